@@ -1,0 +1,9 @@
+"""Errors whose message is written for the user: the cause, then the next step."""
+
+
+class MoluchError(Exception):
+    """The job cannot be done. Commands print the message and exit 1."""
+
+
+class WrongUsage(MoluchError, ValueError):
+    """An argument, setting or file that the user gave is wrong. Commands print the message and exit 2."""

@@ -1,0 +1,1 @@
+"""HTML in, record out. Knows no engine, network or database."""

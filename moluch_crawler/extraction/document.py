@@ -1,0 +1,16 @@
+"""A page, parsed once for all who read it."""
+
+from selectolax.lexbor import LexborHTMLParser
+
+
+class PageTooComplex(Exception):
+    """The page is past a stated limit. The message names it."""
+
+
+class Document:
+    """Readers share the tree, so none may change it."""
+
+    def __init__(self, html: str, url: str) -> None:
+        self.html = html
+        self.url = url
+        self.tree = LexborHTMLParser(html)

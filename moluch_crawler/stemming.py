@@ -1,0 +1,22 @@
+"""Words reduced to their stems, the same way for search and for topical crawling."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+WORD = re.compile(r"[^\W_]+")
+_RUSSIAN = Stemmer.Stemmer("russian", 0)
+_ENGLISH = Stemmer.Stemmer("english", 0)
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    folded = word.casefold().replace("ё", "е")
+    stemmer = _ENGLISH if folded.isascii() else _RUSSIAN
+    return str(stemmer.stemWord(folded))
+
+
+def stems(text: str) -> list[str]:
+    return list(map(stem, WORD.findall(unicodedata.normalize("NFC", text))))
