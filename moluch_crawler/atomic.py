@@ -1,0 +1,127 @@
+"""Replace a file so that a reader, or a crash, sees the old content or the new and never a part."""
+
+import errno
+import os
+import re
+import secrets
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from typing import BinaryIO
+
+from moluch_crawler.errors import MoluchError
+
+# These may lead to an ordinary file (`> out.csv`), which the shell holds and we must not replace.
+_OWN_STREAM = re.compile(r"/dev/std(out|err)|/dev/fd/\d+|/proc/self/fd/\d+")
+_NEXT_STEPS = {
+    errno.ENOSPC: "Free some space, or name a file on another disk.",
+    errno.EACCES: "Close any program that holds it, check its permissions, or name another file.",
+    errno.EISDIR: "Name a file, not a folder.",
+    errno.ENOTDIR: "A part of the path is a file, not a folder; name another path.",
+    errno.EEXIST: "A part of the path is a file, not a folder; name another path.",
+    errno.ENAMETOOLONG: "Choose a shorter name.",
+    errno.EPIPE: "The program that was reading it has stopped.",
+}
+
+
+class HeldOpen(MoluchError):
+    """The file could not be replaced. The whole new content is in the file that the message names."""
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str], *, append: bool = False, sync: bool = True) -> Iterator[BinaryIO]:
+    """Give a file that takes the place of ``path`` when the block ends without an error.
+
+    With ``append`` it starts as a copy of the old file. Missing folders are made. A device or a pipe is
+    written directly. ``sync=False`` gives up safety from a power cut, for speed with many small files.
+    """
+    target = Path(path)
+    with explaining_errors(target):
+        if _is_stream(target):
+            with target.open("ab") as stream:
+                yield stream
+            return
+        target = Path(os.path.realpath(target))
+        _refuse_unwritable(target)
+        with _folder_for(target):
+            draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+            try:
+                with draft.open("x+b") as file:
+                    if target.exists():
+                        _inherit(target, draft, file if append else None)
+                    yield file
+                    file.flush()
+                    if sync:
+                        os.fsync(file.fileno())
+                _put_in_place(draft, target)
+            except BaseException:
+                with suppress(OSError):
+                    draft.unlink()
+                raise
+
+
+@contextmanager
+def explaining_errors(path: Path) -> Iterator[None]:
+    """Turn a failure to write ``path`` into an error that names the cause and the next step."""
+    try:
+        yield
+    except OSError as error:
+        step = _NEXT_STEPS.get(error.errno or 0, "Check the path and the disk, or name another file.")
+        raise MoluchError(f"Cannot write {path}: {error.strerror or error}. {step}") from error
+
+
+def _is_stream(path: Path) -> bool:
+    if _OWN_STREAM.fullmatch(path.as_posix()):
+        return True
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return False
+    return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+
+
+def _refuse_unwritable(target: Path) -> None:
+    """A rename would find the first only after all the work, and would ignore the second."""
+    if target.is_dir():
+        raise OSError(errno.EISDIR, "it is a folder")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise OSError(errno.EACCES, "it is read-only")
+
+
+@contextmanager
+def _folder_for(target: Path) -> Iterator[None]:
+    missing = [] if target.parent.exists() else [folder for folder in target.parents if not folder.exists()]
+    try:
+        if missing:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except BaseException:
+        for folder in missing:
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+
+
+def _inherit(target: Path, draft: Path, copy: BinaryIO | None) -> None:
+    with suppress(OSError):  # FAT and some network shares have no permissions to set.
+        shutil.copymode(target, draft)
+    if copy is not None:
+        with target.open("rb") as old:
+            shutil.copyfileobj(old, copy)
+
+
+def _put_in_place(draft: Path, target: Path) -> None:
+    try:
+        draft.replace(target)
+    except PermissionError as error:
+        stem, dot, ending = target.name.partition(".")
+        spares = (target.with_name(f"{stem}-{number}{dot}{ending}") for number in count(2))
+        spare = next(spare for spare in spares if not os.path.lexists(spare))
+        draft.rename(spare)
+        raise HeldOpen(
+            f"Cannot replace {target}: another program, such as Excel, may have it open. "
+            f"The result is in {spare}. Close the program, then rename that file to {target.name}."
+        ) from error

@@ -1,0 +1,92 @@
+"""What the exporters share: reading an item, and writing text after whatever the file already holds."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from scrapy.exporters import BaseItemExporter
+
+from moluch_crawler.errors import MoluchError, WrongUsage
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def encodable(text: str) -> str:
+    """``text`` with U+FFFD for each half of a surrogate pair, which no encoding of Unicode can hold."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
+
+
+class FileExporter(BaseItemExporter):
+    def __init__(self, file: BinaryIO, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.file = file
+        self.scratch = ExitStack()
+        """Temporary files. Scrapy has no hook for an export that fails, so ``write_file`` closes this."""
+
+    def fields_of(self, item: Any) -> dict[str, Any]:
+        """The fields to export, under the names to export them by."""
+        if type(item) is dict and self.fields_to_export is None:
+            return item  # A dict has no serializers, and an adapter would double the time of an export.
+        return dict(self.get_serialized_fields(item))
+
+
+class TextExporter(FileExporter):
+    def __init__(self, file: BinaryIO, *, errors: str | None = None, **kwargs: Any) -> None:
+        super().__init__(file, **kwargs)
+        try:
+            self.charset = codecs.lookup(self.encoding or "utf-8").name
+        except LookupError:
+            raise WrongUsage(f"There is no encoding {self.encoding!r}. Use utf-8, the default.") from None
+        self._encoder = codecs.getincrementalencoder(self.charset)(errors or "strict")
+        self.appending = _position(file) > 0
+
+    def start_exporting(self) -> None:
+        if self.appending:
+            self._encoder.encode("")  # Spends the byte order mark of an encoding that has one.
+            self._end_last_line()
+
+    def write(self, text: str) -> None:
+        try:
+            data = self._encoder.encode(text)
+        except UnicodeEncodeError as error:
+            if encodable(text) != text:
+                self.write(encodable(text))
+                return
+            raise MoluchError(
+                f"The encoding {self.charset} has no character {error.object[error.start]!r}. "
+                "Export in utf-8, the default."
+            ) from None
+        self.file.write(data)
+
+    @contextmanager
+    def old_content(self) -> Iterator[BinaryIO]:
+        """The file being appended to, open for reading at its start."""
+        if self.file.readable():
+            self.file.seek(0)
+            yield self.file
+            self.file.seek(0, os.SEEK_END)
+        else:
+            with Path(self.file.name).open("rb") as old:
+                yield old
+
+    def _end_last_line(self) -> None:
+        """An editor may have saved the file without its last line break."""
+        newline = self._encoder.encode("\n")
+        with self.old_content() as old:
+            old.seek(max(0, old.seek(0, os.SEEK_END) - len(codecs.BOM_UTF32)))
+            tail = old.read()
+        if not tail.endswith(newline) and tail != codecs.BOM_UTF8:
+            self.file.write(newline)
+
+
+def _position(file: BinaryIO) -> int:
+    """A pipe has no position, and one of Scrapy's compressors has no earlier content to read."""
+    return file.tell() if file.seekable() else 0

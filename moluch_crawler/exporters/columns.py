@@ -1,0 +1,52 @@
+"""The columns of a table whose header is written before its rows are known, and the text of a cell."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from datetime import date
+from typing import Any
+
+from moluch_crawler.exporters.jsonl import json_text
+from moluch_crawler.record import FIELDS
+
+logger = logging.getLogger(__name__)
+
+LIST_SEPARATOR = "; "
+
+
+def column_names(
+    fields_to_export: Mapping[str, str] | Iterable[str] | None, seen: Iterable[str] = ()
+) -> list[str]:
+    """The fields that the user chose, else those ``seen`` in the rows, else those of an article."""
+    chosen = fields_to_export.values() if isinstance(fields_to_export, Mapping) else fields_to_export
+    return list(chosen or seen or FIELDS)
+
+
+class Columns:
+    def __init__(self, names: list[str]) -> None:
+        self.names = names
+        self._known = set(names)
+
+    def values(self, row: Mapping[str, Any]) -> list[Any]:
+        if not self._known.issuperset(row):
+            logger.warning(
+                "The file's header has no column for %s, so it is left out. "
+                "To keep it, write a new file, with every field listed in FEED_EXPORT_FIELDS, or use .jsonl.",
+                ", ".join(str(name) for name in row if name not in self._known),
+            )
+            self._known.update(row)
+        return [row.get(name) for name in self.names]
+
+
+def cell_text(value: Any, separator: str = LIST_SEPARATOR) -> str:
+    """A gap in a list keeps its place, so that ``author_ids`` stay in step with ``authors``."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, list | tuple):
+        return separator.join([cell_text(each, separator) for each in value])
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Mapping):
+        return json_text(dict(value))
+    return str(value)
