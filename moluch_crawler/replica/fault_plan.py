@@ -42,11 +42,8 @@ class Rule:
         if not self.chooses(request):
             return False
         self.seen += 1
-        if (
-            self.seen <= self.after
-            or self.hits == self.limit
-            or self._hits_by_path[request.path] == self.times
-        ):
+        spent = self.hits == self.limit or self._hits_by_path[request.path] == self.times
+        if spent or self.seen <= self.after:
             return False
         self.hits += 1
         self._hits_by_path[request.path] += 1
@@ -54,7 +51,7 @@ class Rule:
 
 
 class FaultPlan:
-    """May be changed while the server runs. Faults that meet one request apply in the order they were added."""
+    """May be changed while the server runs. Faults that meet one request apply in the order given."""
 
     def __init__(self) -> None:
         self.robots: str | int | None = None  # the text or the status of robots.txt, in place of the site's
