@@ -1,0 +1,181 @@
+"""The authors, all from the first source that names any, and their ORCIDs."""
+
+import re
+from collections import Counter
+from itertools import islice, takewhile
+
+from selectolax.lexbor import LexborNode
+
+from moluch_crawler.extraction.publishers import labels
+from moluch_crawler.extraction.publishers.identifiers import bare_orcid
+from moluch_crawler.extraction.publishers.lines import Line
+from moluch_crawler.extraction.publishers.names import (
+    is_organisation,
+    looks_like_a_person,
+    name_key,
+    split_names,
+)
+from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.publishers.tags import Found, Tag, in_language, letters
+
+_AUTHOR_TAGS = (
+    *(
+        "citation_author",
+        "citation_authors",
+        "eprints.creators_name",
+        "dc.creator.personalname",
+        "dc.creator",
+    ),
+    *("dcterms.creator", "dc.contributor.author", "schema:author"),
+)
+# With no creator named, these are the authors; beside one they are editors and advisers.
+_CONTRIBUTOR_TAGS = ("dc.contributor", "dcterms.contributor")
+_SUPERVISOR_TAGS = ("dc.contributor.advisor", "eprints.supervisors_name", "citation_dissertation_advisor")
+_BYLINE_LABEL = re.compile(r"by\b:?|(?:authors?|author\(s\)|авторы?|autor(?:es)?|auteurs?) ?(?::|$)", re.I)
+_BYLINE_LINES = 60
+_AUTHOR_CARD_NODES = 60
+
+
+def find_authors(page: Page) -> Found[list[Tag]] | None:
+    return _tagged(page, *_AUTHOR_TAGS, *_CONTRIBUTOR_TAGS) or _byline(page) or _confirmed_author_tag(page)
+
+
+def find_supervisors(page: Page) -> Found[list[str]] | None:
+    found = _tagged(page, *_SUPERVISOR_TAGS)
+    return Found([tag.value for tag in found.value], found.rule) if found else None
+
+
+def find_orcids(page: Page, authors: list[Tag]) -> list[str | None]:
+    keys = [name_key(author.value) for author in authors]
+    unique = {key for key, count in Counter(keys).items() if count == 1}
+    known = {}
+    for link in page.document.tree.css('a[href*="orcid.org/"]'):
+        if (orcid := bare_orcid(link.attributes.get("href") or "")) and (owner := _owner(link, unique)):
+            known[owner] = orcid
+    for group in page.tags.groups("schema:author"):
+        known |= {name_key(tag.value): orcid for tag in group.value if (orcid := bare_orcid(tag.orcid))}
+    return [
+        bare_orcid(author.orcid) or (known.get(key) if key in unique else None)
+        for author, key in zip(authors, keys, strict=True)
+    ]
+
+
+def _owner(link: LexborNode, authors: set[tuple[str, ...]]) -> tuple[str, ...] | None:
+    """The one author named in a small element around the link, or else the one that it touches."""
+    around: LexborNode | None = link
+    for _ in range(4):
+        nodes = list(islice(around.traverse(include_text=True), _AUTHOR_CARD_NODES)) if around else []
+        named = {name_key(node.text_content or "") for node in nodes if node.is_text_node} & authors
+        if around is None or len(named) > 1 or len(nodes) == _AUTHOR_CARD_NODES:
+            break
+        if named:
+            return named.pop()
+        around = around.parent
+    before = link.prev
+    key = name_key(before.text()) if before and before.is_element_node else ()
+    return key if key in authors else None
+
+
+def _tagged(page: Page, *names: str) -> Found[list[Tag]] | None:
+    sites = {letters(name) for name in page.tags.values("og:site_name", "citation_journal_title")}
+    for group in page.tags.groups(*names):
+        tags = group.value
+        if all(tag.language for tag in tags):
+            tags = in_language(tags, page.language)
+        people = []
+        for tag in tags:
+            split = split_names(tag.value, is_list="citation_authors" in group.rule and len(tags) == 1)
+            people += [Tag(name, orcid=tag.orcid if len(split) == 1 else "") for name in split]
+        people = [person for person in people if letters(person.value) not in sites]
+        if "contributor" in group.rule:
+            people = [person for person in people if not is_organisation(person.value)]
+        if people:
+            return Found(_once(people), group.rule)
+    return None
+
+
+def _once(people: list[Tag]) -> list[Tag]:
+    """A page may print its tags twice. One name twice among others is two people."""
+    keys = [name_key(person.value) for person in people]
+    for copies in (4, 3, 2):
+        if keys[: len(keys) // copies] * copies == keys:
+            return people[: len(keys) // copies]
+    is_each_doubled = keys[::2] == keys[1::2]
+    return people[::2] if is_each_doubled else people
+
+
+def _byline(page: Page) -> Found[list[Tag]] | None:
+    start = 0 if page.title_at is None else page.title_at + 1
+    head = list(takewhile(_is_front_matter, page.lines[start : start + _BYLINE_LINES]))
+    first = next(
+        (at for at, line in enumerate(head) if _is_marked(line) and _byline_names(head[at:][:2])), None
+    )
+    if first is not None:
+        in_element = head[first].setting.role == "authors"
+        lines = takewhile(
+            lambda line: not in_element or line.setting.role in ("authors", "affiliation"), head[first:]
+        )
+        names = _byline_names(list(lines))
+    elif page.title_at is not None:
+        first = next((at for at, line in enumerate(head[:3]) if _names_in(line)), len(head))
+        names = _byline_names(head[first:])
+    else:
+        names = []
+    return Found(_once([Tag(name) for name in names]), "visible byline") if names else None
+
+
+def _is_front_matter(line: Line) -> bool:
+    if labels.ABSTRACT.heads(line) or labels.KEYWORDS.opens(line) or labels.REFERENCES.heads(line):
+        return False
+    return not line.is_prose or line.setting.role in ("authors", "affiliation") or bool(_names_in(line))
+
+
+def _is_marked(line: Line) -> bool:
+    return line.setting.role == "authors" or bool(_BYLINE_LABEL.match(line.text))
+
+
+def _byline_names(lines: list[Line]) -> list[str]:
+    """A line that follows an affiliation is its address, until an e-mail or a gap ends that author."""
+    names: list[str] = []
+    in_address = False
+    for line in lines:
+        found = _names_in(line)
+        if names and line.setting.heading and not _is_marked(line):
+            break
+        if found and not (in_address and line.continues):
+            names += found
+            in_address = is_organisation(line.text)
+        elif "@" in line.text or "[at]" in line.text:
+            in_address = False
+        elif is_organisation(line.text) or line.continues or line.setting.role == "affiliation":
+            in_address = True
+        elif names and not _is_marked(line):
+            break
+    return names
+
+
+def _names_in(line: Line) -> list[str]:
+    """The names with which a line opens."""
+    if line.setting.role in ("affiliation", "aside", "references"):
+        return []
+    parts = line.parts(superscripts=False)
+    if parts and (label := _BYLINE_LABEL.match(parts[0])):
+        parts[0] = parts[0][label.end() :]
+    parts = [re.sub(r"^(?:,? ?(?:and|&|и)(?: |$))", "", part.strip(" ,;:")) for part in parts]
+    apart = [name for part in parts if len(letters(part)) > 1 for name in split_names(part, is_list=True)]
+    together = split_names(" ".join(parts), is_list=True)
+    return list(takewhile(looks_like_a_person, apart)) or list(takewhile(looks_like_a_person, together))
+
+
+def _confirmed_author_tag(page: Page) -> Found[list[Tag]] | None:
+    """The plain author tag often names the webmaster, so the page must show the name too."""
+    found = _tagged(page, "author")
+    if found is None:
+        return None
+    shown = letters(" ".join(line.text for line in page.lines[page.title_at or 0 :][:_BYLINE_LINES]))
+    people = found.value[:_BYLINE_LINES]
+    return (
+        found
+        if all(looks_like_a_person(tag.value) and letters(tag.value) in shown for tag in people)
+        else None
+    )

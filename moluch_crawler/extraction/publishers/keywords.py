@@ -1,0 +1,126 @@
+"""The article's keywords, apart from the names, types and subject classes that publishers mix in."""
+
+import re
+from collections.abc import Iterator
+
+from moluch_crawler.extraction.publishers import labels
+from moluch_crawler.extraction.publishers.imprint import JOURNAL_TAGS
+from moluch_crawler.extraction.publishers.lines import Line
+from moluch_crawler.extraction.publishers.names import name_key
+from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.publishers.tags import Found, Tag, in_language, letters
+
+_KEYWORD_TAGS = ("citation_keywords", "citation_keyword", "eprints.keywords", "prism.keyword", "dc.keywords")
+_SUBJECT_TAGS = ("dc.subject", "dcterms.subject", "schema:keywords")
+_NOT_KEYWORD_TAGS = (*JOURNAL_TAGS, "dc.type", "dcterms.type", "citation_article_type", "og:site_name")
+_CLASSIFICATION = re.compile(r"ddc|lcc|udc")
+_IDENTIFIER = re.compile(r"(?:doi|pmid|pmcid|issn|isbn|ddc|info)[: ]|https?:|10\.\d{4}", re.I)
+_STRONG_SEPARATOR = re.compile(r"[;؛；·•|]| [–—/] ")
+_COMMA = re.compile(r"(?<!\d),|,(?!\d)|[،，、]")
+_ENDS_KEYWORDS = (
+    labels.ABSTRACT,
+    labels.KEYWORDS,
+    labels.REFERENCES,
+    labels.BACK_MATTER,
+    labels.BODY_SECTION,
+)
+_MAX_LENGTH = 120
+_MAX_LINES = 40
+
+
+def find_keywords(page: Page, authors: list[str], abstract: str | None) -> Found[list[str]] | None:
+    junk = {name_key(text) for text in (*authors, *page.tags.values(*_NOT_KEYWORD_TAGS))}
+    for found in _candidates(page):
+        if terms := _without(found.value, junk):
+            return Found(terms, found.rule)
+    # The plain tag is written for search engines: it must be free of junk, and about this article.
+    terms = [term for value in page.tags.values("keywords")[:1] for term in _split(value)][:_MAX_LINES]
+    about = letters(f"{page.title.value if page.title else ''} {abstract or ''}")
+    if (
+        terms
+        and _without(terms, junk) == terms
+        and 2 * sum(letters(term) in about for term in terms) >= len(terms)
+    ):
+        return Found(terms, "keywords tag")
+    return None
+
+
+def find_english_keywords(page: Page, keywords: list[str]) -> Found[list[str]] | None:
+    for group in page.tags.groups(*_KEYWORD_TAGS, *_SUBJECT_TAGS):
+        terms = _without(_terms([tag for tag in group.value if tag.language == "en"]), set())
+        if terms and not set(keywords) <= set(terms) and not set(terms) <= set(keywords):
+            return Found(terms, group.rule + " in English")
+    return None
+
+
+def _candidates(page: Page) -> Iterator[Found[list[str]]]:
+    for group in page.tags.groups(*_KEYWORD_TAGS):
+        yield Found(_terms(in_language(group.value, page.language)), group.rule)
+    for at, line in enumerate(page.lines):
+        rest = labels.KEYWORDS.rest_of(line)
+        if rest is not None and line.setting.role != "aside" and at >= (page.title_at or 0):
+            yield Found(_shown_terms(page, at, rest), "visible keywords")
+    # Beside PRISM, subjects are the journal's classes, the same on each of its articles.
+    if not page.tags.has("prism.publicationname"):
+        for group in page.tags.groups(*_SUBJECT_TAGS):
+            if tags := [tag for tag in group.value if not _CLASSIFICATION.search(tag.scheme)]:
+                yield Found(_terms(in_language(tags, page.language)), group.rule)
+
+
+def _terms(tags: list[Tag]) -> list[str]:
+    values = list(dict.fromkeys(tag.value for tag in tags))
+    # Several whole lists are translations of the first; in one tag for each term, a comma is the term's own.
+    if len(values) == 1 or (values and all(";" in value.strip(";") for value in values)):
+        return _split(values[0])
+    return [term for value in values for term in value.split(";")]
+
+
+def _shown_terms(page: Page, at: int, rest: str) -> list[str]:
+    if rest:
+        return _line_terms(rest, page.lines[at].parts()[1:])
+    if not labels.KEYWORDS.heads(page.lines[at]):
+        return []
+    lines: list[Line] = []
+    for line in page.section(at, _MAX_LINES):
+        if line.setting.heading or any(label.opens(line) for label in _ENDS_KEYWORDS):
+            break
+        if len(lines) > 1 and line.shared_depth < lines[1].shared_depth:
+            break
+        if lines and not (line.setting.item or line.setting.role == "keywords" or line.continues):
+            break
+        lines.append(line)
+    if len(lines) == 1 or (lines and not lines[0].setting.item and len(_split(lines[0].text)) > 2):
+        return _line_terms(lines[0].text, lines[0].parts())
+    return [line.text for line in lines]
+
+
+def _line_terms(text: str, parts: list[str]) -> list[str]:
+    terms = _split(text)
+    # Links set side by side have only the style sheet between them.
+    terms = (
+        parts if len(terms) == 1 and len(parts) > 1 and letters("".join(parts)) == letters(text) else terms
+    )
+    return terms if all(len(term) <= _MAX_LENGTH for term in terms) else []
+
+
+def _split(text: str) -> list[str]:
+    text = labels.KEYWORDS.strip(text).strip(" ;")
+    for separator in (_STRONG_SEPARATOR, _COMMA, re.compile(r"(?<=\w{3})\. ")):
+        if len(terms := separator.split(text)) > 1:
+            break
+    return [term.strip() for term in terms if term.strip()]
+
+
+def _without(terms: list[str], junk: set[tuple[str, ...]]) -> list[str]:
+    kept: dict[str, str] = {}
+    for term in terms:
+        term = term.strip(" ,;:،")
+        term = term.removesuffix(".") if term.count(".") == 1 else term
+        if (
+            letters(term)
+            and len(term) <= _MAX_LENGTH
+            and name_key(term) not in junk
+            and not _IDENTIFIER.match(term)
+        ):
+            kept.setdefault(term.casefold(), term)
+    return list(kept.values())

@@ -1,0 +1,75 @@
+"""The words with which articles head their parts, in the main languages of scholarship."""
+
+import re
+
+from moluch_crawler.extraction.publishers.lines import Line
+
+ABSTRACT_WORDS = (
+    "abstract|аннотация|анотація|resumo|resumen|résumé|zusammenfassung|riassunto|abstrakt?|streszczenie|özet"
+    "|چکیده|الملخص|摘要|要旨|초록"
+)
+
+
+class Label:
+    def __init__(self, words: str) -> None:
+        self._pattern = re.compile(
+            rf"(?:\d{{1,2}}\.? ?)?(?P<word>{words})(?!\w)(?: ?[(\[]\w{{2,10}}[)\]])?(?P<mark> ?[:：.—–]| -)? ?",
+            re.I,
+        )
+
+    def rest_of(self, line: Line) -> str | None:
+        """What follows the label on its line; None if the line does not open with the label."""
+        match = self._pattern.match(line.text)
+        if match is None:
+            parts = line.parts() if self._pattern.match(line.marked[:80].strip("\ufdd0 \n\t")) else []
+            if not parts or not self._pattern.fullmatch(parts[0]):
+                return None
+            return line.text[len(parts[0]) :].strip()
+        rest = line.text[match.end() :]
+        set_apart = not rest or match["mark"] or line.parts()[0] == match["word"]
+        return rest if set_apart else None
+
+    def opens(self, line: Line) -> bool:
+        return self.rest_of(line) is not None
+
+    def heads(self, line: Line) -> bool:
+        """The label stands alone, and is no link to somewhere else."""
+        return bool(self._pattern.fullmatch(line.text)) and (
+            not line.mostly_links or line.setting.heading > 0
+        )
+
+    def strip(self, text: str) -> str:
+        """ "Abstract We show" loses its first word, and "Abstract algebra is" does not."""
+        match = self._pattern.match(text)
+        rest = text[match.end() :] if match else text
+        return rest if match and (match["mark"] or not rest[:1].islower()) else text
+
+
+ABSTRACT = Label(rf"(?:{ABSTRACT_WORDS}|аннотация научной статьи.{{0,400}}$)")
+SUMMARY = Label("summary|резюме|synopsis")
+KEYWORDS = Label(
+    r"(?:author(?:s|'s)? |additional )?key[ -]?words?(?: and phrases|\(s\))?|index terms|ключевые слова"
+    "|ключові слова|palavras?[ -]chaves?|palabras? claves?|mots?[ -]cl[ée]f?s?|schlagwörter|schlüsselwörter"
+    "|parole chiave|słowa kluczowe|anahtar kelimeler|kata kunci|کلید[ \u200c]?واژه[ \u200c]?ها|کلمات کلیدی"
+    "|واژگان کلیدی|关键词|キーワード"
+)
+REFERENCES = Label(
+    r"references?(?: and notes| cited| ?\(\d+\))?|bibliography|(?:works|literature) cited|литература"
+    "|список (?:использованн\\w+ )?(?:литературы|источников)|библиографический список|referências|referencias"
+    "|références|bibliograf[ií]a|bibliographie|literatur(?:verzeichnis)?|منابع|مراجع|参考文献"
+)
+BODY_SECTION = Label(
+    "introduction|background|main(?: text)?|(?:materials? and )?methods?|results(?: and discussion)?|discussion"
+    "|conclusions?|введение|заключение|introdução|introducción|einleitung|مقدمه"
+)
+ABSTRACT_SECTION = Label(
+    r"(?:background|objectives?|aims?|purpose|context|importance|design|setting|participants|patients|methods?"
+    r"|methodology|materials?|results?|findings|principal findings|conclusions?|significance|interpretation"
+    r"|interventions?|main|discussion|case|trial registration|study|limitations|originality)[\w /&,-]{0,40}"
+)
+BACK_MATTER = Label(
+    "acknowledge?ments?|funding|author (?:information|contributions|biograph(?:y|ies))|about the authors?"
+    "|how to cite|cite (?:this(?: article)?|as)|(?:recommended |suggested )?citation|downloads?|doi|copyright"
+    "|licen[cs]e|received|conflicts? of interests?|jel(?: classifications?| codes?)?|pacs|msc|для цитирования"
+    "|full text|supplementary (?:materials?|information)|graphical abstract|highlights|subjects?|comments"
+)
