@@ -1,0 +1,1 @@
+"""What an address says about a page, before any request."""

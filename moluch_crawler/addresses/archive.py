@@ -1,0 +1,64 @@
+"""The shapes of the journal's addresses. They have outlived its layouts, so links are chosen by them."""
+
+import re
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from moluch_crawler.addresses.base import Address, Kind, site_of_netloc
+
+ARCHIVE_PATH = re.compile(
+    r"/archive(?:/(?P<issue>[0-9]{1,6})(?:/(?P<article>[0-9]{1,12}))?)?"
+    r"(?:/(?P<paging>(?:page|year)[/-]?[0-9]{1,6}))?/?"
+)
+ARCHIVE_URL = re.compile(rf"^https?://[^/?#]+{ARCHIVE_PATH.pattern}(?:[?#]|$)")
+
+_PAGING_NAME = re.compile(
+    r".*pag(?:e|en|ination)(?:[_-]?(?:\d+|no|num|number))?|p|pg|offset|start|skip|cursor|after|year", re.I
+)
+_TRACKING_NAME = re.compile(r"utm_.*|_rsc|.*clid|ref|from|.*sess.*|sid", re.I)
+_FIRST_PAGE = re.compile(r"(?:page[/-]?|[^=&]+=)[01]")
+
+
+def locate(url: str, *, paging: bool = False) -> Address | None:
+    """The index, issue or article that `url` names, or None if it is not of the archive.
+
+    `paging` says that the link looks like one of a pager, so that a parameter of any name counts.
+    """
+    try:
+        parts = urlsplit(url)
+        site = site_of_netloc(parts.netloc)
+    except ValueError:
+        return None
+    match = ARCHIVE_PATH.fullmatch(parts.path)
+    if not match or parts.scheme not in ("http", "https"):
+        return None
+    bare = f"{parts.scheme}://{parts.netloc}{parts.path}"
+    issue = int(match["issue"]) if match["issue"] else None
+    if match["article"]:
+        return Address(bare, article_key(site, match["article"]), site, Kind.ARTICLE, issue)
+    pairs = [
+        (name, value)
+        for name, value in parse_qsl(parts.query)
+        if _PAGING_NAME.fullmatch(name) or (paging and not _TRACKING_NAME.fullmatch(name))
+    ]
+    page = "&".join(filter(None, [match["paging"], urlencode(sorted(pairs))]))
+    key = listing_key(site, issue) + (f"?{page}" if page else "")
+    kind = Kind.INDEX if issue is None else Kind.ISSUE
+    return Address(f"{bare}?{parts.query}" if pairs else bare, key, site, kind, issue)
+
+
+def article_key(site: str, article_id: str) -> str:
+    return f"{site}/{int(article_id)}"
+
+
+def listing_key(site: str, issue: int | None) -> str:
+    """The key of the first page of an issue, or of the index."""
+    return f"{site}/archive" if issue is None else f"{site}/archive/{issue}"
+
+
+def is_later_page(key: str) -> bool:
+    return "?" in key
+
+
+def may_be_first_page(key: str) -> bool:
+    """Whether the key's page number is 0 or 1; sites differ on which of those is the first."""
+    return bool(_FIRST_PAGE.fullmatch(key.partition("?")[2]))

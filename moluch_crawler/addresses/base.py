@@ -1,0 +1,50 @@
+"""A page's place in a crawl, whichever way its address is spelt."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+_ALIAS_PREFIXES = ("www.", "articles.")
+
+
+class Kind(StrEnum):
+    INDEX = "index"
+    ISSUE = "issue"
+    ARTICLE = "article"
+    SITEMAP = "sitemap"
+    PAGE = "page"
+    """Any page of a `web` crawl, where the address does not tell."""
+
+
+@dataclass(slots=True)
+class Address:
+    url: str
+    """What to request."""
+    key: str
+    """Equal for all spellings of one page."""
+    site: str
+    kind: Kind
+    issue: int | None = None
+
+
+def origin_of(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
+
+
+def site_of(url: str) -> str:
+    """The host without its aliases, and with its port unless that is the usual one."""
+    return site_of_netloc(urlsplit(url).netloc)
+
+
+@lru_cache(maxsize=1024)
+def site_of_netloc(netloc: str) -> str:
+    parts = urlsplit(f"//{netloc}")
+    host = (parts.hostname or "").rstrip(".")
+    for prefix in _ALIAS_PREFIXES:
+        if host.startswith(prefix) and host.count(".") > 1:
+            host = host.removeprefix(prefix)
+    if ":" in host:
+        host = f"[{host}]"
+    return host if parts.port in (None, 80, 443) else f"{host}:{parts.port}"

@@ -1,0 +1,144 @@
+"""Stores articles, and reads them back as records."""
+
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+from sqlalchemy import ColumnElement, Row, Select, bindparam, func, or_, select, true, update
+
+from moluch_crawler.clock import tick
+from moluch_crawler.identity import Identity
+from moluch_crawler.ranges import Ranges
+from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, Record
+from moluch_crawler.store import facts
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.dialects import upsert
+from moluch_crawler.store.search import index_article
+from moluch_crawler.store.tables import articles, pages, runs
+
+RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
+
+_BY_KEY = select(*RECORD_COLUMNS, articles.c.lost_fields).where(articles.c.key == bindparam("key"))
+_REPLACE = update(articles).where(articles.c.key == bindparam("of_key")).returning(articles.c.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    record: Record
+    lost_fields: Sequence[str]
+
+
+def complete(item: Mapping[str, Any]) -> Record:
+    """The item as it will be read back: every field in its place, then those that a user added."""
+    names = FIELDS if item.get("references") is None else ALL_FIELDS
+    record = {name: item.get(name, [] if name in LIST_FIELDS else None) for name in names}
+    record.update((name, value) for name, value in item.items() if name not in ALL_FIELDS)
+    return cast(Record, record)
+
+
+def record_of(row: Row[Any]) -> Record:
+    """For a row that starts with RECORD_COLUMNS."""
+    record = dict(zip(ALL_FIELDS, row, strict=False))
+    if record["references"] is None:
+        del record["text"], record["references"]
+    record.update(row[len(ALL_FIELDS)] or ())
+    return cast(Record, record)
+
+
+def within(column: ColumnElement[Any], ranges: Ranges | None) -> ColumnElement[bool]:
+    return or_(*(column.between(*span) for span in ranges.spans)) if ranges else true()
+
+
+def of_sites(sites: Sequence[str], years: Ranges | None, issues: Ranges | None) -> ColumnElement[bool]:
+    """The journal's articles. One with no year is in every scope, as nothing says that it is not."""
+    return (
+        (articles.c.source == "moluch")
+        & articles.c.site.in_(sites)
+        & (within(articles.c.year, years) | articles.c.year.is_(None))
+        & within(articles.c.issue_number, issues)
+    )
+
+
+def of_crawl(crawl_id: int) -> ColumnElement[bool]:
+    met = select(pages.c.article_key).where(pages.c.crawl_id == crawl_id)
+    return articles.c.key.in_(met) | articles.c.run_id.in_(
+        select(runs.c.id).where(runs.c.crawl_id == crawl_id)
+    )
+
+
+def of_runs(run_ids: Sequence[int]) -> ColumnElement[bool]:
+    return articles.c.run_id.in_(run_ids)
+
+
+class Articles:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._insert = upsert(database.dialect, articles).on_conflict_do_nothing().returning(articles.c.id)
+
+    def get(self, key: str) -> Stored | None:
+        rows = self._database.rows(_BY_KEY, key=key)
+        return Stored(record_of(rows[0]), rows[0].lost_fields or ()) if rows else None
+
+    def add(
+        self,
+        identity: Identity,
+        record: Record,
+        line: bytes,
+        disagreements: Sequence[str],
+        run_id: int | None,
+    ) -> bool:
+        """False if the article is there already. `line` is the record as articles.jsonl holds it."""
+        values = _values(identity, record, line, disagreements) | {"key": identity.key, "run_id": run_id}
+        with self._database.transaction() as connection:
+            article_id = connection.scalar(self._insert, values)
+            if article_id is not None:
+                index_article(connection, article_id, record)
+        return article_id is not None
+
+    def replace(
+        self, identity: Identity, record: Record, line: bytes, disagreements: Sequence[str], old: Stored
+    ) -> None:
+        before: Mapping[str, Any] = old.record
+        lost = [name for name in FIELDS if (before[name] or name in old.lost_fields) and not record.get(name)]
+        values = _values(identity, record, line, disagreements)
+        with self._database.transaction() as connection:
+            article_id = connection.scalar(
+                _REPLACE, values | {"of_key": identity.key, "lost_fields": lost or None}
+            )
+            index_article(connection, cast(int, article_id), record)
+
+    def count(self, *conditions: ColumnElement[bool]) -> int:
+        return int(self._database.scalar(select(func.count()).select_from(articles).where(*conditions)))
+
+    def checksum(self) -> tuple[int, int]:
+        """How many lines articles.jsonl should have, and the sum of their CRCs."""
+        count, total = self._database.rows(select(func.count(), func.sum(articles.c.line_crc)))[0]
+        return count, int(total or 0)
+
+    def as_stored(self, *conditions: ColumnElement[bool]) -> Iterator[Record]:
+        query: Select[Any] = select(*RECORD_COLUMNS).where(*conditions).order_by(articles.c.position)
+        return map(record_of, self._database.stream(query))
+
+    def records(self, *conditions: ColumnElement[bool]) -> Iterator[Record]:
+        """In a stable order, and all with the same fields."""
+        records = self.as_stored(*conditions)
+        return map(_with_full_text, records) if facts.recall(self._database, facts.FULL_TEXT) else records
+
+
+def _with_full_text(record: Record) -> Record:
+    record.setdefault("text", None)
+    record.setdefault("references", [])
+    return record
+
+
+def _values(identity: Identity, record: Record, line: bytes, disagreements: Sequence[str]) -> dict[str, Any]:
+    return {name: record.get(name) for name in ALL_FIELDS} | {
+        "extra": {name: value for name, value in record.items() if name not in ALL_FIELDS} or None,
+        "position": identity.position,
+        "site": identity.site,
+        "issue_number": identity.issue,
+        "stored_at": tick(),
+        "line_crc": zlib.crc32(line),
+        "disagreements": list(disagreements) or None,
+    }

@@ -1,0 +1,104 @@
+"""Crawls, each named by its spider and start addresses, and the runs that work on them."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import insert, select, update
+
+from moluch_crawler.clock import utc_now
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.dialects import Now, take_turns
+from moluch_crawler.store.tables import crawls, runs
+
+LEASE_SECONDS = 30
+"""How long after its last sign of life a worker's pages go to the others."""
+_ENROLMENT_LOCK = -1
+
+
+class Phase(StrEnum):
+    FIRST = "first"
+    UPDATE = "update"
+    REFRESH = "refresh"
+    FINISHED = "finished"
+
+
+@dataclass(slots=True)
+class Crawl:
+    id: int
+    phase: Phase
+    ranking: str
+    is_new: bool = False
+
+
+def find_or_add_crawl(
+    database: Database, spider: str, start_keys: Sequence[str], urls: Sequence[str]
+) -> Crawl:
+    """Other workers wait from here to the end of the caller's transaction."""
+    key = hashlib.sha256("\n".join([spider, *sorted(start_keys)]).encode()).hexdigest()
+    with database.transaction() as connection:
+        take_turns(connection, _ENROLMENT_LOCK)
+        if row := connection.execute(select(crawls).where(crawls.c.key == key)).first():
+            take_turns(connection, row.id)
+            return Crawl(row.id, Phase(row.phase), row.ranking)
+        values = {"key": key, "spider": spider, "start_urls": list(urls), "ranking": "", "phase": Phase.FIRST}
+        crawl_id = connection.execute(insert(crawls).returning(crawls.c.id), values).scalar_one()
+        return Crawl(crawl_id, Phase.FIRST, "", is_new=True)
+
+
+def save_crawl(database: Database, crawl: Crawl) -> None:
+    database.change(
+        update(crawls).where(crawls.c.id == crawl.id).values(phase=crawl.phase, ranking=crawl.ranking)
+    )
+
+
+class RunRow:
+    """One process's work on a crawl."""
+
+    def __init__(self, database: Database, crawl_id: int, mode: str, arguments: Mapping[str, str]) -> None:
+        self._database = database
+        self._crawl_id = crawl_id
+        if not database.is_shared:
+            # We hold SQLite's lock, so whoever ran before is dead.
+            database.change(update(runs).where(runs.c.alive_until > 0).values(alive_until=0))
+        row = insert(runs).values(
+            crawl_id=crawl_id,
+            mode=mode,
+            arguments=dict(arguments),
+            started_at=utc_now(),
+            alive_until=Now() + LEASE_SECONDS,
+            fetched=0,
+            stored=0,
+        )
+        self.id: int = database.scalar(row.returning(runs.c.id))
+        self._update = update(runs).where(runs.c.id == self.id)
+
+    def renew(self, fetched: int, stored: int) -> None:
+        """Renews all of the run's leases."""
+        self._database.change(
+            self._update.values(alive_until=Now() + LEASE_SECONDS, fetched=fetched, stored=stored)
+        )
+
+    def end(self, outcome: str, message: str, fetched: int, stored: int) -> None:
+        ended = self._update.values(ended_at=utc_now(), alive_until=0)
+        self._database.change(ended.values(outcome=outcome, message=message, fetched=fetched, stored=stored))
+
+    def owe_feeds(self, uris: Sequence[str]) -> None:
+        self._database.change(self._update.values(owed_feeds=list(uris) or None))
+
+    def runs_owing(self, uri: str) -> list[int]:
+        """This run, and those of the crawl that died before they could append to the feed."""
+        ours = (runs.c.id == self.id) | (runs.c.alive_until < Now())
+        owing = select(runs.c.id, runs.c.owed_feeds).where(
+            runs.c.crawl_id == self._crawl_id, runs.c.owed_feeds.is_not(None), ours
+        )
+        return [row.id for row in self._database.rows(owing) if uri in row.owed_feeds]
+
+    def settle_feed(self, uri: str, run_ids: Sequence[int]) -> None:
+        with self._database.transaction():
+            for row in self._database.rows(
+                select(runs.c.id, runs.c.owed_feeds).where(runs.c.id.in_(run_ids))
+            ):
+                left = [owed for owed in row.owed_feeds or () if owed != uri]
+                self._database.change(update(runs).where(runs.c.id == row.id).values(owed_feeds=left or None))

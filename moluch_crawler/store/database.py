@@ -1,0 +1,182 @@
+"""Opens a collection's database, and turns its errors into advice."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+from sqlalchemy import Connection, Engine, Executable, NullPool, Row, create_engine, inspect
+from sqlalchemy.exc import DBAPIError
+
+from moluch_crawler.errors import MoluchError
+from moluch_crawler.store import migrations
+from moluch_crawler.store.dialects import take_turns
+from moluch_crawler.store.location import Location
+
+_MIGRATION_LOCK = 0
+_ANOTHER_FOLDER = "It was left untouched. Name another folder with -s MOLUCH_DATA_DIR=…"
+_POSTGRES_CONNECTION = {
+    "connect_timeout": 10,
+    "client_encoding": "utf8",
+    # A server that vanished without a word is noticed within a minute.
+    "keepalives_idle": 20,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 50_000,
+}
+
+
+class StoreError(MoluchError):
+    """The database cannot be read or written."""
+
+
+class NoCollection(MoluchError):
+    def __init__(self, location: Location) -> None:
+        super().__init__(
+            f"There is no collection at {location} yet. Make one with `scrapy crawl moluch` "
+            "(`scrapy demo` makes a sample), or name its folder with -s MOLUCH_DATA_DIR=…"
+        )
+
+
+class Database:
+    def __init__(self, address: str, *, create: bool = False) -> None:
+        """With `create`, the caller must hold the folder's lock (see `store.lock`)."""
+        self.location = Location.parse(address)
+        self.is_shared = self.location.file is None
+        if self.location.file and not create and not self.location.file.exists():
+            raise NoCollection(self.location)
+        self._engine = _engine_for(self.location)
+        self.dialect = self._engine.dialect.name
+        with self._explained():
+            self._connection = self._engine.connect()
+        try:
+            self._check_format(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+        self._engine.dispose()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """Commits at the end of the outermost block."""
+        if self._connection.in_transaction():
+            yield self._connection
+            return
+        with self._explained(), self._connection.begin():
+            yield self._connection
+
+    def rows(self, query: Executable, **parameters: Any) -> list[Row[Any]]:
+        with self.transaction() as connection:
+            return list(connection.execute(query, parameters))
+
+    def scalar(self, query: Executable, **parameters: Any) -> Any:
+        with self.transaction() as connection:
+            return connection.scalar(query, parameters)
+
+    def change(self, statement: Executable, **parameters: Any) -> int:
+        """Returns the number of rows changed."""
+        with self.transaction() as connection:
+            return connection.execute(statement, parameters).rowcount
+
+    def stream(self, query: Executable) -> Iterator[Row[Any]]:
+        """One snapshot in bounded memory, on a connection of its own, so that the caller may query meanwhile."""
+        with self._explained(), self._engine.connect() as connection:
+            yield from connection.execution_options(yield_per=200).execute(query)
+
+    def _check_format(self, create: bool) -> None:
+        with self.transaction() as connection:
+            revision = migrations.current_revision(connection)
+            foreign = revision is None and not self.is_shared and inspect(connection).get_table_names()
+        if foreign:
+            raise StoreError(f"{self.location} is the database of some other program. {_ANOTHER_FOLDER}")
+        if revision is not None and revision not in migrations.REVISIONS:
+            raise StoreError(
+                f"{self.location} was written by a newer release of moluch-crawler (format {revision}). "
+                "It was left untouched. Upgrade moluch-crawler to open it."
+            )
+        if revision is None and not create:
+            raise NoCollection(self.location)
+        if create and not self.is_shared:
+            with self.transaction() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+        if revision != migrations.REVISIONS[-1]:
+            with self.transaction() as connection:
+                if not self.is_shared:
+                    # The driver opens a transaction for rows, and not for tables.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE")
+                take_turns(connection, _MIGRATION_LOCK)
+                migrations.upgrade(connection)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            raise StoreError(self._advice(error.orig or error)) from error
+
+    def _advice(self, error: BaseException) -> str:
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")
+        if self.is_shared:
+            return (
+                f"The database {self.location} cannot be used: {cause}. Check MOLUCH_DATABASE and that the "
+                "server is up, then run the same command again: nothing is lost."
+            )
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_NOTADB:
+            return f"{self.location} is not a database. {_ANOTHER_FOLDER}"
+        if code == sqlite3.SQLITE_CORRUPT:
+            return (
+                f"The database {self.location} is damaged: {cause}. Move it out of the folder, "
+                "then `scrapy reparse` rebuilds the collection from the WARC files."
+            )
+        step = (
+            "Close the program that holds it open"
+            if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+            else "Check that the disk is not full and the folder is not read-only"
+        )
+        return (
+            f"The database {self.location} cannot be used: {cause}. "
+            f"{step}, then run the same command again: nothing is lost."
+        )
+
+
+def _engine_for(location: Location) -> Engine:
+    # Readable Cyrillic for those who open the tables themselves.
+    engine = partial(
+        create_engine,
+        location.url,
+        poolclass=NullPool,
+        json_serializer=json.JSONEncoder(ensure_ascii=False, default=str).encode,
+    )
+    if location.file:
+        return engine(creator=partial(_connect_sqlite, location.file))
+    try:
+        options = {
+            name: value for name, value in _POSTGRES_CONNECTION.items() if name not in location.url.query
+        }
+        return engine(connect_args=options)
+    except ImportError:
+        raise MoluchError(
+            'PostgreSQL needs its driver. Install it with `pip install ".[postgres]"` in the checkout.'
+        ) from None
+
+
+def _connect_sqlite(file: Path) -> sqlite3.Connection:
+    # SQLite makes a file beside a WAL database even to read it, unless told that nothing can change.
+    frozen = file.exists() and not os.access(file.parent, os.W_OK) and not Path(f"{file}-wal").exists()
+    name = f"{file.as_uri()}?immutable=1" if frozen else str(file)
+    return sqlite3.connect(name, uri=frozen, timeout=30, check_same_thread=False)

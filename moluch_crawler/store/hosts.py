@@ -1,0 +1,39 @@
+"""Each host's last turn and pause, kept in the database so that they hold for all workers and runs."""
+
+from sqlalchemy import Double, bindparam, case, select, update
+
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.dialects import Now, upsert
+from moluch_crawler.store.tables import hosts
+
+_OF_SITE = hosts.c.site == bindparam("of_site")
+# A turn that lies in the future was taken before the clock was set back, and does not count.
+_TURN_IN = case(
+    (hosts.c.last_turn > Now() + 1, 0.0), else_=hosts.c.last_turn + bindparam("delay", type_=Double) - Now()
+)
+_PAUSE_LEFT = hosts.c.paused_until - Now()
+_CLAIM = update(hosts).where(_OF_SITE, _TURN_IN <= 0, _PAUSE_LEFT <= 0).values(last_turn=Now())
+_WAITS = select(_TURN_IN, _PAUSE_LEFT).where(_OF_SITE)
+
+
+class Hosts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def enrol(self, site: str) -> None:
+        row = upsert(self._database.dialect, hosts).values(site=site, last_turn=0, paused_until=0)
+        self._database.change(row.on_conflict_do_nothing())
+
+    def claim_turn(self, site: str, delay: float) -> bool:
+        """Takes the turn if it has come. Turns are never reserved ahead, so a pause stops everyone."""
+        return self._database.change(_CLAIM, of_site=site, delay=delay) == 1
+
+    def waits(self, site: str, delay: float) -> tuple[float, float]:
+        """Seconds until the next turn, and until the end of a pause; either is negative once past."""
+        turn_in, pause_left = self._database.rows(_WAITS, of_site=site, delay=delay)[0]
+        return turn_in, pause_left
+
+    def pause(self, site: str, seconds: float) -> None:
+        until = Now() + seconds
+        longer = update(hosts).where(hosts.c.site == site, hosts.c.paused_until < until)
+        self._database.change(longer.values(paused_until=until))

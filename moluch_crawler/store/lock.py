@@ -1,0 +1,49 @@
+"""One writer for a data folder, and one for a SQLite file. The system lets go when a process dies."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from moluch_crawler.errors import MoluchError
+from moluch_crawler.folder import DataFolder
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.location import Location
+
+
+@contextmanager
+def open_for_writing(folder: DataFolder) -> Iterator[Database]:
+    """Makes the folder and the database if need be."""
+    file = Location.parse(folder.database).file
+    with ExitStack() as stack:
+        stack.enter_context(_locked(folder.path / ".lock"))
+        if file and file.parent.resolve() != folder.path.resolve():
+            stack.enter_context(_locked(file.parent / ".lock"))
+        yield stack.enter_context(Database(folder.database, create=True))
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    lock = FileLock(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not os.access(path.parent, os.W_OK):
+            raise PermissionError(0, "it is read-only")
+        # Long enough for a process that was just killed to let go.
+        lock.acquire(timeout=1)
+    except Timeout:
+        raise MoluchError(
+            f"Another crawl is already running in {path.parent}. Wait for it (`scrapy status` shows how far it "
+            "is), or name another folder with -s MOLUCH_DATA_DIR=…"
+        ) from None
+    except OSError as error:
+        raise MoluchError(
+            f"The data folder {path.parent} cannot be written: {error.strerror}. "
+            "Make it a writable folder, or name another with -s MOLUCH_DATA_DIR=…"
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,205 @@
+"""The tables as they are today. `migrations/` makes them, and a test holds the two together."""
+
+from enum import StrEnum
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ColumnElement,
+    Double,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    literal_column,
+)
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    LEASED = "leased"
+    HELD = "held"
+    """Out of this run's scope. A run with a wider one takes it up."""
+    DONE = "done"
+    ALIAS = "alias"
+    """Another address of the page whose key is in `reason`."""
+    MISSING = "missing"
+    DISALLOWED = "disallowed"
+    SKIPPED = "skipped"
+    """Not a page to read, such as a binary file."""
+    FAILED = "failed"
+    GIVEN_UP = "given_up"
+
+
+class Via(StrEnum):
+    START = "start"
+    LINK = "link"
+    GUESS = "guess"
+    """A gap in the issue numbers."""
+    PROBE = "probe"
+    """A number past the last known issue."""
+
+
+metadata = MetaData()
+
+# SQLite numbers rows itself only in a column declared INTEGER, which holds 64 bits there.
+_Id = BigInteger().with_variant(Integer, "sqlite")
+# Byte order, so that both databases sort alike.
+_Key = Text().with_variant(Text(collation="C"), "postgresql")
+_Json = JSON(none_as_null=True)
+
+facts = Table(
+    "facts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", _Json, nullable=False),
+)
+
+crawls = Table(
+    "crawls",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("spider", Text, nullable=False),
+    Column("start_urls", _Json, nullable=False),
+    Column("ranking", Text, nullable=False),  # the order and topic that the queue is ranked by
+    Column("phase", Text, nullable=False),  # first, update, refresh or finished
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("crawl_id", Integer, nullable=False),
+    Column("mode", Text, nullable=False),  # starts, resumes, updates or refreshes
+    Column("arguments", _Json, nullable=False),
+    Column("started_at", Text, nullable=False),
+    Column("ended_at", Text),
+    Column("alive_until", Double, nullable=False),  # its leases last this long, on the database's clock
+    Column("outcome", Text),  # finished, stopped or failed; null while it runs and after a kill
+    Column("message", Text),
+    Column("fetched", Integer, nullable=False),
+    Column("stored", Integer, nullable=False),
+    Column("owed_feeds", _Json),  # the -o files that have not yet been given this run's articles
+)
+
+pages = Table(
+    "pages",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("crawl_id", Integer, nullable=False),
+    Column("key", _Key, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("site", _Key, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("issue", Integer),
+    Column("via", Text, nullable=False),
+    Column("listed", Boolean, nullable=False),  # an article that its issue's page links to
+    Column("state", Text, nullable=False),
+    Column("rank", Double, nullable=False),  # lowest first, then by id. Minus the score, by topic
+    Column("depth", Integer, nullable=False),
+    Column("run_id", Integer),  # the run that holds, or last held, its lease
+    Column("strikes", Integer, nullable=False),  # runs in which it failed while the site worked
+    Column("found_at", BigInteger, nullable=False),  # microseconds since 1970
+    Column("first_ended_at", BigInteger),
+    Column("ended_at", BigInteger),
+    Column("status", Integer),
+    Column("year", Integer),  # of an article that was read and found to be out of scope
+    Column("score", Double),  # its topical score when it was fetched
+    Column("article_key", _Key),
+    Column("etag", Text),
+    Column("last_modified", Text),
+    Column("title", Text),  # until it is fetched, the text of the link to it
+    Column("reason", Text),
+    Column("rejected", _Json),  # the item that failed validation
+    Index("pages_by_key", "crawl_id", "key", unique=True),
+)
+
+
+def in_state(state: State) -> ColumnElement[bool]:
+    """With the state in the SQL's text: neither database uses a partial index for a bound value."""
+    return pages.c.state == literal_column(f"'{state}'")
+
+
+def _index_where(name: str, condition: ColumnElement[bool], *columns: str) -> Index:
+    indexed = [pages.c[column] for column in columns]
+    return Index(name, *indexed, sqlite_where=condition, postgresql_where=condition)
+
+
+_index_where("pages_queue", in_state(State.QUEUED), "crawl_id", "rank", "id")
+_index_where("pages_queue_by_site", in_state(State.QUEUED), "crawl_id", "site", "rank", "id")
+_index_where("pages_leased", in_state(State.LEASED), "crawl_id")
+
+visits = Table(
+    "visits",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("crawl_id", Integer, nullable=False),
+    Column("page_key", _Key, nullable=False),
+    Column("is_start", Boolean, nullable=False),
+    Column("links", _Json, nullable=False),
+    Column("evidence", _Json, nullable=False),  # what topical orders learn from the page
+    Index("visits_in_order", "crawl_id", "id"),
+    Index("visits_by_page", "crawl_id", "page_key"),
+)
+
+issues = Table(
+    "issues",
+    metadata,
+    Column("site", _Key, primary_key=True),
+    Column("issue", Integer, primary_key=True),
+    Column("year", Integer, nullable=False),
+)
+
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("site", _Key, primary_key=True),
+    Column("last_turn", Double, nullable=False),
+    Column("paused_until", Double, nullable=False),
+)
+
+articles = Table(
+    "articles",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("key", _Key, nullable=False, unique=True),
+    Column("position", _Key, nullable=False, index=True),
+    Column("site", _Key, nullable=False),
+    Column("issue_number", Integer),
+    Column("run_id", Integer),  # the run that first stored it; null if reparse did
+    Column("stored_at", BigInteger, nullable=False),  # microseconds since 1970
+    Column("line_crc", BigInteger, nullable=False),  # CRC-32 of its line in articles.jsonl
+    Column("disagreements", _Json),  # fields that the citation line contradicts
+    Column("lost_fields", _Json),  # fields that an earlier version of the page gave
+    Column("url", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("authors", _Json, nullable=False),
+    Column("section", Text),
+    Column("year", Integer),
+    Column("source", Text, nullable=False),
+    Column("keywords", _Json, nullable=False),
+    Column("supervisors", _Json, nullable=False),
+    Column("author_ids", _Json, nullable=False),
+    Column("auto_terms", _Json, nullable=False),
+    Column("keywords_en", _Json, nullable=False),
+    Column("journal", Text),
+    Column("issue", Text),
+    Column("number", Text),
+    Column("volume", Text),
+    Column("pages", Text),
+    Column("published", Text),
+    Column("doi", Text),
+    Column("language", Text),
+    Column("fetched_at", Text),
+    Column("citation", Text),
+    Column("abstract", Text),
+    Column("abstract_en", Text),
+    Column("extra", _Json),  # fields that a user's own pipeline added
+    # Last, because SQLite reads a row from its start.
+    Column("references", _Json),  # null unless the page was read with full_text
+    Column("text", Text),
+)
