@@ -28,6 +28,7 @@ class FileExporter(BaseItemExporter):
     def __init__(self, file: BinaryIO, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.file = file
+        self.appending = file.seekable() and file.tell() > 0
         self.scratch = ExitStack()
         """Temporary files. Scrapy has no hook for an export that fails, so ``write_file`` closes this."""
 
@@ -46,7 +47,6 @@ class TextExporter(FileExporter):
         except LookupError:
             raise WrongUsage(f"There is no encoding {self.encoding!r}. Use utf-8, the default.") from None
         self._encoder = codecs.getincrementalencoder(self.charset)(errors or "strict")
-        self.appending = _position(file) > 0
 
     def start_exporting(self) -> None:
         if self.appending:
@@ -85,8 +85,3 @@ class TextExporter(FileExporter):
             tail = old.read()
         if not tail.endswith(newline) and tail != codecs.BOM_UTF8:
             self.file.write(newline)
-
-
-def _position(file: BinaryIO) -> int:
-    """A pipe has no position, and one of Scrapy's compressors has no earlier content to read."""
-    return file.tell() if file.seekable() else 0

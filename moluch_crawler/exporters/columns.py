@@ -21,6 +21,12 @@ def column_names(
     return list(chosen or seen or FIELDS)
 
 
+def field_behind(fields_to_export: Mapping[str, str] | Iterable[str] | None, column: str) -> str:
+    """The field that a column shows, which decides its type even if the user has renamed it."""
+    renames = fields_to_export.items() if isinstance(fields_to_export, Mapping) else ()
+    return next((field for field, name in renames if name == column), column)
+
+
 class Columns:
     def __init__(self, names: list[str]) -> None:
         self.names = names

@@ -14,7 +14,6 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _DELIMITER_HINT = re.compile(r"sep=(.)")
 _DIALECT_OPTIONS = ("dialect", "doublequote", "escapechar", "lineterminator", "quotechar", "quoting")
 _HEADER_BYTES = 64 * 1024
-_NEW_FILE = "or name a new file."
 
 
 def parse_delimiter(text: str) -> str:
@@ -26,7 +25,7 @@ def parse_delimiter(text: str) -> str:
 
 
 class CsvExporter(TextExporter):
-    """Takes the options of Scrapy's own CSV exporter. When appending, the file's header and delimiter rule."""
+    """Takes the options of Scrapy's CSV exporter. When appending, the file's header and delimiter rule."""
 
     def __init__(
         self,
@@ -70,8 +69,8 @@ class CsvExporter(TextExporter):
         ours = {_comparable(name): name for name in names}
         if ours.keys().isdisjoint(map(_comparable, self._old_header)):
             raise WrongUsage(
-                f"Cannot append to the CSV file: its first line has none of the columns {', '.join(names[:3])}"
-                f" and so on. Put its header back, {_NEW_FILE}"
+                "Cannot append to the CSV file: its first line has none of the columns "
+                f"({', '.join(names)}). Put its header back, or name a new file."
             )
         return Columns([ours.get(_comparable(name), name) for name in self._old_header])
 
@@ -96,7 +95,7 @@ class CsvExporter(TextExporter):
             except UnicodeError:
                 raise WrongUsage(
                     f"Cannot append to the CSV file: it is not in {self.charset}. "
-                    f"Save it from Excel as «CSV UTF-8», {_NEW_FILE}"
+                    "Save it from Excel as «CSV UTF-8», or name a new file."
                 ) from None
         lines = [line for line in head.lstrip("\ufeff").splitlines() if line.strip()]
         delimiters = [self._delimiter, *",;\t|"]

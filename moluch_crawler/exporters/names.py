@@ -1,0 +1,182 @@
+"""Split a name as it was printed into family and given names. No word is dropped or respelt."""
+
+import re
+from typing import NamedTuple
+
+_MAX_WORDS = 12  # Anything longer is not one person's name.
+_ORGANISATION = re.compile(
+    r"\b(and|association|center|centre|collaboration|committee|consortium|council|department|foundation|group"
+    r"|initiative|institute|investigators|laboratory|network|organi[sz]ation|project|society|team|university"
+    r"|академия|группа|институт|коллегия|коллектив|общество|редакция|университет|центр)\b",
+    re.IGNORECASE,
+)
+_SUFFIX = re.compile(r"[JS]r\.?|II|III|мл\.|ст\.")
+# «Son of», «daughter of» and the like, which belong to the word before them.
+_KINSHIP = re.compile(
+    r"о[гғ]л[ыиу]|[уў][гғ]ли|уулу|[уұ]лы|[кқг][ыи]з[ыи]|заде"
+    r"|[ou]\W?[gğ]\W?l[iuyı]|u?ul[uy]|[kqg][iyı]z[iyı]|filho|j[uú]nior|neto|sobrinho".replace(
+        r"\W", "['ʻʼ‘’`]"
+    ),
+    re.IGNORECASE,
+)
+_PATRONYMIC = re.compile(
+    r"([оеє]вич|ьич|кузьмич|лукич|никитич|фомич|[оеії]вна|ична|[oe]vich|[oei]vna|ichna|[уұ]лы|[кқ]ызы)$",
+    re.IGNORECASE,
+)
+_SURNAME = re.compile(
+    r".{3}([оеё]ва?|[иы]на?|[сц]к(ий|ая|ой)|[нч]ко|[уюч]к|дзе|швили|[oe]va?|sk(y|iy|ii|aya)|enko)$",
+    re.IGNORECASE,
+)
+_GIVEN_LIKE_SURNAME = re.compile(
+    r"(альб|ангел|антон|валент|гал|екатер|зар|кар|карол|констант|крист|мад|мар|пол|рег|саб|эвел)ина?|.*дд?ин",
+    re.IGNORECASE,
+)
+_SPANISH_SURNAME = re.compile(r"(ес|ez)$", re.IGNORECASE)
+_CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
+# Capitalised, the second kind are also whole surnames in China and Vietnam: Ван Юй, Le Thi Hoa.
+_PARTICLE = re.compile(r"abu|al|el|de|del|della|de[nr]|dos|st\.|te[nr]|von|абу|аль?|эль|бен|дер?|фон", re.I)
+_PARTICLE_OR_SURNAME = re.compile(r"van|d[aiou]|das|l[ae]|ван|д[аи]|дю|л[ае]", re.IGNORECASE)
+_WORD = re.compile(r"\([^()]*\)|[^\s(]+|\(")
+
+
+class Name(NamedTuple):
+    family: str
+    """The whole name of an organisation, or of a person who has only one."""
+    given: str = ""
+    suffix: str = ""
+
+    @property
+    def initials(self) -> str:
+        words = [word for word in self.given.split() if word[0].isalpha() and not _KINSHIP.fullmatch(word)]
+        capitalised = [word for word in words if not word[0].islower()] or words
+        return " ".join(
+            "-".join(part if part.endswith(".") else f"{part[0].upper()}." for part in _name_parts(word))
+            for word in capitalised
+        )
+
+
+def split_name(printed: str, *, surname_first: bool) -> Name:
+    """``surname_first`` is the site's custom. Commas, initials and patronymics overrule it."""
+    text = " ".join(printed.split())
+    if _ORGANISATION.search(text) or len(text.split()) > _MAX_WORDS:
+        return Name(text)
+    text = re.sub(r"\.(?=[^\W\d_])", ". ", re.sub(r" ?([-‐‑]) ?", r"\1", text))
+    parts = [part.strip() for part in re.split("[,،]", text) if part.strip()]
+    suffix = ""
+    if len(parts) > 1:
+        suffix = next((part for part in parts[1:] if _SUFFIX.fullmatch(part)), "")
+        parts = [parts[0], *(part for part in parts[1:] if part != suffix)]
+    if len(parts) > 1:
+        return Name(parts[0], " ".join(parts[1:]), suffix)
+    words = _WORD.findall(parts[0]) if parts else []
+    if len(words) > 2 and not suffix and _SUFFIX.fullmatch(words[-1]):
+        suffix = words.pop()
+    maiden_name = [words.pop()] if len(words) > 1 and words[-1].startswith("(") else []
+    family, given = _divide(_units(words), surname_first)
+    return Name(" ".join(family + maiden_name), " ".join(given), suffix)
+
+
+def _units(words: list[str]) -> list[str]:
+    """Join to the word before them those that cannot stand alone: «оглы», or a name in brackets."""
+    units: list[str] = []
+    for word in words:
+        stands_alone = not (word.startswith("(") or _KINSHIP.fullmatch(word))
+        if stands_alone or not units or (len(words) == 2 and word.istitle()):
+            units.append(word)
+        else:
+            units[-1] += f" {word}"
+    return units
+
+
+def _divide(units: list[str], surname_first: bool) -> tuple[list[str], list[str]]:
+    if len(units) < 2:
+        return units, []
+    names = len(units)
+    while names > 1 and _is_initials(units[names - 1], units[0]):
+        names -= 1
+    if names < len(units) and not _is_dotted(units[0]):
+        initials = [_spelt_out(unit) for unit in units[names:]]
+        # One initial after two words is more often a patronymic than the only given name: Иванов Иван И.
+        end = _family_end(units) if surname_first and len(" ".join(initials).split()) == 1 else names
+        end = min(end, names)
+        return units[:end], units[end:names] + initials
+    if _is_dotted(units[0]) and surname_first:
+        start = next((at for at, unit in enumerate(units) if not _is_dotted(unit)), len(units) - 1)
+    elif _starts_with_surname(units, surname_first):
+        end = _family_end(units)
+        return units[:end], units[end:]
+    else:
+        start = next((at for at in range(1, len(units) - 1) if _is_particle(units[at])), len(units) - 1)
+    return units[start:], units[:start]
+
+
+def _starts_with_surname(units: list[str], custom: bool) -> bool:
+    first, second, last = units[0], units[1], units[-1]
+    if _is_dotted(first):
+        return False
+    if len(units) > 2:
+        if not _is_surname(first) and (_is_patronymic(second) or (_is_dotted(second) and len(units) < 5)):
+            return False
+        # Abramovich is as likely a surname, unless the name starts with one.
+        if _is_patronymic(last) and (_is_surname(first) or not last.lower().endswith("vich")):
+            return custom or not last.lower().endswith(("filho", "nior", "neto", "sobrinho"))
+    return custom or bool(_CYRILLIC.search(first) and _is_surname(first) and not _is_surname(last))
+
+
+def _family_end(units: list[str]) -> int:
+    """How many of the units of a name that starts with the surname are the surname."""
+    end = 1
+    while end < len(units) - 1 and _opens_surname(units[end - 1], units[end]):
+        end += 1
+    rest = units[end:]
+    if len(rest) > 2 and _is_patronymic(rest[-1]):
+        is_double = _is_surname(rest[0]) or not _is_surname(units[end - 1])
+    elif len(rest) > 1 and not _is_patronymic(rest[-1]):
+        is_double = _is_surname(rest[0]) or bool(len(rest) > 2 and _SPANISH_SURNAME.search(rest[0]))
+    else:
+        is_double = False
+    return end + is_double
+
+
+def _opens_surname(word: str, following: str) -> bool:
+    if _PARTICLE_OR_SURNAME.fullmatch(word):
+        return word.islower() or bool(_PARTICLE.fullmatch(following))
+    return bool(_PARTICLE.fullmatch(word))
+
+
+def _is_particle(word: str) -> bool:
+    return bool(_PARTICLE.fullmatch(word) or _PARTICLE_OR_SURNAME.fullmatch(word))
+
+
+def _is_surname(unit: str) -> bool:
+    word = unit.split()[0]
+    return bool(_SURNAME.search(word)) and not _GIVEN_LIKE_SURNAME.fullmatch(word)
+
+
+def _is_patronymic(unit: str) -> bool:
+    return bool(_PATRONYMIC.search(unit) or _KINSHIP.fullmatch(re.split("[ -]", unit)[-1]))
+
+
+def _is_dotted(unit: str) -> bool:
+    """Whether it is an initial with its dot: И., Дж., J.-P."""
+    word = unit.split()[0]
+    return word.endswith(".") and all(0 < len(part.strip(".")) <= 3 for part in word.split("-"))
+
+
+def _is_initials(unit: str, first: str) -> bool:
+    """Also without dots, as in «Smith JA». In «WEI LI» the capitals prove nothing."""
+    letters = unit.replace("-", "")
+    if letters.isalpha() and letters.isupper() and len(letters) <= 3:
+        return len(letters) == 1 or not first.isupper() or not re.search("[AEIOUYАЕИОУЫЭЮЯ]", letters)
+    return _is_dotted(unit)
+
+
+def _spelt_out(initials: str) -> str:
+    """A reference manager would take JA for one name, and shorten it to J."""
+    if "." in initials:
+        return initials
+    return "-".join(" ".join(f"{letter}." for letter in part) for part in initials.split("-"))
+
+
+def _name_parts(word: str) -> list[str]:
+    return [part for part in word.split("-") if part and not _KINSHIP.fullmatch(part)]

@@ -1,0 +1,113 @@
+"""An article as a bibliography sees it: what the RIS, BibTeX, CSL and GOST exporters share."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from itemadapter import ItemAdapter
+
+from moluch_crawler.exporters.base import TextExporter
+from moluch_crawler.exporters.columns import cell_text
+from moluch_crawler.exporters.identifiers import archive_place, ascii_words, digest
+from moluch_crawler.exporters.names import Name, split_name
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_DATE = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
+_PAGE_RANGE = re.compile(r"(\w+) ?[-‐‑–—]+ ?(\w+)")
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Each text is one line, and empty where the record lacks it. A date is (year, month, day) or less."""
+
+    key: str
+    from_moluch: bool
+    authors: list[Name]
+    keywords: list[str]
+    issued: tuple[int, ...]
+    accessed: tuple[int, ...]
+    title: str
+    journal: str
+    volume: str
+    number: str
+    issue: str
+    pages: str
+    section: str
+    abstract: str
+    language: str
+    doi: str
+    url: str
+
+    @property
+    def in_journal(self) -> bool:
+        return self.from_moluch or bool(self.journal)
+
+    @property
+    def cited_number(self) -> str:
+        """The number within the year, by which a journal is cited, rather than the running one."""
+        return self.number or self.issue
+
+    @property
+    def page_range(self) -> tuple[str, ...]:
+        """The first and the last page, or all of ``pages`` if that is no simple range."""
+        match = _PAGE_RANGE.fullmatch(self.pages)
+        return match.groups() if match else (self.pages,)
+
+
+_TEXTS = [name for name, kind in Reference.__annotations__.items() if kind is str and name != "key"]
+
+
+class ReferenceExporter(TextExporter):
+    """``fields_to_export`` chooses fields here too, but cannot rename them: the format names them."""
+
+    def reference_of(self, item: Any) -> Reference:
+        whole: Mapping[str, Any] = item if type(item) is dict else dict(ItemAdapter(item))
+        chosen = {name: whole.get(name) for name in self.fields_to_export or whole}
+        from_moluch = whole.get("source") != "web"
+        authors = [split_name(name, surname_first=from_moluch) for name in _lines(whole.get("authors"))]
+        return Reference(
+            key=_key(whole, authors),
+            from_moluch=from_moluch,
+            authors=[name for name in authors if name.family] if "authors" in chosen else [],
+            keywords=_lines(chosen.get("keywords")),
+            issued=_issued(_date(chosen.get("year")), _date(chosen.get("published"))),
+            accessed=_date(chosen.get("fetched_at")),
+            **{name: _line(chosen.get(name)) for name in _TEXTS},
+        )
+
+
+def _key(record: Mapping[str, Any], authors: list[Name]) -> str:
+    """Like ivanova2018-55012. The part after the hyphen makes it unique without a look at other articles."""
+    surname = "".join(ascii_words(authors[0].family.partition(" (")[0]))[:24] if authors else ""
+    year = "".join(map(str, _date(record.get("year"))))
+    place = archive_place(record)
+    identity = _line(record.get("doi")).lower() or _line(record.get("url"))
+    return f"{surname or 'article'}{year}-{place[1] if place else digest(identity)}"
+
+
+def _issued(year: tuple[int, ...], published: tuple[int, ...]) -> tuple[int, ...]:
+    """An article is cited by its issue's year, even if it went online in the December before."""
+    return published if not year or published[:1] == year else year
+
+
+def _date(value: Any) -> tuple[int, ...]:
+    if match := _DATE.match(cell_text(value)):
+        parts = tuple(int(part) for part in match.groups() if part)
+        with suppress(ValueError):
+            date(*(*parts, 1, 1)[:3])
+            return parts
+    return ()
+
+
+def _line(value: Any) -> str:
+    """A line break in a value would start a new field in RIS, or a new entry in a list."""
+    text = cell_text(value)
+    return " ".join((text if text.isprintable() else _CONTROL.sub(" ", text)).split())
+
+
+def _lines(values: Any) -> list[str]:
+    listed = values if isinstance(values, list | tuple) else [values]
+    return [line for line in map(_line, listed) if line]
