@@ -3,12 +3,28 @@
 import re
 import unicodedata
 
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
+_INVISIBLE = (
+    "\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e"
+    "\u2060-\u206f\ufeff"
 )
-_STRAY_JOINERS = re.compile(r"(?<!\w)[\u200c\u200d]+|[\u200c\u200d]+(?!\w)")
+_INVISIBLE_CHARACTER = re.compile(f"[{_INVISIBLE}]")
+_JOINERS = re.compile("[\u200c\u200d]+")
 
 
 def clean(text: str) -> str:
-    text = _STRAY_JOINERS.sub("", _INVISIBLE.sub("", text)).replace("\u2011", "-")
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    spaced = " ".join(text.split())
+    if not spaced.isprintable() or "\u034f" in spaced:
+        visible = _JOINERS.sub(_only_inside_a_word, _INVISIBLE_CHARACTER.sub("", spaced))
+        spaced = " ".join(visible.split())
+    return unicodedata.normalize("NFC", spaced.replace("\u2011", "-"))
+
+
+def _only_inside_a_word(joiners: re.Match[str]) -> str:
+    text, (start, end) = joiners.string, joiners.span()
+    # Marks count as letters: Indic scripts put the joiner after one.
+    inside = start > 0 and end < len(text) and all(_is_spelling(text[at]) for at in (start - 1, end))
+    return joiners[0] if inside else ""
+
+
+def _is_spelling(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LMN"

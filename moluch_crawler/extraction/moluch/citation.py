@@ -1,0 +1,165 @@
+"""The journal's citation line, in its three forms. It has outlived every layout."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from moluch_crawler.extraction.moluch.names import (
+    INITIAL,
+    PATRONYMIC_SUFFIX,
+    WORD,
+    looks_like_name,
+    same_person,
+    surname_first,
+)
+from moluch_crawler.extraction.moluch.wording import CITATION_LABEL, comparable
+
+_LONGEST = 2_000
+_SOURCE = re.compile(
+    r"// ?(?P<journal>[^\W\d_][^/\d]{3,60}?)\.? ?[—–,-]? ?(?P<year>(?:19|20)\d\d)\b(?=[^/]{0,12}(?:№|No?\b))"
+)
+_NUMBER = re.compile(r"(?:№|\bNo?\b\.?) ?(\d+(?:[.\-–/]\d+)?)(?: ?\((\d+)(?:\.\d+)?\))?")
+_VOLUME = re.compile(r"\b(?:Т|T|Том|Vol)\.? ?(\d+|[IVX]+)\b")
+_PAGES = re.compile(r"\b(?:[СCP]|Стр|pp)\. ?(\d+)(?: ?[-–—−] ?(\d+))?")
+_ADDRESS = re.compile(r"/archive/(\d+)/(\d+)")
+_END = re.compile(r"URL:? ?\S+(?: \(дата обращения[^)]*\)\.?)?")
+_MEDIUM = re.compile(r"\.? ?[—–-] ?Текст ?: ?\w+\.?$")
+_AND_OTHERS = re.compile(r",? ?\[?\b(?:и др|et al)\b\.?\]?\.?")
+_SURNAME = rf"(?:[a-zа-я]{{2,3}}[ -])?{WORD}(?: \(?{WORD}\)?){{0,2}}?"
+_NAME_WITH_INITIALS = rf"{_SURNAME},? {INITIAL}(?: ?{INITIAL}){{0,3}}(?: {PATRONYMIC_SUFFIX}\.?| [оук]\.)?"
+_BARE_NAME = rf"{WORD}(?: {WORD}){{0,3}}(?: {PATRONYMIC_SUFFIX})?"
+_NEXT_NAME = re.compile(
+    rf"({_NAME_WITH_INITIALS})(, | )|({_BARE_NAME})(, (?={_NAME_WITH_INITIALS}|{WORD} {WORD})|\. )"
+)
+_LAST_BARE_NAME = re.compile(rf"{WORD}(?: {WORD}){{1,4}}(?= {WORD})")
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    text: str
+    title: str
+    authors: tuple[str, ...]
+    names_everyone: bool
+    """False where the list ends with «[и др.]»."""
+    journal: str
+    year: int
+    number: str | None
+    issue: str | None
+    volume: str | None
+    pages: str | None
+    article_id: str | None
+
+    def names(self, person: str) -> bool:
+        return any(same_person(person, author) for author in self.authors)
+
+
+def parse_citation(line: str, known_titles: Iterable[str] = ()) -> Citation | None:
+    """The page's own titles settle where the names end, which initials in a title can leave in doubt."""
+    if "//" not in line or len(line) > _LONGEST:
+        return None
+    if label := CITATION_LABEL.match(line):
+        line = line[label.end() :]
+    sources = list(_SOURCE.finditer(line))
+    if not sources:
+        return None
+    source = sources[-1]
+    if end := _END.search(line, source.end()):
+        line = line[: end.end()]
+    head, tail = line[: source.start()].strip(), line[source.end() :]
+    names, title = _split_head(head, [comparable(title) for title in known_titles])
+    if not title:
+        return None
+    number, volume, pages, address = (part.search(tail) for part in (_NUMBER, _VOLUME, _PAGES, _ADDRESS))
+    return Citation(
+        text=line,
+        title=title,
+        authors=tuple(names),
+        names_everyone=not _AND_OTHERS.search(head),
+        journal=source["journal"].strip(" ."),
+        year=int(source["year"]),
+        number=number[1] if number else None,
+        issue=(number[2] if number else None) or (address[1] if address else None),
+        volume=volume[1] if volume else None,
+        pages="-".join(filter(None, pages.groups())) if pages else None,
+        article_id=address[2] if address else None,
+    )
+
+
+def _split_head(head: str, known_titles: list[str]) -> tuple[list[str], str]:
+    head, has_medium = _MEDIUM.subn("", head)
+    before, slash, after = head.rpartition(" / ")
+    if slash:
+        names = _listed(after)
+        heading, title = _without_heading(before, names[0]) if names else (None, before)
+        if names and (has_medium or heading):
+            return [heading or surname_first(names[0]), *map(surname_first, names[1:])], title
+    return _split_at_known_title(head, known_titles) or _split_after_names(head)
+
+
+def _listed(names: str) -> list[str]:
+    return [name for name in map(str.strip, _AND_OTHERS.sub("", names).split(",")) if name]
+
+
+def _without_heading(text: str, first_author: str) -> tuple[str | None, str]:
+    """Since 2024 the line opens with its first author, «Фамилия, И. О.», unless there are four or more."""
+    wanted = sorted(_name_parts(first_author))
+    words = text.split(" ")
+    lengths = range(1, min(len(words), 9))
+    exact = (count for count in lengths if sorted(_name_parts(" ".join(words[:count]))) == wanted)
+    if count := next(exact, None):
+        heading = surname_first(" ".join(words[:count]))
+        return _without_full_stop(heading), " ".join(words[count:])
+    heading_with_initials = re.match(rf"({_NAME_WITH_INITIALS}) ", text)
+    if heading_with_initials and same_person(heading_with_initials[1], first_author):
+        return surname_first(first_author), text[heading_with_initials.end() :]
+    return None, text
+
+
+def _name_parts(name: str) -> list[str]:
+    return re.findall(r"\w+", name)
+
+
+def _split_at_known_title(head: str, known_titles: list[str]) -> tuple[list[str], str] | None:
+    whole = comparable(head)
+    for title in known_titles:
+        if title and whole.endswith(title):
+            skipped = 0
+            for word in re.finditer(r"\S+", head):
+                letters = len(comparable(word[0]))
+                if skipped == len(whole) - len(title) and word[0] not in (".", ","):
+                    names = _rejoin_initials(_listed(head[: word.start()].rstrip(" .") + "."))
+                    if all(looks_like_name(name) or " " not in name for name in names):
+                        return names, head[word.start() :]
+                    break
+                skipped += letters
+    return None
+
+
+def _rejoin_initials(parts: list[str]) -> list[str]:
+    names: list[str] = []
+    for part in parts:
+        if names and re.fullmatch(rf"(?:{INITIAL} ?)+", part):
+            names[-1] += f" {part}"
+        elif name := _without_full_stop(part):
+            names.append(name)
+    return names
+
+
+def _split_after_names(head: str) -> tuple[list[str], str]:
+    names, at = [], 0
+    while name := _NEXT_NAME.match(head, at):
+        names.append(_without_full_stop(surname_first(name[1] or name[3])))
+        at = name.end()
+        if not name[0].endswith(", "):
+            break
+    else:
+        if name := _LAST_BARE_NAME.match(head, at):
+            names.append(name[0])
+            at = name.end()
+    others = _AND_OTHERS.match(head, at)
+    return names, head[others.end() if others else at :].strip()
+
+
+def _without_full_stop(name: str) -> str:
+    """The stop that ends the list of names, unless it is an initial's."""
+    return name if re.search(rf"(?:\b{INITIAL}|\b[оук]\.)$", name) else name.rstrip(".")

@@ -1,0 +1,46 @@
+"""Lists of keywords, as authors type them."""
+
+import re
+
+from moluch_crawler.extraction.lines import Line
+from moluch_crawler.extraction.moluch import wording
+
+_MOST_WORDS_IN_A_TERM = 5
+_ENCLOSED = re.compile(
+    r"\([^()]{0,200}\)|«[^«»]{0,200}»|\[[^\[\]]{0,200}\]|“[^“”]{0,200}”|\"[^\"]{0,200}\"|\d,\d"
+)
+_ABBREVIATION = re.compile(r"(?:\b(?:гг?|вв?|др|пр|т\. ?[дп]|н\. ?э|etc)|\b[А-ЯЁA-Z]\. ?[А-ЯЁA-Z])\.$")
+_GOES_ON_AS_A_SENTENCE = re.compile(r"(?:,|(?:в|на|и|для|при|это|как|не|are|in|of|is|\w+(?:ют|ются|ятся))\b)")
+
+
+def split_keywords(text: str) -> list[str]:
+    """A comma inside brackets, quotes or a number separates nothing, nor does one in a list that uses «;»."""
+    masked = _ENCLOSED.sub(lambda enclosed: "_" * len(enclosed[0]), text).rstrip(" .;")
+    semicolons, commas = masked.count(";"), masked.count(",")
+    separator = ";" if semicolons and 2 * semicolons >= commas else "[,;]"
+    cuts = [-1, *(found.start() for found in re.finditer(separator, masked)), len(text)]
+    terms = [text[start + 1 : end].strip(" ,;") for start, end in zip(cuts, cuts[1:], strict=False)]
+    if not _ABBREVIATION.search(terms[-1][-12:]):
+        terms[-1] = terms[-1].rstrip(" .;")
+    return list(dict.fromkeys(term for term in terms if any(map(str.isalnum, term))))
+
+
+def without_label(text: str) -> str:
+    label = wording.KEYWORDS_LABEL.match(text)
+    return text[label.end() :] if label else text
+
+
+def keywords_in(line: Line) -> tuple[bool, list[str]] | None:
+    """Whether the line's label is English, and its keywords. None for any other line."""
+    label = wording.KEYWORDS_LABEL.match(line.text)
+    if not label:
+        return None
+    listed = line.text[label.end() :]
+    terms = split_keywords(listed)
+    if not terms or listed.startswith("это "):
+        return None
+    if not label["colon"] and (
+        _GOES_ON_AS_A_SENTENCE.match(listed) or listed.count(" ") >= _MOST_WORDS_IN_A_TERM * len(terms)
+    ):
+        return None
+    return label["english"] is not None, terms

@@ -1,0 +1,48 @@
+"""Personal names: telling them from other text, and one spelling from another."""
+
+import re
+from dataclasses import dataclass
+
+_CAPITAL = "[A-ZÀ-ÖØ-ÞĞİŞА-ЯЁЂ-ЏҐҒҚҢҮҰҲҶҺӘӨӢӮ]"
+WORD = rf"{_CAPITAL}[^\W\d_]*(?:[-'’‘ʻ`][^\W\d_]+)*"
+INITIAL = rf"(?:{_CAPITAL}(?:[жh'‘ʻ])?|Y[uao]|Kh)\.(?:-[^\W\d_]\.)?"
+PATRONYMIC_SUFFIX = r"(?i:[оу]глы|[уў][гғ]ли|[кгқ][ыи]з[ыи]|уулу|[уұ]лы|o\W?g\W?li|ugli|[qk]izi)\b"
+_PARTICLE = r"(?:аль|эль|ал|ибн|бин|бен|де|ван|фон|дер|al|el|de|van|von|der|bin)\b"
+_PART = rf"(?:{INITIAL}|(?:{_PARTICLE}[ -])?{WORD}|\({WORD}\)|{PATRONYMIC_SUFFIX})"
+_NAME = re.compile(rf"{_PART}(?:(?: |(?<=\.)){_PART}){{1,6}}")
+_LEADING_INITIALS = re.compile(rf"((?:{INITIAL} ?)+(?:{PATRONYMIC_SUFFIX} )?)(.+?)( {PATRONYMIC_SUFFIX})?")
+_SUFFIX = re.compile(PATRONYMIC_SUFFIX)
+_LETTERS = re.compile(r"[^\W\d_]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    name: str
+    id: str | None = None
+
+
+def looks_like_name(text: str) -> bool:
+    """Two or more capitalised words or initials, and nothing else."""
+    return len(text) < 90 and _NAME.fullmatch(text) is not None
+
+
+def surname_first(name: str) -> str:
+    """«И. О. Фамилия» and «Фамилия, И. О.» both become «Фамилия И. О.»."""
+    if parts := _LEADING_INITIALS.fullmatch(name):
+        return f"{parts[2]} {parts[1].strip()}{parts[3] or ''}"
+    return name.replace(", ", " ")
+
+
+def same_person(one: str, other: str) -> bool:
+    """They share a whole word, and each other word of the shorter name begins a word of the longer."""
+    shorter, longer = sorted((_words(one), _words(other)), key=len)
+    shared = {word for word in shorter if len(word) > 1 and word in longer}
+    rest = [word for word in longer if word not in shared]
+    return bool(shared) and all(
+        word in shared or any(word.startswith(full) or full.startswith(word) for full in rest)
+        for word in shorter
+    )
+
+
+def _words(name: str) -> list[str]:
+    return [word for word in _LETTERS.findall(name.lower().replace("ё", "е")) if not _SUFFIX.match(word)]

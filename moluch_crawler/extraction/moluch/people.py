@@ -1,0 +1,66 @@
+"""The rules for authors and supervisors."""
+
+from collections.abc import Iterator
+
+from moluch_crawler.extraction.lines import text_of
+from moluch_crawler.extraction.moluch import wording
+from moluch_crawler.extraction.moluch.article import Article
+from moluch_crawler.extraction.moluch.citation import Citation
+from moluch_crawler.extraction.moluch.names import Person, looks_like_name, same_person, surname_first
+from moluch_crawler.extraction.moluch.page import Page
+
+_MOST_PEOPLE = 200
+
+
+def authors(article: Article) -> Iterator[tuple[list[Person], str]]:
+    page, citation = article.page, article.page.citation
+    yield article.header.authors, "names under the title"
+    if citation and citation.authors:
+        yield _as_cited(_linked_people(page), citation), "links to the cited authors"
+        tagged = _tagged_people(page)
+        if cited := _as_cited(tagged, citation):
+            others = [] if citation.names_everyone else [person for person in tagged if person not in cited]
+            known = [
+                person.name for person in next((found for found, _ in supervisors(article) if found), [])
+            ]
+            yield (
+                cited + [person for person in others if person.name not in known],
+                "meta tags, in the citation line's order",
+            )
+        yield [Person(name) for name in citation.authors], "citation line"
+    yield _tagged_people(page), "meta tags"
+
+
+def supervisors(article: Article) -> Iterator[tuple[list[Person], str]]:
+    yield article.header.supervisors, "names after «Научный руководитель»"
+    named = []
+    for line in article.lead.byline:
+        if label := wording.SUPERVISORS_LABEL.match(line.text):
+            parts = (part.strip() for part in line.text[label.end() :].replace(";", ",").split(","))
+            named += [Person(part) for part in parts if looks_like_name(part)]
+    yield named, "«Научный руководитель» in the body's byline"
+
+
+def _linked_people(page: Page) -> list[Person]:
+    links = page.document.tree.css("a[href*='/authors/']")[:_MOST_PEOPLE]
+    found = ((link, wording.AUTHOR_ADDRESS.search(link.attrs.sget("href"))) for link in links)
+    return [Person(text_of(link), address[1]) for link, address in found if address and page.is_own(link)]
+
+
+def _tagged_people(page: Page) -> list[Person]:
+    """The site lists supervisors here too, and in any order."""
+    names = (
+        page.itemprop("author") or page.all_meta("citation_author") or page.all_meta("eprints.creators_name")
+    )
+    return [Person(surname_first(name)) for name in names[:_MOST_PEOPLE]]
+
+
+def _as_cited(people: list[Person], citation: Citation) -> list[Person]:
+    """The fuller names of the cited authors, or none unless all are there."""
+    found: list[Person] = []
+    for name in citation.authors:
+        person = next((one for one in people if one not in found and same_person(one.name, name)), None)
+        if person is None:
+            return []
+        found.append(person)
+    return found

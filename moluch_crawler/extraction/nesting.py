@@ -1,0 +1,178 @@
+"""How deep a page nests, judged from its source: the parser's time is quadratic in the depth."""
+
+import re
+from collections import Counter, defaultdict
+
+MAX_DEPTH = 5_000
+MAX_REOPENED = 1_000_000
+"""The parser copies each unclosed ``<font …>`` or ``<b …>`` into every later paragraph."""
+
+BLOCK_TAGS = frozenset(
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "button",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "dialog",
+        "div",
+        "dl",
+        "dt",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "footer",
+        "form",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "header",
+        "hgroup",
+        "li",
+        "main",
+        "menu",
+        "nav",
+        "ol",
+        "option",
+        "p",
+        "pre",
+        "section",
+        "select",
+        "summary",
+        "table",
+        "tbody",
+        "td",
+        "tfoot",
+        "th",
+        "thead",
+        "tr",
+        "ul",
+    ]
+)
+_VOID = frozenset(
+    [
+        "area",
+        "base",
+        "br",
+        "col",
+        "embed",
+        "hr",
+        "html",
+        "img",
+        "input",
+        "link",
+        "meta",
+        "param",
+        "source",
+        "track",
+        "wbr",
+    ]
+)
+_FORMATTING = frozenset(
+    ["b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"]
+)
+_CELLS = {"p", "li", "td", "th"}
+_ENDED_BY = {
+    "li": {"p", "li"},
+    "dd": {"p", "dd", "dt"},
+    "dt": {"p", "dd", "dt"},
+    "td": _CELLS,
+    "th": _CELLS,
+    "tr": _CELLS | {"tr"},
+    "tbody": _CELLS | {"tr", "tbody", "thead"},
+    "option": {"option"},
+}
+_TAG = re.compile(
+    r"<(?:!--.*?(?:-->|\Z)|(script|style|textarea)(?=[\s>]).*?(?:</\1|\Z)|(/?)([a-z][^\s/<>]*)([^<>]*))",
+    re.DOTALL | re.IGNORECASE,
+)
+_FORMATTING_WITH_ATTRIBUTES = re.compile(rf"<(?:{'|'.join(sorted(_FORMATTING))})[\s/]", re.IGNORECASE)
+
+
+def exceeded_limit(html: str) -> str | None:
+    """The limit that the page is past, in words. A page with too few tags to reach one is not read."""
+    tags = html.count("<")
+    if tags <= MAX_DEPTH and (
+        tags * tags <= MAX_REOPENED or tags * len(_FORMATTING_WITH_ATTRIBUTES.findall(html)) <= MAX_REOPENED
+    ):
+        return None
+    elements, formatting, reopened = _OpenElements(), _UnclosedFormatting(), 0
+    for tag in _TAG.finditer(html):
+        name, attributes = (tag[3] or "").lower(), tag[4]
+        if not name or name in _VOID:
+            continue
+        if tag[2]:
+            elements.close(name)
+            formatting.close(name)
+        elif not (attributes.endswith("/") and elements.in_foreign_content()):
+            elements.open(name)
+            formatting.open(name, attributes)
+            reopened += len(formatting.distinct)
+            if len(elements.stack) > MAX_DEPTH:
+                return f"its elements are nested more than {MAX_DEPTH:,} deep"
+            if reopened > MAX_REOPENED:
+                return f"its unclosed formatting tags would be copied more than {MAX_REOPENED:,} times"
+    return None
+
+
+class _OpenElements:
+    """The HTML standard's stack of open elements, with its commonest rules for omitted end tags."""
+
+    def __init__(self) -> None:
+        self.stack: list[str] = []
+        self._positions: defaultdict[str, list[int]] = defaultdict(list)
+        self._blocks: list[int] = []
+
+    def open(self, name: str) -> None:
+        if name in BLOCK_TAGS:
+            ended = _ENDED_BY.get(name, ("p",))
+            while self._blocks and self.stack[self._blocks[-1]] in ended:
+                self._cut(self._blocks[-1])
+            self._blocks.append(len(self.stack))
+        elif name == "a":
+            self.close(name)
+        self._positions[name].append(len(self.stack))
+        self.stack.append(name)
+
+    def close(self, name: str) -> None:
+        positions = self._positions.get(name)
+        if positions and (name in BLOCK_TAGS or not self._blocks or self._blocks[-1] < positions[-1]):
+            self._cut(positions[-1])
+
+    def in_foreign_content(self) -> bool:
+        return bool(self._positions["svg"] or self._positions["math"])
+
+    def _cut(self, depth: int) -> None:
+        while len(self.stack) > depth:
+            name = self.stack.pop()
+            self._positions[name].pop()
+            if name in BLOCK_TAGS:
+                self._blocks.pop()
+
+
+class _UnclosedFormatting:
+    """Only distinct tags count: the parser keeps at most three that are alike."""
+
+    def __init__(self) -> None:
+        self.distinct: Counter[tuple[str, str]] = Counter()
+        self._attributes: dict[str, list[str]] = {name: [] for name in _FORMATTING}
+
+    def open(self, name: str, attributes: str) -> None:
+        if name in _FORMATTING:
+            self._attributes[name].append(attributes)
+            self.distinct[name, attributes] += 1
+
+    def close(self, name: str) -> None:
+        if self._attributes.get(name):
+            tag = name, self._attributes[name].pop()
+            self.distinct[tag] -= 1
+            if not self.distinct[tag]:
+                del self.distinct[tag]

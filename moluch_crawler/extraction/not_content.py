@@ -1,0 +1,87 @@
+"""Names the pages that a site serves in place of content. Ask only about a page that gave nothing."""
+
+import re
+from itertools import islice
+
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.lines import read_lines, text_of
+
+_LONGEST_HEADLINE = 100
+_LONGEST_NOTICE = 1_000
+_MOST_LINES = 400
+
+_NOT_FOUND = re.compile(
+    r"^(?:(?:ошибка|error|http)\W*)?(?:404|410)(?:$|\s*[^\w\s]|\s+(?:not|page|error|gone|ошибка|страница))"
+    r"|(?:страниц|стать|публикаци|выпуск|номер|документ|материал)\w* (?:\w+ )?"
+    r"(?:не найден|не существует|удал[её]н[аы]?\b)|(?:такой|этой) (?:страницы|статьи) (?:\w+ )?нет"
+    r"|нет такой (?:страницы|статьи)|^(?:ничего )?не найдено\W*$|^not found\W*$"
+    r"|(?:page|article|file) (?:was |is )?(?:not found|(?:could not|cannot|can.t) be found|does(?: not|n.t) exist)"
+)
+_NOTICES = {
+    "a bot check": re.compile(
+        r"just a moment|attention required|checking (?:your browser|if the site)|ddos.guard|are you a (?:ro)?bot"
+        r"|(?:verify(?:ing)?|confirm|prove) (?:that )?you(?: are|.re) (?:a )?(?:human|not a)|not a (?:ro)?bot"
+        r"|enable javascript and cookies|unusual traffic|security check|captcha|капч[ауие]"
+        r"|не робот|вы робот|что вы человек|провер\w+ (?:ваш\w+ )?браузер|проверка безопасности"
+        r"|похожи на автоматические"
+    ),
+    "a maintenance page": re.compile(
+        r"(?:техническ|профилактическ|регламентн|планов)\w+ (?:работ|обслуживани|перерыв)|на обслуживании"
+        r"|на реконструкции|временно (?:недоступ|не работает|закрыт)|скоро верн[её]мся|сайт обновляется"
+        r"|maintenance|temporarily unavailable|be (?:right )?back (?:soon|shortly)"
+    ),
+    "a refusal of access": re.compile(
+        r"доступ (?:\w+ ){0,3}(?:запрещ|ограничен|заблокирован|закрыт)|слишком много запросов|^(?:403|429)\b"
+        r"|access (?:is )?denied|forbidden|too many requests|(?:have|has) been blocked|rate limit"
+    ),
+    "an error page": re.compile(
+        r"^(?:ошибка|error)\W*(?:\d{3}\b|$)|^5\d\d\W*$|(?:произошла|внутренняя) ошибка|ошибка (?:сервера|базы)"
+        r"|что-то пошло не так|(?:server|application|database|fatal) error|bad gateway|gateway time-?out"
+        r"|service unavailable|something went wrong|an error (?:has )?occurred"
+    ),
+}
+_CHALLENGE = (
+    "#challenge-form, #challenge-error-text, #cf-wrapper, script[src*='ddos-guard'], form[action*='captcha']"
+)
+_CAPTCHA_WIDGET = ".g-recaptcha, .h-captcha, .cf-turnstile, .smart-captcha"
+
+
+def why_not_content(document: Document) -> str | None:
+    """What the page is, such as "a bot check", if it is recognisably a notice."""
+    if document.tree.css_first(_CHALLENGE):
+        return "a bot check"
+    statements = _statements(document)
+    for statement in statements:
+        if _NOT_FOUND.search(statement):
+            return "a page that says it was not found"
+        for reason, wording in _NOTICES.items():
+            if wording.search(statement):
+                return reason
+    # The journal's ordinary pages carry a widget too, in their feedback form.
+    if document.tree.css_first(_CAPTCHA_WIDGET) and not document.tree.css_first("a[href*='/archive']"):
+        return "a bot check" if _notice_lines(document) is not None else None
+    return None
+
+
+def says_not_found(document: Document) -> bool:
+    """Whether the page is a 404 in all but its status."""
+    return any(_NOT_FOUND.search(statement) for statement in _statements(document))
+
+
+def _statements(document: Document) -> list[str]:
+    """What a short page says. A page with much to read is content, whatever words it uses."""
+    lines = _notice_lines(document)
+    if lines is None:
+        return []
+    headlines = [text_of(node) for node in document.tree.css("h1, head title")[:5]]
+    return [text.lower() for text in (*(h for h in headlines if len(h) <= _LONGEST_HEADLINE), *lines)]
+
+
+def _notice_lines(document: Document) -> list[str] | None:
+    """The page's text outside its links and forms, or None if there is too much of it for a notice."""
+    body = document.tree.body
+    lines = islice(read_lines(body), _MOST_LINES) if body else ()
+    texts = [line.text for line in lines if line.link is None]
+    if any("// Молодой уч" in text for text in texts) or sum(map(len, texts)) > _LONGEST_NOTICE:
+        return None
+    return texts
