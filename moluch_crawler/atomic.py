@@ -40,7 +40,7 @@ def replacing(path: str | os.PathLike[str], *, append: bool = False, sync: bool 
     """
     target = Path(path)
     with explaining_errors(target):
-        if _is_stream(target):
+        if is_stream(target):
             with target.open("ab") as stream:
                 yield stream
             return
@@ -73,7 +73,8 @@ def explaining_errors(path: Path) -> Iterator[None]:
         raise MoluchError(f"Cannot write {path}: {error.strerror or error}. {step}") from error
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
+    """Whether ``path`` is a device or a pipe, which can be neither replaced nor tried out."""
     if _OWN_STREAM.fullmatch(path.as_posix()):
         return True
     try:

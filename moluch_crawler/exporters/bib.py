@@ -14,8 +14,8 @@ _COMMANDS = {
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
 } | {sign: f"\\{sign}" for sign in "&%$#_{}"}
-# BibTeX counts even an escaped brace, so one without its pair would swallow the rest of the file.
-_COMMANDS_WITHOUT_BRACES = _COMMANDS | {"{": r"\textbraceleft{}", "}": r"\textbraceright{}"}
+# BibTeX counts even an escaped brace, so a lone one needs an invisible pair, or it breaks the file.
+_COMMANDS_PAIRING_BRACES = _COMMANDS | {"{": r"\{\vphantom{\}}", "}": r"\vphantom{\{}\}"}
 # The signs that TeX gives a meaning to, and those that it would merge with the next into a dash or a quote.
 _SPECIAL = re.compile(r"[\\~^&%$#_{}]|-(?=-)|'(?=')|[`!?](?=`)")
 _BREAKS_VERBATIM = re.compile(r"[\\{} ]")
@@ -73,7 +73,7 @@ def _whole(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    commands = _COMMANDS if _braces_pair_up(text) else _COMMANDS_WITHOUT_BRACES
+    commands = _COMMANDS if _braces_pair_up(text) else _COMMANDS_PAIRING_BRACES
     return _SPECIAL.sub(lambda match: commands.get(match[0], match[0] + "{}"), text)
 
 

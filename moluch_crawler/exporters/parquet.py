@@ -20,7 +20,7 @@ from moluch_crawler.exporters.columns import cell_text, column_names, field_behi
 from moluch_crawler.record import LIST_FIELDS
 
 # A batch becomes one row group. Its size is in bytes, as a record with full text is thirty times as large.
-BATCH_BYTES = 8 * 1024 * 1024
+BATCH_BYTES = 2 * 1024 * 1024
 
 _TEXT_LIST = pa.list_(pa.string())
 _TYPES = {

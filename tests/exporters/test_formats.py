@@ -13,7 +13,7 @@ from scrapy.extensions.postprocessing import PostProcessingManager
 from scrapy.utils.misc import load_object
 
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.exporters.files import write_file
+from moluch_crawler.exporters.files import check_file, write_file
 from moluch_crawler.exporters.formats import FEED_EXPORTERS, FORMATS, format_for
 from tests.exporters.samples import article, bare, export
 
@@ -99,6 +99,18 @@ def test_appending_equals_one_export_or_is_refused(tmp_path, form):
     else:
         with pytest.raises(WrongUsage, match="cannot be appended"):
             export(path, [article(2)], form.name, append=True)
+
+
+def test_a_check_finds_a_refusal_early_and_changes_nothing(tmp_path):
+    csv = format_for("a.csv").exporter_class()
+    path = tmp_path / "a.csv"
+    path.write_bytes(b"price,amount")
+    check_file(path, csv)
+    check_file(tmp_path / "new" / "a.csv", csv, append=True)
+    with pytest.raises(WrongUsage, match="none of the columns"):
+        check_file(path, csv, append=True)
+    assert path.read_bytes() == b"price,amount"
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_an_unknown_encoding_is_wrong_usage(tmp_path):

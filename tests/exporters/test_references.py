@@ -16,7 +16,7 @@ from tests.exporters.samples import HOSTILE_TITLES, article, bare, export, web_a
 from tests.support.shared import SHARED, needs_shared
 
 LATEX = get_default_latex_context_db()
-SIGNS = {"textbraceleft": "{", "textbraceright": "}", "textasciicircum": "^"}
+SIGNS = {"textasciicircum": "^"}
 LATEX.add_context_category("signs", macros=[MacroTextSpec(*sign) for sign in SIGNS.items()], prepend=True)
 from_latex = LatexNodes2Text(LATEX).latex_to_text
 
