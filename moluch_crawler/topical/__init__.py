@@ -4,6 +4,7 @@ Nothing here knows Scrapy, the network or the database. NumPy is imported only w
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol
 
 from moluch_crawler.errors import WrongUsage
@@ -38,12 +39,21 @@ def topic_terms(topic: str | None) -> list[str]:
 
 def make_scorer(order: str, topic: str | None, is_listing: Callable[[str], bool] | None = None) -> Scorer:
     """`is_listing` tells the keys of tables of contents, on a site that has them. Plain HITS ignores it."""
-    from moluch_crawler.topical.hits import PlainHits, WeightedHits
-    from moluch_crawler.topical.scorer import IncrementalScorer
-    from moluch_crawler.topical.tfidf import Tfidf
-
-    if order == "hits-plain":
-        return IncrementalScorer(PlainHits, [], None)
     if order not in ORDERS:
         raise WrongUsage(f"{order!r} is no topical order. Choose one of: {', '.join(ORDERS)}.")
-    return IncrementalScorer(Tfidf if order == "tfidf" else WeightedHits, topic_terms(topic), is_listing)
+    from moluch_crawler.topical.listings import ListingsFirst
+    from moluch_crawler.topical.scorer import Fit, IncrementalScorer
+
+    if order == "tfidf":
+        from moluch_crawler.topical.tfidf import Tfidf
+
+        fit: Fit = Tfidf
+    else:
+        from moluch_crawler.topical.hits import PlainHits, WeightedHits
+
+        if order == "hits-plain":
+            return IncrementalScorer(PlainHits, [])
+        fit = WeightedHits
+    return IncrementalScorer(
+        partial(ListingsFirst, fit, is_listing) if is_listing else fit, topic_terms(topic)
+    )

@@ -9,7 +9,7 @@ from moluch_crawler.stemming import stems
 from moluch_crawler.topical.stopwords import STOP_STEMS
 
 MAX_TEXT_CHARACTERS = 12_000
-MAX_PAGE_TERMS = 150
+MAX_PAGE_TERMS = 200
 MAX_LINKS = 5_000
 MAX_PHRASE_CHARACTERS = 400
 MAX_TERM_CHARACTERS = 30

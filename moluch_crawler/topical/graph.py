@@ -16,6 +16,10 @@ Ids = NDArray[np.intp]
 BLOCK_PAGES = 1_000
 
 
+def sum_by(groups: Ids, values: Floats, size: int) -> Floats:
+    return np.bincount(groups, values, size).astype(np.float64, copy=False)
+
+
 class Entries(NamedTuple):
     """Some rows of a sparse matrix: for each entry its row, counted from the first, and its column."""
 
@@ -26,9 +30,12 @@ class Entries(NamedTuple):
     def sum_rows(self, values: Floats) -> Floats:
         return sum_by(self.rows, values, self.height)
 
+    def lengths(self) -> Ids:
+        return np.bincount(self.rows, minlength=self.height)
 
-def sum_by(groups: Ids, values: Floats, size: int) -> Floats:
-    return np.bincount(groups, values, size).astype(np.float64, copy=False)
+    def look_up(self, table: Floats) -> Floats:
+        """The table's value for each entry's column. Its last place stands for columns newer than it."""
+        return table.take(self.columns, mode="clip")
 
 
 class Rows:
@@ -47,9 +54,9 @@ class Rows:
 
     def entries(self, rows: range) -> Entries:
         span = self.span(rows)
-        lengths = np.diff(self.bounds[rows.start : rows.stop + 1])
+        bounds = np.array(self.bounds[rows.start : rows.stop + 1])
         columns = np.array(self.ids[span.start : span.stop], dtype=np.intp)
-        return Entries(np.repeat(np.arange(len(rows)), lengths), columns, len(rows))
+        return Entries(np.arange(len(rows)).repeat(bounds[1:] - bounds[:-1]), columns, len(rows))
 
 
 class Numbering(dict[str, int]):
@@ -73,7 +80,9 @@ class Graph:
         self.links = Rows()
         self.anchors = Rows()
         self.surroundings = Rows()
+        self._is_first_link = bytearray()
         self._nodes: dict[str, int] = {}
+        self._linked = bytearray()
         self._fetched: set[int] = set()
 
     def __len__(self) -> int:
@@ -84,6 +93,7 @@ class Graph:
         if node == len(self.keys):
             self.keys.append(key)
             self.waiting.append(True)
+            self._linked.append(False)
         return node
 
     def add(self, key: str, evidence: Evidence, is_start: bool) -> None:
@@ -103,6 +113,8 @@ class Graph:
             target = self.node(target_key)
             if target != node:
                 targets.append(target)
+                self._is_first_link.append(not self._linked[target])
+                self._linked[target] = True
                 self.anchors.append(map(number, anchor.split()))
                 self.surroundings.append(map(number, around.split()) if self.waiting[target] else ())
         self.links.append(targets)
@@ -116,3 +128,26 @@ class Graph:
         span = self.page_terms.span(pages)
         counts = np.array(self.term_counts[span.start : span.stop], dtype=np.float64)
         return self.page_terms.entries(pages), 1 + np.log(counts)
+
+    def names(self) -> Iterator[tuple[Ids, Ids]]:
+        """The terms of the first anchor that led to each node, and for each of those terms its node."""
+        for pages in self.blocks():
+            span = self.links.span(pages)
+            anchors = self.anchors.entries(span)
+            first = np.array(self._is_first_link[span.start : span.stop], dtype=bool)[anchors.rows]
+            yield anchors.columns[first], self.links.entries(pages).columns[anchors.rows[first]]
+
+
+class Tally:
+    """A number for each node, 0 at first. It grows with the graph."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._values = np.zeros(len(graph.keys))
+
+    @property
+    def values(self) -> Floats:
+        missing = len(self._graph.keys) - len(self._values)
+        if missing > 0:
+            self._values = np.pad(self._values, (0, max(missing, len(self._values) // 4)))
+        return self._values

@@ -1,45 +1,97 @@
-"""The topic as a TF-IDF vector, and the cosine to it of pages, anchors and the words around links."""
+"""The topic as a TF-IDF vector, and how relevant each page is to it."""
 
 import numpy as np
 
 from moluch_crawler.topical.graph import Entries, Floats, Graph, sum_by
 
+# IDF counts this many unseen pages too, so that the terms of a crawl's only page weigh something.
+UNSEEN_PAGES = 10
+# The user's words weigh as much as this many start pages.
+WORDS_WEIGHT = 5
+# A wholly relevant page moves the topic by this share of a start page's weight...
+FEEDBACK = 0.3
+# ...and all of them together by at most this many times the weight of the start, so a long crawl stays put.
+MAX_FEEDBACK = 2
+# A page is wholly relevant if it is as similar as the best tenth of all, and not just the best of a bad lot.
+BEST_SHARE = 0.1
+LEAST_BEST_SIMILARITY = 0.05
 
-class Topic:
-    """Fitted to the graph as it is now; it can judge pages that come later, too."""
+
+def unit(vector: Floats) -> Floats:
+    return vector / (float(np.sqrt(np.square(vector).sum())) or 1)
+
+
+class TermSpace:
+    """TF-IDF vectors, by the pages fetched so far. A vector's last place is for all terms met later."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        # The extra last place stands for all terms that are met later.
-        size = len(graph.vocabulary) + 1
-        frequency = np.zeros(size)
+        self.size = len(graph.vocabulary) + 1
+        frequency = np.zeros(self.size)
         for pages in graph.blocks():
-            frequency += np.bincount(graph.page_terms.entries(pages).columns, minlength=size)
-        self.idf = np.log((len(graph) + 10) / (frequency + 1))
-        vector = np.zeros(size)
-        if graph.topic:
-            vector[graph.topic] = self.idf[graph.topic]
-        else:
-            for page in graph.start_pages:
-                entries, weights = self._unit_vectors(range(page, page + 1))
-                vector += sum_by(entries.columns, weights, size)
-        self._vector = vector / (np.linalg.norm(vector) or 1)
+            frequency += np.bincount(graph.page_terms.entries(pages).columns, minlength=self.size)
+        self._idf = np.log((len(graph) + UNSEEN_PAGES) / (frequency + 1))
+
+    def start(self) -> Floats:
+        """The topic as the user gave it, in words or else in start pages."""
+        vector = np.zeros(self.size)
+        if self._graph.topic:
+            vector[self._graph.topic] = self._idf[self._graph.topic]
+            return WORDS_WEIGHT * unit(vector)
+        weights = np.zeros(len(self._graph))
+        weights[self._graph.start_pages] = 1
+        return self.sum_pages(weights)
+
+    def sum_pages(self, weights: Floats) -> Floats:
+        vector = np.zeros(self.size)
+        for pages in self._graph.blocks():
+            entries, values = self._unit_vectors(pages)
+            vector += sum_by(entries.columns, values * weights[pages.start :][entries.rows], self.size)
+        return vector
+
+    def products(self, vector: Floats, pages: range) -> Floats:
+        entries, values = self._unit_vectors(pages)
+        return entries.sum_rows(values * entries.look_up(vector))
+
+    def all_products(self, vector: Floats) -> Floats:
+        return np.concatenate([self.products(vector, pages) for pages in self._graph.blocks()])
 
     def _unit_vectors(self, pages: range) -> tuple[Entries, Floats]:
-        entries, weights = self._graph.texts(pages)
-        weights *= self.idf.take(entries.columns, mode="clip")
-        return entries, weights / np.sqrt(entries.sum_rows(weights**2))[entries.rows]
+        entries, values = self._graph.texts(pages)
+        values *= entries.look_up(self._idf)
+        return entries, values / np.sqrt(entries.sum_rows(values**2))[entries.rows]
 
-    def of_pages(self, pages: range) -> Floats:
-        entries, weights = self._unit_vectors(pages)
-        return entries.sum_rows(weights * self._vector.take(entries.columns, mode="clip"))
 
-    def of_links(self, pages: range) -> Floats:
-        links = self._graph.links.span(pages)
-        anchors = self._of_phrases(self._graph.anchors.entries(links))
-        return anchors + 0.5 * self._of_phrases(self._graph.surroundings.entries(links))
+class Topic:
+    """Fitted to the graph as it is now, and moved toward its relevant pages. It judges later pages too."""
 
-    def _of_phrases(self, phrases: Entries) -> Floats:
-        weights = self.idf.take(phrases.columns, mode="clip")
-        products = phrases.sum_rows(weights * self._vector.take(phrases.columns, mode="clip"))
-        return products / np.sqrt(phrases.sum_rows(weights**2) + 1e-9)
+    def __init__(self, graph: Graph) -> None:
+        self._space = space = TermSpace(graph)
+        self._examples = [] if graph.topic else graph.start_pages[:]
+        start = space.start()
+        feedback = FEEDBACK * self._fit_scale(space.all_products(unit(start)))
+        feedback[self._examples] = 0
+        limit = MAX_FEEDBACK * (len(self._examples) or WORDS_WEIGHT)
+        feedback *= limit / max(limit, feedback.sum())
+        moved = start + space.sum_pages(feedback)
+        self.vector = unit(moved)
+        # A page gets no credit for being similar to its own share of the topic.
+        own_shares = feedback / (np.sqrt(np.square(moved).sum()) or 1)
+        self.fitted_relevance = self._fit_scale(space.all_products(self.vector) - own_shares)
+
+    def relevance(self, pages: range) -> Floats:
+        """From 0 to 1, for each page."""
+        if pages.stop <= len(self.fitted_relevance):
+            return self.fitted_relevance[pages.start : pages.stop]
+        return self._scale(self._space.products(self.vector, pages))
+
+    def _fit_scale(self, similarities: Floats) -> Floats:
+        others = np.sort(np.delete(similarities, self._examples))
+        best = others[-max(3, int(len(others) * BEST_SHARE)) :]
+        self._best = max(LEAST_BEST_SIMILARITY, float(best.sum()) / max(1, len(best)))
+        relevance = self._scale(similarities)
+        relevance[self._examples] = 1
+        return relevance
+
+    def _scale(self, similarities: Floats) -> Floats:
+        return np.square(np.clip(similarities / self._best, 0, 1))
