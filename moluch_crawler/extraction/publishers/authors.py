@@ -65,8 +65,11 @@ def _owner(link: LexborNode, authors: set[tuple[str, ...]]) -> tuple[str, ...] |
     around: LexborNode | None = link
     for _ in range(4):
         nodes = list(islice(around.traverse(include_text=True), _AUTHOR_CARD_NODES)) if around else []
-        named = {name_key(node.text_content or "") for node in nodes if node.is_text_node} & authors
+        texts = [(node.text_content or "").strip()[:100] for node in nodes if node.is_text_node]
+        named = set(map(name_key, texts)) & authors
         if around is None or len(named) > 1 or len(nodes) == _AUTHOR_CARD_NODES:
+            break
+        if any(_may_name_another(text) and name_key(text) not in named for text in texts):
             break
         if named:
             return named.pop()
@@ -74,6 +77,11 @@ def _owner(link: LexborNode, authors: set[tuple[str, ...]]) -> tuple[str, ...] |
     before = link.prev
     key = name_key(before.text()) if before and before.is_element_node else ()
     return key if key in authors else None
+
+
+def _may_name_another(text: str) -> bool:
+    is_credit = re.search(r"\b(?:edit(?:ed|or)|review(?:ed|er))\b", text, re.I)
+    return bool(is_credit) or (looks_like_a_person(text) and "orcid" not in text.lower())
 
 
 def _tagged(page: Page, *names: str) -> Found[list[Tag]] | None:
@@ -121,7 +129,9 @@ def _byline(page: Page) -> Found[list[Tag]] | None:
         names = _byline_names(head[first:])
     else:
         names = []
-    return Found(_once([Tag(name) for name in names]), "visible byline") if names else None
+    # Pages repeat a name in its pop-up card, and again for narrow screens.
+    distinct = {name_key(name): Tag(name) for name in names}
+    return Found(list(distinct.values()), "visible byline") if names else None
 
 
 def _is_front_matter(line: Line) -> bool:
@@ -135,15 +145,21 @@ def _is_marked(line: Line) -> bool:
 
 
 def _byline_names(lines: list[Line]) -> list[str]:
-    """A line that follows an affiliation is its address, until an e-mail or a gap ends that author."""
+    """A list item names one author, first. An affiliation's address runs on to an e-mail or a gap."""
     names: list[str] = []
     in_address = False
+    last: Line | None = None
     for line in lines:
+        if last and line.setting.heading not in (0, last.setting.heading):
+            break
+        if last and last.setting.item and line.setting.item == last.setting.item:
+            continue
         found = _names_in(line)
-        if names and line.setting.heading and not _is_marked(line):
+        if found and last and bool(line.setting.item) != bool(last.setting.item):
             break
         if found and not (in_address and line.continues):
             names += found
+            last = line
             in_address = is_organisation(line.text)
         elif "@" in line.text or "[at]" in line.text:
             in_address = False
@@ -156,13 +172,16 @@ def _byline_names(lines: list[Line]) -> list[str]:
 
 def _names_in(line: Line) -> list[str]:
     """The names with which a line opens."""
-    if line.setting.role in ("affiliation", "aside", "references"):
+    if line.setting.role in ("affiliation", "aside", "references") or line.text.endswith(":"):
         return []
     parts = line.parts(superscripts=False)
     if parts and (label := _BYLINE_LABEL.match(parts[0])):
         parts[0] = parts[0][label.end() :]
     parts = [re.sub(r"^(?:,? ?(?:and|&|и)(?: |$))", "", part.strip(" ,;:")) for part in parts]
     apart = [name for part in parts if len(letters(part)) > 1 for name in split_names(part, is_list=True)]
+    if line.setting.role == "authors" and not is_organisation(line.text):
+        # Between the names stand marks and buttons, such as "Corresponding author".
+        apart = [name for name in apart if looks_like_a_person(name)]
     together = split_names(" ".join(parts), is_list=True)
     return list(takewhile(looks_like_a_person, apart)) or list(takewhile(looks_like_a_person, together))
 

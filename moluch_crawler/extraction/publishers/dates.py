@@ -27,7 +27,8 @@ _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?!\d)(?:[-/.](\d\d?)(?!\d))?|(
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.](\d{4})")
 _YEAR = re.compile(r"(?<![\d-])(?:1[5-9]|20)\d\d(?!\d)|(?<=[a-z]-)(?:19|20)\d\d(?!\d)")
 _DATE_LINE = re.compile(
-    r"(?:(?:first )?published(?: online| on)?|publication date|date(?: of publication)?|опубликовано|year) ?:? ",
+    r"(?:(?:first )?published(?: online| on)?|(?:publication|issue) date|опубликовано"
+    r"|^date(?: of publication)?|^year) ?:? (?=\d|\w+\.? \d)",
     re.I,
 )
 _BARE_DATE = re.compile(r"(?:\d\d? )?(?:[^\W\d]+[/-])?[^\W\d]+\.? (?:\d\d?, )?\d{4}")
@@ -53,14 +54,20 @@ def find_dates(page: Page) -> tuple[Found[int] | None, Found[str] | None]:
     if not dates:
         return None, None
     best = dates[0].value
+    month = None if (best.month, best.day) == (1, 1) else best.month
     full = (
         Found(iso, found.rule)
         for found in dates
-        # A cover date is a month, padded with a first day.
-        if (iso := found.value.iso()) and not ("cover" in found.rule and found.value.day == 1)
-        if found.value.year == best.year and best.month in (None, found.value.month)
+        if (iso := found.value.iso()) and not _is_padded(found)
+        if found.value.year == best.year and month in (None, found.value.month)
     )
-    return Found(best.year, dates[0].rule), next(full, None)
+    exact = best.iso() if "cover" not in dates[0].rule else None
+    return Found(best.year, dates[0].rule), next(full, Found(exact, dates[0].rule) if exact else None)
+
+
+def _is_padded(found: Found[Dated]) -> bool:
+    """A bare year is often written as 1 January, and a cover's month as its first day."""
+    return found.value.day == 1 and (found.value.month == 1 or "cover" in found.rule)
 
 
 def _dates(page: Page) -> Iterator[Found[Dated]]:
@@ -73,7 +80,7 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
         if page.language == "fa" and (converted := _from_solar_hijri(found.value)):
             yield Found(converted, found.rule + ", from the Solar Hijri calendar")
     for line in masthead(page):
-        label = _DATE_LINE.match(line.text)
+        label = _DATE_LINE.search(line.text)
         is_bare = _BARE_DATE.fullmatch(line.text) and _MONTH.search(line.text)
         is_issue = re.search(r"\b(?:vol(?:ume)?|issue|том)\b\.? ?\d", line.text, re.I)
         if (label or is_bare or is_issue) and (dated := _parse(line.text[label.end() if label else 0 :])):

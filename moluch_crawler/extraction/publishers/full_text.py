@@ -1,12 +1,12 @@
 """The body of the article and its references, where the page has them."""
 
 import re
-from itertools import groupby, takewhile
+from itertools import dropwhile, groupby, takewhile
 
 from moluch_crawler.extraction.publishers import labels
-from moluch_crawler.extraction.publishers.abstracts import labelled_abstracts
 from moluch_crawler.extraction.publishers.lines import Line
 from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.publishers.shown_abstracts import shown_abstracts
 from moluch_crawler.extraction.publishers.tags import Found
 
 _NOT_BODY = ("aside", "keywords", "references", "authors", "affiliation")
@@ -14,35 +14,52 @@ _MIN_PARAGRAPHS = 5
 _REFERENCE_PART = re.compile(r"(?:^|; ?)citation_(\w+) ?= ?")
 _ORDINAL = re.compile(r"^(?:\[\d{1,4}\]|\d{1,3}[.)](?!\d)|\d{1,3}(?= |$)) ?")
 _LOOKUP_LINK = re.compile(
-    r"(?:(?:google scholar|pubmed(?: central)?|crossref|view article|article|cas|ads|mathscinet|web of science)\W*)+",
-    re.I,
+    r"(?:(?:google scholar|pubmed(?: central)?|crossref|(?:view )?article|cas|ads|web of science)\W*)+", re.I
 )
+_PAYWALL = re.compile(r"subscription|(?:log|sign) in\b|purchase|access (?:to )?this", re.I)
 
 
 def find_text(page: Page) -> Found[str] | None:
-    """A landing page has prose too, so a body must be marked, have the usual headings, or lead to references."""
-    abstracts = [shown.end for shown in labelled_abstracts(page) if shown.end <= page.references_at]
-    start = max(abstracts[:2], default=(page.title_at or 0) + 1)
-    lines = [line for line in page.lines[start : page.references_at] if line.setting.role not in _NOT_BODY]
-    opening = next((at for at, line in enumerate(lines) if _opens_body(line)), None)
-    body = _until_back_matter(lines[opening or 0 :])
-    prose = [at for at, line in enumerate(body) if line.is_prose]
+    """A landing page has prose too: a body is marked as one, has the usual headings, or is long and cited."""
+    lines = _after_abstract(page)
+    opening = _opening(lines)
+    body = [line for line in _until_back_matter(lines[opening or 0 :]) if _is_text(line)]
     if opening is None:
-        if page.references_at == len(page.lines) or len(prose) < _MIN_PARAGRAPHS:
+        if page.references_at == len(page.lines) or sum(line.is_prose for line in body) < _MIN_PARAGRAPHS:
             return None
-        body = body[prose[0] :]
-    elif not prose and not any(line.setting.role == "body" and line.text.endswith(".") for line in body):
-        return None
-    while body and not body[-1].is_prose and not body[-1].text.endswith("."):
+        body = list(dropwhile(lambda line: not line.is_prose, body))
+    while body and (body[-1].setting.heading or not (body[-1].is_prose or body[-1].text.endswith("."))):
         body.pop()
-    text = "\n\n".join(line.text for line in body if not line.mostly_links or line.setting.heading)
-    return Found(text, "visible body") if text else None
+    if len(body) < _MIN_PARAGRAPHS and any(_PAYWALL.search(line.text) for line in body):
+        return None
+    return Found("\n\n".join(line.text for line in body), "visible body") if body else None
 
 
-def _opens_body(line: Line) -> bool:
-    return line.setting.role == "body" or (
-        labels.BODY_SECTION.heads(line) and line.setting.role != "abstract"
-    )
+def _after_abstract(page: Page) -> list[Line]:
+    ends = [shown.end for shown in shown_abstracts(page) if shown.end <= page.references_at]
+    start = max(ends, default=0 if page.title_at is None else page.title_at + 1)
+    lines = []
+    in_lay_summary = False
+    for line in page.lines[start : page.references_at]:
+        if line.setting.heading:
+            in_lay_summary = labels.LAY_SUMMARY.heads(line)
+        if not in_lay_summary and line.setting.role not in _NOT_BODY and not labels.KEYWORDS.opens(line):
+            lines.append(line)
+    return lines
+
+
+def _opening(lines: list[Line]) -> int | None:
+    starts = [at for at, line in enumerate(lines) if _is_section(line) or line.setting.role == "body"]
+    introductions = (at for at in starts if _is_section(lines[at]) and "introduc" in lines[at].text.lower())
+    return next(introductions, starts[0] if starts else None)
+
+
+def _is_section(line: Line) -> bool:
+    return labels.BODY_SECTION.heads(line) and line.setting.role != "abstract"
+
+
+def _is_text(line: Line) -> bool:
+    return line.setting.heading > 0 or not (line.mostly_links or labels.BACK_MATTER.heads(line))
 
 
 def _until_back_matter(lines: list[Line]) -> list[Line]:

@@ -43,7 +43,7 @@ def find_imprint(page: Page) -> dict[str, Found[str] | None]:
         "journal": tags.first(*JOURNAL_TAGS)
         or (tags.first("dc.source") if tags.has("dc.source.issn") else None),
         "section": tags.first(*_SECTION_TAGS),
-        "volume": tags.first(*_VOLUME_TAGS) or masthead_volume(page),
+        "volume": tags.first(*_VOLUME_TAGS) or _from_masthead(page, _VOLUME),
         "issue": issue,
         "number": issue,
         "pages": _pages(page),
@@ -59,10 +59,6 @@ def masthead(page: Page) -> list[Line]:
     after = page.lines[page.title_at + 1 : min(page.title_at + 1 + _MASTHEAD_LINES, page.references_at)]
     lines = [*takewhile(lambda line: not line.is_prose, after), *reversed(before)]
     return [line for line in lines if len(line.text) < 100 and line.setting.role != "aside"]
-
-
-def masthead_volume(page: Page) -> Found[str] | None:
-    return _from_masthead(page, _VOLUME)
 
 
 def _from_masthead(page: Page, pattern: re.Pattern[str]) -> Found[str] | None:

@@ -56,10 +56,13 @@ def find_english_keywords(page: Page, keywords: list[str]) -> Found[list[str]] |
 def _candidates(page: Page) -> Iterator[Found[list[str]]]:
     for group in page.tags.groups(*_KEYWORD_TAGS):
         yield Found(_terms(in_language(group.value, page.language)), group.rule)
-    for at, line in enumerate(page.lines):
+    under_the_title = page.title_at is not None
+    for at in range(0 if page.title_at is None else page.title_at + 1, len(page.lines)):
+        line = page.lines[at]
         rest = labels.KEYWORDS.rest_of(line)
-        if rest is not None and line.setting.role != "aside" and at >= (page.title_at or 0):
+        if rest is not None and (under_the_title or line.setting.role != "aside"):
             yield Found(_shown_terms(page, at, rest), "visible keywords")
+        under_the_title = under_the_title and not line.setting.heading
     # Beside PRISM, subjects are the journal's classes, the same on each of its articles.
     if not page.tags.has("prism.publicationname"):
         for group in page.tags.groups(*_SUBJECT_TAGS):
@@ -86,12 +89,19 @@ def _shown_terms(page: Page, at: int, rest: str) -> list[str]:
             break
         if len(lines) > 1 and line.shared_depth < lines[1].shared_depth:
             break
-        if lines and not (line.setting.item or line.setting.role == "keywords" or line.continues):
+        if lines and not _is_next_term(line, lines[0]):
             break
         lines.append(line)
     if len(lines) == 1 or (lines and not lines[0].setting.item and len(_split(lines[0].text)) > 2):
         return _line_terms(lines[0].text, lines[0].parts())
     return [line.text for line in lines]
+
+
+def _is_next_term(line: Line, first: Line) -> bool:
+    is_listed = line.setting.item > 0 or line.setting.role == "keywords" or line.continues
+    is_alike = line.mostly_links == first.mostly_links and len(line.text) <= _MAX_LENGTH
+    stands_alone = len(_split(first.text)) == 1 and first.shared_depth > 1
+    return is_listed or (is_alike and stands_alone and not line.text.endswith(":"))
 
 
 def _line_terms(text: str, parts: list[str]) -> list[str]:

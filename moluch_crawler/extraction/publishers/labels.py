@@ -12,22 +12,21 @@ ABSTRACT_WORDS = (
 
 class Label:
     def __init__(self, words: str) -> None:
+        self._word = re.compile(words, re.I)
         self._pattern = re.compile(
-            rf"(?:\d{{1,2}}\.? ?)?(?P<word>{words})(?!\w)(?: ?[(\[]\w{{2,10}}[)\]])?(?P<mark> ?[:：.—–]| -)? ?",
+            rf"(?:\d{{1,2}}\.? ?)?(?:{words})(?!\w)(?: ?[(\[]\w{{2,10}}[)\]])?(?P<mark> ?[:：.—–]| -)? ?",
             re.I,
         )
 
     def rest_of(self, line: Line) -> str | None:
         """What follows the label on its line; None if the line does not open with the label."""
         match = self._pattern.match(line.text)
-        if match is None:
-            parts = line.parts() if self._pattern.match(line.marked[:80].strip("\ufdd0 \n\t")) else []
-            if not parts or not self._pattern.fullmatch(parts[0]):
-                return None
-            return line.text[len(parts[0]) :].strip()
-        rest = line.text[match.end() :]
-        set_apart = not rest or match["mark"] or line.parts()[0] == match["word"]
-        return rest if set_apart else None
+        if match and (match["mark"] or match.end() == len(line.text)):
+            return line.text[match.end() :]
+        # With no colon, only an element of its own tells a label from the first word of a sentence.
+        if self._word.match(line.text) and self._word.fullmatch(first := next(iter(line.parts()), "")):
+            return line.text[len(first) :].strip()
+        return None
 
     def opens(self, line: Line) -> bool:
         return self.rest_of(line) is not None
@@ -39,7 +38,7 @@ class Label:
         )
 
     def strip(self, text: str) -> str:
-        """ "Abstract We show" loses its first word, and "Abstract algebra is" does not."""
+        """Takes the label off "Abstract We show", and leaves "Abstract algebra is" whole."""
         match = self._pattern.match(text)
         rest = text[match.end() :] if match else text
         return rest if match and (match["mark"] or not rest[:1].islower()) else text
@@ -47,6 +46,7 @@ class Label:
 
 ABSTRACT = Label(rf"(?:{ABSTRACT_WORDS}|аннотация научной статьи.{{0,400}}$)")
 SUMMARY = Label("summary|резюме|synopsis")
+LAY_SUMMARY = Label(r"(?:popular|plain[ -]language|lay|author|editor'?s'?) summary|significance|\w+ digest")
 KEYWORDS = Label(
     r"(?:author(?:s|'s)? |additional )?key[ -]?words?(?: and phrases|\(s\))?|index terms|ключевые слова"
     "|ключові слова|palavras?[ -]chaves?|palabras? claves?|mots?[ -]cl[ée]f?s?|schlagwörter|schlüsselwörter"
@@ -59,13 +59,14 @@ REFERENCES = Label(
     "|références|bibliograf[ií]a|bibliographie|literatur(?:verzeichnis)?|منابع|مراجع|参考文献"
 )
 BODY_SECTION = Label(
-    "introduction|background|main(?: text)?|(?:materials? and )?methods?|results(?: and discussion)?|discussion"
-    "|conclusions?|введение|заключение|introdução|introducción|einleitung|مقدمه"
+    "introduction|background|main(?: text)?|(?:materials? and )?methods?|results(?: and discussion)?"
+    "|discussion|conclusions?|введение|заключение|introdução|introducción|einleitung|مقدمه"
 )
 ABSTRACT_SECTION = Label(
     r"(?:background|objectives?|aims?|purpose|context|importance|design|setting|participants|patients|methods?"
-    r"|methodology|materials?|results?|findings|principal findings|conclusions?|significance|interpretation"
-    r"|interventions?|main|discussion|case|trial registration|study|limitations|originality)[\w /&,-]{0,40}"
+    r"|methodology|introduction|materials?|results?|findings|principal findings|conclusions?|significance"
+    r"|interpretation|interventions?|main|discussion|case|trial registration|study|limitations|originality)"
+    r"[\w /&,-]{0,40}"
 )
 BACK_MATTER = Label(
     "acknowledge?ments?|funding|author (?:information|contributions|biograph(?:y|ies))|about the authors?"

@@ -21,9 +21,11 @@ _BLOCKS = re.compile(
     "|pre|figure|figcaption|form|center|address|details|summary|hr|body"
 )
 _ROLES = {
-    "unseen": "sr-only|visually-?hidden|screen-?reader|mathjax_preview|assistive|reflinks",
+    "unseen": "sr-only|visually-?hidden|screen-?reader|mathjax_preview|assistive|reflinks|form-text"
+    r"|(?<!\S)modal(?!\S)|(?:word|tag)[-_]?cloud",
     "name": "given-?name|surname|family-?name|(?:first|last)-?name",
-    "aside": "related|recommend|similar|cookie|comments|cited-?by|graphical|highlights|teaser|(?<![a-z])footer",
+    "aside": "related|recommend|similar|cookie|comments|cited-?by|graphical|highlights|teaser"
+    "|(?<![a-z])footer",
     "affiliation": r"affil|institution|(?<![a-z])aff\b|author[-_]*(?:bio|ref)",
     "keywords": "keyword|kwd",
     "abstract": "abstract",
@@ -33,6 +35,7 @@ _ROLES = {
 }
 _ROLE_PATTERNS = [(role, re.compile(pattern)) for role, pattern in _ROLES.items()]
 _WHOLE_PAGE = frozenset({"body", "main", "article", "form"})
+_ROLE_OF_ELEMENT = {"footer": "aside", "figure": "figure"}
 _PROSE_LENGTH = 150
 
 
@@ -70,6 +73,7 @@ class Line:
 
 def read_lines(body: LexborNode) -> list[Line]:
     writer = _LineWriter()
+    wrappers = _wrappers(body)
     open_elements: list[tuple[LexborNode, str, Setting]] = []
     setting = Setting()
     node: LexborNode | None = body
@@ -81,7 +85,7 @@ def read_lines(body: LexborNode) -> list[Line]:
             continue
         if node.is_text_node:
             writer.write(node.text_content or "", setting)
-        elif node.is_element_node and (entered := _enter(node, setting)):
+        elif node.is_element_node and (entered := _enter(node, setting, wrappers)):
             edge, inner = entered
             writer.cross(edge, len(open_elements))
             open_elements.append((node, "" if edge == "br" else edge, setting))
@@ -92,15 +96,26 @@ def read_lines(body: LexborNode) -> list[Line]:
     return writer.lines
 
 
-def _enter(node: LexborNode, outer: Setting) -> tuple[str, Setting] | None:
+def _wrappers(body: LexborNode) -> set[int]:
+    """The elements around the main heading. Their classes describe the page, not a part of it."""
+    found = set()
+    for heading in body.css("h1")[:2]:
+        node: LexborNode | None = heading
+        while node is not None:
+            found.add(node.mem_id)
+            node = node.parent
+    return found
+
+
+def _enter(node: LexborNode, outer: Setting, wrappers: set[int]) -> tuple[str, Setting] | None:
     """The kind of edge that the element makes in the text, and the setting inside; None if it is not read."""
     tag = node.tag or ""
     if _UNSEEN.fullmatch(tag) or (tag == "button" and outer.role != "authors" and not outer.heading):
         return None
     attributes = node.attributes
     names = " ".join(attributes.get(key) or "" for key in ("class", "id", "itemprop", "rel"))
-    role = "aside" if tag == "footer" else _role(names[:300])
-    if tag in _WHOLE_PAGE and role != "body":
+    role = _ROLE_OF_ELEMENT.get(tag) or _role(names[:300])
+    if (tag in _WHOLE_PAGE and role != "body") or (role and node.mem_id in wrappers):
         role = ""
     if role == "unseen":
         return None
@@ -110,7 +125,7 @@ def _enter(node: LexborNode, outer: Setting) -> tuple[str, Setting] | None:
     if role and outer.role != "references" and (outer.role != "aside" or role == "body"):
         inner = replace(inner, role=role)
     if len(tag) == 2 and tag[0] == "h" and tag[1] in "123456":
-        inner = replace(inner, heading=int(tag[1]), role=outer.role if tag == "h1" else inner.role)
+        inner = replace(inner, heading=int(tag[1]))
     elif tag == "a" and "href" in attributes:
         inner = replace(inner, link=True)
     elif tag == "li" and not outer.item:

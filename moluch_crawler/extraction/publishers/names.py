@@ -5,14 +5,14 @@ import re
 _ORGANISATION = re.compile(
     r"\b(?:univers|institu|department|dept\b|facult|college|school|laborator|cent(?:er|re)\b|hospital|academ"
     r"|librar|museum|ministry|foundation|corporation|inc\b|ltd\b|division|society|association|council|agency"
-    r"|organi[sz]ation|университет|институт|кафедр|академи|факультет|دانشگاه)",
+    r"|organi[sz]ation|университет|институт|кафедр|академи|факультет|دانشگاه|موسسه)",
     re.I,
 )
 _GROUP = re.compile(r"\b(?:collaboration|consortium|group|team|committee|network|investigators)\b", re.I)
 _NOT_IN_A_NAME = re.compile(
-    r"\b(?:the|of|for|in|on|to|with|articles?|research|original|reviews?|access|download|pdf|journal|volume|issue"
-    r"|abstract|authors?|published|received|view|show|more|share|cite|text|contents|home|editors?|editorial|staff"
-    r"|admin|news|press|paper|report|study|information|sciences?|states|kingdom|professor|student|et al)\b",
+    r"\b(?:the|of|for|with|articles?|research|original|reviews?|access|download|pdf|journal|volume|issue"
+    r"|abstract|authors?|published|received|view|show|share|cite|text|contents|home|editors?|editorial|staff"
+    r"|admin|news|paper|report|study|information|sciences?|states|kingdom|professor|student|et al)\b",
     re.I,
 )
 _PARTICLE = re.compile("van|von|de[lrn]?|della|d[aiou]s?|l[ae]|ter|ten|bin|ibn|al|el|y|e|оглы|кызы")
@@ -58,12 +58,16 @@ def _split_at_commas(text: str, *, is_list: bool) -> list[str]:
         elif part.strip(_FOOTNOTE_MARKS):
             parts.append([part])
     pieces = [", ".join(part) for part in parts]
-    whole = [" " in part[0] and not _INITIALS.fullmatch(part[0]) for part in parts]
+    whole = [_may_be_whole(part[0]) for part in parts]
     if len(pieces) > 1 and all(whole) and (len(pieces) > 2 or is_list or any(map(_is_full_name, pieces))):
         return pieces
     if len(pieces) > 3 and len(pieces) % 2 == 0 and not _GROUP.search(text):
         return [f"{surname}, {given}" for surname, given in zip(pieces[::2], pieces[1::2], strict=True)]
     return [text or ", ".join(pieces)]
+
+
+def _may_be_whole(piece: str) -> bool:
+    return " " in piece and not _INITIALS.fullmatch(piece) and not _PARTICLE.fullmatch(piece.split()[-1])
 
 
 def _is_full_name(piece: str) -> bool:
@@ -81,7 +85,7 @@ def looks_like_a_person(text: str) -> bool:
     words = text.replace(",", " ").split()
     if not 2 <= len(words) <= 6 or is_organisation(text) or _NOT_IN_A_NAME.search(text):
         return False
-    return not re.search(r"[^\w .,'’\u200c-]|[\d_]", text) and all(
+    return not re.search(r"[^\w .,'’\u200c-]|[\d_]| - ", text) and all(
         not word[0].islower() or _PARTICLE.fullmatch(re.split("['’-]", word)[0]) or word[:2] in ("d'", "d’")
         for word in words
     )

@@ -1,5 +1,6 @@
 """One page as the field rules see it: its tags at once, and its visible lines when first asked for."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from moluch_crawler.extraction.document import Document
@@ -53,9 +54,7 @@ class Page:
         """The line that shows the title; a heading if one does."""
         title = letters(self.title.value) if self.title else ""
         shown = [
-            at
-            for at, line in enumerate(self.lines)
-            if len(line.text) < _MAX_TITLE and title and _shows(line, title)
+            at for at, text in self._short_texts() if title and _shows(self.lines[at], letters(text), title)
         ]
         return min(shown, key=lambda at: self.lines[at].setting.heading or 7, default=None)
 
@@ -85,16 +84,22 @@ class Page:
         window = self.document.tree.css_first("title")
         names = [*self.tags.values("og:title")[:1], plain(window.text()) if window else ""]
         repeated = letters(" ".join(name[:_MAX_TITLE] for name in names))
-        short = [line for line in self.lines if len(line.text) < _MAX_TITLE and letters(line.text)]
-        shown = [line.text for line in short if letters(line.text) in repeated]
+        shown = [text for _, text in self._short_texts() if letters(text) and letters(text) in repeated]
         longest = max(shown, key=len, default="")
         if longest and 3 * len(longest) >= min(len(name) for name in names if name):
             return Found(longest, "heading that the window's title repeats")
-        headings = [line.text for line in short if line.setting.heading == 1 and not line.mostly_links]
+        headings = [line.text for line in self.lines if line.setting.heading == 1 and not line.mostly_links]
         return Found(headings[0], "the only main heading") if len(headings) == 1 else None
 
+    def _short_texts(self) -> Iterator[tuple[int, str]]:
+        """What may be a title, by its last line: a line, or two that a ``<br>`` parts."""
+        for at, line in enumerate(self.lines):
+            if len(line.text) < _MAX_TITLE:
+                yield at, line.text
+                if line.continues and len(self.lines[at - 1].text) < _MAX_TITLE:
+                    yield at, f"{self.lines[at - 1].text} {line.text}"
 
-def _shows(line: Line, title: str) -> bool:
-    text = letters(line.text)
+
+def _shows(line: Line, text: str, title: str) -> bool:
     # A heading may add a label or a footnote mark to the title.
     return text == title or (line.setting.heading > 0 and title in text and len(text) < len(title) + 12)

@@ -3,19 +3,21 @@
 import re
 
 from moluch_crawler.extraction.publishers import labels
-from moluch_crawler.extraction.publishers.abstracts import labelled_abstracts
+from moluch_crawler.extraction.publishers.authors import find_authors
 from moluch_crawler.extraction.publishers.identifiers import tagged_doi
-from moluch_crawler.extraction.publishers.imprint import JOURNAL_TAGS, masthead_volume
+from moluch_crawler.extraction.publishers.imprint import JOURNAL_TAGS, masthead
+from moluch_crawler.extraction.publishers.names import looks_like_a_person
 from moluch_crawler.extraction.publishers.page import TITLE_TAGS, Page
 from moluch_crawler.extraction.publishers.schema_org import SCHOLARLY_TYPES
+from moluch_crawler.extraction.publishers.shown_abstracts import labelled_abstracts
 from moluch_crawler.extraction.publishers.tags import Tags, letters
 from moluch_crawler.extraction.result import NotAnArticle
 
 _NEWS_TYPE = re.compile(r"news|blog|posting|press release", re.I)
 _LIST_TYPES = {"collectionpage", "searchresultspage", "profilepage"}
 _SCHOLARLY_KIND = re.compile(
-    r"thesis|dissert|\btes[ei]s?\b|thèse|preprint|(?:journal|research|review|original)[ ._-]?(?:article|paper)"
-    r"|serial\.journal|(?:conference|working)[ _-]?(?:paper|object)|peer.?reviewed|eu-repo/semantics",
+    r"thesis|dissert|\btes[ei]s?\b|thèse|preprint|serial\.journal|peer.?reviewed|eu-repo/semantics"
+    r"|(?:journal|research|review|original|conference|working)[ ._-]?(?:article|paper|object)",
     re.I,
 )
 _REPOSITORY = re.compile(r"dspace|eprints|open journal systems|hdl\.handle\.net|urn:nbn|arxiv", re.I)
@@ -36,8 +38,11 @@ _LIST_TITLE = re.compile(
     r"(?:(?:no|number|issue|№)\.? ?\d+\W*)?(?:\w+ )?(?:\d{4}\W*)?(?:$|(?<=\): ))",
     re.I,
 )
-_ARTICLE_PARTS = re.compile(rf">\s*(?:{labels.ABSTRACT_WORDS}|works cited)\s*[<:.—]", re.I)
+_ARTICLE_PARTS = re.compile(rf">\s*+(?!<)(?:{labels.ABSTRACT_WORDS}|works cited)\s*[<:.—]", re.I)
+_ISSUE_LINE = re.compile(r"\b(?:vol(?:ume)?|issue|том|выпуск)\.? ?\d", re.I)
+_BLOG_ENGINE = re.compile("wordpress|blogger|ghost|tumblr", re.I)
 _MAX_TRANSLATIONS = 4
+_LONGEST_BLURB = 200
 
 
 def require_article(page: Page) -> None:
@@ -51,15 +56,18 @@ def require_article(page: Page) -> None:
             raise NotAnArticle("it calls itself a list of pages")
     if not has_doi and not _has_scholarly_tags(tags) and not _looks_like_a_paper(page):
         raise NotAnArticle("it has neither the metadata nor the parts of a scholarly article")
-    if len(set(tags.values("citation_title"))) > _MAX_TRANSLATIONS:
+    titles, dois = (len(set(tags.values(name))) for name in ("citation_title", "citation_doi"))
+    if titles > _MAX_TRANSLATIONS or min(titles, dois) > 1:
         raise NotAnArticle("its tags describe many articles")
     if page.title is None:
         raise NotAnArticle("it has no title")
     title = letters(page.title.value)
-    if _LIST_TITLE.match(page.title.value) or any(
+    if _LIST_TITLE.match(page.title.value[:100]) or any(
         title == letters(name) for name in tags.values(*JOURNAL_TAGS)
     ):
         raise NotAnArticle("its title is that of a journal or an issue")
+    if _ISSUE_LINE.search(page.title.value) and find_authors(page) is None:
+        raise NotAnArticle("it names an issue, and no author")
     if not tags.has(*TITLE_TAGS) and not _looks_like_a_paper(page):
         raise NotAnArticle("its tags name no article, and its text is not laid out as one")
 
@@ -76,24 +84,41 @@ def _has_scholarly_tags(tags: Tags) -> bool:
         return False
     return (
         tags.has("schema:periodical", "prism.publicationname", "citation_journal_title")
+        or _is_catalogue_entry(tags)
         or any(map(_SCHOLARLY_KIND.search, tags.values("dc.type", "dcterms.type")))
         or any(map(_REPOSITORY.search, tags.values("generator", "dc.identifier", "dc.identifier.uri")))
     )
 
 
+def _is_catalogue_entry(tags: Tags) -> bool:
+    """A person's dated work with a source or an abstract, and none of the markup that news sites add."""
+    if tags.has("og:type", "schema:pageType", "article:published_time", "generator"):
+        return False
+    descriptions = tags.values("dc.description", "dcterms.description")
+    return (
+        any(map(looks_like_a_person, tags.values("dc.creator", "dcterms.creator")))
+        and tags.has("dc.date", "dc.date.issued", "dcterms.date", "dcterms.issued")
+        and (
+            tags.has("dc.source", "dcterms.abstract")
+            or any(len(text) > _LONGEST_BLURB for text in descriptions)
+            or "article" in map(str.lower, tags.values("dc.type"))
+        )
+    )
+
+
 def _looks_like_a_paper(page: Page) -> bool:
-    """Two of these: one abstract, keywords, references, a volume number, and metadata meant for libraries."""
+    """One abstract and a second mark of scholarship; or references, and a place in a journal."""
     catalogued = page.tags.has("dc.creator", "dcterms.creator", "citation_author") or tagged_doi(page.tags)
     if not catalogued and not _ARTICLE_PARTS.search(page.document.html):
         return False
-    abstracts = labelled_abstracts(page)
-    words = [line.text[:6].lower() for line in page.lines if labels.ABSTRACT.opens(line)]
-    if len(abstracts) > _MAX_TRANSLATIONS or any(words.count(word) > 2 for word in set(words)):
-        return False
-    if len({abstract.label for abstract in abstracts}) < len({abstract.text for abstract in abstracts}):
+    abstracts = {(abstract.label, abstract.text) for abstract in labelled_abstracts(page)}
+    # One label over two texts is a list of articles; different labels are translations.
+    if len({label for label, _ in abstracts}) < len(abstracts):
         return False
     has_references = page.references_at < len(page.lines)
-    has_volume = masthead_volume(page) is not None
-    if not abstracts:
-        return has_references and (has_volume or tagged_doi(page.tags) is not None)
-    return bool(catalogued) or has_references or has_volume or any(map(labels.KEYWORDS.opens, page.lines))
+    is_in_an_issue = any(_ISSUE_LINE.search(line.text) for line in masthead(page))
+    if is_in_an_issue or tagged_doi(page.tags):
+        return bool(abstracts) or has_references
+    if not abstracts or any(map(_BLOG_ENGINE.search, page.tags.values("generator"))):
+        return False
+    return bool(catalogued) or has_references or any(map(labels.KEYWORDS.opens, page.lines))

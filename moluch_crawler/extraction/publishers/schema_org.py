@@ -37,8 +37,11 @@ def add_schema_org(tree: LexborHTMLParser, tags: Tags) -> None:
         tags.add("schema:type", Tag(kind))
     _add_properties(article, _TEXT_PROPERTIES, tags)
     _add_containers(article, by_id, tags)
-    for author in _listed(article.get("author") or article.get("creator")):
-        tags.add("schema:author", _person(_resolved(author, by_id)))
+    authors = [
+        _resolved(author, by_id) for author in _listed(article.get("author") or article.get("creator"))
+    ]
+    for author in {id(author): author for author in authors}.values():
+        tags.add("schema:author", _person(author))
 
 
 def _json_ld_items(tree: LexborHTMLParser) -> Iterator[Item]:
@@ -125,7 +128,7 @@ def _add_properties(item: Item, names: tuple[str, ...], tags: Tags) -> None:
 
 def _person(author: object) -> Tag:
     if not isinstance(author, dict):
-        return Tag(author if isinstance(author, str) else "")
+        return Tag("".join(_strings(author)) if isinstance(author, str) else "")
     parts = [
         part for key in ("givenName", "additionalName", "familyName") for part in _strings(author.get(key))
     ]

@@ -14,7 +14,7 @@ from moluch_crawler.extraction.text import clean
 T = TypeVar("T")
 
 # Only known elements go, so that "p < 0.05" and "List<T>" stay.
-_ATTRIBUTES = r"(?:\s+[\w:-]+\s*=[^<>]*)?\s*/?>"
+_ATTRIBUTES = r"(?:\s+[\w:-]+\s*=[^<>]*|\s*/?)>"
 _BLOCK_MARKUP = re.compile(
     rf"</?(?:jats:)?(?:p|br|div|h[1-6]|li|[ou]l|sec|section|title|abstract){_ATTRIBUTES}", re.I
 )

@@ -1,0 +1,139 @@
+"""The abstracts that a page shows, under a label or in an element named for one."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+
+from moluch_crawler.extraction.publishers import labels
+from moluch_crawler.extraction.publishers.languages import reads_as
+from moluch_crawler.extraction.publishers.lines import Line
+from moluch_crawler.extraction.publishers.page import Page
+
+_NO_ABSTRACT = re.compile(
+    r"no abstract|(?:an |this )?(?:abstract|article)[\w ]{0,20}(?:not|n't) (?:available|have)|©|copyright\b"
+    r"|click to |in lieu of an abstract|includes bibliograph|thesis \(|submitted (?:by|in) "
+    r"|made available in",
+    re.I,
+)
+_ENDS_ABSTRACT = (labels.KEYWORDS, labels.REFERENCES, labels.BACK_MATTER, labels.ABSTRACT)
+MIN_LENGTH = 40
+_MAX_LINES = 40
+_MAX_LENGTH = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    text: str
+    label: str
+    end: int
+    """The first line past the abstract."""
+
+
+def shown_abstracts(page: Page) -> list[Shown]:
+    """In page order. A summary is the abstract only where nothing is called so in English."""
+    shown = labelled_abstracts(page)
+    if not any(one.label == "abstra" for one in shown):
+        shown = sorted(shown + labelled_abstracts(page, labels.SUMMARY), key=lambda one: one.end)
+    return shown or _classed_abstracts(page)
+
+
+def labelled_abstracts(page: Page, label: labels.Label = labels.ABSTRACT) -> list[Shown]:
+    found = []
+    paragraphs_before = 0
+    for at, line in enumerate(page.lines):
+        paragraphs_before += line.is_prose and not line.setting.role
+        # A "Summary" that follows the body of the article is its conclusion.
+        if label is labels.SUMMARY and paragraphs_before > 3:
+            break
+        rest = label.rest_of(line)
+        if rest is None or line.setting.role == "aside" or not (rest or label.heads(line)):
+            continue
+        following = page.section(at, _MAX_LINES)
+        if rest and following and not _goes_on(line, following[0]):
+            following = []
+        paragraphs, length = _paragraphs(line, following, started=bool(rest))
+        text = " ".join([rest, *paragraphs]).strip()
+        if is_abstract(page, text):
+            found.append(Shown(text, line.text[:6].lower(), at + 1 + length))
+    return found
+
+
+def _goes_on(first: Line, second: Line) -> bool:
+    """Whether an abstract that begins on its label's line has more paragraphs."""
+    if first.setting.role != second.setting.role:
+        return False
+    in_own_element = first.setting.role == "abstract" or first.shared_depth < second.shared_depth
+    return in_own_element or labels.ABSTRACT_SECTION.opens(second)
+
+
+def _paragraphs(label: Line, following: list[Line], *, started: bool) -> tuple[list[str], int]:
+    """The abstract's lines, with the subheadings of a structured one, and how many lines it spans."""
+    kept: list[Line] = []
+    end = 0
+    for count, line in enumerate(following, 1):
+        if line.setting.role == "figure":
+            continue
+        is_subheading = labels.ABSTRACT_SECTION.heads(line)
+        if not kept and not started and labels.ABSTRACT.heads(line):
+            break
+        if any(ending.opens(line) for ending in _ENDS_ABSTRACT) or line.text.startswith("©"):
+            break
+        if (
+            line.setting.role in ("aside", "keywords", "references")
+            and line.setting.role != label.setting.role
+        ):
+            break
+        if line.setting.heading or labels.BODY_SECTION.heads(line):
+            structured = _is_subheading(kept[0]) if kept else not started
+            if not structured or not _belongs_under(label, line):
+                break
+        elif line.mostly_links or not (is_subheading or line.continues or is_sentence(line.text)):
+            if kept or started or count > 3:
+                break
+            continue
+        if kept and _changes_language(kept[-1], line):
+            break
+        kept.append(line)
+        end = count
+    while kept and (kept[-1].setting.heading or labels.ABSTRACT_SECTION.heads(kept[-1])):
+        kept.pop()
+        end -= 1
+    return [line.text for line in kept], end
+
+
+def _is_subheading(line: Line) -> bool:
+    return line.setting.heading > 0 or labels.ABSTRACT_SECTION.opens(line)
+
+
+def _belongs_under(label: Line, heading: Line) -> bool:
+    if 0 < label.setting.heading < heading.setting.heading:
+        return True
+    outranks = 0 < heading.setting.heading <= label.setting.heading and heading.setting.role != "abstract"
+    return not outranks and labels.ABSTRACT_SECTION.heads(heading)
+
+
+def is_sentence(text: str) -> bool:
+    return len(text) >= 80 or (len(text) >= 20 and text.endswith((".", "?", ":", ";", "。")))
+
+
+def _changes_language(before: Line, after: Line) -> bool:
+    languages = {reads_as(before.text), reads_as(after.text)}
+    return before.is_prose and after.is_prose and len(languages) > 1 and None not in languages
+
+
+def _classed_abstracts(page: Page) -> list[Shown]:
+    found = []
+    end = 0
+    for role, run in groupby(page.lines, key=lambda line: line.setting.role):
+        lines = list(run)
+        end += len(lines)
+        if role == "abstract" and len(lines) <= _MAX_LINES:
+            text = labels.ABSTRACT.strip(" ".join(_paragraphs(lines[0], lines, started=False)[0]))
+            if is_abstract(page, text):
+                found.append(Shown(text, "", end))
+    return found
+
+
+def is_abstract(page: Page, text: str) -> bool:
+    is_title = page.title is not None and text == page.title.value
+    return MIN_LENGTH <= len(text) <= _MAX_LENGTH and not is_title and not _NO_ABSTRACT.match(text)
