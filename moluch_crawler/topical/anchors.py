@@ -14,7 +14,7 @@ SURROUNDINGS_SHARE = 0.5
 SHARPNESS = 1.4
 # An anchor is discounted by how many targets share its terms ("list", "history", "2019"), up to a limit.
 COMMONNESS_POWER = 1.2
-MAX_COMMONNESS = 1000
+MAX_COMMONNESS = 25
 EMPTY_ANCHOR_COMMONNESS = 5
 # Counts in a larger crawl are scaled down to one of this size, on which the constants were tuned.
 TUNED_PAGES = 100

@@ -43,7 +43,7 @@ class Rows:
 
     def __init__(self) -> None:
         self.ids = array("i")
-        self.bounds = array("q", [0])
+        self.bounds = array("i", [0])
 
     def append(self, ids: Iterable[int]) -> None:
         self.ids.extend(ids)
@@ -111,12 +111,16 @@ class Graph:
         targets = []
         for target_key, anchor, around in evidence["links"]:
             target = self.node(target_key)
-            if target != node:
-                targets.append(target)
-                self._is_first_link.append(not self._linked[target])
-                self._linked[target] = True
-                self.anchors.append(map(number, anchor.split()))
-                self.surroundings.append(map(number, around.split()) if self.waiting[target] else ())
+            if target == node:
+                continue
+            targets.append(target)
+            is_first = not self._linked[target]
+            self._is_first_link.append(is_first)
+            self._linked[target] = True
+            # Most links lead to pages already fetched, and their words would only take memory.
+            has_use = is_first or self.waiting[target]
+            self.anchors.append(map(number, anchor.split()) if has_use else ())
+            self.surroundings.append(map(number, around.split()) if has_use else ())
         self.links.append(targets)
 
     def blocks(self, first: int = 0) -> Iterator[range]:

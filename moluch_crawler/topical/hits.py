@@ -9,9 +9,11 @@ from moluch_crawler.topical.tfidf import TextVotes
 MAX_ROUNDS = 30
 TOLERANCE = 1e-4
 # The share of each hub's score that it has for nothing. Without it the densest community takes all.
-RESTART = 0.5
+RESTART = 0.2
 # A link to a fetched page weighs by that page's relevance; at most, this many times the average link.
-FETCHED_WEIGHT = 3
+FETCHED_WEIGHT = 2
+# A round of HITS goes along a link twice, so the link's weight by text is softened by this power.
+SOFTENING = 0.7
 
 
 def hubs_and_authorities(
@@ -60,11 +62,11 @@ class PlainHits:
 
 
 class WeightedHits:
-    """A link weighs the square root of its vote by text, as a round of HITS goes along it twice."""
+    """HITS on links weighted by relevance: of the page, of the anchor, and of the target once it is known."""
 
     def __init__(self, graph: Graph) -> None:
         self._text = text = TextVotes(graph)
-        weights = np.concatenate([text.cast(pages)[1] for pages in graph.blocks()])
+        weights = np.concatenate([text.cast(pages)[1] ** SOFTENING for pages in graph.blocks()])
         targets = np.array(graph.links.ids)
         weights *= text.discounts(np.arange(len(graph.keys)))[targets]
         relevance = np.full(len(graph.keys), -1, dtype=np.float32)
@@ -72,11 +74,11 @@ class WeightedHits:
         known = relevance[targets]
         fetched = known >= 0
         weights[fetched] = known[fetched] * FETCHED_WEIGHT * weights.sum() / max(1, len(weights))
-        self._authorities = Authorities(graph, np.sqrt(weights, out=weights), RESTART)
+        self._authorities = Authorities(graph, weights, RESTART)
 
     def extend(self, pages: range) -> None:
         links, weights = self._text.cast(pages)
-        self._authorities.extend(links, np.sqrt(weights * self._text.discounts(links.columns)))
+        self._authorities.extend(links, weights**SOFTENING * self._text.discounts(links.columns))
 
     def scores(self, nodes: Ids) -> Floats:
         return self._authorities.tally.values[nodes]
