@@ -3,12 +3,14 @@
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, cast
 
 from sqlalchemy import ColumnElement, Row, Select, bindparam, func, or_, select, true, update
 
 from moluch_crawler.clock import tick
-from moluch_crawler.identity import Identity
+from moluch_crawler.exporters.jsonl import json_line
+from moluch_crawler.identity import Identity, identify
 from moluch_crawler.ranges import Ranges
 from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, Record
 from moluch_crawler.store import facts
@@ -23,6 +25,12 @@ _BY_KEY = select(*RECORD_COLUMNS, articles.c.lost_fields).where(articles.c.key =
 _REPLACE = update(articles).where(articles.c.key == bindparam("of_key")).returning(articles.c.id)
 
 
+class Saved(Enum):
+    NEW = auto()
+    REPLACED = auto()
+    SAME = auto()
+
+
 @dataclass(frozen=True, slots=True)
 class Stored:
     record: Record
@@ -35,6 +43,13 @@ def complete(item: Mapping[str, Any]) -> Record:
     record = {name: item.get(name, [] if name in LIST_FIELDS else None) for name in names}
     record.update((name, value) for name, value in item.items() if name not in ALL_FIELDS)
     return cast(Record, record)
+
+
+def is_news(new: Record, old: Record) -> bool:
+    """Whether `new` corrects `old`. Another page with the same DOI is the same article, and does not."""
+    if new["source"] != "moluch" and new["url"] != old["url"]:
+        return False
+    return json_line({**new, "fetched_at": None}) != json_line({**old, "fetched_at": None})
 
 
 def record_of(row: Row[Any]) -> Record:
@@ -80,33 +95,25 @@ class Articles:
         rows = self._database.rows(_BY_KEY, key=key)
         return Stored(record_of(rows[0]), rows[0].lost_fields or ()) if rows else None
 
-    def add(
-        self,
-        identity: Identity,
-        record: Record,
-        line: bytes,
-        disagreements: Sequence[str],
-        run_id: int | None,
-    ) -> bool:
-        """False if the article is there already. `line` is the record as articles.jsonl holds it."""
-        values = _values(identity, record, line, disagreements) | {"key": identity.key, "run_id": run_id}
+    def save(self, record: Record, disagreements: Sequence[str], run_id: int | None) -> Saved:
+        """Adds the article, or corrects it, and indexes it for search. `record` comes from `complete`."""
+        identity = identify(record)
+        values = _values(identity, record, disagreements)
         with self._database.transaction() as connection:
-            article_id = connection.scalar(self._insert, values)
-            if article_id is not None:
-                index_article(connection, article_id, record)
-        return article_id is not None
-
-    def replace(
-        self, identity: Identity, record: Record, line: bytes, disagreements: Sequence[str], old: Stored
-    ) -> None:
-        before: Mapping[str, Any] = old.record
-        lost = [name for name in FIELDS if (before[name] or name in old.lost_fields) and not record.get(name)]
-        values = _values(identity, record, line, disagreements)
-        with self._database.transaction() as connection:
-            article_id = connection.scalar(
-                _REPLACE, values | {"of_key": identity.key, "lost_fields": lost or None}
-            )
-            index_article(connection, cast(int, article_id), record)
+            saved = Saved.NEW
+            article_id = connection.scalar(self._insert, values | {"key": identity.key, "run_id": run_id})
+            if article_id is None:
+                old = self.get(identity.key)
+                if not old or not is_news(record, old.record):
+                    return Saved.SAME
+                saved = Saved.REPLACED
+                had = [name for name in FIELDS if old.record.get(name) or name in old.lost_fields]
+                lost = [name for name in had if not record.get(name)]
+                article_id = connection.scalar(
+                    _REPLACE, values | {"of_key": identity.key, "lost_fields": lost or None}
+                )
+            index_article(connection, article_id, record)
+        return saved
 
     def count(self, *conditions: ColumnElement[bool]) -> int:
         return int(self._database.scalar(select(func.count()).select_from(articles).where(*conditions)))
@@ -132,13 +139,13 @@ def _with_full_text(record: Record) -> Record:
     return record
 
 
-def _values(identity: Identity, record: Record, line: bytes, disagreements: Sequence[str]) -> dict[str, Any]:
+def _values(identity: Identity, record: Record, disagreements: Sequence[str]) -> dict[str, Any]:
     return {name: record.get(name) for name in ALL_FIELDS} | {
         "extra": {name: value for name, value in record.items() if name not in ALL_FIELDS} or None,
         "position": identity.position,
         "site": identity.site,
         "issue_number": identity.issue,
         "stored_at": tick(),
-        "line_crc": zlib.crc32(line),
+        "line_crc": zlib.crc32(json_line(record)),
         "disagreements": list(disagreements) or None,
     }

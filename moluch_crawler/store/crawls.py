@@ -18,9 +18,8 @@ _ENROLMENT_LOCK = -1
 
 
 class Phase(StrEnum):
-    FIRST = "first"
-    UPDATE = "update"
-    REFRESH = "refresh"
+    UNFINISHED = "unfinished"
+    REFRESHING = "refreshing"
     FINISHED = "finished"
 
 
@@ -42,9 +41,15 @@ def find_or_add_crawl(
         if row := connection.execute(select(crawls).where(crawls.c.key == key)).first():
             take_turns(connection, row.id)
             return Crawl(row.id, Phase(row.phase), row.ranking)
-        values = {"key": key, "spider": spider, "start_urls": list(urls), "ranking": "", "phase": Phase.FIRST}
+        values = {
+            "key": key,
+            "spider": spider,
+            "start_urls": list(urls),
+            "ranking": "",
+            "phase": Phase.UNFINISHED,
+        }
         crawl_id = connection.execute(insert(crawls).returning(crawls.c.id), values).scalar_one()
-        return Crawl(crawl_id, Phase.FIRST, "", is_new=True)
+        return Crawl(crawl_id, Phase.UNFINISHED, "", is_new=True)
 
 
 def save_crawl(database: Database, crawl: Crawl) -> None:

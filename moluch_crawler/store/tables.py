@@ -66,7 +66,7 @@ crawls = Table(
     Column("spider", Text, nullable=False),
     Column("start_urls", _Json, nullable=False),
     Column("ranking", Text, nullable=False),  # the order and topic that the queue is ranked by
-    Column("phase", Text, nullable=False),  # first, update, refresh or finished
+    Column("phase", Text, nullable=False),  # unfinished, refreshing or finished
 )
 
 runs = Table(
@@ -171,7 +171,7 @@ articles = Table(
     Column("site", _Key, nullable=False),
     Column("issue_number", Integer),
     Column("run_id", Integer),  # the run that first stored it; null if reparse did
-    Column("stored_at", BigInteger, nullable=False),  # microseconds since 1970
+    Column("stored_at", BigInteger, nullable=False, index=True),  # microseconds since 1970
     Column("line_crc", BigInteger, nullable=False),  # CRC-32 of its line in articles.jsonl
     Column("disagreements", _Json),  # fields that the citation line contradicts
     Column("lost_fields", _Json),  # fields that an earlier version of the page gave

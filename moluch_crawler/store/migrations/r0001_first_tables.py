@@ -151,6 +151,7 @@ def upgrade(op: Operations) -> None:
         Column("text", Text),
     )
     op.create_index("ix_articles_position", "articles", ["position"])
+    op.create_index("ix_articles_stored_at", "articles", ["stored_at"])
     if op.get_bind().dialect.name == "sqlite":
         op.execute(
             "CREATE VIRTUAL TABLE article_search USING fts5(title, keywords, abstract, authors, tokenize = 'ascii')"

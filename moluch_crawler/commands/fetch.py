@@ -1,0 +1,9 @@
+"""Scrapy's own `fetch`, kept away from the collection."""
+
+from scrapy.commands import fetch
+
+from moluch_crawler.commands import LOOK_ONLY
+
+
+class Command(fetch.Command):
+    default_settings = LOOK_ONLY

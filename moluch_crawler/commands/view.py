@@ -1,0 +1,9 @@
+"""Scrapy's own `view`, kept away from the collection."""
+
+from scrapy.commands import view
+
+from moluch_crawler.commands import LOOK_ONLY
+
+
+class Command(view.Command):
+    default_settings = LOOK_ONLY

@@ -1,0 +1,33 @@
+"""The HTTP download handler: Scrapy's aiohttp one, which costs far less CPU a page than its Twisted one."""
+
+import aiohttp
+import certifi
+from scrapy.core.downloader.handlers._aiohttp import AiohttpDownloadHandler, _ClientResponse
+from scrapy.crawler import Crawler
+
+_LONGEST_HEADER = 2**16
+
+
+class HttpHandler(AiohttpDownloadHandler):
+    # Scrapy is pinned to the minor release that the tests run this on.
+    experimental = False
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        # Its advice, to accept a body that was cut short, is wrong here.
+        self._fail_on_dataloss_warned = True
+        # Python from python.org has no root certificates of its own on macOS.
+        self._ssl_context.load_verify_locations(certifi.where())
+        self._session.detach()
+        self._session = aiohttp.ClientSession(
+            # The downloader limits connections already, and a wait for the pool would count as a time-out.
+            connector=aiohttp.TCPConnector(local_addr=self._bind_address, limit=0),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            auto_decompress=False,
+            response_class=_ClientResponse,
+            skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+            # Real Content-Security-Policy headers pass aiohttp's 8 KB.
+            max_line_size=_LONGEST_HEADER,
+            max_field_size=_LONGEST_HEADER,
+        )

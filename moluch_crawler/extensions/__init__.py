@@ -1,0 +1,1 @@
+"""Progress, health, feeds and the verdict on a run."""

@@ -1,0 +1,67 @@
+"""Stops asking a site whose answers are nearly all bad, so that a block does not burn through the queue."""
+
+import time
+from collections import Counter, defaultdict, deque
+from typing import Self
+
+from scrapy.crawler import Crawler
+
+from moluch_crawler.run import Run, run_of
+from moluch_crawler.signals import page_ended
+from moluch_crawler.store.frontier import Ending, Page
+from moluch_crawler.store.tables import State
+
+WINDOW = 20
+MOST_FAILURES_IN_WINDOW = 18
+# Failures that come slowly, after retries or time-outs, trip it by their time.
+SLOW_FAILURES = 4
+SLOW_SECONDS = 40
+
+
+class Breaker:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._reasons: defaultdict[str, deque[str | None]] = defaultdict(lambda: deque(maxlen=WINDOW))
+        self._streak: Counter[str] = Counter()
+        self._bad_since: dict[str, float] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        breaker = cls(run_of(crawler))
+        crawler.signals.connect(breaker._page_ended, page_ended)
+        return breaker
+
+    def _page_ended(self, page: Page, ending: Ending) -> None:
+        site = page.address.site
+        if ending.state is State.DONE:
+            if site in self._reasons:
+                self._reasons[site].append(None)
+                self._streak[site] = 0
+                self._bad_since.pop(site, None)
+        # A page that failed before says little about the site, and a block of them must not stop every run.
+        elif ending.state is State.FAILED and not page.has_failed_before:
+            self._reasons[site].append(ending.reason)
+            self._streak[site] += 1
+            bad_for = time.monotonic() - self._bad_since.setdefault(site, time.monotonic())
+            reasons = Counter(filter(None, self._reasons[site]))
+            if reasons.total() >= MOST_FAILURES_IN_WINDOW or (
+                self._streak[site] >= SLOW_FAILURES and bad_for >= SLOW_SECONDS
+            ):
+                reason = reasons.most_common(1)[0][0]
+                self._run.abandon(
+                    site,
+                    f"Nearly every answer from {site} is bad: {reason}, as at {page.address.url} . {next_step(reason)}",
+                )
+
+
+def next_step(reason: str) -> str:
+    if "robots.txt disallows" in reason:
+        return "Ask the site's owners for permission, or start from a page that is allowed."
+    if any(sign in reason for sign in ("403", "429", "bot check")):
+        return (
+            "The site may be blocking crawlers: wait, or ask its owners, then run the same command again "
+            "(-s DOWNLOAD_DELAY=2 is slower, and -s MOLUCH_CONTACT=… says who you are)."
+        )
+    if any(sign in reason for sign in ("no article", "no issue", "rejected")):
+        return "Look at the page with `scrapy inspect`; once the site is well, run the same command again."
+    return "Check the page in a browser; once the site is well, run the same command again."

@@ -1,0 +1,1 @@
+"""The scheduler, the end of a lease, and the orders."""

@@ -1,0 +1,87 @@
+"""How a page ends when its request gave no page to read."""
+
+from http.client import responses
+
+from scrapy.exceptions import (
+    CannotResolveHostError,
+    DownloadCancelledError,
+    DownloadConnectionRefusedError,
+    DownloadFailedError,
+    DownloadTimeoutError,
+    ResponseDataLossError,
+)
+from scrapy.http import Response
+from scrapy.spidermiddlewares.httperror import HttpError
+
+from moluch_crawler.bodies import BrokenBody, TooLarge
+from moluch_crawler.extraction.document import PageTooComplex
+from moluch_crawler.extraction.not_content import why_not_content
+from moluch_crawler.run import Interrupted
+from moluch_crawler.spiders.pages import PageFailed, PageMissing, PageSkipped, document_of
+from moluch_crawler.store.frontier import Ending
+from moluch_crawler.store.tables import State
+
+
+class Disallowed(PageSkipped):
+    """By robots.txt."""
+
+
+EXPECTED = (PageFailed, PageMissing, PageSkipped, PageTooComplex)
+"""What a spider raises on purpose."""
+
+_STATES = {
+    Interrupted: State.QUEUED,
+    Disallowed: State.DISALLOWED,
+    PageMissing: State.MISSING,
+    PageSkipped: State.SKIPPED,
+}
+_CAUSES = {
+    DownloadTimeoutError: "no whole answer within the time limit (DOWNLOAD_TIMEOUT)",
+    DownloadCancelledError: "the body is over the size limit (DOWNLOAD_MAXSIZE)",
+    ResponseDataLossError: "the body was cut short",
+    CannotResolveHostError: "the host's name cannot be found",
+}
+_LONGEST_REASON = 300
+
+
+def ending_for(error: BaseException) -> Ending:
+    if isinstance(error, HttpError):
+        status = error.response.status
+        if status == 304:
+            return Ending(State.DONE, status=status)
+        return Ending(
+            State.MISSING if status in (404, 410) else State.FAILED, describe_status(error.response), status
+        )
+    state = next((state for kind, state in _STATES.items() if isinstance(error, kind)), State.FAILED)
+    return Ending(state, describe(error))
+
+
+def describe_status(response: Response) -> str:
+    status = f"HTTP {response.status} {responses.get(response.status, '')}".strip()
+    if response.status in (403, 429, 503) and len(response.body) < 2**20:
+        try:
+            if kind := why_not_content(document_of(response)):
+                return f"{status}, {kind}"
+        except PageTooComplex:
+            pass
+    return status
+
+
+def describe(error: BaseException) -> str:
+    for kind, cause in _CAUSES.items():
+        if isinstance(error, kind):
+            return cause
+    text = " ".join(str(error).split())
+    if isinstance(error, DownloadConnectionRefusedError):
+        text = (
+            "its TLS certificate cannot be verified"
+            if "CERTIFICATE" in text.upper()
+            else "no connection can be made"
+        )
+    elif isinstance(error, DownloadFailedError):
+        text = f"the connection was dropped ({text})"
+    elif text == "max redirections reached":
+        text = "a redirect loop, or too many redirects (REDIRECT_MAX_TIMES)"
+    elif not isinstance(error, (*EXPECTED, BrokenBody, TooLarge)):
+        text = f"{type(error).__name__}: {text}"
+    return text[:_LONGEST_REASON]

@@ -1,0 +1,70 @@
+"""Runs one crawl in this process, for the commands that crawl."""
+
+import asyncio
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from difflib import get_close_matches
+
+from scrapy.crawler import Crawler, CrawlerProcessBase
+from scrapy.settings import BaseSettings
+from twisted.internet.defer import Deferred
+
+from moluch_crawler import settings as project_settings
+from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.run import harvests, opened_run
+
+_WHOLE_NUMBERS = (
+    "CLOSESPIDER_ERRORCOUNT",
+    "CLOSESPIDER_ITEMCOUNT",
+    "CLOSESPIDER_PAGECOUNT",
+    "CONCURRENT_REQUESTS",
+    "CONCURRENT_REQUESTS_PER_DOMAIN",
+    "DEPTH_LIMIT",
+    "DOWNLOAD_MAXSIZE",
+    "RETRY_TIMES",
+)
+_SECONDS = ("CLOSESPIDER_TIMEOUT", "DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "MOLUCH_OUTAGE_SECONDS")
+_SWITCHES = ("AUTOTHROTTLE_ENABLED", "MOLUCH_WARC", "ROBOTSTXT_OBEY")
+
+
+def check_settings(settings: BaseSettings) -> None:
+    """A misspelt MOLUCH_DATA_DIR would harvest into the wrong folder, and `0,5` would end in a traceback."""
+    ours = [name for name in vars(project_settings) if name.startswith("MOLUCH_")]
+    for name in map(str, settings):
+        if name.upper().startswith("MOLUCH") and name not in (*ours, "MOLUCH_LOOK_ONLY"):
+            close = get_close_matches(name.upper(), ours, n=1)
+            hint = f" Did you mean {close[0]}?" if close else ""
+            raise WrongUsage(f"There is no setting {name}.{hint} Ours are: {', '.join(ours)}.")
+    for names, read, form in (
+        (_WHOLE_NUMBERS, settings.getint, "a whole number, such as 10"),
+        (_SECONDS, settings.getfloat, "a number of seconds, such as 0.5"),
+        (_SWITCHES, settings.getbool, "1 or 0"),
+    ):
+        for name in names:
+            with suppress(ValueError):
+                if 0 <= read(name) < math.inf:
+                    continue
+            raise WrongUsage(f"{name}={settings[name]!r} is not valid. Give {form}.")
+
+
+def crawl_to_the_end(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, str]) -> bool:
+    """Whether the run did its job. What kept it from starting is raised; all else its summary has told."""
+    errors: list[BaseException | None] = []
+    crawling = process.crawl(crawler, **arguments)
+    if isinstance(crawling, Deferred):
+        crawling.addErrback(lambda failure: errors.append(failure.value))
+    process.start()
+    if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
+        errors.append(crawling.exception())
+    run = opened_run(crawler)
+    if error := next(filter(None, errors), None):
+        if run and not run.is_concluded:
+            with run.resources, suppress(MoluchError):
+                run.row.end("failed", str(error), 0, 0)
+        raise error
+    if crawler.spider and not harvests(crawler):
+        return not process.bootstrap_failed
+    if not run or not run.is_concluded:
+        raise MoluchError("The crawl was cut short. Nothing is lost: the same command resumes it.")
+    return not run.problems

@@ -1,0 +1,1 @@
+"""Downloader middlewares: polite, patient, and whole."""

@@ -1,0 +1,111 @@
+"""Each host's pace and pauses, kept by all workers together. Retries and redirects pay too."""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.utils.httpobj import urlparse_cached
+
+from moluch_crawler.addresses.base import site_of_netloc
+from moluch_crawler.console import duration, say
+from moluch_crawler.run import Interrupted, Run, run_of
+from moluch_crawler.store.hosts import Hosts
+
+LONGEST_WAIT_SECONDS = 2 * 3600
+"""For a longer pause the run ends, and a later one keeps what is left of it."""
+LONGEST_PAUSE_SECONDS = 7 * 24 * 3600
+_BARE_429_SECONDS = 2
+
+
+class PaceMiddleware:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._hosts = Hosts(run.database)
+        self._delay = run.crawler.settings.getfloat("DOWNLOAD_DELAY")
+        self._enrolled: set[str] = set()
+        self._unpaused: set[str] = set()
+        """Sites that only we could have paused, and have not."""
+        self._lines: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(run_of(crawler))
+
+    async def process_request(self, request: Request) -> None:
+        site = request.meta["download_slot"] = site_of_netloc(urlparse_cached(request).netloc)
+        if self._delay or site not in self._unpaused or site in self._run.crawl_delays:
+            async with self._lines[site]:
+                await self._run.sleep(0)
+                while wait := self._take_turn(site):
+                    await self._run.sleep(wait)
+        request.meta["sent_at"] = time.time()
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if response.status in (429, 503):
+            seconds = retry_after(response)
+            if seconds is None and response.status == 429:
+                seconds = _BARE_429_SECONDS
+            if seconds:
+                site = request.meta["download_slot"]
+                self._unpaused.discard(site)
+                with self._run.stopping_on_error():
+                    self._hosts.pause(site, min(seconds, LONGEST_PAUSE_SECONDS))
+        return response
+
+    def _take_turn(self, site: str) -> float:
+        """0 if the turn is ours, or else the seconds to wait before asking again."""
+        run, hosts = self._run, self._hosts
+        delay = max(self._delay, run.crawl_delays.get(site, 0))
+        with run.stopping_on_error():
+            # The first turn is noted even with no delay: robots.txt may be about to ask for one.
+            must_claim = bool(delay) or site not in self._enrolled
+            if site not in self._enrolled:
+                hosts.enrol(site)
+                self._enrolled.add(site)
+            has_turn = must_claim and hosts.claim_turn(site, delay)
+            turn_in, pause_left = (0.0, 0.0) if has_turn else hosts.waits(site, delay)
+            if pause_left > 0:
+                self._tell_of_pause(site, pause_left)
+                return pause_left
+            run.pauses.pop(site, None)
+            if not run.database.is_shared:
+                self._unpaused.add(site)
+            return 0 if has_turn or not delay else max(turn_in, 0.001)
+        raise Interrupted
+
+    def _tell_of_pause(self, site: str, seconds: float) -> None:
+        asked = f"{site} asks for a pause of {duration(seconds)} (Retry-After)"
+        if seconds > LONGEST_WAIT_SECONDS:
+            self._run.abandon(site, f"{asked}. Run the same command again after that.")
+            raise Interrupted
+        if site not in self._run.pauses:
+            say(f"Paused: {asked}.", logging.WARNING)
+        self._run.pauses[site] = (
+            f"{site} asks to wait until {time.strftime('%X', time.localtime(time.time() + seconds))}"
+        )
+
+
+def retry_after(response: Response) -> float | None:
+    """Seconds from now. A date is taken against the server's own clock, as ours may differ."""
+    value = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
+    if value.isascii() and value.replace(".", "", 1).isdigit():
+        return float(value)
+    if (until := _timestamp(value)) is None:
+        return None
+    now = _timestamp((response.headers.get("Date") or b"").decode("latin-1"))
+    return max(0.0, until - (time.time() if now is None else now))
+
+
+def _timestamp(http_date: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(http_date)
+    except (ValueError, OverflowError):
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -1,0 +1,118 @@
+"""robots.txt by RFC 9309. Scrapy's own middleware takes a 503 or no answer as permission."""
+
+import asyncio
+import math
+import time
+from dataclasses import dataclass
+from typing import Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.http.request import NO_CALLBACK
+from scrapy.robotstxt import RobotParser
+from scrapy.utils.httpobj import urlparse_cached
+from scrapy.utils.misc import build_from_crawler, load_object
+from scrapy.utils.sitemap import sitemap_urls_from_robots
+
+from moluch_crawler.addresses.base import site_of
+from moluch_crawler.console import say
+from moluch_crawler.frontier.failures import Disallowed, describe, describe_status
+from moluch_crawler.run import Interrupted, harvests, run_of
+from moluch_crawler.spiders.pages import PageFailed, PageSkipped
+from moluch_crawler.store.tables import Via
+
+_KEPT_SECONDS = 24 * 3600
+_PARSED_BYTES = 512 * 1024
+
+
+class RobotsUnreachable(PageFailed, IgnoreRequest):
+    pass
+
+
+class _Forbidden(Disallowed, IgnoreRequest):
+    pass
+
+
+@dataclass(slots=True)
+class _Rules:
+    parser: RobotParser | None = None
+    unreachable: str | None = None
+
+
+class RobotsMiddleware:
+    def __init__(self, crawler: Crawler) -> None:
+        settings = crawler.settings
+        if not settings.getbool("ROBOTSTXT_OBEY"):
+            raise NotConfigured
+        self._crawler = crawler
+        self._run = run_of(crawler) if harvests(crawler) else None
+        self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"].partition("/")[0]
+        self._parser_class = load_object(settings["ROBOTSTXT_PARSER"])
+        self._rules: dict[str, asyncio.Future[_Rules]] = {}
+        self._expiry: dict[str, float] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_request(self, request: Request) -> None:
+        url = urlparse_cached(request)
+        if request.meta.get("dont_obey_robotstxt") or url.scheme not in ("http", "https"):
+            return
+        origin = f"{url.scheme}://{url.netloc}"
+        reading = self._rules.get(origin)
+        if reading is None or time.time() > self._expiry[origin]:
+            reading = self._rules[origin] = asyncio.ensure_future(self._read(origin, request))
+            self._expiry[origin] = time.time() + _KEPT_SECONDS
+        rules = await reading
+        if rules.unreachable:
+            self._refuse_site(request, f"{origin}/robots.txt cannot be read: {rules.unreachable}")
+        if rules.parser and not rules.parser.allowed(request.url, self._agent):
+            self._crawler.stats.inc_value("robotstxt/forbidden")
+            raise _Forbidden("robots.txt disallows it")
+
+    async def _read(self, origin: str, cause: Request) -> _Rules:
+        address = f"{origin}/robots.txt"
+        meta = {"dont_obey_robotstxt": True, "allow_offsite": True, "on_behalf_of": cause}
+        try:
+            response = await self._crawler.engine.download_async(Request(address, NO_CALLBACK, meta=meta))
+        except (Interrupted, PageSkipped):
+            raise
+        except IgnoreRequest:
+            # Too many redirects: the RFC lets a crawler take that as no file.
+            return _Rules()
+        except Exception as error:
+            return _Rules(unreachable=describe(error))
+        if response.status >= 500 or response.status == 429:
+            return _Rules(unreachable=describe_status(response))
+        if not 200 <= response.status < 300:
+            return _Rules()
+        body = response.body[:_PARSED_BYTES]
+        parser: RobotParser = build_from_crawler(self._parser_class, self._crawler, body)
+        await self._crawler.signals.send_catch_log_async(
+            signals.robots_parsed, robotparser=parser, request=cause
+        )
+        if run := self._run:
+            run.sitemaps += [
+                (url, address)
+                for url in sitemap_urls_from_robots(body.removeprefix(b"\xef\xbb\xbf"), address)
+            ]
+            delay = parser.crawl_delay(self._agent) or 0
+            if math.isfinite(delay) and delay > run.crawler.settings.getfloat("DOWNLOAD_DELAY"):
+                run.crawl_delays[site_of(origin)] = delay
+                if site_of(origin) in run.spider.sites:
+                    say(f"{address} asks for {delay:g} s between requests, and gets it.")
+        return _Rules(parser)
+
+    def _refuse_site(self, request: Request, reason: str) -> None:
+        site, lease = site_of(request.url), request.meta.get("lease")
+        if self._run and site in self._run.spider.sites:
+            self._run.abandon(
+                site,
+                f"{reason}, so nothing may be fetched there. "
+                "Check the address and the connection, then run the same command again.",
+            )
+            if lease and lease.page.via is not Via.START:
+                raise Interrupted
+        raise RobotsUnreachable(reason)

@@ -1,0 +1,49 @@
+"""Keeps every response in the WARC files, before anything else can act on it."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+
+from moluch_crawler.clock import utc_now
+from moluch_crawler.run import Interrupted, Run, run_of
+from moluch_crawler.warc.writer import Exchange, WarcWriter, mend_torn_ends
+
+
+class WarcMiddleware:
+    """A middleware, and no extension: a page must wait for its record, or a kill could leave it without one."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        writer = WarcWriter(run.folder.warc_folder, spider=run.spider.name, full_text=run.spider.full_text)
+        self._writer = run.resources.enter_context(writer)
+        # Compression and digests release the GIL, so this runs on a second core.
+        self._thread = run.resources.enter_context(ThreadPoolExecutor(1, "warc"))
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        run = run_of(crawler)
+        mend_torn_ends(run.folder.warc_folder)
+        if not crawler.settings.getbool("MOLUCH_WARC"):
+            raise NotConfigured
+        return cls(run)
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        request.meta["fetched_at"] = fetched_at = utc_now()
+        headers = [(name, value) for name, values in response.headers.items() for value in values]
+        exchange = Exchange(
+            response.url,
+            fetched_at,
+            response.status,
+            headers,
+            response.body,
+            "download_stopped" in response.flags,
+        )
+        with self._run.stopping_on_error():
+            await asyncio.get_running_loop().run_in_executor(self._thread, self._writer.write, exchange)
+            return response
+        raise Interrupted

@@ -1,0 +1,1 @@
+"""Validate, drop duplicates, save, write JSON lines."""

@@ -1,0 +1,19 @@
+"""Checks each item against article.schema.json."""
+
+from typing import Any
+
+from scrapy.exceptions import DropItem
+from scrapy_jsonschema import JsonSchemaValidatePipeline
+
+from moluch_crawler.pipelines.drops import Rejected
+
+_LONGEST_REASON = 500
+
+
+class ValidatePipeline(JsonSchemaValidatePipeline):  # type: ignore[misc]
+    def process_item(self, item: Any) -> Any:
+        try:
+            return super().process_item(item, spider=None)
+        except DropItem as error:
+            faults = " ".join(str(error).removeprefix("schema validation failed:").split())
+            raise Rejected(f"rejected by the schema: {faults}"[:_LONGEST_REASON]) from error

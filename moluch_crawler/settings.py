@@ -1,0 +1,109 @@
+"""Each setting with its reason. `-s NAME=VALUE` overrides any; ours are also read from the environment."""
+
+import os
+
+from moluch_crawler import __version__
+from moluch_crawler.bodies import MAX_BODY_BYTES
+from moluch_crawler.exporters import formats
+
+BOT_NAME = "moluch_crawler"
+SPIDER_MODULES = ["moluch_crawler.spiders.moluch"]
+COMMANDS_MODULE = "moluch_crawler.commands"
+
+# --- Ours. docs/reference.md describes them.
+
+MOLUCH_DATA_DIR = os.environ.get("MOLUCH_DATA_DIR") or "data"
+MOLUCH_DATABASE = os.environ.get("MOLUCH_DATABASE") or None
+MOLUCH_WARC = os.environ.get("MOLUCH_WARC") or "1"
+MOLUCH_CONTACT = os.environ.get("MOLUCH_CONTACT") or None
+MOLUCH_CSV_DELIMITER = os.environ.get("MOLUCH_CSV_DELIMITER") or ","
+MOLUCH_OUTAGE_SECONDS = os.environ.get("MOLUCH_OUTAGE_SECONDS") or "3600"
+
+# --- Politeness
+
+USER_AGENT = f"moluch-crawler/{__version__} (scholarly metadata harvester; Scrapy)"
+ROBOTSTXT_OBEY = True
+# At most two requests a second to a host. Jitter would send some of them sooner.
+DOWNLOAD_DELAY = 0.5
+DOWNLOAD_DELAY_JITTER = 0
+CONCURRENT_REQUESTS_PER_DOMAIN = 2
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"}
+
+# --- Limits, far above real pages. Past one, that page fails and the crawl goes on.
+
+DOWNLOAD_MAXSIZE = MAX_BODY_BYTES
+DOWNLOAD_WARNSIZE = 0
+# A page is given two of these, which is under a minute.
+DOWNLOAD_TIMEOUT = 25
+REDIRECT_MAX_TIMES = 10
+RETRY_TIMES = 4
+
+# --- Safety
+
+DOWNLOAD_VERIFY_CERTIFICATES = True
+# Both would listen on a port.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+# Cookies make tldextract download the list of public suffixes, from a host that nobody asked for.
+COOKIES_ENABLED = False
+
+# --- Output: our own progress and summary stand in for Scrapy's log, which `-L INFO` brings back.
+
+LOG_LEVEL = "WARNING"
+RETRY_GIVE_UP_LOG_LEVEL = "INFO"
+FEED_EXPORTERS = formats.FEED_EXPORTERS
+FEED_EXPORT_ENCODING = "utf-8"
+
+# --- Components
+
+SCHEDULER = "moluch_crawler.frontier.scheduler.FrontierScheduler"
+DOWNLOAD_HANDLERS = dict.fromkeys(("http", "https"), "moluch_crawler.download.HttpHandler")
+# A page gives one item at most, and each unit of this costs a task for every response.
+CONCURRENT_ITEMS = 1
+# It reads the callback's source for every response.
+WARN_ON_GENERATOR_RETURN_VALUE = False
+
+_SCRAPY = "scrapy.downloadermiddlewares"
+DOWNLOADER_MIDDLEWARES = {
+    # The frontier checks the scope: a redirect that this one drops would vanish with no errback.
+    f"{_SCRAPY}.offsite.OffsiteMiddleware": None,
+    f"{_SCRAPY}.robotstxt.RobotsTxtMiddleware": None,
+    "moluch_crawler.middlewares.robots.RobotsMiddleware": 100,
+    f"{_SCRAPY}.useragent.UserAgentMiddleware": None,
+    "moluch_crawler.middlewares.user_agent.ContactMiddleware": 500,
+    f"{_SCRAPY}.retry.RetryMiddleware": None,
+    "moluch_crawler.middlewares.retry.BackoffRetryMiddleware": 550,
+    "moluch_crawler.middlewares.outage.OutageMiddleware": 560,
+    # It decodes every page a second time, and would follow a bot check's refresh.
+    f"{_SCRAPY}.redirect.MetaRefreshMiddleware": None,
+    f"{_SCRAPY}.httpcompression.HttpCompressionMiddleware": None,
+    "moluch_crawler.middlewares.whole_body.WholeBodyMiddleware": 590,
+    "moluch_crawler.middlewares.warc.WarcMiddleware": 940,
+    # Last, so that a turn is claimed just before the request is sent.
+    "moluch_crawler.middlewares.pace.PaceMiddleware": 950,
+}
+
+SPIDER_MIDDLEWARES = {
+    "moluch_crawler.frontier.middleware.LeaseMiddleware": 10,
+    # The frontier keeps DEPTH_LIMIT, and holds the deeper pages for a run with a higher one.
+    "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+}
+
+# Late, so that a user's own pipelines, at the usual 300, change or drop an item before it is stored.
+ITEM_PIPELINES = {
+    "moluch_crawler.pipelines.validate.ValidatePipeline": 910,
+    "moluch_crawler.pipelines.duplicates.DuplicatesPipeline": 920,
+    "moluch_crawler.pipelines.save.SavePipeline": 930,
+    "moluch_crawler.pipelines.jsonl.JsonLinesPipeline": 940,
+}
+
+EXTENSIONS = {
+    # The database is the crawl's state, so JOBDIR is not used.
+    "scrapy.extensions.spiderstate.SpiderState": None,
+    "scrapy.extensions.feedexport.FeedExporter": None,
+    # First, so that a wrong feed is refused before the collection is opened.
+    "moluch_crawler.extensions.feeds.StoredFeedExporter": 10,
+    "moluch_crawler.extensions.progress.Progress": 20,
+    "moluch_crawler.extensions.breaker.Breaker": 30,
+    "moluch_crawler.extensions.verdict.Verdict": 40,
+}

@@ -1,0 +1,4 @@
+"""Signals of our own, sent through the crawler's signal manager."""
+
+page_ended = object()
+"""A page's lease has ended. Arguments: `page`, `ending`."""

@@ -1,0 +1,1 @@
+"""Which links to follow, and no more."""

@@ -1,0 +1,130 @@
+"""Changes to a crawl's pages in bulk, at the start and the end of a run, and their tally."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, bindparam, case, exists, func, select, update
+
+from moluch_crawler.addresses.base import Address, Kind
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.tables import State, Via, in_state, pages
+
+STRIKES_TO_GIVE_UP = 3
+_BATCH = 20_000
+_ENDED = pages.c.state.not_in([State.QUEUED, State.LEASED, State.HELD])
+
+
+class Backlog:
+    def __init__(self, database: Database, crawl_id: int) -> None:
+        self._database = database
+        self._of_crawl = pages.c.crawl_id == crawl_id
+
+    def _set(self, condition: ColumnElement[bool], **values: Any) -> int:
+        return self._database.change(update(pages).where(self._of_crawl, condition).values(**values))
+
+    def _requeue(self, condition: ColumnElement[bool], **values: Any) -> int:
+        return self._set(condition & _ENDED, state=State.QUEUED, **values)
+
+    def rescope(self, wants: Callable[[str, int | None, int, int | None], bool]) -> None:
+        """Holds or queues each waiting page, by `wants(site, issue, depth, year)`."""
+        waiting = select(*pages.c["id", "state", "site", "issue", "depth", "year"]).where(
+            self._of_crawl, pages.c.state.in_([State.QUEUED, State.HELD])
+        )
+        move = update(pages).where(pages.c.id == bindparam("page"), pages.c.state == bindparam("was"))
+        last_id = 0
+        with self._database.transaction() as connection:
+            while rows := self._database.rows(
+                waiting.where(pages.c.id > last_id).order_by(pages.c.id).limit(_BATCH)
+            ):
+                moves = [
+                    {"page": page_id, "was": was, "state": state}
+                    for page_id, was, *facts in rows
+                    if (state := State.QUEUED if wants(*facts) else State.HELD) != was
+                ]
+                if moves:
+                    connection.execute(move, moves)
+                last_id = rows[-1].id
+
+    def requeue_start(self, address: Address, rank: float, *, even_if_read: bool) -> None:
+        unread = pages.c.state.not_in([State.DONE, State.ALIAS])
+        page = pages.c.key == address.key
+        self._requeue(page if even_if_read else page & unread, url=address.url, rank=rank)
+
+    def requeue_everything(self) -> None:
+        self._requeue(pages.c.state != State.ALIAS, strikes=0)
+
+    def requeue_disallowed(self) -> None:
+        """It costs no request to ask today's robots.txt."""
+        self._requeue(pages.c.state == State.DISALLOWED)
+
+    def requeue_given_up(self) -> None:
+        listed_but_gone = (pages.c.state == State.MISSING) & pages.c.listed
+        self._requeue((pages.c.state == State.GIVEN_UP) | listed_but_gone, strikes=0)
+
+    def requeue_missing(self) -> None:
+        self._requeue(pages.c.state == State.MISSING)
+
+    def requeue_failed(self, ended_before: int) -> int:
+        return self._requeue((pages.c.state == State.FAILED) & (pages.c.ended_at < ended_before))
+
+    def requeue_issues(self, site: str, numbers: Sequence[int]) -> None:
+        """The pages of these issues and of later ones that were linked, and the articles that they listed in vain."""
+        chosen = pages.c.issue.in_(numbers) | ((pages.c.via == Via.LINK) & (pages.c.issue > min(numbers)))
+        listing = (pages.c.kind == Kind.ISSUE) & pages.c.state.in_([State.DONE, State.MISSING, State.SKIPPED])
+        awaited = pages.c.listed & (pages.c.state == State.MISSING)
+        self._requeue((pages.c.site == site) & chosen & (listing | awaited))
+
+    def requeue_unanswered_probes(self, site: str, last_issue: int) -> int:
+        """A number that lay past the last issue, and now lies before it, is a gap to be sure about."""
+        probes = (pages.c.via == Via.PROBE) & (pages.c.state == State.SKIPPED) & (pages.c.issue < last_issue)
+        return self._requeue((pages.c.site == site) & probes, via=Via.GUESS)
+
+    def has_read(self, kind: Kind) -> bool:
+        read = exists().where(self._of_crawl, pages.c.kind == kind, pages.c.state == State.DONE)
+        return bool(self._database.scalar(select(read)))
+
+    def requeue_one_good(self, kind: Kind) -> bool:
+        good = select(func.max(pages.c.id)).where(
+            self._of_crawl, pages.c.kind == kind, pages.c.state == State.DONE
+        )
+        return self._requeue(pages.c.id == good.scalar_subquery()) == 1
+
+    def forget_validators(self) -> None:
+        self._set(pages.c.state == State.DONE, etag=None, last_modified=None)
+
+    def rank_as_found(self, start_rank: float, *, newest_first: bool) -> None:
+        rank = case((pages.c.via == Via.START, start_rank), else_=-pages.c.found_at if newest_first else 0)
+        self._database.change(update(pages).where(self._of_crawl).values(rank=rank))
+
+    def strike_failed(self, run_id: int, but_not_of: Sequence[str]) -> int:
+        """Counts this run against the pages that failed in it, but not of those sites.
+
+        Returns how many are given up for that.
+        """
+        failed = (pages.c.state == State.FAILED) & (pages.c.run_id == run_id) & (pages.c.via != Via.START)
+        with self._database.transaction():
+            self._set(failed & pages.c.site.not_in(but_not_of), strikes=pages.c.strikes + 1)
+            return self._set(failed & (pages.c.strikes >= STRIKES_TO_GIVE_UP), state=State.GIVEN_UP)
+
+    def tally(self) -> Counter[State]:
+        query = select(pages.c.state, func.count()).where(self._of_crawl).group_by(pages.c.state)
+        return Counter({State(state): count for state, count in self._database.rows(query)})
+
+    def count_queued(self) -> int:
+        return int(self._database.scalar(select(func.count()).where(self._of_crawl, in_state(State.QUEUED))))
+
+    def failures(self, limit: int) -> list[Row[Any]]:
+        """Start pages first, then the latest."""
+        failed = select(pages.c.url, pages.c.reason, pages.c.via).where(
+            self._of_crawl, pages.c.state == State.FAILED
+        )
+        return self._database.rows(
+            failed.order_by(pages.c.via != Via.START, pages.c.ended_at.desc()).limit(limit)
+        )
+
+    def waiting_anchors(self) -> list[Row[Any]]:
+        waiting = select(pages.c.key, pages.c.title).where(
+            self._of_crawl, pages.c.state.in_([State.QUEUED, State.HELD])
+        )
+        return self._database.rows(waiting.order_by(pages.c.id))

@@ -1,0 +1,284 @@
+"""One crawl's queue and visited set. Few verbs: add, lease, end, release."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import BigInteger, Row, bindparam, exists, func, insert, select, update
+
+from moluch_crawler.addresses.base import Address, Kind
+from moluch_crawler.clock import tick
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.dialects import Now, among, packed, take_turns
+from moluch_crawler.store.tables import State, Via, in_state, pages, runs
+
+_HEAD_WINDOW = 32
+"""How far past a busy site's pages a lease looks in the one queue, before it goes site by site."""
+
+
+@dataclass(slots=True)
+class Target:
+    """A page to queue."""
+
+    address: Address
+    depth: int = 0
+    via: Via = Via.LINK
+    listed: bool = False
+    anchor: str | None = None
+    rank: float = 0.0
+    wanted: bool = True
+
+
+@dataclass(slots=True, eq=False)
+class Page:
+    """A page that this run holds the lease of."""
+
+    id: int
+    address: Address
+    via: Via
+    depth: int
+    rank: float
+    year: int | None
+    is_listed: bool
+    has_failed_before: bool
+    etag: str | None
+    last_modified: str | None
+
+
+@dataclass(slots=True)
+class Ending:
+    state: State
+    reason: str | None = None
+    status: int | None = None
+    url: str | None = None
+    """Where redirects led."""
+    title: str | None = None
+    year: int | None = None
+    score: float | None = None
+    article_key: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    rejected: Mapping[str, Any] | None = None
+
+
+_OF_CRAWL = pages.c.crawl_id == bindparam("crawl")
+_KNOWN = select(*pages.c["key", "id", "url", "state", "via", "listed", "depth", "reason"]).where(
+    _OF_CRAWL, among(pages.c.key, "keys")
+)
+_HEAD = (
+    select(*pages.c["id", "url", "key", "site", "kind", "issue", "via", "depth", "rank", "year", "reason"])
+    .add_columns(*pages.c["listed", "etag", "last_modified"])
+    .where(_OF_CRAWL, in_state(State.QUEUED))
+    .order_by(pages.c.rank, pages.c.id)
+    .limit(bindparam("limit"))
+    .with_for_update(skip_locked=True)
+)
+_HEAD_OF_SITE = _HEAD.where(pages.c.site == bindparam("of_site"))
+_NEXT_SITE = select(func.min(pages.c.site)).where(
+    _OF_CRAWL, in_state(State.QUEUED), pages.c.site > bindparam("after")
+)
+_INSERT = insert(pages)
+_BY_ID = update(pages).where(pages.c.id == bindparam("page"))
+_LEASE = _BY_ID.values(state=State.LEASED, run_id=bindparam("run"))
+_AMEND = _BY_ID.where(pages.c.state == bindparam("was"))
+_KEPT_UNLESS_GIVEN = ("url", "title", "year", "article_key")
+_END = _BY_ID.where(pages.c.state == State.LEASED, pages.c.run_id == bindparam("run")).values(
+    {
+        name: func.coalesce(bindparam(f"new_{name}", type_=pages.c[name].type), pages.c[name])
+        for name in _KEPT_UNLESS_GIVEN
+    }
+    | {"first_ended_at": func.coalesce(pages.c.first_ended_at, bindparam("first", type_=BigInteger))}
+)
+_RERANK = update(pages).where(
+    _OF_CRAWL,
+    pages.c.key == bindparam("of_key"),
+    pages.c.via != Via.START,
+    (pages.c.state == State.QUEUED) | (pages.c.state == State.HELD),
+)
+
+
+class Frontier:
+    def __init__(self, database: Database, crawl_id: int, run_id: int, *, is_stack: bool) -> None:
+        """`is_stack`: a queued page that is met again takes the newer link's rank, as depth-first order needs."""
+        self._database = database
+        self._crawl_id = crawl_id
+        self._run_id = run_id
+        self._is_stack = is_stack
+        self._last_site = ""
+
+    def known(self, keys: Sequence[str]) -> dict[str, Row[Any]]:
+        rows = self._database.rows(_KNOWN, crawl=self._crawl_id, keys=packed(keys))
+        return {row[0]: row for row in rows}
+
+    def would_change(self, targets: Sequence[Target]) -> list[bool]:
+        known = self.known([target.address.key for target in targets])
+        return [
+            (row := known.get(target.address.key)) is None or bool(self._amendment(row, target))
+            for target in targets
+        ]
+
+    def add(self, targets: Sequence[Target], found_at: int | None = None) -> int:
+        """Queues the new ones in the order given. Returns how many more pages are queued for it."""
+        if not targets:
+            return 0
+        unique = {target.address.key: target for target in reversed(targets)}
+        found_at = found_at or tick()
+        new_rows = []
+        queued = 0
+        with self._database.transaction() as connection:
+            take_turns(connection, self._crawl_id)
+            known = self.known(list(unique))
+            for target in targets:
+                if unique[target.address.key] is not target:
+                    continue
+                if (row := known.get(target.address.key)) is None:
+                    new_rows.append(self._new_row(target, found_at))
+                    queued += target.wanted
+                elif changes := self._amendment(row, target):
+                    connection.execute(_AMEND, changes | {"page": row.id, "was": row.state})
+                    queued += changes.get("state") is State.QUEUED
+            if new_rows:
+                connection.execute(_INSERT, new_rows)
+        return queued
+
+    def add_alias(self, address: Address, of_key: str, depth: int) -> None:
+        """Records that another page's fetch has read this one too."""
+        alias = {"state": State.ALIAS, "reason": of_key}
+        with self._database.transaction() as connection:
+            take_turns(connection, self._crawl_id)
+            if (row := self.known([address.key]).get(address.key)) is None:
+                connection.execute(_INSERT, self._new_row(Target(address, depth), tick()) | alias)
+            elif row.state in (State.QUEUED, State.HELD) and row.via != Via.START:
+                connection.execute(_AMEND, alias | {"page": row.id, "was": row.state})
+
+    def lease(self, limit: int, room: Callable[[str], int]) -> list[Page]:
+        """Up to `limit` pages from the head of the queue, and of each site no more than its `room`."""
+        taken: list[Row[Any]] = []
+        per_site: Counter[str] = Counter()
+
+        def take(rows: Sequence[Row[Any]]) -> None:
+            for row in rows:
+                if len(taken) < limit and per_site[row.site] < room(row.site):
+                    per_site[row.site] += 1
+                    taken.append(row)
+
+        with self._database.transaction() as connection:
+            head = self._database.rows(_HEAD, crawl=self._crawl_id, limit=limit)
+            take(head)
+            if head and not taken:
+                take(self._database.rows(_HEAD, crawl=self._crawl_id, limit=_HEAD_WINDOW))
+            if head and not taken and (site := self._next_free_site(room)):
+                take(self._database.rows(_HEAD_OF_SITE, crawl=self._crawl_id, of_site=site, limit=1))
+            if taken:
+                connection.execute(_LEASE, [{"page": row.id, "run": self._run_id} for row in taken])
+        return [_page_of(row) for row in taken]
+
+    def end(self, page: Page, ending: Ending, at: int) -> bool:
+        """False if the lease had passed to another worker, whose word then counts."""
+        was_fetched = ending.state not in (State.HELD, State.QUEUED)
+        values = {f"new_{name}": getattr(ending, name) for name in _KEPT_UNLESS_GIVEN}
+        values |= {
+            "page": page.id,
+            "run": self._run_id,
+            "state": ending.state,
+            "first": at if was_fetched else None,
+        }
+        if was_fetched:
+            values |= {
+                "ended_at": at,
+                "reason": ending.reason,
+                "status": ending.status,
+                "score": ending.score,
+                "etag": ending.etag,
+                "last_modified": ending.last_modified,
+                "rejected": ending.rejected,
+            }
+        if ending.state is State.DONE:
+            values["strikes"] = 0
+        return self._database.change(_END, **values) == 1
+
+    def release(self, *, own: bool) -> int:
+        """Puts back the pages of dead runs, and with `own` those of this run too."""
+        alive = select(runs.c.id).where(runs.c.alive_until >= Now())
+        whose = pages.c.run_id.not_in(alive)
+        whose = whose | (pages.c.run_id == self._run_id) if own else whose & (pages.c.run_id != self._run_id)
+        leased = select(pages.c.id).where(_OF_CRAWL, in_state(State.LEASED), whose)
+        statement = update(pages).where(pages.c.id.in_(leased.with_for_update(skip_locked=True)))
+        return self._database.change(statement.values(state=State.QUEUED), crawl=self._crawl_id)
+
+    def rerank(self, ranks: Mapping[str, float]) -> None:
+        if ranks:
+            with self._database.transaction() as connection:
+                take_turns(connection, self._crawl_id)
+                rows = [{"crawl": self._crawl_id, "of_key": key, "rank": rank} for key, rank in ranks.items()]
+                connection.execute(_RERANK, rows)
+
+    def has_pending(self) -> bool:
+        """Whether a page is queued, or leased by another run."""
+        queued = exists().where(_OF_CRAWL, in_state(State.QUEUED))
+        leased = exists().where(_OF_CRAWL, in_state(State.LEASED), pages.c.run_id != self._run_id)
+        return bool(self._database.scalar(select(queued | leased), crawl=self._crawl_id))
+
+    def _next_free_site(self, room: Callable[[str], int]) -> str | None:
+        """Round the sites that have pages queued, so that a slow site's long queue is never scanned."""
+        for after in dict.fromkeys((self._last_site, "")):
+            while site := self._database.scalar(_NEXT_SITE, crawl=self._crawl_id, after=after):
+                if room(site) > 0:
+                    self._last_site = site
+                    return str(site)
+                after = site
+        return None
+
+    def _new_row(self, target: Target, found_at: int) -> dict[str, Any]:
+        address = target.address
+        return {
+            "crawl_id": self._crawl_id,
+            "key": address.key,
+            "url": address.url,
+            "site": address.site,
+            "kind": address.kind,
+            "issue": address.issue,
+            "via": target.via,
+            "listed": target.listed,
+            "state": State.QUEUED if target.wanted else State.HELD,
+            "rank": target.rank,
+            "depth": target.depth,
+            "strikes": 0,
+            "found_at": found_at,
+            "title": target.anchor,
+        }
+
+    def _amendment(self, row: Row[Any], target: Target) -> dict[str, Any]:
+        """What a further link changes about a known page."""
+        _, _, url, state, via, listed, depth, _ = row
+        changes: dict[str, Any] = {}
+        if target.via is not Via.LINK:
+            return changes
+        # The issue's own page knows the address better than a guess or a stale link did.
+        is_better = via in (Via.GUESS, Via.PROBE) or (target.listed and not listed)
+        if is_better:
+            changes |= {"listed": target.listed, "issue": target.address.issue}
+            if via != Via.START:
+                changes["via"] = Via.LINK
+            if state in (State.QUEUED, State.HELD, State.MISSING):
+                changes |= {"url": target.address.url, "title": target.anchor}
+        is_nearer = target.depth < depth and state in (State.QUEUED, State.HELD)
+        if is_nearer:
+            changes["depth"] = target.depth
+        deserves_another_try = (
+            state == State.MISSING and is_better and (url != target.address.url or not target.listed)
+        )
+        if target.wanted and (deserves_another_try or (state == State.HELD and (is_nearer or is_better))):
+            changes |= {"state": State.QUEUED, "rank": target.rank}
+        if self._is_stack and state == State.QUEUED:
+            changes["rank"] = target.rank
+        return changes
+
+
+def _page_of(row: Row[Any]) -> Page:
+    page_id, url, key, site, kind, issue, via, depth, rank, year, reason, listed, etag, last_modified = row
+    address = Address(url, key, site, Kind(kind), issue)
+    return Page(
+        page_id, address, Via(via), depth, rank, year, listed, reason is not None, etag, last_modified
+    )

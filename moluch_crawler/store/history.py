@@ -1,0 +1,42 @@
+"""The journal's articles in the order in which they were stored, for the drift alarm."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, Text, cast, select
+
+from moluch_crawler.record import LIST_FIELDS
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.tables import articles
+
+_FARTHEST = 5_000
+
+
+def is_filled(field: str) -> ColumnElement[bool]:
+    column = articles.c[field]
+    return cast(column, Text) != "[]" if field in LIST_FIELDS else column.is_not(None)
+
+
+def _of_journal(site: str) -> ColumnElement[bool]:
+    return (articles.c.site == site) & (articles.c.source == "moluch")
+
+
+def latest(database: Database, site: str, fields: tuple[str, ...]) -> list[Row[Any]]:
+    """Newest first. The column `has_FIELD` says whether that field is filled."""
+    filled = [is_filled(field).label(f"has_{field}") for field in fields]
+    query = select(*articles.c["url", "year", "run_id", "disagreements"], *filled).where(_of_journal(site))
+    return database.rows(query.order_by(articles.c.stored_at.desc()).limit(_FARTHEST))
+
+
+def losses(database: Database, site: str) -> Iterator[Row[Any]]:
+    """Articles that were read again, and gave fewer fields than before."""
+    query = select(articles.c.url, articles.c.lost_fields).where(
+        _of_journal(site), articles.c.lost_fields.is_not(None)
+    )
+    return database.stream(query)
+
+
+def ever_filled(database: Database, site: str, field: str) -> bool:
+    return (
+        database.scalar(select(articles.c.id).where(_of_journal(site), is_filled(field)).limit(1)) is not None
+    )

@@ -1,0 +1,91 @@
+"""What is known of the journal's issues: their years, which exist, and how complete each is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sqlalchemy import case, distinct, exists, func, select
+
+from moluch_crawler.addresses.base import Kind
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.dialects import upsert
+from moluch_crawler.store.tables import State, Via, articles, issues, pages
+
+_UNREAD = (State.QUEUED, State.LEASED, State.HELD)
+
+
+@dataclass(frozen=True, slots=True)
+class Completeness:
+    site: str
+    issue: int
+    listed: int
+    stored: int
+    """Of those listed."""
+    waiting: int
+    """Listed, and not yet fetched or out of scope."""
+
+    @property
+    def lacking(self) -> int:
+        return self.listed - self.stored - self.waiting
+
+
+def years(database: Database) -> dict[tuple[str, int], int]:
+    return {(site, issue): year for site, issue, year in database.rows(select(issues))}
+
+
+def set_years(database: Database, site: str, year_of: Mapping[int, int]) -> None:
+    statement = upsert(database.dialect, issues)
+    statement = statement.on_conflict_do_update(
+        index_elements=["site", "issue"], set_={"year": statement.excluded.year}
+    )
+    with database.transaction() as connection:
+        connection.execute(
+            statement, [{"site": site, "issue": n, "year": year_of[n]} for n in sorted(year_of)]
+        )
+
+
+def existing(database: Database, crawl_id: int, site: str) -> list[int]:
+    """The issues that show signs of life, in rising order.
+
+    A page that was read and listed nothing is none: `/archive/2018/` may be a year's page.
+    """
+    is_article = (pages.c.kind == Kind.ARTICLE) & (pages.c.listed | (pages.c.state == State.DONE))
+    is_promised = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK) & pages.c.state.in_(_UNREAD)
+    query = select(pages.c.issue).where(
+        pages.c.crawl_id == crawl_id, pages.c.site == site, is_article | is_promised
+    )
+    return sorted(row.issue for row in database.rows(query.distinct()))
+
+
+def sample_address(database: Database, crawl_id: int, site: str) -> str | None:
+    """The address at which an issue was finally served: a guess spelt like it needs no redirect."""
+    served = select(pages.c.url).where(
+        pages.c.crawl_id == crawl_id,
+        pages.c.site == site,
+        pages.c.kind == Kind.ISSUE,
+        pages.c.state == State.DONE,
+    )
+    url: str | None = database.scalar(served.order_by(pages.c.id).limit(1))
+    return url
+
+
+def completeness(database: Database, crawl_id: int | None = None) -> list[Completeness]:
+    """For each issue whose page was read, in one crawl or in all: the articles listed against those stored."""
+    is_stored = exists().where(articles.c.key == pages.c.key)
+    is_read = (pages.c.kind == Kind.ISSUE) & (pages.c.state == State.DONE)
+    query = (
+        select(
+            pages.c.site,
+            pages.c.issue,
+            func.count(distinct(case((pages.c.listed, pages.c.key)))),
+            func.count(distinct(case((pages.c.listed & is_stored, pages.c.key)))),
+            func.count(
+                distinct(case((pages.c.listed & pages.c.state.in_(_UNREAD) & ~is_stored, pages.c.key)))
+            ),
+        )
+        .where(pages.c.listed | is_read)
+        .group_by(pages.c.site, pages.c.issue)
+        .order_by(pages.c.site, pages.c.issue)
+    )
+    if crawl_id is not None:
+        query = query.where(pages.c.crawl_id == crawl_id)
+    return [Completeness(*row) for row in database.rows(query)]

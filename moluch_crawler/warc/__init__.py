@@ -1,0 +1,1 @@
+"""The evidence: every response, in standard WARC files."""

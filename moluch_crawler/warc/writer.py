@@ -1,0 +1,166 @@
+"""Writes responses as WARC records, each a gzip member of its own, and mends a file that a kill tore."""
+
+import base64
+import hashlib
+import mmap
+import secrets
+import time
+import uuid
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from http.client import responses
+from io import FileIO
+from pathlib import Path
+from typing import Self
+
+from moluch_crawler import __version__
+from moluch_crawler.atomic import explaining_errors
+from moluch_crawler.clock import utc_now
+
+MAX_FILE_BYTES = 10**9
+"""The size that the WARC standard recommends."""
+_GZIP = zlib.MAX_WBITS | 16
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+_LEVEL = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Exchange:
+    url: str
+    fetched_at: str
+    status: int
+    headers: Sequence[tuple[bytes, bytes]]
+    body: bytes
+    """As it came, but for its chunks being joined."""
+    is_truncated: bool = False
+
+
+class WarcWriter:
+    """Opens its first file with its first record, and never adds to another run's."""
+
+    def __init__(self, folder: Path, *, spider: str, full_text: bool) -> None:
+        self._folder = folder
+        self._info = {
+            "software": f"moluch-crawler/{__version__}",
+            "format": "WARC File Format 1.1",
+            "spider": spider,
+            "full-text": str(int(full_text)),
+        }
+        self._name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{spider}-{secrets.token_hex(3)}"
+        self._files = 0
+        self._file: FileIO | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._file:
+            self._file.close()
+
+    def write(self, exchange: Exchange) -> None:
+        headers = [pair for pair in exchange.headers if pair[0].lower() != b"transfer-encoding"]
+        if len(headers) < len(exchange.headers):
+            headers.append((b"Content-Length", b"%d" % len(exchange.body)))
+        head = f"HTTP/1.1 {exchange.status} {responses.get(exchange.status, 'Unknown')}\r\n".encode()
+        head += b"".join(b"%s: %s\r\n" % pair for pair in headers) + b"\r\n"
+        fields = {
+            "WARC-Type": "response",
+            "WARC-Target-URI": exchange.url,
+            "WARC-Date": exchange.fetched_at,
+            "Content-Type": "application/http; msgtype=response",
+            "WARC-Payload-Digest": _digest(exchange.body),
+        }
+        if exchange.is_truncated:
+            fields["WARC-Truncated"] = "unspecified"
+        with explaining_errors(self._folder):
+            _append(self._current_file(), _record(fields, head + exchange.body))
+
+    def _current_file(self) -> FileIO:
+        if self._file and self._file.tell() < MAX_FILE_BYTES:
+            return self._file
+        self.__exit__()
+        self._files += 1
+        self._folder.mkdir(exist_ok=True)
+        path = self._folder / f"{self._name}-{self._files:03}.warc.gz"
+        self._file = FileIO(path, "x")
+        fields = {
+            "WARC-Type": "warcinfo",
+            "WARC-Date": utc_now(),
+            "WARC-Filename": path.name,
+            "Content-Type": "application/warc-fields",
+        }
+        _append(self._file, _record(fields, _lines(self._info)))
+        return self._file
+
+
+def _record(fields: Mapping[str, str], block: bytes) -> bytes:
+    """By hand, as warcio's builder takes several times as long; the tests have warcio read and verify it."""
+    own = {
+        "WARC-Record-ID": f"<urn:uuid:{uuid.uuid4()}>",
+        "WARC-Block-Digest": _digest(block),
+        "Content-Length": str(len(block)),
+    }
+    return zlib.compress(
+        b"".join([b"WARC/1.1\r\n", _lines({**fields, **own}), b"\r\n", block, b"\r\n\r\n"]), _LEVEL, _GZIP
+    )
+
+
+def _lines(fields: Mapping[str, str]) -> bytes:
+    return "".join(f"{name}: {value}\r\n" for name, value in fields.items()).encode()
+
+
+def _digest(data: bytes) -> str:
+    return f"sha1:{base64.b32encode(hashlib.sha1(data, usedforsecurity=False).digest()).decode()}"
+
+
+def _append(file: FileIO, record: bytes) -> None:
+    """All of it or none, so that a full disk leaves no hole before a later record."""
+    start, rest = file.tell(), memoryview(record)
+    try:
+        while rest:
+            rest = rest[file.write(rest) :]
+    except OSError:
+        file.truncate(start)
+        file.seek(start)
+        raise
+
+
+def mend_torn_ends(folder: Path) -> None:
+    """Cuts each file back to its last whole record. It reads from the end, so a large file costs no more."""
+    with explaining_errors(folder):
+        for path in folder.glob("*.warc.gz"):
+            size = path.stat().st_size
+            end = _end_of_last_record(path) if size else 0
+            if end == 0:
+                path.unlink()
+            elif end is not None and end < size:
+                with path.open("r+b") as file:
+                    file.truncate(end)
+
+
+def _end_of_last_record(path: Path) -> int | None:
+    """0 if a kill tore the very first record, and None if this is no file of ours."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        start = len(data)
+        while (start := data.rfind(_GZIP_MAGIC, 0, start)) >= 0:
+            if end := _end_of_record_at(data, start):
+                return end
+        is_stub = len(data) < 1024 and _GZIP_MAGIC.startswith(data[:3])
+        return 0 if is_stub else None
+
+
+def _end_of_record_at(data: mmap.mmap, start: int) -> int | None:
+    stream = zlib.decompressobj(_GZIP)
+    opening = b""
+    try:
+        for position in range(start, len(data), 2**14):
+            block = data[position : position + 2**14]
+            opening = (opening + stream.decompress(block)[:5])[:5]
+            if not b"WARC/".startswith(opening):
+                return None
+            if stream.eof:
+                return position + len(block) - len(stream.unused_data)
+    except zlib.error:
+        pass
+    return None

@@ -1,0 +1,57 @@
+import os
+import runpy
+
+import pytest
+
+from moluch_crawler.replica import Journal, serve
+from tests.support.commands import Workspace
+from tests.support.shared import ROOT
+
+GUARD = ROOT / "tests" / "support" / "guard"
+runpy.run_path(str(GUARD / "sitecustomize.py"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def clean_environment():
+    """Before any other fixture, so that the servers and crawls of wider scopes are guarded too."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("MOLUCH_", "SCRAPY_")) or name.lower().endswith("_proxy"):
+                patch.delenv(name)
+        patch.setenv("PYTHONPATH", str(GUARD))
+        yield
+
+
+@pytest.fixture(scope="session")
+def _guard_log(tmp_path_factory, clean_environment):
+    log = tmp_path_factory.mktemp("guard") / "refused.txt"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NETWORK_GUARD_LOG", str(log))
+        yield log
+
+
+@pytest.fixture(autouse=True)
+def refused_hosts(_guard_log):
+    """Fails a test that tried to leave loopback, even where the product swallowed the error."""
+    yield _guard_log
+    if _guard_log.exists():
+        hosts = _guard_log.read_text(encoding="utf-8").split()
+        _guard_log.unlink()
+        pytest.fail(f"the test tried to reach {hosts}")
+
+
+@pytest.fixture
+def work(tmp_path):
+    with Workspace(tmp_path) as workspace:
+        yield workspace
+
+
+@pytest.fixture
+def journal():
+    return Journal(issues=3, articles_per_issue=4)
+
+
+@pytest.fixture
+def server(journal):
+    with serve(journal) as running:
+        yield running
