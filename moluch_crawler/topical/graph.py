@@ -52,11 +52,14 @@ class Rows:
     def span(self, rows: range) -> range:
         return range(self.bounds[rows.start], self.bounds[rows.stop])
 
+    def lengths(self, rows: range) -> Ids:
+        bounds = np.array(self.bounds[rows.start : rows.stop + 1], dtype=np.intp)
+        return bounds[1:] - bounds[:-1]
+
     def entries(self, rows: range) -> Entries:
         span = self.span(rows)
-        bounds = np.array(self.bounds[rows.start : rows.stop + 1])
         columns = np.array(self.ids[span.start : span.stop], dtype=np.intp)
-        return Entries(np.arange(len(rows)).repeat(bounds[1:] - bounds[:-1]), columns, len(rows))
+        return Entries(np.arange(len(rows)).repeat(self.lengths(rows)), columns, len(rows))
 
 
 class Numbering(dict[str, int]):

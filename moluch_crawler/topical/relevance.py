@@ -15,6 +15,9 @@ MAX_FEEDBACK = 2
 # A page is wholly relevant if it is as similar as the best tenth of all, and not just the best of a bad lot.
 BEST_SHARE = 0.1
 LEAST_BEST_SIMILARITY = 0.05
+# A page with many more links than this is a general one, and a little similar to any topic.
+FOCUSED_LINKS = 20
+GENERALITY_POWER = 0.3
 
 
 def unit(vector: Floats) -> Floats:
@@ -66,6 +69,7 @@ class Topic:
     """Fitted to the graph as it is now, and moved toward its relevant pages. It judges later pages too."""
 
     def __init__(self, graph: Graph) -> None:
+        self._graph = graph
         self._space = space = TermSpace(graph)
         self._examples = [] if graph.topic else graph.start_pages[:]
         start = space.start()
@@ -83,15 +87,19 @@ class Topic:
         """From 0 to 1, for each page."""
         if pages.stop <= len(self.fitted_relevance):
             return self.fitted_relevance[pages.start : pages.stop]
-        return self._scale(self._space.products(self.vector, pages))
+        return self._scale(self._space.products(self.vector, pages) * self._focus(pages))
 
     def _fit_scale(self, similarities: Floats) -> Floats:
+        similarities = similarities * self._focus(range(len(similarities)))
         others = np.sort(np.delete(similarities, self._examples))
         best = others[-max(3, int(len(others) * BEST_SHARE)) :]
         self._best = max(LEAST_BEST_SIMILARITY, float(best.sum()) / max(1, len(best)))
         relevance = self._scale(similarities)
         relevance[self._examples] = 1
         return relevance
+
+    def _focus(self, pages: range) -> Floats:
+        return (1 + self._graph.links.lengths(pages) / FOCUSED_LINKS) ** -GENERALITY_POWER
 
     def _scale(self, similarities: Floats) -> Floats:
         return np.square(np.clip(similarities / self._best, 0, 1))

@@ -7,9 +7,9 @@ from moluch_crawler.topical.graph import Entries, Floats, Graph, Ids, Tally
 from moluch_crawler.topical.relevance import Topic
 
 # An irrelevant page still has a voice, since its anchor may be on the topic.
-BASE_VOICE = 0.3
+BASE_VOICE = 0.15
 # A page's voice is shared among its links and this many more, so that a page's only link is no giant.
-EXTRA_LINKS = 5
+EXTRA_LINKS = 15
 # Links from irrelevant pages mark a target that every topic links to. Only clear irrelevance counts.
 DOUBT_SHARPNESS = 4
 DOUBT_POWER = 0.9

@@ -31,10 +31,11 @@ def test_words_around_a_link_count_but_less_than_its_anchor(crawl):
     assert crawl.scores["named"] > crawl.scores["near"] > crawl.scores["bread"]
 
 
-def test_a_parent_on_the_topic_wins(crawl):
+@pytest.mark.parametrize("siblings", [0, 50])
+def test_a_parent_on_the_topic_wins(crawl, siblings):
     crawl.fetch("start", page(SKY, kitchen="next", sky="next"), is_start=True)
     crawl.fetch("kitchen", page(KITCHEN, bread="next"))
-    crawl.fetch("sky", page(SKY, comet="next", planet="next", moon="next"))
+    crawl.fetch("sky", page(SKY, comet="next", **{f"moon{number}": "next" for number in range(siblings)}))
     assert crawl.scores["comet"] > crawl.scores["bread"]
 
 
