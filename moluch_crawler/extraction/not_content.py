@@ -1,17 +1,19 @@
 """Names the pages that a site serves in place of content. Ask only about a page that gave nothing."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.lines import read_lines, text_of
+from moluch_crawler.extraction.lines import Line, read_lines, text_of
 
 _LONGEST_HEADLINE = 100
 _LONGEST_NOTICE = 1_000
 _MOST_LINES = 400
 
+_NOT_FOUND_PAGE = "a page that says it was not found"
 _NOT_FOUND = re.compile(
-    r"^(?:(?:ошибка|error|http)\W*)?(?:404|410)(?:$|\s*[^\w\s]|\s+(?:not|page|error|gone|ошибка|страница))"
+    r"^(?:(?:ошибка|error|http)\W*)?(?:404|410)\W*(?:$|not|page|error|gone|ошибка|страница)"
     r"|(?:страниц|стать|публикаци|выпуск|номер|документ|материал)\w* (?:\w+ )?"
     r"(?:не найден|не существует|удал[её]н[аы]?\b)|(?:такой|этой) (?:страницы|статьи) (?:\w+ )?нет"
     r"|нет такой (?:страницы|статьи)|^(?:ничего )?не найдено\W*$|^not found\W*$"
@@ -31,7 +33,7 @@ _NOTICES = {
         r"|maintenance|temporarily unavailable|be (?:right )?back (?:soon|shortly)"
     ),
     "a refusal of access": re.compile(
-        r"доступ (?:\w+ ){0,3}(?:запрещ|ограничен|заблокирован|закрыт)|слишком много запросов|^(?:403|429)\b"
+        r"доступ (?:\w+ ){0,3}(?:запрещ|ограничен|заблокирован|закрыт)|слишком много запросов|^(?:ошибка )?(?:403|429)\b"
         r"|access (?:is )?denied|forbidden|too many requests|(?:have|has) been blocked|rate limit"
     ),
     "an error page": re.compile(
@@ -48,40 +50,53 @@ _CAPTCHA_WIDGET = ".g-recaptcha, .h-captcha, .cf-turnstile, .smart-captcha"
 
 def why_not_content(document: Document) -> str | None:
     """What the page is, such as "a bot check", if it is recognisably a notice."""
+    if _shows_an_article(document):
+        return None
     if document.tree.css_first(_CHALLENGE):
         return "a bot check"
-    statements = _statements(document)
+    headlines, lines = _headlines(document), _notice_lines(document)
+    # A bare number among the lines may be a count, or an issue.
+    statements = headlines + [line for line in lines or () if not line.isdigit()]
+    if any(map(_NOT_FOUND.search, statements)):
+        return _NOT_FOUND_PAGE
+    # A page with much to read is content, whatever words it uses.
+    if lines is None:
+        return None
     for statement in statements:
-        if _NOT_FOUND.search(statement):
-            return "a page that says it was not found"
         for reason, wording in _NOTICES.items():
             if wording.search(statement):
                 return reason
     # The journal's ordinary pages carry a widget too, in their feedback form.
     if document.tree.css_first(_CAPTCHA_WIDGET) and not document.tree.css_first("a[href*='/archive']"):
-        return "a bot check" if _notice_lines(document) is not None else None
+        return "a bot check"
     return None
 
 
 def says_not_found(document: Document) -> bool:
     """Whether the page is a 404 in all but its status."""
-    return any(_NOT_FOUND.search(statement) for statement in _statements(document))
+    return why_not_content(document) == _NOT_FOUND_PAGE
 
 
-def _statements(document: Document) -> list[str]:
-    """What a short page says. A page with much to read is content, whatever words it uses."""
-    lines = _notice_lines(document)
-    if lines is None:
-        return []
-    headlines = [text_of(node) for node in document.tree.css("h1, head title")[:5]]
-    return [text.lower() for text in (*(h for h in headlines if len(h) <= _LONGEST_HEADLINE), *lines)]
+def _shows_an_article(document: Document) -> bool:
+    """It is marked up as one, or one of its headlines is the title in a citation line."""
+    if document.tree.css_first("meta[name=citation_title]:not([content='']), [itemprop=articleBody] p"):
+        return True
+    headlines = _headlines(document)
+    cited = (line.text.lower().partition("//")[0] for line in _first_lines(document) if "//" in line.text)
+    return any(f"{headline} " in head for head in cited for headline in headlines)
+
+
+def _headlines(document: Document) -> list[str]:
+    texts = (text_of(element).lower() for element in document.tree.css("h1, head title")[:5])
+    return [text.partition(" | ")[0] for text in texts if 0 < len(text) <= _LONGEST_HEADLINE]
 
 
 def _notice_lines(document: Document) -> list[str] | None:
-    """The page's text outside its links and forms, or None if there is too much of it for a notice."""
+    """The page's text outside its links, or None if there is too much of it for a notice."""
+    texts = [line.text.lower() for line in _first_lines(document) if line.link is None]
+    return texts if sum(map(len, texts)) <= _LONGEST_NOTICE else None
+
+
+def _first_lines(document: Document) -> Iterable[Line]:
     body = document.tree.body
-    lines = islice(read_lines(body), _MOST_LINES) if body else ()
-    texts = [line.text for line in lines if line.link is None]
-    if any("// Молодой уч" in text for text in texts) or sum(map(len, texts)) > _LONGEST_NOTICE:
-        return None
-    return texts
+    return islice(read_lines(body), _MOST_LINES) if body else ()

@@ -3,13 +3,13 @@
 from typing import TypeVar
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.moluch import fields, people
-from moluch_crawler.extraction.moluch.article import Article
+from moluch_crawler.extraction.moluch import content, imprint, people
+from moluch_crawler.extraction.moluch.article import Article, Rules
 from moluch_crawler.extraction.moluch.citation import Citation
 from moluch_crawler.extraction.moluch.names import same_person
-from moluch_crawler.extraction.moluch.page import Page
-from moluch_crawler.extraction.moluch.recognition import find_title
-from moluch_crawler.extraction.moluch.wording import comparable
+from moluch_crawler.extraction.moluch.page import read_page
+from moluch_crawler.extraction.moluch.recognition import find_title, require_article
+from moluch_crawler.extraction.moluch.wording import same_title
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.record import Record
 
@@ -20,12 +20,13 @@ T = TypeVar("T")
 
 def extract(document: Document, *, full_text: bool = False) -> Extraction:
     """The page's record, with ``fetched_at`` left for the caller. Raises NotAnArticle if it has none."""
-    page = Page(document)
+    page = read_page(document)
+    require_article(page)
     title, title_rule = find_title(page)
     article = Article(page, title)
     rules = {"url": "address", "title": title_rule}
 
-    def first(name: str, candidates: fields.Rules[T]) -> T | None:
+    def first(name: str, candidates: Rules[T]) -> T | None:
         for value, rule in candidates:
             if value:
                 rules[name] = rule
@@ -41,36 +42,36 @@ def extract(document: Document, *, full_text: bool = False) -> Extraction:
         url=document.url,
         title=title,
         authors=[person.name for person in authors],
-        section=first("section", fields.section(article)),
-        abstract=first("abstract", fields.abstract(article)),
-        keywords=first("keywords", fields.keywords(article)) or [],
-        year=first("year", fields.year(article)),
+        section=first("section", content.section(article)),
+        abstract=first("abstract", content.abstract(article)),
+        keywords=first("keywords", content.keywords(article)) or [],
+        year=first("year", imprint.year(article)),
         supervisors=[person.name for person in first("supervisors", people.supervisors(article)) or []],
         author_ids=[person.id for person in authors],
-        auto_terms=first("auto_terms", fields.auto_terms(article)) or [],
-        abstract_en=first("abstract_en", fields.abstract_en(article)),
-        keywords_en=first("keywords_en", fields.keywords_en(article)) or [],
-        journal=first("journal", fields.journal(article)),
-        issue=first("issue", fields.issue(article)),
-        number=first("number", fields.number(article)),
-        volume=first("volume", fields.volume(article)),
-        pages=first("pages", fields.pages(article)),
-        published=first("published", fields.published(article)),
-        doi=first("doi", fields.doi(article)),
-        language=first("language", fields.language(article)),
-        citation=first("citation", fields.citation(article)),
+        auto_terms=first("auto_terms", content.auto_terms(article)) or [],
+        abstract_en=first("abstract_en", content.abstract_en(article)),
+        keywords_en=first("keywords_en", content.keywords_en(article)) or [],
+        journal=first("journal", imprint.journal(article)),
+        issue=first("issue", imprint.issue(article)),
+        number=first("number", imprint.number(article)),
+        volume=first("volume", imprint.volume(article)),
+        pages=first("pages", imprint.pages(article)),
+        published=first("published", imprint.published(article)),
+        doi=first("doi", imprint.doi(article)),
+        language=first("language", content.language(article)),
+        citation=first("citation", imprint.citation(article)),
         source="moluch",
         fetched_at=None,
     )
     if full_text:
-        record["text"] = first("text", fields.text(article))
-        record["references"] = first("references", fields.references(article)) or []
+        record["text"] = first("text", content.text(article))
+        record["references"] = first("references", content.references(article)) or []
     return Extraction(record, rules, _disagreements(record, page.citation) if page.citation else ())
 
 
 def _disagreements(record: Record, citation: Citation) -> tuple[str, ...]:
     agrees = {
-        "title": comparable(record["title"]) == comparable(citation.title),
+        "title": same_title(record["title"], citation.title),
         "authors": not citation.authors or _names_agree(record["authors"], citation),
         "year": record["year"] == citation.year,
     }

@@ -15,9 +15,7 @@ from moluch_crawler.extraction.moluch.names import (
 from moluch_crawler.extraction.moluch.wording import CITATION_LABEL, comparable
 
 _LONGEST = 2_000
-_SOURCE = re.compile(
-    r"// ?(?P<journal>[^\W\d_][^/\d]{3,60}?)\.? ?[—–,-]? ?(?P<year>(?:19|20)\d\d)\b(?=[^/]{0,12}(?:№|No?\b))"
-)
+_SOURCE = re.compile(r"// ?(?P<journal>[^\W\d_][^/\d]{3,60}?)\.? ?[—–,-]? ?(?P<year>(?:19|20)\d\d)\b")
 _NUMBER = re.compile(r"(?:№|\bNo?\b\.?) ?(\d+(?:[.\-–/]\d+)?)(?: ?\((\d+)(?:\.\d+)?\))?")
 _VOLUME = re.compile(r"\b(?:Т|T|Том|Vol)\.? ?(\d+|[IVX]+)\b")
 _PAGES = re.compile(r"\b(?:[СCP]|Стр|pp)\. ?(\d+)(?: ?[-–—−] ?(\d+))?")

@@ -4,6 +4,8 @@ import re
 
 from moluch_crawler.extraction.lines import Line
 from moluch_crawler.extraction.moluch import wording
+from moluch_crawler.extraction.moluch.cells import cells_of
+from moluch_crawler.extraction.moluch.language import is_latin
 
 _MOST_WORDS_IN_A_TERM = 5
 _ENCLOSED = re.compile(
@@ -37,10 +39,19 @@ def keywords_in(line: Line) -> tuple[bool, list[str]] | None:
         return None
     listed = line.text[label.end() :]
     terms = split_keywords(listed)
+    if len(terms) == 1 and len(chips := _chips(line, listed)) > 1:
+        terms = chips
     if not terms or listed.startswith("это "):
         return None
     if not label["colon"] and (
         _GOES_ON_AS_A_SENTENCE.match(listed) or listed.count(" ") >= _MOST_WORDS_IN_A_TERM * len(terms)
     ):
         return None
-    return label["english"] is not None, terms
+    return label["english"] is not None and is_latin(listed), terms
+
+
+def _chips(line: Line, listed: str) -> list[str]:
+    """Terms that are each a link or a span of its own, with nothing but a style sheet between them."""
+    cells = [cell for cell in cells_of(line) if not wording.KEYWORDS_LABEL.match(cell.text)]
+    are_apart = all(cell.href for cell in cells) or "".join(cell.text for cell in cells) == listed
+    return [cell.text for cell in cells] if are_apart and not line.is_italic else []

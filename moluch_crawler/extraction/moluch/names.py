@@ -12,6 +12,9 @@ _PART = rf"(?:{INITIAL}|(?:{_PARTICLE}[ -])?{WORD}|\({WORD}\)|{PATRONYMIC_SUFFIX
 _NAME = re.compile(rf"{_PART}(?:(?: |(?<=\.)){_PART}){{1,6}}")
 _LEADING_INITIALS = re.compile(rf"((?:{INITIAL} ?)+(?:{PATRONYMIC_SUFFIX} )?)(.+?)( {PATRONYMIC_SUFFIX})?")
 _SUFFIX = re.compile(PATRONYMIC_SUFFIX)
+_PATRONYMIC = re.compile(rf"\b{INITIAL}|(?:ич|вна|чна)\b| {PATRONYMIC_SUFFIX}")
+_LONGEST = 90
+_MOST_WORDS = 8
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -23,12 +26,26 @@ class Person:
 
 def looks_like_name(text: str) -> bool:
     """Two or more capitalised words or initials, and nothing else."""
-    return len(text) < 90 and _NAME.fullmatch(text) is not None
+    return len(text) < _LONGEST and _NAME.fullmatch(text) is not None
+
+
+def has_patronymic(name: str) -> bool:
+    """Or initials, which stand for one."""
+    return _PATRONYMIC.search(name) is not None
+
+
+def final_name(text: str) -> str | None:
+    """The name that ends a phrase such as «доцент Фамилия И. О.»."""
+    words = text.split(" ")[-_MOST_WORDS:]
+    endings = (" ".join(words[start:]) for start in range(len(words)))
+    return next(
+        (name for name in endings if looks_like_name(name) and (name == text or has_patronymic(name))), None
+    )
 
 
 def surname_first(name: str) -> str:
     """«И. О. Фамилия» and «Фамилия, И. О.» both become «Фамилия И. О.»."""
-    if parts := _LEADING_INITIALS.fullmatch(name):
+    if len(name) < _LONGEST and (parts := _LEADING_INITIALS.fullmatch(name)):
         return f"{parts[2]} {parts[1].strip()}{parts[3] or ''}"
     return name.replace(", ", " ")
 
@@ -45,4 +62,8 @@ def same_person(one: str, other: str) -> bool:
 
 
 def _words(name: str) -> list[str]:
-    return [word for word in _LETTERS.findall(name.lower().replace("ё", "е")) if not _SUFFIX.match(word)]
+    return [
+        word
+        for word in _LETTERS.findall(name[:_LONGEST].lower().replace("ё", "е"))
+        if not _SUFFIX.match(word)
+    ]

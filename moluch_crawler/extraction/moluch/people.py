@@ -1,43 +1,35 @@
 """The rules for authors and supervisors."""
 
-from collections.abc import Iterator
-
 from moluch_crawler.extraction.lines import text_of
 from moluch_crawler.extraction.moluch import wording
-from moluch_crawler.extraction.moluch.article import Article
+from moluch_crawler.extraction.moluch.article import Article, Rules
 from moluch_crawler.extraction.moluch.citation import Citation
-from moluch_crawler.extraction.moluch.names import Person, looks_like_name, same_person, surname_first
+from moluch_crawler.extraction.moluch.names import Person, final_name, same_person, surname_first
 from moluch_crawler.extraction.moluch.page import Page
 
 _MOST_PEOPLE = 200
 
 
-def authors(article: Article) -> Iterator[tuple[list[Person], str]]:
+def authors(article: Article) -> Rules[list[Person]]:
     page, citation = article.page, article.page.citation
     yield article.header.authors, "names under the title"
     if citation and citation.authors:
         yield _as_cited(_linked_people(page), citation), "links to the cited authors"
-        tagged = _tagged_people(page)
+        tagged = _tagged_people(article)
         if cited := _as_cited(tagged, citation):
             others = [] if citation.names_everyone else [person for person in tagged if person not in cited]
-            known = [
-                person.name for person in next((found for found, _ in supervisors(article) if found), [])
-            ]
-            yield (
-                cited + [person for person in others if person.name not in known],
-                "meta tags, in the citation line's order",
-            )
+            yield cited + others, "meta tags, in the citation line's order"
         yield [Person(name) for name in citation.authors], "citation line"
-    yield _tagged_people(page), "meta tags"
+    yield _tagged_people(article), "meta tags"
 
 
-def supervisors(article: Article) -> Iterator[tuple[list[Person], str]]:
+def supervisors(article: Article) -> Rules[list[Person]]:
     yield article.header.supervisors, "names after «Научный руководитель»"
     named = []
     for line in article.lead.byline:
         if label := wording.SUPERVISORS_LABEL.match(line.text):
-            parts = (part.strip() for part in line.text[label.end() :].replace(";", ",").split(","))
-            named += [Person(part) for part in parts if looks_like_name(part)]
+            parts = line.text[label.end() :].replace(";", ",").split(",")
+            named += [Person(name) for part in parts if (name := final_name(part.strip()))]
     yield named, "«Научный руководитель» in the body's byline"
 
 
@@ -47,12 +39,21 @@ def _linked_people(page: Page) -> list[Person]:
     return [Person(text_of(link), address[1]) for link, address in found if address and page.is_own(link)]
 
 
-def _tagged_people(page: Page) -> list[Person]:
-    """The site lists supervisors here too, and in any order."""
+def _tagged_people(article: Article) -> list[Person]:
+    """The site lists supervisors in these tags too, and in any order."""
+    tags = article.tags
     names = (
-        page.itemprop("author") or page.all_meta("citation_author") or page.all_meta("eprints.creators_name")
+        article.page.itemprop("author")
+        or tags.all_meta("citation_author")
+        or tags.all_meta("eprints.creators_name")
     )
-    return [Person(surname_first(name)) for name in names[:_MOST_PEOPLE]]
+    if not names:
+        return []
+    others = [person for people, _ in supervisors(article) for person in people or ()][:_MOST_PEOPLE]
+    own = (
+        name for name in names[:_MOST_PEOPLE] if not any(same_person(name, other.name) for other in others)
+    )
+    return [Person(surname_first(name)) for name in own]
 
 
 def _as_cited(people: list[Person], citation: Citation) -> list[Person]:

@@ -10,57 +10,66 @@ from moluch_crawler.extraction.moluch.wording import comparable
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import NotAnArticle
 
+_SHORTEST_PARAGRAPH = 150
 _LIST_HEADING = re.compile(
     r"(?:(?:журнал )?\W?молодой уч[её]ный\W* )?(?:(?:выпуск|номер|содержание)\W*(?:выпуска|номера|журнала)?\W*)?"
-    r"(?:(?:№|#) ?\d.{0,50}|\d+(?: .{0,30})?(?<=\d)|)$|архив(?: (?:номеров|выпусков|журнала|статей|научного|за)\b.{0,50})?$"
+    r"(?:[№#] ?\d.{0,50}|\d+|)$|архив(?: (?:номеров|выпусков|журнала|статей|научного|за)\b.{0,50})?$"
     r"|(?:результаты поиска|поиск|(?:статьи|публикации) автора|(?:все )?(?:статьи|выпуски|номера|авторы))(?:$|:)",
     re.IGNORECASE,
 )
-_LIST_ADDRESS = re.compile(r"/authors/\d+/?(?:[?#]|$)|/archive(?:/\d+)?/?(?:[?#]|$)")
+_LIST_ADDRESS = re.compile(r"(?:/authors/\d+|/archive(?:/\d+)?)/?(?:[?#]|$)")
+_PARTS_OF_AN_ARTICLE = (wording.OTHER_ARTICLES_LABEL, wording.REFERENCES_LABEL)
+
+
+def require_article(page: Page) -> None:
+    """Raises NotAnArticle for a notice, an author's page, a list of articles, or another site's page."""
+    if page.confirmed_citation:
+        return
+    if not page.tags.scholarly_title and (kind := why_not_content(page.document) or _kind_of_list(page)):
+        raise NotAnArticle(f"it is {kind}")
+    if not (page.citation or page.address or _names_the_journal(page)):
+        raise NotAnArticle("nothing shows that it is an article of «Молодой учёный»")
 
 
 def find_title(page: Page) -> tuple[str, str]:
-    """The title and its rule. Raises NotAnArticle for a list of articles, a notice or an untitled page."""
-    if page.headline and (page.citation or not _LIST_HEADING.match(page.headline)):
-        return page.headline, "itemprop=headline"
-    if not page.scholarly_title:
-        _refuse_other_pages(page)
-    stated = [
-        *((heading, "h1") for heading in page.headings),
-        (page.scholarly_title, "citation_title meta tag"),
-        (_shown_title(page), "line that shows the cited title"),
-        *((title, "og:title or the window's title") for title in page.window_titles),
-    ]
-    titles = [(title, rule) for title, rule in stated if title]
+    """The title and its rule. A plain heading yields to a title that the citation line confirms."""
+    tags = page.tags
+    if tags.headline:
+        return tags.headline, "itemprop=headline"
+    shown = [(text, "h1") for _, text in tags.headings]
+    if tags.scholarly_title:
+        shown.append((tags.scholarly_title, "citation_title meta tag"))
+    if page.title_at is not None:
+        shown.append((page.line(page.title_at).text, "line that shows the title"))
+    named = [(title, "og:title or the window's title") for title in tags.window_titles]
     if page.citation:
-        cited = comparable(page.citation.title)
-        agreeing = [(title, rule) for title, rule in titles if comparable(title) == cited]
-        trusted = titles if page.headings or page.scholarly_title else []
-        return next(iter(agreeing or trusted), (page.citation.title, "citation line"))
-    if not titles:
+        cited = page.citation.title
+        confirmed = [(title, rule) for title, rule in shown + named if wording.same_title(title, cited)]
+        return [*confirmed, *shown, (cited, "citation line")][0]
+    if not shown + named:
         raise NotAnArticle("it has no title")
-    return titles[0]
+    return (shown + named)[0]
 
 
-def _shown_title(page: Page) -> str | None:
-    return page.line(page.title_at).text if page.citation and page.title_at is not None else None
+def _names_the_journal(page: Page) -> bool:
+    title = page.document.tree.css_first("title")
+    names = (page.tags.meta("citation_journal_title", "og:site_name"), title.text() if title else None)
+    return any(name and wording.SITE_NAME.search(name) for name in names)
 
 
-def _refuse_other_pages(page: Page) -> None:
-    if page.confirmed_citation:
-        return
-    if notice := why_not_content(page.document):
-        raise NotAnArticle(f"it is {notice}")
-    for heading in (page.headings or page.window_titles)[:1]:
-        if _LIST_HEADING.match(heading):
-            raise NotAnArticle("it is a list of articles or issues")
-        if looks_like_name(heading) and _is_a_person_of(page, heading):
-            raise NotAnArticle("it is an author's page")
-    if _LIST_ADDRESS.search(page.document.url) or _lists_articles(page):
-        raise NotAnArticle("it is a list of articles or issues")
+def _kind_of_list(page: Page) -> str | None:
+    headings = [text for _, text in page.tags.headings] or page.tags.window_titles
+    if headings and looks_like_name(headings[0]) and _is_an_author(page, headings[0]):
+        return "an author's page"
+    is_list = (
+        (headings and _LIST_HEADING.match(headings[0]))
+        or _LIST_ADDRESS.search(page.document.url)
+        or (page.article_body is None and _lists_articles(page))
+    )
+    return "a list of articles or issues" if is_list else None
 
 
-def _is_a_person_of(page: Page, name: str) -> bool:
+def _is_an_author(page: Page, name: str) -> bool:
     """An article may be named after a person, but not after one of its authors."""
     links = page.document.tree.css("a[href*='/authors/']")
     return (
@@ -71,25 +80,15 @@ def _is_a_person_of(page: Page, name: str) -> bool:
 
 
 def _lists_articles(page: Page) -> bool:
-    """A link to an article, or a second citation line, comes before any heading of similar articles."""
-    if page.article_body is not None:
-        return False
-    labelled = [index for index, _, is_labelled in islice(page.citations(), 50) if is_labelled]
-    start = page.title_at + 1 if page.title_at is not None else 0
-    for index, line in page.lines(start):
-        if (
-            wording.OTHER_ARTICLES_LABEL.match(line.text)
-            or wording.REFERENCES_LABEL.match(line.text)
-            or wording.KEYWORDS_LABEL.match(line.text)
-        ):
-            return False
-        if page.placed_citation:
-            if index in labelled[1:]:
-                return True
-        elif len(line.text) > 300:
-            return False
-        elif index in labelled or any(
-            run.link and wording.ARTICLE_ADDRESS.search(run.link.attrs.sget("href")) for run in line.runs
+    """Another article's link or citation line comes before any text of the page's own."""
+    own = page.citation_line.at if page.citation_line else None
+    cited = {line.at for line in islice(page.citation_lines(), 50) if line.is_labelled} - {own}
+    for index, line in page.lines(0 if page.title_at is None else page.title_at + 1):
+        if index in cited or (
+            own is None and any(wording.ARTICLE_ADDRESS.search(run.href) for run in line.runs)
         ):
             return True
+        is_text = len(line.text) > _SHORTEST_PARAGRAPH and "//" not in line.text and line.link is None
+        if is_text or any(label.match(line.text) for label in _PARTS_OF_AN_ARTICLE):
+            return False
     return False

@@ -47,6 +47,7 @@ CONTROL = _pattern(
     r"|facebook|реклама|(?:научная )?статья|(?:полный )?текст(?: статьи)?|открытый доступ|open access|раза?"
     r"|страницы|выпуск|номер|журнал|дата|архив|главная)\W*$|\W*[<>]? ?\d[\d .,]*(?:[kк]|тыс\.)? ?(?:просмотр\w*|раза?)?$"
 )
+SHARING = _pattern(r"поделиться|скачать")
 POSITION = _pattern(
     r"\b(?:студент|магистр|аспирант|бакалавр|соискател|докторант|адъюнкт|курсант|слушател|учащ|ученик|учениц"
     r"|кандидат|доктор|доцент|профессор|преподавател|ассистент|учител|воспитател|сотрудник|заведующ|директор"
@@ -56,7 +57,7 @@ INSTITUTION = _pattern(
     r"университет|институт\b|академия|колледж|техникум|училище|гимназия|лицей|школа|филиал|кафедра|\(г\. "
     r"|\b(?:[фм]?г?[бак]?д?оу|сош)\b|universit|institute|academy|college"
 )
-ABSTRACT_OPENING = _pattern(
+ABSTRACT_WORDING = _pattern(
     r"\bв (?:\w+ )?(?:статье|работе|исследовании|публикации)\b|\b(?:статья|работа|исследование) (?:посвящ|\w+ет\b)"
     r"|\bавтор(?:ы|ом|ами)? \w+(?:[еаюия]т|ся|н[аоы]?)\b|\bцель\w* (?:\w+ )?(?:статьи|работы|исследования)"
     r"|^(?:рассмотрен|рассматрива|представлен|предложен|проанализирован|исследован|исследу|описан|привед|показан)"
@@ -73,3 +74,12 @@ AUTHOR_ADDRESS = re.compile(r"/authors?/(\d+)")
 def comparable(text: str) -> str:
     """The text without what editors and templates vary: case, ё, spaces and punctuation."""
     return _NOT_ALPHANUMERIC.sub("", text.lower().replace("ё", "е"))
+
+
+def same_title(one: str, other: str) -> bool:
+    are_alike_in_length = len(one) < 2 * len(other) and len(other) < 2 * len(one)
+    return one == other or (are_alike_in_length and comparable(one) == comparable(other))
+
+
+def is_affiliation(text: str) -> bool:
+    return bool(POSITION.search(text) or INSTITUTION.search(text))
