@@ -1,6 +1,5 @@
 """The archive's pages that a sitemap names."""
 
-from lxml.etree import XMLSyntaxError
 from scrapy.http import Response
 from scrapy.utils.gz import gzip_magic_number
 from scrapy.utils.sitemap import Sitemap
@@ -37,7 +36,7 @@ def sitemap_links(response: Response) -> list[PageLink]:
         urls = [entry["loc"] for entry in sitemap]
     except (BrokenBody, TooLarge) as error:
         raise PageFailed(str(error)) from error
-    except (XMLSyntaxError, StopIteration):
+    except (SyntaxError, StopIteration):
         raise PageSkipped("not a sitemap") from None
     if sitemap.type == "sitemapindex":
         return [PageLink(address) for url in urls if (address := locate_sitemap(url, response.url))]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, cast
 
-from sqlalchemy import ColumnElement, Row, Select, bindparam, func, or_, select, true, update
+from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select, true, update
 
 from moluch_crawler.clock import tick
 from moluch_crawler.exporters.jsonl import json_line
@@ -52,7 +52,7 @@ def is_news(new: Record, old: Record) -> bool:
     return json_line({**new, "fetched_at": None}) != json_line({**old, "fetched_at": None})
 
 
-def record_of(row: Row[Any]) -> Record:
+def record_of(row: Any) -> Record:
     """For a row that starts with RECORD_COLUMNS."""
     record = dict(zip(ALL_FIELDS, row, strict=False))
     if record["references"] is None:

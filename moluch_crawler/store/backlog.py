@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, bindparam, case, exists, func, select, update
+from sqlalchemy import ColumnElement, bindparam, case, exists, func, select, update
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.store.database import Database
@@ -114,7 +114,7 @@ class Backlog:
     def count_queued(self) -> int:
         return int(self._database.scalar(select(func.count()).where(self._of_crawl, in_state(State.QUEUED))))
 
-    def failures(self, limit: int) -> list[Row[Any]]:
+    def failures(self, limit: int) -> list[Any]:
         """Start pages first, then the latest."""
         failed = select(pages.c.url, pages.c.reason, pages.c.via).where(
             self._of_crawl, pages.c.state == State.FAILED
@@ -123,7 +123,7 @@ class Backlog:
             failed.order_by(pages.c.via != Via.START, pages.c.ended_at.desc()).limit(limit)
         )
 
-    def waiting_anchors(self) -> list[Row[Any]]:
+    def waiting_anchors(self) -> list[Any]:
         waiting = select(pages.c.key, pages.c.title).where(
             self._of_crawl, pages.c.state.in_([State.QUEUED, State.HELD])
         )

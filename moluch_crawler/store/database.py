@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import Connection, Engine, Executable, NullPool, Row, create_engine, inspect
+from sqlalchemy import Connection, Engine, Executable, NullPool, create_engine, inspect
 from sqlalchemy.exc import DBAPIError
 
 from moluch_crawler.errors import MoluchError
@@ -78,7 +78,7 @@ class Database:
         with self._explained(), self._connection.begin():
             yield self._connection
 
-    def rows(self, query: Executable, **parameters: Any) -> list[Row[Any]]:
+    def rows(self, query: Executable, **parameters: Any) -> list[Any]:
         with self.transaction() as connection:
             return list(connection.execute(query, parameters))
 
@@ -91,7 +91,7 @@ class Database:
         with self.transaction() as connection:
             return connection.execute(statement, parameters).rowcount
 
-    def stream(self, query: Executable) -> Iterator[Row[Any]]:
+    def stream(self, query: Executable) -> Iterator[Any]:
         """One snapshot in bounded memory, on a connection of its own, so that the caller may query meanwhile."""
         with self._explained(), self._engine.connect() as connection:
             yield from connection.execution_options(yield_per=200).execute(query)

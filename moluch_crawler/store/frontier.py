@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import BigInteger, Row, bindparam, exists, func, insert, select, update
+from sqlalchemy import BigInteger, bindparam, exists, func, insert, select, update
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.clock import tick
@@ -107,7 +107,7 @@ class Frontier:
         self._is_stack = is_stack
         self._last_site = ""
 
-    def known(self, keys: Sequence[str]) -> dict[str, Row[Any]]:
+    def known(self, keys: Sequence[str]) -> dict[str, Any]:
         rows = self._database.rows(_KNOWN, crawl=self._crawl_id, keys=packed(keys))
         return {row[0]: row for row in rows}
 
@@ -154,10 +154,10 @@ class Frontier:
 
     def lease(self, limit: int, room: Callable[[str], int]) -> list[Page]:
         """Up to `limit` pages from the head of the queue, and of each site no more than its `room`."""
-        taken: list[Row[Any]] = []
+        taken: list[Any] = []
         per_site: Counter[str] = Counter()
 
-        def take(rows: Sequence[Row[Any]]) -> None:
+        def take(rows: Sequence[Any]) -> None:
             for row in rows:
                 if len(taken) < limit and per_site[row.site] < room(row.site):
                     per_site[row.site] += 1
@@ -201,8 +201,8 @@ class Frontier:
     def release(self, *, own: bool) -> int:
         """Puts back the pages of dead runs, and with `own` those of this run too."""
         alive = select(runs.c.id).where(runs.c.alive_until >= Now())
-        whose = pages.c.run_id.not_in(alive)
-        whose = whose | (pages.c.run_id == self._run_id) if own else whose & (pages.c.run_id != self._run_id)
+        is_dead, is_ours = pages.c.run_id.not_in(alive), pages.c.run_id == self._run_id
+        whose = is_dead | is_ours if own else is_dead & ~is_ours
         leased = select(pages.c.id).where(_OF_CRAWL, in_state(State.LEASED), whose)
         statement = update(pages).where(pages.c.id.in_(leased.with_for_update(skip_locked=True)))
         return self._database.change(statement.values(state=State.QUEUED), crawl=self._crawl_id)
@@ -249,7 +249,7 @@ class Frontier:
             "title": target.anchor,
         }
 
-    def _amendment(self, row: Row[Any], target: Target) -> dict[str, Any]:
+    def _amendment(self, row: Any, target: Target) -> dict[str, Any]:
         """What a further link changes about a known page."""
         _, _, url, state, via, listed, depth, _ = row
         changes: dict[str, Any] = {}
@@ -276,7 +276,7 @@ class Frontier:
         return changes
 
 
-def _page_of(row: Row[Any]) -> Page:
+def _page_of(row: Any) -> Page:
     page_id, url, key, site, kind, issue, via, depth, rank, year, reason, listed, etag, last_modified = row
     address = Address(url, key, site, Kind(kind), issue)
     return Page(

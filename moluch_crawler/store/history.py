@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Text, cast, select
+from sqlalchemy import ColumnElement, Text, cast, select
 
 from moluch_crawler.record import LIST_FIELDS
 from moluch_crawler.store.database import Database
@@ -21,14 +21,14 @@ def _of_journal(site: str) -> ColumnElement[bool]:
     return (articles.c.site == site) & (articles.c.source == "moluch")
 
 
-def latest(database: Database, site: str, fields: tuple[str, ...]) -> list[Row[Any]]:
+def latest(database: Database, site: str, fields: tuple[str, ...]) -> list[Any]:
     """Newest first. The column `has_FIELD` says whether that field is filled."""
     filled = [is_filled(field).label(f"has_{field}") for field in fields]
     query = select(*articles.c["url", "year", "run_id", "disagreements"], *filled).where(_of_journal(site))
     return database.rows(query.order_by(articles.c.stored_at.desc()).limit(_FARTHEST))
 
 
-def losses(database: Database, site: str) -> Iterator[Row[Any]]:
+def losses(database: Database, site: str) -> Iterator[Any]:
     """Articles that were read again, and gave fewer fields than before."""
     query = select(articles.c.url, articles.c.lost_fields).where(
         _of_journal(site), articles.c.lost_fields.is_not(None)

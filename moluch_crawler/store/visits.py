@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Row, bindparam, insert, select
+from sqlalchemy import bindparam, insert, select
 
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import take_turns
@@ -31,7 +31,7 @@ class Visits:
             take_turns(connection, self._crawl_id)
             connection.execute(_INSERT, row | {"crawl_id": self._crawl_id})
 
-    def after(self, visit_id: int) -> Iterator[Row[Any]]:
+    def after(self, visit_id: int) -> Iterator[Any]:
         while rows := self._database.rows(_AFTER, crawl=self._crawl_id, after=visit_id):
             yield from rows
             if len(rows) < _BATCH:

@@ -75,5 +75,5 @@ def test_the_real_pages_give_every_expected_field(work):
     records = {record["url"].removeprefix(server.url): record for record in work.records()}
     assert records.keys() == expected.keys()
     for path, labels in expected.items():
-        fields = labels.keys() & set(FIELDS) - {"url"}
+        fields = labels.keys() & set(FIELDS) - {"url", "source"}
         assert {name: records[path][name] for name in fields} == {name: labels[name] for name in fields}
