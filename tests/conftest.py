@@ -7,6 +7,8 @@ from moluch_crawler.replica import Journal, serve
 from tests.support.commands import Workspace
 from tests.support.shared import ROOT
 
+pytest_plugins = ["tests.support.postgres"]
+
 GUARD = ROOT / "tests" / "support" / "guard"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
 

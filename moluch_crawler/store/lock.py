@@ -18,29 +18,29 @@ def open_for_writing(folder: DataFolder) -> Iterator[Database]:
     """Makes the folder and the database if need be."""
     file = Location.parse(folder.database).file
     with ExitStack() as stack:
-        stack.enter_context(_locked(folder.path / ".lock"))
+        stack.enter_context(locked(folder.path))
         if file and file.parent.resolve() != folder.path.resolve():
-            stack.enter_context(_locked(file.parent / ".lock"))
+            stack.enter_context(locked(file.parent))
         yield stack.enter_context(Database(folder.database, create=True))
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    lock = FileLock(path)
+def locked(folder: Path) -> Iterator[None]:
+    lock = FileLock(folder / ".lock")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not os.access(path.parent, os.W_OK):
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK):
             raise PermissionError(0, "it is read-only")
         # Long enough for a process that was just killed to let go.
         lock.acquire(timeout=1)
     except Timeout:
         raise MoluchError(
-            f"Another crawl is already running in {path.parent}. Wait for it (`scrapy status` shows how far it "
+            f"Another crawl is already running in {folder}. Wait for it (`scrapy status` shows how far it "
             "is), or name another folder with -s MOLUCH_DATA_DIR=…"
         ) from None
     except OSError as error:
         raise MoluchError(
-            f"The data folder {path.parent} cannot be written: {error.strerror}. "
+            f"The data folder {folder} cannot be written: {error.strerror}. "
             "Make it a writable folder, or name another with -s MOLUCH_DATA_DIR=…"
         ) from error
     try:

@@ -1,0 +1,1 @@
+"""One page, looked at as a crawl would read it."""

@@ -1,0 +1,111 @@
+"""Gets the page to inspect, from a file or from its site."""
+
+import re
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any
+
+from scrapy import Request, Spider
+from scrapy.crawler import CrawlerProcessBase
+from scrapy.http import HtmlResponse, Response
+from twisted.python.failure import Failure
+
+from moluch_crawler.addresses import archive
+from moluch_crawler.addresses.seeds import parse_address
+from moluch_crawler.bodies import MAX_BODY_BYTES
+from moluch_crawler.clock import utc_now
+from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.extraction.document import Document, PageTooComplex
+from moluch_crawler.extraction.encoding import decode_html
+
+_SAVED_FROM = re.compile(r"<!--\s*saved from url=\(\d+\)(\S+)")
+_OWN_ADDRESS = (
+    ('link[rel="canonical"]', "href"),
+    ('meta[property="og:url"]', "content"),
+    ('meta[name="citation_abstract_html_url"]', "content"),
+)
+_CITED_ADDRESS = re.compile(r"URL:?\s*(https?://\S+?/archive/\d+/\d+/?)")
+_PAGE_ENDINGS = (".html", ".htm", ".xhtml", ".txt")
+
+
+def obtain(source: str, url: str | None, process: CrawlerProcessBase) -> Response:
+    address = url and parse_address(url)
+    if url and not address:
+        raise WrongUsage(
+            f"--url {url!r} is not a web address. Write it like https://moluch.ru/archive/237/54944/"
+        )
+    is_typed_address = source.lower().startswith(("http://", "https://"))
+    path = Path(source).expanduser()
+    # A mistyped file name must not be taken for a host.
+    if not is_typed_address and (
+        path.exists() or "/" not in source or source.lower().endswith(_PAGE_ENDINGS)
+    ):
+        return _read(path, address)
+    if not (target := parse_address(source)):
+        raise WrongUsage(f"{source!r} is neither a file nor a web address. Check its spelling.")
+    response = _fetch(target, process)
+    return response.replace(url=address) if address else response
+
+
+def _read(path: Path, url: str | None) -> Response:
+    try:
+        with path.open("rb") as file:
+            body = file.read(MAX_BODY_BYTES + 1)
+    except OSError as error:
+        raise WrongUsage(
+            f"{path} cannot be read: {error.strerror}. Name a saved HTML page, or an address that starts with https://"
+        ) from error
+    if len(body) > MAX_BODY_BYTES:
+        raise MoluchError(
+            f"{path} is over the limit of {MAX_BODY_BYTES >> 20} MB. Save the page as HTML only."
+        )
+    if body.startswith(
+        (b"%PDF", b"bplist", b"PK\x03\x04", b"\x1f\x8b", b"From: <Saved by", b"MIME-Version:")
+    ):
+        raise MoluchError(f"{path} is not an HTML file. In the browser, save the page as «HTML only».")
+    return HtmlResponse(url or _address_named_in(body) or path.resolve().as_uri(), body=body)
+
+
+def _address_named_in(body: bytes) -> str | None:
+    try:
+        document = Document(decode_html(body, None), "")
+    except PageTooComplex:
+        return None
+    named = [
+        node.attributes.get(name) or ""
+        for selector, name in _OWN_ADDRESS
+        for node in document.tree.css(selector)
+    ]
+    named += _SAVED_FROM.findall(document.html[:2000])
+    if not named and document.tree.body:
+        # An article cites itself; an author's page cites many.
+        cited = set(_CITED_ADDRESS.findall(document.tree.body.text()))
+        named += [url for url in cited if archive.locate(url)] if len(cited) == 1 else []
+    return next(
+        (address for url in named if url.startswith("http") and (address := parse_address(url))), None
+    )
+
+
+def _fetch(url: str, process: CrawlerProcessBase) -> Response:
+    """Through the crawl's own downloader, so robots.txt and the limits hold."""
+    from moluch_crawler.frontier.failures import ending_for
+
+    results: list[Any] = []
+
+    class OnePage(Spider):
+        name = "inspect"
+
+        async def start(self) -> AsyncIterator[Request]:
+            yield Request(url, self.keep, errback=self.keep, meta={"fetched_at": utc_now()})
+
+        def keep(self, result: Response | Failure) -> None:
+            results.append(result)
+
+    process.crawl(OnePage)
+    process.start()
+    if results and isinstance(results[0], Response):
+        return results[0]
+    reason = ending_for(results[0].value).reason if results else "the request was dropped"
+    raise MoluchError(
+        f"{url} cannot be fetched: {reason}. Check the address, or save the page from a browser and inspect the file."
+    )
