@@ -17,11 +17,13 @@ _NOT_FOUND = re.compile(
     r"|(?:страниц|стать|публикаци|выпуск|номер|документ|материал)\w* (?:\w+ )?"
     r"(?:не найден|не существует|удал[её]н[аы]?\b)|(?:такой|этой) (?:страницы|статьи) (?:\w+ )?нет"
     r"|нет такой (?:страницы|статьи)|^(?:ничего )?не найдено\W*$|^not found\W*$"
-    r"|(?:page|article|file) (?:was |is )?(?:not found|(?:could not|cannot|can.t) be found|does(?: not|n.t) exist)"
+    r"|(?:page|article|file) (?:was |is )?"
+    r"(?:not found|(?:could not|cannot|can.t) be found|does(?: not|n.t) exist)"
 )
 _NOTICES = {
     "a bot check": re.compile(
-        r"just a moment|attention required|checking (?:your browser|if the site)|ddos.guard|are you a (?:ro)?bot"
+        r"just a moment|attention required"
+        r"|checking (?:your browser|if the site)|ddos.guard|are you a (?:ro)?bot"
         r"|(?:verify(?:ing)?|confirm|prove) (?:that )?you(?: are|.re) (?:a )?(?:human|not a)|not a (?:ro)?bot"
         r"|enable javascript and cookies|unusual traffic|security check|captcha|капч[ауие]"
         r"|не робот|вы робот|что вы человек|провер\w+ (?:ваш\w+ )?браузер|проверка безопасности"
@@ -33,11 +35,13 @@ _NOTICES = {
         r"|maintenance|temporarily unavailable|be (?:right )?back (?:soon|shortly)"
     ),
     "a refusal of access": re.compile(
-        r"доступ (?:\w+ ){0,3}(?:запрещ|ограничен|заблокирован|закрыт)|слишком много запросов|^(?:ошибка )?(?:403|429)\b"
+        r"доступ (?:\w+ ){0,3}(?:запрещ|ограничен|заблокирован|закрыт)"
+        r"|слишком много запросов|^(?:ошибка )?(?:403|429)\b"
         r"|access (?:is )?denied|forbidden|too many requests|(?:have|has) been blocked|rate limit"
     ),
     "an error page": re.compile(
-        r"^(?:ошибка|error)\W*(?:\d{3}\b|$)|^5\d\d\W*$|(?:произошла|внутренняя) ошибка|ошибка (?:сервера|базы)"
+        r"^(?:ошибка|error)\W*(?:\d{3}\b|$)|^5\d\d\W*$"
+        r"|(?:произошла|внутренняя) ошибка|ошибка (?:сервера|базы)"
         r"|что-то пошло не так|(?:server|application|database|fatal) error|bad gateway|gateway time-?out"
         r"|service unavailable|something went wrong|an error (?:has )?occurred"
     ),

@@ -22,7 +22,7 @@ def body_lines(page: Page, start: int) -> Iterator[Line]:
         yield from _until_the_end(_unmarked_lines(page, start))
         return
     # The abstract and the keywords may stand before the marked body.
-    before = []
+    before: list[Line] = []
     for line in islice(_unmarked_lines(page, start), _MOST_LINES_BEFORE_THE_BODY):
         if _is_within(line, marked):
             if any(_belongs_to_the_lead(line) for line in before):

@@ -72,7 +72,7 @@ def parse_citation(line: str, known_titles: Iterable[str] = ()) -> Citation | No
         text=line,
         title=title,
         authors=tuple(names),
-        names_everyone=not _AND_OTHERS.search(head),
+        names_everyone=not _AND_OTHERS.search(head.replace(title, "", 1)),
         journal=source["journal"].strip(" ."),
         year=int(source["year"]),
         number=number[1] if number else None,
@@ -89,7 +89,7 @@ def _split_head(head: str, known_titles: list[str]) -> tuple[list[str], str]:
     if slash:
         names = _listed(after)
         heading, title = _without_heading(before, names[0]) if names else (None, before)
-        if names and (has_medium or heading):
+        if heading or (has_medium and names and not names[0].islower()):
             return [heading or surname_first(names[0]), *map(surname_first, names[1:])], title
     return _split_at_known_title(head, known_titles) or _split_after_names(head)
 

@@ -1,13 +1,14 @@
 """Lists of keywords, as authors type them."""
 
 import re
+from itertools import pairwise
 
 from moluch_crawler.extraction.lines import Line
 from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.moluch.cells import cells_of
 from moluch_crawler.extraction.moluch.language import is_latin
 
-_MOST_WORDS_IN_A_TERM = 5
+_MOST_WORDS_IN_A_TERM = 7
 _ENCLOSED = re.compile(
     r"\([^()]{0,200}\)|«[^«»]{0,200}»|\[[^\[\]]{0,200}\]|“[^“”]{0,200}”|\"[^\"]{0,200}\"|\d,\d"
 )
@@ -21,7 +22,7 @@ def split_keywords(text: str) -> list[str]:
     semicolons, commas = masked.count(";"), masked.count(",")
     separator = ";" if semicolons and 2 * semicolons >= commas else "[,;]"
     cuts = [-1, *(found.start() for found in re.finditer(separator, masked)), len(text)]
-    terms = [text[start + 1 : end].strip(" ,;") for start, end in zip(cuts, cuts[1:], strict=False)]
+    terms = [text[start + 1 : end].strip(" ,;") for start, end in pairwise(cuts)]
     if not _ABBREVIATION.search(terms[-1][-12:]):
         terms[-1] = terms[-1].rstrip(" .;")
     return list(dict.fromkeys(term for term in terms if any(map(str.isalnum, term))))

@@ -101,7 +101,7 @@ class Page:
 
     @cached_property
     def title_at(self) -> int | None:
-        """The position of the line that shows the title. Breadcrumbs may show it first, and the body again."""
+        """Which line shows the title. Breadcrumbs may show it first, and the body again."""
         end = self.citation_line.at if self.citation_line else None
         for title in ([self.citation.title] if self.citation else []) + self.tags.titles:
             shown = []
@@ -138,9 +138,9 @@ class Page:
             return True
         if line.is_labelled and self.address and line.citation.article_id == self.address[2]:
             return False
-        if any(
-            other.link is not None and wording.same_title(other.text, line.citation.title) for other in card
-        ):
+        title = comparable(line.citation.title)
+        showing_title = [other for other in card if comparable(other.text).startswith(title)]
+        if showing_title and all(other.runs[0].link for other in showing_title):
             return True
         if line.is_labelled:
             return False
