@@ -29,7 +29,7 @@ class Abstract(NamedTuple):
 
 def before_keywords(lines: list[Line], *, text_follows: bool) -> Iterator[tuple[bool, Abstract]]:
     """Each language's abstract, and whether it is the English one."""
-    for english, own in _by_language(without_epigraphs(lines)):
+    for english, own in _by_language(without_epigraphs(lines, keywords_follow=True)):
         if labelled := list(dropwhile(lambda line: not wording.ABSTRACT_LABEL.match(line.text), own)):
             yield english, Abstract(labelled, "paragraph labelled as the abstract", True)
             continue

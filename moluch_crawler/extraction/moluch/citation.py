@@ -21,6 +21,7 @@ _VOLUME = re.compile(r"\b(?:Т|T|Том|Vol)\.? ?(\d+|[IVX]+)\b")
 _PAGES = re.compile(r"\b(?:[СCP]|Стр|pp)\. ?(\d+)(?: ?[-–—−] ?(\d+))?")
 _ADDRESS = re.compile(r"/archive/(\d+)/(\d+)")
 _END = re.compile(r"URL:? ?\S+(?: \(дата обращения[^)]*\)\.?)?")
+_COPY_LINK = re.compile(r" ?(?:Ск|К)опировать(?: \w+)?$")
 _MEDIUM = re.compile(r"\.? ?[—–-] ?Текст ?: ?\w+\.?$")
 _AND_OTHERS = re.compile(r",? ?\[?\b(?:и др|et al)\b\.?\]?\.?")
 _SURNAME = rf"(?:[a-zа-я]{{2,3}}[ -])?{WORD}(?: \(?{WORD}\)?){{0,2}}?"
@@ -55,8 +56,9 @@ def parse_citation(line: str, known_titles: Iterable[str] = ()) -> Citation | No
     """The page's own titles settle where the names end, which initials in a title can leave in doubt."""
     if "//" not in line or len(line) > _LONGEST:
         return None
-    if label := CITATION_LABEL.match(line):
+    if label := CITATION_LABEL.search(line, 0, line.index("//")):
         line = line[label.end() :]
+    line = _COPY_LINK.sub("", line)
     sources = list(_SOURCE.finditer(line))
     if not sources:
         return None

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from moluch_crawler.extraction.lines import ancestors, read_lines
+from moluch_crawler.extraction.lines import ancestors, read_lines, text_of
 from moluch_crawler.extraction.moluch import abstracts, wording
 from moluch_crawler.extraction.moluch.article import Article, Rules
 from moluch_crawler.extraction.moluch.keywords import split_keywords, without_label
@@ -14,6 +14,7 @@ _SECTION_IN_DESCRIPTION = re.compile(r"\(рубрика «(.{1,200})»\)")
 _ADVERTISES = re.compile(
     r"журнал|публик|издательств|читайте|скачать|бесплатн|онлайн|\bстат(?:ей|ьи|ья\W)", re.IGNORECASE
 )
+_SECTION_LINK = "a[href*=rubri], a[href*=section], a[href*=categor]"
 _STEM = re.compile(r"\b\w{6}")
 
 
@@ -26,6 +27,11 @@ def section(article: Article) -> Rules[str]:
     if described := _SECTION_IN_DESCRIPTION.search(" ".join(article.tags.all_meta("og:description"))):
         yield described[1], "og:description meta tag"
     yield article.header.unlabelled_section, "unlabelled text under the title"
+    for heading, _ in article.tags.headings[:1]:
+        links = (heading.parent or heading).css(_SECTION_LINK)
+        # Several such links are a menu.
+        if len(links) == 1 and article.page.is_own(links[0]):
+            yield text_of(links[0]), "link to a section, beside the title"
 
 
 def abstract(article: Article) -> Rules[str]:

@@ -19,7 +19,7 @@ _STOCK_HEADING = re.compile(r"введение|вступление|актуал
 _SET_RIGHT = re.compile(r"^right|text-align: ?right|text-right|epigraph")
 
 
-def without_epigraphs(lines: list[Line]) -> list[Line]:
+def without_epigraphs(lines: list[Line], *, keywords_follow: bool = False) -> list[Line]:
     kept: list[Line] = []
     previous = None
     for line in lines:
@@ -28,7 +28,7 @@ def without_epigraphs(lines: list[Line]) -> list[Line]:
                 kept.pop()
             while kept and len(kept[-1].text) <= _LONGEST_VERSE and not announces_abstract(kept[-1]):
                 kept.pop()
-        elif not _is_epigraph(line) or announces_abstract(line):
+        elif not _is_epigraph(line, keywords_follow and line is lines[-1]) or announces_abstract(line):
             kept.append(line)
         previous = line
     return kept
@@ -50,21 +50,26 @@ def _signs(line: Line, quoted: Line) -> bool:
         (is_one_name and not (line.text.endswith(".") and " " in line.text))
         or looks_like_name(source)
         or _FOLK_SOURCE.search(source) is not None
-        or _is_set_aside(line)
+        or _is_set_right(line)
     )
 
 
-def _is_epigraph(line: Line) -> bool:
+def _is_epigraph(line: Line, keywords_follow: bool) -> bool:
+    """A block quotation right before the keywords is one way to set an abstract."""
     text = line.text
     if len(text) > _LONGEST_EPIGRAPH:
         return False
-    return bool(_QUOTATION.match(text) or _SIGNED.search(text[-60:])) or _is_set_aside(line)
+    if _QUOTATION.match(text) or _SIGNED.search(text[-60:]) or _is_set_right(line):
+        return True
+    return not keywords_follow and any(
+        block.tag == "blockquote" for block in islice(ancestors(line.block), 2)
+    )
 
 
-def _is_set_aside(line: Line) -> bool:
+def _is_set_right(line: Line) -> bool:
     for block in islice(ancestors(line.block), 2):
         attributes = block.attributes
         looks = f"{attributes.get('align')} {attributes.get('style')} {attributes.get('class')}".lower()
-        if block.tag == "blockquote" or _SET_RIGHT.search(looks):
+        if _SET_RIGHT.search(looks):
             return True
     return False

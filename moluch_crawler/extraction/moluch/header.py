@@ -11,6 +11,7 @@ from moluch_crawler.extraction.moluch.citation import Citation
 from moluch_crawler.extraction.moluch.dates import DATE, iso_date
 from moluch_crawler.extraction.moluch.names import Person, final_name, has_patronymic, looks_like_name
 from moluch_crawler.extraction.moluch.page import Page
+from moluch_crawler.extraction.text import clean
 
 _MOST_LINES = 120
 _LINES_WITHOUT_A_TITLE = 30
@@ -49,11 +50,23 @@ def read_header(page: Page, title: str) -> Header:
         if (page.citation_line and index == page.citation_line.at) or _opens_the_article(line):
             break
         lines.append(line)
-    reader = _Reader(Header(start + len(lines), " ".join(line.text for line in lines)), page.citation)
+    end = start + len(lines)
+    if page.citation_line and end == page.citation_line.at:
+        lines += _before_the_label(page.line(end))
+    reader = _Reader(Header(end, " ".join(line.text for line in lines)), page.citation)
     for line in lines:
         if line.block.tag != "h1":
             reader.read([cell for cell in cells_of(line) if cell.text != title])
     return reader.header
+
+
+def _before_the_label(line: Line) -> list[Line]:
+    """A header that is all spans shares its line with the citation."""
+    for at, run in enumerate(line.runs):
+        if wording.CITATION_LABEL.match(clean(run.text)):
+            runs = line.runs[:at]
+            return [Line(clean("".join(run.text for run in runs)), runs, line.block)] if runs else []
+    return []
 
 
 def _start_without_a_title(page: Page) -> int:

@@ -9,18 +9,21 @@ from moluch_crawler.extraction.moluch.dates import iso_date
 _CITATION = "citation line"
 _ISSUE_LINE = "issue line under the title"
 _DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>]{0,200}[^\s\"<>.,;)]")
-_YEAR = re.compile(r"(?:19|20)\d\d\b")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def year(article: Article) -> Rules[int]:
-    """The issue's year, which a date of publication may miss: so a full date is the last resort."""
+    """The issue's year. Around New Year, a date of publication does not tell it."""
     if printed := _from_issue_line(article, "year"):
         yield int(printed), _ISSUE_LINE
     tagged = article.tags.meta("citation_publication_date", "eprints.date") or ""
     cited = article.page.citation
-    if (found := _YEAR.match(tagged)) and (found[0] == tagged or not cited):
-        yield int(found[0]), "citation_publication_date meta tag"
+    if _YEAR.fullmatch(tagged):
+        yield int(tagged), "citation_publication_date meta tag"
     yield cited.year if cited else None, _CITATION
+    for date, _ in published(article):
+        if date and date[5:7] not in ("12", "01"):
+            yield int(date[:4]), "date of publication"
 
 
 def issue(article: Article) -> Rules[str]:

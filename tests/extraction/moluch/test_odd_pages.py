@@ -133,3 +133,33 @@ def test_a_list_of_one_article_is_not_that_article(heading):
     card += f"Зуев А. Б. Сток рек {SOURCE}"
     with pytest.raises(NotAnArticle):
         extract(Document(f"<h1>{heading}</h1><div>{card}</div>", "http://127.0.0.1/archive/560/2"))
+
+
+HEADER = f"<h1>Сток рек</h1><div>{LINK}</div><div>Химия</div><div>01.03.2025</div>"
+CITATION = f"Зуев А. Б. Сток рек {SOURCE}"
+LABELLED = f"<h2>Библиографическое описание</h2><p>{CITATION}</p>"
+OPENING = f"<p><em>{LEAD}</em></p><p>Ключевые слова: сток, река.</p>"
+BODY = f"<p>{TEXT}</p>"
+SPANS = (LINK, "Химия", "01.03.2025", "12", "Поделиться", "Библиографическое описание", CITATION)
+ARRANGEMENTS = {
+    "citation last": HEADER + OPENING + BODY + LABELLED,
+    "citation aside": f"{HEADER}<aside>{LABELLED}</aside>{OPENING}{BODY}",
+    "no citation": HEADER + OPENING + BODY,
+    "copy link": f"{HEADER}<p>{CITATION} <a href=#>Скопировать</a></p>{OPENING}{BODY}",
+    "lead before the marked body": f"{HEADER}{LABELLED}{OPENING}<div itemprop=articleBody>{BODY}</div>",
+    "quoted lead": f"{HEADER}{LABELLED}<blockquote>{LEAD}</blockquote><p>Ключевые слова: сток, река{BODY}",
+    "spaced spans": f"<h1>Сток рек</h1>{' '.join(f'<span>{text}</span>' for text in SPANS)}{OPENING}{BODY}",
+    "above the title": f"<div>{LINK}</div><a href=/rubric/5>Химия</a><h1>Сток рек</h1><p>01.03.2025</p>"
+    f"{LABELLED}{OPENING}{BODY}",
+}
+
+
+@pytest.mark.parametrize("arrangement", ARRANGEMENTS)
+def test_the_arrangement_changes_no_field(arrangement):
+    record = extract(
+        Document(ARRANGEMENTS[arrangement], "http://127.0.0.1/archive/560/1"), full_text=True
+    ).record
+    fields = ("authors", "section", "published", "year", "abstract", "keywords", "text")
+    expected = [["Зуев Антон Борисович"], "Химия", "2025-03-01", 2025, LEAD, ["сток", "река"], TEXT]
+    assert [record[field] for field in fields] == expected
+    assert record["citation"] == (None if arrangement == "no citation" else CITATION)
