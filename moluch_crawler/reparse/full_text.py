@@ -1,0 +1,44 @@
+"""Gives the full text to articles that were stored before it was turned on."""
+
+from contextlib import closing
+from dataclasses import dataclass
+
+from moluch_crawler.bodies import MAX_BODY_BYTES
+from moluch_crawler.folder import DataFolder
+from moluch_crawler.store import facts
+from moluch_crawler.store.corrections import Corrections
+from moluch_crawler.store.database import Database
+
+_SEARCHED = "warc_files_searched_for_full_text"
+
+
+@dataclass(frozen=True, slots=True)
+class Filled:
+    filled: int
+    lacking: int
+    """Those that no WARC record could fill. Their pages are queued again."""
+
+
+def fill_full_text(database: Database, folder: DataFolder, max_body_bytes: int = MAX_BODY_BYTES) -> Filled:
+    """Changes `text` and `references` alone. Outside a transaction, a kill keeps what is done."""
+    corrections = Corrections(database)
+    if not (lacking := corrections.count_without_full_text()):
+        return Filled(0, 0)
+    from moluch_crawler.reparse.sources import read_all, warc_files
+
+    # One article whose page has gone must not cost a pass over every file at every start.
+    searched = facts.recall(database, _SEARCHED) or {}
+    files = {file.path: file for file in warc_files(folder.warc_folder)}
+    unsearched = [file for file in files.values() if searched.get(file.path.name) != file.size]
+    filled = 0
+    with closing(read_all(unsearched, full_text=True, max_body_bytes=max_body_bytes)) as batches:
+        for batch in batches:
+            with database.transaction():
+                filled += corrections.add_full_text(
+                    {each.key: each.record for each in batch.readings if each.key and each.record}
+                )
+                if batch.span.end == (size := files[batch.span.path].size):
+                    facts.remember(database, _SEARCHED, searched := searched | {batch.span.path.name: size})
+            if filled == lacking:
+                break
+    return Filled(filled, corrections.requeue_without_full_text())

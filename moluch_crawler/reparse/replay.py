@@ -1,0 +1,121 @@
+"""Stores what the responses give, oldest first, as the crawls would have with today's rules."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from moluch_crawler.exporters.jsonl import json_line
+from moluch_crawler.record import ALL_FIELDS, Record
+from moluch_crawler.reparse.readings import Reading
+from moluch_crawler.reparse.summary import Sample
+from moluch_crawler.store.articles import Articles, complete, is_news
+from moluch_crawler.store.corrections import Corrections, Version
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.ledger import Ledger
+
+_COMPARED = tuple(name for name in ALL_FIELDS if name != "fetched_at")
+_PAGES_AT_ONCE = 2_000
+_SECONDS_TO_END_A_PAGE = 600
+"""A response that is older than its page's end by more than this is not the one that the page ended on."""
+
+
+class Replay:
+    def __init__(self, database: Database, ledger: Ledger) -> None:
+        self._database = database
+        self._ledger = ledger
+        self._articles = Articles(database)
+        self._corrections = Corrections(database)
+        self._stored: dict[str, Version] = {}
+        self.samples: dict[str, Sample] = {}
+
+    def apply(self, readings: Sequence[Reading]) -> None:
+        known = [[*filter(None, [each.key]), *self._ledger.keys_met_at(each.url)] for each in readings]
+        with self._database.transaction():
+            self._stored = self._corrections.stored([key for keys in known for key in keys])
+            for reading, keys in zip(readings, known, strict=True):
+                own = next((key for key in keys if self._came_from(key, reading)), None)
+                key = self._take(reading, own)
+                self._ledger.note_response(reading.url, reading.fetched_at, key, reading.redirects_to)
+
+    def finish(self) -> int:
+        """Brings the pages into line with the articles. Returns how many failed ones now give a record."""
+        mended = last_id = 0
+        with self._database.transaction():
+            for key in self._ledger.superseded():
+                self._corrections.remove(key)
+            while pages := self._corrections.pages_to_review(last_id, _PAGES_AT_ONCE):
+                for page in pages:
+                    since = _time(page.ended_at / 10**6 - _SECONDS_TO_END_A_PAGE) if page.was_refused else ""
+                    found = self._ledger.article_at(page.url, since)
+                    if found and (page.was_refused or found != page.article_key):
+                        self._corrections.tie(page.id, found, requeue=page.was_refused)
+                        mended += bool(page.was_refused)
+                last_id = pages[-1].id
+        return mended
+
+    def _came_from(self, key: str, reading: Reading) -> bool:
+        return key in self._stored and self._stored[key].record["fetched_at"] == reading.fetched_at
+
+    def _take(self, reading: Reading, own: str | None) -> str | None:
+        """`own` is the stored article that came from this response. Returns the one that it gives today."""
+        key, record, ledger = reading.key, reading.record, self._ledger
+        if not key or not record:
+            if reading.reason and (own or reading.is_expected):
+                page = own or key or reading.url
+                ledger.note_refusal(page, reading.url, reading.fetched_at, reading.reason, is_own=bool(own))
+            return None
+        old, seen = self._stored.get(key), ledger.seen(key)
+        if not old and (reading.is_out_of_scope or ledger.was_dropped(key)):
+            return None
+        if own and own != key:
+            ledger.note_superseded(own)
+        elif own and old and not seen and self._has_moved(key, old.record, record, reading.url):
+            # To `save`, another address under the same DOI is another page, which corrects nothing.
+            self._corrections.remove(key)
+            old = None
+        newest = seen.fetched_at if seen else old and old.record["fetched_at"]
+        if reading.fetched_at >= (newest or ""):
+            ledger.note_article(key, reading.fetched_at)
+            before = old or self._stored.get(own or "")
+            new = Version(complete({**_added_fields(before), **record}), reading.disagreements)
+            if not old or is_news(new.record, old.record):
+                self._articles.save(new.record, new.disagreements, None)
+                self._stored[key] = new
+                self._note_change(key, new.record, before, seen and seen.original)
+            elif own == key and new.disagreements != old.disagreements:
+                self._corrections.set_disagreements(key, new.disagreements)
+        return key
+
+    def _has_moved(self, key: str, old: Record, new: Record, fetched_from: str) -> bool:
+        """Whether the one page that gave the article is now taken to have another canonical address."""
+        if new["source"] == "moluch" or new["url"] == old["url"]:
+            return False
+        return self._ledger.is_only_page(fetched_from, key)
+
+    def _note_change(
+        self, key: str, record: Record, before: Version | None, original: Mapping[str, int] | None
+    ) -> None:
+        """Against the article as it was at the start: several of its responses may each have changed it."""
+        if original is None:
+            original = _checksums(before.record) if before else {}
+        now = _checksums(record) if original else {}
+        changed = [name for name in original if original[name] != now[name]]
+        self._ledger.note_change(key, original, changed)
+        for name in changed:
+            if before and name not in self.samples:
+                self.samples[name] = Sample(record["url"], before.record.get(name), record.get(name))
+
+
+def _added_fields(version: Version | None) -> dict[str, Any]:
+    """By a user's own pipeline."""
+    fields = version.record.items() if version else ()
+    return {name: value for name, value in fields if name not in ALL_FIELDS}
+
+
+def _checksums(record: Record) -> dict[str, int]:
+    return {name: zlib.crc32(json_line({name: record.get(name) or None})) for name in _COMPARED}
+
+
+def _time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,106 @@
+"""What `reparse` asks of the collection, and changes in it beside saving articles."""
+
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import bindparam, case, column, delete, false, func, select, table, true, union_all, update
+
+from moluch_crawler.addresses.base import Kind
+from moluch_crawler.exporters.jsonl import json_line
+from moluch_crawler.record import FULL_TEXT_FIELDS, Record
+from moluch_crawler.store.articles import RECORD_COLUMNS, complete, record_of
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.dialects import among, packed
+from moluch_crawler.store.tables import State, articles, pages
+
+_LACKS_TEXT = articles.c.references.is_(None)
+_BY_KEYS = select(*RECORD_COLUMNS, articles.c.key, articles.c.disagreements).where(
+    among(articles.c.key, "keys")
+)
+_UPDATE = update(articles).where(articles.c.key == bindparam("of_key"))
+_REFUSED = (State.FAILED, State.GIVEN_UP, State.MISSING)
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    record: Record
+    disagreements: tuple[str, ...]
+
+
+class Corrections:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def stored(self, keys: Sequence[str]) -> dict[str, Version]:
+        rows = self._database.rows(_BY_KEYS, keys=packed(keys))
+        return {row.key: Version(record_of(row), tuple(row.disagreements or ())) for row in rows}
+
+    def set_disagreements(self, key: str, disagreements: Sequence[str]) -> None:
+        self._database.change(_UPDATE, of_key=key, disagreements=list(disagreements) or None)
+
+    def remove(self, key: str) -> None:
+        """For an article that is now stored under another identity."""
+        own_id = column("rowid" if self._database.dialect == "sqlite" else "id")
+        article_id = select(articles.c.id).where(articles.c.key == key).scalar_subquery()
+        with self._database.transaction():
+            self._database.change(delete(table("article_search", own_id)).where(own_id == article_id))
+            self._database.change(delete(articles).where(articles.c.key == key))
+
+    def count_without_full_text(self) -> int:
+        return int(self._database.scalar(select(func.count()).where(_LACKS_TEXT)))
+
+    def add_full_text(self, records: Mapping[str, Record]) -> int:
+        """To those stored without it, and not from an older version of the page. Returns to how many."""
+        added = 0
+        for row in self._database.rows(_BY_KEYS.where(_LACKS_TEXT), keys=packed(list(records))):
+            old, new = record_of(row), records[row.key]
+            is_same_page = new["source"] == "moluch" or new["url"] == old["url"]
+            if is_same_page and (new["fetched_at"] or "") >= (old["fetched_at"] or ""):
+                text = {name: new.get(name) for name in FULL_TEXT_FIELDS}
+                crc = zlib.crc32(json_line(complete({**old, **text})))
+                added += self._database.change(_UPDATE, of_key=row.key, line_crc=crc, **text)
+        return added
+
+    def requeue_without_full_text(self) -> int:
+        """Returns how many articles lack it. A page that has gone or was given up stays as it is."""
+        if lacking := self.count_without_full_text():
+            state = case((pages.c.state == State.DONE, State.QUEUED.value), else_=pages.c.state)
+            theirs = update(pages).where(pages.c.article_key.in_(select(articles.c.key).where(_LACKS_TEXT)))
+            self._database.change(theirs.values(state=state, etag=None, last_modified=None))
+        return lacking
+
+    def addresses(self) -> Iterator[Any]:
+        """(url, key, is_page): where each article was met that its address alone does not identify."""
+        met = select(pages.c.url, pages.c.article_key, true()).where(
+            pages.c.kind == Kind.PAGE, pages.c.article_key.is_not(None)
+        )
+        named = select(articles.c.url, articles.c.key, false()).where(articles.c.source != "moluch")
+        return self._database.stream(union_all(met, named))
+
+    def dropped(self) -> Iterator[Any]:
+        """(key,): the journal's articles that were read well, and that a user's pipeline dropped."""
+        return self._database.stream(
+            select(pages.c.key).where(
+                pages.c.kind == Kind.ARTICLE, pages.c.state == State.DONE, pages.c.article_key.is_(None)
+            )
+        )
+
+    def pages_to_review(self, after_id: int, limit: int) -> list[Any]:
+        """Those that other rules may judge otherwise. `was_refused`: a page came, and gave no record."""
+        came = pages.c.status.between(200, 299) | pages.c.rejected.is_not(None)
+        refused = pages.c.kind.in_([Kind.ARTICLE, Kind.PAGE]) & pages.c.state.in_(_REFUSED) & came
+        read = (pages.c.kind == Kind.PAGE) & (pages.c.state == State.DONE)
+        query = select(*pages.c["id", "url", "article_key", "ended_at"], refused.label("was_refused"))
+        return self._database.rows(
+            query.where(refused | read, pages.c.id > after_id).order_by(pages.c.id).limit(limit)
+        )
+
+    def tie(self, page_id: int, article_key: str, *, requeue: bool) -> None:
+        """A page that failed is fetched again, as its links were never followed."""
+        values: dict[str, Any] = {"article_key": article_key}
+        if requeue:
+            values |= {"state": State.QUEUED, "strikes": 0}
+            values |= dict.fromkeys(("reason", "rejected", "etag", "last_modified"))
+        self._database.change(update(pages).where(pages.c.id == page_id).values(values))
