@@ -1,0 +1,106 @@
+"""Whether to believe a page's rel=canonical.
+
+Many sites give every page one target. Believed, it would fold all their articles into one. So the target must
+show that it is this page's own, from the page alone: the answer is then the same in any order, and in `reparse`.
+"""
+
+import re
+from collections import Counter
+from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
+
+from moluch_crawler.addresses import web
+from moluch_crawler.addresses.base import Address
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.record import Record
+
+_HOME = re.compile(r"(?:/[a-z]{2})?(?:/(?:index|default|home|main)(?:\.\w+)?)?/?", re.I)
+_REFERRAL_NAME = re.compile(r"ref|referr?er|from|source|src|via|origin|campaign|share|rss", re.I)
+_VIEW_NAME = re.compile(r"print\w*|view|format|mode|amp|mobile|variant|lang\w*|locale|sort|order|tab", re.I)
+_VIEW_WORDS = frozenset(
+    {"print", "amp", "full", "fulltext", "abs", "abstract", "copy", "index", "htm", "html", "php", "aspx"}
+)
+_TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_VERSION = re.compile(r"(?<=\d)v\d{1,2}\b")
+_OWN_ADDRESS_TAGS = ", ".join(
+    f"meta[name=citation_{name}_url]" for name in ("abstract_html", "fulltext_html", "public")
+)
+_LEAST_TITLE_WORDS = 3
+
+
+def base_of(document: Document) -> str:
+    """What the page's relative links start from."""
+    node = document.tree.css_first("base[href]")
+    try:
+        base = urljoin(document.url, node.attrs.sget("href").strip()) if node else document.url
+    except ValueError:
+        return document.url
+    return base if base.startswith(("http://", "https://")) else document.url
+
+
+def believable_canonical(document: Document, record: Record | None = None) -> Address | None:
+    """The target, if it is on the same site, is no home page, and names this page and no other."""
+    node = document.tree.css_first("link[rel~=canonical i][href]")
+    if node is None:
+        return None
+    base = base_of(document)
+    here, target = web.locate(document.url), web.resolve(base, node.attrs.sget("href"))
+    if not here or not target or target.site != here.site:
+        return None
+    parts = urlsplit(target.url)
+    if target.key == here.key or is_same_view(here, target):
+        return target
+    if _HOME.fullmatch(parts.path) and not parts.query:
+        return None
+    if _keeps_what_identifies(here.url, target.url):
+        return target
+    if record is None:
+        return None
+    tagged = (web.resolve(base, tag.attrs.sget("content")) for tag in document.tree.css(_OWN_ADDRESS_TAGS))
+    is_tagged = any(address and address.key == target.key for address in tagged)
+    return target if is_tagged or _spells_the_article(target.url, record) else None
+
+
+def is_same_view(here: Address, target: Address) -> bool:
+    """Whether the two differ only in a last slash, or in saying where the reader came from."""
+
+    def view(address: Address) -> tuple[str, list[tuple[str, str]]]:
+        path, _, query = address.key.partition("?")
+        pairs = parse_qsl(query, keep_blank_values=True)
+        return path.rstrip("/"), [pair for pair in pairs if not _REFERRAL_NAME.fullmatch(pair[0])]
+
+    return view(here) == view(target)
+
+
+def _keeps_what_identifies(url: str, target: str) -> bool:
+    """That is all numbers, the parameters' values, and the words of the last segment unless it has a number."""
+    parts = urlsplit(url)
+    values = [
+        value
+        for name, value in parse_qsl(parts.query)
+        if not (_REFERRAL_NAME.fullmatch(name) or _VIEW_NAME.fullmatch(name))
+    ]
+    path = _VERSION.sub("", unquote(parts.path))
+    segments = (
+        [token for token in _tokens(segment) if token not in _VIEW_WORDS] for segment in path.split("/")
+    )
+    last = next(filter(None, reversed(list(segments))), [])
+    needed = Counter(filter(str.isdigit, _tokens(path))) + Counter(_tokens(" ".join(values)))
+    if not values and not any(map(str.isdigit, last)):
+        needed.update(last)
+    return bool(needed) and needed <= Counter(_tokens_of_address(target))
+
+
+def _spells_the_article(target: str, record: Record) -> bool:
+    if record["doi"] and record["doi"].lower() in unquote(target).lower():
+        return True
+    words = {word for word in _tokens(record["title"]) if len(word) > 3}
+    return len(words & set(_tokens_of_address(target))) >= max(_LEAST_TITLE_WORDS, len(words) / 2)
+
+
+def _tokens_of_address(url: str) -> list[str]:
+    parts = urlsplit(url)
+    return _tokens(unquote(f"{parts.path} {parts.query}"))
+
+
+def _tokens(text: str) -> list[str]:
+    return _TOKEN.findall(text.lower())
