@@ -1,5 +1,6 @@
 """What a collection holds, what is queued, and what went wrong. Changes nothing."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,6 +16,7 @@ from moluch_crawler.store.history import is_filled
 from moluch_crawler.store.tables import State, articles, crawls, pages, runs
 
 _LAST_RUNS = 20
+_PASSWORD = re.compile(r"(://[^\s/:]*:)[^\s/]+@")
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +156,7 @@ def _crawls(database: Database) -> list[CrawlStatus]:
         CrawlStatus(
             row.id,
             row.spider,
-            row.start_urls,
+            [_masked(url) for url in row.start_urls],
             row.phase,
             {state.value: counts.get((row.id, state.value), 0) for state in State},
         )
@@ -169,11 +171,14 @@ def _problems(database: Database) -> list[ProblemPage]:
     return [
         ProblemPage(
             crawl_id,
-            url,
+            _masked(url),
             Trouble.REJECTED if rejected is not None and state == State.FAILED else Trouble(state),
-            reason or "no reason was recorded",
+            _masked(reason or "no reason was recorded"),
             status,
-            rejected,
+            rejected
+            and {
+                name: _masked(value) if isinstance(value, str) else value for name, value in rejected.items()
+            },
         )
         for crawl_id, url, state, reason, status, rejected in database.rows(
             query.where(has_failed | is_lost).order_by(pages.c.id)
@@ -194,13 +199,18 @@ def _runs(database: Database) -> list[RunStatus]:
             row.crawl_id,
             row.spider,
             row.mode,
-            row.arguments,
+            {name: _masked(value) for name, value in row.arguments.items()},
             row.started_at,
             row.ended_at,
             row.outcome or ("running" if row.is_alive else "killed"),
-            row.message,
+            row.message and _masked(row.message),
             row.fetched,
             row.stored,
         )
         for row in database.rows(query)
     ]
+
+
+def _masked(text: str) -> str:
+    """A start address may hold a password."""
+    return _PASSWORD.sub(r"\1***@", text)

@@ -1,0 +1,72 @@
+"""`scrapy export`."""
+
+import argparse
+import logging
+
+from scrapy.commands import ScrapyCommand
+
+from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
+from moluch_crawler.commands.reading import add_filters, collection_of, filters_of, in_words
+from moluch_crawler.console import counted, say
+from moluch_crawler.errors import WrongUsage
+from moluch_crawler.exporters.formats import FORMATS
+from moluch_crawler.progress_bar import track
+
+
+class Command(ScrapyCommand):
+    requires_crawler_process = False
+
+    def syntax(self) -> str:
+        return "FILE [--format F] [--years Y] [--section S] [--author A] [--query Q]"
+
+    def short_desc(self) -> str:
+        return "Write the collection to a file; the ending picks the format"
+
+    def long_desc(self) -> str:
+        return (
+            f"Write the collection to FILE. Its ending picks the format: "
+            f"{', '.join(each.ending for each in FORMATS if each.ending)}. "
+            "Use .xlsx for Excel, and .ris for Zotero. "
+            "A FILE of - is standard output, as JSON lines unless --format says otherwise. "
+            "-s FEED_EXPORT_FIELDS=title,year chooses the fields, "
+            "-s MOLUCH_CSV_DELIMITER=';' suits Russian Excel, "
+            "and -s MOLUCH_DATA_DIR=FOLDER names the data folder."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--format",
+            help=f"{', '.join(each.name for each in FORMATS)} (a list of references for a thesis), "
+            "paper (FILE is a folder, and gets a JSON file for each article), "
+            "or pages (the table of pages fetched, in the format of FILE's ending)",
+        )
+        add_filters(parser)
+        parser.add_argument("--query", help="only what `scrapy search` finds for these words")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from moluch_crawler.export import STDOUT, Export
+
+        with reporting_errors(self):
+            refuse_unknown([each for each in args if each.startswith("-") and each != STDOUT])
+            if args[1:]:
+                raise WrongUsage(
+                    f"Name one file, not {args[0]!r} and {args[1]!r}. Put quotes around a value with spaces."
+                )
+            export = Export(args[0] if args else "", opts.format, settings_of(self))
+            filters = filters_of(opts)
+            if export.is_of_pages and filters:
+                raise WrongUsage(f"Filters choose articles, not pages. Leave out {in_words(filters)}.")
+            with collection_of(settings_of(self)) as collection:
+                noun = "page" if export.is_of_pages else "article"
+                if export.is_of_pages:
+                    written = export.write(track(collection.pages(), None, "Pages exported"))
+                else:
+                    chosen = collection.filter(**filters)
+                    written = export.write(track(chosen, len(chosen), "Articles exported"))
+                say(f"{counted(written, noun)} written to {export.place}")
+                if filters and not written:
+                    say(
+                        f"No article matches {in_words(filters)}. The collection has {len(collection):,}.",
+                        logging.WARNING,
+                    )

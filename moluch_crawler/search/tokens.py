@@ -1,0 +1,75 @@
+"""An article as the search index holds it. A change here needs a migration that rebuilds the index.
+
+Each token carries the mark of its field, so that an index alone can answer "in the title", and so that names
+can stay unstemmed. Tokens hold no ASCII sign, which makes them safe in both databases' query languages.
+"""
+
+import re
+import unicodedata
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import Any
+
+from moluch_crawler.stemming import WORD, stem
+
+GAP = "¦"
+"""Stands between two keywords, authors or abstracts, so that no phrase runs from one into the next."""
+
+# PostgreSQL refuses a token of 2 KB and a document of 1 MB, and counts positions only to 16,383.
+_LONGEST_WORD = 30
+_MOST_TOKENS = {"title": 200, "keywords": 600, "authors": 1_700, "abstract": 3_000}
+
+SILENT_SIGNS = "\u0301\u00ad\u200b\u200c\u200d\u2060\ufeff"
+"""The stress mark and the invisible characters. They do not end a word."""
+_SILENT = re.compile(f"[{SILENT_SIGNS}]")
+
+
+class Mark(StrEnum):
+    TITLE = "†"
+    KEYWORD = "‡"
+    AUTHOR = "©"
+    ABSTRACT = ""
+    SECTION = "§"
+
+
+def words(text: str) -> list[str]:
+    found = WORD.findall(_SILENT.sub("", unicodedata.normalize("NFC", text)))
+    return [word[:_LONGEST_WORD] for word in found]
+
+
+def fold(word: str) -> str:
+    return word.casefold().replace("ё", "е")
+
+
+def whole(mark: Mark, field_words: Iterable[str]) -> str:
+    """One token for a whole title or section, whatever its case and punctuation."""
+    return f"{mark}≡{zlib.crc32(fold(' '.join(field_words)).encode()):x}"
+
+
+def tokens_of(record: Mapping[str, Any]) -> dict[str, list[str]]:
+    """By the index's columns."""
+    title, section = words(record["title"]), words(record["section"] or "")
+    columns = {
+        "title": [whole(Mark.TITLE, title), *_marked(Mark.TITLE, title, stem)],
+        "keywords": [
+            *([whole(Mark.SECTION, section), *_marked(Mark.SECTION, section, stem)] if section else ()),
+            *_apart(Mark.KEYWORD, record["keywords"] + record["keywords_en"], stem),
+        ],
+        "authors": _apart(Mark.AUTHOR, record["authors"], fold),
+        "abstract": _apart(Mark.ABSTRACT, (record["abstract"], record["abstract_en"]), stem),
+    }
+    return {name: tokens[: _MOST_TOKENS[name]] for name, tokens in columns.items()}
+
+
+def _marked(mark: Mark, field_words: Sequence[str], reduce: Callable[[str], str]) -> Iterable[str]:
+    reduced = map(reduce, field_words)
+    return map(mark.value.__add__, reduced) if mark else reduced
+
+
+def _apart(mark: Mark, texts: Iterable[str | None], reduce: Callable[[str], str]) -> list[str]:
+    tokens: list[str] = []
+    for text in filter(None, texts):
+        tokens.append(GAP)
+        tokens.extend(_marked(mark, words(text), reduce))
+    return tokens[1:]
