@@ -1,14 +1,18 @@
 # Each target does all of its own set-up, in .venv. ARGS passes arguments on: make crawl ARGS="-a years=2018"
 PYTHON ?= python3
 BIN := .venv/bin
+PIP_INSTALL := pip install --quiet --disable-pip-version-check
 
-.PHONY: crawl demo test lint
+.PHONY: crawl demo serve test lint bench test-lowest
 
 crawl: .venv/.core
 	$(BIN)/scrapy crawl moluch $(ARGS)
 
 demo: .venv/.core
 	$(BIN)/scrapy demo $(ARGS)
+
+serve: .venv/.all
+	$(BIN)/scrapy serve $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/pytest -n 3 $(ARGS)
@@ -19,13 +23,27 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks.compare_peers $(ARGS)
+
+# The tests, with each direct dependency at its lower bound.
+test-lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/python -m $(PIP_INSTALL) uv
+	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct -e ".[dev]"
+	.venv-lowest/bin/pytest -n 3 $(ARGS)
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.core: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e .
+	$(BIN)/python -m $(PIP_INSTALL) -e .
+	@touch $@
+
+.venv/.bench: benchmarks/requirements.txt .venv/.dev
+	$(BIN)/python -m $(PIP_INSTALL) -r $<
 	@touch $@
 
 .venv/.%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[$*]"
+	$(BIN)/python -m $(PIP_INSTALL) -e ".[$*]"
 	@touch $@ .venv/.core

@@ -1,0 +1,36 @@
+"""`scrapy serve`: Scrapyd on loopback, with this project deployed."""
+
+import argparse
+
+from scrapy.commands import ScrapyCommand
+
+from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
+
+
+class Command(ScrapyCommand):
+    requires_crawler_process = False
+
+    def syntax(self) -> str:
+        return "[--port PORT]"
+
+    def short_desc(self) -> str:
+        return "Start Scrapyd on this machine with the project deployed, to run crawls on request"
+
+    def long_desc(self) -> str:
+        return (
+            f"{self.short_desc()}. Its jobs use the same data folder as the other commands, and its own "
+            "files go to the folder `scrapyd` there. Ctrl-C stops the running jobs cleanly, then the server."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--port", type=int, default=6800, help="the port on 127.0.0.1 (default: 6800)")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from moluch_crawler.launch import check_settings
+        from moluch_crawler.service.supervisor import serve
+
+        with reporting_errors(self):
+            refuse_unknown(args)
+            check_settings(settings_of(self))
+            self.exitcode = 0 if serve(settings_of(self), opts.port) else 1

@@ -1,0 +1,89 @@
+"""Copies a collection from SQLite to an empty PostgreSQL database: all of it, or nothing."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import Table, TableClause, exists, func, insert, select, table, text, update
+
+from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.folder import DataFolder
+from moluch_crawler.progress_bar import track
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.location import Location
+from moluch_crawler.store.lock import open_for_writing
+from moluch_crawler.store.search import index_article
+from moluch_crawler.store.tables import articles, metadata, runs
+
+_BATCH = 200
+
+
+def move(folder: DataFolder, address: str) -> dict[str, int]:
+    """Returns the number of rows in each table."""
+    if Location.parse(address).file:
+        raise WrongUsage(
+            "Name the PostgreSQL database: `scrapy move postgresql://user@host/database`, "
+            "or put that address in MOLUCH_DATABASE."
+        )
+    # Opening for writing keeps crawls out, but would make a collection where there is none.
+    Database(folder.database).close()
+    with open_for_writing(folder) as source, Database(address, create=True) as target:
+        _refuse_unless_empty(target)
+        with target.transaction() as connection:
+            # A worker that starts meanwhile waits, and then finds the whole collection.
+            connection.execute(text(f"LOCK TABLE {', '.join(metadata.tables)}"))
+            _refuse_unless_empty(target)
+            counts = {name: _copy(each, source, target) for name, each in metadata.tables.items()}
+            _verify(target, counts | {"article_search": counts[articles.name]})
+            # We hold SQLite's lock, so whoever ran before is dead, and nobody need wait for its leases.
+            target.change(update(runs).values(alive_until=0))
+            connection.execute(text(f"ANALYZE article_search, {', '.join(metadata.tables)}"))
+    return counts
+
+
+def _refuse_unless_empty(target: Database) -> None:
+    if any(target.scalar(select(exists().select_from(each))) for each in metadata.tables.values()):
+        raise MoluchError(
+            f"{target.location} already holds a collection, and was left untouched. To work on that one, set "
+            "MOLUCH_DATABASE to its address. To move this one, name an empty database."
+        )
+
+
+def _copy(each: Table, source: Database, target: Database) -> int:
+    total = _count(source, each)
+    rows = track(source.stream(select(each).order_by(*each.primary_key)), total, f"Copying {each.name}")
+    with target.transaction() as connection:
+        for batch in _batches(map(_values, rows)):
+            connection.execute(insert(each), batch)
+            for row in batch if each is articles else ():
+                index_article(connection, row["id"], row)
+        if (number := each.autoincrement_column) is not None:
+            sequence = func.pg_get_serial_sequence(each.name, number.name)
+            connection.execute(select(func.setval(sequence, func.coalesce(func.max(number), 0) + 1, False)))
+    return total
+
+
+def _values(row: Any) -> dict[str, Any]:
+    # PostgreSQL's text cannot hold a NUL, which a header or a link's text may have brought.
+    return {
+        name: value.replace("\0", "") if isinstance(value, str) else value
+        for name, value in row._mapping.items()
+    }
+
+
+def _batches(rows: Iterator[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
+    while batch := list(islice(rows, _BATCH)):
+        yield batch
+
+
+def _verify(target: Database, counts: dict[str, int]) -> None:
+    for name, expected in counts.items():
+        if (found := _count(target, table(name))) != expected:
+            raise MoluchError(
+                f"The table {name} got {found:,} rows of {expected:,}, so nothing was moved. "
+                f"Look for a trigger or a rule on it in {target.location}, or name a new database."
+            )
+
+
+def _count(database: Database, each: TableClause) -> int:
+    return int(database.scalar(select(func.count()).select_from(each)))

@@ -1,0 +1,94 @@
+"""`scrapy serve`."""
+
+import os
+import signal
+import socket
+import sys
+from collections import Counter
+from zipfile import ZipFile
+
+import pytest
+from scrapy.settings import Settings
+
+from moluch_crawler.errors import WrongUsage
+from moluch_crawler.replica import Journal, serve
+from moluch_crawler.service import supervisor
+from moluch_crawler.service.egg import build_egg
+from tests.service.scrapyd import PROJECT, Scrapyd, copy_checkout, free_port
+from tests.support.commands import Process, comparable, wait_until
+from tests.support.shared import ROOT
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="it sends signals to a process group")
+
+
+def is_taken(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@posix_only
+def test_jobs_carry_on_the_harvest_in_the_data_folder_and_ctrl_c_stops_them_cleanly(work):
+    journal, port = Journal(issues=2, articles_per_issue=50), free_port()
+    with serve(journal) as server:
+        work.crawl(server, CLOSESPIDER_ITEMCOUNT=3, CONCURRENT_REQUESTS=1).exits(0)
+        by_hand = len(server.article_requests)
+
+        scrapyd = Scrapyd(work.start("serve", "--port", port, start_new_session=True), port)
+        job = scrapyd.schedule(server, DOWNLOAD_DELAY=0.3)
+        wait_until(lambda: len(server.article_requests) > by_hand)
+        os.killpg(scrapyd.process.popen.pid, signal.SIGINT)
+        assert scrapyd.process.wait().exits(0).last_line == "Scrapyd has stopped."
+        assert not is_taken(port)
+        log = (work.data / "scrapyd" / "logs" / PROJECT / "moluch" / f"{job}.log").read_text("utf-8")
+        assert "resumes" in log.splitlines()[0]
+        assert "Stopped on request" in log
+
+        scrapyd = Scrapyd(work.start("serve", "--port", port), port)
+        assert "Finished: " in scrapyd.log_of(scrapyd.schedule(server))
+        scrapyd.process.popen.terminate()
+        scrapyd.process.wait().exits(0)
+    assert work.records() == comparable(journal.records(server.url))
+    assert set(Counter(request.path for request in server.article_requests).values()) == {1}
+
+
+def test_one_scrapyd_serves_a_folder_and_does_not_outlive_the_command(work):
+    port = free_port()
+    scrapyd = Scrapyd(work.start("serve", "--port", port), port)
+    assert "moluch" in scrapyd.ask("listspiders")["spiders"]
+    assert "Another Scrapyd" in work.run("serve", "--port", free_port()).exits(1).last_line
+    scrapyd.process.kill()
+    wait_until(lambda: not is_taken(port))
+
+
+def test_a_taken_port_fails_it(work, server):
+    assert "choose another with --port" in work.run("serve", "--port", server.port).exits(1).last_line
+    assert not server.requests
+
+
+def test_a_failed_deploy_fails_it(tmp_path):
+    checkout = copy_checkout(tmp_path / "checkout")
+    (checkout / PROJECT / "broken.py").write_text("import a_missing_library\n", "utf-8")
+    with (checkout / PROJECT / "settings.py").open("a", encoding="utf-8") as settings:
+        settings.write(f"SPIDER_MODULES = ['{PROJECT}.broken']\n")
+    command = [sys.executable, "-m", "scrapy", "serve", "--port", str(free_port())]
+    result = Process(command, tmp_path, cwd=checkout).wait().exits(1)
+    assert "The deploy failed" in result.last_line
+    assert "a_missing_library" in result.last_line
+    assert not list((checkout / "data").rglob("*.egg"))
+
+
+@pytest.mark.parametrize(
+    ("given", "port", "advice"),
+    [({"DOWNLOAD_DELAY": 2}, 1, "-d setting=DOWNLOAD_DELAY="), ({}, 68000, "from 1 to 65535")],
+)
+def test_what_it_cannot_honour_is_refused(tmp_path, given, port, advice):
+    with pytest.raises(WrongUsage, match=advice):
+        supervisor.serve(Settings({"MOLUCH_DATA_DIR": tmp_path / "data"} | given, "cmdline"), port)
+    assert not (tmp_path / "data").exists()
+
+
+def test_its_egg_has_the_data_files():
+    with ZipFile(build_egg()) as archive:
+        schema = f"{PROJECT}/article.schema.json"
+        assert archive.read(schema) == (ROOT / schema).read_bytes()
+        assert f"{PROJECT}/store/migrations/r0001_first_tables.py" in archive.namelist()

@@ -1,0 +1,80 @@
+"""`moluch-crawler`, away from the checkout. `.ci/check-wheel` does the same with a real installation."""
+
+import os
+import sys
+
+import pytest
+
+from moluch_crawler import __version__, cli
+from moluch_crawler.program import as_typed
+from tests.support.commands import Process, comparable, read_jsonl
+
+
+@pytest.fixture
+def answer(monkeypatch, capsys):
+    """Runs in this process what needs no crawl."""
+
+    def run(*arguments):
+        monkeypatch.setattr(os, "environ", dict(os.environ))
+        monkeypatch.setattr(sys, "argv", ["moluch-crawler", *arguments])
+        try:
+            cli.main()
+        except SystemExit as end:
+            return end.code, *capsys.readouterr()
+        return 0, *capsys.readouterr()
+
+    return run
+
+
+def run_in(folder, *arguments):
+    return Process([sys.executable, "-m", "moluch_crawler", *arguments], folder, cwd=folder).wait()
+
+
+def test_version(answer):
+    assert answer("--version") == (0, f"moluch-crawler {__version__}\n", "")
+
+
+@pytest.mark.parametrize("arguments", [[], ["--help"], ["-h"], ["help"]])
+def test_help_lists_our_verbs(answer, arguments):
+    code, out, _ = answer(*arguments)
+    listed = {line.split()[0] for line in out.splitlines() if line.startswith("  ")}
+    assert code == 0
+    assert "Usage: moluch-crawler VERB" in out
+    assert {"crawl", "demo", "export", "inspect", "move", "search", "serve", "status"} <= listed
+    assert not listed & {"fetch", "genspider", "view"}
+
+
+@pytest.mark.parametrize("arguments", [["crawl", "--help"], ["help", "crawl"]])
+def test_the_help_of_a_verb_is_in_our_name(answer, arguments):
+    code, out, _ = answer(*arguments)
+    assert code == 0
+    assert "moluch-crawler crawl [options]" in out
+    assert "scrapy crawl" not in " ".join(out.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"), [(["cralw"], "Did you mean crawl?"), (["-s", "A=1", "status"], "verb first")]
+)
+def test_a_wrong_verb_is_wrong_usage(answer, arguments, advice):
+    code, out, err = answer(*arguments)
+    assert (code, out) == (2, "")
+    assert advice in err
+
+
+def test_it_harvests_into_data_even_inside_another_scrapy_project(tmp_path, journal, server):
+    (tmp_path / "scrapy.cfg").write_text("[settings]\ndefault = other_settings\n", "utf-8")
+    (tmp_path / "other_settings.py").write_text("raise SystemExit('the other project')\n", "utf-8")
+    run_in(tmp_path, "crawl", "moluch", "-a", f"start_url={server.start_url}", "-sDOWNLOAD_DELAY=0").exits(0)
+    harvested = read_jsonl(tmp_path / "data" / "articles.jsonl")
+    assert comparable(harvested) == comparable(journal.records(server.url))
+
+
+def test_advice_names_the_command_that_works_there(tmp_path):
+    assert "`moluch-crawler move postgresql://" in run_in(tmp_path, "move").exits(2).last_line
+
+
+def test_only_a_command_is_renamed(monkeypatch):
+    text = "Try: scrapy status in /my scrapy projects, or `scrapy demo`."
+    assert as_typed(text) == text
+    monkeypatch.setenv("SCRAPY_PROGRAM", "moluch-crawler")
+    assert as_typed(text) == "Try: moluch-crawler status in /my scrapy projects, or `moluch-crawler demo`."
