@@ -7,13 +7,15 @@ from contextlib import suppress
 
 from scrapy.utils.log import get_scrapy_root_handler
 
+from moluch_crawler.program import as_typed
+
 # Reasons quote pages and headers, which must not steer the terminal.
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def say(text: str, level: int = logging.INFO) -> None:
     """Also writes to the log file, if there is one: under Scrapyd that is all that a user reads."""
-    text = _CONTROL.sub(" ", text)
+    text = as_typed(_CONTROL.sub(" ", text))
     handler = get_scrapy_root_handler()
     if isinstance(handler, logging.FileHandler):
         handler.handle(logging.LogRecord("moluch_crawler", level, "", 0, text, None, None))

@@ -5,6 +5,8 @@ import warnings
 from importlib.resources import files
 from typing import Any
 
+from itemadapter import ItemAdapter
+
 from moluch_crawler.extraction.result import Extraction
 
 with warnings.catch_warnings():
@@ -26,6 +28,12 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
         item = cls(extraction.record, fetched_at=fetched_at)
         item._disagreements = extraction.disagreements
         return item
+
+    @classmethod
+    def of_known_fields(cls, item: Any) -> "ArticleItem":
+        if isinstance(item, cls):
+            return item
+        return cls({name: value for name, value in ItemAdapter(item).items() if name in cls.fields})
 
 
 def disagreements_of(item: object) -> tuple[str, ...]:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from weakref import WeakKeyDictionary
@@ -24,7 +23,6 @@ from moluch_crawler.store.articles import Articles, of_crawl, of_sites
 from moluch_crawler.store.backlog import Backlog
 from moluch_crawler.store.crawls import Phase, RunRow, find_or_add_crawl
 from moluch_crawler.store.lock import open_for_writing
-from moluch_crawler.store.tables import State
 
 _STOP_CHECK_SECONDS = 0.1
 _runs: WeakKeyDictionary[Crawler, "Run"] = WeakKeyDictionary()
@@ -63,8 +61,8 @@ class Run:
         self.folder = DataFolder.from_settings(crawler.settings)
         self.started_at = tick()
 
-        self.ended: Counter[State] = Counter()
-        """The pages that this run ended, by how."""
+        self.fetched = 0
+        self.failed = 0
         self.stored = 0
         self.replaced = 0
         self.site_worked = False
@@ -93,12 +91,6 @@ class Run:
                 self.backlog = Backlog(database, self.crawl.id)
                 self._remember_arguments()
             self.resources = resources.pop_all()
-
-    @property
-    def fetched(self) -> int:
-        return self.ended.total() - sum(
-            self.ended[state] for state in (State.HELD, State.QUEUED, State.DISALLOWED)
-        )
 
     @property
     def scope(self) -> ColumnElement[bool]:

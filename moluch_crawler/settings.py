@@ -7,7 +7,7 @@ from moluch_crawler.bodies import MAX_BODY_BYTES
 from moluch_crawler.exporters import formats
 
 BOT_NAME = "moluch_crawler"
-SPIDER_MODULES = ["moluch_crawler.spiders.moluch"]
+SPIDER_MODULES = ["moluch_crawler.spiders.moluch", "moluch_crawler.spiders.web"]
 COMMANDS_MODULE = "moluch_crawler.commands"
 
 # --- Ours. docs/reference.md describes them.
@@ -104,6 +104,7 @@ EXTENSIONS = {
     # First, so that a wrong feed is refused before the collection is opened.
     "moluch_crawler.extensions.feeds.StoredFeedExporter": 10,
     "moluch_crawler.extensions.progress.Progress": 20,
+    "moluch_crawler.extensions.evidence.Evidence": 25,
     "moluch_crawler.extensions.breaker.Breaker": 30,
     "moluch_crawler.extensions.verdict.Verdict": 40,
 }

@@ -175,10 +175,4 @@ def _check_target(path: Path, slot: FeedSlot) -> None:
 def _accepted(records: Iterator[Record], item_filter: ItemFilter) -> Iterator[Record]:
     if type(item_filter) is ItemFilter and not item_filter.item_classes:
         return records
-    return (
-        record
-        for record in records
-        if item_filter.accepts(
-            ArticleItem({name: value for name, value in record.items() if name in ArticleItem.fields})
-        )
-    )
+    return (record for record in records if item_filter.accepts(ArticleItem.of_known_fields(record)))

@@ -15,7 +15,6 @@ from moluch_crawler import drift
 from moluch_crawler.console import duration, say
 from moluch_crawler.run import Run, run_of
 from moluch_crawler.spiders.moluch import MoluchSpider
-from moluch_crawler.store.tables import State
 
 _LIVE_SECONDS = 1
 _FIRST_PLAIN_SECONDS = 10
@@ -108,7 +107,7 @@ class Progress:
         parts = [
             f"{self._stored_before + run.stored:,} stored",
             f"{queued:,} queued",
-            f"{run.ended[State.FAILED]:,} failed",
+            f"{run.failed:,} failed",
             f"{rate:.1f} pages/s",
         ]
         if run.pauses:

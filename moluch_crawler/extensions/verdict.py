@@ -111,7 +111,7 @@ class Verdict:
         lines = [f"  failed: {url} : {reason}" for url, reason, _ in failures]
         if tally[State.FAILED] > len(failures):
             lines.append(f"  and {tally[State.FAILED] - len(failures):,} more, which `scrapy status` lists")
-        if failures and not run.is_stopping and (is_finished or run.ended[State.FAILED]):
+        if failures and not run.is_stopping and (is_finished or run.failed):
             url, reason, via = failures[0]
             if via == Via.START:
                 run.fail(f"The start page {url} cannot be used: {reason}. {next_step(reason)}")

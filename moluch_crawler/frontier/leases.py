@@ -67,13 +67,13 @@ class Leases:
         connect(self._item_error, signals.item_error)
 
     def request_for(self, page: Page) -> Request | None:
-        """None if the page has turned out to be out of scope."""
+        """None if the page has turned out to be out of scope, or a trap."""
         address = page.address
         lease = Lease(self, page, address)
         self.open.add(lease)
         self.per_site[address.site] += 1
-        if not self._plan.wants(address.site, address.issue, page.depth, page.year):
-            self.end(lease, Ending(State.HELD))
+        if ending := self._plan.refuses(page):
+            self.end(lease, ending, was_asked=False)
             return None
         meta = {"lease": lease, "unseen": lease.unseen, "depth": page.depth}
         if address.kind is Kind.SITEMAP:
@@ -85,7 +85,7 @@ class Leases:
         try:
             return Request(address.url, headers=headers, meta=meta, errback=self._errback, dont_filter=True)
         except ValueError as error:
-            self.end(lease, Ending(State.SKIPPED, describe(error)))
+            self.end(lease, Ending(State.SKIPPED, describe(error)), was_asked=False)
             return None
 
     def follows(self, lease: Lease, url: str) -> bool:
@@ -127,7 +127,7 @@ class Leases:
         if not lease.items_in_pipelines:
             self.end(lease, ending)
 
-    def end(self, lease: Lease, ending: Ending) -> None:
+    def end(self, lease: Lease, ending: Ending, *, was_asked: bool = True) -> None:
         if lease not in self.open:
             return
         self.open.remove(lease)
@@ -138,7 +138,8 @@ class Leases:
             ending = Ending(State.QUEUED)
         with run.stopping_on_error():
             self._store(lease, ending)
-            run.ended[ending.state] += 1
+            run.failed += ending.state is State.FAILED
+            run.fetched += was_asked and ending.state not in (State.QUEUED, State.DISALLOWED)
             run.site_worked |= ending.state is State.DONE and page.address.kind is self._plan.content
             run.crawler.signals.send_catch_log(page_ended, page=page, ending=ending)
 

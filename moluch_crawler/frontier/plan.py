@@ -67,6 +67,11 @@ class Plan:
         """Called when the queue has run dry. False if the crawl is finished."""
         return self._retry_failed() or self._try_control()
 
+    def refuses(self, page: Page) -> Ending | None:
+        """How the page ends, if it is not to be asked for."""
+        address = page.address
+        return None if self.wants(address.site, address.issue, page.depth, page.year) else Ending(State.HELD)
+
     def judge(self, page: Page, ending: Ending, notes: Notes) -> None:
         """May amend how a page ends, and learn from it."""
         if page.via is Via.START and ending.state in (State.MISSING, State.DISALLOWED, State.SKIPPED):
@@ -90,7 +95,7 @@ class Plan:
 
     def _try_control(self) -> bool:
         """Tells a bad page from a bad site, in a run with nothing else to go by: asks for a good page again."""
-        if self._has_tried_control or self.run.site_worked or not self.run.ended[State.FAILED]:
+        if self._has_tried_control or self.run.site_worked or not self.run.failed:
             return False
         self._has_tried_control = True
         return self.run.backlog.requeue_one_good(self.content)

@@ -11,7 +11,7 @@ from scrapy.http import Response
 
 from moluch_crawler.clock import utc_now
 from moluch_crawler.run import Interrupted, Run, run_of
-from moluch_crawler.warc.writer import Exchange, WarcWriter, mend_torn_ends
+from moluch_crawler.warc.writer import Exchange, WarcWriter
 
 
 class WarcMiddleware:
@@ -19,7 +19,10 @@ class WarcMiddleware:
 
     def __init__(self, run: Run) -> None:
         self._run = run
-        writer = WarcWriter(run.folder.warc_folder, spider=run.spider.name, full_text=run.spider.full_text)
+        spider, years = run.spider, run.arguments.years
+        writer = WarcWriter(
+            run.folder.warc_folder, spider=spider.name, full_text=spider.full_text, years=years and str(years)
+        )
         self._writer = run.resources.enter_context(writer)
         # Compression and digests release the GIL, so this runs on a second core.
         self._thread = run.resources.enter_context(ThreadPoolExecutor(1, "warc"))
@@ -27,7 +30,6 @@ class WarcMiddleware:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         run = run_of(crawler)
-        mend_torn_ends(run.folder.warc_folder)
         if not crawler.settings.getbool("MOLUCH_WARC"):
             raise NotConfigured
         return cls(run)

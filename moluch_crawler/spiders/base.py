@@ -1,11 +1,11 @@
 """What both spiders share: checked arguments, and links followed in page order."""
 
 from collections.abc import AsyncIterator, Iterator, Sequence
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, Self, cast
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.settings import BaseSettings
 from scrapy.spiders import CrawlSpider
 
 from moluch_crawler import settings as project_settings
@@ -39,12 +39,13 @@ class HarvestSpider(CrawlSpider):
         self.sites = frozenset(address.site for address in self.starts)
 
     @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         # `-s ITEM_PIPELINES=…` replaces the whole dictionary, and a crawl without ours would store nothing.
-        for name in _COMPONENTS:
-            merged = getattr(project_settings, name) | settings.getdict(name)
-            settings.set(name, merged, settings.getpriority(name) or 0)
+        settings = crawler.settings
+        for name in () if settings.frozen else _COMPONENTS:
+            ours = getattr(project_settings, name) | (cls.custom_settings or {}).get(name, {})
+            settings.set(name, ours | settings.getdict(name), settings.getpriority(name) or 0)
+        return super().from_crawler(crawler, *args, **kwargs)
 
     def locate(self, url: str) -> Address | None:
         """The page that `url` names, or None if this spider has no use for it."""

@@ -90,9 +90,6 @@ class Backlog:
         )
         return self._requeue(pages.c.id == good.scalar_subquery()) == 1
 
-    def forget_validators(self) -> None:
-        self._set(pages.c.state == State.DONE, etag=None, last_modified=None)
-
     def rank_as_found(self, start_rank: float, *, newest_first: bool) -> None:
         rank = case((pages.c.via == Via.START, start_rank), else_=-pages.c.found_at if newest_first else 0)
         self._database.change(update(pages).where(self._of_crawl).values(rank=rank))

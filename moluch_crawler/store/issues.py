@@ -70,7 +70,10 @@ def sample_address(database: Database, crawl_id: int, site: str) -> str | None:
 
 def completeness(database: Database, crawl_id: int | None = None) -> list[Completeness]:
     """For each issue whose page was read, in one crawl or in all: the articles listed against those stored."""
-    is_stored = exists().where(articles.c.key == pages.c.key)
+    # An address that redirects to another article's is accounted for by that one.
+    is_stored = exists().where(articles.c.key == func.coalesce(pages.c.article_key, pages.c.key)) | (
+        pages.c.state == State.ALIAS
+    )
     is_read = (pages.c.kind == Kind.ISSUE) & (pages.c.state == State.DONE)
     query = (
         select(

@@ -39,14 +39,14 @@ class Exchange:
 class WarcWriter:
     """Opens its first file with its first record, and never adds to another run's."""
 
-    def __init__(self, folder: Path, *, spider: str, full_text: bool) -> None:
+    def __init__(self, folder: Path, *, spider: str, full_text: bool, years: str | None = None) -> None:
         self._folder = folder
         self._info = {
             "software": f"moluch-crawler/{__version__}",
             "format": "WARC File Format 1.1",
             "spider": spider,
             "full-text": str(int(full_text)),
-        }
+        } | ({"years": years} if years else {})
         self._name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{spider}-{secrets.token_hex(3)}"
         self._files = 0
         self._file: FileIO | None = None

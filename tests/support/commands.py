@@ -8,6 +8,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from sqlalchemy import text
+
+from moluch_crawler.folder import DataFolder
+from moluch_crawler.store.database import Database
 from tests.support.shared import ROOT
 
 FAST = {"DOWNLOAD_DELAY": 0, "RETRY_TIMES": 1}
@@ -96,6 +100,17 @@ class Workspace:
 
     def crawl(self, start, *options, **values):
         return self.start_crawl(start, *options, **values).wait()
+
+    def query(self, sql):
+        with self._database() as database:
+            return [tuple(row) for row in database.rows(text(sql))]
+
+    def change(self, sql):
+        with self._database() as database:
+            database.change(text(sql))
+
+    def _database(self):
+        return Database(DataFolder.at(self.data, self.settings.get("MOLUCH_DATABASE")).database)
 
     def records(self):
         """articles.jsonl, in the form that `comparable` gives."""

@@ -1,0 +1,95 @@
+"""The site is treated well. Only lower bounds on time are asserted, which a slow machine cannot break."""
+
+import psutil
+import pytest
+
+from moluch_crawler.replica import Journal, faults, serve
+from tests.support.commands import wait_until
+from tests.support.tls import serve_self_signed
+
+
+@pytest.fixture
+def journal():
+    return Journal(issues=1, articles_per_issue=4)
+
+
+def seconds_taken(requests):
+    return requests[-1].time - requests[0].time
+
+
+def test_the_defaults_are_slow_honest_and_closed(work, server):
+    crawl = work.start_crawl(
+        server, DOWNLOAD_DELAY=None, env={"MOLUCH_CONTACT": "Анна <a@example.org>\r\nX-Evil: 1"}
+    )
+    wait_until(lambda: len(server.requests) > 1)
+    assert not [each for each in psutil.Process(crawl.popen.pid).net_connections() if each.status == "LISTEN"]
+    crawl.wait().exits(0)
+    assert seconds_taken(server.requests[1:]) >= 0.5 * (len(server.requests) - 2) - 0.25
+    for request in server.requests:
+        assert request.headers["user-agent"].startswith("moluch-crawler/")
+        assert "a@example.org" in request.headers["user-agent"]
+        assert "x-evil" not in request.headers
+
+
+def test_crawl_delay_and_disallow_are_obeyed(work, journal, server):
+    forbidden = journal.path(min(journal.article_ids()))
+    server.faults.robots = (
+        f"User-agent: *\nDisallow: /\n\nUser-agent: moluch-crawler\nCrawl-delay: 0.3\nDisallow: {forbidden}\n"
+    )
+    result = work.crawl(server).exits(0)
+    assert forbidden not in server.paths
+    assert "1 page not fetched, as robots.txt" in result.err
+    assert seconds_taken(server.requests[1:]) >= 0.3 * (len(server.requests) - 2) - 0.25
+
+
+@pytest.mark.parametrize(("robots", "cause"), [(503, "503"), ("User-agent: *\nDisallow: /", "disallows")])
+def test_nothing_is_fetched_without_leave_and_the_next_run_completes(work, journal, server, robots, cause):
+    server.faults.robots = robots
+    assert cause in work.crawl(server).exits(1).last_line
+    assert set(server.paths) == {"/robots.txt"}
+    server.faults.robots = 404
+    work.crawl(server).exits(0)
+    assert len(work.records()) == len(journal)
+
+
+@pytest.mark.parametrize(("status", "as_date"), [(429, False), (503, True)])
+def test_retry_after_pauses_the_whole_host(work, journal, server, status, as_date):
+    server.faults.add(faults.status(status, retry_after=3, as_date=as_date), on="articles", limit=1)
+    result = work.crawl(server, CONCURRENT_REQUESTS_PER_DOMAIN=1).exits(0)
+    refused = next(index for index, request in enumerate(server.requests) if request.status == status)
+    assert seconds_taken(server.requests[refused : refused + 2]) >= 2
+    assert "Retry-After" in result.err
+    assert len(work.records()) == len(journal)
+
+
+def test_a_very_long_pause_ends_the_run_and_holds_for_the_next(work, server):
+    server.faults.add(faults.status(429, retry_after=86_400), on="issues")
+    assert "24 h" in work.crawl(server).exits(1).last_line
+    asked = len(server.requests)
+    work.crawl(server).exits(1)
+    assert len(server.requests) == asked
+
+
+def test_retries_back_off(work, journal, server):
+    path = journal.path(min(journal.article_ids()))
+    server.faults.add(faults.status(502), on=[path], times=2)
+    work.crawl(server, RETRY_TIMES=None).exits(0)
+    first, second, third = (request.time for request in server.requests if request.path == path)
+    assert second - first >= 0.45
+    assert third - second >= 0.95
+
+
+def test_a_certificate_that_cannot_be_verified_is_refused(work, tmp_path):
+    with serve_self_signed(tmp_path) as (url, paths):
+        assert "certificate" in work.crawl(f"{url}/archive/", RETRY_TIMES=0).exits(1).last_line
+        assert not paths
+        trusting = {"SSL_CERT_FILE": str(tmp_path / "server.pem")}
+        assert "404" in work.crawl(f"{url}/archive/", env=trusting).exits(1).last_line
+    assert "/archive/" in paths
+
+
+def test_an_offsite_redirect_is_not_followed(work, journal, server):
+    with serve(journal, host="127.0.0.2") as other:
+        server.faults.add(faults.offsite_redirect(other.url), on=[journal.path(min(journal.article_ids()))])
+        assert other.url in work.crawl(server).exits(1).last_line
+    assert not other.requests
