@@ -2,6 +2,7 @@
 
 import aiohttp
 import certifi
+from aiohttp.abc import AbstractResolver
 from scrapy.core.downloader.handlers._aiohttp import AiohttpDownloadHandler, _ClientResponse
 from scrapy.crawler import Crawler
 
@@ -13,7 +14,7 @@ class HttpHandler(AiohttpDownloadHandler):
     experimental = False
     lazy = True
 
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, resolver: AbstractResolver | None = None) -> None:
         super().__init__(crawler)
         # Its advice, to accept a body that was cut short, is wrong here.
         self._fail_on_dataloss_warned = True
@@ -22,7 +23,7 @@ class HttpHandler(AiohttpDownloadHandler):
         self._session.detach()
         self._session = aiohttp.ClientSession(
             # The downloader limits connections already, and a wait for the pool would count as a time-out.
-            connector=aiohttp.TCPConnector(local_addr=self._bind_address, limit=0),
+            connector=aiohttp.TCPConnector(local_addr=self._bind_address, limit=0, resolver=resolver),
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
             response_class=_ClientResponse,

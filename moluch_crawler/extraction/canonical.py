@@ -1,7 +1,7 @@
 """Whether to believe a page's rel=canonical.
 
-Many sites give every page one target. Believed, it would fold all their articles into one. So the target must
-show that it is this page's own, from the page alone: the answer is then the same in any order, and in `reparse`.
+Many sites give every page one target. Believed, it would fold all their articles into one. So the target
+must show that it is this page's own. The page alone decides, so every order and `reparse` give one answer.
 """
 
 import re
@@ -72,7 +72,7 @@ def is_same_view(here: Address, target: Address) -> bool:
 
 
 def _keeps_what_identifies(url: str, target: str) -> bool:
-    """That is all numbers, the parameters' values, and the words of the last segment unless it has a number."""
+    """All numbers, the parameters' values, and the words of the last segment unless it has a number."""
     parts = urlsplit(url)
     values = [
         value

@@ -1,0 +1,86 @@
+"""Leaves a family of addresses alone once its pages have long led nowhere.
+
+A page leads somewhere if it gives an article, or a new link that is not more of the same: one that does not
+run the page's own risk, or that has words not met before, as a title has and "next month" has not.
+"""
+
+import zlib
+from collections import defaultdict
+
+from moluch_crawler.addresses.traps import Family, Risk, choices_in, families_of, past_a_limit
+from moluch_crawler.run import Run
+from moluch_crawler.spiders.pages import Notes
+from moluch_crawler.store.frontier import Frontier, Page
+from moluch_crawler.store.marks import Marks, was_answered_before
+
+MOST_BARREN_IN_A_ROW = {Risk.CALENDAR: 200, Risk.COPIES: 100, Risk.COMBINATIONS: 300, Risk.PAGER: 1_200}
+MOST_CALENDAR_PAGES = 5_000
+"""With no article. Every day of an endless calendar may have a new link."""
+
+
+class Traps:
+    def __init__(self, run: Run, frontier: Frontier) -> None:
+        self._database = run.database
+        self._frontier = frontier
+        self._counts = Marks(run.database, run.crawl.id, "trap")
+        """For each family: barren pages in a row, all pages with no article, and the last one's text."""
+        self._choices: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+        """The parameters read at each path. A new run learns them again, so lets each through once more."""
+        self._link_words: set[str] = set()
+
+    def reset(self) -> None:
+        self._counts.clear()
+
+    def reason_against(self, page: Page) -> str | None:
+        if limit := past_a_limit(page.address.key, page.address.url):
+            return limit
+        for family in self._suspicions(page.address.key):
+            barren, total, _ = self._count(family)
+            is_spent = barren >= MOST_BARREN_IN_A_ROW[family.risk] or (
+                family.risk is Risk.CALENDAR and total >= MOST_CALENDAR_PAGES
+            )
+            if is_spent and not was_answered_before(self._database, page.id):
+                return family.risk.value
+        return None
+
+    def learn(self, page: Page, notes: Notes, is_article: bool) -> None:
+        """Call it before the page's links are queued."""
+        key = page.address.key
+        families = self._suspicions(key)
+        if len(choices := choices_in(key)) > 1:
+            self._choices[key.partition("?")[0]] |= choices
+        # A page that is read again has no new link, however good it is.
+        if not families or was_answered_before(self._database, page.id):
+            return
+        leads_on = is_article or self._leads_on(notes, {family.risk for family in families})
+        for family in families:
+            barren, total, last_text = self._count(family)
+            text = zlib.crc32(f"{notes.title} {notes.text()}".encode()) if family.risk is Risk.COPIES else 0
+            barren = 0 if leads_on else barren + 1 if text == last_text else 1
+            self._counts.set({_name(family): [barren, total + (not is_article), text]})
+
+    def _suspicions(self, key: str) -> list[Family]:
+        """A page with a value of its own, such as an id, is no mere combination."""
+        return [
+            family
+            for family in families_of(key)
+            if family.risk is not Risk.COMBINATIONS
+            or choices_in(key) <= self._choices.get(family.name, set())
+        ]
+
+    def _leads_on(self, notes: Notes, risks: set[Risk]) -> bool:
+        known = self._frontier.known([link.address.key for link in notes.links])
+        new = [link for link in notes.links if link.address.key not in known]
+        words_before = len(self._link_words)
+        for link in new:
+            self._link_words.update(filter(str.isalpha, f"{link.text} {link.context}".lower().split()))
+        return len(self._link_words) > words_before or any(
+            risks.isdisjoint(family.risk for family in self._suspicions(link.address.key)) for link in new
+        )
+
+    def _count(self, family: Family) -> list[int]:
+        return self._counts.get(_name(family))[0] or [0, 0, 0]
+
+
+def _name(family: Family) -> str:
+    return f"{family.risk.name} {family.name}"
