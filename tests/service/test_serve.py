@@ -16,6 +16,7 @@ from moluch_crawler.service import supervisor
 from moluch_crawler.service.egg import build_egg
 from tests.service.scrapyd import PROJECT, Scrapyd, copy_checkout, free_port
 from tests.support.commands import Process, comparable, wait_until
+from tests.support.postgres import PASSWORD
 from tests.support.shared import ROOT
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it sends signals to a process group")
@@ -49,6 +50,16 @@ def test_jobs_carry_on_the_harvest_in_the_data_folder_and_ctrl_c_stops_them_clea
         scrapyd.process.wait().exits(0)
     assert work.records() == comparable(journal.records(server.url))
     assert set(Counter(request.path for request in server.article_requests).values()) == {1}
+
+
+def test_a_database_in_its_environment_reaches_the_jobs_and_no_log(work, journal, server, postgres_url):
+    port = free_port()
+    scrapyd = Scrapyd(work.start("serve", "--port", port, env={"MOLUCH_DATABASE": postgres_url}), port)
+    log = scrapyd.log_of(scrapyd.schedule(server))
+    assert "postgresql://moluch@127.0.0.1" in log
+    assert work.records() == comparable(journal.records(server.url))
+    assert "Process started" in scrapyd.process.err
+    assert PASSWORD not in log + scrapyd.process.err
 
 
 def test_one_scrapyd_serves_a_folder_and_does_not_outlive_the_command(work):
