@@ -31,9 +31,10 @@ class WebPlan(Plan):
         super().begin()
 
     def refuses(self, page: Page) -> Ending | None:
-        if page.via is not Via.START and (reason := self._traps.reason_against(page)):
+        ending = super().refuses(page)
+        if not ending and page.via is not Via.START and (reason := self._traps.reason_against(page)):
             return Ending(State.SKIPPED, _TRAP + reason)
-        return None
+        return ending
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
         if to is None:

@@ -1,13 +1,10 @@
 """Any site: follows every link, and keeps the scholarly articles that it meets."""
 
-from collections.abc import Iterator, Mapping
-from typing import ClassVar
+from collections.abc import Iterator
 
 from scrapy.http import Response
-from scrapy.settings import BaseSettings
 from scrapy.spiders import Rule
 
-from moluch_crawler import settings as project_settings
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, site_of
 from moluch_crawler.extraction import any_page
@@ -37,7 +34,7 @@ class WebSpider(HarvestSpider):
     argument_names = ("start_url", "seeds", "order", "topic", "refresh", "full_text", "follow")
     plan = "moluch_crawler.frontier.web_plan.WebPlan"
     rules = (Rule(PageLinkExtractor(), callback="parse", follow=True),)
-    components: ClassVar[dict[str, Mapping[str, object]]] = {
+    custom_settings = {
         "DOWNLOAD_HANDLERS": dict.fromkeys(("http", "https"), "moluch_crawler.web_download.WebHandler"),
         # After redirects, so that it sees their responses first.
         "DOWNLOADER_MIDDLEWARES": {"moluch_crawler.middlewares.private.PublicOnlyMiddleware": 610},
@@ -47,18 +44,6 @@ class WebSpider(HarvestSpider):
             "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
         },
     }
-
-    @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
-        # Not custom_settings, which would replace the user's own components, or be replaced by them.
-        for name, ours in cls.components.items():
-            theirs = {
-                key: value
-                for key, value in settings.getdict(name).items()
-                if value != getattr(project_settings, name).get(key, ...)
-            }
-            settings.set(name, settings.getdict(name) | dict(ours) | theirs, settings.getpriority(name) or 0)
 
     def locate(self, url: str) -> Address | None:
         return web.locate(url)

@@ -1,0 +1,96 @@
+"""One order's crawl in a comparison: what it fetched, and where it stops."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from typing import Any, Self
+from weakref import WeakKeyDictionary
+
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.utils.defer import deferred_from_coro
+
+from moluch_crawler.addresses.base import Kind
+from moluch_crawler.compare.answers import Answers
+from moluch_crawler.run import Run, run_of
+from moluch_crawler.signals import page_ended
+from moluch_crawler.spiders.pages import notes_on
+from moluch_crawler.store.frontier import Ending, Page
+from moluch_crawler.store.tables import State, Via
+from moluch_crawler.topical.evidence import Evidence, gather
+
+
+@dataclass(frozen=True, slots=True)
+class Fetched:
+    key: str
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    keys: frozenset[str]
+    """Its own, and those that redirects and rel=canonical gave it."""
+    evidence: Evidence
+
+
+@dataclass(eq=False)
+class Trial:
+    order: str
+    budget: int
+    """Pages beyond the start pages."""
+    answers: Answers
+    readings: dict[str, Reading]
+    """Shared by all trials, as `answers` is."""
+    fetched: list[Fetched] = field(default_factory=list)
+    dead_starts: dict[str, str] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+_trials: WeakKeyDictionary[Crawler, Trial] = WeakKeyDictionary()
+
+
+def enter(crawler: Crawler, trial: Trial) -> None:
+    _trials[crawler] = trial
+
+
+def trial_of(crawler: Crawler) -> Trial:
+    return _trials[crawler]
+
+
+class TrialMiddleware:
+    """A spider middleware that keeps each page's words, and counts the pages up to the budget."""
+
+    def __init__(self, run: Run, trial: Trial) -> None:
+        self._run = run
+        self._trial = trial
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        middleware = cls(run_of(crawler), trial_of(crawler))
+        crawler.signals.connect(middleware._page_ended, page_ended)
+        return middleware
+
+    async def process_spider_output(
+        self, response: Response, result: AsyncIterator[Any]
+    ) -> AsyncIterator[Any]:
+        async for output in result:
+            yield output
+        lease, notes = response.meta.get("lease"), notes_on(response)
+        if lease and lease.page.address.key not in self._trial.readings:
+            keys = frozenset(each.key for each in (lease.page.address, lease.final, notes.canonical) if each)
+            evidence = gather(notes.title or "", notes.text(), [])
+            self._trial.readings[lease.page.address.key] = Reading(keys, evidence)
+
+    def _page_ended(self, page: Page, ending: Ending) -> None:
+        trial, address = self._trial, page.address
+        if page.via is Via.START:
+            if ending.state is State.FAILED:
+                trial.dead_starts[address.url] = ending.reason or ""
+        # Not counted: a page that was never asked for, a file, and a redirect to a page that is.
+        elif address.kind is not Kind.SITEMAP and (ending.state is State.FAILED or ending.status):
+            trial.fetched.append(Fetched(address.key, ending.url or address.url))
+            if len(trial.fetched) == trial.budget:
+                # At once: Scrapy's own limit would let the next page through.
+                self._run.is_stopping = True
+                deferred_from_coro(
+                    self._run.crawler.engine.close_spider_async(reason="closespider_pagecount")
+                )
