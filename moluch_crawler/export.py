@@ -1,8 +1,9 @@
 """`scrapy export`: checks where and how to write, then streams a collection there."""
 
+import logging
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from shutil import copyfileobj
@@ -11,6 +12,7 @@ from typing import Any
 
 from scrapy.settings import Settings
 
+from moluch_crawler.console import say
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.csv import parse_delimiter
 from moluch_crawler.exporters.files import write_file
@@ -38,13 +40,20 @@ class Export:
         self._format = self._choose_format(target, name)
         if self._path:
             _refuse_own_file(self._path, DataFolder.from_settings(settings))
-        self.fields = settings.getdictorlist("FEED_EXPORT_FIELDS") or None
+        self._fields = settings.getdictorlist("FEED_EXPORT_FIELDS") or None
         self._options = self._exporter_options()
 
     def write(self, rows: Iterable[Mapping[str, Any]]) -> int:
         if self._format is None:
             assert self._path
+            if self._fields:
+                say(
+                    "The paper's folder holds whole records, whatever FEED_EXPORT_FIELDS says.",
+                    logging.WARNING,
+                )
             return write_folder(self._path, rows)
+        if self._fields:
+            rows = _noting_absent(self._fields, rows)
         exporter = self._format.exporter_class()
         if self._path:
             return write_file(self._path, rows, exporter, **self._options)
@@ -87,7 +96,7 @@ class Export:
     def _exporter_options(self) -> dict[str, Any]:
         options = {
             # Named even by default, as a table with no rows would get an article's columns.
-            "fields_to_export": self.fields or (PAGE_FIELDS if self.is_of_pages else None),
+            "fields_to_export": self._fields or (PAGE_FIELDS if self.is_of_pages else None),
             "encoding": self._settings["FEED_EXPORT_ENCODING"],
             "indent": self._indent(),
         }
@@ -100,6 +109,20 @@ class Export:
             return self._settings.getint("FEED_EXPORT_INDENT") if self._settings["FEED_EXPORT_INDENT"] else 0
         except ValueError:
             raise WrongUsage("FEED_EXPORT_INDENT is no number. Give the spaces to indent JSON by.") from None
+
+
+def _noting_absent(fields: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
+    """A misspelt field would be an empty column, and no more."""
+    absent, row = list(fields), None
+    for row in rows:
+        absent = [name for name in absent if name not in row]
+        yield row
+    if absent and row:
+        say(
+            f"No row has the field {', '.join(absent)}, which FEED_EXPORT_FIELDS names. "
+            f"The fields are: {', '.join(row)}.",
+            logging.WARNING,
+        )
 
 
 def _refuse_own_file(path: Path, folder: DataFolder) -> None:

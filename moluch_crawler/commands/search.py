@@ -32,8 +32,9 @@ class Command(ScrapyCommand):
         return (
             "Find the articles that have every word of QUERY in their title, keywords, abstract or authors, "
             "best first. Words match in any form, Russian or English, and ё is е. Quotes make a phrase, "
-            "and must get past the shell: '\"берёзовая роща\"', or «берёзовая роща». Other signs mean nothing. "
-            "Finding nothing is exit 0. -s MOLUCH_DATA_DIR=FOLDER names the data folder."
+            "and must get past the shell: '\"берёзовая роща\"', or «берёзовая роща». "
+            "Other signs mean nothing. Finding nothing is exit 0. "
+            "-s MOLUCH_DATA_DIR=FOLDER names the data folder."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
@@ -48,7 +49,7 @@ class Command(ScrapyCommand):
         add_filters(parser)
         parser.allow_abbrev = False
         parse = parser.parse_known_args
-        parser.parse_known_args = lambda args: parse(_shielded(args))  # type: ignore[assignment,method-assign,misc]
+        parser.parse_known_args = lambda args: parse(_shielded(args))  # type: ignore[assignment,method-assign]
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         with reporting_errors(self):

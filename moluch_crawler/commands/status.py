@@ -21,9 +21,9 @@ class Command(ScrapyCommand):
 
     def long_desc(self) -> str:
         return (
-            "Show the articles by year, how often each field is filled, each crawl's queue, incomplete issues, "
-            "failed and rejected pages with their reasons, and the last runs. It changes nothing, "
-            "and works during a crawl. -s MOLUCH_DATA_DIR=FOLDER names the data folder."
+            "Show the articles by year, how often each field is filled, each crawl's queue, "
+            "incomplete issues, failed and rejected pages with their reasons, and the last runs. "
+            "It changes nothing, and works during a crawl. -s MOLUCH_DATA_DIR=FOLDER names the data folder."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:

@@ -58,11 +58,11 @@ class Query:
 
         The stems as typed have a tier of their own, or BM25 would put a noun's rarest form on top.
         """
-        as_typed = [[_marked(Mark.TITLE, term.stems[0])] for term in self._terms]
+        typed = [[_marked(Mark.TITLE, term.stems[0])] for term in self._terms]
         in_title = self.within(Mark.TITLE)
         return [
             [[(self._as_title,)], *in_title],
-            *([as_typed] if as_typed != in_title else ()),
+            *([typed] if typed != in_title else ()),
             in_title,
             self.within(Mark.TITLE, Mark.KEYWORD, Mark.AUTHOR),
             self.anywhere(),

@@ -24,6 +24,8 @@ from moluch_crawler.search.tokens import GAP, tokens_of
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import articles
 
+_Conditions = Sequence[ColumnElement[bool]]
+
 
 class _Fts5:
     _table = table("article_search", column("rowid"), column("article_search"))
@@ -92,15 +94,16 @@ def index_article(connection: Connection, article_id: int, record: Mapping[str, 
     _INDEXES[connection.dialect.name].put(connection, article_id, tokens_of(record))
 
 
-def matching_ids(database: Database, pattern: Pattern) -> Select[Any]:
-    return _INDEXES[database.dialect].matching(pattern)
+def matching_ids(database: Database, pattern: Pattern, conditions: _Conditions = ()) -> Select[Any]:
+    index = _INDEXES[database.dialect]
+    return index.matching(pattern).where(*_meeting(index.id, conditions))
 
 
 def best_ids(
     database: Database,
     query: Query,
     required: Pattern,
-    conditions: Sequence[ColumnElement[bool]],
+    conditions: _Conditions,
     limit: int | None,
 ) -> Iterator[int]:
     """The articles that match the query and `required`, and meet the `conditions`, best first."""
@@ -108,11 +111,14 @@ def best_ids(
     found: set[int] = set()
     for tier in query.tiers():
         ranked = index.ranked(tier + required, query.anywhere()).limit(limit)
-        if conditions:
-            ranked = ranked.where(articles.c.id == index.id, *conditions)
-        for (article_id,) in database.rows(ranked):
+        for (article_id,) in database.rows(ranked.where(*_meeting(index.id, conditions))):
             if article_id not in found:
                 found.add(article_id)
                 yield article_id
             if len(found) == limit:
                 return
+
+
+def _meeting(article_id: ColumnElement[int], conditions: _Conditions) -> _Conditions:
+    # A join would read each article's row. Without the + 0, FTS5 would search again for each id.
+    return [(article_id + 0).in_(select(articles.c.id).where(*conditions))] if conditions else []

@@ -42,18 +42,17 @@ class Selection:
         if author.is_one_word:
             return candidates
         bylines = self.database.stream(select(articles.c.id, articles.c.authors).where(*candidates._where()))
-        others = [row.id for row in bylines if not any(map(author.is_, row.authors))]
+        ids = [row.id for row in bylines if any(map(author.is_, row.authors))]
         # In the statement's text, as a database takes only so many parameters.
-        return candidates._meeting(
-            articles.c.id.not_in(bindparam(None, others, Integer, expanding=True, literal_execute=True))
-        )
+        listed = bindparam(None, ids, Integer, expanding=True, literal_execute=True)
+        return candidates._meeting(articles.c.id.in_(listed))
 
     def of_query(self, query: Query) -> Self:
         return self._matching(query.anywhere())
 
     def count(self) -> int:
-        if self.pattern and not self.conditions:
-            matches = matching_ids(self.database, self.pattern).subquery()
+        if self.pattern:
+            matches = matching_ids(self.database, self.pattern, self.conditions).subquery()
             return int(self.database.scalar(select(func.count()).select_from(matches)))
         return Articles(self.database).count(*self._where())
 

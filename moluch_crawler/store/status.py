@@ -4,9 +4,11 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import reduce
+from operator import add
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import case, func, select
 
 from moluch_crawler.record import ALL_FIELDS, FIELDS
 from moluch_crawler.store import facts, issues
@@ -120,15 +122,15 @@ def read_status(database: Database) -> Status:
 
 
 def _years(database: Database, fields: tuple[str, ...]) -> list[YearStatus]:
-    # Few patterns of filled fields occur. To count within each year, SQLite would sort every abstract.
-    flags = [is_filled(field).label(f"has_{field}") for field in fields]
-    patterns = select(articles.c.year, func.count(), *flags).group_by(articles.c.year, *flags)
+    # One number for an article's filled fields. The OFFSET keeps SQLite from sorting the fields themselves.
+    bits = reduce(add, (case((is_filled(field), 1 << at), else_=0) for at, field in enumerate(fields)))
+    each = select(articles.c.year, bits.label("bits")).offset(0).subquery()
     totals: Counter[int | None] = Counter()
     filled: dict[int | None, dict[str, int]] = defaultdict(lambda: dict.fromkeys(fields, 0))
-    for year, count, *pattern in database.rows(patterns):
+    for year, pattern, count in database.rows(select(each, func.count()).group_by(*each.c)):
         totals[year] += count
-        for field, has in zip(fields, pattern, strict=True):
-            filled[year][field] += count if has else 0
+        for at, field in enumerate(fields):
+            filled[year][field] += count * (pattern >> at & 1)
     in_order = sorted(totals, key=lambda year: (year is None, year))
     return [YearStatus(year, totals[year], filled[year]) for year in in_order]
 

@@ -1,0 +1,37 @@
+"""Small collections made without a crawl, and the commands that read them, run in this process."""
+
+import pytest
+from scrapy.cmdline import execute
+from scrapy.settings import Settings
+
+from moluch_crawler.store.articles import Articles, complete
+from moluch_crawler.store.database import Database
+from tests.support.commands import Result
+
+
+def article(number, title="Заметка", **fields):
+    return complete(
+        {"url": f"http://127.0.0.1/archive/7/{number}/", "title": title, "source": "moluch"} | fields
+    )
+
+
+def store(address, records):
+    with Database(str(address), create=True) as database, database.transaction():
+        articles = Articles(database)
+        for record in records:
+            articles.save(record, (), None)
+    return str(address)
+
+
+def numbers(records):
+    return [int(record["url"].split("/")[-2]) for record in records]
+
+
+def command(capsys, verb, *arguments, **settings):
+    """Keywords are settings."""
+    project = Settings()
+    project.setmodule("moluch_crawler.settings", "project")
+    project.setdict(settings, "cmdline")
+    with pytest.raises(SystemExit) as stop:
+        execute(["scrapy", verb, *map(str, arguments)], project)
+    return Result(stop.value.code, *capsys.readouterr())
