@@ -23,6 +23,8 @@ def run_demo(process: CrawlerProcessBase, arguments: Mapping[str, str]) -> bool:
     _clear(folder)
     own = {"MOLUCH_DATA_DIR": str(folder.path), "MOLUCH_DATABASE": None, "HTTPPROXY_ENABLED": False}
     process.settings.setdict(own, "cmdline")
+    # The journal is our own, on this machine. A user's -s still outranks this.
+    process.settings.setdict({"DOWNLOAD_DELAY": 0, "CONCURRENT_REQUESTS_PER_DOMAIN": 8}, "spider")
     with serve(Journal(issues=24, articles_per_issue=25, years=(2017, 2024)), log=False) as server:
         crawler = process.create_crawler("moluch")
         if not crawl_to_the_end(process, crawler, {**arguments, "start_url": server.start_url}):

@@ -9,8 +9,6 @@ from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_o
 
 class Command(BaseRunSpiderCommand):
     requires_project = True
-    # The journal is our own, on this machine.
-    default_settings = {"DOWNLOAD_DELAY": 0, "CONCURRENT_REQUESTS_PER_DOMAIN": 8}
 
     def syntax(self) -> str:
         return "[options]"

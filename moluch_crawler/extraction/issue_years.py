@@ -67,11 +67,12 @@ def _preceding_labels(document: Document, link_ids: set[int]) -> dict[int, int |
                     return {}
                 pending = []
             labels[node.mem_id] = current
-        elif node.is_text_node and len(text := node.text_content or "") < _LONGEST_LABEL:
-            if match := _YEAR_LABEL.fullmatch(text.strip()):
-                parents = {parent.tag for parent in _ancestors(node)[:2]}
-                if not parents & {"a", "option", "script", "time"} or parents & _HEADINGS:
-                    pending.append((int(match[1]), bool(parents & _HEADINGS)))
+        elif node.is_text_node and (
+            match := _YEAR_LABEL.fullmatch((node.text_content or "").strip()[:_LONGEST_LABEL])
+        ):
+            parents = {parent.tag for parent in _ancestors(node)[:2]}
+            if not parents & {"a", "option", "script", "time"} or parents & _HEADINGS:
+                pending.append((int(match[1]), bool(parents & _HEADINGS)))
     # A label that trails the last link while none leads the first: the years follow their links.
     return {} if pending and next(iter(labels.values()), None) is None else labels
 

@@ -72,7 +72,8 @@ class Leases:
         lease = Lease(self, page, address)
         self.open.add(lease)
         self.per_site[address.site] += 1
-        if ending := self._plan.refuses(page):
+        is_wanted = self._plan.wants(address.site, address.issue, page.depth, page.year)
+        if ending := self._plan.refuses(page) if is_wanted else Ending(State.HELD):
             self.end(lease, ending, was_asked=False)
             return None
         meta = {"lease": lease, "unseen": lease.unseen, "depth": page.depth}

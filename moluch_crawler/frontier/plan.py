@@ -68,9 +68,8 @@ class Plan:
         return self._retry_failed() or self._try_control()
 
     def refuses(self, page: Page) -> Ending | None:
-        """How the page ends, if it is not to be asked for."""
-        address = page.address
-        return None if self.wants(address.site, address.issue, page.depth, page.year) else Ending(State.HELD)
+        """How a page that is in scope ends, if it is not to be asked for."""
+        return None
 
     def judge(self, page: Page, ending: Ending, notes: Notes) -> None:
         """May amend how a page ends, and learn from it."""

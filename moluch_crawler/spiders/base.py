@@ -1,6 +1,6 @@
 """What both spiders share: checked arguments, and links followed in page order."""
 
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self, cast
 
 from scrapy import Request
@@ -17,7 +17,13 @@ from moluch_crawler.items import ArticleItem
 from moluch_crawler.spiders.arguments import ORDERS, Arguments
 from moluch_crawler.spiders.pages import PageLink, meta_of, notes_on
 
-_COMPONENTS = ("DOWNLOADER_MIDDLEWARES", "EXTENSIONS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES")
+_COMPONENTS = (
+    "DOWNLOAD_HANDLERS",
+    "DOWNLOADER_MIDDLEWARES",
+    "EXTENSIONS",
+    "ITEM_PIPELINES",
+    "SPIDER_MIDDLEWARES",
+)
 
 
 class HarvestSpider(CrawlSpider):
@@ -26,6 +32,8 @@ class HarvestSpider(CrawlSpider):
     default_start_url: ClassVar[str | None] = None
     plan: ClassVar[str] = "moluch_crawler.frontier.plan.Plan"
     """Decides the crawl's scope, and what it fetches that no page links to."""
+    components: ClassVar[Mapping[str, Mapping[str, object]]] = {}
+    """Its own, by setting. Unlike `custom_settings`, they join the project's and the user's."""
 
     def __init__(self, name: str | None = None, **given: Any) -> None:
         # Scrapyd passes _job and _version.
@@ -43,8 +51,11 @@ class HarvestSpider(CrawlSpider):
         # `-s ITEM_PIPELINES=…` replaces the whole dictionary, and a crawl without ours would store nothing.
         settings = crawler.settings
         for name in () if settings.frozen else _COMPONENTS:
-            ours = getattr(project_settings, name) | (cls.custom_settings or {}).get(name, {})
-            settings.set(name, ours | settings.getdict(name), settings.getpriority(name) or 0)
+            project, given = getattr(project_settings, name), settings.getdict(name)
+            users = {key: value for key, value in given.items() if (key, value) not in project.items()}
+            settings.set(
+                name, {**project, **cls.components.get(name, {}), **users}, settings.getpriority(name) or 0
+            )
         return super().from_crawler(crawler, *args, **kwargs)
 
     def locate(self, url: str) -> Address | None:

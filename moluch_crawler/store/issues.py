@@ -11,6 +11,7 @@ from moluch_crawler.store.dialects import upsert
 from moluch_crawler.store.tables import State, Via, articles, issues, pages
 
 _UNREAD = (State.QUEUED, State.LEASED, State.HELD)
+_FARTHEST_ANNOUNCED = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,4 +92,7 @@ def completeness(database: Database, crawl_id: int | None = None) -> list[Comple
     )
     if crawl_id is not None:
         query = query.where(pages.c.crawl_id == crawl_id)
-    return [Completeness(*row) for row in database.rows(query)]
+    accounts = [Completeness(*row) for row in database.rows(query)]
+    # An empty page far past the last issue, such as /archive/2018/, is a year's and not an issue's.
+    last = {each.site: each.issue for each in accounts if each.listed}
+    return [each for each in accounts if each.issue <= last.get(each.site, each.issue) + _FARTHEST_ANNOUNCED]

@@ -1,0 +1,128 @@
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from moluch_crawler.articles_file import ArticlesFile
+from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.folder import DataFolder
+from moluch_crawler.replica import Journal
+from moluch_crawler.store.articles import Articles, Saved, complete
+from moluch_crawler.store.database import Database, NoCollection
+from moluch_crawler.store.location import Location
+from moluch_crawler.store.lock import open_for_writing
+from moluch_crawler.store.tables import metadata
+from tests.support.commands import read_jsonl
+
+RECORDS = [
+    complete(record) for record in Journal(issues=2, articles_per_issue=3).records("https://moluch.ru")
+]
+
+
+def test_the_migrations_make_todays_tables(database_address):
+    def is_declared(name, kind, parents):
+        return kind != "table" or not name.startswith("article_search")
+
+    with Database(database_address, create=True) as database, database.transaction() as connection:
+        context = MigrationContext.configure(connection, opts={"include_name": is_declared})
+        assert compare_metadata(context, metadata) == []
+
+
+def test_an_article_is_one_whatever_its_address_and_a_correction_replaces_it(database_address):
+    first = RECORDS[0]
+    alias = first["url"].replace("https://moluch.ru", "http://www.moluch.ru.").rstrip("/")
+    with Database(database_address, create=True) as database:
+        articles = Articles(database)
+        assert [articles.save(record, (), None) for record in reversed(RECORDS)] == [Saved.NEW] * len(RECORDS)
+        assert list(articles.records()) == RECORDS
+        assert articles.save(first | {"fetched_at": "2030-01-01T00:00:00Z"}, (), None) is Saved.SAME
+        corrected = first | {"url": alias, "title": "'); DROP TABLE articles; --"}
+        assert articles.save(corrected, (), None) is Saved.REPLACED
+        assert list(articles.records()) == [corrected, *RECORDS[1:]]
+
+
+def test_two_pages_with_one_doi_are_one_article(database_address):
+    first = RECORDS[0] | {"source": "web", "doi": "10.1/ABC", "url": "https://a.example/1"}
+    with Database(database_address, create=True) as database:
+        articles = Articles(database)
+        articles.save(first, (), None)
+        assert articles.save(first | {"doi": "10.1/abc", "url": "https://b.example/"}, (), None) is Saved.SAME
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[:-20],
+        lambda data: data + data,
+        lambda data: data.replace(b"moluch", b"MOLUCH", 1),
+        lambda data: b"",
+    ],
+    ids=["torn", "doubled", "edited", "emptied"],
+)
+def test_the_live_file_is_rebuilt_when_it_disagrees(tmp_path, damage):
+    folder = DataFolder.at(tmp_path)
+    with open_for_writing(folder) as database:
+        articles = Articles(database)
+        for record in RECORDS:
+            articles.save(record, (), None)
+        file = ArticlesFile(folder.articles_file, articles)
+        file.make_current()
+        folder.articles_file.write_bytes(damage(folder.articles_file.read_bytes()))
+        file.open()
+        file.close()
+        assert read_jsonl(folder.articles_file) == RECORDS
+        untouched = folder.articles_file.stat().st_ino
+        file.make_current()
+        assert folder.articles_file.stat().st_ino == untouched
+
+
+def test_what_is_not_our_database_is_refused_and_left_untouched(tmp_path):
+    text_file, foreign = tmp_path / "notes.sqlite", tmp_path / "foreign.sqlite"
+    text_file.write_text("my thesis, chapter one\n" * 50, encoding="utf-8")
+    with closing(sqlite3.connect(foreign)) as connection:
+        connection.execute("CREATE TABLE books (title)")
+    for file, cause in ((text_file, "is not a database"), (foreign, "some other program")):
+        before = file.read_bytes()
+        with pytest.raises(MoluchError, match=cause):
+            Database(str(file), create=True)
+        assert file.read_bytes() == before
+    assert sorted(tmp_path.iterdir()) == [foreign, text_file]
+
+
+def test_reading_makes_no_collection(database_address):
+    with pytest.raises(NoCollection, match="scrapy crawl moluch"):
+        Database(database_address)
+
+
+def test_a_folder_that_cannot_be_written_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    unwritable = [tmp_path / "file" / "data"]
+    (tmp_path / "read-only").mkdir(mode=0o555)
+    if not os.access(tmp_path / "read-only", os.W_OK):
+        unwritable.append(tmp_path / "read-only")
+    for path in unwritable:
+        with pytest.raises(MoluchError, match="cannot be written"), open_for_writing(DataFolder.at(path)):
+            pass
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "mysql://u:secret@h/d",
+        "postgresql://u:secret@h:port/d",
+        "postgresql:/u:secret@h/d",
+        "postgresql://u:a@secret@h/d",
+        "host=h password=secret",
+    ],
+)
+def test_a_wrong_address_is_refused_without_its_password(address):
+    with pytest.raises(WrongUsage) as refusal:
+        Location.parse(address)
+    assert "secret" not in str(refusal.value)
+
+
+def test_a_database_is_named_without_its_password():
+    assert str(Location.parse("postgres://u:secret@h:5/d?password=secret")) == "postgresql://u@h:5/d"

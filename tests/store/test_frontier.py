@@ -1,0 +1,128 @@
+"""One contract for the frontier, on both databases."""
+
+import itertools
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from sqlalchemy import text
+
+from moluch_crawler.addresses.base import Address, Kind
+from moluch_crawler.clock import tick
+from moluch_crawler.frontier.orders import DepthFirst, Order
+from moluch_crawler.store.backlog import Backlog
+from moluch_crawler.store.crawls import RunRow, find_or_add_crawl
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.frontier import Ending, Frontier, Target
+from moluch_crawler.store.hosts import Hosts
+from moluch_crawler.store.tables import State, Via
+from tests.support.sites import breadth_first, depth_first
+
+_names = itertools.count()
+
+
+@pytest.fixture
+def database(database_address):
+    with Database(database_address, create=True) as opened:
+        yield opened
+
+
+def new_crawl(database):
+    return find_or_add_crawl(database, "web", [str(next(_names))], []).id
+
+
+def worker(database, crawl_id, is_stack=False):
+    return Frontier(database, crawl_id, RunRow(database, crawl_id, "starts", {}).id, is_stack=is_stack)
+
+
+def target(key, site="a", **facts):
+    return Target(Address(f"http://{site}/{key}", str(key), site, Kind.PAGE), **facts)
+
+
+def keys(pages):
+    return [page.address.key for page in pages]
+
+
+def roomy(site):
+    return 100
+
+
+graphs = st.integers(1, 12).flatmap(
+    lambda size: st.lists(st.lists(st.integers(0, size - 1), max_size=5), min_size=size, max_size=size)
+)
+
+
+@settings(derandomize=True, max_examples=30, deadline=None, suppress_health_check=list(HealthCheck))
+@given(graph=graphs, is_stack=st.booleans(), crashes=st.sets(st.integers(0, 12), max_size=3))
+def test_the_order_is_the_textbooks_whatever_crashes_come(database, graph, is_stack, crashes):
+    order = (DepthFirst if is_stack else Order)("", None)
+    crawl_id = new_crawl(database)
+    frontier = worker(database, crawl_id, is_stack)
+    frontier.add([target(0, via=Via.START)])
+    visited = []
+    for step in itertools.count():
+        if not (pages := frontier.lease(1, roomy)):
+            break
+        if step in crashes:
+            database.change(text("UPDATE runs SET alive_until = 0"))
+            frontier = worker(database, crawl_id, is_stack)
+            assert frontier.release(own=False) == 1
+            continue
+        visited.append(node := int(pages[0].address.key))
+        links = [
+            target(to, rank=rank) for to, rank in zip(graph[node], order.ranks(len(graph[node])), strict=True)
+        ]
+        frontier.add(
+            [link for link, is_news in zip(links, frontier.would_change(links), strict=True) if is_news]
+        )
+        assert frontier.end(pages[0], Ending(State.DONE), tick())
+    assert visited == (depth_first if is_stack else breadth_first)(graph, 0)
+    assert not frontier.has_pending()
+
+
+def test_only_the_owner_of_a_lease_ends_it(database):
+    crawl_id = new_crawl(database)
+    slow = worker(database, crawl_id)
+    slow.add([target("x")])
+    [page] = slow.lease(5, roomy)
+    database.change(text("UPDATE runs SET alive_until = 0"))
+    other = worker(database, crawl_id)
+    assert other.has_pending()
+    assert not other.lease(5, roomy)
+    other.release(own=False)
+    assert keys(other.lease(5, roomy)) == ["x"]
+    assert not slow.end(page, Ending(State.FAILED, "late"), tick())
+    assert other.end(page, Ending(State.DONE), tick())
+    assert Backlog(database, crawl_id).tally() == {State.DONE: 1}
+
+
+def test_a_busy_sites_long_queue_does_not_hide_another(database):
+    frontier = worker(database, new_crawl(database))
+    frontier.add([*(target(number, "slow") for number in range(100)), target("last", "quick")])
+    assert keys(frontier.lease(8, lambda site: 2)) == ["0", "1"]
+    assert keys(frontier.lease(6, lambda site: 0 if site == "slow" else 2)) == ["last"]
+
+
+def test_scores_rank_the_queue_behind_the_start_pages(database):
+    frontier = worker(database, new_crawl(database))
+    frontier.add([target("low"), target("high"), target("none"), target("start", via=Via.START, rank=-1e30)])
+    frontier.rerank({"low": -1e-12, "high": -0.5, "start": 0.0, "unknown": -9.0})
+    assert keys(frontier.lease(9, roomy)) == ["start", "high", "low", "none"]
+
+
+def test_a_key_is_text_whatever_it_holds(database):
+    frontier = worker(database, new_crawl(database))
+    hostile = ["'; DROP TABLE pages; --", '"}]', "%s :x ?", "ключ" * 2_000]
+    assert frontier.add([target(key) for key in hostile]) == len(hostile)
+    assert frontier.add([target(key) for key in hostile]) == 0
+
+
+def test_a_turn_is_given_once_and_a_pause_only_grows(database):
+    hosts = Hosts(database)
+    hosts.enrol("a")
+    assert hosts.claim_turn("a", 1000)
+    assert not hosts.claim_turn("a", 1000)
+    hosts.pause("a", 5000)
+    hosts.pause("a", 1)
+    assert not hosts.claim_turn("a", 0)
+    assert hosts.waits("a", 1000) == pytest.approx((1000, 5000), abs=200)
