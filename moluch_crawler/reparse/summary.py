@@ -1,6 +1,5 @@
 """What a reparse changed, and how that is told."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
@@ -8,6 +7,7 @@ from operator import eq
 from typing import Self
 
 from moluch_crawler.console import counted
+from moluch_crawler.printable import printable, printable_json
 from moluch_crawler.store.ledger import Refusal
 from moluch_crawler.warc.reader import Damage
 
@@ -57,7 +57,7 @@ class Summary:
         )
         for field, (count, sample) in self.by_field.items():
             old, new = _excerpts(sample)
-            yield f"{field} changed in {counted(count, 'article')}, such as {_plain(sample.url)}"
+            yield f"{field} changed in {counted(count, 'article')}, such as {printable(sample.url)}"
             yield f"  was: {old}"
             yield f"  now: {new}"
         for refusals, heading in (
@@ -95,20 +95,15 @@ class Summary:
 def _listing(heading: str, count: int, entries: Iterable[str]) -> Iterator[str]:
     if count:
         yield f"{heading}: {count:,}"
-        yield from (f"  {_plain(entry)}" for entry in islice(entries, _LISTED))
+        yield from (f"  {printable(entry)}" for entry in islice(entries, _LISTED))
     if count > _LISTED:
         yield f"  and {count - _LISTED:,} more"
 
 
 def _excerpts(sample: Sample) -> list[str]:
     """Both values from just before where they part, which may be deep in an abstract."""
-    texts = [_plain(json.dumps(value, ensure_ascii=False)) for value in (sample.old, sample.new)]
+    texts = [printable_json(value) for value in (sample.old, sample.new)]
     shared = sum(1 for _ in takewhile(bool, map(eq, *texts)))
     start = shared - 20 if shared > _SAMPLE_WIDTH - 20 else 0
     end = start + _SAMPLE_WIDTH
     return [f"{'…' if start else ''}{text[start:end]}{'…' if len(text) > end else ''}" for text in texts]
-
-
-def _plain(text: str) -> str:
-    """A page's words must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)

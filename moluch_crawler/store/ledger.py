@@ -4,10 +4,10 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from moluch_crawler.errors import MoluchError
+from moluch_crawler.store.scratch import scratch_database
 
 _LONGEST_REDIRECT_CHAIN = 20
 _TABLES = """
@@ -35,18 +35,10 @@ class Refusal(NamedTuple):
 
 @contextmanager
 def open_ledger(addresses: Iterable[Sequence[Any]], dropped: Iterable[Sequence[str]]) -> Iterator["Ledger"]:
-    try:
-        # With no name, SQLite makes a file only when its cache is full, and even a kill leaves none.
-        with closing(sqlite3.connect("")) as connection:
-            connection.executescript(_TABLES)
-            connection.executemany("INSERT OR IGNORE INTO addresses VALUES (?, ?, ?)", map(tuple, addresses))
-            connection.executemany("INSERT OR IGNORE INTO dropped VALUES (?)", map(tuple, dropped))
-            yield Ledger(connection)
-    except sqlite3.OperationalError as error:
-        raise MoluchError(
-            f"A temporary file cannot be written: {error}. Free some space in the system's temporary folder, "
-            "then run the same command again: nothing is lost."
-        ) from error
+    with scratch_database(_TABLES) as connection:
+        connection.executemany("INSERT OR IGNORE INTO addresses VALUES (?, ?, ?)", map(tuple, addresses))
+        connection.executemany("INSERT OR IGNORE INTO dropped VALUES (?)", map(tuple, dropped))
+        yield Ledger(connection)
 
 
 class Ledger:

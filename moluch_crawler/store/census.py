@@ -1,0 +1,127 @@
+"""Counts the collection's keywords, authors, sections, journals and sites: exactly, and in bounded memory."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum, auto
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.scratch import scratch_database
+from moluch_crawler.store.tables import articles
+
+_IN_MEMORY = 50_000
+_TABLES = """
+CREATE TABLE mentions (facet, key, spelling, year, articles);
+CREATE TABLE totals (facet, key, articles);
+"""
+
+
+class Facet(IntEnum):
+    KEYWORD = auto()
+    AUTHOR = auto()
+    SECTION = auto()
+    JOURNAL = auto()
+    SITE = auto()
+
+
+class Count(NamedTuple):
+    name: str
+    articles: int
+
+
+class Split(NamedTuple):
+    key: str
+    earlier: int
+    later: int
+
+
+class Census:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._run = connection.execute
+
+    def distinct(self, facet: Facet) -> int:
+        return int(self._run("SELECT count(*) FROM totals WHERE facet = ?", (facet,)).fetchone()[0])
+
+    def leading(self, facet: Facet, limit: int) -> list[Count]:
+        query = "SELECT key, articles FROM totals WHERE facet = ? ORDER BY articles DESC, key LIMIT ?"
+        return [Count(self.spelling(facet, key), count) for key, count in self._run(query, (facet, limit))]
+
+    def spelling(self, facet: Facet, key: str) -> str:
+        """The commonest."""
+        query = (
+            "SELECT spelling FROM mentions WHERE facet = ? AND key = ? "
+            "GROUP BY spelling ORDER BY sum(articles) DESC, spelling DESC"
+        )
+        return str(self._run(query, (facet, key)).fetchone()[0])
+
+    def keywords_split_at(self, year: int, at_least: int) -> list[Split]:
+        """The keywords of `at_least` dated articles: how many of those are before `year`, and how many not."""
+        query = (
+            "SELECT key, sum(articles * (year < ?1)), sum(articles * (year >= ?1)) FROM mentions "
+            "WHERE facet = ?2 AND year IS NOT NULL GROUP BY key HAVING sum(articles) >= ?3"
+        )
+        return list(map(Split._make, self._run(query, (year, Facet.KEYWORD, at_least))))
+
+
+@contextmanager
+def take_census(database: Database) -> Iterator[Census]:
+    query = select(*articles.c["year", "keywords", "authors", "author_ids", "section", "journal", "site"])
+    with scratch_database(_TABLES) as connection:
+        counts: Counter[tuple[Any, ...]] = Counter()
+
+        def spill() -> None:
+            rows = ((*mention, count) for mention, count in counts.items())
+            connection.executemany("INSERT INTO mentions VALUES (?, ?, ?, ?, ?)", rows)
+            counts.clear()
+
+        for row in database.stream(query):
+            counts.update(_mentions(*row))
+            if len(counts) > _IN_MEMORY:
+                spill()
+        spill()
+        connection.execute("CREATE INDEX mentions_by_key ON mentions (facet, key, year, articles)")
+        connection.execute("INSERT INTO totals SELECT facet, key, sum(articles) FROM mentions GROUP BY 1, 2")
+        yield Census(connection)
+
+
+def _mentions(
+    year: int | None,
+    keywords: list[str],
+    authors: list[str],
+    author_ids: list[str | None],
+    section: str | None,
+    journal: str | None,
+    site: str,
+) -> Iterator[tuple[Any, ...]]:
+    """Each thing once for an article. Plain integers, which SQLite binds faster than an enumeration's."""
+    for key, keyword in {_folded(keyword): keyword for keyword in keywords}.items():
+        yield Facet.KEYWORD.value, key, keyword, year
+    ids = iter(author_ids)
+    for key, author in {_person(name, next(ids, None), site): name for name in authors}.items():
+        yield Facet.AUTHOR.value, key, author, None
+    for facet, name in ((Facet.SECTION, section), (Facet.JOURNAL, journal), (Facet.SITE, site)):
+        if name:
+            yield facet.value, _folded(name), name, None
+
+
+def _folded(text: str) -> str:
+    return text.casefold().replace("ё", "е")
+
+
+def _person(name: str, author_id: str | None, site: str) -> str:
+    """A site's own number means nothing on another site. An ORCID holds everywhere."""
+    if author_id is None:
+        return _folded(name)
+    return f"/{site}/{author_id}" if author_id.isdigit() else f"/{author_id}"
+
+
+def latest_articles(database: Database, limit: int) -> list[Any]:
+    """Of the last year, in the order of an export, from its end."""
+    newest = select(articles.c.id).order_by(articles.c.year.desc().nulls_last(), articles.c.position.desc())
+    shown = select(*articles.c["url", "title", "authors", "year", "section", "position"])
+    rows = database.rows(shown.where(articles.c.id.in_(newest.limit(limit))))
+    return sorted(rows, key=lambda row: (row.year or 0, row.position), reverse=True)
