@@ -51,7 +51,7 @@ def read_seeds(path: str | Path) -> list[str]:
     """The addresses in the file, in its order and once each. Lines before the first may be a header."""
     addresses: list[str] = []
     has_header = False
-    for number, line in enumerate(_read_text(Path(path).expanduser()).splitlines(), 1):
+    for number, line in enumerate(read_text(Path(path).expanduser()).splitlines(), 1):
         line = _COMMENT.split(line.translate(_INVISIBLE).strip().lstrip(_WRAPPING), maxsplit=1)[0]
         cells = [cell for cell in (cell.strip().strip(_WRAPPING) for cell in _CELL_BREAK.split(line)) if cell]
         if not cells or line.lower().startswith("sep="):
@@ -72,19 +72,19 @@ def read_seeds(path: str | Path) -> list[str]:
     return list(dict.fromkeys(addresses))
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path, role: str = "seeds") -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise WrongUsage(
-            f"The seeds file {path} cannot be read: {error.strerror}. Check its path."
+            f"The {role} file {path} cannot be read: {error.strerror}. Check its path."
         ) from error
     if len(data) > MAX_FILE_BYTES:
-        raise WrongUsage(f"The seeds file {path} is over the limit of {MAX_FILE_BYTES >> 20} MB. Split it.")
+        raise WrongUsage(f"The {role} file {path} is over the limit of {MAX_FILE_BYTES >> 20} MB. Split it.")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b", b"{\\rtf")):
         raise WrongUsage(
-            f"The seeds file {path} is not plain text. Save it as .txt or .csv, one address a line."
+            f"The {role} file {path} is not plain text. Save it as .txt or .csv, one address a line."
         )
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "utf-16"

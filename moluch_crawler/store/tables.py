@@ -179,7 +179,7 @@ articles = Table(
     Column("title", Text, nullable=False),
     Column("authors", _Json, nullable=False),
     Column("section", Text),
-    Column("year", Integer),
+    Column("year", Integer, index=True),
     Column("source", Text, nullable=False),
     Column("keywords", _Json, nullable=False),
     Column("supervisors", _Json, nullable=False),

@@ -152,9 +152,11 @@ def upgrade(op: Operations) -> None:
     )
     op.create_index("ix_articles_position", "articles", ["position"])
     op.create_index("ix_articles_stored_at", "articles", ["stored_at"])
+    op.create_index("ix_articles_year", "articles", ["year"])
     if op.get_bind().dialect.name == "sqlite":
         op.execute(
-            "CREATE VIRTUAL TABLE article_search USING fts5(title, keywords, abstract, authors, tokenize = 'ascii')"
+            "CREATE VIRTUAL TABLE article_search "
+            "USING fts5(title, keywords, abstract, authors, tokenize = 'ascii')"
         )
     else:
         op.execute("CREATE TABLE article_search (id bigint PRIMARY KEY, terms tsvector NOT NULL)")
