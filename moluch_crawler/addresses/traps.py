@@ -15,7 +15,7 @@ _MONTHS = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _VARYING = re.compile(rf"-?\d+|(?<![a-z]){_MONTHS}(?![a-z])")
 _YEAR, _MONTH, _DAY = r"(?:1[89]|2[01])\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
 _DATE = re.compile(
-    rf"(?<![\d.])(?:{_YEAR}[-/._](?:{_MONTH}|{_MONTHS}|w\d\d?)(?:[-/._]{_DAY})?"
+    rf"(?<![\d.])(?:{_YEAR}(?:[-/_]|\.(?=\d\d\.))(?:{_MONTH}|{_MONTHS}|w\d\d?)(?:[-/._]{_DAY})?"
     rf"|(?:{_DAY}[-/.])?(?:{_MONTH}|{_MONTHS})[-/.]{_YEAR}"
     rf"|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])|(?:events?|archives?|news)/{_YEAR})"
     r"(?:\.[a-z]+|/(?:index\.[a-z]+|list/?)?)?$"

@@ -7,7 +7,7 @@ from urllib.parse import urljoin, urlsplit
 
 from w3lib.url import safe_url_string
 
-from moluch_crawler.addresses.base import Address, Kind, site_of_netloc
+from moluch_crawler.addresses.base import Address, Kind, origin_of, site_of_netloc
 
 _LONGEST_KEY = 1_000
 """PostgreSQL cannot index a much longer one."""
@@ -74,7 +74,8 @@ def resolve(base: str, href: str) -> Address | None:
         path, mark, query = href.partition("?")
         href = path.replace("\\", "/") + mark + query
     try:
-        return locate(urljoin(base, href))
+        is_from_root = href.startswith("/") and not href.startswith("//") and href.isprintable()
+        return locate(origin_of(base) + href if is_from_root else urljoin(base, href))
     except ValueError:
         return None
 

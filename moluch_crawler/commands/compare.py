@@ -19,9 +19,9 @@ class Command(ScrapyCommand):
 
     def long_desc(self) -> str:
         return (
-            "Crawl from the same start pages in each order, one page at a time and with the same budget; print "
-            "the share of relevant pages, and plot it. The site is asked for each page once at most, and "
-            "your collection is left alone. The spider is web, unless moluch is named."
+            "Crawl from the same start pages in each order, one page at a time and with the same budget; "
+            "print the share of relevant pages, and plot it. The site is asked for each page once at most, "
+            "and your collection is left alone. The spider is web, unless moluch is named."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
@@ -38,7 +38,8 @@ class Command(ScrapyCommand):
         add(
             "--pages",
             metavar="N",
-            help="each order's budget, with the start pages (default: CLOSESPIDER_PAGECOUNT, or 100 beyond them)",
+            help="each order's budget, start pages included "
+            "(default: CLOSESPIDER_PAGECOUNT, or 100 beyond the start pages)",
         )
         add(
             "--labels",

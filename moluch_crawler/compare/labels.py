@@ -6,18 +6,19 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import multimode
 from urllib.parse import quote, urljoin
 
-from moluch_crawler.addresses.seeds import _read_text, parse_address
+from moluch_crawler.addresses.seeds import parse_address, read_text
 from moluch_crawler.errors import WrongUsage
 
-_YES = re.compile(r"y|yes|t|true|relevant|да|истина|релевант\w*|[x+✓✔]|\+?(?:[1-9](?:[.,]0+)?)")
+_YES = re.compile(r"y|yes|t|true|relevant|да|истина|релевант\w*|[x+✓✔]|\+?[1-9](?:[.,]0+)?(?:e\+?0+)?")
 _NO = re.compile(
-    r"n|no|f|false|(?:ir|non\W?|not\W?)relevant|нет|ложь|не ?релевант\w*|[-–—]|[-−]1|0(?:[.,]0+)?"
+    r"n|no|f|false|(?:ir|non\W?|not\W?)relevant|нет|ложь|не ?релевант\w*|[-–—]|[-−]1|0(?:[.,]0+)?(?:e\+?0+)?"
 )
 _LABEL_HEADING = re.compile(r"(?:is[ _])?relevan\w*\??|labels?|метка|релевант\w*")
 _WRAPPING = " \t\"'«»“”„‘’<>\ufeff\u200b\u200e\u200f\u2060\x1a\xa0"
-_COMMENT = re.compile(r"(?:^|\s)#.*|^sep=.*|^// .*")
+_COMMENT = re.compile(r"(?:^|\s)#.*|^sep=.*|^// .*|^```.*")
 _DELIMITERS = "\t;,| "
 
 
@@ -30,12 +31,12 @@ class _Row:
     """Which cell holds the address."""
 
     def cell(self, column: int) -> str:
-        return self.cells[column].lower() if column < len(self.cells) else ""
+        return unicodedata.normalize("NFKC", self.cells[column]).lower() if column < len(self.cells) else ""
 
 
 def read_labels(path: str | Path, site_url: str) -> list[str]:
     """The relevant addresses. One that starts with a slash is taken to be on the site of `site_url`."""
-    text = _read_text(Path(path).expanduser())
+    text = read_text(Path(path).expanduser(), "labels")
     lines = [_COMMENT.sub("", line.strip("\ufeff")) for line in text.splitlines()]
     tables = [_rows(lines, delimiter, site_url) for delimiter in _DELIMITERS if delimiter in text]
     for rows in tables:
@@ -61,6 +62,18 @@ def _rows(lines: list[str], delimiter: str, site_url: str) -> list[_Row]:
             urls = ((at, url) for at, cell in enumerate(cells) if (url := _address(cell, site_url)))
             at, url = next(urls, (0, None))
             rows.append(_Row(number, cells, url, at))
+    return _with_commas_in_addresses(rows, lines, site_url) if delimiter == "," else rows
+
+
+def _with_commas_in_addresses(rows: list[_Row], lines: list[str], site_url: str) -> list[_Row]:
+    """A row that is wider than the rest may have an address with a comma, and no quotes around it."""
+    width = min(multimode(len(row.cells) for row in rows if row.url), default=0)
+    for place, row in enumerate(rows):
+        end = row.at + 1 + len(row.cells) - width
+        if row.url and end > row.at + 1:
+            joined = ",".join(row.cells[row.at : end])
+            if joined in lines[row.number - 1] and (url := _address(joined, site_url)):
+                rows[place] = _Row(row.number, [*row.cells[: row.at], joined, *row.cells[end:]], url, row.at)
     return rows
 
 
@@ -83,7 +96,8 @@ def _label_column(rows: list[_Row]) -> int | None:
         cells = [row.cell(column) for row in addressed]
         labels = [cell for cell in cells if _YES.fullmatch(cell) or _NO.fullmatch(cell)]
         is_numbering = len(cells) > 1 and cells == [str(number) for number in range(1, len(cells) + 1)]
-        if len(labels) * 2 > len(cells) and not is_numbering:
+        is_in_most_rows = sum(len(row.cells) > column for row in addressed) * 2 > len(addressed)
+        if is_in_most_rows and len(labels) * 2 > sum(map(bool, cells)) and not is_numbering:
             return column
     return None
 
@@ -115,7 +129,7 @@ def _labelled_relevant(rows: list[_Row], column: int, path: str | Path) -> list[
 
 
 def _listed(tables: list[list[_Row]], whole_lines: list[_Row], path: str | Path) -> list[str]:
-    """Every address is relevant. Titles may stand beside them, but no classes, as one of those would be meant."""
+    """Every address is relevant. Titles may stand beside them, but no classes: only one would be meant."""
     for rows in tables:
         addressed = [row for row in rows if row.url]
         beside = [row.cell(row.at + 1) for row in addressed]

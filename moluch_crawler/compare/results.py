@@ -76,8 +76,8 @@ def judge(contest: Contest, labelled: Collection[str] | None) -> Results:
         topic = spider.arguments.topic
         relevant = relevant_keys(evidence, [address.key for address in spider.starts], topic)
         notes = [
-            f"Relevance is TF-IDF similarity to the {'topic' if topic else 'start pages'}, which favours tfidf. "
-            "For a fair comparison, give --labels FILE."
+            f"Relevance is TF-IDF similarity to the {'topic' if topic else 'start pages'}, "
+            "which favours tfidf. For a fair comparison, give --labels FILE."
         ]
     else:
         relevant = {

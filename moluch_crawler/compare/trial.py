@@ -75,7 +75,7 @@ class TrialMiddleware:
         async for output in result:
             yield output
         lease, notes = response.meta.get("lease"), notes_on(response)
-        if lease and lease.page.address.key not in self._trial.readings:
+        if lease and response.status < 300 and lease.page.address.key not in self._trial.readings:
             keys = frozenset(each.key for each in (lease.page.address, lease.final, notes.canonical) if each)
             evidence = gather(notes.title or "", notes.text(), [])
             self._trial.readings[lease.page.address.key] = Reading(keys, evidence)

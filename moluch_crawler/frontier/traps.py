@@ -16,6 +16,7 @@ from moluch_crawler.store.marks import Marks, was_answered_before
 MOST_BARREN_IN_A_ROW = {Risk.CALENDAR: 200, Risk.COPIES: 100, Risk.COMBINATIONS: 300, Risk.PAGER: 1_200}
 MOST_CALENDAR_PAGES = 5_000
 """With no article. Every day of an endless calendar may have a new link."""
+_FEWEST_NEW_WORDS = 2
 
 
 class Traps:
@@ -26,7 +27,8 @@ class Traps:
         """For each family: barren pages in a row, all pages with no article, and the last one's text."""
         self._choices: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
         """The parameters read at each path. A new run learns them again, so lets each through once more."""
-        self._link_words: set[str] = set()
+        self._link_words: dict[str, set[str]] = {}
+        """For each family, the words of its pages' new links."""
 
     def reset(self) -> None:
         self._counts.clear()
@@ -52,7 +54,7 @@ class Traps:
         # A page that is read again has no new link, however good it is.
         if not families or was_answered_before(self._database, page.id):
             return
-        leads_on = is_article or self._leads_on(notes, {family.risk for family in families})
+        leads_on = is_article or self._leads_on(notes, families)
         for family in families:
             barren, total, last_text = self._count(family)
             text = zlib.crc32(f"{notes.title} {notes.text()}".encode()) if family.risk is Risk.COPIES else 0
@@ -68,13 +70,16 @@ class Traps:
             or choices_in(key) <= self._choices.get(family.name, set())
         ]
 
-    def _leads_on(self, notes: Notes, risks: set[Risk]) -> bool:
+    def _leads_on(self, notes: Notes, families: list[Family]) -> bool:
         known = self._frontier.known([link.address.key for link in notes.links])
         new = [link for link in notes.links if link.address.key not in known]
-        words_before = len(self._link_words)
-        for link in new:
-            self._link_words.update(filter(str.isalpha, f"{link.text} {link.context}".lower().split()))
-        return len(self._link_words) > words_before or any(
+        words = {word for link in new for word in f"{link.text} {link.context}".split() if word.isalpha()}
+        # A run's first page only teaches, or each resumption would make "next month" news again.
+        met = self._link_words.setdefault(_name(families[0]), words)
+        fresh = words - met
+        met |= fresh
+        risks = {family.risk for family in families}
+        return len(fresh) >= _FEWEST_NEW_WORDS or any(
             risks.isdisjoint(family.risk for family in self._suspicions(link.address.key)) for link in new
         )
 

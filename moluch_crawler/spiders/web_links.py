@@ -10,11 +10,11 @@ from scrapy.linkextractors import LinkExtractor
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.addresses import web
+from moluch_crawler.extraction.archive_links import MAX_ANCHOR_LENGTH
 from moluch_crawler.extraction.canonical import base_of
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.nesting import BLOCK_TAGS
 from moluch_crawler.extraction.text import clean
-from moluch_crawler.spiders.archive_links import MAX_ANCHOR_LENGTH
 from moluch_crawler.spiders.pages import PageLink, document_of
 
 CONTEXT_WORDS = 12
@@ -94,6 +94,9 @@ class _Outline:
         self._unlinked.clear()
 
     def _end_passage(self) -> None:
+        if not self._pieces:
+            self._first_anchor = len(self.anchors)
+            return
         self._count_words()
         if any(any(map(str.isalnum, word)) for word in self._words):
             self.passages.append("".join(self._pieces))

@@ -1,0 +1,116 @@
+"""A public page never leads to a private address.
+
+Every name and number here means a server of the test's own: the resolver is a fake, and 127.0.0.2 plays the
+public internet.
+"""
+
+import socket
+
+import pytest
+from aiohttp.abc import AbstractResolver
+
+from moluch_crawler import web_download
+from moluch_crawler.addresses.private import is_private
+from moluch_crawler.replica import serve
+from moluch_crawler.web_download import PRIVATE_REASON, WebHandler
+from tests.support.sites import redirect, site_of_pages
+from tests.web.crawling import asked, crawl, page
+
+PUBLIC, PRIVATE = "127.0.0.2", "127.0.0.1"
+NAMES = {"journal.test": [PUBLIC], "www.journal.test": [PRIVATE], "both.test": [PRIVATE, PUBLIC]}
+
+
+class FakeResolver(AbstractResolver):
+    async def resolve(self, host, port=0, family=socket.AF_INET):
+        answer = {"hostname": host, "port": port, "family": socket.AF_INET, "proto": 0, "flags": 0}
+        return [answer | {"host": address} for address in NAMES.get(host, [PRIVATE])]
+
+    async def close(self):
+        pass
+
+
+class Handler(WebHandler):
+    def __init__(self, crawler):
+        super().__init__(crawler, FakeResolver())
+
+
+def guarded_crawl(folder, url, **values):
+    return crawl(
+        folder, url, DOWNLOAD_HANDLERS={"http": Handler}, follow="any", CONCURRENT_REQUESTS=1, **values
+    )
+
+
+@pytest.fixture
+def servers(monkeypatch):
+    """A public and a private server on one port, so that a name's address alone decides which is asked."""
+    monkeypatch.setattr(web_download, "is_private", lambda host: host != PUBLIC and is_private(host))
+    try:
+        socket.create_server((PUBLIC, 0)).close()
+    except OSError:
+        pytest.skip("this system has no second loopback address")
+    with (
+        serve(site_of_pages({}), PRIVATE) as private,
+        serve(site_of_pages({}), PUBLIC, private.port) as public,
+    ):
+        yield public, private
+
+
+@pytest.mark.parametrize("obeys_robots", [True, False])
+def test_no_link_or_redirect_from_a_public_host_reaches_a_private_one(tmp_path, servers, obeys_robots):
+    public, private = servers
+    hosts = ["inner.test", "www.journal.test", "localhost", PRIVATE, "127.1", "2130706433", "0x7f.0.0.1"]
+    hosts += ["0177.0.0.1", "[::ffff:127.0.0.1]", "[::ffff:7f00:1]"]
+    pages = {f"/to/{n}": redirect(f"http://{host}:{private.port}/r{n}") for n, host in enumerate(hosts)}
+    links = [f"http://{host}:{private.port}/l{n}" for n, host in enumerate(hosts)]
+    secret = tmp_path / "secret.html"
+    secret.write_text(page(title="Secret"), encoding="utf-8")
+    pages["/to/file"] = redirect(secret.as_uri())
+    pages["/"] = page(*pages, *links, secret.as_uri(), f"http://both.test:{public.port}/fine")
+    public.site = site_of_pages(pages)
+
+    crawled = guarded_crawl(tmp_path, f"http://journal.test:{public.port}/", ROBOTSTXT_OBEY=obeys_robots)
+    assert private.paths == []
+    assert "/fine" in public.paths
+    assert sum(each["reason"] == PRIVATE_REASON for each in crawled.pages) == 2 * len(hosts)
+    assert "Secret" not in [each["title"] for each in crawled.pages]
+    assert crawled.notes[0].startswith("20 links left alone")
+    assert crawled.problems == []
+
+
+def test_nor_does_a_public_robots_txt(tmp_path, servers):
+    public, private = servers
+    public.site = lambda request: redirect(f"{private.url}/robots.txt")
+    assert PRIVATE_REASON in guarded_crawl(tmp_path, f"{public.url}/").problems[0]
+    assert private.paths == []
+
+
+def test_nor_a_name_that_turns_private_between_runs(tmp_path, servers, monkeypatch):
+    public, private = servers
+    public.site = site_of_pages({"/": page("/a")})
+    guarded_crawl(
+        tmp_path, f"http://journal.test:{public.port}/", CLOSESPIDER_PAGECOUNT=1, ROBOTSTXT_OBEY=False
+    )
+    monkeypatch.setitem(NAMES, "journal.test", [PRIVATE])
+    assert guarded_crawl(tmp_path, f"http://journal.test:{public.port}/").at("/a")["reason"] == PRIVATE_REASON
+    assert private.paths == []
+
+
+def test_a_crawl_of_an_intranet_follows_its_own_links_but_not_those_back_from_outside(tmp_path, servers):
+    public, private = servers
+    wiki = f"http://wiki.test:{private.port}"
+    private.site = site_of_pages({"/": page(f"{public.url}/", "/a", f"{wiki}/b"), "/b": page("/c")})
+    public.site = site_of_pages(
+        {"/": page(f"{private.url}/x", f"{wiki}/y", "/r"), "/r": redirect(f"{wiki}/z")}
+    )
+    guarded_crawl(tmp_path, f"{private.url}/", CLOSESPIDER_PAGECOUNT=4)
+    guarded_crawl(tmp_path, f"{private.url}/")
+    assert asked(private) == ["/", "/a", "/b", "/c"]
+
+
+def test_a_proxy_on_this_machine_is_used_but_not_sent_to_private_hosts(tmp_path, servers, monkeypatch):
+    public, proxy = servers
+    start = f"http://journal.test:{public.port}/"
+    proxy.site = site_of_pages({start: page("/a", f"http://inner.test:{proxy.port}/b")})
+    monkeypatch.setenv("http_proxy", proxy.url)
+    guarded_crawl(tmp_path, start)
+    assert proxy.paths == [f"{start}robots.txt", start, f"{start}a"]
