@@ -17,9 +17,6 @@ class Scorer(Protocol):
     def learn(self, key: str, evidence: Evidence, is_start: bool) -> None:
         """Take in a fetched page. It is cheap, and a page that is told twice counts once."""
 
-    def forget(self, key: str) -> None:
-        """Stop scoring a target that ended with no evidence, as a 404 or an alias does."""
-
     def changes(self) -> dict[str, float]:
         """The scores of waiting targets that are new since the last call: finite, >= 0, higher first."""
 

@@ -36,9 +36,6 @@ class IncrementalScorer:
     def learn(self, key: str, evidence: Evidence, is_start: bool) -> None:
         self._graph.add(key, evidence, is_start)
 
-    def forget(self, key: str) -> None:
-        self._graph.waiting[self._graph.node(key)] = False
-
     def changes(self) -> dict[str, float]:
         graph = self._graph
         first_new, self._counted_pages = self._counted_pages, len(graph)

@@ -44,10 +44,8 @@ def replay(order, web):
 def test_only_waiting_targets_are_reported_and_only_once(order):
     scorer = topical.make_scorer(order, None)
     assert scorer.changes() == {}
-    scorer.forget("gone before")
-    scorer.learn("a", page("sky", a="", b="", c="", gone="", **{"gone before": ""}), True)
+    scorer.learn("a", page("sky", a="", b="", c=""), True)
     scorer.learn("b", page("sky", a=""), False)
-    scorer.forget("gone")
     assert set(scorer.changes()) == {"c"}
     scorer.learn("b", page("sky", c=""), False)
     assert scorer.changes() == {}
