@@ -17,8 +17,8 @@ class Command(ScrapyCommand):
     def long_desc(self) -> str:
         return (
             "Write report.html in the data folder, and print its path. The one file works offline, and shows "
-            "how the crawl went; articles by year and section; leading, rising and falling keywords; authors; "
-            "fields filled, incomplete issues and failures. It works during a crawl. "
+            "how the crawl went; articles by year and section; leading, rising and falling keywords; "
+            "authors; fields filled, incomplete issues and failures. It works during a crawl. "
             "-s MOLUCH_DATA_DIR=FOLDER names the data folder."
         )
 

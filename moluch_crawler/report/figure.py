@@ -2,7 +2,7 @@
 
 import io
 
-from matplotlib import rc_context, rcParamsDefault
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -33,8 +33,7 @@ def plot_growth(axes: Axes, growth: Growth, *, ticks: int = 6) -> None:
 
 def growth_svg(growth: Growth, width: float, height: float) -> bytes:
     """The size is in inches. It looks the same whatever the user's own matplotlibrc says."""
-    defaults = {name: rcParamsDefault[name] for name in rcParamsDefault if name != "backend"}
-    with rc_context(defaults | {"font.size": 9, "svg.hashsalt": "growth"}):
+    with style.context(["default", {"font.size": 9}]):
         figure = Figure((width, height), layout="constrained")
         plot_growth(figure.add_subplot(), growth, ticks=round(width))
         file = io.BytesIO()

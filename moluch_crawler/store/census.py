@@ -59,7 +59,7 @@ class Census:
         return str(self._run(query, (facet, key)).fetchone()[0])
 
     def keywords_split_at(self, year: int, at_least: int) -> list[Split]:
-        """The keywords of `at_least` dated articles: how many of those are before `year`, and how many not."""
+        """The keywords of `at_least` dated articles: how many are before `year`, and how many not."""
         query = (
             "SELECT key, sum(articles * (year < ?1)), sum(articles * (year >= ?1)) FROM mentions "
             "WHERE facet = ?2 AND year IS NOT NULL GROUP BY key HAVING sum(articles) >= ?3"

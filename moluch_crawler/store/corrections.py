@@ -5,7 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import bindparam, case, column, delete, false, func, select, table, true, union_all, update
+from sqlalchemy import (
+    BigInteger,
+    bindparam,
+    case,
+    column,
+    delete,
+    false,
+    func,
+    select,
+    table,
+    true,
+    union_all,
+    update,
+)
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.exporters.jsonl import json_line
@@ -42,7 +55,7 @@ class Corrections:
 
     def remove(self, key: str) -> None:
         """For an article that is now stored under another identity."""
-        own_id = column("rowid" if self._database.dialect == "sqlite" else "id")
+        own_id = column("rowid" if self._database.dialect == "sqlite" else "id", BigInteger)
         article_id = select(articles.c.id).where(articles.c.key == key).scalar_subquery()
         with self._database.transaction():
             self._database.change(delete(table("article_search", own_id)).where(own_id == article_id))

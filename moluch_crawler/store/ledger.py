@@ -73,9 +73,9 @@ class Ledger:
             row = self._first(
                 "SELECT key, redirects_to FROM responses WHERE url = ? AND fetched_at >= ?", url, since
             )
-            key, url = row or (None, None)
-            if not url:
-                return key and str(key)
+            if not row or not row[1]:
+                return str(row[0]) if row and row[0] else None
+            url = row[1]
         return None
 
     def seen(self, key: str) -> Seen | None:
