@@ -1,5 +1,6 @@
 """Crawls once in each order, with the real spider and frontier, in a scratch folder."""
 
+import asyncio
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -96,8 +97,14 @@ class Contest:
         runner = AsyncCrawlerRunner(settings)
         crawler = runner.create_crawler(self._spider_class)
         enter(crawler, trial)
+        crawling = runner.crawl(crawler, **self._arguments_for(trial.order))
         try:
-            await runner.crawl(crawler, **self._arguments_for(trial.order))
+            # On Ctrl-C, Scrapy would swallow the cancellation and leave its engine running.
+            await asyncio.shield(crawling)
+        except asyncio.CancelledError:
+            await runner.stop()
+            await crawling
+            raise
         finally:
             if run := opened_run(crawler):
                 with run.resources:

@@ -1,4 +1,6 @@
 import json
+import signal
+import sys
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
@@ -11,6 +13,7 @@ from moluch_crawler.compare.command import Options, compare
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.replica import Response, faults, serve
 from moluch_crawler.run import Run
+from tests.support.commands import wait_until
 from tests.support.sites import redirect, site_of_pages
 from tests.web.crawling import asked, page
 from tests.web.gardens import GARDENS, garden_site
@@ -121,7 +124,24 @@ def test_a_site_that_is_down_is_exit_1_and_no_table(work):
     assert (result.out, work.data.exists()) == ("", False)
 
 
-def test_so_is_a_site_that_gives_only_its_start_page(run):
+@pytest.mark.skipif(sys.platform == "win32", reason="there is no SIGINT to send")
+def test_ctrl_c_ends_it_with_no_table_and_no_scratch_files(work):
+    (scratch := work.path / "scratch").mkdir()
+    with serve(garden_site()) as server:
+        process = work.start(
+            "compare",
+            "-a",
+            f"start_url={server.url}{GARDENS[0]}",
+            env={"TMPDIR": str(scratch)},
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        wait_until(lambda: len(server.paths) >= 3)
+        process.popen.send_signal(signal.SIGINT)
+        result = process.wait().exits(1)
+    assert (result.last_line, result.out, list(scratch.iterdir())) == ("Interrupted.", "", [])
+
+
+def test_a_site_that_gives_only_its_start_page_is_a_failure(run):
     with (
         serve(site_of_pages({"/": page("/gone")})) as server,
         pytest.raises(MoluchError, match="no page beyond"),
