@@ -17,6 +17,7 @@ _STATE_NAMES = {
     "leased": "being fetched",
     "held": "out of scope",
     "alias": "seen at another address",
+    "missing": "not found",
     "given_up": "given up",
 }
 _HEADINGS = {

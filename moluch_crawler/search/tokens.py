@@ -11,13 +11,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
-from moluch_crawler.stemming import WORD, stem
+from moluch_crawler.stemming import stem
 
 GAP = "¦"
 """Stands between two keywords, authors or abstracts, so that no phrase runs from one into the next."""
 
 # PostgreSQL refuses a token of 2 KB and a document of 1 MB, and counts positions only to 16,383.
-_LONGEST_WORD = 30
+_WORD = re.compile(r"[^\W_]{1,30}")  # A longer one is cut into pieces, in a query too.
 _MOST_TOKENS = {"title": 200, "keywords": 600, "authors": 1_700, "abstract": 3_000}
 
 SILENT_SIGNS = "\u0301\u00ad\u200b\u200c\u200d\u2060\ufeff"
@@ -34,8 +34,7 @@ class Mark(StrEnum):
 
 
 def words(text: str) -> list[str]:
-    found = WORD.findall(_SILENT.sub("", unicodedata.normalize("NFC", text)))
-    return [word[:_LONGEST_WORD] for word in found]
+    return _WORD.findall(_SILENT.sub("", unicodedata.normalize("NFC", text)))
 
 
 def fold(word: str) -> str:
@@ -64,7 +63,7 @@ def tokens_of(record: Mapping[str, Any]) -> dict[str, list[str]]:
 
 def _marked(mark: Mark, field_words: Sequence[str], reduce: Callable[[str], str]) -> Iterable[str]:
     reduced = map(reduce, field_words)
-    return map(mark.value.__add__, reduced) if mark else reduced
+    return map(mark.__add__, reduced) if mark else reduced
 
 
 def _apart(mark: Mark, texts: Iterable[str | None], reduce: Callable[[str], str]) -> list[str]:

@@ -84,7 +84,8 @@ class _TsVector:
 
     def _query(self, pattern: Pattern) -> ColumnElement[Any]:
         terms = (" | ".join("'" + "' <-> '".join(phrase) + "'" for phrase in term) for term in pattern)
-        return cast(literal(" & ".join(f"({term})" for term in terms), Text), TSQUERY)
+        # In the statement's text: the driver prepares one that recurs, and a plan for any query is slow.
+        return cast(literal(" & ".join(f"({term})" for term in terms), Text, literal_execute=True), TSQUERY)
 
 
 _INDEXES: dict[str, _Fts5 | _TsVector] = {"sqlite": _Fts5(), "postgresql": _TsVector()}
