@@ -1,6 +1,7 @@
 """Runs one crawl in this process, for the commands that crawl."""
 
 import asyncio
+import gc
 import math
 from collections.abc import Mapping
 from contextlib import suppress
@@ -54,6 +55,9 @@ def crawl_to_the_end(process: CrawlerProcessBase, crawler: Crawler, arguments: M
     crawling = process.crawl(crawler, **arguments)
     if isinstance(crawling, Deferred):
         crawling.addErrback(lambda failure: errors.append(failure.value))
+    # What is loaded stays, and the collector need not walk it again after every few pages.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
     process.start()
     if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
         errors.append(crawling.exception())

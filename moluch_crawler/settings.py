@@ -57,7 +57,13 @@ FEED_EXPORT_ENCODING = "utf-8"
 # --- Components
 
 SCHEDULER = "moluch_crawler.frontier.scheduler.FrontierScheduler"
-DOWNLOAD_HANDLERS = dict.fromkeys(("http", "https"), "moluch_crawler.download.HttpHandler")
+DOWNLOAD_HANDLERS = {
+    "http": "moluch_crawler.download.HttpHandler",
+    "https": "moluch_crawler.download.HttpHandler",
+    # No page is fetched through these, and loading them slows every start.
+    "ftp": None,
+    "s3": None,
+}
 # A page gives one item at most, and each unit of this costs a task for every response.
 CONCURRENT_ITEMS = 1
 # It reads the callback's source for every response.

@@ -11,6 +11,7 @@ ARCHIVE_PATH = re.compile(
 )
 ARCHIVE_URL = re.compile(rf"^https?://[^/?#]+{ARCHIVE_PATH.pattern}(?:[?#]|$)")
 
+_ARTICLE_PATH = re.compile(r"/archive/([0-9]{1,6})/([0-9]{1,12})/?")
 _PAGING_NAME = re.compile(
     r".*pag(?:e|en|ination)(?:[_-]?(?:\d+|no|num|number))?|p|pg|offset|start|skip|cursor|after|year", re.I
 )
@@ -44,6 +45,13 @@ def locate(url: str, *, paging: bool = False) -> Address | None:
     key = listing_key(site, issue) + (f"?{page}" if page else "")
     kind = Kind.INDEX if issue is None else Kind.ISSUE
     return Address(f"{bare}?{parts.query}" if pairs else bare, key, site, kind, issue)
+
+
+def locate_article(origin: str, site: str, path: str) -> Address | None:
+    """What `locate` gives for the commonest link, a bare path to an article, in a fifth of the time."""
+    if match := _ARTICLE_PATH.fullmatch(path):
+        return Address(origin + path, article_key(site, match[2]), site, Kind.ARTICLE, int(match[1]))
+    return None
 
 
 def article_key(site: str, article_id: str) -> str:

@@ -14,6 +14,7 @@ from scrapy import Request, signals
 from scrapy.exceptions import DropItem
 from scrapy.http import Response
 from twisted.python.failure import Failure
+from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.clock import tick
@@ -92,7 +93,7 @@ class Leases:
     def follows(self, lease: Lease, url: str) -> bool:
         """Whether a retry or a redirect goes on. If not, the lease has ended."""
         page, spider = lease.page, self._run.spider
-        if url == lease.final.url:
+        if url == safe_url_string(lease.final.url):
             return True
         if page.address.kind is Kind.SITEMAP:
             to = locate_sitemap(url, page.address.url)

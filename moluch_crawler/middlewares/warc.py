@@ -1,7 +1,5 @@
 """Keeps every response in the WARC files, before anything else can act on it."""
 
-import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 from scrapy import Request
@@ -15,7 +13,7 @@ from moluch_crawler.warc.writer import Exchange, WarcWriter
 
 
 class WarcMiddleware:
-    """A middleware, and no extension: a page must wait for its record, or a kill could leave it without one."""
+    """A middleware, and no extension: a page whose record cannot be written must go no further."""
 
     def __init__(self, run: Run) -> None:
         self._run = run
@@ -24,8 +22,6 @@ class WarcMiddleware:
             run.folder.warc_folder, spider=spider.name, full_text=spider.full_text, years=years and str(years)
         )
         self._writer = run.resources.enter_context(writer)
-        # Compression and digests release the GIL, so this runs on a second core.
-        self._thread = run.resources.enter_context(ThreadPoolExecutor(1, "warc"))
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -34,7 +30,7 @@ class WarcMiddleware:
             raise NotConfigured
         return cls(run)
 
-    async def process_response(self, request: Request, response: Response) -> Response:
+    def process_response(self, request: Request, response: Response) -> Response:
         request.meta["fetched_at"] = fetched_at = utc_now()
         headers = [(name, value) for name, values in response.headers.items() for value in values]
         exchange = Exchange(
@@ -46,6 +42,6 @@ class WarcMiddleware:
             "download_stopped" in response.flags,
         )
         with self._run.stopping_on_error():
-            await asyncio.get_running_loop().run_in_executor(self._thread, self._writer.write, exchange)
+            self._writer.write(exchange)
             return response
         raise Interrupted

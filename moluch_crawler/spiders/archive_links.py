@@ -1,91 +1,23 @@
-"""The archive's links on a page, in page order, by the shape of their addresses alone."""
-
-import re
-from collections.abc import Iterator
-from urllib.parse import urljoin
+"""The link extractor of the journal's rule."""
 
 from scrapy.http import Response
 from scrapy.linkextractors import LinkExtractor
-from selectolax.lexbor import LexborNode
-from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses import archive
-from moluch_crawler.addresses.base import Address, Kind, origin_of, site_of
-from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.text import clean
-from moluch_crawler.spiders.pages import PageLink, document_of
-
-MAX_ANCHOR_LENGTH = 400
-
-_PAGER_TEXT = re.compile(
-    r"\d{1,4}|[›»>→…]+|(?:далее|дальше|след|впер[её]д|показать ещ[её]|ещ[её]|next|more)\b.{0,20}", re.I
-)
-# Menus hold most of a page's links, and they are absolute and lead elsewhere.
-_CANDIDATES = (
-    'a[href*="archive"], a[href]:not([href^="/"], [href^="http"], [href^="#"]), link[rel="next"][href]'
-)
+from moluch_crawler.addresses.base import Kind
+from moluch_crawler.extraction.archive_links import links_on
+from moluch_crawler.spiders.pages import PageLink, document_of, meta_of
 
 
 class ArchiveLinkExtractor(LinkExtractor):
     """Reads the tree that extraction has parsed: the stock extractor would cost more than all the rest."""
 
     def extract_links(self, response: Response) -> list[PageLink]:  # type: ignore[override]
-        document = document_of(response)
-        here = archive.locate(document.url)
-        links: dict[str, PageLink] = {}
-        for node, address in archive_links(document):
-            if not any(pattern.search(address.url) for pattern in self.allow_res):
-                continue
-            text = clean(node.text())[:MAX_ANCHOR_LENGTH]
-            if link := links.get(address.key):
-                # A picture or «Читать» may come before the title.
-                link.text = max(link.text, text, key=len)
-            else:
-                listed = bool(
-                    here
-                    and here.kind is Kind.ISSUE
-                    and address.kind is Kind.ARTICLE
-                    and address.issue == here.issue
-                )
-                links[address.key] = PageLink(address, text, listed=listed)
-        return list(links.values())
-
-
-def archive_links(document: Document) -> Iterator[tuple[LexborNode, Address]]:
-    """Links to an alias of the host are asked of the page's own; the path is left as the page gives it."""
-    origin, site = origin_of(document.url), site_of(document.url)
-    base_node = document.tree.css_first("head base[href]")
-    base = _join(document.url, base_node.attributes["href"] or "") if base_node else document.url
-    base_origin = origin if base == document.url else origin_of(base)
-    for node in document.tree.css(_CANDIDATES):
-        href = (node.attrs.get("href") or "").strip()
-        url = base_origin + href if href.startswith("/archive") else _join(base, href)
-        address = archive.locate(url)
-        if address and address.kind is not Kind.ARTICLE:
-            address = _listing(node, url, document.url)
-        if address and address.site == site:
-            if not address.url.startswith(f"{origin}/"):
-                address.url = origin + address.url.removeprefix(origin_of(address.url))
-            yield node, address
-
-
-def _listing(node: LexborNode, url: str, page_url: str) -> Address | None:
-    text = node.text().strip()
-    is_pager = node.attrs.get("rel") == "next" or bool(_PAGER_TEXT.fullmatch(text))
-    address = archive.locate(url, paging=is_pager)
-    if address and archive.may_be_first_page(address.key):
-        # Where pages count from 0, `page=1` is the second, and the first page offers it as «2» or «next».
-        here = archive.locate(page_url, paging=True)
-        offered_as_next = is_pager and text != "1" and not (here and archive.is_later_page(here.key))
-        if not offered_as_next or address.key.endswith("0"):
-            address.key = archive.listing_key(address.site, address.issue)
-    if address:
-        address.url = safe_url_string(address.url)
-    return address
-
-
-def _join(base: str, href: str) -> str:
-    try:
-        return urljoin(base, href)
-    except ValueError:
-        return base
+        ahead = meta_of(response).get("read_ahead")
+        here = archive.locate(response.url)
+        own_issue = here.issue if here and here.kind is Kind.ISSUE else None
+        return [
+            PageLink(address, text, listed=address.kind is Kind.ARTICLE and address.issue == own_issue)
+            for address, text in (ahead.links if ahead else links_on(document_of(response)))
+            if any(pattern.search(address.url) for pattern in self.allow_res)
+        ]

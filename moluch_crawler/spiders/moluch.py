@@ -12,12 +12,13 @@ from scrapy.spiders import Rule
 from moluch_crawler.addresses import archive
 from moluch_crawler.addresses.base import Address, Kind, site_of
 from moluch_crawler.extraction import moluch
+from moluch_crawler.extraction.archive_links import archive_links
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.issue_years import year_of_issue, years_on_index
 from moluch_crawler.extraction.not_content import says_not_found, why_not_content
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.items import ArticleItem
-from moluch_crawler.spiders.archive_links import ArchiveLinkExtractor, archive_links
+from moluch_crawler.spiders.archive_links import ArchiveLinkExtractor
 from moluch_crawler.spiders.base import HarvestSpider
 from moluch_crawler.spiders.pages import PageFailed, PageLink, PageMissing, document_of, meta_of, notes_on
 from moluch_crawler.spiders.sitemaps import sitemap_links
@@ -40,6 +41,7 @@ class MoluchSpider(HarvestSpider):
     )
     default_start_url = "https://moluch.ru/archive/"
     plan = "moluch_crawler.frontier.journal_plan.JournalPlan"
+    components = {"DOWNLOADER_MIDDLEWARES": {"moluch_crawler.middlewares.read_ahead.ReadAheadMiddleware": 10}}
     # One rule for the index, issues and articles: two would group a page's links by rule.
     rules = (Rule(ArchiveLinkExtractor(allow=archive.ARCHIVE_URL), callback="parse", follow=True),)
 
@@ -70,11 +72,13 @@ class MoluchSpider(HarvestSpider):
             self.parse_listing(response, address)
 
     def parse_article(self, response: Response) -> Iterator[ArticleItem]:
-        document, notes = document_of(response), notes_on(response)
+        notes, ahead = notes_on(response), meta_of(response).get("read_ahead")
         try:
-            extraction = moluch.extract(document, full_text=self.full_text)
+            extraction = (
+                ahead.extraction if ahead else moluch.extract(document_of(response), full_text=self.full_text)
+            )
         except NotAnArticle as error:
-            _refuse(document, f"no article ({error})")
+            _refuse(document_of(response), f"no article ({error})")
         record = extraction.record
         notes.title = record["title"]
         notes.text = lambda: " ".join([record["abstract"] or "", *record["keywords"]])

@@ -58,11 +58,15 @@ _documents: WeakKeyDictionary[Response, Document] = WeakKeyDictionary()
 _notes: WeakKeyDictionary[Response, Notes] = WeakKeyDictionary()
 
 
+def content_type_of(response: Response) -> str:
+    return (response.headers.get("Content-Type") or b"").decode("latin-1")
+
+
 def document_of(response: Response) -> Document:
     """The page, decoded and parsed once for the rules and the link extractor together."""
     if (document := _documents.get(response)) is None:
-        content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
-        document = _documents[response] = Document(decode_html(response.body, content_type), response.url)
+        html = decode_html(response.body, content_type_of(response))
+        document = _documents[response] = Document(html, response.url)
     return document
 
 

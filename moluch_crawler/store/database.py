@@ -80,7 +80,7 @@ class Database:
 
     def rows(self, query: Executable, **parameters: Any) -> list[Any]:
         with self.transaction() as connection:
-            return list(connection.execute(query, parameters))
+            return list(connection.execute(query, parameters).all())
 
     def scalar(self, query: Executable, **parameters: Any) -> Any:
         with self.transaction() as connection:
@@ -113,6 +113,9 @@ class Database:
             with self.transaction() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
                 connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+                # Each checkpoint waits for the disk; by default one comes every few dozen articles.
+                connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 8000")
+                connection.exec_driver_sql("PRAGMA cache_size = -16000")
         if revision != migrations.REVISIONS[-1]:
             with self.transaction() as connection:
                 if not self.is_shared:
