@@ -56,6 +56,18 @@ def test_workers_give_what_one_process_would(archive, monkeypatch, capsys):
     assert "alone" not in capsys.readouterr().err
 
 
+def test_where_no_worker_can_start_one_process_does_it_all(archive, monkeypatch, capsys):
+    def no_semaphores(*arguments):
+        raise NotImplementedError
+
+    archive.write(*(archive.page(each, 1) for each in archive.ids))
+    monkeypatch.setattr(sources, "SPAN_BYTES", 500)
+    monkeypatch.setattr(sources, "_cores", lambda: 2)
+    monkeypatch.setattr(sources, "ProcessPoolExecutor", no_semaphores)
+    assert reparse(archive.folder).new == len(archive.ids)
+    assert "alone" in capsys.readouterr().err
+
+
 def test_workers_start_from_a_zip_and_die_with_their_parent(archive, tmp_path):
     archive.write(*(archive.page(each, 1) for each in archive.ids))
     egg = tmp_path / "project.egg"
