@@ -29,6 +29,9 @@ class Author:
         return [[(Mark.AUTHOR + word,)] for word in sorted(self._whole)]
 
     def is_(self, printed: str) -> bool:
-        name = [fold(word) for word in words(printed)]
+        name = fold(" ".join(words(printed))).split()
+        if not self._whole.issubset(name):
+            return False
+        # An iterator, so that initials must come in the name's order.
         initials = (word[0] for word in name if word not in self._whole)
-        return self._whole.issubset(name) and all(initial in initials for initial in self._initials)
+        return all(initial in initials for initial in self._initials)
