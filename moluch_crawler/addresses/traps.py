@@ -25,6 +25,9 @@ _CALENDAR_WORD = re.compile(
 )
 _DATE_NAME = re.compile(r"(?:.*[\W_]|cal|start|end)?(?:year|month|week|day|date)s?\]?|yr|mo|mon|ym")
 _PAGER_NAME = re.compile(r"page|paged|pagen_\d+|page_?(?:no|num|number)|offset|start|limitstart|skip")
+_ID_NAME = re.compile(
+    r"\w*id|id\w*|[inpt]|no|nr|num|number|art|article|doc|doi|item|name|node|paper|path\W*|post|record|title"
+)
 _TOKEN_VALUE = re.compile(r"(?=.*\d)(?=.*[a-z])[\w-]{8,}|0\.\d{6,}|\d{10,}")
 _LIST_SEPARATOR = re.compile(r"[,;| ]+")
 
@@ -34,6 +37,7 @@ class Risk(Enum):
     PAGER = "an endless pager"
     COPIES = "one page under ever new parameters"
     COMBINATIONS = "ever new combinations of the same parameters"
+    VALUES = "ever new values of parameters that name no page"
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +82,8 @@ def families_of(key: str) -> list[Family]:
         families.append(Family(Risk.COPIES, path))
     if len(choices_in(key)) > 1:
         families.append(Family(Risk.COMBINATIONS, path))
+    if pairs and not any(_ID_NAME.fullmatch(name) for name, _ in pairs):
+        families.append(Family(Risk.VALUES, path))
     return families
 
 

@@ -21,7 +21,7 @@ from moluch_crawler.store.pace_copy import read_pace, write_pace
 ORDERS = ("bfs", "dfs", "tfidf", "hits", "hits-plain")
 DEFAULT_BUDGET = 100
 
-_SETTINGS = {
+_SETTINGS: dict[str, object] = {
     "TWISTED_REACTOR_ENABLED": False,
     # With more, the order would depend on which answer came first.
     "CONCURRENT_REQUESTS": 1,

@@ -1,7 +1,7 @@
 """Leaves a family of addresses alone once its pages have long led nowhere.
 
-A page leads somewhere if it gives an article, or a new link that is not more of the same: one that does not
-run the page's own risk, or that has words not met before, as a title has and "next month" has not.
+A page leads somewhere if it has an article, a new link that does not run the page's own risk, or words not
+met before: a table of contents has those, and an empty month has not.
 """
 
 import zlib
@@ -13,10 +13,17 @@ from moluch_crawler.spiders.pages import Notes
 from moluch_crawler.store.frontier import Frontier, Page
 from moluch_crawler.store.marks import Marks, was_answered_before
 
-MOST_BARREN_IN_A_ROW = {Risk.CALENDAR: 200, Risk.COPIES: 100, Risk.COMBINATIONS: 300, Risk.PAGER: 1_200}
+MOST_BARREN_IN_A_ROW = {
+    Risk.CALENDAR: 200,
+    Risk.COPIES: 100,
+    Risk.COMBINATIONS: 300,
+    Risk.PAGER: 1_200,
+    Risk.VALUES: 1_200,
+}
 MOST_CALENDAR_PAGES = 5_000
 """With no article. Every day of an endless calendar may have a new link."""
 _FEWEST_NEW_WORDS = 2
+_READ_CHARACTERS = 20_000
 
 
 class Traps:
@@ -27,8 +34,8 @@ class Traps:
         """For each family: barren pages in a row, all pages with no article, and the last one's text."""
         self._choices: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
         """The parameters read at each path. A new run learns them again, so lets each through once more."""
-        self._link_words: dict[str, set[str]] = {}
-        """For each family, the words of its pages' new links."""
+        self._words: set[str] = set()
+        self._families_met: set[Family] = set()
 
     def reset(self) -> None:
         self._counts.clear()
@@ -73,13 +80,14 @@ class Traps:
     def _leads_on(self, notes: Notes, families: list[Family]) -> bool:
         known = self._frontier.known([link.address.key for link in notes.links])
         new = [link for link in notes.links if link.address.key not in known]
-        words = {word for link in new for word in f"{link.text} {link.context}".split() if word.isalpha()}
+        text = " ".join([notes.text()[:_READ_CHARACTERS], *(link.text for link in new)])
+        fresh = set(filter(str.isalpha, text.split())) - self._words
+        self._words |= fresh
         # A run's first page only teaches, or each resumption would make "next month" news again.
-        met = self._link_words.setdefault(_name(families[0]), words)
-        fresh = words - met
-        met |= fresh
+        has_news = len(fresh) >= _FEWEST_NEW_WORDS and not self._families_met.isdisjoint(families)
+        self._families_met.update(families)
         risks = {family.risk for family in families}
-        return len(fresh) >= _FEWEST_NEW_WORDS or any(
+        return has_news or any(
             risks.isdisjoint(family.risk for family in self._suspicions(link.address.key)) for link in new
         )
 

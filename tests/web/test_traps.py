@@ -17,7 +17,7 @@ LIMIT = 20
 
 @pytest.fixture(autouse=True)
 def low_limits(monkeypatch):
-    monkeypatch.setattr(traps, "MOST_BARREN_IN_A_ROW", dict.fromkeys(Risk, LIMIT))
+    monkeypatch.setattr(traps, "MOST_BARREN_IN_A_ROW", dict.fromkeys(Risk, LIMIT) | {Risk.VALUES: 2 * LIMIT})
     monkeypatch.setattr(traps, "MOST_CALENDAR_PAGES", 2 * LIMIT)
 
 
@@ -61,6 +61,7 @@ def site_of_links(links_at):
         (busy_calendar, "calendar"),
         (lambda path: [f"/list?page={sum(numbers(path)) + 1}"], "pager"),
         (facets, "combinations"),
+        (lambda path: [f"/map?x={sum(numbers(path)) + 1}&zoom=1"], "ever new values"),
         (new_tokens(), "ever new parameters"),
         (lambda path: ["a/b/"], "one segment over 3 times"),
         (lambda path: [f"{path}{len(path)}/"], "over 20 segments"),
@@ -99,6 +100,18 @@ def test_a_journal_at_dated_addresses_is_read_whole_and_read_again(tmp_path):
     with serve(site) as server:
         assert len(crawl(tmp_path, f"{server.url}/", CONCURRENT_REQUESTS=1).records) == len(issues)
         assert crawl(tmp_path, f"{server.url}/", refresh="all").fetched == 1 + 2 * len(issues)
+
+
+def test_issues_with_nothing_but_titles_do_not_hide_a_later_one(tmp_path):
+    issues = [f"/archive/{year}/01/" for year in range(1970, 2000)]
+
+    def site(request):
+        word = "".join(chr(ord("a") + int(digit)) for digit in re.findall(r"\d", request.path))
+        pages = {"/": page(*issues), issues[-1]: page("/paper"), "/paper": paper("A late study")}
+        return Response(body=pages.get(request.path) or page("/scan.pdf", text=f"On {word} and anti{word}"))
+
+    with serve(site) as server:
+        assert len(crawl(tmp_path, f"{server.url}/").records) == 1
 
 
 @pytest.mark.parametrize(("form", "length"), [("/p/{}", 1000), ("/?id={}", 60), ("/?kind=a&id={}", 60)])
