@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from moluch_crawler.addresses import archive
-from moluch_crawler.addresses.base import Kind, site_of
+from moluch_crawler.addresses.base import Kind, bounded, site_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,4 +27,4 @@ def identify(record: Mapping[str, Any]) -> Identity:
     site = site_of(url)
     path = url.partition("://")[2].partition("/")[2]
     key = f"doi:{record['doi'].lower()}" if record.get("doi") else f"url:{site}/{path}"
-    return Identity(key, site, None, f"{site} {key}")
+    return Identity(bounded(key), site, None, bounded(f"{site} {key}"))

@@ -1,11 +1,13 @@
 """A page's place in a crawl, whichever way its address is spelt."""
 
+import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 from urllib.parse import urlsplit
 
 _ALIAS_PREFIXES = ("www.", "articles.")
+_LONGEST_KEY = 600
 
 
 class Kind(StrEnum):
@@ -26,6 +28,17 @@ class Address:
     site: str
     kind: Kind
     issue: int | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.key) > _LONGEST_KEY:
+            self.key = bounded(self.key)
+
+
+def bounded(key: str) -> str:
+    """PostgreSQL cannot index a value of a few thousand bytes."""
+    if len(key) <= _LONGEST_KEY:
+        return key
+    return f"{key[: _LONGEST_KEY - 41]} {hashlib.sha1(key.encode(), usedforsecurity=False).hexdigest()}"
 
 
 def origin_of(url: str) -> str:

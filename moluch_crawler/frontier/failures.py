@@ -16,6 +16,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from moluch_crawler.bodies import BrokenBody, TooLarge
 from moluch_crawler.extraction.document import PageTooComplex
 from moluch_crawler.extraction.not_content import why_not_content
+from moluch_crawler.extraction.text import clean
 from moluch_crawler.run import Interrupted
 from moluch_crawler.spiders.pages import PageFailed, PageMissing, PageSkipped, document_of
 from moluch_crawler.store.frontier import Ending
@@ -71,7 +72,7 @@ def describe(error: BaseException) -> str:
     for kind, cause in _CAUSES.items():
         if isinstance(error, kind):
             return cause
-    text = " ".join(str(error).split())
+    text = clean(str(error))
     if isinstance(error, DownloadConnectionRefusedError):
         text = (
             "its TLS certificate cannot be verified"

@@ -83,7 +83,7 @@ class Leases:
         headers = {}
         if self._run.crawl.phase is Phase.REFRESHING:
             validators = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
-            headers = {name: value.encode("latin-1") for name, value in validators.items() if value}
+            headers = {name: value for name, value in validators.items() if value}
         try:
             return Request(address.url, headers=headers, meta=meta, errback=self._errback, dont_filter=True)
         except ValueError as error:
@@ -123,8 +123,8 @@ class Leases:
         ending = lease.ending
         ending.status, ending.title = response.status, notes.title
         ending.etag, ending.last_modified = (
-            (response.headers.get(name) or b"").decode("latin-1") or None
-            for name in ("ETag", "Last-Modified")
+            _validator(response, "ETag"),
+            _validator(response, "Last-Modified"),
         )
         if not lease.items_in_pipelines:
             self.end(lease, ending)
@@ -230,3 +230,9 @@ class Leases:
             lease.ending.article_key = identify(adapter).key
         if lease.notes and not lease.items_in_pipelines:
             self.end(lease, lease.ending)
+
+
+def _validator(response: Response, header: str) -> str | None:
+    """Only what can be stored, and sent back, as it is."""
+    value = (response.headers.get(header) or b"").decode("latin-1")
+    return value if value and value.isascii() and value.isprintable() else None

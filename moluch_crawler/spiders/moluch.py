@@ -17,6 +17,7 @@ from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.issue_years import year_of_issue, years_on_index
 from moluch_crawler.extraction.not_content import says_not_found, why_not_content
 from moluch_crawler.extraction.result import NotAnArticle
+from moluch_crawler.extraction.text import clean
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.spiders.archive_links import ArchiveLinkExtractor
 from moluch_crawler.spiders.base import HarvestSpider
@@ -93,7 +94,7 @@ class MoluchSpider(HarvestSpider):
         document, notes = document_of(response), notes_on(response)
         links = self.links_by_rules(response)
         heading = document.tree.css_first("h1") or document.tree.css_first("title")
-        notes.title = " ".join(heading.text().split()) if heading else None
+        notes.title = clean(heading.text()) if heading else None
         if address.issue is None:
             contents = [link for link in links if link.address.issue is not None]
             if not contents and (not archive.is_later_page(address.key) or why_not_content(document)):

@@ -1,6 +1,7 @@
 """One contract for the frontier, on both databases."""
 
 import itertools
+import random
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -112,7 +113,7 @@ def test_scores_rank_the_queue_behind_the_start_pages(database):
 
 def test_a_key_is_text_whatever_it_holds(database):
     frontier = worker(database, new_crawl(database))
-    hostile = ["'; DROP TABLE pages; --", '"}]', "%s :x ?", "ключ" * 2_000]
+    hostile = ["'; DROP TABLE pages; --", '"}]', "%s :x ?", random.Random(1).randbytes(4_000).hex()]
     assert frontier.add([target(key) for key in hostile]) == len(hostile)
     assert frontier.add([target(key) for key in hostile]) == 0
 

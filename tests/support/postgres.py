@@ -65,6 +65,10 @@ class Postgres:
     def stop(self):
         self._run("pg_ctl", "-D", "db", "-m", "fast", "-w", "stop")
 
+    @property
+    def pid(self):
+        return int((self._folder / "db" / "postmaster.pid").read_text(encoding="utf-8").split()[0])
+
     def url(self, database):
         return f"postgresql://moluch:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 

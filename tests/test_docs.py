@@ -1,0 +1,61 @@
+"""The docs name the whole public surface, and their links lead somewhere."""
+
+import inspect
+import pkgutil
+import re
+from importlib import import_module
+
+import pytest
+
+from moluch_crawler import commands, settings
+from moluch_crawler.exporters.formats import FORMATS
+from moluch_crawler.items import ArticleItem
+from moluch_crawler.record import ALL_FIELDS
+from moluch_crawler.spiders.moluch import MoluchSpider
+from moluch_crawler.spiders.web import WebSpider
+from tests.support.shared import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MODULES = [
+    import_module(f"{commands.__name__}.{each.name}") for each in pkgutil.iter_modules(commands.__path__)
+]
+VERBS = {module.__name__.rpartition(".")[2]: module for module in MODULES if hasattr(module, "Command")}
+
+
+def read(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def test_every_command_argument_and_setting_is_in_the_reference():
+    names = [f"`scrapy {verb}" for verb in VERBS]
+    names += [f"`{name}`" for name in (*MoluchSpider.argument_names, *WebSpider.argument_names)]
+    names += [f"`{name}`" for name in vars(settings) if name.startswith("MOLUCH_")]
+    assert [name for name in names if name not in read("reference.md")] == []
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_every_option_is_in_the_docs(verb):
+    options = re.findall(r'add_argument\(\s*"(--[\w-]+)"', inspect.getsource(VERBS[verb]))
+    everything = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    assert [option for option in options if option not in everything] == []
+
+
+def test_every_field_and_format_is_described():
+    assert set(ArticleItem.fields) == set(ALL_FIELDS)
+    assert [name for name in ALL_FIELDS if f"`{name}`" not in read("record.md")] == []
+    assert [each.name for each in FORMATS if (each.ending or each.name) not in read("exports.md")] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
