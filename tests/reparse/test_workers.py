@@ -1,4 +1,3 @@
-import random
 import subprocess
 import sys
 import zipfile
@@ -9,6 +8,7 @@ import pytest
 from moluch_crawler.folder import DataFolder
 from moluch_crawler.reparse import sources
 from moluch_crawler.reparse.collection import reparse
+from moluch_crawler.warc import writer
 from tests.reparse.archives import SITE, Archive, answer
 from tests.support.commands import comparable, wait_until
 from tests.support.shared import ROOT
@@ -35,11 +35,11 @@ def archive(tmp_path):
 
 def test_workers_give_what_one_process_would(archive, monkeypatch, capsys):
     first, damaged, *rest = archive.ids
-    # A download that is itself a WARC file, and lies uncompressed inside ours.
+    # A download that is itself a WARC file, and lies in ours as it is, as deflate may leave packed data.
     inner = archive.write(archive.page(damaged, 9))
-    noise = random.Random(1).randbytes(40_000)
-    download = answer(f"{SITE}/file", 1, noise + inner.read_bytes() + noise)
-    file = archive.write(archive.page(first, 1), download)
+    monkeypatch.setattr(writer, "_LEVEL", 0)
+    download = answer(f"{SITE}/file", 1, bytes(2_000) + inner.read_bytes())
+    file = archive.write(download, archive.page(first, 1))
     assert inner.read_bytes() in file.read_bytes()
     inner.unlink()
     start = file.stat().st_size
