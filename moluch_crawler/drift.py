@@ -65,7 +65,8 @@ def _stopped(latest: Sequence[Any]) -> Iterator[tuple[str, str, list[str]]]:
         baseline = baseline[:LARGEST_BASELINE]
         filled = sum(bool(getattr(row, has)) for row in baseline)
         if len(baseline) >= SMALLEST_BASELINE and filled >= NEARLY_ALWAYS * len(baseline):
-            what = f"the field `{field}` has stopped coming (none in the last {len(without)} articles, {filled} in {len(baseline)} before)"
+            counts = f"none in the last {len(without)} articles, {filled} in {len(baseline)} before"
+            what = f"the field `{field}` has stopped coming ({counts})"
             yield field, what, [row.url for row in without]
 
 
@@ -88,8 +89,5 @@ def _contradicted(latest: Sequence[Any]) -> Iterator[tuple[str, str, list[str]]]
     for field in ("title", "authors", "year"):
         urls = [row.url for row in recent if field in (row.disagreements or ())]
         if len(urls) >= FEWEST_ARTICLES:
-            yield (
-                field,
-                f"the citation line disagrees with the field `{field}` in {len(urls)} of the last {len(recent)} articles",
-                urls,
-            )
+            share = f"{len(urls)} of the last {len(recent)} articles"
+            yield field, f"the citation line disagrees with the field `{field}` in {share}", urls

@@ -7,7 +7,7 @@ from functools import lru_cache
 from urllib.parse import urlsplit
 
 _ALIAS_PREFIXES = ("www.", "articles.")
-_LONGEST_KEY = 600
+_LONGEST_KEY = 2_000
 
 
 class Kind(StrEnum):

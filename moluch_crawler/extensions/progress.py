@@ -46,6 +46,8 @@ class Progress:
         say(f"Data folder {run.folder.path} : this run {run.mode} {crawl}")
         if run.database.is_shared:
             say(f"The collection and the queue are in {run.database.location}")
+        if run.arguments.topic and run.arguments.order in (None, "bfs", "dfs"):
+            say("The topic is not used: it steers only -a order=tfidf and -a order=hits.")
         if settings["JOBDIR"]:
             say("JOBDIR is not needed, and is not used: the same command always resumes the crawl.")
         if settings.getbool("MOLUCH_WARC") and run.mode in ("starts", "refreshes"):

@@ -169,10 +169,8 @@ class Verdict:
         ]
         if not short:
             return []
-        more = ", …" if len(short) > _SAMPLES else ""
-        return [
-            f"{counted(len(short), 'incomplete issue')} (articles stored of those listed): {', '.join(short[:_SAMPLES])}{more}."
-        ]
+        named = ", ".join(short[:_SAMPLES]) + (", …" if short[_SAMPLES:] else "")
+        return [f"{counted(len(short), 'incomplete issue')} (articles stored of those listed): {named}."]
 
     def _results(self) -> list[str]:
         run = self._run

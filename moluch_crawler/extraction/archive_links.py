@@ -17,6 +17,7 @@ MAX_ANCHOR_LENGTH = 400
 _PAGER_TEXT = re.compile(
     r"\d{1,4}|[›»>→…]+|(?:далее|дальше|след|впер[её]д|показать ещ[её]|ещ[её]|next|more)\b.{0,20}", re.I
 )
+_QUOTED_PATH = re.compile(r"""["'](/archive/\d+/\d+/?)\\?["']""")
 # Menus hold most of a page's links, and they are absolute and lead elsewhere.
 _CANDIDATES = (
     'a[href*="archive"], a[href]:not([href^="/"], [href^="http"], [href^="#"]), link[rel="next"][href]'
@@ -37,7 +38,21 @@ def links_on(document: Document) -> list[ArchiveLink]:
         # A picture or «Читать» may come before the title.
         if len(text) > len(first.text):
             links[address.key] = ArchiveLink(first.address, text)
+    for address in _articles_in_scripts(document):
+        links.setdefault(address.key, ArchiveLink(address, ""))
     return list(links.values())
+
+
+def _articles_in_scripts(document: Document) -> Iterator[Address]:
+    """An issue's page may show a section's articles only on a click, from data that it carries for its script."""
+    here = archive.locate(document.url)
+    if here and here.kind is Kind.ISSUE:
+        origin = origin_of(document.url)
+        for script in document.tree.css("script"):
+            for path in _QUOTED_PATH.findall(script.text().replace("\\/", "/")):
+                address = archive.locate_article(origin, here.site, path)
+                if address and address.issue == here.issue:
+                    yield address
 
 
 def archive_links(document: Document) -> Iterator[tuple[LexborNode, Address]]:

@@ -54,6 +54,7 @@ class FrontierScheduler(BaseScheduler):
             self._frontier.release(own=False)
             self._order.open(self._plan.is_listing, self._plan.keeps_visits)
             self._plan.begin()
+            run.row.renew(run.fetched, run.stored)
         self._keeper = asyncio.ensure_future(self._keep_alive())
 
     def close(self, reason: str) -> None:

@@ -22,6 +22,7 @@ LONGEST_WAIT_SECONDS = 2 * 3600
 """For a longer pause the run ends, and a later one keeps what is left of it."""
 LONGEST_PAUSE_SECONDS = 7 * 24 * 3600
 _BARE_429_SECONDS = 2
+_LONGEST_FIRST_WAIT = 15
 
 
 class PaceMiddleware:
@@ -48,15 +49,23 @@ class PaceMiddleware:
         request.meta["sent_at"] = time.time()
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if response.status in (429, 503):
-            seconds = retry_after(response)
-            if seconds is None and response.status == 429:
-                seconds = _BARE_429_SECONDS
-            if seconds:
-                site = request.meta["download_slot"]
-                self._unpaused.discard(site)
-                with self._run.stopping_on_error():
-                    self._hosts.pause(site, min(seconds, LONGEST_PAUSE_SECONDS))
+        if response.status not in (429, 503):
+            return response
+        seconds = retry_after(response)
+        if seconds is None and response.status == 429:
+            seconds = _BARE_429_SECONDS
+        if (
+            seconds
+            and seconds > _LONGEST_FIRST_WAIT
+            and "on_behalf_of" in request.meta
+            and not self._run.fetched
+        ):
+            # robots.txt is closed from the start: the user should hear of that now, and not in an hour.
+            request.meta["dont_retry"] = True
+        elif seconds and (site := request.meta.get("download_slot")):
+            self._unpaused.discard(site)
+            with self._run.stopping_on_error():
+                self._hosts.pause(site, min(seconds, LONGEST_PAUSE_SECONDS))
         return response
 
     def _take_turn(self, site: str) -> float:

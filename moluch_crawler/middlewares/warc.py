@@ -19,7 +19,10 @@ class WarcMiddleware:
         self._run = run
         spider, years = run.spider, run.arguments.years
         writer = WarcWriter(
-            run.folder.warc_folder, spider=spider.name, full_text=spider.full_text, years=years and str(years)
+            run.folder.warc_folder,
+            spider=spider.name,
+            full_text=spider.full_text,
+            years=str(years) if years else None,
         )
         self._writer = run.resources.enter_context(writer)
 

@@ -42,8 +42,6 @@ class Arguments:
         order = _choice(text, "order", orders)
         if "topic" in text:
             topic_terms(text["topic"])
-            if order in (None, "bfs", "dfs"):
-                raise WrongUsage("A topic steers only a topical order. Add -a order=tfidf or -a order=hits.")
         return cls(
             start_urls=_start_urls(text),
             order=order,

@@ -107,7 +107,10 @@ class Articles:
                 if not old or not is_news(record, old.record):
                     return Saved.SAME
                 saved = Saved.REPLACED
-                had = [name for name in FIELDS if old.record.get(name) or name in old.lost_fields]
+                # What reparse takes away, a better rule has; only a new fetch can show that the site did.
+                had = [
+                    name for name in FIELDS if (run_id and old.record.get(name)) or name in old.lost_fields
+                ]
                 lost = [name for name in had if not record.get(name)]
                 article_id = connection.scalar(
                     _REPLACE, values | {"of_key": identity.key, "lost_fields": lost or None}

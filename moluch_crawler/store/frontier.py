@@ -1,6 +1,6 @@
 """One crawl's queue and visited set. Few verbs: add, lease, end, release."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -125,6 +125,7 @@ class Frontier:
         unique = {target.address.key: target for target in reversed(targets)}
         found_at = found_at or tick()
         new_rows = []
+        amendments: defaultdict[tuple[str, ...], list[dict[str, Any]]] = defaultdict(list)
         queued = 0
         with self._database.transaction() as connection:
             take_turns(connection, self._crawl_id)
@@ -136,8 +137,10 @@ class Frontier:
                     new_rows.append(self._new_row(target, found_at))
                     queued += target.wanted
                 elif changes := self._amendment(row, target):
-                    connection.execute(_AMEND, changes | {"page": row.id, "was": row.state})
+                    amendments[tuple(changes)].append(changes | {"page": row.id, "was": row.state})
                     queued += changes.get("state") is State.QUEUED
+            for rows in amendments.values():
+                connection.execute(_AMEND, rows)
             if new_rows:
                 connection.execute(_INSERT, new_rows)
         return queued

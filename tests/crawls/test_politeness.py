@@ -70,6 +70,12 @@ def test_a_very_long_pause_ends_the_run_and_holds_for_the_next(work, server):
     assert len(server.requests) == asked
 
 
+def test_a_site_that_is_closed_from_the_start_is_not_waited_for(work, server):
+    server.faults.add(faults.status(503, retry_after=3600), on="everything")
+    assert "503" in work.crawl(server).exits(1).last_line
+    assert server.paths == ["/robots.txt"]
+
+
 def test_retries_back_off(work, journal, server):
     path = journal.path(min(journal.article_ids()))
     server.faults.add(faults.status(502), on=[path], times=2)

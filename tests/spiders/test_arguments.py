@@ -15,7 +15,7 @@ from moluch_crawler.spiders.moluch import MoluchSpider
         ({"years": ""}, "has no value"),
         ({"refresh": "yes"}, "all, failed"),
         ({"full_text": "maybe"}, "Choose one of"),
-        ({"topic": "сети"}, "order=tfidf"),
+        ({"topic": "и, или"}, "no word to look for"),
         ({"start_url": "ftp://example.org/"}, "not a web address"),
         ({"seeds": "no-such-file.txt"}, "cannot be read"),
         ({"accept_drift": "keyword"}, "Did you mean keywords"),

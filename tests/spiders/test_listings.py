@@ -60,3 +60,12 @@ def test_relative_links_follow_the_base():
     assert read('<head><base href="/"></head><a href="archive/7/">x</a>')[0] == [
         "https://moluch.ru/archive/7/"
     ]
+
+
+def test_an_issues_articles_are_found_in_its_scripts_data_too():
+    payload = (
+        r'{\"href\":\"/archive/5/2\"},"\/archive\/5\/3\/","/archive/6/4","/conf/archive/5/5","/archive/5/1"'
+    )
+    html = f'<a href="/archive/5/1/">x</a><script>self.__next_f.push([1,"{payload}"])</script>'
+    urls, _ = read(html, "https://moluch.ru/archive/5/")
+    assert urls == [f"https://moluch.ru/archive/5/{article}" for article in ("1/", "2", "3/")]
