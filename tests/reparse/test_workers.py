@@ -1,3 +1,4 @@
+import gzip
 import subprocess
 import sys
 import zipfile
@@ -8,7 +9,6 @@ import pytest
 from moluch_crawler.folder import DataFolder
 from moluch_crawler.reparse import sources
 from moluch_crawler.reparse.collection import reparse
-from moluch_crawler.warc import writer
 from tests.reparse.archives import SITE, Archive, answer
 from tests.support.commands import comparable, wait_until
 from tests.support.shared import ROOT
@@ -37,9 +37,10 @@ def test_workers_give_what_one_process_would(archive, monkeypatch, capsys):
     first, damaged, *rest = archive.ids
     # A download that is itself a WARC file, and lies in ours as it is, as deflate may leave packed data.
     inner = archive.write(archive.page(damaged, 9))
-    monkeypatch.setattr(writer, "_LEVEL", 0)
     download = answer(f"{SITE}/file", 1, bytes(2_000) + inner.read_bytes())
     file = archive.write(download, archive.page(first, 1))
+    records = gzip.decompress(file.read_bytes()).split(b"WARC/1.1\r\n")[1:]
+    file.write_bytes(b"".join(gzip.compress(b"WARC/1.1\r\n" + record, 0) for record in records))
     assert inner.read_bytes() in file.read_bytes()
     inner.unlink()
     start = file.stat().st_size
