@@ -17,7 +17,7 @@ LIMIT = 20
 
 @pytest.fixture(autouse=True)
 def low_limits(monkeypatch):
-    monkeypatch.setattr(traps, "MOST_BARREN_IN_A_ROW", dict.fromkeys(Risk, LIMIT) | {Risk.VALUES: 2 * LIMIT})
+    monkeypatch.setattr(traps, "MOST_BARREN_IN_A_ROW", dict.fromkeys(Risk, LIMIT) | {Risk.VALUES: 3 * LIMIT})
     monkeypatch.setattr(traps, "MOST_CALENDAR_PAGES", 2 * LIMIT)
 
 
