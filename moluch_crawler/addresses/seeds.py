@@ -1,9 +1,11 @@
 """Start addresses as people type them, and files of them as people save them."""
 
 import codecs
+import csv
 import ipaddress
 import re
 import unicodedata
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,8 +18,10 @@ MAX_FILE_BYTES = 20 * 2**20
 _WRAPPING = " \t\"'«»“”„‘’<>"
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 _HOST = re.compile(r"localhost|(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)\.?")
-# A comma inside an address is its own, unless it ends the line, or a space, a quote or another address follows.
-_CELL_BREAK = re.compile(r"""\t|(?<=["'])[,;]|[,;]+(?=$|[\s"']|https?://)|^[,;]+""")
+_CELL_BREAK = re.compile(
+    r"""\t | (?<=["'/])[,;] | ^\d*[,;] | [,;](?=$|[\s,;"'А-Яа-яЁё]|https?://)""", re.VERBOSE
+)
+_MOST_HEADERS = 3
 _COMMENT = re.compile(r"^(?:#|//(?![\w-]+[.:]))|\s#")
 _TYPED_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.I)
 
@@ -48,18 +52,18 @@ def parse_address(text: str) -> str | None:
 
 
 def read_seeds(path: str | Path) -> list[str]:
-    """The addresses in the file, in its order and once each. Lines before the first may be a header."""
+    """The addresses in the file, in its order and once each. A title and a header may come before the first."""
     addresses: list[str] = []
-    has_header = False
+    headers: list[str] = []
     for number, line in enumerate(read_text(Path(path).expanduser()).splitlines(), 1):
-        line = _COMMENT.split(line.translate(_INVISIBLE).strip().lstrip(_WRAPPING), maxsplit=1)[0]
-        cells = [cell for cell in (cell.strip().strip(_WRAPPING) for cell in _CELL_BREAK.split(line)) if cell]
-        if not cells or line.lower().startswith("sep="):
+        line = _COMMENT.split(line.translate(_INVISIBLE).strip(), maxsplit=1)[0]
+        cells = [cell for cell in (each.strip().strip(_WRAPPING) for each in _cells(line, headers)) if cell]
+        if not cells or cells[0].startswith("#"):
             continue
         if found := list(filter(None, map(parse_address, cells))):
             addresses += found
-        elif not addresses and not has_header and not re.search(r"[/:.]\S", line):
-            has_header = True
+        elif not addresses and len(headers) < _MOST_HEADERS and not re.search(r"/\S|\w\.[a-z]", line):
+            headers.append(line)
         else:
             raise WrongUsage(
                 f"Line {number} of {path} is not a web address: {line[:80]!r}. "
@@ -70,6 +74,14 @@ def read_seeds(path: str | Path) -> list[str]:
             f"{path} holds no address. Write one address a line, such as https://moluch.ru/archive/"
         )
     return list(dict.fromkeys(addresses))
+
+
+def _cells(line: str, headers: list[str]) -> list[str]:
+    """A header of several columns makes the file a table. Without one, a comma may be an address's own."""
+    if headers and (delimiter := re.search(r"[\t;|]|,(?! )", headers[-1])):
+        with suppress(csv.Error):
+            return next(csv.reader([line], delimiter=delimiter[0], skipinitialspace=True), [])
+    return _CELL_BREAK.split(line)
 
 
 def read_text(path: Path, role: str = "seeds") -> str:
@@ -88,7 +100,7 @@ def read_text(path: Path, role: str = "seeds") -> str:
         )
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "utf-16"
-    elif b"\0" in data[:200]:
+    elif data.count(0) > len(data) // 8:
         encoding = "utf-16-be" if data[::2].count(0) > data[1::2].count(0) else "utf-16-le"
     else:
         encoding = "utf-8"

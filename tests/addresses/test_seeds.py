@@ -12,7 +12,7 @@ URLS = ["https://example.org/archive/1/", "https://example.org/a,b?c=d;e"]
 @given(
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1251"]),
     line_break=st.sampled_from(["\n", "\r\n", "\r", "\n\n", "\n# пояснение\n", "\n;;\n"]),
-    header=st.sampled_from(["", "url", "Адрес статьи", "url;title", "sep=;", "Список на 2018 г."]),
+    header=st.sampled_from(["", "url", "Адрес статьи", "Список на 2018 г."]),
     form=st.sampled_from(
         ["{}", " {}\t", '"{}"', "«{}»", "<{}>", "{};", '"{}","note"', "1\t{}", "{}  # why", "\xa0{}"]
     ),
@@ -25,6 +25,20 @@ def test_a_file_as_people_save_it_gives_the_clean_addresses(
     path = tmp_path_factory.getbasetemp() / "seeds.txt"
     path.write_bytes(line_break.join(lines).encode(encoding))
     assert read_seeds(path) == URLS
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        'title,url,note\nFirst one,{},x\n"Second, last","{}",y',
+        'Выгрузка от 01.02.2024\n\n№;адрес\n1;{}\n2;"{}"\n;',
+        'sep=;\n{};x\n"{}";y',
+        "{},Главная\n{},второй адрес",
+    ],
+)
+def test_a_table_gives_its_column_of_addresses(tmp_path, table):
+    (tmp_path / "seeds.csv").write_text(table.format(*URLS), encoding="utf-8")
+    assert read_seeds(tmp_path / "seeds.csv") == URLS
 
 
 @pytest.mark.parametrize(
