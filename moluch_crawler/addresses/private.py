@@ -15,10 +15,8 @@ def is_private(host: str) -> bool:
     if (ip := _as_ip(host)) is None:
         return host == "localhost" or host.endswith(".localhost")
     if isinstance(ip, IPv6Address):
-        if any(ip in network for network in _CARRY_IPV4):
-            ip = IPv4Address(ip.packed[-4:])
-        else:
-            ip = ip.sixtofour or ip
+        carries_ipv4 = any(ip in network for network in _CARRY_IPV4)
+        ip = IPv4Address(ip.packed[-4:]) if carries_ipv4 else ip.sixtofour or ip
     return not ip.is_global or ip.is_multicast or any(ip in network for network in _ALSO_PRIVATE)
 
 
