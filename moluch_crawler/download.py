@@ -1,5 +1,7 @@
 """The HTTP download handler: Scrapy's aiohttp one, which costs far less CPU a page than its Twisted one."""
 
+from typing import Any
+
 import aiohttp
 import certifi
 from aiohttp.abc import AbstractResolver
@@ -7,6 +9,12 @@ from scrapy.core.downloader.handlers._aiohttp import AiohttpDownloadHandler, _Cl
 from scrapy.crawler import Crawler
 
 _LONGEST_HEADER = 2**16
+
+
+class _Request(aiohttp.ClientRequest):
+    def __init__(self, *arguments: Any, data: Any = None, **options: Any) -> None:
+        # An empty body would give a GET a Content-Length, which some firewalls refuse, and cost a task.
+        super().__init__(*arguments, data=data or None, **options)
 
 
 class HttpHandler(AiohttpDownloadHandler):
@@ -26,6 +34,7 @@ class HttpHandler(AiohttpDownloadHandler):
             connector=aiohttp.TCPConnector(local_addr=self._bind_address, limit=0, resolver=resolver),
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
+            request_class=_Request,
             response_class=_ClientResponse,
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
             # Real Content-Security-Policy headers pass aiohttp's 8 KB.

@@ -21,6 +21,7 @@ from moluch_crawler.store.tables import articles, pages, runs
 
 RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
 
+_EXISTS = select(articles.c.id).where(articles.c.key == bindparam("key"))
 _BY_KEY = select(*RECORD_COLUMNS, articles.c.lost_fields).where(articles.c.key == bindparam("key"))
 _REPLACE = update(articles).where(articles.c.key == bindparam("of_key")).returning(articles.c.id)
 
@@ -92,17 +93,21 @@ class Articles:
         self._insert = upsert(database.dialect, articles).on_conflict_do_nothing().returning(articles.c.id)
 
     def get(self, key: str) -> Stored | None:
-        rows = self._database.rows(_BY_KEY, key=key)
-        return Stored(record_of(rows[0]), rows[0].lost_fields or ()) if rows else None
+        with self._database.transaction():
+            if not self._database.quickly(_EXISTS, {"key": key}).fetchall():
+                return None
+            [row] = self._database.rows(_BY_KEY, key=key)
+        return Stored(record_of(row), row.lost_fields or ())
 
     def save(self, record: Record, disagreements: Sequence[str], run_id: int | None) -> Saved:
         """Adds the article, or corrects it, and indexes it for search. `record` comes from `complete`."""
         identity = identify(record)
         values = _values(identity, record, disagreements)
         with self._database.transaction() as connection:
-            saved = Saved.NEW
-            article_id = connection.scalar(self._insert, values | {"key": identity.key, "run_id": run_id})
-            if article_id is None:
+            new = values | {"key": identity.key, "run_id": run_id}
+            if inserted := self._database.quickly(self._insert, new).fetchall():
+                saved, article_id = Saved.NEW, inserted[0][0]
+            else:
                 old = self.get(identity.key)
                 if not old or not is_news(record, old.record):
                     return Saved.SAME

@@ -3,19 +3,20 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import Connection, Engine, Executable, NullPool, create_engine, inspect
+from sqlalchemy import ClauseElement, Connection, Engine, Executable, NullPool, create_engine, inspect
 from sqlalchemy.exc import DBAPIError
 
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.store import migrations
 from moluch_crawler.store.dialects import take_turns
 from moluch_crawler.store.location import Location
+from moluch_crawler.store.prepared import Prepared
 
 _MIGRATION_LOCK = 0
 _ANOTHER_FOLDER = "It was left untouched. Name another folder with -s MOLUCH_DATA_DIR=…"
@@ -51,6 +52,7 @@ class Database:
             raise NoCollection(self.location)
         self._engine = _engine_for(self.location)
         self.dialect = self._engine.dialect.name
+        self._prepared: dict[tuple[Any, ...], Prepared] = {}
         with self._explained():
             self._connection = self._engine.connect()
         try:
@@ -91,6 +93,21 @@ class Database:
         with self.transaction() as connection:
             return connection.execute(statement, parameters).rowcount
 
+    def quickly(self, statement: ClauseElement, *rows: Mapping[str, Any]) -> Any:
+        """Runs a long-lived statement for each row of parameters, in the caller's transaction.
+
+        Returns the driver's cursor, whose rows are plain tuples with no JSON decoded.
+        """
+        key = (statement, *rows[0])
+        if (prepared := self._prepared.get(key)) is None:
+            prepared = self._prepared[key] = Prepared(statement, self._engine.dialect, list(rows[0]))
+        cursor = self._connection.connection.cursor()
+        if len(rows) == 1:
+            cursor.execute(prepared.sql, prepared.parameters(rows[0]))
+        else:
+            cursor.executemany(prepared.sql, [prepared.parameters(row) for row in rows])
+        return cursor
+
     def stream(self, query: Executable) -> Iterator[Any]:
         """One snapshot in bounded memory, on a connection of its own, so that the caller may query meanwhile."""
         with self._explained(), self._engine.connect() as connection:
@@ -130,6 +147,8 @@ class Database:
             yield
         except DBAPIError as error:
             raise StoreError(self._advice(error.orig or error)) from error
+        except self._engine.dialect.loaded_dbapi.Error as error:
+            raise StoreError(self._advice(error)) from error
 
     def _advice(self, error: BaseException) -> str:
         cause = (str(error).strip().splitlines() or [type(error).__name__])[0].rstrip(".")

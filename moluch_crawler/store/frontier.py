@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, bindparam, exists, func, insert, select, update
+from sqlalchemy import BigInteger, Select, bindparam, exists, func, insert, select, update
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.clock import tick
@@ -62,13 +62,38 @@ class Ending:
     rejected: Mapping[str, Any] | None = None
 
 
+class Known(NamedTuple):
+    key: str
+    id: int
+    url: str
+    state: str
+    via: str
+    listed: bool
+    depth: int
+    reason: str
+
+
+class _Queued(NamedTuple):
+    id: int
+    url: str
+    key: str
+    site: str
+    kind: str
+    issue: int | None
+    via: str
+    depth: int
+    rank: float
+    year: int | None
+    listed: bool
+    reason: str | None
+    etag: str | None
+    last_modified: str | None
+
+
 _OF_CRAWL = pages.c.crawl_id == bindparam("crawl")
-_KNOWN = select(*pages.c["key", "id", "url", "state", "via", "listed", "depth", "reason"]).where(
-    _OF_CRAWL, among(pages.c.key, "keys")
-)
+_KNOWN = select(*pages.c[Known._fields]).where(_OF_CRAWL, among(pages.c.key, "keys"))
 _HEAD = (
-    select(*pages.c["id", "url", "key", "site", "kind", "issue", "via", "depth", "rank", "year", "reason"])
-    .add_columns(*pages.c["listed", "etag", "last_modified"])
+    select(*pages.c[_Queued._fields])
     .where(_OF_CRAWL, in_state(State.QUEUED))
     .order_by(pages.c.rank, pages.c.id)
     .limit(bindparam("limit"))
@@ -78,7 +103,7 @@ _HEAD_OF_SITE = _HEAD.where(pages.c.site == bindparam("of_site"))
 _NEXT_SITE = select(func.min(pages.c.site)).where(
     _OF_CRAWL, in_state(State.QUEUED), pages.c.site > bindparam("after")
 )
-_INSERT = insert(pages)
+_INSERT = insert(pages).inline()
 _BY_ID = update(pages).where(pages.c.id == bindparam("page"))
 _LEASE = _BY_ID.values(state=State.LEASED, run_id=bindparam("run"))
 _AMEND = _BY_ID.where(pages.c.state == bindparam("was"))
@@ -107,9 +132,10 @@ class Frontier:
         self._is_stack = is_stack
         self._last_site = ""
 
-    def known(self, keys: Sequence[str]) -> dict[str, Any]:
-        rows = self._database.rows(_KNOWN, crawl=self._crawl_id, keys=packed(keys))
-        return {row[0]: row for row in rows}
+    def known(self, keys: Sequence[str]) -> dict[str, Known]:
+        with self._database.transaction():
+            rows = self._database.quickly(_KNOWN, {"crawl": self._crawl_id, "keys": packed(keys)})
+            return {row[0]: Known._make(row) for row in rows}
 
     def would_change(self, targets: Sequence[Target]) -> list[bool]:
         known = self.known([target.address.key for target in targets])
@@ -140,9 +166,9 @@ class Frontier:
                     amendments[tuple(changes)].append(changes | {"page": row.id, "was": row.state})
                     queued += changes.get("state") is State.QUEUED
             for rows in amendments.values():
-                connection.execute(_AMEND, rows)
+                self._database.quickly(_AMEND, *rows)
             if new_rows:
-                connection.execute(_INSERT, new_rows)
+                self._database.quickly(_INSERT, *new_rows)
         return queued
 
     def add_alias(self, address: Address, of_key: str, depth: int) -> None:
@@ -157,24 +183,25 @@ class Frontier:
 
     def lease(self, limit: int, room: Callable[[str], int]) -> list[Page]:
         """Up to `limit` pages from the head of the queue, and of each site no more than its `room`."""
-        taken: list[Any] = []
+        taken: list[_Queued] = []
         per_site: Counter[str] = Counter()
 
-        def take(rows: Sequence[Any]) -> None:
-            for row in rows:
+        def take(head: Select[Any], **parameters: Any) -> bool:
+            """Whether the queue had any."""
+            rows = self._database.quickly(head, parameters | {"crawl": self._crawl_id}).fetchall()
+            for row in map(_Queued._make, rows):
                 if len(taken) < limit and per_site[row.site] < room(row.site):
                     per_site[row.site] += 1
                     taken.append(row)
+            return bool(rows)
 
-        with self._database.transaction() as connection:
-            head = self._database.rows(_HEAD, crawl=self._crawl_id, limit=limit)
-            take(head)
-            if head and not taken:
-                take(self._database.rows(_HEAD, crawl=self._crawl_id, limit=_HEAD_WINDOW))
-            if head and not taken and (site := self._next_free_site(room)):
-                take(self._database.rows(_HEAD_OF_SITE, crawl=self._crawl_id, of_site=site, limit=1))
+        with self._database.transaction():
+            if take(_HEAD, limit=limit) and not taken:
+                take(_HEAD, limit=_HEAD_WINDOW)
+                if not taken and (site := self._next_free_site(room)):
+                    take(_HEAD_OF_SITE, of_site=site, limit=1)
             if taken:
-                connection.execute(_LEASE, [{"page": row.id, "run": self._run_id} for row in taken])
+                self._database.quickly(_LEASE, *({"page": row.id, "run": self._run_id} for row in taken))
         return [_page_of(row) for row in taken]
 
     def end(self, page: Page, ending: Ending, at: int) -> bool:
@@ -199,7 +226,8 @@ class Frontier:
             }
         if ending.state is State.DONE:
             values["strikes"] = 0
-        return self._database.change(_END, **values) == 1
+        with self._database.transaction():
+            return bool(self._database.quickly(_END, values).rowcount)
 
     def release(self, *, own: bool) -> int:
         """Puts back the pages of dead runs, and with `own` those of this run too."""
@@ -215,7 +243,7 @@ class Frontier:
             with self._database.transaction() as connection:
                 take_turns(connection, self._crawl_id)
                 rows = [{"crawl": self._crawl_id, "of_key": key, "rank": rank} for key, rank in ranks.items()]
-                connection.execute(_RERANK, rows)
+                self._database.quickly(_RERANK, *rows)
 
     def has_pending(self) -> bool:
         """Whether a page is queued, or leased by another run."""
@@ -252,7 +280,7 @@ class Frontier:
             "title": target.anchor,
         }
 
-    def _amendment(self, row: Any, target: Target) -> dict[str, Any]:
+    def _amendment(self, row: Known, target: Target) -> dict[str, Any]:
         """What a further link changes about a known page."""
         _, _, url, state, via, listed, depth, _ = row
         changes: dict[str, Any] = {}
@@ -279,9 +307,18 @@ class Frontier:
         return changes
 
 
-def _page_of(row: Any) -> Page:
-    page_id, url, key, site, kind, issue, via, depth, rank, year, reason, listed, etag, last_modified = row
-    address = Address(url, key, site, Kind(kind), issue)
+def _page_of(row: _Queued) -> Page:
+    address = Address(row.url, row.key, row.site, Kind(row.kind), row.issue)
+    has_failed = row.reason is not None
     return Page(
-        page_id, address, Via(via), depth, rank, year, listed, reason is not None, etag, last_modified
+        row.id,
+        address,
+        Via(row.via),
+        row.depth,
+        row.rank,
+        row.year,
+        bool(row.listed),
+        has_failed,
+        row.etag,
+        row.last_modified,
     )

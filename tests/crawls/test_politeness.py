@@ -28,7 +28,7 @@ def test_the_defaults_are_slow_honest_and_closed(work, server):
     for request in server.requests:
         assert request.headers["user-agent"].startswith("moluch-crawler/")
         assert "a@example.org" in request.headers["user-agent"]
-        assert "x-evil" not in request.headers
+        assert not request.headers.keys() & {"x-evil", "content-length", "cookie"}
 
 
 def test_crawl_delay_and_disallow_are_obeyed(work, journal, server):
