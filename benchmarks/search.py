@@ -73,7 +73,7 @@ def fill(database: Database, count: int) -> None:
         page = {"crawl_id": crawl.id, "kind": "article", "via": "link", "listed": True, "state": "done"}
         page |= {"rank": 0, "depth": 2, "strikes": 0, "found_at": 0, "ended_at": 1, "status": 200}
         for record in records(count):
-            store.save(complete(record), (), run.id)
+            store.save(complete(record), run.id)
             where = identify(record)
             own = {"key": where.key, "site": where.site, "issue": where.issue}
             connection.execute(insert(pages), page | own | {"url": record["url"], "title": record["title"]})

@@ -25,6 +25,10 @@ def identify(record: Mapping[str, Any]) -> Identity:
         position = f"{address.site} {address.issue:06} {article_id:0>12}"
         return Identity(address.key, address.site, address.issue, position)
     site = site_of(url)
-    path = url.partition("://")[2].partition("/")[2]
-    key = f"doi:{record['doi'].lower()}" if record.get("doi") else f"url:{site}/{path}"
+    key = f"doi:{record['doi'].lower()}" if record.get("doi") else address_key(url)
     return Identity(bounded(key), site, None, bounded(f"{site} {key}"))
+
+
+def address_key(url: str) -> str:
+    """The key of an article that has nothing but its address to go by."""
+    return bounded(f"url:{site_of(url)}/{url.partition('://')[2].partition('/')[2]}")

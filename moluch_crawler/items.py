@@ -8,6 +8,7 @@ from typing import Any
 from itemadapter import ItemAdapter
 
 from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.record import NO_CLUES, Clues
 
 with warnings.catch_warnings():
     # It imports names that jsonschema has deprecated.
@@ -21,12 +22,12 @@ SCHEMA: dict[str, Any] = json.loads(
 
 class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
     jsonschema = SCHEMA
-    _disagreements: tuple[str, ...] = ()
+    _clues = NO_CLUES
 
     @classmethod
     def of(cls, extraction: Extraction, fetched_at: str) -> "ArticleItem":
         item = cls(extraction.record, fetched_at=fetched_at)
-        item._disagreements = extraction.disagreements
+        item._clues = extraction.clues
         return item
 
     @classmethod
@@ -36,6 +37,5 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
         return cls({name: value for name, value in ItemAdapter(item).items() if name in cls.fields})
 
 
-def disagreements_of(item: object) -> tuple[str, ...]:
-    """The fields that the page's citation line contradicts: evidence for the drift alarm, and no field."""
-    return item._disagreements if isinstance(item, ArticleItem) else ()
+def clues_of(item: object) -> Clues:
+    return item._clues if isinstance(item, ArticleItem) else NO_CLUES

@@ -1,6 +1,6 @@
 """The record of one article, as every layer and every export sees it."""
 
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 
 class Record(TypedDict):
@@ -33,6 +33,16 @@ class Record(TypedDict):
     references: NotRequired[list[str]]
 
 
+class Clues(NamedTuple):
+    """What a page tells the store beside its record."""
+
+    disagreements: tuple[str, ...] = ()
+    """The fields that its citation line contradicts: evidence for the drift alarm."""
+    claimed_url: str | None = None
+    """Its rel=canonical, where that is not the record's `url`: evidence that it is a copy."""
+
+
+NO_CLUES = Clues()
 ALL_FIELDS = tuple(Record.__annotations__)
 FULL_TEXT_FIELDS = ("text", "references")
 FIELDS = tuple(name for name in ALL_FIELDS if name not in FULL_TEXT_FIELDS)

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Self
 from weakref import WeakKeyDictionary
 
 from scrapy.crawler import Crawler
@@ -48,6 +49,17 @@ def run_of(crawler: Crawler) -> "Run":
 
 def opened_run(crawler: Crawler) -> "Run | None":
     return _runs.get(crawler)
+
+
+class RunComponent:
+    """A Scrapy component that takes part only in a harvest."""
+
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(run_of(crawler))
 
 
 class Run:

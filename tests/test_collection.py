@@ -52,7 +52,7 @@ def test_it_reads_while_a_crawl_writes(tmp_path, database_address):
         open_collection(database_address) as collection,
     ):
         with database.transaction():
-            Articles(database).save(article(3, "Мосты"), (), None)
+            Articles(database).save(article(3, "Мосты"))
             assert list(collection) == ARTICLES
             assert collection.status().articles == 2
         assert sorted(numbers(collection.search("мост"))) == [2, 3]

@@ -1,6 +1,7 @@
 import pytest
 
 from moluch_crawler import drift
+from moluch_crawler.record import Clues
 from moluch_crawler.replica import Journal
 from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.database import Database
@@ -17,7 +18,7 @@ def database(database_address):
 def store(database, ids, run, disagreements=(), **fields):
     for number in ids:
         record = TEMPLATE | {"url": f"https://moluch.ru/archive/1/{number}/", "year": 2018} | fields
-        Articles(database).save(complete(record), disagreements, run)
+        Articles(database).save(complete(record), run, Clues(tuple(disagreements)))
     return drift.alarms(database, "moluch.ru")
 
 

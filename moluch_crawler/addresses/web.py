@@ -1,6 +1,5 @@
 """The canonical form of any web address."""
 
-import hashlib
 import re
 from functools import lru_cache
 from urllib.parse import urljoin, urlsplit
@@ -9,8 +8,6 @@ from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses.base import Address, Kind, origin_of, site_of_netloc
 
-_LONGEST_KEY = 1_000
-"""PostgreSQL cannot index a much longer one."""
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 _NO_PAGE = re.compile(
@@ -86,8 +83,6 @@ def _key(netloc: str, path: str, pairs: list[str]) -> str:
         spelt = (_ESCAPE.sub(_respell, pair.replace("+", "%20")) for pair in pairs)
         # By name alone: the order of one name's values may matter, as in path[]=12&path[]=7.
         key += "?" + "&".join(sorted(spelt, key=lambda pair: pair.partition("=")[0]))
-    if len(key) > _LONGEST_KEY:
-        return f"{key[: _LONGEST_KEY - 65]}#{hashlib.sha256(key.encode()).hexdigest()}"
     return key
 
 

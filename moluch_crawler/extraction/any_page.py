@@ -2,11 +2,12 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from moluch_crawler.addresses import archive, web
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.extraction import moluch, publishers
-from moluch_crawler.extraction.canonical import believable_canonical
+from moluch_crawler.extraction.canonical import believable_canonical, claimed_canonical
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 
@@ -28,4 +29,5 @@ def extract(document: Document, *, full_text: bool = False) -> Extraction:
     if address := canonical or web.locate(document.url):
         extraction.record["url"] = address.url
     extraction.rules["url"] = "rel=canonical" if canonical else "address"
-    return extraction
+    claimed = None if canonical else claimed_canonical(document)
+    return replace(extraction, claimed_url=claimed.url) if claimed else extraction

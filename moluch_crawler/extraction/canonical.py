@@ -9,7 +9,7 @@ from collections import Counter
 from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from moluch_crawler.addresses import web
-from moluch_crawler.addresses.base import Address
+from moluch_crawler.addresses.base import Address, site_of
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.record import Record
 
@@ -37,14 +37,17 @@ def base_of(document: Document) -> str:
     return base if base.startswith(("http://", "https://")) else document.url
 
 
+def claimed_canonical(document: Document) -> Address | None:
+    """The target, if it is on the same site."""
+    node = document.tree.css_first("link[rel~=canonical i][href]")
+    target = web.resolve(base_of(document), node.attrs.sget("href")) if node else None
+    return target if target and target.site == site_of(document.url) else None
+
+
 def believable_canonical(document: Document, record: Record | None = None) -> Address | None:
     """The target, if it is on the same site, is no home page, and names this page and no other."""
-    node = document.tree.css_first("link[rel~=canonical i][href]")
-    if node is None:
-        return None
-    base = base_of(document)
-    here, target = web.locate(document.url), web.resolve(base, node.attrs.sget("href"))
-    if not here or not target or target.site != here.site:
+    target, here = claimed_canonical(document), web.locate(document.url)
+    if not here or not target:
         return None
     parts = urlsplit(target.url)
     if target.key == here.key or is_same_view(here, target):
@@ -55,6 +58,7 @@ def believable_canonical(document: Document, record: Record | None = None) -> Ad
         return target
     if record is None:
         return None
+    base = base_of(document)
     tagged = (web.resolve(base, tag.attrs.sget("content")) for tag in document.tree.css(_OWN_ADDRESS_TAGS))
     is_tagged = any(address and address.key == target.key for address in tagged)
     return target if is_tagged or _spells_the_article(target.url, record) else None

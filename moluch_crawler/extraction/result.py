@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from moluch_crawler.record import Record
+from moluch_crawler.record import Clues, Record
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +12,12 @@ class Extraction:
     """For each filled field, the rule that gave it."""
     disagreements: tuple[str, ...] = ()
     """Those of title, authors and year on which the page's citation line says something else."""
+    claimed_url: str | None = None
+    """A rel=canonical that the page alone gives no reason to believe."""
+
+    @property
+    def clues(self) -> Clues:
+        return Clues(self.disagreements, self.claimed_url)
 
 
 class NotAnArticle(Exception):

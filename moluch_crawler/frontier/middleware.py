@@ -1,26 +1,18 @@
 """The outermost spider middleware: hands a page's links to its lease, and counts its items."""
 
 from collections.abc import AsyncIterator
-from typing import Any, Self
+from typing import Any
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from moluch_crawler.frontier.failures import EXPECTED, ending_for
 from moluch_crawler.frontier.leases import Lease
-from moluch_crawler.run import Run, run_of
+from moluch_crawler.run import RunComponent
 from moluch_crawler.spiders.pages import forget
 
 
-class LeaseMiddleware:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(run_of(crawler))
-
+class LeaseMiddleware(RunComponent):
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         # The frontier has the start pages already, and knows whether they are to be read again.
         known = {address.url for address in self._run.spider.starts}

@@ -3,10 +3,8 @@
 import asyncio
 import logging
 import time
-from typing import Self
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.exceptions import (
     CannotResolveHostError,
     DownloadConnectionRefusedError,
@@ -19,7 +17,7 @@ from scrapy.http.request import NO_CALLBACK
 
 from moluch_crawler.addresses.base import origin_of
 from moluch_crawler.console import duration, say
-from moluch_crawler.run import Interrupted, Run, run_of
+from moluch_crawler.run import Interrupted, Run, RunComponent
 
 _CONNECTION_ERRORS = (
     CannotResolveHostError,
@@ -39,17 +37,13 @@ _LONGEST_PROBE_GAP = 15
 _MOST_FREE_RETRIES = 20
 
 
-class OutageMiddleware:
+class OutageMiddleware(RunComponent):
     def __init__(self, run: Run) -> None:
-        self._run = run
+        super().__init__(run)
         self._patience = run.crawler.settings.getfloat("MOLUCH_OUTAGE_SECONDS")
         self._answered: dict[str, tuple[float, str]] = {}
         """For each start site: when it last answered, and at which address."""
         self._checks: dict[str, asyncio.Future[bool]] = {}
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(run_of(crawler))
 
     def process_response(self, request: Request, response: Response) -> Response:
         if (site := request.meta.get("download_slot")) in self._run.spider.sites:

@@ -6,16 +6,14 @@ import time
 from collections import defaultdict
 from datetime import UTC
 from email.utils import parsedate_to_datetime
-from typing import Self
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
 from moluch_crawler.addresses.base import site_of_netloc
 from moluch_crawler.console import duration, say
-from moluch_crawler.run import Interrupted, Run, run_of
+from moluch_crawler.run import Interrupted, Run, RunComponent
 from moluch_crawler.store.hosts import Hosts
 
 LONGEST_WAIT_SECONDS = 2 * 3600
@@ -25,19 +23,15 @@ _BARE_429_SECONDS = 2
 _LONGEST_FIRST_WAIT = 15
 
 
-class PaceMiddleware:
+class PaceMiddleware(RunComponent):
     def __init__(self, run: Run) -> None:
-        self._run = run
+        super().__init__(run)
         self._hosts = Hosts(run.database)
         self._delay = run.crawler.settings.getfloat("DOWNLOAD_DELAY")
         self._enrolled: set[str] = set()
         self._unpaused: set[str] = set()
         """Sites that only we could have paused, and have not."""
         self._lines: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(run_of(crawler))
 
     async def process_request(self, request: Request) -> None:
         site = request.meta["download_slot"] = site_of_netloc(urlparse_cached(request).netloc)

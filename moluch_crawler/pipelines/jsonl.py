@@ -1,25 +1,20 @@
 """Keeps articles.jsonl: it grows during the crawl, and agrees with the database at the end."""
 
-from typing import Any, Self
+from typing import Any
 
 from itemadapter import ItemAdapter
-from scrapy.crawler import Crawler
 
 from moluch_crawler.articles_file import ArticlesFile
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.run import Run, run_of
+from moluch_crawler.run import Run, RunComponent
 from moluch_crawler.store.articles import complete
 
 
-class JsonLinesPipeline:
+class JsonLinesPipeline(RunComponent):
     def __init__(self, run: Run) -> None:
-        self._run = run
+        super().__init__(run)
         self._file = ArticlesFile(run.folder.articles_file, run.articles)
         self._appended = 0
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(run_of(crawler))
 
     def open_spider(self) -> None:
         self._file.open()

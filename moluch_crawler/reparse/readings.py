@@ -18,7 +18,7 @@ from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.identity import identify
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.ranges import Ranges
-from moluch_crawler.record import Record
+from moluch_crawler.record import NO_CLUES, Clues, Record
 from moluch_crawler.warc.reader import HEAD_BYTES, Archived, Damage, Span, SpanReader
 
 _LONGEST_REASON = 200
@@ -42,7 +42,7 @@ class Reading:
     key: str | None = None
     """The article's: that of the record, else the one that the address promises."""
     record: Record | None = None
-    disagreements: tuple[str, ...] = ()
+    clues: Clues = NO_CLUES
     is_out_of_scope: bool = False
     reason: str | None = None
     """Why a page that came with a status of success gives no record."""
@@ -114,5 +114,5 @@ def _accept(reading: Reading, extraction: Extraction, rules: Rules) -> None:
         reading.reason = f"rejected by the schema: {field}: {fault.message}"[:_LONGEST_REASON]
         return
     reading.key, reading.record = identify(record).key, record
-    reading.disagreements = extraction.disagreements
+    reading.clues = extraction.clues
     reading.is_out_of_scope = bool(rules.years and record["year"] and record["year"] not in rules.years)

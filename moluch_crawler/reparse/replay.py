@@ -9,7 +9,7 @@ from moluch_crawler.exporters.jsonl import json_line
 from moluch_crawler.record import ALL_FIELDS, Record
 from moluch_crawler.reparse.readings import Reading
 from moluch_crawler.reparse.summary import Sample
-from moluch_crawler.store.articles import Articles, complete, is_news
+from moluch_crawler.store.articles import Articles, Saved, complete, is_news
 from moluch_crawler.store.corrections import Corrections, Version
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.ledger import Ledger
@@ -43,7 +43,7 @@ class Replay:
         mended = last_id = 0
         with self._database.transaction():
             for key in self._ledger.superseded():
-                self._corrections.remove(key)
+                self._articles.remove(key)
             while pages := self._corrections.pages_to_review(last_id, _PAGES_AT_ONCE):
                 for page in pages:
                     since = _time(page.ended_at / 10**6 - _SECONDS_TO_END_A_PAGE) if page.was_refused else ""
@@ -72,18 +72,21 @@ class Replay:
             ledger.note_superseded(own)
         elif own and old and not seen and self._has_moved(key, old.record, record, reading.url):
             # To `save`, another address under the same DOI is another page, which corrects nothing.
-            self._corrections.remove(key)
+            self._articles.remove(key)
             old = None
         newest = seen.fetched_at if seen else old and old.record["fetched_at"]
         if reading.fetched_at >= (newest or ""):
-            ledger.note_article(key, reading.fetched_at)
             before = old or self._stored.get(own or "")
-            new = Version(complete({**_added_fields(before), **record}), reading.disagreements)
-            if not old or is_news(new.record, old.record):
-                self._articles.save(new.record, new.disagreements, None)
+            new = Version(complete({**_added_fields(before), **record}), reading.clues.disagreements)
+            is_change = not old or is_news(new.record, old.record)
+            if is_change and self._articles.save(new.record, clues=reading.clues) is Saved.SAME:
+                # A copy of an article that is stored under its canonical address.
+                return None
+            ledger.note_article(key, reading.fetched_at)
+            if is_change:
                 self._stored[key] = new
                 self._note_change(key, new.record, before, seen and seen.original)
-            elif own == key and new.disagreements != old.disagreements:
+            elif old and own == key and new.disagreements != old.disagreements:
                 self._corrections.set_disagreements(key, new.disagreements)
         return key
 

@@ -34,7 +34,7 @@ class WebSpider(HarvestSpider):
     argument_names = ("start_url", "seeds", "order", "topic", "refresh", "full_text", "follow")
     plan = "moluch_crawler.frontier.web_plan.WebPlan"
     rules = (Rule(PageLinkExtractor(), callback="parse", follow=True),)
-    custom_settings = {
+    components = {
         "DOWNLOAD_HANDLERS": dict.fromkeys(("http", "https"), "moluch_crawler.web_download.WebHandler"),
         # After redirects, so that it sees their responses first.
         "DOWNLOADER_MIDDLEWARES": {"moluch_crawler.middlewares.private.PublicOnlyMiddleware": 610},

@@ -6,13 +6,26 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, cast
 
-from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select, true, update
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Select,
+    bindparam,
+    column,
+    delete,
+    func,
+    or_,
+    select,
+    table,
+    true,
+    update,
+)
 
 from moluch_crawler.clock import tick
 from moluch_crawler.exporters.jsonl import json_line
-from moluch_crawler.identity import Identity, identify
+from moluch_crawler.identity import Identity, address_key, identify
 from moluch_crawler.ranges import Ranges
-from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, Record
+from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, NO_CLUES, Clues, Record
 from moluch_crawler.store import facts
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import upsert
@@ -23,6 +36,11 @@ RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
 
 _EXISTS = select(articles.c.id).where(articles.c.key == bindparam("key"))
 _BY_KEY = select(*RECORD_COLUMNS, articles.c.lost_fields).where(articles.c.key == bindparam("key"))
+_TWINS = select(articles.c.key, articles.c.authors).where(
+    (articles.c.key == bindparam("canonical")) | (articles.c.claimed_key == bindparam("canonical")),
+    articles.c.key != bindparam("key"),
+    articles.c.title == bindparam("title"),
+)
 _REPLACE = update(articles).where(articles.c.key == bindparam("of_key")).returning(articles.c.id)
 
 
@@ -62,8 +80,8 @@ def record_of(row: Any) -> Record:
     return cast(Record, record)
 
 
-def within(column: ColumnElement[Any], ranges: Ranges | None) -> ColumnElement[bool]:
-    return or_(*(column.between(*span) for span in ranges.spans)) if ranges else true()
+def within(number: ColumnElement[Any], ranges: Ranges | None) -> ColumnElement[bool]:
+    return or_(*(number.between(*span) for span in ranges.spans)) if ranges else true()
 
 
 def of_sites(sites: Sequence[str], years: Ranges | None, issues: Ranges | None) -> ColumnElement[bool]:
@@ -99,29 +117,48 @@ class Articles:
             [row] = self._database.rows(_BY_KEY, key=key)
         return Stored(record_of(row), row.lost_fields or ())
 
-    def save(self, record: Record, disagreements: Sequence[str], run_id: int | None) -> Saved:
+    def save(self, record: Record, run_id: int | None = None, clues: Clues = NO_CLUES) -> Saved:
         """Adds the article, or corrects it, and indexes it for search. `record` comes from `complete`."""
         identity = identify(record)
-        values = _values(identity, record, disagreements)
+        values = _values(identity, record, clues)
         with self._database.transaction() as connection:
+            twin = (
+                self._twin(identity.key, record, values["claimed_key"])
+                if identity.key.startswith("url:")
+                else None
+            )
+            if twin and clues.claimed_url:
+                return Saved.SAME
+            if twin:
+                self.remove(twin)
             new = values | {"key": identity.key, "run_id": run_id}
             if inserted := self._database.quickly(self._insert, new).fetchall():
-                saved, article_id = Saved.NEW, inserted[0][0]
-            else:
-                old = self.get(identity.key)
-                if not old or not is_news(record, old.record):
-                    return Saved.SAME
-                saved = Saved.REPLACED
-                # What reparse takes away, a better rule has; only a new fetch can show that the site did.
-                had = [
-                    name for name in FIELDS if (run_id and old.record.get(name)) or name in old.lost_fields
-                ]
-                lost = [name for name in had if not record.get(name)]
-                article_id = connection.scalar(
-                    _REPLACE, values | {"of_key": identity.key, "lost_fields": lost or None}
-                )
-            index_article(connection, article_id, record)
-        return saved
+                index_article(connection, inserted[0][0], record)
+                return Saved.REPLACED if twin else Saved.NEW
+            old = self.get(identity.key)
+            if not old or not is_news(record, old.record):
+                return Saved.SAME
+            # What reparse takes away, a better rule has; only a new fetch can show that the site did.
+            had = [name for name in FIELDS if (run_id and old.record.get(name)) or name in old.lost_fields]
+            values |= {
+                "of_key": identity.key,
+                "lost_fields": [name for name in had if not record.get(name)] or None,
+            }
+            index_article(connection, connection.execute(_REPLACE, values).scalar_one(), record)
+            return Saved.REPLACED
+
+    def remove(self, key: str) -> None:
+        """For an article that is now stored under another identity."""
+        own_id = column("rowid" if self._database.dialect == "sqlite" else "id", BigInteger)
+        article_id = select(articles.c.id).where(articles.c.key == key).scalar_subquery()
+        with self._database.transaction():
+            self._database.change(delete(table("article_search", own_id)).where(own_id == article_id))
+            self._database.change(delete(articles).where(articles.c.key == key))
+
+    def _twin(self, key: str, record: Record, claimed_key: str | None) -> str | None:
+        """An unproven rel=canonical joins two pages only if their titles and authors agree too."""
+        rows = self._database.rows(_TWINS, key=key, canonical=claimed_key or key, title=record["title"])
+        return next((row.key for row in rows if row.authors == record["authors"]), None)
 
     def count(self, *conditions: ColumnElement[bool]) -> int:
         return int(self._database.scalar(select(func.count()).select_from(articles).where(*conditions)))
@@ -147,7 +184,7 @@ def _with_full_text(record: Record) -> Record:
     return record
 
 
-def _values(identity: Identity, record: Record, disagreements: Sequence[str]) -> dict[str, Any]:
+def _values(identity: Identity, record: Record, clues: Clues) -> dict[str, Any]:
     return {name: record.get(name) for name in ALL_FIELDS} | {
         "extra": {name: value for name, value in record.items() if name not in ALL_FIELDS} or None,
         "position": identity.position,
@@ -155,5 +192,6 @@ def _values(identity: Identity, record: Record, disagreements: Sequence[str]) ->
         "issue_number": identity.issue,
         "stored_at": tick(),
         "line_crc": zlib.crc32(json_line(record)),
-        "disagreements": list(disagreements) or None,
+        "disagreements": list(clues.disagreements) or None,
+        "claimed_key": clues.claimed_url and address_key(clues.claimed_url),
     }

@@ -6,15 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import (
-    BigInteger,
     bindparam,
     case,
-    column,
-    delete,
     false,
     func,
     select,
-    table,
     true,
     union_all,
     update,
@@ -52,14 +48,6 @@ class Corrections:
 
     def set_disagreements(self, key: str, disagreements: Sequence[str]) -> None:
         self._database.change(_UPDATE, of_key=key, disagreements=list(disagreements) or None)
-
-    def remove(self, key: str) -> None:
-        """For an article that is now stored under another identity."""
-        own_id = column("rowid" if self._database.dialect == "sqlite" else "id", BigInteger)
-        article_id = select(articles.c.id).where(articles.c.key == key).scalar_subquery()
-        with self._database.transaction():
-            self._database.change(delete(table("article_search", own_id)).where(own_id == article_id))
-            self._database.change(delete(articles).where(articles.c.key == key))
 
     def count_without_full_text(self) -> int:
         return int(self._database.scalar(select(func.count()).where(_LACKS_TEXT)))

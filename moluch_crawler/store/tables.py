@@ -174,6 +174,7 @@ articles = Table(
     Column("stored_at", BigInteger, nullable=False, index=True),  # microseconds since 1970
     Column("line_crc", BigInteger, nullable=False),  # CRC-32 of its line in articles.jsonl
     Column("disagreements", _Json),  # fields that the citation line contradicts
+    Column("claimed_key", _Key),  # where its page's unproven rel=canonical points
     Column("lost_fields", _Json),  # fields that an earlier version of the page gave
     Column("url", Text, nullable=False),
     Column("title", Text, nullable=False),
@@ -203,3 +204,6 @@ articles = Table(
     Column("references", _Json),  # null unless the page was read with full_text
     Column("text", Text),
 )
+
+_CLAIMS = articles.c.claimed_key.is_not(None)
+Index("articles_by_claim", articles.c.claimed_key, sqlite_where=_CLAIMS, postgresql_where=_CLAIMS)

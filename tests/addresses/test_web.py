@@ -41,7 +41,7 @@ def test_pages_that_may_differ_have_different_keys():
     paths += [f"/{'x' * 3000}1", f"/{'x' * 3000}2"]
     keys = {*map(key, paths), locate("https://articles.example.test/a").key}
     assert len(keys) == len(paths) + 1
-    assert max(map(len, keys)) <= 1000
+    assert max(map(len, keys)) <= 2000
 
 
 def test_a_link_is_requested_as_it_is_given():

@@ -6,6 +6,7 @@ from itertools import count
 from sqlalchemy import insert, select
 
 from moluch_crawler.folder import DataFolder
+from moluch_crawler.record import Clues
 from moluch_crawler.replica import Journal
 from moluch_crawler.replica.messages import Request
 from moluch_crawler.store.articles import Articles, complete
@@ -61,7 +62,7 @@ class Archive:
 
     def store_record(self, record, disagreements=()):
         with open_for_writing(self.folder) as database:
-            Articles(database).save(complete(record), disagreements, None)
+            Articles(database).save(complete(record), clues=Clues(tuple(disagreements)))
         return complete(record)
 
     def add_page(self, url, state, key=None, kind="article", **values):

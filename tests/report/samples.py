@@ -14,7 +14,7 @@ def add_articles(database, *changes):
     with database.transaction():
         for number, fields in enumerate(changes, articles.count() + 1):
             record = {"url": f"{SITE}/archive/1/{number}/", "title": "Роща", "authors": ["Ким А."]}
-            articles.save(complete(record | {"source": "moluch"} | fields), (), None)
+            articles.save(complete(record | {"source": "moluch"} | fields))
 
 
 def add_crawl(database, *rows, spider="moluch", start=f"{SITE}/archive/"):

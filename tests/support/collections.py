@@ -19,7 +19,7 @@ def store(address, records):
     with Database(str(address), create=True) as database, database.transaction():
         articles = Articles(database)
         for record in records:
-            articles.save(record, (), None)
+            articles.save(record)
     return str(address)
 
 

@@ -36,6 +36,10 @@ def mixed(tmp_path_factory):
         "/mirror": paper("First study", doi="10.1234/one"),
         "/print/2": paper("Second study", canonical="/paper/2"),
         "/paper/2": paper("Second study"),
+        "/alias": paper("Sixth study", canonical="/paper/6"),
+        "/other": paper("Seventh study", canonical="/paper/6"),
+        "/paper/6": paper("Sixth study"),
+        "/late": paper("Sixth study", canonical="/paper/6"),
         "/same/3": paper("Third study", canonical="/same/"),
         "/same/4": paper("Fourth study", canonical="/same/"),
         "/print/5": page(head=canonical_tag("/paper/5")),
@@ -62,7 +66,7 @@ def mixed(tmp_path_factory):
 def test_each_article_is_stored_once_under_its_canonical_address(mixed):
     server, crawled = mixed
     urls = sorted(record["url"].removeprefix(server.url) for record in crawled.records)
-    assert urls == ["/a", "/paper/2", "/paper/5", "/same/3", "/same/4"]
+    assert urls == ["/a", "/other", "/paper/2", "/paper/5", "/paper/6", "/same/3", "/same/4"]
 
 
 def test_no_page_is_asked_for_twice_and_no_file_at_all(mixed):

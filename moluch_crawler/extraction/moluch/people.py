@@ -3,6 +3,7 @@
 from moluch_crawler.extraction.lines import text_of
 from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.moluch.article import Article, Rules
+from moluch_crawler.extraction.moluch.cells import cells_of
 from moluch_crawler.extraction.moluch.citation import Citation
 from moluch_crawler.extraction.moluch.names import Person, final_name, same_person, surname_first
 from moluch_crawler.extraction.moluch.page import Page
@@ -31,6 +32,15 @@ def supervisors(article: Article) -> Rules[list[Person]]:
             parts = line.text[label.end() :].replace(";", ",").split(",")
             named += [Person(name) for part in parts if (name := final_name(part.strip()))]
     yield named, "«Научный руководитель» in the body's byline"
+    if not article.header.authors and "уководител" in article.page.document.html:
+        yield _linked_supervisors(article.page), "links after «Научный руководитель»"
+
+
+def _linked_supervisors(page: Page) -> list[Person]:
+    """For a byline that stands above the title or below the text."""
+    labelled = (line for _, line in page.lines() if wording.SUPERVISORS_LABEL.match(line.text))
+    line = next((line for line in labelled if page.is_own(line.block)), None)
+    return [Person(cell.text, cell.author_id) for cell in cells_of(line) if cell.author_id] if line else []
 
 
 def _linked_people(page: Page) -> list[Person]:

@@ -122,6 +122,7 @@ def upgrade(op: Operations) -> None:
         Column("stored_at", BigInteger, nullable=False),
         Column("line_crc", BigInteger, nullable=False),
         Column("disagreements", JSON),
+        Column("claimed_key", _Key),
         Column("lost_fields", JSON),
         Column("url", Text, nullable=False),
         Column("title", Text, nullable=False),
@@ -149,6 +150,13 @@ def upgrade(op: Operations) -> None:
         Column("extra", JSON),
         Column("references", JSON),
         Column("text", Text),
+    )
+    op.create_index(
+        "articles_by_claim",
+        "articles",
+        ["claimed_key"],
+        sqlite_where=text("claimed_key IS NOT NULL"),
+        postgresql_where=text("claimed_key IS NOT NULL"),
     )
     op.create_index("ix_articles_position", "articles", ["position"])
     op.create_index("ix_articles_stored_at", "articles", ["stored_at"])
