@@ -33,7 +33,8 @@ def supervisors(article: Article) -> Rules[list[Person]]:
             named += [Person(name) for part in parts if (name := final_name(part.strip()))]
     yield named, "«Научный руководитель» in the body's byline"
     if not article.header.authors and "уководител" in article.page.document.html:
-        yield _linked_supervisors(article.page), "links after «Научный руководитель»"
+        whole_page = Page(article.page.document, article.tags)
+        yield _linked_supervisors(whole_page), "links after «Научный руководитель»"
 
 
 def _linked_supervisors(page: Page) -> list[Person]:
