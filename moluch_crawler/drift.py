@@ -12,6 +12,7 @@ from moluch_crawler.store.articles import Articles, of_sites
 from moluch_crawler.store.database import Database
 
 WATCHED = ("authors", "section", "abstract", "keywords", "year", "number", "pages", "published", "citation")
+_OF_LATER_YEARS = ("section", "abstract", "keywords", "published")
 FEWEST_ARTICLES = 8
 """With nine in ten filled, eight in a row without the field come by chance once in 100 million."""
 FEWEST_WITHIN_ONE_RUN = 40
@@ -57,7 +58,7 @@ def _stopped(latest: Sequence[Any]) -> Iterator[tuple[str, str, list[str]]]:
         if len(without) < FEWEST_ARTICLES:
             continue
         # Only articles as old or older show what to expect: whole early years may lack a field.
-        year = median_low([row.year or 9999 for row in without])
+        year = median_low([row.year or 9999 for row in without]) if field in _OF_LATER_YEARS else 9999
         baseline = [row for row in latest[len(without) :] if (row.year or 0) <= year]
         if len(without) < FEWEST_WITHIN_ONE_RUN:
             runs = {row.run_id for row in without[:FEWEST_ARTICLES]}

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import math
 from collections.abc import Mapping
 from contextlib import suppress
@@ -58,6 +59,8 @@ def crawl_to_the_end(process: CrawlerProcessBase, crawler: Crawler, arguments: M
     # What is loaded stays, and the collector need not walk it again after every few pages.
     gc.freeze()
     gc.set_threshold(20_000, 20, 20)
+    # Scrapy leaves the level to its handler, and so builds two records a page that nobody reads.
+    logging.getLogger("scrapy").setLevel(crawler.settings["LOG_LEVEL"])
     process.start()
     if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
         errors.append(crawling.exception())

@@ -34,7 +34,7 @@ DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,applicatio
 DOWNLOAD_MAXSIZE = MAX_BODY_BYTES
 DOWNLOAD_WARNSIZE = 0
 # A page is given two of these, which is under a minute.
-DOWNLOAD_TIMEOUT = 25
+DOWNLOAD_TIMEOUT = 20
 REDIRECT_MAX_TIMES = 10
 RETRY_TIMES = 4
 

@@ -14,7 +14,7 @@ from moluch_crawler.compare.answers import Answers
 from moluch_crawler.run import Run, run_of
 from moluch_crawler.signals import page_ended
 from moluch_crawler.spiders.pages import notes_on
-from moluch_crawler.store.frontier import Ending, Page
+from moluch_crawler.store.pages import Ending, Page
 from moluch_crawler.store.tables import State, Via
 from moluch_crawler.topical.evidence import Evidence, gather
 

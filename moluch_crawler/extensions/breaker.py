@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 
 from moluch_crawler.run import Run, run_of
 from moluch_crawler.signals import page_ended
-from moluch_crawler.store.frontier import Ending, Page
+from moluch_crawler.store.pages import Ending, Page
 from moluch_crawler.store.tables import State
 
 WINDOW = 20
@@ -23,7 +23,7 @@ class Breaker:
         self._run = run
         self._reasons: defaultdict[str, deque[str | None]] = defaultdict(lambda: deque(maxlen=WINDOW))
         self._streak: Counter[str] = Counter()
-        self._bad_since: dict[str, float] = {}
+        self._last_good: dict[str, float] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -34,15 +34,15 @@ class Breaker:
     def _page_ended(self, page: Page, ending: Ending) -> None:
         site = page.address.site
         if ending.state is State.DONE:
+            self._last_good[site] = time.monotonic()
             if site in self._reasons:
                 self._reasons[site].append(None)
                 self._streak[site] = 0
-                self._bad_since.pop(site, None)
         # A page that failed before says little about the site, and a block of them must not stop every run.
         elif ending.state is State.FAILED and not page.has_failed_before:
             self._reasons[site].append(ending.reason)
             self._streak[site] += 1
-            bad_for = time.monotonic() - self._bad_since.setdefault(site, time.monotonic())
+            bad_for = time.monotonic() - self._last_good.setdefault(site, time.monotonic())
             reasons = Counter(filter(None, self._reasons[site]))
             if reasons.total() >= MOST_FAILURES_IN_WINDOW or (
                 self._streak[site] >= SLOW_FAILURES and bad_for >= SLOW_SECONDS

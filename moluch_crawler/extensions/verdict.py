@@ -8,22 +8,17 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from moluch_crawler import drift
-from moluch_crawler.addresses.base import Kind
 from moluch_crawler.console import counted, duration, say
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.extensions.breaker import next_step
+from moluch_crawler.extensions.journal_verdict import judge_journal
 from moluch_crawler.run import Run, run_of
-from moluch_crawler.signals import page_ended
 from moluch_crawler.spiders.moluch import MoluchSpider
-from moluch_crawler.store import issues
 from moluch_crawler.store.backlog import STRIKES_TO_GIVE_UP
 from moluch_crawler.store.crawls import Phase, save_crawl
-from moluch_crawler.store.frontier import Ending, Page
 from moluch_crawler.store.tables import State, Via
 
 _SAMPLES = 5
-_MOST_DEAD_ARTICLES = 10
 
 
 class Verdict:
@@ -32,20 +27,14 @@ class Verdict:
         self._is_journal = isinstance(run.spider, MoluchSpider)
         self._started = time.monotonic()
         self._reason = "failed"
-        self._dead_articles: list[str] = []
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         verdict = cls(run_of(crawler))
-        crawler.signals.connect(verdict._page_ended, page_ended)
         crawler.signals.connect(verdict._spider_closed, signals.spider_closed)
         # After the feeds, which are written when the spider closes.
         crawler.signals.connect(verdict.conclude, signals.engine_stopped)
         return verdict
-
-    def _page_ended(self, page: Page, ending: Ending) -> None:
-        if ending.state is State.MISSING and page.is_listed and not page.has_failed_before:
-            self._dead_articles.append(page.address.url)
 
     def _spider_closed(self, reason: str) -> None:
         self._reason = reason
@@ -72,17 +61,13 @@ class Verdict:
         run = self._run
         is_finished = self._reason == "finished" and not run.is_stopping
         tally = run.backlog.tally()
-        if not (
-            is_finished
-            or run.is_stopping
-            or self._reason == "shutdown"
-            or self._reason.startswith("closespider")
-        ):
+        is_asked_for = self._reason == "shutdown" or self._reason.startswith("closespider")
+        if not (is_finished or is_asked_for or run.is_stopping):
             run.fail(
                 f"Scrapy closed the crawl early ({self._reason}). Run the same command again: it resumes."
             )
         failures = self._judge_failures(tally, is_finished)
-        journal = self._judge_journal(tally, is_finished) if self._is_journal else []
+        journal = judge_journal(run, tally, is_finished) if self._is_journal else []
         if is_finished and not run.abandoned & run.spider.sites:
             run.crawl.phase = Phase.FINISHED
             save_crawl(run.database, run.crawl)
@@ -124,53 +109,14 @@ class Verdict:
             given_up += run.backlog.strike_failed(run.row.id, but_not_of=sorted(run.abandoned))
         if given_up:
             lines.append(
-                f"{counted(given_up, 'page')} given up after failing in {STRIKES_TO_GIVE_UP} runs: "
-                "`scrapy status` lists them, and -a refresh=failed tries them again."
+                f"{counted(given_up, 'page')} given up after failing in {STRIKES_TO_GIVE_UP} runs, and "
+                "will fail no more: `scrapy status` lists them, and -a refresh=failed tries them again."
             )
         if tally[State.DISALLOWED]:
             lines.append(
                 f"{counted(tally[State.DISALLOWED], 'page')} not fetched, as robots.txt disallows them."
             )
         return lines
-
-    def _judge_journal(self, tally: Counter[State], is_finished: bool) -> list[str]:
-        run, lines = self._run, []
-        is_narrowed = run.arguments.years or run.arguments.issues or tally[State.HELD]
-        if not run.backlog.has_read(Kind.ARTICLE):
-            if is_finished and not (is_narrowed or tally[State.DISALLOWED] or run.problems):
-                run.fail(
-                    f"The archive shows no article. Look at {run.spider.start_urls[0]} with `scrapy inspect`."
-                )
-            elif is_finished and is_narrowed:
-                lines.append("No article is within the years, issues or depth that were asked for.")
-            elif not is_finished and not run.problems:
-                lines.append(
-                    "No article yet: breadth-first order reads every issue's page (some 600 on moluch.ru) before "
-                    "any article. For a quick look, add -a issues=237 or -a order=dfs."
-                )
-        if len(self._dead_articles) >= _MOST_DEAD_ARTICLES and not run.site_worked:
-            run.fail(
-                f"All {len(self._dead_articles):,} new articles that the issues list are not found, such as "
-                f"{self._dead_articles[0]} . Once the site is well, run again with -a refresh=failed"
-            )
-        lines += self._completeness()
-        for site in sorted(run.spider.sites):
-            lines += drift.never_seen(run.database, site)
-            for alarm in drift.alarms(run.database, site):
-                run.fail(alarm)
-        return lines
-
-    def _completeness(self) -> list[str]:
-        accounts = issues.completeness(self._run.database, self._run.crawl.id)
-        short = [
-            f"{each.issue} ({each.stored} of {each.listed})"
-            for each in accounts
-            if each.lacking or not each.listed
-        ]
-        if not short:
-            return []
-        named = ", ".join(short[:_SAMPLES]) + (", …" if short[_SAMPLES:] else "")
-        return [f"{counted(len(short), 'incomplete issue')} (articles stored of those listed): {named}."]
 
     def _results(self) -> list[str]:
         run = self._run

@@ -19,9 +19,7 @@ _PAGER_TEXT = re.compile(
 )
 _QUOTED_PATH = re.compile(r"""["'](/archive/\d+/\d+/?)\\?["']""")
 # Menus hold most of a page's links, and they are absolute and lead elsewhere.
-_CANDIDATES = (
-    'a[href*="archive"], a[href]:not([href^="/"], [href^="http"], [href^="#"]), link[rel="next"][href]'
-)
+_CANDIDATES = 'a[href*="archive"], a[href]:not([href^="/"], [href*=":"], [href^="#"]), link[rel="next"][href]'
 
 
 class ArchiveLink(NamedTuple):

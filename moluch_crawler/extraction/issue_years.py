@@ -42,7 +42,7 @@ def years_on_index(document: Document, issue_links: Sequence[tuple[LexborNode, i
         year = _only(_years_in(node.text())) or _in_attribute(node) or labels.get(node.mem_id)
         if year := year or _in_own_box(node, issues_under):
             found.setdefault(issue, set()).add(year)
-    years = {issue: year for issue, candidates in found.items() if (year := _only(candidates))}
+    years = {issue: year for issue, candidates in found.items() if (year := _only(candidates - {issue}))}
     return years if is_plausible(years) else {}
 
 

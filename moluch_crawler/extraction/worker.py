@@ -42,6 +42,7 @@ def serve() -> None:
     # Ctrl-C reaches the whole process group, and the crawl wants its last pages read.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.freeze()
+    gc.set_threshold(20_000)
     jobs, results = sys.stdin.buffer, sys.stdout.buffer
     while length := int.from_bytes(jobs.read(LENGTH_BYTES)):
         results.write(framed(read_article(*pickle.loads(jobs.read(length)))))

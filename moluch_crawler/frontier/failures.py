@@ -19,7 +19,7 @@ from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.run import Interrupted
 from moluch_crawler.spiders.pages import PageFailed, PageMissing, PageSkipped, document_of
-from moluch_crawler.store.frontier import Ending
+from moluch_crawler.store.pages import Ending
 from moluch_crawler.store.tables import State
 
 

@@ -6,13 +6,15 @@ from itertools import islice
 from moluch_crawler.addresses import archive
 from moluch_crawler.addresses.base import Address, Kind, origin_of
 from moluch_crawler.extraction.issue_years import is_plausible
+from moluch_crawler.frontier.dead_links import DeadLinks
 from moluch_crawler.frontier.orders import Order
 from moluch_crawler.frontier.plan import Plan
 from moluch_crawler.run import Run
 from moluch_crawler.spiders.pages import Notes
 from moluch_crawler.spiders.sitemaps import locate_sitemap
 from moluch_crawler.store import issues
-from moluch_crawler.store.frontier import Ending, Frontier, Page, Target
+from moluch_crawler.store.frontier import Frontier
+from moluch_crawler.store.pages import Ending, Page, Target
 from moluch_crawler.store.tables import State, Via
 
 LOOK_AHEAD = 3
@@ -29,6 +31,7 @@ class JournalPlan(Plan):
 
     def __init__(self, run: Run, frontier: Frontier, order: Order) -> None:
         super().__init__(run, frontier, order)
+        self._dead_links = DeadLinks(run)
         self._years = issues.years(run.database)
         self._origins = {address.site: origin_of(address.url) for address in run.spider.starts}
 
@@ -53,49 +56,57 @@ class JournalPlan(Plan):
         for site in self._origins:
             existing = issues.existing(run.database, run.crawl.id, site)
             last = max(existing, default=0)
-            run.backlog.requeue_issues(site, [*existing[-NEWEST_REREAD:], *self._numbers_past(last)])
+            newest = [issue for issue in existing if self.wants(site, issue, 0)][-NEWEST_REREAD:]
+            run.backlog.requeue_issues(site, [*newest, *self._numbers_past(last)])
+            run.backlog.requeue_doubtful_issues(site, up_to=last + issues.FARTHEST_ANNOUNCED)
 
     def queue_more(self) -> bool:
         sitemaps = filter(None, (locate_sitemap(url, robots) for url, robots in self.run.sitemaps))
-        return (
+        has_more = (
             self._queue([(address, Via.GUESS) for address in sitemaps])
-            or any([self._queue_guesses(site) for site in self._origins])  # noqa: C419 (every site's)
+            or sum(map(self._queue_guesses, self._origins)) > 0
             or super().queue_more()
         )
+        if not has_more and self._dead_links.are_suspicious:
+            self._dead_links.disbelieve()
+        return has_more
+
+    def doubts_the_site(self) -> bool:
+        return self._dead_links.are_suspicious or super().doubts_the_site()
 
     def judge(self, page: Page, ending: Ending, notes: Notes) -> None:
-        address = page.address
-        year_of = dict(notes.issue_years)
-        if notes.article_year and address.issue and (address.site, address.issue) not in self._years:
-            year_of[address.issue] = notes.article_year
-        if news := {
-            issue: year for issue, year in year_of.items() if self._years.get((address.site, issue)) != year
-        }:
-            issues.set_years(self.run.database, address.site, news)
-            self._years.update({(address.site, issue): year for issue, year in news.items()})
+        self._learn_years(page.address, notes)
         if notes.is_out_of_scope:
             ending.state, ending.year = State.HELD, notes.article_year
-        elif address.kind is Kind.ISSUE and page.via in (Via.GUESS, Via.PROBE):
-            if (
-                ending.state is State.DONE
-                and ending.status != 304
-                and not any(link.listed for link in notes.links)
-            ):
-                ending.state, ending.reason = State.MISSING, "it lists no article"
-            elif ending.state is State.FAILED and page.via is Via.PROBE:
-                # Sites answer in all sorts of ways for an issue that is not out yet. The next update asks again.
-                ending.state = State.SKIPPED
+        elif page.address.kind is Kind.ISSUE:
+            _judge_issue(page, ending, notes)
+        elif (
+            page.address.kind is Kind.SITEMAP and ending.state is State.FAILED and ending.status in (401, 403)
+        ):
+            ending.state = State.SKIPPED
         super().judge(page, ending, notes)
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
-        kind = page.address.kind
-        if to and to.site == page.address.site and (to.kind is kind or kind is Kind.INDEX):
-            return None
-        if kind is Kind.SITEMAP:
-            return Ending(State.SKIPPED, f"it redirects to {url}")
-        if kind is Kind.ISSUE and (page.via in (Via.GUESS, Via.PROBE) or (to and to.kind is Kind.INDEX)):
+        here = page.address
+        if here.kind is Kind.ISSUE and (to.issue != here.issue if to else page.via in (Via.GUESS, Via.PROBE)):
+            # To the index, or to the newest issue: a site's way of saying that there is none such yet.
             return Ending(State.MISSING, f"it redirects to {url}")
-        return Ending(State.FAILED, f"it redirects to {url}, which is no {kind} of this site")
+        if to and to.site == here.site and (to.kind is here.kind or here.kind is Kind.INDEX):
+            return None
+        if here.kind is Kind.SITEMAP:
+            return Ending(State.SKIPPED, f"it redirects to {url}")
+        return Ending(State.FAILED, f"it redirects to {url} , which is no {here.kind} of this site")
+
+    def _learn_years(self, address: Address, notes: Notes) -> None:
+        year_of = dict(notes.issue_years)
+        if notes.article_year and address.issue and (address.site, address.issue) not in self._years:
+            year_of[address.issue] = notes.article_year
+        news = {
+            issue: year for issue, year in year_of.items() if self._years.get((address.site, issue)) != year
+        }
+        if news:
+            issues.set_years(self.run.database, address.site, news)
+            self._years.update({(address.site, issue): year for issue, year in news.items()})
 
     def _queue_guesses(self, site: str) -> bool:
         run = self.run
@@ -140,3 +151,19 @@ class JournalPlan(Plan):
             Target(address, 1, via, rank=rank) for (address, via), rank in zip(wanted, ranks, strict=True)
         ]
         return self.frontier.add(targets) > 0
+
+
+def _judge_issue(page: Page, ending: Ending, notes: Notes) -> None:
+    is_read = ending.state is State.DONE and ending.status != 304
+    if (
+        is_read
+        and not any(link.listed for link in notes.links)
+        and not archive.is_later_page(page.address.key)
+    ):
+        # With a reason, each update reads it again.
+        ending.reason, ending.etag, ending.last_modified = "it lists no article", None, None
+        if page.via in (Via.GUESS, Via.PROBE):
+            ending.state = State.MISSING
+    elif ending.state is State.FAILED and page.via is Via.PROBE:
+        # Sites answer in all sorts of ways for an issue that is not out yet. The next update asks again.
+        ending.state = State.SKIPPED

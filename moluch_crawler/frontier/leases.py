@@ -28,7 +28,8 @@ from moluch_crawler.signals import page_ended
 from moluch_crawler.spiders.pages import Notes, PageLink
 from moluch_crawler.spiders.sitemaps import MAX_SITEMAP_BYTES, locate_sitemap
 from moluch_crawler.store.crawls import Phase
-from moluch_crawler.store.frontier import Ending, Frontier, Page, Target
+from moluch_crawler.store.frontier import Frontier
+from moluch_crawler.store.pages import Ending, Page, Target
 from moluch_crawler.store.tables import State, Via
 from moluch_crawler.store.visits import Visits
 from moluch_crawler.topical.evidence import gather
@@ -48,6 +49,7 @@ class Lease:
     """Set when the spider's output has ended."""
     links: list[PageLink] = field(default_factory=list)
     items_in_pipelines: int = 0
+    was_dropped: bool = False
 
     def unseen(self, links: list[PageLink]) -> list[PageLink]:
         return self.leases.unseen(self, links)
@@ -80,14 +82,16 @@ class Leases:
         meta = {"lease": lease, "unseen": lease.unseen, "depth": page.depth}
         if address.kind is Kind.SITEMAP:
             meta |= _SITEMAP_META
-        headers = {}
-        if self._run.crawl.phase is Phase.REFRESHING:
-            validators = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
-            headers = {name: value for name, value in validators.items() if value}
         try:
-            return Request(address.url, headers=headers, meta=meta, errback=self._errback, dont_filter=True)
+            return Request(
+                address.url,
+                headers=self._validators(page),
+                meta=meta,
+                errback=self._errback,
+                dont_filter=True,
+            )
         except ValueError as error:
-            self.end(lease, Ending(State.SKIPPED, describe(error)), was_asked=False)
+            self.end(lease, Ending(State.FAILED, describe(error)), was_asked=False)
             return None
 
     def follows(self, lease: Lease, url: str) -> bool:
@@ -148,8 +152,13 @@ class Leases:
     def _store(self, lease: Lease, ending: Ending) -> None:
         """The page's links and its end, in one transaction."""
         page, notes, now = lease.page, lease.notes or Notes(), tick()
-        if ending.status == 304:
+        if ending.status == 304 and not self._validators(page):
+            ending.state, ending.reason = State.FAILED, "HTTP 304, though the page was asked for whole"
+        elif ending.status == 304:
             ending.etag, ending.last_modified = page.etag, page.last_modified
+        elif lease.was_dropped:
+            # Or a 304 would keep the article from a later run that wants it.
+            ending.etag = ending.last_modified = None
         if self._order.is_topical and page.via is not Via.START:
             ending.score = -page.rank
         with self._run.database.transaction():
@@ -166,6 +175,12 @@ class Leases:
                 if self._visits and lease.notes and page.address.kind is not Kind.SITEMAP:
                     self._visit(self._visits, page, notes)
             self._frontier.end(page, ending, now)
+
+    def _validators(self, page: Page) -> dict[str, str]:
+        if self._run.crawl.phase is not Phase.REFRESHING:
+            return {}
+        validators = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
+        return {name: value for name, value in validators.items() if value}
 
     def _visit(self, visits: Visits, page: Page, notes: Notes) -> None:
         links = [(link.address.key, link.text, link.context) for link in notes.links]
@@ -226,7 +241,9 @@ class Leases:
         lease.items_in_pipelines -= 1
         if failure:
             lease.ending = failure
-        elif stored is not None and "source" in (adapter := ItemAdapter(stored)):
+        elif stored is None:
+            lease.was_dropped = True
+        elif "source" in (adapter := ItemAdapter(stored)):
             lease.ending.article_key = identify(adapter).key
         if lease.notes and not lease.items_in_pipelines:
             self.end(lease, lease.ending)

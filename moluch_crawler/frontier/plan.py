@@ -8,7 +8,8 @@ from moluch_crawler.frontier.orders import Order
 from moluch_crawler.run import Run
 from moluch_crawler.spiders.pages import Notes
 from moluch_crawler.store.crawls import Phase, save_crawl
-from moluch_crawler.store.frontier import Ending, Frontier, Page, Target
+from moluch_crawler.store.frontier import Frontier
+from moluch_crawler.store.pages import Ending, Page, Target
 from moluch_crawler.store.tables import State, Via
 
 _SECOND_CHANCE_MICROSECONDS = 10 * 60 * 10**6
@@ -47,7 +48,7 @@ class Plan:
         if run.mode != "starts":
             backlog.requeue_disallowed()
             if run.mode == "refreshes":
-                backlog.requeue_everything()
+                backlog.requeue_everything(self.wants)
             elif run.mode == "updates":
                 self.requeue_for_update()
             if run.arguments.refresh == "failed":
@@ -66,6 +67,9 @@ class Plan:
     def queue_more(self) -> bool:
         """Called when the queue has run dry. False if the crawl is finished."""
         return self._retry_failed() or self._try_control()
+
+    def doubts_the_site(self) -> bool:
+        return self.run.failed > 0 and not self.run.site_worked
 
     def refuses(self, page: Page) -> Ending | None:
         """How a page that is in scope ends, if it is not to be asked for."""
@@ -94,7 +98,7 @@ class Plan:
 
     def _try_control(self) -> bool:
         """Tells a bad page from a bad site, in a run with nothing else to go by: asks for a good page again."""
-        if self._has_tried_control or self.run.site_worked or not self.run.failed:
+        if self._has_tried_control or not self.doubts_the_site():
             return False
         self._has_tried_control = True
         return self.run.backlog.requeue_one_good(self.content)

@@ -18,7 +18,8 @@ from moluch_crawler.frontier.plan import Plan
 from moluch_crawler.run import Run, harvests, run_of
 from moluch_crawler.store.crawls import LEASE_SECONDS
 from moluch_crawler.store.dialects import take_turns
-from moluch_crawler.store.frontier import Ending, Frontier, Target
+from moluch_crawler.store.frontier import Frontier
+from moluch_crawler.store.pages import Ending, Target
 from moluch_crawler.store.tables import State
 
 _POLL_SECONDS = 0.25

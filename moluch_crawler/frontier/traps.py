@@ -10,8 +10,9 @@ from collections import defaultdict
 from moluch_crawler.addresses.traps import Family, Risk, choices_in, families_of, past_a_limit
 from moluch_crawler.run import Run
 from moluch_crawler.spiders.pages import Notes
-from moluch_crawler.store.frontier import Frontier, Page
+from moluch_crawler.store.frontier import Frontier
 from moluch_crawler.store.marks import Marks, was_answered_before
+from moluch_crawler.store.pages import Page
 
 MOST_BARREN_IN_A_ROW = {
     Risk.CALENDAR: 200,

@@ -10,8 +10,9 @@ from moluch_crawler.frontier.plan import Plan
 from moluch_crawler.frontier.traps import Traps
 from moluch_crawler.run import Run
 from moluch_crawler.spiders.pages import Notes
-from moluch_crawler.store.frontier import Ending, Frontier, Page, Target
+from moluch_crawler.store.frontier import Frontier
 from moluch_crawler.store.marks import skipped_by_reason
+from moluch_crawler.store.pages import Ending, Page, Target
 from moluch_crawler.store.tables import State, Via
 from moluch_crawler.web_download import PRIVATE_REASON
 

@@ -97,7 +97,11 @@ class MoluchSpider(HarvestSpider):
         notes.title = clean(heading.text()) if heading else None
         if address.issue is None:
             contents = [link for link in links if link.address.issue is not None]
-            if not contents and (not archive.is_later_page(address.key) or why_not_content(document)):
+            # A home page, or a choice of years, shows only the way to the issues.
+            leads_on = archive.is_later_page(address.key) or any(
+                link.address.key != address.key for link in links
+            )
+            if not contents and (not leads_on or why_not_content(document)):
                 _refuse(document, "it shows no issue or article")
             issue_links = [
                 (node, to.issue) for node, to in archive_links(document) if to.kind is Kind.ISSUE and to.issue

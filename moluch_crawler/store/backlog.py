@@ -13,6 +13,10 @@ from moluch_crawler.store.tables import State, Via, in_state, pages
 STRIKES_TO_GIVE_UP = 3
 _BATCH = 20_000
 _ENDED = pages.c.state.not_in([State.QUEUED, State.LEASED, State.HELD])
+_LINKED_ISSUE = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK)
+
+Wants = Callable[[str, int | None, int, int | None], bool]
+"""Whether a page is in scope, by its site, issue, depth and year."""
 
 
 class Backlog:
@@ -26,41 +30,47 @@ class Backlog:
     def _requeue(self, condition: ColumnElement[bool], **values: Any) -> int:
         return self._set(condition & _ENDED, state=State.QUEUED, **values)
 
-    def rescope(self, wants: Callable[[str, int | None, int, int | None], bool]) -> None:
-        """Holds or queues each waiting page, by `wants(site, issue, depth, year)`."""
-        waiting = select(*pages.c["id", "state", "site", "issue", "depth", "year"]).where(
-            self._of_crawl, pages.c.state.in_([State.QUEUED, State.HELD])
+    def _move(self, which: ColumnElement[bool], wants: Wants, otherwise: State | None, **values: Any) -> None:
+        """Queues those of the pages that are wanted, in bounded memory."""
+        chosen = select(*pages.c["id", "state", "site", "issue", "depth", "year"]).where(
+            self._of_crawl, which
         )
+        batch = chosen.where(pages.c.id > bindparam("after")).order_by(pages.c.id).limit(_BATCH)
         move = update(pages).where(pages.c.id == bindparam("page"), pages.c.state == bindparam("was"))
         last_id = 0
         with self._database.transaction() as connection:
-            while rows := self._database.rows(
-                waiting.where(pages.c.id > last_id).order_by(pages.c.id).limit(_BATCH)
-            ):
+            while rows := self._database.rows(batch, after=last_id):
                 moves = [
-                    {"page": page_id, "was": was, "state": state}
+                    {"page": page_id, "was": was, "state": state, **values}
                     for page_id, was, *facts in rows
-                    if (state := State.QUEUED if wants(*facts) else State.HELD) != was
+                    if (state := State.QUEUED if wants(*facts) else otherwise or was) != was
                 ]
                 if moves:
                     connection.execute(move, moves)
                 last_id = rows[-1].id
+
+    def rescope(self, wants: Wants) -> None:
+        self._move(pages.c.state.in_([State.QUEUED, State.HELD]), wants, State.HELD)
 
     def requeue_start(self, address: Address, rank: float, *, even_if_read: bool) -> None:
         unread = pages.c.state.not_in([State.DONE, State.ALIAS])
         page = pages.c.key == address.key
         self._requeue(page if even_if_read else page & unread, url=address.url, rank=rank)
 
-    def requeue_everything(self) -> None:
-        self._requeue(pages.c.state != State.ALIAS, strikes=0)
+    def requeue_everything(self, wants: Wants) -> None:
+        """But for an alias that was never asked for: its page is read through the address that led to it."""
+        self._move(_ENDED & pages.c.first_ended_at.is_not(None), wants, None, strikes=0)
+
+    def requeue_pages(self, ids: Sequence[int]) -> None:
+        self._requeue(pages.c.id.in_(ids))
 
     def requeue_disallowed(self) -> None:
         """It costs no request to ask today's robots.txt."""
         self._requeue(pages.c.state == State.DISALLOWED)
 
     def requeue_given_up(self) -> None:
-        listed_but_gone = (pages.c.state == State.MISSING) & pages.c.listed
-        self._requeue((pages.c.state == State.GIVEN_UP) | listed_but_gone, strikes=0)
+        promised = (pages.c.state == State.MISSING) & (pages.c.listed | _LINKED_ISSUE)
+        self._requeue((pages.c.state == State.GIVEN_UP) | promised, strikes=0)
 
     def requeue_missing(self) -> None:
         self._requeue(pages.c.state == State.MISSING)
@@ -69,16 +79,32 @@ class Backlog:
         return self._requeue((pages.c.state == State.FAILED) & (pages.c.ended_at < ended_before))
 
     def requeue_issues(self, site: str, numbers: Sequence[int]) -> None:
-        """The pages of these issues and of later ones that were linked, and the articles that they listed in vain."""
-        chosen = pages.c.issue.in_(numbers) | ((pages.c.via == Via.LINK) & (pages.c.issue > min(numbers)))
+        """The pages of these issues, and the articles that they listed in vain."""
         listing = (pages.c.kind == Kind.ISSUE) & pages.c.state.in_([State.DONE, State.MISSING, State.SKIPPED])
         awaited = pages.c.listed & (pages.c.state == State.MISSING)
-        self._requeue((pages.c.site == site) & chosen & (listing | awaited))
+        self._requeue((pages.c.site == site) & pages.c.issue.in_(numbers) & (listing | awaited))
+
+    def requeue_doubtful_issues(self, site: str, up_to: int) -> None:
+        """A whole issue is too much to lose to one bad moment: those that were empty, or linked and not found."""
+        ours = (pages.c.site == site) & _LINKED_ISSUE & (pages.c.issue <= up_to)
+        self._requeue(ours & (pages.c.state == State.DONE) & pages.c.reason.is_not(None))
+        not_found = (pages.c.state == State.MISSING) & (pages.c.strikes < STRIKES_TO_GIVE_UP - 1)
+        self._requeue(ours & not_found, strikes=pages.c.strikes + 1)
 
     def requeue_unanswered_probes(self, site: str, last_issue: int) -> int:
-        """A number that lay past the last issue, and now lies before it, is a gap to be sure about."""
-        probes = (pages.c.via == Via.PROBE) & (pages.c.state == State.SKIPPED) & (pages.c.issue < last_issue)
-        return self._requeue((pages.c.site == site) & probes, via=Via.GUESS)
+        """A number that lay past the last issue, and now is linked or lies before it, is one to be sure about."""
+        unanswered = (pages.c.site == site) & (pages.c.kind == Kind.ISSUE) & (pages.c.state == State.SKIPPED)
+        gaps = self._requeue(
+            unanswered & (pages.c.via == Via.PROBE) & (pages.c.issue < last_issue), via=Via.GUESS
+        )
+        return gaps + self._requeue(unanswered & (pages.c.via == Via.LINK))
+
+    def unread_listings(self) -> list[Any]:
+        """(url, reason) of the issues and sitemaps that may hide articles, though they fail no run."""
+        not_found = _LINKED_ISSUE & (pages.c.state == State.MISSING)
+        passed_over = pages.c.kind.in_([Kind.ISSUE, Kind.SITEMAP]) & (pages.c.state == State.SKIPPED)
+        unread = select(pages.c.url, pages.c.reason).where(self._of_crawl, not_found | passed_over)
+        return self._database.rows(unread.order_by(pages.c.id))
 
     def has_read(self, kind: Kind) -> bool:
         read = exists().where(self._of_crawl, pages.c.kind == kind, pages.c.state == State.DONE)

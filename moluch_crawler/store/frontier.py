@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, Select, bindparam, exists, func, insert, select, update
@@ -11,66 +10,11 @@ from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.clock import tick
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now, among, packed, take_turns
+from moluch_crawler.store.pages import Ending, Known, Page, Target, amendment
 from moluch_crawler.store.tables import State, Via, in_state, pages, runs
 
 _HEAD_WINDOW = 32
 """How far past a busy site's pages a lease looks in the one queue, before it goes site by site."""
-
-
-@dataclass(slots=True)
-class Target:
-    """A page to queue."""
-
-    address: Address
-    depth: int = 0
-    via: Via = Via.LINK
-    listed: bool = False
-    anchor: str | None = None
-    rank: float = 0.0
-    wanted: bool = True
-
-
-@dataclass(slots=True, eq=False)
-class Page:
-    """A page that this run holds the lease of."""
-
-    id: int
-    address: Address
-    via: Via
-    depth: int
-    rank: float
-    year: int | None
-    is_listed: bool
-    has_failed_before: bool
-    etag: str | None
-    last_modified: str | None
-
-
-@dataclass(slots=True)
-class Ending:
-    state: State
-    reason: str | None = None
-    status: int | None = None
-    url: str | None = None
-    """Where redirects led."""
-    title: str | None = None
-    year: int | None = None
-    score: float | None = None
-    article_key: str | None = None
-    etag: str | None = None
-    last_modified: str | None = None
-    rejected: Mapping[str, Any] | None = None
-
-
-class Known(NamedTuple):
-    key: str
-    id: int
-    url: str
-    state: str
-    via: str
-    listed: bool
-    depth: int
-    reason: str
 
 
 class _Queued(NamedTuple):
@@ -140,7 +84,7 @@ class Frontier:
     def would_change(self, targets: Sequence[Target]) -> list[bool]:
         known = self.known([target.address.key for target in targets])
         return [
-            (row := known.get(target.address.key)) is None or bool(self._amendment(row, target))
+            (row := known.get(target.address.key)) is None or bool(amendment(row, target, self._is_stack))
             for target in targets
         ]
 
@@ -162,7 +106,7 @@ class Frontier:
                 if (row := known.get(target.address.key)) is None:
                     new_rows.append(self._new_row(target, found_at))
                     queued += target.wanted
-                elif changes := self._amendment(row, target):
+                elif changes := amendment(row, target, self._is_stack):
                     amendments[tuple(changes)].append(changes | {"page": row.id, "was": row.state})
                     queued += changes.get("state") is State.QUEUED
             for rows in amendments.values():
@@ -279,32 +223,6 @@ class Frontier:
             "found_at": found_at,
             "title": target.anchor,
         }
-
-    def _amendment(self, row: Known, target: Target) -> dict[str, Any]:
-        """What a further link changes about a known page."""
-        _, _, url, state, via, listed, depth, _ = row
-        changes: dict[str, Any] = {}
-        if target.via is not Via.LINK:
-            return changes
-        # The issue's own page knows the address better than a guess or a stale link did.
-        is_better = via in (Via.GUESS, Via.PROBE) or (target.listed and not listed)
-        if is_better:
-            changes |= {"listed": target.listed, "issue": target.address.issue}
-            if via != Via.START:
-                changes["via"] = Via.LINK
-            if state in (State.QUEUED, State.HELD, State.MISSING):
-                changes |= {"url": target.address.url, "title": target.anchor}
-        is_nearer = target.depth < depth and state in (State.QUEUED, State.HELD)
-        if is_nearer:
-            changes["depth"] = target.depth
-        deserves_another_try = (
-            state == State.MISSING and is_better and (url != target.address.url or not target.listed)
-        )
-        if target.wanted and (deserves_another_try or (state == State.HELD and (is_nearer or is_better))):
-            changes |= {"state": State.QUEUED, "rank": target.rank}
-        if self._is_stack and state == State.QUEUED:
-            changes["rank"] = target.rank
-        return changes
 
 
 def _page_of(row: _Queued) -> Page:

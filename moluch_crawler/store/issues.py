@@ -11,7 +11,7 @@ from moluch_crawler.store.dialects import upsert
 from moluch_crawler.store.tables import State, Via, articles, issues, pages
 
 _UNREAD = (State.QUEUED, State.LEASED, State.HELD)
-_FARTHEST_ANNOUNCED = 10
+FARTHEST_ANNOUNCED = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +47,11 @@ def set_years(database: Database, site: str, year_of: Mapping[int, int]) -> None
 def existing(database: Database, crawl_id: int, site: str) -> list[int]:
     """The issues that show signs of life, in rising order.
 
-    A page that was read and listed nothing is none: `/archive/2018/` may be a year's page.
+    `/archive/2018/` may be a year's page, so such a number counts only once it has articles.
     """
     is_article = (pages.c.kind == Kind.ARTICLE) & (pages.c.listed | (pages.c.state == State.DONE))
     is_promised = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK) & pages.c.state.in_(_UNREAD)
+    is_promised &= ~pages.c.issue.between(1990, 2100)
     query = select(pages.c.issue).where(
         pages.c.crawl_id == crawl_id, pages.c.site == site, is_article | is_promised
     )
@@ -95,4 +96,4 @@ def completeness(database: Database, crawl_id: int | None = None) -> list[Comple
     accounts = [Completeness(*row) for row in database.rows(query)]
     # An empty page far past the last issue, such as /archive/2018/, is a year's and not an issue's.
     last = {each.site: each.issue for each in accounts if each.listed}
-    return [each for each in accounts if each.issue <= last.get(each.site, each.issue) + _FARTHEST_ANNOUNCED]
+    return [each for each in accounts if each.issue <= last.get(each.site, each.issue) + FARTHEST_ANNOUNCED]

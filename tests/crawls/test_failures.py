@@ -23,7 +23,7 @@ from tests.support.sites import article, listing, redirect, site_of_pages
             "pages",
             "no issue or article",
         ),
-        (faults.status(404), "articles", "no article"),
+        (faults.status(404), "articles", "were not found"),
     ],
     ids=["forbidden", "bot-check", "maintenance", "empty-archive", "all-gone"],
 )

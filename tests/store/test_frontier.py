@@ -14,8 +14,9 @@ from moluch_crawler.frontier.orders import DepthFirst, Order
 from moluch_crawler.store.backlog import Backlog
 from moluch_crawler.store.crawls import RunRow, find_or_add_crawl
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.frontier import Ending, Frontier, Target
+from moluch_crawler.store.frontier import Frontier
 from moluch_crawler.store.hosts import Hosts
+from moluch_crawler.store.pages import Ending, Target
 from moluch_crawler.store.tables import State, Via
 from tests.support.sites import breadth_first, depth_first
 

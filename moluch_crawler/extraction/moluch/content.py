@@ -109,7 +109,11 @@ def auto_terms(article: Article) -> Rules[list[str]]:
     document = article.page.document
     if "генерируются" not in document.html:
         return
-    for note in document.tree.css(':lexbor-contains("генерируются"):not(script)')[:20]:
+    # The search by words reads every text on the page.
+    notes = document.tree.css(".art_base_keywords") or document.tree.css(
+        ':lexbor-contains("генерируются"):not(script)'
+    )
+    for note in notes[:20]:
         for element in islice(ancestors(note), 3):
             text = " ".join(line.text for line in islice(read_lines(element), 30))
             if (label := wording.AUTO_TERMS_LABEL.match(text)) and text[label.end() :]:

@@ -1,6 +1,8 @@
 """The language of a text, among those that the journal prints."""
 
 import re
+from functools import lru_cache
+from itertools import repeat
 
 _SAMPLE = 1_000
 _LONGEST_WORD = 30
@@ -35,10 +37,16 @@ def language_of(text: str) -> str | None:
     sample = text[:_SAMPLE].lower()
     signs = _LATIN_SIGNS if is_latin(sample) else _CYRILLIC_SIGNS
     words = [word for word in _WORD.findall(sample) if len(word) <= _LONGEST_WORD]
-    votes = [sign.lastgroup for sign in map(signs.fullmatch, words) if sign]
+    votes = list(filter(None, map(_vote_of, repeat(signs is _LATIN_SIGNS), words)))
     best = max(signs.groupindex, key=votes.count)
     count = votes.count(best)
     return best if count > 2 * (len(votes) - count) and count >= max(2, len(words) / 10) else None
+
+
+@lru_cache(maxsize=50_000)
+def _vote_of(is_latin_text: bool, word: str) -> str | None:
+    sign = (_LATIN_SIGNS if is_latin_text else _CYRILLIC_SIGNS).fullmatch(word)
+    return sign.lastgroup if sign else None
 
 
 def is_english(text: str) -> bool:

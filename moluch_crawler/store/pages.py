@@ -1,0 +1,92 @@
+"""A page on its way through the frontier: linked to, known, leased, ended."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from moluch_crawler.addresses.base import Address
+from moluch_crawler.store.tables import State, Via
+
+_WAITING = (State.QUEUED, State.HELD)
+_NOT_FOUND = (State.MISSING, State.SKIPPED)
+
+
+@dataclass(slots=True)
+class Target:
+    """A page to queue."""
+
+    address: Address
+    depth: int = 0
+    via: Via = Via.LINK
+    listed: bool = False
+    anchor: str | None = None
+    rank: float = 0.0
+    wanted: bool = True
+
+
+@dataclass(slots=True, eq=False)
+class Page:
+    """A page that this run holds the lease of."""
+
+    id: int
+    address: Address
+    via: Via
+    depth: int
+    rank: float
+    year: int | None
+    is_listed: bool
+    has_failed_before: bool
+    etag: str | None
+    last_modified: str | None
+
+
+@dataclass(slots=True)
+class Ending:
+    state: State
+    reason: str | None = None
+    status: int | None = None
+    url: str | None = None
+    """Where redirects led."""
+    title: str | None = None
+    year: int | None = None
+    score: float | None = None
+    article_key: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    rejected: Mapping[str, Any] | None = None
+
+
+class Known(NamedTuple):
+    key: str
+    id: int
+    url: str
+    state: str
+    via: str
+    listed: bool
+    depth: int
+    reason: str
+
+
+def amendment(row: Known, target: Target, is_stack: bool) -> dict[str, Any]:
+    """What a further link changes about a known page."""
+    _, _, url, state, via, listed, depth, _ = row
+    changes: dict[str, Any] = {}
+    if target.via is not Via.LINK:
+        return changes
+    # A link knows the address better than a guess did, and the issue's own page better than a stale link.
+    is_better = via in (Via.GUESS, Via.PROBE) or (target.listed and not listed)
+    if is_better:
+        changes |= {"listed": target.listed, "issue": target.address.issue}
+        if via != Via.START:
+            changes["via"] = Via.LINK
+        if state in _WAITING + _NOT_FOUND:
+            changes |= {"url": target.address.url, "title": target.anchor}
+    if is_nearer := target.depth < depth and state in _WAITING:
+        changes["depth"] = target.depth
+    may_be_found = state in _NOT_FOUND and is_better and (url != target.address.url or not target.listed)
+    may_be_in_scope = state == State.HELD and (is_nearer or is_better)
+    if target.wanted and (may_be_found or may_be_in_scope):
+        changes |= {"state": State.QUEUED, "rank": target.rank}
+    if is_stack and state == State.QUEUED:
+        changes["rank"] = target.rank
+    return changes
