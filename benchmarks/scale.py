@@ -3,15 +3,19 @@
 import argparse
 import json
 import tempfile
+from itertools import islice
 from pathlib import Path
 
 from sqlalchemy import text
 
 from benchmarks.processes import crawl, measure, print_table, replica, scrapy
+from moluch_crawler.articles_file import ArticlesFile
 from moluch_crawler.folder import DataFolder
 from moluch_crawler.replica import Journal
+from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.growth import read_growth
+from moluch_crawler.store.lock import open_for_writing
 
 PAPER_SIZE = 65_835
 EXPORTS = ("a.jsonl", "a.json", "a.csv", "a.xlsx", "a.parquet", "a.ris", "a.bib", "a.csl.json")
@@ -62,6 +66,25 @@ def time_a_resume(start_url, folder):
     return ["Resuming, one page, and stopping", f"{result.seconds:.1f}", f"{result.peak_megabytes:.0f}"]
 
 
+def crawl_the_end(command, folder, journal, start_url, share):
+    """Crawls the issues' pages and the last `share` of the articles; those between are stored with no crawl.
+
+    Returns ms an article, and peak memory. The last articles meet the largest tables, so this is an upper bound.
+    """
+    listings = measure([*command, "-s", "CLOSESPIDER_ITEMCOUNT=1"])
+    site, skipped = start_url.removesuffix("/archive/"), int(len(journal) * (1 - share))
+    with open_for_writing(DataFolder.at(folder)) as database:
+        articles = Articles(database)
+        with database.transaction():
+            for article_id in islice(journal.article_ids(), skipped):
+                articles.save(complete(journal.record(article_id, site)))
+            database.change(text("UPDATE pages SET state = 'done' WHERE key IN (SELECT key FROM articles)"))
+        ArticlesFile(folder / "articles.jsonl", articles).make_current()
+    end = measure(command)
+    seconds_each = listings.seconds / len(journal) + end.seconds / (len(journal) - skipped)
+    return 1000 * seconds_each, max(listings.peak_megabytes, end.peak_megabytes)
+
+
 def plot(growths, path):
     from matplotlib.figure import Figure
 
@@ -82,6 +105,9 @@ def main():
     parser.add_argument("--articles", type=int, default=PAPER_SIZE)
     parser.add_argument("--orders", nargs="+", default=["bfs", "dfs"])
     parser.add_argument("--commands", action="store_true", help="also time the commands that follow a crawl")
+    parser.add_argument(
+        "--last", type=float, help="crawl only this share of the articles, breadth-first: 0.1"
+    )
     parser.add_argument("--plot", type=Path, help="where to draw Figure 5")
     options = parser.parse_args()
     issues = max(1, options.articles // 240)
@@ -89,6 +115,12 @@ def main():
 
     crawls, commands, growths = [], [], {}
     with replica("--total", options.articles, "--issues", issues, "--shape", "small") as [start_url]:
+        if options.last:
+            with tempfile.TemporaryDirectory() as scratch:
+                command = crawl(start_url, scratch, "-s", "MOLUCH_WARC=0")
+                each, peak = crawl_the_end(command, Path(scratch), journal, start_url, options.last)
+            print(f"{options.articles:,} articles: {each:.2f} ms an article, {peak:.0f} MB at the peak")
+            return
         for order in options.orders:
             with tempfile.TemporaryDirectory() as scratch:
                 folder = Path(scratch)
