@@ -8,6 +8,7 @@ from scrapy.http import Response
 
 from moluch_crawler.addresses import archive
 from moluch_crawler.addresses.base import Kind
+from moluch_crawler.console import say
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.exporters.jsonl import json_text
 from moluch_crawler.extraction import any_page, moluch
@@ -29,8 +30,9 @@ def show(response: Response, *, as_json: bool, full_text: bool) -> None:
     address = archive.locate(response.url)
     if address and address.kind is not Kind.ARTICLE:
         links = ArchiveLinkExtractor(allow=archive.ARCHIVE_URL).extract_links(response)
-        for link in () if as_json else links:
-            print(f"{link.address.kind:8}{link.url}  {link.text}".rstrip())
+        for link in links:
+            # With --json, standard output holds a record or nothing.
+            (say if as_json else print)(f"{link.address.kind:8}{link.url}  {link.text}".rstrip())
         what = why_not_content(document) or f"an {address.kind} page"
         raise MoluchError(f"This is {what}, and no article. A crawl would follow {len(links)} of its links.")
     try:
