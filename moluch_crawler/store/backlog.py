@@ -111,10 +111,10 @@ class Backlog:
         return bool(self._database.scalar(select(read)))
 
     def requeue_one_good(self, kind: Kind) -> bool:
-        good = select(func.max(pages.c.id)).where(
-            self._of_crawl, pages.c.kind == kind, pages.c.state == State.DONE
-        )
-        return self._requeue(pages.c.id == good.scalar_subquery()) == 1
+        """The latest, as that is the likeliest to be in this run's scope."""
+        good = select(pages.c.id).where(self._of_crawl, pages.c.kind == kind, pages.c.state == State.DONE)
+        latest = self._database.scalar(good.order_by(pages.c.ended_at.desc().nulls_last()).limit(1))
+        return latest is not None and self._requeue(pages.c.id == latest) == 1
 
     def rank_as_found(self, start_rank: float, *, newest_first: bool) -> None:
         rank = case((pages.c.via == Via.START, start_rank), else_=-pages.c.found_at if newest_first else 0)
