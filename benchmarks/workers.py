@@ -19,12 +19,14 @@ SETTINGS = ["-s", "CONCURRENT_REQUESTS=8", "-s", "DOWNLOAD_DELAY=0.05", "-s", "M
 
 def cpu_seconds(process):
     """With its children, alive and ended."""
+    # A session that has just closed takes a moment to end, and to be counted to its parent.
+    time.sleep(1)
     return sum(process.cpu_times()[:4]) + sum(sum(child.cpu_times()[:2]) for child in process.children())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--articles-per-host", type=int, default=50)
+    parser.add_argument("--articles-per-host", type=int, default=30)
     articles = parser.parse_args().articles_per_host
     hosts = [f"127.0.0.{number + 2}" for number in range(HOSTS)]
     journals = ("--issues", 1, "--total", articles, "--latency", LATENCY_SECONDS, "--host", *hosts)
