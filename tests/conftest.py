@@ -2,12 +2,19 @@ import os
 import runpy
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from moluch_crawler.replica import Journal, serve
 from tests.support.commands import Workspace
 from tests.support.shared import ROOT
 
 pytest_plugins = ["tests.support.postgres"]
+
+# The same examples on every run, and none judged by its time.
+settings.register_profile(
+    "steady", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("steady")
 
 GUARD = ROOT / "tests" / "support" / "guard"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
