@@ -1,10 +1,11 @@
 """Words reduced to their stems, the same way for search and for topical crawling."""
 
 import re
-import unicodedata
 from functools import lru_cache
 
 import Stemmer
+
+from moluch_crawler.text.normal_forms import normalized
 
 WORD = re.compile(r"[^\W_]+")
 _RUSSIAN = Stemmer.Stemmer("russian", 0)
@@ -19,4 +20,4 @@ def stem(word: str) -> str:
 
 
 def stems(text: str) -> list[str]:
-    return list(map(stem, WORD.findall(unicodedata.normalize("NFC", text))))
+    return list(map(stem, WORD.findall(normalized(text))))

@@ -4,7 +4,6 @@ import codecs
 import csv
 import ipaddress
 import re
-import unicodedata
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,6 +11,7 @@ from urllib.parse import urlsplit
 from w3lib.url import safe_url_string
 
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.text.normal_forms import normalized
 
 MAX_FILE_BYTES = 20 * 2**20
 
@@ -105,7 +105,7 @@ def read_text(path: Path, role: str = "seeds") -> str:
     else:
         encoding = "utf-8"
     try:
-        return unicodedata.normalize("NFC", data.decode(encoding))
+        return normalized(data.decode(encoding))
     except UnicodeDecodeError:
         # What Notepad and Excel call ANSI on a Russian Windows.
         return data.decode("cp1251", "replace")

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import multimode
@@ -11,6 +10,7 @@ from urllib.parse import quote, urljoin
 
 from moluch_crawler.addresses.seeds import parse_address, read_text
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.text.normal_forms import normalized
 
 _YES = re.compile(r"y|yes|t|true|relevant|да|истина|релевант\w*|[x+✓✔]|\+?[1-9](?:[.,]0+)?(?:e\+?0+)?")
 _NO = re.compile(
@@ -31,7 +31,7 @@ class _Row:
     """Which cell holds the address."""
 
     def cell(self, column: int) -> str:
-        return unicodedata.normalize("NFKC", self.cells[column]).lower() if column < len(self.cells) else ""
+        return normalized(self.cells[column], "NFKC").lower() if column < len(self.cells) else ""
 
 
 def read_labels(path: str | Path, site_url: str) -> list[str]:
@@ -57,7 +57,7 @@ def _rows(lines: list[str], delimiter: str, site_url: str) -> list[_Row]:
             cells = next(csv.reader(io.StringIO(line), delimiter=delimiter, skipinitialspace=True), [])
         except csv.Error:
             cells = [line]
-        cells = [unicodedata.normalize("NFC", cell).strip(_WRAPPING) for cell in cells]
+        cells = [cell.strip(_WRAPPING) for cell in cells]
         if any(cell.strip(",;|") for cell in cells):
             urls = ((at, url) for at, cell in enumerate(cells) if (url := _address(cell, site_url)))
             at, url = next(urls, (0, None))

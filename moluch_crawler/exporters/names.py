@@ -3,7 +3,9 @@
 import re
 from typing import NamedTuple
 
-_MAX_WORDS = 12  # Anything longer is not one person's name.
+# Anything longer is not one person's name.
+_MAX_WORDS = 12
+_MAX_LENGTH = 300
 _ORGANISATION = re.compile(
     r"\b(and|association|center|centre|collaboration|committee|consortium|council|department|foundation|group"
     r"|initiative|institute|investigators|laboratory|network|organi[sz]ation|project|society|team|university"
@@ -58,7 +60,7 @@ class Name(NamedTuple):
 def split_name(printed: str, *, surname_first: bool) -> Name:
     """``surname_first`` is the site's custom. Commas, initials and patronymics overrule it."""
     text = " ".join(printed.split())
-    if _ORGANISATION.search(text) or len(text.split()) > _MAX_WORDS:
+    if len(text) > _MAX_LENGTH or len(text.split()) > _MAX_WORDS or _ORGANISATION.search(text):
         return Name(text)
     text = re.sub(r"\.(?=[^\W\d_])", ". ", re.sub(r" ?([-‐‑]) ?", r"\1", text))
     parts = [part.strip() for part in re.split("[,،]", text) if part.strip()]

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from moluch_crawler.text.normal_forms import normalized
+
 _INVISIBLE = (
     "\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e"
     "\u2060-\u206f\ufeff"
@@ -16,7 +18,7 @@ def clean(text: str) -> str:
     if not spaced.isprintable() or "\u034f" in spaced:
         visible = _JOINERS.sub(_only_inside_a_word, _INVISIBLE_CHARACTER.sub("", spaced))
         spaced = " ".join(visible.split())
-    return unicodedata.normalize("NFC", spaced.replace("\u2011", "-"))
+    return normalized(spaced.replace("\u2011", "-"))
 
 
 def _only_inside_a_word(joiners: re.Match[str]) -> str:

@@ -5,13 +5,13 @@ can stay unstemmed. Tokens hold no ASCII sign, which makes them safe in both dat
 """
 
 import re
-import unicodedata
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
 from moluch_crawler.stemming import stem
+from moluch_crawler.text.normal_forms import normalized
 
 GAP = "¦"
 """Stands between two keywords, authors or abstracts, so that no phrase runs from one into the next."""
@@ -34,7 +34,7 @@ class Mark(StrEnum):
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(_SILENT.sub("", unicodedata.normalize("NFC", text)))
+    return _WORD.findall(_SILENT.sub("", normalized(text)))
 
 
 def fold(word: str) -> str:

@@ -70,7 +70,7 @@ ABSTRACT_WORDING = _pattern(
     r"|проанализирован|исследован|исследу|описан|привед|показан)"
     r"|\b(?:this|the) (?:article|paper|study|work)\b|\bmaqola|\bма[кқ][ао]ла"
 )
-SITE_NAME = _pattern(r"молод\w+ уч[её]н\w+|moluch|young scientist")
+SITE_NAME = _pattern(r"молод\w{1,3} уч[её]н\w|moluch|young scientist")
 ISSUE_LINE = _pattern(
     r"№ ?(?P<number>\d+(?:[.\-/]\d+)?) ?\((?P<issue>\d+)(?:\.\d+)?\)(?:\D{0,14}(?P<year>(?:19|20)\d\d)\b)?"
 )
