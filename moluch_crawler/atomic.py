@@ -64,7 +64,7 @@ def replacing(path: str | os.PathLike[str], *, append: bool = False, sync: bool 
 
 
 @contextmanager
-def explaining_errors(path: Path) -> Iterator[None]:
+def explaining_errors(path: Path | str) -> Iterator[None]:
     """Turn a failure to write ``path`` into an error that names the cause and the next step."""
     try:
         yield

@@ -39,7 +39,7 @@ class Export:
         self._settings = settings
         self._format = self._choose_format(target, name)
         if self._path:
-            _refuse_own_file(self._path, DataFolder.from_settings(settings))
+            refuse_own_file(self._path, DataFolder.from_settings(settings))
         self._fields = settings.getdictorlist("FEED_EXPORT_FIELDS") or None
         self._options = self._exporter_options()
 
@@ -125,19 +125,19 @@ def _noting_absent(fields: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> 
         )
 
 
-def _refuse_own_file(path: Path, folder: DataFolder) -> None:
+def refuse_own_file(path: Path, folder: DataFolder) -> None:
     databases = {DataFolder.at(folder.path).database, Location.parse(folder.database).file}
     own = [Path(f"{file}{ending}") for file in databases if file for ending in _BESIDE_SQLITE]
     own += [folder.path / ".lock", folder.articles_file]
     is_warc = Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder.warc_folder))
-    if is_warc or any(_is_same(path, file) for file in own):
-        note = " It already holds every stored article." if _is_same(path, folder.articles_file) else ""
+    if is_warc or any(is_same_file(path, file) for file in own):
+        note = " It already holds every stored article." if is_same_file(path, folder.articles_file) else ""
         raise WrongUsage(
-            f"{path} belongs to the collection, and an export would break it.{note} Name another file."
+            f"{path} belongs to the collection, and writing there would break it.{note} Name another file."
         )
 
 
-def _is_same(one: Path, other: Path) -> bool:
+def is_same_file(one: Path, other: Path) -> bool:
     """Also through links, and on a disk that ignores case."""
     with suppress(OSError):
         return one.samefile(other)

@@ -2,13 +2,15 @@
 
 import json
 import warnings
+from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 
 from itemadapter import ItemAdapter
+from scrapy import Field
 
 from moluch_crawler.extraction.result import Extraction
-from moluch_crawler.record import NO_CLUES, Clues
+from moluch_crawler.record import NO_CLUES, Clues, Record
 
 with warnings.catch_warnings():
     # It imports names that jsonschema has deprecated.
@@ -31,10 +33,23 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
         return item
 
     @classmethod
+    def of_stored(cls, record: Record) -> "ArticleItem":
+        """With the fields that a user's pipeline added."""
+        added = tuple(name for name in record if name not in cls.fields)
+        return (_declaring(added) if added else cls)(record)
+
+    @classmethod
     def of_known_fields(cls, item: Any) -> "ArticleItem":
         if isinstance(item, cls):
             return item
         return cls({name: value for name, value in ItemAdapter(item).items() if name in cls.fields})
+
+
+@lru_cache(maxsize=256)
+def _declaring(added: tuple[str, ...]) -> type[ArticleItem]:
+    """Scrapy's exporters ask an item's class for its fields."""
+    fields = ArticleItem.fields | {name: Field() for name in added}
+    return type(ArticleItem.__name__, (ArticleItem,), {"jsonschema": SCHEMA, "fields": fields})
 
 
 def clues_of(item: object) -> Clues:

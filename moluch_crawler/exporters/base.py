@@ -24,11 +24,22 @@ def encodable(text: str) -> str:
     return text
 
 
+def charset_of(encoding: str | None) -> str:
+    try:
+        return codecs.lookup(encoding or "utf-8").name
+    except LookupError:
+        raise WrongUsage(f"There is no encoding {encoding!r}. Use utf-8, the default.") from None
+
+
+def is_appending(file: BinaryIO) -> bool:
+    return file.seekable() and file.tell() > 0
+
+
 class FileExporter(BaseItemExporter):
     def __init__(self, file: BinaryIO, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.file = file
-        self.appending = file.seekable() and file.tell() > 0
+        self.appending = is_appending(file)
         self.scratch = ExitStack()
         """Temporary files. Scrapy has no hook for an export that fails, so ``write_file`` closes this."""
 
@@ -41,11 +52,8 @@ class FileExporter(BaseItemExporter):
 
 class TextExporter(FileExporter):
     def __init__(self, file: BinaryIO, *, errors: str | None = None, **kwargs: Any) -> None:
-        super().__init__(file, **kwargs)
-        try:
-            self.charset = codecs.lookup(self.encoding or "utf-8").name
-        except LookupError:
-            raise WrongUsage(f"There is no encoding {self.encoding!r}. Use utf-8, the default.") from None
+        super().__init__(file, **{"encoding": "utf-8"} | kwargs)
+        self.charset = charset_of(self.encoding)
         self._encoder = codecs.getincrementalencoder(self.charset)(errors or "strict")
 
     def start_exporting(self) -> None:

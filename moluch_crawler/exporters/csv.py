@@ -12,7 +12,16 @@ from moluch_crawler.exporters.columns import LIST_SEPARATOR, Columns, cell_text,
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _DELIMITER_HINT = re.compile(r"sep=(.)")
-_DIALECT_OPTIONS = ("dialect", "doublequote", "escapechar", "lineterminator", "quotechar", "quoting")
+_DIALECT_OPTIONS = (
+    "dialect",
+    "doublequote",
+    "escapechar",
+    "lineterminator",
+    "quotechar",
+    "quoting",
+    "skipinitialspace",
+    "strict",
+)
 _HEADER_BYTES = 64 * 1024
 
 
@@ -31,14 +40,18 @@ class CsvExporter(TextExporter):
         self,
         file: BinaryIO,
         *,
-        delimiter: str = ",",
+        delimiter: str | None = None,
+        byte_order_mark: bool = True,
         include_headers_line: bool = True,
         join_multivalued: str = LIST_SEPARATOR,
         **kwargs: Any,
     ) -> None:
         self._dialect = {name: kwargs.pop(name) for name in _DIALECT_OPTIONS if name in kwargs}
         super().__init__(file, **kwargs)
+        if delimiter is None:
+            delimiter = csv.reader((), **self._dialect).dialect.delimiter
         self._delimiter = parse_delimiter(delimiter)
+        self._has_mark = byte_order_mark
         self._has_header = include_headers_line
         self._list_separator = join_multivalued
         self._old_header: list[str] = []
@@ -48,7 +61,7 @@ class CsvExporter(TextExporter):
         if self.appending and self._has_header:
             self._read_old_header()
         super().start_exporting()
-        if not self.appending and self.charset == "utf-8":
+        if self._has_mark and not self.appending and self.charset == "utf-8":
             self.write("\ufeff")
         self._writer = csv.writer(self, delimiter=self._delimiter, **self._dialect)
 

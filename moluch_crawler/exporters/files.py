@@ -22,7 +22,7 @@ def write_file(
 ) -> int:
     """Stream ``records`` into ``path`` and return their number. On any error the old file stays as it was."""
     with replacing(path, append=append) as file:
-        return _export(exporter_class(file, **exporter_kwargs), records)
+        return export_all(exporter_class(file, **exporter_kwargs), records)
 
 
 def check_file(
@@ -37,7 +37,7 @@ def check_file(
         if is_stream(Path(path)):
             return
     with suppress(_Discard), replacing(path, append=append) as file:
-        _export(exporter_class(file, **exporter_kwargs), ())
+        export_all(exporter_class(file, **exporter_kwargs), ())
         raise _Discard
 
 
@@ -45,7 +45,7 @@ class _Discard(Exception):
     """Ends a trial without replacing the file."""
 
 
-def _export(exporter: BaseItemExporter, records: Iterable[Mapping[str, Any]]) -> int:
+def export_all(exporter: BaseItemExporter, records: Iterable[Any]) -> int:
     written = 0
     try:
         exporter.start_exporting()

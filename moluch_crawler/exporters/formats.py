@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from moluch_crawler.errors import MoluchError, WrongUsage
 
 if TYPE_CHECKING:
-    from moluch_crawler.exporters.base import FileExporter
+    from scrapy.exporters import BaseItemExporter
 
 _LIBRARY_OF_EXTRA = {"parquet": "pyarrow"}
 
@@ -35,10 +35,10 @@ class Format:
                 f'In the project\'s folder, run: pip install ".[{self.extra}]"'
             )
 
-    def exporter_class(self) -> type["FileExporter"]:
+    def exporter_class(self) -> type["BaseItemExporter"]:
         self.check_installed()
         module, _, name = self.exporter.rpartition(".")
-        exporter: type[FileExporter] = getattr(import_module(module), name)
+        exporter: type[BaseItemExporter] = getattr(import_module(module), name)
         return exporter
 
 
@@ -56,6 +56,7 @@ FORMATS = (
     Format("csv", ".csv", f"{_HERE}.csv.CsvExporter", appendable=True, any_rows=True),
     Format("xlsx", ".xlsx", f"{_HERE}.xlsx.XlsxExporter", any_rows=True),
     Format("parquet", ".parquet", f"{_HERE}.parquet.ParquetExporter", any_rows=True, extra="parquet"),
+    Format("xml", ".xml", f"{_HERE}.xml.XmlExporter", any_rows=True),
     Format("ris", ".ris", f"{_HERE}.ris.RisExporter", appendable=True),
     Format("bib", ".bib", f"{_HERE}.bib.BibExporter", appendable=True),
     Format("csl", ".csl.json", f"{_HERE}.csl.CslExporter"),

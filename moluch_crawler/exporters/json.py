@@ -1,24 +1,23 @@
-"""JSON: one array, with a record on each line unless ``indent`` asks for more."""
+"""JSON: one array, with a record on each line. `indent` spreads a record out, or as None joins the lines."""
 
 from typing import Any
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.exporters.base import TextExporter
-from moluch_crawler.exporters.jsonl import json_text
+from moluch_crawler.exporters.jsonl import JsonTextExporter
 
 
-class JsonExporter(TextExporter):
-    _separator = "\n"
+class JsonExporter(JsonTextExporter):
+    is_indented = True
 
     def start_exporting(self) -> None:
         if self.appending:
             raise WrongUsage("A JSON array cannot be appended to. Replace the file with -O, or use .jsonl.")
+        self._separator = self._line_break = "" if self.indent is None else "\n"
         self.write("[")
 
     def export_item(self, item: Any) -> None:
-        indent = self.indent if self.indent and self.indent > 0 else None
-        self.write(self._separator + json_text(self.fields_of(item), self.charset, indent))
-        self._separator = ",\n"
+        self.write(self._separator + self.json_of(item))
+        self._separator = f",{self._line_break}"
 
     def finish_exporting(self) -> None:
-        self.write("\n]\n")
+        self.write(f"{self._line_break}]{self._line_break}")

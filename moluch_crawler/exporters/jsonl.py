@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
-from typing import Any
+from json import JSONEncoder
+from typing import Any, BinaryIO
 
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
@@ -11,6 +11,16 @@ from moluch_crawler.exporters.base import TextExporter
 
 # JSON allows these raw, but str.splitlines and JavaScript break a line at them, or UTF-8 cannot hold them.
 _UNSAFE_RAW = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+_READABLE = ScrapyJSONEncoder(ensure_ascii=False)
+_ENCODER_OPTIONS = (
+    "allow_nan",
+    "check_circular",
+    "default",
+    "ensure_ascii",
+    "separators",
+    "skipkeys",
+    "sort_keys",
+)
 
 
 def json_line(record: Mapping[str, Any]) -> bytes:
@@ -18,17 +28,27 @@ def json_line(record: Mapping[str, Any]) -> bytes:
     return (json_text(dict(record)) + "\n").encode()
 
 
-def json_text(value: Any, charset: str = "utf-8", indent: int | None = None) -> str:
-    """Letters stay letters, unless ``charset`` is one that may lack some."""
-    text = _encoder(not charset.startswith("utf"), indent).encode(value)
-    return _UNSAFE_RAW.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+def json_text(value: Any, encoder: JSONEncoder = _READABLE) -> str:
+    return _UNSAFE_RAW.sub(lambda match: f"\\u{ord(match[0]):04x}", encoder.encode(value))
 
 
-@cache
-def _encoder(ascii_only: bool, indent: int | None) -> ScrapyJSONEncoder:
-    return ScrapyJSONEncoder(ensure_ascii=ascii_only, indent=indent)
+class JsonTextExporter(TextExporter):
+    """Takes the options of `JSONEncoder`, as Scrapy's JSON exporters do."""
+
+    is_indented = False
+
+    def __init__(self, file: BinaryIO, **kwargs: Any) -> None:
+        options = {name: kwargs.pop(name) for name in _ENCODER_OPTIONS if name in kwargs}
+        super().__init__(file, **kwargs)
+        # Letters stay letters, unless the encoding may lack some. To Scrapy, no encoding means ASCII.
+        options.setdefault("ensure_ascii", not (self.encoding and self.charset.startswith("utf")))
+        indent = self.indent if self.is_indented and self.indent and self.indent > 0 else None
+        self._json = ScrapyJSONEncoder(indent=indent, **options)
+
+    def json_of(self, item: Any) -> str:
+        return json_text(self.fields_of(item), self._json)
 
 
-class JsonLinesExporter(TextExporter):
+class JsonLinesExporter(JsonTextExporter):
     def export_item(self, item: Any) -> None:
-        self.write(json_text(self.fields_of(item), self.charset) + "\n")
+        self.write(self.json_of(item) + "\n")

@@ -58,7 +58,7 @@ def test_works_as_scrapy_calls_it_even_through_a_compressor(form):
     item_class = type("Item", (scrapy.Item,), {name: scrapy.Field() for name in article()})
     packed = io.BytesIO()
     file = PostProcessingManager(["scrapy.extensions.postprocessing.GzipPlugin"], packed, {})
-    exporter = load_object(FEED_EXPORTERS[form.name])(file, fields_to_export=None, encoding=None, indent=0)
+    exporter = load_object(FEED_EXPORTERS[form.name])(file, fields_to_export=None, encoding="utf-8", indent=0)
     exporter.start_exporting()
     exporter.export_item(item_class(article()))
     exporter.finish_exporting()

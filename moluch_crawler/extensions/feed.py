@@ -1,0 +1,243 @@
+"""One feed: writes the items that it is given as Scrapy's feed options say, a batch at a time.
+
+Scrapy's own loop expects items to trickle in. Given all at once it keeps every batch open, and it only logs errors.
+"""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import urlparse
+
+from scrapy import signals
+from scrapy.exporters import BaseItemExporter
+from scrapy.extensions.feedexport import (
+    BlockingFeedStorage,
+    FeedExporter,
+    FeedSlot,
+    FileFeedStorage,
+    GCSFeedStorage,
+    S3FeedStorage,
+    StdoutFeedStorage,
+    apply_uri_params,
+)
+from scrapy.utils.defer import ensure_awaitable
+from scrapy.utils.misc import build_from_crawler, load_object
+
+from moluch_crawler.atomic import explaining_errors, is_stream, replacing
+from moluch_crawler.clock import tick
+from moluch_crawler.errors import WrongUsage
+from moluch_crawler.export import is_same_file, refuse_own_file
+from moluch_crawler.exporters.csv import CsvExporter, parse_delimiter
+from moluch_crawler.exporters.files import check_file, export_all
+from moluch_crawler.exporters.formats import FEED_EXPORTERS, format_for
+from moluch_crawler.exporters.postprocessing import postprocessed
+from moluch_crawler.folder import DataFolder
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_ANY_TIME = {"time": "%(time)s", "batch_time": "%(batch_time)s"}
+
+
+class Feed:
+    def __init__(self, extension: FeedExporter, template: str) -> None:
+        self._extension = extension
+        self._crawler = crawler = extension.crawler
+        assert crawler.spider
+        self._spider = crawler.spider
+        self._folder = DataFolder.from_settings(crawler.settings)
+        self._template = template
+        self._filter = extension.filters[template]
+        self._options = options = extension.feeds[template]
+        if options["format"] == "json" and template.lower().endswith(".csl.json"):
+            options["format"] = "csl"
+        self._exporter_class = extension.exporters[options["format"]]
+        self._plugins = [load_object(plugin) for plugin in options.get("postprocessing") or ()]
+        self._batch_size = max(0, int(options["batch_item_count"] or 0)) or None
+
+        self._first = self._slot(1)
+        self.name = _name_of(self._first)
+        self.lasting_name = _name_of(self._slot(1, **_ANY_TIME)) if "time)" in template else self.name
+        """The same in the next run, which may have to deliver what this one owes."""
+        path = _path_of(self._first)
+        self.is_articles_file = bool(path and is_same_file(path, self._folder.articles_file))
+        self.batches = 0
+        self.filtered_out = 0
+
+    @property
+    def overwrites(self) -> bool:
+        """An upload replaces the old file unless told otherwise, and a bucket always does."""
+        storage = self._first.storage
+        return isinstance(storage, S3FeedStorage | GCSFeedStorage) or bool(
+            self._options.get("overwrite", isinstance(storage, BlockingFeedStorage))
+        )
+
+    @property
+    def may_have_content(self) -> bool:
+        path = _path_of(self._first)
+        return path.is_file() if path else not isinstance(self._first.storage, StdoutFeedStorage)
+
+    def check(self) -> None:
+        """Raises now what `write` would, as far as that can be known with nothing sent or changed."""
+        slot, path = self._first, _path_of(self._first)
+        if self.is_articles_file:
+            return
+        self._check_target(slot)
+        drafts = self._crawler.settings["FEED_TEMPDIR"]
+        if isinstance(slot.storage, BlockingFeedStorage) and drafts and not Path(drafts).is_dir():
+            raise WrongUsage(f"FEED_TEMPDIR={drafts} is no folder. Make it, or name another.")
+        # A user's own exporter may do more than write, so it gets no trial.
+        if f"{self._exporter_class.__module__}.{self._exporter_class.__name__}" in FEED_EXPORTERS.values():
+            if path and self._is_plain(path):
+                check_file(path, self._exporter, append=not self.overwrites)
+            else:
+                export_all(self._exporter(io.BytesIO()), ())
+
+    async def write(self, items: Iterable[Any]) -> int:
+        """Returns how many the filter let in. Each batch is stored and closed before the next begins."""
+        accepted, count = self._accepted(items), 0
+        for first in accepted:
+            slot = self._slot(self.batches + 1) if self.batches else self._first
+            await self._store(slot, islice(chain([first], accepted), self._batch_size))
+            count += slot.itemcount
+        if not count and self._options["store_empty"]:
+            await self._store(self._first, ())
+        return count
+
+    def _accepted(self, items: Iterable[Any]) -> Iterator[Any]:
+        for item in items:
+            if self._filter.accepts(item):
+                yield item
+            else:
+                self.filtered_out += 1
+
+    async def _store(self, slot: FeedSlot, items: Iterable[Any]) -> None:
+        outcome = "failed"
+        try:
+            self._check_target(slot)
+            if type(slot.storage) is FileFeedStorage and (path := _path_of(slot)):
+                with replacing(path, append=not self.overwrites) as file:
+                    self._export(slot, file, items, is_plain=self._is_plain(path))
+            else:
+                stream = slot.storage.open(self._spider)
+                self._export(slot, stream, items, is_plain=False)
+                if isinstance(slot.storage, StdoutFeedStorage):
+                    with explaining_errors("standard output"):
+                        stream.flush()
+                await ensure_awaitable(slot.storage.store(stream))
+            outcome = "success"
+            self.batches += 1
+        finally:
+            self._crawler.stats.inc_value(f"feedexport/{outcome}_count/{type(slot.storage).__name__}")
+            await self._crawler.signals.send_catch_log_async(signals.feed_slot_closed, slot=slot)
+
+    def _export(self, slot: FeedSlot, file: IO[bytes], items: Iterable[Any], *, is_plain: bool) -> None:
+        slot.file = file
+        if is_plain:
+            slot.exporter = self._exporter(file)
+            slot.itemcount = export_all(slot.exporter, items)
+            return
+        at_start = not _has_content(file)
+        with postprocessed(file, self._plugins, self._options) as outlet:
+            slot.exporter = self._exporter(outlet, at_start=at_start)
+            slot.itemcount = export_all(slot.exporter, items)
+
+    def _is_plain(self, path: Path) -> bool:
+        """Whether an exporter can read what the file holds, and carry on from there."""
+        with explaining_errors(path):
+            return not self._plugins and not is_stream(path)
+
+    def _exporter(self, file: Any, *, at_start: bool = True) -> BaseItemExporter:
+        options, given = self._options, self._options["item_export_kwargs"]
+        kwargs = {
+            "fields_to_export": options["fields"],
+            "encoding": options["encoding"],
+            "indent": options["indent"],
+        }
+        if issubclass(self._exporter_class, CsvExporter):
+            kwargs["byte_order_mark"] = at_start
+            if "dialect" not in given:
+                kwargs["delimiter"] = parse_delimiter(self._crawler.settings["MOLUCH_CSV_DELIMITER"])
+        return build_from_crawler(self._exporter_class, self._crawler, file, **kwargs | given)
+
+    def _check_target(self, slot: FeedSlot) -> None:
+        if not (path := _path_of(slot)):
+            return
+        refuse_own_file(path, self._folder)
+        existing = next(place for place in (path, *path.parents) if os.path.exists(place))  # noqa: PTH110
+        if existing.is_dir() == (existing == path) or not os.access(existing, os.W_OK):
+            raise WrongUsage(
+                f"The feed {path} cannot be written there. Name a file in a folder that you can write to."
+            )
+        appends = not self.overwrites and path.is_file() and path.stat().st_size > 0 and not is_stream(path)
+        if appends and slot.format in FEED_EXPORTERS and not format_for(path, slot.format).appendable:
+            raise WrongUsage(
+                f"-o would append to {path}, and that would break a {slot.format} file. "
+                "Use -O to write it anew with every article, or -o with a .jsonl or .csv file."
+            )
+
+    def _slot(self, batch_id: int, **fixed: str) -> FeedSlot:
+        """One batch, in the form that the signal `feed_slot_closed` promises."""
+        uri, storages = self._uri(self._parameters(batch_id) | fixed), self._extension.storages
+        storage_class = storages.get(urlparse(uri).scheme) or storages["file"]
+        return FeedSlot(
+            storage=build_from_crawler(storage_class, self._crawler, uri, feed_options=self._options),
+            uri=uri,
+            format=self._options["format"],
+            store_empty=self._options["store_empty"],
+            batch_id=batch_id,
+            uri_template=self._template,
+            filter=self._filter,
+            feed_options=self._options,
+            spider=self._spider,
+            exporters=self._extension.exporters,
+            settings=self._crawler.settings,
+            crawler=self._crawler,
+        )
+
+    def _parameters(self, batch_id: int) -> dict[str, Any]:
+        spider = self._spider
+        # Never the same twice, so that a coarse clock cannot give two batches one name.
+        now = _EPOCH + timedelta(microseconds=tick())
+        parameters: dict[str, Any] = {
+            **{name: getattr(spider, name) for name in dir(spider)},
+            **getattr(spider, "given", {}),
+            "time": now.isoformat(timespec="seconds").replace(":", "-"),
+            "batch_time": now.isoformat().replace(":", "-"),
+            "batch_id": batch_id,
+        }
+        function = self._options["uri_params"]
+        changed = load_object(function)(parameters, spider) if function else None
+        return parameters if changed is None else changed
+
+    def _uri(self, parameters: dict[str, Any]) -> str:
+        try:
+            return apply_uri_params(self._template, parameters)
+        except KeyError as error:
+            raise WrongUsage(
+                f"The feed {_without_password(self._template)} has no value for %({error.args[0]})s. Use name, "
+                "time, batch_id, batch_time, or an argument that is given with -a."
+            ) from None
+
+
+def _path_of(slot: FeedSlot) -> Path | None:
+    return Path(os.path.abspath(slot.storage.path)) if isinstance(slot.storage, FileFeedStorage) else None  # noqa: PTH100
+
+
+def _name_of(slot: FeedSlot) -> str:
+    return str(_path_of(slot) or _without_password(slot.uri))
+
+
+def _without_password(uri: str) -> str:
+    return re.sub(r"//[^/]*@", "//", uri)
+
+
+def _has_content(file: IO[bytes]) -> bool:
+    with suppress(OSError, AttributeError):
+        file.flush()
+        return os.fstat(file.fileno()).st_size > 0
+    return False
