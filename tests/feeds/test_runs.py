@@ -1,7 +1,6 @@
 """-O gets every stored article, and -o those that are new."""
 
 import csv
-import gzip
 import json
 
 from moluch_crawler.replica import faults
@@ -59,26 +58,44 @@ def test_append_to_json_is_refused_before_any_request(work, server):
     assert feed.read_text(encoding="utf-8") == "[]"
 
 
-def test_an_empty_collection_does_not_replace_a_good_file(work, server):
+def test_an_empty_collection_does_not_replace_a_good_file(work, server, ftp):
     feed = work.path / "good.json"
     feed.write_text('[{"title": "kept"}]', encoding="utf-8")
+    (ftp.folder / feed.name).write_bytes(feed.read_bytes())
     server.stop()
-    assert "left as it was" in work.crawl(server, "-O", feed).exits(1).err
+    result = work.crawl(server, "-O", feed, "-O", f"{ftp.url}/{feed.name}").exits(1)
+    assert result.err.count("left as it was") == 2
     assert "kept" in feed.read_text(encoding="utf-8")
+    assert (ftp.folder / feed.name).read_bytes() == feed.read_bytes()
 
 
-def test_scrapys_own_feed_options_keep_their_meaning(work, journal, server):
+def test_a_feed_that_fails_fails_the_run_spoils_nothing_and_is_owed(work, server, ftp):
+    old, good = work.path / "old.txt", work.path / "good.jl"
+    old.write_text("kept", encoding="utf-8")
     feeds = {
-        "stdout:": {"format": "jsonl", "fields": ["url"]},
-        str(work.path / "%(name)s-%(batch_id)d.jsonl"): {"format": "jsonl", "batch_item_count": 5},
-        str(work.path / "a.gz"): {
-            "format": "jsonl",
-            "postprocessing": ["scrapy.extensions.postprocessing.GzipPlugin"],
-        },
+        str(old): {"format": "unfinished", "overwrite": True},
+        "stdout:": {"format": "unfinished"},
+        f"{ftp.url.replace('se%23', 'no-se')}/a.jl": {},
+        str(work.path / "at-%(time)s.txt"): {"format": "unfinished"},
+        str(good): {},
     }
-    result = work.crawl(server, FEEDS=json.dumps(feeds)).exits(0)
-    assert [json.loads(line) for line in result.out.splitlines()] == [
-        {"url": each["url"]} for each in work.records()
-    ]
-    assert [len(read_jsonl(path)) for path in sorted(work.path.glob("moluch-*.jsonl"))] == [5, 5, 2]
-    assert len(gzip.decompress((work.path / "a.gz").read_bytes()).splitlines()) == len(journal)
+    exporters = {"unfinished": "tests.feeds.components.UnfinishedExporter"}
+    result = work.crawl(server, FEEDS=json.dumps(feeds), FEED_EXPORTERS=json.dumps(exporters)).exits(1)
+    assert result.err.count("was not written: RuntimeError: out of ink") == 3
+    assert "/a.jl was not written: error_perm: 530" in result.err
+    assert "secret" not in result.err
+    assert old.read_text(encoding="utf-8") == "kept"
+    assert comparable(read_jsonl(good)) == work.records()
+
+    # The settings stand in for the options, and the debt outlives the time in the name.
+    work.crawl(
+        server,
+        *("-o", work.path / "at-%(time)s.txt:json", "-o", work.path / "nothing-new.json"),
+        FEED_STORE_EMPTY=0,
+        FEED_EXPORT_INDENT=3,
+        FEED_EXPORT_ENCODING="utf-16",
+    ).exits(0)
+    [owed] = work.path.glob("at-*")
+    assert comparable(json.loads(owed.read_text("utf-16"))) == work.records()
+    assert '\n   "url"' in owed.read_text("utf-16")
+    assert not (work.path / "nothing-new.json").exists()
