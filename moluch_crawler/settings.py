@@ -83,7 +83,9 @@ DOWNLOADER_MIDDLEWARES = {
     # It decodes every page a second time, and would follow a bot check's refresh.
     f"{_SCRAPY}.redirect.MetaRefreshMiddleware": None,
     f"{_SCRAPY}.httpcompression.HttpCompressionMiddleware": None,
-    "moluch_crawler.middlewares.whole_body.WholeBodyMiddleware": 590,
+    # These two see a response before the redirect middleware, at 600: a streamed body may hold a redirect.
+    "moluch_crawler.middlewares.streamed.StreamedPageMiddleware": 620,
+    "moluch_crawler.middlewares.whole_body.WholeBodyMiddleware": 630,
     "moluch_crawler.middlewares.warc.WarcMiddleware": 940,
     # Last, so that a turn is claimed just before the request is sent.
     "moluch_crawler.middlewares.pace.PaceMiddleware": 950,

@@ -1,12 +1,11 @@
-"""A page, parsed once for all who read it."""
+"""A page as a browser ends up showing it, parsed once for all who read it."""
 
 from selectolax.lexbor import LexborHTMLParser
 
-from moluch_crawler.extraction.nesting import exceeded_limit
+from moluch_crawler.extraction.nesting import PageTooComplex, exceeded_limit
+from moluch_crawler.extraction.streaming import assemble
 
-
-class PageTooComplex(Exception):
-    """The page is past a stated limit. The message names it."""
+__all__ = ["Document", "PageTooComplex"]
 
 
 class Document:
@@ -14,7 +13,10 @@ class Document:
 
     def __init__(self, html: str, url: str) -> None:
         if limit := exceeded_limit(html):
-            raise PageTooComplex(f"the page is too complex: {limit}")
+            raise PageTooComplex(limit)
         self.html = html
+        """As it came: only the tree has a streamed page's parts in their places."""
         self.url = url
         self.tree = LexborHTMLParser(html)
+        self.interruption = assemble(self.tree, html)
+        """If there is one, the page must give neither a record nor links."""

@@ -98,6 +98,13 @@ _TAG = re.compile(
 _FORMATTING_WITH_ATTRIBUTES = re.compile(rf"<(?=[bcefinstuBCEFINSTU])(?ai:{'|'.join(_FORMATTING)})[\s/]")
 
 
+class PageTooComplex(Exception):
+    """The page is past a stated limit. The message names it."""
+
+    def __str__(self) -> str:
+        return f"the page is too complex: {self.args[0]}"
+
+
 def exceeded_limit(html: str) -> str | None:
     """The limit that the page is past, in words. A page with too few tags to reach one is not read."""
     tags = html.count("<")

@@ -34,7 +34,8 @@ def read_article(url: str, content_type: str, body: bytes, full_text: bool) -> R
     """None for any page that gives trouble: the spider reads that one itself, and tells what is wrong."""
     with suppress(Exception):
         document = Document(decode_html(body, content_type), url)
-        return ReadArticle(moluch.extract(document, full_text=full_text), links_on(document))
+        if not document.interruption:
+            return ReadArticle(moluch.extract(document, full_text=full_text), links_on(document))
     return None
 
 

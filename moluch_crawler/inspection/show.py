@@ -15,6 +15,7 @@ from moluch_crawler.extraction import any_page, moluch
 from moluch_crawler.extraction.document import Document, PageTooComplex
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
+from moluch_crawler.printable import printable
 from moluch_crawler.spiders.archive_links import ArchiveLinkExtractor
 from moluch_crawler.spiders.pages import document_of, meta_of
 
@@ -27,6 +28,12 @@ def show(response: Response, *, as_json: bool, full_text: bool) -> None:
         document = document_of(response)
     except PageTooComplex as error:
         raise MoluchError(f"This page cannot be read: {error}.") from error
+    if interruption := document.interruption:
+        step = (
+            "Check its address" if interruption.status else "Load it again, and save it when it is complete"
+        )
+        step = "Inspect that page" if interruption.location else step
+        raise MoluchError(f"This is no article: {printable(interruption.reason)}. {step}.")
     address = archive.locate(response.url)
     if address and address.kind is not Kind.ARTICLE:
         links = ArchiveLinkExtractor(allow=archive.ARCHIVE_URL).extract_links(response)

@@ -18,7 +18,6 @@ class WholeBodyMiddleware:
         self._crawler = crawler
         self._limit = crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self._asks_for_compression = crawler.settings.getbool("COMPRESSION_ENABLED")
-        self._retries = crawler.settings.getbool("RETRY_ENABLED")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -37,14 +36,7 @@ class WholeBodyMiddleware:
         except BrokenBody as error:
             if response.status >= 300:
                 return response
-            spider = self._crawler.spider
-            if (
-                self._retries
-                and spider
-                and (retry := get_retry_request(request, spider=spider, reason=error))
-            ):
-                return retry
-            raise
+            return retry_or_raise(request, error, self._crawler)
         if body is response.body:
             return response
         del response.headers["Content-Encoding"]
@@ -52,3 +44,16 @@ class WholeBodyMiddleware:
         return kind(
             response.url, status=response.status, headers=response.headers, body=body, flags=response.flags
         )
+
+
+def retry_or_raise(request: Request, error: BrokenBody, crawler: Crawler) -> Request:
+    may_retry = crawler.settings.getbool("RETRY_ENABLED") and not request.meta.get("dont_retry")
+    if (
+        may_retry
+        and crawler.spider
+        and (retry := get_retry_request(request, spider=crawler.spider, reason=error))
+    ):
+        # Scrapy's cache has kept the broken answer, for its status.
+        retry.meta["dont_cache"] = True
+        return retry
+    raise error

@@ -76,11 +76,18 @@ def _read(response: Archived, rules: Rules) -> Reading | None:
         reading.key = address.key
     if not 200 <= response.status < 300:
         if location := response.header("Location"):
-            with suppress(ValueError):
-                reading.redirects_to = urljoin(response.url, safe_url_string(location.encode("latin-1")))
+            _note_redirect(reading, location.encode("latin-1"))
         return reading
     try:
-        extraction = _extract(response, rules)
+        document = _document(response, rules)
+        if interruption := document.interruption:
+            # A late 404 or redirect is no more a failure than one in the status line.
+            reading.reason = interruption.reason[:_LONGEST_REASON]
+            reading.is_expected = rules.is_journal and not interruption.status
+            if interruption.location:
+                _note_redirect(reading, interruption.location.encode(errors="replace"))
+            return reading
+        extraction = _extract(document, rules)
     except (NotAnArticle, BrokenBody, TooLarge, PageTooComplex) as error:
         reading.reason, reading.is_expected = str(error), rules.is_journal
     except Exception as error:
@@ -91,11 +98,19 @@ def _read(response: Archived, rules: Rules) -> Reading | None:
     return reading
 
 
-def _extract(response: Archived, rules: Rules) -> Extraction:
+def _note_redirect(reading: Reading, location: bytes) -> None:
+    with suppress(ValueError):
+        reading.redirects_to = urljoin(reading.url, safe_url_string(location))
+
+
+def _document(response: Archived, rules: Rules) -> Document:
     if response.is_truncated:
         raise BrokenBody("only the start of the body was read (DOWNLOAD_MAXSIZE)")
     body = whole_body(response.body, response.header, rules.max_body_bytes)
-    document = Document(decode_html(body, response.header("Content-Type")), response.url)
+    return Document(decode_html(body, response.header("Content-Type")), response.url)
+
+
+def _extract(document: Document, rules: Rules) -> Extraction:
     if not rules.is_journal:
         from moluch_crawler.extraction import any_page
 

@@ -21,7 +21,15 @@ from moluch_crawler.extraction.text import clean
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.spiders.archive_links import ArchiveLinkExtractor
 from moluch_crawler.spiders.base import HarvestSpider
-from moluch_crawler.spiders.pages import PageFailed, PageLink, PageMissing, document_of, meta_of, notes_on
+from moluch_crawler.spiders.pages import (
+    PageFailed,
+    PageLink,
+    PageMissing,
+    document_of,
+    meta_of,
+    notes_on,
+    whole_document_of,
+)
 from moluch_crawler.spiders.sitemaps import sitemap_links
 
 _NAMES_AN_ISSUE = re.compile(r"№|выпуск|номер|issue", re.I)
@@ -76,7 +84,9 @@ class MoluchSpider(HarvestSpider):
         notes, ahead = notes_on(response), meta_of(response).get("read_ahead")
         try:
             extraction = (
-                ahead.extraction if ahead else moluch.extract(document_of(response), full_text=self.full_text)
+                ahead.extraction
+                if ahead
+                else moluch.extract(whole_document_of(response), full_text=self.full_text)
             )
         except NotAnArticle as error:
             _refuse(document_of(response), f"no article ({error})")
@@ -91,7 +101,7 @@ class MoluchSpider(HarvestSpider):
             yield self.item_of(response, extraction)
 
     def parse_listing(self, response: Response, address: Address) -> None:
-        document, notes = document_of(response), notes_on(response)
+        document, notes = whole_document_of(response), notes_on(response)
         links = self.links_by_rules(response)
         heading = document.tree.css_first("h1") or document.tree.css_first("title")
         notes.title = clean(heading.text()) if heading else None

@@ -70,6 +70,14 @@ def document_of(response: Response) -> Document:
     return document
 
 
+def whole_document_of(response: Response) -> Document:
+    """For a spider, which may be given a response that no StreamedPageMiddleware has seen."""
+    document = document_of(response)
+    if interruption := document.interruption:
+        raise (PageMissing if interruption.is_missing else PageFailed)(interruption.reason)
+    return document
+
+
 def meta_of(response: Response) -> Mapping[str, Any]:
     """A response that was built by hand has no request."""
     return response.request.meta if response.request else {}

@@ -14,7 +14,14 @@ from moluch_crawler.extraction.not_content import says_not_found, why_not_conten
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.spiders.base import HarvestSpider
-from moluch_crawler.spiders.pages import Notes, PageFailed, PageMissing, PageSkipped, document_of, notes_on
+from moluch_crawler.spiders.pages import (
+    Notes,
+    PageFailed,
+    PageMissing,
+    PageSkipped,
+    notes_on,
+    whole_document_of,
+)
 from moluch_crawler.spiders.web_links import PageLinkExtractor, title_of, visible_text
 
 _FILE_SIGNATURES = (
@@ -51,7 +58,7 @@ class WebSpider(HarvestSpider):
     def parse_page(self, response: Response) -> Iterator[ArticleItem]:
         if response.body.startswith(_FILE_SIGNATURES):
             raise PageSkipped("not an HTML page, whatever its Content-Type says")
-        document, notes = document_of(response), notes_on(response)
+        document, notes = whole_document_of(response), notes_on(response)
         notes.links = self.links_by_rules(response)
         notes.title = title_of(document)
         notes.text = lambda: visible_text(document)
