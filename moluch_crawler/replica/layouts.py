@@ -98,7 +98,7 @@ def _old_content(view: ArticlePage, layout: Layout) -> str:
 <div class="text text_block">
 <div class="text_pl"><h3><i>Библиографическое описание:</i></h3>
 <p><i>\n{citation}\n</i></p></div>
-<div itemprop="articleBody">\n\ufeff\n{_body(article, layout)}</div>
+<div itemprop="articleBody">\n\ufeff\n{body_html(article, layout)}</div>
 {_auto_terms(article, "art_base_keywords")}
 </div>
 {f"<div><h2>Ключевые слова</h2>{keywords}</div>" if keywords else ""}
@@ -132,7 +132,7 @@ def _new_content(view: ArticlePage, layout: Layout) -> str:
             block("_t2y7j", "Библиографическое описание")
             + block("_c9w1e", escape(view.citation).replace(" — ", f"{gap}—{gap}")),
         ),
-        block("_r8s3v", _body(article, layout), "articleBody"),
+        block("_r8s3v", body_html(article, layout), "articleBody"),
         _auto_terms(article, "_m3z8u"),
     ]
     scope = ' itemscope itemtype="https://schema.org/ScholarlyArticle"' if layout.microdata else ""
@@ -161,7 +161,7 @@ def _names(people: Sequence[Person], layout: Layout) -> str:
     return ", ".join(map(linked, people)) if layout.byline else ""
 
 
-def _body(article: Article, layout: Layout) -> str:
+def body_html(article: Article, layout: Layout) -> str:
     quirks = article.quirks
     lines = []
     if "byline in body" in quirks and layout.byline:
