@@ -1,9 +1,9 @@
 """Start addresses as people type them, and files of them as people save them."""
 
-import codecs
 import csv
 import ipaddress
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from w3lib.url import safe_url_string
 
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.text.decoding import decode
 from moluch_crawler.text.normal_forms import normalized
 
 MAX_FILE_BYTES = 20 * 2**20
@@ -21,8 +22,11 @@ _HOST = re.compile(r"localhost|(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)\.?")
 _CELL_BREAK = re.compile(
     r"""\t | (?<=["'/])[,;] | ^\d*[,;] | [,;](?=$|[\s,;"'А-Яа-яЁё]|https?://)""", re.VERBOSE
 )
+_DELIMITERS = "\t;|,"
+_DELIMITER = re.compile(r"[\t;|]|,(?! )")
 _MOST_HEADERS = 3
-_COMMENT = re.compile(r"^(?:#|//(?![\w-]+[.:]))|\s#")
+_MOST_LINES_IN_A_ROW = 100
+_COMMENT = re.compile(r"^(?:#|```|//(?![\w-]+[.:]))|\s#")
 _TYPED_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.I)
 
 
@@ -54,16 +58,12 @@ def parse_address(text: str) -> str | None:
 def read_seeds(path: str | Path) -> list[str]:
     """The addresses in the file, in its order and once each. A title and a header may come before the first."""
     addresses: list[str] = []
-    headers: list[str] = []
-    for number, line in enumerate(read_text(Path(path).expanduser()).splitlines(), 1):
-        line = _COMMENT.split(line.translate(_INVISIBLE).strip(), maxsplit=1)[0]
-        cells = [cell for cell in (each.strip().strip(_WRAPPING) for each in _cells(line, headers)) if cell]
-        if not cells or cells[0].startswith("#"):
-            continue
+    headers = 0
+    for number, line, cells in _rows(read_text(Path(path).expanduser())):
         if found := list(filter(None, map(parse_address, cells))):
             addresses += found
-        elif not addresses and len(headers) < _MOST_HEADERS and not re.search(r"/\S|\w\.[a-z]", line):
-            headers.append(line)
+        elif not addresses and headers < _MOST_HEADERS and not re.search(r"/\S|\w\.[a-z]", line):
+            headers += 1
         else:
             raise WrongUsage(
                 f"Line {number} of {path} is not a web address: {line[:80]!r}. "
@@ -76,12 +76,48 @@ def read_seeds(path: str | Path) -> list[str]:
     return list(dict.fromkeys(addresses))
 
 
-def _cells(line: str, headers: list[str]) -> list[str]:
-    """A header of several columns makes the file a table. Without one, a comma may be an address's own."""
-    if headers and (delimiter := re.search(r"[\t;|]|,(?! )", headers[-1])):
+def _rows(text: str) -> Iterator[tuple[int, str, list[str]]]:
+    """Each filled row's number, first line and cells.
+
+    A header of several columns makes the file a table. Without one, a comma may be an address's own.
+    """
+    lines = text.translate(_INVISIBLE).splitlines()
+    delimiter, is_header, at = None, True, 0
+    while at < len(lines):
+        line = _COMMENT.split(lines[at].strip(), maxsplit=1)[0]
+        cells, length = _CELL_BREAK.split(line), 1
+        if line and (quoted := _quoted_row(lines, at, delimiter)):
+            cells, length = quoted
+        elif delimiter:
+            with suppress(csv.Error):
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        cells = [cell for cell in (each.strip().strip(_WRAPPING) for each in cells) if cell]
+        if cells and not cells[0].startswith("#"):
+            yield at + 1, line, cells
+            is_header = is_header and not any(map(parse_address, cells))
+            if is_header:
+                found = _DELIMITER.search(line if length == 1 else " ".join(lines[at : at + length]))
+                delimiter = found[0] if found else None
+        at += length
+
+
+def _quoted_row(lines: list[str], at: int, delimiter: str | None) -> tuple[list[str], int] | None:
+    """The cells of a row that has line breaks in quotes, and its number of lines."""
+    if '"' not in lines[at]:
+        return None
+    for candidate in delimiter or _DELIMITERS:
+        following = (f"{lines[index]}\n" for index in range(at, min(at + _MOST_LINES_IN_A_ROW, len(lines))))
+        reader = csv.reader(following, delimiter=candidate, skipinitialspace=True, strict=True)
         with suppress(csv.Error):
-            return next(csv.reader([line], delimiter=delimiter[0], skipinitialspace=True), [])
-    return _CELL_BREAK.split(line)
+            cells = next(reader)
+            # Two stray quotes must not swallow the addresses between them.
+            if (
+                reader.line_num > 1
+                and len(cells) > 1
+                and not any(map(parse_address, lines[at + 1 : at + reader.line_num]))
+            ):
+                return cells, reader.line_num
+    return None
 
 
 def read_text(path: Path, role: str = "seeds") -> str:
@@ -95,20 +131,9 @@ def read_text(path: Path, role: str = "seeds") -> str:
     if len(data) > MAX_FILE_BYTES:
         raise WrongUsage(f"The {role} file {path} is over the limit of {MAX_FILE_BYTES >> 20} MB. Split it.")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b", b"{\\rtf")):
-        raise WrongUsage(
-            f"The {role} file {path} is not plain text. Save it as .txt or .csv, one address a line."
-        )
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif data.count(0) > len(data) // 8:
-        encoding = "utf-16-be" if data[::2].count(0) > data[1::2].count(0) else "utf-16-le"
-    else:
-        encoding = "utf-8"
-    try:
-        return normalized(data.decode(encoding))
-    except UnicodeDecodeError:
-        # What Notepad and Excel call ANSI on a Russian Windows.
-        return data.decode("cp1251", "replace")
+        raise WrongUsage(f"The {role} file {path} is not plain text. Save it as text, such as .txt or .csv.")
+    # cp1251 is what Notepad and Excel call ANSI on a Russian Windows.
+    return normalized(decode(data, ["cp1251"]).text)
 
 
 def _as_ip(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

@@ -38,9 +38,10 @@ def years_on_index(document: Document, issue_links: Sequence[tuple[LexborNode, i
         for ancestor in _ancestors(node):
             issues_under.setdefault(ancestor.mem_id, set()).add(issue)
     found: dict[int, set[int]] = {}
+    in_boxes: dict[int, int | None] = {}
     for node, issue in issue_links:
         year = _only(_years_in(node.text())) or _in_attribute(node) or labels.get(node.mem_id)
-        if year := year or _in_own_box(node, issues_under):
+        if year := year or _in_own_box(node, issues_under, in_boxes):
             found.setdefault(issue, set()).add(year)
     years = {issue: year for issue, candidates in found.items() if (year := _only(candidates - {issue}))}
     return years if is_plausible(years) else {}
@@ -77,10 +78,18 @@ def _preceding_labels(document: Document, link_ids: set[int]) -> dict[int, int |
     return {} if pending and next(iter(labels.values()), None) is None else labels
 
 
-def _in_own_box(node: LexborNode, issues_under: Mapping[int, set[int]]) -> int | None:
+def _in_own_box(
+    node: LexborNode, issues_under: Mapping[int, set[int]], read: dict[int, int | None]
+) -> int | None:
+    """`read` keeps each box's year, as one box may hold any number of links to its issue."""
     boxes = [ancestor for ancestor in _ancestors(node)[:2] if len(issues_under[ancestor.mem_id]) == 1]
-    text = boxes[-1].text(separator=" ") if boxes else ""
-    return _only(_years_in(text)) if len(text) < _LONGEST_LABEL else None
+    if not boxes:
+        return None
+    box = boxes[-1]
+    if box.mem_id not in read:
+        text = box.text(separator=" ")
+        read[box.mem_id] = _only(_years_in(text)) if len(text) < _LONGEST_LABEL else None
+    return read[box.mem_id]
 
 
 def _in_attribute(node: LexborNode) -> int | None:

@@ -33,6 +33,10 @@ def test_a_file_as_people_save_it_gives_the_clean_addresses(
         'title,url,note\nFirst one,{},x\n"Second, last","{}",y',
         'Выгрузка от 01.02.2024\n\n№;адрес\n1;{}\n2;"{}"\n;',
         'sep=;\n{};x\n"{}";y',
+        'url,note\n{},"two\nlines"\n"{}","# one\n\nsee example.org/x, ""then"" stop"',
+        '"Название\nстатьи";адрес\n"Сток\r\nрек";{}\nЛёд;"{}"',
+        '{}\t"two\nlines"\n{}\tone',
+        'url,note\n{},"never closed\n"{}",x',
         "{},Главная\n{},второй адрес",
     ],
 )

@@ -42,6 +42,12 @@ def test_an_honest_declaration_is_believed(text, encoding):
 def test_a_stray_byte_spoils_only_itself():
     body = page(RUSSIAN).encode() + b"\xff"
     assert decode_html(body, "text/html; charset=windows-1251") == page(RUSSIAN) + "\ufffd"
+    assert decode_html(page(RUSSIAN).encode("cp1251") + b"\x98", None) == page(RUSSIAN) + "\ufffd"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32", "cp866"])
+def test_rarer_encodings_need_no_declaration(encoding):
+    assert decode_html(page(RUSSIAN * 20).encode(encoding), None) == page(RUSSIAN * 20)
 
 
 @settings(derandomize=True, max_examples=150)
