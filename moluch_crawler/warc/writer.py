@@ -1,31 +1,28 @@
 """Writes responses as WARC records, each a gzip member of its own, and mends a file that a kill tore."""
 
-import base64
-import hashlib
 import mmap
 import secrets
 import time
-import uuid
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from http.client import responses
-from io import FileIO
+from io import BytesIO, FileIO
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-from isal import isal_zlib
+from warcio import StatusAndHeaders, WARCWriter
 
 from moluch_crawler import __version__
 from moluch_crawler.atomic import explaining_errors
-from moluch_crawler.clock import utc_now
 
 MAX_FILE_BYTES = 10**9
 """The size that the WARC standard recommends."""
 _GZIP = zlib.MAX_WBITS | 16
 _GZIP_MAGIC = b"\x1f\x8b\x08"
-# ISA-L at this level is as small as zlib at its third, in a sixth of the time.
-_LEVEL = 2
+# warcio's own gzip is fixed at level 9, which takes several times as long.
+_LEVEL = 1
+_NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +34,13 @@ class Exchange:
     body: bytes
     """As it came, but for its chunks being joined."""
     is_truncated: bool = False
+
+
+class _ExactHeaders(StatusAndHeaders):  # type: ignore[misc]
+    """warcio would percent-encode a header that is not ASCII."""
+
+    def compute_headers_buffer(self, header_filter: None = None) -> None:
+        self.headers_buff = self.to_bytes(encoding="latin-1")
 
 
 class WarcWriter:
@@ -53,6 +57,8 @@ class WarcWriter:
         self._name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{spider}-{secrets.token_hex(3)}"
         self._files = 0
         self._file: FileIO | None = None
+        self._buffer = BytesIO()
+        self._warcio = WARCWriter(self._buffer, gzip=False, warc_version="1.1")
 
     def __enter__(self) -> Self:
         return self
@@ -62,22 +68,22 @@ class WarcWriter:
             self._file.close()
 
     def write(self, exchange: Exchange) -> None:
-        headers = [pair for pair in exchange.headers if pair[0].lower() != b"transfer-encoding"]
-        if len(headers) < len(exchange.headers):
-            headers.append((b"Content-Length", b"%d" % len(exchange.body)))
-        head = f"HTTP/1.1 {exchange.status} {responses.get(exchange.status, 'Unknown')}\r\n".encode()
-        head += b"".join(b"%s: %s\r\n" % pair for pair in headers) + b"\r\n"
-        fields = {
-            "WARC-Type": "response",
-            "WARC-Target-URI": exchange.url,
-            "WARC-Date": exchange.fetched_at,
-            "Content-Type": "application/http; msgtype=response",
-            "WARC-Payload-Digest": _digest(exchange.body),
-        }
+        is_revisit = exchange.status == 304
+        fields = {"WARC-Date": exchange.fetched_at}
+        if is_revisit:
+            fields |= {"WARC-Profile": _NOT_MODIFIED, "WARC-Refers-To-Target-URI": exchange.url}
         if exchange.is_truncated:
             fields["WARC-Truncated"] = "unspecified"
+        record = self._warcio.create_warc_record(
+            exchange.url,
+            "revisit" if is_revisit else "response",
+            BytesIO(exchange.body),
+            len(exchange.body),
+            warc_headers_dict=fields,
+            http_headers=_head_of(exchange),
+        )
         with explaining_errors(self._folder):
-            _append(self._current_file(), _record(fields, head + exchange.body))
+            _append(self._current_file(), self._packed(record))
 
     def _current_file(self) -> FileIO:
         if self._file and self._file.tell() < MAX_FILE_BYTES:
@@ -87,34 +93,25 @@ class WarcWriter:
         self._folder.mkdir(exist_ok=True)
         path = self._folder / f"{self._name}-{self._files:03}.warc.gz"
         self._file = FileIO(path, "x")
-        fields = {
-            "WARC-Type": "warcinfo",
-            "WARC-Date": utc_now(),
-            "WARC-Filename": path.name,
-            "Content-Type": "application/warc-fields",
-        }
-        _append(self._file, _record(fields, _lines(self._info)))
+        _append(self._file, self._packed(self._warcio.create_warcinfo_record(path.name, self._info)))
         return self._file
 
+    def _packed(self, record: Any) -> bytes:
+        self._buffer.seek(0)
+        self._buffer.truncate()
+        self._warcio.write_record(record)
+        return zlib.compress(self._buffer.getvalue(), _LEVEL, _GZIP)
 
-def _record(fields: Mapping[str, str], block: bytes) -> bytes:
-    """By hand, as warcio's builder takes several times as long; the tests have warcio read and verify it."""
-    own = {
-        "WARC-Record-ID": f"<urn:uuid:{uuid.uuid4()}>",
-        "WARC-Block-Digest": _digest(block),
-        "Content-Length": str(len(block)),
-    }
-    return isal_zlib.compress(
-        b"".join([b"WARC/1.1\r\n", _lines({**fields, **own}), b"\r\n", block, b"\r\n\r\n"]), _LEVEL, _GZIP
+
+def _head_of(exchange: Exchange) -> _ExactHeaders:
+    headers = [pair for pair in exchange.headers if pair[0].lower() != b"transfer-encoding"]
+    if len(headers) < len(exchange.headers):
+        headers.append((b"Content-Length", b"%d" % len(exchange.body)))
+    return _ExactHeaders(
+        f"{exchange.status} {responses.get(exchange.status, 'Unknown')}",
+        [(name.decode("latin-1"), value.decode("latin-1")) for name, value in headers],
+        "HTTP/1.1",
     )
-
-
-def _lines(fields: Mapping[str, str]) -> bytes:
-    return "".join(f"{name}: {value}\r\n" for name, value in fields.items()).encode()
-
-
-def _digest(data: bytes) -> str:
-    return f"sha1:{base64.b32encode(hashlib.sha1(data, usedforsecurity=False).digest()).decode()}"
 
 
 def _append(file: FileIO, record: bytes) -> None:
