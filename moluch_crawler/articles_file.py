@@ -1,14 +1,23 @@
-"""articles.jsonl: one line for each stored article. The database is the truth, and this its live copy."""
+"""articles.jsonl: one line for each stored article. The database is the truth, and this its live copy.
 
+It may also be the last copy, if the database is lost or is not the one that was meant. Then it is set aside.
+"""
+
+import logging
 import os
 import zlib
+from contextlib import suppress
 from io import FileIO
+from itertools import count
 from pathlib import Path
 
 from moluch_crawler.atomic import explaining_errors, replacing
+from moluch_crawler.clock import utc_now
+from moluch_crawler.console import say
 from moluch_crawler.exporters.jsonl import json_line
 from moluch_crawler.record import Record
 from moluch_crawler.store.articles import Articles
+from moluch_crawler.store.lines import StoredLines, is_torn
 
 _BLOCK = 2**16
 
@@ -18,19 +27,19 @@ class ArticlesFile:
         self._path = path
         self._articles = articles
         self._file: FileIO | None = None
+        self._agreed_at_start = False
+        self.warning: str | None = None
+        """What the user was told, if the file was set aside."""
 
     def open(self) -> None:
         with explaining_errors(self._path):
             for draft in self._path.parent.glob(f".{self._path.name}.*.part"):
                 draft.unlink()
-            if not self._path.exists():
-                self.make_current()
-            try:
+            # If Excel holds it, the crawl need not wait: the end brings the file up to date.
+            with suppress(PermissionError):
+                self._compare_at_start()
                 self._file = FileIO(self._path, "a+")
-            except PermissionError:
-                # Excel holds it. The crawl need not wait for that: the end brings the file up to date.
-                return
-            _cut_torn_line(self._file)
+                _mend_last_line(self._file)
 
     def append(self, record: Record) -> None:
         line = memoryview(json_line(record))
@@ -42,28 +51,59 @@ class ArticlesFile:
         if self._file:
             with explaining_errors(self._path), self._file as file:
                 self._file = None
-                _cut_torn_line(file)
+                _mend_last_line(file)
         self.make_current()
 
     def make_current(self) -> None:
         """Rebuilds the file, atomically, unless it holds just the stored articles' lines, in any order."""
-        if self._checksum() != self._articles.checksum():
-            with replacing(self._path) as file:
-                file.writelines(map(json_line, self._articles.as_stored()))
+        with explaining_errors(self._path):
+            if (ours := self._checksum()) != self._articles.checksum():
+                # If they agreed at the start, all that differs now is this run's corrections.
+                if ours and not self._agreed_at_start:
+                    self._set_aside_if_it_holds_more()
+                self._rebuild()
+
+    def _compare_at_start(self) -> None:
+        """A file that merely lags, as after a kill, is not worth a closer look before the end."""
+        ours, stored = self._checksum(), self._articles.checksum()
+        if ours is None or (ours[0] > stored[0] and self._set_aside_if_it_holds_more()):
+            self._rebuild()
+            ours = stored
+        self._agreed_at_start = ours == stored
+
+    def _rebuild(self) -> None:
+        with replacing(self._path) as file:
+            file.writelines(map(json_line, self._articles.as_stored()))
+
+    def _set_aside_if_it_holds_more(self) -> bool:
+        with self._path.open("rb", buffering=2**20) as file:
+            if all(map(StoredLines(self._articles).cover, file)):
+                return False
+        stem = f"{self._path.stem}-kept-{utc_now()[:10]}"
+        names = (self._path.with_stem(stem if number == 1 else f"{stem}-{number}") for number in count(1))
+        spare = self._path.rename(next(name for name in names if not os.path.lexists(name)))
+        self.warning = (
+            f"{self._path} held records that the database lacks, so it is kept as {spare}. "
+            "If the collection is in another database, name that in MOLUCH_DATABASE. "
+            "If the database is lost, `scrapy reparse` rebuilds it from the WARC files."
+        )
+        say(self.warning, logging.WARNING)
+        return True
 
     def _checksum(self) -> tuple[int, int] | None:
-        count = total = 0
+        lines = total = 0
         try:
             with self._path.open("rb", buffering=2**20) as file:
                 for line in file:
-                    count += 1
+                    lines += 1
                     total += zlib.crc32(line)
-        except OSError:
+        except FileNotFoundError:
             return None
-        return count, total
+        return lines, total
 
 
-def _cut_torn_line(file: FileIO) -> None:
+def _mend_last_line(file: FileIO) -> None:
+    """A kill may have torn it, or an editor saved it whole with no line break."""
     size = end = file.seek(0, os.SEEK_END)
     while end:
         start = file.seek(max(0, end - _BLOCK))
@@ -72,4 +112,8 @@ def _cut_torn_line(file: FileIO) -> None:
             break
         end = start
     if end < size:
-        file.truncate(end)
+        file.seek(end)
+        if is_torn(file.readall()):
+            file.truncate(end)
+        else:
+            file.write(b"\n")

@@ -18,6 +18,9 @@ class JsonLinesPipeline(RunComponent):
 
     def open_spider(self) -> None:
         self._file.open()
+        if self._file.warning:
+            # Again in the summary, which may come hours later.
+            self._run.notes.append(self._file.warning)
 
     def process_item(self, item: Any) -> Any:
         # A corrected article has its line already, which the rebuild at the end replaces.
