@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 _ALIAS_PREFIXES = ("www.", "articles.")
 _LONGEST_KEY = 2_000
+# PostgreSQL's index entry of 2,704 bytes, less its header.
+_MOST_KEY_BYTES = 2_692
 
 
 class Kind(StrEnum):
@@ -35,10 +37,17 @@ class Address:
 
 
 def bounded(key: str) -> str:
-    """PostgreSQL cannot index a value of a few thousand bytes."""
-    if len(key) <= _LONGEST_KEY:
-        return key
-    return f"{key[: _LONGEST_KEY - 41]} {hashlib.sha1(key.encode(), usedforsecurity=False).hexdigest()}"
+    """Short enough for PostgreSQL to index. The limit in characters comes first, as stored keys were cut by it."""
+    if len(key) > _LONGEST_KEY:
+        key = _cut(key, _LONGEST_KEY)
+    if len(key.encode(errors="replace")) > _MOST_KEY_BYTES:
+        key = _cut(key, _MOST_KEY_BYTES // 4)
+    return key
+
+
+def _cut(key: str, characters: int) -> str:
+    digest = hashlib.sha1(key.encode(), usedforsecurity=False).hexdigest()
+    return f"{key[: characters - len(digest) - 1]} {digest}"
 
 
 def origin_of(url: str) -> str:

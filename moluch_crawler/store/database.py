@@ -4,12 +4,12 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import ClauseElement, Connection, Engine, Executable, NullPool, create_engine, inspect
+from sqlalchemy import ClauseElement, Connection, Engine, Executable, NullPool, create_engine, inspect, text
 from sqlalchemy.exc import DBAPIError
 
 from moluch_crawler.errors import MoluchError
@@ -19,6 +19,7 @@ from moluch_crawler.store.location import Location
 from moluch_crawler.store.prepared import Prepared
 
 _MIGRATION_LOCK = 0
+_OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 _ANOTHER_FOLDER = "It was left untouched. Name another folder with -s MOLUCH_DATA_DIR=…"
 _POSTGRES_CONNECTION = {
     "connect_timeout": 10,
@@ -56,6 +57,8 @@ class Database:
         with self._explained():
             self._connection = self._engine.connect()
         try:
+            if self.is_shared:
+                self._check_encoding()
             self._check_format(create)
         except BaseException:
             self.close()
@@ -112,6 +115,13 @@ class Database:
         """One snapshot in bounded memory, on a connection of its own, so that the caller may query meanwhile."""
         with self._explained(), self._engine.connect() as connection:
             yield from connection.execution_options(yield_per=200).execute(query)
+
+    def _check_encoding(self) -> None:
+        if (encoding := self.scalar(text("SHOW server_encoding"))) != "UTF8":
+            raise StoreError(
+                f"The database {self.location} has the encoding {encoding}, and a collection needs UTF8. It was left "
+                "untouched. Make another with `createdb -E UTF8 -T template0 --locale=C NAME`, and name that one."
+            )
 
     def _check_format(self, create: bool) -> None:
         with self.transaction() as connection:
@@ -185,6 +195,7 @@ def _engine_for(location: Location) -> Engine:
         json_serializer=json.JSONEncoder(ensure_ascii=False, default=str).encode,
     )
     if location.file:
+        _check_sqlite()
         return engine(creator=partial(_connect_sqlite, location.file))
     try:
         options = {
@@ -195,6 +206,21 @@ def _engine_for(location: Location) -> Engine:
         raise MoluchError(
             'PostgreSQL needs its driver. Install it with `pip install ".[postgres]"` in the checkout.'
         ) from None
+
+
+def _check_sqlite() -> None:
+    """Python uses whatever SQLite it was built with, or the system has."""
+    lack = "is too old" if sqlite3.sqlite_version_info < _OLDEST_SQLITE else None
+    try:
+        with closing(sqlite3.connect(":memory:")) as probe:
+            probe.executescript("CREATE VIRTUAL TABLE probe USING fts5(words); SELECT * FROM json_each('[]')")
+    except sqlite3.OperationalError as error:
+        lack = lack or f"lacks a part ({error})"
+    if lack:
+        raise StoreError(
+            f"This Python's SQLite {sqlite3.sqlite_version} {lack}: a collection needs 3.35 or later, with FTS5 and "
+            "JSON. Install Python from python.org or conda-forge, or name a PostgreSQL database in MOLUCH_DATABASE."
+        )
 
 
 def _connect_sqlite(file: Path) -> sqlite3.Connection:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Table, TableClause, exists, func, insert, select, table, text, update
 
+from moluch_crawler.addresses.base import bounded
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.folder import DataFolder
 from moluch_crawler.progress_bar import track
@@ -16,6 +17,7 @@ from moluch_crawler.store.search import index_article
 from moluch_crawler.store.tables import articles, metadata, runs
 
 _BATCH = 200
+_KEY_COLUMNS = ("key", "position", "article_key", "claimed_key")
 
 
 def move(folder: DataFolder, address: str) -> dict[str, int]:
@@ -65,10 +67,12 @@ def _copy(each: Table, source: Database, target: Database) -> int:
 
 def _values(row: Any) -> dict[str, Any]:
     # PostgreSQL's text cannot hold a NUL, which a header or a link's text may have brought.
-    return {
+    values = {
         name: value.replace("\0", "") if isinstance(value, str) else value
         for name, value in row._mapping.items()
     }
+    # SQLite may hold a key of more bytes than PostgreSQL can index.
+    return values | {name: bounded(values[name]) for name in _KEY_COLUMNS if values.get(name)}
 
 
 def _batches(rows: Iterator[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
