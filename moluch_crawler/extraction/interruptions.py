@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
+ERROR_PAGE_ID = "__next_error__"
 NEVER_CAME = "never came"
 """In place of a digest, which is the server's word on why a part failed."""
 LEFT_TO_THE_BROWSER = frozenset(
-    # React's own `browser()`, then Next.js since 14, then Next.js 13.
+    # The empty one is React's own, which Next.js 16.5 sends. The others are those of earlier versions.
     ["", "BAILOUT_TO_CLIENT_SIDE_RENDERING", "NEXT_DYNAMIC_NO_SSR_CODE", "DYNAMIC_SERVER_USAGE"]
 )
 """Parts that the server never renders, on purpose."""
@@ -54,7 +55,7 @@ def interruption_of(digests: Sequence[str | None], tree: LexborHTMLParser) -> In
 
 def _digests_of_error_page(tree: LexborHTMLParser) -> list[str]:
     """A page that failed outside any boundary is empty, and a static export serves even that with status 200."""
-    if tree.root is None or tree.root.id != "__next_error__":
+    if tree.root is None or tree.root.id != ERROR_PAGE_ID:
         return []
     found = (digest for script in tree.css("script") for digest in _ERROR_ROW.findall(script.text()))
     # The digest is a JSON string inside another, and Next.js escapes "&" in the outer one.

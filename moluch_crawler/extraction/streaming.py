@@ -8,6 +8,7 @@ from contextlib import suppress
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from moluch_crawler.extraction.interruptions import (
+    ERROR_PAGE_ID,
     LEFT_TO_THE_BROWSER,
     NEVER_CAME,
     Interruption,
@@ -15,7 +16,8 @@ from moluch_crawler.extraction.interruptions import (
 )
 from moluch_crawler.extraction.nesting import MAX_DEPTH, PageTooComplex
 
-_SIGNS_OF_INTERRUPTION = ("<!--$?-->", "<!--$!-->", "<!--$~-->", 'id="__next_error__"')
+_GAPS = ("<!--$?-->", "<!--$!-->", "<!--$~-->")
+_OPENING = 1_000
 _PENDING, _FAILED = ("$?", "$~"), "$!"
 _OPENS, _CLOSES = {"$", *_PENDING, _FAILED, "&"}, {"/$", "/&"}
 _PLACEHOLDER = re.compile(r"P:[0-9a-f]+\Z")
@@ -33,20 +35,19 @@ _LONGEST_LOADING_NOTICE = 100
 
 def may_be_interrupted(body: bytes) -> bool:
     """False for an ordinary page, which this spares decoding and parsing."""
-    return (b"$" in body and any(sign.encode() in body for sign in _SIGNS_OF_INTERRUPTION[:-1])) or (
-        _SIGNS_OF_INTERRUPTION[-1].encode() in body[:1000]
-    )
+    has_gaps = b"$" in body and any(gap.encode() in body for gap in _GAPS)
+    return has_gaps or ERROR_PAGE_ID.encode() in body[:_OPENING]
 
 
 def assemble(tree: LexborHTMLParser, html: str) -> Interruption | None:
     """Changes the tree that was parsed from `html`. Returns what kept the page from being whole, if anything."""
-    if "$" not in html or ("<!--$" not in html and "__next_f" not in html):
-        return None
-    gaps: list[str | None] = []
-    if any(sign in html for sign in _SIGNS_OF_INTERRUPTION):
-        gaps = list(_Stream(tree).fill())
-    _hoist_metadata(tree)
-    return interruption_of(gaps, tree)
+    digests: list[str | None] = []
+    # One character is found many times faster than several.
+    if "$" in html and ("<!--$" in html or "__next_f" in html):
+        if any(gap in html for gap in _GAPS):
+            digests = list(_Stream(tree).fill())
+        _hoist_metadata(tree)
+    return interruption_of(digests, tree)
 
 
 class _Stream:
@@ -72,7 +73,7 @@ class _Stream:
             if (name := node.id or "") in segment_ids
         }
         """By the id of the place that each is for."""
-        ends = instructions | {node.mem_id for node in self._segments.values()}
+        ends = instructions | {_container_of(node).mem_id for node in self._segments.values()}
         for node in self._segments.values():
             _take_back_spill(node, ends)
         for node in self._segments.values():
@@ -149,12 +150,20 @@ def _digest_in(attributes: dict[str, str | None]) -> str | None:
     return attributes["data-dgst"] or "" if "data-dgst" in attributes else None
 
 
+def _container_of(segment: LexborNode) -> LexborNode:
+    """A part of a table comes in a hidden table of its own."""
+    while segment.tag in ("tr", "tbody", "colgroup") and segment.parent is not None:
+        segment = segment.parent
+    return segment
+
+
 def _take_back_spill(segment: LexborNode, ends: set[int]) -> None:
     """A stray `</div>` in an author's HTML ends its segment early, and the rest lies before the next instruction."""
     spill = []
     node = segment.next
     while node is not None and node.mem_id not in ends:
-        spill.append(node)
+        if node.tag not in ("script", "style"):
+            spill.append(node)
         node = node.next
     for each in spill if node is not None else ():
         segment.insert_child(each, move=True)
