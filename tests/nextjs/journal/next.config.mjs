@@ -1,0 +1,1 @@
+export default { generateBuildId: () => "journal", turbopack: { root: import.meta.dirname } };
