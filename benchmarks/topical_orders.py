@@ -7,7 +7,6 @@ docs/topical.md gives the method. No crawler sees the labels.
 """
 
 import argparse
-import asyncio
 import gzip
 import json
 import random
@@ -24,6 +23,7 @@ from benchmarks import wikispeedia
 from moluch_crawler.compare.contest import ORDERS, Contest
 from moluch_crawler.compare.plot import save_plot
 from moluch_crawler.compare.results import Harvest, judge
+from moluch_crawler.event_loop import run_with_reactor
 from moluch_crawler.replica import Journal, Request, Response, serve
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.spiders.web import WebSpider
@@ -39,7 +39,7 @@ def compare(spider_class, arguments, pages, orders, relevant_urls) -> dict[str, 
     settings = Settings({"DOWNLOAD_DELAY": 0}, "cmdline")
     settings.setmodule("moluch_crawler.settings", "project")
     contest = Contest(spider_class, arguments, pages, settings)
-    asyncio.run(contest.run(orders))
+    run_with_reactor(contest.run(orders))
     results = judge(contest, {contest.spider.locate(url).key for url in relevant_urls})
     return {harvest.order: harvest for harvest in results.harvests}
 

@@ -7,12 +7,14 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from difflib import get_close_matches
+from urllib.request import getproxies
 
 from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.settings import BaseSettings
 from twisted.internet.defer import Deferred
 
 from moluch_crawler import settings as project_settings
+from moluch_crawler.console import say
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.run import harvests, opened_run
 
@@ -48,10 +50,25 @@ def check_settings(settings: BaseSettings) -> None:
                 if 0 <= read(name) < math.inf:
                     continue
             raise WrongUsage(f"{name}={settings[name]!r} is not valid. Give {form}.")
+    if not settings.getbool("TWISTED_REACTOR_ENABLED"):
+        raise WrongUsage("Pages are fetched through Twisted, so leave TWISTED_REACTOR_ENABLED on.")
+
+
+def _warn_of_unused_proxy() -> None:
+    """Other programs read all_proxy, which is how a SOCKS proxy is usually given."""
+    proxies = getproxies()
+    if "all" in proxies and not proxies.keys() & {"http", "https"}:
+        kind = ", a SOCKS proxy," if proxies["all"].lower().startswith("socks") else ""
+        say(
+            f"Warning: all_proxy{kind} is not used, so requests go straight to the site. "
+            "To use a proxy, set http_proxy and https_proxy to an HTTP one, as in http://HOST:PORT.",
+            logging.WARNING,
+        )
 
 
 def crawl_to_the_end(process: CrawlerProcessBase, crawler: Crawler, arguments: Mapping[str, str]) -> bool:
     """Whether the run did its job. What kept it from starting is raised; all else its summary has told."""
+    _warn_of_unused_proxy()
     errors: list[BaseException | None] = []
     crawling = process.crawl(crawler, **arguments)
     if isinstance(crawling, Deferred):

@@ -44,8 +44,16 @@ DOWNLOAD_VERIFY_CERTIFICATES = True
 # Both would listen on a port.
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
-# Cookies make tldextract download the list of public suffixes, from a host that nobody asked for.
-COOKIES_ENABLED = False
+
+# --- Connections
+
+# The default resolver knows no IPv6, and a cache would keep a hotel's false answers for the whole crawl.
+TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"
+DNSCACHE_ENABLED = False
+# In the default, Latin-1, a Cyrillic password makes Scrapy go round the proxy without a word.
+HTTPPROXY_AUTH_ENCODING = "utf-8"
+# Were the cache turned on, it would keep a passing fault or a block for ever, and a 304 in place of its page.
+HTTPCACHE_IGNORE_HTTP_CODES = [304, 401, 403, 408, 429, *range(500, 600)]
 
 # --- Output: our own progress and summary stand in for Scrapy's log, which `-L INFO` brings back.
 
@@ -86,6 +94,12 @@ DOWNLOADER_MIDDLEWARES = {
     # These two see a response before the redirect middleware, at 600: a streamed body may hold a redirect.
     "moluch_crawler.middlewares.streamed.StreamedPageMiddleware": 620,
     "moluch_crawler.middlewares.whole_body.WholeBodyMiddleware": 630,
+    # It sees a redirect before it is followed.
+    "moluch_crawler.middlewares.cookies.CookieGateMiddleware": 605,
+    f"{_SCRAPY}.cookies.CookiesMiddleware": None,
+    "moluch_crawler.middlewares.cookies.OfflineCookiesMiddleware": 700,
+    f"{_SCRAPY}.httpcache.HttpCacheMiddleware": None,
+    "moluch_crawler.middlewares.cache.CacheMiddleware": 900,
     "moluch_crawler.middlewares.warc.WarcMiddleware": 940,
     # Last, so that a turn is claimed just before the request is sent.
     "moluch_crawler.middlewares.pace.PaceMiddleware": 950,

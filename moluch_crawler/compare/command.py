@@ -1,6 +1,5 @@
 """What `scrapy compare` does: checks all that it was given, crawls, prints and plots."""
 
-import asyncio
 import json
 import logging
 import re
@@ -19,6 +18,7 @@ from moluch_crawler.compare.results import judge
 from moluch_crawler.compare.trial import Trial
 from moluch_crawler.console import counted, say
 from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.event_loop import run_with_reactor
 from moluch_crawler.folder import DataFolder
 from moluch_crawler.launch import check_settings
 from moluch_crawler.spiders.base import HarvestSpider
@@ -48,7 +48,7 @@ def compare(options: Options, settings: Settings) -> None:
     check_plot(plot)
 
     configure_logging(settings)
-    asyncio.run(contest.run(orders, _announce))
+    run_with_reactor(contest.run(orders, _announce))
     results = judge(contest, labelled)
     print(json.dumps(results.as_json(), ensure_ascii=False) if options.as_json else results.table())
     title = "Relevance by labels" if results.by_labels else "Relevance by similarity, which favours tfidf"

@@ -22,7 +22,6 @@ ORDERS = ("bfs", "dfs", "tfidf", "hits", "hits-plain")
 DEFAULT_BUDGET = 100
 
 _SETTINGS: dict[str, object] = {
-    "TWISTED_REACTOR_ENABLED": False,
     # With more, the order would depend on which answer came first.
     "CONCURRENT_REQUESTS": 1,
     "RETRY_ENABLED": False,

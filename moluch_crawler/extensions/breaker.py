@@ -6,6 +6,7 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
+from moluch_crawler.frontier.failures import connection_step
 from moluch_crawler.run import Run, run_of
 from moluch_crawler.signals import page_ended
 from moluch_crawler.store.pages import Ending, Page
@@ -55,6 +56,8 @@ class Breaker:
 
 
 def next_step(reason: str) -> str:
+    if step := connection_step(reason):
+        return step
     if "robots.txt disallows" in reason:
         return "Ask the site's owners for permission, or start from a page that is allowed."
     if any(sign in reason for sign in ("403", "429", "bot check")):

@@ -14,6 +14,8 @@ from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from moluch_crawler.bodies import BrokenBody, TooLarge
+from moluch_crawler.console import without_passwords
+from moluch_crawler.download.errors import Unreachable, UnusableProxy
 from moluch_crawler.extraction.document import PageTooComplex
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.text import clean
@@ -72,17 +74,30 @@ def describe(error: BaseException) -> str:
     for kind, cause in _CAUSES.items():
         if isinstance(error, kind):
             return cause
-    text = clean(str(error))
+    text = without_passwords(clean(str(error)))
     if isinstance(error, DownloadConnectionRefusedError):
-        text = (
-            "its TLS certificate cannot be verified"
-            if "CERTIFICATE" in text.upper()
-            else "no connection can be made"
-        )
+        text = text if isinstance(error, Unreachable) else "no connection can be made"
     elif isinstance(error, DownloadFailedError):
         text = f"the connection was dropped ({text})"
     elif text == "max redirections reached":
         text = "a redirect loop, or too many redirects (REDIRECT_MAX_TIMES)"
-    elif not isinstance(error, (*EXPECTED, BrokenBody, TooLarge)):
+    elif not isinstance(error, (*EXPECTED, BrokenBody, TooLarge, UnusableProxy)):
         text = f"{type(error).__name__}: {text}"
     return text[:_LONGEST_REASON]
+
+
+def connection_step(reason: str) -> str | None:
+    """What to do if the cause lies between this machine and the site."""
+    if "TLS certificate" in reason:
+        return (
+            "Check this computer's clock, and open the page in a browser. If your office or antivirus program "
+            "signs pages anew, set SSL_CERT_FILE to its root certificate, a PEM file."
+        )
+    if "SOCKS" in reason:
+        return (
+            "Set http_proxy and https_proxy to an HTTP proxy, as in http://HOST:PORT (most SOCKS programs "
+            "offer one too), or unset them."
+        )
+    if "the proxy " in reason:
+        return "Check http_proxy and https_proxy: the form is http://NAME:PASSWORD@HOST:PORT."
+    return None

@@ -4,6 +4,7 @@ from scrapy import signals
 
 from moluch_crawler.addresses.base import Address
 from moluch_crawler.console import counted
+from moluch_crawler.download.private import PRIVATE_REASON
 from moluch_crawler.extraction.canonical import is_same_view
 from moluch_crawler.frontier.orders import Order
 from moluch_crawler.frontier.plan import Plan
@@ -14,7 +15,6 @@ from moluch_crawler.store.frontier import Frontier
 from moluch_crawler.store.marks import skipped_by_reason
 from moluch_crawler.store.pages import Ending, Page, Target
 from moluch_crawler.store.tables import State, Via
-from moluch_crawler.web_download import PRIVATE_REASON
 
 _TRAP = "a trap: "
 

@@ -15,7 +15,7 @@ from scrapy.exceptions import (
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from moluch_crawler.addresses.base import origin_of
+from moluch_crawler.addresses.base import origin_of, site_of
 from moluch_crawler.console import duration, say
 from moluch_crawler.run import Interrupted, Run, RunComponent
 
@@ -28,6 +28,7 @@ _CONNECTION_ERRORS = (
 )
 _PROBE_META = {
     "is_probe": True,
+    "dont_cache": True,
     "dont_retry": True,
     "dont_redirect": True,
     "dont_obey_robotstxt": True,
@@ -46,7 +47,9 @@ class OutageMiddleware(RunComponent):
         self._checks: dict[str, asyncio.Future[bool]] = {}
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if (site := request.meta.get("download_slot")) in self._run.spider.sites:
+        # A cached answer has no slot, but shows as well which address is to be probed.
+        site = site_of(request.url) if "cached" in response.flags else request.meta.get("download_slot")
+        if site in self._run.spider.sites:
             self._answered[site] = (time.time(), response.url)
         return response
 

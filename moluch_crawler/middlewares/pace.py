@@ -8,6 +8,7 @@ from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 from scrapy import Request
+from scrapy.core.downloader import Slot
 from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
@@ -21,6 +22,7 @@ LONGEST_WAIT_SECONDS = 2 * 3600
 LONGEST_PAUSE_SECONDS = 7 * 24 * 3600
 _BARE_429_SECONDS = 2
 _LONGEST_FIRST_WAIT = 15
+_SLOT_POLL_SECONDS = 0.005
 
 
 class PaceMiddleware(RunComponent):
@@ -35,15 +37,20 @@ class PaceMiddleware(RunComponent):
 
     async def process_request(self, request: Request) -> None:
         site = request.meta["download_slot"] = site_of_netloc(urlparse_cached(request).netloc)
-        if self._delay or site not in self._unpaused or site in self._run.crawl_delays:
+        slots = self._run.crawler.engine.downloader.slots
+        is_throttled = site in slots and slots[site].delay
+        if self._delay or is_throttled or site not in self._unpaused or site in self._run.crawl_delays:
             async with self._lines[site]:
                 await self._run.sleep(0)
-                while wait := self._take_turn(site):
+                while wait := _wait_for_slot(slots.get(site)) or self._take_turn(site):
                     await self._run.sleep(wait)
+                if site in slots:
+                    # Its delay is served, and must not be drawn anew.
+                    slots[site].lastseen = 0
         request.meta["sent_at"] = time.time()
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if response.status not in (429, 503):
+        if response.status not in (429, 503) or "cached" in response.flags:
             return response
         seconds = retry_after(response)
         if seconds is None and response.status == 429:
@@ -93,6 +100,16 @@ class PaceMiddleware(RunComponent):
         self._run.pauses[site] = (
             f"{site} asks to wait until {time.strftime('%X', time.localtime(time.time() + seconds))}"
         )
+
+
+def _wait_for_slot(slot: Slot | None) -> float:
+    """AutoThrottle's delay is waited out here: in the downloader's own queue, no pause would hold a request."""
+    if not slot or not slot.delay:
+        return 0
+    wait = slot.lastseen + slot.delay * (1 - slot.jitter) - time.monotonic()
+    if wait > 0:
+        return wait
+    return _SLOT_POLL_SECONDS if slot.latercall or slot.queue or slot.free_transfer_slots() < 1 else 0
 
 
 def retry_after(response: Response) -> float | None:

@@ -12,10 +12,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from moluch_crawler.addresses.base import site_of
+from moluch_crawler.download.private import FROM_PRIVATE, PUBLIC_ONLY
 from moluch_crawler.run import Run, run_of
 from moluch_crawler.store.marks import Marks
 from moluch_crawler.store.tables import Via
-from moluch_crawler.web_download import FROM_PRIVATE, PUBLIC_ONLY
 
 
 class _Marking:

@@ -17,11 +17,12 @@ from scrapy.utils.sitemap import sitemap_urls_from_robots
 
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.console import say
-from moluch_crawler.frontier.failures import Disallowed, describe, describe_status
+from moluch_crawler.frontier.failures import Disallowed, connection_step, describe, describe_status
 from moluch_crawler.run import Interrupted, harvests, run_of
 from moluch_crawler.spiders.pages import PageFailed, PageSkipped
 from moluch_crawler.store.tables import Via
 
+_OUR_NAME = "moluch-crawler"
 _KEPT_SECONDS = 24 * 3600
 _PARSED_BYTES = 512 * 1024
 
@@ -47,7 +48,7 @@ class RobotsMiddleware:
             raise NotConfigured
         self._crawler = crawler
         self._run = run_of(crawler) if harvests(crawler) else None
-        self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"].partition("/")[0]
+        self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or _OUR_NAME
         self._parser_class = load_object(settings["ROBOTSTXT_PARSER"])
         self._rules: dict[str, asyncio.Future[_Rules]] = {}
         self._expiry: dict[str, float] = {}
@@ -67,7 +68,7 @@ class RobotsMiddleware:
             self._expiry[origin] = time.time() + _KEPT_SECONDS
         rules = await reading
         if rules.unreachable:
-            self._refuse_site(request, f"{origin}/robots.txt cannot be read: {rules.unreachable}")
+            self._refuse_site(request, origin, rules.unreachable)
         if rules.parser and not rules.parser.allowed(request.url, self._agent):
             self._crawler.stats.inc_value("robotstxt/forbidden")
             raise _Forbidden("robots.txt disallows it")
@@ -105,14 +106,15 @@ class RobotsMiddleware:
                     say(f"{address} asks for {delay:g} s between requests, and gets it.")
         return _Rules(parser)
 
-    def _refuse_site(self, request: Request, reason: str) -> None:
+    def _refuse_site(self, request: Request, origin: str, cause: str) -> None:
+        reason = f"{origin}/robots.txt cannot be read: {cause}"
         site, lease = site_of(request.url), request.meta.get("lease")
         if self._run and site in self._run.spider.sites:
-            self._run.abandon(
-                site,
-                f"{reason}, so nothing may be fetched there. "
-                "Check the address and the connection, then run the same command again.",
+            step = (
+                connection_step(cause)
+                or "Check the address and the connection, then run the same command again."
             )
+            self._run.abandon(site, f"{reason}, so nothing may be fetched there. {step}")
             if lease and lease.page.via is not Via.START:
                 raise Interrupted
         raise RobotsUnreachable(reason)

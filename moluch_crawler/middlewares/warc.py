@@ -1,4 +1,4 @@
-"""Keeps every response in the WARC files, before anything else can act on it."""
+"""Keeps every response from a site in the WARC files, before anything else can act on it."""
 
 from typing import Self
 
@@ -34,6 +34,8 @@ class WarcMiddleware:
         return cls(run)
 
     def process_response(self, request: Request, response: Response) -> Response:
+        if "cached" in response.flags:
+            return response
         request.meta["fetched_at"] = fetched_at = utc_now()
         headers = [(name, value) for name, values in response.headers.items() for value in values]
         exchange = Exchange(

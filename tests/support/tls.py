@@ -14,12 +14,17 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 
 @contextmanager
-def serve_self_signed(folder):
-    """Gives the server's address and the paths asked for. The certificate is in `folder / "server.pem"`."""
+def serve_self_signed(folder, answers=None, days_left=1):
+    """Gives the server's address and the paths asked for. The certificate is in `folder / "server.pem"`.
+
+    `answers` maps a path to its raw answer, after which the connection is cut with no TLS goodbye.
+    """
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
     name = x509.Name.from_rfc4514_string("CN=test")
     certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+        x509.CertificateBuilder(
+            name, name, key.public_key(), 1, now - timedelta(9), now + timedelta(days_left)
+        )
         .add_extension(
             x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False
         )
@@ -35,7 +40,7 @@ def serve_self_signed(folder):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             paths.append(self.path)
-            self.send_error(404)
+            self.wfile.write((answers or {}).get(self.path, b"HTTP/1.0 404 Not Found\r\n\r\n"))
 
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(pem)

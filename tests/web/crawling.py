@@ -5,6 +5,7 @@ import asyncio
 from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.settings import Settings
 
+from moluch_crawler.event_loop import run_with_reactor
 from moluch_crawler.folder import DataFolder
 from moluch_crawler.run import opened_run
 from moluch_crawler.spiders.web import WebSpider
@@ -53,17 +54,18 @@ class Crawled:
         return found
 
 
-def crawl(folder, start_url=None, **values):
+def crawl(folder, start_url=None, spider=WebSpider, **values):
     """A keyword in capitals is a setting, and any other an argument."""
-    fast = {"DOWNLOAD_DELAY": 0, "RETRY_TIMES": 0, "MOLUCH_WARC": 0, "TWISTED_REACTOR_ENABLED": False}
+    assert start_url or "seeds" in values, "the default start address is the live site"
+    fast = {"DOWNLOAD_DELAY": 0, "RETRY_TIMES": 0, "MOLUCH_WARC": 0}
     chosen = {name: values.pop(name) for name in list(values) if name.isupper()}
     settings = Settings({"MOLUCH_DATA_DIR": DataFolder.at(folder / "data").path} | fast | chosen, "cmdline")
     settings.setmodule("moluch_crawler.settings", "project")
 
     async def run():
         runner = AsyncCrawlerRunner(settings)
-        crawler = runner.create_crawler(WebSpider)
+        crawler = runner.create_crawler(spider)
         await asyncio.wait_for(runner.crawl(crawler, start_url=start_url, **values), 150)
         return Crawled(opened_run(crawler))
 
-    return asyncio.run(run())
+    return run_with_reactor(run())

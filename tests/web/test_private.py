@@ -7,12 +7,13 @@ public internet.
 import socket
 
 import pytest
-from aiohttp.abc import AbstractResolver
+from twisted.internet.address import IPv4Address
 
-from moluch_crawler import web_download
 from moluch_crawler.addresses.private import is_private
+from moluch_crawler.download import private as guard
+from moluch_crawler.download.private import PRIVATE_REASON
+from moluch_crawler.event_loop import run_with_reactor
 from moluch_crawler.replica import serve
-from moluch_crawler.web_download import PRIVATE_REASON, WebHandler
 from tests.support.sites import redirect, site_of_pages
 from tests.web.crawling import asked, crawl, page
 
@@ -20,30 +21,36 @@ PUBLIC, PRIVATE = "127.0.0.2", "127.0.0.1"
 NAMES = {"journal.test": [PUBLIC], "www.journal.test": [PRIVATE], "both.test": [PRIVATE, PUBLIC]}
 
 
-class FakeResolver(AbstractResolver):
-    async def resolve(self, host, port=0, family=socket.AF_INET):
-        answer = {"hostname": host, "port": port, "family": socket.AF_INET, "proto": 0, "flags": 0}
-        return [answer | {"host": address} for address in NAMES.get(host, [PRIVATE])]
-
-    async def close(self):
-        pass
-
-
-class Handler(WebHandler):
-    def __init__(self, crawler):
-        super().__init__(crawler, FakeResolver())
+class FakeResolver:
+    def resolveHostName(self, receiver, host, portNumber=0):
+        for address in NAMES.get(host, [PUBLIC if host == PUBLIC else PRIVATE]):
+            receiver.addressResolved(IPv4Address("TCP", address, portNumber))
+        receiver.resolutionComplete()
 
 
 def guarded_crawl(folder, url, **values):
-    return crawl(
-        folder, url, DOWNLOAD_HANDLERS={"http": Handler}, follow="any", CONCURRENT_REQUESTS=1, **values
-    )
+    async def install(resolver):
+        from twisted.internet import reactor
+
+        return reactor.installNameResolver(resolver)
+
+    real = run_with_reactor(install(FakeResolver()))
+    try:
+        return crawl(
+            folder,
+            url,
+            **({"follow": "any"} if "spider" not in values else {}),
+            CONCURRENT_REQUESTS=1,
+            **values,
+        )
+    finally:
+        run_with_reactor(install(real))
 
 
 @pytest.fixture
 def servers(monkeypatch):
     """A public and a private server on one port, so that a name's address alone decides which is asked."""
-    monkeypatch.setattr(web_download, "is_private", lambda host: host != PUBLIC and is_private(host))
+    monkeypatch.setattr(guard, "is_private", lambda host: host != PUBLIC and is_private(host))
     try:
         socket.create_server((PUBLIC, 0)).close()
     except OSError:
@@ -114,3 +121,22 @@ def test_a_proxy_on_this_machine_is_used_but_not_sent_to_private_hosts(tmp_path,
     monkeypatch.setenv("http_proxy", proxy.url)
     guarded_crawl(tmp_path, start)
     assert proxy.paths == [f"{start}robots.txt", start, f"{start}a"]
+
+
+def test_a_connection_that_went_unchecked_is_not_reused(tmp_path, servers):
+    public, private = servers
+    wiki = f"http://wiki.test:{private.port}"
+    private.site = site_of_pages({"/": page(f"{public.url}/")})
+    public.site = site_of_pages({"/": page(f"{wiki}/secret")})
+    assert guarded_crawl(tmp_path, f"{wiki}/").at("/secret")["reason"] == PRIVATE_REASON
+    assert asked(private) == ["/"]
+
+
+def test_a_private_address_is_not_even_connected_to(tmp_path, servers):
+    public, _ = servers
+    with socket.create_server((PRIVATE, 0)) as listener:
+        public.site = site_of_pages({"/": page(f"https://inner.test:{listener.getsockname()[1]}/a")})
+        assert guarded_crawl(tmp_path, f"{public.url}/").at("/a")["reason"] == PRIVATE_REASON
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()

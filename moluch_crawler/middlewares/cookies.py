@@ -1,0 +1,116 @@
+"""Cookies, and the redirects by which a site hands them out."""
+
+from collections import Counter
+from typing import Self
+from urllib.parse import unquote, urljoin, urlsplit
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares import cookies
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+from tldextract import TLDExtract
+from w3lib.url import safe_url_string
+
+from moluch_crawler.addresses.base import Kind, site_of
+from moluch_crawler.run import Interrupted, Run, RunComponent
+
+ASKED_AGAIN = "asked_again_with_cookie"
+_MOST_HOPS = 3
+_MOST_IN_VAIN = 3
+
+
+class OfflineCookiesMiddleware(cookies.CookiesMiddleware):
+    """Makes no request of its own, and sends each cookie back in the bytes that it came in."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if "cookie" in map(str.lower, crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")):
+            # The jar would drop the user's own header.
+            raise NotConfigured
+        # Scrapy's own would download the list of public suffixes, from a host that nobody asked for.
+        cookies._split_domain = TLDExtract(None, suffix_list_urls=(), include_psl_private_domains=True)
+        return super().from_crawler(crawler)
+
+    def process_request(self, request: Request) -> None:  # type: ignore[override]
+        super().process_request(request)
+        if (sent := request.headers.get("Cookie")) and not request.meta.get("dont_merge_cookies"):
+            request.headers["Cookie"] = b"".join(
+                letter.encode("latin-1" if letter <= "\xff" else "utf-8") for letter in sent.decode()
+            )
+
+    def process_response(self, request: Request, response: Response) -> Response:  # type: ignore[override]
+        if given := response.headers.getlist("Set-Cookie"):
+            # The jar reads UTF-8, and would spoil a cp1251 value.
+            headers = {"Set-Cookie": [each.decode("latin-1").encode() for each in given]}
+            super().process_response(request, Response(response.url, status=response.status, headers=headers))
+        return response
+
+
+class CookieGateMiddleware(RunComponent):
+    """Asks for a page again once its redirect has given a cookie. Followed, it may never lead back."""
+
+    def __init__(self, run: Run) -> None:
+        if not run.crawler.settings.getbool("COOKIES_ENABLED"):
+            raise NotConfigured
+        super().__init__(run)
+        self._in_vain: Counter[str] = Counter()
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        meta, target = request.meta, _target_on_site(response)
+        if not target or target == request.url or "lease" not in meta or "cached" in response.flags:
+            return response
+        site = site_of(request.url)
+        if self._in_vain[site] >= _MOST_IN_VAIN:
+            return response
+        if not meta.get(ASKED_AGAIN):
+            has_cookie = _gives_new_cookie(request, response)
+            if not has_cookie and not self._may_be_gate(request, target):
+                return response
+            if await self._pass_through(request, target) or has_cookie:
+                return request.replace(meta=meta | {ASKED_AGAIN: True}, dont_filter=True)
+        self._in_vain[site] += 1
+        return response
+
+    def _may_be_gate(self, request: Request, target: str) -> bool:
+        """It is told the way back, or is no page of the journal, to which no redirect would be followed."""
+        path, to = unquote(urlsplit(request.url).path), urlsplit(target)
+        if path != "/" and path in unquote(to.query):
+            return True
+        is_of_journal = request.meta["lease"].page.address.kind in (Kind.ISSUE, Kind.ARTICLE)
+        return is_of_journal and to.path != "/" and not self._run.spider.locate(target)
+
+    async def _pass_through(self, cause: Request, first: str) -> bool:
+        """Whether a cookie was given on the way."""
+        url: str | None = first
+        has_cookie = False
+        for _ in range(_MOST_HOPS):
+            if not url or url == cause.url or not self._may_be_gate(cause, url):
+                break
+            meta = {"dont_redirect": True, "dont_cache": True, "on_behalf_of": cause}
+            request = Request(url, NO_CALLBACK, headers={"Referer": cause.url}, meta=meta)
+            try:
+                response = await self._run.crawler.engine.download_async(request)
+            except Interrupted:
+                raise
+            except Exception:
+                break
+            has_cookie |= _gives_new_cookie(request, response)
+            url = _target_on_site(response)
+        return has_cookie
+
+
+def _target_on_site(response: Response) -> str | None:
+    if response.status not in (301, 302, 303, 307, 308) or not (location := response.headers.get("Location")):
+        return None
+    try:
+        target = urljoin(response.url, safe_url_string(location))
+        return target if target.startswith("http") and site_of(target) == site_of(response.url) else None
+    except ValueError:
+        return None
+
+
+def _gives_new_cookie(request: Request, response: Response) -> bool:
+    sent = {pair.strip() for pair in (request.headers.get("Cookie") or b"").split(b";")}
+    return any(each.partition(b";")[0].strip() not in sent for each in response.headers.getlist("Set-Cookie"))
