@@ -19,6 +19,11 @@ from moluch_crawler.download.tls import SystemTrust
 _CREDENTIALS = re.compile(rb"^((?:https?:)?//)[^/?#]*@", re.I)
 
 
+def without_credentials(location: bytes) -> bytes:
+    """They would not be sent, and would be logged and stored."""
+    return _CREDENTIALS.sub(rb"\1", location)
+
+
 class _Transport(HTTP11DownloadHandler):
     """All that leans on the stock handler's insides."""
 
@@ -60,8 +65,7 @@ class HttpHandler(_Transport):
         if seems_private if proxy else not is_guarded and private.came_from_private(response):
             response.flags.append(FROM_PRIVATE)
         if locations := response.headers.getlist("Location"):
-            # They would not be sent, and would be logged and stored.
-            response.headers.setlist("Location", [_CREDENTIALS.sub(rb"\1", each) for each in locations])
+            response.headers.setlist("Location", list(map(without_credentials, locations)))
         return checked_answer(request, response, proxy) if proxy else response
 
     async def close(self) -> None:

@@ -11,7 +11,7 @@ from moluch_crawler.frontier.orders import Order
 from moluch_crawler.frontier.plan import Plan
 from moluch_crawler.run import Run
 from moluch_crawler.spiders.pages import Notes
-from moluch_crawler.spiders.sitemaps import locate_sitemap
+from moluch_crawler.spiders.sitemaps import is_robots, locate_sitemap, robots_as_sitemap
 from moluch_crawler.store import issues
 from moluch_crawler.store.frontier import Frontier
 from moluch_crawler.store.pages import Ending, Page, Target
@@ -61,9 +61,8 @@ class JournalPlan(Plan):
             run.backlog.requeue_doubtful_issues(site, up_to=last + issues.FARTHEST_ANNOUNCED)
 
     def queue_more(self) -> bool:
-        sitemaps = filter(None, (locate_sitemap(url, robots) for url, robots in self.run.sitemaps))
         has_more = (
-            self._queue([(address, Via.GUESS) for address in sitemaps])
+            self._queue([(address, Via.GUESS) for address in self._sitemaps()])
             or sum(map(self._queue_guesses, self._origins)) > 0
             or super().queue_more()
         )
@@ -80,10 +79,8 @@ class JournalPlan(Plan):
             ending.state, ending.year = State.HELD, notes.article_year
         elif page.address.kind is Kind.ISSUE:
             _judge_issue(page, ending, notes)
-        elif (
-            page.address.kind is Kind.SITEMAP and ending.state is State.FAILED and ending.status in (401, 403)
-        ):
-            ending.state = State.SKIPPED
+        elif page.address.kind is Kind.SITEMAP:
+            _judge_sitemap(page, ending)
         super().judge(page, ending, notes)
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
@@ -96,6 +93,15 @@ class JournalPlan(Plan):
         if here.kind is Kind.SITEMAP:
             return Ending(State.SKIPPED, f"it redirects to {url}")
         return Ending(State.FAILED, f"it redirects to {url} , which is no {here.kind} of this site")
+
+    def _sitemaps(self) -> list[Address]:
+        if not self.run.crawler.settings.getbool("ROBOTSTXT_OBEY"):
+            return [robots_as_sitemap(origin) for origin in self._origins.values()]
+        named = (
+            locate_sitemap(url, robots_as_sitemap(origin_of(robots)), on_any_host=True)
+            for url, robots in self.run.sitemaps
+        )
+        return [address for address in named if address and address.site in self._origins]
 
     def _learn_years(self, address: Address, notes: Notes) -> None:
         year_of = dict(notes.issue_years)
@@ -151,6 +157,12 @@ class JournalPlan(Plan):
             Target(address, 1, via, rank=rank) for (address, via), rank in zip(wanted, ranks, strict=True)
         ]
         return self.frontier.add(targets) > 0
+
+
+def _judge_sitemap(page: Page, ending: Ending) -> None:
+    # A robots.txt that cannot be read may be why the user chose not to obey it.
+    if ending.state is State.FAILED and (ending.status in (401, 403) or is_robots(page.address)):
+        ending.state = State.SKIPPED
 
 
 def _judge_issue(page: Page, ending: Ending, notes: Notes) -> None:

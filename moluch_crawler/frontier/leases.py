@@ -18,6 +18,7 @@ from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.clock import tick
+from moluch_crawler.download.private import PUBLIC_ONLY
 from moluch_crawler.frontier.failures import describe, ending_for
 from moluch_crawler.frontier.orders import Order
 from moluch_crawler.frontier.plan import Plan
@@ -26,7 +27,7 @@ from moluch_crawler.pipelines.drops import Duplicate, Rejected, Unsaved
 from moluch_crawler.run import Run
 from moluch_crawler.signals import page_ended
 from moluch_crawler.spiders.pages import Notes, PageLink
-from moluch_crawler.spiders.sitemaps import MAX_SITEMAP_BYTES, locate_sitemap
+from moluch_crawler.spiders.sitemaps import MAX_SITEMAP_BYTES, locate_sitemap, must_be_public
 from moluch_crawler.store.crawls import Phase
 from moluch_crawler.store.frontier import Frontier
 from moluch_crawler.store.pages import Ending, Page, Target
@@ -81,7 +82,7 @@ class Leases:
             return None
         meta = {"lease": lease, "unseen": lease.unseen, "depth": page.depth}
         if address.kind is Kind.SITEMAP:
-            meta |= _SITEMAP_META
+            meta |= _SITEMAP_META | {PUBLIC_ONLY: must_be_public(address)}
         try:
             return Request(
                 address.url,
@@ -100,7 +101,7 @@ class Leases:
         if url == safe_url_string(lease.final.url):
             return True
         if page.address.kind is Kind.SITEMAP:
-            to = locate_sitemap(url, page.address.url)
+            to = locate_sitemap(url, page.address)
         else:
             to = spider.locate(url) or (spider.locate_start(url) if page.address.kind is Kind.INDEX else None)
         ending = self._plan.refuses_redirect(page, url, to)

@@ -13,13 +13,14 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.robotstxt import RobotParser
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import build_from_crawler, load_object
-from scrapy.utils.sitemap import sitemap_urls_from_robots
 
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.console import say
+from moluch_crawler.download.private import PUBLIC_ONLY
 from moluch_crawler.frontier.failures import Disallowed, connection_step, describe, describe_status
 from moluch_crawler.run import Interrupted, harvests, run_of
 from moluch_crawler.spiders.pages import PageFailed, PageSkipped
+from moluch_crawler.spiders.sitemaps import sitemaps_in_robots
 from moluch_crawler.store.tables import Via
 
 _OUR_NAME = "moluch-crawler"
@@ -76,6 +77,8 @@ class RobotsMiddleware:
     async def _read(self, origin: str, cause: Request) -> _Rules:
         address = f"{origin}/robots.txt"
         meta = {"dont_obey_robotstxt": True, "allow_offsite": True, "on_behalf_of": cause}
+        if cause.meta.get(PUBLIC_ONLY):
+            meta[PUBLIC_ONLY] = True
         try:
             response = await self._crawler.engine.download_async(Request(address, NO_CALLBACK, meta=meta))
         except (Interrupted, PageSkipped):
@@ -95,10 +98,7 @@ class RobotsMiddleware:
             signals.robots_parsed, robotparser=parser, request=cause
         )
         if run := self._run:
-            run.sitemaps += [
-                (url, address)
-                for url in sitemap_urls_from_robots(body.removeprefix(b"\xef\xbb\xbf"), address)
-            ]
+            run.sitemaps += [(url, address) for url in sitemaps_in_robots(body, address)]
             delay = parser.crawl_delay(self._agent) or 0
             if math.isfinite(delay) and delay > run.crawler.settings.getfloat("DOWNLOAD_DELAY"):
                 run.crawl_delays[site_of(origin)] = delay

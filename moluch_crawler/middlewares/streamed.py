@@ -8,6 +8,7 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from moluch_crawler.bodies import BrokenBody
+from moluch_crawler.download.handler import without_credentials
 from moluch_crawler.extraction.document import PageTooComplex
 from moluch_crawler.extraction.streaming import may_be_interrupted
 from moluch_crawler.middlewares.whole_body import retry_or_raise
@@ -41,5 +42,5 @@ class StreamedPageMiddleware:
             return retry_or_raise(request, BrokenBody(interruption.reason), self._crawler)
         headers = response.headers.copy()
         if interruption.location:
-            headers["Location"] = interruption.location.encode(errors="replace")
+            headers["Location"] = without_credentials(interruption.location.encode(errors="replace"))
         return response.replace(status=interruption.status, headers=headers)

@@ -74,7 +74,7 @@ class MoluchSpider(HarvestSpider):
     def parse_page(self, response: Response) -> Iterator[ArticleItem]:
         address = self.locate_start(response.url)
         if meta_of(response).get("sitemap"):
-            notes_on(response).links = sitemap_links(response)
+            notes_on(response).links = sitemap_links(response, self.starts)
         elif address.kind is Kind.ARTICLE:
             yield from self.parse_article(response)
         else:

@@ -14,7 +14,8 @@ from moluch_crawler.download import private as guard
 from moluch_crawler.download.private import PRIVATE_REASON
 from moluch_crawler.event_loop import run_with_reactor
 from moluch_crawler.replica import serve
-from tests.support.sites import redirect, site_of_pages
+from moluch_crawler.spiders.moluch import MoluchSpider
+from tests.support.sites import article, listing, redirect, site_of_pages
 from tests.web.crawling import asked, crawl, page
 
 PUBLIC, PRIVATE = "127.0.0.2", "127.0.0.1"
@@ -28,7 +29,7 @@ class FakeResolver:
         receiver.resolutionComplete()
 
 
-def guarded_crawl(folder, url, **values):
+def guarded_crawl(folder, url, follow="any", **values):
     async def install(resolver):
         from twisted.internet import reactor
 
@@ -36,13 +37,7 @@ def guarded_crawl(folder, url, **values):
 
     real = run_with_reactor(install(FakeResolver()))
     try:
-        return crawl(
-            folder,
-            url,
-            **({"follow": "any"} if "spider" not in values else {}),
-            CONCURRENT_REQUESTS=1,
-            **values,
-        )
+        return crawl(folder, url, follow=follow, CONCURRENT_REQUESTS=1, **values)
     finally:
         run_with_reactor(install(real))
 
@@ -140,3 +135,28 @@ def test_a_private_address_is_not_even_connected_to(tmp_path, servers):
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()
+
+
+@pytest.mark.parametrize("obeys_robots", [True, False])
+def test_the_journals_robots_txt_may_name_a_public_host_for_a_sitemap_but_no_private_one(
+    tmp_path, servers, obeys_robots
+):
+    public, private = servers
+    journal = f"http://journal.test:{public.port}"
+    pages = {
+        "/robots.txt": "".join(
+            f"Sitemap: http://{host}:{public.port}/map\n" for host in ("inner.test", "both.test")
+        ),
+        "/map": f"{journal}/archive/1/2/",
+        "/archive/": listing("/archive/1/"),
+        "/archive/1/": listing("/archive/1/1/"),
+    }
+    public.site = site_of_pages(
+        pages | {f"/archive/1/{number}/": article(f"Статья {number}") for number in (1, 2)}
+    )
+    crawled = guarded_crawl(
+        tmp_path, f"{journal}/archive/", None, spider=MoluchSpider, ROBOTSTXT_OBEY=obeys_robots
+    )
+    assert len(crawled.records) == 2
+    assert crawled.at(f"inner.test:{public.port}/map")["reason"] == PRIVATE_REASON
+    assert private.paths == []
