@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.lines import Line, read_lines, text_of
+from moluch_crawler.extraction.toolkit.lines import Line, read_lines, text_of
 
 _LONGEST_HEADLINE = 100
 _LONGEST_NOTICE = 1_000
@@ -97,7 +97,7 @@ def _headlines(document: Document) -> list[str]:
 
 def _notice_lines(document: Document) -> list[str] | None:
     """The page's text outside its links, or None if there is too much of it for a notice."""
-    texts = [line.text.lower() for line in _first_lines(document) if line.link is None]
+    texts = [line.text.lower() for line in _first_lines(document) if not line.is_link]
     return texts if sum(map(len, texts)) <= _LONGEST_NOTICE else None
 
 

@@ -11,6 +11,7 @@ _INVISIBLE = (
 )
 _INVISIBLE_CHARACTER = re.compile(f"[{_INVISIBLE}]")
 _JOINERS = re.compile("[\u200c\u200d]+")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
 def clean(text: str) -> str:
@@ -19,6 +20,16 @@ def clean(text: str) -> str:
         visible = _JOINERS.sub(_only_inside_a_word, _INVISIBLE_CHARACTER.sub("", spaced))
         spaced = " ".join(visible.split())
     return normalized(spaced.replace("\u2011", "-"))
+
+
+def letters(text: str) -> str:
+    """What is left to compare without what editors and templates vary: case, ё, spaces and punctuation."""
+    return _NOT_ALPHANUMERIC.sub("", text.casefold().replace("ё", "е"))
+
+
+def same_title(one: str, other: str) -> bool:
+    are_alike_in_length = len(one) < 2 * len(other) and len(other) < 2 * len(one)
+    return one == other or (are_alike_in_length and letters(one) == letters(other))
 
 
 def _only_inside_a_word(joiners: re.Match[str]) -> str:

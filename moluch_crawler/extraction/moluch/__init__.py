@@ -1,72 +1,80 @@
 """The rules that read an article of moluch.ru, in the old layout and the new."""
 
-from typing import TypeVar
+from dataclasses import replace
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.moluch import content, imprint, people
-from moluch_crawler.extraction.moluch.article import Article, Rules
-from moluch_crawler.extraction.moluch.citation import Citation
-from moluch_crawler.extraction.moluch.names import same_person
-from moluch_crawler.extraction.moluch.page import read_page
-from moluch_crawler.extraction.moluch.recognition import find_title, require_article
-from moluch_crawler.extraction.moluch.wording import same_title
-from moluch_crawler.extraction.result import Extraction, NotAnArticle
+from moluch_crawler.extraction.moluch import content, imprint, people, titles
+from moluch_crawler.extraction.moluch.article import Article
+from moluch_crawler.extraction.moluch.recognition import require_article
+from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
+from moluch_crawler.extraction.text import same_title
+from moluch_crawler.extraction.toolkit import common
+from moluch_crawler.extraction.toolkit.citation import Citation
+from moluch_crawler.extraction.toolkit.names import same_person
+from moluch_crawler.extraction.toolkit.rules import Rules, cited, tagged
 from moluch_crawler.record import Record
 
 __all__ = ["extract"]
 
-T = TypeVar("T")
+RULES: Rules[Article] = {
+    **common.RULES,
+    "title": [titles.headline, titles.confirmed, titles.shown, cited("title"), titles.named],
+    "authors": [
+        people.in_the_header,
+        people.linked,
+        people.tagged_and_cited,
+        common.cited_authors,
+        people.tagged,
+    ],
+    "author_ids": [people.ids],
+    "supervisors": [
+        people.supervisors_in_the_header,
+        people.supervisors_in_the_lead,
+        people.supervisors_elsewhere,
+    ],
+    "section": [
+        content.marked_section,
+        content.labelled_section,
+        tagged("article:section", "citation_section"),
+        content.unlabelled_section,
+        content.linked_section,
+    ],
+    "abstract": [content.tagged_abstract, content.shown_abstract, content.described_abstract],
+    "abstract_en": [content.english_abstract],
+    "keywords": [content.marked_keywords, content.tagged_keywords, content.shown_keywords],
+    "keywords_en": [content.english_keywords],
+    "auto_terms": [content.auto_terms],
+    "year": [imprint.in_the_issue_line("year"), imprint.tagged_year, cited("year"), imprint.year_of_the_date],
+    "published": [imprint.shown_date, imprint.marked_date, imprint.tagged_date],
+    "issue": [
+        imprint.in_the_issue_line("issue"),
+        cited("issue"),
+        imprint.issue_in_the_address,
+        tagged("citation_issue"),
+    ],
+    "number": [imprint.in_the_issue_line("number"), cited("number")],
+    "volume": [cited("volume"), common.tagged_volume],
+    "pages": [cited("pages"), common.tagged_pages],
+    "doi": [imprint.tagged_doi, cited("doi"), imprint.shown_doi],
+    "language": [content.language],
+    "text": [content.text],
+    "references": [content.references],
+}
 
 
-def extract(document: Document, *, full_text: bool = False) -> Extraction:
+def extract(
+    document: Document, *, full_text: bool = False, selectors: Selectors = NO_SELECTORS
+) -> Extraction:
     """The page's record, with ``fetched_at`` left for the caller. Raises NotAnArticle if it has none."""
-    page = read_page(document)
-    require_article(page)
-    title, title_rule = find_title(page)
-    article = Article(page, title)
-    rules = {"url": "address", "title": title_rule}
-
-    def first(name: str, candidates: Rules[T]) -> T | None:
-        for value, rule in candidates:
-            if value:
-                rules[name] = rule
-                return value
-        return None
-
-    authors = first("authors", people.authors(article)) or []
-    if not authors and not page.citation:
-        raise NotAnArticle("it has neither authors nor a citation line")
-    if any(person.id for person in authors):
-        rules["author_ids"] = "links to the authors' pages"
-    record = Record(
-        url=document.url,
-        title=title,
-        authors=[person.name for person in authors],
-        section=first("section", content.section(article)),
-        abstract=first("abstract", content.abstract(article)),
-        keywords=first("keywords", content.keywords(article)) or [],
-        year=first("year", imprint.year(article)),
-        supervisors=[person.name for person in first("supervisors", people.supervisors(article)) or []],
-        author_ids=[person.id for person in authors],
-        auto_terms=first("auto_terms", content.auto_terms(article)) or [],
-        abstract_en=first("abstract_en", content.abstract_en(article)),
-        keywords_en=first("keywords_en", content.keywords_en(article)) or [],
-        journal=first("journal", imprint.journal(article)),
-        issue=first("issue", imprint.issue(article)),
-        number=first("number", imprint.number(article)),
-        volume=first("volume", imprint.volume(article)),
-        pages=first("pages", imprint.pages(article)),
-        published=first("published", imprint.published(article)),
-        doi=first("doi", imprint.doi(article)),
-        language=first("language", content.language(article)),
-        citation=first("citation", imprint.citation(article)),
-        source="moluch",
-        fetched_at=None,
+    article = Article(document, RULES, selectors.select(document))
+    require_article(article)
+    extraction = article.extraction("moluch", full_text=full_text)
+    extraction.rules["url"] = "address"
+    return replace(
+        extraction,
+        disagreements=_disagreements(extraction.record, article.citation) if article.citation else (),
     )
-    if full_text:
-        record["text"] = first("text", content.text(article))
-        record["references"] = first("references", content.references(article)) or []
-    return Extraction(record, rules, _disagreements(record, page.citation) if page.citation else ())
 
 
 def _disagreements(record: Record, citation: Citation) -> tuple[str, ...]:

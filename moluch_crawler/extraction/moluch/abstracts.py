@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
-from moluch_crawler.extraction.lines import HEADINGS, Line
 from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.moluch.epigraphs import announces_abstract, without_epigraphs
-from moluch_crawler.extraction.moluch.language import is_english
-from moluch_crawler.extraction.moluch.wording import comparable
+from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit.languages import is_english
+from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line
 
 _SHORTEST_UNANNOUNCED = 100
 _LONGEST_PHRASE = 300
@@ -24,13 +24,13 @@ class Abstract(NamedTuple):
 
     @property
     def text(self) -> str:
-        return without_label(" ".join(line.text for line in self.lines))
+        return wording.ABSTRACT.strip(" ".join(line.text for line in self.lines))
 
 
 def before_keywords(lines: list[Line], *, text_follows: bool) -> Iterator[tuple[bool, Abstract]]:
     """Each language's abstract, and whether it is the English one."""
     for english, own in _by_language(without_epigraphs(lines, keywords_follow=True)):
-        if labelled := list(dropwhile(lambda line: not wording.ABSTRACT_LABEL.match(line.text), own)):
+        if labelled := list(dropwhile(lambda line: not _is_labelled(line), own)):
             yield english, Abstract(labelled, "paragraph labelled as the abstract", True)
             continue
         paragraphs = _from_first_sentence(own)
@@ -42,7 +42,7 @@ def before_keywords(lines: list[Line], *, text_follows: bool) -> Iterator[tuple[
             yield english, Abstract(paragraphs, "paragraphs before the keywords", True)
 
 
-def before_text(lines: list[Line], description: str | None) -> Iterator[tuple[bool, Abstract]]:
+def before_text(lines: list[Line], description: str) -> Iterator[tuple[bool, Abstract]]:
     """With no keywords to end it, an abstract must stand out from the text that follows."""
     candidates = without_epigraphs(lines)
     opening = list(takewhile(lambda line: not is_upright_sentence(line) or _is_labelled(line), candidates))
@@ -70,20 +70,15 @@ def is_upright_sentence(line: Line) -> bool:
     return _is_sentence(line) and not line.is_italic
 
 
-def without_label(text: str) -> str:
-    label = wording.ABSTRACT_LABEL.match(text)
-    return text[label.end() :] if label else text
-
-
 def _by_language(lines: list[Line]) -> Iterator[tuple[bool, list[Line]]]:
     languages: dict[bool, list[Line]] = {}
     for line in lines:
-        languages.setdefault(is_english(without_label(line.text)), []).append(line)
+        languages.setdefault(is_english(wording.ABSTRACT.strip(line.text)), []).append(line)
     yield from languages.items()
 
 
 def _is_labelled(line: Line) -> bool:
-    return wording.ABSTRACT_LABEL.match(line.text) is not None
+    return wording.ABSTRACT.match(line.text) is not None
 
 
 def _is_sentence(line: Line) -> bool:
@@ -103,13 +98,9 @@ def _from_first_sentence(lines: list[Line]) -> list[Line]:
     return list(dropwhile(is_title, (line for line in lines if line.block.tag not in HEADINGS)))
 
 
-def _repeats(description: str | None, lines: list[Line]) -> bool:
+def _repeats(description: str, lines: list[Line]) -> bool:
     text = " ".join(line.text for line in lines)
-    return (
-        description is not None
-        and len(text) < 2 * len(description)
-        and comparable(description) == comparable(text)
-    )
+    return len(text) < 2 * len(description) and letters(description) == letters(text)
 
 
 def _are_set_apart(one: Line, other: Line) -> bool:

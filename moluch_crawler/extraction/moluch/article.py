@@ -1,28 +1,44 @@
 """The parts of an article's page that several fields read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from moluch_crawler.extraction.lines import Line
+from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.moluch.body import body_lines, split_references
 from moluch_crawler.extraction.moluch.header import Header, read_header
 from moluch_crawler.extraction.moluch.keywords import keywords_in
-from moluch_crawler.extraction.moluch.language import is_english
 from moluch_crawler.extraction.moluch.lead import Lead, read_lead
-from moluch_crawler.extraction.moluch.page import Page
+from moluch_crawler.extraction.moluch.page import read_page
+from moluch_crawler.extraction.moluch.tags import SiteTags
+from moluch_crawler.extraction.toolkit.citation import Citation, parse_citation
+from moluch_crawler.extraction.toolkit.languages import is_english
+from moluch_crawler.extraction.toolkit.lines import Line
+from moluch_crawler.extraction.toolkit.rules import Reading, Rules
+from moluch_crawler.extraction.toolkit.tags import Found
 
 T = TypeVar("T")
-Rules = Iterator[tuple[T | None, str]]
-"""A field's candidates, each with the name of its rule, best first. They are tried until one is filled."""
 
 
-class Article:
-    def __init__(self, page: Page, title: str) -> None:
-        self.page = page
-        self.tags = page.tags
-        self.title = title
+class Article(Reading):
+    tags: SiteTags
+
+    def __init__(
+        self, document: Document, rules: Rules["Article"], selected: Mapping[str, Found[Any]]
+    ) -> None:
+        title = selected.get("title")
+        super().__init__(document, SiteTags(document.tree, title.value if title else None), rules, selected)
+        self.page = read_page(document, self.tags)
         self._read: list[Line] = []
+
+    @property
+    def title(self) -> str:
+        return self["title"] or ""
+
+    @cached_property
+    def citation(self) -> Citation | None:
+        selected = self.selected.get("citation")
+        return (selected and parse_citation(selected.value, self.tags.titles)) or self.page.citation
 
     @cached_property
     def header(self) -> Header:
@@ -30,7 +46,7 @@ class Article:
 
     @cached_property
     def lead(self) -> Lead:
-        return read_lead(self.body(), self.title, self.tags.meta("description"))
+        return read_lead(self.body(), self.title, self.tags.text("description"))
 
     def own(self, versions: dict[bool, T]) -> T | None:
         """Of an abstract's or a list's versions, keyed by whether they are English, the article's own."""
@@ -47,9 +63,7 @@ class Article:
     def keywords(self) -> dict[bool, list[str]]:
         """A few articles end with theirs. The whole text is read only if the page has a label for them."""
         found = dict(self.lead.keywords)
-        html = self.page.document.html
-        labels = {False: ("Ключевые",), True: ("Keywords", "Key words")}
-        if not found and any(label in html for language in labels.values() for label in language):
+        if not found and any(label in self.document.html for label in ("Ключевые", "Keywords", "Key words")):
             for line in self.body():
                 if (listed := keywords_in(line)) and ":" in line.text:
                     found.setdefault(*listed)

@@ -6,9 +6,10 @@ from itertools import groupby, islice
 
 from selectolax.lexbor import LexborNode
 
-from moluch_crawler.extraction.lines import HEADINGS, Line, ancestors, read_lines
 from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.moluch.page import Page
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line, ancestors, read_lines
 
 _BESIDE_THE_TEXT = frozenset({"aside", "button", "footer", "form", "nav", "summary"})
 _MOST_LINES_BEFORE_THE_BODY = 20
@@ -34,7 +35,7 @@ def body_lines(page: Page, start: int) -> Iterator[Line]:
 
 def _belongs_to_the_lead(line: Line) -> bool:
     return bool(
-        line.is_italic or wording.KEYWORDS_LABEL.match(line.text) or wording.ABSTRACT_LABEL.match(line.text)
+        line.is_italic or wording.KEYWORDS_LABEL.match(line.text) or wording.ABSTRACT.match(line.text)
     )
 
 
@@ -51,7 +52,7 @@ def _unmarked_lines(page: Page, start: int) -> Iterator[Line]:
         if is_beside or _is_about_the_citation(page, index, line):
             continue
         if previous is None:
-            if (line.link is not None and not _opens_a_card(line)) or wording.CONTROL.match(line.text):
+            if (line.is_link and not _opens_a_card(line)) or wording.CONTROL.match(line.text):
                 continue
         elif has_text and boxes.is_further_out(box, than=previous):
             return
@@ -89,7 +90,7 @@ class _Boxes:
 
 def _is_about_the_citation(page: Page, index: int, line: Line) -> bool:
     """The citation line, its label, or the same reference in another style."""
-    if wording.CITATION_LABEL.fullmatch(line.text):
+    if labels.CITATION.fullmatch(line.text):
         return True
     if page.citation_line is None or not 0 <= index - page.citation_line.at < 8:
         return False

@@ -4,10 +4,9 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from moluch_crawler.extraction.lines import Line, Run
 from moluch_crawler.extraction.moluch import wording
-from moluch_crawler.extraction.moluch.dates import DATE
-from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.toolkit.dates import DATE
+from moluch_crawler.extraction.toolkit.lines import Line, Run, joined
 
 _SEPARATOR = re.compile(rf"[·•|]|({DATE.pattern})|(?=\([Нн]аучны[йе] руковод)|(?<!\()(?=Научны[йе] руковод)")
 
@@ -22,12 +21,12 @@ class Cell(NamedTuple):
 
 def cells_of(line: Line) -> list[Cell]:
     cells = []
-    for _, group in groupby(line.runs, key=lambda run: (run.link or run.element).mem_id):
+    for _, group in groupby(line.runs, key=lambda run: (run.setting.link or run.element).mem_id):
         runs = list(group)
         href = runs[0].href
         profile = wording.AUTHOR_ADDRESS.search(href)
-        is_author = profile is not None or any(run.itemprop == "author" for run in runs)
-        whole = _name_in_a_link(runs) if profile else _joined(runs)
+        is_author = profile is not None or any(run.setting.itemprop == "author" for run in runs)
+        whole = _name_in_a_link(runs) if profile else joined(runs)
         for part in _SEPARATOR.split(whole):
             if part and (text := part.lstrip(" ,;:/—–-›»→").rstrip(" ,;/—–-›→")):
                 cells.append(Cell(text, href, profile[1] if profile else None, is_author))
@@ -36,12 +35,8 @@ def cells_of(line: Line) -> list[Cell]:
 
 def _name_in_a_link(runs: list[Run]) -> str:
     """A link to a profile may also hold an avatar's letters, a footnote mark or a position."""
-    parts = [_joined(list(group)) for _, group in groupby(runs, key=lambda run: run.element.mem_id)]
+    parts = [joined(list(group)) for _, group in groupby(runs, key=lambda run: run.element.mem_id)]
     first, *rest = [part for part in parts if part] or [""]
     is_avatar = rest and len(first) <= 2 and first.isalpha() and first.isupper()
     kept = [part for part in rest if not (part.isdigit() or wording.POSITION.match(part))]
     return " ".join(kept if is_avatar else [first, *kept])
-
-
-def _joined(runs: list[Run]) -> str:
-    return clean("".join([run.text for run in runs]))

@@ -3,14 +3,17 @@
 import re
 from itertools import islice
 
-from moluch_crawler.extraction.lines import ancestors, read_lines, text_of
-from moluch_crawler.extraction.moluch import abstracts, wording
-from moluch_crawler.extraction.moluch.article import Article, Rules
-from moluch_crawler.extraction.moluch.keywords import split_keywords, without_label
-from moluch_crawler.extraction.moluch.language import language_of
-from moluch_crawler.extraction.moluch.wording import comparable
+from moluch_crawler.extraction.moluch import wording
+from moluch_crawler.extraction.moluch.article import Article
+from moluch_crawler.extraction.moluch.keywords import without_label
+from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.keywords import split_keywords
+from moluch_crawler.extraction.toolkit.languages import language_of
+from moluch_crawler.extraction.toolkit.lines import ancestors, read_lines, text_of
+from moluch_crawler.extraction.toolkit.rules import rule
+from moluch_crawler.extraction.toolkit.tags import Found
 
-_SECTION_IN_DESCRIPTION = re.compile(r"\(рубрика «(.{1,200})»\)")
 _ADVERTISES = re.compile(
     r"журнал|публик|издательств|читайте|скачать|бесплатн|онлайн|\bстат(?:ей|ьи|ья\W)", re.IGNORECASE
 )
@@ -18,35 +21,52 @@ _SECTION_LINK = "a[href*=rubri], a[href*=section], a[href*=categor]"
 _STEM = re.compile(r"\b\w{6}")
 
 
-def section(article: Article) -> Rules[str]:
-    for marked in article.page.itemprop("articleSection"):
-        label = wording.SECTION_LABEL.match(marked)
-        yield marked[label.end() :] if label else marked, "itemprop=articleSection"
-    yield article.header.labelled_section, "text after «Рубрика»"
-    yield article.tags.meta("article:section", "citation_section"), "article:section meta tag"
-    if described := _SECTION_IN_DESCRIPTION.search(" ".join(article.tags.all_meta("og:description"))):
-        yield described[1], "og:description meta tag"
-    yield article.header.unlabelled_section, "unlabelled text under the title"
-    for heading, _ in article.tags.headings[:1]:
-        links = (heading.parent or heading).css(_SECTION_LINK)
-        # Several such links are a menu.
-        if len(links) == 1 and article.page.is_own(links[0]):
-            yield text_of(links[0]), "link to a section, beside the title"
+@rule("itemprop=articleSection")
+def marked_section(article: Article) -> str | None:
+    return next(filter(None, map(labels.SECTION.strip, article.page.itemprop("articleSection"))), None)
 
 
-def abstract(article: Article) -> Rules[str]:
-    tags, shown = article.tags, article.own(article.lead.abstracts)
-    for text, rule in (
-        (" ".join(article.page.itemprop("abstract")[:1]), "itemprop=abstract"),
-        (tags.meta("eprints.abstract", "citation_abstract"), "eprints.abstract meta tag"),
-    ):
-        if text and not (shown and _is_cut_or_runs_on(text, shown.text, article)):
-            yield abstracts.without_label(text), rule
-    # The old layout leaves this tag blank for an article with no abstract.
-    if shown and (shown.is_certain or not tags.is_blank("eprints.abstract")):
-        yield shown.text, shown.rule
-    if (description := tags.meta("description")) and _is_an_unshown_abstract(description, article):
-        yield description, "description meta tag"
+@rule("text after «Рубрика»")
+def labelled_section(article: Article) -> str | None:
+    return article.header.labelled_section
+
+
+@rule("unlabelled text under the title")
+def unlabelled_section(article: Article) -> str | None:
+    return article.header.unlabelled_section
+
+
+@rule("link to a section, beside the title")
+def linked_section(article: Article) -> str | None:
+    """Several such links are a menu."""
+    links = [
+        link
+        for heading, _ in article.tags.headings[:1]
+        for link in (heading.parent or heading).css(_SECTION_LINK)
+    ]
+    return text_of(links[0]) if len(links) == 1 and article.page.is_own(links[0]) else None
+
+
+def tagged_abstract(article: Article) -> Found[str] | None:
+    shown = article.own(article.lead.abstracts)
+    marked = (Found(text, "itemprop=abstract") for text in article.page.itemprop("abstract")[:1])
+    for text, name in (*marked, *islice(article.tags.each("eprints.abstract", "citation_abstract"), 1)):
+        if not (shown and _is_cut_or_runs_on(text, shown.text, article)):
+            return Found(wording.ABSTRACT.strip(text), name)
+    return None
+
+
+def shown_abstract(article: Article) -> Found[str] | None:
+    """The old layout leaves a tag blank for an article with no abstract."""
+    shown = article.own(article.lead.abstracts)
+    is_denied = shown and not shown.is_certain and "eprints.abstract" in article.tags.blank
+    return Found(shown.text, shown.rule) if shown and not is_denied else None
+
+
+@rule("description tag")
+def described_abstract(article: Article) -> str | None:
+    description = article.tags.text("description")
+    return description if _is_an_unshown_abstract(description, article) else None
 
 
 def _is_cut_or_runs_on(tagged: str, shown: str, article: Article) -> bool:
@@ -55,39 +75,49 @@ def _is_cut_or_runs_on(tagged: str, shown: str, article: Article) -> bool:
     english = article.translation(article.lead.abstracts)
     if (english and english.text in tagged) or "Ключевые слова:" in tagged:
         return True
-    return comparable(tagged) != comparable(shown) and comparable(shown).startswith(comparable(tagged))
+    return letters(tagged) != letters(shown) and letters(shown).startswith(letters(tagged))
 
 
 def _is_an_unshown_abstract(description: str, article: Article) -> bool:
     """A description may as well be the site's slogan, the title, or the start of the text."""
     if not description.endswith(".") or description.endswith("..") or wording.SITE_NAME.search(description):
         return False
-    letters = comparable(description)
-    opening = comparable(" ".join(line.text for line in islice(article.body(), 12)))
-    if letters[:60] in opening or letters.startswith(comparable(article.title)):
+    described = letters(description)
+    opening = letters(" ".join(line.text for line in islice(article.body(), 12)))
+    if described[:60] in opening or described.startswith(letters(article.title)):
         return False
     if wording.ABSTRACT_WORDING.match(description):
         return True
     shared_stems = set(_STEM.findall(description.lower())) & set(_STEM.findall(article.title.lower()))
     return (
-        bool(shared_stems)
-        and comparable(article.title) not in letters
-        and not _ADVERTISES.search(description)
+        bool(shared_stems) and letters(article.title) not in described and not _ADVERTISES.search(description)
     )
 
 
-def abstract_en(article: Article) -> Rules[str]:
-    if shown := article.translation(article.lead.abstracts):
-        yield shown.text, shown.rule
+def english_abstract(article: Article) -> Found[str] | None:
+    shown = article.translation(article.lead.abstracts)
+    return shown and Found(shown.text, shown.rule)
 
 
-def keywords(article: Article) -> Rules[list[str]]:
-    """Never from ``meta[name=keywords]``, where the site puts its automatic terms."""
-    tags = article.tags
-    yield _tagged_keywords(article.page.itemprop("keywords"), article), "itemprop=keywords"
-    tagged = tags.all_meta("citation_keywords") or tags.all_meta("eprints.keywords")
-    yield _tagged_keywords(tagged, article), "citation_keywords meta tag"
-    yield article.own(article.keywords), "line «Ключевые слова»"
+@rule("itemprop=keywords")
+def marked_keywords(article: Article) -> list[str]:
+    return _tagged_keywords(article.page.itemprop("keywords"), article)
+
+
+@rule("citation_keywords tag")
+def tagged_keywords(article: Article) -> list[str]:
+    """Never ``meta[name=keywords]``, where the site puts its automatic terms."""
+    return _tagged_keywords(article.tags.values("citation_keywords"), article)
+
+
+@rule("line «Ключевые слова»")
+def shown_keywords(article: Article) -> list[str] | None:
+    return article.own(article.keywords)
+
+
+@rule("line «Keywords»")
+def english_keywords(article: Article) -> list[str] | None:
+    return article.translation(article.keywords)
 
 
 def _tagged_keywords(values: list[str], article: Article) -> list[str]:
@@ -97,18 +127,15 @@ def _tagged_keywords(values: list[str], article: Article) -> list[str]:
     if not terms or terms == shown:
         return terms
     is_mixed = english is not None and english[-1] in terms and english[-1] not in shown
-    is_automatic = any(terms == automatic for automatic, _ in auto_terms(article))
+    is_automatic = terms == article["auto_terms"]
     return [] if is_mixed or is_automatic or split_keywords(", ".join(shown)) == terms else terms
 
 
-def keywords_en(article: Article) -> Rules[list[str]]:
-    yield article.translation(article.keywords), "line «Keywords»"
-
-
-def auto_terms(article: Article) -> Rules[list[str]]:
-    document = article.page.document
+@rule("line «Основные термины»")
+def auto_terms(article: Article) -> list[str] | None:
+    document = article.document
     if "генерируются" not in document.html:
-        return
+        return None
     # The search by words reads every text on the page.
     notes = document.tree.css(".art_base_keywords") or document.tree.css(
         ':lexbor-contains("генерируются"):not(script)'
@@ -117,23 +144,28 @@ def auto_terms(article: Article) -> Rules[list[str]]:
         for element in islice(ancestors(note), 3):
             text = " ".join(line.text for line in islice(read_lines(element), 30))
             if (label := wording.AUTO_TERMS_LABEL.match(text)) and text[label.end() :]:
-                yield split_keywords(text[label.end() :]), "line «Основные термины»"
-                return
+                return split_keywords(text[label.end() :])
+    return None
 
 
-def language(article: Article) -> Rules[str]:
+@rule("words of the text")
+def language(article: Article) -> str | None:
+    """One long paragraph is enough as a rule, and is read already."""
     lead = article.lead
     longest = max((line.text for line in lead.text), key=len, default="")
-    yield language_of(longest[:300]) if len(longest) > 100 else None, "words of the text"
+    if len(longest) > 100 and (code := language_of(longest[:300])):
+        return code
     opening = " ".join(line.text for line in islice(article.body(), 30) if line not in lead.taken)
-    yield language_of(f"{article.title} {opening}"), "words of the title and the text"
-    if shown := article.own(lead.abstracts):
-        yield language_of(f"{article.title} {shown.text}"), "words of the title and the abstract"
+    return language_of(f"{article.title} {opening}") or language_of(
+        f"{article.title} {article['abstract'] or ''}"
+    )
 
 
-def text(article: Article) -> Rules[str]:
-    yield article.text_and_references[0], "paragraphs of the body"
+@rule("paragraphs of the body")
+def text(article: Article) -> str | None:
+    return article.text_and_references[0]
 
 
-def references(article: Article) -> Rules[list[str]]:
-    yield article.text_and_references[1], "list after «Литература»"
+@rule("list after «Литература»")
+def references(article: Article) -> list[str]:
+    return article.text_and_references[1]

@@ -3,10 +3,10 @@
 import re
 from itertools import islice
 
-from moluch_crawler.extraction.lines import HEADINGS, Line, ancestors
 from moluch_crawler.extraction.moluch import wording
-from moluch_crawler.extraction.moluch.language import is_latin
-from moluch_crawler.extraction.moluch.names import looks_like_name
+from moluch_crawler.extraction.toolkit.languages import is_latin
+from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line, ancestors
+from moluch_crawler.extraction.toolkit.names import looks_like_name
 
 _LONGEST_EPIGRAPH = 500
 _LONGEST_VERSE = 80
@@ -35,7 +35,7 @@ def without_epigraphs(lines: list[Line], *, keywords_follow: bool = False) -> li
 
 
 def announces_abstract(line: Line) -> bool:
-    return bool(wording.ABSTRACT_LABEL.match(line.text) or wording.ABSTRACT_WORDING.search(line.text[:200]))
+    return bool(wording.ABSTRACT.match(line.text) or wording.ABSTRACT_WORDING.search(line.text[:200]))
 
 
 def _signs(line: Line, quoted: Line) -> bool:

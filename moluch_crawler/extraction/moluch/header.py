@@ -4,14 +4,15 @@ import re
 from dataclasses import dataclass, field
 from itertools import islice
 
-from moluch_crawler.extraction.lines import Line
 from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.moluch.cells import Cell, cells_of
-from moluch_crawler.extraction.moluch.citation import Citation
-from moluch_crawler.extraction.moluch.dates import DATE, iso_date
-from moluch_crawler.extraction.moluch.names import Person, final_name, has_patronymic, looks_like_name
 from moluch_crawler.extraction.moluch.page import Page
 from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.citation import Citation
+from moluch_crawler.extraction.toolkit.dates import DATE, iso_date_in
+from moluch_crawler.extraction.toolkit.lines import Line, joined
+from moluch_crawler.extraction.toolkit.names import Person, final_name, has_patronymic, looks_like_name
 
 _MOST_LINES = 120
 _LINES_WITHOUT_A_TITLE = 30
@@ -20,8 +21,8 @@ _SHORTEST_PROSE = 100
 _LONGEST_SECTION = 90
 _LABELS = (wording.AUTHORS_LABEL, wording.SUPERVISORS_LABEL, wording.SECTION_LABEL)
 _LATER_LABELS = (
-    wording.CITATION_LABEL,
-    wording.ABSTRACT_LABEL,
+    labels.CITATION,
+    wording.ABSTRACT,
     wording.KEYWORDS_LABEL,
     wording.OTHER_ARTICLES_LABEL,
 )
@@ -63,9 +64,9 @@ def read_header(page: Page, title: str) -> Header:
 def _before_the_label(line: Line) -> list[Line]:
     """A header that is all spans shares its line with the citation."""
     for at, run in enumerate(line.runs):
-        if wording.CITATION_LABEL.match(clean(run.text)):
+        if labels.CITATION.match(clean(run.text)):
             runs = line.runs[:at]
-            return [Line(clean("".join(run.text for run in runs)), runs, line.block)] if runs else []
+            return [Line(joined(runs), runs, line.block)] if runs else []
     return []
 
 
@@ -91,7 +92,7 @@ def _is_labelled(line: Line) -> bool:
 
 def _opens_the_article(line: Line) -> bool:
     text = line.text
-    if any(label.match(text) for label in _LATER_LABELS) or line.runs[0].itemprop == "articleBody":
+    if any(label.match(text) for label in _LATER_LABELS) or line.setting.itemprop == "articleBody":
         return True
     is_sentence = text.endswith(".") and text.count(" ") > 5
     if not (is_sentence or (len(text) >= _SHORTEST_PROSE and line.is_italic)):
@@ -183,7 +184,7 @@ class _Reader:
         """The unlabelled section is the last likely text before the people or the date."""
         header = self.header
         if DATE.fullmatch(text):
-            header.date = header.date or iso_date(text)
+            header.date = header.date or iso_date_in(text)
             self._section_is_settled |= header.unlabelled_section is not None
         elif self._after_label and self._label is wording.SECTION_LABEL:
             header.labelled_section = header.labelled_section or text

@@ -1,96 +1,65 @@
 """The rules for where and when an article appeared."""
 
-import re
-
 from moluch_crawler.extraction.moluch import wording
-from moluch_crawler.extraction.moluch.article import Article, Rules
-from moluch_crawler.extraction.moluch.dates import iso_date
-
-_CITATION = "citation line"
-_ISSUE_LINE = "issue line under the title"
-_DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>]{0,200}[^\s\"<>.,;)]")
-_YEAR = re.compile(r"(?:19|20)\d\d")
+from moluch_crawler.extraction.moluch.article import Article
+from moluch_crawler.extraction.moluch.page import cited_address
+from moluch_crawler.extraction.toolkit.dates import iso_date_in, parse_date
+from moluch_crawler.extraction.toolkit.identifiers import doi_in
+from moluch_crawler.extraction.toolkit.rules import Rule, rule
 
 
-def year(article: Article) -> Rules[int]:
-    """The issue's year. Around New Year, a date of publication does not tell it."""
-    if printed := _from_issue_line(article, "year"):
-        yield int(printed), _ISSUE_LINE
-    tagged = article.tags.meta("citation_publication_date", "eprints.date") or ""
-    cited = article.page.citation
-    if _YEAR.fullmatch(tagged):
-        yield int(tagged), "citation_publication_date meta tag"
-    yield cited.year if cited else None, _CITATION
-    for date, _ in published(article):
-        if date and date[5:7] not in ("12", "01"):
-            yield int(date[:4]), "date of publication"
+def in_the_issue_line(part: str) -> Rule[Article]:
+    @rule("issue line under the title")
+    def find(article: Article) -> str | int | None:
+        found = wording.ISSUE_LINE.search(article.header.text)
+        found = found or wording.ISSUE_LINE.search(" ".join(article.page.itemprop("issueNumber")))
+        value = found[part] if found else None
+        return int(value) if value and part == "year" else value
+
+    return find
 
 
-def issue(article: Article) -> Rules[str]:
-    page = article.page
-    yield _from_issue_line(article, "issue"), _ISSUE_LINE
-    yield page.citation.issue if page.citation else None, _CITATION
-    yield article.tags.meta("eprints.number", "citation_issue"), "citation_issue meta tag"
-    yield page.address[1] if page.address else None, "address"
+@rule("citation_publication_date tag")
+def tagged_year(article: Article) -> int | None:
+    dated = parse_date(article.tags.text("citation_publication_date"))
+    return dated.year if dated and not dated.month else None
 
 
-def number(article: Article) -> Rules[str]:
-    cited = article.page.citation
-    yield _from_issue_line(article, "number"), _ISSUE_LINE
-    yield cited.number if cited else None, _CITATION
+@rule("date of publication")
+def year_of_the_date(article: Article) -> int | None:
+    """Around New Year, the date does not tell the issue's year."""
+    date = article["published"]
+    return int(date[:4]) if date and date[5:7] not in ("12", "01") else None
 
 
-def _from_issue_line(article: Article, part: str) -> str | None:
-    found = wording.ISSUE_LINE.search(article.header.text)
-    found = found or wording.ISSUE_LINE.search(" ".join(article.page.itemprop("issueNumber")))
-    return found[part] if found else None
+@rule("address")
+def issue_in_the_address(article: Article) -> str | None:
+    address = article.page.address
+    return (article.citation and cited_address(article.citation)[0]) or (address[1] if address else None)
 
 
-def volume(article: Article) -> Rules[str]:
-    cited = article.page.citation
-    yield cited.volume if cited else None, _CITATION
-    yield article.tags.meta("citation_volume", "eprints.volume"), "citation_volume meta tag"
+@rule("date under the title")
+def shown_date(article: Article) -> str | None:
+    return article.header.date
 
 
-def pages(article: Article) -> Rules[str]:
-    cited = article.page.citation
-    yield cited.pages if cited else None, _CITATION
-    ends = (article.tags.meta("citation_firstpage"), article.tags.meta("citation_lastpage"))
-    yield "-".join(dict.fromkeys(end for end in ends if end and end.isdigit())), "citation_firstpage meta tag"
+@rule("itemprop=datePublished")
+def marked_date(article: Article) -> str | None:
+    return iso_date_in(" ".join(article.page.itemprop("datePublished")))
 
 
-def published(article: Article) -> Rules[str]:
-    # The visible date is Moscow's; a timestamp in UTC can fall on the day before.
-    yield article.header.date, "date under the title"
-    yield iso_date(" ".join(article.page.itemprop("datePublished"))), "itemprop=datePublished"
-    yield iso_date(article.tags.meta("article:published_time") or ""), "article:published_time meta tag"
+@rule("article:published_time tag")
+def tagged_date(article: Article) -> str | None:
+    """The last resort: the shown date is Moscow's, and a time in UTC can fall on the day before."""
+    return iso_date_in(article.tags.text("article:published_time"))
 
 
-def journal(article: Article) -> Rules[str]:
-    cited = article.page.citation
-    yield (
-        article.tags.meta("citation_journal_title", "eprints.publication"),
-        "citation_journal_title meta tag",
-    )
-    yield cited.journal if cited else None, _CITATION
+@rule("citation_doi tag")
+def tagged_doi(article: Article) -> str | None:
+    return doi_in(article.tags.text("citation_doi", "dc.identifier"))
 
 
-def doi(article: Article) -> Rules[str]:
-    """Never from the text, where a DOI is another article's."""
-    page = article.page
-    for text, rule in (
-        (article.tags.meta("citation_doi", "dc.identifier"), "citation_doi meta tag"),
-        (page.line(page.citation_line.at).text if page.citation_line else None, _CITATION),
-        (
-            " ".join([article.header.text, *(line.text for line in article.lead.byline)]),
-            "text under the title",
-        ),
-    ):
-        if text and (found := _DOI.search(text)):
-            yield found[0], rule
-
-
-def citation(article: Article) -> Rules[str]:
-    page = article.page
-    if page.citation:
-        yield page.citation.text, _CITATION if page.citation_line else "eprints.citation meta tag"
+@rule("text under the title")
+def shown_doi(article: Article) -> str | None:
+    """Never from the body, where a DOI is another article's."""
+    return doi_in(" ".join([article.header.text, *(line.text for line in article.lead.byline)]))

@@ -1,31 +1,15 @@
-"""Lists of keywords, as authors type them."""
+"""The line of keywords."""
 
 import re
-from itertools import pairwise
 
-from moluch_crawler.extraction.lines import Line
 from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.moluch.cells import cells_of
-from moluch_crawler.extraction.moluch.language import is_latin
+from moluch_crawler.extraction.toolkit.keywords import split_keywords
+from moluch_crawler.extraction.toolkit.languages import is_latin
+from moluch_crawler.extraction.toolkit.lines import Line
 
 _MOST_WORDS_IN_A_TERM = 7
-_ENCLOSED = re.compile(
-    r"\([^()]{0,200}\)|«[^«»]{0,200}»|\[[^\[\]]{0,200}\]|“[^“”]{0,200}”|\"[^\"]{0,200}\"|\d,\d"
-)
-_ABBREVIATION = re.compile(r"(?:\b(?:гг?|вв?|др|пр|т\. ?[дп]|н\. ?э|etc)|\b[А-ЯЁA-Z]\. ?[А-ЯЁA-Z])\.$")
 _GOES_ON_AS_A_SENTENCE = re.compile(r"(?:,|(?:в|на|и|для|при|это|как|не|are|in|of|is|\w+(?:ют|ются|ятся))\b)")
-
-
-def split_keywords(text: str) -> list[str]:
-    """A comma inside brackets, quotes or a number separates nothing, nor does one in a list that uses «;»."""
-    masked = _ENCLOSED.sub(lambda enclosed: "_" * len(enclosed[0]), text).rstrip(" .;")
-    semicolons, commas = masked.count(";"), masked.count(",")
-    separator = ";" if semicolons and 2 * semicolons >= commas else "[,;]"
-    cuts = [-1, *(found.start() for found in re.finditer(separator, masked)), len(text)]
-    terms = [text[start + 1 : end].strip(" ,;") for start, end in pairwise(cuts)]
-    if not _ABBREVIATION.search(terms[-1][-12:]):
-        terms[-1] = terms[-1].rstrip(" .;")
-    return list(dict.fromkeys(term for term in terms if any(map(str.isalnum, term))))
 
 
 def without_label(text: str) -> str:
@@ -44,11 +28,11 @@ def keywords_in(line: Line) -> tuple[bool, list[str]] | None:
         terms = chips
     if not terms or listed.startswith("это "):
         return None
-    if not label["colon"] and (
+    if not label["mark"] and (
         _GOES_ON_AS_A_SENTENCE.match(listed) or listed.count(" ") >= _MOST_WORDS_IN_A_TERM * len(terms)
     ):
         return None
-    return label["english"] is not None and is_latin(listed), terms
+    return "key" in label[0].lower() and is_latin(listed), terms
 
 
 def _chips(line: Line, listed: str) -> list[str]:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
 
-from moluch_crawler.extraction.lines import HEADINGS, Line
 from moluch_crawler.extraction.moluch import abstracts, wording
 from moluch_crawler.extraction.moluch.abstracts import Abstract
 from moluch_crawler.extraction.moluch.keywords import keywords_in
-from moluch_crawler.extraction.moluch.language import is_latin
-from moluch_crawler.extraction.moluch.names import looks_like_name
+from moluch_crawler.extraction.text import same_title
+from moluch_crawler.extraction.toolkit.languages import is_latin
+from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line
+from moluch_crawler.extraction.toolkit.names import looks_like_name
 
 _MOST_LINES = 60
 _MOST_UPRIGHT_PARAGRAPHS = 3
@@ -32,7 +33,7 @@ class Lead:
     """The lines of the text that were read on the way."""
 
 
-def read_lead(body: Iterator[Line], title: str, description: str | None) -> Lead:
+def read_lead(body: Iterator[Line], title: str, description: str) -> Lead:
     lead = Lead()
     lines = takewhile(lambda line: not wording.REFERENCES_LABEL.match(line.text), islice(body, _MOST_LINES))
     groups: list[list[Line]] = [[]]
@@ -58,7 +59,7 @@ def read_lead(body: Iterator[Line], title: str, description: str | None) -> Lead
     return lead
 
 
-def _take_abstracts(lead: Lead, groups: list[list[Line]], description: str | None) -> None:
+def _take_abstracts(lead: Lead, groups: list[list[Line]], description: str) -> None:
     *ended_by_keywords, last = groups
     for at, group in enumerate(ended_by_keywords):
         for english, abstract in abstracts.before_keywords(group, text_follows=bool(last)):
@@ -79,7 +80,11 @@ def _one_part_a_line(lines: Iterable[Line], taken: set[Line]) -> Iterator[Line]:
         if len(held) > 1 and not _continues_a_list(line, held):
             yield _labelled(held, taken)
             held = []
-        if held or wording.KEYWORDS_LABEL.fullmatch(line.text) or wording.ABSTRACT_LABEL.fullmatch(line.text):
+        if (
+            held
+            or wording.KEYWORDS_LABEL.fullmatch(line.text)
+            or wording.ABSTRACT.pattern.fullmatch(line.text)
+        ):
             held.append(line)
         elif len(parts := _KEYWORDS_AFTER_A_SENTENCE.split(line.text, maxsplit=1)) > 1:
             taken.add(line)
@@ -103,9 +108,9 @@ def _labelled(lines: list[Line], taken: set[Line]) -> Line:
 
 def _is_front_matter(line: Line, title: str, *, follows_a_paragraph: bool) -> bool:
     text = line.text
-    if wording.same_title(text, title):
+    if same_title(text, title):
         return True
-    if len(text) > _LONGEST_BYLINE or wording.ABSTRACT_LABEL.match(text):
+    if len(text) > _LONGEST_BYLINE or wording.ABSTRACT.match(text):
         return False
     if _CLASSIFIER.match(text) or wording.SUPERVISORS_LABEL.match(text):
         return True

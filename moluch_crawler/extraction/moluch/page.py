@@ -1,5 +1,6 @@
 """One page of the site as lines of text, and where its title and its citation line stand among them."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import count, islice
@@ -8,11 +9,12 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.lines import Line, ancestors, read_lines
 from moluch_crawler.extraction.moluch import wording
-from moluch_crawler.extraction.moluch.citation import Citation, parse_citation
-from moluch_crawler.extraction.moluch.tags import Tags, links_to_an_article, value_of
-from moluch_crawler.extraction.moluch.wording import comparable
+from moluch_crawler.extraction.moluch.tags import SiteTags, links_to_an_article, value_of
+from moluch_crawler.extraction.text import letters, same_title
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.citation import Citation, parse_citation
+from moluch_crawler.extraction.toolkit.lines import Line, ancestors, read_lines
 
 _MOST_CITATIONS = 20
 _LINES_FROM_LABEL = 5
@@ -25,9 +27,8 @@ class CitationLine(NamedTuple):
     is_labelled: bool
 
 
-def read_page(document: Document) -> "Page":
+def read_page(document: Document, tags: SiteTags) -> "Page":
     """Skips the menus above the heading, where the citation line shows that the heading is the title."""
-    tags = Tags(document.tree)
     if tags.headings:
         page = Page(document, tags, start=tags.headings[0][0])
         if page.confirmed_citation and page.title_at is not None:
@@ -38,7 +39,7 @@ def read_page(document: Document) -> "Page":
 class Page:
     """Every property is worked out on first use, so a page is read no further than its fields need."""
 
-    def __init__(self, document: Document, tags: Tags, start: LexborNode | None = None) -> None:
+    def __init__(self, document: Document, tags: SiteTags, start: LexborNode | None = None) -> None:
         self.document = document
         self.tags = tags
         self.address = wording.ARTICLE_ADDRESS.search(document.url)
@@ -70,7 +71,7 @@ class Page:
     def citation_lines(self) -> Iterator[CitationLine]:
         label_at = None
         for index, line in self.lines():
-            if wording.CITATION_LABEL.match(line.text):
+            if labels.CITATION.match(line.text):
                 label_at = index
             if citation := parse_citation(line.text, self.tags.titles):
                 labelled = label_at is not None and index - label_at <= _LINES_FROM_LABEL
@@ -81,9 +82,9 @@ class Page:
     @cached_property
     def confirmed_citation(self) -> CitationLine | None:
         """The citation line that gives the title that the page states."""
-        titles = set(map(comparable, self.tags.titles))
+        titles = set(map(letters, self.tags.titles))
         lines = islice(self.citation_lines(), _MOST_CITATIONS if titles else 0)
-        return next((line for line in lines if comparable(line.citation.title) in titles), None)
+        return next((line for line in lines if letters(line.citation.title) in titles), None)
 
     @cached_property
     def citation_line(self) -> CitationLine | None:
@@ -95,9 +96,7 @@ class Page:
 
     @cached_property
     def citation(self) -> Citation | None:
-        if self.citation_line:
-            return self.citation_line.citation
-        return parse_citation(self.tags.meta("eprints.citation") or "", self.tags.titles)
+        return self.citation_line.citation if self.citation_line else None
 
     @cached_property
     def title_at(self) -> int | None:
@@ -106,7 +105,7 @@ class Page:
         for title in ([self.citation.title] if self.citation else []) + self.tags.titles:
             shown = []
             for index, line in islice(self.lines(), end):
-                if wording.same_title(line.text, title):
+                if same_title(line.text, title):
                     if line.block.tag == "h1":
                         return index
                     shown.append(index)
@@ -136,11 +135,11 @@ class Page:
         card = before[-_LINES_IN_A_CARD:]
         if any(wording.OTHER_ARTICLES_LABEL.match(other.text) for other in card):
             return True
-        if line.is_labelled and self.address and line.citation.article_id == self.address[2]:
+        if line.is_labelled and self.address and cited_address(line.citation)[1] == self.address[2]:
             return False
-        title = comparable(line.citation.title)
-        showing_title = [other for other in card if comparable(other.text).startswith(title)]
-        if showing_title and all(other.runs[0].link for other in showing_title):
+        title = letters(line.citation.title)
+        showing_title = [other for other in card if letters(other.text).startswith(title)]
+        if showing_title and all(other.setting.link for other in showing_title):
             return True
         if line.is_labelled:
             return False
@@ -148,6 +147,12 @@ class Page:
         return any(wording.REFERENCES_LABEL.match(other.text) for other in before) or bool(
             around_headings and _is_in_a_card(self._lines[line.at].block, around_headings)
         )
+
+
+def cited_address(citation: Citation) -> tuple[str, ...]:
+    """The issue and the article's id in its URL, or two empty strings."""
+    found = re.search(r"/archive/(\d+)/(\d+)", citation.imprint)
+    return found.groups() if found else ("", "")
 
 
 def _is_in_a_card(element: LexborNode, own_elements: set[int]) -> bool:

@@ -1,14 +1,15 @@
-"""Whether a page is an article, and under what title."""
+"""Whether a page is an article."""
 
 import re
 from itertools import islice
 
 from moluch_crawler.extraction.moluch import wording
-from moluch_crawler.extraction.moluch.names import looks_like_name
+from moluch_crawler.extraction.moluch.article import Article
 from moluch_crawler.extraction.moluch.page import Page
-from moluch_crawler.extraction.moluch.wording import comparable
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import NotAnArticle
+from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit.names import looks_like_name
 
 _SHORTEST_PARAGRAPH = 150
 _LIST_HEADING = re.compile(
@@ -21,46 +22,39 @@ _LIST_HEADING = re.compile(
 )
 _LIST_ADDRESS = re.compile(r"(?:/authors/\d+|/archive(?:/\d+)?)/?(?:[?#]|$)")
 _PARTS_OF_AN_ARTICLE = (wording.OTHER_ARTICLES_LABEL, wording.REFERENCES_LABEL)
+_PARTS_THAT_VOUCH = {"authors", "citation", "doi"}
 
 
-def require_article(page: Page) -> None:
+def require_article(article: Article) -> None:
     """Raises NotAnArticle for a notice, an author's page, a list of articles, or another site's page."""
-    if page.confirmed_citation:
-        return
-    if not page.tags.scholarly_title and (kind := why_not_content(page.document) or _kind_of_list(page)):
-        raise NotAnArticle(f"it is {kind}")
-    if not (page.citation or page.address or _names_the_journal(page)):
-        raise NotAnArticle("nothing shows that it is an article of «Молодой учёный»")
-
-
-def find_title(page: Page) -> tuple[str, str]:
-    """The title and its rule. A plain heading yields to a title that the citation line confirms."""
-    tags = page.tags
-    if tags.headline:
-        return tags.headline, "itemprop=headline"
-    shown = [(text, "h1") for _, text in tags.headings]
-    if tags.scholarly_title:
-        shown.append((tags.scholarly_title, "citation_title meta tag"))
-    if page.title_at is not None:
-        shown.append((page.line(page.title_at).text, "line that shows the title"))
-    named = [(title, "og:title or the window's title") for title in tags.window_titles]
-    if page.citation:
-        cited = page.citation.title
-        confirmed = [(title, rule) for title, rule in shown + named if wording.same_title(title, cited)]
-        return [*confirmed, *shown, (cited, "citation line")][0]
-    if not shown + named:
+    page = article.page
+    if not page.confirmed_citation:
+        if not article.tags.has("citation_title") and (
+            kind := why_not_content(page.document) or _kind_of_list(page)
+        ):
+            raise NotAnArticle(f"it is {kind}")
+        if not (
+            page.citation
+            or page.address
+            or article.selected.keys() & _PARTS_THAT_VOUCH
+            or _names_the_journal(page)
+        ):
+            raise NotAnArticle("nothing shows that it is an article of «Молодой учёный»")
+    if not article.title:
         raise NotAnArticle("it has no title")
-    return (shown + named)[0]
+    if not (article["authors"] or article["citation"] or "doi" in article.selected):
+        raise NotAnArticle("it has neither authors nor a citation line")
 
 
 def _names_the_journal(page: Page) -> bool:
     title = page.document.tree.css_first("title")
-    names = (page.tags.meta("citation_journal_title", "og:site_name"), title.text() if title else None)
+    names = (page.tags.text("citation_journal_title", "og:site_name"), title.text() if title else None)
     return any(name and wording.SITE_NAME.search(name) for name in names)
 
 
 def _kind_of_list(page: Page) -> str | None:
-    headings = [text for _, text in page.tags.headings] or page.tags.window_titles
+    selected = page.tags.selected_title
+    headings = [selected] if selected else [text for _, text in page.tags.headings] or page.tags.window_titles
     if headings and looks_like_name(headings[0]) and _is_an_author(page, headings[0]):
         return "an author's page"
     is_list = (
@@ -77,7 +71,7 @@ def _is_an_author(page: Page, name: str) -> bool:
     return (
         page.citation is None
         or page.citation.names(name)
-        or any(comparable(name) in comparable(link.text()) for link in links)
+        or any(letters(name) in letters(link.text()) for link in links)
     )
 
 
@@ -90,7 +84,7 @@ def _lists_articles(page: Page) -> bool:
             own is None and any(wording.ARTICLE_ADDRESS.search(run.href) for run in line.runs)
         ):
             return True
-        is_text = len(line.text) > _SHORTEST_PARAGRAPH and "//" not in line.text and line.link is None
+        is_text = len(line.text) > _SHORTEST_PARAGRAPH and "//" not in line.text and not line.is_link
         if is_text or any(label.match(line.text) for label in _PARTS_OF_AN_ARTICLE):
             return False
     return False

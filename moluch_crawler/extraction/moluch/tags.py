@@ -1,13 +1,14 @@
-"""What a page states in its meta tags and headings."""
+"""What a page states in its meta tags, its microdata and its headings."""
 
 import re
 from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from moluch_crawler.extraction.lines import text_of
 from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.toolkit.lines import text_of
+from moluch_crawler.extraction.toolkit.tags import Tags
 
 _MOST_HEADINGS = 20
 _MOST_VALUES = 200
@@ -22,24 +23,11 @@ _LOGO = re.compile(
 )
 
 
-class Tags:
-    def __init__(self, tree: LexborHTMLParser) -> None:
+class SiteTags(Tags):
+    def __init__(self, tree: LexborHTMLParser, selected_title: str | None) -> None:
+        super().__init__(tree)
         self._tree = tree
-
-    def meta(self, *names: str) -> str | None:
-        """The first of these tags that is not blank."""
-        for name in names:
-            if contents := self.all_meta(name):
-                return contents[0]
-        return None
-
-    def all_meta(self, name: str) -> list[str]:
-        tags = self._meta_tags.get(name)
-        return [content for tag in tags if (content := clean(tag.attrs.sget("content")))] if tags else []
-
-    def is_blank(self, name: str) -> bool:
-        """The tag is there, and says nothing."""
-        return name in self._meta_tags and not self.all_meta(name)
+        self.selected_title = selected_title
 
     def with_itemprop(self, name: str) -> list[LexborNode]:
         return self._itemprops.get(name, [])[:_MOST_VALUES]
@@ -61,30 +49,24 @@ class Tags:
         return None
 
     @cached_property
-    def scholarly_title(self) -> str | None:
-        return self.meta("citation_title", "eprints.title")
-
-    @cached_property
     def window_titles(self) -> list[str]:
         """What the page is called in a link's preview and in the browser's tab, without the site's name."""
         element = self._tree.css_first("title:not(svg title)")
-        titles = [self.meta("og:title", "twitter:title") or "", clean(element.text()) if element else ""]
+        titles = [self.text("og:title", "twitter:title"), clean(element.text()) if element else ""]
         bare = (_without_site_name(title) for title in titles if not _LOGO.fullmatch(title))
         return [title for title in bare if title]
 
     @cached_property
     def titles(self) -> list[str]:
         headings = (text for _, text in self.headings)
-        titles = (self.headline, *headings, self.scholarly_title, *self.window_titles)
+        titles = (
+            self.selected_title,
+            self.headline,
+            *headings,
+            self.text("citation_title"),
+            *self.window_titles,
+        )
         return list(dict.fromkeys(filter(None, titles)))
-
-    @cached_property
-    def _meta_tags(self) -> dict[str, list[LexborNode]]:
-        tags: dict[str, list[LexborNode]] = {}
-        for tag in self._tree.tags("meta"):
-            attributes = tag.attrs
-            tags.setdefault((attributes.get("name") or attributes.sget("property")).lower(), []).append(tag)
-        return tags
 
     @cached_property
     def _itemprops(self) -> dict[str, list[LexborNode]]:

@@ -2,40 +2,23 @@
 
 import re
 
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+from moluch_crawler.extraction.toolkit import labels
 
 
 def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
-CITATION_LABEL = _pattern(
-    r"(?:библиографическ\w+ (?:описание|ссылка)(?: статьи)?(?=:|$| ?(?-i:[А-ЯЁA-Z]))|для цитирования(?=:|$)"
-    r"|как (?:про)?цитировать(?: статью)?(?=:|$)) ?:? ?"
-)
 AUTHORS_LABEL = _pattern(r"автор(?:ы|\(ы\))?(?: статьи)? ?(?::|$) ?")
 SUPERVISORS_LABEL = _pattern(
     r"\(?(?:научн(?:ый|ые|\.) ?(?:руководител|консультант)\w*|руководител[ьи](?= ?:|$)"
     r"|(?:scientific |academic |research )(?:supervisor|advis[eo]r)s?)(?: ?\(\w+\))?\)? ?[:—–-]? ?"
 )
-SECTION_LABEL = _pattern(r"(?:рубрика|раздел|секция) ?(?::|$) ?")
-ABSTRACT_LABEL = _pattern(
-    r"(?:аннотация(?: статьи)?|резюме|abstract|annotation|summary|annotatsiya|аңдатпа|түйіндеме)"
-    r"(?: ?[.:—–] ?|$| (?=(?-i:[А-ЯЁA-Z])))"
-)
-KEYWORDS_LABEL = _pattern(
-    r"(?:ключевые ?слова(?: и (?:фразы|словосочетания|выражения))?|ключевое слово|(?P<english>key[ -]?words?"
-    r"(?: and phrases)?)|(?:kalit|tayanch) so\W?zlar"
-    r"|(?:калит|таянч) сўзлар|(?:түйін(?:ді)?|кілт(?:ті)?|тірек) сөздер)"
-    r"(?:(?P<colon> ?[:.—–-])|\b) ?"
-)
+SECTION_LABEL = labels.SECTION.pattern
+ABSTRACT = labels.Label(f"{labels.ABSTRACT.words}|резюме|annotation|summary")
+KEYWORDS_LABEL = labels.KEYWORDS.pattern
+REFERENCES_LABEL = _pattern(f"(?:{labels.REFERENCES.pattern.pattern}|literature[:.]?)$")
 AUTO_TERMS_LABEL = _pattern(r"основные термины ?(?:\(генерируются автоматически\) ?:?|:) ?")
-REFERENCES_LABEL = _pattern(
-    r"(?:\d+\. ?)?(?:(?:список |перечень )?(?:использ\w+ |цитир\w+ )?(?:литератур[аы]|источник(?:и|ов))"
-    r"(?: и (?:литератур[аы]|источник(?:и|ов)|примечания))?|библиографи(?:я|ческий список)|references?"
-    r"|bibliography|literature|(?:foydalanilgan )?adabiyotlar|адабиётлар"
-    r"|(?:пайдаланылған )?әдебиет(?:тер)?(?: тізімі)?) ?[:.]?$"
-)
 OTHER_ARTICLES_LABEL = _pattern(
     r"(?:(?:похожие|другие|популярные|рекомендуемые|новые|последние|связанные) "
     r"(?:статьи|публикации|материалы)"
@@ -76,16 +59,6 @@ ISSUE_LINE = _pattern(
 )
 ARTICLE_ADDRESS = re.compile(r"/archive/(\d+)/(\d+)/?(?:[?#]|$)")
 AUTHOR_ADDRESS = re.compile(r"/authors?/(\d+)")
-
-
-def comparable(text: str) -> str:
-    """The text without what editors and templates vary: case, ё, spaces and punctuation."""
-    return _NOT_ALPHANUMERIC.sub("", text.lower().replace("ё", "е"))
-
-
-def same_title(one: str, other: str) -> bool:
-    are_alike_in_length = len(one) < 2 * len(other) and len(other) < 2 * len(one)
-    return one == other or (are_alike_in_length and comparable(one) == comparable(other))
 
 
 def is_affiliation(text: str) -> bool:

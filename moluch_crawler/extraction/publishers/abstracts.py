@@ -2,9 +2,6 @@
 
 import re
 
-from moluch_crawler.extraction.publishers import labels
-from moluch_crawler.extraction.publishers.languages import reads_as
-from moluch_crawler.extraction.publishers.lines import Line
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_abstracts import (
     MIN_LENGTH,
@@ -13,7 +10,12 @@ from moluch_crawler.extraction.publishers.shown_abstracts import (
     is_sentence,
     shown_abstracts,
 )
-from moluch_crawler.extraction.publishers.tags import Found, in_language, letters
+from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.languages import reads_as
+from moluch_crawler.extraction.toolkit.lines import Line
+from moluch_crawler.extraction.toolkit.rules import rule
+from moluch_crawler.extraction.toolkit.tags import Found, in_language
 
 _ABSTRACT_TAGS = (
     *("citation_abstract", "eprints.abstract", "dcterms.abstract", "dc.description.abstract", "dc.abstract"),
@@ -25,11 +27,11 @@ _CUT_SHORT = re.compile(r"(?:\.\.\.|…)[\])]?$")
 _OPENING = 60
 
 
-def find_abstract(page: Page, authors: list[str]) -> Found[str] | None:
+def stated(page: Page) -> Found[str] | None:
+    """What the tags hold or the page shows, whichever is the whole abstract in the article's language."""
     shown = shown_abstracts(page)
     tagged = _from_tags(page, _ABSTRACT_TAGS)
-    described = _from_tags(page, _DESCRIPTION_TAGS)
-    claimed = tagged or described
+    claimed = tagged or _from_tags(page, _DESCRIPTION_TAGS)
     if claimed and (whole := _completed(page, claimed.value, shown)):
         # A few more letters on the page are a formula or a copyright line, unless the tag breaks off.
         slack = 1.1 if claimed.value.endswith(".") and not _CUT_SHORT.search(claimed.value) else 1
@@ -39,29 +41,25 @@ def find_abstract(page: Page, authors: list[str]) -> Found[str] | None:
     if tagged and not _CUT_SHORT.search(tagged.value) and not _is_blurb(tagged.value, shown):
         return tagged
     if shown:
-        language = page.language or reads_as(page.title.value if page.title else "")
+        language = page.language or reads_as(page.title)
         best = next((one for one in shown if language and reads_as(one.text) == language), shown[0])
         is_translation = claimed and reads_as(claimed.value) == language != reads_as(best.text)
         return claimed if is_translation else Found(best.text, "visible abstract")
-    if claimed:
-        return (
-            Found(claimed.value, claimed.rule + ", cut short")
-            if _CUT_SHORT.search(claimed.value)
-            else claimed
-        )
-    return _previewed_paragraph(page, authors) or _lone_paragraph(page, authors)
+    if claimed and _CUT_SHORT.search(claimed.value):
+        return Found(claimed.value, claimed.rule + ", cut short")
+    return claimed
 
 
-def find_english_abstract(page: Page, abstract: str | None) -> Found[str] | None:
+def english(page: Page) -> Found[str] | None:
     """The translation of an abstract that is in another language."""
-    if abstract is None or reads_as(abstract) == "en":
+    if page["abstract"] is None or reads_as(page["abstract"]) == "en":
         return None
     for group in page.tags.groups(*_ABSTRACT_TAGS, *_DESCRIPTION_TAGS):
         for tag in group.value:
             if tag.language in ("en", None) and reads_as(tag.value) == "en" and is_abstract(page, tag.value):
                 return Found(labels.ABSTRACT.strip(tag.value), group.rule + " in English")
-    english = (one.text for one in shown_abstracts(page) if reads_as(one.text) == "en")
-    return next((Found(text, "visible abstract in English") for text in english), None)
+    texts = (one.text for one in shown_abstracts(page) if reads_as(one.text) == "en")
+    return Found(next(texts, ""), "visible abstract in English")
 
 
 def _from_tags(page: Page, names: tuple[str, ...]) -> Found[str] | None:
@@ -86,7 +84,7 @@ def _is_blurb(text: str, shown: list[Shown]) -> bool:
 
 
 def _cites_the_page(page: Page, text: str) -> bool:
-    title = letters(page.title.value) if page.title else ""
+    title = page.title_letters
     return (
         title in letters(text) and len(letters(text)) < len(title) + 200 and bool(re.search(r"\d{4}", text))
     )
@@ -105,19 +103,21 @@ def _completed(page: Page, start: str, shown: list[Shown]) -> str | None:
     )
 
 
-def _previewed_paragraph(page: Page, authors: list[str]) -> Found[str] | None:
+@rule("paragraph that the description tag quotes")
+def previewed_paragraph(page: Page) -> str | None:
     """A link preview is often the site's motto, so it counts only if the article's page goes on with it."""
     previews = [
         letters(labels.ABSTRACT.strip(text))[:_OPENING] for text in page.tags.values(*_PREVIEW_TAGS)[:3]
     ]
     openings = tuple(preview for preview in previews if len(preview) >= MIN_LENGTH)
     for line in page.lines[page.title_at or 0 : page.references_at]:
-        if _is_free_prose(page, line, authors) and letters(line.text).startswith(openings):
-            return Found(line.text, "paragraph that the description tag quotes")
+        if _is_free_prose(page, line) and letters(line.text).startswith(openings):
+            return line.text
     return None
 
 
-def _lone_paragraph(page: Page, authors: list[str]) -> Found[str] | None:
+@rule("lone paragraph under the title")
+def lone_paragraph(page: Page) -> str | None:
     """A landing page may set the abstract under the title with no label; a body would go on."""
     if page.title_at is None:
         return None
@@ -130,20 +130,20 @@ def _lone_paragraph(page: Page, authors: list[str]) -> Found[str] | None:
                 after.is_prose and after.shared_depth >= line.shared_depth
                 for after in following[at + 1 :][:1]
             )
-            if not goes_on and len(line.text) >= 250 and _is_free_prose(page, line, authors):
-                return Found(line.text, "lone paragraph under the title")
+            if not goes_on and len(line.text) >= 250 and _is_free_prose(page, line):
+                return line.text
             break
     return None
 
 
-def _is_free_prose(page: Page, line: Line, authors: list[str]) -> bool:
+def _is_free_prose(page: Page, line: Line) -> bool:
     """Not the byline, the citation, or a notice about access."""
     return (
         line.is_prose
         and line.setting.role in ("", "abstract")
         and is_abstract(page, line.text)
         and not _cites_the_page(page, line.text)
-        and not any(author in line.text for author in authors[:3])
+        and not any(author.name in line.text for author in page["authors"][:3])
         and not re.search(
             r"cookies|javascript|subscri|log in|sign in|creative commons|https?:", line.text, re.I
         )

@@ -6,27 +6,23 @@ from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
-from moluch_crawler.extraction.publishers import labels
-from moluch_crawler.extraction.publishers.identifiers import bare_orcid
-from moluch_crawler.extraction.publishers.lines import Line
 from moluch_crawler.extraction.publishers.names import (
     is_organisation,
     looks_like_a_person,
-    name_key,
     split_names,
 )
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.publishers.tags import Found, Tag, in_language, letters
+from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.identifiers import orcid_in
+from moluch_crawler.extraction.toolkit.lines import Line
+from moluch_crawler.extraction.toolkit.names import Person, name_key
+from moluch_crawler.extraction.toolkit.rules import rule
+from moluch_crawler.extraction.toolkit.tags import Found, in_language
 
 _AUTHOR_TAGS = (
-    *(
-        "citation_author",
-        "citation_authors",
-        "eprints.creators_name",
-        "dc.creator.personalname",
-        "dc.creator",
-    ),
-    *("dcterms.creator", "dc.contributor.author", "schema:author"),
+    *("citation_author", "citation_authors", "eprints.creators_name", "dc.creator.personalname"),
+    *("dc.creator", "dcterms.creator", "dc.contributor.author", "schema:author"),
 )
 # With no creator named, these are the authors; beside one they are editors and advisers.
 _CONTRIBUTOR_TAGS = ("dc.contributor", "dcterms.contributor")
@@ -36,28 +32,30 @@ _BYLINE_LINES = 60
 _AUTHOR_CARD_NODES = 60
 
 
-def find_authors(page: Page) -> Found[list[Tag]] | None:
-    return _tagged(page, *_AUTHOR_TAGS, *_CONTRIBUTOR_TAGS) or _byline(page) or _confirmed_author_tag(page)
+def tagged(page: Page) -> Found[list[Person]] | None:
+    return _tagged(page, *_AUTHOR_TAGS, *_CONTRIBUTOR_TAGS)
 
 
-def find_supervisors(page: Page) -> Found[list[str]] | None:
+def supervisors(page: Page) -> Found[list[str]] | None:
     found = _tagged(page, *_SUPERVISOR_TAGS)
-    return Found([tag.value for tag in found.value], found.rule) if found else None
+    return found and Found([person.name for person in found.value], found.rule)
 
 
-def find_orcids(page: Page, authors: list[Tag]) -> list[str | None]:
-    keys = [name_key(author.value) for author in authors]
+@rule("ORCID given with the name")
+def orcids(page: Page) -> list[str | None] | None:
+    keys = [name_key(author.name) for author in page["authors"]]
     unique = {key for key, count in Counter(keys).items() if count == 1}
     known = {}
     for link in page.document.tree.css('a[href*="orcid.org/"]'):
-        if (orcid := bare_orcid(link.attributes.get("href") or "")) and (owner := _owner(link, unique)):
+        if (orcid := orcid_in(link.attributes.get("href") or "")) and (owner := _owner(link, unique)):
             known[owner] = orcid
-    for group in page.tags.groups("schema:author"):
-        known |= {name_key(tag.value): orcid for tag in group.value if (orcid := bare_orcid(tag.orcid))}
-    return [
-        bare_orcid(author.orcid) or (known.get(key) if key in unique else None)
-        for author, key in zip(authors, keys, strict=True)
+    for group in page.tags.groups("citation_author", "schema:author"):
+        known |= {name_key(tag.value): orcid for tag in group.value if (orcid := orcid_in(tag.orcid))}
+    ids = [
+        author.id or (known.get(key) if key in unique else None)
+        for author, key in zip(page["authors"], keys, strict=True)
     ]
+    return ids if any(ids) else None
 
 
 def _owner(link: LexborNode, authors: set[tuple[str, ...]]) -> tuple[str, ...] | None:
@@ -84,7 +82,7 @@ def _may_name_another(text: str) -> bool:
     return bool(is_credit) or (looks_like_a_person(text) and "orcid" not in text.lower())
 
 
-def _tagged(page: Page, *names: str) -> Found[list[Tag]] | None:
+def _tagged(page: Page, *names: str) -> Found[list[Person]] | None:
     sites = {letters(name) for name in page.tags.values("og:site_name", "citation_journal_title")}
     for group in page.tags.groups(*names):
         tags = group.value
@@ -93,18 +91,18 @@ def _tagged(page: Page, *names: str) -> Found[list[Tag]] | None:
         people = []
         for tag in tags:
             split = split_names(tag.value, is_list="citation_authors" in group.rule and len(tags) == 1)
-            people += [Tag(name, orcid=tag.orcid if len(split) == 1 else "") for name in split]
-        people = [person for person in people if letters(person.value) not in sites]
+            people += [Person(name, orcid_in(tag.orcid) if len(split) == 1 else None) for name in split]
+        people = [person for person in people if letters(person.name) not in sites]
         if "contributor" in group.rule:
-            people = [person for person in people if not is_organisation(person.value)]
+            people = [person for person in people if not is_organisation(person.name)]
         if people:
             return Found(_once(people), group.rule)
     return None
 
 
-def _once(people: list[Tag]) -> list[Tag]:
+def _once(people: list[Person]) -> list[Person]:
     """A page may print its tags twice. One name twice among others is two people."""
-    keys = [name_key(person.value) for person in people]
+    keys = [name_key(person.name) for person in people]
     for copies in (4, 3, 2):
         if keys[: len(keys) // copies] * copies == keys:
             return people[: len(keys) // copies]
@@ -112,7 +110,8 @@ def _once(people: list[Tag]) -> list[Tag]:
     return people[::2] if is_each_doubled else people
 
 
-def _byline(page: Page) -> Found[list[Tag]] | None:
+@rule("visible byline")
+def byline(page: Page) -> list[Person]:
     start = 0 if page.title_at is None else page.title_at + 1
     head = list(takewhile(_is_front_matter, page.lines[start : start + _BYLINE_LINES]))
     first = next(
@@ -130,8 +129,7 @@ def _byline(page: Page) -> Found[list[Tag]] | None:
     else:
         names = []
     # Pages repeat a name in its pop-up card, and again for narrow screens.
-    distinct = {name_key(name): Tag(name) for name in names}
-    return Found(list(distinct.values()), "visible byline") if names else None
+    return list({name_key(name): Person(name) for name in names}.values())
 
 
 def _is_front_matter(line: Line) -> bool:
@@ -186,15 +184,11 @@ def _names_in(line: Line) -> list[str]:
     return list(takewhile(looks_like_a_person, apart)) or list(takewhile(looks_like_a_person, together))
 
 
-def _confirmed_author_tag(page: Page) -> Found[list[Tag]] | None:
+def confirmed_author_tag(page: Page) -> Found[list[Person]] | None:
     """The plain author tag often names the webmaster, so the page must show the name too."""
     found = _tagged(page, "author")
     if found is None:
         return None
     shown = letters(" ".join(line.text for line in page.lines[page.title_at or 0 :][:_BYLINE_LINES]))
-    people = found.value[:_BYLINE_LINES]
-    return (
-        found
-        if all(looks_like_a_person(tag.value) and letters(tag.value) in shown for tag in people)
-        else None
-    )
+    names = [person.name for person in found.value[:_BYLINE_LINES]]
+    return found if all(looks_like_a_person(name) and letters(name) in shown for name in names) else None

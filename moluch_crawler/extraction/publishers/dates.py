@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date, timedelta
 
-from moluch_crawler.extraction.publishers.imprint import masthead
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.publishers.tags import Found
+from moluch_crawler.extraction.toolkit.dates import MONTH, YEAR_FIRST, Dated, parse_date
+from moluch_crawler.extraction.toolkit.tags import Found
 
 _ISSUE_DATE_TAGS = (
     *("citation_publication_date", "citation_cover_date", "citation_date", "citation_year", "eprints.date"),
@@ -18,14 +17,6 @@ _OTHER_DATE_TAGS = (
     *("prism.publicationdate", "schema:datePublished", "dc.date", "dcterms.date", "citation_online_date"),
     *("dc.date.created", "dcterms.created", "article:published_time"),
 )
-_MONTH_NAMES = (
-    *("jan|янв|enero", "feb|фев|fév|fev", "mar|мар|mär", "apr|апр|avr|abr", "may|ма[йя]|mai", "jun|июн|juin"),
-    *("jul|июл|juil", "aug|авг|août|ago", "sep|сен|set", "oct|окт|okt|out", "nov|ноя", "dec|дек|déc|dez|dic"),
-)
-_MONTH = re.compile(r"\b(?:" + "|".join(f"({names})" for names in _MONTH_NAMES) + r")[^\W\d]*", re.I)
-_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?!\d)(?:[-/.](\d\d?)(?!\d))?|(\d\d)(\d\d)$)")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.](\d{4})")
-_YEAR = re.compile(r"(?<![\d-])(?:1[5-9]|20)\d\d(?!\d)|(?<=[a-z]-)(?:19|20)\d\d(?!\d)")
 _DATE_LINE = re.compile(
     r"(?:(?:first )?published(?: online| on)?|(?:publication|issue) date|опубликовано"
     r"|^date(?: of publication)?|^year) ?:? (?=\d|\w+\.? \d)",
@@ -35,34 +26,22 @@ _BARE_DATE = re.compile(r"(?:\d\d? )?(?:[^\W\d]+[/-])?[^\W\d]+\.? (?:\d\d?, )?\d
 _SOLAR_HIJRI_YEARS = range(1280, 1450)
 
 
-@dataclass(frozen=True, slots=True)
-class Dated:
-    year: int
-    month: int | None = None
-    day: int | None = None
-
-    def iso(self) -> str | None:
-        try:
-            return date(self.year, self.month or 0, self.day or 0).isoformat()
-        except ValueError:
-            return None
+def year(page: Page) -> Found[int] | None:
+    best = next(_dates(page), None)
+    return best and Found(best.value.year, best.rule)
 
 
-def find_dates(page: Page) -> tuple[Found[int] | None, Found[str] | None]:
-    """The year, and the full date from the first source that has one and agrees with the year's source."""
-    dates = list(_dates(page))
-    if not dates:
-        return None, None
-    best = dates[0].value
-    month = None if (best.month, best.day) == (1, 1) else best.month
-    full = (
-        Found(iso, found.rule)
-        for found in dates
-        if (iso := found.value.iso()) and not _is_padded(found)
-        if found.value.year == best.year and month in (None, found.value.month)
-    )
-    exact = best.iso() if "cover" not in dates[0].rule else None
-    return Found(best.year, dates[0].rule), next(full, Found(exact, dates[0].rule) if exact else None)
+def published(page: Page) -> Found[str | None] | None:
+    """The first full date that agrees with the year's source."""
+    best = next(_dates(page), None)
+    if best is None:
+        return None
+    month = None if (best.value.month, best.value.day) == (1, 1) else best.value.month
+    for found in _dates(page):
+        agrees = found.value.year == best.value.year and month in (None, found.value.month)
+        if agrees and found.value.iso() and not _is_padded(found):
+            return Found(found.value.iso(), found.rule)
+    return None if "cover" in best.rule else Found(best.value.iso(), best.rule)
 
 
 def _is_padded(found: Found[Dated]) -> bool:
@@ -72,18 +51,20 @@ def _is_padded(found: Found[Dated]) -> bool:
 
 def _dates(page: Page) -> Iterator[Found[Dated]]:
     yield from _tagged(page, _ISSUE_DATE_TAGS)
-    for line in masthead(page):
+    for line in page.masthead:
         if year := re.match(r"vol(?:ume|\.)? ?\d+, ((?:1[6-9]|20)\d\d)\b", line.text, re.I):
             yield Found(Dated(int(year[1])), "year beside the volume")
+    if page.citation:
+        yield Found(Dated(page.citation.year), "citation line")
     yield from _tagged(page, _OTHER_DATE_TAGS)
     for found in page.tags.each(*_ISSUE_DATE_TAGS, *_OTHER_DATE_TAGS):
         if page.language == "fa" and (converted := _from_solar_hijri(found.value)):
             yield Found(converted, found.rule + ", from the Solar Hijri calendar")
-    for line in masthead(page):
+    for line in page.masthead:
         label = _DATE_LINE.search(line.text)
-        is_bare = _BARE_DATE.fullmatch(line.text) and _MONTH.search(line.text)
+        is_bare = _BARE_DATE.fullmatch(line.text) and MONTH.search(line.text)
         is_issue = re.search(r"\b(?:vol(?:ume)?|issue|том)\b\.? ?\d", line.text, re.I)
-        if (label or is_bare or is_issue) and (dated := _parse(line.text[label.end() if label else 0 :])):
+        if (label or is_bare or is_issue) and (dated := parse_date(line.text[label.end() if label else 0 :])):
             yield Found(Dated(dated.year) if is_issue else dated, "date shown with the title")
 
 
@@ -91,33 +72,13 @@ def _tagged(page: Page, names: tuple[str, ...]) -> Iterator[Found[Dated]]:
     for group in page.tags.groups(*names):
         # Repositories list the moments of deposit under the same name, before the date of issue.
         for tag in sorted(group.value, key=lambda tag: bool(re.search(r"T\d\d:", tag.value))):
-            if dated := _parse(tag.value):
+            if dated := parse_date(tag.value):
                 yield Found(dated, group.rule)
-
-
-def _parse(text: str) -> Dated | None:
-    if match := _YEAR_FIRST.match(text):
-        year, month, day = (int(part or 0) for part in (match[1], match[2] or match[4], match[3] or match[5]))
-        return Dated(year, month if 1 <= month <= 12 else None, day) if 1500 <= year < 2100 else None
-    found = _YEAR.search(text)
-    if found is None:
-        return None
-    year = int(found[0])
-    if match := _YEAR_LAST.match(text):
-        first, second = int(match[1]), int(match[3])
-        if match[2] == "." or first > 12 or first == second:
-            return Dated(year, second, first)
-        return Dated(year, first, second) if second > 12 else Dated(year)
-    months = [month.lastindex for month in _MONTH.finditer(text)]
-    days = re.findall(r"(?<![\d:])\d\d?(?![\d:])", text)
-    if len(months) != 1:
-        return Dated(year)
-    return Dated(year, months[0], int(days[0]) if len(days) == 1 else None)
 
 
 def _from_solar_hijri(text: str) -> Dated | None:
     """Needs the day, as a Persian year spans two of ours. Leap years follow the 33-year cycle."""
-    match = _YEAR_FIRST.match(text)
+    match = YEAR_FIRST.match(text)
     if match is None or not match[3] or int(match[1]) not in _SOLAR_HIJRI_YEARS:
         return None
     year, month, day = int(match[1]), int(match[2]), int(match[3])

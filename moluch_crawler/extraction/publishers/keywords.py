@@ -3,20 +3,23 @@
 import re
 from collections.abc import Iterator
 
-from moluch_crawler.extraction.publishers import labels
-from moluch_crawler.extraction.publishers.imprint import JOURNAL_TAGS
-from moluch_crawler.extraction.publishers.lines import Line
-from moluch_crawler.extraction.publishers.names import name_key
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.publishers.tags import Found, Tag, in_language, letters
+from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS
+from moluch_crawler.extraction.toolkit.keywords import split_keywords
+from moluch_crawler.extraction.toolkit.lines import Line
+from moluch_crawler.extraction.toolkit.names import name_key
+from moluch_crawler.extraction.toolkit.rules import rule
+from moluch_crawler.extraction.toolkit.tags import Found, Tag, in_language
 
 _KEYWORD_TAGS = ("citation_keywords", "citation_keyword", "eprints.keywords", "prism.keyword", "dc.keywords")
 _SUBJECT_TAGS = ("dc.subject", "dcterms.subject", "schema:keywords")
 _NOT_KEYWORD_TAGS = (*JOURNAL_TAGS, "dc.type", "dcterms.type", "citation_article_type", "og:site_name")
 _CLASSIFICATION = re.compile(r"ddc|lcc|udc")
 _IDENTIFIER = re.compile(r"(?:doi|pmid|pmcid|issn|isbn|ddc|info)[: ]|https?:|10\.\d{4}", re.I)
-_STRONG_SEPARATOR = re.compile(r"[;؛；·•|]| [–—/] ")
-_COMMA = re.compile(r"(?<!\d),|,(?!\d)|[،，、]")
+_SEMICOLON = "[;؛；·•|]| [–—/] "
+_FULL_STOP = r"(?<=\w{3})\. "
 _ENDS_KEYWORDS = (
     labels.ABSTRACT,
     labels.KEYWORDS,
@@ -28,46 +31,63 @@ _MAX_LENGTH = 120
 _MAX_LINES = 40
 
 
-def find_keywords(page: Page, authors: list[str], abstract: str | None) -> Found[list[str]] | None:
-    junk = {name_key(text) for text in (*authors, *page.tags.values(*_NOT_KEYWORD_TAGS))}
-    for found in _candidates(page):
-        if terms := _without(found.value, junk):
-            return Found(terms, found.rule)
-    # The plain tag is written for search engines: it must be free of junk, and about this article.
-    terms = [term for value in page.tags.values("keywords")[:1] for term in _split(value)][:_MAX_LINES]
-    about = letters(f"{page.title.value if page.title else ''} {abstract or ''}")
-    if (
-        terms
-        and _without(terms, junk) == terms
-        and 2 * sum(letters(term) in about for term in terms) >= len(terms)
-    ):
-        return Found(terms, "keywords tag")
-    return None
+def tagged(page: Page) -> Found[list[str]] | None:
+    groups = page.tags.groups(*_KEYWORD_TAGS)
+    return _first(
+        page, (Found(_terms(in_language(group.value, page.language)), group.rule) for group in groups)
+    )
 
 
-def find_english_keywords(page: Page, keywords: list[str]) -> Found[list[str]] | None:
+def shown(page: Page) -> Found[list[str]] | None:
+    return _first(page, (Found(terms, "visible keywords") for terms in _shown_lists(page)))
+
+
+def subjects(page: Page) -> Found[list[str]] | None:
+    """Beside PRISM, subjects are the journal's classes, the same on each of its articles."""
+    lists = (
+        Found(_terms(in_language(tags, page.language)), group.rule)
+        for group in page.tags.groups(*_SUBJECT_TAGS)
+        if (tags := [tag for tag in group.value if not _CLASSIFICATION.search(tag.scheme)])
+    )
+    return None if page.tags.has("prism.publicationname") else _first(page, lists)
+
+
+@rule("keywords tag")
+def for_search_engines(page: Page) -> list[str] | None:
+    """They must be free of junk, and about this article."""
+    terms = _split(page.tags.text("keywords"))[:_MAX_LINES]
+    about = letters(f"{page.title} {page['abstract'] or ''}")
+    is_about = 2 * sum(letters(term) in about for term in terms) >= len(terms)
+    return terms if is_about and _without(terms, _junk(page)) == terms else None
+
+
+def english(page: Page) -> Found[list[str]] | None:
+    own = set(page["keywords"])
     for group in page.tags.groups(*_KEYWORD_TAGS, *_SUBJECT_TAGS):
         terms = _without(_terms([tag for tag in group.value if tag.language == "en"]), set())
-        if terms and not set(keywords) <= set(terms) and not set(terms) <= set(keywords):
+        if terms and not own <= set(terms) and not set(terms) <= own:
             return Found(terms, group.rule + " in English")
     return None
 
 
-def _candidates(page: Page) -> Iterator[Found[list[str]]]:
-    for group in page.tags.groups(*_KEYWORD_TAGS):
-        yield Found(_terms(in_language(group.value, page.language)), group.rule)
+def _first(page: Page, lists: Iterator[Found[list[str]]]) -> Found[list[str]] | None:
+    junk = _junk(page)
+    return next((Found(terms, found.rule) for found in lists if (terms := _without(found.value, junk))), None)
+
+
+def _junk(page: Page) -> set[tuple[str, ...]]:
+    names = [author.name for author in page["authors"]]
+    return set(map(name_key, names + page.tags.values(*_NOT_KEYWORD_TAGS)))
+
+
+def _shown_lists(page: Page) -> Iterator[list[str]]:
     under_the_title = page.title_at is not None
     for at in range(0 if page.title_at is None else page.title_at + 1, len(page.lines)):
         line = page.lines[at]
         rest = labels.KEYWORDS.rest_of(line)
         if rest is not None and (under_the_title or line.setting.role != "aside"):
-            yield Found(_shown_terms(page, at, rest), "visible keywords")
+            yield _shown_terms(page, at, rest)
         under_the_title = under_the_title and not line.setting.heading
-    # Beside PRISM, subjects are the journal's classes, the same on each of its articles.
-    if not page.tags.has("prism.publicationname"):
-        for group in page.tags.groups(*_SUBJECT_TAGS):
-            if tags := [tag for tag in group.value if not _CLASSIFICATION.search(tag.scheme)]:
-                yield Found(_terms(in_language(tags, page.language)), group.rule)
 
 
 def _terms(tags: list[Tag]) -> list[str]:
@@ -114,11 +134,9 @@ def _line_terms(text: str, parts: list[str]) -> list[str]:
 
 
 def _split(text: str) -> list[str]:
-    text = labels.KEYWORDS.strip(text).strip(" ;")
-    for separator in (_STRONG_SEPARATOR, _COMMA, re.compile(r"(?<=\w{3})\. ")):
-        if len(terms := separator.split(text)) > 1:
-            break
-    return [term.strip() for term in terms if term.strip()]
+    text = labels.KEYWORDS.strip(text)
+    terms = split_keywords(text, _SEMICOLON)
+    return terms if len(terms) > 1 else split_keywords(text, _FULL_STOP)
 
 
 def _without(terms: list[str], junk: set[tuple[str, ...]]) -> list[str]:

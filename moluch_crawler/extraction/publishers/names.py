@@ -89,8 +89,3 @@ def looks_like_a_person(text: str) -> bool:
         not word[0].islower() or _PARTICLE.fullmatch(re.split("['’-]", word)[0]) or word[:2] in ("d'", "d’")
         for word in words
     )
-
-
-def name_key(name: str) -> tuple[str, ...]:
-    """The same for "Doe, Jane" and "Jane Doe"."""
-    return tuple(sorted(re.findall(r"[^\W\d_]+", name.casefold())))

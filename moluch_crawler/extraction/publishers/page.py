@@ -1,14 +1,21 @@
 """One page as the field rules see it: its tags at once, and its visible lines when first asked for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import takewhile
+from typing import Any
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.publishers import labels
-from moluch_crawler.extraction.publishers.languages import language_code
-from moluch_crawler.extraction.publishers.lines import Line, read_lines
+from moluch_crawler.extraction.publishers.pasted_html import plain
+from moluch_crawler.extraction.publishers.roles import by_roles
 from moluch_crawler.extraction.publishers.schema_org import add_schema_org
-from moluch_crawler.extraction.publishers.tags import Found, Tags, in_language, letters, plain, read_meta_tags
+from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.citation import Citation, parse_citation
+from moluch_crawler.extraction.toolkit.languages import language_code
+from moluch_crawler.extraction.toolkit.lines import Line, read_lines
+from moluch_crawler.extraction.toolkit.rules import Reading, Rules
+from moluch_crawler.extraction.toolkit.tags import Found, Tags
 
 TITLE_TAGS = (
     *("citation_title", "eprints.title", "dc.title", "dcterms.title", "prism.title"),
@@ -18,45 +25,79 @@ _LANGUAGE_TAGS = (
     *("citation_language", "dc.language", "dc.language.iso", "dcterms.language", "eprints.language"),
     "schema:inLanguage",
 )
-_MAX_TITLE = 1000
+CITATION_TAGS = ("dcterms.bibliographiccitation", "dc.identifier.citation", "eprints.citation")
+MAX_TITLE = 1000
+_MASTHEAD_LINES = 12
+_MOST_CITATIONS = 20
 
 
-class Page:
-    def __init__(self, document: Document) -> None:
-        self.document = document
-        self.tags: Tags = read_meta_tags(document.tree)
+class Page(Reading):
+    def __init__(self, document: Document, rules: Rules["Page"], selected: Mapping[str, Found[Any]]) -> None:
+        super().__init__(document, Tags(document.tree, plain), rules, selected)
         add_schema_org(document.tree, self.tags)
 
     @cached_property
     def lines(self) -> list[Line]:
         body = self.document.tree.body
-        return read_lines(body) if body else []
+        return list(read_lines(body, layout=by_roles(body))) if body else []
 
     @cached_property
     def stated_language(self) -> Found[str] | None:
-        for found in self.tags.each(*_LANGUAGE_TAGS):
-            if code := language_code(found.value):
-                return Found(code, found.rule)
-        return None
+        codes = (
+            Found(code, tag.rule)
+            for tag in self.tags.each(*_LANGUAGE_TAGS)
+            if (code := language_code(tag.value))
+        )
+        return self.selected.get("language") or next(codes, None)
 
     @property
     def language(self) -> str | None:
         return self.stated_language.value if self.stated_language else None
 
+    @property
+    def title(self) -> str:
+        return self["title"] or ""
+
     @cached_property
-    def title(self) -> Found[str] | None:
-        for group in self.tags.groups(*TITLE_TAGS):
-            return Found(in_language(group.value, self.language)[0].value, group.rule)
-        return self._visible_title()
+    def title_letters(self) -> str:
+        return letters(self.title)
 
     @cached_property
     def title_at(self) -> int | None:
         """The line that shows the title; a heading if one does."""
-        title = letters(self.title.value) if self.title else ""
+        title = self.title_letters
         shown = [
-            at for at, text in self._short_texts() if title and _shows(self.lines[at], letters(text), title)
+            at for at, text in self.short_texts() if title and _shows(self.lines[at], letters(text), title)
         ]
         return min(shown, key=lambda at: self.lines[at].setting.heading or 7, default=None)
+
+    @cached_property
+    def masthead(self) -> list[Line]:
+        """The short lines on either side of the title."""
+        if self.title_at is None:
+            return []
+        before = self.lines[max(self.title_at - _MASTHEAD_LINES, 0) : self.title_at]
+        after = self.lines[self.title_at + 1 : min(self.title_at + 1 + _MASTHEAD_LINES, self.references_at)]
+        lines = [*takewhile(lambda line: not line.is_prose, after), *reversed(before)]
+        return [line for line in lines if len(line.text) < 100 and line.setting.role != "aside"]
+
+    @cached_property
+    def citation(self) -> Citation | None:
+        """A line that gives the page's title and a place in a journal. A reference may bear that title too."""
+        texts = [
+            found.value for found in (self.selected.get("citation"), self.tags.first(*CITATION_TAGS)) if found
+        ]
+        label_at = -2
+        for at, line in enumerate(self.lines):
+            label_at = at if labels.CITATION.match(line.text) else label_at
+            is_own = at - label_at <= 1 or (
+                at < self.references_at and line.setting.role not in ("aside", "references")
+            )
+            if is_own and "//" in line.text and self.title_letters in letters(line.text):
+                texts.append(line.text)
+        citations = (parse_citation(text, [self.title]) for text in texts[:_MOST_CITATIONS])
+        placed = (citation for citation in citations if citation and (citation.number or citation.volume))
+        return next((citation for citation in placed if letters(citation.title) == self.title_letters), None)
 
     @cached_property
     def references_at(self) -> int:
@@ -79,24 +120,12 @@ class Page:
                 return following[:count]
         return following
 
-    def _visible_title(self) -> Found[str] | None:
-        """The longest line that the window's title repeats, which leaves out the site's name."""
-        window = self.document.tree.css_first("title")
-        names = [*self.tags.values("og:title")[:1], plain(window.text()) if window else ""]
-        repeated = letters(" ".join(name[:_MAX_TITLE] for name in names))
-        shown = [text for _, text in self._short_texts() if letters(text) and letters(text) in repeated]
-        longest = max(shown, key=len, default="")
-        if longest and 3 * len(longest) >= min(len(name) for name in names if name):
-            return Found(longest, "heading that the window's title repeats")
-        headings = [line.text for line in self.lines if line.setting.heading == 1 and not line.mostly_links]
-        return Found(headings[0], "the only main heading") if len(headings) == 1 else None
-
-    def _short_texts(self) -> Iterator[tuple[int, str]]:
+    def short_texts(self) -> Iterator[tuple[int, str]]:
         """What may be a title, by its last line: a line, or two that a ``<br>`` parts."""
         for at, line in enumerate(self.lines):
-            if len(line.text) < _MAX_TITLE:
+            if len(line.text) < MAX_TITLE:
                 yield at, line.text
-                if line.continues and len(self.lines[at - 1].text) < _MAX_TITLE:
+                if line.continues and len(self.lines[at - 1].text) < MAX_TITLE:
                     yield at, f"{self.lines[at - 1].text} {line.text}"
 
 

@@ -6,7 +6,9 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from moluch_crawler.extraction.publishers.tags import Tag, Tags, letters, plain
+from moluch_crawler.extraction.publishers.pasted_html import plain
+from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit.tags import Tag, Tags
 
 Item = dict[str, Any]
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from itertools import groupby
 
-from moluch_crawler.extraction.publishers import labels
-from moluch_crawler.extraction.publishers.languages import reads_as
-from moluch_crawler.extraction.publishers.lines import Line
 from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.languages import reads_as
+from moluch_crawler.extraction.toolkit.lines import Line
 
 _NO_ABSTRACT = re.compile(
     r"no abstract|(?:an |this )?(?:abstract|article)[\w ]{0,20}(?:not|n't) (?:available|have)|©|copyright\b"
@@ -135,5 +135,4 @@ def _classed_abstracts(page: Page) -> list[Shown]:
 
 
 def is_abstract(page: Page, text: str) -> bool:
-    is_title = page.title is not None and text == page.title.value
-    return MIN_LENGTH <= len(text) <= _MAX_LENGTH and not is_title and not _NO_ABSTRACT.match(text)
+    return MIN_LENGTH <= len(text) <= _MAX_LENGTH and text != page.title and not _NO_ABSTRACT.match(text)

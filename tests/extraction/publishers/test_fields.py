@@ -7,6 +7,7 @@ from tests.extraction.publishers.pages import (
     HEADING,
     PARAGRAPH,
     TITLE,
+    TITLED,
     URL,
     json_ld,
     meta,
@@ -198,3 +199,22 @@ def test_landing_page_has_tagged_references_and_no_text():
         full_text=True,
     )
     assert (record["text"], record["references"]) == (None, ["C Other. On cups. 1999"])
+
+
+GOST = "Quill A. B. {} // Вестник чая. 2019. Т. 7, № 2. С. 33–41. DOI: 10.1234/tea.7"
+
+
+def test_a_citation_line_gives_the_imprint_on_any_site():
+    record = read(TITLED, f"{HEADING}<p>{PARAGRAPH}<p>Для цитирования: {GOST.format('Tides in a teacup')}")
+    fields = ("authors", "journal", "year", "volume", "number", "pages", "doi")
+    expected = [["Quill A. B."], "Вестник чая", 2019, "7", "2", "33-41", "10.1234/tea.7"]
+    assert [record[field] for field in fields] == expected
+
+
+@pytest.mark.parametrize(
+    "body",
+    [GOST.format("Tides in a teacup, again"), f"<h2>References</h2><p>{GOST.format('Tides in a teacup')}"],
+)
+def test_another_works_citation_line_gives_nothing(body):
+    record = read(CITED, f"{HEADING}<p>{PARAGRAPH}<p>{body}")
+    assert (record["citation"], record["journal"], record["year"]) == (None, None, None)

@@ -1,7 +1,7 @@
 """Personal names: telling them from other text, and one spelling from another."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 _CAPITAL = "[A-ZÀ-ÖØ-ÞĞİŞА-ЯЁЂ-ЏҐҒҚҢҮҰҲҶҺӘӨӢӮ]"
 WORD = rf"{_CAPITAL}[^\W\d_]*(?:[-'’‘ʻ`][^\W\d_]+)*"
@@ -18,8 +18,7 @@ _MOST_WORDS = 8
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
-@dataclass(frozen=True, slots=True)
-class Person:
+class Person(NamedTuple):
     name: str
     id: str | None = None
 
@@ -59,6 +58,11 @@ def same_person(one: str, other: str) -> bool:
         word in shared or any(word.startswith(full) or full.startswith(word) for full in rest)
         for word in shorter
     )
+
+
+def name_key(name: str) -> tuple[str, ...]:
+    """The same for "Doe, Jane" and "Jane Doe"."""
+    return tuple(sorted(_LETTERS.findall(name.casefold())))
 
 
 def _words(name: str) -> list[str]:

@@ -1,10 +1,13 @@
-"""The journal's citation line, in its three forms. It has outlived every layout."""
+"""A citation line in the manner of GOST: «Фамилия И. О. Название // Журнал. — 2018. — № 5. — С. 1-9»."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from moluch_crawler.extraction.moluch.names import (
+from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.identifiers import doi_in
+from moluch_crawler.extraction.toolkit.names import (
     INITIAL,
     PATRONYMIC_SUFFIX,
     WORD,
@@ -12,14 +15,12 @@ from moluch_crawler.extraction.moluch.names import (
     same_person,
     surname_first,
 )
-from moluch_crawler.extraction.moluch.wording import CITATION_LABEL, comparable
 
 _LONGEST = 2_000
 _SOURCE = re.compile(r"// ?(?P<journal>[^\W\d_][^/\d]{3,60}?)\.? ?[—–,-]? ?(?P<year>(?:19|20)\d\d)\b")
 _NUMBER = re.compile(r"(?:№|\bNo?\b\.?) ?(\d+(?:[.\-–/]\d+)?)(?: ?\((\d+)(?:\.\d+)?\))?")
 _VOLUME = re.compile(r"\b(?:Т|T|Том|Vol)\.? ?(\d+|[IVX]+)\b")
 _PAGES = re.compile(r"\b(?:[СCP]|Стр|pp)\. ?(\d+)(?: ?[-–—−] ?(\d+))?")
-_ADDRESS = re.compile(r"/archive/(\d+)/(\d+)")
 _END = re.compile(r"URL:? ?\S+(?: \(дата обращения[^)]*\)\.?)?")
 _COPY_LINK = re.compile(r" ?(?:Ск|К)опировать(?: \w+)?$")
 _MEDIUM = re.compile(r"\.? ?[—–-] ?Текст ?: ?\w+\.?$")
@@ -44,9 +45,12 @@ class Citation:
     year: int
     number: str | None
     issue: str | None
+    """The running number, which follows the number in brackets."""
     volume: str | None
     pages: str | None
-    article_id: str | None
+    doi: str | None
+    imprint: str
+    """All that follows the year."""
 
     def names(self, person: str) -> bool:
         return any(same_person(person, author) for author in self.authors)
@@ -56,20 +60,21 @@ def parse_citation(line: str, known_titles: Iterable[str] = ()) -> Citation | No
     """The page's own titles settle where the names end, which initials in a title can leave in doubt."""
     if "//" not in line or len(line) > _LONGEST:
         return None
-    if label := CITATION_LABEL.search(line, 0, line.index("//")):
+    if label := labels.CITATION.search(line, 0, line.index("//")):
         line = line[label.end() :]
     line = _COPY_LINK.sub("", line)
     sources = list(_SOURCE.finditer(line))
     if not sources:
         return None
     source = sources[-1]
+    doi = doi_in(line[source.end() :])
     if end := _END.search(line, source.end()):
         line = line[: end.end()]
     head, tail = line[: source.start()].strip(), line[source.end() :]
-    names, title = _split_head(head, [comparable(title) for title in known_titles])
+    names, title = _split_head(head, [letters(title) for title in known_titles])
     if not title:
         return None
-    number, volume, pages, address = (part.search(tail) for part in (_NUMBER, _VOLUME, _PAGES, _ADDRESS))
+    number, volume, pages = (part.search(tail) for part in (_NUMBER, _VOLUME, _PAGES))
     return Citation(
         text=line,
         title=title,
@@ -78,10 +83,11 @@ def parse_citation(line: str, known_titles: Iterable[str] = ()) -> Citation | No
         journal=source["journal"].strip(" ."),
         year=int(source["year"]),
         number=number[1] if number else None,
-        issue=(number[2] if number else None) or (address[1] if address else None),
+        issue=number[2] if number else None,
         volume=volume[1] if volume else None,
         pages="-".join(filter(None, pages.groups())) if pages else None,
-        article_id=address[2] if address else None,
+        doi=doi,
+        imprint=tail,
     )
 
 
@@ -101,7 +107,7 @@ def _listed(names: str) -> list[str]:
 
 
 def _without_heading(text: str, first_author: str) -> tuple[str | None, str]:
-    """Since 2024 the line opens with its first author, «Фамилия, И. О.», unless there are four or more."""
+    """In GOST 7.0.100 the line opens with its first author, «Фамилия, И. О.», unless there are four or more."""
     wanted = sorted(_name_parts(first_author))
     words = text.split(" ")
     lengths = range(1, min(len(words), 9))
@@ -120,18 +126,17 @@ def _name_parts(name: str) -> list[str]:
 
 
 def _split_at_known_title(head: str, known_titles: list[str]) -> tuple[list[str], str] | None:
-    whole = comparable(head)
+    whole = letters(head)
     for title in known_titles:
         if title and whole.endswith(title):
             skipped = 0
             for word in re.finditer(r"\S+", head):
-                letters = len(comparable(word[0]))
                 if skipped == len(whole) - len(title) and word[0] not in (".", ","):
                     names = _rejoin_initials(_listed(head[: word.start()].rstrip(" .") + "."))
                     if all(looks_like_name(name) or " " not in name for name in names):
                         return names, head[word.start() :]
                     break
-                skipped += letters
+                skipped += len(letters(word[0]))
     return None
 
 

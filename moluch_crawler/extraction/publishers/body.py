@@ -3,11 +3,11 @@
 import re
 from itertools import dropwhile, groupby, takewhile
 
-from moluch_crawler.extraction.publishers import labels
-from moluch_crawler.extraction.publishers.lines import Line
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_abstracts import shown_abstracts
-from moluch_crawler.extraction.publishers.tags import Found
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.lines import Line
+from moluch_crawler.extraction.toolkit.rules import rule
 
 _NOT_BODY = ("aside", "keywords", "references", "authors", "affiliation")
 _MIN_PARAGRAPHS = 5
@@ -19,7 +19,8 @@ _LOOKUP_LINK = re.compile(
 _PAYWALL = re.compile(r"subscription|(?:log|sign) in\b|purchase|access (?:to )?this", re.I)
 
 
-def find_text(page: Page) -> Found[str] | None:
+@rule("visible body")
+def text(page: Page) -> str | None:
     """A landing page has prose too: a body is marked as one, has the usual headings, or is long and cited."""
     lines = _after_abstract(page)
     opening = _opening(lines)
@@ -32,7 +33,7 @@ def find_text(page: Page) -> Found[str] | None:
         body.pop()
     if len(body) < _MIN_PARAGRAPHS and any(_PAYWALL.search(line.text) for line in body):
         return None
-    return Found("\n\n".join(line.text for line in body), "visible body") if body else None
+    return "\n\n".join(line.text for line in body)
 
 
 def _after_abstract(page: Page) -> list[Line]:
@@ -66,9 +67,13 @@ def _until_back_matter(lines: list[Line]) -> list[Line]:
     return list(takewhile(lambda line: not (line.setting.heading and labels.BACK_MATTER.heads(line)), lines))
 
 
-def find_references(page: Page) -> Found[list[str]] | None:
-    if tagged := [text for value in page.tags.values("citation_reference") if (text := _readable(value))]:
-        return Found(tagged, "citation_reference tag")
+@rule("citation_reference tag")
+def tagged_references(page: Page) -> list[str]:
+    return list(filter(None, map(_readable, page.tags.values("citation_reference"))))
+
+
+@rule("visible list of references")
+def shown_references(page: Page) -> list[str]:
     section = page.section(page.references_at, len(page.lines))
     lines = list(takewhile(lambda line: not line.setting.heading and line.setting.role != "aside", section))
     lines = [line for line in lines if not _LOOKUP_LINK.fullmatch(line.text)]
@@ -79,8 +84,7 @@ def find_references(page: Page) -> Found[list[str]] | None:
         entries = [
             line.text for line in lines if re.search(r"\d{4}|https?:", line.text) and line.text[0] != "©"
         ]
-    references = [text for entry in entries if len(text := _ORDINAL.sub("", entry)) >= 15]
-    return Found(references, "visible list of references") if references else None
+    return [reference for entry in entries if len(reference := _ORDINAL.sub("", entry)) >= 15]
 
 
 def _readable(reference: str) -> str:

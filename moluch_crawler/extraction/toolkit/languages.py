@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 
 _OTHER_NAMES = """
 af afr afrikaans, ar ara arabic, az aze azerbaijani, be bel belarusian, bg bul bulgarian, bn ben bengali,
@@ -31,6 +32,22 @@ _COMMON_WORDS = {
     "fa": "از که این را است به برای",
 }
 _LANGUAGE_OF_WORD = {word: code for code, words in _COMMON_WORDS.items() for word in words.split()}
+# More signs, each of whole words. They would mislead in a short text, so only a clear lead counts.
+_CYRILLIC_SIGNS = re.compile(
+    r"(?P<ru>[вскоу]|на|по|для|при|об|из|от|не|[а-яё]+(?:ого|ых|ые|ая|ое|ый|ии|ие|ий|ой|ую|ости|ся|ть|ет|ют))"
+    r"|(?P<uz>\w*[ўҳ]\w*|ва|билан|учун|\w+(?:нинг|лари|ларни|даги))"
+    r"|(?P<uk>\w*[їє]\w*|\w+(?:ння|ості))"
+    r"|(?P<kk>\w*[әұһ]\w*|\w+(?:[ыі][ңқ]|[ғқ]а|лері|лары|дегі|дағы)|мен|үшін|бойынша)"
+)
+_LATIN_SIGNS = re.compile(
+    r"(?P<en>in|to|on|by|as|from)|(?P<de>das|im|\w+ung(?:en)?)|(?P<fr>la|des)"
+    r"|(?P<uz>va|bilan|uchun|ushbu|\w*[og]['’‘ʻ`][a-rt-z]\w*|\w+(?:lari|larni|larning|dagi|lash|lik))"
+)
+_WORD = re.compile(r"[^\W\d_]+(?:['’‘ʻ`][^\W\d_]+)*")
+_CYRILLIC_WORD = re.compile("[а-яёА-ЯЁ]+")
+_LATIN_WORD = re.compile("[a-zA-Z]+")
+_SAMPLE = 1_000
+_LONGEST_WORD = 30
 
 
 def language_code(name: str) -> str | None:
@@ -42,3 +59,33 @@ def reads_as(text: str) -> str | None:
     """The language whose common words prevail. Enough to confirm or refute a claim, not to make one."""
     votes = Counter(_LANGUAGE_OF_WORD[word] for word in text.lower().split() if word in _LANGUAGE_OF_WORD)
     return votes.most_common(1)[0][0] if votes else None
+
+
+def language_of(text: str) -> str | None:
+    """None unless one language leads the others clearly."""
+    sample = text[:_SAMPLE].lower()
+    in_latin = is_latin(sample)
+    words = [word for word in _WORD.findall(sample) if len(word) <= _LONGEST_WORD]
+    votes = [vote for word in words if (vote := _vote_of(word, in_latin))]
+    best = max(set(votes), key=votes.count, default="")
+    count = votes.count(best)
+    return best if count > 2 * (len(votes) - count) and count >= max(2, len(words) / 10) else None
+
+
+@lru_cache(maxsize=50_000)
+def _vote_of(word: str, in_latin: bool) -> str | None:
+    if word in _LANGUAGE_OF_WORD and (word < "\u0400") == in_latin:
+        return _LANGUAGE_OF_WORD[word]
+    sign = (_LATIN_SIGNS if in_latin else _CYRILLIC_SIGNS).fullmatch(word)
+    return sign.lastgroup if sign else None
+
+
+def is_latin(text: str) -> bool:
+    """Names of products and methods fill a Russian title with Latin words, so those must lead by far."""
+    sample = text[:300]
+    latin = len(_LATIN_WORD.findall(sample)) if _LATIN_WORD.search(sample) else 0
+    return latin > 0 and latin > 3 * len(_CYRILLIC_WORD.findall(sample))
+
+
+def is_english(text: str) -> bool:
+    return is_latin(text) and language_of(text) in ("en", None)

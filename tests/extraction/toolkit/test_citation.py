@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.extraction.moluch.citation import parse_citation
+from moluch_crawler.extraction.toolkit.citation import parse_citation
 
 OLD = " // Молодой ученый. — 2011. — №4. Т. 2. — С. 12–18."
 NEW = ". — Текст : непосредственный // Молодой ученый. — 2025. — № 9 (560). — С. 7. — URL: https://moluch.ru/archive/560/1."

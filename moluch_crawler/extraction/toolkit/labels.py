@@ -2,25 +2,37 @@
 
 import re
 
-from moluch_crawler.extraction.publishers.lines import Line
+from moluch_crawler.extraction.toolkit.lines import Line
 
 ABSTRACT_WORDS = (
     "abstract|аннотация|анотація|resumo|resumen|résumé|zusammenfassung|riassunto|abstrakt?|streszczenie|özet"
-    "|چکیده|الملخص|摘要|要旨|초록"
+    "|annotatsiya|аңдатпа|түйіндеме|چکیده|الملخص|摘要|要旨|초록"
 )
 
 
 class Label:
     def __init__(self, words: str) -> None:
+        self.words = words
         self._word = re.compile(words, re.I)
-        self._pattern = re.compile(
+        self.pattern = re.compile(
             rf"(?:\d{{1,2}}\.? ?)?(?:{words})(?!\w)(?: ?[(\[]\w{{2,10}}[)\]])?(?P<mark> ?[:：.—–]| -)? ?",
             re.I,
         )
 
+    def match(self, text: str) -> re.Match[str] | None:
+        """The label in "Abstract We show", and none in "Abstract algebra is"."""
+        match = self.pattern.match(text)
+        if match is None or match["mark"] or match.end() == len(text):
+            return match
+        return match if match[0].endswith(" ") and not text[match.end()].islower() else None
+
+    def strip(self, text: str) -> str:
+        match = self.match(text)
+        return text[match.end() :] if match else text
+
     def rest_of(self, line: Line) -> str | None:
         """What follows the label on its line; None if the line does not open with the label."""
-        match = self._pattern.match(line.text)
+        match = self.pattern.match(line.text)
         if match and (match["mark"] or match.end() == len(line.text)):
             return line.text[match.end() :]
         # With no colon, only an element of its own tells a label from the first word of a sentence.
@@ -33,30 +45,32 @@ class Label:
 
     def heads(self, line: Line) -> bool:
         """The label stands alone, and is no link to somewhere else."""
-        return bool(self._pattern.fullmatch(line.text)) and (
-            not line.mostly_links or line.setting.heading > 0
-        )
-
-    def strip(self, text: str) -> str:
-        """Takes the label off "Abstract We show", and leaves "Abstract algebra is" whole."""
-        match = self._pattern.match(text)
-        rest = text[match.end() :] if match else text
-        return rest if match and (match["mark"] or not rest[:1].islower()) else text
+        return bool(self.pattern.fullmatch(line.text)) and (not line.mostly_links or line.setting.heading > 0)
 
 
-ABSTRACT = Label(rf"(?:{ABSTRACT_WORDS}|аннотация научной статьи.{{0,400}}$)")
+ABSTRACT = Label(rf"аннотация статьи|{ABSTRACT_WORDS}|аннотация научной статьи.{{0,400}}$")
 SUMMARY = Label("summary|резюме|synopsis")
 LAY_SUMMARY = Label(r"(?:popular|plain[ -]language|lay|author|editor'?s'?) summary|significance|\w+ digest")
 KEYWORDS = Label(
-    r"(?:author(?:s|'s)? |additional )?key[ -]?words?(?: and phrases|\(s\))?|index terms|ключевые слова"
+    r"(?:author(?:s|'s)? |additional )?key[ -]?words?(?: and phrases|\(s\))?|index terms"
+    r"|ключевые ?слова(?: и (?:фразы|словосочетания|выражения))?|ключевое слово|(?:kalit|tayanch) so\W?zlar"
+    "|(?:калит|таянч) сўзлар|(?:түйін(?:ді)?|кілт(?:ті)?|тірек) сөздер"
     "|ключові слова|palavras?[ -]chaves?|palabras? claves?|mots?[ -]cl[ée]f?s?|schlagwörter|schlüsselwörter"
     "|parole chiave|słowa kluczowe|anahtar kelimeler|kata kunci|کلید[ \u200c]?واژه[ \u200c]?ها|کلمات کلیدی"
     "|واژگان کلیدی|关键词|キーワード"
 )
 REFERENCES = Label(
-    r"references?(?: and notes| cited| ?\(\d+\))?|bibliography|(?:works|literature) cited|литература"
-    "|список (?:использованн\\w+ )?(?:литературы|источников)|библиографический список|referências|referencias"
+    r"references?(?: and notes| cited| ?\(\d+\))?|bibliography|(?:works|literature) cited"
+    r"|(?:список |перечень )?(?:использ\w+ |цитир\w+ )?(?:литератур[аы]|источник(?:и|ов))"
+    "(?: и (?:литератур[аы]|источник(?:и|ов)|примечания))?|библиографи(?:я|ческий список)|referências|referencias"
+    "|(?:foydalanilgan )?adabiyotlar|адабиётлар|(?:пайдаланылған )?әдебиет(?:тер)?(?: тізімі)?"
     "|références|bibliograf[ií]a|bibliographie|literatur(?:verzeichnis)?|منابع|مراجع|参考文献"
+)
+SECTION = Label("(?:рубрика|раздел|секция)(?= ?:|$)")
+CITATION = re.compile(
+    r"(?:библиографическ\w+ (?:описание|ссылка)(?: статьи)?(?=:|$| ?(?-i:[А-ЯЁA-Z]))|для цитирования(?=:|$)"
+    r"|как (?:про)?цитировать(?: статью)?(?=:|$)) ?:? ?",
+    re.I,
 )
 BODY_SECTION = Label(
     "introduction|background|main(?: text)?|(?:materials? and )?methods?|results(?: and discussion)?"

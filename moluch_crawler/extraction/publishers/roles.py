@@ -1,0 +1,69 @@
+"""The layout of a page whose class names tell what each part of it is."""
+
+import re
+from functools import lru_cache
+
+from selectolax.lexbor import LexborNode
+
+from moluch_crawler.extraction.nesting import BLOCK_TAGS
+from moluch_crawler.extraction.toolkit.lines import HEADINGS, Edge, Layout, Run, Setting, ancestors
+
+_SEAMED = frozenset({"a", "span", "b", "strong", "button"})
+_UNSEEN = frozenset({"nav", "label", "dialog"})
+_ROLES = {
+    "unseen": "sr-only|visually-?hidden|screen-?reader|mathjax_preview|assistive|reflinks|form-text"
+    r"|(?<!\S)modal(?!\S)|(?:word|tag)[-_]?cloud",
+    "name": "given-?name|surname|family-?name|(?:first|last)-?name",
+    "aside": "related|recommend|similar|cookie|comments|cited-?by|graphical|highlights|teaser"
+    "|(?<![a-z])footer",
+    "affiliation": r"affil|institution|(?<![a-z])aff\b|author[-_]*(?:bio|ref)",
+    "keywords": "keyword|kwd",
+    "abstract": "abstract",
+    "references": "references|ref-?list|reference-list|bibliograph",
+    "authors": "author(?!i[sz])|byline|contrib(?!ution)|creator",
+    "body": "article[-_]*body|full-?text[-_]*(?:view|body)",
+}
+_ROLE_PATTERNS = [(role, re.compile(pattern)) for role, pattern in _ROLES.items()]
+_WHOLE_PAGE = frozenset({"body", "main", "article", "form"})
+_ROLE_OF_ELEMENT = {"footer": "aside", "figure": "figure"}
+
+
+def by_roles(body: LexborNode) -> Layout:
+    # The classes of the elements around the main heading describe the page, not a part of it.
+    wrappers = {node.mem_id for heading in body.css("h1")[:2] for node in ancestors(heading)}
+
+    def enter(
+        node: LexborNode, tag: str, outer: Setting, _: LexborNode, __: list[Run]
+    ) -> tuple[Edge, Setting] | None:
+        if tag in _UNSEEN or (tag == "button" and outer.role != "authors" and not outer.heading):
+            return None
+        attributes = node.attributes
+        names = " ".join([attributes.get(key) or "" for key in ("class", "id", "itemprop", "rel")])
+        role = _ROLE_OF_ELEMENT.get(tag) or _role(names[:300])
+        if (tag in _WHOLE_PAGE and role != "body") or (role and node.mem_id in wrappers):
+            role = ""
+        if role in ("unseen", "name"):
+            return ("space", outer) if role == "name" else None
+        inner = outer
+        if role and outer.role != "references" and (outer.role != "aside" or role == "body"):
+            inner = inner._replace(role=role)
+        if tag in HEADINGS:
+            inner = inner._replace(heading=int(tag[1]))
+        elif tag == "a" and "href" in attributes:
+            inner = inner._replace(link=node)
+        elif tag == "li" and not outer.item:
+            inner = inner._replace(item=node.mem_id)
+        elif tag == "sup":
+            inner = inner._replace(raised=True)
+        if tag in _SEAMED:
+            return "seam", inner
+        return "block" if tag in BLOCK_TAGS or tag == "hr" else "break" if tag == "br" else "none", inner
+
+    return enter
+
+
+@lru_cache(maxsize=4096)
+def _role(names: str) -> str:
+    # "has-abstract" and "with-related" describe a wrapper's contents, not the wrapper.
+    names = re.sub(r"(?<![a-z])(?:has|with|no)[-_]\S+", "", names.lower())
+    return next((role for role, pattern in _ROLE_PATTERNS if pattern.search(names)), "")

@@ -1,0 +1,175 @@
+"""A user's own CSS or XPath for a field. It comes before the rules, which still apply where it gives nothing."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import lru_cache
+from itertools import groupby
+from typing import Any
+
+from cssselect import SelectorError
+from lxml import etree  # type: ignore[import-untyped]
+from parsel import css2xpath
+from selectolax.lexbor import LexborNode
+
+from moluch_crawler.errors import WrongUsage
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.toolkit.lines import read_lines
+from moluch_crawler.extraction.toolkit.tags import Found
+from moluch_crawler.extraction.toolkit.values import value_of
+from moluch_crawler.record import ALL_FIELDS
+
+_NOT_ON_A_PAGE = ("url", "source", "fetched_at")
+_XPATH = re.compile(r"[(\s]*(?:\.{0,2}/|[\w-]+\(|[a-z-]+::(?!text|attr))")
+_FUNCTION = re.compile(r"""(?:"[^"]*"|'[^']*')|([A-Za-z][\w:-]*)\s*\(""")
+_NAMESPACES = {"re": "http://exslt.org/regular-expressions", "set": "http://exslt.org/sets"}
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Selectors:
+    """Make them with `parse`. In `a | b`, b wins."""
+
+    _pairs: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def parse(cls, mapping: Mapping[str, object]) -> "Selectors":
+        if not isinstance(mapping, Mapping):
+            raise WrongUsage('Selectors must be pairs of a field and a selector, such as {"title": "h1"}.')
+        return cls(tuple(sorted(_checked(field, selector) for field, selector in mapping.items())))
+
+    def as_dict(self) -> dict[str, str]:
+        return dict(self._pairs)
+
+    def __bool__(self) -> bool:
+        return bool(self._pairs)
+
+    def __or__(self, other: "Selectors") -> "Selectors":
+        return Selectors(tuple(sorted((self.as_dict() | other.as_dict()).items())))
+
+    def select(self, document: Document) -> dict[str, Found[Any]]:
+        """The fields for which the page has a match that can be their value."""
+        if not self or document.tree.root is None:
+            return {}
+        page = _Copy(document.tree.root)
+        selected = {}
+        for field, selector in self._pairs:
+            try:
+                matches = page.matches(_compiled(selector))
+            except (etree.XPathError, re.error, TypeError, ValueError) as error:
+                raise _broken(field, selector, error) from error
+            if value := value_of(field, _texts(field, matches)):
+                selected[field] = Found(value, f"selector {selector}")
+        return selected
+
+
+NO_SELECTORS = Selectors()
+
+
+def _checked(field: object, selector: object) -> tuple[str, str]:
+    known = [name for name in ALL_FIELDS if name not in _NOT_ON_A_PAGE]
+    if field in _NOT_ON_A_PAGE:
+        raise WrongUsage(f"The field `{field}` does not come from the page's text. Remove its selector.")
+    if not isinstance(field, str) or field not in known:
+        close = get_close_matches(str(field).lower(), known, 1)
+        hint = f"Did you mean `{close[0]}`?" if close else f"The fields are: {', '.join(known)}."
+        raise WrongUsage(f"There is no field `{field}` to give a selector. {hint}")
+    if not isinstance(selector, str) or not selector.strip():
+        raise WrongUsage(
+            f'The selector of `{field}` must be CSS or XPath in quotes, such as "h1", not {selector!r}.'
+        )
+    try:
+        if isinstance(_compiled(selector)(etree.Element("html")), bool):
+            raise ValueError("it gives true or false, and no text")
+    except (SelectorError, etree.XPathError, re.error, TypeError, ValueError, RecursionError) as error:
+        raise _broken(field, selector, error) from error
+    return field, selector
+
+
+def _broken(field: str, selector: str, error: Exception) -> WrongUsage:
+    return WrongUsage(
+        f"The selector of `{field}`, {selector!r}, is broken: {error}. "
+        "Write CSS, such as div.title, or XPath 1.0, such as //h1."
+    )
+
+
+@lru_cache(maxsize=256)
+def _compiled(selector: str) -> Callable[[Any], Any]:
+    if not _XPATH.match(selector):
+        return etree.XPath(css2xpath(selector))  # type: ignore[no-any-return]
+    # libxml2 would miss an unknown function until some page made it call that.
+    for name in filter(None, _FUNCTION.findall(selector)):
+        try:
+            etree.XPath(f"{name}()", namespaces=_NAMESPACES)(etree.Element("html"))
+        except (etree.XPathError, TypeError, ValueError) as error:
+            if "Unregistered" in str(error) and name not in ("and", "or", "div", "mod"):
+                raise ValueError(f"there is no function {name}()") from error
+    return etree.XPath(selector, namespaces=_NAMESPACES)  # type: ignore[no-any-return]
+
+
+class _Copy:
+    """The tree as lxml's, node for node: lxml's own parser would nest the page differently from a browser."""
+
+    def __init__(self, root: LexborNode) -> None:
+        self._root = etree.HTMLParser().makeelement("html")
+        self._originals = {self._root: root}
+        pending = [(self._root, root)]
+        while pending:
+            parent, original = pending.pop()
+            for name, value in original.attributes.items():
+                with suppress(ValueError):
+                    parent.set(name, _NOT_IN_XML.sub(" ", value or ""))
+            last, texts = None, []
+            for node in (*original.iter(include_text=True), None):
+                if node is not None and not node.is_element_node:
+                    # React's comments, which split a text, are left out.
+                    texts.append(node.text_content or "" if node.is_text_node else "")
+                    continue
+                if texts:
+                    text, texts = _NOT_IN_XML.sub(" ", "".join(texts)), []
+                    setattr(*((parent, "text") if last is None else (last, "tail")), text)
+                if node is not None:
+                    last = _child(parent, node.tag or "")
+                    self._originals[last] = node
+                    pending.append((last, node))
+
+    def matches(self, xpath: Callable[[Any], Any]) -> list[LexborNode | str]:
+        result = xpath(self._root)
+        if not isinstance(result, list):
+            return [f"{result:.0f}".replace("nan", "") if isinstance(result, float) else str(result)]
+        return [str(match) if isinstance(match, str) else self._originals.get(match, "") for match in result]
+
+
+def _child(parent: Any, tag: str) -> Any:
+    try:
+        return etree.SubElement(parent, tag)
+    except ValueError:
+        return etree.SubElement(parent, "unknown")
+
+
+def _texts(field: str, matches: list[LexborNode | str]) -> Iterator[str]:
+    """One for each match, but a text is all its matches, and an abstract all the paragraphs of one element."""
+    if field == "text":
+        yield "\n\n".join(line for match in matches for line in _lines(match) if line)
+        return
+    for _, group in groupby(matches, key=_holder if field.startswith("abstract") else lambda _: object()):
+        yield " ".join(line for match in group for line in _lines(match) if line)
+
+
+def _holder(match: LexborNode | str) -> object:
+    return (
+        match.parent.mem_id
+        if isinstance(match, LexborNode) and match.tag == "p" and match.parent
+        else object()
+    )
+
+
+def _lines(match: LexborNode | str) -> list[str]:
+    if isinstance(match, str):
+        return [clean(match)]
+    if match.tag == "meta":
+        return [clean(match.attrs.sget("content"))]
+    return [line.text for line in read_lines(match)]

@@ -1,0 +1,97 @@
+"""What a page says of itself, in whichever vocabulary, as one table of names and values."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Generic, NamedTuple, TypeVar
+
+from selectolax.lexbor import LexborHTMLParser
+
+from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.toolkit.languages import language_code
+
+T = TypeVar("T")
+
+_NAME_PREFIXES = re.compile(r"^(?:bepress_(?=citation_)|(?P<lippincott>wkhealth_))")
+_NAME_SEPARATOR = re.compile(r"^(dc|dcterms|prism)[:_]")
+_PLACEHOLDERS = frozenset({"", "-", "n/a", "null", "none", "undefined"})
+
+
+@dataclass(slots=True)
+class Tag:
+    value: str
+    language: str | None = None
+    scheme: str = ""
+    orcid: str = ""
+
+
+class Found(NamedTuple, Generic[T]):
+    """A field's value, and the rule that gave it."""
+
+    value: T
+    rule: str
+
+
+class Tags:
+    """`read` turns a tag's content into text."""
+
+    def __init__(self, tree: LexborHTMLParser, read: Callable[[str], str] = clean) -> None:
+        self._read = read
+        self._by_name: dict[str, list[Tag]] = {}
+        self.blank: set[str] = set()
+        """The names of the meta tags that are there, and say nothing."""
+        for node in tree.tags("meta"):
+            attributes = node.attributes
+            name = _standard_name(attributes.get("name") or attributes.get("property") or "")
+            content = attributes.get("content")
+            if not content or content.isspace():
+                self.blank.add(name)
+            elif name == "citation_author_orcid" and self.has("citation_author"):
+                author = self._by_name["citation_author"][-1]
+                author.orcid = author.orcid or content
+            elif name:
+                language = language_code(attributes.get("xml:lang") or attributes.get("lang") or "")
+                self.add(name, Tag(content, language, (attributes.get("scheme") or "").lower()))
+
+    def add(self, name: str, tag: Tag) -> None:
+        self._by_name.setdefault(name, []).append(tag)
+
+    def has(self, *names: str) -> bool:
+        return any(name in self._by_name for name in names)
+
+    def groups(self, *names: str) -> Iterator[Found[list[Tag]]]:
+        """The filled tags of each name in turn. Text is cleaned here, as most tags are never asked for."""
+        for name in names:
+            tags = [
+                Tag(value, tag.language, tag.scheme, tag.orcid)
+                for tag in self._by_name.get(name, ())
+                if (value := self._read(tag.value)).lower() not in _PLACEHOLDERS
+            ]
+            if tags:
+                schema_property = name.partition("schema:")[2]
+                yield Found(tags, f"schema.org {schema_property}" if schema_property else f"{name} tag")
+
+    def each(self, *names: str) -> Iterator[Found[str]]:
+        return (Found(tag.value, group.rule) for group in self.groups(*names) for tag in group.value)
+
+    def values(self, *names: str) -> list[str]:
+        return [found.value for found in self.each(*names)]
+
+    def first(self, *names: str) -> Found[str] | None:
+        return next(self.each(*names), None)
+
+    def text(self, *names: str) -> str:
+        return found.value if (found := self.first(*names)) else ""
+
+
+@lru_cache(maxsize=1024)
+def _standard_name(name: str) -> str:
+    name = _NAME_PREFIXES.sub(lambda match: "citation_" if match["lippincott"] else "", name.strip().lower())
+    return _NAME_SEPARATOR.sub(r"\1.", name)
+
+
+def in_language(tags: list[Tag], language: str | None) -> list[Tag]:
+    """Of a field given in several languages, the article's own version, or else the first."""
+    wanted = language if language and any(tag.language == language for tag in tags) else tags[0].language
+    return [tag for tag in tags if tag.language == wanted]
