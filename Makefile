@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := pip install --quiet --disable-pip-version-check
 
-.PHONY: crawl demo serve test lint bench test-lowest
+.PHONY: crawl demo serve test lint bench record test-lowest check-platforms
 
 crawl: .venv/.core
 	$(BIN)/scrapy crawl moluch $(ARGS)
@@ -22,9 +22,18 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry moluch_crawler
 
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks.compare_peers $(ARGS)
+
+# Builds the Next.js journal and records its answers for the tests. It needs Node.
+record: .venv/.dev
+	$(BIN)/python -m tests.nextjs.record
+
+check-platforms: .venv/.dev
+	$(BIN)/python -m $(PIP_INSTALL) uv
+	bash .ci/check-platforms
 
 # The tests, with each direct dependency at its lower bound.
 test-lowest:
