@@ -22,6 +22,8 @@ from moluch_crawler.extraction.encoding import decode_html
 from moluch_crawler.extraction.issue_years import year_of_issue, years_on_index
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import NotAnArticle
+from moluch_crawler.extraction.selectors import Selectors
+from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.search.highlight import highlight
 from moluch_crawler.search.query import Query
 from moluch_crawler.search.tokens import Mark, words
@@ -122,6 +124,11 @@ UNTAGGED = f"""<title>{{window=Tides}}</title><h1>{{title=Tides}}</h1><div>{{mas
 <h2>References</h2><div>{{references=}}</div>"""
 LISTING = """<title>{window=}</title><h1>{heading=№ 5}</h1><div>{notice=}</div><a href=/archive/5/>{anchor=}</a>
 <a href="/archive/{address=}">2</a><script>{script=}</script>"""
+SELECTED = "<h1>Tides</h1><b>Ada Quill</b><main>{match=}</main>"
+SELECTORS = Selectors.parse(
+    dict.fromkeys(set(ALL_FIELDS) - {"url", "source", "fetched_at"}, "main")
+    | {"title": "h1", "authors": "b", "keywords": "main *"}
+)
 PLACE = re.compile(r"\{([\w -]+)=([^{}]*)\}")
 
 Job = Callable[[str], object]
@@ -134,6 +141,12 @@ def read_journal(html: str) -> None:
 def read_publisher(html: str) -> None:
     document = Document(html, "http://127.0.0.1/article/1")
     believable_canonical(document, publishers.extract(document, full_text=True).record)
+
+
+def read_selected(html: str) -> None:
+    publishers.extract(
+        Document(html, "http://127.0.0.1/1"), full_text=True, selectors=SELECTORS, is_expected=True
+    )
 
 
 def read_listing(html: str) -> None:
@@ -149,6 +162,7 @@ PAGES: dict[str, tuple[str, Job]] = {
     "journal with no citation line": (UNCITED, read_journal),
     "publisher with tags": (TAGGED, read_publisher),
     "publisher with no tags": (UNTAGGED, read_publisher),
+    "selectors": (SELECTED, read_selected),
     "listing": (LISTING, read_listing),
 }
 FUNCTIONS: dict[str, Job] = {

@@ -16,10 +16,10 @@ from selectolax.lexbor import LexborNode
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.selected_values import value_of
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.extraction.toolkit.lines import read_lines
 from moluch_crawler.extraction.toolkit.tags import Found
-from moluch_crawler.extraction.toolkit.values import value_of
 from moluch_crawler.record import ALL_FIELDS
 
 _NOT_ON_A_PAGE = ("url", "source", "fetched_at")
@@ -122,25 +122,30 @@ class _Copy:
             for name, value in original.attributes.items():
                 with suppress(ValueError):
                     parent.set(name, _NOT_IN_XML.sub(" ", value or ""))
-            last, texts = None, []
-            for node in (*original.iter(include_text=True), None):
-                if node is not None and not node.is_element_node:
-                    # React's comments, which split a text, are left out.
-                    texts.append(node.text_content or "" if node.is_text_node else "")
+            last = None
+            for is_element, nodes in groupby(
+                original.iter(include_text=True), lambda node: node.is_element_node
+            ):
+                if is_element:
+                    for node in nodes:
+                        last = _child(parent, node.tag or "")
+                        self._originals[last] = node
+                        pending.append((last, node))
                     continue
-                if texts:
-                    text, texts = _NOT_IN_XML.sub(" ", "".join(texts)), []
-                    setattr(*((parent, "text") if last is None else (last, "tail")), text)
-                if node is not None:
-                    last = _child(parent, node.tag or "")
-                    self._originals[last] = node
-                    pending.append((last, node))
+                # React's comments, which split a text, are left out.
+                text = _NOT_IN_XML.sub(
+                    " ", "".join(node.text_content or "" for node in nodes if node.is_text_node)
+                )
+                if last is None:
+                    parent.text = text or None
+                else:
+                    last.tail = text or None
 
     def matches(self, xpath: Callable[[Any], Any]) -> list[LexborNode | str]:
         result = xpath(self._root)
         if not isinstance(result, list):
             return [f"{result:.0f}".replace("nan", "") if isinstance(result, float) else str(result)]
-        return [str(match) if isinstance(match, str) else self._originals.get(match, "") for match in result]
+        return [match if isinstance(match, str) else self._originals.get(match, "") for match in result]
 
 
 def _child(parent: Any, tag: str) -> Any:
@@ -151,7 +156,7 @@ def _child(parent: Any, tag: str) -> Any:
 
 
 def _texts(field: str, matches: list[LexborNode | str]) -> Iterator[str]:
-    """One for each match, but a text is all its matches, and an abstract all the paragraphs of one element."""
+    """One for each match, but a text is all its matches, and an abstract all its pieces."""
     if field == "text":
         yield "\n\n".join(line for match in matches for line in _lines(match) if line)
         return
@@ -160,11 +165,10 @@ def _texts(field: str, matches: list[LexborNode | str]) -> Iterator[str]:
 
 
 def _holder(match: LexborNode | str) -> object:
-    return (
-        match.parent.mem_id
-        if isinstance(match, LexborNode) and match.tag == "p" and match.parent
-        else object()
-    )
+    """Equal for the pieces of one abstract: paragraphs that share an element, or text nodes."""
+    if isinstance(match, str):
+        return object() if getattr(match, "is_attribute", False) else "text"
+    return match.parent.mem_id if match.tag == "p" and match.parent else object()
 
 
 def _lines(match: LexborNode | str) -> list[str]:

@@ -132,6 +132,12 @@ def test_any_match_gives_a_valid_record(parts):
     assert validate(record) and len(record["author_ids"]) == 2
 
 
+def test_an_abstracts_text_nodes_are_one_abstract_and_its_translations_are_not():
+    html = f"{PAGE}<u>Сток <b>рек</b> мал.</u><s title=Один.>Один.</s><s title=One.>One.</s>"
+    abstracts = [read(html, abstract=one).record["abstract"] for one in ("u ::text", "s", "s::attr(title)")]
+    assert abstracts == ["Сток рек мал.", "Один.", "Один."]
+
+
 def test_selected_people_keep_their_ids_and_their_parts():
     html = (
         "<h1>Сток рек</h1><a class=a href=/authors/4>Зуев Антон</a> <a class=b href=/authors/5>Ким Вера</a>"

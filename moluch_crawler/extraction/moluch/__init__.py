@@ -19,47 +19,37 @@ __all__ = ["extract"]
 
 RULES: Rules[Article] = {
     **common.RULES,
-    "title": [titles.headline, titles.confirmed, titles.shown, cited("title"), titles.named],
+    "title": [titles.marked_headline, titles.confirmed_or_shown, cited("title"), titles.window_title],
     "authors": [
-        people.in_the_header,
-        people.linked,
-        people.tagged_and_cited,
-        common.cited_authors,
-        people.tagged,
+        people.names_under_the_title,
+        people.links_and_tags_of_the_cited_authors,
+        common.names_in_the_citation_line,
+        people.author_tags,
     ],
-    "author_ids": [people.ids],
-    "supervisors": [
-        people.supervisors_in_the_header,
-        people.supervisors_in_the_lead,
-        people.supervisors_elsewhere,
-    ],
+    "author_ids": [people.links_to_their_pages],
+    "supervisors": [people.header_supervisors, people.lead_supervisors, people.linked_supervisors],
     "section": [
         content.marked_section,
         content.labelled_section,
         tagged("article:section", "citation_section"),
-        content.unlabelled_section,
-        content.linked_section,
+        content.unlabelled_text_under_the_title,
+        content.section_link_beside_the_title,
     ],
-    "abstract": [content.tagged_abstract, content.shown_abstract, content.described_abstract],
+    "abstract": [content.tagged_abstract, content.shown_abstract, content.description_tag],
     "abstract_en": [content.english_abstract],
-    "keywords": [content.marked_keywords, content.tagged_keywords, content.shown_keywords],
-    "keywords_en": [content.english_keywords],
-    "auto_terms": [content.auto_terms],
+    "keywords": [content.keyword_tags, content.keywords_line],
+    "keywords_en": [content.english_keywords_line],
+    "auto_terms": [content.automatic_terms_line],
     "year": [imprint.in_the_issue_line("year"), imprint.tagged_year, cited("year"), imprint.year_of_the_date],
-    "published": [imprint.shown_date, imprint.marked_date, imprint.tagged_date],
-    "issue": [
-        imprint.in_the_issue_line("issue"),
-        cited("issue"),
-        imprint.issue_in_the_address,
-        tagged("citation_issue"),
-    ],
+    "published": [imprint.date_under_the_title, imprint.tagged_date],
+    "issue": [imprint.in_the_issue_line("issue"), cited("issue"), imprint.issue_in_the_address],
     "number": [imprint.in_the_issue_line("number"), cited("number")],
     "volume": [cited("volume"), common.tagged_volume],
     "pages": [cited("pages"), common.tagged_pages],
-    "doi": [imprint.tagged_doi, cited("doi"), imprint.shown_doi],
-    "language": [content.language],
-    "text": [content.text],
-    "references": [content.references],
+    "doi": [common.tagged_doi, cited("doi"), imprint.doi_under_the_title],
+    "language": [content.words_of_the_text],
+    "text": [content.paragraphs_of_the_body],
+    "references": [content.list_of_references],
 }
 
 
@@ -71,21 +61,18 @@ def extract(
     require_article(article)
     extraction = article.extraction("moluch", full_text=full_text)
     extraction.rules["url"] = "address"
-    return replace(
-        extraction,
-        disagreements=_disagreements(extraction.record, article.citation) if article.citation else (),
-    )
+    return replace(extraction, disagreements=_disagreements(extraction.record, article.citation))
 
 
-def _disagreements(record: Record, citation: Citation) -> tuple[str, ...]:
+def _disagreements(record: Record, citation: Citation | None) -> tuple[str, ...]:
+    if citation is None:
+        return ()
+    authors = record["authors"]
+    all_found = all(any(same_person(one, other) for other in authors) for one in citation.authors)
+    has_others = citation.names_everyone and len(authors) != len(citation.authors)
     agrees = {
         "title": same_title(record["title"], citation.title),
-        "authors": not citation.authors or _names_agree(record["authors"], citation),
+        "authors": not citation.authors or (all_found and not has_others),
         "year": record["year"] == citation.year,
     }
     return tuple(name for name, agreed in agrees.items() if not agreed)
-
-
-def _names_agree(authors: list[str], citation: Citation) -> bool:
-    all_found = all(any(same_person(cited, name) for name in authors) for cited in citation.authors)
-    return all_found and (not citation.names_everyone or len(authors) == len(citation.authors))

@@ -1,21 +1,21 @@
 """The parts of an article's page that several fields read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
-from typing import Any, TypeVar
+from itertools import tee
+from typing import TypeVar
 
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.moluch.body import body_lines, split_references
 from moluch_crawler.extraction.moluch.header import Header, read_header
-from moluch_crawler.extraction.moluch.keywords import keywords_in
-from moluch_crawler.extraction.moluch.lead import Lead, read_lead
+from moluch_crawler.extraction.moluch.lead import Lead, keywords_in, read_lead
 from moluch_crawler.extraction.moluch.page import read_page
 from moluch_crawler.extraction.moluch.tags import SiteTags
 from moluch_crawler.extraction.toolkit.citation import Citation, parse_citation
 from moluch_crawler.extraction.toolkit.languages import is_english
 from moluch_crawler.extraction.toolkit.lines import Line
-from moluch_crawler.extraction.toolkit.rules import Reading, Rules
-from moluch_crawler.extraction.toolkit.tags import Found
+from moluch_crawler.extraction.toolkit.rules import Reading, Rules, Selected
 
 T = TypeVar("T")
 
@@ -23,17 +23,10 @@ T = TypeVar("T")
 class Article(Reading):
     tags: SiteTags
 
-    def __init__(
-        self, document: Document, rules: Rules["Article"], selected: Mapping[str, Found[Any]]
-    ) -> None:
+    def __init__(self, document: Document, rules: Rules["Article"], selected: Selected) -> None:
         title = selected.get("title")
         super().__init__(document, SiteTags(document.tree, title.value if title else None), rules, selected)
         self.page = read_page(document, self.tags)
-        self._read: list[Line] = []
-
-    @property
-    def title(self) -> str:
-        return self["title"] or ""
 
     @cached_property
     def citation(self) -> Citation | None:
@@ -76,11 +69,8 @@ class Article(Reading):
 
     def body(self) -> Iterator[Line]:
         """Each call starts afresh, and gives the same objects."""
-        yield from self._read.copy()
-        for line in self._unread:
-            self._read.append(line)
-            yield line
+        return copy(self._body)
 
     @cached_property
-    def _unread(self) -> Iterator[Line]:
-        return body_lines(self.page, self.header.end)
+    def _body(self) -> Iterator[Line]:
+        return tee(body_lines(self.page, self.header.end), 1)[0]

@@ -19,7 +19,7 @@ _ITEM_NUMBER = re.compile(r"(?:\d{1,3}[.)]|\[\d{1,3}\])(?!\d) ?")
 def body_lines(page: Page, start: int) -> Iterator[Line]:
     """The body's lines. ``start`` is where the header ends."""
     marked = page.article_body
-    if marked is None or marked.mem_id in page.around_title + page.around_citation:
+    if marked is None or any(marked.mem_id in boxes for boxes in page.around):
         yield from _until_the_end(_unmarked_lines(page, start))
         return
     # The abstract and the keywords may stand before the marked body.
@@ -67,7 +67,7 @@ class _Boxes:
     """The elements around the title and the citation line. Level 0 is the innermost around both."""
 
     def __init__(self, page: Page) -> None:
-        title, citation = page.around_title, page.around_citation
+        title, citation = page.around
         self._places = {box: (box, False) for box in title + citation}
         shared = set(title or citation) & set(citation or title)
         self._levels = {box: level for level, box in enumerate(b for b in title or citation if b in shared)}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import count, islice
+from itertools import count, filterfalse, islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -89,10 +89,8 @@ class Page:
     @cached_property
     def citation_line(self) -> CitationLine | None:
         """The article's own, as against those in its references and in other articles' cards."""
-        if self.confirmed_citation:
-            return self.confirmed_citation
-        lines = islice(self.citation_lines(), _MOST_CITATIONS)
-        return next((line for line in lines if not self._cites_another_article(line)), None)
+        lines = filterfalse(self._cites_another_article, islice(self.citation_lines(), _MOST_CITATIONS))
+        return self.confirmed_citation or next(lines, None)
 
     @cached_property
     def citation(self) -> Citation | None:
@@ -114,21 +112,15 @@ class Page:
         return None
 
     @cached_property
-    def around_title(self) -> list[int]:
-        """The ids of the elements that hold the title, innermost first."""
-        return self._around(self.title_at)
-
-    @cached_property
-    def around_citation(self) -> list[int]:
-        return self._around(self.citation_line.at if self.citation_line else None)
-
-    def _around(self, index: int | None) -> list[int]:
-        return [] if index is None else [element.mem_id for element in ancestors(self._lines[index].block)]
+    def around(self) -> tuple[list[int], list[int]]:
+        """The ids of the elements that hold the title, and of those that hold the citation line, innermost first."""
+        places = (self.title_at, self.citation_line.at if self.citation_line else None)
+        title, citation = ([] if at is None else list(ancestors(self._lines[at].block)) for at in places)
+        return [node.mem_id for node in title], [node.mem_id for node in citation]
 
     @cached_property
     def _own_elements(self) -> set[int]:
-        body = [self.article_body.mem_id] if self.article_body else []
-        return {*self.around_title, *self.around_citation, *body}
+        return set().union(*self.around, [self.article_body.mem_id] if self.article_body else [])
 
     def _cites_another_article(self, line: CitationLine) -> bool:
         before = self._lines[: line.at]

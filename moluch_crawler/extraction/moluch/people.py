@@ -10,72 +10,51 @@ from moluch_crawler.extraction.moluch.page import Page
 from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.lines import text_of
 from moluch_crawler.extraction.toolkit.names import Person, final_name, name_key, same_person, surname_first
-from moluch_crawler.extraction.toolkit.rules import rule
 
 _MOST_PEOPLE = 200
 
 
-@rule("names under the title")
-def in_the_header(article: Article) -> list[Person]:
+def names_under_the_title(article: Article) -> list[Person]:
     """A selector of supervisors may be there to tell them from the authors."""
     others = article["supervisors"] if "supervisors" in article.selected else []
     return [person for person in article.header.authors if person.name not in others]
 
 
-@rule("links to the cited authors")
-def linked(article: Article) -> list[Person] | None:
-    return _as_cited(_linked_people(article.page), article.citation) if article.citation else None
-
-
-@rule("meta tags, in the citation line's order")
-def tagged_and_cited(article: Article) -> list[Person] | None:
-    citation, people = article.citation, _tagged_people(article)
-    if not citation or not (cited := _as_cited(people, citation)):
+def links_and_tags_of_the_cited_authors(article: Article) -> list[Person] | None:
+    """They give whole names where the citation line has initials."""
+    if not article.citation:
         return None
-    return cited if citation.names_everyone else cited + [person for person in people if person not in cited]
+    tagged = author_tags(article)
+    cited = _as_cited(_linked_people(article.page), article.citation) or _as_cited(tagged, article.citation)
+    if article.citation.names_everyone or not cited:
+        return cited
+    return cited + [one for one in tagged if not article.citation.names(one.name)]
 
 
-@rule("meta tags")
-def tagged(article: Article) -> list[Person]:
-    return _tagged_people(article)
-
-
-@rule("links to the authors' pages")
-def ids(article: Article) -> list[str | None] | None:
-    known = (
-        {name_key(name): id for name, id in _linked_people(article.page)}
-        if "authors" in article.selected
-        else {}
-    )
+def links_to_their_pages(article: Article) -> list[str | None] | None:
+    linked = _linked_people(article.page) if "authors" in article.selected else []
+    known = {name_key(person.name): person.id for person in linked}
     found = [person.id or known.get(name_key(person.name)) for person in article["authors"]]
     return found if any(found) else None
 
 
-@rule("names after «Научный руководитель»")
-def supervisors_in_the_header(article: Article) -> list[str]:
+def header_supervisors(article: Article) -> list[str]:
     return [person.name for person in article.header.supervisors]
 
 
-@rule("«Научный руководитель» in the body's byline")
-def supervisors_in_the_lead(article: Article) -> list[str]:
-    texts = (
-        line.text[label.end() :]
-        for line in article.lead.byline
-        if (label := wording.SUPERVISORS_LABEL.match(line.text))
-    )
-    return [name for text in texts for part in re.split("[,;]", text) if (name := final_name(part.strip()))]
+def lead_supervisors(article: Article) -> list[str]:
+    found = (wording.SUPERVISORS_LABEL.match(line.text) for line in article.lead.byline)
+    parts = (part for label in found if label for part in re.split("[,;]", label.string[label.end() :]))
+    return [name for part in parts if (name := final_name(part.strip()))]
 
 
-@rule("links after «Научный руководитель»")
-def supervisors_elsewhere(article: Article) -> list[str] | None:
+def linked_supervisors(article: Article) -> list[str] | None:
     """For a byline that stands above the title or below the text."""
     if article.header.authors or "уководител" not in article.document.html:
         return None
     page = Page(article.document, article.tags)
-    labelled = islice(
-        (line for _, line in page.lines() if wording.SUPERVISORS_LABEL.match(line.text)), _MOST_PEOPLE
-    )
-    line = next((line for line in labelled if page.is_own(line.block)), None)
+    labelled = (line for _, line in page.lines() if wording.SUPERVISORS_LABEL.match(line.text))
+    line = next((line for line in islice(labelled, _MOST_PEOPLE) if page.is_own(line.block)), None)
     return [cell.text for cell in cells_of(line) if cell.author_id] if line else None
 
 
@@ -85,13 +64,12 @@ def _linked_people(page: Page) -> list[Person]:
     return [Person(text_of(link), address[1]) for link, address in found if address and page.is_own(link)]
 
 
-def _tagged_people(article: Article) -> list[Person]:
+def author_tags(article: Article) -> list[Person]:
     """The site lists supervisors in these tags too, and in any order."""
     names = (article.page.itemprop("author") or article.tags.values("citation_author"))[:_MOST_PEOPLE]
-    others = article["supervisors"][:_MOST_PEOPLE]
-    return [
-        Person(surname_first(name)) for name in names if not any(same_person(name, other) for other in others)
-    ]
+    others = article["supervisors"][:_MOST_PEOPLE] if names else []
+    own = (name for name in names if not any(same_person(name, other) for other in others))
+    return [Person(surname_first(name)) for name in own]
 
 
 def _as_cited(people: list[Person], citation: Citation) -> list[Person]:

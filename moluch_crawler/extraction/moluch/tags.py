@@ -16,8 +16,9 @@ _SITE = (
     r"(?:(?:научн\w+ |международн\w+ ){0,2}(?:статья (?:в журнале|из журнала) |журнал |издательство )?"
     r"\W?молодой уч[её]ный\W?|moluch\.ru)"
 )
-_SITE_SUFFIX = re.compile(rf" (?:[|—–·•/-]|::) (?:{_SITE}(?:$| ?[|—–·№,-])|статья в журнале)", re.IGNORECASE)
-_SITE_PREFIX = re.compile(rf"{_SITE} ?[|—–·:-] ", re.IGNORECASE)
+_SITE_NAME_AT_AN_END = re.compile(
+    rf"^{_SITE} ?[|—–·:-] | (?:[|—–·•/-]|::) (?:{_SITE}(?:$| ?[|—–·№,-])|статья в журнале).*", re.IGNORECASE
+)
 _LOGO = re.compile(
     rf"{_SITE}(?:\W*(?:международный |научный )+журнал)?\W*|(?:международный |научный )+журнал", re.IGNORECASE
 )
@@ -53,7 +54,7 @@ class SiteTags(Tags):
         """What the page is called in a link's preview and in the browser's tab, without the site's name."""
         element = self._tree.css_first("title:not(svg title)")
         titles = [self.text("og:title", "twitter:title"), clean(element.text()) if element else ""]
-        bare = (_without_site_name(title) for title in titles if not _LOGO.fullmatch(title))
+        bare = (_SITE_NAME_AT_AN_END.sub("", title) for title in titles if not _LOGO.fullmatch(title))
         return [title for title in bare if title]
 
     @cached_property
@@ -86,10 +87,3 @@ def value_of(element: LexborNode) -> str:
 def links_to_an_article(element: LexborNode) -> bool:
     links = element.css("a[href*='/archive/']")
     return any(wording.ARTICLE_ADDRESS.search(link.attrs.sget("href")) for link in links)
-
-
-def _without_site_name(title: str) -> str:
-    if prefix := _SITE_PREFIX.match(title):
-        title = title[prefix.end() :]
-    suffix = _SITE_SUFFIX.search(title)
-    return title[: suffix.start()] if suffix else title

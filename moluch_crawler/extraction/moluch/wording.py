@@ -16,7 +16,7 @@ SUPERVISORS_LABEL = _pattern(
 )
 SECTION_LABEL = labels.SECTION.pattern
 ABSTRACT = labels.Label(f"{labels.ABSTRACT.words}|резюме|annotation|summary")
-KEYWORDS_LABEL = labels.KEYWORDS.pattern
+KEYWORDS_LABEL = labels.Label(f"{labels.KEYWORDS.words}|ключевое слово").pattern
 REFERENCES_LABEL = _pattern(f"(?:{labels.REFERENCES.pattern.pattern}|literature[:.]?)$")
 AUTO_TERMS_LABEL = _pattern(r"основные термины ?(?:\(генерируются автоматически\) ?:?|:) ?")
 OTHER_ARTICLES_LABEL = _pattern(

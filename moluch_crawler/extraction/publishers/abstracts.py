@@ -14,7 +14,6 @@ from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.languages import reads_as
 from moluch_crawler.extraction.toolkit.lines import Line
-from moluch_crawler.extraction.toolkit.rules import rule
 from moluch_crawler.extraction.toolkit.tags import Found, in_language
 
 _ABSTRACT_TAGS = (
@@ -103,8 +102,7 @@ def _completed(page: Page, start: str, shown: list[Shown]) -> str | None:
     )
 
 
-@rule("paragraph that the description tag quotes")
-def previewed_paragraph(page: Page) -> str | None:
+def paragraph_that_a_preview_quotes(page: Page) -> str | None:
     """A link preview is often the site's motto, so it counts only if the article's page goes on with it."""
     previews = [
         letters(labels.ABSTRACT.strip(text))[:_OPENING] for text in page.tags.values(*_PREVIEW_TAGS)[:3]
@@ -116,8 +114,7 @@ def previewed_paragraph(page: Page) -> str | None:
     return None
 
 
-@rule("lone paragraph under the title")
-def lone_paragraph(page: Page) -> str | None:
+def lone_paragraph_under_the_title(page: Page) -> str | None:
     """A landing page may set the abstract under the title with no label; a body would go on."""
     if page.title_at is None:
         return None

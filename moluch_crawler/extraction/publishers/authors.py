@@ -6,18 +6,13 @@ from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
 
-from moluch_crawler.extraction.publishers.names import (
-    is_organisation,
-    looks_like_a_person,
-    split_names,
-)
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.bylines import is_organisation, looks_like_a_person, split_names
 from moluch_crawler.extraction.toolkit.identifiers import orcid_in
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.names import Person, name_key
-from moluch_crawler.extraction.toolkit.rules import rule
 from moluch_crawler.extraction.toolkit.tags import Found, in_language
 
 _AUTHOR_TAGS = (
@@ -41,8 +36,7 @@ def supervisors(page: Page) -> Found[list[str]] | None:
     return found and Found([person.name for person in found.value], found.rule)
 
 
-@rule("ORCID given with the name")
-def orcids(page: Page) -> list[str | None] | None:
+def orcids_beside_the_names(page: Page) -> list[str | None] | None:
     keys = [name_key(author.name) for author in page["authors"]]
     unique = {key for key, count in Counter(keys).items() if count == 1}
     known = {}
@@ -110,8 +104,7 @@ def _once(people: list[Person]) -> list[Person]:
     return people[::2] if is_each_doubled else people
 
 
-@rule("visible byline")
-def byline(page: Page) -> list[Person]:
+def visible_byline(page: Page) -> list[Person]:
     start = 0 if page.title_at is None else page.title_at + 1
     head = list(takewhile(_is_front_matter, page.lines[start : start + _BYLINE_LINES]))
     first = next(

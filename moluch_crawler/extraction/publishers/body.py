@@ -7,7 +7,6 @@ from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_abstracts import shown_abstracts
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.lines import Line
-from moluch_crawler.extraction.toolkit.rules import rule
 
 _NOT_BODY = ("aside", "keywords", "references", "authors", "affiliation")
 _MIN_PARAGRAPHS = 5
@@ -19,8 +18,7 @@ _LOOKUP_LINK = re.compile(
 _PAYWALL = re.compile(r"subscription|(?:log|sign) in\b|purchase|access (?:to )?this", re.I)
 
 
-@rule("visible body")
-def text(page: Page) -> str | None:
+def visible_body(page: Page) -> str | None:
     """A landing page has prose too: a body is marked as one, has the usual headings, or is long and cited."""
     lines = _after_abstract(page)
     opening = _opening(lines)
@@ -67,13 +65,11 @@ def _until_back_matter(lines: list[Line]) -> list[Line]:
     return list(takewhile(lambda line: not (line.setting.heading and labels.BACK_MATTER.heads(line)), lines))
 
 
-@rule("citation_reference tag")
-def tagged_references(page: Page) -> list[str]:
+def citation_reference_tags(page: Page) -> list[str]:
     return list(filter(None, map(_readable, page.tags.values("citation_reference"))))
 
 
-@rule("visible list of references")
-def shown_references(page: Page) -> list[str]:
+def visible_references(page: Page) -> list[str]:
     section = page.section(page.references_at, len(page.lines))
     lines = list(takewhile(lambda line: not line.setting.heading and line.setting.role != "aside", section))
     lines = [line for line in lines if not _LOOKUP_LINK.fullmatch(line.text)]

@@ -1,30 +1,24 @@
-"""The rules for where the article was published, and for its DOI."""
+"""The rules for where the article was published, its DOI and its language."""
 
 import re
 
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.toolkit.identifiers import bare_doi
-from moluch_crawler.extraction.toolkit.rules import Rule, rule, tagged
-from moluch_crawler.extraction.toolkit.tags import Found
+from moluch_crawler.extraction.toolkit.languages import language_code, reads_as
+from moluch_crawler.extraction.toolkit.rules import Rule, tagged
 
-_DOI_TAGS = (
-    *("citation_doi", "prism.doi", "dc.identifier.doi", "doi", "eprints.doi", "dc.identifier"),
-    *("dcterms.identifier", "dc.identifier.uri", "eprints.id_number", "eprints.official_url"),
-    *("schema:doi", "schema:identifier", "schema:sameAs", "schema:@id", "schema:url"),
-)
 _VOLUME = re.compile(r"\b(?:vol(?:ume)?|том)\b\.? ?(\d{1,4})\b", re.I)
 _ISSUE = re.compile(r"(?:\b(?:number|no|issue|выпуск)\b\.?|№) ?(\d{1,4}(?:[/-]\d\d?\b)?)", re.I)
 _HEADER_LINES = 80
 
 
 def _in_the_volume_line(pattern: re.Pattern[str]) -> Rule[Page]:
-    @rule("volume line shown with the title")
-    def find(page: Page) -> str | None:
+    def volume_line(page: Page) -> str | None:
         lines = [line.text for line in page.masthead if _VOLUME.search(line.text)]
         values = {match[1] for line in lines if (match := pattern.search(line))}
         return values.pop() if len(values) == 1 else None
 
-    return find
+    return volume_line
 
 
 shown_volume = _in_the_volume_line(_VOLUME)
@@ -35,14 +29,7 @@ tagged_issue = tagged(
 )
 
 
-def tagged_doi(page: Page) -> Found[str] | None:
-    return next(
-        (Found(doi, tag.rule) for tag in page.tags.each(*_DOI_TAGS) if (doi := bare_doi(tag.value))), None
-    )
-
-
-@rule("the only DOI shown with the title")
-def shown_doi(page: Page) -> str | None:
+def only_doi_near_the_title(page: Page) -> str | None:
     """A DOI among other words, in a footer or beside another DOI may well be some other work's."""
     if page.title_at is None:
         return None
@@ -57,3 +44,10 @@ def shown_doi(page: Page) -> str | None:
         follows_label = line.text.lower().strip(" :") == "doi"
     dois.discard(None)
     return dois.pop() if len(dois) == 1 else None
+
+
+def page_language_that_the_text_bears_out(page: Page) -> str | None:
+    """The ``lang`` attribute is the language of the menus, which need not be the article's."""
+    root = page.document.tree.root
+    code = language_code(root.attributes.get("lang") or "") if root else None
+    return code if {reads_as(page.title), reads_as(page["abstract"] or "")} - {None} == {code} else None

@@ -10,7 +10,6 @@ from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.names import name_key
-from moluch_crawler.extraction.toolkit.rules import rule
 from moluch_crawler.extraction.toolkit.tags import Found, Tag, in_language
 
 _KEYWORD_TAGS = ("citation_keywords", "citation_keyword", "eprints.keywords", "prism.keyword", "dc.keywords")
@@ -52,8 +51,7 @@ def subjects(page: Page) -> Found[list[str]] | None:
     return None if page.tags.has("prism.publicationname") else _first(page, lists)
 
 
-@rule("keywords tag")
-def for_search_engines(page: Page) -> list[str] | None:
+def plain_keywords_tag(page: Page) -> list[str] | None:
     """They must be free of junk, and about this article."""
     terms = _split(page.tags.text("keywords"))[:_MAX_LINES]
     about = letters(f"{page.title} {page['abstract'] or ''}")

@@ -1,12 +1,10 @@
 """One page as the field rules see it: its tags at once, and its visible lines when first asked for."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import takewhile
-from typing import Any
+from itertools import islice, takewhile
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.publishers.pasted_html import plain
 from moluch_crawler.extraction.publishers.roles import by_roles
 from moluch_crawler.extraction.publishers.schema_org import add_schema_org
 from moluch_crawler.extraction.text import letters
@@ -14,8 +12,8 @@ from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.citation import Citation, parse_citation
 from moluch_crawler.extraction.toolkit.languages import language_code
 from moluch_crawler.extraction.toolkit.lines import Line, read_lines
-from moluch_crawler.extraction.toolkit.rules import Reading, Rules
-from moluch_crawler.extraction.toolkit.tags import Found, Tags
+from moluch_crawler.extraction.toolkit.rules import Reading, Rules, Selected
+from moluch_crawler.extraction.toolkit.tags import Found, Tags, plain
 
 TITLE_TAGS = (
     *("citation_title", "eprints.title", "dc.title", "dcterms.title", "prism.title"),
@@ -32,7 +30,7 @@ _MOST_CITATIONS = 20
 
 
 class Page(Reading):
-    def __init__(self, document: Document, rules: Rules["Page"], selected: Mapping[str, Found[Any]]) -> None:
+    def __init__(self, document: Document, rules: Rules["Page"], selected: Selected) -> None:
         super().__init__(document, Tags(document.tree, plain), rules, selected)
         add_schema_org(document.tree, self.tags)
 
@@ -42,21 +40,13 @@ class Page(Reading):
         return list(read_lines(body, layout=by_roles(body))) if body else []
 
     @cached_property
-    def stated_language(self) -> Found[str] | None:
-        codes = (
-            Found(code, tag.rule)
-            for tag in self.tags.each(*_LANGUAGE_TAGS)
-            if (code := language_code(tag.value))
-        )
-        return self.selected.get("language") or next(codes, None)
+    def stated_language(self) -> Found[str | None] | None:
+        codes = (Found(language_code(name), rule) for name, rule in self.tags.each(*_LANGUAGE_TAGS))
+        return self.selected.get("language") or next((code for code in codes if code.value), None)
 
     @property
     def language(self) -> str | None:
         return self.stated_language.value if self.stated_language else None
-
-    @property
-    def title(self) -> str:
-        return self["title"] or ""
 
     @cached_property
     def title_letters(self) -> str:
@@ -83,21 +73,27 @@ class Page(Reading):
 
     @cached_property
     def citation(self) -> Citation | None:
-        """A line that gives the page's title and a place in a journal. A reference may bear that title too."""
-        texts = [
-            found.value for found in (self.selected.get("citation"), self.tags.first(*CITATION_TAGS)) if found
-        ]
+        """A line that gives the page's title and a place in a journal."""
+        for text in islice(self._own_citations(), _MOST_CITATIONS):
+            cited = parse_citation(text, [self.title])
+            # With no number, «Сборник статей. М., 2019. Т. 2» would pass for a journal.
+            is_in_a_journal = cited and (cited.number or (cited.volume and "." not in cited.journal))
+            if cited and is_in_a_journal and letters(cited.title) == self.title_letters:
+                return cited
+        return None
+
+    def _own_citations(self) -> Iterator[str]:
+        if "citation" in self.selected:
+            yield self["citation"]
+        yield from self.tags.values(*CITATION_TAGS)
         label_at = -2
         for at, line in enumerate(self.lines):
             label_at = at if labels.CITATION.match(line.text) else label_at
-            is_own = at - label_at <= 1 or (
-                at < self.references_at and line.setting.role not in ("aside", "references")
-            )
-            if is_own and "//" in line.text and self.title_letters in letters(line.text):
-                texts.append(line.text)
-        citations = (parse_citation(text, [self.title]) for text in texts[:_MOST_CITATIONS])
-        placed = (citation for citation in citations if citation and (citation.number or citation.volume))
-        return next((citation for citation in placed if letters(citation.title) == self.title_letters), None)
+            if "//" in line.text and self.title_letters in letters(line.text):
+                # A reference may bear the page's title too.
+                is_apart = at >= self.references_at or line.setting.role in ("aside", "references")
+                if at - label_at <= 1 or not is_apart:
+                    yield line.text
 
     @cached_property
     def references_at(self) -> int:

@@ -3,15 +3,14 @@
 import re
 
 from moluch_crawler.extraction.not_content import why_not_content
-from moluch_crawler.extraction.publishers.imprint import tagged_doi
-from moluch_crawler.extraction.publishers.names import looks_like_a_person
 from moluch_crawler.extraction.publishers.page import TITLE_TAGS, Page
 from moluch_crawler.extraction.publishers.schema_org import SCHOLARLY_TYPES
 from moluch_crawler.extraction.publishers.shown_abstracts import labelled_abstracts
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS
+from moluch_crawler.extraction.toolkit.bylines import looks_like_a_person
+from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS, tagged_doi
 from moluch_crawler.extraction.toolkit.tags import Tags
 
 _NEWS_TYPE = re.compile(r"news|blog|posting|press release", re.I)
@@ -46,9 +45,8 @@ def require_article(page: Page, *, is_expected: bool) -> None:
     """An address that a journal declared, or a selector's match, stands in for the marks of scholarship."""
     if is_expected or page.selected.keys() & _PARTS_THAT_VOUCH:
         # A short article on tractors may use the words of a maintenance page.
-        if (kind := why_not_content(page.document)) and sum(
-            bool(page[part]) for part in _PARTS_OF_NO_NOTICE
-        ) < 2:
+        parts = sum(bool(page[field]) for field in _PARTS_OF_NO_NOTICE)
+        if parts < 2 and (kind := why_not_content(page.document)):
             raise NotAnArticle(f"it is {kind}")
     else:
         _require_scholarship(page)
@@ -126,19 +124,10 @@ def _looks_like_a_paper(page: Page) -> bool:
     if len({label for label, _ in abstracts}) < len(abstracts):
         return False
     has_references = page.references_at < len(page.lines)
-    is_in_an_issue = any(_ISSUE_LINE.search(line.text) for line in page.masthead) or page.selected.keys() & {
-        "journal",
-        "volume",
-        "issue",
-        "pages",
-    }
-    if is_in_an_issue or tagged_doi(page):
+    is_in_an_issue = any(_ISSUE_LINE.search(line.text) for line in page.masthead)
+    if is_in_an_issue or tagged_doi(page) or page.selected.keys() & {"journal", "volume", "issue", "pages"}:
         return bool(abstracts) or has_references
     if not abstracts or any(map(_BLOG_ENGINE.search, page.tags.values("generator"))):
         return False
-    return (
-        bool(catalogued)
-        or has_references
-        or "keywords" in page.selected
-        or any(map(labels.KEYWORDS.opens, page.lines))
-    )
+    has_keywords = "keywords" in page.selected or any(map(labels.KEYWORDS.opens, page.lines))
+    return bool(catalogued) or has_references or has_keywords

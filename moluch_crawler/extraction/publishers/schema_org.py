@@ -6,9 +6,8 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from moluch_crawler.extraction.publishers.pasted_html import plain
 from moluch_crawler.extraction.text import letters
-from moluch_crawler.extraction.toolkit.tags import Tag, Tags
+from moluch_crawler.extraction.toolkit.tags import Tag, Tags, plain
 
 Item = dict[str, Any]
 

@@ -1,10 +1,8 @@
 """The rules for the title."""
 
 from moluch_crawler.extraction.publishers.page import MAX_TITLE, TITLE_TAGS, Page
-from moluch_crawler.extraction.publishers.pasted_html import plain
 from moluch_crawler.extraction.text import letters
-from moluch_crawler.extraction.toolkit.rules import rule
-from moluch_crawler.extraction.toolkit.tags import Found, in_language
+from moluch_crawler.extraction.toolkit.tags import Found, in_language, plain
 
 
 def tagged(page: Page) -> Found[str] | None:
@@ -12,8 +10,7 @@ def tagged(page: Page) -> Found[str] | None:
     return group and Found(in_language(group.value, page.language)[0].value, group.rule)
 
 
-@rule("heading that the window's title repeats")
-def repeated_by_the_window(page: Page) -> str | None:
+def line_that_the_window_title_repeats(page: Page) -> str | None:
     """The longest such line, which leaves out the site's name."""
     window = page.document.tree.css_first("title")
     names = [page.tags.text("og:title"), plain(window.text()) if window else ""]
@@ -23,7 +20,6 @@ def repeated_by_the_window(page: Page) -> str | None:
     return longest if longest and 3 * len(longest) >= min(len(name) for name in names if name) else None
 
 
-@rule("the only main heading")
-def only_heading(page: Page) -> str | None:
+def only_main_heading(page: Page) -> str | None:
     headings = [line.text for line in page.lines if line.setting.heading == 1 and not line.mostly_links]
     return headings[0] if len(headings) == 1 else None

@@ -2,8 +2,9 @@
 
 import re
 
+from moluch_crawler.extraction.toolkit.identifiers import bare_doi
 from moluch_crawler.extraction.toolkit.names import Person
-from moluch_crawler.extraction.toolkit.rules import Reading, Rules, cited, rule, tagged
+from moluch_crawler.extraction.toolkit.rules import Reading, Rules, cited, tagged
 from moluch_crawler.extraction.toolkit.tags import Found
 
 JOURNAL_TAGS = (
@@ -19,6 +20,11 @@ _PAGE_TAGS = (
 _PAGE_RANGE_TAGS = (
     *("citation_pages", "prism.pagerange", "eprints.pagerange", "dc.identifier.pagenumber"),
     "schema:pagination",
+)
+_DOI_TAGS = (
+    *("citation_doi", "prism.doi", "dc.identifier.doi", "doi", "eprints.doi", "dc.identifier"),
+    *("dcterms.identifier", "dc.identifier.uri", "eprints.id_number", "eprints.official_url"),
+    *("schema:doi", "schema:identifier", "schema:sameAs", "schema:@id", "schema:url"),
 )
 _PAGES = re.compile(r"[\w.]{1,20}(?:-[\w.]{1,20})?")
 
@@ -44,8 +50,13 @@ def tagged_pages(page: Reading) -> Found[str] | None:
     return None
 
 
-@rule("citation line")
-def cited_authors(page: Reading) -> list[Person]:
+def tagged_doi(page: Reading) -> Found[str] | None:
+    return next(
+        (Found(doi, tag.rule) for tag in page.tags.each(*_DOI_TAGS) if (doi := bare_doi(tag.value))), None
+    )
+
+
+def names_in_the_citation_line(page: Reading) -> list[Person]:
     return list(map(Person, page.citation.authors)) if page.citation else []
 
 

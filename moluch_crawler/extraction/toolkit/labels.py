@@ -53,7 +53,7 @@ SUMMARY = Label("summary|резюме|synopsis")
 LAY_SUMMARY = Label(r"(?:popular|plain[ -]language|lay|author|editor'?s'?) summary|significance|\w+ digest")
 KEYWORDS = Label(
     r"(?:author(?:s|'s)? |additional )?key[ -]?words?(?: and phrases|\(s\))?|index terms"
-    r"|ключевые ?слова(?: и (?:фразы|словосочетания|выражения))?|ключевое слово|(?:kalit|tayanch) so\W?zlar"
+    r"|ключевые ?слова(?: и (?:фразы|словосочетания|выражения))?|(?:kalit|tayanch) so\W?zlar"
     "|(?:калит|таянч) сўзлар|(?:түйін(?:ді)?|кілт(?:ті)?|тірек) сөздер"
     "|ключові слова|palavras?[ -]chaves?|palabras? claves?|mots?[ -]cl[ée]f?s?|schlagwörter|schlüsselwörter"
     "|parole chiave|słowa kluczowe|anahtar kelimeler|kata kunci|کلید[ \u200c]?واژه[ \u200c]?ها|کلمات کلیدی"

@@ -1,4 +1,7 @@
-"""A rule is a function from a page to one field's value. A site gives each field a list of them, best first."""
+"""A rule is a function from a page to one field's value. A site gives each field a list of them, best first.
+
+`scrapy inspect` shows the function's name. A rule that can say more, such as which tag it read, returns `Found`.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
@@ -10,8 +13,10 @@ from moluch_crawler.extraction.toolkit.tags import Found, Tags
 from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, Record
 
 R = TypeVar("R", bound="Reading")
-Rule = Callable[[R], Found[Any] | None]
+Rule = Callable[[R], object]
 Rules = Mapping[str, Sequence[Rule[R]]]
+Selected = Mapping[str, Found[Any]]
+"""What the user's selectors gave. No rule is tried for these fields."""
 
 
 class Reading:
@@ -20,13 +25,10 @@ class Reading:
     The rules for `authors` give a `Person` each, and all others the record's own values.
     """
 
-    def __init__(
-        self, document: Document, tags: Tags, rules: Rules[Any], selected: Mapping[str, Found[Any]]
-    ) -> None:
+    def __init__(self, document: Document, tags: Tags, rules: Rules[Any], selected: Selected) -> None:
         self.document = document
         self.tags = tags
         self.selected = selected
-        """What the user's selectors gave. No rule is tried for these fields."""
         self._rules = rules
         self._found: dict[str, Found[Any] | None] = dict(selected)
 
@@ -35,31 +37,37 @@ class Reading:
         """The page's citation of itself."""
         raise NotImplementedError
 
+    @property
+    def title(self) -> str:
+        return self["title"] or ""
+
     def found(self, field: str) -> Found[Any] | None:
         if field not in self._found:
-            results = (find(self) for find in self._rules.get(field, ()))
-            self._found[field] = next((found for found in results if found and found.value), None)
+            self._found[field] = self._find(field)
         return self._found[field]
+
+    def _find(self, field: str) -> Found[Any] | None:
+        for rule in self._rules.get(field, ()):
+            if value := rule(self):
+                found = value if isinstance(value, Found) else Found(value, rule.__name__.replace("_", " "))
+                if found.value:
+                    return found
+        return None
 
     def __getitem__(self, field: str) -> Any:
         found = self.found(field)
         return found.value if found else [] if field in LIST_FIELDS else None
 
     def extraction(self, source: str, *, full_text: bool) -> Extraction:
-        if len(self["author_ids"]) != len(self["authors"]):
+        if "author_ids" in self.selected and len(self["author_ids"]) != len(self["authors"]):
             # A selector matched for some of the authors only, and nothing says for which.
-            del self._found["author_ids"]
+            self._found["author_ids"] = self._find("author_ids")
         record = {field: self[field] for field in (ALL_FIELDS if full_text else FIELDS)}
         ids = record["author_ids"] or [None] * len(record["authors"])
         names = [person.name for person in record["authors"]]
         record |= {"url": self.document.url, "source": source, "authors": names, "author_ids": ids}
         rules = {field: found.rule for field in record if (found := self.found(field))}
         return Extraction(cast(Record, record), rules)
-
-
-def rule(name: str) -> Callable[[Callable[[R], object]], Rule[R]]:
-    """Makes a rule of a function that returns a bare value. `scrapy inspect` shows the name."""
-    return lambda find: lambda page: Found(find(page), name)
 
 
 def tagged(*names: str) -> Rule[Reading]:

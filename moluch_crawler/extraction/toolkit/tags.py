@@ -1,5 +1,6 @@
 """What a page says of itself, in whichever vocabulary, as one table of names and values."""
 
+import html
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -13,6 +14,17 @@ from moluch_crawler.extraction.toolkit.languages import language_code
 
 T = TypeVar("T")
 
+# Only known elements go, so that "p < 0.05" and "List<T>" stay.
+_ATTRIBUTES = r"(?:\s+[\w:-]+\s*=[^<>]*|\s*/?)>"
+_BLOCK_MARKUP = re.compile(
+    rf"</?(?:jats:)?(?:p|br|div|h[1-6]|li|[ou]l|sec|section|title|abstract){_ATTRIBUTES}", re.I
+)
+_INLINE_MARKUP = re.compile(
+    r"</?(?:(?:jats|mml):[\w-]+|[abiu]|em|strong|su[bp]|span|font|italic|bold|scp?|inf|small|math|m[ino]|mrow"
+    rf"|tex-math|inline-formula){_ATTRIBUTES}|<!\[CDATA\[|\]\]>",
+    re.I,
+)
+_ENTITY = re.compile(r"&#?\w{1,30};")
 _NAME_PREFIXES = re.compile(r"^(?:bepress_(?=citation_)|(?P<lippincott>wkhealth_))")
 _NAME_SEPARATOR = re.compile(r"^(dc|dcterms|prism)[:_]")
 _PLACEHOLDERS = frozenset({"", "-", "n/a", "null", "none", "undefined"})
@@ -89,6 +101,13 @@ class Tags:
 def _standard_name(name: str) -> str:
     name = _NAME_PREFIXES.sub(lambda match: "citation_" if match["lippincott"] else "", name.strip().lower())
     return _NAME_SEPARATOR.sub(r"\1.", name)
+
+
+def plain(value: str) -> str:
+    """Publishers paste HTML into tags, some of it escaped a second time."""
+    for _ in range(2):
+        value = _ENTITY.sub(lambda match: html.unescape(match[0]), value)
+    return clean(_INLINE_MARKUP.sub("", _BLOCK_MARKUP.sub(" ", value)))
 
 
 def in_language(tags: list[Tag], language: str | None) -> list[Tag]:

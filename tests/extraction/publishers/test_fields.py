@@ -213,8 +213,12 @@ def test_a_citation_line_gives_the_imprint_on_any_site():
 
 @pytest.mark.parametrize(
     "body",
-    [GOST.format("Tides in a teacup, again"), f"<h2>References</h2><p>{GOST.format('Tides in a teacup')}"],
+    [
+        "Quill A. Tides in a teacup // Сборник статей. М., 2019. Т. 2.",
+        GOST.format("Tides in a teacup, again"),
+        f"<h2>References</h2><p>{GOST.format('Tides in a teacup')}",
+    ],
 )
-def test_another_works_citation_line_gives_nothing(body):
+def test_a_line_that_does_not_place_this_work_in_a_journal_gives_nothing(body):
     record = read(CITED, f"{HEADING}<p>{PARAGRAPH}<p>{body}")
     assert (record["citation"], record["journal"], record["year"]) == (None, None, None)

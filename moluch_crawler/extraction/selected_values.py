@@ -1,4 +1,4 @@
-"""A field's value from texts that are said to hold it, cleaned and typed as the record wants it."""
+"""A field's value from the texts that a selector matched, cleaned and typed as the record wants it."""
 
 import re
 from collections.abc import Callable, Iterable
