@@ -16,6 +16,8 @@ _PAGING_NAME = re.compile(
     r".*pag(?:e|en|ination)(?:[_-]?(?:\d+|no|num|number))?|p|pg|offset|start|skip|cursor|after|year", re.I
 )
 _TRACKING_NAME = re.compile(r"utm_.*|_rsc|.*clid|ref|from|.*sess.*|sid", re.I)
+# Or all the letters of a cp1251 query would be one.
+_ANY_BYTES = "surrogateescape"
 _FIRST_PAGE = re.compile(r"(?:page[/-]?|[^=&]+=)[01]")
 
 
@@ -38,10 +40,10 @@ def locate(url: str, *, paging: bool = False) -> Address | None:
         return Address(bare, article_key(site, match["article"]), site, Kind.ARTICLE, issue)
     pairs = [
         (name, value)
-        for name, value in parse_qsl(parts.query)
+        for name, value in parse_qsl(parts.query, errors=_ANY_BYTES)
         if _PAGING_NAME.fullmatch(name) or (paging and not _TRACKING_NAME.fullmatch(name))
     ]
-    page = "&".join(filter(None, [match["paging"], urlencode(sorted(pairs))]))
+    page = "&".join(filter(None, [match["paging"], urlencode(sorted(pairs), errors=_ANY_BYTES)]))
     key = listing_key(site, issue) + (f"?{page}" if page else "")
     kind = Kind.INDEX if issue is None else Kind.ISSUE
     return Address(f"{bare}?{parts.query}" if pairs else bare, key, site, kind, issue)

@@ -7,6 +7,7 @@ from urllib.parse import urljoin, urlsplit
 from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses.base import Address, Kind, origin_of, site_of_netloc
+from moluch_crawler.addresses.queries import with_query_in
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -63,9 +64,9 @@ def locate(url: str) -> Address | None:
     )
 
 
-def resolve(base: str, href: str) -> Address | None:
+def resolve(base: str, href: str, encoding: str = "utf-8") -> Address | None:
     """The page that a link on the page at `base` names."""
-    href = href.strip()
+    href = with_query_in(encoding, href.strip())
     if "\\" in href:
         # Browsers read a backslash in the path as a slash.
         path, mark, query = href.partition("?")

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from moluch_crawler.addresses import archive
 from moluch_crawler.addresses.base import Address, Kind, origin_of, site_of
+from moluch_crawler.addresses.queries import with_query_in
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.text import clean
 
@@ -64,7 +65,7 @@ def archive_links(document: Document) -> Iterator[tuple[LexborNode, Address]]:
         if base_origin == origin and (article := archive.locate_article(origin, site, href)):
             yield node, article
             continue
-        url = _join(base, href)
+        url = _join(base, with_query_in(document.encoding, href))
         address = archive.locate(url)
         if address and address.kind is not Kind.ARTICLE:
             address = _listing(node, url, document.url)

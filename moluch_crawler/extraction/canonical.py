@@ -40,7 +40,7 @@ def base_of(document: Document) -> str:
 def claimed_canonical(document: Document) -> Address | None:
     """The target, if it is on the same site."""
     node = document.tree.css_first("link[rel~=canonical i][href]")
-    target = web.resolve(base_of(document), node.attrs.sget("href")) if node else None
+    target = web.resolve(base_of(document), node.attrs.sget("href"), document.encoding) if node else None
     return target if target and target.site == site_of(document.url) else None
 
 
@@ -59,7 +59,10 @@ def believable_canonical(document: Document, record: Record | None = None) -> Ad
     if record is None:
         return None
     base = base_of(document)
-    tagged = (web.resolve(base, tag.attrs.sget("content")) for tag in document.tree.css(_OWN_ADDRESS_TAGS))
+    tagged = (
+        web.resolve(base, tag.attrs.sget("content"), document.encoding)
+        for tag in document.tree.css(_OWN_ADDRESS_TAGS)
+    )
     is_tagged = any(address and address.key == target.key for address in tagged)
     return target if is_tagged or _spells_the_article(target.url, record) else None
 

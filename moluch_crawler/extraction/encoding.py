@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
 
-from moluch_crawler.text.decoding import decode
+from moluch_crawler.text.decoding import Decoded, decode
 
 _NO_TEXT = ("replacement", "x-user-defined")
 
@@ -17,6 +17,14 @@ def decode_html(body: bytes, content_type: str | None) -> str:
 def detect_encoding(body: bytes, content_type: str | None) -> str:
     """The name of the Python codec that reads the page."""
     return decode(body, _declared(body, content_type)).encoding
+
+
+def decode_page(body: bytes, content_type: str | None) -> Decoded:
+    """Where the bytes are ASCII and so tell nothing, the encoding is the declared one."""
+    text, encoding = decode(body, _declared(body, content_type))
+    if encoding == "utf-8" and text.isascii():
+        encoding = next(_declared(body, content_type), encoding)
+    return Decoded(text, encoding)
 
 
 def _declared(body: bytes, content_type: str | None) -> Iterator[str]:

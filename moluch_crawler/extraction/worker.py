@@ -14,7 +14,6 @@ from typing import NamedTuple
 from moluch_crawler.extraction import moluch
 from moluch_crawler.extraction.archive_links import ArchiveLink, links_on
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.encoding import decode_html
 from moluch_crawler.extraction.result import Extraction
 
 LENGTH_BYTES = 4
@@ -33,7 +32,7 @@ def framed(message: object) -> bytes:
 def read_article(url: str, content_type: str, body: bytes, full_text: bool) -> ReadArticle | None:
     """None for any page that gives trouble: the spider reads that one itself, and tells what is wrong."""
     with suppress(Exception):
-        document = Document(decode_html(body, content_type), url)
+        document = Document.of(body, content_type, url)
         if not document.interruption:
             return ReadArticle(moluch.extract(document, full_text=full_text), links_on(document))
     return None

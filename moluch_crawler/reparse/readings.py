@@ -12,7 +12,6 @@ from moluch_crawler.addresses.base import Kind
 from moluch_crawler.bodies import BrokenBody, TooLarge, whole_body
 from moluch_crawler.extraction import moluch
 from moluch_crawler.extraction.document import Document, PageTooComplex
-from moluch_crawler.extraction.encoding import decode_html
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.identity import identify
@@ -107,7 +106,7 @@ def _document(response: Archived, rules: Rules) -> Document:
     if response.is_truncated:
         raise BrokenBody("only the start of the body was read (DOWNLOAD_MAXSIZE)")
     body = whole_body(response.body, response.header, rules.max_body_bytes)
-    return Document(decode_html(body, response.header("Content-Type")), response.url)
+    return Document.of(body, response.header("Content-Type"), response.url)
 
 
 def _extract(document: Document, rules: Rules) -> Extraction:

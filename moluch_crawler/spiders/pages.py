@@ -10,7 +10,6 @@ from scrapy.link import Link
 
 from moluch_crawler.addresses.base import Address
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.encoding import decode_html
 
 
 class PageFailed(Exception):
@@ -65,8 +64,7 @@ def content_type_of(response: Response) -> str:
 def document_of(response: Response) -> Document:
     """The page, decoded and parsed once for the rules and the link extractor together."""
     if (document := _documents.get(response)) is None:
-        html = decode_html(response.body, content_type_of(response))
-        document = _documents[response] = Document(html, response.url)
+        document = _documents[response] = Document.of(response.body, content_type_of(response), response.url)
     return document
 
 

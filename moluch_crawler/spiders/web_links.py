@@ -128,7 +128,7 @@ class PageLinkExtractor(LinkExtractor):
         links: dict[str, PageLink] = {}
 
         def add(href: str, text: str = "", context: str = "") -> None:
-            if href.startswith("#") or not (address := web.resolve(base, href)):
+            if href.startswith("#") or not (address := web.resolve(base, href, document.encoding)):
                 return
             if link := links.get(address.key):
                 # A picture or "Read more" may come before the title.

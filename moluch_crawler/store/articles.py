@@ -21,6 +21,7 @@ from sqlalchemy import (
     update,
 )
 
+from moluch_crawler.addresses.queries import gives_way_to, spellings
 from moluch_crawler.clock import tick
 from moluch_crawler.exporters.jsonl import json_line
 from moluch_crawler.identity import Identity, address_key, identify
@@ -127,7 +128,7 @@ class Articles:
                 if identity.key.startswith("url:")
                 else None
             )
-            if twin and clues.claimed_url:
+            if twin and (clues.claimed_url or gives_way_to(identity.key, twin)):
                 return Saved.SAME
             if twin:
                 self.remove(twin)
@@ -156,8 +157,15 @@ class Articles:
             self._database.change(delete(articles).where(articles.c.key == key))
 
     def _twin(self, key: str, record: Record, claimed_key: str | None) -> str | None:
-        """An unproven rel=canonical joins two pages only if their titles and authors agree too."""
-        rows = self._database.rows(_TWINS, key=key, canonical=claimed_key or key, title=record["title"])
+        """An unproven rel=canonical joins two pages only if their titles and authors agree too.
+
+        So does a query that is the same in another encoding.
+        """
+        rows = (
+            row
+            for canonical in spellings(claimed_key or key)
+            for row in self._database.rows(_TWINS, key=key, canonical=canonical, title=record["title"])
+        )
         return next((row.key for row in rows if row.authors == record["authors"]), None)
 
     def count(self, *conditions: ColumnElement[bool]) -> int:
