@@ -1,4 +1,4 @@
-"""`moluch-crawler`, away from the checkout. `.ci/check-wheel` does the same with a real installation."""
+"""`moluch-crawler`, away from the checkout. `.ci/check-install` does the same with a real installation."""
 
 import os
 import sys

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from scrapy import Item
 from scrapy.exporters import BaseItemExporter
 
 from moluch_crawler.errors import MoluchError, WrongUsage
@@ -45,8 +46,13 @@ class FileExporter(BaseItemExporter):
 
     def fields_of(self, item: Any) -> dict[str, Any]:
         """The fields to export, under the names to export them by."""
-        if type(item) is dict and self.fields_to_export is None:
-            return item  # A dict has no serializers, and an adapter would double the time of an export.
+        # Where no field has a serializer, an adapter would only triple the time of an export.
+        if self.fields_to_export is None and type(self).serialize_field is BaseItemExporter.serialize_field:
+            if type(item) is dict:
+                return item
+            if isinstance(item, Item) and not self.export_empty_fields and not any(item.fields.values()):
+                filled = item.keys()
+                return {name: item[name] for name in item.fields if name in filled}
         return dict(self.get_serialized_fields(item))
 
 

@@ -64,7 +64,7 @@ class ReferenceExporter(TextExporter):
     """``fields_to_export`` chooses fields here too, but cannot rename them: the format names them."""
 
     def reference_of(self, item: Any) -> Reference:
-        whole: Mapping[str, Any] = item if type(item) is dict else dict(ItemAdapter(item))
+        whole: Mapping[str, Any] = dict(item if isinstance(item, Mapping) else ItemAdapter(item))
         chosen = {name: whole.get(name) for name in self.fields_to_export or whole}
         from_moluch = whole.get("source") != "web"
         authors = [split_name(name, surname_first=from_moluch) for name in _lines(whole.get("authors"))]
