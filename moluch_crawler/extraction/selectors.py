@@ -145,7 +145,14 @@ class _Copy:
         result = xpath(self._root)
         if not isinstance(result, list):
             return [f"{result:.0f}".replace("nan", "") if isinstance(result, float) else str(result)]
-        return [match if isinstance(match, str) else self._originals.get(match, "") for match in result]
+        # An element inside another match would only repeat a part of its text.
+        elements = {match for match in result if match in self._originals}
+        outermost = {element for element in elements if elements.isdisjoint(element.iterancestors())}
+        return [
+            self._originals.get(match, match)
+            for match in result
+            if isinstance(match, str) or match in outermost
+        ]
 
 
 def _child(parent: Any, tag: str) -> Any:

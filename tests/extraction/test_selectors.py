@@ -110,6 +110,7 @@ def test_the_rules_apply_where_a_selector_gives_nothing_of_use():
         ("abstract", ["Аннотация. Один.", "Два."], "Один. Два."),
         ("text", ["Один.", "Два."], "Один.\n\nДва."),
         ("keywords", ["реки, озёра;", " ", "лёд"], ["реки, озёра", "лёд"]),
+        ("keywords", ["<b class=v>лёд</b>"], ["лёд"]),
         ("keywords", ["Ключевые слова: реки, лёд."], ["реки", "лёд"]),
         ("author_ids", ["/authors/5/", ""], ["5", None]),
         ("author_ids", ["/authors/5/"], [None, None]),

@@ -1,7 +1,5 @@
 """The rules that read an article of moluch.ru, in the old layout and the new."""
 
-from dataclasses import replace
-
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.moluch import content, imprint, people, titles
 from moluch_crawler.extraction.moluch.article import Article
@@ -59,9 +57,8 @@ def extract(
     """The page's record, with ``fetched_at`` left for the caller. Raises NotAnArticle if it has none."""
     article = Article(document, RULES, selectors.select(document))
     require_article(article)
-    extraction = article.extraction("moluch", full_text=full_text)
-    extraction.rules["url"] = "address"
-    return replace(extraction, disagreements=_disagreements(extraction.record, article.citation))
+    record, rules = article.record("moluch", full_text=full_text)
+    return Extraction(record, rules | {"url": "address"}, _disagreements(record, article.citation))
 
 
 def _disagreements(record: Record, citation: Citation | None) -> tuple[str, ...]:

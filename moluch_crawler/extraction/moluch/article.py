@@ -1,5 +1,6 @@
 """The parts of an article's page that several fields read."""
 
+import re
 from collections.abc import Iterator
 from copy import copy
 from functools import cached_property
@@ -7,6 +8,7 @@ from itertools import tee
 from typing import TypeVar
 
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.moluch.body import body_lines, split_references
 from moluch_crawler.extraction.moluch.header import Header, read_header
 from moluch_crawler.extraction.moluch.lead import Lead, keywords_in, read_lead
@@ -36,6 +38,11 @@ class Article(Reading):
     @cached_property
     def header(self) -> Header:
         return read_header(self.page, self.title)
+
+    @cached_property
+    def issue_line(self) -> re.Match[str] | None:
+        found = wording.ISSUE_LINE.search(self.header.text)
+        return found or wording.ISSUE_LINE.search(" ".join(self.page.itemprop("issueNumber")))
 
     @cached_property
     def lead(self) -> Lead:

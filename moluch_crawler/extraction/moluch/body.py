@@ -26,7 +26,7 @@ def body_lines(page: Page, start: int) -> Iterator[Line]:
     before: list[Line] = []
     for line in islice(_unmarked_lines(page, start), _MOST_LINES_BEFORE_THE_BODY):
         if _is_within(line, marked):
-            if any(_belongs_to_the_lead(line) for line in before):
+            if any(map(_belongs_to_the_lead, before)):
                 yield from before
             break
         before.append(line)

@@ -26,7 +26,9 @@ def cells_of(line: Line) -> list[Cell]:
         href = runs[0].href
         profile = wording.AUTHOR_ADDRESS.search(href)
         is_author = profile is not None or any(run.setting.itemprop == "author" for run in runs)
-        whole = _name_in_a_link(runs) if profile else joined(runs)
+        whole = (
+            _name_in_a_link(runs) if profile else line.text if len(runs) == len(line.runs) else joined(runs)
+        )
         for part in _SEPARATOR.split(whole):
             if part and (text := part.lstrip(" ,;:/—–-›»→").rstrip(" ,;/—–-›→")):
                 cells.append(Cell(text, href, profile[1] if profile else None, is_author))

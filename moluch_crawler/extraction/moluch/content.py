@@ -1,8 +1,12 @@
 """The rules for what an article says: section, abstracts, keywords, language and text."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 
+from selectolax.lexbor import LexborNode
+
+from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.moluch.article import Article
 from moluch_crawler.extraction.text import letters
@@ -16,6 +20,7 @@ _ADVERTISES = re.compile(
     r"журнал|публик|издательств|читайте|скачать|бесплатн|онлайн|\bстат(?:ей|ьи|ья\W)", re.IGNORECASE
 )
 _SECTION_LINK = "a[href*=rubri], a[href*=section], a[href*=categor]"
+_SAYS_GENERATED = ':lexbor-contains("генерируются"):not(script)'
 _STEM = re.compile(r"\b\w{6}")
 
 
@@ -98,17 +103,21 @@ def english_keywords_line(article: Article) -> list[str] | None:
 
 
 def automatic_terms_line(article: Article) -> list[str] | None:
-    if "генерируются" not in article.document.html:
-        return None
-    # The search by words reads every text on the page.
-    tree = article.document.tree
-    notes = tree.css(".art_base_keywords") or tree.css(':lexbor-contains("генерируются"):not(script)')
-    for note in notes[:20]:
+    for note in _notes_on_automatic_terms(article.document):
         for element in islice(ancestors(note), 3):
             text = " ".join(line.text for line in islice(read_lines(element), 30))
             if (label := wording.AUTO_TERMS_LABEL.match(text)) and text[label.end() :]:
                 return split_keywords(text[label.end() :])
     return None
+
+
+def _notes_on_automatic_terms(document: Document) -> Iterator[LexborNode]:
+    """The search by words reads every text that it passes, so it stops at the first as a rule."""
+    if "art_base_keywords" in document.html:
+        yield from document.tree.css(".art_base_keywords")[:1]
+    if "генерируются" in document.html and (first := document.tree.css_first(_SAYS_GENERATED)):
+        yield first
+        yield from document.tree.css(_SAYS_GENERATED)[1:20]
 
 
 def words_of_the_text(article: Article) -> str | None:

@@ -1,6 +1,5 @@
 """The rules for where and when an article appeared."""
 
-from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.moluch.article import Article
 from moluch_crawler.extraction.moluch.page import cited_address
 from moluch_crawler.extraction.toolkit.dates import iso_date_in, parse_date
@@ -10,9 +9,7 @@ from moluch_crawler.extraction.toolkit.rules import Rule
 
 def in_the_issue_line(part: str) -> Rule[Article]:
     def issue_line(article: Article) -> str | int | None:
-        found = wording.ISSUE_LINE.search(article.header.text)
-        found = found or wording.ISSUE_LINE.search(" ".join(article.page.itemprop("issueNumber")))
-        value = found[part] if found else None
+        value = article.issue_line[part] if article.issue_line else None
         return int(value) if value and part == "year" else value
 
     return issue_line

@@ -73,7 +73,7 @@ class Page:
         for index, line in self.lines():
             if labels.CITATION.match(line.text):
                 label_at = index
-            if citation := parse_citation(line.text, self.tags.titles):
+            if "//" in line.text and (citation := parse_citation(line.text, self.tags.titles)):
                 labelled = label_at is not None and index - label_at <= _LINES_FROM_LABEL
                 if labelled or wording.SITE_NAME.search(citation.journal):
                     yield CitationLine(index, citation, labelled)
@@ -82,9 +82,11 @@ class Page:
     @cached_property
     def confirmed_citation(self) -> CitationLine | None:
         """The citation line that gives the title that the page states."""
-        titles = set(map(letters, self.tags.titles))
+        titles = self.tags.titles
         lines = islice(self.citation_lines(), _MOST_CITATIONS if titles else 0)
-        return next((line for line in lines if letters(line.citation.title) in titles), None)
+        return next(
+            (line for line in lines if any(same_title(line.citation.title, one) for one in titles)), None
+        )
 
     @cached_property
     def citation_line(self) -> CitationLine | None:

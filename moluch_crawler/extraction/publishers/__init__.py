@@ -54,4 +54,4 @@ def extract(
     """Raises NotAnArticle unless the page is one scholarly article. `is_expected`: its address says that it is."""
     page = Page(document, RULES, selectors.select(document))
     require_article(page, is_expected=is_expected)
-    return page.extraction("web", full_text=full_text)
+    return Extraction(*page.record("web", full_text=full_text))

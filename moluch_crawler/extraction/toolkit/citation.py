@@ -62,7 +62,7 @@ def parse_citation(line: str, known_titles: Iterable[str] = ()) -> Citation | No
         return None
     if label := labels.CITATION.search(line, 0, line.index("//")):
         line = line[label.end() :]
-    line = _COPY_LINK.sub("", line)
+    line = _COPY_LINK.sub("", line) if "опировать" in line else line
     sources = list(_SOURCE.finditer(line))
     if not sources:
         return None
@@ -71,7 +71,7 @@ def parse_citation(line: str, known_titles: Iterable[str] = ()) -> Citation | No
     if end := _END.search(line, source.end()):
         line = line[: end.end()]
     head, tail = line[: source.start()].strip(), line[source.end() :]
-    names, title = _split_head(head, [letters(title) for title in known_titles])
+    names, title = _split_head(head, map(letters, known_titles))
     if not title:
         return None
     number, volume, pages = (part.search(tail) for part in (_NUMBER, _VOLUME, _PAGES))
@@ -91,7 +91,7 @@ def parse_citation(line: str, known_titles: Iterable[str] = ()) -> Citation | No
     )
 
 
-def _split_head(head: str, known_titles: list[str]) -> tuple[list[str], str]:
+def _split_head(head: str, known_titles: Iterable[str]) -> tuple[list[str], str]:
     head, has_medium = _MEDIUM.subn("", head)
     before, slash, after = head.rpartition(" / ")
     if slash:
@@ -125,7 +125,7 @@ def _name_parts(name: str) -> list[str]:
     return re.findall(r"\w+", name)
 
 
-def _split_at_known_title(head: str, known_titles: list[str]) -> tuple[list[str], str] | None:
+def _split_at_known_title(head: str, known_titles: Iterable[str]) -> tuple[list[str], str] | None:
     whole = letters(head)
     for title in known_titles:
         if title and whole.endswith(title):

@@ -1,6 +1,7 @@
 """Personal names: telling them from other text, and one spelling from another."""
 
 import re
+from itertools import filterfalse
 from typing import NamedTuple
 
 _CAPITAL = "[A-ZÀ-ÖØ-ÞĞİŞА-ЯЁЂ-ЏҐҒҚҢҮҰҲҶҺӘӨӢӮ]"
@@ -66,8 +67,4 @@ def name_key(name: str) -> tuple[str, ...]:
 
 
 def _words(name: str) -> list[str]:
-    return [
-        word
-        for word in _LETTERS.findall(name[:_LONGEST].lower().replace("ё", "е"))
-        if not _SUFFIX.match(word)
-    ]
+    return list(filterfalse(_SUFFIX.match, _LETTERS.findall(name[:_LONGEST].lower().replace("ё", "е"))))

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.tags import Found, Tags
 from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, Record
@@ -58,7 +57,8 @@ class Reading:
         found = self.found(field)
         return found.value if found else [] if field in LIST_FIELDS else None
 
-    def extraction(self, source: str, *, full_text: bool) -> Extraction:
+    def record(self, source: str, *, full_text: bool) -> tuple[Record, dict[str, str]]:
+        """And for each filled field, the rule that gave it."""
         if "author_ids" in self.selected and len(self["author_ids"]) != len(self["authors"]):
             # A selector matched for some of the authors only, and nothing says for which.
             self._found["author_ids"] = self._find("author_ids")
@@ -66,8 +66,8 @@ class Reading:
         ids = record["author_ids"] or [None] * len(record["authors"])
         names = [person.name for person in record["authors"]]
         record |= {"url": self.document.url, "source": source, "authors": names, "author_ids": ids}
-        rules = {field: found.rule for field in record if (found := self.found(field))}
-        return Extraction(cast(Record, record), rules)
+        rules = {field: found.rule for field in record if (found := self._found[field])}
+        return cast(Record, record), rules
 
 
 def tagged(*names: str) -> Rule[Reading]:

@@ -62,7 +62,9 @@ class Tags:
             elif name == "citation_author_orcid" and self.has("citation_author"):
                 author = self._by_name["citation_author"][-1]
                 author.orcid = author.orcid or content
-            elif name:
+            elif len(attributes) == 2:
+                self.add(name, Tag(content))
+            else:
                 language = language_code(attributes.get("xml:lang") or attributes.get("lang") or "")
                 self.add(name, Tag(content, language, (attributes.get("scheme") or "").lower()))
 
@@ -70,14 +72,14 @@ class Tags:
         self._by_name.setdefault(name, []).append(tag)
 
     def has(self, *names: str) -> bool:
-        return any(name in self._by_name for name in names)
+        return not self._by_name.keys().isdisjoint(names)
 
     def groups(self, *names: str) -> Iterator[Found[list[Tag]]]:
         """The filled tags of each name in turn. Text is cleaned here, as most tags are never asked for."""
-        for name in names:
+        for name in filter(self._by_name.__contains__, names):
             tags = [
                 Tag(value, tag.language, tag.scheme, tag.orcid)
-                for tag in self._by_name.get(name, ())
+                for tag in self._by_name[name]
                 if (value := self._read(tag.value)).lower() not in _PLACEHOLDERS
             ]
             if tags:
@@ -91,7 +93,7 @@ class Tags:
         return [found.value for found in self.each(*names)]
 
     def first(self, *names: str) -> Found[str] | None:
-        return next(self.each(*names), None)
+        return next(self.each(*names), None) if self.has(*names) else None
 
     def text(self, *names: str) -> str:
         return found.value if (found := self.first(*names)) else ""
