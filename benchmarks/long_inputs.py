@@ -15,11 +15,9 @@ from functools import partial
 
 from moluch_crawler.exporters.names import split_name
 from moluch_crawler.extraction import moluch, publishers
-from moluch_crawler.extraction.archive_links import archive_links, links_on
 from moluch_crawler.extraction.canonical import believable_canonical
 from moluch_crawler.extraction.document import Document, PageTooComplex
 from moluch_crawler.extraction.encoding import decode_html
-from moluch_crawler.extraction.issue_years import year_of_issue, years_on_index
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.selectors import Selectors
@@ -27,6 +25,8 @@ from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.search.highlight import highlight
 from moluch_crawler.search.query import Query
 from moluch_crawler.search.tokens import Mark, words
+from moluch_crawler.sources.moluch.issue_years import year_of_issue, years_on_index
+from moluch_crawler.sources.moluch.links import archive_links, links_on
 from moluch_crawler.topical.evidence import terms
 
 STEP = 8

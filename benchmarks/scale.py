@@ -9,9 +9,10 @@ from pathlib import Path
 from sqlalchemy import text
 
 from benchmarks.processes import crawl, measure, print_table, replica, scrapy
-from moluch_crawler.articles_file import ArticlesFile
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.harvest.articles_file import ArticlesFile
 from moluch_crawler.replica import Journal
+from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.growth import read_growth
@@ -77,7 +78,8 @@ def crawl_the_end(command, folder, journal, start_url, share):
         articles = Articles(database)
         with database.transaction():
             for article_id in islice(journal.article_ids(), skipped):
-                articles.save(complete(journal.record(article_id, site)))
+                record = complete(journal.record(article_id, site))
+                articles.save(record, identify(record))
             database.change(text("UPDATE pages SET state = 'done' WHERE key IN (SELECT key FROM articles)"))
         ArticlesFile(folder / "articles.jsonl", articles).make_current()
     end = measure(command)

@@ -17,8 +17,8 @@ from typing import Any
 from sqlalchemy import insert, text
 
 from moluch_crawler import Collection, open_collection
-from moluch_crawler.identity import identify
 from moluch_crawler.replica import Journal
+from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.crawls import RunRow, find_or_add_crawl
 from moluch_crawler.store.database import Database
@@ -62,12 +62,12 @@ def records(count: int) -> Iterator[dict[str, Any]]:
 def fill(database: Database, count: int) -> None:
     store = Articles(database)
     with database.transaction() as connection:
-        crawl = find_or_add_crawl(database, "moluch", [SITE], [SITE])
+        crawl = find_or_add_crawl(database, "moluch", [SITE], [SITE], {"name": "moluch", "sites": []})
         run = RunRow(database, crawl.id, "starts", {})
         page = {"crawl_id": crawl.id, "kind": "article", "via": "link", "listed": True, "state": "done"}
         page |= {"rank": 0, "depth": 2, "strikes": 0, "found_at": 0, "ended_at": 1, "status": 200}
         for record in records(count):
-            store.save(complete(record), run.id)
+            store.save(complete(record), identify(record), run.id)
             where = identify(record)
             own = {"key": where.key, "site": where.site, "issue": where.issue}
             connection.execute(insert(pages), page | own | {"url": record["url"], "title": record["title"]})

@@ -23,11 +23,11 @@ from benchmarks import wikispeedia
 from moluch_crawler.compare.contest import ORDERS, Contest
 from moluch_crawler.compare.plot import save_plot
 from moluch_crawler.compare.results import Harvest, judge
-from moluch_crawler.event_loop import run_with_reactor
+from moluch_crawler.harvest.event_loop import run_with_reactor
 from moluch_crawler.replica import Journal, Request, Response, serve
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.spiders.web import WebSpider
-from moluch_crawler.stemming import stems
+from moluch_crawler.text.stemming import stems
 
 JOURNAL_TOPICS = ("машинное обучение", "нейронные сети", "русский язык", "социальные сети")
 JOURNAL_ORDERS = ("bfs", "tfidf", "hits")

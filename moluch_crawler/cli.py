@@ -9,7 +9,7 @@ from pkgutil import iter_modules
 from typing import Any
 
 from moluch_crawler import __version__
-from moluch_crawler.program import INSTALLED, as_typed, call_it_installed
+from moluch_crawler.terminal.program import INSTALLED, as_typed, call_it_installed
 
 _OURS, _SCRAPYS = "moluch_crawler.commands", "scrapy.commands"
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Self
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.folder import DataFolder
-from moluch_crawler.ranges import Ranges
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.record import Record
 from moluch_crawler.search.query import Query
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.fetched import FetchedPage, fetched_pages
 from moluch_crawler.store.selection import Selection
 from moluch_crawler.store.status import Status, read_status
+from moluch_crawler.values.ranges import Ranges
 
 _MORE_THAN_ANY_COLLECTION = 2**31 - 1
 

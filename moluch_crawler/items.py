@@ -1,42 +1,42 @@
-"""The item that both spiders yield. `article.schema.json` declares its fields."""
+"""The item of an article. `record.py` declares its fields."""
 
-import json
 import warnings
 from functools import lru_cache
-from importlib.resources import files
-from typing import Any
+from typing import Any, Self
 
 from itemadapter import ItemAdapter
 from scrapy import Field
 
-from moluch_crawler.extraction.result import Extraction
-from moluch_crawler.record import NO_CLUES, Clues, Record
+from moluch_crawler.record import FIELDS, LIST_FIELDS, NO_CLUES, Clues, Record
+from moluch_crawler.values.schema import SCHEMA
 
 with warnings.catch_warnings():
     # It imports names that jsonschema has deprecated.
     warnings.simplefilter("ignore", DeprecationWarning)
     from scrapy_jsonschema import JsonSchemaItem
 
-SCHEMA: dict[str, Any] = json.loads(
-    files("moluch_crawler").joinpath("article.schema.json").read_text("utf-8")
-)
-
 
 class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
+    """`item["shelf"] = "A"` adds a field. A keyword must be one of the record's, so that a misspelt one is caught."""
+
     jsonschema = SCHEMA
     _clues = NO_CLUES
 
-    @classmethod
-    def of(cls, extraction: Extraction, fetched_at: str) -> "ArticleItem":
-        item = cls(extraction.record, fetched_at=fetched_at)
-        item._clues = extraction.clues
-        return item
+    def __init__(self, *mapping: Any, **fields: Any) -> None:
+        if unknown := fields.keys() - self.fields.keys():
+            raise KeyError(f"an article has no field {min(unknown)!r}; to add one, set item[name] = value")
+        super().__init__(*mapping, **fields)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if name not in self.fields:
+            self.__class__ = _declaring(type(self), name)  # type: ignore[arg-type]
+        super().__setitem__(name, value)
 
     @classmethod
-    def of_stored(cls, record: Record) -> "ArticleItem":
-        """With the fields that a user's pipeline added."""
-        added = tuple(name for name in record if name not in cls.fields)
-        return (_declaring(added) if added else cls)(record)
+    def of(cls, record: Record, clues: Clues, fetched_at: str) -> Self:
+        item = cls(record, fetched_at=fetched_at)
+        item._clues = clues
+        return item
 
     @classmethod
     def of_known_fields(cls, item: Any) -> "ArticleItem":
@@ -44,12 +44,26 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
             return item
         return cls({name: value for name, value in ItemAdapter(item).items() if name in cls.fields})
 
+    def fill_in(self, source: str, fetched_at: str) -> None:
+        """Gives each field that a user's callback left unset, or blank, its usual value."""
+        authors = self.get("authors")
+        usual = {
+            "author_ids": [None] * len(authors) if isinstance(authors, list | tuple | set) else [],
+            "source": source,
+            "fetched_at": fetched_at,
+        }
+        for name in FIELDS:
+            if self.get(name) in (None, ""):
+                self[name] = usual.get(name, [] if name in LIST_FIELDS else None)
+        if self.get("text") and self.get("references") is None:
+            self["references"] = []
 
-@lru_cache(maxsize=256)
-def _declaring(added: tuple[str, ...]) -> type[ArticleItem]:
+
+@lru_cache(maxsize=1024)
+def _declaring(base: type[ArticleItem], name: str) -> type[ArticleItem]:
     """Scrapy's exporters ask an item's class for its fields."""
-    fields = ArticleItem.fields | {name: Field() for name in added}
-    return type(ArticleItem.__name__, (ArticleItem,), {"jsonschema": SCHEMA, "fields": fields})
+    namespace = {"jsonschema": base.jsonschema, "fields": base.fields | {name: Field()}}
+    return type(base.__name__, (base,), namespace | {"__module__": base.__module__})
 
 
 def clues_of(item: object) -> Clues:

@@ -2,12 +2,13 @@
 
 import os
 
+from scrapy.settings import default_settings
+
 from moluch_crawler import __version__
-from moluch_crawler.bodies import MAX_BODY_BYTES
-from moluch_crawler.exporters import formats
+from moluch_crawler.files import formats
 
 BOT_NAME = "moluch_crawler"
-SPIDER_MODULES = ["moluch_crawler.spiders.moluch", "moluch_crawler.spiders.web"]
+SPIDER_MODULES = ["moluch_crawler.spiders"]
 COMMANDS_MODULE = "moluch_crawler.commands"
 
 # --- Ours. docs/reference.md describes them.
@@ -31,7 +32,8 @@ DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,applicatio
 
 # --- Limits, far above real pages. Past one, that page fails and the crawl goes on.
 
-DOWNLOAD_MAXSIZE = MAX_BODY_BYTES
+# Over 30 times the journal's largest known page.
+DOWNLOAD_MAXSIZE = 10 * 2**20
 DOWNLOAD_WARNSIZE = 0
 # A page is given two of these, which is under a minute.
 DOWNLOAD_TIMEOUT = 20
@@ -60,10 +62,13 @@ HTTPCACHE_IGNORE_HTTP_CODES = [304, 401, 403, 408, 429, *range(500, 600)]
 LOG_LEVEL = "WARNING"
 RETRY_GIVE_UP_LOG_LEVEL = "INFO"
 FEED_EXPORTERS = formats.FEED_EXPORTERS
+# `-s FEED_EXPORTERS=…` replaces that dictionary, and `-o` looks its format up before any add-on runs.
+FEED_EXPORTERS_BASE = default_settings.FEED_EXPORTERS_BASE | FEED_EXPORTERS
 FEED_EXPORT_ENCODING = "utf-8"
 
 # --- Components
 
+ADDONS = {"moluch_crawler.harvest.addon.KeepComponents": 1000}
 SCHEDULER = "moluch_crawler.frontier.scheduler.FrontierScheduler"
 DOWNLOAD_HANDLERS = {
     "http": "moluch_crawler.download.HttpHandler",
@@ -72,7 +77,7 @@ DOWNLOAD_HANDLERS = {
     "ftp": None,
     "s3": None,
 }
-# A page gives one item at most, and each unit of this costs a task for every response.
+# Items keep their order, and each unit of this costs a task for every response.
 CONCURRENT_ITEMS = 1
 # It reads the callback's source for every response.
 WARN_ON_GENERATOR_RETURN_VALUE = False

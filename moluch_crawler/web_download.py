@@ -6,7 +6,7 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest, StopDownloa
 from scrapy.http import Headers, Response
 
 from moluch_crawler.download import HttpHandler
-from moluch_crawler.spiders.pages import PageSkipped
+from moluch_crawler.sources.reading import PageSkipped
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _KIND = "content_kind"

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from moluch_crawler import __version__, cli
-from moluch_crawler.program import as_typed
+from moluch_crawler.terminal.program import as_typed
 from tests.support.commands import Process, comparable, read_jsonl
 
 

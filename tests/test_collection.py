@@ -6,10 +6,10 @@ import pytest
 
 from moluch_crawler import open_collection
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.lock import open_for_writing
-from tests.support.collections import article, numbers, store
+from tests.support.collections import article, numbers, save, store
 from tests.support.shared import ROOT
 
 ARTICLES = [
@@ -52,7 +52,7 @@ def test_it_reads_while_a_crawl_writes(tmp_path, database_address):
         open_collection(database_address) as collection,
     ):
         with database.transaction():
-            Articles(database).save(article(3, "Мосты"))
+            save(Articles(database), article(3, "Мосты"))
             assert list(collection) == ARTICLES
             assert collection.status().articles == 2
         assert sorted(numbers(collection.search("мост"))) == [2, 3]

@@ -19,6 +19,8 @@ class Kind(StrEnum):
     SITEMAP = "sitemap"
     PAGE = "page"
     """Any page of a `web` crawl, where the address does not tell."""
+    REQUEST = "request"
+    """One that a spider's own callback reads."""
 
 
 @dataclass(slots=True)
@@ -30,6 +32,8 @@ class Address:
     site: str
     kind: Kind
     issue: int | None = None
+    listing: str | None = None
+    """Where issues have no running numbers: the key of the listing that it is, or stands on."""
 
     def __post_init__(self) -> None:
         if len(self.key) > _LONGEST_KEY:

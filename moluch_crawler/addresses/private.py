@@ -3,6 +3,10 @@
 import socket
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
+PUBLIC_ONLY = "public_only"
+"""The meta key of a request that must not reach a private address."""
+PRIVATE_REASON = "a public page leads to it, and its address is private"
+
 # The last 32 bits of these are an IPv4 address: compatible, mapped, translated and NAT64.
 _CARRY_IPV4 = tuple(map(ip_network, ("::/96", "::ffff:0:0/96", "::ffff:0:0:0/96", "64:ff9b::/96")))
 # Python 3.11 takes these for global.

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
 
-from moluch_crawler.console import say
 from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.terminal.console import say
 
 LOOK_ONLY = {"MOLUCH_LOOK_ONLY": True}
 """Default settings for a command that runs a spider, and must leave the collection alone."""
@@ -46,3 +46,9 @@ def refuse_unknown(arguments: list[str]) -> None:
     """Scrapy passes a misspelt option on as if it were an argument."""
     if arguments:
         raise WrongUsage(f"{arguments[0]!r} is not understood here. --help lists the options.")
+
+
+def refuse_all_but_a_spider(arguments: list[str]) -> None:
+    if arguments[1:] and "=" in arguments[1]:
+        raise WrongUsage(f"Write -a before each argument: -a {arguments[1]}")
+    refuse_unknown(arguments[1:])

@@ -2,13 +2,12 @@
 
 import argparse
 
-from scrapy.commands import ScrapyCommand
-
 from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.terminal.command import CheckedCommand
 
 
-class Command(ScrapyCommand):
+class Command(CheckedCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:

@@ -4,11 +4,12 @@ import argparse
 
 from scrapy.commands import crawl
 
-from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
+from moluch_crawler.commands import refuse_all_but_a_spider, reporting_errors
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.terminal.command import CheckedCommand
 
 
-class Command(crawl.Command):
+class Command(CheckedCommand, crawl.Command):
     def short_desc(self) -> str:
         return "Harvest the journal (moluch) or any site (web); run again, it resumes or updates"
 
@@ -16,14 +17,15 @@ class Command(crawl.Command):
         return (
             "Harvest the journal (`scrapy crawl moluch`) or any site (`scrapy crawl web`). Run again, it resumes, "
             "or fetches what is new. Arguments, each as -a NAME=VALUE: start_url, seeds (a file of addresses), "
-            "order (bfs, dfs, tfidf, hits), topic, refresh (all, failed), full_text (1); for moluch: years, issues "
+            "order (bfs, dfs, tfidf, hits), topic, refresh (all, failed), full_text (1), selectors (a TOML file); "
+            "for moluch: years, issues "
             "(2018, 2016-2019 or a list), accept_drift; for web: follow (site, any). "
             "-s MOLUCH_DATA_DIR=FOLDER names the data folder. -O FILE gets every stored article in scope, "
             "and -o FILE those that are new. Exit status: 0 done, 1 failed, 2 wrong usage."
         )
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.launch import check_settings, crawl_to_the_end
+        from moluch_crawler.harvest.launch import crawl_to_the_end
 
         with reporting_errors(self):
             assert self.crawler_process
@@ -31,9 +33,5 @@ class Command(crawl.Command):
             if not args or args[0] not in names:
                 wrong = f"There is no spider {args[0]!r}." if args else "Name a spider."
                 raise WrongUsage(f"{wrong} Choose one of: {', '.join(sorted(names))}.")
-            if args[1:] and "=" in args[1]:
-                raise WrongUsage(f"Write -a before each argument: -a {args[1]}")
-            refuse_unknown(args[1:])
-            check_settings(settings_of(self))
-            crawler = self._create_crawler(args[0])
-            self.exitcode = 0 if crawl_to_the_end(self.crawler_process, crawler, opts.spargs) else 1
+            refuse_all_but_a_spider(args)
+            self.exitcode = 0 if crawl_to_the_end(self.crawler_process, args[0], opts.spargs) else 1

@@ -5,9 +5,10 @@ import argparse
 from scrapy.commands import BaseRunSpiderCommand
 
 from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
+from moluch_crawler.terminal.command import CheckedCommand
 
 
-class Command(BaseRunSpiderCommand):
+class Command(CheckedCommand, BaseRunSpiderCommand):
     requires_project = True
 
     def syntax(self) -> str:
@@ -24,8 +25,8 @@ class Command(BaseRunSpiderCommand):
         )
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.demo import run_demo
-        from moluch_crawler.launch import check_settings
+        from moluch_crawler.demo.run import run_demo
+        from moluch_crawler.harvest.launch import check_settings
 
         with reporting_errors(self):
             refuse_unknown(args)

@@ -3,17 +3,16 @@
 import argparse
 import logging
 
-from scrapy.commands import ScrapyCommand
-
 from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
 from moluch_crawler.commands.reading import add_filters, collection_of, filters_of, in_words
-from moluch_crawler.console import counted, say
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.exporters.formats import FORMATS
-from moluch_crawler.progress_bar import track
+from moluch_crawler.files.formats import FORMATS
+from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.console import counted, say
+from moluch_crawler.terminal.progress_bar import track
 
 
-class Command(ScrapyCommand):
+class Command(CheckedCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -45,7 +44,7 @@ class Command(ScrapyCommand):
         parser.add_argument("--query", help="only what `scrapy search` finds for these words")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.export import STDOUT, Export
+        from moluch_crawler.exporters.export import STDOUT, Export
 
         with reporting_errors(self):
             refuse_unknown([each for each in args if each.startswith("-") and each != STDOUT])

@@ -3,7 +3,8 @@
 from scrapy.commands import fetch
 
 from moluch_crawler.commands import LOOK_ONLY
+from moluch_crawler.terminal.command import CheckedCommand
 
 
-class Command(fetch.Command):
+class Command(CheckedCommand, fetch.Command):
     default_settings = LOOK_ONLY

@@ -2,17 +2,17 @@
 
 import argparse
 
-from scrapy.commands import ScrapyCommand
-
-from moluch_crawler.commands import LOOK_ONLY, refuse_unknown, reporting_errors
+from moluch_crawler.commands import LOOK_ONLY, refuse_unknown, reporting_errors, settings_of
+from moluch_crawler.commands.reading import add_rules
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.terminal.command import CheckedCommand
 
 
-class Command(ScrapyCommand):
+class Command(CheckedCommand):
     default_settings = LOOK_ONLY
 
     def syntax(self) -> str:
-        return "FILE_OR_URL [--url URL] [--json] [--full-text]"
+        return "FILE_OR_URL [--url URL] [--json] [--full-text] [--selectors FILE] [--spider NAME_OR_FILE]"
 
     def short_desc(self) -> str:
         return "Show the record that one page gives, and where each field came from"
@@ -32,9 +32,12 @@ class Command(ScrapyCommand):
         parser.add_argument(
             "--full-text", action="store_true", help="also extract the text and the references"
         )
+        add_rules(parser)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from moluch_crawler.crawl.selectors_file import SelectorsFile
         from moluch_crawler.inspection.pages import obtain
+        from moluch_crawler.inspection.rules import rules_for
         from moluch_crawler.inspection.show import show
 
         with reporting_errors(self):
@@ -42,4 +45,9 @@ class Command(ScrapyCommand):
                 raise WrongUsage("Name a saved page or an address: scrapy inspect FILE_OR_URL")
             refuse_unknown(args[1:])
             assert self.crawler_process
-            show(obtain(args[0], opts.url, self.crawler_process), as_json=opts.json, full_text=opts.full_text)
+            selectors = None if opts.selectors is None else SelectorsFile.read(opts.selectors)
+            page = obtain(args[0], opts.url, self.crawler_process)
+            registry, options = rules_for(
+                page.url, settings_of(self), spider=opts.spider, selectors=selectors, full_text=opts.full_text
+            )
+            show(page, registry, options, as_json=opts.json)

@@ -2,15 +2,14 @@
 
 import argparse
 
-from scrapy.commands import ScrapyCommand
-
 from moluch_crawler.commands import reporting_errors, settings_of
-from moluch_crawler.console import counted, say
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.console import counted, say
 
 
-class Command(ScrapyCommand):
+class Command(CheckedCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -27,7 +26,7 @@ class Command(ScrapyCommand):
         )
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.launch import check_settings
+        from moluch_crawler.harvest.launch import check_settings
         from moluch_crawler.store.location import Location
         from moluch_crawler.store.move import move
 

@@ -3,7 +3,8 @@
 from scrapy.commands import parse
 
 from moluch_crawler.commands import LOOK_ONLY
+from moluch_crawler.terminal.command import CheckedCommand
 
 
-class Command(parse.Command):
+class Command(CheckedCommand, parse.Command):
     default_settings = LOOK_ONLY

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from scrapy.settings import Settings
 
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
 
 if TYPE_CHECKING:
     from moluch_crawler.collection import Collection
@@ -31,3 +31,10 @@ def filters_of(opts: argparse.Namespace) -> dict[str, str]:
 
 def in_words(filters: dict[str, str]) -> str:
     return " ".join(f"--{name} {value!r}" for name, value in filters.items())
+
+
+def add_rules(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--selectors", metavar="FILE", help='a TOML file of lines like section = "span.rubric"'
+    )
+    parser.add_argument("--spider", metavar="NAME_OR_FILE", help="read by this journal's declaration")

@@ -5,13 +5,12 @@ import logging
 import re
 from collections.abc import Iterable
 
-from scrapy.commands import ScrapyCommand
-
 from moluch_crawler.commands import reporting_errors, settings_of
 from moluch_crawler.commands.reading import add_filters, collection_of, filters_of, in_words
-from moluch_crawler.console import counted, say
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.printable import printable_json
+from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.console import counted, say
+from moluch_crawler.terminal.printable import printable_json
 
 _LISTED = 20
 # Only these are Scrapy's short options. Left alone, argparse would read -science as -s cience.
@@ -19,7 +18,7 @@ _SHORT_OPTION = re.compile(r"-[hsL]|-s=?[A-Z_]+=.*|-L=?(DEBUG|INFO|WARNING|ERROR
 _LONG_OPTION = re.compile("--[a-z]{2,}")
 
 
-class Command(ScrapyCommand):
+class Command(CheckedCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:

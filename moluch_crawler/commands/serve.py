@@ -2,12 +2,11 @@
 
 import argparse
 
-from scrapy.commands import ScrapyCommand
-
 from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
+from moluch_crawler.terminal.command import CheckedCommand
 
 
-class Command(ScrapyCommand):
+class Command(CheckedCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -27,7 +26,7 @@ class Command(ScrapyCommand):
         parser.add_argument("--port", type=int, default=6800, help="the port on 127.0.0.1 (default: 6800)")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.launch import check_settings
+        from moluch_crawler.harvest.launch import check_settings
         from moluch_crawler.service.supervisor import serve
 
         with reporting_errors(self):

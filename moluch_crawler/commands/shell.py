@@ -3,7 +3,8 @@
 from scrapy.commands import shell
 
 from moluch_crawler.commands import LOOK_ONLY
+from moluch_crawler.terminal.command import CheckedCommand
 
 
-class Command(shell.Command):
+class Command(CheckedCommand, shell.Command):
     default_settings = shell.Command.default_settings | LOOK_ONLY

@@ -3,14 +3,13 @@
 import argparse
 from dataclasses import asdict
 
-from scrapy.commands import ScrapyCommand
-
 from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
 from moluch_crawler.commands.reading import collection_of
-from moluch_crawler.printable import printable_json
+from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.printable import printable_json
 
 
-class Command(ScrapyCommand):
+class Command(CheckedCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -32,7 +31,7 @@ class Command(ScrapyCommand):
         parser.add_argument("--json", action="store_true", help="print everything as one JSON object")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.status_text import status_text
+        from moluch_crawler.inspection.status_text import status_text
 
         with reporting_errors(self):
             refuse_unknown(args)

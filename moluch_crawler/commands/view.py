@@ -3,7 +3,8 @@
 from scrapy.commands import view
 
 from moluch_crawler.commands import LOOK_ONLY
+from moluch_crawler.terminal.command import CheckedCommand
 
 
-class Command(view.Command):
+class Command(CheckedCommand, view.Command):
     default_settings = LOOK_ONLY

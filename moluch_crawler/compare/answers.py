@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scrapy.http import Response
 
-from moluch_crawler.atomic import explaining_errors
+from moluch_crawler.files.atomic import explaining_errors
 
 
 class Answers:

@@ -1,6 +1,6 @@
 """Answers a request from what an earlier order was told."""
 
-from typing import Self
+from dataclasses import dataclass
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -8,19 +8,19 @@ from scrapy.http import Response
 
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.compare.trial import trial_of
-from moluch_crawler.run import Interrupted, run_of
+from moluch_crawler.crawl.control import Control, Interrupted
+from moluch_crawler.harvest.component import Component
 
 
-class CacheMiddleware:
+@dataclass(eq=False)
+class CacheMiddleware(Component):
     """Stands before the pace, so that only the site's own answers are waited for."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        self._run = run_of(crawler)
-        self._answers = trial_of(crawler).answers
+    crawler: Crawler
+    control: Control
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+    def __post_init__(self) -> None:
+        self._answers = trial_of(self.crawler).answers
 
     def process_request(self, request: Request) -> Response | None:
         request.meta.update(download_slot=site_of(request.url), is_cached=True)
@@ -32,7 +32,7 @@ class CacheMiddleware:
         if request.meta.pop("is_cached", True) is False:
             # Only a page stands for all spellings of its address: a redirect may lead to another of them.
             names = self._names(request) if response.status == 200 else [request.url]
-            with self._run.stopping_on_error():
+            with self.control.stopping_on_error():
                 self._answers.put(response, *names)
         return response
 

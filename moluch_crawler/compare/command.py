@@ -16,12 +16,12 @@ from moluch_crawler.compare.labels import read_labels
 from moluch_crawler.compare.plot import check_plot, save_plot
 from moluch_crawler.compare.results import judge
 from moluch_crawler.compare.trial import Trial
-from moluch_crawler.console import counted, say
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.event_loop import run_with_reactor
-from moluch_crawler.folder import DataFolder
-from moluch_crawler.launch import check_settings
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.harvest.event_loop import run_with_reactor
+from moluch_crawler.harvest.launch import check_settings
 from moluch_crawler.spiders.base import HarvestSpider
+from moluch_crawler.terminal.console import counted, say
 
 
 @dataclass(frozen=True)
@@ -92,9 +92,9 @@ def _orders(text: str | None) -> list[str]:
 def _labelled_keys(path: str, spider: HarvestSpider) -> set[str]:
     urls = read_labels(path, spider.start_urls[0])
     pages = [address for address in map(spider.locate, urls) if address]
-    if not any(page.site in spider.sites or spider.arguments.follow == "any" for page in pages):
+    if not any(page.site in spider.harvest_job.sites or spider.arguments.follow == "any" for page in pages):
         raise WrongUsage(
-            f"No address in {path}, such as {urls[0]} , is a page of {min(spider.sites)}. "
+            f"No address in {path}, such as {urls[0]} , is a page of {min(spider.harvest_job.sites)}. "
             "Give the labels of the site that is crawled."
         )
     return {page.key for page in pages}

@@ -12,8 +12,8 @@ from scrapy.settings import Settings
 from moluch_crawler.compare.answers import Answers
 from moluch_crawler.compare.trial import Reading, Trial, enter
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.folder import DataFolder
-from moluch_crawler.run import opened_run
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.harvest.component import opened_parts
 from moluch_crawler.spiders.base import HarvestSpider
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.pace_copy import read_pace, write_pace
@@ -105,10 +105,10 @@ class Contest:
             await crawling
             raise
         finally:
-            if run := opened_run(crawler):
-                with run.resources:
-                    trial.problems = run.problems
-                    self._pace = read_pace(run.database)
+            if parts := opened_parts(crawler):
+                with parts.resources:
+                    trial.problems = parts.outcome.problems
+                    self._pace = read_pace(parts.database)
 
     def _arguments_for(self, order: str) -> dict[str, str]:
         arguments = {**self._arguments, "order": order}

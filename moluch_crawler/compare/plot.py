@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from moluch_crawler.atomic import replacing
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.atomic import replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,8 +6,8 @@ from itertools import accumulate
 from typing import Any
 
 from moluch_crawler.compare.contest import Contest
-from moluch_crawler.console import counted
 from moluch_crawler.errors import MoluchError
+from moluch_crawler.terminal.console import counted
 from moluch_crawler.topical.similarity import relevant_keys
 
 

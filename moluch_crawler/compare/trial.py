@@ -2,18 +2,17 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy.utils.defer import deferred_from_coro
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.compare.answers import Answers
-from moluch_crawler.run import Run, run_of
-from moluch_crawler.signals import page_ended
-from moluch_crawler.spiders.pages import notes_on
+from moluch_crawler.crawl.control import Control
+from moluch_crawler.crawl.signals import page_ended
+from moluch_crawler.harvest.component import Component
 from moluch_crawler.store.pages import Ending, Page
 from moluch_crawler.store.tables import State, Via
 from moluch_crawler.topical.evidence import Evidence, gather
@@ -56,28 +55,26 @@ def trial_of(crawler: Crawler) -> Trial:
     return _trials[crawler]
 
 
-class TrialMiddleware:
+@dataclass(eq=False)
+class TrialMiddleware(Component):
     """A spider middleware that keeps each page's words, and counts the pages up to the budget."""
 
-    def __init__(self, run: Run, trial: Trial) -> None:
-        self._run = run
-        self._trial = trial
+    crawler: Crawler
+    control: Control
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        middleware = cls(run_of(crawler), trial_of(crawler))
-        crawler.signals.connect(middleware._page_ended, page_ended)
-        return middleware
+    def __post_init__(self) -> None:
+        self._trial = trial_of(self.crawler)
+        self.crawler.signals.connect(self._page_ended, page_ended)
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
         async for output in result:
             yield output
-        lease, notes = response.meta.get("lease"), notes_on(response)
-        if lease and response.status < 300 and lease.page.address.key not in self._trial.readings:
-            keys = frozenset(each.key for each in (lease.page.address, lease.final, notes.canonical) if each)
-            evidence = gather(notes.title or "", notes.text(), [])
+        lease, page = response.meta.get("lease"), response.meta.get("reading")
+        if lease and page and response.status < 300 and lease.page.address.key not in self._trial.readings:
+            keys = frozenset(each.key for each in (lease.page.address, lease.final, page.canonical) if each)
+            evidence = gather(page.title or "", page.text, [])
             self._trial.readings[lease.page.address.key] = Reading(keys, evidence)
 
     def _page_ended(self, page: Page, ending: Ending) -> None:
@@ -90,7 +87,4 @@ class TrialMiddleware:
             trial.fetched.append(Fetched(address.key, ending.url or address.url))
             if len(trial.fetched) == trial.budget:
                 # At once: Scrapy's own limit would let the next page through.
-                self._run.is_stopping = True
-                deferred_from_coro(
-                    self._run.crawler.engine.close_spider_async(reason="closespider_pagecount")
-                )
+                self.control.close("closespider_pagecount")

@@ -9,10 +9,11 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
+from moluch_crawler.addresses.private import PUBLIC_ONLY
 from moluch_crawler.download import private
 from moluch_crawler.download.errors import in_plain_words
 from moluch_crawler.download.parser import TolerantClientFactory
-from moluch_crawler.download.private import FROM_PRIVATE, PUBLIC_ONLY, PrivateAddress, PublicPool
+from moluch_crawler.download.private import FROM_PRIVATE, PrivateAddress, PublicPool
 from moluch_crawler.download.proxies import checked_answer, proxy_of
 from moluch_crawler.download.tls import SystemTrust
 

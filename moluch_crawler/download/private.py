@@ -10,14 +10,11 @@ from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 from twisted.web.client import HTTPConnectionPool
 
-from moluch_crawler.addresses.private import is_private
-from moluch_crawler.spiders.pages import PageSkipped
+from moluch_crawler.addresses.private import PRIVATE_REASON, is_private
+from moluch_crawler.sources.reading import PageSkipped
 
-PUBLIC_ONLY = "public_only"
-"""The meta key of a request that must not reach a private address."""
 FROM_PRIVATE = "private"
-"""The flag of a response that came from one."""
-PRIVATE_REASON = "a public page leads to it, and its address is private"
+"""The flag of a response that came from a private address."""
 
 
 class PrivateAddress(PageSkipped, IgnoreRequest):

@@ -20,7 +20,7 @@ from twisted.internet.interfaces import IOpenSSLClientConnectionCreator
 from twisted.web.iweb import IPolicyForHTTPS
 from zope.interface import implementer  # type: ignore[import-untyped]
 
-from moluch_crawler.console import say
+from moluch_crawler.terminal.console import say
 
 logger = logging.getLogger(__name__)
 _T = TypeVar("_T")

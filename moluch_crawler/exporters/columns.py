@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import Any
 
-from moluch_crawler.exporters.jsonl import json_text
 from moluch_crawler.record import FIELDS
+from moluch_crawler.values.json_text import json_text
 
 logger = logging.getLogger(__name__)
 

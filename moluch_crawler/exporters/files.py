@@ -8,8 +8,8 @@ from typing import Any
 
 from scrapy.exporters import BaseItemExporter
 
-from moluch_crawler.atomic import explaining_errors, is_stream, replacing
 from moluch_crawler.exporters.base import FileExporter
+from moluch_crawler.files.atomic import explaining_errors, is_stream, replacing
 
 
 def write_file(

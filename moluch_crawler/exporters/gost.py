@@ -49,18 +49,18 @@ def _title_area(reference: Reference) -> str:
 
 def _place(reference: Reference) -> list[str]:
     """Volume, number and pages, labelled in the journal's language."""
-    russian = reference.from_moluch or _CYRILLIC.search(reference.journal or reference.title)
+    russian = reference.citing.is_russian_journal or _CYRILLIC.search(reference.journal or reference.title)
     volume_label, number_label, pages_label = ("Т.", "№", "С.") if russian else ("Vol.", "no.", "P.")
     volume = reference.volume and f"{volume_label} {reference.volume}"
     number = reference.cited_number and f"{number_label} {reference.cited_number}"
     if (
         reference.number
         and reference.issue
-        and (reference.from_moluch or reference.issue != reference.number)
+        and (reference.citing.has_running_numbers or reference.issue != reference.number)
     ):
         number += f" ({reference.issue})"
     pages = reference.pages and f"{pages_label} {reference.pages}"
-    if reference.from_moluch:  # Its volumes are parts of one issue.
+    if reference.citing.has_running_numbers:
         return [number, volume, pages]
     return [f"{volume}, {number}" if volume and number else volume or number[:1].upper() + number[1:], pages]
 

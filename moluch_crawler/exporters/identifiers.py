@@ -3,21 +3,12 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Mapping
-from typing import Any
 
-_ARCHIVE_PATH = re.compile(r"/archive/([0-9]{1,12})/([0-9]{1,12})(?=$|[/?#])")
 _LATIN = str.maketrans(
     dict(zip("абвгдезийклмнопрстуфыэіәғқңөүұһўҳłøđı", "abvgdeziiklmnoprstufyeiagknouuhuhlodi", strict=True))
     | {"ё": "e", "ж": "zh", "х": "kh", "ц": "ts", "ч": "ch", "ш": "sh", "щ": "shch", "ю": "yu", "я": "ya"}
     | {"ъ": "", "ь": "", "є": "ye", "ї": "yi", "ß": "ss", "æ": "ae"}
 )
-
-
-def archive_place(record: Mapping[str, Any]) -> tuple[str, str] | None:
-    """The issue and the id in the address of an article of the journal."""
-    match = _ARCHIVE_PATH.search(record.get("url") or "")
-    return (match[1], match[2]) if match and record.get("source") != "web" else None
 
 
 def digest(text: str) -> str:

@@ -1,17 +1,12 @@
 """JSON lines: one record a line, in readable UTF-8."""
 
-import re
-from collections.abc import Mapping
-from json import JSONEncoder
 from typing import Any, BinaryIO
 
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from moluch_crawler.exporters.base import TextExporter
+from moluch_crawler.values.json_text import json_text
 
-# JSON allows these raw, but str.splitlines and JavaScript break a line at them, or UTF-8 cannot hold them.
-_UNSAFE_RAW = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
-_READABLE = ScrapyJSONEncoder(ensure_ascii=False)
 _ENCODER_OPTIONS = (
     "allow_nan",
     "check_circular",
@@ -21,15 +16,6 @@ _ENCODER_OPTIONS = (
     "skipkeys",
     "sort_keys",
 )
-
-
-def json_line(record: Mapping[str, Any]) -> bytes:
-    """One record as one line of UTF-8, with its line break."""
-    return (json_text(dict(record)) + "\n").encode()
-
-
-def json_text(value: Any, encoder: JSONEncoder = _READABLE) -> str:
-    return _UNSAFE_RAW.sub(lambda match: f"\\u{ord(match[0]):04x}", encoder.encode(value))
 
 
 class JsonTextExporter(TextExporter):

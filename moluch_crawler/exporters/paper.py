@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from moluch_crawler.atomic import explaining_errors, replacing
-from moluch_crawler.exporters.identifiers import UniqueNames, archive_place, ascii_words, digest
-from moluch_crawler.exporters.jsonl import json_line
+from moluch_crawler.exporters.identifiers import UniqueNames, ascii_words, digest
+from moluch_crawler.files.atomic import explaining_errors, replacing
+from moluch_crawler.sources.registry import source_of
+from moluch_crawler.values.json_text import json_line
 
 _MAX_ADDRESS_LENGTH = 80  # Leaves room for the folder within the 260 characters of a path on Windows.
 
@@ -30,7 +31,7 @@ def write_folder(path: str | os.PathLike[str], records: Iterable[Mapping[str, An
 def _stem(record: Mapping[str, Any]) -> str:
     """The year and the path, like 2016_archive_133_37263. Other sites' addresses are cut, so get a digest."""
     year = record["year"] if isinstance(record.get("year"), int) else "undated"
-    if place := archive_place(record):
+    if place := source_of(record).place_of(record):
         return f"{year}_archive_{place[0]}_{place[1]}"
     url = record.get("url") or ""
     address = "_".join(ascii_words(unquote(url.split("://", 1)[-1])))

@@ -13,7 +13,7 @@ from typing import Any
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.base import FileExporter
 from moluch_crawler.exporters.columns import column_names, field_behind
-from moluch_crawler.exporters.formats import format_for
+from moluch_crawler.files.formats import format_for
 from moluch_crawler.record import LIST_FIELDS
 
 # A batch becomes one row group. Its size is in bytes, as a record with full text is thirty times as large.

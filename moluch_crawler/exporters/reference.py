@@ -11,8 +11,10 @@ from itemadapter import ItemAdapter
 
 from moluch_crawler.exporters.base import TextExporter
 from moluch_crawler.exporters.columns import cell_text
-from moluch_crawler.exporters.identifiers import archive_place, ascii_words, digest
+from moluch_crawler.exporters.identifiers import ascii_words, digest
 from moluch_crawler.exporters.names import Name, split_name
+from moluch_crawler.sources.contract import Citing
+from moluch_crawler.sources.registry import source_of
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _DATE = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
@@ -24,7 +26,7 @@ class Reference:
     """Each text is one line, and empty where the record lacks it. A date is (year, month, day) or less."""
 
     key: str
-    from_moluch: bool
+    citing: Citing
     authors: list[Name]
     keywords: list[str]
     issued: tuple[int, ...]
@@ -43,7 +45,7 @@ class Reference:
 
     @property
     def in_journal(self) -> bool:
-        return self.from_moluch or bool(self.journal)
+        return self.citing.is_russian_journal or bool(self.journal)
 
     @property
     def cited_number(self) -> str:
@@ -66,11 +68,13 @@ class ReferenceExporter(TextExporter):
     def reference_of(self, item: Any) -> Reference:
         whole: Mapping[str, Any] = dict(item if isinstance(item, Mapping) else ItemAdapter(item))
         chosen = {name: whole.get(name) for name in self.fields_to_export or whole}
-        from_moluch = whole.get("source") != "web"
-        authors = [split_name(name, surname_first=from_moluch) for name in _lines(whole.get("authors"))]
+        citing = source_of(whole).citing
+        authors = [
+            split_name(name, surname_first=citing.is_surname_first) for name in _lines(whole.get("authors"))
+        ]
         return Reference(
             key=_key(whole, authors),
-            from_moluch=from_moluch,
+            citing=citing,
             authors=[name for name in authors if name.family] if "authors" in chosen else [],
             keywords=_lines(chosen.get("keywords")),
             issued=_issued(_date(chosen.get("year")), _date(chosen.get("published"))),
@@ -83,7 +87,7 @@ def _key(record: Mapping[str, Any], authors: list[Name]) -> str:
     """Like ivanova2018-55012. The part after the hyphen makes it unique without a look at other articles."""
     surname = "".join(ascii_words(authors[0].family.partition(" (")[0]))[:24] if authors else ""
     year = "".join(map(str, _date(record.get("year"))))
-    place = archive_place(record)
+    place = source_of(record).place_of(record)
     identity = _line(record.get("doi")).lower() or _line(record.get("url"))
     return f"{surname or 'article'}{year}-{place[1] if place else digest(identity)}"
 

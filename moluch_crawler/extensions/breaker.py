@@ -2,13 +2,14 @@
 
 import time
 from collections import Counter, defaultdict, deque
-from typing import Self
+from dataclasses import dataclass
 
-from scrapy.crawler import Crawler
+from scrapy.signalmanager import SignalManager
 
+from moluch_crawler.crawl.control import Control
+from moluch_crawler.crawl.signals import page_ended
 from moluch_crawler.frontier.failures import connection_step
-from moluch_crawler.run import Run, run_of
-from moluch_crawler.signals import page_ended
+from moluch_crawler.harvest.component import Component
 from moluch_crawler.store.pages import Ending, Page
 from moluch_crawler.store.tables import State
 
@@ -19,18 +20,16 @@ SLOW_FAILURES = 4
 SLOW_SECONDS = 40
 
 
-class Breaker:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+@dataclass(eq=False)
+class Breaker(Component):
+    signals: SignalManager
+    control: Control
+
+    def __post_init__(self) -> None:
         self._reasons: defaultdict[str, deque[str | None]] = defaultdict(lambda: deque(maxlen=WINDOW))
         self._streak: Counter[str] = Counter()
         self._last_good: dict[str, float] = {}
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        breaker = cls(run_of(crawler))
-        crawler.signals.connect(breaker._page_ended, page_ended)
-        return breaker
+        self.signals.connect(self._page_ended, page_ended)
 
     def _page_ended(self, page: Page, ending: Ending) -> None:
         site = page.address.site
@@ -49,7 +48,7 @@ class Breaker:
                 self._streak[site] >= SLOW_FAILURES and bad_for >= SLOW_SECONDS
             ):
                 reason = reasons.most_common(1)[0][0]
-                self._run.abandon(
+                self.control.abandon(
                     site,
                     f"Nearly every answer from {site} is bad: {reason}, as at {page.address.url} . {next_step(reason)}",
                 )

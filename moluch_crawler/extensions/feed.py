@@ -29,15 +29,15 @@ from scrapy.extensions.feedexport import (
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.misc import build_from_crawler, load_object
 
-from moluch_crawler.atomic import explaining_errors, is_stream, replacing
-from moluch_crawler.clock import tick
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.export import is_same_file, refuse_own_file
 from moluch_crawler.exporters.csv import CsvExporter, parse_delimiter
+from moluch_crawler.exporters.export import is_same_file, refuse_own_file
 from moluch_crawler.exporters.files import check_file, export_all
-from moluch_crawler.exporters.formats import FEED_EXPORTERS, format_for
 from moluch_crawler.exporters.postprocessing import postprocessed
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.atomic import explaining_errors, is_stream, replacing
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.files.formats import FEED_EXPORTERS, format_for
+from moluch_crawler.values.clock import tick
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _ANY_TIME = {"time": "%(time)s", "batch_time": "%(batch_time)s"}
@@ -59,9 +59,9 @@ class Feed:
         self._plugins = [load_object(plugin) for plugin in options.get("postprocessing") or ()]
         self._batch_size = max(0, int(options["batch_item_count"] or 0)) or None
 
-        self._first = self._slot(1)
+        self._first = self._batch(1)
         self.name = _name_of(self._first)
-        self.lasting_name = _name_of(self._slot(1, **_ANY_TIME)) if "time)" in template else self.name
+        self.lasting_name = _name_of(self._batch(1, **_ANY_TIME)) if "time)" in template else self.name
         """The same in the next run, which may have to deliver what this one owes."""
         path = _path_of(self._first)
         self.is_articles_file = bool(path and is_same_file(path, self._folder.articles_file))
@@ -101,7 +101,7 @@ class Feed:
         """Returns how many the filter let in. Each batch is stored and closed before the next begins."""
         accepted, count = self._accepted(items), 0
         for first in accepted:
-            slot = self._slot(self.batches + 1) if self.batches else self._first
+            slot = self._batch(self.batches + 1) if self.batches else self._first
             await self._store(slot, islice(chain([first], accepted), self._batch_size))
             count += slot.itemcount
         if not count and self._options["store_empty"]:
@@ -180,7 +180,7 @@ class Feed:
                 "Use -O to write it anew with every article, or -o with a .jsonl or .csv file."
             )
 
-    def _slot(self, batch_id: int, **fixed: str) -> FeedSlot:
+    def _batch(self, batch_id: int, **fixed: str) -> FeedSlot:
         """One batch, in the form that the signal `feed_slot_closed` promises."""
         uri, storages = self._uri(self._parameters(batch_id) | fixed), self._extension.storages
         storage_class = storages.get(urlparse(uri).scheme) or storages["file"]

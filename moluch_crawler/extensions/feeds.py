@@ -1,6 +1,7 @@
 """`-o`, `-O` and FEEDS, written from the database when the run ends, so that a second run gives a whole file too."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 from scrapy import Spider, signals
@@ -8,19 +9,20 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedExporter
 
-from moluch_crawler.console import counted
+from moluch_crawler.crawl.control import Control
+from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extensions.feed import Feed
+from moluch_crawler.harvest.component import Component, harvests
 from moluch_crawler.items import ArticleItem
-from moluch_crawler.run import Run, harvests, run_of
-from moluch_crawler.store.articles import of_runs
+from moluch_crawler.sources.plan import Plan
+from moluch_crawler.store.articles import Articles, of_runs
+from moluch_crawler.store.crawls import RunRow
+from moluch_crawler.store.items import Items
+from moluch_crawler.terminal.console import counted
+from moluch_crawler.values.typed_json import unpack
 
 _CORRECT_IT = "Correct -o, -O or FEEDS."
-
-
-def stored_items(run: Run, new_in: Sequence[int] | None = None) -> Iterator[Any]:
-    """What a feed is offered: all in the crawl's scope, or only what the runs `new_in` first stored."""
-    return map(ArticleItem.of_stored, run.articles.records(run.scope if new_in is None else of_runs(new_in)))
 
 
 class StoredFeedExporter(FeedExporter):
@@ -51,44 +53,65 @@ class StoredFeedExporter(FeedExporter):
             feed.check()
 
     def open_spider(self, spider: Spider) -> None:
-        run = run_of(self.crawler)
-        with run.stopping_on_error():
-            run.row.owe_feeds([feed.lasting_name for feed in self._feeds if not feed.overwrites])
+        _Delivery.from_crawler(self.crawler).promise(self._feeds)
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
         """Nothing is written before the end."""
 
     async def close_spider(self, spider: Spider) -> None:
-        run = run_of(self.crawler)
-        for feed in self._feeds:
-            try:
-                run.notes.append(f"{feed.name}: {await _deliver(feed, run)}.")
-            except MoluchError as error:
-                run.fail(str(error))
-            except Exception as error:
-                run.fail(
-                    f"The feed {feed.name} was not written: {_cause(error)}. The articles are stored: "
-                    "correct that, and run the same command again."
-                )
+        await _Delivery.from_crawler(self.crawler).deliver(self._feeds)
         await self.crawler.signals.send_catch_log_async(signals.feed_exporter_closed)
 
 
-async def _deliver(feed: Feed, run: Run) -> str:
-    """Returns the words for the summary."""
-    if feed.is_articles_file:
-        return "the crawl keeps this file itself, with every stored article"
-    if feed.overwrites:
-        if feed.may_have_content and not run.site_worked and next(stored_items(run), None) is None:
-            return "left as it was, as there is no article to put in its place"
-        count = await feed.write(stored_items(run))
-        return f"{counted(count, 'article')}, all that are stored in this crawl's scope{_details(feed)}"
-    owing = run.row.runs_owing(feed.lasting_name)
-    count = await feed.write(stored_items(run, new_in=owing))
-    run.row.settle_feed(feed.lasting_name, owing)
-    which = "this run" if len(owing) <= 1 else "this run, or in an earlier one that could not append them"
-    return (
-        f"{counted(count, 'article')} appended, those that are new in {which} (-O writes all){_details(feed)}"
-    )
+@dataclass(eq=False)
+class _Delivery(Component):
+    outcome: Outcome
+    control: Control
+    articles: Articles
+    items: Items
+    run: RunRow
+    plan: Plan
+
+    def promise(self, feeds: Sequence[Feed]) -> None:
+        with self.control.stopping_on_error():
+            self.run.owe_feeds([feed.lasting_name for feed in feeds if not feed.overwrites])
+
+    async def deliver(self, feeds: Sequence[Feed]) -> None:
+        for feed in feeds:
+            try:
+                self.outcome.notes.append(f"{feed.name}: {await self._write(feed)}.")
+            except MoluchError as error:
+                self.outcome.fail(str(error))
+            except Exception as error:
+                self.outcome.fail(
+                    f"The feed {feed.name} was not written: {_cause(error)}. The articles are stored: "
+                    "correct that, and run the same command again."
+                )
+
+    def _stored(self, new_in: Sequence[int] | None = None) -> Iterator[Any]:
+        """What a feed is offered: all in the crawl's scope, or only what the runs `new_in` first stored."""
+        yield from map(
+            ArticleItem, self.articles.records(self.plan.scope() if new_in is None else of_runs(new_in))
+        )
+        yield from map(unpack, self.items.own(new_in))
+
+    async def _write(self, feed: Feed) -> str:
+        """Returns the words for the summary."""
+        if feed.is_articles_file:
+            return "the crawl keeps this file itself, with every stored article"
+        noun = "item" if self.items.count() else "article"
+        if feed.overwrites:
+            if feed.may_have_content and not self.outcome.site_worked and next(self._stored(), None) is None:
+                return "left as it was, as there is no article to put in its place"
+            count = await feed.write(self._stored())
+            return f"{counted(count, noun)}, all that are stored in this crawl's scope{_details(feed)}"
+        owing = self.run.runs_owing(feed.lasting_name)
+        count = await feed.write(self._stored(new_in=owing))
+        self.run.settle_feed(feed.lasting_name, owing)
+        which = "this run" if len(owing) <= 1 else "this run, or in an earlier one that could not append them"
+        return (
+            f"{counted(count, noun)} appended, those that are new in {which} (-O writes all){_details(feed)}"
+        )
 
 
 def _details(feed: Feed) -> str:

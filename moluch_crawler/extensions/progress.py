@@ -6,61 +6,73 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Self
+from dataclasses import dataclass
 
 from scrapy import signals
-from scrapy.crawler import Crawler
+from scrapy.settings import Settings
+from scrapy.signalmanager import SignalManager
 
-from moluch_crawler import drift
-from moluch_crawler.console import duration, say
-from moluch_crawler.run import Run, run_of
-from moluch_crawler.spiders.moluch import MoluchSpider
+from moluch_crawler.crawl.control import Control
+from moluch_crawler.crawl.job import Job
+from moluch_crawler.crawl.outcome import Outcome
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.harvest.component import Component
+from moluch_crawler.sources.audit import Audit
+from moluch_crawler.sources.contract import Source
+from moluch_crawler.sources.plan import Plan
+from moluch_crawler.store.articles import Articles
+from moluch_crawler.store.backlog import Backlog
+from moluch_crawler.store.crawls import Mode
+from moluch_crawler.store.database import Database
+from moluch_crawler.terminal.console import duration, say
 
 _LIVE_SECONDS = 1
 _FIRST_PLAIN_SECONDS = 10
 _RATE_WINDOW_SECONDS = 60
 
 
-class Progress:
-    def __init__(self, run: Run) -> None:
-        self._run = run
+@dataclass(eq=False)
+class Progress(Component):
+    signals: SignalManager
+    settings: Settings
+    job: Job
+    source: Source
+    mode: Mode
+    folder: DataFolder
+    database: Database
+    articles: Articles
+    backlog: Backlog
+    outcome: Outcome
+    control: Control
+    plan: Plan
+    audit: Audit
+
+    def __post_init__(self) -> None:
         self._samples: deque[tuple[float, int]] = deque([(time.monotonic(), 0)])
         self._display = ExitStack()
         self._has_checked_fields = False
         self._task: asyncio.Future[None] | None = None
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        progress = cls(run_of(crawler))
-        progress._introduce()
-        crawler.signals.connect(progress._open, signals.spider_opened)
-        crawler.signals.connect(progress._close, signals.spider_closed)
-        return progress
+        self._introduce()
+        self.signals.connect(self._open, signals.spider_opened)
+        self.signals.connect(self._close, signals.spider_closed)
 
     def _introduce(self) -> None:
-        run, settings = self._run, self._run.crawler.settings
-        urls = run.spider.start_urls
-        crawl = f"the {run.spider.name} crawl of {urls[0]}" + (
-            f" and {len(urls) - 1:,} more" if urls[1:] else ""
-        )
-        say(f"Data folder {run.folder.path} : this run {run.mode} {crawl}")
-        if run.database.is_shared:
-            say(f"The collection and the queue are in {run.database.location}")
-        if run.arguments.topic and run.arguments.order in (None, "bfs", "dfs"):
+        settings, urls = self.settings, self.job.start_urls
+        crawl = f"the {self.job.spider} crawl" + (f" of {urls[0]}" if urls else "")
+        crawl += f" and {len(urls) - 1:,} more" if urls[1:] else ""
+        say(f"Data folder {self.folder.path} : this run {self.mode} {crawl}")
+        if self.database.is_shared:
+            say(f"The collection and the queue are in {self.database.location}")
+        if self.job.arguments.topic and self.job.arguments.order in (None, "bfs", "dfs"):
             say("The topic is not used: it steers only -a order=tfidf and -a order=hits.")
         if settings["JOBDIR"]:
             say("JOBDIR is not needed, and is not used: the same command always resumes the crawl.")
-        if settings.getbool("MOLUCH_WARC") and run.mode in ("starts", "refreshes"):
-            size = (
-                " (about 7 GB for a whole harvest of moluch.ru)"
-                if isinstance(run.spider, MoluchSpider)
-                else ""
-            )
-            say(f"Every page is kept in WARC files{size}; -s MOLUCH_WARC=0 turns that off.")
+        if settings.getbool("MOLUCH_WARC") and self.mode in ("starts", "refreshes"):
+            say(f"Every page is kept in WARC files{self.source.warc_size}; -s MOLUCH_WARC=0 turns that off.")
 
     def _open(self) -> None:
-        settings = self._run.crawler.settings
-        self._stored_before = self._run.articles.count(self._run.scope)
+        settings = self.settings
+        self._stored_before = self.articles.count(self.plan.scope())
         if (
             sys.stderr.isatty()
             and settings.getbool("LOG_ENABLED")
@@ -92,37 +104,35 @@ class Progress:
 
     async def _report(self, show: Callable[[str], None], first: float, interval: float) -> None:
         await asyncio.sleep(first)
-        while not self._run.is_stopping:
-            with self._run.stopping_on_error():
+        while not self.control.is_stopping:
+            with self.control.stopping_on_error():
                 show(self._line())
                 self._check_fields()
             await asyncio.sleep(interval)
 
     def _line(self) -> str:
-        run, now = self._run, time.monotonic()
+        now = time.monotonic()
         while len(self._samples) > 1 and now - self._samples[1][0] > _RATE_WINDOW_SECONDS:
             self._samples.popleft()
         then, fetched_then = self._samples[0]
-        self._samples.append((now, run.fetched))
-        rate = (run.fetched - fetched_then) / (now - then)
-        queued = run.backlog.count_queued()
+        self._samples.append((now, self.outcome.fetched))
+        rate = (self.outcome.fetched - fetched_then) / (now - then)
+        queued = self.backlog.count_queued()
         parts = [
-            f"{self._stored_before + run.stored:,} stored",
+            f"{self._stored_before + self.outcome.stored:,} stored",
             f"{queued:,} queued",
-            f"{run.failed:,} failed",
+            f"{self.outcome.failed:,} failed",
             f"{rate:.1f} pages/s",
         ]
-        if run.pauses:
-            parts.append(f"paused: {next(iter(run.pauses.values()))}")
+        if self.control.pauses:
+            parts.append(f"paused: {next(iter(self.control.pauses.values()))}")
         elif rate and queued:
             parts.append(f"at least {duration(queued / rate)} left")
         return ", ".join(parts)
 
     def _check_fields(self) -> None:
         """Early, so that a field that never comes is heard of before the night is spent."""
-        run = self._run
-        if not self._has_checked_fields and run.stored >= drift.FIRST_HARVEST_ARTICLES:
+        if not self._has_checked_fields and self.outcome.stored >= self.audit.early_articles:
             self._has_checked_fields = True
-            for site in run.spider.sites:
-                for warning in drift.never_seen(run.database, site):
-                    say(warning)
+            for warning in self.audit.early_warnings():
+                say(warning)

@@ -6,11 +6,13 @@ must show that it is this page's own. The page alone decides, so every order and
 
 import re
 from collections import Counter
+from dataclasses import replace
 from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, site_of
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.record import Record
 
 _HOME = re.compile(r"(?:/[a-z]{2})?(?:/(?:index|default|home|main)(?:\.\w+)?)?/?", re.I)
@@ -65,6 +67,16 @@ def believable_canonical(document: Document, record: Record | None = None) -> Ad
     )
     is_tagged = any(address and address.key == target.key for address in tagged)
     return target if is_tagged or _spells_the_article(target.url, record) else None
+
+
+def under_canonical_address(extraction: Extraction, document: Document) -> Extraction:
+    """A rel=canonical that cannot be believed stays as a clue."""
+    canonical = believable_canonical(document, extraction.record)
+    if address := canonical or web.locate(document.url):
+        extraction.record["url"] = address.url
+    extraction.rules["url"] = "rel=canonical" if canonical else "address"
+    claimed = None if canonical else claimed_canonical(document)
+    return replace(extraction, claimed_url=claimed.url) if claimed else extraction
 
 
 def is_same_view(here: Address, target: Address) -> bool:

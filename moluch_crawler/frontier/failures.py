@@ -8,28 +8,30 @@ from scrapy.exceptions import (
     DownloadConnectionRefusedError,
     DownloadFailedError,
     DownloadTimeoutError,
+    IgnoreRequest,
     ResponseDataLossError,
 )
 from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
 
-from moluch_crawler.bodies import BrokenBody, TooLarge
-from moluch_crawler.console import without_passwords
+from moluch_crawler.crawl.control import Interrupted
 from moluch_crawler.download.errors import Unreachable, UnusableProxy
+from moluch_crawler.extraction.bodies import BrokenBody, TooLarge
 from moluch_crawler.extraction.document import PageTooComplex
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.text import clean
-from moluch_crawler.run import Interrupted
-from moluch_crawler.spiders.pages import PageFailed, PageMissing, PageSkipped, document_of
+from moluch_crawler.harvest.responses import document_of
+from moluch_crawler.sources.reading import PageFailed, PageMissing, PageSkipped
 from moluch_crawler.store.pages import Ending
 from moluch_crawler.store.tables import State
+from moluch_crawler.terminal.console import without_passwords
 
 
 class Disallowed(PageSkipped):
     """By robots.txt."""
 
 
-EXPECTED = (PageFailed, PageMissing, PageSkipped, PageTooComplex)
+EXPECTED = (PageFailed, PageMissing, PageSkipped)
 """What a spider raises on purpose."""
 
 _STATES = {
@@ -44,10 +46,13 @@ _CAUSES = {
     ResponseDataLossError: "the body was cut short",
     CannotResolveHostError: "the host's name cannot be found",
 }
+_REDIRECT_LOOP = "max redirections reached"
 _LONGEST_REASON = 300
 
 
-def ending_for(error: BaseException) -> Ending:
+def ending_for(error: BaseException, *, is_own_request: bool = False) -> Ending:
+    if is_own_request and type(error) is IgnoreRequest and str(error) != _REDIRECT_LOOP:
+        return Ending(State.SKIPPED, f"a middleware has dropped it ({describe(error)})")
     if isinstance(error, HttpError):
         status = error.response.status
         if status == 304:
@@ -79,7 +84,7 @@ def describe(error: BaseException) -> str:
         text = text if isinstance(error, Unreachable) else "no connection can be made"
     elif isinstance(error, DownloadFailedError):
         text = f"the connection was dropped ({text})"
-    elif text == "max redirections reached":
+    elif text == _REDIRECT_LOOP:
         text = "a redirect loop, or too many redirects (REDIRECT_MAX_TIMES)"
     elif not isinstance(error, (*EXPECTED, BrokenBody, TooLarge, UnusableProxy)):
         text = f"{type(error).__name__}: {text}"

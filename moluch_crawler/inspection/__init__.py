@@ -1,1 +1,1 @@
-"""One page, looked at as a crawl would read it."""
+"""Looks at one page, or at a collection, and prints what it finds."""

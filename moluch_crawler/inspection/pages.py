@@ -10,13 +10,14 @@ from scrapy.crawler import CrawlerProcessBase
 from scrapy.http import HtmlResponse, Response
 from twisted.python.failure import Failure
 
-from moluch_crawler.addresses import archive
+from moluch_crawler.addresses.base import Kind
 from moluch_crawler.addresses.seeds import parse_address
-from moluch_crawler.bodies import MAX_BODY_BYTES
-from moluch_crawler.clock import utc_now
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extraction.document import Document, PageTooComplex
 from moluch_crawler.extraction.encoding import decode_html
+from moluch_crawler.settings import DOWNLOAD_MAXSIZE
+from moluch_crawler.sources.registry import Registry
+from moluch_crawler.values.clock import utc_now
 
 _SAVED_FROM = re.compile(r"<!--\s*saved from url=\(\d+\)(\S+)")
 _OWN_ADDRESS = (
@@ -24,7 +25,7 @@ _OWN_ADDRESS = (
     ('meta[property="og:url"]', "content"),
     ('meta[name="citation_abstract_html_url"]', "content"),
 )
-_CITED_ADDRESS = re.compile(r"URL:?\s*(https?://\S+?/archive/\d+/\d+/?)")
+_CITED_ADDRESS = re.compile(r"URL:?\s{0,9}(https?://[\w./:%-]{1,300}[\w/])", re.ASCII)
 _PAGE_ENDINGS = (".html", ".htm", ".xhtml", ".txt")
 
 
@@ -50,14 +51,14 @@ def obtain(source: str, url: str | None, process: CrawlerProcessBase) -> Respons
 def _read(path: Path, url: str | None) -> Response:
     try:
         with path.open("rb") as file:
-            body = file.read(MAX_BODY_BYTES + 1)
+            body = file.read(DOWNLOAD_MAXSIZE + 1)
     except OSError as error:
         raise WrongUsage(
             f"{path} cannot be read: {error.strerror}. Name a saved HTML page, or an address that starts with https://"
         ) from error
-    if len(body) > MAX_BODY_BYTES:
+    if len(body) > DOWNLOAD_MAXSIZE:
         raise MoluchError(
-            f"{path} is over the limit of {MAX_BODY_BYTES >> 20} MB. Save the page as HTML only."
+            f"{path} is over the limit of {DOWNLOAD_MAXSIZE >> 20} MB. Save the page as HTML only."
         )
     if body.startswith(
         (b"%PDF", b"bplist", b"PK\x03\x04", b"\x1f\x8b", b"From: <Saved by", b"MIME-Version:")
@@ -79,11 +80,16 @@ def _address_named_in(body: bytes) -> str | None:
     named += _SAVED_FROM.findall(document.html[:2000])
     if not named and document.tree.body:
         # An article cites itself; an author's page cites many.
-        cited = set(_CITED_ADDRESS.findall(document.tree.body.text()))
-        named += [url for url in cited if archive.locate(url)] if len(cited) == 1 else []
+        cited = set(filter(_is_an_articles, _CITED_ADDRESS.findall(document.tree.body.text())))
+        named += cited if len(cited) == 1 else []
     return next(
         (address for url in named if url.startswith("http") and (address := parse_address(url))), None
     )
+
+
+def _is_an_articles(url: str) -> bool:
+    addresses = (source.locate(url) for source in Registry({}).sources)
+    return any(address and address.kind is Kind.ARTICLE for address in addresses)
 
 
 def _fetch(url: str, process: CrawlerProcessBase) -> Response:

@@ -1,73 +1,55 @@
-"""Reads one page with the rules that a crawl would use, and prints the result."""
+"""Reads one page as a crawl would, and prints the result."""
 
 import shutil
 import textwrap
-from contextlib import suppress
+from typing import NoReturn
 
 from scrapy.http import Response
 
-from moluch_crawler.addresses import archive
-from moluch_crawler.addresses.base import Kind
-from moluch_crawler.console import say
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.exporters.jsonl import json_text
-from moluch_crawler.extraction import any_page, moluch
-from moluch_crawler.extraction.document import Document, PageTooComplex
-from moluch_crawler.extraction.not_content import why_not_content
-from moluch_crawler.extraction.result import Extraction, NotAnArticle
-from moluch_crawler.printable import printable
-from moluch_crawler.spiders.archive_links import ArchiveLinkExtractor
-from moluch_crawler.spiders.pages import document_of, meta_of
+from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.harvest.responses import fetched_of, meta_of
+from moluch_crawler.sources.contract import Options
+from moluch_crawler.sources.journal.source import Journal
+from moluch_crawler.sources.reading import PageFailed, PageMissing, PageMoved, PageSkipped, Reading
+from moluch_crawler.sources.registry import Registry
+from moluch_crawler.terminal.console import say
+from moluch_crawler.terminal.printable import printable
+from moluch_crawler.values.json_text import json_text
 
 _NAME_WIDTH = 12
 
 
-def show(response: Response, *, as_json: bool, full_text: bool) -> None:
+def show(response: Response, registry: Registry, options: Options, *, as_json: bool) -> None:
     """Raises MoluchError if the page is no article."""
-    try:
-        document = document_of(response)
-    except PageTooComplex as error:
-        raise MoluchError(f"This page cannot be read: {error}.") from error
-    if interruption := document.interruption:
-        step = (
-            "Check its address" if interruption.status else "Load it again, and save it when it is complete"
-        )
-        step = "Inspect that page" if interruption.location else step
-        raise MoluchError(f"This is no article: {printable(interruption.reason)}. {step}.")
-    address = archive.locate(response.url)
-    if address and address.kind is not Kind.ARTICLE:
-        links = ArchiveLinkExtractor(allow=archive.ARCHIVE_URL).extract_links(response)
-        for link in links:
-            # With --json, standard output holds a record or nothing.
-            (say if as_json else print)(f"{link.address.kind:8}{link.url}  {link.text}".rstrip())
-        what = why_not_content(document) or f"an {address.kind} page"
-        raise MoluchError(f"This is {what}, and no article. A crawl would follow {len(links)} of its links.")
-    try:
-        extraction = _extract(document, full_text)
-    except NotAnArticle as error:
-        hint = (
-            " If it is a page of moluch.ru, give its address with --url."
-            if response.url.startswith("file:")
-            else ""
-        )
-        raise MoluchError(f"This is no article: {why_not_content(document) or error}.{hint}") from error
-    extraction.record["fetched_at"] = meta_of(response).get("fetched_at")
-    if as_json:
-        print(json_text(extraction.record))
-    else:
-        _print_fields(extraction)
+    reading, reason, is_listing = Reading(), "", False
+    for source in registry.sources_of_page(response.url):
+        try:
+            reading = source.read(fetched_of(response), options)
+        except PageMoved as error:
+            raise MoluchError(f"This is no article: {printable(str(error))}. Inspect that page.") from error
+        except (PageFailed, PageMissing, PageSkipped) as error:
+            reason, is_listing = str(error), False
+            continue
+        if extraction := reading.extraction:
+            extraction.record["fetched_at"] = meta_of(response).get("fetched_at")
+            return print(json_text(extraction.record)) if as_json else _print_fields(extraction)
+        reason, is_listing = reading.why_no_article, isinstance(source, Journal)
+    if is_listing:
+        _refuse_listing(reading, as_json)
+    step = (
+        " If it is a journal's page, give its address with --url." if response.url.startswith("file:") else ""
+    )
+    raise MoluchError(f"This is no article: {printable(reason)}.{step}")
 
 
-def _extract(document: Document, full_text: bool) -> Extraction:
-    if archive.locate(document.url):
-        return moluch.extract(document, full_text=full_text)
-    if document.url.startswith("file:"):
-        # With no address to go by, the journal's name in the page's citation line decides.
-        with suppress(NotAnArticle):
-            extraction = moluch.extract(document, full_text=full_text)
-            if "молодой уч" in (extraction.record["journal"] or "").lower():
-                return extraction
-    return any_page.extract(document, full_text=full_text)
+def _refuse_listing(reading: Reading, as_json: bool) -> NoReturn:
+    for link in reading.links:
+        # With --json, standard output holds a record or nothing.
+        (say if as_json else print)(f"{link.address.kind:8}{link.url}  {link.text}".rstrip())
+    raise MoluchError(
+        f"This is {reading.why_no_article}, and no article. A crawl would follow {len(reading.links)} of its links."
+    )
 
 
 def _print_fields(extraction: Extraction) -> None:

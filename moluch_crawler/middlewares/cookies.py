@@ -1,6 +1,7 @@
 """Cookies, and the redirects by which a site hands them out."""
 
 from collections import Counter
+from dataclasses import dataclass
 from typing import Self
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -10,11 +11,14 @@ from scrapy.downloadermiddlewares import cookies
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
+from scrapy.settings import Settings
 from tldextract import TLDExtract
 from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses.base import Kind, site_of
-from moluch_crawler.run import Interrupted, Run, RunComponent
+from moluch_crawler.crawl.control import Interrupted
+from moluch_crawler.harvest.component import Component
+from moluch_crawler.sources.contract import Source
 
 ASKED_AGAIN = "asked_again_with_cookie"
 _MOST_HOPS = 3
@@ -48,13 +52,17 @@ class OfflineCookiesMiddleware(cookies.CookiesMiddleware):
         return response
 
 
-class CookieGateMiddleware(RunComponent):
+@dataclass(eq=False)
+class CookieGateMiddleware(Component):
     """Asks for a page again once its redirect has given a cookie. Followed, it may never lead back."""
 
-    def __init__(self, run: Run) -> None:
-        if not run.crawler.settings.getbool("COOKIES_ENABLED"):
+    crawler: Crawler
+    settings: Settings
+    source: Source
+
+    def __post_init__(self) -> None:
+        if not self.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
-        super().__init__(run)
         self._in_vain: Counter[str] = Counter()
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
@@ -79,7 +87,7 @@ class CookieGateMiddleware(RunComponent):
         if path != "/" and path in unquote(to.query):
             return True
         is_of_journal = request.meta["lease"].page.address.kind in (Kind.ISSUE, Kind.ARTICLE)
-        return is_of_journal and to.path != "/" and not self._run.spider.locate(target)
+        return is_of_journal and to.path != "/" and not self.source.locate(target)
 
     async def _pass_through(self, cause: Request, first: str) -> bool:
         """Whether a cookie was given on the way."""
@@ -91,7 +99,7 @@ class CookieGateMiddleware(RunComponent):
             meta = {"dont_redirect": True, "dont_cache": True, "on_behalf_of": cause}
             request = Request(url, NO_CALLBACK, headers={"Referer": cause.url}, meta=meta)
             try:
-                response = await self._run.crawler.engine.download_async(request)
+                response = await self.crawler.engine.download_async(request)
             except Interrupted:
                 raise
             except Exception:

@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import time
+from dataclasses import dataclass
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.exceptions import (
     CannotResolveHostError,
     DownloadConnectionRefusedError,
@@ -14,10 +16,13 @@ from scrapy.exceptions import (
 )
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
+from scrapy.settings import Settings
 
 from moluch_crawler.addresses.base import origin_of, site_of
-from moluch_crawler.console import duration, say
-from moluch_crawler.run import Interrupted, Run, RunComponent
+from moluch_crawler.crawl.control import Control, Interrupted
+from moluch_crawler.crawl.job import Job
+from moluch_crawler.harvest.component import Component
+from moluch_crawler.terminal.console import duration, say
 
 _CONNECTION_ERRORS = (
     CannotResolveHostError,
@@ -38,10 +43,15 @@ _LONGEST_PROBE_GAP = 15
 _MOST_FREE_RETRIES = 20
 
 
-class OutageMiddleware(RunComponent):
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self._patience = run.crawler.settings.getfloat("MOLUCH_OUTAGE_SECONDS")
+@dataclass(eq=False)
+class OutageMiddleware(Component):
+    crawler: Crawler
+    settings: Settings
+    job: Job
+    control: Control
+
+    def __post_init__(self) -> None:
+        self._patience = self.settings.getfloat("MOLUCH_OUTAGE_SECONDS")
         self._answered: dict[str, tuple[float, str]] = {}
         """For each start site: when it last answered, and at which address."""
         self._checks: dict[str, asyncio.Future[bool]] = {}
@@ -49,7 +59,7 @@ class OutageMiddleware(RunComponent):
     def process_response(self, request: Request, response: Response) -> Response:
         # A cached answer has no slot, but shows as well which address is to be probed.
         site = site_of(request.url) if "cached" in response.flags else request.meta.get("download_slot")
-        if site in self._run.spider.sites:
+        if site in self.job.sites:
             self._answered[site] = (time.time(), response.url)
         return response
 
@@ -71,30 +81,29 @@ class OutageMiddleware(RunComponent):
             site = max(self._answered, key=self._answered.__getitem__)
             if self._answered[site][0] > since:
                 return False
-        if site in self._run.abandoned:
+        if site in self.control.abandoned:
             return False
         if site not in self._checks or self._checks[site].done():
             self._checks[site] = asyncio.ensure_future(self._wait_for(site))
         return await self._checks[site]
 
     async def _wait_for(self, site: str) -> bool:
-        run = self._run
         if await self._answers(site):
             return False
         reason = f"the connection to {site} is lost"
         say(f"Paused: {reason}. Trying again for up to {duration(self._patience)}.", logging.WARNING)
         waited, gap = 0.0, 0.5
         while waited < self._patience:
-            run.pauses[site] = reason
+            self.control.pauses[site] = reason
             before = time.monotonic()
-            await run.sleep(gap)
+            await self.control.sleep(gap)
             if await self._answers(site):
                 say(f"{site} answers again. Going on.")
                 return True
             # Time asleep is not time spent trying.
             waited += min(time.monotonic() - before, gap + _LONGEST_PROBE_GAP)
             gap = min(gap * 1.5, _LONGEST_PROBE_GAP)
-        run.abandon(
+        self.control.abandon(
             site,
             f"The connection to {site} has been lost for {duration(waited)}. "
             "Check the network and the site, then run the same command again: it resumes.",
@@ -103,14 +112,14 @@ class OutageMiddleware(RunComponent):
 
     async def _answers(self, site: str) -> bool:
         probe = Request(f"{origin_of(self._answered[site][1])}/robots.txt", NO_CALLBACK, meta=_PROBE_META)
-        reason = self._run.pauses.get(site)
+        reason = self.control.pauses.get(site)
         try:
-            await self._run.crawler.engine.download_async(probe)
+            await self.crawler.engine.download_async(probe)
         except Interrupted:
             raise
         except Exception:
             if reason:
-                self._run.pauses[site] = reason
+                self.control.pauses[site] = reason
             return False
-        self._run.pauses.pop(site, None)
+        self.control.pauses.pop(site, None)
         return True

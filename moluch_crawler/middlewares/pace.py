@@ -4,18 +4,25 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
+from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 from scrapy import Request
 from scrapy.core.downloader import Slot
+from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.settings import Settings
 from scrapy.utils.httpobj import urlparse_cached
 
 from moluch_crawler.addresses.base import site_of_netloc
-from moluch_crawler.console import duration, say
-from moluch_crawler.run import Interrupted, Run, RunComponent
+from moluch_crawler.crawl.control import Control, Interrupted
+from moluch_crawler.crawl.outcome import Outcome
+from moluch_crawler.crawl.robots import Robots
+from moluch_crawler.harvest.component import Component
+from moluch_crawler.store.database import Database
 from moluch_crawler.store.hosts import Hosts
+from moluch_crawler.terminal.console import duration, say
 
 LONGEST_WAIT_SECONDS = 2 * 3600
 """For a longer pause the run ends, and a later one keeps what is left of it."""
@@ -25,11 +32,18 @@ _LONGEST_FIRST_WAIT = 15
 _SLOT_POLL_SECONDS = 0.005
 
 
-class PaceMiddleware(RunComponent):
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self._hosts = Hosts(run.database)
-        self._delay = run.crawler.settings.getfloat("DOWNLOAD_DELAY")
+@dataclass(eq=False)
+class PaceMiddleware(Component):
+    crawler: Crawler
+    settings: Settings
+    database: Database
+    control: Control
+    outcome: Outcome
+    robots: Robots
+
+    def __post_init__(self) -> None:
+        self._hosts = Hosts(self.database)
+        self._delay = self.settings.getfloat("DOWNLOAD_DELAY")
         self._enrolled: set[str] = set()
         self._unpaused: set[str] = set()
         """Sites that only we could have paused, and have not."""
@@ -37,13 +51,13 @@ class PaceMiddleware(RunComponent):
 
     async def process_request(self, request: Request) -> None:
         site = request.meta["download_slot"] = site_of_netloc(urlparse_cached(request).netloc)
-        slots = self._run.crawler.engine.downloader.slots
+        slots = self.crawler.engine.downloader.slots
         is_throttled = site in slots and slots[site].delay
-        if self._delay or is_throttled or site not in self._unpaused or site in self._run.crawl_delays:
+        if self._delay or is_throttled or site not in self._unpaused or site in self.robots.crawl_delays:
             async with self._lines[site]:
-                await self._run.sleep(0)
+                await self.control.sleep(0)
                 while wait := _wait_for_slot(slots.get(site)) or self._take_turn(site):
-                    await self._run.sleep(wait)
+                    await self.control.sleep(wait)
                 if site in slots:
                     # Its delay is served, and must not be drawn anew.
                     slots[site].lastseen = 0
@@ -59,21 +73,21 @@ class PaceMiddleware(RunComponent):
             seconds
             and seconds > _LONGEST_FIRST_WAIT
             and "on_behalf_of" in request.meta
-            and not self._run.fetched
+            and not self.outcome.fetched
         ):
             # robots.txt is closed from the start: the user should hear of that now, and not in an hour.
             request.meta["dont_retry"] = True
         elif seconds and (site := request.meta.get("download_slot")):
             self._unpaused.discard(site)
-            with self._run.stopping_on_error():
+            with self.control.stopping_on_error():
                 self._hosts.pause(site, min(seconds, LONGEST_PAUSE_SECONDS))
         return response
 
     def _take_turn(self, site: str) -> float:
         """0 if the turn is ours, or else the seconds to wait before asking again."""
-        run, hosts = self._run, self._hosts
-        delay = max(self._delay, run.crawl_delays.get(site, 0))
-        with run.stopping_on_error():
+        hosts = self._hosts
+        delay = max(self._delay, self.robots.crawl_delays.get(site, 0))
+        with self.control.stopping_on_error():
             # The first turn is noted even with no delay: robots.txt may be about to ask for one.
             must_claim = bool(delay) or site not in self._enrolled
             if site not in self._enrolled:
@@ -84,8 +98,8 @@ class PaceMiddleware(RunComponent):
             if pause_left > 0:
                 self._tell_of_pause(site, pause_left)
                 return pause_left
-            run.pauses.pop(site, None)
-            if not run.database.is_shared:
+            self.control.pauses.pop(site, None)
+            if not self.database.is_shared:
                 self._unpaused.add(site)
             return 0 if has_turn or not delay else max(turn_in, 0.001)
         raise Interrupted
@@ -93,11 +107,11 @@ class PaceMiddleware(RunComponent):
     def _tell_of_pause(self, site: str, seconds: float) -> None:
         asked = f"{site} asks for a pause of {duration(seconds)} (Retry-After)"
         if seconds > LONGEST_WAIT_SECONDS:
-            self._run.abandon(site, f"{asked}. Run the same command again after that.")
+            self.control.abandon(site, f"{asked}. Run the same command again after that.")
             raise Interrupted
-        if site not in self._run.pauses:
+        if site not in self.control.pauses:
             say(f"Paused: {asked}.", logging.WARNING)
-        self._run.pauses[site] = (
+        self.control.pauses[site] = (
             f"{site} asks to wait until {time.strftime('%X', time.localtime(time.time() + seconds))}"
         )
 

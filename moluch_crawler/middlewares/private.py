@@ -5,27 +5,33 @@ other sites may not. A link that goes against that rule leaves a mark in the dat
 """
 
 from collections.abc import AsyncIterator
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from moluch_crawler.addresses.base import site_of
-from moluch_crawler.download.private import FROM_PRIVATE, PUBLIC_ONLY
-from moluch_crawler.run import Run, run_of
+from moluch_crawler.addresses.private import PUBLIC_ONLY
+from moluch_crawler.crawl.control import Control
+from moluch_crawler.crawl.job import Job
+from moluch_crawler.download.private import FROM_PRIVATE
+from moluch_crawler.harvest.component import Component
+from moluch_crawler.store.crawls import Crawl
+from moluch_crawler.store.database import Database
 from moluch_crawler.store.marks import Marks
 from moluch_crawler.store.tables import Via
 
 
-class _Marking:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._marks = Marks(run.database, run.crawl.id, "may be private")
+@dataclass(eq=False)
+class _Marking(Component):
+    job: Job
+    database: Database
+    crawl: Crawl
+    control: Control
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(run_of(crawler))
+    def __post_init__(self) -> None:
+        self._marks = Marks(self.database, self.crawl.id, "may be private")
 
 
 class PublicOnlyMiddleware(_Marking):
@@ -48,21 +54,21 @@ class PublicOnlyMiddleware(_Marking):
         site = site_of(request.url)
         # A site's mark is under its name, which is no page's key, as a key has a path.
         marks = self._marks.get(*([lease.page.address.key] if lease else []), site)
-        return next((mark for mark in marks if mark is not None), site in self._run.spider.sites)
+        return next((mark for mark in marks if mark is not None), site in self.job.sites)
 
 
 class LinkOriginMiddleware(_Marking):
     """A spider middleware. A mark is stored before its link is."""
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self._public_sites: set[str] = set()
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
         is_private, site = FROM_PRIVATE in response.flags, site_of(response.url)
-        starts = self._run.spider.sites
+        starts = self.job.sites
         marks = {}
         if not is_private and site in starts and site not in self._public_sites:
             self._public_sites.add(site)
@@ -73,5 +79,5 @@ class LinkOriginMiddleware(_Marking):
                 if to.site not in self._public_sites and is_private != (to.site in starts):
                     marks[to.key] = is_private
             yield output
-        with self._run.stopping_on_error():
+        with self.control.stopping_on_error():
             self._marks.set(marks)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Self
 
 from scrapy import Request
@@ -10,10 +11,16 @@ from scrapy.downloadermiddlewares.retry import RetryMiddleware
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
-from moluch_crawler.run import harvests, run_of
+from moluch_crawler.crawl.control import Control
+from moluch_crawler.harvest.component import Component, harvests
 
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 8
+
+
+@dataclass(eq=False)
+class _Sleeper(Component):
+    control: Control
 
 
 class BackoffRetryMiddleware(RetryMiddleware):
@@ -22,7 +29,9 @@ class BackoffRetryMiddleware(RetryMiddleware):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         middleware = super().from_crawler(crawler)
-        middleware._sleep = run_of(crawler).sleep if harvests(crawler) else asyncio.sleep
+        middleware._sleep = (
+            _Sleeper.from_crawler(crawler).control.sleep if harvests(crawler) else asyncio.sleep
+        )
         return middleware
 
     async def process_request(self, request: Request) -> None:

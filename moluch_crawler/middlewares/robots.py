@@ -11,17 +11,20 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http.request import NO_CALLBACK
 from scrapy.robotstxt import RobotParser
+from scrapy.settings import Settings
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from moluch_crawler.addresses.base import site_of
-from moluch_crawler.console import say
-from moluch_crawler.download.private import PUBLIC_ONLY
+from moluch_crawler.addresses.private import PUBLIC_ONLY
+from moluch_crawler.crawl.control import Control, Interrupted
+from moluch_crawler.crawl.job import Job
+from moluch_crawler.crawl.robots import Robots, sitemaps_in_robots
 from moluch_crawler.frontier.failures import Disallowed, connection_step, describe, describe_status
-from moluch_crawler.run import Interrupted, harvests, run_of
-from moluch_crawler.spiders.pages import PageFailed, PageSkipped
-from moluch_crawler.spiders.sitemaps import sitemaps_in_robots
+from moluch_crawler.harvest.component import Component, harvests
+from moluch_crawler.sources.reading import PageFailed, PageSkipped
 from moluch_crawler.store.tables import Via
+from moluch_crawler.terminal.console import say
 
 _OUR_NAME = "moluch-crawler"
 _KEPT_SECONDS = 24 * 3600
@@ -42,13 +45,38 @@ class _Rules:
     unreachable: str | None = None
 
 
+@dataclass(eq=False)
+class _InHarvest(Component):
+    """What robots.txt means for a harvest, beside what it allows."""
+
+    settings: Settings
+    job: Job
+    robots: Robots
+    control: Control
+
+    def note(self, address: str, body: bytes, delay: float) -> None:
+        self.robots.sitemaps += [(url, address) for url in sitemaps_in_robots(body, address)]
+        if math.isfinite(delay) and delay > self.settings.getfloat("DOWNLOAD_DELAY"):
+            self.robots.crawl_delays[site_of(address)] = delay
+            if site_of(address) in self.job.sites:
+                say(f"{address} asks for {delay:g} s between requests, and gets it.")
+
+    def give_up_site(self, request: Request, reason: str, step: str | None) -> None:
+        site, lease = site_of(request.url), request.meta.get("lease")
+        if site in self.job.sites:
+            step = step or "Check the address and the connection, then run the same command again."
+            self.control.abandon(site, f"{reason}, so nothing may be fetched there. {step}")
+            if lease and lease.page.via is not Via.START:
+                raise Interrupted
+
+
 class RobotsMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
         if not settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
         self._crawler = crawler
-        self._run = run_of(crawler) if harvests(crawler) else None
+        self._harvest = _InHarvest.from_crawler(crawler) if harvests(crawler) else None
         self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or _OUR_NAME
         self._parser_class = load_object(settings["ROBOTSTXT_PARSER"])
         self._rules: dict[str, asyncio.Future[_Rules]] = {}
@@ -97,24 +125,12 @@ class RobotsMiddleware:
         await self._crawler.signals.send_catch_log_async(
             signals.robots_parsed, robotparser=parser, request=cause
         )
-        if run := self._run:
-            run.sitemaps += [(url, address) for url in sitemaps_in_robots(body, address)]
-            delay = parser.crawl_delay(self._agent) or 0
-            if math.isfinite(delay) and delay > run.crawler.settings.getfloat("DOWNLOAD_DELAY"):
-                run.crawl_delays[site_of(origin)] = delay
-                if site_of(origin) in run.spider.sites:
-                    say(f"{address} asks for {delay:g} s between requests, and gets it.")
+        if self._harvest:
+            self._harvest.note(address, body, parser.crawl_delay(self._agent) or 0)
         return _Rules(parser)
 
     def _refuse_site(self, request: Request, origin: str, cause: str) -> None:
         reason = f"{origin}/robots.txt cannot be read: {cause}"
-        site, lease = site_of(request.url), request.meta.get("lease")
-        if self._run and site in self._run.spider.sites:
-            step = (
-                connection_step(cause)
-                or "Check the address and the connection, then run the same command again."
-            )
-            self._run.abandon(site, f"{reason}, so nothing may be fetched there. {step}")
-            if lease and lease.page.via is not Via.START:
-                raise Interrupted
+        if self._harvest:
+            self._harvest.give_up_site(request, reason, connection_step(cause))
         raise RobotsUnreachable(reason)

@@ -7,12 +7,12 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from moluch_crawler.bodies import BrokenBody
 from moluch_crawler.download.handler import without_credentials
+from moluch_crawler.extraction.bodies import BrokenBody
 from moluch_crawler.extraction.document import PageTooComplex
 from moluch_crawler.extraction.streaming import may_be_interrupted
+from moluch_crawler.harvest.responses import content_type_of, document_of
 from moluch_crawler.middlewares.whole_body import retry_or_raise
-from moluch_crawler.spiders.pages import content_type_of, document_of, forget
 
 
 class StreamedPageMiddleware:
@@ -37,7 +37,6 @@ class StreamedPageMiddleware:
             return response
         if not interruption:
             return response
-        forget(response)
         if not interruption.status:
             return retry_or_raise(request, BrokenBody(interruption.reason), self._crawler)
         headers = response.headers.copy()

@@ -1,37 +1,46 @@
 """Keeps every response from a site in the WARC files, before anything else can act on it."""
 
-from typing import Self
+from contextlib import ExitStack
+from dataclasses import dataclass
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
+from scrapy.settings import Settings
 
-from moluch_crawler.clock import utc_now
-from moluch_crawler.run import Interrupted, Run, run_of
+from moluch_crawler.crawl.control import Control, Interrupted
+from moluch_crawler.crawl.job import Job
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.harvest.component import Component
+from moluch_crawler.sources.contract import Options, Source
+from moluch_crawler.values.clock import utc_now
+from moluch_crawler.warc.info import RunInfo
 from moluch_crawler.warc.writer import Exchange, WarcWriter
 
 
-class WarcMiddleware:
+@dataclass(eq=False)
+class WarcMiddleware(Component):
     """A middleware, and no extension: a page whose record cannot be written must go no further."""
 
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        spider, years = run.spider, run.arguments.years
-        writer = WarcWriter(
-            run.folder.warc_folder,
-            spider=spider.name,
-            full_text=spider.full_text,
-            years=str(years) if years else None,
-        )
-        self._writer = run.resources.enter_context(writer)
+    settings: Settings
+    job: Job
+    source: Source
+    options: Options
+    folder: DataFolder
+    resources: ExitStack
+    control: Control
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        run = run_of(crawler)
-        if not crawler.settings.getbool("MOLUCH_WARC"):
+    def __post_init__(self) -> None:
+        if not self.settings.getbool("MOLUCH_WARC"):
             raise NotConfigured
-        return cls(run)
+        info = RunInfo(
+            self.job.spider,
+            self.options.full_text,
+            str(self.job.arguments.years or "") or None,
+            self.source.declaration(),
+            {site: selectors.as_dict() for site, selectors in self.options.selectors.items()},
+        )
+        self._writer = self.resources.enter_context(WarcWriter(self.folder.warc_folder, info))
 
     def process_response(self, request: Request, response: Response) -> Response:
         if "cached" in response.flags:
@@ -46,7 +55,7 @@ class WarcMiddleware:
             response.body,
             "download_stopped" in response.flags,
         )
-        with self._run.stopping_on_error():
+        with self.control.stopping_on_error():
             self._writer.write(exchange)
             return response
         raise Interrupted

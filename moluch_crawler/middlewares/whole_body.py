@@ -8,7 +8,7 @@ from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
-from moluch_crawler.bodies import ACCEPTED_ENCODINGS, BrokenBody, whole_body
+from moluch_crawler.extraction.bodies import ACCEPTED_ENCODINGS, BrokenBody, whole_body
 
 
 class WholeBodyMiddleware:

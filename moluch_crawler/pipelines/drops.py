@@ -15,6 +15,10 @@ class Rejected(_QuietDrop):
 class Duplicate(_QuietDrop):
     """It is stored already. The page is done."""
 
+    def __init__(self, key: str) -> None:
+        super().__init__(f"{key} is stored already")
+        self.key = key
+
 
 class Unsaved(_QuietDrop):
     """The database cannot be written. The page stays in the queue."""

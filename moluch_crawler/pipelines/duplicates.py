@@ -1,22 +1,33 @@
 """Drops an article that is stored already, by this run or any before it."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from itemadapter import ItemAdapter
 
-from moluch_crawler.identity import identify
+from moluch_crawler.crawl.control import Control
+from moluch_crawler.harvest.component import Component
+from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.pipelines.drops import Duplicate, Unsaved
-from moluch_crawler.run import RunComponent
-from moluch_crawler.store.articles import complete, is_news
+from moluch_crawler.sources.contract import Source
+from moluch_crawler.sources.registry import identify
+from moluch_crawler.store.articles import Articles, complete, is_news
 
 
-class DuplicatesPipeline(RunComponent):
+@dataclass(eq=False)
+class DuplicatesPipeline(Component):
+    source: Source
+    articles: Articles
+    control: Control
+
     def process_item(self, item: Any) -> Any:
-        adapter = ItemAdapter(item)
-        key = identify(adapter).key
-        with self._run.stopping_on_error():
-            old = self._run.articles.get(key)
-            if old and not is_news(complete(adapter), old.record):
-                raise Duplicate(f"{key} is stored already")
+        if not is_article(item, self.source):
             return item
-        raise Unsaved(key)
+        fields = ItemAdapter(item)
+        with self.control.stopping_on_error():
+            key = self.articles.place_for(identify(fields), fields["title"]).key
+            old = self.articles.get(key)
+            if old and not is_news(key, complete(fields), old.record):
+                raise Duplicate(key)
+            return item
+        raise Unsaved(fields["url"])

@@ -1,23 +1,41 @@
 """Commits each article to the database. Only after that is its page marked done."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from itemadapter import ItemAdapter
 
+from moluch_crawler.crawl.control import Control
+from moluch_crawler.crawl.outcome import Outcome
+from moluch_crawler.harvest.component import Component
 from moluch_crawler.items import clues_of
+from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.pipelines.drops import Duplicate, Unsaved
-from moluch_crawler.run import RunComponent
-from moluch_crawler.store.articles import Saved, complete
+from moluch_crawler.sources.contract import Source
+from moluch_crawler.sources.registry import identify
+from moluch_crawler.store.articles import Articles, Saved, complete
+from moluch_crawler.store.crawls import RunRow
 
 
-class SavePipeline(RunComponent):
+@dataclass(eq=False)
+class SavePipeline(Component):
+    source: Source
+    articles: Articles
+    run: RunRow
+    outcome: Outcome
+    control: Control
+
     def process_item(self, item: Any) -> Any:
-        run, record = self._run, complete(ItemAdapter(item))
-        with run.stopping_on_error():
-            saved = run.articles.save(record, run.row.id, clues_of(item))
+        if not is_article(item, self.source):
+            return item
+        record = complete(ItemAdapter(item))
+        with self.control.stopping_on_error():
+            identity = self.articles.place_for(identify(record), record["title"])
+            saved = self.articles.save(record, identity, self.run.id, clues_of(item))
             if saved is Saved.SAME:
-                raise Duplicate(f"{record['url']} is a copy, or was just stored by another worker")
-            run.stored += saved is Saved.NEW
-            run.replaced += saved is Saved.REPLACED
+                # It is a copy, or another worker has just stored it.
+                raise Duplicate(identity.key)
+            self.outcome.stored += saved is Saved.NEW
+            self.outcome.replaced += saved is Saved.REPLACED
             return item
         raise Unsaved(record["url"])

@@ -1,27 +1,41 @@
 """`reparse`, from the folder's lock to the summary."""
 
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import closing
 
-from moluch_crawler.articles_file import ArticlesFile
-from moluch_crawler.bodies import MAX_BODY_BYTES
-from moluch_crawler.console import counted, say
+from moluch_crawler.crawl.selectors_file import SelectorsFile
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.harvest.articles_file import ArticlesFile
+from moluch_crawler.harvest.memory import options_of, remember_selectors
 from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.reparse.replay import Replay
-from moluch_crawler.reparse.sources import read_all, warc_files
+from moluch_crawler.reparse.sources import WarcFile, read_all, warc_files
 from moluch_crawler.reparse.summary import Refusals, Summary
+from moluch_crawler.settings import DOWNLOAD_MAXSIZE
+from moluch_crawler.sources.contract import Source
+from moluch_crawler.sources.registry import Registry
 from moluch_crawler.store import facts
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.corrections import Corrections
+from moluch_crawler.store.crawls import declarations
+from moluch_crawler.store.database import Database
 from moluch_crawler.store.ledger import open_ledger
 from moluch_crawler.store.lock import open_for_writing
+from moluch_crawler.terminal.console import counted, say
 from moluch_crawler.warc.reader import Damage
 
 
-def reparse(folder: DataFolder, *, full_text: bool = False, max_body_bytes: int = MAX_BODY_BYTES) -> Summary:
-    """Safe to kill: what is saved stays, and another run does the rest."""
+def reparse(
+    folder: DataFolder,
+    *,
+    full_text: bool = False,
+    max_body_bytes: int = DOWNLOAD_MAXSIZE,
+    today: Mapping[str, Source] | None = None,
+    selectors: SelectorsFile | None = None,
+) -> Summary:
+    """Safe to kill: what is saved stays, and another run does the rest. `today`: the spiders' sources, by name."""
     if not warc_files(folder.warc_folder):
         raise MoluchError(
             f"There are no WARC files in {folder.warc_folder}. `scrapy crawl moluch` writes them, unless "
@@ -30,16 +44,22 @@ def reparse(folder: DataFolder, *, full_text: bool = False, max_body_bytes: int 
     with open_for_writing(folder) as database:
         # Again, as a crawl may have been writing until we got the lock.
         files = warc_files(folder.warc_folder)
+        saved = [(file.info.spider, file.info.source) for file in files if file.info.source]
+        runs = [*saved, *declarations(database)]
+        with database.transaction():
+            _remember(database, files, full_text)
+            if selectors:
+                sites = Articles(database).sites().union(*(source["sites"] for _, source in runs))
+                remember_selectors(database, selectors.site_among(sites), selectors.selectors)
+        registry = Registry(today or {}, runs)
+        options = options_of(database, registry)
         megabytes = sum(file.size for file in files) / 10**6
         say(f"Reading {counted(len(files), 'WARC file')} ({megabytes:,.1f} MB) in {folder.warc_folder}")
-        if full_text or any(file.full_text for file in files):
-            facts.remember(database, facts.FULL_TEXT, True)
-        full_text = bool(facts.recall(database, facts.FULL_TEXT))
         articles, corrections = Articles(database), Corrections(database)
         damage: list[Damage] = []
         with (
             open_ledger(corrections.addresses(), corrections.dropped()) as ledger,
-            closing(read_all(files, full_text=full_text, max_body_bytes=max_body_bytes)) as batches,
+            closing(read_all(files, registry, options, max_body_bytes)) as batches,
         ):
             replay = Replay(database, ledger)
             for batch in batches:
@@ -60,11 +80,19 @@ def reparse(folder: DataFolder, *, full_text: bool = False, max_body_bytes: int 
             regressed=regressed,
             unreadable=unreadable,
             mended=mended,
-            without_full_text=corrections.requeue_without_full_text() if full_text else 0,
+            without_full_text=corrections.requeue_without_full_text() if options.full_text else 0,
             damage=damage,
         )
         ArticlesFile(folder.articles_file, articles).make_current()
     return summary
+
+
+def _remember(database: Database, files: list[WarcFile], full_text: bool) -> None:
+    """A collection that is being rebuilt learns from its files what the lost one knew."""
+    if full_text or any(file.info.full_text for file in files):
+        facts.remember(database, facts.FULL_TEXT, True)
+    if facts.recall(database, facts.SELECTORS) is None and files[-1].info.selectors:
+        facts.remember(database, facts.SELECTORS, files[-1].info.selectors)
 
 
 def _extend(damage: list[Damage], more: list[Damage]) -> None:

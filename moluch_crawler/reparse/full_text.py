@@ -1,10 +1,12 @@
 """Gives the full text to articles that were stored before it was turned on."""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from moluch_crawler.bodies import MAX_BODY_BYTES
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.harvest.memory import registry_of
+from moluch_crawler.settings import DOWNLOAD_MAXSIZE
+from moluch_crawler.sources.contract import Options
 from moluch_crawler.store import facts
 from moluch_crawler.store.corrections import Corrections
 from moluch_crawler.store.database import Database
@@ -19,7 +21,9 @@ class Filled:
     """Those that no WARC record could fill. Their pages are queued again."""
 
 
-def fill_full_text(database: Database, folder: DataFolder, max_body_bytes: int = MAX_BODY_BYTES) -> Filled:
+def fill_full_text(
+    database: Database, folder: DataFolder, options: Options, max_body_bytes: int = DOWNLOAD_MAXSIZE
+) -> Filled:
     """Changes `text` and `references` alone. Outside a transaction, a kill keeps what is done."""
     corrections = Corrections(database)
     if not (lacking := corrections.count_without_full_text()):
@@ -31,7 +35,9 @@ def fill_full_text(database: Database, folder: DataFolder, max_body_bytes: int =
     files = {file.path: file for file in warc_files(folder.warc_folder)}
     unsearched = [file for file in files.values() if searched.get(file.path.name) != file.size]
     filled = 0
-    with closing(read_all(unsearched, full_text=True, max_body_bytes=max_body_bytes)) as batches:
+    with closing(
+        read_all(unsearched, registry_of(database, {}), replace(options, full_text=True), max_body_bytes)
+    ) as batches:
         for batch in batches:
             with database.transaction():
                 filled += corrections.add_full_text(

@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from moluch_crawler.exporters.jsonl import json_line
 from moluch_crawler.record import ALL_FIELDS, Record
-from moluch_crawler.reparse.readings import Reading
+from moluch_crawler.reparse.readings import Result
 from moluch_crawler.reparse.summary import Sample
-from moluch_crawler.store.articles import Articles, Saved, complete, is_news
+from moluch_crawler.sources.registry import identify
+from moluch_crawler.store.articles import Articles, Saved, complete, is_news, is_same_page
 from moluch_crawler.store.corrections import Corrections, Version
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.ledger import Ledger
+from moluch_crawler.values.json_text import json_line
 
 _COMPARED = tuple(name for name in ALL_FIELDS if name != "fetched_at")
 _PAGES_AT_ONCE = 2_000
@@ -29,7 +30,7 @@ class Replay:
         self._stored: dict[str, Version] = {}
         self.samples: dict[str, Sample] = {}
 
-    def apply(self, readings: Sequence[Reading]) -> None:
+    def apply(self, readings: Sequence[Result]) -> None:
         known = [[*filter(None, [each.key]), *self._ledger.keys_met_at(each.url)] for each in readings]
         with self._database.transaction():
             self._stored = self._corrections.stored([key for keys in known for key in keys])
@@ -54,10 +55,10 @@ class Replay:
                 last_id = pages[-1].id
         return mended
 
-    def _came_from(self, key: str, reading: Reading) -> bool:
+    def _came_from(self, key: str, reading: Result) -> bool:
         return key in self._stored and self._stored[key].record["fetched_at"] == reading.fetched_at
 
-    def _take(self, reading: Reading, own: str | None) -> str | None:
+    def _take(self, reading: Result, own: str | None) -> str | None:
         """`own` is the stored article that came from this response. Returns the one that it gives today."""
         key, record, ledger = reading.key, reading.record, self._ledger
         if not key or not record:
@@ -66,7 +67,7 @@ class Replay:
                 ledger.note_refusal(page, reading.url, reading.fetched_at, reading.reason, is_own=bool(own))
             return None
         old, seen = self._stored.get(key), ledger.seen(key)
-        if not old and (reading.is_out_of_scope or ledger.was_dropped(key)):
+        if not old and (reading.is_out_of_scope or ledger.was_dropped(reading.page_key or key)):
             return None
         if own and own != key:
             ledger.note_superseded(own)
@@ -78,8 +79,11 @@ class Replay:
         if reading.fetched_at >= (newest or ""):
             before = old or self._stored.get(own or "")
             new = Version(complete({**_added_fields(before), **record}), reading.clues.disagreements)
-            is_change = not old or is_news(new.record, old.record)
-            if is_change and self._articles.save(new.record, clues=reading.clues) is Saved.SAME:
+            is_change = not old or is_news(key, new.record, old.record)
+            if (
+                is_change
+                and self._articles.save(new.record, identify(new.record), clues=reading.clues) is Saved.SAME
+            ):
                 # A copy of an article that is stored under its canonical address.
                 return None
             ledger.note_article(key, reading.fetched_at)
@@ -92,7 +96,7 @@ class Replay:
 
     def _has_moved(self, key: str, old: Record, new: Record, fetched_from: str) -> bool:
         """Whether the one page that gave the article is now taken to have another canonical address."""
-        if new["source"] == "moluch" or new["url"] == old["url"]:
+        if is_same_page(key, new, old):
             return False
         return self._ledger.is_only_page(fetched_from, key)
 

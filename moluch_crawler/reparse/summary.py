@@ -6,9 +6,9 @@ from itertools import islice, takewhile
 from operator import eq
 from typing import Self
 
-from moluch_crawler.console import counted
-from moluch_crawler.printable import printable, printable_json
 from moluch_crawler.store.ledger import Refusal
+from moluch_crawler.terminal.console import counted
+from moluch_crawler.terminal.printable import printable, printable_json
 from moluch_crawler.warc.reader import Damage
 
 _LISTED = 5

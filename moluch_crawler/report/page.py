@@ -10,17 +10,17 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from moluch_crawler import __version__
-from moluch_crawler.atomic import replacing
-from moluch_crawler.clock import utc_now
-from moluch_crawler.console import counted
-from moluch_crawler.folder import DataFolder
-from moluch_crawler.printable import printable
+from moluch_crawler.files.atomic import replacing
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.record import PAPER_FIELDS
 from moluch_crawler.report import quality, trends
 from moluch_crawler.store.census import Facet, latest_articles, take_census
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.growth import Growth, read_growth
 from moluch_crawler.store.status import CrawlStatus, read_status
+from moluch_crawler.terminal.console import counted
+from moluch_crawler.terminal.printable import printable
+from moluch_crawler.values.clock import utc_now
 
 _LEADERS = 15
 _LATEST = 5

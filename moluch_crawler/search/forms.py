@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from moluch_crawler.search.tokens import fold
-from moluch_crawler.stemming import WORD, stem
+from moluch_crawler.text.stemming import WORD, stem
 
 _ODD_FORMS = ("Abbr", "Arch", "Dist", "Erro", "Infr", "Slng")
 _LEAST_SHARE_OF_BEST_SCORE = 0.05

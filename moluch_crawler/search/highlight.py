@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from moluch_crawler.search.query import Query
 from moluch_crawler.search.tokens import SILENT_SIGNS, Mark, fold, words
-from moluch_crawler.stemming import stem
+from moluch_crawler.text.stemming import stem
 
 _WORD = re.compile(rf"[^\W_](?:[^\W_]|[{SILENT_SIGNS}])*")
 _BEFORE_FIRST_HIT = 50

@@ -6,11 +6,11 @@ from itertools import pairwise
 from rich.console import Console
 from rich.text import Text
 
-from moluch_crawler.printable import printable
 from moluch_crawler.record import Record
 from moluch_crawler.search.highlight import Passage, highlight
 from moluch_crawler.search.query import Query
 from moluch_crawler.search.tokens import Mark
+from moluch_crawler.terminal.printable import printable
 
 _SNIPPET_LENGTH = 240
 _MOST_OF_A_LIST = 6

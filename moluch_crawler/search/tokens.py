@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
-from moluch_crawler.stemming import stem
 from moluch_crawler.text.normal_forms import normalized
+from moluch_crawler.text.stemming import stem
 
 GAP = "¦"
 """Stands between two keywords, authors or abstracts, so that no phrase runs from one into the next."""

@@ -21,10 +21,10 @@ from twisted.internet import reactor as installed_reactor
 from twisted.internet.defer import DeferredList
 from twisted.internet.error import CannotListenError, ProcessExitedAlready
 
-from moluch_crawler.atomic import explaining_errors
-from moluch_crawler.console import counted, say
 from moluch_crawler.errors import MoluchError
+from moluch_crawler.files.atomic import explaining_errors
 from moluch_crawler.service.egg import PROJECT, build_egg
+from moluch_crawler.terminal.console import counted, say
 
 # Their types are zope interfaces, which mypy cannot follow.
 reactor: Any = installed_reactor

@@ -10,9 +10,9 @@ from pathlib import Path
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 import moluch_crawler
-from moluch_crawler.atomic import explaining_errors
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.atomic import explaining_errors
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store.location import Location
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGBREAK")

@@ -1,75 +1,82 @@
-"""What both spiders share: checked arguments, and links followed in page order."""
+"""A spider whose pages a source reads: checked arguments, one callback, and links followed in page order."""
 
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spiders import CrawlSpider
 
-from moluch_crawler import settings as project_settings
 from moluch_crawler.addresses.base import Address
-from moluch_crawler.clock import utc_now
+from moluch_crawler.addresses.seeds import parse_address
+from moluch_crawler.crawl.arguments import ORDERS, Arguments
+from moluch_crawler.crawl.job import Job
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.harvest.addon import join_components
+from moluch_crawler.harvest.responses import fetched_of, meta_of
 from moluch_crawler.items import ArticleItem
-from moluch_crawler.spiders.arguments import ORDERS, Arguments
-from moluch_crawler.spiders.pages import PageLink, meta_of, notes_on
-
-_COMPONENTS = (
-    "DOWNLOAD_HANDLERS",
-    "DOWNLOADER_MIDDLEWARES",
-    "EXTENSIONS",
-    "ITEM_PIPELINES",
-    "SPIDER_MIDDLEWARES",
-)
+from moluch_crawler.sources.contract import Options, Source
+from moluch_crawler.sources.registry import Registry
+from moluch_crawler.spiders.rules import LinkRules
+from moluch_crawler.values.clock import utc_now
 
 
 class HarvestSpider(CrawlSpider):
+    """It keeps the contract `harvest.spiders.Declaring`."""
+
     argument_names: ClassVar[Sequence[str]]
     orders: ClassVar[Sequence[str]] = ORDERS
-    default_start_url: ClassVar[str | None] = None
-    plan: ClassVar[str] = "moluch_crawler.frontier.plan.Plan"
-    """Decides the crawl's scope, and what it fetches that no page links to."""
     components: ClassVar[Mapping[str, Mapping[str, object]]] = {}
-    """Its own, by setting. Unlike `custom_settings`, they join the project's and the user's."""
+    """Its own, by setting. They join the project's and the user's."""
 
     def __init__(self, name: str | None = None, **given: Any) -> None:
         # Scrapyd passes _job and _version.
         super().__init__(name, **{key: given.pop(key) for key in list(given) if key.startswith("_")})
         self.given = {key: str(value) for key, value in given.items() if value is not None}
         self.arguments = Arguments.parse(self.given, self.argument_names, self.orders)
-        self.start_urls = list(self.arguments.start_urls or filter(None, [self.default_start_url]))
-        self.full_text = self.arguments.full_text
-        starts = {address.key: address for address in map(self.locate_start, reversed(self.start_urls))}
+        self.start_urls = list(self.arguments.start_urls or self.declared_start_urls())
+        self.harvest_source = self.declared_source().starting_at(self.start_urls)
+        starts = {each.key: each for each in map(self.harvest_source.locate_start, reversed(self.start_urls))}
         self.starts = list(reversed(starts.values()))
-        self.sites = frozenset(address.site for address in self.starts)
+        self._link_rules = LinkRules(self)
+        self.harvest_job = Job(
+            spider=self.name,
+            start_keys=list(starts),
+            arguments=self.arguments,
+            given=self.given,
+            start_urls=self.start_urls,
+            starts=self.starts,
+            sites={address.site for address in self.starts},
+            follows=self._link_rules.allow,
+        )
+        file = self.arguments.selectors
+        self.harvest_options = Options(
+            self.arguments.full_text,
+            {file.site_among(self.harvest_job.sites): file.selectors} if file and self.starts else {},
+            Registry({}).sources,
+        )
+
+    @classmethod
+    def declared_source(cls) -> Source:
+        raise NotImplementedError
+
+    @classmethod
+    def declared_start_urls(cls) -> list[str]:
+        declared = getattr(cls, "start_urls", ())
+        urls = [parse_address(str(url)) for url in ([declared] if isinstance(declared, str) else declared)]
+        if None in urls:
+            raise WrongUsage(f"{cls.__name__}.start_urls holds what is no web address. Correct it.")
+        return list(filter(None, urls))
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        # `-s ITEM_PIPELINES=…` replaces the whole dictionary, and a crawl without ours would store nothing.
-        settings = crawler.settings
-        for name in () if settings.frozen else _COMPONENTS:
-            project, given = getattr(project_settings, name), settings.getdict(name)
-            users = {key: value for key, value in given.items() if (key, value) not in project.items()}
-            settings.set(
-                name, {**project, **cls.components.get(name, {}), **users}, settings.getpriority(name) or 0
-            )
+        if not crawler.settings.frozen:
+            join_components(crawler.settings, cls.components)
         return super().from_crawler(crawler, *args, **kwargs)
 
     def locate(self, url: str) -> Address | None:
-        """The page that `url` names, or None if this spider has no use for it."""
-        raise NotImplementedError
-
-    def locate_start(self, url: str) -> Address:
-        if not (address := self.locate(url)):
-            raise WrongUsage(f"{url} cannot start this crawl. Give the address of an HTML page.")
-        return address
-
-    def parse_page(self, response: Response) -> Iterator[ArticleItem]:
-        """Yields the page's article, if any, and puts its links in `notes_on(response)`."""
-        raise NotImplementedError
+        return self.harvest_source.locate(url)
 
     async def start(self) -> AsyncIterator[Request]:
         for address in self.starts:
@@ -77,20 +84,17 @@ class HarvestSpider(CrawlSpider):
 
     def parse(self, response: Response, **kwargs: Any) -> Iterator[ArticleItem | Request]:
         """The one callback. It goes by the response's address, so a queued page needs no rule stored."""
-        yield from self.parse_page(response)
-        # The frontier's filter, so that no Request is built for a page that it knows.
-        unseen = meta_of(response).get("unseen", list)
-        for link in unseen(notes_on(response).links):
-            yield Request(link.url, meta={"link": link})
+        meta = meta_of(response)
+        # A worker process may have read it already.
+        reading = meta.get("reading") or self.harvest_source.read(fetched_of(response), self.harvest_options)
+        meta["reading"] = reading
+        if reading.extraction and not self.arguments.excludes(reading.year):
+            record, clues = reading.extraction.record, reading.extraction.clues
+            yield ArticleItem.of(record, clues, meta.get("fetched_at") or utc_now())
+        # The frontier's filter comes first, so that no Request is built for a page that it knows.
+        links = meta["lease"].unseen(reading.links) if "lease" in meta else reading.links
+        yield from self._link_rules.requests_for(links, response)
 
-    def _parse(self, response: Response, **kwargs: Any) -> Any:
-        # CrawlSpider's own would parse the page again for its links, and skip those with no Content-Type.
-        return self.parse(response, **kwargs)
-
-    def links_by_rules(self, response: Response) -> list[PageLink]:
-        return [
-            link for rule in self._rules for link in cast(Any, rule.link_extractor).extract_links(response)
-        ]
-
-    def item_of(self, response: Response, extraction: Extraction) -> ArticleItem:
-        return ArticleItem.of(extraction, meta_of(response).get("fetched_at") or utc_now())
+    def parse_with_rules(self, response: Response, *arguments: Any, **keywords: Any) -> Any:
+        """CrawlSpider's own would parse the page again for its links, and group them by rule."""
+        return self.parse(response)

@@ -21,22 +21,23 @@ from sqlalchemy import (
     update,
 )
 
+from moluch_crawler.addresses.identity import BY_ADDRESS, Identity, address_key, is_site_id
 from moluch_crawler.addresses.queries import gives_way_to, spellings
-from moluch_crawler.clock import tick
-from moluch_crawler.exporters.jsonl import json_line
-from moluch_crawler.identity import Identity, address_key, identify
-from moluch_crawler.ranges import Ranges
 from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, NO_CLUES, Clues, Record
 from moluch_crawler.store import facts
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import upsert
+from moluch_crawler.store.dialects import among, packed, upsert
 from moluch_crawler.store.search import index_article
-from moluch_crawler.store.tables import articles, pages, runs
+from moluch_crawler.store.tables import articles, items, pages, runs
+from moluch_crawler.values.clock import tick
+from moluch_crawler.values.json_text import as_read_back, json_line
+from moluch_crawler.values.ranges import Ranges
 
 RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
 
 _EXISTS = select(articles.c.id).where(articles.c.key == bindparam("key"))
 _BY_KEY = select(*RECORD_COLUMNS, articles.c.lost_fields).where(articles.c.key == bindparam("key"))
+_TITLES = select(articles.c.key, articles.c.title).where(among(articles.c.key, "keys"))
 _TWINS = select(articles.c.key, articles.c.authors).where(
     (articles.c.key == bindparam("canonical")) | (articles.c.claimed_key == bindparam("canonical")),
     articles.c.key != bindparam("key"),
@@ -61,15 +62,19 @@ def complete(item: Mapping[str, Any]) -> Record:
     """The item as it will be read back: every field in its place, then those that a user added."""
     names = FIELDS if item.get("references") is None else ALL_FIELDS
     record = {name: item.get(name, [] if name in LIST_FIELDS else None) for name in names}
-    record.update((name, value) for name, value in item.items() if name not in ALL_FIELDS)
+    record.update((name, as_read_back(value)) for name, value in item.items() if name not in ALL_FIELDS)
     return cast(Record, record)
 
 
-def is_news(new: Record, old: Record) -> bool:
+def is_news(key: str, new: Record, old: Record) -> bool:
     """Whether `new` corrects `old`. Another page with the same DOI is the same article, and does not."""
-    if new["source"] != "moluch" and new["url"] != old["url"]:
+    if not is_same_page(key, new, old):
         return False
     return json_line({**new, "fetched_at": None}) != json_line({**old, "fetched_at": None})
+
+
+def is_same_page(key: str, new: Record, old: Record) -> bool:
+    return is_site_id(key) or new["url"] == old["url"]
 
 
 def record_of(row: Any) -> Record:
@@ -85,14 +90,26 @@ def within(number: ColumnElement[Any], ranges: Ranges | None) -> ColumnElement[b
     return or_(*(number.between(*span) for span in ranges.spans)) if ranges else true()
 
 
-def of_sites(sites: Sequence[str], years: Ranges | None, issues: Ranges | None) -> ColumnElement[bool]:
-    """The journal's articles. One with no year is in every scope, as nothing says that it is not."""
-    return (
-        (articles.c.source == "moluch")
-        & articles.c.site.in_(sites)
-        & (within(articles.c.year, years) | articles.c.year.is_(None))
-        & within(articles.c.issue_number, issues)
-    )
+def of_source(name: str, sites: Sequence[str]) -> ColumnElement[bool]:
+    return (articles.c.source == name) & articles.c.site.in_(sites)
+
+
+def of_site(site: str) -> ColumnElement[bool]:
+    return articles.c.site == site
+
+
+def of_years(years: Ranges | None) -> ColumnElement[bool]:
+    """An article with no year is in every scope, as nothing says that it is not."""
+    return within(articles.c.year, years) | articles.c.year.is_(None)
+
+
+def of_issues(issues: Ranges | None) -> ColumnElement[bool]:
+    return within(articles.c.issue_number, issues)
+
+
+def given_in(crawl_id: int) -> ColumnElement[bool]:
+    """By a spider's own callbacks."""
+    return articles.c.key.in_(select(items.c.article_key).where(items.c.crawl_id == crawl_id))
 
 
 def of_crawl(crawl_id: int) -> ColumnElement[bool]:
@@ -118,14 +135,22 @@ class Articles:
             [row] = self._database.rows(_BY_KEY, key=key)
         return Stored(record_of(row), row.lost_fields or ())
 
-    def save(self, record: Record, run_id: int | None = None, clues: Clues = NO_CLUES) -> Saved:
+    def place_for(self, identity: Identity, title: str) -> Identity:
+        """The spare one, if the article is stored under it, or if another has taken the first."""
+        if not (spare := identity.spare):
+            return identity
+        titles = dict(self._database.rows(_TITLES, keys=packed([identity.key, spare.key])))
+        return spare if spare.key in titles or titles.get(identity.key, title) != title else identity
+
+    def save(
+        self, record: Record, identity: Identity, run_id: int | None = None, clues: Clues = NO_CLUES
+    ) -> Saved:
         """Adds the article, or corrects it, and indexes it for search. `record` comes from `complete`."""
-        identity = identify(record)
         values = _values(identity, record, clues)
         with self._database.transaction() as connection:
             twin = (
                 self._twin(identity.key, record, values["claimed_key"])
-                if identity.key.startswith("url:")
+                if identity.key.startswith(BY_ADDRESS)
                 else None
             )
             if twin and (clues.claimed_url or gives_way_to(identity.key, twin)):
@@ -137,7 +162,7 @@ class Articles:
                 index_article(connection, inserted[0][0], record)
                 return Saved.REPLACED if twin else Saved.NEW
             old = self.get(identity.key)
-            if not old or not is_news(record, old.record):
+            if not old or not is_news(identity.key, record, old.record):
                 return Saved.SAME
             # What reparse takes away, a better rule has; only a new fetch can show that the site did.
             had = [name for name in FIELDS if (run_id and old.record.get(name)) or name in old.lost_fields]
@@ -175,6 +200,28 @@ class Articles:
         """How many lines articles.jsonl should have, and the sum of their CRCs."""
         count, total = self._database.rows(select(func.count(), func.sum(articles.c.line_crc)))[0]
         return count, int(total or 0)
+
+    def has_stale_checksums(self) -> bool:
+        """Going by the article that was stored longest ago."""
+        oldest = select(*RECORD_COLUMNS, articles.c.line_crc).order_by(articles.c.stored_at).limit(1)
+        return any(
+            zlib.crc32(json_line(record_of(row))) != row.line_crc for row in self._database.rows(oldest)
+        )
+
+    def mend_checksums(self) -> None:
+        """A new field, or a change made in SQL, alters an article's line and not its CRC."""
+        query = select(*RECORD_COLUMNS, articles.c.key, articles.c.line_crc)
+        stale = [
+            {"of_key": row.key, "line_crc": crc}
+            for row in self._database.stream(query)
+            if (crc := zlib.crc32(json_line(record_of(row)))) != row.line_crc
+        ]
+        if stale:
+            with self._database.transaction() as connection:
+                connection.execute(update(articles).where(articles.c.key == bindparam("of_key")), stale)
+
+    def sites(self) -> set[str]:
+        return {site for (site,) in self._database.rows(select(articles.c.site).distinct())}
 
     def as_stored(self, *conditions: ColumnElement[bool]) -> Iterator[Record]:
         query: Select[Any] = select(*RECORD_COLUMNS).where(*conditions).order_by(articles.c.position)

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, bindparam, case, exists, func, select, upd
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.store.database import Database
+from moluch_crawler.store.dialects import among, packed
 from moluch_crawler.store.tables import State, Via, in_state, pages
 
 STRIKES_TO_GIVE_UP = 3
@@ -15,8 +16,8 @@ _BATCH = 20_000
 _ENDED = pages.c.state.not_in([State.QUEUED, State.LEASED, State.HELD])
 _LINKED_ISSUE = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK)
 
-Wants = Callable[[str, int | None, int, int | None], bool]
-"""Whether a page is in scope, by its site, issue, depth and year."""
+Wants = Callable[[str, int | None, int, int | None, str], bool]
+"""Whether a page is in scope, by its site, issue, depth, year and kind."""
 
 
 class Backlog:
@@ -32,7 +33,7 @@ class Backlog:
 
     def _move(self, which: ColumnElement[bool], wants: Wants, otherwise: State | None, **values: Any) -> None:
         """Queues those of the pages that are wanted, in bounded memory."""
-        chosen = select(*pages.c["id", "state", "site", "issue", "depth", "year"]).where(
+        chosen = select(*pages.c["id", "state", "site", "issue", "depth", "year", "kind"]).where(
             self._of_crawl, which
         )
         batch = chosen.where(pages.c.id > bindparam("after")).order_by(pages.c.id).limit(_BATCH)
@@ -83,6 +84,18 @@ class Backlog:
         listing = (pages.c.kind == Kind.ISSUE) & pages.c.state.in_([State.DONE, State.MISSING, State.SKIPPED])
         awaited = pages.c.listed & (pages.c.state == State.MISSING)
         self._requeue((pages.c.site == site) & pages.c.issue.in_(numbers) & (listing | awaited))
+
+    def requeue_listings(self) -> None:
+        """All of them, and the articles that they listed in vain."""
+        listing = (pages.c.kind == Kind.ISSUE) & pages.c.state.in_([State.DONE, State.MISSING])
+        self._requeue(listing | (pages.c.listed & (pages.c.state == State.MISSING)))
+
+    def retire_starts(self, but_not: Sequence[str]) -> None:
+        """A start request that the spider no longer yields, such as a mistyped one, must not fail it for ever."""
+        unread = (pages.c.kind == Kind.REQUEST) & (pages.c.via == Via.START) & (pages.c.state == State.FAILED)
+        retire = update(pages).where(self._of_crawl, unread, ~among(pages.c.key, "keys"))
+        values = {"state": State.SKIPPED, "reason": "the spider no longer starts with it"}
+        self._database.change(retire.values(values), keys=packed(but_not))
 
     def requeue_doubtful_issues(self, site: str, up_to: int) -> None:
         """A whole issue is too much to lose to one bad moment: those that were empty, or linked and not found."""

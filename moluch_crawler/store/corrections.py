@@ -17,18 +17,21 @@ from sqlalchemy import (
 )
 
 from moluch_crawler.addresses.base import Kind
-from moluch_crawler.exporters.jsonl import json_line
+from moluch_crawler.addresses.identity import BY_ADDRESS, BY_DOI
 from moluch_crawler.record import FULL_TEXT_FIELDS, Record
-from moluch_crawler.store.articles import RECORD_COLUMNS, complete, record_of
+from moluch_crawler.store.articles import RECORD_COLUMNS, complete, is_same_page, record_of
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import among, packed
-from moluch_crawler.store.tables import State, articles, pages
+from moluch_crawler.store.tables import State, articles, items, pages
+from moluch_crawler.values.json_text import json_line
 
-_LACKS_TEXT = articles.c.references.is_(None)
+_READ_BY_SPIDERS = select(items.c.article_key).where(items.c.article_key.is_not(None))
+_LACKS_TEXT = articles.c.references.is_(None) & articles.c.key.not_in(_READ_BY_SPIDERS)
 _BY_KEYS = select(*RECORD_COLUMNS, articles.c.key, articles.c.disagreements).where(
     among(articles.c.key, "keys")
 )
 _UPDATE = update(articles).where(articles.c.key == bindparam("of_key"))
+_GAVE_ANOTHER_KEY = (pages.c.article_key != pages.c.key) & (pages.c.kind != Kind.REQUEST)
 _REFUSED = (State.FAILED, State.GIVEN_UP, State.MISSING)
 
 
@@ -57,8 +60,7 @@ class Corrections:
         added = 0
         for row in self._database.rows(_BY_KEYS.where(_LACKS_TEXT), keys=packed(list(records))):
             old, new = record_of(row), records[row.key]
-            is_same_page = new["source"] == "moluch" or new["url"] == old["url"]
-            if is_same_page and (new["fetched_at"] or "") >= (old["fetched_at"] or ""):
+            if is_same_page(row.key, new, old) and (new["fetched_at"] or "") >= (old["fetched_at"] or ""):
                 text = {name: new.get(name) for name in FULL_TEXT_FIELDS}
                 crc = zlib.crc32(json_line(complete({**old, **text})))
                 added += self._database.change(_UPDATE, of_key=row.key, line_crc=crc, **text)
@@ -74,14 +76,14 @@ class Corrections:
 
     def addresses(self) -> Iterator[Any]:
         """(url, key, is_page): where each article was met that its address alone does not identify."""
-        met = select(pages.c.url, pages.c.article_key, true()).where(
-            pages.c.kind == Kind.PAGE, pages.c.article_key.is_not(None)
+        met = select(pages.c.url, pages.c.article_key, true()).where(_GAVE_ANOTHER_KEY)
+        named = select(articles.c.url, articles.c.key, false()).where(
+            articles.c.key.startswith(BY_DOI) | articles.c.key.startswith(BY_ADDRESS)
         )
-        named = select(articles.c.url, articles.c.key, false()).where(articles.c.source != "moluch")
         return self._database.stream(union_all(met, named))
 
     def dropped(self) -> Iterator[Any]:
-        """(key,): the journal's articles that were read well, and that a user's pipeline dropped."""
+        """(key,): the pages of journals' articles that were read well, and that a user's pipeline dropped."""
         return self._database.stream(
             select(pages.c.key).where(
                 pages.c.kind == Kind.ARTICLE, pages.c.state == State.DONE, pages.c.article_key.is_(None)
@@ -92,7 +94,7 @@ class Corrections:
         """Those that other rules may judge otherwise. `was_refused`: a page came, and gave no record."""
         came = pages.c.status.between(200, 299) | pages.c.rejected.is_not(None)
         refused = pages.c.kind.in_([Kind.ARTICLE, Kind.PAGE]) & pages.c.state.in_(_REFUSED) & came
-        read = (pages.c.kind == Kind.PAGE) & (pages.c.state == State.DONE)
+        read = ((pages.c.kind == Kind.PAGE) | _GAVE_ANOTHER_KEY) & (pages.c.state == State.DONE)
         query = select(*pages.c["id", "url", "article_key", "ended_at"], refused.label("was_refused"))
         return self._database.rows(
             query.where(refused | read, pages.c.id > after_id).order_by(pages.c.id).limit(limit)

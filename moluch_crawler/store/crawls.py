@@ -4,13 +4,14 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import func, insert, select, update
 
-from moluch_crawler.clock import utc_now
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now, take_turns
 from moluch_crawler.store.tables import crawls, runs
+from moluch_crawler.values.clock import utc_now
 
 LEASE_SECONDS = 30
 """How long after its last sign of life a worker's pages go to the others."""
@@ -23,6 +24,15 @@ class Phase(StrEnum):
     FINISHED = "finished"
 
 
+class Mode(StrEnum):
+    """What a run does to its crawl."""
+
+    STARTS = "starts"
+    RESUMES = "resumes"
+    UPDATES = "updates"
+    REFRESHES = "refreshes"
+
+
 @dataclass(slots=True)
 class Crawl:
     id: int
@@ -32,7 +42,7 @@ class Crawl:
 
 
 def find_or_add_crawl(
-    database: Database, spider: str, start_keys: Sequence[str], urls: Sequence[str]
+    database: Database, spider: str, start_keys: Sequence[str], urls: Sequence[str], source: Mapping[str, Any]
 ) -> Crawl:
     """Other workers wait from here to the end of the caller's transaction."""
     key = hashlib.sha256("\n".join([spider, *sorted(start_keys)]).encode()).hexdigest()
@@ -40,6 +50,7 @@ def find_or_add_crawl(
         take_turns(connection, _ENROLMENT_LOCK)
         if row := connection.execute(select(crawls).where(crawls.c.key == key)).first():
             take_turns(connection, row.id)
+            connection.execute(update(crawls).where(crawls.c.id == row.id).values(source=source))
             return Crawl(row.id, Phase(row.phase), row.ranking)
         values = {
             "key": key,
@@ -47,9 +58,16 @@ def find_or_add_crawl(
             "start_urls": list(urls),
             "ranking": "",
             "phase": Phase.UNFINISHED,
+            "source": source,
         }
         crawl_id = connection.execute(insert(crawls).returning(crawls.c.id), values).scalar_one()
         return Crawl(crawl_id, Phase.UNFINISHED, "", is_new=True)
+
+
+def declarations(database: Database) -> list[tuple[str, Any]]:
+    """Each crawl's spider, and the declaration of its source. The crawl that ran last comes last."""
+    last_run = select(func.max(runs.c.id)).where(runs.c.crawl_id == crawls.c.id).scalar_subquery()
+    return [tuple(row) for row in database.rows(select(crawls.c.spider, crawls.c.source).order_by(last_run))]
 
 
 def save_crawl(database: Database, crawl: Crawl) -> None:

@@ -9,6 +9,7 @@ from moluch_crawler.store.dialects import upsert
 from moluch_crawler.store.tables import facts
 
 FULL_TEXT = "full_text"
+SELECTORS = "selectors"
 ACCEPTED_DRIFT = "accepted_drift"
 
 

@@ -1,17 +1,18 @@
 """One crawl's queue and visited set. Few verbs: add, lease, end, release."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Select, bindparam, exists, func, insert, select, update
+from sqlalchemy import BigInteger, Select, Text, bindparam, cast, exists, func, insert, select, update
 
 from moluch_crawler.addresses.base import Address, Kind
-from moluch_crawler.clock import tick
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now, among, packed, take_turns
 from moluch_crawler.store.pages import Ending, Known, Page, Target, amendment
 from moluch_crawler.store.tables import State, Via, in_state, pages, runs
+from moluch_crawler.values.clock import tick
 
 _HEAD_WINDOW = 32
 """How far past a busy site's pages a lease looks in the one queue, before it goes site by site."""
@@ -32,12 +33,14 @@ class _Queued(NamedTuple):
     reason: str | None
     etag: str | None
     last_modified: str | None
+    listing: str | None
+    request: str | None
 
 
 _OF_CRAWL = pages.c.crawl_id == bindparam("crawl")
 _KNOWN = select(*pages.c[Known._fields]).where(_OF_CRAWL, among(pages.c.key, "keys"))
 _HEAD = (
-    select(*pages.c[_Queued._fields])
+    select(*pages.c[_Queued._fields[:-1]], cast(pages.c.request, Text))
     .where(_OF_CRAWL, in_state(State.QUEUED))
     .order_by(pages.c.rank, pages.c.id)
     .limit(bindparam("limit"))
@@ -114,6 +117,24 @@ class Frontier:
             if new_rows:
                 self._database.quickly(_INSERT, *new_rows)
         return queued
+
+    def ask_again(self, target: Target, ended_before: int, *, even_if_read: bool) -> int:
+        """Queues a known page with the target's request, unless it has ended since then. Returns 1 if it did."""
+        states = pages.c.state.not_in([State.QUEUED, State.LEASED, State.HELD, State.GIVEN_UP])
+        statement = update(pages).where(
+            _OF_CRAWL,
+            pages.c.key == target.address.key,
+            pages.c.ended_at < ended_before,
+            states if even_if_read else pages.c.state.in_([State.MISSING, State.FAILED]),
+        )
+        state = State.QUEUED if target.wanted else State.HELD
+        values = {
+            "url": target.address.url,
+            "request": target.request,
+            "rank": target.rank,
+            "depth": target.depth,
+        }
+        return self._database.change(statement.values(state=state, **values), crawl=self._crawl_id)
 
     def add_alias(self, address: Address, of_key: str, depth: int) -> None:
         """Records that another page's fetch has read this one too."""
@@ -222,11 +243,13 @@ class Frontier:
             "strikes": 0,
             "found_at": found_at,
             "title": target.anchor,
+            "listing": address.listing,
+            "request": target.request,
         }
 
 
 def _page_of(row: _Queued) -> Page:
-    address = Address(row.url, row.key, row.site, Kind(row.kind), row.issue)
+    address = Address(row.url, row.key, row.site, Kind(row.kind), row.issue, row.listing)
     has_failed = row.reason is not None
     return Page(
         row.id,
@@ -239,4 +262,5 @@ def _page_of(row: _Queued) -> Page:
         has_failed,
         row.etag,
         row.last_modified,
+        row.request and json.loads(row.request),
     )

@@ -1,4 +1,4 @@
-"""The journal's articles in the order in which they were stored, for the drift alarm."""
+"""A journal's articles in the order in which they were stored, for the drift alarm."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -17,26 +17,18 @@ def is_filled(field: str) -> ColumnElement[bool]:
     return cast(column, Text) != "[]" if field in LIST_FIELDS else column.is_not(None)
 
 
-def _of_journal(site: str) -> ColumnElement[bool]:
-    return (articles.c.site == site) & (articles.c.source == "moluch")
-
-
-def latest(database: Database, site: str, fields: tuple[str, ...]) -> list[Any]:
+def latest(database: Database, ours: ColumnElement[bool], fields: tuple[str, ...]) -> list[Any]:
     """Newest first. The column `has_FIELD` says whether that field is filled."""
     filled = [is_filled(field).label(f"has_{field}") for field in fields]
-    query = select(*articles.c["url", "year", "run_id", "disagreements"], *filled).where(_of_journal(site))
+    query = select(*articles.c["url", "year", "run_id", "disagreements"], *filled).where(ours)
     return database.rows(query.order_by(articles.c.stored_at.desc()).limit(_FARTHEST))
 
 
-def losses(database: Database, site: str) -> Iterator[Any]:
+def losses(database: Database, ours: ColumnElement[bool]) -> Iterator[Any]:
     """Articles that were read again, and gave fewer fields than before."""
-    query = select(articles.c.url, articles.c.lost_fields).where(
-        _of_journal(site), articles.c.lost_fields.is_not(None)
-    )
+    query = select(articles.c.url, articles.c.lost_fields).where(ours, articles.c.lost_fields.is_not(None))
     return database.stream(query)
 
 
-def ever_filled(database: Database, site: str, field: str) -> bool:
-    return (
-        database.scalar(select(articles.c.id).where(_of_journal(site), is_filled(field)).limit(1)) is not None
-    )
+def ever_filled(database: Database, ours: ColumnElement[bool], field: str) -> bool:
+    return database.scalar(select(articles.c.id).where(ours, is_filled(field)).limit(1)) is not None

@@ -1,9 +1,9 @@
-"""What is known of the journal's issues: their years, which exist, and how complete each is."""
+"""What is known of a journal's issues: their years, which exist, and how complete each is."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import case, distinct, exists, func, select
+from sqlalchemy import ColumnElement, case, distinct, exists, func, select, true
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.store.database import Database
@@ -17,16 +17,20 @@ FARTHEST_ANNOUNCED = 10
 @dataclass(frozen=True, slots=True)
 class Completeness:
     site: str
-    issue: int
+    issue: int | None
+    listing: str | None
+    """Its page, where issues have no running numbers."""
     listed: int
     stored: int
     """Of those listed."""
     waiting: int
     """Listed, and not yet fetched or out of scope."""
+    dropped: int
+    """Read well, and dropped by a user's pipeline."""
 
     @property
-    def lacking(self) -> int:
-        return self.listed - self.stored - self.waiting
+    def is_incomplete(self) -> bool:
+        return not self.listed or self.stored + self.waiting + self.dropped < self.listed
 
 
 def years(database: Database) -> dict[tuple[str, int], int]:
@@ -76,24 +80,35 @@ def completeness(database: Database, crawl_id: int | None = None) -> list[Comple
     is_stored = exists().where(articles.c.key == func.coalesce(pages.c.article_key, pages.c.key)) | (
         pages.c.state == State.ALIAS
     )
-    is_read = (pages.c.kind == Kind.ISSUE) & (pages.c.state == State.DONE)
+    is_done = pages.c.state == State.DONE
+    # A declared listing's articles may all stand on others too, so only its own reason says that it has none.
+    is_read = (
+        (pages.c.kind == Kind.ISSUE) & is_done & (pages.c.listing.is_(None) | pages.c.reason.is_not(None))
+    )
+    issue = pages.c["site", "issue", "listing"]
+
+    def count(condition: ColumnElement[bool]) -> ColumnElement[int]:
+        return func.count(distinct(case((pages.c.listed & condition, pages.c.key))))
+
     query = (
         select(
-            pages.c.site,
-            pages.c.issue,
-            func.count(distinct(case((pages.c.listed, pages.c.key)))),
-            func.count(distinct(case((pages.c.listed & is_stored, pages.c.key)))),
-            func.count(
-                distinct(case((pages.c.listed & pages.c.state.in_(_UNREAD) & ~is_stored, pages.c.key)))
-            ),
+            *issue,
+            count(true()),
+            count(is_stored),
+            count(pages.c.state.in_(_UNREAD) & ~is_stored),
+            count(is_done & ~is_stored),
         )
         .where(pages.c.listed | is_read)
-        .group_by(pages.c.site, pages.c.issue)
-        .order_by(pages.c.site, pages.c.issue)
+        .group_by(*issue)
+        .order_by(*issue)
     )
     if crawl_id is not None:
         query = query.where(pages.c.crawl_id == crawl_id)
     accounts = [Completeness(*row) for row in database.rows(query)]
     # An empty page far past the last issue, such as /archive/2018/, is a year's and not an issue's.
-    last = {each.site: each.issue for each in accounts if each.listed}
-    return [each for each in accounts if each.issue <= last.get(each.site, each.issue) + FARTHEST_ANNOUNCED]
+    last = {each.site: each.issue or 0 for each in accounts if each.listed and not each.listing}
+    return [
+        each
+        for each in accounts
+        if each.listing or each.site not in last or (each.issue or 0) <= last[each.site] + FARTHEST_ANNOUNCED
+    ]

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.location import Location
 

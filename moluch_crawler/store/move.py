@@ -8,13 +8,13 @@ from sqlalchemy import Table, TableClause, exists, func, insert, select, table, 
 
 from moluch_crawler.addresses.base import bounded
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.folder import DataFolder
-from moluch_crawler.progress_bar import track
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.location import Location
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.search import index_article
 from moluch_crawler.store.tables import articles, metadata, runs
+from moluch_crawler.terminal.progress_bar import track
 
 _BATCH = 200
 _KEY_COLUMNS = ("key", "position", "article_key", "claimed_key")

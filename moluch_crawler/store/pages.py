@@ -22,6 +22,8 @@ class Target:
     anchor: str | None = None
     rank: float = 0.0
     wanted: bool = True
+    request: Any = None
+    """As JSON, if it is more than an address."""
 
 
 @dataclass(slots=True, eq=False)
@@ -38,6 +40,7 @@ class Page:
     has_failed_before: bool
     etag: str | None
     last_modified: str | None
+    request: Any = None
 
 
 @dataclass(slots=True)
@@ -76,7 +79,7 @@ def amendment(row: Known, target: Target, is_stack: bool) -> dict[str, Any]:
     # A link knows the address better than a guess did, and the issue's own page better than a stale link.
     is_better = via in (Via.GUESS, Via.PROBE) or (target.listed and not listed)
     if is_better:
-        changes |= {"listed": target.listed, "issue": target.address.issue}
+        changes |= {"listed": target.listed, "issue": target.address.issue, "listing": target.address.listing}
         if via != Via.START:
             changes["via"] = Via.LINK
         if state in _WAITING + _NOT_FOUND:

@@ -7,7 +7,6 @@ from typing import Self
 
 from sqlalchemy import ColumnElement, Integer, bindparam, false, func, select
 
-from moluch_crawler.ranges import Ranges
 from moluch_crawler.record import Record
 from moluch_crawler.search.filters import Author, section_named, sections_with
 from moluch_crawler.search.query import Pattern, Query
@@ -16,6 +15,7 @@ from moluch_crawler.store.articles import RECORD_COLUMNS, Articles, record_of, w
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.search import best_ids, matching_ids
 from moluch_crawler.store.tables import articles
+from moluch_crawler.values.ranges import Ranges
 
 _BATCH = 200
 

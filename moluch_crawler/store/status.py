@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import reduce
 from operator import add
@@ -10,11 +10,13 @@ from typing import Any
 
 from sqlalchemy import case, func, select
 
+from moluch_crawler.addresses.base import Kind
 from moluch_crawler.record import ALL_FIELDS, FIELDS
 from moluch_crawler.store import facts, issues
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now
 from moluch_crawler.store.history import is_filled
+from moluch_crawler.store.items import Items
 from moluch_crawler.store.tables import State, articles, crawls, pages, runs
 
 _LAST_RUNS = 20
@@ -32,13 +34,16 @@ class YearStatus:
 @dataclass(frozen=True, slots=True)
 class IncompleteIssue:
     site: str
-    issue: int
+    issue: int | None
+    """None only for a declared journal's listing whose address has no one number."""
     year: int | None
     listed: int
     """The articles that the issue's page links to. An issue that lists none is incomplete too."""
     stored: int
     waiting: int
     """Not yet fetched, or outside the years asked for. These alone make no issue incomplete."""
+    listing: str | None = None
+    """The page, where issues have no running numbers."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +55,10 @@ class CrawlStatus:
     """unfinished, refreshing or finished."""
     pages: dict[str, int]
     """How many pages are in each state, for every state."""
+    has_issues: bool = False
+    """Whether it is a journal's, whose listings say what it should hold."""
+    items: int = 0
+    """Those of a spider's own that are no articles."""
 
 
 class Trouble(StrEnum):
@@ -104,6 +113,8 @@ class Status:
     problems: list[ProblemPage]
     runs: list[RunStatus]
     """The last twenty, newest first."""
+    selectors: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each site, those that a file has given."""
 
 
 def read_status(database: Database) -> Status:
@@ -113,24 +124,25 @@ def read_status(database: Database) -> Status:
         database=str(database.location),
         articles=sum(year.articles for year in years),
         years=years,
-        filled={field: sum(year.filled[field] for year in years) for field in fields},
+        filled={name: sum(year.filled[name] for year in years) for name in fields},
         incomplete_issues=_incomplete_issues(database),
         crawls=_crawls(database),
         problems=_problems(database),
         runs=_runs(database),
+        selectors=facts.recall(database, facts.SELECTORS) or {},
     )
 
 
 def _years(database: Database, fields: tuple[str, ...]) -> list[YearStatus]:
     # One number for an article's filled fields. The OFFSET keeps SQLite from sorting the fields themselves.
-    bits = reduce(add, (case((is_filled(field), 1 << at), else_=0) for at, field in enumerate(fields)))
+    bits = reduce(add, (case((is_filled(name), 1 << at), else_=0) for at, name in enumerate(fields)))
     each = select(articles.c.year, bits.label("bits")).offset(0).subquery()
     totals: Counter[int | None] = Counter()
     filled: dict[int | None, dict[str, int]] = defaultdict(lambda: dict.fromkeys(fields, 0))
     for year, pattern, count in database.rows(select(each, func.count()).group_by(*each.c)):
         totals[year] += count
-        for at, field in enumerate(fields):
-            filled[year][field] += count * (pattern >> at & 1)
+        for at, name in enumerate(fields):
+            filled[year][name] += count * (pattern >> at & 1)
     in_order = sorted(totals, key=lambda year: (year is None, year))
     return [YearStatus(year, totals[year], filled[year]) for year in in_order]
 
@@ -141,26 +153,34 @@ def _incomplete_issues(database: Database) -> list[IncompleteIssue]:
         IncompleteIssue(
             each.site,
             each.issue,
-            year_of.get((each.site, each.issue)),
+            None if each.listing else year_of.get((each.site, each.issue or 0)),
             each.listed,
             each.stored,
             each.waiting,
+            each.listing,
         )
         for each in issues.completeness(database)
-        if each.lacking or not each.listed
+        if each.is_incomplete
     ]
 
 
 def _crawls(database: Database) -> list[CrawlStatus]:
-    tally = select(pages.c.crawl_id, pages.c.state, func.count()).group_by(pages.c.crawl_id, pages.c.state)
-    counts = {(crawl_id, state): count for crawl_id, state, count in database.rows(tally)}
+    counts: Counter[tuple[int, str]] = Counter()
+    journals = set()
+    grouping = pages.c["crawl_id", "state", "kind"]
+    for crawl_id, state, kind, count in database.rows(select(*grouping, func.count()).group_by(*grouping)):
+        counts[crawl_id, state] += count
+        if kind not in (Kind.PAGE, Kind.REQUEST):
+            journals.add(crawl_id)
     return [
         CrawlStatus(
             row.id,
             row.spider,
             [_masked(url) for url in row.start_urls],
             row.phase,
-            {state.value: counts.get((row.id, state.value), 0) for state in State},
+            {state.value: counts[row.id, state.value] for state in State},
+            row.id in journals,
+            Items(database, row.id, 0).count(),
         )
         for row in database.rows(select(crawls).order_by(crawls.c.id))
     ]

@@ -1,6 +1,7 @@
 """The tables as they are today. `migrations/` makes them, and a test holds the two together."""
 
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import (
     JSON,
@@ -16,6 +17,8 @@ from sqlalchemy import (
     Text,
     literal_column,
 )
+
+from moluch_crawler.record import FIELDS, FULL_TEXT_FIELDS, INTEGER_FIELDS, LIST_FIELDS, NULLABLE_FIELDS
 
 
 class State(StrEnum):
@@ -67,6 +70,7 @@ crawls = Table(
     Column("start_urls", _Json, nullable=False),
     Column("ranking", Text, nullable=False),  # the order and topic that the queue is ranked by
     Column("phase", Text, nullable=False),  # unfinished, refreshing or finished
+    Column("source", _Json),  # the declaration of its source
 )
 
 runs = Table(
@@ -115,6 +119,8 @@ pages = Table(
     Column("title", Text),  # until it is fetched, the text of the link to it
     Column("reason", Text),
     Column("rejected", _Json),  # the item that failed validation
+    Column("listing", _Key),  # where issues have no running numbers: the listing that it is, or stands on
+    Column("request", _Json),  # a request that is more than its address
     Index("pages_by_key", "crawl_id", "key", unique=True),
 )
 
@@ -146,6 +152,23 @@ visits = Table(
     Index("visits_by_page", "crawl_id", "page_key"),
 )
 
+items = Table(
+    "items",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("crawl_id", Integer, nullable=False),
+    Column("page_id", BigInteger, nullable=False),  # 0 for those of the spider's start()
+    Column("position", Integer, nullable=False),
+    Column("digest", _Key, nullable=False),
+    Column("run_id", Integer, nullable=False),  # the run in which the crawl first gave such an item
+    Column("given_at", BigInteger, nullable=False),  # when its page last gave it, in microseconds since 1970
+    Column("is_current", Boolean, nullable=False),  # false once its page has been read without it
+    Column("article_key", _Key),  # of an article, whose fields are in `articles`
+    Column("item", _Json),
+    Index("items_by_page", "crawl_id", "page_id", "position"),
+    Index("items_by_digest", "crawl_id", "digest"),
+)
+
 issues = Table(
     "issues",
     metadata,
@@ -162,6 +185,12 @@ hosts = Table(
     Column("paused_until", Double, nullable=False),
 )
 
+
+def _column_of(field: str) -> Column[Any]:
+    kind: Any = _Json if field in LIST_FIELDS else Integer if field in INTEGER_FIELDS else Text
+    return Column(field, kind, nullable=field in NULLABLE_FIELDS)
+
+
 articles = Table(
     "articles",
     metadata,
@@ -176,34 +205,12 @@ articles = Table(
     Column("disagreements", _Json),  # fields that the citation line contradicts
     Column("claimed_key", _Key),  # where its page's unproven rel=canonical points
     Column("lost_fields", _Json),  # fields that an earlier version of the page gave
-    Column("url", Text, nullable=False),
-    Column("title", Text, nullable=False),
-    Column("authors", _Json, nullable=False),
-    Column("section", Text),
-    Column("year", Integer, index=True),
-    Column("source", Text, nullable=False),
-    Column("keywords", _Json, nullable=False),
-    Column("supervisors", _Json, nullable=False),
-    Column("author_ids", _Json, nullable=False),
-    Column("auto_terms", _Json, nullable=False),
-    Column("keywords_en", _Json, nullable=False),
-    Column("journal", Text),
-    Column("issue", Text),
-    Column("number", Text),
-    Column("volume", Text),
-    Column("pages", Text),
-    Column("published", Text),
-    Column("doi", Text),
-    Column("language", Text),
-    Column("fetched_at", Text),
-    Column("citation", Text),
-    Column("abstract", Text),
-    Column("abstract_en", Text),
+    *map(_column_of, FIELDS),
     Column("extra", _Json),  # fields that a user's own pipeline added
-    # Last, because SQLite reads a row from its start.
-    Column("references", _Json),  # null unless the page was read with full_text
-    Column("text", Text),
+    # Last, because SQLite reads a row from its start. `references` is null unless it was read with full_text.
+    *map(_column_of, FULL_TEXT_FIELDS),
 )
 
+Index("ix_articles_year", articles.c.year)
 _CLAIMS = articles.c.claimed_key.is_not(None)
 Index("articles_by_claim", articles.c.claimed_key, sqlite_where=_CLAIMS, postgresql_where=_CLAIMS)

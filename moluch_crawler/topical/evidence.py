@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TypedDict
 
-from moluch_crawler.stemming import stems
+from moluch_crawler.text.stemming import stems
 from moluch_crawler.topical.stopwords import STOP_STEMS
 
 MAX_TEXT_CHARACTERS = 12_000

@@ -1,6 +1,6 @@
 """Words that say nothing of a subject. A crawl's first few pages are too few for IDF to tell them."""
 
-from moluch_crawler.stemming import stems
+from moluch_crawler.text.stemming import stems
 
 _ENGLISH = """
 a about after again against all also although among an and another any are as at be because been before being

@@ -1,6 +1,7 @@
 """Writes responses as WARC records, each a gzip member of its own, and mends a file that a kill tore."""
 
 import mmap
+import re
 import secrets
 import time
 import zlib
@@ -14,7 +15,8 @@ from typing import Any, Self
 from warcio import StatusAndHeaders, WARCWriter
 
 from moluch_crawler import __version__
-from moluch_crawler.atomic import explaining_errors
+from moluch_crawler.files.atomic import explaining_errors
+from moluch_crawler.warc.info import RunInfo
 
 MAX_FILE_BYTES = 10**9
 """The size that the WARC standard recommends."""
@@ -46,14 +48,13 @@ class _ExactHeaders(StatusAndHeaders):  # type: ignore[misc]
 class WarcWriter:
     """Opens its first file with its first record, and never adds to another run's."""
 
-    def __init__(self, folder: Path, *, spider: str, full_text: bool, years: str | None = None) -> None:
+    def __init__(self, folder: Path, info: RunInfo) -> None:
         self._folder = folder
         self._info = {
             "software": f"moluch-crawler/{__version__}",
             "format": "WARC File Format 1.1",
-            "spider": spider,
-            "full-text": str(int(full_text)),
-        } | ({"years": years} if years else {})
+        } | info.as_fields()
+        spider = re.sub(r"[^\w.-]", "_", info.spider)[:60]
         self._name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{spider}-{secrets.token_hex(3)}"
         self._files = 0
         self._file: FileIO | None = None

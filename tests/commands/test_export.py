@@ -5,7 +5,7 @@ import json
 import openpyxl
 import pytest
 
-from moluch_crawler.exporters.formats import FORMATS
+from moluch_crawler.files.formats import FORMATS
 from moluch_crawler.store import facts
 from moluch_crawler.store.database import Database
 from tests.support.collections import article, command, numbers, store

@@ -51,7 +51,7 @@ def test_after_a_crawl_that_lost_a_page(tmp_path, capsys):
 def troubled(database_address):
     store(database_address, [article(1, year=2016, keywords=["лес"]), article(2)])
     with Database(database_address) as database:
-        crawl = find_or_add_crawl(database, "moluch", ["start"], [START])
+        crawl = find_or_add_crawl(database, "moluch", ["start"], [START], {"name": "moluch", "sites": []})
         RunRow(database, crawl.id, "starts", {"start_url": START}).end("failed", f"{START} is down", 1, 0)
         RunRow(database, crawl.id, "resumes", {})
         database.change(runs.update().values(alive_until=1))

@@ -10,9 +10,9 @@ from scrapy.settings import Settings
 
 from moluch_crawler.compare import command
 from moluch_crawler.compare.command import Options, compare
+from moluch_crawler.crawl.control import Control
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.replica import Response, faults, serve
-from moluch_crawler.run import Run
 from tests.support.commands import wait_until
 from tests.support.sites import redirect, site_of_pages
 from tests.web.crawling import asked, page
@@ -80,9 +80,9 @@ def test_nothing_is_asked_twice_and_only_the_site_is_waited_for(run, tmp_path, m
         "/error": Response(503),
         "/file": Response(200, b"x", {"Content-Type": "image/png"}),
     }
-    waits, sleep = [], Run.sleep
+    waits, sleep = [], Control.sleep
     monkeypatch.setattr(
-        Run, "sleep", lambda run, time: (waits.append(run.arguments.order), sleep(run, time))[1]
+        Control, "sleep", lambda run, time: (waits.append(run.job.arguments.order), sleep(run, time))[1]
     )
     (tmp_path / "labels").write_text("/new", encoding="utf-8")
     with serve(site_of_pages(pages)) as server:

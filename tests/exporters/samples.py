@@ -1,7 +1,7 @@
 """Invented records, and a short way to export them."""
 
 from moluch_crawler.exporters.files import write_file
-from moluch_crawler.exporters.formats import format_for
+from moluch_crawler.files.formats import format_for
 from moluch_crawler.record import FIELDS, LIST_FIELDS
 
 HOSTILE_TITLES = [

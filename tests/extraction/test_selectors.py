@@ -1,6 +1,5 @@
 import json
 import pickle
-from importlib.resources import files
 
 import fastjsonschema
 import pytest
@@ -13,6 +12,7 @@ from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
 from moluch_crawler.record import ALL_FIELDS
+from moluch_crawler.values.schema import SCHEMA
 from tests.support.shared import SHARED, needs_shared
 
 URL = "http://127.0.0.1/paper.php?n=1"
@@ -20,9 +20,7 @@ PAGE = "<div class=heading>Сток рек</div><i class=name>Зуев, А. Б.<
 BASIC = {"title": "div.heading", "authors": "i.name"}
 CITATION = "<p>Зуев А. Б. Сток рек // Молодой ученый. — 2025. — № 9 (560). — С. 7-9.</p>"
 SELECTABLE = [field for field in ALL_FIELDS if field not in ("url", "source", "fetched_at")]
-validate = fastjsonschema.compile(
-    json.loads((files("moluch_crawler") / "article.schema.json").read_text("utf-8"))
-)
+validate = fastjsonschema.compile(SCHEMA)
 
 
 def read(html, rules=publishers, **selectors):

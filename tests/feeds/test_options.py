@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from moluch_crawler.exporters.formats import FEED_EXPORTERS
+from moluch_crawler.files.formats import FEED_EXPORTERS
 from moluch_crawler.record import FIELDS
 from moluch_crawler.replica import Journal, serve
 from tests.support.commands import Workspace, comparable, read_jsonl

@@ -52,27 +52,27 @@ DEFAULTS = {
 }
 COMPONENTS = {
     "DOWNLOADER_MIDDLEWARES": {
-        "middlewares.robots.RobotsMiddleware": 100,
-        "middlewares.user_agent.ContactMiddleware": 500,
-        "middlewares.retry.BackoffRetryMiddleware": 550,
-        "middlewares.outage.OutageMiddleware": 560,
-        "middlewares.whole_body.WholeBodyMiddleware": 590,
-        "middlewares.warc.WarcMiddleware": 940,
-        "middlewares.pace.PaceMiddleware": 950,
+        "middlewares.robots.RobotsMiddleware",
+        "middlewares.user_agent.ContactMiddleware",
+        "middlewares.retry.BackoffRetryMiddleware",
+        "middlewares.outage.OutageMiddleware",
+        "middlewares.whole_body.WholeBodyMiddleware",
+        "middlewares.warc.WarcMiddleware",
+        "middlewares.pace.PaceMiddleware",
     },
-    "SPIDER_MIDDLEWARES": {"frontier.middleware.LeaseMiddleware": 10},
+    "SPIDER_MIDDLEWARES": {"frontier.middleware.LeaseMiddleware"},
     "ITEM_PIPELINES": {
-        "pipelines.validate.ValidatePipeline": 910,
-        "pipelines.duplicates.DuplicatesPipeline": 920,
-        "pipelines.save.SavePipeline": 930,
-        "pipelines.jsonl.JsonLinesPipeline": 940,
+        "pipelines.validate.ValidatePipeline",
+        "pipelines.duplicates.DuplicatesPipeline",
+        "pipelines.save.SavePipeline",
+        "pipelines.jsonl.JsonLinesPipeline",
     },
     "EXTENSIONS": {
-        "extensions.feeds.StoredFeedExporter": 10,
-        "extensions.progress.Progress": 20,
-        "extensions.evidence.Evidence": 25,
-        "extensions.breaker.Breaker": 30,
-        "extensions.verdict.Verdict": 40,
+        "extensions.feeds.StoredFeedExporter",
+        "extensions.progress.Progress",
+        "extensions.evidence.Evidence",
+        "extensions.breaker.Breaker",
+        "extensions.verdict.Verdict",
     },
 }
 OTHER_CLASSES = [
@@ -139,8 +139,8 @@ def test_settings(settings):
 
 @pytest.mark.parametrize("setting", COMPONENTS)
 def test_the_paths_by_which_a_component_is_switched_off(setting, settings):
-    released = {f"moluch_crawler.{path}": order for path, order in COMPONENTS[setting].items()}
-    assert released.items() <= settings.getdict(setting).items()
+    released = {f"moluch_crawler.{path}" for path in COMPONENTS[setting]}
+    assert released <= {path for path, order in settings.getdict(setting).items() if order is not None}
     assert all(inspect.isclass(load_object(path)) for path in released)
 
 

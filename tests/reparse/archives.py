@@ -5,7 +5,7 @@ from itertools import count
 
 from sqlalchemy import insert, select
 
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.record import Clues
 from moluch_crawler.replica import Journal
 from moluch_crawler.replica.messages import Request
@@ -13,7 +13,9 @@ from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.tables import pages
+from moluch_crawler.warc.info import RunInfo
 from moluch_crawler.warc.writer import Exchange, WarcWriter
+from tests.support.collections import save
 from tests.support.commands import read_jsonl
 
 SITE = "http://127.0.0.1"
@@ -49,7 +51,7 @@ class Archive:
         """One more file, whose name sorts after those before."""
         drafts = self.folder.path / "drafts"
         self.folder.warc_folder.mkdir(parents=True, exist_ok=True)
-        with WarcWriter(drafts, spider=spider, full_text=full_text, years=years) as writer:
+        with WarcWriter(drafts, RunInfo(spider=spider, full_text=full_text, years=years)) as writer:
             for exchange in exchanges:
                 writer.write(exchange)
         (draft,) = drafts.iterdir()
@@ -62,7 +64,7 @@ class Archive:
 
     def store_record(self, record, disagreements=()):
         with open_for_writing(self.folder) as database:
-            Articles(database).save(complete(record), clues=Clues(tuple(disagreements)))
+            save(Articles(database), complete(record), clues=Clues(tuple(disagreements)))
         return complete(record)
 
     def add_page(self, url, state, key=None, kind="article", **values):

@@ -1,6 +1,6 @@
 import pytest
 
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
 from tests.reparse.archives import Archive
 
 

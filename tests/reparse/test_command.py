@@ -6,7 +6,7 @@ import pytest
 from warcio.archiveiterator import ArchiveIterator
 
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.reparse.collection import reparse
 from moluch_crawler.replica import BYTE_VARIANTS, Journal, faults, serve
 from moluch_crawler.replica.messages import Wire

@@ -1,6 +1,7 @@
-from moluch_crawler.articles_file import ArticlesFile
+from moluch_crawler.harvest.articles_file import ArticlesFile
 from moluch_crawler.reparse import Filled, fill_full_text, sources
 from moluch_crawler.reparse.collection import reparse
+from moluch_crawler.sources.contract import Options
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.tables import pages
@@ -9,7 +10,7 @@ from tests.reparse.archives import SITE, day
 
 def fill(archive):
     with open_for_writing(archive.folder) as database:
-        return fill_full_text(database, archive.folder)
+        return fill_full_text(database, archive.folder, Options())
 
 
 def test_it_fills_the_text_alone_and_queues_the_pages_that_it_cannot(archive):

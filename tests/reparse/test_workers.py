@@ -6,7 +6,7 @@ import zipfile
 import psutil
 import pytest
 
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.reparse import sources
 from moluch_crawler.reparse.collection import reparse
 from tests.reparse.archives import SITE, Archive, answer
@@ -17,11 +17,11 @@ from tests.support.shared import ROOT
 FROM_A_ZIP = """
 import sys, time
 sys.path.insert(0, sys.argv[1])
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.reparse import sources
-sources.SPAN_BYTES, sources._cores = 500, lambda: 2
+sources.SPAN_BYTES, sources.cores = 500, lambda: 2
 files = sources.warc_files(DataFolder.at(sys.argv[2]).warc_folder)
-batches = sources.read_all(files, full_text=False, max_body_bytes=0)
+batches = sources.read_all(files, sources.Registry({}), sources.Options(), 0)
 first = next(batch for batch in batches if batch.readings)
 print(".egg" in sources.__file__, first.readings[0].key, flush=True)
 time.sleep(120)
@@ -48,7 +48,7 @@ def test_workers_give_what_one_process_would(archive, monkeypatch, capsys):
     file.write_bytes(file.read_bytes() + bytes(5_000) + tail.read_bytes() + b"\x1f\x8b\x08\x00")
     tail.unlink()
     monkeypatch.setattr(sources, "SPAN_BYTES", 1_000)
-    monkeypatch.setattr(sources, "_cores", lambda: 2)
+    monkeypatch.setattr(sources, "cores", lambda: 2)
 
     summary = reparse(archive.folder)
 
@@ -63,7 +63,7 @@ def test_where_no_worker_can_start_one_process_does_it_all(archive, monkeypatch,
 
     archive.write(*(archive.page(each, 1) for each in archive.ids))
     monkeypatch.setattr(sources, "SPAN_BYTES", 500)
-    monkeypatch.setattr(sources, "_cores", lambda: 2)
+    monkeypatch.setattr(sources, "cores", lambda: 2)
     monkeypatch.setattr(sources, "ProcessPoolExecutor", no_semaphores)
     assert reparse(archive.folder).new == len(archive.ids)
     assert "alone" in capsys.readouterr().err

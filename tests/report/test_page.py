@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.report import write_report
 from moluch_crawler.store.database import Database, NoCollection
 from tests.report.samples import SITE, add_articles, add_crawl

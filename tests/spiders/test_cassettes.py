@@ -5,8 +5,8 @@ from scrapy import Request
 from scrapy.http import HtmlResponse
 
 from moluch_crawler.items import ArticleItem
+from moluch_crawler.sources.reading import PageFailed, PageMissing
 from moluch_crawler.spiders.moluch import MoluchSpider
-from moluch_crawler.spiders.pages import PageFailed, PageMissing
 from moluch_crawler.spiders.web import WebSpider
 from tests.nextjs.cassettes import CASSETTES, answers, html_of
 from tests.support.commands import comparable

@@ -6,15 +6,16 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from moluch_crawler.articles_file import ArticlesFile
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.harvest.articles_file import ArticlesFile
 from moluch_crawler.replica import Journal
 from moluch_crawler.store.articles import Articles, Saved, complete
 from moluch_crawler.store.database import Database, NoCollection
 from moluch_crawler.store.location import Location
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.tables import metadata
+from tests.support.collections import save
 from tests.support.commands import read_jsonl
 
 RECORDS = [
@@ -36,11 +37,11 @@ def test_an_article_is_one_whatever_its_address_and_a_correction_replaces_it(dat
     alias = first["url"].replace("https://moluch.ru", "http://www.moluch.ru.").rstrip("/")
     with Database(database_address, create=True) as database:
         articles = Articles(database)
-        assert [articles.save(record) for record in reversed(RECORDS)] == [Saved.NEW] * len(RECORDS)
+        assert [save(articles, record) for record in reversed(RECORDS)] == [Saved.NEW] * len(RECORDS)
         assert list(articles.records()) == RECORDS
-        assert articles.save(first | {"fetched_at": "2030-01-01T00:00:00Z"}) is Saved.SAME
+        assert save(articles, first | {"fetched_at": "2030-01-01T00:00:00Z"}) is Saved.SAME
         corrected = first | {"url": alias, "title": "'); DROP TABLE articles; --"}
-        assert articles.save(corrected) is Saved.REPLACED
+        assert save(articles, corrected) is Saved.REPLACED
         assert list(articles.records()) == [corrected, *RECORDS[1:]]
 
 
@@ -48,8 +49,8 @@ def test_two_pages_with_one_doi_are_one_article(database_address):
     first = RECORDS[0] | {"source": "web", "doi": "10.1/ABC", "url": "https://a.example/1"}
     with Database(database_address, create=True) as database:
         articles = Articles(database)
-        articles.save(first)
-        assert articles.save(first | {"doi": "10.1/abc", "url": "https://b.example/"}) is Saved.SAME
+        save(articles, first)
+        assert save(articles, first | {"doi": "10.1/abc", "url": "https://b.example/"}) is Saved.SAME
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,7 @@ def test_the_live_file_is_rebuilt_when_it_disagrees(tmp_path, damage):
     with open_for_writing(folder) as database:
         articles = Articles(database)
         for record in RECORDS:
-            articles.save(record)
+            save(articles, record)
         file = ArticlesFile(folder.articles_file, articles)
         file.make_current()
         folder.articles_file.write_bytes(damage(folder.articles_file.read_bytes()))

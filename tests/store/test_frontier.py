@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from dataclasses import fields
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -9,8 +10,7 @@ from hypothesis import strategies as st
 from sqlalchemy import text
 
 from moluch_crawler.addresses.base import Address, Kind
-from moluch_crawler.clock import tick
-from moluch_crawler.frontier.orders import DepthFirst, Order
+from moluch_crawler.crawl.orders import DepthFirst, Order
 from moluch_crawler.store.backlog import Backlog
 from moluch_crawler.store.crawls import RunRow, find_or_add_crawl
 from moluch_crawler.store.database import Database
@@ -18,6 +18,7 @@ from moluch_crawler.store.frontier import Frontier
 from moluch_crawler.store.hosts import Hosts
 from moluch_crawler.store.pages import Ending, Target
 from moluch_crawler.store.tables import State, Via
+from moluch_crawler.values.clock import tick
 from tests.support.sites import breadth_first, depth_first
 
 _names = itertools.count()
@@ -30,7 +31,7 @@ def database(database_address):
 
 
 def new_crawl(database):
-    return find_or_add_crawl(database, "web", [str(next(_names))], []).id
+    return find_or_add_crawl(database, "web", [str(next(_names))], [], {"name": "web", "sites": []}).id
 
 
 def worker(database, crawl_id, is_stack=False):
@@ -57,7 +58,7 @@ graphs = st.integers(1, 12).flatmap(
 @settings(derandomize=True, max_examples=30, deadline=None, suppress_health_check=list(HealthCheck))
 @given(graph=graphs, is_stack=st.booleans(), crashes=st.sets(st.integers(0, 12), max_size=3))
 def test_the_order_is_the_textbooks_whatever_crashes_come(database, graph, is_stack, crashes):
-    order = (DepthFirst if is_stack else Order)("", None)
+    order = (DepthFirst if is_stack else Order)(*[None] * len(fields(Order)))
     crawl_id = new_crawl(database)
     frontier = worker(database, crawl_id, is_stack)
     frontier.add([target(0, via=Via.START)])

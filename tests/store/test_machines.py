@@ -10,12 +10,12 @@ import pytest
 from sqlalchemy import update
 
 from moluch_crawler.addresses.base import bounded
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store import tables
 from moluch_crawler.store.articles import Articles, Saved
 from moluch_crawler.store.database import Database, StoreError
 from moluch_crawler.store.move import move
-from tests.support.collections import article, store
+from tests.support.collections import article, save, store
 
 CYRILLIC = range(0x430, 0x450)
 
@@ -76,4 +76,4 @@ def test_a_key_that_only_sqlite_could_index_is_moved(tmp_path, postgres_url):
         database.change(update(tables.articles).values(key=f"doi:{record['doi']}", position=record["doi"]))
     move(folder, postgres_url)
     with Database(postgres_url) as database:
-        assert Articles(database).save(record) is Saved.SAME
+        assert save(Articles(database), record) is Saved.SAME

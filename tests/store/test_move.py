@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import select, text, update
 
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.replica import Journal, serve
 from moluch_crawler.store import move as moving
 from moluch_crawler.store.database import Database, NoCollection

@@ -4,6 +4,7 @@ import pytest
 from scrapy.cmdline import execute
 from scrapy.settings import Settings
 
+from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.database import Database
 from tests.support.commands import Result
@@ -15,11 +16,15 @@ def article(number, title="Заметка", **fields):
     )
 
 
+def save(articles, record, *run_and_clues, **options):
+    return articles.save(record, identify(record), *run_and_clues, **options)
+
+
 def store(address, records):
     with Database(str(address), create=True) as database, database.transaction():
         articles = Articles(database)
         for record in records:
-            articles.save(record)
+            save(articles, record)
     return str(address)
 
 

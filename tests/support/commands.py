@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlalchemy import text
 
-from moluch_crawler.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store.database import Database
 from tests.support.shared import ROOT
 

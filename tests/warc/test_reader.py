@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from moluch_crawler.warc.info import RunInfo
 from moluch_crawler.warc.reader import Span, SpanReader, warcinfo_of
 from moluch_crawler.warc.writer import Exchange, WarcWriter
 
@@ -16,7 +17,7 @@ def written(tmp_path_factory):
     """A file, and where each of its responses begins and ends."""
     folder = tmp_path_factory.mktemp("warc")
     ends = []
-    with WarcWriter(folder, spider="web", full_text=True) as writer:
+    with WarcWriter(folder, RunInfo(spider="web", full_text=True)) as writer:
         for n, body in enumerate(BODIES):
             headers = [(b"X-Twice", b"a"), (b"x-twice", b"b")]
             writer.write(Exchange(f"http://127.0.0.1/{n}", "2020-01-02T03:04:05Z", 200, headers, body))

@@ -7,13 +7,14 @@ from warcio import ArchiveIterator
 
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.warc import writer
+from moluch_crawler.warc.info import RunInfo
 from moluch_crawler.warc.writer import Exchange, WarcWriter
 
 URL, TIME = "http://journal.test/a", "2026-01-02T03:04:05Z"
 
 
 def written(folder, *exchanges):
-    with WarcWriter(folder, spider="web", full_text=False) as warc:
+    with WarcWriter(folder, RunInfo(spider="web", full_text=False)) as warc:
         for exchange in exchanges:
             warc.write(exchange)
     (path,) = folder.iterdir()
@@ -57,7 +58,7 @@ def test_a_record_that_the_disk_takes_half_of_leaves_nothing(tmp_path, monkeypat
             return super().write(data)
 
     monkeypatch.setattr(writer, "FileIO", Disk)
-    with WarcWriter(tmp_path, spider="web", full_text=False) as warc:
+    with WarcWriter(tmp_path, RunInfo(spider="web", full_text=False)) as warc:
         warc.write(Exchange(f"{URL}1", TIME, 200, [], b"one"))
         Disk.is_full = True
         with pytest.raises(MoluchError):

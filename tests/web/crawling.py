@@ -1,17 +1,10 @@
 """Pages for the web spider, and its real crawl in this process, which costs far less than a new one."""
 
-import asyncio
-
-from scrapy.crawler import AsyncCrawlerRunner
-from scrapy.settings import Settings
-
-from moluch_crawler.event_loop import run_with_reactor
-from moluch_crawler.folder import DataFolder
-from moluch_crawler.run import opened_run
 from moluch_crawler.spiders.web import WebSpider
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.fetched import fetched_pages
 from tests.support.commands import read_jsonl
+from tests.support.runs import run_spider
 
 
 def page(*links, title="A page", text="", head=""):
@@ -43,10 +36,14 @@ def seeds_file(folder, *urls):
 
 
 class Crawled:
-    def __init__(self, run):
-        self.problems, self.notes, self.fetched = run.problems, run.notes, run.fetched
-        self.records = read_jsonl(run.folder.articles_file)
-        with Database(run.folder.database) as database:
+    def __init__(self, parts):
+        self.problems, self.notes, self.fetched = (
+            parts.outcome.problems,
+            parts.outcome.notes,
+            parts.outcome.fetched,
+        )
+        self.records = read_jsonl(parts.folder.articles_file)
+        with Database(parts.folder.database) as database:
             self.pages = list(fetched_pages(database))
 
     def at(self, ending):
@@ -57,15 +54,4 @@ class Crawled:
 def crawl(folder, start_url=None, spider=WebSpider, **values):
     """A keyword in capitals is a setting, and any other an argument."""
     assert start_url or "seeds" in values, "the default start address is the live site"
-    fast = {"DOWNLOAD_DELAY": 0, "RETRY_TIMES": 0, "MOLUCH_WARC": 0}
-    chosen = {name: values.pop(name) for name in list(values) if name.isupper()}
-    settings = Settings({"MOLUCH_DATA_DIR": DataFolder.at(folder / "data").path} | fast | chosen, "cmdline")
-    settings.setmodule("moluch_crawler.settings", "project")
-
-    async def run():
-        runner = AsyncCrawlerRunner(settings)
-        crawler = runner.create_crawler(spider)
-        await asyncio.wait_for(runner.crawl(crawler, start_url=start_url, **values), 150)
-        return Crawled(opened_run(crawler))
-
-    return run_with_reactor(run())
+    return Crawled(run_spider(spider, folder / "data", start_url=start_url, **values))

@@ -1,13 +1,14 @@
 """Brings a database to today's format. Each module here is one Alembic revision.
 
-They are imported by name rather than found by Alembic's script directory, which cannot read Scrapyd's zip.
+They run in the order of their names. Alembic's script directory is not used, as it cannot read Scrapyd's zip.
 """
 
 from importlib import import_module
+from pkgutil import iter_modules
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, delete, insert, inspect, select
 
-REVISIONS = ("r0001_first_tables",)
+REVISIONS = tuple(sorted(module.name for module in iter_modules(__path__)))
 
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 

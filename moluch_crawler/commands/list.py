@@ -1,0 +1,9 @@
+"""Scrapy's own `list`, which refuses a misspelt setting as every verb does."""
+
+from scrapy.commands.list import Command as ScrapysCommand
+
+from moluch_crawler.terminal.command import CheckedCommand
+
+
+class Command(CheckedCommand, ScrapysCommand):
+    pass

@@ -1,0 +1,9 @@
+"""Scrapy's own `settings`, which refuses a misspelt setting as every verb does."""
+
+from scrapy.commands.settings import Command as ScrapysCommand
+
+from moluch_crawler.terminal.command import CheckedCommand
+
+
+class Command(CheckedCommand, ScrapysCommand):
+    pass

@@ -1,0 +1,97 @@
+"""A spider's `-a` arguments, checked before any request."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, Self
+
+from moluch_crawler.addresses.seeds import parse_address, read_seeds
+from moluch_crawler.crawl.selectors_file import SelectorsFile
+from moluch_crawler.errors import WrongUsage
+from moluch_crawler.record import FIELDS
+from moluch_crawler.topical import topic_terms
+from moluch_crawler.values.ranges import Ranges
+
+ORDERS = ("bfs", "dfs", "tfidf", "hits")
+_YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
+
+
+@dataclass(frozen=True)
+class Arguments:
+    start_urls: tuple[str, ...]
+    order: str | None = None
+    topic: str | None = None
+    years: Ranges | None = None
+    issues: Ranges | None = None
+    refresh: str | None = None
+    full_text: bool = False
+    follow: str = "site"
+    accept_drift: tuple[str, ...] = ()
+    selectors: SelectorsFile | None = None
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any], names: Sequence[str], orders: Sequence[str] = ORDERS) -> Self:
+        """`names` are the arguments that the spider takes."""
+        for name, value in given.items():
+            if name not in names:
+                raise WrongUsage(
+                    f"This spider has no argument {name!r}.{_suggestion(name, names)} It takes: {', '.join(names)}."
+                )
+            if not str(value).strip():
+                # An unset shell variable must not turn a small crawl into the whole journal.
+                raise WrongUsage(f"{name}= has no value. Give one, or leave the argument out.")
+        text = {name: str(value).strip() for name, value in given.items()}
+        order = _choice(text, "order", orders)
+        if "topic" in text:
+            topic_terms(text["topic"])
+        return cls(
+            start_urls=_start_urls(text),
+            order=order,
+            topic=text.get("topic"),
+            years=Ranges.of_years(text["years"]) if "years" in text else None,
+            issues=Ranges.of_issues(text["issues"]) if "issues" in text else None,
+            refresh=_choice(text, "refresh", ("all", "failed")),
+            full_text=_choice(text, "full_text", _YES + _NO) in _YES,
+            follow=_choice(text, "follow", ("site", "any")) or "site",
+            accept_drift=_fields(text["accept_drift"]) if "accept_drift" in text else (),
+            selectors=SelectorsFile.read(text["selectors"]) if "selectors" in text else None,
+        )
+
+    def excludes(self, year: int | None) -> bool:
+        """An article with no year is in every scope, as nothing says that it is not."""
+        return bool(self.years and year and year not in self.years)
+
+
+def _start_urls(text: Mapping[str, str]) -> tuple[str, ...]:
+    urls = []
+    if "start_url" in text:
+        if not (url := parse_address(text["start_url"])):
+            raise WrongUsage(
+                f"start_url={text['start_url']!r} is not a web address. Write it like https://moluch.ru/archive/"
+            )
+        urls.append(url)
+    if "seeds" in text:
+        urls += read_seeds(text["seeds"])
+    return tuple(urls)
+
+
+def _choice(text: Mapping[str, str], name: str, choices: Sequence[str]) -> str | None:
+    return _one_of(name, text[name], choices) if name in text else None
+
+
+def _fields(text: str) -> tuple[str, ...]:
+    names = tuple(_one_of("accept_drift", name.strip(), (*FIELDS, "all")) for name in text.split(","))
+    return FIELDS if "all" in names else names
+
+
+def _one_of(name: str, value: str, choices: Sequence[str]) -> str:
+    if value.lower() not in choices:
+        raise WrongUsage(
+            f"{name}={value!r} is not valid.{_suggestion(value, choices)} Choose one of: {', '.join(choices)}."
+        )
+    return value.lower()
+
+
+def _suggestion(word: str, choices: Sequence[str]) -> str:
+    close = get_close_matches(word.lower(), choices, n=1)
+    return f" Did you mean {close[0]}?" if close else ""

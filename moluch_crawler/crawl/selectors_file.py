@@ -1,0 +1,53 @@
+"""A TOML file of `field = "selector"` lines, which mends fields for one site."""
+
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from moluch_crawler.addresses.base import site_of
+from moluch_crawler.addresses.seeds import parse_address, read_text
+from moluch_crawler.errors import WrongUsage
+from moluch_crawler.extraction.selectors import Selectors
+
+_MOST_SITES_NAMED = 5
+
+
+class SelectorsFile(NamedTuple):
+    path: str
+    site: str | None
+    selectors: Selectors
+
+    @classmethod
+    def read(cls, path: str) -> Self:
+        text = "\n".join(
+            line.strip() for line in read_text(Path(path).expanduser(), "selectors").splitlines()
+        )
+        try:
+            table = tomllib.loads(text)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise WrongUsage(
+                f'{path} is not valid TOML: {error}. Write each line like section = "span.rubric", in straight '
+                "quotes, or in 'single' ones if the selector holds a \" or a \\."
+            ) from None
+        named = table.pop("site", None)
+        if not (address := named is None or parse_address(str(named))):
+            raise WrongUsage(f'{path}: site = {named!r} is not a site. Write it like site = "moluch.ru".')
+        try:
+            return cls(path, None if address is True else site_of(address), Selectors.parse(table))
+        except WrongUsage as error:
+            raise WrongUsage(f"{path}: {error}") from None
+
+    def site_among(self, sites: Collection[str]) -> str:
+        """The one that it holds for."""
+        if self.site is None and len(sites) == 1:
+            return next(iter(sites))
+        if self.site and (self.site in sites or not sites):
+            return self.site
+        known = ", ".join(sorted(sites)[:_MOST_SITES_NAMED]) + (
+            ", …" if len(sites) > _MOST_SITES_NAMED else ""
+        )
+        fault = f"names {self.site}, which is not among them" if self.site else "does not say which it is for"
+        raise WrongUsage(
+            f'The sites here are {known or "unknown"}, and {self.path} {fault}. Give it a line site = "…".'
+        )

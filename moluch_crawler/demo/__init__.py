@@ -1,0 +1,1 @@
+"""`scrapy demo`: a generated journal, crawled on loopback."""

@@ -1,0 +1,50 @@
+"""Crawls the replica into a data folder of its own, and writes the report."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from scrapy.crawler import CrawlerProcessBase
+
+from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.atomic import explaining_errors
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.harvest.launch import crawl_to_the_end
+from moluch_crawler.replica import Journal, serve
+from moluch_crawler.store.lock import locked
+from moluch_crawler.terminal.console import say
+
+_MARK = "README-demo.txt"
+
+
+def run_demo(process: CrawlerProcessBase, arguments: Mapping[str, str]) -> bool:
+    if arguments.keys() & {"start_url", "seeds"}:
+        raise WrongUsage("The demo crawls its own journal. For another address use `scrapy crawl moluch`.")
+    folder = DataFolder.at(DataFolder.from_settings(process.settings).path / "demo")
+    _clear(folder)
+    own = {"MOLUCH_DATA_DIR": str(folder.path), "MOLUCH_DATABASE": None, "HTTPPROXY_ENABLED": False}
+    process.settings.setdict(own, "cmdline")
+    # The journal is our own, on this machine. A user's -s still outranks this.
+    process.settings.setdict({"DOWNLOAD_DELAY": 0, "CONCURRENT_REQUESTS_PER_DOMAIN": 8}, "spider")
+    with serve(Journal(issues=24, articles_per_issue=25, years=(2017, 2024)), log=False) as server:
+        if not crawl_to_the_end(process, "moluch", {**arguments, "start_url": server.start_url}):
+            return False
+    from moluch_crawler.report import write_report
+
+    say(f"The report is {write_report(folder)}")
+    say(f'Next, try: scrapy status -s "MOLUCH_DATA_DIR={folder.path}"')
+    return True
+
+
+def _clear(folder: DataFolder) -> None:
+    """Each demo is served on another port, and so is another site: its articles would stand beside the last's."""
+    mark = folder.path / _MARK
+    with locked(folder.path), explaining_errors(folder.path):
+        ours = [*folder.path.glob(f"{Path(folder.database).name}*"), *folder.warc_folder.glob("*.warc.gz")]
+        if ours and not mark.exists():
+            raise WrongUsage(
+                f"{folder.path} holds a collection that the demo did not make, and was left untouched. "
+                "Give the demo another place with -s MOLUCH_DATA_DIR=…"
+            )
+        for path in (*ours, folder.articles_file):
+            path.unlink(missing_ok=True)
+        mark.write_text("A generated journal. `scrapy demo` replaces this collection each time.\n", "utf-8")

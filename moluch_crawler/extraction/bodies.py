@@ -1,0 +1,66 @@
+"""Whether a response's body came whole, and what it holds. For the crawl and for `reparse` alike."""
+
+import re
+import zlib
+from collections.abc import Callable
+
+ACCEPTED_ENCODINGS = "gzip, deflate"
+
+_OPENS = re.compile(rb"<(?:!doctype html|html|\?xml)", re.I)
+_CLOSES = re.compile(rb"</(?:html|body|urlset|sitemapindex)\s*>", re.I)
+_EDGE = 16_384
+
+
+class BrokenBody(Exception):
+    """Cut short or garbled on the way: worth another try."""
+
+
+class TooLarge(Exception):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"the body is over the size limit of {limit / 2**20:.3g} MB (DOWNLOAD_MAXSIZE)")
+
+
+def whole_body(body: bytes, header: Callable[[str], str], limit: int) -> bytes:
+    """The decompressed body. `header` gives a response header's value, or an empty string."""
+    encodings = [
+        name
+        for name in re.split(r"[,\s]+", header("Content-Encoding").lower())
+        if name not in ("", "identity")
+    ]
+    for encoding in reversed(encodings) if body else ():
+        body = decompress(body, encoding, limit)
+    is_measured = encodings or header("Content-Length") or header("Transfer-Encoding")
+    # With no length given, a connection that broke looks like one that ended.
+    if not is_measured and _OPENS.search(body, 0, _EDGE) and not _CLOSES.search(body[-_EDGE:]):
+        raise BrokenBody("the body was cut short")
+    return body
+
+
+def decompress(data: bytes, encoding: str, limit: int) -> bytes:
+    """Unlike Scrapy's own, it refuses a stream that does not reach its end. A limit of 0 is none."""
+    try:
+        if encoding in ("gzip", "x-gzip"):
+            return _inflate(data, zlib.MAX_WBITS | 16, limit)
+        if encoding == "deflate":
+            has_header = len(data) > 1 and data[0] & 0x0F == 8 and int.from_bytes(data[:2]) % 31 == 0
+            return _inflate(data, zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS, limit)
+    except zlib.error as error:
+        raise BrokenBody(f"the {encoding} stream is damaged") from error
+    if encoding in ("br", "zstd", "compress"):
+        raise BrokenBody(f"the body is compressed with {encoding}, which was not asked for")
+    # Some servers put the charset, or "none", in Content-Encoding.
+    return data
+
+
+def _inflate(data: bytes, window_bits: int, limit: int) -> bytes:
+    body = bytearray()
+    while True:
+        stream = zlib.decompressobj(window_bits)
+        body += stream.decompress(data, limit + 1 - len(body) if limit else 0)
+        if limit and len(body) > limit:
+            raise TooLarge(limit)
+        if not stream.eof:
+            raise BrokenBody("the compressed body was cut short")
+        data = stream.unused_data
+        if not data.startswith(b"\x1f\x8b"):
+            return bytes(body)

@@ -1,0 +1,1 @@
+"""The data folder, and writing a file whole or not at all."""

@@ -1,0 +1,27 @@
+"""Scrapy's response, as a source takes it."""
+
+from typing import Any
+
+from scrapy.http import Response
+
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.sources.reading import Fetched
+
+
+def fetched_of(response: Response) -> Fetched:
+    robots_tags = tuple(tag.decode("latin-1") for tag in response.headers.getlist("X-Robots-Tag"))
+    sitemap = meta_of(response).get("sitemap_of_journal")
+    return Fetched(response.url, response.body, content_type_of(response), robots_tags, sitemap)
+
+
+def document_of(response: Response) -> Document:
+    return Document.of(response.body, content_type_of(response), response.url)
+
+
+def content_type_of(response: Response) -> str:
+    return (response.headers.get("Content-Type") or b"").decode("latin-1")
+
+
+def meta_of(response: Response) -> dict[str, Any]:
+    """A response that was built by hand has no request."""
+    return response.request.meta if response.request else {}

@@ -1,0 +1,1 @@
+"""A journal whose listings and articles are known by their addresses."""

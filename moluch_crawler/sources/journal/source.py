@@ -1,0 +1,79 @@
+"""What all journals share: an address says whether a page is a listing or an article, and the page must be one."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn, Self
+
+from moluch_crawler.addresses.base import Address, Kind
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.not_content import says_not_found, why_not_content
+from moluch_crawler.extraction.result import Extraction, NotAnArticle
+from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
+from moluch_crawler.extraction.text import clean
+from moluch_crawler.sources.contract import Options, Source
+from moluch_crawler.sources.reading import Fetched, PageFailed, PageLink, PageMissing, Reading
+
+
+@dataclass(frozen=True)
+class Journal(Source):
+    audit = "moluch_crawler.sources.journal.audit.JournalAudit"
+
+    selectors: Selectors = NO_SELECTORS
+    """Those that its spider declares."""
+
+    @classmethod
+    def declared_as(cls, declaration: Mapping[str, Any]) -> Self:
+        selectors = Selectors.parse(declaration.get("selectors", {}))
+        return replace(super().declared_as(declaration), selectors=selectors)
+
+    def declaration(self) -> dict[str, Any]:
+        return super().declaration() | {"selectors": self.selectors.as_dict()}
+
+    def selectors_for(self, document: Document, options: Options) -> Selectors:
+        return self.selectors | options.selectors_for(document.url)
+
+    def links_on(self, document: Document) -> list[PageLink]:
+        """To its own listings and articles, in page order."""
+        raise NotImplementedError
+
+    def extract(self, document: Document, options: Options) -> Extraction:
+        """Raises NotAnArticle."""
+        raise NotImplementedError
+
+    def check_listing(self, document: Document, address: Address, reading: Reading) -> None:
+        """Refuses a page that is not the listing that its address promised, and adds what else it tells."""
+        raise NotImplementedError
+
+    def owns(self, url: str) -> bool:
+        address = self.locate(url)
+        return address is not None and address.site in self.sites
+
+    def own_article(self, document: Document, options: Options) -> Extraction | None:
+        if self.owns(document.url) and self.locate_start(document.url).kind is Kind.ARTICLE:
+            with suppress(NotAnArticle):
+                return self.extract(document, options)
+        return None
+
+    def read_document(self, document: Document, page: Fetched, options: Options) -> Reading:
+        address = self.locate_start(document.url)
+        links = self.links_on(document) if options.wants_links else []
+        if address.kind is not Kind.ARTICLE:
+            heading = document.tree.css_first("h1") or document.tree.css_first("title")
+            title = clean(heading.text()) if heading else None
+            reading = Reading(why_no_article=f"an {address.kind} page", title=title, links=links)
+            self.check_listing(document, address, reading)
+            return reading
+        try:
+            extraction = self.extract(document, options)
+        except NotAnArticle as error:
+            refuse(document, f"no article ({error})")
+        record = extraction.record
+        text = " ".join([record["abstract"] or "", *record["keywords"]])
+        return Reading(extraction, title=record["title"], text=text, links=links)
+
+
+def refuse(document: Document, reason: str) -> NoReturn:
+    if says_not_found(document):
+        raise PageMissing("the page says that it was not found")
+    raise PageFailed(why_not_content(document) or reason)

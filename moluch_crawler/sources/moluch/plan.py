@@ -1,0 +1,211 @@
+"""The journal's plan: years and issues, the sitemap, gaps in the issue numbers, and updates."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import ColumnElement
+
+from moluch_crawler.addresses.base import Address, Kind, origin_of
+from moluch_crawler.addresses.private import PUBLIC_ONLY
+from moluch_crawler.crawl.robots import Robots
+from moluch_crawler.sources.journal.plan import JournalPlan
+from moluch_crawler.sources.moluch import archive
+from moluch_crawler.sources.moluch.issue_years import is_plausible
+from moluch_crawler.sources.moluch.sitemaps import (
+    MAX_SITEMAP_BYTES,
+    is_robots,
+    locate_sitemap,
+    must_be_public,
+    robots_as_sitemap,
+)
+from moluch_crawler.sources.moluch.source import contents_of
+from moluch_crawler.sources.reading import PageLink, Reading
+from moluch_crawler.store import issues
+from moluch_crawler.store.articles import given_in, of_issues, of_source, of_years
+from moluch_crawler.store.pages import Ending, Page, Target
+from moluch_crawler.store.tables import State, Via
+
+LOOK_AHEAD = 3
+"""How many numbers past the last known issue are tried."""
+NEWEST_REREAD = 3
+_SITEMAP_SECONDS = 120
+HIGHEST_GUESS = 5_000
+"""Some eighty years of issues away. It bounds what one stray link can cost."""
+
+
+@dataclass(eq=False)
+class MoluchPlan(JournalPlan):
+    advice_for_a_quick_look = (
+        "breadth-first order reads every issue's page (some 600 on moluch.ru) before "
+        "any article. For a quick look, add -a issues=237 or -a order=dfs."
+    )
+
+    robots: Robots
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._years = issues.years(self.database)
+        self._origins = {address.site: origin_of(address.url) for address in self.job.starts}
+        self._later_pages_read: dict[int, str] = {}
+
+    def scope(self) -> ColumnElement[bool]:
+        arguments, ours = self.job.arguments, of_source(self.source.name, sorted(self.job.sites))
+        return (ours | given_in(self.crawl.id)) & of_years(arguments.years) & of_issues(arguments.issues)
+
+    def history(self, site: str) -> ColumnElement[bool]:
+        return of_source(self.source.name, [site])
+
+    def listing_test(self) -> Callable[[str], bool]:
+        return lambda key: "/archive" in key or "/start/" in key
+
+    def wants(
+        self, site: str, issue: int | None, depth: int, year: int | None = None, kind: str | None = None
+    ) -> bool:
+        if issue is not None:
+            if self.job.arguments.issues and issue not in self.job.arguments.issues:
+                return False
+            year = year or self._years.get((site, issue))
+        return super().wants(site, issue, depth, year, kind)
+
+    def requeue_for_update(self) -> None:
+        super().requeue_for_update()
+        for site in self._origins:
+            existing = issues.existing(self.database, self.crawl.id, site)
+            last = max(existing, default=0)
+            newest = [issue for issue in existing if self.wants(site, issue, 0)][-NEWEST_REREAD:]
+            self.backlog.requeue_issues(site, [*newest, *self._numbers_past(last)])
+            self.backlog.requeue_doubtful_issues(site, up_to=last + issues.FARTHEST_ANNOUNCED)
+
+    def queue_unlinked(self) -> bool:
+        return (
+            self._queue([(address, Via.GUESS) for address in self._sitemaps()])
+            or sum(map(self._queue_guesses, self._origins)) > 0
+        )
+
+    def meta_for(self, page: Page) -> dict[str, Any]:
+        if (address := page.address).kind is not Kind.SITEMAP:
+            return {}
+        return {
+            "sitemap_of_journal": (address, self._origins[address.site]),
+            "download_maxsize": MAX_SITEMAP_BYTES,
+            "download_timeout": _SITEMAP_SECONDS,
+            PUBLIC_ONLY: must_be_public(address),
+        }
+
+    def judge(self, page: Page, ending: Ending, reading: Reading) -> None:
+        self._learn_years(page.address, reading)
+        if page.address.kind is Kind.SITEMAP:
+            _judge_sitemap(page, ending)
+        super().judge(page, ending, reading)
+
+    def judge_issue(self, page: Page, ending: Ending, reading: Reading) -> None:
+        super().judge_issue(page, ending, reading)
+        if ending.state is State.DONE and ending.reason and page.via in (Via.GUESS, Via.PROBE):
+            ending.state = State.MISSING
+        elif ending.state is State.FAILED and page.via is Via.PROBE:
+            # Sites answer in all sorts of ways for an issue that is not out yet. The next update asks again.
+            ending.state = State.SKIPPED
+
+    def may_list_none(self, page: Page, reading: Reading) -> bool:
+        return archive.is_later_page(page.address.key)
+
+    def links_to_follow(self, page: Page, reading: Reading, links: list[PageLink]) -> list[PageLink]:
+        """Some pagers always offer a next page, which is empty or repeats the last."""
+        here = page.address
+        if here.kind in (Kind.INDEX, Kind.ISSUE) and archive.is_later_page(here.key):
+            contents = tuple(link.address.key for link in contents_of(here, reading))
+            if not contents or self._later_pages_read.setdefault(hash(contents), here.key) != here.key:
+                return [link for link in links if not archive.is_later_page(link.address.key)]
+        return links
+
+    def locate_redirect(self, page: Page, url: str) -> Address | None:
+        if page.address.kind is Kind.SITEMAP:
+            return locate_sitemap(url, page.address)
+        return super().locate_redirect(page, url)
+
+    def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
+        here = page.address
+        if here.kind is Kind.ISSUE and (to.issue != here.issue if to else page.via in (Via.GUESS, Via.PROBE)):
+            # To the index, or to the newest issue: a site's way of saying that there is none such yet.
+            return Ending(State.MISSING, f"it redirects to {url}")
+        ending = super().refuses_redirect(page, url, to)
+        return (
+            Ending(State.SKIPPED, f"it redirects to {url}")
+            if ending and here.kind is Kind.SITEMAP
+            else ending
+        )
+
+    def _sitemaps(self) -> list[Address]:
+        if not self.settings.getbool("ROBOTSTXT_OBEY"):
+            return [robots_as_sitemap(origin) for origin in self._origins.values()]
+        named = (
+            locate_sitemap(url, robots_as_sitemap(origin_of(robots)), on_any_host=True)
+            for url, robots in self.robots.sitemaps
+        )
+        return [address for address in named if address and address.site in self._origins]
+
+    def _learn_years(self, address: Address, reading: Reading) -> None:
+        year_of = dict(reading.issue_years)
+        if reading.year and address.issue and (address.site, address.issue) not in self._years:
+            year_of[address.issue] = reading.year
+        news = {
+            issue: year for issue, year in year_of.items() if self._years.get((address.site, issue)) != year
+        }
+        if news:
+            issues.set_years(self.database, address.site, news)
+            self._years.update({(address.site, issue): year for issue, year in news.items()})
+
+    def _queue_guesses(self, site: str) -> bool:
+        last = max(issues.existing(self.database, self.crawl.id, site), default=0)
+        sample = issues.sample_address(self.database, self.crawl.id, site) or f"{self._origins[site]}/"
+        slash = "/" if sample.partition("?")[0].endswith("/") else ""
+        numbers = dict.fromkeys(range(1, min(last, HIGHEST_GUESS) + 1), Via.GUESS)
+        numbers |= dict.fromkeys(self._numbers_past(last), Via.PROBE)
+        guesses = [
+            (address, numbers[number])
+            for number in self._maybe_in_years(site, numbers)
+            if (address := archive.locate(f"{origin_of(sample)}/archive/{number}{slash}"))
+        ]
+        return self._queue(guesses) | bool(self.backlog.requeue_unanswered_probes(site, last))
+
+    def _numbers_past(self, last: int) -> list[int]:
+        numbers = list(range(last + 1, last + 1 + LOOK_AHEAD))
+        asked_for = self.job.arguments.issues
+        for first, final in asked_for.spans if asked_for else ():
+            numbers += islice(range(max(first, last + 1), final + 1), LOOK_AHEAD)
+        return numbers
+
+    def _maybe_in_years(self, site: str, numbers: Iterable[int]) -> list[int]:
+        """An issue's year lies between those of its neighbours."""
+        wanted = self.job.arguments.years
+        known = {issue: year for (of_site, issue), year in self._years.items() if of_site == site}
+        if not wanted or not is_plausible(known):
+            return list(numbers)
+        return [
+            number
+            for number in numbers
+            if wanted.overlaps(
+                max((year for issue, year in known.items() if issue <= number), default=0),
+                min((year for issue, year in known.items() if issue >= number), default=9999),
+            )
+        ]
+
+    def _queue(self, guesses: list[tuple[Address, Via]]) -> bool:
+        wanted = [
+            (address, via)
+            for address, via in guesses
+            if self.wants(address.site, address.issue, 1) and self.job.follows(address)
+        ]
+        ranks = self.order.ranks(len(wanted))
+        targets = [
+            Target(address, 1, via, rank=rank) for (address, via), rank in zip(wanted, ranks, strict=True)
+        ]
+        return self.frontier.add(targets) > 0
+
+
+def _judge_sitemap(page: Page, ending: Ending) -> None:
+    # A robots.txt that cannot be read may be why the user chose not to obey it.
+    if ending.state is State.FAILED and (ending.status in (401, 403) or is_robots(page.address)):
+        ending.state = State.SKIPPED

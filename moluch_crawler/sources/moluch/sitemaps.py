@@ -1,0 +1,98 @@
+"""The archive's pages that a sitemap names."""
+
+from urllib.parse import urlsplit
+
+from scrapy.utils.sitemap import Sitemap
+
+from moluch_crawler.addresses.base import Address, Kind, origin_of, site_of
+from moluch_crawler.addresses.private import is_private
+from moluch_crawler.crawl.robots import sitemaps_in_robots
+from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, decompress
+from moluch_crawler.sources.moluch import archive
+from moluch_crawler.sources.reading import Fetched, PageFailed, PageLink, PageSkipped
+from moluch_crawler.text.decoding import decode
+
+MAX_SITEMAP_BYTES = 50 * 2**20
+"""The sitemap protocol's own limit."""
+
+
+def robots_as_sitemap(origin: str) -> Address:
+    """robots.txt, to be read for its `Sitemap:` lines alone."""
+    return Address(
+        f"{origin}/robots.txt", f"{site_of(origin)}/sitemap/robots.txt", site_of(origin), Kind.SITEMAP
+    )
+
+
+def is_robots(sitemap: Address) -> bool:
+    return sitemap.key == f"{sitemap.site}/sitemap/robots.txt"
+
+
+def locate_sitemap(url: str, named_by: Address, *, on_any_host: bool = False) -> Address | None:
+    """It counts as a page of the journal's site, wherever it lies. Only robots.txt may name a new host."""
+    try:
+        parts, host = urlsplit(url), site_of(url)
+    except ValueError:
+        return None
+    if parts.scheme not in ("http", "https") or not host:
+        return None
+    site, path = named_by.site, url[len(origin_of(url)) :]
+    is_same_host = host == site_of(named_by.url)
+    # A copy of a site on this machine still names the original's sitemaps.
+    is_vouched_for = on_any_host and (is_private(parts.hostname or "") or not _is_local(site))
+    if not (is_same_host or host == site or is_vouched_for):
+        return None
+    origin = (
+        origin_of(named_by.url) if is_same_host else f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+    )
+    key = f"{site}/sitemap{path}" if host == site else f"{site}/sitemap//{host}{path}"
+    return Address(origin + path, key, site, Kind.SITEMAP)
+
+
+def must_be_public(sitemap: Address) -> bool:
+    """A site's robots.txt must not lead into the user's own network."""
+    return site_of(sitemap.url) != sitemap.site and not _is_local(sitemap.site)
+
+
+def sitemap_links(page: Fetched, here: Address, home: str) -> list[PageLink]:
+    """`home` is where the journal is served, for a sitemap that lies on another host."""
+    is_index, urls = (
+        (True, list(sitemaps_in_robots(page.body, page.url))) if is_robots(here) else _entries(page)
+    )
+    if is_index:
+        return [
+            PageLink(address)
+            for url in urls
+            if (address := locate_sitemap(url, here, on_any_host=is_robots(here)))
+        ]
+    origin = origin_of(page.url) if site_of(page.url) == here.site else home
+    addresses = [address for url in urls if (address := archive.locate(url)) and address.site == here.site]
+    for address in addresses:
+        address.url = origin + address.url[len(origin_of(address.url)) :]
+    return [PageLink(address) for address in addresses]
+
+
+def _entries(page: Fetched) -> tuple[bool, list[str]]:
+    """Whether they are sitemaps in their turn, and their addresses."""
+    try:
+        body = (
+            decompress(page.body, "gzip", MAX_SITEMAP_BYTES)
+            if page.body.startswith(b"\x1f\x8b")
+            else page.body
+        )
+    except (BrokenBody, TooLarge) as error:
+        raise PageFailed(str(error)) from error
+    if b"<" not in body[:1024]:
+        lines = map(str.strip, decode(body).text.splitlines())
+        if urls := [line for line in lines if line.lower().startswith(("http://", "https://"))]:
+            return False, urls
+    try:
+        sitemap = Sitemap(body.lstrip())
+        if sitemap.type in ("sitemapindex", "urlset"):
+            return sitemap.type == "sitemapindex", [entry["loc"] for entry in sitemap]
+    except (SyntaxError, StopIteration):
+        pass
+    raise PageSkipped("not a sitemap")
+
+
+def _is_local(site: str) -> bool:
+    return is_private(urlsplit(f"//{site}").hostname or "")

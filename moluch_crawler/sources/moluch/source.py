@@ -1,0 +1,123 @@
+"""The archive of «Молодой учёный», on moluch.ru or on any host that a crawl starts from."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from moluch_crawler.addresses.base import Address, Kind, site_of
+from moluch_crawler.addresses.identity import Identity
+from moluch_crawler.extraction import moluch as rules
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.not_content import why_not_content
+from moluch_crawler.extraction.result import Extraction, NotAnArticle
+from moluch_crawler.sources.contract import Citing, Options
+from moluch_crawler.sources.journal.source import Journal, refuse
+from moluch_crawler.sources.moluch import archive
+from moluch_crawler.sources.moluch.issue_years import year_of_issue, years_on_index
+from moluch_crawler.sources.moluch.links import archive_links, links_on
+from moluch_crawler.sources.reading import Fetched, PageLink, Reading
+
+_OWN_NAME = re.compile(r"молодой уч[её]ный", re.I)
+_NAMES_AN_ISSUE = re.compile(r"№|выпуск|номер|issue", re.I)
+_PLACE = re.compile(r"/archive/([0-9]{1,12})/([0-9]{1,12})(?=$|[/?#])")
+
+
+@dataclass(frozen=True)
+class Moluch(Journal):
+    name = "moluch"
+    plan = "moluch_crawler.sources.moluch.plan.MoluchPlan"
+    citing = Citing(is_surname_first=True, is_russian_journal=True, has_running_numbers=True)
+    warc_size = " (about 7 GB for a whole harvest of moluch.ru)"
+
+    def locate(self, url: str) -> Address | None:
+        return archive.locate(url, paging=True)
+
+    def locate_start(self, url: str) -> Address:
+        site = site_of(url)
+        return self.locate(url) or Address(
+            url, f"{site}/start/{quote(url.split('/', 3)[-1])}", site, Kind.INDEX
+        )
+
+    def own_article(self, document: Document, options: Options) -> Extraction | None:
+        """Other journals have addresses of this shape too, so on another host the page must name ours."""
+        address = self.locate(document.url)
+        is_saved_copy = document.url.startswith("file:")
+        if is_saved_copy or (address and address.kind is Kind.ARTICLE):
+            with suppress(NotAnArticle):
+                extraction = self.extract(document, options)
+                if self.owns(document.url) or _OWN_NAME.search(extraction.record["journal"] or ""):
+                    extraction.record["url"] = address.url if address else document.url
+                    return extraction
+        return None
+
+    def identify(self, record: Mapping[str, Any]) -> Identity:
+        """By site and id, whatever the host's alias, the scheme or the slash."""
+        address = archive.locate(record["url"])
+        if not address or address.kind is not Kind.ARTICLE:
+            return super().identify(record)
+        position = f"{address.site} {address.issue:06} {address.key.rpartition('/')[2]:0>12}"
+        return Identity(address.key, address.site, address.issue, position)
+
+    def place_of(self, record: Mapping[str, Any]) -> tuple[str, str] | None:
+        match = _PLACE.search(record.get("url") or "")
+        return (match[1], match[2]) if match else None
+
+    def read(self, page: Fetched, options: Options) -> Reading:
+        if page.sitemap:
+            # It brings in Scrapy, which a worker process does without.
+            from moluch_crawler.sources.moluch.sitemaps import sitemap_links
+
+            return Reading(links=sitemap_links(page, *page.sitemap))
+        return super().read(page, options)
+
+    def links_on(self, document: Document) -> list[PageLink]:
+        here = archive.locate(document.url)
+        own_issue = here.issue if here and here.kind is Kind.ISSUE else None
+        return [
+            PageLink(address, text, listed=address.kind is Kind.ARTICLE and address.issue == own_issue)
+            for address, text in links_on(document)
+        ]
+
+    def extract(self, document: Document, options: Options) -> Extraction:
+        selectors = self.selectors_for(document, options)
+        return rules.extract(document, full_text=options.full_text, selectors=selectors)
+
+    def check_listing(self, document: Document, address: Address, reading: Reading) -> None:
+        contents = contents_of(address, reading)
+        if address.issue is None:
+            # A home page, or a choice of years, shows only the way to the issues.
+            leads_on = archive.is_later_page(address.key) or any(
+                link.address.key != address.key for link in reading.links
+            )
+            if not contents and (not leads_on or why_not_content(document)):
+                refuse(document, "it shows no issue or article")
+            issue_links = [
+                (node, to.issue) for node, to in archive_links(document) if to.kind is Kind.ISSUE and to.issue
+            ]
+            reading.issue_years = years_on_index(document, issue_links)
+        elif not contents and not _is_empty_issue(document, reading):
+            refuse(document, "it lists no article, and does not look like an issue")
+        elif contents and (year := year_of_issue(document)):
+            reading.issue_years = {address.issue: year}
+
+
+MOLUCH = Moluch(frozenset({"moluch.ru"}))
+
+
+def contents_of(listing: Address, reading: Reading) -> list[PageLink]:
+    """An index's issues, or an issue's own articles."""
+    if listing.issue is None:
+        return [link for link in reading.links if link.address.issue is not None]
+    return [link for link in reading.links if link.listed]
+
+
+def _is_empty_issue(document: Document, reading: Reading) -> bool:
+    """An issue may be announced before it has articles."""
+    if why_not_content(document):
+        return False
+    return any(link.address.issue for link in reading.links) or bool(
+        _NAMES_AN_ISSUE.search(reading.title or "")
+    )

@@ -1,0 +1,1 @@
+"""A user's ordinary Scrapy spider, which reads its pages itself."""

@@ -1,0 +1,1 @@
+"""Any site, where only a page itself tells what it is."""

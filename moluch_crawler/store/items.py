@@ -1,0 +1,98 @@
+"""What a spider's own callbacks gave, page by page. Nothing is erased: an item that has gone is only marked."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
+
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.dialects import among, packed
+from moluch_crawler.store.tables import items
+from moluch_crawler.values.clock import tick
+
+OF_START = 0
+"""Stands for a page, for the items that a spider's `start()` yields."""
+
+_OF_CRAWL = items.c.crawl_id == bindparam("crawl")
+_OF_PAGE = select(items.c.id, items.c.digest).where(_OF_CRAWL, items.c.page_id == bindparam("page"))
+_ALIKE = _OF_CRAWL & among(items.c.digest, "digests")
+_FIRST_RUN = (
+    select(items.c.run_id)
+    .where(_OF_CRAWL, items.c.digest == bindparam("of_digest"))
+    .order_by(items.c.id)
+    .limit(1)
+)
+_BY_ID = update(items).where(items.c.id == bindparam("row"))
+
+
+class Given(NamedTuple):
+    """An article, by its key, or any other item, as JSON."""
+
+    article_key: str | None = None
+    item: Any = None
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self, sort_keys=True).encode()).hexdigest()[:32]
+
+
+class Items:
+    def __init__(self, database: Database, crawl_id: int, run_id: int) -> None:
+        self._database = database
+        self._crawl_id = crawl_id
+        self._run_id = run_id
+
+    def keep(self, page_id: int, given: Sequence[Given], *, is_whole: bool) -> None:
+        """`is_whole`: the page was read to its end, so what it gave before and not now has gone."""
+        with self._database.transaction() as connection:
+            before = defaultdict(list)
+            for row_id, digest in self._database.rows(_OF_PAGE, crawl=self._crawl_id, page=page_id):
+                before[digest].append(row_id)
+            now, again, new = tick(), [], []
+            for position, each in enumerate(given):
+                current = {"position": position, "given_at": now, "is_current": True}
+                if rows := before.get(digest := each.digest):
+                    again.append(current | {"row": rows.pop()})
+                else:
+                    place = {
+                        "crawl_id": self._crawl_id,
+                        "page_id": page_id,
+                        "run_id": self._first_run(digest),
+                    }
+                    new.append(current | place | each._asdict() | {"digest": digest})
+            gone = [{"row": row, "is_current": False} for rows in before.values() for row in rows if is_whole]
+            for statement, changes in ((_BY_ID, again), (_BY_ID, gone), (insert(items), new)):
+                if changes:
+                    connection.execute(statement, changes)
+
+    def retire_copies(self, given: Sequence[Given], given_before: int) -> None:
+        """An item that has moved here from another page of a list is not on both."""
+        stale = update(items).where(_ALIKE, items.c.is_current, items.c.given_at < given_before)
+        digests = packed([each.digest for each in given])
+        self._database.change(stale.values(is_current=False), crawl=self._crawl_id, digests=digests)
+
+    def articles_of(self, page_id: int) -> list[str]:
+        """The keys of those that the page gave when it was last read."""
+        keys = select(items.c.article_key).where(
+            _OF_CRAWL, items.c.page_id == page_id, items.c.is_current, items.c.article_key.is_not(None)
+        )
+        return [key for (key,) in self._database.rows(keys, crawl=self._crawl_id)]
+
+    def count(self, run_ids: Sequence[int] | None = None) -> int:
+        return int(self._database.scalar(select(func.count()).select_from(items).where(*self._own(run_ids))))
+
+    def own(self, run_ids: Sequence[int] | None = None) -> Iterator[Any]:
+        """Those that are no articles, in the order of their pages; with `run_ids`, the ones new in those runs."""
+        query = select(items.c.item).where(*self._own(run_ids)).order_by(items.c.page_id, items.c.position)
+        return (item for (item,) in self._database.stream(query))
+
+    def _own(self, run_ids: Sequence[int] | None) -> list[ColumnElement[bool]]:
+        conditions = [items.c.crawl_id == self._crawl_id, items.c.is_current, items.c.article_key.is_(None)]
+        return conditions if run_ids is None else [*conditions, items.c.run_id.in_(run_ids)]
+
+    def _first_run(self, digest: str) -> int:
+        first: int | None = self._database.scalar(_FIRST_RUN, crawl=self._crawl_id, of_digest=digest)
+        return first or self._run_id

@@ -1,0 +1,1 @@
+"""All that a person reads or types: words, progress, and what every verb checks."""

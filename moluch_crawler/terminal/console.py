@@ -1,0 +1,44 @@
+"""Words for the user, on standard error. They are no log records: Scrapy's log level does not hide them."""
+
+import logging
+import re
+import sys
+from contextlib import suppress
+
+from scrapy.utils.log import get_scrapy_root_handler
+
+from moluch_crawler.terminal.program import as_typed
+
+# Reasons quote pages and headers, which must not steer the terminal.
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+# In an address with a scheme, or in a quoted one without.
+_PASSWORD = re.compile(
+    r"""(://[^\s:/'"]{0,200}:(?!\d+[/?#])|['"][\w.%+-]{1,200}:(?!//|\d+/))[^\s'"]{1,500}@"""
+)
+
+
+def say(text: str, level: int = logging.INFO) -> None:
+    """Also writes to the log file, if there is one: under Scrapyd that is all that a user reads."""
+    text = without_passwords(as_typed(_CONTROL.sub(" ", text)))
+    handler = get_scrapy_root_handler()
+    if isinstance(handler, logging.FileHandler):
+        handler.handle(logging.LogRecord("moluch_crawler", level, "", 0, text, None, None))
+    if level > logging.INFO or not isinstance(handler, logging.NullHandler):
+        # A closed pipe or a full disk under standard error is no reason to lose a harvest.
+        with suppress(OSError):
+            print(text, file=sys.stderr, flush=True)
+
+
+def without_passwords(text: str) -> str:
+    return _PASSWORD.sub(r"\1***@", text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    minutes = round(seconds / 60)
+    return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60:02} min"

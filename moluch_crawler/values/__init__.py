@@ -1,0 +1,1 @@
+"""How values are written down: times, ranges, and JSON."""

@@ -1,0 +1,40 @@
+"""A record as JSON, in readable UTF-8."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from scrapy.utils.serialize import ScrapyJSONEncoder
+
+# JSON allows these raw, but str.splitlines and JavaScript break a line at them, or UTF-8 cannot hold them.
+_UNSAFE_RAW = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+
+
+class _Encoder(ScrapyJSONEncoder):
+    def default(self, o: Any) -> Any:
+        return as_list(o) if isinstance(o, set | frozenset) else super().default(o)
+
+
+_READABLE = _Encoder(ensure_ascii=False)
+
+
+def json_line(record: Mapping[str, Any]) -> bytes:
+    """One record as one line of UTF-8, with its line break."""
+    return (json_text(dict(record)) + "\n").encode()
+
+
+def json_text(value: Any, encoder: json.JSONEncoder = _READABLE) -> str:
+    return _UNSAFE_RAW.sub(lambda match: f"\\u{ord(match[0]):04x}", encoder.encode(value))
+
+
+def as_read_back(value: Any) -> Any:
+    return json.loads(_READABLE.encode(value))
+
+
+def as_list(members: set[Any] | frozenset[Any]) -> list[Any]:
+    """In the same order in every process, or each run would take it for a correction."""
+    try:
+        return sorted(members)
+    except TypeError:
+        return sorted(members, key=repr)
