@@ -1,14 +1,16 @@
 """The docs name the whole public surface, and their links lead somewhere."""
 
-import inspect
+import argparse
 import pkgutil
 import re
 from importlib import import_module
 
 import pytest
+from scrapy.commands import crawl
+from scrapy.settings import Settings
 
 from moluch_crawler import commands, settings
-from moluch_crawler.exporters.formats import FORMATS
+from moluch_crawler.files.formats import FORMATS
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.spiders.moluch import MoluchSpider
@@ -33,11 +35,19 @@ def test_every_command_argument_and_setting_is_in_the_reference():
     assert [name for name in names if name not in read("reference.md")] == []
 
 
-@pytest.mark.parametrize("verb", VERBS)
-def test_every_option_is_in_the_docs(verb):
-    options = re.findall(r'add_argument\(\s*"(--[\w-]+)"', inspect.getsource(VERBS[verb]))
-    everything = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    assert [option for option in options if option not in everything] == []
+def options_of(command):
+    parser, command.settings = argparse.ArgumentParser(), Settings()
+    command.add_options(parser)
+    return {action.option_strings[0] for action in parser._actions}
+
+
+@pytest.mark.parametrize("verb", [verb for verb in VERBS if "short_desc" in vars(VERBS[verb].Command)])
+def test_a_verbs_row_in_the_reference_has_its_options_and_no_others(verb):
+    """Scrapy's own options go without saying."""
+    ours = options_of(VERBS[verb].Command()) - options_of(crawl.Command())
+    rows = re.findall(rf"(?m)^\| `scrapy {verb}\b([^`]*)`", read("reference.md"))
+    assert rows
+    assert [set(re.findall(r"--[\w-]+", row)) for row in rows] == [ours] * len(rows)
 
 
 def test_every_field_and_format_is_described():
@@ -48,7 +58,7 @@ def test_every_field_and_format_is_described():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    for file, anchor in re.findall(r"\]\((?!http|\{)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / file if file else page
         assert target.exists(), file
         if anchor:
