@@ -219,7 +219,9 @@ def main() -> None:
         if large > TOO_FAST_TO_JUDGE and large > MOST_GROWTH * seconds(job, unit, options.size // STEP):
             # A collection of garbage or a busy machine may have slowed one try.
             small, large = (seconds(job, unit, size, 3) for size in (options.size // STEP, options.size))
-            if large > max(TOO_FAST_TO_JUDGE, MOST_GROWTH * small):
+            # Past a limit, such as a title's length, other rules read the input: that is one step, and no growth.
+            goes_on = large > 1.5 * 3 * seconds(job, unit, options.size // 3, 3)
+            if goes_on and large > max(TOO_FAST_TO_JUDGE, MOST_GROWTH * small):
                 faults += 1
                 print(f"{name}, {unit!r}: {1000 * small:.1f} ms, then {1000 * large:.0f} ms", flush=True)
         times.append((large, name, unit))

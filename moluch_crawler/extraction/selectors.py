@@ -148,11 +148,8 @@ class _Copy:
         # An element inside another match would only repeat a part of its text.
         elements = {match for match in result if match in self._originals}
         outermost = {element for element in elements if elements.isdisjoint(element.iterancestors())}
-        return [
-            self._originals.get(match, match)
-            for match in result
-            if isinstance(match, str) or match in outermost
-        ]
+        kept = (match for match in result if isinstance(match, str) or match in outermost)
+        return [match if isinstance(match, str) else self._originals[match] for match in kept]
 
 
 def _child(parent: Any, tag: str) -> Any:
