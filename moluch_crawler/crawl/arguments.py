@@ -28,6 +28,7 @@ class Arguments:
     follow: str = "site"
     accept_drift: tuple[str, ...] = ()
     selectors: SelectorsFile | None = None
+    browser: bool = False
 
     @classmethod
     def parse(cls, given: Mapping[str, Any], names: Sequence[str], orders: Sequence[str] = ORDERS) -> Self:
@@ -55,6 +56,7 @@ class Arguments:
             follow=_choice(text, "follow", ("site", "any")) or "site",
             accept_drift=_fields(text["accept_drift"]) if "accept_drift" in text else (),
             selectors=SelectorsFile.read(text["selectors"]) if "selectors" in text else None,
+            browser=_choice(text, "browser", _YES + _NO) in _YES,
         )
 
     def excludes(self, year: int | None) -> bool:

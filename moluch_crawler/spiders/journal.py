@@ -34,6 +34,7 @@ class JournalSpider(HarvestSpider):
         "full_text",
         "accept_drift",
         "selectors",
+        "browser",
     )
     components = {"DOWNLOADER_MIDDLEWARES": {"moluch_crawler.middlewares.read_ahead.ReadAheadMiddleware": 10}}
 
