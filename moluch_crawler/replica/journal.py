@@ -1,13 +1,14 @@
 """The journal as a site: its addresses, its pages, and the record that each article's page should give."""
 
 import gzip
+import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
-from . import listings
+from . import listings, scripted
 from .articles import JOURNAL, Article, Issue, citation
 from .catalogue import Catalogue, check_choice
 from .frame import SHAPES, page
@@ -18,6 +19,7 @@ from .validators import Validators
 _T = TypeVar("_T")
 _ARCHIVE = re.compile(r"/archive(?:/([0-9]{1,9})(?:/([0-9]{1,9}))?)?/?")
 _SITEMAP = re.compile(r"/sitemap(?:-([0-9]{1,9}))?\.xml(\.gz)?")
+_BATCH = re.compile(r"/api/issues/([0-9]{1,9})\?from=([0-9]{1,9})")
 _PDF = re.compile(r"/archive/\d+/pdf/.*")
 _OTHER_PAGES = re.compile(r"/|/(?:authors|conf|th|rules|info)/.*")
 
@@ -38,11 +40,16 @@ class Journal(Catalogue):
     issue_redirects: bool = False
     etag: bool = False
     last_modified: bool = False
+    hiding: scripted.Hiding | None = None  # what a browser must do to see all of an issue's articles
+    hiding_in: Collection[int] | None = None  # None is every issue
+    shown_at_first: int = 8
+    states_count: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self.switch_layout(self.layout)
         check_choice("sitemap", self.sitemap, (None, "plain", "index", "gzip"))
+        check_choice("hiding", self.hiding, (None, *get_args(scripted.Hiding)))
         if self.sitemap_only and not self.sitemap:
             self.sitemap = "plain"
         self._validators = Validators()
@@ -118,6 +125,8 @@ class Journal(Catalogue):
             return Response(200, f"User-agent: *\nDisallow: /login/\n{named}", {"Content-Type": "text/plain"})
         if self.sitemap and (match := _SITEMAP.fullmatch(route)):
             return self._sitemap(request.base_url, int(match[1]) if match[1] else None, bool(match[2]))
+        if (match := _BATCH.fullmatch(request.path)) and int(match[1]) in self._issues:
+            return self._batch(int(match[1]), int(match[2]), request)
         if _PDF.fullmatch(route):
             return Response(200, b"%PDF-1.4\n%%EOF\n", {"Content-Type": "application/pdf"})
         return self._page("Об издательстве") if _OTHER_PAGES.fullmatch(route) else None
@@ -136,15 +145,33 @@ class Journal(Catalogue):
     def _issue_page(self, running: int, number: int, request: Request) -> Response | None:
         if not (issue := self._issues.get(running)):
             return None
-        hidden = _last(issue, self.linked_only + self.sitemap_only)
-        shown, pages = _paged(
-            [n for n in self.article_ids(running) if n not in hidden], self.issue_page_size, number
-        )
+        listed, control = self._listed(issue), ""
+        count = f"<p>Статей в выпуске: {len(listed)}</p>\n" if self.states_count else ""
+        if self.hiding and (self.hiding_in is None or running in self.hiding_in):
+            at_first = 0 if self.hiding == "spinner" else self.shown_at_first
+            if listed[at_first:]:
+                listed, control = listed[:at_first], scripted.control(self.hiding, running, at_first)
+        shown, pages = _paged(listed, self.issue_page_size, number)
         if not 1 <= number <= pages:
             return None
-        entries = [listings.Entry(*self._headline(n), self._hrefs(n, request)) for n in shown]
-        content = listings.contents(issue, entries, LAYOUTS[self.layout].old)
-        return self._page(issue.label, content + listings.pager(self.issue_path(running), number, pages))
+        content = listings.contents(issue, self._entries(shown, request), LAYOUTS[self.layout].old, control)
+        return self._page(
+            issue.label, content + count + listings.pager(self.issue_path(running), number, pages)
+        )
+
+    def _listed(self, issue: Issue) -> list[int]:
+        hidden = _last(issue, self.linked_only + self.sitemap_only)
+        return [n for n in self.article_ids(issue.id) if n not in hidden]
+
+    def _entries(self, ids: Sequence[int], request: Request) -> list[listings.Entry]:
+        return [listings.Entry(*self._headline(n), self._hrefs(n, request)) for n in ids]
+
+    def _batch(self, running: int, start: int, request: Request) -> Response:
+        listed = self._listed(self._issues[running])
+        end = len(listed) if self.hiding == "spinner" else start + self.shown_at_first
+        html = listings.batch(self._entries(listed[start:end], request))
+        answer = {"html": html, "next": end if listed[end:] else None}
+        return Response(200, json.dumps(answer), {"Content-Type": "application/json"})
 
     def _article_page(self, request: Request, running: int, article_id: int) -> Response | None:
         if not self._has(article_id) or self._issue_of(article_id).id != running:

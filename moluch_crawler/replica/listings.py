@@ -28,7 +28,11 @@ def index(issues: Sequence[Issue], old: bool) -> str:
     return "<h1>Архив номеров</h1>\n" + "".join(blocks)
 
 
-def contents(issue: Issue, entries: Iterable[Entry], old: bool) -> str:
+def batch(entries: Iterable[Entry]) -> str:
+    return "".join(f'<div><a href="{each.hrefs[0]}">{escape(each.title)}</a></div>\n' for each in entries)
+
+
+def contents(issue: Issue, entries: Iterable[Entry], old: bool, control: str = "") -> str:
     style = "j_article_h" if old else "_e2u5t"
     menu, blocks = [], []
     by_section = groupby(sorted(entries, key=lambda entry: entry.section), lambda entry: entry.section)
@@ -41,7 +45,7 @@ def contents(issue: Issue, entries: Iterable[Entry], old: bool) -> str:
     return (
         f"<h1>Молодой учёный {issue.label}</h1>\n<div>{pdf_links(issue.id)}</div>\n"
         + (f'<div class="j_menu">{"".join(menu)}</div>\n' if old else "")
-        + f'{"".join(blocks)}<div class="{style}"><a href="#">Содержание</a></div>\n'
+        + f'{"".join(blocks)}{control}<div class="{style}"><a href="#">Содержание</a></div>\n'
     )
 
 

@@ -46,6 +46,10 @@ class Reading:
     """All that the page offers, those already known too."""
     canonical: Address | None = None
     issue_years: Mapping[int, int] = field(default_factory=dict)
+    signs_of_more: list[str] = field(default_factory=list)
+    """In plain words, what shows that a listing holds more than its links lead to."""
+    stated_count: int | None = None
+    """How many articles a listing says that it has, on all of its pages."""
 
     @property
     def year(self) -> int | None:

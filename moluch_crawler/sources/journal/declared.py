@@ -98,7 +98,7 @@ class DeclaredJournal(Journal):
         if any(link.address.kind is Kind.ARTICLE for link in reading.links):
             return
         leads_on = any(link.address.key != address.key for link in reading.links)
-        if why_not_content(document) or not (leads_on or self.locate(document.url)):
+        if why_not_content(document) or not (leads_on or reading.signs_of_more or self.locate(document.url)):
             refuse(document, "no link on it matches the journal's `listings` or `articles`")
 
 

@@ -1,9 +1,11 @@
 """What all journals share: an address says whether a page is a listing or an article, and the page must be one."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn, Self
+from urllib.parse import urljoin
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.extraction.document import Document
@@ -12,7 +14,10 @@ from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.sources.contract import Options, Source
+from moluch_crawler.sources.journal.signs import signs_on
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageLink, PageMissing, Reading
+
+_FURTHER_PAGE = re.compile(r"/?[?&](?:page|p|pg|offset|start|limit)=\w+.*|/page[/-]?\d+/?$", re.I)
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,7 @@ class Journal(Source):
             heading = document.tree.css_first("h1") or document.tree.css_first("title")
             title = clean(heading.text()) if heading else None
             reading = Reading(why_no_article=f"an {address.kind} page", title=title, links=links)
+            self._read_signs(document, address, reading)
             self.check_listing(document, address, reading)
             return reading
         try:
@@ -71,6 +77,33 @@ class Journal(Source):
         record = extraction.record
         text = " ".join([record["abstract"] or "", *record["keywords"]])
         return Reading(extraction, title=record["title"], text=text, links=links)
+
+    def contents_of(self, listing: Address, reading: Reading) -> list[PageLink]:
+        """An issue's own articles, or what an index leads to."""
+        listed = [link for link in reading.links if link.listed]
+        return listed or [link for link in reading.links if listing.kind is Kind.INDEX]
+
+    def continues(self, listing: Address, other: Address) -> bool:
+        """Whether `other` is a further page of the listing."""
+        match = _FURTHER_PAGE.search(other.key)
+        return bool(match and other.key[: match.start()] == _FURTHER_PAGE.sub("", listing.key).rstrip("/"))
+
+    def _read_signs(self, document: Document, address: Address, reading: Reading) -> None:
+        contents = {link.address.key for link in self.contents_of(address, reading)}
+        others = [link.address for link in reading.links if link.address.key != address.key]
+
+        def is_entry(href: str) -> bool:
+            with suppress(ValueError):
+                return getattr(self.locate(urljoin(document.url, href)), "key", None) in contents
+            return False
+
+        reading.signs_of_more, reading.stated_count = signs_on(
+            document,
+            len(contents),
+            is_entry,
+            is_paged=any(self.continues(address, other) for other in (address, *others)),
+            lists_articles=address.kind is Kind.ISSUE,
+        )
 
 
 def refuse(document: Document, reason: str) -> NoReturn:

@@ -85,6 +85,12 @@ class Moluch(Journal):
         selectors = self.selectors_for(document, options)
         return rules.extract(document, full_text=options.full_text, selectors=selectors)
 
+    def contents_of(self, listing: Address, reading: Reading) -> list[PageLink]:
+        return contents_of(listing, reading)
+
+    def continues(self, listing: Address, other: Address) -> bool:
+        return other.issue == listing.issue and archive.is_later_page(other.key)
+
     def check_listing(self, document: Document, address: Address, reading: Reading) -> None:
         contents = contents_of(address, reading)
         if address.issue is None:
@@ -119,5 +125,5 @@ def _is_empty_issue(document: Document, reading: Reading) -> bool:
     if why_not_content(document):
         return False
     return any(link.address.issue for link in reading.links) or bool(
-        _NAMES_AN_ISSUE.search(reading.title or "")
+        reading.signs_of_more or _NAMES_AN_ISSUE.search(reading.title or "")
     )
