@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from moluch_crawler.replica import Journal, serve
 from tests.support.commands import Workspace
+from tests.support.forks import ForkServer
 from tests.support.shared import ROOT
 
 pytest_plugins = ["tests.support.postgres"]
@@ -28,6 +29,12 @@ def clean_environment():
             if name.startswith(("MOLUCH_", "SCRAPY_")) or name.lower().endswith("_proxy"):
                 patch.delenv(name)
         patch.setenv("PYTHONPATH", str(GUARD))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _fork_server(clean_environment):
+    with ForkServer() as Workspace.fork_server:
         yield
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import text
 
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store.database import Database
+from tests.support.forks import Fork
 from tests.support.shared import ROOT
 
 FAST = {"DOWNLOAD_DELAY": 0, "RETRY_TIMES": 1}
@@ -53,8 +54,22 @@ class Process:
         return self.wait()
 
 
+class ForkedProcess(Process):
+    def __init__(self, server, arguments, folder, environment):
+        self._out, self._err = folder / "out.txt", folder / "err.txt"
+        self._out.touch()
+        self._err.touch()
+        self.popen = Fork(server, arguments, self._out, self._err, environment)
+
+
 class Workspace:
-    """In `crawl` and `start_crawl`, a keyword in capitals is a setting (-s), and any other an argument (-a)."""
+    """In `crawl` and `start_crawl`, a keyword in capitals is a setting (-s), and any other an argument (-a).
+
+    `run` and `crawl` fork where they can. `start`, `start_crawl` and `fresh=True` start Python anew.
+    """
+
+    fork_server = None
+    """Set for the length of a test session."""
 
     def __init__(self, path):
         self.path = Path(path)
@@ -70,22 +85,26 @@ class Workspace:
         for process in self._processes:
             process.kill()
 
-    def start(self, verb, *arguments, env=None, **popen_options):
+    def start(self, verb, *arguments, env=None, fresh=True, **popen_options):
         folder = self.path / "output" / str(len(self._processes))
         folder.mkdir(parents=True)
         settings = [
             f"--set={name}={value}" for name, value in {"MOLUCH_DATA_DIR": self.data, **self.settings}.items()
         ]
-        command = [sys.executable, "-m", "scrapy", verb, *settings, *map(str, arguments)]
-        self._processes.append(
-            Process(command, folder, cwd=ROOT, env=os.environ | (env or {}), **popen_options)
-        )
-        return self._processes[-1]
+        typed, environment = [verb, *settings, *map(str, arguments)], os.environ | (env or {})
+        forks = None if fresh or any(popen_options.values()) else self.fork_server
+        if forks and forks.can_run_with(environment):
+            process = ForkedProcess(forks, typed, folder, environment)
+        else:
+            command = [sys.executable, "-m", "scrapy", *typed]
+            process = Process(command, folder, cwd=ROOT, env=environment, **popen_options)
+        self._processes.append(process)
+        return process
 
-    def run(self, verb, *arguments, **options):
-        return self.start(verb, *arguments, **options).wait()
+    def run(self, verb, *arguments, fresh=False, **options):
+        return self.start(verb, *arguments, fresh=fresh, **options).wait()
 
-    def start_crawl(self, start, *options, spider="moluch", env=None, preexec_fn=None, **values):
+    def start_crawl(self, start, *options, spider="moluch", env=None, fresh=True, preexec_fn=None, **values):
         """`start` is a replica's server, an address, or None if `seeds` is given."""
         if start is not None:
             values = {"start_url": getattr(start, "start_url", start)} | values
@@ -96,10 +115,10 @@ class Workspace:
             if value is not None
             for part in ("-s" if name.isupper() else "-a", f"{name}={value}")
         ]
-        return self.start("crawl", spider, *pairs, *options, env=env, preexec_fn=preexec_fn)
+        return self.start("crawl", spider, *pairs, *options, env=env, fresh=fresh, preexec_fn=preexec_fn)
 
-    def crawl(self, start, *options, **values):
-        return self.start_crawl(start, *options, **values).wait()
+    def crawl(self, start, *options, fresh=False, **values):
+        return self.start_crawl(start, *options, fresh=fresh, **values).wait()
 
     def query(self, sql):
         with self._database() as database:
