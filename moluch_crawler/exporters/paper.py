@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from moluch_crawler.exporters.identifiers import UniqueNames, ascii_words, digest
+from moluch_crawler.exporters.identifiers import UniqueNames, digest
 from moluch_crawler.files.atomic import explaining_errors, replacing
 from moluch_crawler.sources.registry import source_of
+from moluch_crawler.text.latin import ascii_words
 from moluch_crawler.values.json_text import json_line
 
 _MAX_ADDRESS_LENGTH = 80  # Leaves room for the folder within the 260 characters of a path on Windows.

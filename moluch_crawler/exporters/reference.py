@@ -11,10 +11,11 @@ from itemadapter import ItemAdapter
 
 from moluch_crawler.exporters.base import TextExporter
 from moluch_crawler.exporters.columns import cell_text
-from moluch_crawler.exporters.identifiers import ascii_words, digest
+from moluch_crawler.exporters.identifiers import digest
 from moluch_crawler.exporters.names import Name, split_name
 from moluch_crawler.sources.contract import Citing
 from moluch_crawler.sources.registry import source_of
+from moluch_crawler.text.latin import ascii_words
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _DATE = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
