@@ -9,13 +9,12 @@ from urllib.parse import quote
 
 from moluch_crawler.addresses.base import Address, Kind, site_of
 from moluch_crawler.addresses.identity import Identity
-from moluch_crawler.extraction import moluch as rules
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.sources.contract import Citing, Options
 from moluch_crawler.sources.journal.source import Journal, refuse
-from moluch_crawler.sources.moluch import archive
+from moluch_crawler.sources.moluch import archive, rules
 from moluch_crawler.sources.moluch.issue_years import year_of_issue, years_on_index
 from moluch_crawler.sources.moluch.links import archive_links, links_on
 from moluch_crawler.sources.reading import Fetched, PageLink, Reading

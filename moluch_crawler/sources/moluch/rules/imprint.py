@@ -1,10 +1,10 @@
 """The rules for where and when an article appeared."""
 
-from moluch_crawler.extraction.moluch.article import Article
-from moluch_crawler.extraction.moluch.page import cited_address
 from moluch_crawler.extraction.toolkit.dates import iso_date_in, parse_date
 from moluch_crawler.extraction.toolkit.identifiers import doi_in
 from moluch_crawler.extraction.toolkit.rules import Rule
+from moluch_crawler.sources.moluch.rules.article import Article
+from moluch_crawler.sources.moluch.rules.page import cited_address
 
 
 def in_the_issue_line(part: str) -> Rule[Article]:

@@ -1,8 +1,8 @@
 import pytest
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.moluch import extract
 from moluch_crawler.extraction.result import NotAnArticle
+from moluch_crawler.sources.moluch.rules import extract
 
 SOURCE = "// Молодой ученый. — 2025. — № 9 (560). — С. 7-9."
 TEXT = "Малые реки отзываются на ливень за считанные часы, и поэтому редкие наблюдения пропускают пик."

@@ -5,10 +5,10 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.extraction.toolkit.lines import text_of
 from moluch_crawler.extraction.toolkit.tags import Tags
+from moluch_crawler.sources.moluch.rules import wording
 
 _MOST_HEADINGS = 20
 _MOST_VALUES = 200

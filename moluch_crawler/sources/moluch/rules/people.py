@@ -3,13 +3,13 @@
 import re
 from itertools import islice
 
-from moluch_crawler.extraction.moluch import wording
-from moluch_crawler.extraction.moluch.article import Article
-from moluch_crawler.extraction.moluch.cells import cells_of
-from moluch_crawler.extraction.moluch.page import Page
 from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.lines import text_of
 from moluch_crawler.extraction.toolkit.names import Person, final_name, name_key, same_person, surname_first
+from moluch_crawler.sources.moluch.rules import wording
+from moluch_crawler.sources.moluch.rules.article import Article
+from moluch_crawler.sources.moluch.rules.cells import cells_of
+from moluch_crawler.sources.moluch.rules.page import Page
 
 _MOST_PEOPLE = 200
 

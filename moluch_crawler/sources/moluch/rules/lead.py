@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
 
-from moluch_crawler.extraction.moluch import abstracts, wording
-from moluch_crawler.extraction.moluch.abstracts import Abstract
-from moluch_crawler.extraction.moluch.cells import cells_of
 from moluch_crawler.extraction.text import same_title
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
 from moluch_crawler.extraction.toolkit.languages import is_latin
 from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line
 from moluch_crawler.extraction.toolkit.names import looks_like_name
+from moluch_crawler.sources.moluch.rules import abstracts, wording
+from moluch_crawler.sources.moluch.rules.abstracts import Abstract
+from moluch_crawler.sources.moluch.rules.cells import cells_of
 
 _MOST_LINES = 60
 _MOST_UPRIGHT_PARAGRAPHS = 3

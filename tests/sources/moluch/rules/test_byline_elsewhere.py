@@ -1,7 +1,7 @@
 import pytest
 
-from moluch_crawler.extraction import moluch
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.sources.moluch import rules as moluch
 
 BYLINE = (
     '<div><a href="/authors/5/">Иванов Пётр Сергеевич</a></div>'

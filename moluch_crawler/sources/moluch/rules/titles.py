@@ -1,8 +1,8 @@
 """The rules for the title."""
 
-from moluch_crawler.extraction.moluch.article import Article
 from moluch_crawler.extraction.text import same_title
 from moluch_crawler.extraction.toolkit.tags import Found
+from moluch_crawler.sources.moluch.rules.article import Article
 
 
 def marked_headline(article: Article) -> str | None:

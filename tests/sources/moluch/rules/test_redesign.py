@@ -1,8 +1,8 @@
 import pytest
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.moluch import extract
-from tests.extraction.moluch.redesign import URL, Redesign
+from moluch_crawler.sources.moluch.rules import extract
+from tests.sources.moluch.rules.redesign import URL, Redesign
 
 
 @pytest.mark.parametrize("url", [URL, "file:///saved/page.html"])

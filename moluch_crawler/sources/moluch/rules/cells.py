@@ -4,9 +4,9 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.toolkit.dates import DATE
 from moluch_crawler.extraction.toolkit.lines import Line, Run, joined
+from moluch_crawler.sources.moluch.rules import wording
 
 _SEPARATOR = re.compile(rf"[·•|]|({DATE.pattern})|(?=\([Нн]аучны[йе] руковод)|(?<!\()(?=Научны[йе] руковод)")
 

@@ -6,10 +6,10 @@ from itertools import groupby, islice
 
 from selectolax.lexbor import LexborNode
 
-from moluch_crawler.extraction.moluch import wording
-from moluch_crawler.extraction.moluch.page import Page
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line, ancestors, read_lines
+from moluch_crawler.sources.moluch.rules import wording
+from moluch_crawler.sources.moluch.rules.page import Page
 
 _BESIDE_THE_TEXT = frozenset({"aside", "button", "footer", "form", "nav", "summary"})
 _MOST_LINES_BEFORE_THE_BODY = 20

@@ -3,13 +3,13 @@
 import re
 from itertools import islice
 
-from moluch_crawler.extraction.moluch import wording
-from moluch_crawler.extraction.moluch.article import Article
-from moluch_crawler.extraction.moluch.page import Page
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.names import looks_like_name
+from moluch_crawler.sources.moluch.rules import wording
+from moluch_crawler.sources.moluch.rules.article import Article
+from moluch_crawler.sources.moluch.rules.page import Page
 
 _SHORTEST_PARAGRAPH = 150
 _LIST_HEADING = re.compile(

@@ -8,16 +8,16 @@ from itertools import tee
 from typing import TypeVar
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.moluch import wording
-from moluch_crawler.extraction.moluch.body import body_lines, split_references
-from moluch_crawler.extraction.moluch.header import Header, read_header
-from moluch_crawler.extraction.moluch.lead import Lead, keywords_in, read_lead
-from moluch_crawler.extraction.moluch.page import read_page
-from moluch_crawler.extraction.moluch.tags import SiteTags
 from moluch_crawler.extraction.toolkit.citation import Citation, parse_citation
 from moluch_crawler.extraction.toolkit.languages import is_english
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.rules import Reading, Rules, Selected
+from moluch_crawler.sources.moluch.rules import wording
+from moluch_crawler.sources.moluch.rules.body import body_lines, split_references
+from moluch_crawler.sources.moluch.rules.header import Header, read_header
+from moluch_crawler.sources.moluch.rules.lead import Lead, keywords_in, read_lead
+from moluch_crawler.sources.moluch.rules.page import read_page
+from moluch_crawler.sources.moluch.rules.tags import SiteTags
 
 T = TypeVar("T")
 

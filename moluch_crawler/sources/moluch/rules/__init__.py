@@ -1,9 +1,6 @@
 """The rules that read an article of moluch.ru, in the old layout and the new."""
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.moluch import content, imprint, people, titles
-from moluch_crawler.extraction.moluch.article import Article
-from moluch_crawler.extraction.moluch.recognition import require_article
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
 from moluch_crawler.extraction.text import same_title
@@ -12,6 +9,9 @@ from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.names import same_person
 from moluch_crawler.extraction.toolkit.rules import Rules, cited, tagged
 from moluch_crawler.record import Record
+from moluch_crawler.sources.moluch.rules import content, imprint, people, titles
+from moluch_crawler.sources.moluch.rules.article import Article
+from moluch_crawler.sources.moluch.rules.recognition import require_article
 
 __all__ = ["extract"]
 

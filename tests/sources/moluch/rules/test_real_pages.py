@@ -4,9 +4,9 @@ import re
 import pytest
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.moluch import extract
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.record import ALL_FIELDS, FIELDS
+from moluch_crawler.sources.moluch.rules import extract
 from tests.support.shared import SHARED, needs_shared
 
 pytestmark = needs_shared

@@ -3,10 +3,10 @@
 import re
 from itertools import islice
 
-from moluch_crawler.extraction.moluch import wording
 from moluch_crawler.extraction.toolkit.languages import is_latin
 from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line, ancestors
 from moluch_crawler.extraction.toolkit.names import looks_like_name
+from moluch_crawler.sources.moluch.rules import wording
 
 _LONGEST_EPIGRAPH = 500
 _LONGEST_VERSE = 80

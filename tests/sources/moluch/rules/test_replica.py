@@ -2,9 +2,9 @@ import pytest
 
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.encoding import decode_html
-from moluch_crawler.extraction.moluch import extract
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.replica import BYTE_VARIANTS, LAYOUTS, Journal, Request
+from moluch_crawler.sources.moluch.rules import extract
 
 BASE = "http://127.0.0.1:8000"
 

@@ -4,15 +4,15 @@ import re
 from dataclasses import dataclass, field
 from itertools import islice
 
-from moluch_crawler.extraction.moluch import wording
-from moluch_crawler.extraction.moluch.cells import Cell, cells_of
-from moluch_crawler.extraction.moluch.page import Page
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.dates import DATE, iso_date_in
 from moluch_crawler.extraction.toolkit.lines import Line, joined
 from moluch_crawler.extraction.toolkit.names import Person, final_name, has_patronymic, looks_like_name
+from moluch_crawler.sources.moluch.rules import wording
+from moluch_crawler.sources.moluch.rules.cells import Cell, cells_of
+from moluch_crawler.sources.moluch.rules.page import Page
 
 _MOST_LINES = 120
 _LINES_WITHOUT_A_TITLE = 30
