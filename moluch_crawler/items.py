@@ -1,13 +1,15 @@
 """The item of an article. `record.py` declares its fields."""
 
 import warnings
+from collections.abc import Mapping
+from copy import copy
 from functools import lru_cache
 from typing import Any, Self
 
 from itemadapter import ItemAdapter
 from scrapy import Field
 
-from moluch_crawler.record import FIELDS, LIST_FIELDS, NO_CLUES, Clues, Record
+from moluch_crawler.record import FIELDS, LATER_FIELDS, NO_CLUES, Clues, Record, blank
 from moluch_crawler.values.schema import SCHEMA
 
 with warnings.catch_warnings():
@@ -21,6 +23,7 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
 
     jsonschema = SCHEMA
     _clues = NO_CLUES
+    _as_read: Mapping[str, Any] = {}
 
     def __init__(self, *mapping: Any, **fields: Any) -> None:
         if unknown := fields.keys() - self.fields.keys():
@@ -36,13 +39,18 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
     def of(cls, record: Record, clues: Clues, fetched_at: str) -> Self:
         item = cls(record, fetched_at=fetched_at)
         item._clues = clues
+        item._as_read = {name: copy(record.get(name)) for name in LATER_FIELDS}
         return item
 
     @classmethod
     def of_known_fields(cls, item: Any) -> "ArticleItem":
-        if isinstance(item, cls):
+        """What the schema may judge."""
+        own = _own_fields(item)
+        if isinstance(item, cls) and not own:
             return item
-        return cls({name: value for name, value in ItemAdapter(item).items() if name in cls.fields})
+        kind = type(item) if isinstance(item, cls) else cls
+        known = kind.fields.keys() - own
+        return kind({name: value for name, value in ItemAdapter(item).items() if name in known})
 
     def fill_in(self, source: str, fetched_at: str) -> None:
         """Gives each field that a user's callback left unset, or blank, its usual value."""
@@ -54,7 +62,7 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
         }
         for name in FIELDS:
             if self.get(name) in (None, ""):
-                self[name] = usual.get(name, [] if name in LIST_FIELDS else None)
+                self[name] = usual.get(name, blank(name))
         if self.get("text") and self.get("references") is None:
             self["references"] = []
 
@@ -67,4 +75,15 @@ def _declaring(base: type[ArticleItem], name: str) -> type[ArticleItem]:
 
 
 def clues_of(item: object) -> Clues:
-    return item._clues if isinstance(item, ArticleItem) else NO_CLUES
+    clues = item._clues if isinstance(item, ArticleItem) else NO_CLUES
+    return clues._replace(own_fields=_own_fields(item))
+
+
+def _own_fields(item: Any) -> tuple[str, ...]:
+    """Of an item that a user has made anew, all that are filled: nothing tells where their values came from."""
+    fields, as_read = (item, item._as_read) if isinstance(item, ArticleItem) else (ItemAdapter(item), {})
+    return tuple(
+        name
+        for name in LATER_FIELDS
+        if name in fields and fields[name] not in (blank(name), as_read.get(name, blank(name)))
+    )

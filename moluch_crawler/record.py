@@ -2,6 +2,8 @@
 
 from typing import Annotated, NamedTuple, NotRequired, TypedDict, get_args, get_origin, get_type_hints
 
+WORK_TYPES = ("article", "conference-paper", "chapter", "book", "thesis", "report", "preprint", "dataset")
+
 
 class Record(TypedDict):
     """What the page lacks is ``None`` or ``[]``. ``text`` and ``references`` come with ``full_text=1``.
@@ -34,6 +36,15 @@ class Record(TypedDict):
     fetched_at: Annotated[str | None, {"pattern": r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$"}]
     text: NotRequired[str | None]
     references: NotRequired[list[str]]
+    type: Annotated[str | None, {"enum": [*WORK_TYPES, None]}]
+    affiliations: list[str]
+    issn: str | None
+    udc: str | None
+    edn: str | None
+    publisher: str | None
+    license: str | None
+    title_en: str | None
+    pdf_url: Annotated[str | None, {"pattern": r"^https?://\S+$"}]
 
 
 class Clues(NamedTuple):
@@ -43,6 +54,8 @@ class Clues(NamedTuple):
     """The fields that its citation line contradicts: evidence for the drift alarm."""
     claimed_url: str | None = None
     """Its rel=canonical, where that is not the record's `url`: evidence that it is a copy."""
+    own_fields: tuple[str, ...] = ()
+    """The `LATER_FIELDS` whose values are a user's, and not the page's."""
 
 
 _TYPES = get_type_hints(Record)
@@ -50,6 +63,8 @@ NO_CLUES = Clues()
 ALL_FIELDS = tuple(_TYPES)
 FULL_TEXT_FIELDS = ("text", "references")
 FIELDS = tuple(name for name in ALL_FIELDS if name not in FULL_TEXT_FIELDS)
+LATER_FIELDS = ALL_FIELDS[ALL_FIELDS.index("type") :]
+"""Added since the first release. A user's pipeline may have taken such a name, and its value then stands."""
 PAPER_FIELDS = ("url", "title", "authors", "section", "abstract", "keywords", "year")
 LIST_FIELDS = frozenset(name for name, hint in _TYPES.items() if get_origin(hint) is list)
 INTEGER_FIELDS = frozenset(name for name, hint in _TYPES.items() if int in (hint, *get_args(hint)))
@@ -58,3 +73,8 @@ NULLABLE_FIELDS = frozenset(
     for name, hint in _TYPES.items()
     if name in FULL_TEXT_FIELDS or (name not in LIST_FIELDS and type(None) in get_args(hint))
 )
+
+
+def blank(field: str) -> list[str] | None:
+    """The field's value where the page lacks it."""
+    return [] if field in LIST_FIELDS else None

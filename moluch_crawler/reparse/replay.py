@@ -78,12 +78,11 @@ class Replay:
         newest = seen.fetched_at if seen else old and old.record["fetched_at"]
         if reading.fetched_at >= (newest or ""):
             before = old or self._stored.get(own or "")
-            new = Version(complete({**_added_fields(before), **record}), reading.clues.disagreements)
+            added = _added_fields(before)
+            clues = reading.clues._replace(own_fields=tuple(added))
+            new = Version(complete({**record, **added}), clues.disagreements, added)
             is_change = not old or is_news(key, new.record, old.record)
-            if (
-                is_change
-                and self._articles.save(new.record, identify(new.record), clues=reading.clues) is Saved.SAME
-            ):
+            if is_change and self._articles.save(new.record, identify(new.record), clues=clues) is Saved.SAME:
                 # A copy of an article that is stored under its canonical address.
                 return None
             ledger.note_article(key, reading.fetched_at)
@@ -115,9 +114,9 @@ class Replay:
 
 
 def _added_fields(version: Version | None) -> dict[str, Any]:
-    """By a user's own pipeline."""
-    fields = version.record.items() if version else ()
-    return {name: value for name, value in fields if name not in ALL_FIELDS}
+    """A field of the record that a pipeline left null is the page's to fill."""
+    fields = version.added.items() if version else ()
+    return {name: value for name, value in fields if value is not None or name not in ALL_FIELDS}
 
 
 def _checksums(record: Record) -> dict[str, int]:

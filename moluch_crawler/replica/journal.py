@@ -101,7 +101,8 @@ class Journal(Catalogue):
             record |= {"authors": names, "author_ids": [None] * len(names), "supervisors": []}
         if full_text:
             record |= {"text": "\n\n".join(article.body), "references": list(article.references)}
-        return record
+        record |= {"type": None, "affiliations": []}
+        return record | dict.fromkeys(("issn", "udc", "edn", "publisher", "license", "title_en", "pdf_url"))
 
     def __call__(self, request: Request) -> Response:
         response = self._route(request) or self._page("Страница не найдена", status=404)

@@ -1,5 +1,6 @@
 """Stores articles, and reads them back as records."""
 
+import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,7 +24,16 @@ from sqlalchemy import (
 
 from moluch_crawler.addresses.identity import BY_ADDRESS, Identity, address_key, is_site_id
 from moluch_crawler.addresses.queries import gives_way_to, spellings
-from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, NO_CLUES, Clues, Record
+from moluch_crawler.record import (
+    ALL_FIELDS,
+    FIELDS,
+    LATER_FIELDS,
+    LIST_FIELDS,
+    NO_CLUES,
+    Clues,
+    Record,
+    blank,
+)
 from moluch_crawler.store import facts
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import among, packed, upsert
@@ -35,6 +45,7 @@ from moluch_crawler.values.ranges import Ranges
 
 RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
 
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _EXISTS = select(articles.c.id).where(articles.c.key == bindparam("key"))
 _BY_KEY = select(*RECORD_COLUMNS, articles.c.lost_fields).where(articles.c.key == bindparam("key"))
 _TITLES = select(articles.c.key, articles.c.title).where(among(articles.c.key, "keys"))
@@ -61,7 +72,10 @@ class Stored:
 def complete(item: Mapping[str, Any]) -> Record:
     """The item as it will be read back: every field in its place, then those that a user added."""
     names = FIELDS if item.get("references") is None else ALL_FIELDS
-    record = {name: item.get(name, [] if name in LIST_FIELDS else None) for name in names}
+    record = {name: item.get(name, blank(name)) for name in names}
+    record.update(
+        (name, as_read_back(record[name])) for name in LATER_FIELDS if not _fits(name, record[name])
+    )
     record.update((name, as_read_back(value)) for name, value in item.items() if name not in ALL_FIELDS)
     return cast(Record, record)
 
@@ -234,19 +248,33 @@ class Articles:
 
 
 def _with_full_text(record: Record) -> Record:
-    record.setdefault("text", None)
-    record.setdefault("references", [])
-    return record
+    if "references" in record:
+        return record
+    return cast(Record, {name: blank(name) for name in ALL_FIELDS} | record)
+
+
+def _fits(field: str, value: Any) -> bool:
+    """Whether the field's column can hold it."""
+    if field in LIST_FIELDS:
+        return isinstance(value, list) and all(isinstance(each, str) for each in value)
+    return value is None or (isinstance(value, str) and not _UNSTORABLE.search(value))
 
 
 def _values(identity: Identity, record: Record, clues: Clues) -> dict[str, Any]:
-    return {name: record.get(name) for name in ALL_FIELDS} | {
-        "extra": {name: value for name, value in record.items() if name not in ALL_FIELDS} or None,
-        "position": identity.position,
-        "site": identity.site,
-        "issue_number": identity.issue,
-        "stored_at": tick(),
-        "line_crc": zlib.crc32(json_line(record)),
-        "disagreements": list(clues.disagreements) or None,
-        "claimed_key": clues.claimed_url and address_key(clues.claimed_url),
-    }
+    unfit = {name: blank(name) for name in LATER_FIELDS if not _fits(name, record.get(name))}
+    own = {*unfit, *clues.own_fields}
+    return (
+        {name: record.get(name) for name in ALL_FIELDS}
+        | unfit
+        | {
+            "extra": {name: value for name, value in record.items() if name in own or name not in ALL_FIELDS}
+            or None,
+            "position": identity.position,
+            "site": identity.site,
+            "issue_number": identity.issue,
+            "stored_at": tick(),
+            "line_crc": zlib.crc32(json_line(record)),
+            "disagreements": list(clues.disagreements) or None,
+            "claimed_key": clues.claimed_url and address_key(clues.claimed_url),
+        }
+    )

@@ -39,6 +39,8 @@ _REFUSED = (State.FAILED, State.GIVEN_UP, State.MISSING)
 class Version:
     record: Record
     disagreements: tuple[str, ...]
+    added: Mapping[str, Any]
+    """The fields that a user's own pipeline gave."""
 
 
 class Corrections:
@@ -47,7 +49,9 @@ class Corrections:
 
     def stored(self, keys: Sequence[str]) -> dict[str, Version]:
         rows = self._database.rows(_BY_KEYS, keys=packed(keys))
-        return {row.key: Version(record_of(row), tuple(row.disagreements or ())) for row in rows}
+        return {
+            row.key: Version(record_of(row), tuple(row.disagreements or ()), row.extra or {}) for row in rows
+        }
 
     def set_disagreements(self, key: str, disagreements: Sequence[str]) -> None:
         self._database.change(_UPDATE, of_key=key, disagreements=list(disagreements) or None)

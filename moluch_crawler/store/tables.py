@@ -206,7 +206,7 @@ articles = Table(
     Column("claimed_key", _Key),  # where its page's unproven rel=canonical points
     Column("lost_fields", _Json),  # fields that an earlier version of the page gave
     *map(_column_of, FIELDS),
-    Column("extra", _Json),  # fields that a user's own pipeline added
+    Column("extra", _Json),  # fields that a user's own pipeline added; they outrank a column of the same name
     # Last, because SQLite reads a row from its start. `references` is null unless it was read with full_text.
     *map(_column_of, FULL_TEXT_FIELDS),
 )

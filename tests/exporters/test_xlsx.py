@@ -26,7 +26,7 @@ def test_cells_are_typed_under_a_frozen_header_with_filters(workbook):
     assert (row["year"], row["pages"], row["number"], row["doi"]) == (2016, "1-4", "16", None)
     assert (row["published"], row["fetched_at"]) == (datetime(2016, 8, 9), datetime(2024, 3, 5, 10, 20, 30))
     assert row["keywords"] == "берёза; роща"
-    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", "A1:W3")
+    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", "A1:AF3")
     assert sheet["A2"].hyperlink.target == article()["url"]
 
 

@@ -20,7 +20,9 @@ URL = "http://127.0.0.1/paper.php?n=1"
 PAGE = "<div class=heading>Сток рек</div><i class=name>Зуев, А. Б.</i>, <i class=name>Ким В.</i>"
 BASIC = {"title": "div.heading", "authors": "i.name"}
 CITATION = "<p>Зуев А. Б. Сток рек // Молодой ученый. — 2025. — № 9 (560). — С. 7-9.</p>"
-SELECTABLE = [field for field in ALL_FIELDS if field not in ("url", "source", "fetched_at")]
+SELECTABLE = [
+    field for field in ALL_FIELDS if field not in ("url", "source", "fetched_at", "type", "pdf_url")
+]
 validate = fastjsonschema.compile(SCHEMA)
 
 
