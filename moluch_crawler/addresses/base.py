@@ -6,7 +6,8 @@ from enum import StrEnum
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-_ALIAS_PREFIXES = ("www.", "articles.")
+_ALIASES = {"articles.moluch.ru": "moluch.ru"}
+"""Beside `www.`, which any site may have."""
 _LONGEST_KEY = 2_000
 # PostgreSQL's index entry of 2,704 bytes, less its header.
 _MOST_KEY_BYTES = 2_692
@@ -68,9 +69,8 @@ def site_of(url: str) -> str:
 def site_of_netloc(netloc: str) -> str:
     parts = urlsplit(f"//{netloc}")
     host = (parts.hostname or "").rstrip(".")
-    for prefix in _ALIAS_PREFIXES:
-        if host.startswith(prefix) and host.count(".") > 1:
-            host = host.removeprefix(prefix)
+    host = host.removeprefix("www.") if host.count(".") > 1 else host
+    host = _ALIASES.get(host, host)
     if ":" in host:
         host = f"[{host}]"
     return host if parts.port in (None, 80, 443) else f"{host}:{parts.port}"

@@ -1,8 +1,8 @@
-"""When two records are one article, and where it stands in an export."""
+"""The keys by which an article may be stored, and where it stands in an export."""
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from moluch_crawler.addresses.base import bounded, site_of
@@ -17,18 +17,24 @@ class Identity:
     issue: int | None
     position: str
     """Sorts by site, issue and id, so that an export does not depend on the order of the crawl."""
-    spare: "Identity | None" = None
-    """Its own, if an article of another title has the key."""
+    may_share_address: bool = False
+    """Whether other articles may have its address, as those of one issue's page do."""
 
 
 def by_doi_or_address(record: Mapping[str, Any]) -> Identity:
-    key = f"{BY_DOI}{record['doi'].lower()}" if record.get("doi") else address_key(record["url"])
-    return _of_key(key, site_of(record["url"]))
+    return of_key(candidate_keys(record)[0], site_of(record["url"]))
 
 
-def with_spare_key(identity: Identity, title: str) -> Identity:
-    digest = hashlib.sha256(title.encode(errors="replace")).hexdigest()[:16]
-    return replace(identity, spare=_of_key(f"{identity.key} {digest}", identity.site))
+def candidate_keys(record: Mapping[str, Any]) -> list[str]:
+    """Best first. A later one serves if another article has taken those before it."""
+    address = address_key(record["url"])
+    digest = hashlib.sha256(record["title"].encode(errors="replace")).hexdigest()[:16]
+    doi = [bounded(f"{BY_DOI}{record['doi'].lower()}")] if record.get("doi") else []
+    return [*doi, address, bounded(f"{address} {digest}")]
+
+
+def of_key(key: str, site: str) -> Identity:
+    return Identity(key, site, None, bounded(f"{site} {key}"))
 
 
 def address_key(url: str) -> str:
@@ -39,7 +45,3 @@ def address_key(url: str) -> str:
 def is_site_id(key: str) -> bool:
     """Whether the key is the site's own id for the article, which all of its addresses hold."""
     return not key.startswith((BY_DOI, BY_ADDRESS))
-
-
-def _of_key(key: str, site: str) -> Identity:
-    return Identity(bounded(key), site, None, bounded(f"{site} {key}"))

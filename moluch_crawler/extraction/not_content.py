@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import islice
 
+from moluch_crawler.extraction import bot_checks
+from moluch_crawler.extraction.bot_checks import BOT_CHECK
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.toolkit.lines import Line, read_lines, text_of
 
@@ -21,14 +23,7 @@ _NOT_FOUND = re.compile(
     r"(?:not found|(?:could not|cannot|can.t) be found|does(?: not|n.t) exist)"
 )
 _NOTICES = {
-    "a bot check": re.compile(
-        r"just a moment|attention required"
-        r"|checking (?:your browser|if the site)|ddos.guard|are you a (?:ro)?bot"
-        r"|(?:verify(?:ing)?|confirm|prove) (?:that )?you(?: are|.re) (?:a )?(?:human|not a)|not a (?:ro)?bot"
-        r"|enable javascript and cookies|unusual traffic|security check|captcha|капч[ауие]"
-        r"|не робот|вы робот|что вы человек|провер\w{1,9} (?:ваш\w+ )?браузер|проверка безопасности"
-        r"|похожи на автоматические"
-    ),
+    BOT_CHECK: bot_checks.WORDING,
     "a maintenance page": re.compile(
         r"(?:техническ|профилактическ|регламентн|планов)\w{1,5} (?:работ|обслуживани|перерыв)|на обслуживании"
         r"|на реконструкции|временно (?:недоступ|не работает|закрыт)|скоро верн[её]мся|сайт обновляется"
@@ -46,18 +41,14 @@ _NOTICES = {
         r"|service unavailable|something went wrong|an error (?:has )?occurred"
     ),
 }
-_CHALLENGE = (
-    "#challenge-form, #challenge-error-text, #cf-wrapper, script[src*='ddos-guard'], form[action*='captcha']"
-)
-_CAPTCHA_WIDGET = ".g-recaptcha, .h-captcha, .cf-turnstile, .smart-captcha"
 
 
 def why_not_content(document: Document) -> str | None:
     """What the page is, such as "a bot check", if it is recognisably a notice."""
     if _shows_an_article(document):
         return None
-    if document.tree.css_first(_CHALLENGE):
-        return "a bot check"
+    if is_bot_check(document):
+        return BOT_CHECK
     headlines, lines = _headlines(document), _notice_lines(document)
     # A bare number among the lines may be a count, or an issue.
     statements = headlines + [line for line in lines or () if not line.isdigit()]
@@ -70,10 +61,14 @@ def why_not_content(document: Document) -> str | None:
         for reason, wording in _NOTICES.items():
             if wording.search(statement):
                 return reason
-    # The journal's ordinary pages carry a widget too, in their feedback form.
-    if document.tree.css_first(_CAPTCHA_WIDGET) and not document.tree.css_first("a[href*='/archive']"):
-        return "a bot check"
-    return None
+    is_alone = not document.tree.css_first("a[href]:not([href*='//'], [href^='#'])")
+    return BOT_CHECK if is_alone and bot_checks.has_bare_widget(document) else None
+
+
+def is_bot_check(document: Document) -> bool:
+    """By signs that hold also on a page with much text and many links."""
+    lines = (line.text.lower() for line in _first_lines(document) if not line.is_link)
+    return bot_checks.is_surely_a_check(document, _headlines(document), lines)
 
 
 def says_not_found(document: Document) -> bool:

@@ -93,7 +93,7 @@ class GivenItems(Component):
         if is_article(item, self.source):
             with self.control.stopping_on_error():
                 fields = ItemAdapter(item)
-                return Given(self.articles.place_for(identify(fields), fields["title"]).key)
+                return Given(self.articles.place_for(identify(fields), fields).key)
             return Ending(State.QUEUED)
         try:
             if not ItemAdapter.is_item(item):

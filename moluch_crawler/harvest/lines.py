@@ -27,7 +27,7 @@ class StoredLines:
             return True
         try:
             record = json.loads(line.decode("utf-8-sig"))
-            if stored := self._articles.get(self._articles.place_for(identify(record), record["title"]).key):
+            if stored := self._articles.get(self._articles.place_for(identify(record), record).key):
                 return not _tells_more(record, stored.record)
             return not self._marks.isdisjoint(_marks_of(record))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):

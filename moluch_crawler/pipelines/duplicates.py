@@ -25,7 +25,7 @@ class DuplicatesPipeline(Component):
             return item
         fields = ItemAdapter(item)
         with self.control.stopping_on_error():
-            key = self.articles.place_for(identify(fields), fields["title"]).key
+            key = self.articles.place_for(identify(fields), fields).key
             old = self.articles.get(key)
             if old and not is_news(key, complete(fields), old.record):
                 raise Duplicate(key)

@@ -30,7 +30,7 @@ class SavePipeline(Component):
             return item
         record = complete(ItemAdapter(item))
         with self.control.stopping_on_error():
-            identity = self.articles.place_for(identify(record), record["title"])
+            identity = self.articles.place_for(identify(record), record)
             saved = self.articles.save(record, identity, self.run.id, clues_of(item))
             if saved is Saved.SAME:
                 # It is a copy, or another worker has just stored it.

@@ -66,6 +66,9 @@ class Replay:
                 page = own or key or reading.url
                 ledger.note_refusal(page, reading.url, reading.fetched_at, reading.reason, is_own=bool(own))
             return None
+        identity = self._articles.place_for(identify(record), record)
+        if (key := identity.key) not in self._stored and key != reading.key:
+            self._stored |= self._corrections.stored([key])
         old, seen = self._stored.get(key), ledger.seen(key)
         if not old and (reading.is_out_of_scope or ledger.was_dropped(reading.page_key or key)):
             return None
@@ -82,7 +85,7 @@ class Replay:
             clues = reading.clues._replace(own_fields=tuple(added))
             new = Version(complete({**record, **added}), clues.disagreements, added)
             is_change = not old or is_news(key, new.record, old.record)
-            if is_change and self._articles.save(new.record, identify(new.record), clues=clues) is Saved.SAME:
+            if is_change and self._articles.save(new.record, identity, clues=clues) is Saved.SAME:
                 # A copy of an article that is stored under its canonical address.
                 return None
             ledger.note_article(key, reading.fetched_at)

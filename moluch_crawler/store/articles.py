@@ -36,7 +36,8 @@ from moluch_crawler.record import (
 )
 from moluch_crawler.store import facts
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import among, packed, upsert
+from moluch_crawler.store.dialects import upsert
+from moluch_crawler.store.places import place_for
 from moluch_crawler.store.search import index_article
 from moluch_crawler.store.tables import articles, items, pages, runs
 from moluch_crawler.values.clock import tick
@@ -48,7 +49,6 @@ RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _EXISTS = select(articles.c.id).where(articles.c.key == bindparam("key"))
 _BY_KEY = select(*RECORD_COLUMNS, articles.c.lost_fields).where(articles.c.key == bindparam("key"))
-_TITLES = select(articles.c.key, articles.c.title).where(among(articles.c.key, "keys"))
 _TWINS = select(articles.c.key, articles.c.authors).where(
     (articles.c.key == bindparam("canonical")) | (articles.c.claimed_key == bindparam("canonical")),
     articles.c.key != bindparam("key"),
@@ -88,7 +88,7 @@ def is_news(key: str, new: Record, old: Record) -> bool:
 
 
 def is_same_page(key: str, new: Record, old: Record) -> bool:
-    return is_site_id(key) or new["url"] == old["url"]
+    return is_site_id(key) or address_key(new["url"]) == address_key(old["url"])
 
 
 def record_of(row: Any) -> Record:
@@ -149,12 +149,8 @@ class Articles:
             [row] = self._database.rows(_BY_KEY, key=key)
         return Stored(record_of(row), row.lost_fields or ())
 
-    def place_for(self, identity: Identity, title: str) -> Identity:
-        """The spare one, if the article is stored under it, or if another has taken the first."""
-        if not (spare := identity.spare):
-            return identity
-        titles = dict(self._database.rows(_TITLES, keys=packed([identity.key, spare.key])))
-        return spare if spare.key in titles or titles.get(identity.key, title) != title else identity
+    def place_for(self, identity: Identity, record: Mapping[str, Any]) -> Identity:
+        return place_for(self._database, identity, record)
 
     def save(
         self, record: Record, identity: Identity, run_id: int | None = None, clues: Clues = NO_CLUES

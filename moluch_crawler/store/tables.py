@@ -214,3 +214,13 @@ articles = Table(
 Index("ix_articles_year", articles.c.year)
 _CLAIMS = articles.c.claimed_key.is_not(None)
 Index("articles_by_claim", articles.c.claimed_key, sqlite_where=_CLAIMS, postgresql_where=_CLAIMS)
+
+_HAS_DOI = articles.c.doi.is_not(None)
+for _column in articles.c["doi", "url"]:
+    Index(
+        f"articles_by_{_column.name}",
+        _column,
+        sqlite_where=_HAS_DOI,
+        postgresql_where=_HAS_DOI,
+        postgresql_using="hash",
+    )

@@ -174,3 +174,9 @@ def test_days_of_one_calendar_are_one_family(one, other):
 def test_none_of_ten_thousand_numbered_pages_is_suspect(form):
     keys = [key(form.format(number)) for number in range(10_000)]
     assert not any(families_of(each) or past_a_limit(each, each) for each in keys)
+
+
+def test_only_moluch_ru_has_the_alias_articles():
+    hosts = ("articles.example.test", "www.articles.example.test", "articles.moluch.ru")
+    sites = [locate(f"https://{host}/").site for host in hosts]
+    assert sites == ["articles.example.test", "articles.example.test", "moluch.ru"]

@@ -3,13 +3,16 @@
 import gzip
 import json
 import re
+import sqlite3
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import psycopg
 import pytest
 
 from moluch_crawler import open_collection
+from moluch_crawler.sources.registry import identify
 from tests.released.sites import CRAWLS, JOURNAL, PUBLISHER, proxy_for
 from tests.support.commands import comparable
 
@@ -100,3 +103,20 @@ def test_its_warc_files_alone_rebuild_it(work, release, story):
         archive.extractall(work.path, [each for each in archive if "/warc/" in each.name], filter="data")
     work.run("reparse").exits(0)
     assert as_released(work.records(), story["killed"]) == story["killed"]
+
+
+def test_a_host_that_the_release_took_for_an_alias_becomes_a_site(work, release):
+    with tarfile.open(release / "sqlite.tar.xz") as archive:
+        archive.extractall(work.path, filter="data")
+    with closing(sqlite3.connect(work.data / "moluch.sqlite")) as old, old:
+        for table, columns in (("pages", "site article_key"), ("articles", "site key position")):
+            for column in columns.split():
+                old.execute(
+                    f"UPDATE {table} SET {column} = replace({column}, '127.0.0.1:28402', 'example.test')"
+                )
+            old.execute(f"UPDATE {table} SET url = replace(url, '127.0.0.1:28402', 'articles.example.test')")
+    with open_collection(work.data) as collection:
+        expected = [(each.key, each.site, each.position) for each in map(identify, collection)]
+    assert work.query("SELECT key, site, position FROM articles ORDER BY position") == expected
+    assert work.query("SELECT DISTINCT site FROM pages WHERE kind = 'page'") == [("articles.example.test",)]
+    assert work.query("SELECT url FROM pages WHERE article_key NOT IN (SELECT key FROM articles)") == []

@@ -77,8 +77,8 @@ def test_a_version_fetched_with_warc_off_is_kept(archive):
 
 @pytest.mark.parametrize("fault", ["schema", "exception"])
 def test_rules_that_no_longer_read_a_stored_article_fail_and_erase_nothing(archive, monkeypatch, fault):
-    def broken(document, full_text, extract=moluch.extract):
-        extraction = extract(document, full_text=full_text)
+    def broken(document, extract=moluch.extract, **options):
+        extraction = extract(document, **options)
         extraction.record["year"] = 19 if fault == "schema" else 1 // 0
         return extraction
 
@@ -142,7 +142,7 @@ def test_an_article_whose_identity_was_misread_does_not_come_twice(archive, misr
         (page.url, "10.1234/abc", "A")
     ]
     assert (tally(summary), summary.unreadable.count) == ((0, 1, 0), 0)
-    assert archive.rows(pages.c.article_key) == [("doi:10.1234/abc",)]
+    assert archive.rows(pages.c.article_key) == archive.rows(articles.c.key)
     with Database(archive.folder.database) as database:
         assert database.scalar(text("SELECT count(*) FROM article_search")) == 1
 

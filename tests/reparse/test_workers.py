@@ -64,7 +64,7 @@ def test_where_no_worker_can_start_one_process_does_it_all(archive, monkeypatch,
     archive.write(*(archive.page(each, 1) for each in archive.ids))
     monkeypatch.setattr(sources, "SPAN_BYTES", 500)
     monkeypatch.setattr(sources, "cores", lambda: 2)
-    monkeypatch.setattr(sources, "ProcessPoolExecutor", no_semaphores)
+    monkeypatch.setattr(sources, "start_pool", no_semaphores)
     assert reparse(archive.folder).new == len(archive.ids)
     assert "alone" in capsys.readouterr().err
 

@@ -90,10 +90,12 @@ def test_how_pages_end(mixed, state, paths):
     assert {path: mixed[1].at(path)["state"] for path in paths} == dict.fromkeys(paths, state)
 
 
-def test_an_ordinary_page_is_recorded_and_a_failed_one_fails_no_run(mixed):
+def test_an_ordinary_page_is_recorded_and_of_the_failed_ones_only_a_bot_check_fails_the_run(mixed):
     assert {"title": "A list", "depth": 1, "status": 200}.items() <= mixed[1].at("/list").items()
     assert mixed[1].at("/check")["reason"] == "a bot check"
-    assert mixed[1].problems == []
+    [problem] = mixed[1].problems
+    assert problem.startswith("1 page may hold articles")
+    assert "/check : a bot check" in problem
 
 
 def test_it_stays_on_the_start_hosts_until_told_otherwise_and_obeys_each_robots_txt(tmp_path):

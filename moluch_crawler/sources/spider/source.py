@@ -1,11 +1,11 @@
 """The source of what a user's own callbacks give."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from moluch_crawler.addresses.base import Address
-from moluch_crawler.addresses.identity import Identity, with_spare_key
+from moluch_crawler.addresses.identity import Identity
 from moluch_crawler.sources.contract import Source
 
 
@@ -20,8 +20,7 @@ class OwnSpider(Source):
         return None
 
     def identify(self, record: Mapping[str, Any]) -> Identity:
-        """Its articles may share an address, as those of one issue's page do."""
-        return with_spare_key(super().identify(record), record["title"])
+        return replace(super().identify(record), may_share_address=True)
 
     def is_article(self, fields: Mapping[str, Any]) -> bool:
         """Its own dicts may well have a `source` or `authors`, but not the fields that only we fill in."""

@@ -1,15 +1,22 @@
 """The scope of a `web` crawl: no traps, and one row for a page that has several addresses."""
 
 from dataclasses import dataclass
+from urllib.parse import unquote, urlsplit
 
 from moluch_crawler.addresses.base import Address
+from moluch_crawler.extraction.bot_checks import BOT_CHECK, is_address_of_a_check
 from moluch_crawler.extraction.canonical import is_same_view
 from moluch_crawler.sources.plan import Plan
 from moluch_crawler.sources.reading import Reading
 from moluch_crawler.sources.web.traps import TRAP, Traps
 from moluch_crawler.store.crawls import Mode
+from moluch_crawler.store.hubs import hub_ids
+from moluch_crawler.store.marks import fail_aliases, gave_an_article
 from moluch_crawler.store.pages import Ending, Page, Target
 from moluch_crawler.store.tables import State, Via
+
+LOST_ARTICLE = "no article, though the page gave one before, whose record is kept"
+_IDS_AT_ONCE = 10_000
 
 
 @dataclass(eq=False)
@@ -24,6 +31,15 @@ class WebPlan(Plan):
             self._traps.reset()
         super().begin(mode)
 
+    def requeue_for_update(self) -> None:
+        hubs = hub_ids(self.database, self.crawl.id)
+        for first in range(0, len(hubs), _IDS_AT_ONCE):
+            self.backlog.requeue_pages(hubs[first : first + _IDS_AT_ONCE])
+
+    def queue_more(self) -> bool:
+        fail_aliases(self.database, self.crawl.id, of_those_failed_as=BOT_CHECK)
+        return super().queue_more()
+
     def refuses(self, page: Page) -> Ending | None:
         ending = super().refuses(page)
         if not ending and page.via is not Via.START and (reason := self._traps.reason_against(page)):
@@ -31,11 +47,15 @@ class WebPlan(Plan):
         return ending
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
+        if is_address_of_a_check(url) and not is_address_of_a_check(page.address.url):
+            return Ending(State.FAILED, f"it redirects to {BOT_CHECK}, at {url.partition('?')[0]}")
         if to is None:
             return Ending(State.SKIPPED, f"it redirects to {url} , which is no HTML page")
         ending = super().refuses_redirect(page, url, to)
         if ending and page.via is Via.START:
             ending.reason = f"{ending.reason} (start from there, or add -a follow=any)"
+        elif ending and _is_told_the_way_back(url, page.address.url):
+            ending.state = State.FAILED
         return ending
 
     def judge(self, page: Page, ending: Ending, reading: Reading) -> None:
@@ -43,6 +63,10 @@ class WebPlan(Plan):
         if ending.state is not State.DONE or ending.status == 304:
             return
         is_article = ending.article_key is not None
+        if not reading.extraction and gave_an_article(self.database, page.id):
+            ending.state, ending.reason = State.FAILED, f"{LOST_ARTICLE} ({reading.why_no_article})"
+            ending.etag = ending.last_modified = None
+            return
         self._traps.learn(page, reading, is_article)
         if reading.canonical and reading.canonical.key != page.address.key and not is_article:
             self._weigh_canonical(page, ending, reading, reading.canonical)
@@ -56,3 +80,9 @@ class WebPlan(Plan):
             reading.canonical = None
             rank = self.order.ranks(1)[0] if page.via is Via.START else page.rank
             self.frontier.add([Target(canonical, page.depth, rank=rank)])
+
+
+def _is_told_the_way_back(target: str, url: str) -> bool:
+    """Then it is a gate, and not the page's new home."""
+    path = unquote(urlsplit(url).path)
+    return path != "/" and path in unquote(urlsplit(target).query)

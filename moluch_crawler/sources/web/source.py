@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.extraction import publishers
+from moluch_crawler.extraction.bot_checks import BOT_CHECK
 from moluch_crawler.extraction.canonical import believable_canonical, under_canonical_address
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.not_content import says_not_found, why_not_content
+from moluch_crawler.extraction.not_content import is_bot_check, says_not_found, why_not_content
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageMissing, PageSkipped, Reading
@@ -69,12 +70,14 @@ def _extract(document: Document, options: Options) -> Extraction:
 
 
 def _refuse_a_notice(document: Document, reading: Reading) -> None:
-    """A page that leads on into its site is an ordinary one, whatever its words or its feedback form."""
+    """Unless it is surely a bot check, a page that leads on into its site is an ordinary one, whatever its words."""
+    if is_bot_check(document):
+        raise PageFailed(BOT_CHECK)
     site = site_of(document.url)
     onward = sum(link.address.site == site for link in reading.links)
     if onward > _MOST_LINKS_OF_A_BOT_CHECK or not (notice := why_not_content(document)):
         return
-    if notice == "a bot check":
+    if notice == BOT_CHECK:
         raise PageFailed(notice)
     # A title such as "404" or "502" may be an issue's number.
     if not onward and not (reading.title or "").isdigit():

@@ -1,0 +1,101 @@
+"""Which stored article a record is, if any.
+
+A DOI alone does not tell: articles may all give their issue's, and an article may gain, change or lose its own.
+"""
+
+from collections.abc import Mapping
+from difflib import SequenceMatcher
+from typing import Any
+
+from sqlalchemy import bindparam, select, union
+
+from moluch_crawler.addresses.identity import Identity, address_key, candidate_keys, is_site_id, of_key
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.dialects import among, packed
+from moluch_crawler.store.tables import articles
+from moluch_crawler.text.latin import ascii_words
+
+_ALIKE = 0.8
+_SHORTEST_SURNAME = 3
+_MOST_OF_ONE_DOI = 2_000
+"""More articles than this under one DOI are not compared with each other."""
+
+_HAS_DOI = articles.c.doi.is_not(None)
+_IDS = union(
+    select(articles.c.id).where(among(articles.c.key, "keys")),
+    select(articles.c.id).where(_HAS_DOI, among(articles.c.url, "urls")),
+    select(
+        select(articles.c.id)
+        .where(_HAS_DOI, among(articles.c.doi, "dois"))
+        .limit(bindparam("most"))
+        .subquery()
+    ),
+)
+_CANDIDATES = select(*articles.c["key", "url", "title", "authors", "doi", "pages"]).where(
+    articles.c.id.in_(_IDS)
+)
+
+
+def place_for(database: Database, identity: Identity, record: Mapping[str, Any]) -> Identity:
+    """That of the stored article which the record is, or else the best that is free."""
+    if is_site_id(identity.key):
+        return identity
+    keys, address, doi = candidate_keys(record), address_key(record["url"]), record.get("doi") or ""
+    rows = database.rows(
+        _CANDIDATES,
+        keys=packed(keys),
+        urls=packed(_spellings(record["url"])),
+        dois=packed([doi, doi.lower(), doi.upper()]),
+        most=_MOST_OF_ONE_DOI,
+    )
+    rows.sort(key=lambda row: (row.key != identity.key, row.key))
+    here = [row for row in rows if address_key(row.url) == address]
+    same = [row for row in here if row.title == record["title"]]
+    if not identity.may_share_address:
+        same += (row for row in here if row.key in keys or row.authors == record["authors"])
+    same += (
+        row for row in rows if doi and (row.doi or "").lower() == doi.lower() and _is_one_work(row, record)
+    )
+    taken = {row.key for row in rows}
+    key = same[0].key if same else next((key for key in keys if key not in taken), keys[-1])
+    return identity if key == identity.key else of_key(key, identity.site)
+
+
+def _spellings(url: str) -> list[str]:
+    rest = url.partition("://")[2].removeprefix("www.")
+    return [f"{scheme}://{www}{rest}" for scheme in ("http", "https") for www in ("", "www.")]
+
+
+def _is_one_work(row: Any, record: Mapping[str, Any]) -> bool:
+    """For two pages with one DOI: a copy has the same title, and a translation the same authors."""
+    if row.pages and record.get("pages") and row.pages.partition("-")[0] != record["pages"].partition("-")[0]:
+        return False
+    if _letters(row.title) == _letters(record["title"]):
+        return not (row.authors and record["authors"]) or _share_an_author(row.authors, record["authors"])
+    is_translation = _is_latin(row.title) != _is_latin(record["title"])
+    has_same_pages = bool(row.pages) and row.pages == record.get("pages")
+    return (
+        (is_translation or has_same_pages)
+        and len(row.authors) == len(record["authors"])
+        and all(_share_an_author([name], record["authors"]) for name in row.authors)
+    )
+
+
+def _letters(title: str) -> str:
+    return "".join(filter(str.isalnum, title.casefold().replace("ё", "е")))
+
+
+def _is_latin(title: str) -> bool:
+    letters = [each for each in title if each.isalpha()]
+    return 2 * sum(each < "\u0250" for each in letters) > len(letters)
+
+
+def _share_an_author(ones: list[str], others: list[str]) -> bool:
+    """In any transliteration. Names of a script that has none here are taken to agree."""
+    first, second = (
+        {word for name in names[:10] for word in ascii_words(name) if len(word) >= _SHORTEST_SURNAME}
+        for names in (ones, others)
+    )
+    return not (first and second) or any(
+        SequenceMatcher(None, one, other).ratio() >= _ALIKE for one in first for other in second
+    )
