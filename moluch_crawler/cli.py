@@ -1,5 +1,6 @@
 """`moluch-crawler VERB …`: what `scrapy VERB …` does in the checkout, from any folder."""
 
+import gc
 import io
 import os
 import sys
@@ -9,6 +10,7 @@ from pkgutil import iter_modules
 from typing import Any
 
 from moluch_crawler import __version__
+from moluch_crawler.commands import readers
 from moluch_crawler.terminal.program import INSTALLED, as_typed, call_it_installed
 
 _OURS, _SCRAPYS = "moluch_crawler.commands", "scrapy.commands"
@@ -56,6 +58,16 @@ def _help() -> str:
 
 
 def _execute(verb: str, arguments: list[str]) -> None:
+    call_it_installed()
+    # Most of what the imports make stays, so the collector would walk it in vain.
+    gc.set_threshold(50_000, 20, 20)
+    if verb in readers.VERBS and (status := readers.run_without_scrapy(verb, arguments)) is not None:
+        gc.freeze()  # Spares the walk at the exit.
+        sys.exit(status)
+    _execute_with_scrapy(verb, arguments)
+
+
+def _execute_with_scrapy(verb: str, arguments: list[str]) -> None:
     from scrapy import cmdline
     from scrapy.commands import ScrapyHelpFormatter
 
@@ -64,7 +76,6 @@ def _execute(verb: str, arguments: list[str]) -> None:
             return as_typed(super().format_help())
 
     _check(verb)
-    call_it_installed()
     # This wins over the scrapy.cfg of whatever project the folder belongs to.
     os.environ["SCRAPY_SETTINGS_MODULE"] = "moluch_crawler.settings"
     # Scrapy writes its own name into each usage line, and has no hook for another.

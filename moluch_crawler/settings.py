@@ -2,8 +2,6 @@
 
 import os
 
-from scrapy.settings import default_settings
-
 from moluch_crawler import __version__
 from moluch_crawler.files import formats
 
@@ -63,7 +61,10 @@ LOG_LEVEL = "WARNING"
 RETRY_GIVE_UP_LOG_LEVEL = "INFO"
 FEED_EXPORTERS = formats.FEED_EXPORTERS
 # `-s FEED_EXPORTERS=…` replaces that dictionary, and `-o` looks its format up before any add-on runs.
-FEED_EXPORTERS_BASE = default_settings.FEED_EXPORTERS_BASE | FEED_EXPORTERS
+FEED_EXPORTERS_BASE = FEED_EXPORTERS | {
+    "marshal": "scrapy.exporters.MarshalItemExporter",
+    "pickle": "scrapy.exporters.PickleItemExporter",
+}
 FEED_EXPORT_ENCODING = "utf-8"
 
 # --- Components

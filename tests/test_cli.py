@@ -8,6 +8,7 @@ import pytest
 from moluch_crawler import __version__, cli
 from moluch_crawler.terminal.program import as_typed
 from tests.support.commands import Process, comparable, read_jsonl
+from tests.support.shared import ROOT
 
 
 @pytest.fixture
@@ -27,7 +28,8 @@ def answer(monkeypatch, capsys):
 
 
 def run_in(folder, *arguments):
-    return Process([sys.executable, "-m", "moluch_crawler", *arguments], folder, cwd=folder).wait()
+    env = os.environ | {"PYTHONPATH": f"{os.environ['PYTHONPATH']}{os.pathsep}{ROOT}"}
+    return Process([sys.executable, "-m", "moluch_crawler", *arguments], folder, cwd=folder, env=env).wait()
 
 
 def test_version(answer):

@@ -6,19 +6,25 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-from scrapy.commands import ScrapyCommand
-from scrapy.settings import Settings
+from typing import TYPE_CHECKING, Protocol
 
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.terminal.console import say
+
+if TYPE_CHECKING:
+    from scrapy.commands import ScrapyCommand
+    from scrapy.settings import Settings
 
 LOOK_ONLY = {"MOLUCH_LOOK_ONLY": True}
 """Default settings for a command that runs a spider, and must leave the collection alone."""
 
 
+class _Exiting(Protocol):
+    exitcode: int
+
+
 @contextmanager
-def reporting_errors(command: ScrapyCommand) -> Iterator[None]:
+def reporting_errors(command: _Exiting) -> Iterator[None]:
     """Our errors become one line and an exit status, with no traceback."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -37,7 +43,7 @@ def reporting_errors(command: ScrapyCommand) -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def settings_of(command: ScrapyCommand) -> Settings:
+def settings_of(command: "ScrapyCommand") -> "Settings":
     assert command.settings is not None
     return command.settings
 

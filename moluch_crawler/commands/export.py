@@ -4,8 +4,9 @@ import argparse
 import logging
 
 from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
-from moluch_crawler.commands.reading import add_filters, collection_of, filters_of, in_words
+from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.files.formats import FORMATS
 from moluch_crawler.terminal.command import CheckedCommand
 from moluch_crawler.terminal.console import counted, say
@@ -56,7 +57,7 @@ class Command(CheckedCommand):
             filters = filters_of(opts)
             if export.is_of_pages and filters:
                 raise WrongUsage(f"Filters choose articles, not pages. Leave out {in_words(filters)}.")
-            with collection_of(settings_of(self)) as collection:
+            with collection_in(DataFolder.from_settings(settings_of(self))) as collection:
                 noun = "page" if export.is_of_pages else "article"
                 if export.is_of_pages:
                     written = export.write(track(collection.pages(), None, "Pages exported"))

@@ -3,18 +3,16 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from scrapy.settings import Settings
-
 from moluch_crawler.files.folder import DataFolder
 
 if TYPE_CHECKING:
     from moluch_crawler.collection import Collection
 
 
-def collection_of(settings: Settings) -> "Collection":
+def collection_in(folder: DataFolder) -> "Collection":
     from moluch_crawler.collection import open_collection
 
-    return open_collection(DataFolder.from_settings(settings).database)
+    return open_collection(folder.database)
 
 
 def add_filters(parser: argparse.ArgumentParser) -> None:

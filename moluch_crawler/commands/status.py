@@ -1,12 +1,11 @@
 """`scrapy status`."""
 
 import argparse
-from dataclasses import asdict
 
-from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
-from moluch_crawler.commands.reading import collection_of
+from moluch_crawler.commands import reporting_errors, settings_of
+from moluch_crawler.commands.readers import status
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.terminal.command import CheckedCommand
-from moluch_crawler.terminal.printable import printable_json
 
 
 class Command(CheckedCommand):
@@ -27,14 +26,8 @@ class Command(CheckedCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--all", action="store_true", help="print long lists whole")
-        parser.add_argument("--json", action="store_true", help="print everything as one JSON object")
+        status.add_options(parser)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.inspection.status_text import status_text
-
         with reporting_errors(self):
-            refuse_unknown(args)
-            with collection_of(settings_of(self)) as collection:
-                status = collection.status()
-            print(printable_json(asdict(status)) if opts.json else status_text(status, in_full=opts.all))
+            status.run(args, opts, DataFolder.from_settings(settings_of(self)))

@@ -20,6 +20,9 @@ class KeepComponents:
 
     def update_settings(self, settings: BaseSettings) -> None:
         join_components(settings, {})
+        if not settings.getbool("REMOTE_CONTROL_ENABLED"):
+            # Scrapy imports even a component that is turned off, and this one imports aiohttp.
+            settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
 
 
 def join_components(settings: BaseSettings, spiders: Mapping[str, Mapping[str, object]]) -> None:

@@ -1,21 +1,16 @@
 """What every verb checks first. Scrapy would take a class in `commands/` for a verb."""
 
 import argparse
+import gc
 import logging
-import os
 import sys
-from difflib import get_close_matches
+from importlib import import_module
 
 from scrapy.commands import ScrapyCommand
-from scrapy.settings import BaseSettings
 
-from moluch_crawler import settings as project_settings
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.terminal.console import say
-
-_OURS = [name for name in vars(project_settings) if name.startswith("MOLUCH_")]
-_LIKE_OURS = 0.85
-"""The environment may hold a user's own MOLUCH_ variables, so only a near miss is refused there."""
+from moluch_crawler.terminal.spelling import refuse_misspelt
 
 
 class CheckedCommand(ScrapyCommand):
@@ -29,15 +24,13 @@ class CheckedCommand(ScrapyCommand):
             sys.exit(2)
         # Pages are fetched through Twisted, and the choice changes nothing else that a command does.
         self.settings.set("TWISTED_REACTOR_ENABLED", True, "cmdline")
+        if self.requires_crawler_process:
+            _prepare_to_crawl()
 
 
-def refuse_misspelt(settings: BaseSettings) -> None:
-    """A misspelt MOLUCH_DATA_DIR would harvest into the wrong folder, or export from it."""
-    given = [name for name in map(str, settings) if name.upper().startswith("MOLUCH")]
-    near = [name for name in os.environ if get_close_matches(name.upper(), _OURS, cutoff=_LIKE_OURS)]
-    for name in (*given, *near):
-        if name not in (*_OURS, "MOLUCH_LOOK_ONLY"):
-            close = get_close_matches(name.upper(), _OURS, n=1)
-            where = "" if name in given else ", which the environment names"
-            hint = f" Did you mean {close[0]}?" if close else ""
-            raise WrongUsage(f"There is no setting {name}{where}.{hint} Ours are: {', '.join(_OURS)}.")
+def _prepare_to_crawl() -> None:
+    # Most of what the imports make stays, so the collector would walk it in vain.
+    gc.set_threshold(20_000, 20, 20)
+    # This import calls `inspect.stack()`, whose cost is the depth of the imports times the modules loaded.
+    # Left until a component needs it, it takes a fifth of a short crawl.
+    import_module("scrapy.core.downloader.contextfactory")

@@ -5,8 +5,6 @@ import re
 import sys
 from contextlib import suppress
 
-from scrapy.utils.log import get_scrapy_root_handler
-
 from moluch_crawler.terminal.program import as_typed
 
 # Reasons quote pages and headers, which must not steer the terminal.
@@ -20,7 +18,9 @@ _PASSWORD = re.compile(
 def say(text: str, level: int = logging.INFO) -> None:
     """Also writes to the log file, if there is one: under Scrapyd that is all that a user reads."""
     text = without_passwords(as_typed(_CONTROL.sub(" ", text)))
-    handler = get_scrapy_root_handler()
+    # Where Scrapy is not loaded, it has no log.
+    scrapys_log = sys.modules.get("scrapy.utils.log")
+    handler = scrapys_log.get_scrapy_root_handler() if scrapys_log else None
     if isinstance(handler, logging.FileHandler):
         handler.handle(logging.LogRecord("moluch_crawler", level, "", 0, text, None, None))
     if level > logging.INFO or not isinstance(handler, logging.NullHandler):

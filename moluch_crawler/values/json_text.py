@@ -5,15 +5,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from scrapy.utils.serialize import ScrapyJSONEncoder
-
 # JSON allows these raw, but str.splitlines and JavaScript break a line at them, or UTF-8 cannot hold them.
 _UNSAFE_RAW = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 
 
-class _Encoder(ScrapyJSONEncoder):
+class _Encoder(json.JSONEncoder):
     def default(self, o: Any) -> Any:
-        return as_list(o) if isinstance(o, set | frozenset) else super().default(o)
+        # Stored records hold plain JSON, so reading them needs no Scrapy.
+        from scrapy.utils.serialize import ScrapyJSONEncoder
+
+        return as_list(o) if isinstance(o, set | frozenset) else ScrapyJSONEncoder().default(o)
 
 
 _READABLE = _Encoder(ensure_ascii=False)

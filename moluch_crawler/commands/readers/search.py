@@ -1,0 +1,66 @@
+"""The options and the work of `search`."""
+
+import argparse
+import logging
+import re
+from collections.abc import Iterable
+
+from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
+from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.terminal.console import counted, say
+from moluch_crawler.terminal.printable import printable_json
+
+_LISTED = 20
+# Only these are Scrapy's short options. Left alone, argparse would read -science as -s cience.
+_SHORT_OPTION = re.compile(r"-[hsL]|-s=?[A-Z_]+=.*|-L=?(DEBUG|INFO|WARNING|ERROR|CRITICAL)", re.DOTALL)
+_LONG_OPTION = re.compile("--[a-z]{2,}")
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one record a line, best first")
+    parser.add_argument(
+        "--limit",
+        metavar="N",
+        type=int,
+        help=f"at most N; 0 is all (default: {_LISTED}, and all with --json)",
+    )
+    add_filters(parser)
+    parser.allow_abbrev = False
+    parse = parser.parse_known_args
+    parser.parse_known_args = lambda args: parse(_shielded(args))  # type: ignore[assignment,method-assign]
+
+
+def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
+    if not args:
+        raise WrongUsage("Give the words to look for: scrapy search берёзовая роща")
+    for word in filter(_LONG_OPTION.match, args):
+        say(f"{word} is no option, so it is searched for. --help lists the options.", logging.WARNING)
+    query, filters = " ".join(args), filters_of(opts)
+    limit = (None if opts.json else _LISTED) if opts.limit is None else opts.limit or None
+    with collection_in(folder) as collection:
+        chosen = collection.filter(**filters)
+        records = chosen.search(query, limit=limit)
+        shown = 0
+        if opts.json:
+            for shown, record in enumerate(records, 1):  # noqa: B007
+                print(printable_json(record))
+        else:
+            from moluch_crawler.search.listing import print_hits
+
+            shown = print_hits(records, query)
+        found = len(chosen.filter(query=query)) if shown == limit else shown
+    if not found:
+        say(f"Nothing found{f' with {in_words(filters)}' if filters else ''}.")
+    elif found > shown:
+        say(f"The best {shown:,} of {counted(found, 'article')}. --limit 0 shows all.")
+    elif not opts.json:
+        say(f"{counted(found, 'article')} found.")
+
+
+def _shielded(arguments: Iterable[str]) -> list[str]:
+    """With a space before each word that only looks like a short option."""
+    return [
+        f" {each}" if re.match("-[^-0-9]", each) and not _SHORT_OPTION.fullmatch(each) else each
+        for each in arguments
+    ]

@@ -1,0 +1,23 @@
+"""The options and the work of `status`."""
+
+import argparse
+from dataclasses import asdict
+
+from moluch_crawler.commands import refuse_unknown
+from moluch_crawler.commands.reading import collection_in
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.terminal.printable import printable_json
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all", action="store_true", help="print long lists whole")
+    parser.add_argument("--json", action="store_true", help="print everything as one JSON object")
+
+
+def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
+    from moluch_crawler.inspection.status_text import status_text
+
+    refuse_unknown(args)
+    with collection_in(folder) as collection:
+        status = collection.status()
+    print(printable_json(asdict(status)) if opts.json else status_text(status, in_full=opts.all))
