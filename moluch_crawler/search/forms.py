@@ -4,10 +4,10 @@ Snowball gives the forms of many Russian nouns different stems: «система
 «кредит» and «кредита». A dictionary is too slow for a crawl, so it widens the query, not the index.
 """
 
-from functools import cache
 from typing import Any
 
 from moluch_crawler.search.tokens import fold
+from moluch_crawler.text.dictionary import dictionary
 from moluch_crawler.text.stemming import WORD, stem
 
 _ODD_FORMS = ("Abbr", "Arch", "Dist", "Erro", "Infr", "Slng")
@@ -36,13 +36,6 @@ def _nouns(word: str) -> list[Any]:
     folded = fold(word)
     if not all("а" <= letter <= "я" for letter in folded):
         return []
-    readings = _dictionary().parse(folded)
+    readings = dictionary().parse(folded)
     least = max((reading.score for reading in readings), default=0) * _LEAST_SHARE_OF_BEST_SCORE
     return [reading for reading in readings if reading.tag.POS == "NOUN" and reading.score >= least]
-
-
-@cache
-def _dictionary() -> Any:
-    from pymorphy3 import MorphAnalyzer
-
-    return MorphAnalyzer()
