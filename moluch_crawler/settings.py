@@ -16,6 +16,7 @@ MOLUCH_DATABASE = os.environ.get("MOLUCH_DATABASE") or None
 MOLUCH_WARC = os.environ.get("MOLUCH_WARC") or "1"
 MOLUCH_CONTACT = os.environ.get("MOLUCH_CONTACT") or None
 MOLUCH_CSV_DELIMITER = os.environ.get("MOLUCH_CSV_DELIMITER") or ","
+MOLUCH_BROWSER = os.environ.get("MOLUCH_BROWSER") or None
 MOLUCH_OUTAGE_SECONDS = os.environ.get("MOLUCH_OUTAGE_SECONDS") or "3600"
 
 # --- Politeness

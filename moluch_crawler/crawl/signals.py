@@ -2,3 +2,5 @@
 
 page_ended = object()
 """A page's lease has ended. Arguments: `page`, `ending`."""
+page_rendered = object()
+"""A browser has shown a page. Arguments: `request`, `response`."""

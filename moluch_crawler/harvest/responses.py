@@ -2,10 +2,22 @@
 
 from typing import Any
 
+from scrapy import Request
 from scrapy.http import Response
 
+from moluch_crawler.addresses.base import Address
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.sources.reading import Fetched
+
+OF_BROWSER = "asked_by_browser"
+"""The meta key of a request that a page in the browser has made."""
+
+
+def address_of(request: Request) -> Address | None:
+    """The page that a request is for. None for robots.txt and its like."""
+    lease = request.meta.get("lease")
+    address: Address | None = lease.final if lease else request.meta.get("address")
+    return address
 
 
 def fetched_of(response: Response) -> Fetched:

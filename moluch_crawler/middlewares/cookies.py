@@ -18,6 +18,7 @@ from w3lib.url import safe_url_string
 from moluch_crawler.addresses.base import Kind, site_of
 from moluch_crawler.crawl.control import Interrupted
 from moluch_crawler.harvest.component import Component
+from moluch_crawler.harvest.responses import address_of
 from moluch_crawler.sources.contract import Source
 
 ASKED_AGAIN = "asked_again_with_cookie"
@@ -67,7 +68,7 @@ class CookieGateMiddleware(Component):
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         meta, target = request.meta, _target_on_site(response)
-        if not target or target == request.url or "lease" not in meta or "cached" in response.flags:
+        if not target or target == request.url or not address_of(request) or "cached" in response.flags:
             return response
         site = site_of(request.url)
         if self._in_vain[site] >= _MOST_IN_VAIN:
@@ -86,7 +87,7 @@ class CookieGateMiddleware(Component):
         path, to = unquote(urlsplit(request.url).path), urlsplit(target)
         if path != "/" and path in unquote(to.query):
             return True
-        is_of_journal = request.meta["lease"].page.address.kind in (Kind.ISSUE, Kind.ARTICLE)
+        is_of_journal = getattr(address_of(request), "kind", None) in (Kind.ISSUE, Kind.ARTICLE)
         return is_of_journal and to.path != "/" and not self.source.locate(target)
 
     async def _pass_through(self, cause: Request, first: str) -> bool:

@@ -7,11 +7,14 @@ from scrapy import Request
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy.settings import Settings
+from scrapy.signalmanager import SignalManager
 
 from moluch_crawler.crawl.control import Control, Interrupted
 from moluch_crawler.crawl.job import Job
+from moluch_crawler.crawl.signals import page_rendered
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.component import Component
+from moluch_crawler.harvest.responses import OF_BROWSER
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.values.clock import utc_now
 from moluch_crawler.warc.info import RunInfo
@@ -23,6 +26,7 @@ class WarcMiddleware(Component):
     """A middleware, and no extension: a page whose record cannot be written must go no further."""
 
     settings: Settings
+    signals: SignalManager
     job: Job
     source: Source
     options: Options
@@ -41,6 +45,7 @@ class WarcMiddleware(Component):
             {site: selectors.as_dict() for site, selectors in self.options.selectors.items()},
         )
         self._writer = self.resources.enter_context(WarcWriter(self.folder.warc_folder, info))
+        self.signals.connect(self._keep_rendered, page_rendered)
 
     def process_response(self, request: Request, response: Response) -> Response:
         if "cached" in response.flags:
@@ -54,8 +59,14 @@ class WarcMiddleware(Component):
             headers,
             response.body,
             "download_stopped" in response.flags,
+            OF_BROWSER in request.meta,
         )
         with self.control.stopping_on_error():
             self._writer.write(exchange)
             return response
         raise Interrupted
+
+    def _keep_rendered(self, request: Request, response: Response) -> None:
+        request.meta["fetched_at"] = rendered_at = utc_now()
+        with self.control.stopping_on_error():
+            self._writer.write_rendered(response.url, rendered_at, response.body)

@@ -36,7 +36,12 @@ class JournalSpider(HarvestSpider):
         "selectors",
         "browser",
     )
-    components = {"DOWNLOADER_MIDDLEWARES": {"moluch_crawler.middlewares.read_ahead.ReadAheadMiddleware": 10}}
+    components = {
+        "DOWNLOADER_MIDDLEWARES": {
+            "moluch_crawler.middlewares.browser.BrowserMiddleware": 5,
+            "moluch_crawler.middlewares.read_ahead.ReadAheadMiddleware": 10,
+        }
+    }
 
     @classmethod
     def declared_source(cls) -> Source:

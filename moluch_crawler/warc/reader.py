@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from moluch_crawler.warc.info import PART_OF_A_PAGE, RENDERED_TYPE
+
 _GZIP = zlib.MAX_WBITS | 16
 _GZIP_MAGIC = b"\x1f\x8b\x08"
 _BLOCK = 2**15
@@ -149,7 +151,13 @@ def _response_in(record: _Record) -> Archived | None:
     head, _, body = record.block.partition(b"\r\n\r\n")
     status_line, _, headers = head.decode("latin-1").partition("\r\n")
     status, time = _STATUS.match(status_line), _TIME.match(fields.get("warc-date", ""))
-    if fields.get("warc-type") != "response" or not status or not time:
+    if time and fields.get("warc-type") == "conversion" and fields.get("content-type") == RENDERED_TYPE:
+        # It follows the response that it was rendered from, and so takes its place.
+        of_page = {"content-type": RENDERED_TYPE, "content-length": str(len(record.block))}
+        return Archived(
+            fields.get("warc-target-uri", ""), f"{time[0]}Z", 200, of_page, record.block, record.is_clipped
+        )
+    if fields.get("warc-type") != "response" or not status or not time or PART_OF_A_PAGE.lower() in fields:
         return None
     return Archived(
         fields.get("warc-target-uri", ""),

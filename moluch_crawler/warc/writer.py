@@ -16,7 +16,7 @@ from warcio import StatusAndHeaders, WARCWriter
 
 from moluch_crawler import __version__
 from moluch_crawler.files.atomic import explaining_errors
-from moluch_crawler.warc.info import RunInfo
+from moluch_crawler.warc.info import PART_OF_A_PAGE, RENDERED_TYPE, RunInfo
 
 MAX_FILE_BYTES = 10**9
 """The size that the WARC standard recommends."""
@@ -36,6 +36,8 @@ class Exchange:
     body: bytes
     """As it came, but for its chunks being joined."""
     is_truncated: bool = False
+    is_part_of_a_page: bool = False
+    """A script or data that the browser asked for, which is no page, whatever its address."""
 
 
 class _ExactHeaders(StatusAndHeaders):  # type: ignore[misc]
@@ -75,6 +77,8 @@ class WarcWriter:
             fields |= {"WARC-Profile": _NOT_MODIFIED, "WARC-Refers-To-Target-URI": exchange.url}
         if exchange.is_truncated:
             fields["WARC-Truncated"] = "unspecified"
+        if exchange.is_part_of_a_page:
+            fields[PART_OF_A_PAGE] = "1"
         record = self._warcio.create_warc_record(
             exchange.url,
             "revisit" if is_revisit else "response",
@@ -83,6 +87,22 @@ class WarcWriter:
             warc_headers_dict=fields,
             http_headers=_head_of(exchange),
         )
+        self._add(record)
+
+    def write_rendered(self, url: str, rendered_at: str, html: bytes) -> None:
+        """As a `conversion`, the standard's record for another version of a response's content."""
+        self._add(
+            self._warcio.create_warc_record(
+                url,
+                "conversion",
+                BytesIO(html),
+                len(html),
+                RENDERED_TYPE,
+                warc_headers_dict={"WARC-Date": rendered_at},
+            )
+        )
+
+    def _add(self, record: Any) -> None:
         with explaining_errors(self._folder):
             _append(self._current_file(), self._packed(record))
 

@@ -1,0 +1,1 @@
+"""Renders a page in Chromium. Only `renderer`, `tab` and `traffic` need Playwright."""

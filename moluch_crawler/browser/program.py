@@ -1,0 +1,78 @@
+"""Finds a browser on this machine, and says how it is to be started."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from moluch_crawler.errors import MoluchError, WrongUsage
+
+HOW_TO_GET_ONE = (
+    "Install Chrome, Edge or Chromium (on Debian: `apt install chromium`), or run `playwright install chromium`. "
+    "If you have one, name its program with -s MOLUCH_BROWSER=PATH."
+)
+_COMMANDS = (
+    "google-chrome",
+    "google-chrome-stable",
+    "microsoft-edge",
+    "microsoft-edge-stable",
+    "chromium",
+    "chromium-browser",
+    "chrome",
+    "msedge",
+)
+_ON_MACOS = ("Google Chrome", "Microsoft Edge", "Chromium")
+_ON_WINDOWS = (
+    "Google/Chrome/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+    "Chromium/Application/chrome.exe",
+)
+# The crawler answers all that a page asks for, so the browser needs no network, and these leave it none.
+_NO_NETWORK = (
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+)
+
+
+def require_playwright() -> None:
+    if not find_spec("scrapy_playwright"):
+        raise MoluchError(
+            '-a browser=1 needs Playwright. Install it with `pip install ".[browser]"` in the checkout.'
+        )
+
+
+def installed_browser(named: str | None = None) -> str | None:
+    if not named:
+        return next(filter(None, map(shutil.which, _usual_places())), None)
+    if program := shutil.which(str(Path(named).expanduser())):
+        return program
+    raise WrongUsage(f"MOLUCH_BROWSER={named!r} is no program. Give the path of Chrome, Edge or Chromium.")
+
+
+def launch_options(program: str | None, of_user: Mapping[str, Any]) -> dict[str, Any]:
+    """With no program, Playwright starts the one that it has installed itself."""
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    return {
+        "executable_path": program,
+        # Playwright turns the sandbox off for everybody. Only root cannot have it.
+        "chromium_sandbox": not is_root,
+        # Ctrl-C is the crawl's to handle.
+        "handle_sigint": False,
+        **of_user,
+        "args": [*of_user.get("args", ()), *_NO_NETWORK, "--disable-gpu"],
+    }
+
+
+def _usual_places() -> Iterator[str]:
+    yield from _COMMANDS
+    if sys.platform == "darwin":
+        for folder in (Path("/Applications"), Path.home() / "Applications"):
+            yield from (f"{folder}/{name}.app/Contents/MacOS/{name}" for name in _ON_MACOS)
+    roots = filter(None, map(os.environ.get, ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")))
+    yield from (str(Path(root, program)) for root in roots for program in _ON_WINDOWS)

@@ -1,0 +1,112 @@
+// What a reader would do on the page. tab.py calls these, and does the waiting.
+(wording) => {
+  const more = new RegExp(wording.more, "iu");
+  const loading = new RegExp(wording.loading, "iu");
+  const CONTROLS = "button, a, summary, [role=button], [onclick], input[type=button], input[type=submit]";
+  const NOT_CONTENT = "nav, header, footer, aside";
+  const MOST_IN_VAIN = 2;
+
+  const links = new Map();
+  const inVain = new Map();
+  const pressedTabs = new Set();
+  const spent = new Set();
+  let scrolledTo = 0;
+
+  const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const textOf = (node) =>
+    (node.textContent.trim() || node.value || node.getAttribute("aria-label") || "").toString().replace(/\s+/g, " ");
+  const isShown = (node) => node.checkVisibility({ visibilityProperty: true });
+  const isUsable = (node) => isShown(node) && !node.disabled && node.getAttribute("aria-disabled") !== "true";
+  const leaves = () => all("body *:not(script, style, noscript)").filter((node) => !node.firstElementChild);
+  const saysMore = (node) => textOf(node).length < 80 && more.test(textOf(node));
+  const moreControls = () => {
+    const found = [...all(CONTROLS), ...leaves().filter((node) => !node.closest(CONTROLS))].filter(saysMore);
+    return [...found.filter((node) => !node.closest(NOT_CONTENT)), ...found.filter((node) => node.closest(NOT_CONTENT))];
+  };
+  const spinners = () => [
+    ...all("[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i], [class*=loader i]"),
+    ...leaves().filter((node) => loading.test(node.textContent.trim())),
+  ];
+  // A list may drop its first rows as it gains new ones, and a tab replaces them.
+  const keepLinks = () => {
+    for (const link of all("a[href]")) {
+      const address = String(link.href).split("#")[0];
+      if (!links.get(address)) links.set(address, textOf(link));
+    }
+  };
+  const sweep = async (box, from) => {
+    const step = Math.max(100, box.clientHeight * 0.8);
+    for (let top = Math.max(0, from), end = box.scrollHeight; top < end + step; top += step) {
+      box.scrollTo({ top, behavior: "instant" });
+      await frame();
+      keepLinks();
+    }
+  };
+
+  return {
+    pressed: null,
+
+    async look() {
+      await frame();
+      keepLinks();
+      const isBusy = document.readyState === "loading" || spinners().some(isShown);
+      return { links: links.size, letters: document.body?.innerText.length ?? 0, isBusy };
+    },
+
+    // The kind is "more" or "tab". Returns false if none is left.
+    press(kind) {
+      const candidates =
+        kind === "more"
+          ? moreControls().filter((node) => (inVain.get(node) ?? 0) < MOST_IN_VAIN)
+          : all("[role=tab]:not([aria-selected=true])").filter((node) => !pressedTabs.has(textOf(node)));
+      const control = candidates.find((node) => isUsable(node) && !spent.has(node));
+      if (!control) return false;
+      if (kind === "tab") {
+        pressedTabs.add(textOf(control));
+        spent.clear();
+        inVain.clear();
+        scrolledTo = 0;
+      }
+      this.pressed = control;
+      control.click();
+      return true;
+    },
+
+    // The press brought no link. If the site has answered it, the list is at its end.
+    noteInVain(wasAnswered) {
+      if (wasAnswered) spent.add(this.pressed);
+      else inVain.set(this.pressed, (inVain.get(this.pressed) ?? 0) + 1);
+    },
+
+    async scroll() {
+      // A page that is shorter than the window could not be scrolled, nor its end leave the view and come back.
+      const room = document.createElement("div");
+      room.style.height = "110vh";
+      document.documentElement.append(room);
+      const page = document.scrollingElement ?? document.documentElement;
+      const from = scrolledTo - 3 * innerHeight;
+      scrolledTo = page.scrollHeight;
+      await sweep(page, from);
+      room.remove();
+      const scrolls = (box) => box.scrollHeight > box.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(box).overflowY);
+      for (const box of all("body, body *").filter((box) => box.clientHeight && scrolls(box) && box.querySelector("a"))) {
+        await sweep(box, box.scrollTop - box.clientHeight);
+      }
+    },
+
+    // The page as it is shown, with the links that it has shown or tried to follow.
+    finish(destinations) {
+      keepLinks();
+      for (const node of [...moreControls(), ...spinners()]) {
+        if (spent.has(node) || !isShown(node)) node.setAttribute("hidden", "");
+      }
+      for (const address of destinations) if (!links.has(address)) links.set(address, "");
+      for (const link of all("a[href]")) links.delete(String(link.href).split("#")[0]);
+      const earlier = document.createElement("div");
+      earlier.dataset.moluchCrawler = "links that were shown earlier";
+      for (const [href, textContent] of links) earlier.append(Object.assign(document.createElement("a"), { href, textContent }));
+      if (links.size) document.body.append(earlier);
+    },
+  };
+}

@@ -1,0 +1,106 @@
+"""One page in the browser: waits for it, presses "show more" and scrolls, until nothing new comes."""
+
+import asyncio
+import time
+from importlib.resources import files
+from typing import Any
+
+from playwright.async_api import JSHandle, Page
+
+from moluch_crawler.browser.traffic import Traffic
+
+MOST_ROUNDS = 500
+SCRIPT_SECONDS = 30
+"""For one call into the page. A script that never yields would hold it for ever."""
+_MOST_IN_VAIN = 6
+_QUIET_SECONDS = 0.15
+_SCROLL_SECONDS = 0.6
+_PRESS_SECONDS = 1.5
+_BUSY_SECONDS = 5.0
+_POLL_SECONDS = 0.05
+_READER = files(__package__).joinpath("reader.js").read_text("utf-8")
+_WORDING = {
+    "more": (
+        r"^[^\p{L}]*(?:(?:показать|загрузить|подгрузить|смотреть|посмотреть) "
+        r"(?:ещ[её]|больше|вс[её]|остальн|следующ)|(?:show|load|view|see) (?:\d+ )?(?:more|all|older|next)"
+        r"|(?:ещ[её]|больше|more)(?: \d+)?"
+        r"(?: (?:стат|публикац|выпуск|материал|article|paper|result|issue)\p{L}*)?[^\p{L}]*$)"
+    ),
+    "loading": r"^(?:ид[её]т )?(?:загрузка|загружа\p{L}+|loading)(?:(?: [\p{L} ]{1,25})?(?:\.\.\.|…))?$",
+}
+
+
+class Tab:
+    """Playwright's `networkidle` never comes on a page that prefetches or polls, so it does its own waiting."""
+
+    def __init__(self, traffic: Traffic) -> None:
+        self._traffic = traffic
+        self._reader: JSHandle
+        self._links = 0
+        self._waits_for_spinner = True
+        self.has_grown = False
+        """Whether a press or a scroll has brought links."""
+
+    async def unfold(self, page: Page, *, is_listing: bool) -> None:
+        self._reader = await asyncio.wait_for(page.evaluate_handle(_READER, _WORDING), SCRIPT_SECONDS)
+        await self._settle(_QUIET_SECONDS if is_listing else _PRESS_SECONDS, until_gain=False)
+        if is_listing:
+            at_first = self._links
+            await self._exhaust()
+            self.has_grown = self._links > at_first
+            await self._call("finish", self._traffic.destinations)
+
+    async def _exhaust(self) -> None:
+        self._traffic.note_prompt()
+        in_vain = 0
+        for _ in range(MOST_ROUNDS):
+            if in_vain < _MOST_IN_VAIN and await self._call("press", "more"):
+                in_vain = 0 if await self._see_what_came() else in_vain + 1
+                continue
+            await self._call("scroll")
+            if not await self._settle(_SCROLL_SECONDS):
+                if not await self._call("press", "tab"):
+                    return
+                await self._settle(_SCROLL_SECONDS)
+            in_vain = 0
+        self._traffic.doubts.append(f"it still grew after {MOST_ROUNDS} presses and scrolls")
+
+    async def _see_what_came(self) -> bool:
+        traffic = self._traffic
+        answers, destinations, doubts = traffic.data_answers, len(traffic.destinations), len(traffic.doubts)
+        if await self._settle(_PRESS_SECONDS):
+            return True
+        was_answered = traffic.data_answers > answers or len(traffic.destinations) > destinations
+        await self._call("noteInVain", was_answered and len(traffic.doubts) == doubts)
+        return False
+
+    async def _settle(self, patience: float, *, until_gain: bool = True) -> bool:
+        """Whether links were gained. `patience` is how long a page may be idle before it shows them."""
+        traffic, before = self._traffic, self._links
+        changed = time.monotonic()
+        letters = None
+        while not traffic.is_interrupted:
+            seen = await self._call("look")
+            now = time.monotonic()
+            # A clock changes the text for ever, so only its growth counts.
+            if seen["links"] > self._links or letters is None or seen["letters"] > letters + 20:
+                changed, letters = now, seen["letters"]
+                if seen["links"] > self._links:
+                    traffic.note_gain()
+                self._links = seen["links"]
+            has_gained = self._links > before
+            idle = 0 if traffic.awaited else now - max(changed, traffic.last_heard)
+            if until_gain and has_gained:
+                needed = _QUIET_SECONDS
+            else:
+                needed = _BUSY_SECONDS if seen["isBusy"] and self._waits_for_spinner else patience
+            if idle >= needed:
+                # One that outlasts the wait is an ornament, or the mark of an endless list's end.
+                self._waits_for_spinner &= needed < _BUSY_SECONDS
+                return has_gained
+            await asyncio.sleep(_POLL_SECONDS * (4 if traffic.awaited else 1))
+        return False
+
+    async def _call(self, name: str, argument: object = None) -> Any:
+        call = self._reader.evaluate("(reader, [name, argument]) => reader[name](argument)", [name, argument])
+        return await asyncio.wait_for(call, SCRIPT_SECONDS)
