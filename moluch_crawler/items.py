@@ -37,7 +37,8 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
 
     @classmethod
     def of(cls, record: Record, clues: Clues, fetched_at: str) -> Self:
-        item = cls(record, fetched_at=fetched_at)
+        item = cls()
+        item._values.update(record, fetched_at=fetched_at)
         item._clues = clues
         item._as_read = {name: copy(record.get(name)) for name in LATER_FIELDS}
         return item
@@ -54,6 +55,8 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
 
     def fill_in(self, source: str, fetched_at: str) -> None:
         """Gives each field that a user's callback left unset, or blank, its usual value."""
+        if self._as_read:
+            return
         authors = self.get("authors")
         usual = {
             "author_ids": [None] * len(authors) if isinstance(authors, list | tuple | set) else [],
@@ -65,6 +68,11 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
                 self[name] = usual.get(name, blank(name))
         if self.get("text") and self.get("references") is None:
             self["references"] = []
+
+
+def fields_of(item: Any) -> Mapping[str, Any]:
+    """For reading. An adapter takes ten times as long over each field, and every pipeline reads them all."""
+    return item._values if isinstance(item, ArticleItem) else ItemAdapter(item)
 
 
 @lru_cache(maxsize=1024)

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from itemadapter import ItemAdapter
-
 from moluch_crawler.crawl.control import Control
 from moluch_crawler.harvest.component import Component
+from moluch_crawler.items import fields_of
 from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.pipelines.drops import Duplicate, Unsaved
 from moluch_crawler.sources.contract import Source
@@ -23,7 +22,7 @@ class DuplicatesPipeline(Component):
     def process_item(self, item: Any) -> Any:
         if not is_article(item, self.source):
             return item
-        fields = ItemAdapter(item)
+        fields = fields_of(item)
         with self.control.stopping_on_error():
             key = self.articles.place_for(identify(fields), fields).key
             old = self.articles.get(key)

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from itemadapter import ItemAdapter
-
 from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.articles_file import ArticlesFile
 from moluch_crawler.harvest.component import Component
+from moluch_crawler.items import fields_of
 from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.sources.contract import Source
 from moluch_crawler.store.articles import Articles, complete
@@ -39,7 +38,7 @@ class JsonLinesPipeline(Component):
         if self._appended < self.outcome.stored and is_article(item, self.source):
             self._appended += 1
             with self.control.stopping_on_error():
-                self._file.append(complete(ItemAdapter(item)))
+                self._file.append(complete(fields_of(item)))
         return item
 
     def close_spider(self) -> None:

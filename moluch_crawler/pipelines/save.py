@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from itemadapter import ItemAdapter
-
 from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.harvest.component import Component
-from moluch_crawler.items import clues_of
+from moluch_crawler.items import clues_of, fields_of
 from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.pipelines.drops import Duplicate, Unsaved
 from moluch_crawler.sources.contract import Source
@@ -28,7 +26,7 @@ class SavePipeline(Component):
     def process_item(self, item: Any) -> Any:
         if not is_article(item, self.source):
             return item
-        record = complete(ItemAdapter(item))
+        record = complete(fields_of(item))
         with self.control.stopping_on_error():
             identity = self.articles.place_for(identify(record), record)
             saved = self.articles.save(record, identity, self.run.id, clues_of(item))

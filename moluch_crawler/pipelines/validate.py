@@ -9,7 +9,7 @@ from scrapy.exceptions import DropItem
 from scrapy_jsonschema import JsonSchemaValidatePipeline
 
 from moluch_crawler.harvest.spiders import source_of_spider
-from moluch_crawler.items import ArticleItem
+from moluch_crawler.items import ArticleItem, fields_of
 from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.pipelines.drops import Rejected
 from moluch_crawler.record import LIST_FIELDS
@@ -33,10 +33,10 @@ class ValidatePipeline(JsonSchemaValidatePipeline):  # type: ignore[misc]
     def process_item(self, item: Any) -> Any:
         if not is_article(item, self._source):
             return item
-        fields = ItemAdapter(item)
+        fields = fields_of(item)
         for name in LIST_FIELDS:
             if isinstance(value := fields.get(name), set | frozenset | tuple):
-                fields[name] = list(value) if isinstance(value, tuple) else as_list(value)
+                ItemAdapter(item)[name] = list(value) if isinstance(value, tuple) else as_list(value)
         # The library passes any other class unchecked, such as the dict that a user's pipeline returns.
         article = ArticleItem.of_known_fields(item)
         if article.jsonschema is SCHEMA and _surely_fits(article):
@@ -52,7 +52,7 @@ class ValidatePipeline(JsonSchemaValidatePipeline):  # type: ignore[misc]
 def _surely_fits(article: ArticleItem) -> bool:
     """The same schema, compiled: a tenth of the time. The library judges, and words, whatever this doubts."""
     try:
-        _compiled_schema(dict(article))
+        _compiled_schema(fields_of(article))
     except fastjsonschema.JsonSchemaException:
         return False
     return True

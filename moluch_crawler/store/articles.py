@@ -169,7 +169,7 @@ class Articles:
                 self.remove(twin)
             new = values | {"key": identity.key, "run_id": run_id}
             if inserted := self._database.quickly(self._insert, new).fetchall():
-                index_article(connection, inserted[0][0], record)
+                index_article(self._database, inserted[0][0], record)
                 return Saved.REPLACED if twin else Saved.NEW
             old = self.get(identity.key)
             if not old or not is_news(identity.key, record, old.record):
@@ -180,7 +180,7 @@ class Articles:
                 "of_key": identity.key,
                 "lost_fields": [name for name in had if not record.get(name)] or None,
             }
-            index_article(connection, connection.execute(_REPLACE, values).scalar_one(), record)
+            index_article(self._database, connection.execute(_REPLACE, values).scalar_one(), record)
             return Saved.REPLACED
 
     def remove(self, key: str) -> None:

@@ -58,7 +58,7 @@ def _copy(each: Table, source: Database, target: Database) -> int:
         for batch in _batches(map(_values, rows)):
             connection.execute(insert(each), batch)
             for row in batch if each is articles else ():
-                index_article(connection, row["id"], row)
+                index_article(target, row["id"], row)
         if (number := each.autoincrement_column) is not None:
             sequence = func.pg_get_serial_sequence(each.name, number.name)
             connection.execute(select(func.setval(sequence, func.coalesce(func.max(number), 0) + 1, False)))

@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
-    Connection,
     Select,
     Text,
     cast,
@@ -36,9 +35,9 @@ class _Fts5:
     )
     id: ColumnElement[int] = _table.c.rowid
 
-    def put(self, connection: Connection, article_id: int, columns: Mapping[str, list[str]]) -> None:
+    def put(self, database: Database, article_id: int, columns: Mapping[str, list[str]]) -> None:
         values = {name: " ".join(tokens) for name, tokens in columns.items()}
-        connection.execute(self._INSERT, {"id": article_id, **values})
+        database.quickly(self._INSERT, {"id": article_id, **values})
 
     def matching(self, pattern: Pattern) -> Select[Any]:
         terms = (" OR ".join(f'"{" ".join(phrase)}"' for phrase in term) for term in pattern)
@@ -61,7 +60,7 @@ class _TsVector:
     _WEIGHTS = {"title": "A", "keywords": "B", "authors": "B", "abstract": ""}
     id: ColumnElement[int] = _table.c.id
 
-    def put(self, connection: Connection, article_id: int, columns: Mapping[str, list[str]]) -> None:
+    def put(self, database: Database, article_id: int, columns: Mapping[str, list[str]]) -> None:
         places: defaultdict[str, list[str]] = defaultdict(list)
         start = 1
         for name, tokens in columns.items():
@@ -71,7 +70,7 @@ class _TsVector:
             start += len(tokens)
         places.pop(GAP, None)
         terms = " ".join(f"'{token}':{','.join(where)}" for token, where in places.items())
-        connection.execute(self._INSERT, {"id": article_id, "terms": terms})
+        database.quickly(self._INSERT, {"id": article_id, "terms": terms})
 
     def matching(self, pattern: Pattern) -> Select[Any]:
         return select(self.id).where(self._table.c.terms.bool_op("@@")(self._query(pattern)))
@@ -91,8 +90,8 @@ class _TsVector:
 _INDEXES: dict[str, _Fts5 | _TsVector] = {"sqlite": _Fts5(), "postgresql": _TsVector()}
 
 
-def index_article(connection: Connection, article_id: int, record: Mapping[str, Any]) -> None:
-    _INDEXES[connection.dialect.name].put(connection, article_id, tokens_of(record))
+def index_article(database: Database, article_id: int, record: Mapping[str, Any]) -> None:
+    _INDEXES[database.dialect].put(database, article_id, tokens_of(record))
 
 
 def matching_ids(database: Database, pattern: Pattern, conditions: _Conditions = ()) -> Select[Any]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
@@ -54,11 +55,7 @@ class Moluch(Journal):
 
     def identify(self, record: Mapping[str, Any]) -> Identity:
         """By site and id, whatever the host's alias, the scheme or the slash."""
-        address = archive.locate(record["url"])
-        if not address or address.kind is not Kind.ARTICLE:
-            return super().identify(record)
-        position = f"{address.site} {address.issue:06} {address.key.rpartition('/')[2]:0>12}"
-        return Identity(address.key, address.site, address.issue, position)
+        return _identity_at(record["url"]) or super().identify(record)
 
     def place_of(self, record: Mapping[str, Any]) -> tuple[str, str] | None:
         match = _PLACE.search(record.get("url") or "")
@@ -126,3 +123,13 @@ def _is_empty_issue(document: Document, reading: Reading) -> bool:
     return any(link.address.issue for link in reading.links) or bool(
         reading.signs_of_more or _NAMES_AN_ISSUE.search(reading.title or "")
     )
+
+
+@lru_cache(maxsize=64)
+def _identity_at(url: str) -> Identity | None:
+    """Each pipeline asks in its turn."""
+    address = archive.locate(url)
+    if not address or address.kind is not Kind.ARTICLE:
+        return None
+    position = f"{address.site} {address.issue:06} {address.key.rpartition('/')[2]:0>12}"
+    return Identity(address.key, address.site, address.issue, position)
