@@ -1,0 +1,65 @@
+"""The address of each request to a repository."""
+
+from datetime import UTC, datetime, timedelta
+from urllib.parse import quote, unquote_plus, urlencode, urlsplit
+
+MARGIN = timedelta(days=2)
+"""Repositories stamp records in local time, or show them a day after the stamp."""
+
+_FORMAT = {"metadataPrefix": "oai_dc"}
+_ARGUMENTS = frozenset({"verb", "metadataprefix", "resumptiontoken", "identifier", "set", "from", "until"})
+
+
+def identify(endpoint: str) -> str:
+    return _address(endpoint, {"verb": "Identify"})
+
+
+def list_sets(endpoint: str) -> str:
+    return _address(endpoint, {"verb": "ListSets"})
+
+
+def list_records(endpoint: str, set_spec: str | None = None, since: str | None = None) -> str:
+    """`since` is what `with_margin` gives."""
+    return _address(endpoint, {"verb": "ListRecords", **_FORMAT, "set": set_spec, "from": since})
+
+
+def list_identifiers(endpoint: str, set_spec: str | None = None, since: str | None = None) -> str:
+    return _address(endpoint, {"verb": "ListIdentifiers", **_FORMAT, "set": set_spec, "from": since})
+
+
+def resume(endpoint: str, verb: str, token: str) -> str:
+    """The next page of a list. The token is opaque: a `%` in it is encoded like any other character."""
+    return _address(endpoint, {"verb": verb, "resumptionToken": token})
+
+
+def get_record(endpoint: str, identifier: str) -> str:
+    return _address(endpoint, {"verb": "GetRecord", **_FORMAT, "identifier": identifier})
+
+
+def endpoint_of(url: str) -> str:
+    """The address less the protocol's arguments. The rest of its query stays as it is spelled."""
+    parts = urlsplit(url)
+    own = [pair for pair in parts.query.split("&") if pair and _name(pair) not in _ARGUMENTS]
+    return parts._replace(query="&".join(own), fragment="").geturl()
+
+
+def with_margin(response_date: str | None, granularity: str | None) -> str | None:
+    """The `from` of an update after a list that began at `response_date`. None if that is no date."""
+    try:
+        moment = datetime.fromisoformat(response_date or "")
+        moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC) - MARGIN
+    except (ValueError, OverflowError):
+        return None
+    # Every repository must take days, so they serve where it did not say.
+    has_seconds = "hh:mm:ss" in (granularity or "").lower()
+    return f"{moment.date()}T{moment:%H:%M:%S}Z" if has_seconds else str(moment.date())
+
+
+def _name(pair: str) -> str:
+    return unquote_plus(pair.partition("=")[0]).lower()
+
+
+def _address(endpoint: str, arguments: dict[str, str | None]) -> str:
+    base = endpoint_of(endpoint)
+    query = urlencode({name: value for name, value in arguments.items() if value}, quote_via=quote)
+    return f"{base}{'&' if '?' in base else '?'}{query}"
