@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from moluch_crawler.exporters.identifiers import UniqueNames
@@ -22,6 +22,25 @@ _BREAKS_VERBATIM = re.compile(r"[\\{} ]")
 _LANGUAGES = {"ru": "russian", "en": "english"}
 
 
+class _Entry(NamedTuple):
+    """An entry type, and its fields for the container and the publisher."""
+
+    name: str
+    container: str = "howpublished"
+    publisher: str = "publisher"
+
+
+_ENTRIES: dict[str | None, _Entry] = {
+    "article": _Entry("article", "journal"),
+    "conference-paper": _Entry("inproceedings", "booktitle"),
+    "chapter": _Entry("incollection", "booktitle"),
+    "book": _Entry("book"),
+    "thesis": _Entry("phdthesis", publisher="school"),
+    "report": _Entry("techreport", publisher="institution"),
+}
+_OTHER = _Entry("misc", publisher="organization")
+
+
 class BibExporter(ReferenceExporter):
     def start_exporting(self) -> None:
         super().start_exporting()
@@ -29,30 +48,49 @@ class BibExporter(ReferenceExporter):
 
     def export_item(self, item: Any) -> None:
         reference = self.reference_of(item)
-        kind = "article" if reference.in_journal else "misc"
-        fields = "".join(f"  {name} = {{{value}}},\n" for name, value in _fields(reference) if value)
-        self.write(f"@{kind}{{{self._keys.claim(reference.key)},\n{fields}}}\n\n")
+        entry = _ENTRIES.get(reference.kind, _OTHER)
+        fields = "".join(f"  {name} = {{{value}}},\n" for name, value in _fields(reference, entry) if value)
+        self.write(f"@{entry.name}{{{self._keys.claim(reference.key)},\n{fields}}}\n\n")
 
 
-def _fields(reference: Reference) -> Iterator[tuple[str, str]]:
-    title = _escaped(reference.title)
+def _fields(reference: Reference, entry: _Entry) -> Iterator[tuple[str, str]]:
     yield "author", " and ".join(map(_name, reference.authors))
-    # Braces keep a style from turning DNA into dna.
-    yield "title", f"{{{title}}}" if re.search("[A-Z]", reference.title[1:]) else title
-    yield "journal", _escaped(reference.journal)
+    yield "title", _title(reference.title)
+    # Not `titleaddon`, which Pandoc joins to the title.
+    yield "usere", _title(reference.translated_title)
+    yield entry.container, (_title if entry.container == "booktitle" else _escaped)(reference.container)
+    yield "series", _title(reference.series)
+    yield "type", reference.genre
+    # To biblatex these are lists, which «and» would split.
+    yield (
+        entry.publisher,
+        (_whole if " and " in reference.publisher.lower() else _escaped)(reference.publisher),
+    )
     yield "year", str(reference.issued[0]) if reference.issued else ""
     yield "volume", _escaped(reference.volume)
     yield "number", _escaped(reference.cited_number)
     yield "pages", "--".join(map(_escaped, reference.page_range))
+    yield "pagetotal", reference.page_count
     yield "abstract", _escaped(reference.abstract)
     yield (
         "keywords",
         ", ".join(_whole(word) if "," in word else _escaped(word) for word in reference.keywords),
     )
     yield "langid", _LANGUAGES.get(reference.language, "")
+    yield "affiliation", _escaped("; ".join(reference.affiliations))
+    yield "copyright", _escaped(reference.license)
+    yield "issn", _escaped(reference.issn)
+    yield "udc", _escaped(reference.udc)
+    yield "edn", _escaped(reference.edn)
     yield "doi", _verbatim(reference.doi)
     yield "url", _verbatim(reference.url)
     yield "urldate", "-".join(f"{part:02}" for part in reference.accessed)
+    yield "pdf", _verbatim(reference.pdf_url)
+
+
+def _title(text: str) -> str:
+    """Braces keep a style from turning DNA into dna, or Волга into волга."""
+    return _escaped(text) if text[1:] == text[1:].lower() else _whole(text)
 
 
 def _name(name: Name) -> str:
@@ -69,10 +107,14 @@ def _name(name: Name) -> str:
 
 
 def _whole(text: str) -> str:
-    return f"{{{_escaped(text)}}}"
+    escaped = _escaped(text)
+    # BibTeX takes a group that opens with a command for one accented letter, and changes the case inside it.
+    return f"{{{{}}{escaped}}}" if escaped.startswith("\\") else f"{{{escaped}}}"
 
 
 def _escaped(text: str) -> str:
+    if not _SPECIAL.search(text):
+        return text
     commands = _COMMANDS if _braces_pair_up(text) else _COMMANDS_PAIRING_BRACES
     return _SPECIAL.sub(lambda match: commands.get(match[0], match[0] + "{}"), text)
 

@@ -33,13 +33,15 @@ class Columns:
         self._known = set(names)
 
     def values(self, row: Mapping[str, Any]) -> list[Any]:
-        if not self._known.issuperset(row):
+        if not self._known.issuperset(row) and (
+            lost := [name for name, value in row.items() if name not in self._known and cell_text(value)]
+        ):
             logger.warning(
                 "The file's header has no column for %s, so it is left out. "
                 "To keep it, write a new file, with every field listed in FEED_EXPORT_FIELDS, or use .jsonl.",
-                ", ".join(str(name) for name in row if name not in self._known),
+                ", ".join(map(str, lost)),
             )
-            self._known.update(row)
+            self._known.update(lost)
         return [row.get(name) for name in self.names]
 
 

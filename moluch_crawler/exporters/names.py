@@ -1,11 +1,21 @@
 """Split a name as it was printed into family and given names. No word is dropped or respelt."""
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
+
+from moluch_crawler.exporters.name_words import CYRILLIC, FAINT, LIKELY, SURE, has_surname_ending, leaning
 
 # Anything longer is not one person's name.
 _MAX_WORDS = 12
 _MAX_LENGTH = 300
+# More than any two words can lean.
+_PROOF = 4 * SURE
+_MOST_NAMES_FOR_ONE_SIGN = 4
+_CITATION_HEAD = 1000
+_BEFORE_INITIALS = re.compile(r"(?<![\w-])([\w-]{2,40}),? (\w)\.")
+_AFTER_INITIALS = re.compile(r"\b(\w)\. ?(?:\w\. ?)?([\w-]{2,40})")
 _ORGANISATION = re.compile(
     r"\b(and|association|center|centre|collaboration|committee|consortium|council|department|foundation|group"
     r"|initiative|institute|investigators|laboratory|network|organi[sz]ation|project|society|team|university"
@@ -25,16 +35,8 @@ _PATRONYMIC = re.compile(
     r"([оеє]вич|ьич|кузьмич|лукич|никитич|фомич|[оеії]вна|ична|[oe]vich|[oei]vna|ichna|[уұ]лы|[кқ]ызы)$",
     re.IGNORECASE,
 )
-_SURNAME = re.compile(
-    r".{3}([оеё]ва?|[иы]на?|[сц]к(ий|ая|ой)|[нч]ко|[уюч]к|дзе|швили|[oe]va?|sk(y|iy|ii|aya)|enko)$",
-    re.IGNORECASE,
-)
-_GIVEN_LIKE_SURNAME = re.compile(
-    r"(альб|ангел|антон|валент|гал|екатер|зар|кар|карол|констант|крист|мад|мар|пол|рег|саб|эвел)ина?|.*дд?ин",
-    re.IGNORECASE,
-)
+_RUSSIAN_LOOK = re.compile(r"[а-яё]|kh|zh|sh[kmnptv]|ts[aeiou]|y[au]|(iy|oy|ii|[oe]v)\b", re.IGNORECASE)
 _SPANISH_SURNAME = re.compile(r"(ес|ez)$", re.IGNORECASE)
-_CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
 # Capitalised, the second kind are also whole surnames in China and Vietnam: Ван Юй, Le Thi Hoa.
 _PARTICLE = re.compile(r"abu|al|el|de|del|della|de[nr]|dos|st\.|te[nr]|von|абу|аль?|эль|бен|дер?|фон", re.I)
 _PARTICLE_OR_SURNAME = re.compile(r"van|d[aiou]|das|l[ae]|ван|д[аи]|дю|л[ае]", re.IGNORECASE)
@@ -57,11 +59,41 @@ class Name(NamedTuple):
         )
 
 
+class _Printed(NamedTuple):
+    """A name taken apart. If its form alone shows the surname, that is `settled`, and it has no `units`."""
+
+    units: list[str]
+    maiden_name: list[str]
+    suffix: str
+    settled: Name | None = None
+
+
 def split_name(printed: str, *, surname_first: bool) -> Name:
-    """``surname_first`` is the site's custom. Commas, initials and patronymics overrule it."""
+    return split_names([printed], surname_first=surname_first)[0]
+
+
+def split_names(
+    printed: Sequence[str], *, surname_first: bool, others: Sequence[str] = (), citation: str = ""
+) -> list[Name]:
+    """The authors of one work. ``surname_first`` is the site's custom, which a name's own signs overrule.
+
+    Where those are weak, the page helps: by its citation line, and by the order of these and its ``others``.
+    """
+    names = list(map(_take_apart, printed))
+    shared = 0 if surname_first else _shared_order([*names, *map(_take_apart, others)])
+    split = []
+    for units, maiden_name, suffix, settled in names:
+        family, given = _divide(
+            units, surname_first, _is_surname_first(units, surname_first, shared, citation)
+        )
+        split.append(settled or Name(" ".join(family + maiden_name), " ".join(given), suffix))
+    return split
+
+
+def _take_apart(printed: str) -> _Printed:
     text = " ".join(printed.split())
     if len(text) > _MAX_LENGTH or len(text.split()) > _MAX_WORDS or _ORGANISATION.search(text):
-        return Name(text)
+        return _Printed([], [], "", Name(text))
     text = re.sub(r"\.(?=[^\W\d_])", ". ", re.sub(r" ?([-‐‑]) ?", r"\1", text))
     parts = [part.strip() for part in re.split("[,،]", text) if part.strip()]
     suffix = ""
@@ -69,13 +101,12 @@ def split_name(printed: str, *, surname_first: bool) -> Name:
         suffix = next((part for part in parts[1:] if _SUFFIX.fullmatch(part)), "")
         parts = [parts[0], *(part for part in parts[1:] if part != suffix)]
     if len(parts) > 1:
-        return Name(parts[0], " ".join(parts[1:]), suffix)
+        return _Printed([], [], "", Name(parts[0], " ".join(parts[1:]), suffix))
     words = _WORD.findall(parts[0]) if parts else []
     if len(words) > 2 and not suffix and _SUFFIX.fullmatch(words[-1]):
         suffix = words.pop()
     maiden_name = [words.pop()] if len(words) > 1 and words[-1].startswith("(") else []
-    family, given = _divide(_units(words), surname_first)
-    return Name(" ".join(family + maiden_name), " ".join(given), suffix)
+    return _Printed(_units(words), maiden_name, suffix)
 
 
 def _units(words: list[str]) -> list[str]:
@@ -90,7 +121,7 @@ def _units(words: list[str]) -> list[str]:
     return units
 
 
-def _divide(units: list[str], surname_first: bool) -> tuple[list[str], list[str]]:
+def _divide(units: list[str], custom: bool, surname_first: bool) -> tuple[list[str], list[str]]:
     if len(units) < 2:
         return units, []
     names = len(units)
@@ -102,9 +133,9 @@ def _divide(units: list[str], surname_first: bool) -> tuple[list[str], list[str]
         end = _family_end(units) if surname_first and len(" ".join(initials).split()) == 1 else names
         end = min(end, names)
         return units[:end], units[end:names] + initials
-    if _is_dotted(units[0]) and surname_first:
+    if _is_dotted(units[0]) and custom:
         start = next((at for at, unit in enumerate(units) if not _is_dotted(unit)), len(units) - 1)
-    elif _starts_with_surname(units, surname_first):
+    elif surname_first:
         end = _family_end(units)
         return units[:end], units[end:]
     else:
@@ -112,17 +143,74 @@ def _divide(units: list[str], surname_first: bool) -> tuple[list[str], list[str]
     return units[start:], units[:start]
 
 
-def _starts_with_surname(units: list[str], custom: bool) -> bool:
+def _is_surname_first(units: list[str], custom: bool, shared: int, citation: str) -> bool:
+    if len(units) < 2:
+        return custom
+    signs = _signs(units)
+    if citation and abs(signs) < _PROOF:
+        cited = _cited_surnames(citation)
+        first, second, last = (units[at].lower() for at in (0, 1, -1))
+        signs += _PROOF * (((first, second[0]) in cited) - ((last, first[0]) in cited))
+    if custom:
+        # Of several words, the dictionary misreads one too easily: Гарсия Лопес Хуан Карлос.
+        return signs >= -SURE if len(units) == 2 else signs > -_PROOF
+    if shared:
+        return signs > -SURE if shared > 0 else signs >= SURE
+    return signs >= _enough(units)
+
+
+def _enough(units: list[str]) -> int:
+    """The signs that put the surname first. In Cyrillic that order is common, and in Latin letters rare."""
+    return FAINT if CYRILLIC.search(units[0]) else SURE
+
+
+def _signs(units: list[str]) -> int:
+    """How strongly the name itself shows that its surname is first, or if negative, that it is last."""
     first, second, last = units[0], units[1], units[-1]
     if _is_dotted(first):
-        return False
+        return -_PROOF
+    if _is_initials(last, first):
+        return _signs(units[:2]) if len(units) == 3 and not _is_initials(second, first) else 0
     if len(units) > 2:
         if not _is_surname(first) and (_is_patronymic(second) or (_is_dotted(second) and len(units) < 5)):
-            return False
-        # Abramovich is as likely a surname, unless the name starts with one.
-        if _is_patronymic(last) and (_is_surname(first) or not last.lower().endswith("vich")):
-            return custom or not last.lower().endswith(("filho", "nior", "neto", "sobrinho"))
-    return custom or bool(_CYRILLIC.search(first) and _is_surname(first) and not _is_surname(last))
+            return -_PROOF
+        if _is_patronymic(last) and not last.lower().endswith(("filho", "nior", "neto", "sobrinho")):
+            # Abramovich is as likely a surname.
+            is_doubtful = last.lower().endswith("vich") and not _is_surname(first)
+            return _leaning(first) - _leaning(second) if is_doubtful else _PROOF
+    leanings = _leaning(first), -_leaning(last)
+    # To a Russian dictionary, Parker Joseph is a surname and a given name.
+    is_western = SURE not in leanings and not _RUSSIAN_LOOK.search(f"{first} {last}")
+    return min(sum(leanings), LIKELY) if is_western else sum(leanings)
+
+
+def _leaning(unit: str) -> int:
+    """Beside a given name alone, «Асан уулу» or «Болатұлы» serves as the surname."""
+    words = re.split("[ -]", unit)
+    if (words[1:] and _KINSHIP.fullmatch(words[-1])) or unit.lower().endswith(("ұлы", "улы", "қызы", "кызы")):
+        return LIKELY
+    return leaning(unit.split()[0])
+
+
+def _shared_order(names: list[_Printed]) -> int:
+    """1 if a page puts surnames first, -1 if last, and 0 if its names disagree or too few of them tell."""
+    first = last = 0
+    for units in (name.units for name in names if len(name.units) > 1):
+        is_cyrillic = bool(CYRILLIC.search(units[0]))
+        signs = _signs(units) or SURE * (is_cyrillic and _is_dotted(units[-1]))
+        first += signs >= SURE
+        last += signs <= -LIKELY
+    if first and not last and first * _MOST_NAMES_FOR_ONE_SIGN >= len(names):
+        return 1
+    return -1 if last and not first else 0
+
+
+@lru_cache(maxsize=1)
+def _cited_surnames(citation: str) -> set[tuple[str, str]]:
+    """Each word that stands beside initials, with the first of them."""
+    head = citation[:_CITATION_HEAD]
+    pairs = [*_BEFORE_INITIALS.findall(head), *(pair[::-1] for pair in _AFTER_INITIALS.findall(head))]
+    return {(word.lower(), initial.lower()) for word, initial in pairs if initial.isupper()}
 
 
 def _family_end(units: list[str]) -> int:
@@ -151,8 +239,7 @@ def _is_particle(word: str) -> bool:
 
 
 def _is_surname(unit: str) -> bool:
-    word = unit.split()[0]
-    return bool(_SURNAME.search(word)) and not _GIVEN_LIKE_SURNAME.fullmatch(word)
+    return has_surname_ending(unit.split()[0])
 
 
 def _is_patronymic(unit: str) -> bool:

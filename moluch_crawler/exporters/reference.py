@@ -12,7 +12,9 @@ from itemadapter import ItemAdapter
 from moluch_crawler.exporters.base import TextExporter
 from moluch_crawler.exporters.columns import cell_text
 from moluch_crawler.exporters.identifiers import digest
-from moluch_crawler.exporters.names import Name, split_name
+from moluch_crawler.exporters.name_words import CYRILLIC
+from moluch_crawler.exporters.names import Name, split_names
+from moluch_crawler.record import WORK_TYPES
 from moluch_crawler.sources.contract import Citing
 from moluch_crawler.sources.registry import source_of
 from moluch_crawler.text.latin import ascii_words
@@ -20,6 +22,13 @@ from moluch_crawler.text.latin import ascii_words
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _DATE = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
 _PAGE_RANGE = re.compile(r"(\w+) ?[-‐‑–—]+ ?(\w+)")
+_IN_SERIES = ("book", "thesis", "report")
+_GENRES: dict[str | None, tuple[str, str]] = {
+    "thesis": ("Диссертация", "Thesis"),
+    "report": ("Отчет", "Report"),
+    "preprint": ("Препринт", "Preprint"),
+    "dataset": ("Набор данных", "Dataset"),
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +37,9 @@ class Reference:
 
     key: str
     citing: Citing
+    type: str | None
     authors: list[Name]
+    affiliations: list[str]
     keywords: list[str]
     issued: tuple[int, ...]
     accessed: tuple[int, ...]
@@ -43,10 +54,50 @@ class Reference:
     language: str
     doi: str
     url: str
+    issn: str
+    udc: str
+    edn: str
+    publisher: str
+    license: str
+    title_en: str
+    pdf_url: str
 
     @property
     def in_journal(self) -> bool:
         return self.citing.is_russian_journal or bool(self.journal)
+
+    @property
+    def kind(self) -> str | None:
+        """Its type. A work of no known type that stands in a journal is an article."""
+        return self.type or ("article" if self.in_journal else None)
+
+    @property
+    def container(self) -> str:
+        """The journal, proceedings or book that it is part of, or the repository that holds it."""
+        return "" if self.type in _IN_SERIES else self.journal
+
+    @property
+    def series(self) -> str:
+        return self.journal if self.type in _IN_SERIES and self.journal != self.title else ""
+
+    @property
+    def translated_title(self) -> str:
+        return "" if self.title_en.casefold() == self.title.casefold() else self.title_en
+
+    @property
+    def is_russian(self) -> bool:
+        return self.citing.is_russian_journal or bool(CYRILLIC.search(self.container or self.title))
+
+    @property
+    def genre(self) -> str:
+        """What the work is, in words. The record does not say for which degree a thesis is."""
+        russian, english = _GENRES.get(self.type, ("", ""))
+        return russian if CYRILLIC.search(self.title) else english
+
+    @property
+    def page_count(self) -> str:
+        """Of a whole work, a lone number in ``pages`` is its length."""
+        return self.pages if self.type in _IN_SERIES and self.pages.isdecimal() else ""
 
     @property
     def cited_number(self) -> str:
@@ -56,6 +107,8 @@ class Reference:
     @property
     def page_range(self) -> tuple[str, ...]:
         """The first and the last page, or all of ``pages`` if that is no simple range."""
+        if self.page_count:
+            return ()
         match = _PAGE_RANGE.fullmatch(self.pages)
         return match.groups() if match else (self.pages,)
 
@@ -70,12 +123,18 @@ class ReferenceExporter(TextExporter):
         whole: Mapping[str, Any] = dict(item if isinstance(item, Mapping) else ItemAdapter(item))
         chosen = {name: whole.get(name) for name in self.fields_to_export or whole}
         citing = source_of(whole).citing
-        authors = [
-            split_name(name, surname_first=citing.is_surname_first) for name in _lines(whole.get("authors"))
-        ]
+        authors = split_names(
+            _lines(whole.get("authors")),
+            surname_first=citing.is_surname_first,
+            others=_lines(whole.get("supervisors")),
+            citation=_line(whole.get("citation")),
+        )
         return Reference(
             key=_key(whole, authors),
             citing=citing,
+            # A user's pipeline may have a `type` of its own.
+            type=whole["type"] if whole.get("type") in WORK_TYPES else None,
+            affiliations=_lines(chosen.get("affiliations")),
             authors=[name for name in authors if name.family] if "authors" in chosen else [],
             keywords=_lines(chosen.get("keywords")),
             issued=_issued(_date(chosen.get("year")), _date(chosen.get("published"))),
@@ -109,7 +168,8 @@ def _date(value: Any) -> tuple[int, ...]:
 
 def _line(value: Any) -> str:
     """A line break in a value would start a new field in RIS, or a new entry in a list."""
-    text = cell_text(value)
+    if not (text := cell_text(value)):
+        return text
     return " ".join((text if text.isprintable() else _CONTROL.sub(" ", text)).split())
 
 

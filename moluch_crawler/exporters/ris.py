@@ -6,6 +6,18 @@ from typing import Any
 from moluch_crawler.exporters.names import Name
 from moluch_crawler.exporters.reference import Reference, ReferenceExporter
 
+_TYPES = {
+    "article": "JOUR",
+    "conference-paper": "CONF",
+    "chapter": "CHAP",
+    "book": "BOOK",
+    "thesis": "THES",
+    "report": "RPRT",
+    "preprint": "UNPB",
+    "dataset": "DATA",
+    None: "GEN",
+}
+
 
 class RisExporter(ReferenceExporter):
     def export_item(self, item: Any) -> None:
@@ -14,20 +26,29 @@ class RisExporter(ReferenceExporter):
 
 
 def _tags(reference: Reference) -> Iterator[tuple[str, str]]:
-    yield "TY", "JOUR" if reference.in_journal else "GEN"
+    yield "TY", _TYPES[reference.kind]
     yield from (("AU", _name(author)) for author in reference.authors)
     yield "TI", reference.title
-    yield "T2", reference.journal
+    yield "TT", reference.translated_title
+    yield "T2", reference.container or reference.series
+    yield "M3", reference.genre
+    yield "PB", reference.publisher
     yield "PY", str(reference.issued[0]) if reference.issued else ""
     yield "DA", _date(reference.issued) if len(reference.issued) > 1 else ""
     yield "VL", reference.volume
     yield "IS", reference.cited_number
-    yield from zip(("SP", "EP"), reference.page_range, strict=False)
+    yield from zip(("SP", "EP"), reference.page_range or [reference.page_count], strict=False)
     yield "AB", reference.abstract
     yield from (("KW", keyword) for keyword in reference.keywords)
     yield "LA", reference.language
+    yield "AD", "; ".join(reference.affiliations)
+    # A report's SN is its number.
+    yield "SN", "" if reference.type == "report" else reference.issn
+    yield "CN", reference.udc
+    yield "AN", reference.edn
     yield "DO", reference.doi
     yield "UR", reference.url
+    yield "L1", reference.pdf_url
     yield "Y2", _date(reference.accessed)
 
 

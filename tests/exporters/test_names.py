@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.exporters.names import Name, split_name
+from moluch_crawler.exporters.names import Name, split_name, split_names
 
 
 def cases(text):
@@ -49,6 +49,38 @@ ANYWHERE = cases("""
     J. van der Berg = van der Berg | J.
     Stone, Mary, Jr. = Stone | Mary | Jr.
     Stone, Jr., Mary = Stone | Mary | Jr.
+    Шмидт Ольга = Шмидт | Ольга
+    Ольга Шмидт = Шмидт | Ольга
+    ШМИДТ ОЛЬГА = ШМИДТ | ОЛЬГА
+    Шмидт Ольга П. = Шмидт | Ольга П.
+    Ольга П. Шмидт = Шмидт | Ольга П.
+    Ким Роман = Ким | Роман
+    Лев Толстой = Толстой | Лев
+    Толстой Лев = Толстой | Лев
+    Мороз Любовь = Мороз | Любовь
+    Эльвина Гуревич = Гуревич | Эльвина
+    Мартин Петрович Бондарь = Бондарь | Мартин Петрович
+    Ильина Алина = Ильина | Алина
+    Шмидт-Коваль Анна-Мария = Шмидт-Коваль | Анна-Мария
+    Коваль Світлана = Коваль | Світлана
+    Нгуен Тхи Ха = Нгуен | Тхи Ха
+    Асан уулу Нурлан = Асан уулу | Нурлан
+    Нурлан Асан уулу = Асан уулу | Нурлан
+    Бакыт кызы Айгуль = Бакыт кызы | Айгуль
+    Айгуль Бакыт кызы = Бакыт кызы | Айгуль
+    Болатұлы Ерлан = Болатұлы | Ерлан
+    Али Гусейн оглы Мамедов = Мамедов | Али Гусейн оглы
+    Shmidt Olga = Shmidt | Olga
+    Olga Schmidt = Schmidt | Olga
+    Schmidt Ol'ga = Schmidt | Ol'ga
+    Koval Dmitry = Koval | Dmitry
+    Koval Dmitrii = Koval | Dmitrii
+    Tsoi Yuliya = Tsoi | Yuliya
+    Nikitina Kira = Nikitina | Kira
+    Tolstoy Lev = Tolstoy | Lev
+    Abdullaev Sherzod = Abdullaev | Sherzod
+    Gurevich Ivan Markovich = Gurevich | Ivan Markovich
+    Sergey Ivanov = Ivanov | Sergey
     Сухарто = Сухарто
     Институт леса и почв = Институт леса и почв
     The Birch Consortium = The Birch Consortium
@@ -72,6 +104,10 @@ ON_THE_WEB = cases("""
     Mary K Stone = Stone | Mary K
     M Stone = Stone | M
     J. Robert Stone = Stone | J. Robert
+    Parker Joseph = Joseph | Parker
+    Yaakov Stern = Stern | Yaakov
+    Wei Zhang = Zhang | Wei
+    Роман Ким = Ким | Роман
     Rajeev Rao = Rao | Rajeev
     Марина Цой = Цой | Марина
     Anna Maria Gurevich = Gurevich | Anna Maria
@@ -95,6 +131,26 @@ ON_THE_WEB = cases("""
 )
 def test_family_and_given_names(surname_first, names):
     assert [(printed, split_name(printed, surname_first=surname_first)) for printed, _ in names] == names
+
+
+@pytest.mark.parametrize(
+    ("printed", "page", "surnames"),
+    [
+        (["Жумабек Нигора"], {}, ["Нигора"]),
+        (["Жумабек Нигора", "Шмидт Ольга"], {}, ["Жумабек", "Шмидт"]),
+        (["Жумабек Нигора", "Ёлкин А. П."], {}, ["Жумабек", "Ёлкин"]),
+        (["Жумабек Нигора"], {"others": ["Ёлкина Анна Петровна"]}, ["Жумабек"]),
+        (["Жумабек Нигора"], {"citation": "Жумабек, Н. Рощи / Н. Жумабек // Вестник."}, ["Жумабек"]),
+        (["Богдан Роман"], {"citation": "Богдан Р. Рощи // Вестник."}, ["Богдан"]),
+        (["Богдан Роман"], {"citation": "Роман Б. Рощи // Вестник."}, ["Роман"]),
+        (["Нигора Али", "Ольга Шмидт"], {}, ["Али", "Шмидт"]),
+        (["Kim Roman", "Ivanova Anna"], {}, ["Kim", "Ivanova"]),
+        (["Ivanova Anna", "Olga Schmidt", "Wei Zhang"], {}, ["Ivanova", "Schmidt", "Zhang"]),
+        (["Ivanova Anna", *["Wei Zhang"] * 4], {}, ["Ivanova", *["Zhang"] * 4]),
+    ],
+)
+def test_the_page_decides_a_doubtful_name(printed, page, surnames):
+    assert [name.family for name in split_names(printed, surname_first=False, **page)] == surnames
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_bibtex(bib):
     ours, other = bib([article(keywords=["рощи, леса", "луг"]), web_article()]).values()
     assert (ours.type, ours.key) == ("article", "elkina2016-501")
     assert dict(ours.fields) == {
-        "title": "Берёзовые рощи Заволжья",
+        "title": "{Берёзовые рощи Заволжья}",
         "journal": "Молодой ученый",
         "year": "2016",
         "number": "16",
