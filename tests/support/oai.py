@@ -87,7 +87,7 @@ class Repository(oai_repo.DataInterface):
             # As in many a real one, this is not where it answers.
             base_url="http://localhost/oai",
             admin_email=["admin@les.example"],
-            earliest_datestamp=datetime(2000, 1, 1, tzinfo=UTC),
+            earliest_datestamp="2000-01-01" if self.granularity == DAYS else "2000-01-01T00:00:00Z",
             deleted_record="persistent",
             granularity=self.granularity,
         )
@@ -107,7 +107,7 @@ class Repository(oai_repo.DataInterface):
             raise oai_repo.OAIRepoExternalException(identifier)
         root = etree.Element(f"{{{_OAI_DC}}}dc", nsmap={"oai_dc": _OAI_DC, "dc": _DC})
         for name, text, *language in self.held[identifier].values:
-            attributes = {"{http://www.w3.org/XML/1998/namespace}lang": each for each in language}
+            attributes = {"{http://www.w3.org/XML/1998/namespace}lang": language[0]} if language else {}
             etree.SubElement(root, f"{{{_DC}}}{name}", attributes).text = text
         return root
 
