@@ -17,7 +17,8 @@ _CITED_SITE = "https://journal.example"
 class Contents:
     """Each issue has one article of each arrangement. With `troubles`, the last issue has one of each trouble."""
 
-    def __init__(self, issues, *, streams, troubles=False):
+    def __init__(self, issues, *, streams, troubles=False, shows_more_by=()):
+        self.shows_more_by = dict(enumerate(shows_more_by, 1))
         self.streams = streams
         self.replica = Journal(issues=issues, articles_per_issue=len(ARRANGEMENTS), layout="new-bare")
         ids = list(self.replica.article_ids())
@@ -53,6 +54,7 @@ class Contents:
     def for_the_server(self):
         return {
             "streams": self.streams,
+            "showsMoreBy": self.shows_more_by,
             "issues": [{"id": issue.id, "label": issue.label} for issue in self.issues.values()],
             "articles": [self._article(n) for n in self.arrangements],
         }

@@ -1,18 +1,18 @@
-"""Chromium, running React's and Next.js's own scripts, ends up with the page that Document gives."""
+"""Chromium runs React's and Next.js's own scripts."""
 
-import shutil
+import os
 import subprocess
 
-import pytest
 import requests
 from selectolax.lexbor import LexborHTMLParser
 
 from moluch_crawler.extraction.document import Document
 from tests.nextjs.contents import Contents
 from tests.nextjs.server import needs_build, next_server
+from tests.support.browser import CHROMIUM, needs_browser, warc_records
+from tests.support.commands import comparable
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-pytestmark = [needs_build, pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")]
+pytestmark = [needs_build, needs_browser]
 
 
 def shown(tree):
@@ -25,7 +25,8 @@ def shown(tree):
 
 
 def in_chromium(url, profile):
-    options = ["--headless", "--no-sandbox", "--disable-gpu", "--dump-dom", "--virtual-time-budget=5000"]
+    options = ["--headless", "--disable-gpu", "--dump-dom", "--virtual-time-budget=5000"]
+    options += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     command = [CHROMIUM, *options, *offline, "--no-proxy-server", f"--user-data-dir={profile}", url]
     return LexborHTMLParser(subprocess.run(command, capture_output=True, timeout=120).stdout.decode())
@@ -39,3 +40,14 @@ def test_each_arrangement_ends_as_in_a_browser(tmp_path):
             html = requests.get(site + path, timeout=60).text
             assert "<!--$?-->" in html
             assert shown(Document(html, site + path).tree) == shown(in_chromium(site + path, tmp_path)), path
+
+
+def test_a_crawl_with_a_browser_gets_what_each_kind_of_show_more_hides(work):
+    contents = Contents(3, streams=True, shows_more_by=("route handler", "server action", "router"))
+    with next_server(contents) as site:
+        work.crawl(f"{site}/archive", browser=1, full_text=1).exits(0)
+    assert work.records() == comparable(contents.records(site))
+    asked = [url for kind, url, _ in warc_records(work) if kind == "response"]
+    assert not [url for url in asked if "_rsc" in url]
+    bundles = [url for url in asked if "/_next/" in url]
+    assert len(bundles) == len(set(bundles)) > 0
