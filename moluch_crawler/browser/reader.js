@@ -20,6 +20,7 @@
   const isUsable = (node) => isShown(node) && !node.disabled && node.getAttribute("aria-disabled") !== "true";
   const leaves = () => all("body *:not(script, style, noscript)").filter((node) => !node.firstElementChild);
   const saysMore = (node) => textOf(node).length < 80 && more.test(textOf(node));
+  const leadsAway = (node) => /^https?:/.test(node.href) && node.pathname !== location.pathname && node.closest(NOT_CONTENT);
   const moreControls = () => {
     const found = [...all(CONTROLS), ...leaves().filter((node) => !node.closest(CONTROLS))].filter(saysMore);
     return [...found.filter((node) => !node.closest(NOT_CONTENT)), ...found.filter((node) => node.closest(NOT_CONTENT))];
@@ -58,7 +59,7 @@
     press(kind) {
       const candidates =
         kind === "more"
-          ? moreControls().filter((node) => (inVain.get(node) ?? 0) < MOST_IN_VAIN)
+          ? moreControls().filter((node) => !leadsAway(node) && (inVain.get(node) ?? 0) < MOST_IN_VAIN)
           : all("[role=tab]:not([aria-selected=true])").filter((node) => !pressedTabs.has(textOf(node)));
       const control = candidates.find((node) => isUsable(node) && !spent.has(node));
       if (!control) return false;
@@ -101,12 +102,13 @@
       for (const node of [...moreControls(), ...spinners()]) {
         if (spent.has(node) || !isShown(node)) node.setAttribute("hidden", "");
       }
-      for (const address of destinations) if (!links.has(address)) links.set(address, "");
       for (const link of all("a[href]")) links.delete(String(link.href).split("#")[0]);
       const earlier = document.createElement("div");
       earlier.dataset.moluchCrawler = "links that were shown earlier";
-      for (const [href, textContent] of links) earlier.append(Object.assign(document.createElement("a"), { href, textContent }));
-      if (links.size) document.body.append(earlier);
+      const add = (link) => earlier.append(Object.assign(document.createElement("a"), link));
+      for (const [href, textContent] of links) add({ href, textContent });
+      for (const href of destinations) add({ href, rel: "next" });
+      if (earlier.firstChild) document.body.append(earlier);
     },
   };
 }

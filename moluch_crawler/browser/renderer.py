@@ -30,6 +30,7 @@ class Rendering:
     doubts: list[str]
     hindrances: list[str]
     has_grown: bool
+    further_pages: list[str]
 
 
 class Renderer:
@@ -51,7 +52,7 @@ class Renderer:
         """Raises PageFailed, Interrupted, or MoluchError if there is no browser to be had."""
         crawl_loop = asyncio.get_running_loop()
         traffic = Traffic(plain, lambda wish: on_loop(crawl_loop, self._gateway.fetch(wish, plain, cause)))
-        tab = Tab(traffic)
+        tab = Tab(traffic, plain.url)
         opened: list[tuple[Page, asyncio.AbstractEventLoop]] = []
 
         async def prepare(page: Page, request: Request) -> None:
@@ -90,7 +91,13 @@ class Renderer:
         headers = {"Content-Type": "text/html; charset=utf-8"}
         body = shown.text.encode(errors="replace")
         response = HtmlResponse(plain.url, headers=headers, body=body, flags=[*plain.flags, "rendered"])
-        return Rendering(response, list(dict.fromkeys(traffic.doubts)), traffic.hindrances, tab.has_grown)
+        return Rendering(
+            response,
+            list(dict.fromkeys(traffic.doubts)),
+            traffic.hindrances,
+            tab.has_grown,
+            tab.further_pages,
+        )
 
     async def close(self) -> None:
         with suppress(Error):

@@ -4,6 +4,7 @@ import asyncio
 import time
 from importlib.resources import files
 from typing import Any
+from urllib.parse import urlsplit
 
 from playwright.async_api import JSHandle, Page
 
@@ -33,11 +34,14 @@ _WORDING = {
 class Tab:
     """Playwright's `networkidle` never comes on a page that prefetches or polls, so it does its own waiting."""
 
-    def __init__(self, traffic: Traffic) -> None:
+    def __init__(self, traffic: Traffic, url: str) -> None:
+        self._path = urlsplit(url).path.rstrip("/")
         self._traffic = traffic
         self._reader: JSHandle
         self._links = 0
         self._waits_for_spinner = True
+        self.further_pages: list[str] = []
+        """The listing's own, to which a press has led."""
         self.has_grown = False
         """Whether a press or a scroll has brought links."""
 
@@ -70,7 +74,9 @@ class Tab:
         answers, destinations, doubts = traffic.data_answers, len(traffic.destinations), len(traffic.doubts)
         if await self._settle(_PRESS_SECONDS):
             return True
-        was_answered = traffic.data_answers > answers or len(traffic.destinations) > destinations
+        led_to = traffic.destinations[destinations:]
+        self.further_pages += [url for url in led_to if urlsplit(url).path.startswith(self._path)]
+        was_answered = traffic.data_answers > answers or bool(led_to)
         await self._call("noteInVain", was_answered and len(traffic.doubts) == doubts)
         return False
 
@@ -87,8 +93,8 @@ class Tab:
                 changed, letters = now, seen["letters"]
                 if seen["links"] > self._links:
                     traffic.note_gain()
-                self._links = seen["links"]
-            has_gained = self._links > before
+                self._links = int(seen["links"])
+            has_gained: bool = self._links > before
             idle = 0 if traffic.awaited else now - max(changed, traffic.last_heard)
             if until_gain and has_gained:
                 needed = _QUIET_SECONDS

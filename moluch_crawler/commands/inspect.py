@@ -1,6 +1,7 @@
 """`scrapy inspect`: the record that one page gives, and the rule behind each field."""
 
 import argparse
+from pathlib import Path
 
 from moluch_crawler.commands import LOOK_ONLY, refuse_unknown, reporting_errors, settings_of
 from moluch_crawler.commands.reading import add_rules
@@ -20,7 +21,8 @@ class Command(CheckedCommand):
     def long_desc(self) -> str:
         return (
             f"{self.short_desc()}. Nothing is stored. Exit 1 if the page is no article; for an index or an issue "
-            "it then lists the links that a crawl would follow."
+            "it then lists the links that a crawl would follow. For a file of `scrapy doctor` it shows the "
+            "findings, and reads the pages again; --url picks one of them."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
@@ -36,6 +38,8 @@ class Command(CheckedCommand):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.crawl.selectors_file import SelectorsFile
+        from moluch_crawler.doctor.case_file import is_case_file
+        from moluch_crawler.inspection.case import show_case
         from moluch_crawler.inspection.pages import obtain
         from moluch_crawler.inspection.rules import rules_for
         from moluch_crawler.inspection.show import show
@@ -46,6 +50,10 @@ class Command(CheckedCommand):
             refuse_unknown(args[1:])
             assert self.crawler_process
             selectors = None if opts.selectors is None else SelectorsFile.read(opts.selectors)
+            if is_case_file(path := Path(args[0]).expanduser()):
+                rules = {"spider": opts.spider, "selectors": selectors, "full_text": opts.full_text}
+                show_case(path, settings_of(self), url=opts.url, as_json=opts.json, **rules)
+                return
             page = obtain(args[0], opts.url, self.crawler_process)
             registry, options = rules_for(
                 page.url, settings_of(self), spider=opts.spider, selectors=selectors, full_text=opts.full_text

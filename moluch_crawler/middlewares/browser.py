@@ -94,8 +94,16 @@ class BrowserMiddleware(Component):
         except (PageMissing, PageSkipped):
             """The spider meets the same, and tells of it."""
         else:
-            reading.signs_of_more = _signs_left(reading.signs_of_more, rendering)
+            reading.signs_of_more = _signs_left(reading.signs_of_more, rendering) + [
+                f"a button leads to {url} , which the crawl does not follow"
+                for url in rendering.further_pages[:1]
+                if not self._leads_to(url, reading)
+            ]
         return response
+
+    def _leads_to(self, url: str, reading: Reading) -> bool:
+        address = self.source.locate(url)
+        return address is not None and any(link.address.key == address.key for link in reading.links)
 
     def _read(self, response: Response) -> Reading:
         return self.source.read(fetched_of(response), self.options)

@@ -50,6 +50,8 @@ class Source:
     """What should be asked for that nothing links to?"""
     audit: ClassVar[str] = "moluch_crawler.sources.audit.Audit"
     """Is the harvest complete?"""
+    sampler: ClassVar[str] = "moluch_crawler.sources.sample.Sampler"
+    """Which few pages stand for a whole harvest?"""
     citing: ClassVar[Citing] = Citing()
     reads_pages: ClassVar[bool] = True
     warc_size: ClassVar[str] = ""

@@ -23,6 +23,7 @@ _FURTHER_PAGE = re.compile(r"/?[?&](?:page|p|pg|offset|start|limit)=\w+.*|/page[
 @dataclass(frozen=True)
 class Journal(Source):
     audit = "moluch_crawler.sources.journal.audit.JournalAudit"
+    sampler = "moluch_crawler.sources.journal.sample.JournalSampler"
 
     selectors: Selectors = NO_SELECTORS
     """Those that its spider declares."""

@@ -29,6 +29,7 @@ _PLACE = re.compile(r"/archive/([0-9]{1,12})/([0-9]{1,12})(?=$|[/?#])")
 class Moluch(Journal):
     name = "moluch"
     plan = "moluch_crawler.sources.moluch.plan.MoluchPlan"
+    sampler = "moluch_crawler.sources.moluch.sample.MoluchSampler"
     citing = Citing(is_surname_first=True, is_russian_journal=True, has_running_numbers=True)
     warc_size = " (about 7 GB for a whole harvest of moluch.ru)"
 

@@ -1,0 +1,1 @@
+"""`scrapy doctor`: a small sample of a site, which tells how a whole harvest would go."""

@@ -1,0 +1,130 @@
+"""Takes the sample with the spider's own downloader, in a collection that is thrown away."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+from scrapy import Request, Spider
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler, CrawlerProcessBase
+from scrapy.settings import Settings
+from scrapy.utils.misc import load_object
+
+from moluch_crawler.crawl.control import Interrupted
+from moluch_crawler.crawl.outcome import Outcome
+from moluch_crawler.crawl.robots import Robots
+from moluch_crawler.doctor.visits import GivenUp, Visits
+from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.harvest.component import Component, opened_parts
+from moluch_crawler.harvest.launch import crawl_to_the_end
+from moluch_crawler.sources.sample import Sampler, Survey
+from moluch_crawler.store import facts
+from moluch_crawler.store.database import Database, NoCollection
+from moluch_crawler.store.lock import open_for_writing
+from moluch_crawler.terminal.console import say
+
+_IMPATIENT = {"RETRY_TIMES": 2, "MOLUCH_OUTAGE_SECONDS": 10}
+
+
+@dataclass
+class Sample:
+    visits: Visits
+    robots: Robots
+    outcome: Outcome
+    settings: Settings
+    keeps_warc: bool
+    survey: Survey | None = None
+    """None if the sample was given up."""
+
+
+@dataclass(eq=False)
+class NoQueue(Component, BaseScheduler):
+    """The sampler asks for each page itself."""
+
+    resources: ExitStack
+    outcome: Outcome
+
+    def has_pending_requests(self) -> bool:
+        return False
+
+    def enqueue_request(self, request: Request) -> bool:
+        return False
+
+    def next_request(self) -> None:
+        return None
+
+    def close(self, reason: str) -> None:
+        self.resources.close()
+        self.outcome.is_concluded = True
+
+
+def take_sample(process: CrawlerProcessBase, spider: type[Spider], arguments: Mapping[str, str]) -> Sample:
+    if not hasattr(spider, "declared_source"):
+        raise WrongUsage(f"{spider.name} reads pages in callbacks of its own. Name a JournalSpider, or web.")
+    samples: list[Sample] = []
+    errors: list[Exception] = []
+    is_given_up = False
+
+    class Sampling(spider):  # type: ignore[misc, valid-type]
+        @classmethod
+        def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+            built: Self = super().from_crawler(crawler, *args, **kwargs)
+            built.keeps_warc = crawler.settings.getbool("MOLUCH_WARC")
+            _keep_to_downloading(crawler.settings, scratch)
+            return built
+
+        async def start(self) -> AsyncIterator[Request]:
+            nonlocal is_given_up
+            visits, parts = Visits.from_crawler(self.crawler), opened_parts(self.crawler)
+            assert parts
+            samples.append(
+                sample := Sample(visits, parts.robots, parts.outcome, self.settings, self.keeps_warc)
+            )
+            say(f"Taking a sample of {', '.join(sorted(parts.job.sites)[:3])}, for about a minute.")
+            kind: type[Sampler] = load_object(parts.source.sampler)
+            try:
+                sample.survey = await kind(parts.source, parts.job, parts.robots, visits).survey()
+            except (GivenUp, Interrupted) as error:
+                is_given_up = isinstance(error, GivenUp)
+            except Exception as error:
+                errors.append(error)
+            return
+            yield
+
+    with TemporaryDirectory(prefix="moluch-doctor-", ignore_cleanup_errors=True) as scratch:
+        _copy_memory(DataFolder.from_settings(process.settings), DataFolder.at(scratch))
+        crawl_to_the_end(process, Sampling, arguments)
+    if errors:
+        raise errors[0]
+    if not samples or not (samples[0].survey or is_given_up or samples[0].outcome.problems):
+        raise MoluchError("The sample was cut short. Run the same command again.")
+    return samples[0]
+
+
+def _keep_to_downloading(settings: Settings, scratch: str) -> None:
+    """No pipeline, feed or extension runs, the user's own neither: they may write elsewhere."""
+    for name in ("EXTENSIONS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES"):
+        settings.set(name, dict.fromkeys(settings.getdict(name)), "cmdline")
+    own = {
+        "MOLUCH_DATA_DIR": scratch,
+        "MOLUCH_DATABASE": None,
+        "MOLUCH_WARC": False,
+        "HTTPCACHE_ENABLED": False,
+        "SCHEDULER": f"{__name__}.NoQueue",
+    }
+    settings.setdict(own, "cmdline")
+    settings.setdict(_IMPATIENT, "spider")
+
+
+def _copy_memory(collection: DataFolder, scratch: DataFolder) -> None:
+    """So that pages are read as a crawl into the collection would read them."""
+    remembered = {}
+    with suppress(NoCollection), Database(collection.database) as database:
+        remembered = {name: facts.recall(database, name) for name in (facts.SELECTORS, facts.FULL_TEXT)}
+    if any(remembered.values()):
+        with open_for_writing(scratch) as database, database.transaction():
+            for name, value in remembered.items():
+                facts.remember(database, name, value)
