@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := pip install --quiet --disable-pip-version-check
 
-.PHONY: crawl demo serve test lint bench record test-lowest check-platforms
+.PHONY: crawl demo doctor serve test lint bench record test-lowest check-platforms
 
 crawl: .venv/.core
 	$(BIN)/scrapy crawl moluch $(ARGS)
 
 demo: .venv/.core
 	$(BIN)/scrapy demo $(ARGS)
+
+doctor: .venv/.core
+	$(BIN)/scrapy doctor $(ARGS)
 
 serve: .venv/.all
 	$(BIN)/scrapy serve $(ARGS)

@@ -127,4 +127,5 @@ def _copy_memory(collection: DataFolder, scratch: DataFolder) -> None:
     if any(remembered.values()):
         with open_for_writing(scratch) as database, database.transaction():
             for name, value in remembered.items():
-                facts.remember(database, name, value)
+                if value:
+                    facts.remember(database, name, value)

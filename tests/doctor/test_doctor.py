@@ -13,12 +13,16 @@ from tests.support.vestnik import Vestnik, html
 VESTNIK = """
 from moluch_crawler.spiders.journal import JournalSpider
 
+class Publishing:
+    def open_spider(self):
+        raise SystemExit("a pipeline was opened")
+
 class Vestnik(JournalSpider):
     name = "vestnik"
     listings = r"/(issue|year)-\\d+\\.html$"
     articles = r"/paper\\.php\\?n=\\d+$"
     selectors = {"title": "div.heading", "authors": "i.name", "section": "u"}
-    custom_settings = {"ITEM_PIPELINES": {"no.such.Pipeline": 300}}
+    custom_settings = {"ITEM_PIPELINES": {Publishing: 300}}
 """
 
 

@@ -59,7 +59,7 @@ class JournalSampler(Sampler):
                 issue, weight = await self._issue_under(address, is_guess=address.key not in listed)
                 if issue:
                     issues.append(issue)
-                    weights.append(weight)
+                weights.append(weight)
         await self._read_articles(issues)
         issues.sort(key=lambda issue: (issue.first.address.issue or 0, _year_of(issue) or 0))
         for issue in issues:
@@ -118,7 +118,7 @@ class JournalSampler(Sampler):
         for _ in range(3):
             seen = await self.visitor.visit(address, is_guess=is_guess)
             if seen.state is not State.DONE:
-                return None, 0
+                return None, 0 if is_guess else weight
             below = {
                 each.key: each
                 for each in self.onward(seen)
