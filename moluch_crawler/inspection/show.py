@@ -31,9 +31,8 @@ def show(response: Response, registry: Registry, options: Options, *, as_json: b
         except (PageFailed, PageMissing, PageSkipped) as error:
             reason, is_listing = str(error), False
             continue
-        if extraction := reading.extraction:
-            extraction.record["fetched_at"] = meta_of(response).get("fetched_at")
-            return print(json_text(extraction.record)) if as_json else _print_fields(extraction)
+        if reading.extractions:
+            return _print_records(reading.extractions, meta_of(response).get("fetched_at"), as_json)
         reason, is_listing = reading.why_no_article, isinstance(source, Journal)
     if is_listing:
         _refuse_listing(reading, as_json)
@@ -50,6 +49,16 @@ def _refuse_listing(reading: Reading, as_json: bool) -> NoReturn:
     raise MoluchError(
         f"This is {reading.why_no_article}, and no article. A crawl would follow {len(reading.links)} of its links."
     )
+
+
+def _print_records(extractions: list[Extraction], fetched_at: str | None, as_json: bool) -> None:
+    for at, extraction in enumerate(extractions):
+        extraction.record["fetched_at"] = fetched_at
+        if as_json:
+            print(json_text(extraction.record))
+        else:
+            print(end="\n" if at else "")
+            _print_fields(extraction)
 
 
 def _print_fields(extraction: Extraction) -> None:

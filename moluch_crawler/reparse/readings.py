@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urljoin
 
 from w3lib.url import safe_url_string
@@ -47,6 +47,7 @@ class Result:
     is_expected: bool = True
     """False for a page of any site that is simply no article."""
     redirects_to: str | None = None
+    is_one_of_several: bool = False
 
 
 @dataclass(slots=True)
@@ -61,20 +62,20 @@ class Batch:
 def read_span(span: Span, rules: Rules, is_aligned: bool) -> Batch:
     limit = rules.max_body_bytes + HEAD_BYTES if rules.max_body_bytes else sys.maxsize
     reader = SpanReader(span, is_aligned=is_aligned, max_record_bytes=limit)
-    readings = [reading for response in reader if (reading := _read(response, rules))]
+    readings = [reading for response in reader for reading in _read(response, rules)]
     return Batch(span, reader.first, reader.next, readings, reader.damage)
 
 
-def _read(response: Archived, rules: Rules) -> Result | None:
+def _read(response: Archived, rules: Rules) -> list[Result]:
     address = rules.source.locate(response.url)
     if not address or address.kind not in (Kind.ARTICLE, Kind.PAGE):
-        return None
+        return []
     is_article = address.kind is Kind.ARTICLE
     reading = Result(response.url, response.fetched_at, address.key if is_article else None, address.key)
     if not 200 <= response.status < 300:
         if location := response.header("Location"):
             _note_redirect(reading, location.encode("latin-1"))
-        return reading
+        return [reading]
     try:
         page = rules.source.read(_fetched(response, rules), rules.options)
     except (PageFailed, PageMissing, PageSkipped, BrokenBody, TooLarge) as error:
@@ -87,11 +88,16 @@ def _read(response: Archived, rules: Rules) -> Result | None:
         # As in a crawl, a fault in a rule fails that page, and no other.
         reading.reason = f"{type(error).__name__}: {error}"[:_LONGEST_REASON]
     else:
+        if page.several:
+            results = [replace(reading, is_one_of_several=True) for _ in page.several]
+            for result, extraction in zip(results, page.several, strict=True):
+                _accept(result, extraction, rules)
+            return results
         if page.extraction:
             _accept(reading, page.extraction, rules)
         else:
             reading.reason, reading.is_expected = page.why_no_article, False
-    return reading
+    return [reading]
 
 
 def _note_redirect(reading: Result, location: bytes) -> None:

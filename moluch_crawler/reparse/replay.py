@@ -31,13 +31,14 @@ class Replay:
         self.samples: dict[str, Sample] = {}
 
     def apply(self, readings: Sequence[Result]) -> None:
-        known = [[*filter(None, [each.key]), *self._ledger.keys_met_at(each.url)] for each in readings]
+        known = list(map(self._known_keys, readings))
         with self._database.transaction():
             self._stored = self._corrections.stored([key for keys in known for key in keys])
             for reading, keys in zip(readings, known, strict=True):
                 own = next((key for key in keys if self._came_from(key, reading)), None)
                 key = self._take(reading, own)
-                self._ledger.note_response(reading.url, reading.fetched_at, key, reading.redirects_to)
+                if not reading.is_one_of_several:
+                    self._ledger.note_response(reading.url, reading.fetched_at, key, reading.redirects_to)
 
     def finish(self) -> int:
         """Brings the pages into line with the articles. Returns how many failed ones now give a record."""
@@ -54,6 +55,11 @@ class Replay:
                         mended += bool(page.was_refused)
                 last_id = pages[-1].id
         return mended
+
+    def _known_keys(self, reading: Result) -> list[str]:
+        """The address of a page with several records does not tell which of them this one was."""
+        met = [] if reading.is_one_of_several else self._ledger.keys_met_at(reading.url)
+        return [*filter(None, [reading.key]), *met]
 
     def _came_from(self, key: str, reading: Result) -> bool:
         return key in self._stored and self._stored[key].record["fetched_at"] == reading.fetched_at

@@ -50,6 +50,12 @@ class Reading:
     """In plain words, what shows that a listing holds more than its links lead to."""
     stated_count: int | None = None
     """How many articles a listing says that it has, on all of its pages."""
+    several: list[Extraction] = field(default_factory=list)
+    """The records of a page that is not itself an article, and holds them."""
+
+    @property
+    def extractions(self) -> list[Extraction]:
+        return [self.extraction] if self.extraction else self.several
 
     @property
     def year(self) -> int | None:

@@ -88,9 +88,9 @@ class HarvestSpider(CrawlSpider):
         # A worker process may have read it already.
         reading = meta.get("reading") or self.harvest_source.read(fetched_of(response), self.harvest_options)
         meta["reading"] = reading
-        if reading.extraction and not self.arguments.excludes(reading.year):
-            record, clues = reading.extraction.record, reading.extraction.clues
-            yield ArticleItem.of(record, clues, meta.get("fetched_at") or utc_now())
+        for each in reading.extractions:
+            if not self.arguments.excludes(each.record["year"]):
+                yield ArticleItem.of(each.record, each.clues, meta.get("fetched_at") or utc_now())
         # The frontier's filter comes first, so that no Request is built for a page that it knows.
         links = meta["lease"].unseen(reading.links) if "lease" in meta else reading.links
         yield from self._link_rules.requests_for(links, response)
