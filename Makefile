@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP_INSTALL := pip install --quiet --disable-pip-version-check
 
-.PHONY: crawl demo doctor serve test lint bench record test-lowest check-platforms
+.PHONY: crawl demo doctor serve test test-quick lint bench record test-lowest check-platforms
 
 crawl: .venv/.core
 	$(BIN)/scrapy crawl moluch $(ARGS)
@@ -18,7 +18,11 @@ serve: .venv/.all
 	$(BIN)/scrapy serve $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -n 3 $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+
+# For use while working. tests/conftest.py says which tests are slow.
+test-quick: .venv/.dev
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow" $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -43,7 +47,7 @@ test-lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
 	.venv-lowest/bin/python -m $(PIP_INSTALL) uv
 	.venv-lowest/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct -e ".[dev]"
-	.venv-lowest/bin/pytest -n 3 $(ARGS)
+	.venv-lowest/bin/pytest -n 3 --dist worksteal $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -20,6 +20,19 @@ settings.load_profile("steady")
 GUARD = ROOT / "tests" / "support" / "guard"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
 
+SLOW_FIXTURES = {"postgres", "server", "work"}
+SLOW_FOLDERS = {"browser", "compare", "crawls", "feeds", "frontier", "nextjs", "report", "service", "web"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """What crawls, or needs another program, is slow."""
+    for item in items:
+        on_postgres = "[postgresql" in item.name or "-postgresql" in item.name
+        folder = item.nodeid.removeprefix("tests/").partition("/")[0]
+        if on_postgres or folder in SLOW_FOLDERS or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("slow")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def clean_environment():
