@@ -50,6 +50,8 @@ def serve(settings: BaseSettings, port: int) -> bool:
 def _settings_for_jobs(settings: BaseSettings, folder: DataFolder) -> dict[str, str]:
     """In the environment, which Scrapyd does not log, and with absolute paths."""
     given = [str(name) for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]]
+    # Every command sets this one for itself, as each job will.
+    given = [name for name in given if name != "TWISTED_REACTOR_ENABLED"]
     for name in given:
         if not name.startswith("MOLUCH_"):
             raise WrongUsage(

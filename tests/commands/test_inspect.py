@@ -9,7 +9,7 @@ from tests.support.shared import SHARED, needs_shared
 
 def test_an_article_shows_its_rules_and_an_issue_its_links(work, journal, server):
     record = journal.records(server.url)[0]
-    shown = work.run("inspect", record["url"], "-s", "DOWNLOAD_DELAY=0").exits(0).out
+    shown = work.run("inspect", record["url"], "-s", "DOWNLOAD_DELAY=0", fresh=True).exits(0).out
     assert record["title"] in shown
     assert shown.count("<- ") >= 7
     issue = work.run("inspect", server.url + journal.issue_path(1), "-s", "DOWNLOAD_DELAY=0").exits(1)

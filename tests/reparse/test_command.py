@@ -62,7 +62,7 @@ def test_the_same_rules_change_nothing(crawled):
 
 def test_warc_files_alone_rebuild_the_collection(crawled, work, database_address):
     shutil.copytree(crawled.data / "warc", work.data / "warc")
-    result = work.run("reparse", "-s", f"MOLUCH_DATABASE={database_address}").exits(0)
+    result = work.run("reparse", "-s", f"MOLUCH_DATABASE={database_address}", fresh=True).exits(0)
     assert result.out == "8 new, 0 changed, 0 unchanged, 0 unreadable.\n"
     assert lines(work.data) == lines(crawled.data)
 

@@ -152,7 +152,7 @@ def test_a_dead_start_address_fails_the_run_and_the_others_are_crawled(work):
         pass
     with serve(site_of_pages({"/": page("/1"), "/1": paper("One study")})) as server:
         seeds = seeds_file(work.path, f"{dead.url}/", f"{server.url}/")
-        result = work.crawl(None, spider="web", seeds=seeds, RETRY_TIMES=0).exits(1)
+        result = work.crawl(None, spider="web", seeds=seeds, RETRY_TIMES=0, fresh=True).exits(1)
     assert dead.url in result.last_line
     assert len(work.records()) == 1
 
