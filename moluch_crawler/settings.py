@@ -104,6 +104,7 @@ DOWNLOADER_MIDDLEWARES = {
     # It sees a redirect before it is followed.
     "moluch_crawler.middlewares.cookies.CookieGateMiddleware": 605,
     f"{_SCRAPY}.cookies.CookiesMiddleware": None,
+    "moluch_crawler.middlewares.kept_cookies.KeptCookiesMiddleware": 695,
     "moluch_crawler.middlewares.cookies.OfflineCookiesMiddleware": 700,
     f"{_SCRAPY}.httpcache.HttpCacheMiddleware": None,
     "moluch_crawler.middlewares.cache.CacheMiddleware": 900,

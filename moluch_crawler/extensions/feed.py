@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 from urllib.parse import urlparse
 
+from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.exporters import BaseItemExporter
 from scrapy.extensions.feedexport import (
@@ -34,9 +35,11 @@ from moluch_crawler.exporters.csv import CsvExporter, parse_delimiter
 from moluch_crawler.exporters.export import is_same_file, refuse_own_file
 from moluch_crawler.exporters.files import check_file, export_all
 from moluch_crawler.exporters.postprocessing import postprocessed
+from moluch_crawler.exporters.reference import ReferenceExporter
 from moluch_crawler.files.atomic import explaining_errors, is_stream, replacing
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.files.formats import FEED_EXPORTERS, format_for
+from moluch_crawler.harvest.spiders import source_of_spider
 from moluch_crawler.values.clock import tick
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
@@ -65,6 +68,8 @@ class Feed:
         """The same in the next run, which may have to deliver what this one owes."""
         path = _path_of(self._first)
         self.is_articles_file = bool(path and is_same_file(path, self._folder.articles_file))
+        self._knows_columns = source_of_spider(self._spider).reads_pages or bool(options["fields"])
+        """An ordinary spider's are known only from its first item."""
         self.batches = 0
         self.filtered_out = 0
 
@@ -101,6 +106,7 @@ class Feed:
         """Returns how many the filter let in. Each batch is stored and closed before the next begins."""
         accepted, count = self._accepted(items), 0
         for first in accepted:
+            self._knows_columns = True
             slot = self._batch(self.batches + 1) if self.batches else self._first
             await self._store(slot, islice(chain([first], accepted), self._batch_size))
             count += slot.itemcount
@@ -109,8 +115,9 @@ class Feed:
         return count
 
     def _accepted(self, items: Iterable[Any]) -> Iterator[Any]:
+        is_bibliography = issubclass(self._exporter_class, ReferenceExporter)
         for item in items:
-            if self._filter.accepts(item):
+            if self._filter.accepts(item) and (not is_bibliography or ItemAdapter(item).get("title")):
                 yield item
             else:
                 self.filtered_out += 1
@@ -159,7 +166,8 @@ class Feed:
             "indent": options["indent"],
         }
         if issubclass(self._exporter_class, CsvExporter):
-            kwargs["byte_order_mark"] = at_start
+            kwargs["byte_order_mark"] = at_start and self._knows_columns
+            kwargs["include_headers_line"] = self._knows_columns
             if "dialect" not in given:
                 kwargs["delimiter"] = parse_delimiter(self._crawler.settings["MOLUCH_CSV_DELIMITER"])
         return build_from_crawler(self._exporter_class, self._crawler, file, **kwargs | given)

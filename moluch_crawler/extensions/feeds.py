@@ -115,7 +115,9 @@ class _Delivery(Component):
 
 
 def _details(feed: Feed) -> str:
-    words = f", but for {feed.filtered_out:,} that its filter left out" if feed.filtered_out else ""
+    words = (
+        f", but for {feed.filtered_out:,} that its filter or its format left out" if feed.filtered_out else ""
+    )
     if not feed.batches:
         return f"{words}; nothing was written, as store_empty is off"
     return f"{words}; this is the first of {feed.batches:,} batches" if feed.batches > 1 else words

@@ -31,7 +31,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 @dataclass(frozen=True, slots=True)
 class Selectors:
-    """Make them with `parse`. In `a | b`, b wins."""
+    """Make them with `parse`. In `a | b`, b comes first, and a serves where b matches nothing."""
 
     _pairs: tuple[tuple[str, str], ...] = ()
 
@@ -42,21 +42,23 @@ class Selectors:
         return cls(tuple(sorted(_checked(field, selector) for field, selector in mapping.items())))
 
     def as_dict(self) -> dict[str, str]:
-        return dict(self._pairs)
+        return dict(sorted(dict(reversed(self._pairs)).items()))
 
     def __bool__(self) -> bool:
         return bool(self._pairs)
 
     def __or__(self, other: "Selectors") -> "Selectors":
-        return Selectors(tuple(sorted((self.as_dict() | other.as_dict()).items())))
+        return Selectors(tuple(sorted(dict.fromkeys(other._pairs + self._pairs), key=lambda pair: pair[0])))
 
     def select(self, document: Document) -> dict[str, Found[Any]]:
         """The fields for which the page has a match that can be their value."""
         if not self or document.tree.root is None:
             return {}
         page = _Copy(document.tree.root)
-        selected = {}
+        selected: dict[str, Found[Any]] = {}
         for field, selector in self._pairs:
+            if field in selected:
+                continue
             try:
                 matches = page.matches(_compiled(selector))
             except (etree.XPathError, re.error, TypeError, ValueError) as error:

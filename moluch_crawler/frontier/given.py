@@ -48,29 +48,28 @@ class GivenItems(Component):
             item.fill_in(self.source.name, (response and response.meta.get("fetched_at")) or utc_now())
         return item
 
-    def keep(self, page_id: int, given: Sequence[Given], *, is_whole: bool, moved_since: int = 0) -> None:
-        """`moved_since`: the same item, if another page last gave it before then, has moved here."""
+    def keep(self, page_id: int, given: Sequence[Given], *, is_whole: bool) -> None:
         if is_whole:
-            self._remove_retitled(self.items.articles_of(page_id), [each.article_key for each in given])
-        if moved_since:
-            self.items.retire_copies(given, moved_since)
+            self._remove_corrected(self.items.articles_of(page_id), [each.article_key for each in given])
         self.items.keep(page_id, given, is_whole=is_whole)
 
     def keep_those_of_start(self, *, is_whole: bool) -> None:
         """A kill before this loses none, as `start()` runs again in every run."""
         self.keep(OF_START, self._of_start, is_whole=is_whole)
 
-    def _remove_retitled(self, before: Sequence[str], now: Sequence[str | None]) -> None:
-        """A new title gave the article a new key. Its address and its authors show that it is the same."""
+    def _remove_corrected(self, before: Sequence[str], now: Sequence[str | None]) -> None:
+        """A correction gave the article a new key. Its address, with its title or its authors, shows that it is one."""
 
-        def mark(key: str) -> tuple[str, ...] | None:
-            stored = self.articles.get(key)
-            return (stored.record["url"], *stored.record["authors"]) if stored else None
+        def marks(key: str) -> set[tuple[str, ...]]:
+            if not (stored := self.articles.get(key)):
+                return set()
+            record = stored.record
+            return {(record["url"], "title", record["title"]), (record["url"], "authors", *record["authors"])}
 
         if gone := set(before).difference(now):
-            new = set(map(mark, filter(None, set(now).difference(before))))
+            new = set().union(*map(marks, filter(None, set(now).difference(before))))
             for key in gone:
-                if (old := mark(key)) and old in new:
+                if marks(key) & new:
                     self.articles.remove(key)
 
     def _scraped(self, item: Any, response: Response | Failure | None) -> None:

@@ -177,9 +177,8 @@ class Leases(Component):
             address = target.address
             target.wanted = self.plan.wants(address.site, address.issue, target.depth, None, address.kind)
         own.queue(lease.requests)
-        moved_since = own.round_began if request and own.leads_on(request) else 0
         is_whole = ending.state is State.DONE and ending.status != 304 and not lease.is_of_errback
-        self.given.keep(lease.page.id, lease.given, is_whole=is_whole, moved_since=moved_since)
+        self.given.keep(lease.page.id, lease.given, is_whole=is_whole)
 
     def _validators(self, page: Page) -> dict[str, str]:
         if self.crawl.phase is not Phase.REFRESHING or page.address.kind is Kind.REQUEST:

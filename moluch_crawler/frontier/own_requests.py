@@ -5,6 +5,8 @@ start requests, those with `dont_filter`, and those whose callback has ever yiel
 and does not fetch again the pages that only give items.
 """
 
+import hashlib
+import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,12 +19,16 @@ from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import load_object
 
 from moluch_crawler.addresses.base import Address, Kind, site_of
+from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.orders import Order
+from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.frontier.requests import RequestCodec
 from moluch_crawler.harvest.component import Component
+from moluch_crawler.sources.contract import Source
 from moluch_crawler.store.crawls import Crawl, Mode, Phase
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.frontier import Frontier
+from moluch_crawler.store.items import Items
 from moluch_crawler.store.marks import Marks
 from moluch_crawler.store.pages import Target
 from moluch_crawler.store.tables import Via
@@ -40,6 +46,10 @@ class OwnRequests(Component):
     mode: Mode
     frontier: Frontier
     order: Order
+    source: Source
+    items: Items
+    outcome: Outcome
+    control: Control
 
     def __post_init__(self) -> None:
         settings, spider = self.crawler.settings, self.crawler.spider
@@ -57,12 +67,27 @@ class OwnRequests(Component):
         began, leading = self._marks.get("began", "leading callbacks")
         self.round_began, self._leading = began or 0, set(leading or ())
 
+    def end_round(self) -> None:
+        """A request with a fresh token, or an item that has moved down a list, has left its earlier copy behind."""
+        if self.round_began:
+            is_whole = not (self.outcome.failed or self.control.abandoned or self.source.reads_pages)
+            self.items.retire(
+                self.round_began, only_copies=not (is_whole and self.crawl.phase is Phase.REFRESHING)
+            )
+
     def address_of(self, request: Request, parent: int = 0, siblings: Counter[str] | None = None) -> Address:
-        """One with `dont_filter` is told from its like by its parent page, and by its place among their `siblings`."""
+        """One with `dont_filter` is told from its like by its parent page, its values, and its place among `siblings`.
+
+        A start request's values may hold the time of the run, and so do not count. Raises Unstorable.
+        """
         key = f"request {self.crawler.request_fingerprinter.fingerprint(request).hex()}"
         if siblings is not None and (request.dont_filter or not self._filters):
+            if parent:
+                packed = self.codec.pack(request)
+                values = json.dumps([packed.get(name) for name in ("callback", "cb_kwargs", "meta")])
+                key = f"{key} {parent} {hashlib.sha256(values.encode()).hexdigest()[:16]}"
             siblings[key] += 1
-            key = f"{key} {parent} {siblings[key]}"
+            key = f"{key} {siblings[key]}"
         return Address(request.url, key, site_of(request.url), Kind.REQUEST)
 
     def target_of(self, request: Request, address: Address, depth: int, via: Via = Via.LINK) -> Target:
@@ -102,6 +127,8 @@ class OwnRequests(Component):
                     or self.leads_on(target.request)
                 )
                 queued += self.frontier.ask_again(target, self.round_began, even_if_read=even_if_read)
+                if not even_if_read:
+                    self.items.confirm(target.address.key)
         return queued
 
 

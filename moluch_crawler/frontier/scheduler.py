@@ -92,6 +92,8 @@ class FrontierScheduler(Component, BaseScheduler):
             self._keeper.cancel()
         with self.control.stopping_on_error():
             self._leases.given.keep_those_of_start(is_whole=bool(self._has_started_whole))
+            if reason == "finished" and self._has_started_whole:
+                self._leases.own_requests.end_round()
             self.frontier.release(own=True)
 
     def has_pending_requests(self) -> bool:

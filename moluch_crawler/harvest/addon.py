@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 
 from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
 
 from moluch_crawler import settings as project_settings
+from moluch_crawler.errors import WrongUsage
+from moluch_crawler.harvest.component import Component
 
 _COMPONENTS = (
     "DOWNLOAD_HANDLERS",
@@ -13,6 +16,12 @@ _COMPONENTS = (
     "ITEM_PIPELINES",
     "SPIDER_MIDDLEWARES",
 )
+_DONE_BY_THE_FRONTIER = {
+    "DOWNLOADER_MIDDLEWARES": "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware",
+    "EXTENSIONS": "scrapy.extensions.spiderstate.SpiderState",
+    "SPIDER_MIDDLEWARES": "scrapy.spidermiddlewares.depth.DepthMiddleware",
+}
+"""With another scheduler, Scrapy's own come back."""
 
 
 class KeepComponents:
@@ -20,6 +29,23 @@ class KeepComponents:
 
     def update_settings(self, settings: BaseSettings) -> None:
         join_components(settings, {})
+        _refuse_unknown_components(settings)
+        if not issubclass(load_object(settings["SCHEDULER"]), Component):
+            for name, path in _DONE_BY_THE_FRONTIER.items():
+                kept = {key: order for key, order in settings.getdict(name).items() if key != path or order}
+                settings.set(name, kept, settings.getpriority(name) or 0)
+
+
+def _refuse_unknown_components(settings: BaseSettings) -> None:
+    for name in _COMPONENTS[1:]:
+        for path, order in settings.getdict(name).items():
+            try:
+                if order is not None:
+                    load_object(path)
+            except (ImportError, NameError, ValueError) as error:
+                raise WrongUsage(
+                    f"{name} names {path}, which cannot be loaded: {error}. Check its spelling, and PYTHONPATH."
+                ) from error
         if not settings.getbool("REMOTE_CONTROL_ENABLED"):
             # Scrapy imports even a component that is turned off, and this one imports aiohttp.
             settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)

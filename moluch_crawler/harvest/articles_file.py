@@ -89,7 +89,7 @@ class ArticlesFile:
         self.warning = (
             f"{self._path} held records that the database lacks, so it is kept as {spare}. "
             "If the collection is in another database, name that in MOLUCH_DATABASE. "
-            "If the database is lost, `scrapy reparse` rebuilds it from the WARC files."
+            "What the WARC files hold comes back with `scrapy reparse`, if that has not run yet."
         )
         say(self.warning, logging.WARNING)
         return True

@@ -102,7 +102,7 @@ def _fetch(url: str, process: CrawlerProcessBase) -> Response:
         name = "inspect"
 
         async def start(self) -> AsyncIterator[Request]:
-            yield Request(url, self.keep, errback=self.keep, meta={"fetched_at": utc_now()})
+            yield Request(url, self.keep, errback=self.keep, dont_filter=True, meta={"fetched_at": utc_now()})
 
         def keep(self, result: Response | Failure) -> None:
             results.append(result)

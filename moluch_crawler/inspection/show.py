@@ -9,6 +9,7 @@ from scrapy.http import Response
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.harvest.responses import fetched_of, meta_of
+from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.sources.contract import Options
 from moluch_crawler.sources.journal.source import Journal
 from moluch_crawler.sources.reading import PageFailed, PageMissing, PageMoved, PageSkipped, Reading
@@ -17,7 +18,7 @@ from moluch_crawler.terminal.console import say
 from moluch_crawler.terminal.printable import printable
 from moluch_crawler.values.json_text import json_text
 
-_NAME_WIDTH = 12
+_NAME_WIDTH = max(map(len, ALL_FIELDS)) + 1
 
 
 def show(response: Response, registry: Registry, options: Options, *, as_json: bool) -> None:

@@ -6,11 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, exists, func, insert, select, update
 
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import among, packed
-from moluch_crawler.store.tables import items
+from moluch_crawler.store.tables import items, pages
 from moluch_crawler.values.clock import tick
 
 OF_START = 0
@@ -18,7 +17,6 @@ OF_START = 0
 
 _OF_CRAWL = items.c.crawl_id == bindparam("crawl")
 _OF_PAGE = select(items.c.id, items.c.digest).where(_OF_CRAWL, items.c.page_id == bindparam("page"))
-_ALIKE = _OF_CRAWL & among(items.c.digest, "digests")
 _FIRST_RUN = (
     select(items.c.run_id)
     .where(_OF_CRAWL, items.c.digest == bindparam("of_digest"))
@@ -68,11 +66,24 @@ class Items:
                 if changes:
                     connection.execute(statement, changes)
 
-    def retire_copies(self, given: Sequence[Given], given_before: int) -> None:
-        """An item that has moved here from another page of a list is not on both."""
-        stale = update(items).where(_ALIKE, items.c.is_current, items.c.given_at < given_before)
-        digests = packed([each.digest for each in given])
-        self._database.change(stale.values(is_current=False), crawl=self._crawl_id, digests=digests)
+    def confirm(self, page_key: str) -> None:
+        """The page is not read again, but is still asked for, so its items stand."""
+        page = select(pages.c.id).where(pages.c.crawl_id == self._crawl_id, pages.c.key == page_key)
+        of_page = update(items).where(
+            _OF_CRAWL, items.c.page_id == page.scalar_subquery(), items.c.is_current
+        )
+        self._database.change(of_page.values(given_at=tick()), crawl=self._crawl_id)
+
+    def retire(self, given_before: int, *, only_copies: bool) -> None:
+        """Those of pages that nothing has asked for since then. `only_copies`: if another page now gives the same."""
+        stale = update(items).where(_OF_CRAWL, items.c.is_current, items.c.given_at < given_before)
+        if only_copies:
+            other = items.alias()
+            fresh = (
+                (other.c.crawl_id == self._crawl_id) & other.c.is_current & (other.c.given_at >= given_before)
+            )
+            stale = stale.where(exists().where(fresh, other.c.digest == items.c.digest))
+        self._database.change(stale.values(is_current=False), crawl=self._crawl_id)
 
     def articles_of(self, page_id: int) -> list[str]:
         """The keys of those that the page gave when it was last read."""

@@ -14,6 +14,7 @@ from scrapy.http import JsonRequest
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import CrawlSpider, Rule
 
+from moluch_crawler.errors import WrongUsage
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.replica import Response, faults, serve
 from tests.support.commands import read_jsonl
@@ -297,8 +298,57 @@ def test_a_proxys_password_is_used_and_not_stored(crawl, site, tmp_path):
 
 
 def test_another_scheduler_gives_plain_scrapy(site, tmp_path):
-    spider = type("Own", (scrapy.Spider,), {"name": "own", "start_urls": [f"{site.url}/"], "parse": leaf})
+    def depth(self, response):
+        yield {"depth": response.meta["depth"]}
+
+    spider = type("Own", (scrapy.Spider,), {"name": "own", "start_urls": [f"{site.url}/"], "parse": depth})
     feeds = {str(tmp_path / "a.jsonl"): {"format": "jsonl"}}
     assert not run_spider(spider, tmp_path / "data", FEEDS=feeds, SCHEDULER="scrapy.core.scheduler.Scheduler")
-    assert read_jsonl(tmp_path / "a.jsonl") == [{"page": "home"}]
+    assert read_jsonl(tmp_path / "a.jsonl") == [{"depth": 0}]
     assert not (tmp_path / "data").exists()
+
+
+def test_requests_that_differ_only_in_their_values_or_a_token_neither_double_nor_lose(crawl, pages):
+    tokens = iter(range(9))
+
+    def parse(self, response):
+        for entry in response.text.split():
+            yield response.follow("/a", self.leaf, dont_filter=True, cb_kwargs={"entry": entry})
+        yield response.follow(f"/search?token={next(tokens)}", self.leaf, cb_kwargs={"entry": "found"})
+
+    def entries(listed, **arguments):
+        pages["/"] = listed
+        return sorted(item["entry"] for item in crawl(parse=parse, leaf=leaf, arguments=arguments).items)
+
+    pages |= {f"/search?token={token}": "same" for token in range(9)}
+    assert entries("1 2 3") == ["1", "2", "3", "found"]
+    assert entries("4 2") == ["1", "2", "3", "4", "found"]
+    assert entries("4 2", refresh="all") == ["2", "4", "found"]
+
+
+def test_a_login_outlasts_a_stop(crawl, pages, site):
+    def parse(self, response):
+        yield response.follow("/a", self.leaf)
+
+    pages["/"] = Response(200, "welcome", {"Set-Cookie": "session=1; Path=/"})
+    crawl(parse=parse, leaf=leaf, settings={"CLOSESPIDER_PAGECOUNT": 1, "CONCURRENT_REQUESTS": 1})
+    assert asked(site) == ["/"]
+    crawl(parse=parse, leaf=leaf)
+    assert (asked(site), site.requests[-1].headers.get("cookie")) == (["/", "/a"], "session=1")
+
+
+def test_own_items_are_appended_to_csv_and_left_out_of_a_bibliography(site, pages, tmp_path):
+    def parse(self, response):
+        return [{"word": word} for word in response.text.split()]
+
+    spider = type("Own", (scrapy.Spider,), {"name": "own", "start_urls": [f"{site.url}/"], "parse": parse})
+    feeds = {str(tmp_path / f"a.{ending}"): {"format": ending} for ending in ("csv", "ris")}
+    for pages["/"] in ("", "a", "a", "a b"):
+        assert run_spider(spider, tmp_path / "data", FEEDS=feeds).outcome.problems == []
+    assert (tmp_path / "a.csv").read_text("utf-8-sig").split() == ["word", "a", "b"]
+    assert (tmp_path / "a.ris").read_bytes() == b""
+
+
+def test_a_misspelt_component_is_wrong_usage(crawl):
+    with pytest.raises(WrongUsage, match=r"ITEM_PIPELINES names json\.Nope"):
+        crawl(settings={"ITEM_PIPELINES": {"json.Nope": 1}})

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.sources.plan import Plan
+from moluch_crawler.store.crawls import Mode
 from moluch_crawler.store.pages import Ending, Page
 from moluch_crawler.terminal.console import say
 
@@ -12,6 +13,11 @@ from moluch_crawler.terminal.console import say
 class SpiderPlan(Plan):
     content = Kind.REQUEST
     keeps_visits = False
+
+    def begin(self, mode: Mode) -> None:
+        if mode is Mode.RESUMES:
+            say("The spider's own attributes start afresh: a count of pages belongs in cb_kwargs or meta.")
+        super().begin(mode)
 
     def requeue_for_update(self) -> None:
         say(

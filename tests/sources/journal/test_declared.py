@@ -151,3 +151,9 @@ def test_a_renamed_subclass_keeps_its_source_and_may_ask_for_more(tmp_path):
     assert (records(tmp_path), incomplete(tmp_path)) == (expected, [])
     summary = reparse(DataFolder.at(tmp_path))
     assert (summary.unchanged, summary.changed, summary.new) == (3, 0, 0)
+
+
+def test_a_selectors_file_that_matches_nothing_leaves_the_declared_selector(crawl, journal, tmp_path):
+    (tmp_path / "fix.toml").write_text('section = "span.typo"', encoding="utf-8")
+    crawl(selectors=tmp_path / "fix.toml")
+    assert shown(records(tmp_path)) == list(map(journal.record, journal.papers))
