@@ -32,8 +32,10 @@ _ON_WINDOWS = (
 )
 # The crawler answers all that a page asks for, so the browser needs no network, and these leave it none.
 _NO_NETWORK = (
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ^NOTFOUND",
+    # Or a name that is not found would make Chromium test the system's name server, and Google's.
+    "--proxy-server=http://nowhere.invalid",
+    "--proxy-bypass-list=<-loopback>",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",

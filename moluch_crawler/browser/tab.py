@@ -9,10 +9,13 @@ from urllib.parse import urlsplit
 from playwright.async_api import JSHandle, Page
 
 from moluch_crawler.browser.traffic import Traffic
+from moluch_crawler.sources.reading import PageFailed
 
 MOST_ROUNDS = 500
 SCRIPT_SECONDS = 30
 """For one call into the page. A script that never yields would hold it for ever."""
+RESTLESS_SECONDS = 60
+"""For a page that keeps changing by itself, with no request under way."""
 _MOST_IN_VAIN = 6
 _QUIET_SECONDS = 0.15
 _SCROLL_SECONDS = 0.6
@@ -83,7 +86,7 @@ class Tab:
     async def _settle(self, patience: float, *, until_gain: bool = True) -> bool:
         """Whether links were gained. `patience` is how long a page may be idle before it shows them."""
         traffic, before = self._traffic, self._links
-        changed = time.monotonic()
+        began = changed = time.monotonic()
         letters = None
         while not traffic.is_interrupted:
             seen = await self._call("look")
@@ -100,6 +103,8 @@ class Tab:
                 needed = _QUIET_SECONDS
             else:
                 needed = _BUSY_SECONDS if seen["isBusy"] and self._waits_for_spinner else patience
+            if not traffic.awaited and now - max(began, traffic.last_heard) > RESTLESS_SECONDS:
+                raise PageFailed(f"in the browser it has kept changing for {RESTLESS_SECONDS} s")
             if idle >= needed:
                 # One that outlasts the wait is an ornament, or the mark of an endless list's end.
                 self._waits_for_spinner &= needed < _BUSY_SECONDS
