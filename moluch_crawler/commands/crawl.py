@@ -19,7 +19,7 @@ class Command(CheckedCommand, crawl.Command):
             "or fetches what is new. Arguments, each as -a NAME=VALUE: start_url, seeds (a file of addresses), "
             "order (bfs, dfs, tfidf, hits), topic, refresh (all, failed), full_text (1), selectors (a TOML file); "
             "for moluch: years, issues "
-            "(2018, 2016-2019 or a list), browser (1), accept_drift; for web: follow (site, any). "
+            "(2018, 2016-2019 or a list), browser (1), accept_drift, accept_shortfall; for web: follow (site, any). "
             "-s MOLUCH_DATA_DIR=FOLDER names the data folder. -O FILE gets every stored article in scope, "
             "and -o FILE those that are new. Exit status: 0 done, 1 failed, 2 wrong usage."
         )

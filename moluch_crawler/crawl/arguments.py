@@ -27,6 +27,7 @@ class Arguments:
     full_text: bool = False
     follow: str = "site"
     accept_drift: tuple[str, ...] = ()
+    accept_shortfall: tuple[str, ...] = ()
     selectors: SelectorsFile | None = None
     browser: bool = False
 
@@ -55,6 +56,7 @@ class Arguments:
             full_text=_choice(text, "full_text", _YES + _NO) in _YES,
             follow=_choice(text, "follow", ("site", "any")) or "site",
             accept_drift=_fields(text["accept_drift"]) if "accept_drift" in text else (),
+            accept_shortfall=tuple(filter(None, map(str.strip, text.get("accept_shortfall", "").split(",")))),
             selectors=SelectorsFile.read(text["selectors"]) if "selectors" in text else None,
             browser=_choice(text, "browser", _YES + _NO) in _YES,
         )

@@ -17,7 +17,9 @@ from moluch_crawler.extensions.breaker import next_step
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.component import Component
 from moluch_crawler.sources.audit import Audit
+from moluch_crawler.store import audits
 from moluch_crawler.store.articles import Articles
+from moluch_crawler.store.audits import Finding, Grade
 from moluch_crawler.store.backlog import STRIKES_TO_GIVE_UP, Backlog
 from moluch_crawler.store.crawls import Crawl, Phase, RunRow, save_crawl
 from moluch_crawler.store.database import Database
@@ -86,11 +88,42 @@ class Verdict(Component):
                 f"Scrapy closed the crawl early ({self._reason}). Run the same command again: it resumes."
             )
         failures = self._judge_failures(tally, is_finished)
-        findings = self.audit.judge(tally, is_finished)
+        findings = [*(self._audit() if is_finished else ()), *self.audit.judge(tally, is_finished)]
         if (is_finished or self.outcome.closed_by_spider) and not self.control.abandoned & self.job.sites:
             self.crawl.phase = Phase.FINISHED
             save_crawl(self.database, self.crawl)
         return [self._headline(tally, is_finished), *failures, *findings, *self._results()]
+
+    def _audit(self) -> list[str]:
+        if not (result := self.audit.examine()):
+            return []
+        if named := self.job.arguments.accept_shortfall:
+            chosen = [each for each in result.graded(Grade.SHORTFALL) if _is_named(each, named)]
+            audits.accept(self.database, self.crawl.id, chosen)
+            if not chosen:
+                self.outcome.notes.append("accept_shortfall names no shortfall, so nothing was accepted.")
+        accepted = audits.accepted(self.database, self.crawl.id)
+        for finding in result.findings:
+            finding.judge(accepted)
+        audits.save(self.database, self.crawl.id, result)
+        lines = [f"Audit: {result.verdict}."]
+        for grade in (Grade.SHORTFALL, Grade.WARNING):
+            findings = result.graded(grade)
+            lines += [f"  {grade}: {each}" for each in findings[:_SAMPLES]]
+            if findings[_SAMPLES:]:
+                lines.append(f"  and {len(findings) - _SAMPLES:,} more, which `scrapy status` lists")
+        if short := result.graded(Grade.SHORTFALL):
+            others = ", ".join(each.subject for each in short[1:_SAMPLES]) + (
+                ", …" if short[_SAMPLES:] else ""
+            )
+            problem = (
+                f"The harvest is incomplete: {short[0]}{others and '. Also '}{others} . {result.next_step}. "
+                "To accept a lasting shortfall, crawl once with -a accept_shortfall=all"
+            )
+            # A page that failed is the plainer cause, and keeps the last line, unless a script hides more.
+            is_first = any(each.kind == audits.HIDDEN for one in short for each in one.evidence)
+            self.outcome.problems.insert(0 if is_first else len(self.outcome.problems), problem)
+        return lines
 
     def _headline(self, tally: Counter[State], is_finished: bool) -> str:
         work = (
@@ -130,8 +163,8 @@ class Verdict(Component):
             given_up += self.backlog.strike_failed(self.run.id, but_not_of=sorted(self.control.abandoned))
         if given_up:
             lines.append(
-                f"{counted(given_up, 'page')} given up after failing in {STRIKES_TO_GIVE_UP} runs, and "
-                "will fail no more: `scrapy status` lists them, and -a refresh=failed tries them again."
+                f"{counted(given_up, 'page')} given up after failing in {STRIKES_TO_GIVE_UP} runs: "
+                "`scrapy status` lists them, and -a refresh=failed tries them again."
             )
         if tally[State.DISALLOWED]:
             lines.append(
@@ -147,3 +180,7 @@ class Verdict(Component):
         if articles or not items:
             lines.append(f"{counted(articles, 'article')} in {self.folder.articles_file} and in {location}")
         return lines
+
+
+def _is_named(finding: Finding, names: tuple[str, ...]) -> bool:
+    return not {"all", finding.subject, finding.url, str(finding.issue)}.isdisjoint(names)

@@ -2,12 +2,16 @@
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Callable
 
 ACCEPTED_ENCODINGS = "gzip, deflate"
 
 _OPENS = re.compile(rb"<(?:!doctype html|html|\?xml)", re.I)
 _CLOSES = re.compile(rb"</(?:html|body|urlset|sitemapindex)\s*>", re.I)
+_NEEDS_ITS_END = re.compile(
+    rb"<(/?)(div|main|article|section|table|ul|script|title|urlset|sitemapindex)[\s>]", re.I
+)
 _EDGE = 16_384
 
 
@@ -29,11 +33,29 @@ def whole_body(body: bytes, header: Callable[[str], str], limit: int) -> bytes:
     ]
     for encoding in reversed(encodings) if body else ():
         body = decompress(body, encoding, limit)
-    is_measured = encodings or header("Content-Length") or header("Transfer-Encoding")
-    # With no length given, a connection that broke looks like one that ended.
-    if not is_measured and _OPENS.search(body, 0, _EDGE) and not _CLOSES.search(body[-_EDGE:]):
+    if encodings or header("Transfer-Encoding"):
+        # A proxy may have packed the part that it got.
+        is_cut = breaks_off(body)
+    else:
+        # With no length given, a connection that broke looks like one that ended.
+        is_cut = not header("Content-Length") and _is_left_open(body)
+    if is_cut:
         raise BrokenBody("the body was cut short")
     return body
+
+
+def breaks_off(body: bytes) -> bool:
+    """HTML may leave out the end tags of `html` and `body`, but not stop in a tag, or in an element that needs one."""
+    if not _is_left_open(body) or _CLOSES.search(body):
+        return False
+    depth = Counter[bytes]()
+    for slash, name in _NEEDS_ITS_END.findall(body):
+        depth[name.lower()] += -1 if slash else 1
+    return body.rfind(b"<") > body.rfind(b">") or any(count > 0 for count in depth.values())
+
+
+def _is_left_open(body: bytes) -> bool:
+    return bool(_OPENS.search(body, 0, _EDGE)) and not _CLOSES.search(body[-_EDGE:])
 
 
 def decompress(data: bytes, encoding: str, limit: int) -> bytes:

@@ -104,6 +104,7 @@ class Leases(Component):
     def unseen(self, lease: Lease, links: list[PageLink]) -> list[PageLink]:
         """The links that are news to the frontier."""
         with self.control.stopping_on_error():
+            self.plan.tell_apart(links)
             changes = self.frontier.would_change(self._targets(lease, links)) if links else []
             return [link for link, is_change in zip(links, changes, strict=True) if is_change]
         return links

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from moluch_crawler.store.audits import AuditResult, Grade
 from moluch_crawler.store.status import CrawlStatus, IncompleteIssue, ProblemPage, RunStatus, Status, Trouble
 from moluch_crawler.terminal.console import counted
 from moluch_crawler.terminal.printable import printable
@@ -24,7 +25,7 @@ _HEADINGS = {
     Trouble.FAILED: ("Failed pages", "the same crawl tries them again"),
     Trouble.REJECTED: ("Rejected pages", "their records broke the schema, and --json has them"),
     Trouble.GIVEN_UP: ("Pages given up", "-a refresh=failed tries them again"),
-    Trouble.MISSING: ("Listed but missing", "-a refresh=failed tries them again"),
+    Trouble.MISSING: ("Listed but missing", "-a refresh=failed tries them all again"),
 }
 
 
@@ -44,7 +45,14 @@ def status_text(status: Status, *, in_full: bool) -> str:
         blocks.append(["Crawls", *capped([line for crawl in status.crawls[::-1] for line in _crawl(crawl)])])
     if status.selectors:
         blocks.append(["Selectors", *_selectors(status)])
-    if issues := status.incomplete_issues:
+    for crawl in status.crawls[::-1]:
+        if crawl.audit:
+            blocks.append(
+                [f"Audit of {crawl.spider}: {crawl.audit.verdict}", *capped(_findings(crawl.audit))]
+            )
+            if crawl.audit.graded(Grade.SHORTFALL):
+                blocks[-1].append(f"  {crawl.audit.next_step}.")
+    if (issues := status.incomplete_issues) and _lacks_an_audit(status):
         blocks.append([f"Incomplete issues: {len(issues):,}", *capped([_issue(each) for each in issues])])
     for trouble, (heading, step) in _HEADINGS.items():
         if pages := [page for page in status.problems if page.trouble is trouble]:
@@ -60,7 +68,7 @@ def _verdict(status: Status) -> str:
     parts = [
         f"{counted(waiting, 'page')} queued",
         f"{counted(len(status.problems), 'page')} failed or missing",
-        counted(len(status.incomplete_issues), "incomplete issue"),
+        *_completeness(status),
     ]
     if any(run.outcome == "running" for run in status.runs):
         return f"A crawl is running: {', '.join(parts)}."
@@ -69,6 +77,21 @@ def _verdict(status: Status) -> str:
     last = status.runs[0].outcome
     how = {"killed": "was killed", "stopped": "was stopped"}.get(last, last)
     return f"The last run {how}: {', '.join(parts)}.{' The same crawl resumes.' if waiting else ''}"
+
+
+def _lacks_an_audit(status: Status) -> bool:
+    return any(crawl.has_issues and not crawl.audit for crawl in status.crawls)
+
+
+def _completeness(status: Status) -> Iterator[str]:
+    yield from (crawl.audit.verdict for crawl in status.crawls if crawl.audit)
+    if _lacks_an_audit(status):
+        issues = len(status.incomplete_issues)
+        yield f"{counted(issues, 'incomplete issue')} so far" if issues else "not yet audited"
+
+
+def _findings(audit: AuditResult) -> list[str]:
+    return [f"  {grade:<9}  {finding}" for grade in Grade for finding in audit.graded(grade)]
 
 
 def _years(status: Status) -> list[str]:

@@ -21,6 +21,11 @@ class Issue:
     article_ids: range
     late_ids: list[int] = field(default_factory=list)
 
+    def first_page_of(self, article_id: int) -> int:
+        if article_id in self.late_ids:
+            return 1 + 4 * (len(self.article_ids) + self.late_ids.index(article_id))
+        return 1 + 4 * (article_id - self.article_ids.start)
+
     @property
     def label(self) -> str:
         return f"№{self.number} ({self.id}) {_MONTHS.split()[self.date.month - 1]} {self.date.year} г."

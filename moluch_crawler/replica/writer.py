@@ -101,7 +101,7 @@ class Writer:
         ]
         people = list({someone.name: someone for someone in (self._someone(rng) for _ in range(4))}.values())
         supervisors = [people.pop()] if len(people) > 1 and sometimes(0.2) else []
-        first_page = 1 + 4 * (article_id - issue.article_ids.start)
+        first_page = issue.first_page_of(article_id)
         return Article(
             id=article_id,
             issue=issue,

@@ -14,6 +14,7 @@ from moluch_crawler.files.atomic import replacing
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.record import PAPER_FIELDS
 from moluch_crawler.report import quality, trends
+from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.census import Facet, latest_articles, take_census
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.growth import Growth, read_growth
@@ -63,6 +64,9 @@ def _contents(database: Database) -> dict[str, Any]:
         "trends": keyword_trends,
         "years": quality.year_columns(status.years),
         "year_span": quality.span(min(with_keywords), max(with_keywords)) if with_keywords else None,
+        "audited": [crawl for crawl in status.crawls if crawl.audit],
+        "unaudited": [crawl for crawl in status.crawls if crawl.has_issues and not crawl.audit],
+        "shortfalls": sum(len(each.audit.graded(Grade.SHORTFALL)) for each in status.crawls if each.audit),
         "failures": quality.failures(status.problems),
         "waiting": sum(crawl.pages["queued"] + crawl.pages["leased"] for crawl in status.crawls),
         "held": sum(crawl.pages["held"] for crawl in status.crawls),
@@ -106,6 +110,7 @@ def _environment() -> Environment:
     environment.globals |= {
         "version": __version__,
         "paper_fields": PAPER_FIELDS,
+        "grades": list(Grade),
         "span": quality.span,
         "fewest_articles": trends.FEWEST_ARTICLES,
         "smallest_ratio": trends.SMALLEST_RATIO,

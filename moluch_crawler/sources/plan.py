@@ -14,6 +14,7 @@ from moluch_crawler.crawl.orders import Order
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.reading import PageLink, Reading
+from moluch_crawler.store import audits
 from moluch_crawler.store.articles import given_in, of_crawl
 from moluch_crawler.store.backlog import Backlog
 from moluch_crawler.store.crawls import Crawl, Mode, Phase, save_crawl
@@ -84,6 +85,7 @@ class Plan:
         if mode is not Mode.RESUMES:
             self.crawl.phase = Phase.REFRESHING if mode is Mode.REFRESHES else Phase.UNFINISHED
         save_crawl(self.database, self.crawl)
+        audits.save(self.database, self.crawl.id, None)
 
     def requeue_for_refresh(self) -> None:
         self.backlog.requeue_everything(self.wants)
@@ -114,6 +116,9 @@ class Plan:
         """May amend how a page ends, and learn from it."""
         if page.via is Via.START and ending.state in (State.MISSING, State.DISALLOWED, State.SKIPPED):
             ending.state = State.FAILED
+
+    def tell_apart(self, links: list[PageLink]) -> None:
+        """May give a link a key of its own, before the frontier is asked whether it is news."""
 
     def links_to_follow(self, page: Page, reading: Reading, links: list[PageLink]) -> list[PageLink]:
         """Of those that the spider has chosen."""

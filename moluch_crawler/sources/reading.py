@@ -46,6 +46,7 @@ class Reading:
     """All that the page offers, those already known too."""
     canonical: Address | None = None
     issue_years: Mapping[int, int] = field(default_factory=dict)
+    is_listing: bool = False
     signs_of_more: list[str] = field(default_factory=list)
     """In plain words, what shows that a listing holds more than its links lead to."""
     stated_count: int | None = None

@@ -33,6 +33,7 @@ class JournalSpider(HarvestSpider):
         "topic",
         "full_text",
         "accept_drift",
+        "accept_shortfall",
         "selectors",
         "browser",
     )

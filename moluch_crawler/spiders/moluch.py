@@ -10,7 +10,7 @@ from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.moluch.source import MOLUCH
 from moluch_crawler.spiders.journal import JournalSpider
 
-_END = r"(?:/(?:page|year)[/-]?\d+)?/?(?:[?#]|$)"
+_END = r"(?:/(?:page|year)[/-]?\d+|/(?:section|rubric|category|part)/[\w%-]+)?/?(?:[?#]|$)"
 
 
 class MoluchSpider(JournalSpider):

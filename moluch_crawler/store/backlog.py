@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, case, exists, func, select, update
+from sqlalchemy import ColumnElement, bindparam, case, exists, func, select, true, update
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.store.database import Database
@@ -62,8 +62,10 @@ class Backlog:
         """But for an alias that was never asked for: its page is read through the address that led to it."""
         self._move(_ENDED & pages.c.first_ended_at.is_not(None), wants, None, strikes=0)
 
-    def requeue_pages(self, ids: Sequence[int]) -> None:
-        self._requeue(pages.c.id.in_(ids))
+    def requeue_pages(self, ids: Sequence[int], ended_before: int | None = None) -> int:
+        is_stale = pages.c.ended_at < ended_before if ended_before else true()
+        batches = (ids[at : at + _BATCH] for at in range(0, len(ids), _BATCH))
+        return sum(self._requeue(pages.c.id.in_(batch) & is_stale) for batch in batches)
 
     def requeue_disallowed(self) -> None:
         """It costs no request to ask today's robots.txt."""
@@ -97,13 +99,6 @@ class Backlog:
         values = {"state": State.SKIPPED, "reason": "the spider no longer starts with it"}
         self._database.change(retire.values(values), keys=packed(but_not))
 
-    def requeue_doubtful_issues(self, site: str, up_to: int) -> None:
-        """A whole issue is too much to lose to one bad moment: those that were empty, or linked and not found."""
-        ours = (pages.c.site == site) & _LINKED_ISSUE & (pages.c.issue <= up_to)
-        self._requeue(ours & (pages.c.state == State.DONE) & pages.c.reason.is_not(None))
-        not_found = (pages.c.state == State.MISSING) & (pages.c.strikes < STRIKES_TO_GIVE_UP - 1)
-        self._requeue(ours & not_found, strikes=pages.c.strikes + 1)
-
     def requeue_unanswered_probes(self, site: str, last_issue: int) -> int:
         """A number that lay past the last issue, and now is linked or lies before it, is one to be sure about."""
         unanswered = (pages.c.site == site) & (pages.c.kind == Kind.ISSUE) & (pages.c.state == State.SKIPPED)
@@ -112,12 +107,16 @@ class Backlog:
         )
         return gaps + self._requeue(unanswered & (pages.c.via == Via.LINK))
 
-    def unread_listings(self) -> list[Any]:
-        """(url, reason) of the issues and sitemaps that may hide articles, though they fail no run."""
-        not_found = _LINKED_ISSUE & (pages.c.state == State.MISSING)
-        passed_over = pages.c.kind.in_([Kind.ISSUE, Kind.SITEMAP]) & (pages.c.state == State.SKIPPED)
-        unread = select(pages.c.url, pages.c.reason).where(self._of_crawl, not_found | passed_over)
-        return self._database.rows(unread.order_by(pages.c.id))
+    def has_unclear_guess(self, site: str, empty: str) -> bool:
+        """Whether a number that was tried gave an error, or a page that ended for the reason `empty`."""
+        tried = (
+            (pages.c.site == site) & (pages.c.kind == Kind.ISSUE) & pages.c.via.in_([Via.GUESS, Via.PROBE])
+        )
+        unclear = (pages.c.state == State.SKIPPED) | (pages.c.reason == empty)
+        return bool(self._database.scalar(select(exists().where(self._of_crawl, tried, unclear))))
+
+    def requeue_stale(self, keys: Sequence[str], ended_before: int) -> int:
+        return self._requeue(pages.c.key.in_(keys) & (pages.c.ended_at < ended_before))
 
     def has_read(self, kind: Kind) -> bool:
         read = exists().where(self._of_crawl, pages.c.kind == kind, pages.c.state == State.DONE)

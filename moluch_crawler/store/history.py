@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import ColumnElement, Text, cast, select
+from sqlalchemy import ColumnElement, Text, cast, false, func, select
 
 from moluch_crawler.record import LIST_FIELDS
 from moluch_crawler.store.database import Database
@@ -14,12 +14,15 @@ _FARTHEST = 5_000
 
 def is_filled(field: str) -> ColumnElement[bool]:
     column = articles.c[field]
-    return cast(column, Text) != "[]" if field in LIST_FIELDS else column.is_not(None)
+    # A list of nulls, as `author_ids` may be, holds no string.
+    return cast(column, Text).contains('"') if field in LIST_FIELDS else column.is_not(None)
 
 
-def latest(database: Database, ours: ColumnElement[bool], fields: tuple[str, ...]) -> list[Any]:
+def latest(
+    database: Database, ours: ColumnElement[bool], fields: tuple[str, ...], is_open: ColumnElement[bool]
+) -> list[Any]:
     """Newest first. The column `has_FIELD` says whether that field is filled."""
-    filled = [is_filled(field).label(f"has_{field}") for field in fields]
+    filled = [*(is_filled(field).label(f"has_{field}") for field in fields), is_open.label("is_open")]
     query = select(*articles.c["url", "year", "run_id", "disagreements"], *filled).where(ours)
     return database.rows(query.order_by(articles.c.stored_at.desc()).limit(_FARTHEST))
 
@@ -32,3 +35,13 @@ def losses(database: Database, ours: ColumnElement[bool]) -> Iterator[Any]:
 
 def ever_filled(database: Database, ours: ColumnElement[bool], field: str) -> bool:
     return database.scalar(select(articles.c.id).where(ours, is_filled(field)).limit(1)) is not None
+
+
+def from_issue(first: int) -> ColumnElement[bool]:
+    return articles.c.issue_number >= first
+
+
+def of_last_years(database: Database, ours: ColumnElement[bool]) -> ColumnElement[bool]:
+    """The newest article's year and the one before, if the journal numbers its pages at all."""
+    newest = database.scalar(select(func.max(articles.c.year)).where(ours))
+    return articles.c.year >= newest - 1 if newest and ever_filled(database, ours, "pages") else false()

@@ -34,13 +34,19 @@ class Completeness:
 
 
 def years(database: Database) -> dict[tuple[str, int], int]:
-    return {(site, issue): year for site, issue, year in database.rows(select(issues))}
+    return {(row.site, row.issue): row.year for row in database.rows(select(issues))}
 
 
-def set_years(database: Database, site: str, year_of: Mapping[int, int]) -> None:
-    statement = upsert(database.dialect, issues)
+def dated_by_themselves(database: Database) -> set[tuple[str, int]]:
+    return {(row.site, row.issue) for row in database.rows(select(issues).where(issues.c.is_own_word))}
+
+
+def set_years(
+    database: Database, site: str, year_of: Mapping[int, int], *, is_own_word: bool = False
+) -> None:
+    statement = upsert(database.dialect, issues).values(is_own_word=is_own_word)
     statement = statement.on_conflict_do_update(
-        index_elements=["site", "issue"], set_={"year": statement.excluded.year}
+        index_elements=["site", "issue"], set_={"year": statement.excluded.year, "is_own_word": is_own_word}
     )
     with database.transaction() as connection:
         connection.execute(

@@ -12,7 +12,8 @@ from sqlalchemy import case, func, select
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.record import ALL_FIELDS, FIELDS
-from moluch_crawler.store import facts, issues
+from moluch_crawler.store import audits, facts, issues
+from moluch_crawler.store.audits import AuditResult, Grade
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now
 from moluch_crawler.store.history import is_filled
@@ -44,6 +45,8 @@ class IncompleteIssue:
     """Not yet fetched, or outside the years asked for. These alone make no issue incomplete."""
     listing: str | None = None
     """The page, where issues have no running numbers."""
+    evidence: list[str] = field(default_factory=list)
+    """What the audit has found."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +62,8 @@ class CrawlStatus:
     """Whether it is a journal's, whose listings say what it should hold."""
     items: int = 0
     """Those of a spider's own that are no articles."""
+    audit: AuditResult | None = None
+    """None if its source has no evidence to go by, or its last run did not come to the end."""
 
 
 class Trouble(StrEnum):
@@ -120,13 +125,14 @@ class Status:
 def read_status(database: Database) -> Status:
     fields = ALL_FIELDS if facts.recall(database, facts.FULL_TEXT) else FIELDS
     years = _years(database, fields)
+    results = audits.load(database)
     return Status(
         database=str(database.location),
         articles=sum(year.articles for year in years),
         years=years,
         filled={name: sum(year.filled[name] for year in years) for name in fields},
-        incomplete_issues=_incomplete_issues(database),
-        crawls=_crawls(database),
+        incomplete_issues=_incomplete_issues(database, results),
+        crawls=_crawls(database, results),
         problems=_problems(database),
         runs=_runs(database),
         selectors=facts.recall(database, facts.SELECTORS) or {},
@@ -147,9 +153,21 @@ def _years(database: Database, fields: tuple[str, ...]) -> list[YearStatus]:
     return [YearStatus(year, totals[year], filled[year]) for year in in_order]
 
 
-def _incomplete_issues(database: Database) -> list[IncompleteIssue]:
+def _incomplete_issues(database: Database, results: dict[int, AuditResult]) -> list[IncompleteIssue]:
+    """Those with fewer articles stored than listed, which shows during a crawl too, and those that an audit names."""
     year_of = issues.years(database)
-    return [
+    short = {
+        (each.site, each.listing or each.issue): each
+        for result in results.values()
+        for each in result.findings
+        if each.grade in (Grade.SHORTFALL, Grade.ACCEPTED) and (each.listing or each.issue)
+    }
+    counts = {(each.site, each.listing or each.issue): each for each in issues.completeness(database)}
+    for place, finding in short.items():
+        counts.setdefault(
+            place, issues.Completeness(finding.site, finding.issue, finding.listing, 0, 0, 0, 0)
+        )
+    incomplete = [
         IncompleteIssue(
             each.site,
             each.issue,
@@ -158,13 +176,15 @@ def _incomplete_issues(database: Database) -> list[IncompleteIssue]:
             each.stored,
             each.waiting,
             each.listing,
+            [evidence.text for evidence in short[place].evidence] if place in short else [],
         )
-        for each in issues.completeness(database)
-        if each.is_incomplete
+        for place, each in counts.items()
+        if each.is_incomplete or place in short
     ]
+    return sorted(incomplete, key=lambda each: (each.site, each.issue or 0, each.listing or ""))
 
 
-def _crawls(database: Database) -> list[CrawlStatus]:
+def _crawls(database: Database, results: dict[int, AuditResult]) -> list[CrawlStatus]:
     counts: Counter[tuple[int, str]] = Counter()
     journals = set()
     grouping = pages.c["crawl_id", "state", "kind"]
@@ -181,6 +201,7 @@ def _crawls(database: Database) -> list[CrawlStatus]:
             {state.value: counts[row.id, state.value] for state in State},
             row.id in journals,
             Items(database, row.id, 0).count(),
+            results.get(row.id),
         )
         for row in database.rows(select(crawls).order_by(crawls.c.id))
     ]

@@ -71,6 +71,8 @@ crawls = Table(
     Column("ranking", Text, nullable=False),  # the order and topic that the queue is ranked by
     Column("phase", Text, nullable=False),  # unfinished, refreshing or finished
     Column("source", _Json),  # the declaration of its source
+    Column("audit", _Json),  # what the audit found, if its last run came to the end
+    Column("accepted", _Json),  # the shortfalls that no longer fail it
 )
 
 runs = Table(
@@ -175,6 +177,18 @@ issues = Table(
     Column("site", _Key, primary_key=True),
     Column("issue", Integer, primary_key=True),
     Column("year", Integer, nullable=False),
+    Column("is_own_word", Boolean),  # its own page or an article gave the year, and not the index
+)
+
+listings = Table(
+    "listings",
+    metadata,
+    Column("page_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("shown", Integer, nullable=False),  # the articles that it named when it was last read
+    Column("leads", Integer, nullable=False),  # and the other listings
+    Column("most_leads", Integer, nullable=False),
+    Column("stated", Integer),  # how many articles it says that it has
+    Column("signs", _Json, nullable=False),  # of more than it shows
 )
 
 hosts = Table(

@@ -1,4 +1,4 @@
-"""What a journal's harvest is judged by: articles at all, whole issues, and drift."""
+"""What a journal's harvest is judged by: the site's evidence of more, articles at all, and drift."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,15 +8,14 @@ from moluch_crawler.crawl.job import Job
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.sources.audit import Audit
 from moluch_crawler.sources.journal import drift
+from moluch_crawler.sources.journal.examiner import MAY_BE_HIDDEN
 from moluch_crawler.sources.journal.plan import JournalPlan
 from moluch_crawler.store import issues
+from moluch_crawler.store.audits import HIDDEN, AuditResult, Grade
 from moluch_crawler.store.backlog import Backlog
 from moluch_crawler.store.crawls import Crawl
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import State
-from moluch_crawler.terminal.console import counted
-
-_SAMPLES = 5
 
 
 @dataclass(eq=False)
@@ -34,42 +33,34 @@ class JournalAudit(Audit):
         sites = sorted(self.job.sites)
         return [line for site in sites for line in drift.never_seen(self.database, self.plan.history(site))]
 
-    def judge(self, tally: Counter[State], is_finished: bool) -> list[str]:
-        incomplete = self._incomplete_issues()
-        has_answer = self.outcome.problems or self.backlog.has_read(Kind.ARTICLE)
-        lines = [] if has_answer else self._no_article(tally, is_finished, bool(incomplete))
-        for site in sorted(self.job.sites):
-            for alarm in drift.alarms(self.database, self.plan.history(site)):
-                self.outcome.fail(alarm)
-        return [*lines, *incomplete, *self._unread_listings(), *self.early_warnings()]
+    def examine(self) -> AuditResult:
+        examiner, accounts = self.plan.examine()
+        findings = [account.finding for account in accounts]
+        kinds = {each.kind for one in findings for each in one.evidence if each.grade is Grade.SHORTFALL}
+        step = "Once the site is well, run the same command again"
+        if not self.job.arguments.browser and HIDDEN in kinds:
+            step = "A script hides articles: run again with -a browser=1"
+        elif not self.job.arguments.browser and kinds & MAY_BE_HIDDEN:
+            step += ", or with -a browser=1 if a script hides articles"
+        return AuditResult("issue", examiner.checked, findings, step)
 
-    def _no_article(self, tally: Counter[State], is_finished: bool, has_incomplete_issues: bool) -> list[str]:
+    def judge(self, tally: Counter[State], is_finished: bool) -> list[str]:
+        has_answer = self.outcome.problems or self.backlog.has_read(Kind.ARTICLE)
+        lines = [] if has_answer else self._no_article(tally, is_finished)
+        for site in sorted(self.job.sites):
+            for alarm in drift.alarms(self.database, self.plan.history(site), self.plan.may_be_open(site)):
+                self.outcome.fail(alarm)
+        return [*lines, *self.early_warnings()]
+
+    def _no_article(self, tally: Counter[State], is_finished: bool) -> list[str]:
         if not is_finished:
             return [f"No article yet: {self.plan.advice_for_a_quick_look}"]
         is_narrowed = self.job.arguments.years or self.job.arguments.issues or tally[State.HELD]
         # An issue in scope that gave nothing is a fault, however narrow the scope.
-        if not tally[State.DISALLOWED] and (not is_narrowed or has_incomplete_issues):
-            start = self.job.start_urls[0]
-            self.outcome.fail(f"The archive shows no article. Look at {start} with `scrapy inspect`.")
-            return []
-        return ["No article is within the years, issues or depth that were asked for."] if is_narrowed else []
-
-    def _incomplete_issues(self) -> list[str]:
-        short = [
-            f"{each.listing or each.issue} ({each.stored} of {each.listed})"
-            for each in issues.completeness(self.database, self.crawl.id)
-            if each.is_incomplete
-        ]
-        if not short:
-            return []
-        named = ", ".join(short[:_SAMPLES]) + (", …" if short[_SAMPLES:] else "")
-        return [f"{counted(len(short), 'incomplete issue')} (articles stored of those listed): {named}."]
-
-    def _unread_listings(self) -> list[str]:
-        unread = self.backlog.unread_listings()
-        lines = [
-            f"Warning: {url} was not read, and may hold articles: {why}" for url, why in unread[:_SAMPLES]
-        ]
-        if unread[_SAMPLES:]:
-            lines.append(f"Warning: nor were {len(unread) - _SAMPLES:,} more such pages.")
-        return lines
+        if is_narrowed and not any(
+            each.is_incomplete for each in issues.completeness(self.database, self.crawl.id)
+        ):
+            return ["No article is within the years, issues or depth that were asked for."]
+        start = self.job.start_urls[0]
+        self.outcome.fail(f"The archive shows no article. Look at {start} with `scrapy inspect`.")
+        return []

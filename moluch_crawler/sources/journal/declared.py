@@ -15,6 +15,7 @@ from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.sources.contract import Options, Source
+from moluch_crawler.sources.journal import paging
 from moluch_crawler.sources.journal.source import Journal, refuse
 from moluch_crawler.sources.reading import PageLink, Reading
 from moluch_crawler.sources.web.links import Outline
@@ -62,6 +63,14 @@ class DeclaredJournal(Journal):
             return replace(page, kind=Kind.ARTICLE)
         if match := _first_match(self.listings, page.url):
             return replace(page, kind=Kind.ISSUE, issue=_only_number_in(match[0]), listing=page.key)
+        first = paging.first_page_of(page.url)
+        if first != page.url.removesuffix("/"):
+            # A further page of a listing is one too, though the pattern may not foresee it.
+            for url in (first, f"{first}/"):
+                if match := _first_match(self.listings, url):
+                    return replace(page, kind=Kind.ISSUE, issue=_only_number_in(match[0]), listing=page.key)
+            if not self.listings and paging.first_page_of(page.key) in map(paging.first_page_of, self.starts):
+                return replace(page, kind=Kind.ISSUE, listing=page.key)
         return None
 
     def locate_start(self, url: str) -> Address:

@@ -26,9 +26,10 @@ CITATIONS_COMPARED = 20
 FIRST_HARVEST_ARTICLES = 200
 
 
-def alarms(database: Database, ours: ColumnElement[bool]) -> list[str]:
+def alarms(database: Database, ours: ColumnElement[bool], is_open: ColumnElement[bool]) -> list[str]:
+    """`is_open`: the articles whose issue may not have its page numbers yet."""
     accepted = facts.recall(database, facts.ACCEPTED_DRIFT) or ()
-    latest = history.latest(database, ours, WATCHED)
+    latest = history.latest(database, ours, WATCHED, is_open)
     found: dict[str, tuple[str, Sequence[str]]] = {}
     for field, what, urls in (*_stopped(latest), *_lost(database, ours), *_contradicted(latest)):
         if field not in accepted:
@@ -53,8 +54,9 @@ def never_seen(database: Database, ours: ColumnElement[bool]) -> list[str]:
     ]
 
 
-def _stopped(latest: Sequence[Any]) -> Iterator[tuple[str, str, list[str]]]:
+def _stopped(articles: Sequence[Any]) -> Iterator[tuple[str, str, list[str]]]:
     for field in WATCHED:
+        latest = [row for row in articles if field != "pages" or row.has_pages or not row.is_open]
         has = f"has_{field}"
         without = list(takewhile(lambda row: not getattr(row, has), latest))  # noqa: B023 (used at once)
         if len(without) < FEWEST_ARTICLES:

@@ -9,13 +9,23 @@ from sqlalchemy import ColumnElement
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, Kind
+from moluch_crawler.extraction.text import letters
+from moluch_crawler.sources.journal import paging, signs
+from moluch_crawler.sources.journal.accounts import Account
 from moluch_crawler.sources.journal.dead_links import DeadLinks
+from moluch_crawler.sources.journal.examiner import Examiner
 from moluch_crawler.sources.plan import Plan
-from moluch_crawler.sources.reading import Reading
+from moluch_crawler.sources.reading import PageLink, Reading
+from moluch_crawler.store import audits, history
 from moluch_crawler.store.articles import of_crawl, of_site, of_years
+from moluch_crawler.store.audits import Grade
+from moluch_crawler.store.listings import Listings
 from moluch_crawler.store.pages import Ending, Page
 from moluch_crawler.store.tables import State, Via
 
+LISTS_NOTHING = "it lists no article"
+SECOND_LOOKS = 2
+"""How many pages behind warnings and accepted shortfalls a run asks for in vain."""
 _NUMBER = re.compile(r"\d+")
 
 
@@ -23,6 +33,7 @@ _NUMBER = re.compile(r"\d+")
 class JournalPlan(Plan):
     content = Kind.ARTICLE
     keeps_visits = False
+    examiner: ClassVar[type[Examiner]] = Examiner
     advice_for_a_quick_look: ClassVar[str] = (
         "breadth-first order reads every listing before any article. For a quick look, add -a order=dfs."
     )
@@ -30,6 +41,24 @@ class JournalPlan(Plan):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._dead_links = DeadLinks(self.backlog, self.control)
+        self._listings = Listings(self.database, self.crawl.id)
+        self._has_past = not self.crawl.is_new
+        self._later_pages_read: dict[int, str] = {}
+        self._looked_at: set[int] = set()
+
+    def examine(self) -> tuple[Examiner, list[Account]]:
+        examiner = self.examiner(
+            self._listings, lambda site, issue: self.wants(site, issue, 0), self.job.sites
+        )
+        return examiner, examiner.examine(audits.accepted(self.database, self.crawl.id))
+
+    def may_be_open(self, site: str) -> ColumnElement[bool]:
+        """The articles whose issue may not have its page numbers yet."""
+        return history.of_last_years(self.database, self.history(site))
+
+    def awaits_pages(self, site: str) -> ColumnElement[bool]:
+        """Those that an update reads again while they have none."""
+        return self.may_be_open(site)
 
     def history(self, site: str) -> ColumnElement[bool]:
         """The journal's articles on one site, which the drift alarm compares."""
@@ -44,9 +73,12 @@ class JournalPlan(Plan):
         if not self.backlog.has_read(Kind.ARTICLE):
             # No 404 is to be believed from a site that has given nothing.
             self.backlog.requeue_missing()
+        for site in self.job.sites:
+            awaited = self.scope() & of_site(site) & self.awaits_pages(site)
+            self.backlog.requeue_pages(self._listings.unpaginated(awaited))
 
     def queue_more(self) -> bool:
-        has_more = self.queue_unlinked() or super().queue_more()
+        has_more = self.queue_unlinked() or self._look_again() or super().queue_more()
         if not has_more and self._dead_links.are_suspicious:
             self._dead_links.disbelieve()
         return has_more
@@ -54,6 +86,27 @@ class JournalPlan(Plan):
     def queue_unlinked(self) -> bool:
         """What no page links to. False if there is no more of that."""
         return False
+
+    def _look_again(self) -> bool:
+        """Asks once more for all that an earlier run fell short on, and for a few of the pages behind its warnings."""
+        if not self._has_past:
+            return False
+        examiner, accounts = self.examine()
+        due = [page.id for page in examiner.never_examined()]
+        lesser = []
+        for account in accounts:
+            if account.finding.grade is Grade.SHORTFALL:
+                due += account.suspects
+            else:
+                lesser += [page for page in account.suspects.values() if page.state != State.GIVEN_UP]
+        # A look that mends its page makes room for another.
+        room = SECOND_LOOKS - sum(page.id in self._looked_at for page in lesser)
+        stale = [
+            page for page in lesser if page.id not in self._looked_at and page.ended_at < self._started_at
+        ]
+        chosen = [page.id for page in sorted(stale, key=lambda page: page.ended_at)[: max(0, room)]]
+        self._looked_at.update(chosen)
+        return self.backlog.requeue_pages([*due, *chosen], ended_before=self._started_at) > 0
 
     def doubts_the_site(self) -> bool:
         return self._dead_links.are_suspicious or super().doubts_the_site()
@@ -63,7 +116,36 @@ class JournalPlan(Plan):
             ending.state, ending.year = State.HELD, reading.year
         elif page.address.kind is Kind.ISSUE:
             self.judge_issue(page, ending, reading)
+        if page.address.kind is not Kind.ARTICLE and reading.is_listing:
+            self._note_listing(page, ending, reading)
         super().judge(page, ending, reading)
+
+    def _note_listing(self, page: Page, ending: Ending, reading: Reading) -> None:
+        articles = [link for link in reading.links if link.address.kind is Kind.ARTICLE]
+        shown = [link for link in articles if link.listed or page.address.kind is Kind.SITEMAP]
+        # The audit counts over all of a listing's pages.
+        count = signs.stated(reading.stated_count or 0, len(shown))
+        others = [sign for sign in reading.signs_of_more if sign != count]
+        self._listings.note(page.id, len(shown), self.leads_of(page, reading), reading.stated_count, others)
+        if reading.signs_of_more:
+            # Or a 304 would keep the page from a browser.
+            ending.etag = ending.last_modified = None
+        if self._has_past and page.address.kind is Kind.ISSUE:
+            self._reread_retitled(shown)
+
+    def leads_of(self, page: Page, reading: Reading) -> int:
+        """To how many other listings."""
+        return sum(link.address.kind is Kind.ISSUE for link in reading.links)
+
+    def _reread_retitled(self, links: list[PageLink]) -> None:
+        """Where a listing gives articles by their titles, another title means a correction, or another article."""
+        texts = {link.address.key: letters(link.text) for link in links if link.text}
+        read = [
+            (row.id, letters(row.title or ""), texts[row.key]) for row in self._listings.titles(list(texts))
+        ]
+        changed = [page_id for page_id, title, text in read if title not in text and text not in title]
+        if 2 * len(changed) < len(read):
+            self.backlog.requeue_pages(changed, ended_before=self._started_at)
 
     def judge_issue(self, page: Page, ending: Ending, reading: Reading) -> None:
         is_read = ending.state is State.DONE and ending.status != 304
@@ -72,11 +154,14 @@ class JournalPlan(Plan):
             and not any(link.listed for link in reading.links)
             and not self.may_list_none(page, reading)
         ):
-            # With a reason, each update reads it again.
-            ending.reason, ending.etag, ending.last_modified = "it lists no article", None, None
+            ending.reason, ending.etag, ending.last_modified = LISTS_NOTHING, None, None
 
     def may_list_none(self, page: Page, reading: Reading) -> bool:
         return False
+
+    def is_repeat(self, page: Page, contents: tuple[str, ...]) -> bool:
+        """Whether another page of this run has had the same."""
+        return self._later_pages_read.setdefault(hash(contents), page.address.key) != page.address.key
 
     def ended(self, page: Page, ending: Ending) -> None:
         self._dead_links.note(page, ending)
@@ -111,10 +196,23 @@ class DeclaredPlan(JournalPlan):
 
     def may_list_none(self, page: Page, reading: Reading) -> bool:
         """A year's page lists issues. An empty issue links only to its like, and back."""
+        if paging.first_page_of(page.address.key) != page.address.key.removesuffix("/"):
+            return True
         shape = _NUMBER.sub("", page.address.key)
         others = [link.address.key for link in reading.links if _NUMBER.sub("", link.address.key) != shape]
         known = self.frontier.known(others)
         return any(key not in known or known[key].depth > page.depth for key in others)
+
+    def links_to_follow(self, page: Page, reading: Reading, links: list[PageLink]) -> list[PageLink]:
+        """Some pagers always offer a next page, which is empty or repeats the last."""
+        if not paging.is_numbered(page.address.key):
+            return links
+        contents = tuple(
+            link.address.key for link in reading.links if not paging.is_numbered(link.address.key)
+        )
+        if self.is_repeat(page, (paging.first_page_of(page.address.key), *contents)):
+            return [link for link in links if not paging.is_numbered(link.address.key)]
+        return links
 
     def locate_redirect(self, page: Page, url: str) -> Address | None:
         if page.via is Via.START and web.locate(url):

@@ -13,6 +13,7 @@ BUTTON = 'a "show more" button'
 ENDLESS = "a list that grows as it is scrolled"
 SPINNER = "a spinner and no article"
 FLAG = "its script's data says that there is more"
+OF_A_SCRIPT = frozenset({BUTTON, ENDLESS, SPINNER, FLAG})
 
 _MORE = re.compile(
     r"\W*(?:(?:показать|загрузить|подгрузить|смотреть|посмотреть)\s+"
@@ -50,27 +51,37 @@ class Signs(NamedTuple):
     stated_count: int | None
 
 
+def stated(count: int, shown: int) -> str:
+    return f"it states {count:,} articles and shows {shown:,}"
+
+
 def signs_on(
-    document: Document, shown: int, is_entry: Callable[[str], bool], *, is_paged: bool, lists_articles: bool
+    document: Document,
+    shown: int,
+    is_entry: Callable[[str], bool],
+    *,
+    is_paged: bool,
+    has_pager: bool,
+    lists_articles: bool,
 ) -> Signs:
-    """`shown` counts its entries. `is_entry` takes an `href`. A listing that `is_paged` has links that are followed."""
+    """`shown` counts its entries. `is_entry` takes an `href`. A listing that `is_paged` is one of several pages."""
     nodes = list(_shown_nodes(document))
     hrefs = {node.mem_id: node.attrs.get("href") or "" for node in nodes if node.tag == "a"}
     entries = {node_id: href for node_id, href in hrefs.items() if href and is_entry(href)}
-    stated = _stated_count(nodes) if lists_articles else None
-    if not shown and not is_paged and any(map(_is_waiting, nodes)):
-        return Signs([SPINNER], stated)
-    if stated is not None and stated < shown:
-        stated = None  # A section's, then.
-    if is_paged or stated == shown:
-        return Signs([], stated)
-    signs = [f"it states {stated:,} articles and shows {shown:,}"] if stated else []
+    count = _stated_count(nodes) if lists_articles else None
+    if not shown and not has_pager and any(map(_is_waiting, nodes)):
+        return Signs([SPINNER], count)
+    if count is not None and count < shown:
+        count = None  # A section's, then.
+    if has_pager or count == shown:
+        return Signs([], count)
+    signs = [stated(count, shown)] if count and not is_paged else []
     if any(_HAS_MORE.search(script.text()) for script in document.tree.css("script")):
         signs.append(FLAG)
     # Entries that the page carries unseen are what its button shows.
     if shown <= len(set(entries.values())):
         signs += _controls(nodes, entries)
-    return Signs(signs, stated)
+    return Signs(signs, count)
 
 
 def _shown_nodes(document: Document) -> Iterator[LexborNode]:

@@ -1,6 +1,5 @@
 """What all journals share: an address says whether a page is a listing or an article, and the page must be one."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,16 +7,17 @@ from typing import Any, NoReturn, Self
 from urllib.parse import urljoin
 
 from moluch_crawler.addresses.base import Address, Kind
+from moluch_crawler.extraction.bodies import breaks_off
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.not_content import says_not_found, why_not_content
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.sources.contract import Options, Source
+from moluch_crawler.sources.journal import paging
 from moluch_crawler.sources.journal.signs import signs_on
+from moluch_crawler.sources.journal.withdrawal import WITHDRAWN, withdrawal_notice
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageLink, PageMissing, Reading
-
-_FURTHER_PAGE = re.compile(r"/?[?&](?:page|p|pg|offset|start|limit)=\w+.*|/page[/-]?\d+/?$", re.I)
 
 
 @dataclass(frozen=True)
@@ -62,19 +62,26 @@ class Journal(Source):
         return None
 
     def read_document(self, document: Document, page: Fetched, options: Options) -> Reading:
+        if breaks_off(page.body):
+            raise PageFailed("the body was cut short")
         address = self.locate_start(document.url)
         links = self.links_on(document) if options.wants_links else []
         if address.kind is not Kind.ARTICLE:
             heading = document.tree.css_first("h1") or document.tree.css_first("title")
             title = clean(heading.text()) if heading else None
-            reading = Reading(why_no_article=f"an {address.kind} page", title=title, links=links)
+            reading = Reading(
+                why_no_article=f"an {address.kind} page", title=title, links=links, is_listing=True
+            )
             self._read_signs(document, address, reading)
             self.check_listing(document, address, reading)
             return reading
+        if notice := withdrawal_notice(document):
+            raise PageMissing(f"{WITHDRAWN}: «{notice[:150]}»")
         try:
             extraction = self.extract(document, options)
         except NotAnArticle as error:
             refuse(document, f"no article ({error})")
+        self.check_article(document, address, extraction)
         record = extraction.record
         text = " ".join([record["abstract"] or "", *record["keywords"]])
         return Reading(extraction, title=record["title"], text=text, links=links)
@@ -86,8 +93,13 @@ class Journal(Source):
 
     def continues(self, listing: Address, other: Address) -> bool:
         """Whether `other` is a further page of the listing."""
-        match = _FURTHER_PAGE.search(other.key)
-        return bool(match and other.key[: match.start()] == _FURTHER_PAGE.sub("", listing.key).rstrip("/"))
+        return paging.first_page_of(other.key) == paging.first_page_of(listing.key) != other.key.rstrip("/")
+
+    def is_of_a_pager(self, further: Address) -> bool:
+        return paging.is_numbered(further.key)
+
+    def check_article(self, document: Document, address: Address, extraction: Extraction) -> None:
+        """Refuses a page that is another article's."""
 
     def _read_signs(self, document: Document, address: Address, reading: Reading) -> None:
         contents = {link.address.key for link in self.contents_of(address, reading)}
@@ -103,6 +115,7 @@ class Journal(Source):
             len(contents),
             is_entry,
             is_paged=any(self.continues(address, other) for other in (address, *others)),
+            has_pager=any(self.continues(address, other) and self.is_of_a_pager(other) for other in others),
             lists_articles=address.kind is Kind.ISSUE,
         )
 

@@ -7,7 +7,7 @@ from moluch_crawler.addresses.base import Address, Kind, site_of_netloc
 
 ARCHIVE_PATH = re.compile(
     r"/archive(?:/(?P<issue>[0-9]{1,6})(?:/(?P<article>[0-9]{1,12}))?)?"
-    r"(?:/(?P<paging>(?:page|year)[/-]?[0-9]{1,6}))?/?"
+    r"(?:/(?P<paging>(?:page|year)[/-]?[0-9]{1,6}|(?:section|rubric|category|part)/[\w%-]{1,200}))?/?"
 )
 ARCHIVE_URL = re.compile(rf"^https?://[^/?#]+{ARCHIVE_PATH.pattern}(?:[?#]|$)")
 
@@ -15,10 +15,13 @@ _ARTICLE_PATH = re.compile(r"/archive/([0-9]{1,6})/([0-9]{1,12})/?")
 _PAGING_NAME = re.compile(
     r".*pag(?:e|en|ination)(?:[_-]?(?:\d+|no|num|number))?|p|pg|offset|start|skip|cursor|after|year", re.I
 )
+_LENGTH_NAME = re.compile(r"limit|per_?page|page_?size|size|count|(?:show_?)?all(?:_\d+)?", re.I)
+_TAB_NAME = re.compile(r"(?:section|rubric|category|cat|tab|block|part|tom|volume)(?:_?(?:id|code))?", re.I)
 _TRACKING_NAME = re.compile(r"utm_.*|_rsc|.*clid|ref|from|.*sess.*|sid", re.I)
 # Or all the letters of a cp1251 query would be one.
 _ANY_BYTES = "surrogateescape"
 _FIRST_PAGE = re.compile(r"(?:page[/-]?|[^=&]+=)[01]")
+_NAME = re.compile(r"(?:^|&)([^=&/]+)")
 
 
 def locate(url: str, *, paging: bool = False) -> Address | None:
@@ -41,7 +44,10 @@ def locate(url: str, *, paging: bool = False) -> Address | None:
     pairs = [
         (name, value)
         for name, value in parse_qsl(parts.query, errors=_ANY_BYTES)
-        if _PAGING_NAME.fullmatch(name) or (paging and not _TRACKING_NAME.fullmatch(name))
+        if _PAGING_NAME.fullmatch(name)
+        or _LENGTH_NAME.fullmatch(name)
+        or (issue and _TAB_NAME.fullmatch(name))
+        or (paging and not _TRACKING_NAME.fullmatch(name))
     ]
     page = "&".join(filter(None, [match["paging"], urlencode(sorted(pairs), errors=_ANY_BYTES)]))
     key = listing_key(site, issue) + (f"?{page}" if page else "")
@@ -60,6 +66,15 @@ def article_key(site: str, article_id: str) -> str:
     return f"{site}/{int(article_id)}"
 
 
+def key_in_issue(key: str, issue: int | None) -> str:
+    """For an id that a second issue has too."""
+    return f"{key}@{issue}"
+
+
+def second_index(origin: str, site: str) -> Address:
+    return Address(f"{origin}/journal-issues/", f"{site}/start/journal-issues/", site, Kind.INDEX)
+
+
 def listing_key(site: str, issue: int | None) -> str:
     """The key of the first page of an issue, or of the index."""
     return f"{site}/archive" if issue is None else f"{site}/archive/{issue}"
@@ -69,6 +84,18 @@ def is_later_page(key: str) -> bool:
     return "?" in key
 
 
+def is_tab(key: str) -> bool:
+    """Whether it shows one section of an issue."""
+    names = _NAME.findall(key.partition("?")[2])
+    return bool(names) and all(map(_TAB_NAME.fullmatch, names))
+
+
+def is_of_a_pager(key: str) -> bool:
+    return is_later_page(key) and not is_tab(key)
+
+
 def may_be_first_page(key: str) -> bool:
     """Whether the key's page number is 0 or 1; sites differ on which of those is the first."""
-    return bool(_FIRST_PAGE.fullmatch(key.partition("?")[2]))
+    query = key.partition("?")[2]
+    is_choice = is_tab(key) or _LENGTH_NAME.fullmatch(query.partition("=")[0])
+    return not is_choice and bool(_FIRST_PAGE.fullmatch(query))

@@ -10,14 +10,18 @@ from selectolax.lexbor import LexborNode
 from moluch_crawler.addresses.base import Address, Kind, origin_of, site_of
 from moluch_crawler.addresses.queries import with_query_in
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.text import clean, letters
 from moluch_crawler.sources.moluch import archive
+from moluch_crawler.sources.moluch.script_data import paths_in_scripts
 from moluch_crawler.sources.reading import MAX_ANCHOR_LENGTH
 
 _PAGER_TEXT = re.compile(
-    r"\d{1,4}|[›»>→…]+|(?:далее|дальше|след|впер[её]д|показать ещ[её]|ещ[её]|next|more)\b.{0,20}", re.I
+    r"\d{1,4}|[›»>→…]+|(?:далее|дальше|след|впер[её]д|(?:показать|загрузить) (?:ещ[её]|вс[её]|больше)|все статьи|ещ[её]|next|more)\b.{0,20}",
+    re.I,
 )
-_QUOTED_PATH = re.compile(r"""["'](/archive/\d+/\d+/?)\\?["']""")
+_NO_ARTICLE = re.compile(r"/pdf\b|\.pdf\b|/publication/?$|^/(?:authors|orgs|keywords|conf|th|young)/", re.I)
+_SHORTEST_TITLE = 20
+_FEWEST_STRANGE = 3
 # Menus hold most of a page's links, and they are absolute and lead elsewhere.
 _CANDIDATES = 'a[href*="archive"], a[href]:not([href^="/"], [href*=":"], [href^="#"]), link[rel="next"][href]'
 
@@ -36,21 +40,48 @@ def links_on(document: Document) -> list[ArchiveLink]:
         # A picture or «Читать» may come before the title.
         if len(text) > len(first.text):
             links[address.key] = ArchiveLink(first.address, text)
-    for address in _articles_in_scripts(document):
-        links.setdefault(address.key, ArchiveLink(address, ""))
-    return list(links.values())
-
-
-def _articles_in_scripts(document: Document) -> Iterator[Address]:
-    """An issue's page may show a section's articles only on a click, from data that it carries for its script."""
     here = archive.locate(document.url)
-    if here and here.kind is Kind.ISSUE:
-        origin = origin_of(document.url)
-        for script in document.tree.css("script"):
-            for path in _QUOTED_PATH.findall(script.text().replace("\\/", "/")):
-                address = archive.locate_article(origin, here.site, path)
-                if address and address.issue == here.issue:
-                    yield address
+    if not here or here.kind is not Kind.ISSUE:
+        return list(links.values())
+    for address in _articles_in_scripts(document, here, [link.address for link in links.values()]):
+        links.setdefault(address.key, ArchiveLink(address, ""))
+    return _without_idle_tabs(document, list(links.values()))
+
+
+def _articles_in_scripts(document: Document, here: Address, linked: list[Address]) -> Iterator[Address]:
+    """An issue's page may show a section's articles only on a click, from data that it carries for its script."""
+    own = [each for each in linked if each.kind is Kind.ARTICLE and each.issue == here.issue]
+    by_id = {each.key.rpartition("/")[2]: each.url for each in own}
+    for path in paths_in_scripts(document, here.site, here.issue or 0, by_id):
+        address = archive.locate_article(origin_of(document.url), here.site, path)
+        if address and address.issue == here.issue:
+            yield address
+
+
+def _without_idle_tabs(document: Document, links: list[ArchiveLink]) -> list[ArchiveLink]:
+    """Where every section already stands on the page under its heading, tabs only filter it."""
+    tabs = {letters(link.text) for link in links if archive.is_tab(link.address.key)}
+    if len(tabs) < 2:
+        return links
+    headings = {letters(node.text()) for node in document.tree.css("h2, h3, h4") if not node.css_first("a")}
+    shows_articles = any(link.address.kind is Kind.ARTICLE for link in links)
+    is_whole = shows_articles and tabs <= headings
+    return [link for link in links if not (is_whole and archive.is_tab(link.address.key))]
+
+
+def strange_links(document: Document, here: Address, *, is_empty: bool) -> list[str]:
+    """Links on an issue's page that read like articles' titles, and have addresses of no known shape."""
+    found = {}
+    aside = {node.mem_id for node in document.tree.css("nav a, header a, footer a, aside a")}
+    for node in document.tree.css("a[href]"):
+        url = _join(document.url, (node.attrs.get("href") or "").strip()).partition("#")[0]
+        path = url.removeprefix(origin_of(document.url))
+        if path == url or node.mem_id in aside or archive.locate(url) or _NO_ARTICLE.search(path):
+            continue
+        is_beneath = path.startswith(f"/archive/{here.issue}/")
+        if len(clean(node.text())) >= _SHORTEST_TITLE and (is_beneath or is_empty):
+            found[url] = is_beneath
+    return list(found) if any(found.values()) or len(found) >= _FEWEST_STRANGE else []
 
 
 def archive_links(document: Document) -> Iterator[tuple[LexborNode, Address]]:
@@ -77,8 +108,9 @@ def archive_links(document: Document) -> Iterator[tuple[LexborNode, Address]]:
 def _listing(node: LexborNode, url: str, page_url: str) -> Address | None:
     text = node.text().strip()
     is_pager = node.attrs.get("rel") == "next" or bool(_PAGER_TEXT.fullmatch(text))
-    address = archive.locate(url, paging=is_pager)
-    if address and archive.may_be_first_page(address.key):
+    is_in_a_tab_bar = node.attrs.get("role") == "tab"
+    address = archive.locate(url, paging=is_pager or is_in_a_tab_bar)
+    if address and not is_in_a_tab_bar and archive.may_be_first_page(address.key):
         # Where pages count from 0, `page=1` is the second, and the first page offers it as «2» or «next».
         here = archive.locate(page_url, paging=True)
         offered_as_next = is_pager and text != "1" and not (here and archive.is_later_page(here.key))

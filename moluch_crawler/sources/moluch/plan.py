@@ -1,5 +1,6 @@
 """The journal's plan: years and issues, the sitemap, gaps in the issue numbers, and updates."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -10,8 +11,9 @@ from sqlalchemy import ColumnElement
 from moluch_crawler.addresses.base import Address, Kind, origin_of
 from moluch_crawler.addresses.private import PUBLIC_ONLY
 from moluch_crawler.crawl.robots import Robots
-from moluch_crawler.sources.journal.plan import JournalPlan
+from moluch_crawler.sources.journal.plan import LISTS_NOTHING, JournalPlan
 from moluch_crawler.sources.moluch import archive
+from moluch_crawler.sources.moluch.examiner import NO_SUCH_ISSUE, MoluchExaminer
 from moluch_crawler.sources.moluch.issue_years import is_plausible
 from moluch_crawler.sources.moluch.sitemaps import (
     MAX_SITEMAP_BYTES,
@@ -21,8 +23,9 @@ from moluch_crawler.sources.moluch.sitemaps import (
     robots_as_sitemap,
 )
 from moluch_crawler.sources.moluch.source import contents_of
+from moluch_crawler.sources.moluch.years import Years
 from moluch_crawler.sources.reading import PageLink, Reading
-from moluch_crawler.store import issues
+from moluch_crawler.store import history, issues
 from moluch_crawler.store.articles import given_in, of_issues, of_source, of_years
 from moluch_crawler.store.pages import Ending, Page, Target
 from moluch_crawler.store.tables import State, Via
@@ -30,6 +33,10 @@ from moluch_crawler.store.tables import State, Via
 LOOK_AHEAD = 3
 """How many numbers past the last known issue are tried."""
 NEWEST_REREAD = 3
+OPEN_ISSUES = 2
+"""So many of the newest may lack page numbers, and ring no alarm."""
+AWAITING_ISSUES = 8
+_NOWHERE = re.compile(r"https?://[^/]+(?:/|/[\w/-]*(?:404|not-?found)[\w./-]*|/journal-issues/?)?", re.I)
 _SITEMAP_SECONDS = 120
 HIGHEST_GUESS = 5_000
 """Some eighty years of issues away. It bounds what one stray link can cost."""
@@ -37,6 +44,7 @@ HIGHEST_GUESS = 5_000
 
 @dataclass(eq=False)
 class MoluchPlan(JournalPlan):
+    examiner = MoluchExaminer
     advice_for_a_quick_look = (
         "breadth-first order reads every issue's page (some 600 on moluch.ru) before "
         "any article. For a quick look, add -a issues=237 or -a order=dfs."
@@ -46,9 +54,9 @@ class MoluchPlan(JournalPlan):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._years = issues.years(self.database)
+        self._years = Years(self.database, self.job.arguments.years)
         self._origins = {address.site: origin_of(address.url) for address in self.job.starts}
-        self._later_pages_read: dict[int, str] = {}
+        self._last_at_first = {site: self._last(site) for site in self._origins}
 
     def scope(self) -> ColumnElement[bool]:
         arguments, ours = self.job.arguments, of_source(self.source.name, sorted(self.job.sites))
@@ -66,7 +74,7 @@ class MoluchPlan(JournalPlan):
         if issue is not None:
             if self.job.arguments.issues and issue not in self.job.arguments.issues:
                 return False
-            year = year or self._years.get((site, issue))
+            year = year or self._years.of(site, issue)
         return super().wants(site, issue, depth, year, kind)
 
     def requeue_for_update(self) -> None:
@@ -76,12 +84,26 @@ class MoluchPlan(JournalPlan):
             last = max(existing, default=0)
             newest = [issue for issue in existing if self.wants(site, issue, 0)][-NEWEST_REREAD:]
             self.backlog.requeue_issues(site, [*newest, *self._numbers_past(last)])
-            self.backlog.requeue_doubtful_issues(site, up_to=last + issues.FARTHEST_ANNOUNCED)
+
+    def may_be_open(self, site: str) -> ColumnElement[bool]:
+        return history.from_issue(self._last(site) - OPEN_ISSUES + 1)
+
+    def awaits_pages(self, site: str) -> ColumnElement[bool]:
+        return history.from_issue(self._last(site) - AWAITING_ISSUES + 1)
+
+    def _last(self, site: str) -> int:
+        return max(issues.existing(self.database, self.crawl.id, site), default=0)
 
     def queue_unlinked(self) -> bool:
+        if self._years.have_widened:
+            self._years.have_widened = False
+            self.backlog.rescope(self.wants)
+            if self.frontier.has_pending():
+                return True
         return (
             self._queue([(address, Via.GUESS) for address in self._sitemaps()])
             or sum(map(self._queue_guesses, self._origins)) > 0
+            or sum(map(self._queue_checks, self._origins)) > 0
         )
 
     def meta_for(self, page: Page) -> dict[str, Any]:
@@ -98,6 +120,8 @@ class MoluchPlan(JournalPlan):
         self._learn_years(page.address, reading)
         if page.address.kind is Kind.SITEMAP:
             _judge_sitemap(page, ending)
+        elif page.address.kind is Kind.INDEX and page.via is Via.GUESS and ending.state is State.FAILED:
+            ending.state = State.SKIPPED
         super().judge(page, ending, reading)
 
     def judge_issue(self, page: Page, ending: Ending, reading: Reading) -> None:
@@ -109,25 +133,44 @@ class MoluchPlan(JournalPlan):
             ending.state = State.SKIPPED
 
     def may_list_none(self, page: Page, reading: Reading) -> bool:
-        return archive.is_later_page(page.address.key)
+        leads_on = any(
+            link.address.issue == page.address.issue and archive.is_tab(link.address.key)
+            for link in reading.links
+        )
+        return leads_on or archive.is_later_page(page.address.key)
+
+    def leads_of(self, page: Page, reading: Reading) -> int:
+        return len(contents_of(page.address, reading)) if page.address.kind is Kind.INDEX else 0
+
+    def tell_apart(self, links: list[PageLink]) -> None:
+        """An id that another issue has listed is of an article that has moved, or of a new one."""
+        if listed := [link.address for link in links if link.listed]:
+            issue_of = self._listings.issues_of([address.key for address in listed])
+            for address in listed:
+                if issue_of.get(address.key, address.issue) != address.issue:
+                    address.key = archive.key_in_issue(address.key, address.issue)
 
     def links_to_follow(self, page: Page, reading: Reading, links: list[PageLink]) -> list[PageLink]:
         """Some pagers always offer a next page, which is empty or repeats the last."""
         here = page.address
         if here.kind in (Kind.INDEX, Kind.ISSUE) and archive.is_later_page(here.key):
             contents = tuple(link.address.key for link in contents_of(here, reading))
-            if not contents or self._later_pages_read.setdefault(hash(contents), here.key) != here.key:
+            if not contents or self.is_repeat(page, contents):
                 return [link for link in links if not archive.is_later_page(link.address.key)]
         return links
 
     def locate_redirect(self, page: Page, url: str) -> Address | None:
         if page.address.kind is Kind.SITEMAP:
             return locate_sitemap(url, page.address)
-        return super().locate_redirect(page, url)
+        to = super().locate_redirect(page, url)
+        if to and archive.key_in_issue(to.key, to.issue) == page.address.key:
+            to.key = page.address.key
+        return to
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
         here = page.address
-        if here.kind is Kind.ISSUE and (to.issue != here.issue if to else page.via in (Via.GUESS, Via.PROBE)):
+        says_no = page.via in (Via.GUESS, Via.PROBE) and bool(_NOWHERE.fullmatch(url))
+        if here.kind is Kind.ISSUE and (to.issue != here.issue if to else says_no):
             # To the index, or to the newest issue: a site's way of saying that there is none such yet.
             return Ending(State.MISSING, f"it redirects to {url}")
         ending = super().refuses_redirect(page, url, to)
@@ -147,28 +190,43 @@ class MoluchPlan(JournalPlan):
         return [address for address in named if address and address.site in self._origins]
 
     def _learn_years(self, address: Address, reading: Reading) -> None:
-        year_of = dict(reading.issue_years)
-        if reading.year and address.issue and (address.site, address.issue) not in self._years:
-            year_of[address.issue] = reading.year
-        news = {
-            issue: year for issue, year in year_of.items() if self._years.get((address.site, issue)) != year
-        }
-        if news:
-            issues.set_years(self.database, address.site, news)
-            self._years.update({(address.site, issue): year for issue, year in news.items()})
+        site, issue = address.site, address.issue
+        if reading.year and issue and not self._years.of(site, issue):
+            self._years.learn(site, {issue: reading.year}, is_own_word=True)
+        elif reading.issue_years:
+            self._years.learn(site, reading.issue_years, is_own_word=issue is not None)
 
     def _queue_guesses(self, site: str) -> bool:
-        last = max(issues.existing(self.database, self.crawl.id, site), default=0)
-        sample = issues.sample_address(self.database, self.crawl.id, site) or f"{self._origins[site]}/"
-        slash = "/" if sample.partition("?")[0].endswith("/") else ""
+        last = self._last(site)
         numbers = dict.fromkeys(range(1, min(last, HIGHEST_GUESS) + 1), Via.GUESS)
         numbers |= dict.fromkeys(self._numbers_past(last), Via.PROBE)
-        guesses = [
-            (address, numbers[number])
-            for number in self._maybe_in_years(site, numbers)
-            if (address := archive.locate(f"{origin_of(sample)}/archive/{number}{slash}"))
+        addresses = self._addresses_of(site, self._maybe_in_years(site, numbers))
+        guesses = [(address, numbers[address.issue or 0]) for address in addresses]
+        # What an earlier run heard of the numbers past the last issue may no longer hold.
+        probes = [
+            address.key for address, via in guesses if via is Via.PROBE and self.wants(site, address.issue, 1)
         ]
-        return self._queue(guesses) | bool(self.backlog.requeue_unanswered_probes(site, last))
+        stale = self.backlog.requeue_stale(probes, self._started_at)
+        return self._queue(guesses) | bool(stale + self.backlog.requeue_unanswered_probes(site, last))
+
+    def _queue_checks(self, site: str) -> bool:
+        """The second list of issues, unless this update has found a new one; and how the site says no."""
+        if self.job.arguments.issues or not self.wants(site, None, 1):
+            return False
+        checks = []
+        if not self._has_past or self._last(site) == self._last_at_first[site]:
+            checks.append(Target(archive.second_index(self._origins[site], site), 0, Via.GUESS))
+        if self.backlog.has_unclear_guess(site, LISTS_NOTHING):
+            checks += [Target(address, 1, Via.PROBE) for address in self._addresses_of(site, [NO_SUCH_ISSUE])]
+        stale = self.backlog.requeue_stale([each.address.key for each in checks], self._started_at)
+        return stale + self.frontier.add(checks) > 0
+
+    def _addresses_of(self, site: str, numbers: Iterable[int]) -> list[Address]:
+        sample = issues.sample_address(self.database, self.crawl.id, site) or f"{self._origins[site]}/"
+        slash = "/" if sample.partition("?")[0].endswith("/") else ""
+        return list(
+            filter(None, (archive.locate(f"{origin_of(sample)}/archive/{n}{slash}") for n in numbers))
+        )
 
     def _numbers_past(self, last: int) -> list[int]:
         numbers = list(range(last + 1, last + 1 + LOOK_AHEAD))
@@ -180,7 +238,7 @@ class MoluchPlan(JournalPlan):
     def _maybe_in_years(self, site: str, numbers: Iterable[int]) -> list[int]:
         """An issue's year lies between those of its neighbours."""
         wanted = self.job.arguments.years
-        known = {issue: year for (of_site, issue), year in self._years.items() if of_site == site}
+        known = self._years.on(site)
         if not wanted or not is_plausible(known):
             return list(numbers)
         return [

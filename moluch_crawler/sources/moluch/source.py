@@ -17,11 +17,12 @@ from moluch_crawler.sources.contract import Citing, Options
 from moluch_crawler.sources.journal.source import Journal, refuse
 from moluch_crawler.sources.moluch import archive, rules
 from moluch_crawler.sources.moluch.issue_years import year_of_issue, years_on_index
-from moluch_crawler.sources.moluch.links import archive_links, links_on
-from moluch_crawler.sources.reading import Fetched, PageLink, Reading
+from moluch_crawler.sources.moluch.links import archive_links, links_on, strange_links
+from moluch_crawler.sources.reading import Fetched, PageFailed, PageLink, Reading
 
 _OWN_NAME = re.compile(r"молодой уч[её]ный", re.I)
 _NAMES_AN_ISSUE = re.compile(r"№|выпуск|номер|issue", re.I)
+_PLACE_IN_TEXT = re.compile(r"/archive/[0-9]{1,6}/([0-9]{1,12})\b")
 _PLACE = re.compile(r"/archive/([0-9]{1,12})/([0-9]{1,12})(?=$|[/?#])")
 
 
@@ -67,7 +68,7 @@ class Moluch(Journal):
             # It brings in Scrapy, which a worker process does without.
             from moluch_crawler.sources.moluch.sitemaps import sitemap_links
 
-            return Reading(links=sitemap_links(page, *page.sitemap))
+            return Reading(links=sitemap_links(page, *page.sitemap), is_listing=True)
         return super().read(page, options)
 
     def links_on(self, document: Document) -> list[PageLink]:
@@ -88,8 +89,23 @@ class Moluch(Journal):
     def continues(self, listing: Address, other: Address) -> bool:
         return other.issue == listing.issue and archive.is_later_page(other.key)
 
+    def is_of_a_pager(self, further: Address) -> bool:
+        return archive.is_of_a_pager(further.key)
+
+    def check_article(self, document: Document, address: Address, extraction: Extraction) -> None:
+        """The citation line's address decides, and with none the canonical one."""
+        canonical = document.tree.css_first("head link[rel=canonical]")
+        cited = _PLACE_IN_TEXT.search((extraction.record["citation"] or "").rpartition("URL")[2])
+        own = cited or (canonical and _PLACE_IN_TEXT.search(canonical.attrs.get("href") or ""))
+        if own and archive.article_key(address.site, own[1]) != address.key:
+            raise PageFailed(f"it answers with the page of another article, {own[0]}")
+
     def check_listing(self, document: Document, address: Address, reading: Reading) -> None:
         contents = contents_of(address, reading)
+        if address.issue and (strange := strange_links(document, address, is_empty=not contents)):
+            reading.signs_of_more.append(
+                f"it links to addresses of an unknown shape, such as {strange[0][:200]}"
+            )
         if address.issue is None:
             # A home page, or a choice of years, shows only the way to the issues.
             leads_on = archive.is_later_page(address.key) or any(
