@@ -49,7 +49,7 @@ def test_a_declared_journal_is_harvested_updated_inspected_and_reparsed(work, jo
     result = work.run("runspider", spider, *FAST).exits(0)
     assert papers_asked_for(server) == sorted(journal.papers)
     assert "/about" not in server.paths
-    assert "1 incomplete issue (articles stored of those listed)" in result.err
+    assert "(1 of 2 stored): 1 listed article not stored" in result.err
     [issue] = json.loads(work.run("status", "--json").exits(0).out)["incomplete_issues"]
     assert (issue["issue"], issue["stored"], issue["listed"]) == (3, 1, 2)
     assert issue["listing"].endswith("/issue-3.html")

@@ -42,6 +42,11 @@ def address_key(url: str) -> str:
     return bounded(f"{BY_ADDRESS}{site_of(url)}/{url.partition('://')[2].partition('/')[2]}")
 
 
+def key_in_issue(key: str, issue: int | None) -> str:
+    """For a site's id that a second issue has too."""
+    return f"{key}@{issue}"
+
+
 def is_site_id(key: str) -> bool:
     """Whether the key is the site's own id for the article, which all of its addresses hold."""
     return not key.startswith((BY_DOI, BY_ADDRESS))

@@ -117,7 +117,7 @@ class Verdict(Component):
                 ", …" if short[_SAMPLES:] else ""
             )
             problem = (
-                f"The harvest is incomplete: {short[0]}{others and '. Also '}{others} . {result.next_step}. "
+                f"The harvest is incomplete: {short[0]}{others and '. Also '}{others}. {result.next_step}. "
                 "To accept a lasting shortfall, crawl once with -a accept_shortfall=all"
             )
             # A page that failed is the plainer cause, and keeps the last line, unless a script hides more.

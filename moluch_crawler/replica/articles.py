@@ -20,6 +20,11 @@ class Issue:
     date: date
     article_ids: range
     late_ids: list[int] = field(default_factory=list)
+    is_special: bool = False
+
+    @property
+    def printed_number(self) -> str:
+        return f"{self.number}.1" if self.is_special else str(self.number)
 
     def first_page_of(self, article_id: int) -> int:
         if article_id in self.late_ids:
@@ -28,7 +33,9 @@ class Issue:
 
     @property
     def label(self) -> str:
-        return f"№{self.number} ({self.id}) {_MONTHS.split()[self.date.month - 1]} {self.date.year} г."
+        return (
+            f"№{self.printed_number} ({self.id}) {_MONTHS.split()[self.date.month - 1]} {self.date.year} г."
+        )
 
 
 @dataclass
@@ -54,10 +61,11 @@ class Article:
     quirks: frozenset[str]  # oddities of typesetting, which change no field
 
 
-def citation(article: Article, form: CitationForm, url: str) -> str:
+def citation(article: Article, form: CitationForm, url: str, today: date | None = None) -> str:
     issue, volume, authors = article.issue, article.volume, article.authors
     source = f"// {JOURNAL}. — {article.year}. —"
     pages = f" — С. {article.pages}." if article.pages else ""
+    accessed = f" (дата обращения: {today:%d.%m.%Y})" if today else ""
     if form == "2024":
         head = article.title
         if authors:
@@ -65,9 +73,10 @@ def citation(article: Article, form: CitationForm, url: str) -> str:
             lead = f"{first.surname}, {first.initials}" if first.initials else f"{first.name}."
             names = ", ".join(f"{a.initials} {a.surname}" if a.initials else a.name for a in authors)
             head = f"{lead} {head} / {names}"
-        number = f"№ {issue.number} ({issue.id})." + (f" — Т. {volume}." if volume else "")
-        return f"{head}. — Текст : непосредственный {source} {number}{pages} — URL: {url}."
+        number = f"№ {issue.printed_number} ({issue.id})." + (f" — Т. {volume}." if volume else "")
+        return f"{head}. — Текст : непосредственный {source} {number}{pages} — URL: {url}{accessed}."
     names = ", ".join(author.short_name for author in authors)
-    number = f"№{issue.number}." + (f" Т. {volume}." if volume else "")
+    number = f"№{issue.printed_number}." + (f" Т. {volume}." if volume else "")
     line = f"{names} {article.title} {source} {number}{pages}".lstrip()
-    return line if form == "early" else f"{line} — URL {url} (дата обращения: 15.01.{issue.date.year + 1})."
+    accessed = accessed or f" (дата обращения: 15.01.{issue.date.year + 1})"
+    return line if form == "early" else f"{line} — URL {url}{accessed}."

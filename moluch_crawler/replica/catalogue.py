@@ -41,6 +41,9 @@ class Catalogue:
     contents: Sequence[Mapping[str, Any]] = ()  # title, abstract, keywords and section of the first articles
     quirks: bool = True
     shape: str = "normal"
+    special_issues: Collection[int] = ()  # numbered like «№ 20.1», and a tenth of the size
+    unpaginated_issues: Collection[int] = ()  # may be changed while it is served
+    front_matter: int = 0  # pages before every fifth article
 
     def __post_init__(self) -> None:
         check_choice("shape", self.shape, SHAPES)
@@ -63,7 +66,9 @@ class Catalogue:
         calendar = dict(_calendar(self.issues, *self.years))
         for position, number in enumerate(numbers):
             size = total // len(numbers) + (position < total % len(numbers))
-            self._add_issue(number, *calendar[number], size)
+            is_special = number in self.special_issues
+            self._add_issue(number, *calendar[number], 1 + size // 10 if is_special else size)
+            self._issues[number].is_special = is_special
         self._first_ids = range(FIRST_ID, self._next_id)
         paragraphs = SHAPES[self.shape].paragraphs
         self._writer = Writer(self.seed, self.years, 40 + total // 2, paragraphs, self.quirks, self.contents)
@@ -73,11 +78,18 @@ class Catalogue:
 
     def article_ids(self, issue: int | None = None) -> Iterator[int]:
         for each in list(self._issues.values()) if issue is None else [self._issues[issue]]:
-            yield from (n for n in (*each.article_ids, *each.late_ids) if n not in self._removed)
+            ids = (*each.article_ids, *each.late_ids)
+            yield from (n for n in ids if n not in self._removed and self._late.get(n, each) is each)
 
     def article(self, article_id: int) -> Article:
         article = self._writer.article(article_id, self._issue_of(article_id))
         changes = self._corrections.get(article_id, {}) | self._dropped
+        if article.issue.id in self.unpaginated_issues:
+            changes["pages"] = None
+        elif self.front_matter and article.pages and "pages" not in changes:
+            first, last = map(int, article.pages.split("-"))
+            shift = self.front_matter * (1 + first // 20)
+            changes["pages"] = f"{first + shift}-{last + shift}"
         return replace(article, **changes) if changes else article
 
     def publish_issue(self, articles: int = 3, skip: int = 0) -> int:
@@ -95,6 +107,17 @@ class Catalogue:
         self._issues[issue].late_ids.append(article_id)
         self._next_id += 1
         return article_id
+
+    def move(self, article_id: int, issue: int) -> None:
+        """To the end of another issue. Its old address answers 404."""
+        self.correct(article_id, title=self.article(article_id).title)
+        self._late[article_id] = self._issues[issue]
+        self._issues[issue].late_ids.append(article_id)
+
+    def reuse_id(self, article_id: int, issue: int) -> None:
+        """The article goes, and a new one of another issue takes its id."""
+        self.move(article_id, issue)
+        self.correct(article_id, title=f"Новая работа под прежним номером {article_id}")
 
     def correct(self, article_id: int, **fields: Any) -> None:
         """Changes an article's ``title``, ``section``, ``abstract`` or ``keywords``."""

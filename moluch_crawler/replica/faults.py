@@ -12,7 +12,7 @@ from itertools import chain, repeat
 from typing import Literal
 from urllib.parse import urlsplit
 
-from .messages import Request, Response, Wire
+from .messages import Request, Response, Site, Wire
 
 Fault = Callable[[Request, Response], Response | Wire]
 
@@ -51,6 +51,38 @@ def maintenance(code: int = 200) -> Fault:
 
 def soft_404() -> Fault:
     return answer(_notice(200, "Страница не найдена", '<p>Поищите её в <a href="/archive/">архиве</a>.</p>'))
+
+
+def captcha_redirect() -> Fault:
+    return lambda request, response: Response(
+        302, headers={"Location": f"/showcaptcha?retpath={request.route}"}
+    )
+
+
+def skeleton() -> Fault:
+    return answer(_notice(200, "Молодой учёный", '<div class="skeleton" aria-busy="true"></div>'))
+
+
+def page_of(site: Site, path: str) -> Fault:
+    """Another page of the site, with no redirect."""
+    return lambda request, response: site(Request(path, request.headers))
+
+
+def cut_before(packing: Literal["gzip", "chunked", "length"], keep: float = 0.6) -> Fault:
+    """A share of the page, delivered whole."""
+
+    def fault(request: Request, response: Response) -> Response | Wire:
+        part = response.body[: int(len(response.body) * keep)]
+        if packing == "chunked":
+            head = response.head("Transfer-Encoding: chunked")
+            return Wire(response.status, [head, _chunk(part), _chunk(b"")], "serve")
+        if packing == "gzip":
+            return Response(
+                200, gzip.compress(part, mtime=0), response.headers | {"Content-Encoding": "gzip"}
+            )
+        return Response(response.status, part, response.headers)
+
+    return fault
 
 
 def cut_short(framing: Literal["length", "chunked", "close"] = "length", keep: float = 0.6) -> Fault:

@@ -5,6 +5,8 @@ import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
+from html import escape
 from random import Random
 from typing import Any, Literal, TypeVar, get_args
 
@@ -44,6 +46,13 @@ class Journal(Catalogue):
     hiding_in: Collection[int] | None = None  # None is every issue
     shown_at_first: int = 8
     states_count: bool = False
+    rest_behind: Literal["tabs", "limit", "script-paths", "script-ids"] | None = None
+    slugs_in: Collection[int] = ()  # issues whose links to articles have no id
+    misdated_issues: Collection[int] = ()  # the index shows them under the next January
+    second_index: bool = False  # /journal-issues/ lists every issue
+    withdrawn: Collection[int] = ()  # articles for which a notice stands in
+    today: date | None = None  # «дата обращения» in the citation line
+    badge: str | None = None  # beside the title, in the new layouts
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -87,7 +96,7 @@ class Journal(Catalogue):
             "keywords_en": list(article.keywords_en),
             "journal": JOURNAL,
             "issue": str(article.issue.id),
-            "number": str(article.issue.number),
+            "number": article.issue.printed_number,
             "volume": article.volume,
             "pages": article.pages,
             "published": article.published and article.published.isoformat(),
@@ -121,6 +130,8 @@ class Journal(Catalogue):
             asked = re.search(r"[?&]page=([0-9]{1,9})", request.path)
             number = int(asked[1]) if asked else 1
             return self._issue_page(int(match[1]), number, request) if match[1] else self._index_page(number)
+        if route == "/journal-issues/" and self.second_index:
+            return self._page("Выпуски", listings.index(list(self._issues.values())[::-1], old=False))
         if route == "/robots.txt":
             named = f"Sitemap: {request.base_url}/sitemap.xml\n" if self.sitemap else ""
             return Response(200, f"User-agent: *\nDisallow: /login/\n{named}", {"Content-Type": "text/plain"})
@@ -140,7 +151,7 @@ class Journal(Catalogue):
         shown, pages = _paged(listed[::-1], self.index_page_size, number)
         if not 1 <= number <= pages:
             return None
-        content = listings.index(shown, LAYOUTS[self.layout].old)
+        content = listings.index(shown, LAYOUTS[self.layout].old, self.misdated_issues)
         return self._page("Архив номеров", content + listings.pager("/archive/", number, pages))
 
     def _issue_page(self, running: int, number: int, request: Request) -> Response | None:
@@ -152,6 +163,9 @@ class Journal(Catalogue):
             at_first = 0 if self.hiding == "spinner" else self.shown_at_first
             if listed[at_first:]:
                 listed, control = listed[:at_first], scripted.control(self.hiding, running, at_first)
+        elif self.rest_behind and "limit=" not in request.path and (rest := listed[self.shown_at_first :]):
+            control = listings.way_to_the_rest(self.rest_behind, self.issue_path(running), rest)
+            listed = rest if "section=" in request.path else listed[: self.shown_at_first]
         shown, pages = _paged(listed, self.issue_page_size, number)
         if not 1 <= number <= pages:
             return None
@@ -181,19 +195,29 @@ class Journal(Catalogue):
         if request.path != path:
             return Response(301 if layout.old else 308, headers={"Location": path})
         article, url = self.article(article_id), request.base_url + path
+        if article_id in self.withdrawn:
+            names = ", ".join(author.name for author in article.authors)
+            byline = f'<h1>{escape(article.title)}</h1><p><span itemprop="author">{escape(names)}</span></p>'
+            return self._page(
+                escape(article.title), f"{byline}<p>Материал снят с публикации по просьбе автора.</p>"
+            )
         similar = []
         for other in self._similar_ids(article):
             hrefs = self._hrefs(other, request)
             similar.append((hrefs[(article_id + other) % len(hrefs)], self._headline(other)[1]))
-        view = ArticlePage(article, url, self._citation(article, url), similar)
+        view = ArticlePage(article, url, self._citation(article, url), similar, self.badge)
         return Response(200, render(view, layout, SHAPES[self.shape]))
 
     def _citation(self, article: Article, url: str) -> str:
         form = article.citation_form if LAYOUTS[self.layout].old else "2024"
-        return citation(replace(article, **self._miscited) if self._miscited else article, form, url)
+        return citation(
+            replace(article, **self._miscited) if self._miscited else article, form, url, self.today
+        )
 
     def _hrefs(self, article_id: int, request: Request) -> list[str]:
         path = self.path(article_id)
+        if (issue := self._issue_of(article_id).id) in self.slugs_in:
+            return [f"/archive/{issue}/statya-{article_id:x}"]
         if not self.spellings:
             return [path]
         other_slash = path.removesuffix("/") if path.endswith("/") else f"{path}/"

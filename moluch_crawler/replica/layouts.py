@@ -32,6 +32,7 @@ class ArticlePage(NamedTuple):
     url: str
     citation: str
     similar: Sequence[tuple[str, str]]  # addresses and titles
+    badge: str | None = None
 
 
 def render(view: ArticlePage, layout: Layout, shape: Shape) -> str:
@@ -122,6 +123,7 @@ def _new_content(view: ArticlePage, layout: Layout) -> str:
     issue_link = f'<a href="/archive/{issue.id}/">{issue.label if layout.microdata else "Весь выпуск"}</a>'
     parts = [
         f'<h1 class="_h7x2q">{_typeset(article.title, article)}</h1>',
+        block("_b4d9e", escape(view.badge or "")),
         block("_p0d4k", _names(article.authors, layout)),
         block("_p0d4k", supervisors and f"<span>Научный руководитель:</span>{gap}{supervisors}"),
         block("_c9w1e", escape(article.section or ""), "articleSection"),

@@ -1,6 +1,9 @@
 """The pages that list others: the index, an issue, and sitemaps."""
 
-from collections.abc import Iterable, Sequence
+import json
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from datetime import date
 from html import escape
 from itertools import groupby
 from typing import NamedTuple
@@ -15,7 +18,10 @@ class Entry(NamedTuple):
     hrefs: Sequence[str]  # the address, then other spellings of it
 
 
-def index(issues: Sequence[Issue], old: bool) -> str:
+def index(issues: Sequence[Issue], old: bool, misdated: Collection[int] = ()) -> str:
+    issues = [
+        replace(each, date=date(each.date.year + 1, 1, 3)) if each.id in misdated else each for each in issues
+    ]
     style = "j_h" if old else "_i6g0c"
     blocks = []
     for year, group in groupby(issues, lambda issue: issue.date.year):
@@ -66,3 +72,13 @@ def sitemap(urls: Iterable[str], of_sitemaps: bool = False) -> str:
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n{entries}</{root}>\n'
     )
+
+
+def way_to_the_rest(how: str, path: str, rest: Sequence[int]) -> str:
+    """What leads from an issue's first articles to the others, with no script run."""
+    if how in ("tabs", "limit"):
+        query, text = ("section=2", "Прочие разделы") if how == "tabs" else ("limit=500", "по 500")
+        return f'<a href="{path}?{query}">{text}</a>\n'
+    entries = [{"id": n} if how == "script-ids" else {"href": f"{path.rstrip('/')}/{n}"} for n in rest]
+    flight = json.dumps(f"5:{json.dumps({'articles': entries})}\n")
+    return f"<button>Показать ещё</button><script>self.__next_f.push([1,{flight}])</script>\n"

@@ -47,6 +47,7 @@ from moluch_crawler.values.ranges import Ranges
 RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_DAY_OF_ACCESS = re.compile(r"\W*дата обращения\W*[\w. ]*\W*$", re.I)
 _EXISTS = select(articles.c.id).where(articles.c.key == bindparam("key"))
 _BY_KEY = select(*RECORD_COLUMNS, articles.c.lost_fields).where(articles.c.key == bindparam("key"))
 _TWINS = select(articles.c.key, articles.c.authors).where(
@@ -84,7 +85,13 @@ def is_news(key: str, new: Record, old: Record) -> bool:
     """Whether `new` corrects `old`. Another page with the same DOI is the same article, and does not."""
     if not is_same_page(key, new, old):
         return False
-    return json_line({**new, "fetched_at": None}) != json_line({**old, "fetched_at": None})
+    return _lasting(new) != _lasting(old)
+
+
+def _lasting(record: Record) -> bytes:
+    """Without what changes each time that the page is served."""
+    citation = _DAY_OF_ACCESS.sub("", record.get("citation") or "")
+    return json_line({**record, "fetched_at": None, "citation": citation})
 
 
 def is_same_page(key: str, new: Record, old: Record) -> bool:

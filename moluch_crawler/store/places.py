@@ -4,12 +4,20 @@ A DOI alone does not tell: articles may all give their issue's, and an article m
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any
 
 from sqlalchemy import bindparam, select, union
 
-from moluch_crawler.addresses.identity import Identity, address_key, candidate_keys, is_site_id, of_key
+from moluch_crawler.addresses.identity import (
+    Identity,
+    address_key,
+    candidate_keys,
+    is_site_id,
+    key_in_issue,
+    of_key,
+)
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import among, packed
 from moluch_crawler.store.tables import articles
@@ -31,6 +39,9 @@ _IDS = union(
         .subquery()
     ),
 )
+_OF_ID = select(*articles.c["key", "issue_number", "title"]).where(
+    (articles.c.key == bindparam("key")) | (articles.c.key == bindparam("second"))
+)
 _CANDIDATES = select(*articles.c["key", "url", "title", "authors", "doi", "pages"]).where(
     articles.c.id.in_(_IDS)
 )
@@ -39,7 +50,7 @@ _CANDIDATES = select(*articles.c["key", "url", "title", "authors", "doi", "pages
 def place_for(database: Database, identity: Identity, record: Mapping[str, Any]) -> Identity:
     """That of the stored article which the record is, or else the best that is free."""
     if is_site_id(identity.key):
-        return identity
+        return _place_by_id(database, identity, record["title"])
     keys, address, doi = candidate_keys(record), address_key(record["url"]), record.get("doi") or ""
     rows = database.rows(
         _CANDIDATES,
@@ -59,6 +70,18 @@ def place_for(database: Database, identity: Identity, record: Mapping[str, Any])
     taken = {row.key for row in rows}
     key = same[0].key if same else next((key for key in keys if key not in taken), keys[-1])
     return identity if key == identity.key else of_key(key, identity.site)
+
+
+def _place_by_id(database: Database, identity: Identity, title: str) -> Identity:
+    """In another issue, the same title is an article that has moved, and another one has been given its id."""
+    second = key_in_issue(identity.key, identity.issue)
+    with database.transaction():
+        rows = database.quickly(_OF_ID, {"key": identity.key, "second": second}).fetchall()
+    is_taken = any(
+        key == second or (issue != identity.issue and _letters(stored) != _letters(title))
+        for key, issue, stored in rows
+    )
+    return replace(identity, key=second) if is_taken else identity
 
 
 def _spellings(url: str) -> list[str]:

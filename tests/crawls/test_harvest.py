@@ -19,7 +19,7 @@ def test_every_article_comes_once_with_every_field_right(work, layout, order):
         result = work.crawl(server, order=order).exits(0)
     assert work.records() == comparable(journal.records(server.url))
     assert len(server.requests) <= 145
-    assert all(path == "/robots.txt" or path.startswith("/archive") for path in server.paths)
+    assert all(path.startswith(("/robots.txt", "/archive", "/journal-issues")) for path in server.paths)
     assert not [path for path in server.paths if "pdf" in path]
     assert str(work.data) in result.err.splitlines()[0]
     assert "starts" in result.err.splitlines()[0]
@@ -70,7 +70,8 @@ def test_the_real_pages_give_every_expected_field(work):
     with serve(
         lambda request: Response(200, pages[request.path]) if request.path in pages else Response(404, b"")
     ) as server:
-        work.crawl(server).exits(0)
+        summary = work.crawl(server, issues="132,237").exits(1).err
+    assert "issue 237 (2 of 2 stored): no article is stored for pages 1–16, 20–108" in summary
 
     records = {record["url"].removeprefix(server.url): record for record in work.records()}
     assert records.keys() == expected.keys()

@@ -16,7 +16,7 @@ def test_a_site_that_turns_to_404_is_not_believed(work):
     assert work.records() == comparable(journal.records(server.url))
 
 
-def test_links_that_really_are_dead_fail_nothing(work):
+def test_links_that_really_are_dead_can_be_accepted(work):
     dead = [f"/archive/1/{number}/" for number in range(2, 15)]
     pages = {
         "/": listing("/archive/"),
@@ -26,7 +26,8 @@ def test_links_that_really_are_dead_fail_nothing(work):
         "/archive/1/1/": article(),
     }
     with serve(site_of_pages(pages)) as server:
-        assert "1 (1 of 14)" in work.crawl(f"{server.url}/", CONCURRENT_REQUESTS=1).exits(0).err
+        assert "1 (1 of 14 stored)" in work.crawl(f"{server.url}/", CONCURRENT_REQUESTS=1).exits(1).last_line
+        assert "1 accepted shortfall" in work.crawl(f"{server.url}/", accept_shortfall=1).exits(0).err
 
 
 def test_issues_that_had_a_bad_moment_are_named_and_read_by_the_next_run(work):
@@ -44,10 +45,11 @@ def test_issues_that_had_a_bad_moment_are_named_and_read_by_the_next_run(work):
         }
         for path, fault in bad_moments.items():
             server.faults.add(fault, on=[path])
-        summary = work.crawl(server).exits(0).err
-        for path in (journal.issue_path(1), journal.issue_path(2), journal.issue_path(10), "/sitemap.xml"):
+        summary = work.crawl(server).exits(1).err
+        for path in (journal.issue_path(1), journal.issue_path(2), journal.issue_path(10)):
             assert f"{path} was not read" in summary
-        assert "3 (0 of 0)" in summary
+        assert "/sitemap.xml: it was not read" in summary
+        assert "issue 3: its page lists no article" in summary
         server.faults.clear()
         for _ in range(2):
             journal.publish_issue(articles=2)

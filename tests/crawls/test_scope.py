@@ -24,7 +24,8 @@ def test_years_save_requests_and_other_years_lose_nothing(work, layout):
         of_2018 = [record for record in everything if record["year"] == 2018]
         work.crawl(server, years=2018).exits(0)
         assert work.records() == of_2018
-        assert issues_asked(server) == {3, 4}
+        # The issue on either side is asked for its own year.
+    assert issues_asked(server) == {2, 3, 4, 5}
 
         work.crawl(server, "-O", feed, years="2017, 2019").exits(0)
     assert work.records() == everything
@@ -91,11 +92,12 @@ def test_odd_addresses_cost_one_request_and_lose_nothing(work):
         "/archive/1/404/",
         "/archive/4/",
         "/archive/5/",
+        "/archive/99999/",
+        "/journal-issues/",
     ]
     assert sorted(server.paths) == sorted([*pages, *dead_ends])
-    assert "incomplete issue" in result.err
-    assert "1 (4 of 5)" in result.err
-    assert "2018" not in result.err.partition("incomplete issue")[2].splitlines()[0]
+    assert "warning: issue 1 (4 of 5 stored)" in result.err
+    assert "issue 2018" not in result.err
 
 
 def test_seeds_start_the_crawl(work, journal, server):

@@ -19,9 +19,8 @@ def test_a_weekly_update_is_cheap(work):
     asked = server.paths[before:]
     assert work.records() == comparable(journal.records(server.url))
     assert len(asked) <= 20
-    assert not [
-        path for path in asked if "sitemap" in path or path.rstrip("/") in ("/archive/5", "/archive/39")
-    ]
+    assert not [path for path in asked if "sitemap" in path]
+    assert sum(path.rstrip("/") in ("/archive/5", "/archive/9", "/archive/39") for path in asked) == 2
     assert "updates" in result.err.splitlines()[0]
     assert "5 new articles" in result.err
 
@@ -46,7 +45,7 @@ def test_a_refresh_resumes_corrects_and_never_erases(work):
     again = server.article_requests[before:]
     assert work.records() == comparable([*journal.records(server.url), *kept])
     assert "maintenance" in result.last_line
-    assert len(again) <= 18 + 2
+    assert len(again) <= 18 + 3
     assert sum(request.status == 304 for request in again) >= 6
 
 

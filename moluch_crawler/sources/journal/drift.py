@@ -6,7 +6,7 @@ from itertools import takewhile
 from statistics import median_low
 from typing import Any
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, false
 
 from moluch_crawler.record import PAPER_FIELDS
 from moluch_crawler.store import facts, history
@@ -15,6 +15,7 @@ from moluch_crawler.store.database import Database
 
 WATCHED = ("authors", "section", "abstract", "keywords", "year", "number", "pages", "published", "citation")
 _OF_LATER_YEARS = ("section", "abstract", "keywords", "published")
+_NONE = false()
 FEWEST_ARTICLES = 8
 """With nine in ten filled, eight in a row without the field come by chance once in 100 million."""
 FEWEST_WITHIN_ONE_RUN = 40
@@ -26,7 +27,7 @@ CITATIONS_COMPARED = 20
 FIRST_HARVEST_ARTICLES = 200
 
 
-def alarms(database: Database, ours: ColumnElement[bool], is_open: ColumnElement[bool]) -> list[str]:
+def alarms(database: Database, ours: ColumnElement[bool], is_open: ColumnElement[bool] = _NONE) -> list[str]:
     """`is_open`: the articles whose issue may not have its page numbers yet."""
     accepted = facts.recall(database, facts.ACCEPTED_DRIFT) or ()
     latest = history.latest(database, ours, WATCHED, is_open)

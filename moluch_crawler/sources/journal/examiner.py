@@ -234,7 +234,7 @@ class Examiner:
 
         if page.kind == Kind.SITEMAP:
             if page.state in (State.SKIPPED, State.GIVEN_UP):
-                add("unread", _not_read(page), is_grave=False)
+                add("unread", f"it was not read ({page.reason})", is_grave=False)
         elif page.state == State.GIVEN_UP:
             add("unread", _not_read(page))
         elif page.state == State.DONE and page.shown is not None and page.via != Via.GUESS:

@@ -66,11 +66,6 @@ def article_key(site: str, article_id: str) -> str:
     return f"{site}/{int(article_id)}"
 
 
-def key_in_issue(key: str, issue: int | None) -> str:
-    """For an id that a second issue has too."""
-    return f"{key}@{issue}"
-
-
 def second_index(origin: str, site: str) -> Address:
     return Address(f"{origin}/journal-issues/", f"{site}/start/journal-issues/", site, Kind.INDEX)
 

@@ -16,7 +16,8 @@ from moluch_crawler.sources.moluch.script_data import paths_in_scripts
 from moluch_crawler.sources.reading import MAX_ANCHOR_LENGTH
 
 _PAGER_TEXT = re.compile(
-    r"\d{1,4}|[›»>→…]+|(?:далее|дальше|след|впер[её]д|(?:показать|загрузить) (?:ещ[её]|вс[её]|больше)|все статьи|ещ[её]|next|more)\b.{0,20}",
+    r"\d{1,4}|[›»>→…]+|(?:далее|дальше|след|впер[её]д|(?:показать|загрузить) (?:ещ[её]|вс[её]|больше)"
+    r"|все статьи|ещ[её]|next|more)\b.{0,20}",
     re.I,
 )
 _NO_ARTICLE = re.compile(r"/pdf\b|\.pdf\b|/publication/?$|^/(?:authors|orgs|keywords|conf|th|young)/", re.I)

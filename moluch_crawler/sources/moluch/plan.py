@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement
 
 from moluch_crawler.addresses.base import Address, Kind, origin_of
+from moluch_crawler.addresses.identity import key_in_issue
 from moluch_crawler.addresses.private import PUBLIC_ONLY
 from moluch_crawler.crawl.robots import Robots
 from moluch_crawler.sources.journal.plan import LISTS_NOTHING, JournalPlan
@@ -148,7 +149,7 @@ class MoluchPlan(JournalPlan):
             issue_of = self._listings.issues_of([address.key for address in listed])
             for address in listed:
                 if issue_of.get(address.key, address.issue) != address.issue:
-                    address.key = archive.key_in_issue(address.key, address.issue)
+                    address.key = key_in_issue(address.key, address.issue)
 
     def links_to_follow(self, page: Page, reading: Reading, links: list[PageLink]) -> list[PageLink]:
         """Some pagers always offer a next page, which is empty or repeats the last."""
@@ -163,7 +164,7 @@ class MoluchPlan(JournalPlan):
         if page.address.kind is Kind.SITEMAP:
             return locate_sitemap(url, page.address)
         to = super().locate_redirect(page, url)
-        if to and archive.key_in_issue(to.key, to.issue) == page.address.key:
+        if to and key_in_issue(to.key, to.issue) == page.address.key:
             to.key = page.address.key
         return to
 
@@ -216,9 +217,9 @@ class MoluchPlan(JournalPlan):
         checks = []
         if not self._has_past or self._last(site) == self._last_at_first[site]:
             checks.append(Target(archive.second_index(self._origins[site], site), 0, Via.GUESS))
+        stale = self.backlog.requeue_stale([each.address.key for each in checks], self._started_at)
         if self.backlog.has_unclear_guess(site, LISTS_NOTHING):
             checks += [Target(address, 1, Via.PROBE) for address in self._addresses_of(site, [NO_SUCH_ISSUE])]
-        stale = self.backlog.requeue_stale([each.address.key for each in checks], self._started_at)
         return stale + self.frontier.add(checks) > 0
 
     def _addresses_of(self, site: str, numbers: Iterable[int]) -> list[Address]:

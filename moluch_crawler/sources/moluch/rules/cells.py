@@ -9,6 +9,7 @@ from moluch_crawler.extraction.toolkit.lines import Line, Run, joined
 from moluch_crawler.sources.moluch.rules import wording
 
 _SEPARATOR = re.compile(rf"[·•|]|({DATE.pattern})|(?=\([Нн]аучны[йе] руковод)|(?<!\()(?=Научны[йе] руковод)")
+_BADGE = re.compile(r"badge|ribbon|sticker|award", re.I)
 
 
 class Cell(NamedTuple):
@@ -17,6 +18,8 @@ class Cell(NamedTuple):
     author_id: str | None
     is_author: bool
     """Its link or its microdata says so."""
+    is_badge: bool = False
+    """By its class. A section may be styled as one too."""
 
 
 def cells_of(line: Line) -> list[Cell]:
@@ -26,12 +29,13 @@ def cells_of(line: Line) -> list[Cell]:
         href = runs[0].href
         profile = wording.AUTHOR_ADDRESS.search(href)
         is_author = profile is not None or any(run.setting.itemprop == "author" for run in runs)
+        is_badge = bool(_BADGE.search(runs[0].element.attrs.get("class") or ""))
         whole = (
             _name_in_a_link(runs) if profile else line.text if len(runs) == len(line.runs) else joined(runs)
         )
         for part in _SEPARATOR.split(whole):
             if part and (text := part.lstrip(" ,;:/—–-›»→").rstrip(" ,;/—–-›→")):
-                cells.append(Cell(text, href, profile[1] if profile else None, is_author))
+                cells.append(Cell(text, href, profile[1] if profile else None, is_author, is_badge))
     return cells
 
 

@@ -114,7 +114,7 @@ class _Reader:
         self._label: re.Pattern[str] | None = None
         self._after_label = False
         self._in_list_of_names = False
-        self._section_is_settled = False
+        self._section_is_settled = self._section_is_a_badge = False
         self._seen: set[tuple[bool, Person]] = set()
 
     def read(self, cells: list[Cell]) -> None:
@@ -191,16 +191,27 @@ class _Reader:
         elif wording.CONTROL.match(text):
             has_facts = header.date or header.unlabelled_section or wording.ISSUE_LINE.search(header.text)
             self._section_is_settled |= bool(has_facts and wording.SHARING.match(text))
-        elif not self._section_is_settled and self._may_be_section(text, cell):
-            header.unlabelled_section = text
+        elif self._may_be_section(text, cell) and self._may_replace_section(cell):
+            header.unlabelled_section, self._section_is_a_badge = text, cell.is_badge and not cell.href
             self._section_is_settled = bool(cell.href or header.date)
+
+    def _may_replace_section(self, cell: Cell) -> bool:
+        """What is styled as a badge is the section only for want of another."""
+        if (
+            cell.is_badge
+            and not cell.href
+            and self.header.unlabelled_section
+            and not self._section_is_a_badge
+        ):
+            return False
+        return not self._section_is_settled or (self._section_is_a_badge and not self.header.date)
 
     def _may_be_section(self, text: str, cell: Cell) -> bool:
         follows_a_person = self.header.authors or self.header.supervisors
         return (
             len(text) <= _LONGEST_SECTION
             and _SECTION.fullmatch(text) is not None
-            and not _JOURNAL.fullmatch(text)
+            and not (_JOURNAL.fullmatch(text) or wording.BADGE.match(text))
             and not _NOT_A_SECTIONS_ADDRESS.search(cell.href)
             and not (follows_a_person and wording.is_affiliation(text))
         )
