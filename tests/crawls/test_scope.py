@@ -25,7 +25,7 @@ def test_years_save_requests_and_other_years_lose_nothing(work, layout):
         work.crawl(server, years=2018).exits(0)
         assert work.records() == of_2018
         # The issue on either side is asked for its own year.
-    assert issues_asked(server) == {2, 3, 4, 5}
+        assert issues_asked(server) == {2, 3, 4, 5}
 
         work.crawl(server, "-O", feed, years="2017, 2019").exits(0)
     assert work.records() == everything
