@@ -66,6 +66,14 @@ def test_it_finds_what_a_button_a_scroll_and_a_spinner_hide_at_the_crawls_pace(w
         assert journal.path(n).encode() in rendered[f"{server.url}/archive/1/"]
 
 
+def test_the_audit_names_the_browser_and_a_run_with_it_completes(work):
+    journal = Journal(issues=4, articles_per_issue=5, shown_at_first=3, hiding="button", hiding_in=[1])
+    with serve(journal) as server:
+        assert "-a browser=1" in work.crawl(server).exits(1).last_line
+        work.crawl(server, browser=1).exits(0)
+        assert work.records() == comparable(journal.records(server.url))
+
+
 def test_odd_listings_give_all_and_nothing_needless_is_fetched(work):
     with serve(site_of_pages({})) as stranger:
         needless = f"""<img src="/a.png"><iframe src="/frame"></iframe><link rel="prefetch" href="/next">

@@ -103,7 +103,7 @@ class Examiner:
         allowed = max(1, MOST_DEAD_SHARE * sum(each.listed for each in self._issues))
         are_many = sum(map(len, dead.values())) > allowed
         for account, pages in dead.items():
-            is_grave = are_many or len(pages) > 1 or pages[0].state not in (State.MISSING, State.GIVEN_UP)
+            is_grave = are_many or len(pages) > 1 or pages[0].state == State.FAILED
             text = _such_as(pages, "listed article", "not stored")
             account.add("lost", text, [*account.read * is_grave, *pages], len(pages), is_grave=is_grave)
         are_many = sum(map(len, gone.values())) > max(2, allowed)

@@ -94,6 +94,19 @@ def test_a_page_that_is_no_article_fails_and_so_does_a_stray_redirect(crawl, jou
     assert (crawl().problems, incomplete(tmp_path)) == ([], [])
 
 
+def test_its_audit_follows_a_pager_and_sees_a_button_and_a_blind_listing(crawl, journal, tmp_path):
+    journal.pages["/issue-1.html"] = links("paper.php?n=10", "?page=2") + "<p>3 articles</p>"
+    journal.pages["/issue-1.html?page=2"] = links("paper.php?n=11", "paper.php?n=12")
+    journal.pages["/issue-2.html"] = links("paper.php?n=20") + "<button>Show more</button>"
+    assert "-a browser=1" in crawl().problems[0]
+    assert incomplete(tmp_path) == ["issue-2.html"]
+    del journal.pages["/issue-2.html"]
+    assert crawl().problems == []
+    assert shown(records(tmp_path)) == list(map(journal.record, journal.papers))
+    journal.pages["/issue-2.html"] = links("/papers/a-slug")
+    assert "shows 0 of the 3" in crawl().problems[0]
+
+
 def test_the_drift_alarm_rings(crawl, journal):
     journal.issues = {1: list(range(100, 120))}
     crawl()
