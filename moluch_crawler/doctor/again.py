@@ -19,14 +19,16 @@ class Reread:
     """Why it gives nothing, unless the site is to blame, as with a bot check."""
 
     def differences(self) -> Iterator[str]:
-        url, saved, extraction = self.page.url, self.page.record, self.reading.extraction
-        if self.failure or (saved and not extraction):
+        url, saved, found = self.page.url, self.page.records, self.reading.extractions
+        if self.failure or (saved and not found):
             yield f"{url} gives nothing: {self.failure or self.reading.why_no_article}"
             return
-        for name, value in saved.items() if saved and extraction else ():
-            assert extraction
-            if name != "fetched_at" and (today := extraction.record.get(name)) != value:
-                yield f"{url} : {name} is {json_text(today)}, and the file has {json_text(value)}"
+        if saved and len(found) != len(saved):
+            yield f"{url} gives {len(found)} records, and the file has {len(saved)}"
+        for record, extraction in zip(saved, found, strict=False):
+            for name, value in record.items():
+                if name != "fetched_at" and (today := extraction.record.get(name)) != value:
+                    yield f"{url} : {name} is {json_text(today)}, and the file has {json_text(value)}"
         if lost := sorted(set(self.page.links) - {link.url for link in self.reading.links}):
             yield f"{url} does not lead to {len(lost)} of the file's links, such as {lost[0]}"
 

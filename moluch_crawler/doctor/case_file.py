@@ -28,7 +28,7 @@ class SavedPage:
     content_type: str
     body: bytes
     failure: str | None
-    record: Mapping[str, Any] | None
+    records: list[Mapping[str, Any]]
     links: list[str]
 
 
@@ -76,10 +76,10 @@ def read_case(path: Path) -> Case:
 
 
 def _page(entry: Mapping[str, Any], body: bytes) -> SavedPage:
-    record = entry["record"] and dict(entry["record"])
+    records: list[Mapping[str, Any]] = [dict(each) for each in entry["records"]]
     url, kind, content_type = (str(entry[name]) for name in ("url", "kind", "content_type"))
     return SavedPage(
-        url, kind, entry["status"], content_type, body, entry["failure"], record, list(entry["links"])
+        url, kind, entry["status"], content_type, body, entry["failure"], records, list(entry["links"])
     )
 
 

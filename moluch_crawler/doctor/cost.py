@@ -19,7 +19,7 @@ def cost_of(sample: Sample) -> str:
     pace = max([settings.getfloat("DOWNLOAD_DELAY"), *sample.robots.crawl_delays.values()])
     at_once = max(1, settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"))
     read = [each for each in sample.visits.made.values() if each.seen.state is State.DONE]
-    records = [each.seen.reading.extraction.record for each in read if each.seen.reading.extraction]
+    records = [extraction.record for each in read for extraction in each.seen.reading.extractions]
     if not survey or not survey.pages or not records:
         return "The size of a whole harvest cannot be told from this sample."
     requests = seconds = saved = 0.0

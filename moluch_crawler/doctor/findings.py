@@ -32,7 +32,7 @@ class Findings:
 def findings_of(sample: Sample) -> Findings:
     survey = sample.survey
     seen = [each.seen for each in sample.visits.made.values()]
-    extractions = [each.reading.extraction for each in seen if each.reading.extraction]
+    extractions = [extraction for each in seen for extraction in each.reading.extractions]
     bad = [each for each in seen if _is_bad(each)]
     hidden = survey.hidden if survey else None
     sections = [
@@ -57,7 +57,7 @@ def findings_of(sample: Sample) -> Findings:
     if problems:
         verdict = f"Failed: {problems[0]}"
     elif hidden is None:
-        found = f"{len(extractions)} of {counted(len(seen), 'page')} gave an article"
+        found = f"{counted(len(seen), 'page')} gave {counted(len(extractions), 'article')}"
         verdict = f"The site can be crawled: {found}. Whether a crawl of it is complete cannot be known."
     else:
         verdict = "By this sample, a harvest would be complete. Compare the records with their pages, then start it."

@@ -13,6 +13,7 @@ from moluch_crawler.doctor.run import Sample
 from moluch_crawler.doctor.visits import Visit
 from moluch_crawler.files.atomic import replacing
 from moluch_crawler.harvest.responses import content_type_of
+from moluch_crawler.store.tables import State
 from moluch_crawler.values.clock import utc_now
 
 
@@ -46,15 +47,16 @@ def _entry(visit: Visit, number: int) -> dict[str, Any]:
     seen, response = visit.seen, visit.response
     kind, reading = seen.address.kind, seen.reading
     is_sitemap = kind is Kind.SITEMAP
+    is_kept = response and not is_sitemap and not (seen.is_guess and seen.state is State.SKIPPED)
     return {
         "url": response.url if response else seen.address.url,
         "kind": kind,
-        "file": f"pages/{number:03}-{kind}.html" if response and not is_sitemap else None,
+        "file": f"pages/{number:03}-{kind}.html" if is_kept else None,
         "status": response and response.status,
         "content_type": response and content_type_of(response),
         "failure": seen.reason or None,
-        "record": reading.extraction and reading.extraction.record,
-        "rules": reading.extraction and reading.extraction.rules,
+        "records": [each.record for each in reading.extractions],
+        "rules": [each.rules for each in reading.extractions],
         "signs_of_more": reading.signs_of_more,
         "links": [] if is_sitemap or reading.extraction else [link.url for link in reading.links],
     }

@@ -117,7 +117,7 @@ class Visits(Component):
         if not 200 <= response.status < 300:
             raise HttpError(response)
         reading = response.meta.get("reading") or self.source.read(fetched_of(response), self.options)
-        if extraction := reading.extraction:
+        for extraction in reading.extractions:
             extraction.record["fetched_at"] = utc_now()
             if fault := next(ArticleItem.validator.iter_errors(extraction.record), None):
                 raise PageFailed(f"rejected by the schema: {fault.message}")

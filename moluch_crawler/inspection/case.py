@@ -56,11 +56,11 @@ def show_case(
         return show(response, Registry({}).giving(site_of(page.url), source), options, as_json=as_json)
     pages = read_again(case, source, options)
     if as_json:
-        for extraction in filter(None, (each.reading.extraction for each in pages)):
+        for extraction in (extraction for each in pages for extraction in each.reading.extractions):
             print(printable_json(extraction.record))
     else:
         differences = [f"  {line}" for each in pages for line in each.differences()]
-        records = counted(sum(bool(each.reading.extraction) for each in pages), "record")
+        records = counted(sum(len(each.reading.extractions) for each in pages), "record")
         heading = f"Read again now, its {counted(len(pages), 'page')} give {records}"
         ending = ":" if differences else ", and differ in nothing that the file holds."
         print(*map(printable, [*case.report, "", heading + ending, *differences]), sep="\n")

@@ -165,4 +165,11 @@ def test_what_the_browser_cannot_get_fails_the_run_and_a_bot_check_is_left_alone
         result = work.crawl(server, browser=1, RETRY_TIMES=0).exits(1)
     assert titles(work) == ["101", "201", "401"]
     assert not {"/solved", "/closed/more"} & set(server.paths)
-    assert "a bot check" in result.err
+    told = result.err + work.run("status", "--all").out
+    for reason in (
+        "/api/broken (HTTP 500",
+        "/closed/more (robots.txt disallows",
+        "a bot check",
+        '"show more" button',
+    ):
+        assert reason in told

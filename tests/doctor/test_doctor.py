@@ -81,6 +81,31 @@ def test_hidden_articles_fail_it_and_the_browser_is_named(work, options, sign):
     assert "-a browser=1" in result.last_line
 
 
+@pytest.mark.parametrize("size", [12, 80])
+def test_page_numbers_betray_articles_that_leave_no_other_sign(work, size):
+    journal = Journal(issues=1, articles_per_issue=size, similar_links=0)
+    with serve(journal) as server:
+        for article_id in list(journal.article_ids())[size // 4 : -size // 4]:
+            journal.remove(article_id)
+        assert "its page numbers leave room for" in doctor(work, server).exits(1).last_line
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ({"rest_behind": "tabs", "shown_at_first": 2}, 0),
+        ({"rest_behind": "limit", "shown_at_first": 2}, 0),
+        ({"second_index": True, "unlisted_issues": [4]}, 0),
+        ({"slugs_in": [2]}, 1),
+        ({"missing_issues": [2, 3]}, 1),
+    ],
+)
+def test_it_exits_as_the_harvest_does(work, options, status):
+    with serve(Journal(issues=4, articles_per_issue=4, **options)) as server:
+        doctor(work, server).exits(status)
+        work.crawl(server).exits(status)
+
+
 @needs_browser
 def test_with_the_browser_it_passes(work):
     with serve(Journal(issues=1, articles_per_issue=10, hiding="button")) as server:
@@ -140,7 +165,7 @@ def test_of_any_site_it_says_what_it_can(work):
     pages = {"/": links("/news", "/gone"), "/news": links("/paper"), "/paper": paper + article("Опыт")}
     with serve(site_of_pages(pages)) as server:
         result = doctor(work, f"{server.url}/", "web").exits(0)
-    assert "1 of 4 pages gave an article" in result.last_line
+    assert "4 pages gave 1 article" in result.last_line
     assert "cannot be known" in result.last_line
     assert "hidden" not in result.out
 

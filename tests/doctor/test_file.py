@@ -78,7 +78,7 @@ def test_dropped_into_the_folder_it_is_a_test_that_can_fail(tmp_path, made):
         shutil.copy(made[0] / name, cases)
     shutil.unpack_archive(cases / "good.zip", cases / "corrected")
     findings = json.loads((cases / "corrected/findings.json").read_bytes())
-    findings["pages"][-1]["record"]["section"] = "Алхимия"
+    findings["pages"][-1]["records"][0]["section"] = "Алхимия"
     (cases / "corrected/findings.json").write_text(json.dumps(findings))
 
     command = [sys.executable, "-m", "pytest", "-rA", "-p", "no:cacheprovider", tmp_path / "test_cases.py"]

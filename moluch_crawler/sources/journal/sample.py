@@ -1,11 +1,13 @@
 """A journal's sample: its index, issues from the oldest to the newest, and articles of each."""
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import mean
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.record import Record
+from moluch_crawler.sources.journal.pagination import SHORTEST_PART, gaps_in, span_of
 from moluch_crawler.sources.journal.source import Journal
 from moluch_crawler.sources.sample import MOST_STARTS, Sampler, Seen, Survey, spread
 from moluch_crawler.store.tables import State
@@ -26,6 +28,8 @@ class Issue:
     addresses: dict[str, Address] = field(default_factory=dict)
     """Of the articles that a harvest would find, by key."""
     articles: list[Seen] = field(default_factory=list)
+    unlisted: int = 0
+    """Those that only other articles link to."""
 
     @property
     def records(self) -> list[Record]:
@@ -64,6 +68,7 @@ class JournalSampler(Sampler):
         issues.sort(key=lambda issue: (issue.first.address.issue or 0, _year_of(issue) or 0))
         for issue in issues:
             self._hidden += [f"{issue.first.address.url} : {sign}" for sign in self._signs_in(issue)]
+        survey.problems += self._lacking(issues, absent=weights.count(0))
         count = round(len(known) * mean(weights)) if weights else 0
         if index:
             survey.lines.append(
@@ -170,6 +175,7 @@ class JournalSampler(Sampler):
                         is_sibling = address.issue is not None and address.issue == issue.first.address.issue
                         if is_sibling and address.kind is Kind.ARTICLE and address.key not in issue.addresses:
                             issue.addresses[address.key] = address
+                            issue.unlisted += 1
                             queue.append(address)
 
     def _signs_in(self, issue: Issue) -> list[str]:
@@ -180,8 +186,24 @@ class JournalSampler(Sampler):
         if stated and issue.is_all_read and not signs:
             signs.append(f"it states {stated:,} articles and leads to {found:,}")
         if issue.is_all_read:
-            signs += _signs_in_page_numbers(issue)
+            if issue.unlisted > 1 and not self.robots.sitemaps:
+                signs.append(f"other pages link to {issue.unlisted} articles that it does not list")
+            signs += _signs_in_page_numbers(issue, starts_at_one=self.source.citing.has_running_numbers)
         return list(dict.fromkeys(signs))
+
+    def _lacking(self, issues: list[Issue], absent: int) -> Iterator[str]:
+        """One number may have been skipped, and the newest issue may have no article yet."""
+        if absent > 1:
+            yield (
+                f"{absent} of the issue numbers that the index omits gave no page. "
+                "Check them in a browser: a harvest would tell of each as a shortfall."
+            )
+        empty = [issue.first for issue in issues if not issue.addresses and not self._signs_in(issue)]
+        if empty[1:] or (empty and empty[0].address.issue and empty[0] is not issues[-1].first):
+            yield (
+                f"{empty[0].address.url} lists no article. Look at it with `scrapy inspect`, "
+                "or try -a browser=1 if a script shows them."
+            )
 
     def _estimate(self, survey: Survey, issues: list[Issue], count: int, index_pages: int) -> None:
         survey.lines += self.notes
@@ -200,8 +222,21 @@ class JournalSampler(Sampler):
         survey.pages = {Kind.INDEX: index_pages, Kind.ISSUE: listings, Kind.ARTICLE: survey.articles}
 
 
-def _signs_in_page_numbers(issue: Issue) -> list[str]:
-    return []
+def _signs_in_page_numbers(issue: Issue, *, starts_at_one: bool) -> list[str]:
+    """The articles that were not read stand in the gaps, so only what they cannot fill is a sign."""
+    records = issue.records
+    if len({(record["year"], record["number"]) for record in records}) != 1 or not records[0]["number"]:
+        # No listing of one printed issue.
+        return []
+    spans = [span for record in records if (span := span_of(record["pages"], record["volume"]))]
+    gaps = gaps_in(spans, starts_at_one=starts_at_one and "." not in records[0]["number"])
+    lacking = sum(gap.articles for gap in gaps) - (len(issue.addresses) - len(spans))
+    if not gaps or lacking <= max(1, max(span.last for span in spans) // SHORTEST_PART):
+        return []
+    widest = max(gaps, key=lambda gap: gap.articles)
+    return [
+        f"its page numbers leave room for at least {lacking} more articles, as on {widest.first}–{widest.last}"
+    ]
 
 
 def _year_of(issue: Issue) -> int | None:

@@ -15,6 +15,7 @@ from moluch_crawler.sources.moluch.sitemaps import (
     robots_as_sitemap,
 )
 from moluch_crawler.sources.sample import Seen
+from moluch_crawler.store.tables import State
 from moluch_crawler.terminal.console import counted
 
 MOST_SITEMAPS = 8
@@ -29,7 +30,8 @@ class MoluchSampler(JournalSampler):
 
     async def with_unlinked(self, listed: dict[str, Address]) -> list[Address]:
         await self._read_sitemaps()
-        by_number = {each.issue: each for each in reversed(listed.values()) if each.issue}
+        linked = [*listed.values(), *await self._read_second_index()]
+        by_number = {each.issue: each for each in reversed(linked) if each.issue and each.kind is Kind.ISSUE}
         slash = "/" if all(each.url.endswith("/") for each in by_number.values()) else ""
         last = max(filter(None, [*by_number, *self._in_sitemap]), default=0)
         numbers = {*range(1, min(last, HIGHEST_GUESS) + 1), *by_number}
@@ -52,6 +54,15 @@ class MoluchSampler(JournalSampler):
     def signs_on_index(self, seen: Seen) -> list[str]:
         """The issues' numbers are guessed."""
         return []
+
+    async def _read_second_index(self) -> list[Address]:
+        seen = await self.visitor.visit(
+            archive.second_index(self._origin, self.job.starts[0].site), is_guess=True
+        )
+        if seen.state is State.FAILED:
+            # A harvest does without it.
+            seen.state = State.SKIPPED
+        return self.onward(seen)
 
     async def _read_sitemaps(self) -> None:
         named = (
