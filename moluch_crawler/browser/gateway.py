@@ -16,6 +16,7 @@ from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.addresses.private import PUBLIC_ONLY, is_private
+from moluch_crawler.crawl.control import Control
 from moluch_crawler.download.private import FROM_PRIVATE
 from moluch_crawler.harvest.responses import OF_BROWSER
 from moluch_crawler.sources.reading import PageSkipped
@@ -89,8 +90,8 @@ def _may_ask(url: str, kind: str, page: Response) -> bool:
 
 
 class Gateway:
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+    def __init__(self, crawler: Crawler, control: Control) -> None:
+        self._crawler, self._control = crawler, control
         self._files: OrderedDict[str, asyncio.Future[Response]] = OrderedDict()
 
     async def fetch(self, wish: Wish, page: Response, cause: Request) -> Response:
@@ -117,6 +118,7 @@ class Gateway:
                 PUBLIC_ONLY: _must_be_public(url, page, cause),
             }
             request = Request(url, NO_CALLBACK, method, headers, body, meta=meta)
+            await self._control.sleep(0)
             response = await self._crawler.engine.download_async(request)
             location = response.headers.get("Location")
             if response.status not in (301, 302, 303, 307, 308) or not location:

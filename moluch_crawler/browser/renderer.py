@@ -16,7 +16,7 @@ from moluch_crawler.browser.loops import on_loop
 from moluch_crawler.browser.program import HOW_TO_GET_ONE, installed_browser, launch_options
 from moluch_crawler.browser.tab import SCRIPT_SECONDS, Tab
 from moluch_crawler.browser.traffic import Traffic
-from moluch_crawler.crawl.control import Interrupted
+from moluch_crawler.crawl.control import Control, Interrupted
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.sources.reading import PageFailed
 
@@ -36,7 +36,7 @@ class Rendering:
 class Renderer:
     """Make it before the engine starts: scrapy-playwright starts Playwright on that signal."""
 
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, control: Control) -> None:
         settings = crawler.settings
         options = launch_options(
             installed_browser(settings["MOLUCH_BROWSER"]), settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
@@ -45,7 +45,7 @@ class Renderer:
         self._handler.config.launch_options = options
         self._handler.config.max_pages_per_context = _PAGES_AT_ONCE
         self._handler.config.target_closed_max_retries = 0
-        self._gateway = Gateway(crawler)
+        self._gateway = Gateway(crawler, control)
         self._has_opened_a_page = False
 
     async def render(self, cause: Request, plain: Response, *, is_listing: bool) -> Rendering:

@@ -49,7 +49,7 @@ def findings_of(sample: Sample) -> Findings:
     ]
     problems = [
         *sample.outcome.problems,
-        *_failures(sample, bad, len(seen)),
+        *(() if sample.outcome.problems else _failures(sample, bad, len(seen))),
         *_hidden(hidden or [], has_browser=sample.visits.job.arguments.browser),
         *(survey.problems if survey else ()),
         *_contradictions(extractions, sample.visits.job.arguments.accept_drift),

@@ -125,7 +125,7 @@ class Visits(Component):
 
     async def _download(self, request: Request) -> Response:
         """A crawl would wait out a long pause."""
-        download = asyncio.ensure_future(self.crawler.engine.download_async(request))
+        download = asyncio.ensure_future(self._send(request))
         while not (await asyncio.wait([download], timeout=1))[0]:
             site = site_of(request.url)
             if site in self.control.pauses and self._hosts.waits(site, 0)[1] > _LONGEST_PAUSE_SECONDS:
@@ -133,6 +133,11 @@ class Visits(Component):
         response = download.result()
         self._is_site_public |= FROM_PRIVATE not in response.flags
         return response
+
+    async def _send(self, request: Request) -> Response:
+        # An engine that is closing waits only for the requests that it already has.
+        await self.control.sleep(0)
+        return await self.crawler.engine.download_async(request)
 
     def _check_redirect(self, seen: Seen, url: str) -> None:
         here, to = seen.address, self.source.locate(url)

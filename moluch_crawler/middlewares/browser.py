@@ -44,7 +44,7 @@ class BrowserMiddleware(Component):
         require_playwright()
         from moluch_crawler.browser.renderer import Renderer
 
-        self._renderer = Renderer(self.crawler)
+        self._renderer = Renderer(self.crawler, self.control)
         self._limit = self.crawler.settings.getint("DOWNLOAD_MAXSIZE")
         self.crawler.signals.connect(self._renderer.close, signals.engine_stopped)
 

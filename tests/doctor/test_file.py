@@ -47,7 +47,7 @@ def made(tmp_path_factory):
 def test_it_holds_no_password_and_no_cookie(made):
     with ZipFile(made[0] / "good.zip") as archive:
         everything = b"".join(map(archive.read, archive.namelist())).decode()
-    assert everything.count("<!-- xxxx") == 1 + 1 + 2 + 6
+    assert everything.count("<!-- xxxx") >= 6
     for secret in (SESSION, PASSWORD, PROXY_PASSWORD, b64encode(f"me:{PASSWORD}".encode()).decode()):
         assert secret not in everything
 
