@@ -21,7 +21,8 @@ GUARD = ROOT / "tests" / "support" / "guard"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
 
 SLOW_FIXTURES = {"postgres", "server", "work"}
-SLOW_FOLDERS = {"browser", "compare", "crawls", "feeds", "frontier", "nextjs", "report", "service", "web"}
+SLOW_FOLDERS = {"browser", "compare", "crawls", "doctor", "download", "feeds", "frontier", "nextjs"}
+SLOW_FOLDERS |= {"reparse", "report", "service", "web"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -30,7 +31,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         on_postgres = "[postgresql" in item.name or "-postgresql" in item.name
         folder = item.nodeid.removeprefix("tests/").partition("/")[0]
-        if on_postgres or folder in SLOW_FOLDERS or SLOW_FIXTURES.intersection(item.fixturenames):
+        starts_processes = {"Process", "Workspace"} & vars(item.module).keys()
+        if on_postgres or starts_processes or folder in SLOW_FOLDERS or SLOW_FIXTURES & {*item.fixturenames}:
             item.add_marker("slow")
 
 
