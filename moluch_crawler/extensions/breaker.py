@@ -1,5 +1,6 @@
 """Stops asking a site whose answers are nearly all bad, so that a block does not burn through the queue."""
 
+import re
 import time
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
@@ -13,6 +14,10 @@ from moluch_crawler.harvest.component import Component
 from moluch_crawler.store.pages import Ending, Page
 from moluch_crawler.store.tables import State
 
+_IN_USERS_CODE = re.compile(
+    r"cannot be (?:queued|kept)|^a pipeline raised|^an item of the type|`listings`"
+    r"|^(?:Attribute|Index|Key|Name|Type|Value)Error\b"
+)
 WINDOW = 20
 MOST_FAILURES_IN_WINDOW = 18
 # Failures that come slowly, after retries or time-outs, trip it by their time.
@@ -57,6 +62,8 @@ class Breaker(Component):
 def next_step(reason: str) -> str:
     if step := connection_step(reason):
         return step
+    if _IN_USERS_CODE.search(reason):
+        return "Correct the spider or the pipeline, then run the same command again."
     if "robots.txt disallows" in reason:
         return "Ask the site's owners for permission, or start from a page that is allowed."
     if any(sign in reason for sign in ("403", "429", "bot check", "captcha")):
@@ -64,6 +71,8 @@ def next_step(reason: str) -> str:
             "The site may be blocking crawlers: wait, or ask its owners, then run the same command again "
             "(-s DOWNLOAD_DELAY=2 is slower, and -s MOLUCH_CONTACT=… says who you are)."
         )
-    if any(sign in reason for sign in ("no article", "no issue", "rejected")):
+    if reason.startswith("rejected"):
+        return "`scrapy status --json` has the item. Correct what gave it, then run the same command again."
+    if any(sign in reason for sign in ("no article", "no issue")):
         return "Look at the page with `scrapy inspect`; once the site is well, run the same command again."
     return "Check the page in a browser; once the site is well, run the same command again."

@@ -11,7 +11,6 @@ from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.harvest.responses import fetched_of, meta_of
 from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.sources.contract import Options
-from moluch_crawler.sources.journal.source import Journal
 from moluch_crawler.sources.reading import PageFailed, PageMissing, PageMoved, PageSkipped, Reading
 from moluch_crawler.sources.registry import Registry
 from moluch_crawler.terminal.console import say
@@ -34,7 +33,7 @@ def show(response: Response, registry: Registry, options: Options, *, as_json: b
             continue
         if reading.extractions:
             return _print_records(reading.extractions, meta_of(response).get("fetched_at"), as_json)
-        reason, is_listing = reading.why_no_article, isinstance(source, Journal)
+        reason, is_listing = reading.why_no_article, reading.is_listing
     if is_listing:
         _refuse_listing(reading, as_json)
     step = (

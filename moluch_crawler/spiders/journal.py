@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from typing import ClassVar
 
 from scrapy import Request
@@ -14,6 +15,7 @@ from moluch_crawler.spiders.base import HarvestSpider
 
 Patterns = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
 
+_DECLARED = ("start_urls", "listings", "articles", "selectors")
 _FLAGS = {"i": re.IGNORECASE, "x": re.VERBOSE, "a": re.ASCII}
 
 
@@ -46,6 +48,10 @@ class JournalSpider(HarvestSpider):
 
     @classmethod
     def declared_source(cls) -> Source:
+        for name in vars(cls).keys() - set(_DECLARED):
+            close = get_close_matches(name, _DECLARED, 1, 0.9)
+            if close and close[0] not in vars(cls) and not callable(getattr(cls, name)):
+                raise WrongUsage(f"{cls.__name__}.{name} means nothing here. Did you mean `{close[0]}`?")
         if not cls.articles:
             raise WrongUsage(
                 f'{cls.__name__} has no `articles`. Give the pattern of their addresses, like r"/paper/\\d+$".'

@@ -141,6 +141,7 @@ def test_what_cannot_be_stored_is_refused_by_name_and_the_rest_is_kept(crawl, ou
 
     outcome = crawl(parse=parse, leaf=leaf)
     assert name in outcome.problems[0]
+    assert "Correct" in outcome.problems[0]
     assert outcome.items == [{"home": 1}, {"page": "B"}]
 
 

@@ -64,8 +64,10 @@ class Journal(Source):
     def read_document(self, document: Document, page: Fetched, options: Options) -> Reading:
         if breaks_off(page.body):
             raise PageFailed("the body was cut short")
-        address = self.locate_start(document.url)
-        links = self.links_on(document) if options.wants_links else []
+        # A saved page that does not say where it is from can only be tried as an article.
+        is_saved = document.url.startswith("file:")
+        address = Address(document.url, "", "", Kind.ARTICLE) if is_saved else self.locate_start(document.url)
+        links = self.links_on(document) if options.wants_links and not is_saved else []
         if address.kind is not Kind.ARTICLE:
             heading = document.tree.css_first("h1") or document.tree.css_first("title")
             title = clean(heading.text()) if heading else None

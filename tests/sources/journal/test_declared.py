@@ -12,6 +12,9 @@ from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.reparse.collection import reparse
 from moluch_crawler.replica import Journal, faults, serve
+from moluch_crawler.replica import Request as ReplicaRequest
+from moluch_crawler.sources.contract import Options
+from moluch_crawler.sources.reading import Fetched
 from moluch_crawler.spiders.journal import JournalSpider
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.spiders.web import WebSpider
@@ -54,6 +57,7 @@ def incomplete(folder):
     ("changes", "advice"),
     [
         ({"articles": ()}, "has no `articles`"),
+        ({"start_url": "http://127.0.0.1/"}, "Did you mean `start_urls`"),
         ({"listings": "("}, "listings is no regular expression"),
         ({"selectors": {"titel": "h1"}}, "Did you mean `title`"),
         ({"selectors": {"title": "h1["}}, r"Declared\.selectors: .*title"),
@@ -170,3 +174,10 @@ def test_a_selectors_file_that_matches_nothing_leaves_the_declared_selector(craw
     (tmp_path / "fix.toml").write_text('section = "span.typo"', encoding="utf-8")
     crawl(selectors=tmp_path / "fix.toml")
     assert shown(records(tmp_path)) == list(map(journal.record, journal.papers))
+
+
+def test_a_saved_page_with_no_address_is_tried_as_an_article(journal):
+    page = Fetched("file:///saved.html", journal(ReplicaRequest("/paper.php?n=10")).body)
+    assert shown([declared().declared_source().read(page, Options()).extraction.record]) == [
+        journal.record(10)
+    ]
