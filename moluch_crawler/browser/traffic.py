@@ -29,9 +29,12 @@ class Traffic:
         self._asked = 0
         self._in_vain: Counter[str] = Counter()
         self._is_prompted = False
+        self._failed_unprompted: set[str] = set()
+        self._repeats: Counter[tuple[str, bytes]] = Counter()
         self.awaited = 0
         self.last_heard = time.monotonic()
         self.data_answers = 0
+        """Those of polls aside."""
         self.destinations: list[str] = []
         """Where the page has tried to go. It is kept where it is."""
         self.doubts: list[str] = []
@@ -88,7 +91,10 @@ class Traffic:
         return self._asked <= MOST_REQUESTS
 
     async def _response_to(self, wish: Wish) -> Response | None:
-        is_content = self._is_prompted and wish.kind in DATA
+        path = wish.url.partition("?")[0]
+        self._repeats[wish.url, wish.body] += 1
+        is_poll = self._repeats[wish.url, wish.body] > 1 or self._in_vain[path] > 2
+        is_content = self._is_prompted and wish.kind in DATA and path not in self._failed_unprompted
         try:
             response = await self._fetch(wish)
         except Interrupted:
@@ -105,12 +111,15 @@ class Traffic:
             # Its script must not run.
             return None
         else:
-            self.data_answers += wish.kind in DATA
+            self.data_answers += wish.kind in DATA and not is_poll
         return response
 
     def _note_failure(self, wish: Wish, reason: str, is_grave: bool) -> None:
+        path = wish.url.partition("?")[0]
+        if not self._is_prompted:
+            self._failed_unprompted.add(path)
         if wish.kind != "stylesheet":
-            failure = f"the browser did not get {wish.url.partition('?')[0]} ({reason})"
+            failure = f"the browser did not get {path} ({reason})"
             (self.doubts if is_grave else self.hindrances).append(failure)
 
 

@@ -124,20 +124,21 @@ class Visits(Component):
         return reading
 
     async def _download(self, request: Request) -> Response:
-        """A crawl would wait out a long pause."""
-        download = asyncio.ensure_future(self._send(request))
-        while not (await asyncio.wait([download], timeout=1))[0]:
-            site = site_of(request.url)
-            if site in self.control.pauses and self._hosts.waits(site, 0)[1] > _LONGEST_PAUSE_SECONDS:
-                self.control.stop(f"{self.control.pauses[site]}. Try again then, with -s DOWNLOAD_DELAY=2.")
-        response = download.result()
+        # An engine that is closing waits only for the requests that it already has.
+        await self.control.sleep(0)
+        watch = asyncio.ensure_future(self._stop_at_a_long_pause(site_of(request.url)))
+        try:
+            response = await self.crawler.engine.download_async(request)
+        finally:
+            watch.cancel()
         self._is_site_public |= FROM_PRIVATE not in response.flags
         return response
 
-    async def _send(self, request: Request) -> Response:
-        # An engine that is closing waits only for the requests that it already has.
-        await self.control.sleep(0)
-        return await self.crawler.engine.download_async(request)
+    async def _stop_at_a_long_pause(self, site: str) -> None:
+        """A crawl would wait it out."""
+        while not (site in self.control.pauses and self._hosts.waits(site, 0)[1] > _LONGEST_PAUSE_SECONDS):
+            await asyncio.sleep(1)
+        self.control.stop(f"{self.control.pauses[site]}. Try again then, with -s DOWNLOAD_DELAY=2.")
 
     def _check_redirect(self, seen: Seen, url: str) -> None:
         here, to = seen.address, self.source.locate(url)

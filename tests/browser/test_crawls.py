@@ -154,7 +154,10 @@ def test_what_the_browser_cannot_get_fails_the_run_and_a_bot_check_is_left_alone
         1: issue(1, link(1, 2) + on_scroll.format("/api/broken")),
         2: issue(2, on_scroll.format("/closed/more")),
         3: check,
-        4: issue(4, "<button>Показать ещё</button>"),
+        # A poll's answers are not the dead button's.
+        4: issue(
+            4, "<button>Показать ещё</button><script>setInterval(() => fetch('/robots.txt'), 50)</script>"
+        ),
     }
     pages = {
         "/robots.txt": Response(200, "User-agent: *\nDisallow: /closed/"),
