@@ -8,6 +8,9 @@ from typing import Literal
 from .people import Person
 
 JOURNAL = "Молодой ученый"
+ISSN = "2072-0297"
+PUBLISHER = "Издательство Молодой ученый"
+UNIVERSITY = "Верхнеозёрский государственный университет (г. Верхнеозёрск)"
 _MONTHS = "январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь"
 
 CitationForm = Literal["early", "2020", "2024"]

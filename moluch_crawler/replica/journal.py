@@ -11,7 +11,7 @@ from random import Random
 from typing import Any, Literal, TypeVar, get_args
 
 from . import listings, scripted
-from .articles import JOURNAL, Article, Issue, citation
+from .articles import ISSN, JOURNAL, PUBLISHER, UNIVERSITY, Article, Issue, citation
 from .catalogue import Catalogue, check_choice
 from .frame import SHAPES, page
 from .layouts import LAYOUTS, ArticlePage, render
@@ -110,8 +110,17 @@ class Journal(Catalogue):
             record |= {"authors": names, "author_ids": [None] * len(names), "supervisors": []}
         if full_text:
             record |= {"text": "\n\n".join(article.body), "references": list(article.references)}
-        record |= {"type": None, "affiliations": []}
-        return record | dict.fromkeys(("issn", "udc", "edn", "publisher", "license", "title_en", "pdf_url"))
+        return record | {
+            "type": "article",
+            "affiliations": [UNIVERSITY] if "byline in body" in article.quirks and layout.byline else [],
+            "issn": ISSN if layout.old else None,
+            "udc": None,
+            "edn": None,
+            "publisher": PUBLISHER if layout.old else None,
+            "license": None,
+            "title_en": None,
+            "pdf_url": None,
+        }
 
     def __call__(self, request: Request) -> Response:
         response = self._route(request) or self._page("Страница не найдена", status=404)

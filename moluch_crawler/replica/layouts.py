@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
-from .articles import JOURNAL, Article
+from .articles import ISSN, JOURNAL, PUBLISHER, UNIVERSITY, Article
 from .frame import Shape, page
 from .people import Person
 
@@ -47,6 +47,7 @@ def _head(view: ArticlePage, layout: Layout) -> str:
     if layout.old:
         tags = [("description", f" {abstract} "), ("keywords", keywords or ", ".join(article.auto_terms))]
         tags += [("og:title", ""), ("eprints.title", article.title), ("eprints.abstract", abstract)]
+        tags += [("citation_issn", ISSN), ("citation_publisher", PUBLISHER)]
         tags += [("eprints.keywords", keywords), ("eprints.citation", view.citation)]
     else:
         tags = [("description", abstract or f"Читайте эту и другие работы в журнале «{JOURNAL}».")]
@@ -170,7 +171,7 @@ def body_html(article: Article, layout: Layout) -> str:
         lines.append(f"<strong>{escape(article.title)}</strong>")
         lines += [f"{escape(author.name)}, аспирант;" for author in article.authors]
         lines += [f"Научный руководитель: {escape(person.name)}, доцент" for person in article.supervisors]
-        lines.append("Верхнеозёрский государственный университет (г. Верхнеозёрск)")
+        lines.append(UNIVERSITY)
     for paragraph in article.abstract:
         first, _, rest = paragraph.partition(" ")
         if "split italics" in quirks:

@@ -46,9 +46,11 @@ class Contents:
         return [self.record(n, base_url) for n in self.arrangements if n not in lost]
 
     def record(self, article_id, base_url):
-        return self.replica.record(article_id, _CITED_SITE, full_text=True) | {
+        record = self.replica.record(article_id, _CITED_SITE, full_text=True)
+        return record | {
             "url": base_url + self.replica.path(article_id),
             "text": "\n\n".join(self._body(article_id)),
+            "affiliations": record["affiliations"] if self.arrangements[article_id] == "html" else [],
         }
 
     def for_the_server(self):

@@ -82,7 +82,8 @@ def test_a_page_shows_all_that_its_record_holds(layout):
         assert set(record) == set(ALL_FIELDS) - {"fetched_at"}
         html = select(journal, record["url"].removeprefix(BASE))
         shown = plain(html.xpath("string(//body)").get())
-        for name in set(record) - {"url", "published", "language", "source", "author_ids", "authors"}:
+        unseen = {"url", "published", "language", "source", "type", "issn", "publisher"}
+        for name in set(record) - unseen - {"author_ids", "authors"}:
             for value in record[name] if isinstance(record[name], list) else [record[name] or ""]:
                 assert plain(str(value)) in shown, name
         assert all(word in shown for author in record["authors"] for word in author.split())
