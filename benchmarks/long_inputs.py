@@ -67,6 +67,19 @@ TEXTS = (
     *("Зуев ", "Зуев А. Б., ", "А. ", "А.", "Ада-", "Ada Quill, ", "Quill, A.; ", "Jr, ", "оглы ", "x and "),
     *("сток, ", "Сток рек. ", "1, ", "1.", "№ 1 ", "vol. 1 ", "2019 ", "10.1234/", "// Сток. 2019 ", "a@"),
     *("google scholar ", "with-", "citation_a", "http://", "&amp;", "&lt;p a=", "&lt;mml:a", "(а) ", "; "),
+    *(
+        "Том: 1 ",
+        "Год: ",
+        "1(2), ",
+        "1:2 (2019), ",
+        "УДК 1",
+        "ISSN ",
+        "Институт, ",
+        "доцент, ",
+        "конф. ",
+        "“",
+        '"',
+    ),
     # What stands before the dots comes once.
     *("Номер…-", "Молодой ученый… -", "Vol. …1", "Зуев…А", "Ключевые слова …а ", "<p …a=1 "),
 )
@@ -91,6 +104,14 @@ MARKUP = (
     *("<p>Ким Л. Лёд // Молодой ученый. — 2019. — № 1.</p>", "<p><i>В статье описан сток рек.</i></p>"),
     *("<h2>Abstract</h2><p>We measure the tides that the Moon raises in tea.</p>", "<h2>Keywords</h2>"),
     *("<p>Ada Quill <a href=//orcid.org/0000-0002-1825-0097>iD</a></p>", "<p>Vol. 1, 2019</p>", "<", "<!--"),
+    *(
+        "<p>Год: 2019",
+        "<td>Том:<td>1",
+        "<p>Для цитирования:",
+        "<p>Зуев А. Б.<p>Институт",
+        "<a href=1.pdf>PDF</a>",
+    ),
+    *("<h2>Похожие статьи</h2>", '<meta name="a" content="b"c" d">', "<b property=bibo:issue>1", "<label>а"),
     *("<meta name=citation_author content='Ким Лев'>", "<meta name=dc.date content=2019>", "<p>генерируются"),
 )
 
@@ -123,6 +144,9 @@ UNTAGGED = f"""<title>{{window=Tides}}</title><h1>{{title=Tides}}</h1><div>{{mas
 <div>{{abstract=We measure the tides that the Moon raises in tea.}}</div><div>Keywords: {{keywords=tea}}</div>
 <p>Для цитирования: {CITATION}</p><h2>Introduction</h2><div class="{{class=}}">{{text=}}</div>
 <h2>References</h2><div>{{references=}}</div>"""
+CATALOGUED = """<title>Сток рек</title><div>{above=}</div><p>Сток рек<p>Зуев А. Б.{byline=}<div>{below=}</div>
+<p>Журнал: Сток{journal=}<p>Год: 2019 Номер: 1{number=}<p>Источник: {source=}<p>Тип: {type=}<p>УДК {udc=}
+<p>Научный руководитель: {supervisor=}<p>How to cite: {names=}Сток рек. {imprint=}"""
 LISTING = """<title>{window=}</title><h1>{heading=№ 5}</h1><div>{notice=}</div><a href=/archive/5/>{anchor=}</a>
 <a href="/archive/{address=}">2</a><script>{script=}</script>"""
 SELECTED = "<h1>Tides</h1><b>Ada Quill</b><main>{match=}</main>"
@@ -163,6 +187,7 @@ PAGES: dict[str, tuple[str, Job]] = {
     "journal with no citation line": (UNCITED, read_journal),
     "publisher with tags": (TAGGED, read_publisher),
     "publisher with no tags": (UNTAGGED, read_publisher),
+    "publisher with labels": (CATALOGUED, read_publisher),
     "selectors": (SELECTED, read_selected),
     "listing": (LISTING, read_listing),
 }

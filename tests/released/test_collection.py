@@ -89,11 +89,10 @@ def test_it_resumes_updates_and_reparses(work, location, story):
     work.change(
         f"UPDATE articles SET title = '?' WHERE url IN ('{JOURNAL}/archive/3/1009/', '{PUBLISHER}/a/1')"
     )
-    assert (
-        work.run("reparse")
-        .exits(0)
-        .out.startswith(f"0 new, 2 changed, {len(stored) - 2} unchanged, 0 unread")
-    )
+    # Others change too: they gain the fields that the release did not have.
+    said = work.run("reparse").exits(0).out
+    assert said.startswith("0 new, ")
+    assert " 0 unreadable.\ntitle changed in 2 articles" in said
     with open_collection(location) as collection:
         assert as_released(collection, stored) == as_released(work.records(), stored) == stored
 

@@ -1,46 +1,127 @@
 """Reads the article pages of any publisher, by the conventions that they share."""
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.publishers import abstracts, authors, body, dates, imprint, keywords, titles
+from moluch_crawler.extraction.publishers import (
+    abstracts,
+    affiliations,
+    authors,
+    body,
+    dates,
+    imprint,
+    keywords,
+    links,
+    titles,
+    work_types,
+)
 from moluch_crawler.extraction.publishers.page import CITATION_TAGS, Page
 from moluch_crawler.extraction.publishers.recognition import require_article
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
+from moluch_crawler.extraction.text import same_title
 from moluch_crawler.extraction.toolkit import common
-from moluch_crawler.extraction.toolkit.rules import Rules, cited, tagged
+from moluch_crawler.extraction.toolkit.rules import Rule, Rules, cited, tagged
 
 __all__ = ["extract"]
 
+
+def _shown(part: str) -> list[Rule[Page]]:
+    """A part of the imprint, from the lines that give all of it."""
+    return [cited(part), imprint.in_the_source_line(part), imprint.in_the_volume_line(part)]
+
+
 RULES: Rules[Page] = {
     **common.RULES,
-    "title": [titles.tagged, titles.line_that_the_window_title_repeats, titles.only_main_heading],
+    "title": [
+        titles.tagged,
+        titles.line_that_the_citation_line_quotes,
+        titles.repeated_line_beside_a_byline,
+        titles.labelled,
+        titles.only_heading_above_a_byline,
+        titles.line_that_the_window_title_repeats,
+        titles.only_main_heading,
+    ],
+    "title_en": [titles.tagged_in_english, titles.labelled_in_english, titles.english_line_beside_the_title],
     "authors": [
         authors.tagged,
         authors.visible_byline,
+        authors.labelled,
         authors.confirmed_author_tag,
         common.names_in_the_citation_line,
     ],
     "author_ids": [authors.orcids_beside_the_names],
-    "supervisors": [authors.supervisors],
-    "section": [tagged("citation_section", "dc.type.articletype", "prism.section")],
+    "supervisors": [authors.supervisors, authors.labelled_supervisors],
+    "affiliations": [
+        affiliations.tagged,
+        affiliations.marked,
+        affiliations.under_the_byline,
+        affiliations.labelled,
+    ],
+    "section": [tagged("citation_section", "dc.type.articletype", "prism.section"), imprint.labelled_section],
     "abstract": [
         abstracts.stated,
+        abstracts.labelled_description,
         abstracts.paragraph_that_a_preview_quotes,
-        abstracts.lone_paragraph_under_the_title,
+        abstracts.paragraphs_under_the_title,
     ],
-    "abstract_en": [abstracts.english],
-    "keywords": [keywords.tagged, keywords.shown, keywords.subjects, keywords.plain_keywords_tag],
-    "keywords_en": [keywords.english],
+    "abstract_en": [abstracts.english, abstracts.paragraph_under_the_english_title],
+    "keywords": [
+        keywords.tagged,
+        keywords.shown,
+        keywords.marked,
+        keywords.subjects,
+        keywords.in_any_language,
+        keywords.plain_keywords_tag,
+    ],
+    "keywords_en": [keywords.english, keywords.latin_half_of_the_list],
     "year": [dates.year],
     "published": [dates.published],
-    "volume": [common.tagged_volume, imprint.shown_volume, cited("volume")],
-    "issue": [imprint.tagged_issue, imprint.shown_issue, cited("number")],
+    "journal": [
+        tagged(*common.JOURNAL_TAGS),
+        common.source_with_an_issn,
+        imprint.labelled_journal,
+        imprint.journal_in_the_volume_line,
+        cited("journal"),
+        imprint.in_the_source_line("journal"),
+        imprint.labelled_collection,
+        imprint.container_tag,
+        imprint.name_above_the_volume_line,
+        imprint.journal_in_the_window_title,
+    ],
+    "volume": [common.tagged_volume, imprint.labelled_volume, *_shown("volume")],
+    "issue": [imprint.tagged_issue, imprint.labelled_number, *_shown("number")],
     "number": [lambda page: page.found("issue")],
-    "doi": [common.tagged_doi, imprint.only_doi_near_the_title, cited("doi")],
-    "language": [lambda page: page.stated_language, imprint.page_language_that_the_text_bears_out],
+    "pages": [common.tagged_pages, imprint.labelled_pages, *_shown("pages"), imprint.labelled_lone_page],
+    "doi": [
+        common.tagged_doi,
+        cited("doi"),
+        imprint.only_labelled_doi,
+        imprint.only_doi_near_the_title,
+        imprint.doi_in_the_source_line,
+        imprint.only_marked_doi,
+    ],
+    "language": [
+        lambda page: page.stated_language,
+        imprint.labelled_language,
+        imprint.page_language_that_the_text_bears_out,
+        imprint.words_of_a_cyrillic_text,
+    ],
     "citation": [tagged(*CITATION_TAGS), cited("text")],
     "text": [body.visible_body],
     "references": [body.citation_reference_tags, body.visible_references],
+    "type": [
+        work_types.stated,
+        work_types.tags_of_one_type,
+        work_types.kind_of_container,
+        work_types.words_of_the_citation_line,
+        work_types.preprint_number,
+        work_types.stated_article,
+    ],
+    "issn": [common.tagged_issn, imprint.labelled_issn, imprint.issn_of_the_site],
+    "udc": [common.tagged_udc, imprint.labelled_udc],
+    "edn": [imprint.labelled_edn],
+    "publisher": [imprint.awarding_institution, imprint.tagged_publisher, imprint.labelled_publisher],
+    "license": [common.tagged_license, links.only_license_shown],
+    "pdf_url": [common.tagged_pdf, links.only_link_to_a_pdf],
 }
 
 
@@ -54,4 +135,7 @@ def extract(
     """Raises NotAnArticle unless the page is one scholarly article. `is_expected`: its address says that it is."""
     page = Page(document, RULES, selectors.select(document))
     require_article(page, is_expected=is_expected)
-    return Extraction(*page.record("web", full_text=full_text))
+    record, rules = page.record("web", full_text=full_text)
+    # Styles differ in whom they name and in which year they give, so only the title can contradict the page.
+    is_miscited = page.citation and not same_title(page.citation.title, page.title)
+    return Extraction(record, rules, ("title",) if is_miscited else ())

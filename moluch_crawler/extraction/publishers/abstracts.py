@@ -1,7 +1,10 @@
 """The abstract: from a tag that holds all of it, or else from the page."""
 
 import re
+from itertools import takewhile
 
+from moluch_crawler.extraction.publishers import citations
+from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_abstracts import (
     MIN_LENGTH,
@@ -10,9 +13,11 @@ from moluch_crawler.extraction.publishers.shown_abstracts import (
     is_sentence,
     shown_abstracts,
 )
+from moluch_crawler.extraction.publishers.shown_names import names_in
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.languages import reads_as
+from moluch_crawler.extraction.toolkit.bylines import affiliation_in
+from moluch_crawler.extraction.toolkit.languages import is_cyrillic, reads_as
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.tags import Found, in_language
 
@@ -24,6 +29,9 @@ _DESCRIPTION_TAGS = ("dc.description", "dcterms.description", "schema:descriptio
 _PREVIEW_TAGS = ("description", "og:description", "twitter:description")
 _CUT_SHORT = re.compile(r"(?:\.\.\.|…)[\])]?$")
 _OPENING = 60
+_MOST_PARAGRAPHS = 4
+_SHORTEST_UNLABELLED = 250
+_LONGEST_UNLABELLED = 3_000
 
 
 def stated(page: Page) -> Found[str] | None:
@@ -31,6 +39,11 @@ def stated(page: Page) -> Found[str] | None:
     shown = shown_abstracts(page)
     tagged = _from_tags(page, _ABSTRACT_TAGS)
     claimed = tagged or _from_tags(page, _DESCRIPTION_TAGS)
+    if claimed and is_cyrillic(page.title) and not is_cyrillic(claimed.value):
+        # The tags hold only the translation.
+        original = next((one.text for one in shown if is_cyrillic(one.text)), None)
+        if original:
+            return Found(original, "visible abstract")
     if claimed and (whole := _completed(page, claimed.value, shown)):
         # A few more letters on the page are a formula or a copyright line, unless the tag breaks off.
         slack = 1.1 if claimed.value.endswith(".") and not _CUT_SHORT.search(claimed.value) else 1
@@ -61,6 +74,16 @@ def english(page: Page) -> Found[str] | None:
     return Found(next(texts, ""), "visible abstract in English")
 
 
+def paragraph_under_the_english_title(page: Page) -> str | None:
+    lines = (line for fact in page.facts("title_en")[:1] for line in page.section(fact.at - 1, 20)[1:])
+    texts = (
+        line.text
+        for line in lines
+        if line.is_prose and line.text.endswith(".") and not affiliation_in(line.text)
+    )
+    return next((text for text in texts if reads_as(text) == "en" and is_abstract(page, text)), None)
+
+
 def _from_tags(page: Page, names: tuple[str, ...]) -> Found[str] | None:
     for group in page.tags.groups(*names):
         tags = [tag for tag in group.value if is_abstract(page, tag.value)]
@@ -68,10 +91,9 @@ def _from_tags(page: Page, names: tuple[str, ...]) -> Found[str] | None:
             # Repositories also describe funding, extent and degree here.
             tags = [tag for tag in tags if is_sentence(tag.value) and not _cites_the_page(page, tag.value)]
         if tags:
-            texts = [tag.value for tag in in_language(tags, page.language)]
-            text = next(
-                (text for text in texts if page.language and reads_as(text) == page.language), texts[0]
-            )
+            texts = [tag.value for tag in in_language(tags, page.language or reads_as(page.title))]
+            language = page.language or reads_as(page.title)
+            text = next((text for text in texts if language and reads_as(text) == language), texts[0])
             return Found(
                 labels.ABSTRACT.strip(re.sub("^(?:Abstract|ABSTRACT)(?=[A-Z])", "", text)), group.rule
             )
@@ -108,40 +130,72 @@ def paragraph_that_a_preview_quotes(page: Page) -> str | None:
         letters(labels.ABSTRACT.strip(text))[:_OPENING] for text in page.tags.values(*_PREVIEW_TAGS)[:3]
     ]
     openings = tuple(preview for preview in previews if len(preview) >= MIN_LENGTH)
-    for line in page.lines[page.title_at or 0 : page.references_at]:
-        if _is_free_prose(page, line) and letters(line.text).startswith(openings):
-            return line.text
+    for at in range(page.title_at or 0, page.references_at):
+        line = page.lines[at]
+        if line.is_prose and letters(line.text).startswith(openings) and _is_free_prose(page, line):
+            return _boxed_paragraphs(page, at) or line.text
     return None
 
 
-def lone_paragraph_under_the_title(page: Page) -> str | None:
-    """A landing page may set the abstract under the title with no label; a body would go on."""
+def labelled_description(page: Page) -> str | None:
+    texts = (fact.at for fact in page.facts("description")[:1])
+    text = next((re.sub(r"^\w+ ?: ?", "", page.lines[at].text) for at in texts), "")
+    return text if is_abstract(page, text) and is_sentence(text) and not _cites_the_page(page, text) else None
+
+
+def paragraphs_under_the_title(page: Page) -> str | None:
+    """A landing page may set the abstract there with no label; a body would go on."""
     if page.title_at is None:
         return None
-    following = page.lines[page.title_at + 1 : page.title_at + 25]
-    for at, line in enumerate(following):
-        if line.setting.heading:
+    for at, line in enumerate(page.lines[page.title_at + 1 : page.title_at + 25], page.title_at + 1):
+        if line.setting.heading and not names_in(line):
             break
-        if line.is_prose:
-            goes_on = any(
-                after.is_prose and after.shared_depth >= line.shared_depth
-                for after in following[at + 1 :][:1]
-            )
-            if not goes_on and len(line.text) >= 250 and _is_free_prose(page, line):
-                return line.text
-            break
+        is_before_keywords = is_sentence(line.text) and any(
+            map(labels.KEYWORDS.opens, page.lines[at + 1 : at + 2])
+        )
+        if (line.is_prose or is_before_keywords) and not (
+            names_in(line) or affiliation_in(line.text) or opens_with_a_label(line)
+        ):
+            return _boxed_paragraphs(page, at) if _is_free_prose(page, line) else None
     return None
+
+
+def _boxed_paragraphs(page: Page, at: int) -> str | None:
+    """The paragraph, with the few that share its box or stand between it and the keywords."""
+    first, *following = page.lines[at : at + _MOST_PARAGRAPHS + 2]
+    more = list(
+        takewhile(
+            lambda line: (
+                line.is_prose
+                and line.shared_depth >= first.shared_depth
+                and not labels.KEYWORDS.opens(line)
+                and _is_free_prose(page, line)
+                and is_cyrillic(line.text) == is_cyrillic(first.text)
+            ),
+            following,
+        )
+    )
+    text = " ".join(line.text for line in (first, *more))
+    has_keywords = any(map(labels.KEYWORDS.opens, following[len(more) :][:1]))
+    is_boxed = (
+        all(line.shared_depth > first.shared_depth for line in more) and len(text) >= _SHORTEST_UNLABELLED
+    )
+    is_short = not more or (len(more) < _MOST_PARAGRAPHS and len(text) < _LONGEST_UNLABELLED)
+    return text if is_short and (has_keywords or is_boxed) else None
 
 
 def _is_free_prose(page: Page, line: Line) -> bool:
     """Not the byline, the citation, or a notice about access."""
     return (
-        line.is_prose
+        not (line.setting.heading or line.mostly_links)
+        and not citations.LABEL.match(line.text)
         and line.setting.role in ("", "abstract")
         and is_abstract(page, line.text)
         and not _cites_the_page(page, line.text)
         and not any(author.name in line.text for author in page["authors"][:3])
         and not re.search(
-            r"cookies|javascript|subscri|log in|sign in|creative commons|https?:", line.text, re.I
+            r"cookies?|авторизу|зарегистрир|javascript|subscri|log in|sign in|creative commons|https?:",
+            line.text,
+            re.I,
         )
     )

@@ -7,13 +7,21 @@ from itertools import islice, takewhile
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.publishers.shown_names import byline_names, is_byline, is_marked, names_in
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.bylines import is_organisation, looks_like_a_person, split_names
+from moluch_crawler.extraction.toolkit.bylines import (
+    FOOTNOTE_MARKS,
+    affiliation_in,
+    is_workplace,
+    looks_like_a_person,
+    split_names,
+)
 from moluch_crawler.extraction.toolkit.identifiers import orcid_in
+from moluch_crawler.extraction.toolkit.languages import is_cyrillic
 from moluch_crawler.extraction.toolkit.lines import Line
-from moluch_crawler.extraction.toolkit.names import Person, name_key
-from moluch_crawler.extraction.toolkit.tags import Found, in_language
+from moluch_crawler.extraction.toolkit.names import Person, final_name, name_key, same_person, sounds_of
+from moluch_crawler.extraction.toolkit.tags import Found, Tag, in_language
 
 _AUTHOR_TAGS = (
     *("citation_author", "citation_authors", "eprints.creators_name", "dc.creator.personalname"),
@@ -22,9 +30,9 @@ _AUTHOR_TAGS = (
 # With no creator named, these are the authors; beside one they are editors and advisers.
 _CONTRIBUTOR_TAGS = ("dc.contributor", "dcterms.contributor")
 _SUPERVISOR_TAGS = ("dc.contributor.advisor", "eprints.supervisors_name", "citation_dissertation_advisor")
-_BYLINE_LABEL = re.compile(r"by\b:?|(?:authors?|author\(s\)|авторы?|autor(?:es)?|auteurs?) ?(?::|$)", re.I)
 _BYLINE_LINES = 60
 _AUTHOR_CARD_NODES = 60
+_MOST_COMPARED = 100
 
 
 def tagged(page: Page) -> Found[list[Person]] | None:
@@ -34,6 +42,18 @@ def tagged(page: Page) -> Found[list[Person]] | None:
 def supervisors(page: Page) -> Found[list[str]] | None:
     found = _tagged(page, *_SUPERVISOR_TAGS)
     return found and Found([person.name for person in found.value], found.rule)
+
+
+def labelled_supervisors(page: Page) -> list[str]:
+    parts = (part for fact in page.facts("supervisors") for part in _supervisors_in(fact.text))
+    return list(dict.fromkeys(parts))
+
+
+def _supervisors_in(text: str) -> list[str]:
+    """Degrees stand before a name as often as after it."""
+    names = [name for name in split_names(text, is_list=True) if looks_like_a_person(name)]
+    parts = (part.strip(FOOTNOTE_MARKS) for part in re.split("[,;]", text) if not is_workplace(part))
+    return names or [name for part in parts if (name := final_name(part)) and looks_like_a_person(name)]
 
 
 def orcids_beside_the_names(page: Page) -> list[str | None] | None:
@@ -79,102 +99,119 @@ def _may_name_another(text: str) -> bool:
 def _tagged(page: Page, *names: str) -> Found[list[Person]] | None:
     sites = {letters(name) for name in page.tags.values("og:site_name", "citation_journal_title")}
     for group in page.tags.groups(*names):
-        tags = group.value
-        if all(tag.language for tag in tags):
-            tags = in_language(tags, page.language)
+        tags = _without_translations(page, group.value)
         people = []
         for tag in tags:
-            split = split_names(tag.value, is_list="citation_authors" in group.rule and len(tags) == 1)
+            split = split_names(tag.value, is_list=len(tags) == 1 and _is_a_list(page, tag.value, group.rule))
             people += [Person(name, orcid_in(tag.orcid) if len(split) == 1 else None) for name in split]
         people = [person for person in people if letters(person.name) not in sites]
-        if "contributor" in group.rule:
-            people = [person for person in people if not is_organisation(person.name)]
+        persons = [person for person in people if not is_workplace(person.name)]
+        people = persons if persons or "contributor" in group.rule else people
         if people:
             return Found(_once(people), group.rule)
     return None
 
 
+def _is_a_list(page: Page, text: str, rule: str) -> bool:
+    """Only the byline tells "Ada Quill, Bo Marsh" from "Ruiz Peña, Ana María"."""
+    if "citation_authors" in rule or text.count(",") != 1:
+        return "citation_authors" in rule
+    shown = (line for line in page.masthead if letters(line.text) != letters(text) or len(line.parts()) > 1)
+    return any(list(map(name_key, names_in(line))) == list(map(name_key, text.split(","))) for line in shown)
+
+
 def _once(people: list[Person]) -> list[Person]:
-    """A page may print its tags twice. One name twice among others is two people."""
+    """A page may print its tags twice, or a name for each affiliation. One name twice among others is two people."""
     keys = [name_key(person.name) for person in people]
     for copies in (4, 3, 2):
         if keys[: len(keys) // copies] * copies == keys:
-            return people[: len(keys) // copies]
-    is_each_doubled = keys[::2] == keys[1::2]
-    return people[::2] if is_each_doubled else people
+            people = people[: len(keys) // copies]
+            break
+    kept: list[Person] = []
+    for person in people:
+        is_repeated = kept and name_key(kept[-1].name) == name_key(person.name)
+        if is_repeated and len({kept[-1].id, person.id} - {None}) < 2:
+            kept[-1] = Person(kept[-1].name, kept[-1].id or person.id)
+        else:
+            kept.append(person)
+    return kept
+
+
+def _without_translations(page: Page, tags: list[Tag]) -> list[Tag]:
+    """A name in another language stays only if it spells none of those in the article's."""
+    if tags and all(tag.language for tag in tags):
+        own = in_language(tags, page.language)
+    else:
+        own = [tag for tag in tags if is_cyrillic(tag.value) == is_cyrillic(page.title)]
+    if len(own) in (0, len(tags)) or len(tags) > _MOST_COMPARED:
+        return own if own and own[0].language else tags
+    ids = set(map(id, own))
+    others = [tag for tag in tags if id(tag) not in ids]
+    translations = set()
+    for language in {tag.language for tag in others}:
+        unpaired = {id(tag): sounds_of(tag.value) for tag in others if tag.language == language}
+        for sounds in map(sounds_of, (tag.value for tag in own)):
+            shared = {key: len("".join(sounds & theirs)) for key, theirs in unpaired.items()}
+            # A name in Chinese or Arabic has no sounds to compare.
+            shared = {key: count for key, count in shared.items() if count or not sounds or not unpaired[key]}
+            if shared:
+                translations.add(best := max(shared, key=shared.__getitem__))
+                del unpaired[best]
+    return [tag for tag in tags if id(tag) not in translations]
 
 
 def visible_byline(page: Page) -> list[Person]:
     start = 0 if page.title_at is None else page.title_at + 1
     head = list(takewhile(_is_front_matter, page.lines[start : start + _BYLINE_LINES]))
     first = next(
-        (at for at, line in enumerate(head) if _is_marked(line) and _byline_names(head[at:][:2])), None
+        (at for at, line in enumerate(head) if is_marked(line) and byline_names(head[at:][:2])), None
     )
     if first is not None:
         in_element = head[first].setting.role == "authors"
         lines = takewhile(
             lambda line: not in_element or line.setting.role in ("authors", "affiliation"), head[first:]
         )
-        names = _byline_names(list(lines))
+        names = byline_names(list(lines))
     elif page.title_at is not None:
-        first = next((at for at, line in enumerate(head[:3]) if _names_in(line)), len(head))
-        names = _byline_names(head[first:])
+        first = next((at for at, line in enumerate(head[:3]) if names_in(line)), len(head))
+        names = byline_names(head[first:])
     else:
         names = []
+    if page.byline_above is not None and not any(map(is_byline, head[:3])):
+        names = byline_names(page.lines[page.byline_above : page.title_at])
+    names = _checked(page, names)
     # Pages repeat a name in its pop-up card, and again for narrow screens.
     return list({name_key(name): Person(name) for name in names}.values())
+
+
+def _checked(page: Page, names: list[str]) -> list[str]:
+    """The citation line tells the authors from others named with them; a second script repeats them."""
+    names = [tag.value for tag in _without_translations(page, list(map(Tag, names)))]
+    cited = page.citation
+    if not cited or not cited.authors or not names or len(names) > _MOST_COMPARED:
+        return names
+    if is_cyrillic(cited.authors[0]) != is_cyrillic(names[0]):
+        return names
+    confirmed = [name for name in names if cited.names(name)]
+    if not all(any(same_person(one, name) for name in confirmed) for one in cited.authors):
+        return names if len(names) >= len(cited.authors) and confirmed else []
+    # By GOST, a line may open with the first author alone.
+    return confirmed if cited.names_everyone and len(confirmed) > 1 else names
+
+
+def labelled(page: Page) -> list[Person]:
+    """For a table of details that stands under the abstract."""
+    facts = page.facts("authors")
+    lines = page.lines[facts[0].at :][:_BYLINE_LINES] if len(facts) == 1 else []
+    own = takewhile(lambda line: line is lines[0] or line.continues, lines)
+    return list(map(Person, dict.fromkeys(byline_names(list(own)))))
 
 
 def _is_front_matter(line: Line) -> bool:
     if labels.ABSTRACT.heads(line) or labels.KEYWORDS.opens(line) or labels.REFERENCES.heads(line):
         return False
-    return not line.is_prose or line.setting.role in ("authors", "affiliation") or bool(_names_in(line))
-
-
-def _is_marked(line: Line) -> bool:
-    return line.setting.role == "authors" or bool(_BYLINE_LABEL.match(line.text))
-
-
-def _byline_names(lines: list[Line]) -> list[str]:
-    """A list item names one author, first. An affiliation's address runs on to an e-mail or a gap."""
-    names: list[str] = []
-    in_address = False
-    last: Line | None = None
-    for line in lines:
-        if last and line.setting.heading not in (0, last.setting.heading):
-            break
-        if last and last.setting.item and line.setting.item == last.setting.item:
-            continue
-        found = _names_in(line)
-        if found and last and bool(line.setting.item) != bool(last.setting.item):
-            break
-        if found and not (in_address and line.continues):
-            names += found
-            last = line
-            in_address = is_organisation(line.text)
-        elif "@" in line.text or "[at]" in line.text:
-            in_address = False
-        elif is_organisation(line.text) or line.continues or line.setting.role == "affiliation":
-            in_address = True
-        elif names and not _is_marked(line):
-            break
-    return names
-
-
-def _names_in(line: Line) -> list[str]:
-    """The names with which a line opens."""
-    if line.setting.role in ("affiliation", "aside", "references") or line.text.endswith(":"):
-        return []
-    parts = line.parts(superscripts=False)
-    if parts and (label := _BYLINE_LABEL.match(parts[0])):
-        parts[0] = parts[0][label.end() :]
-    parts = [re.sub(r"^(?:,? ?(?:and|&|и)(?: |$))", "", part.strip(" ,;:")) for part in parts]
-    apart = [name for part in parts if len(letters(part)) > 1 for name in split_names(part, is_list=True)]
-    if line.setting.role == "authors" and not is_organisation(line.text):
-        # Between the names stand marks and buttons, such as "Corresponding author".
-        apart = [name for name in apart if looks_like_a_person(name)]
-    together = split_names(" ".join(parts), is_list=True)
-    return list(takewhile(looks_like_a_person, apart)) or list(takewhile(looks_like_a_person, together))
+    is_address = line.setting.role in ("authors", "affiliation") or affiliation_in(line.text)
+    return not line.is_prose or bool(is_address or names_in(line))
 
 
 def confirmed_author_tag(page: Page) -> Found[list[Person]] | None:

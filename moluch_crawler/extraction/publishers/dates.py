@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
+from moluch_crawler.extraction.publishers.imprint import tagged_issue
 from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.toolkit.common import tagged_pages, tagged_volume
 from moluch_crawler.extraction.toolkit.dates import MONTH, YEAR_FIRST, Dated, parse_date
 from moluch_crawler.extraction.toolkit.tags import Found
 
@@ -23,6 +25,7 @@ _DATE_LINE = re.compile(
     re.I,
 )
 _BARE_DATE = re.compile(r"(?:\d\d? )?(?:[^\W\d]+[/-])?[^\W\d]+\.? (?:\d\d?, )?\d{4}")
+_LONGEST_DATE = 60
 _SOLAR_HIJRI_YEARS = range(1280, 1450)
 
 
@@ -33,9 +36,12 @@ def year(page: Page) -> Found[int] | None:
 
 def published(page: Page) -> Found[str | None] | None:
     """The first full date that agrees with the year's source."""
-    best = next(_dates(page), None)
-    if best is None:
+    first = next(_dates(page), None)
+    if first is None:
         return None
+    # A year that the page shows says nothing of the month; the issue's own date does.
+    issue_dates = (found for found in _tagged(page, _ISSUE_DATE_TAGS) if found.value.year == first.value.year)
+    best = next(issue_dates, first)
     month = None if (best.value.month, best.value.day) == (1, 1) else best.value.month
     for found in _dates(page):
         agrees = found.value.year == best.value.year and month in (None, found.value.month)
@@ -50,22 +56,50 @@ def _is_padded(found: Found[Dated]) -> bool:
 
 
 def _dates(page: Page) -> Iterator[Found[Dated]]:
+    line, cited = page.volume_line, page.citation
+    if line.year and _is_this_volume(page):
+        yield Found(Dated(line.year), "volume line")
+    if cited and cited.year and (cited.volume or cited.number):
+        yield Found(Dated(cited.year), "citation line")
     yield from _tagged(page, _ISSUE_DATE_TAGS)
-    for line in page.masthead:
-        if year := re.match(r"vol(?:ume|\.)? ?\d+, ((?:1[6-9]|20)\d\d)\b", line.text, re.I):
-            yield Found(Dated(int(year[1])), "year beside the volume")
-    if page.citation:
-        yield Found(Dated(page.citation.year), "citation line")
+    yield from _labelled(page, "year", "issued")
+    for year, rule in (
+        (line.year, "volume line"),
+        (cited and cited.year, "citation line"),
+        (page.source_line.year, "source line"),
+    ):
+        if year:
+            yield Found(Dated(year), rule)
     yield from _tagged(page, _OTHER_DATE_TAGS)
     for found in page.tags.each(*_ISSUE_DATE_TAGS, *_OTHER_DATE_TAGS):
         if page.language == "fa" and (converted := _from_solar_hijri(found.value)):
             yield Found(converted, found.rule + ", from the Solar Hijri calendar")
-    for line in page.masthead:
-        label = _DATE_LINE.search(line.text)
-        is_bare = _BARE_DATE.fullmatch(line.text) and MONTH.search(line.text)
-        is_issue = re.search(r"\b(?:vol(?:ume)?|issue|том)\b\.? ?\d", line.text, re.I)
-        if (label or is_bare or is_issue) and (dated := parse_date(line.text[label.end() if label else 0 :])):
+    yield from _labelled(page, "published")
+    for text in (line.text for line in page.masthead):
+        label = _DATE_LINE.search(text)
+        is_bare = _BARE_DATE.fullmatch(text) and MONTH.search(text)
+        is_issue = re.search(r"\b(?:issue|выпуск)\b\.? ?\d", text, re.I)
+        if (label or is_bare or is_issue) and (dated := parse_date(text[label.end() if label else 0 :])):
             yield Found(Dated(dated.year) if is_issue else dated, "date shown with the title")
+
+
+def _is_this_volume(page: Page) -> bool:
+    """A line beside the title may as well announce the newest issue, so it beats a tag only if tags confirm it."""
+    line = page.volume_line
+    tagged = (
+        (tagged_volume(page), line.volume),
+        (tagged_issue(page), line.number),
+        (tagged_pages(page), line.pages),
+    )
+    agreements = [tag.value == shown for tag, shown in tagged if isinstance(tag, Found) and shown]
+    return all(agreements) and bool(agreements or line.pages or page.facts("number"))
+
+
+def _labelled(page: Page, *kinds: str) -> Iterator[Found[Dated]]:
+    for kind in kinds:
+        for fact in page.facts(kind)[:1]:
+            if len(fact.text) < _LONGEST_DATE and (dated := parse_date(fact.text)):
+                yield Found(dated, "label")
 
 
 def _tagged(page: Page, names: tuple[str, ...]) -> Iterator[Found[Dated]]:

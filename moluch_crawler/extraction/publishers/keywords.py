@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
+from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
+from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_latin
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.names import name_key
-from moluch_crawler.extraction.toolkit.tags import Found, Tag, in_language
+from moluch_crawler.extraction.toolkit.tags import Found, Tag
 
 _KEYWORD_TAGS = ("citation_keywords", "citation_keyword", "eprints.keywords", "prism.keyword", "dc.keywords")
 _SUBJECT_TAGS = ("dc.subject", "dcterms.subject", "schema:keywords")
 _NOT_KEYWORD_TAGS = (*JOURNAL_TAGS, "dc.type", "dcterms.type", "citation_article_type", "og:site_name")
 _CLASSIFICATION = re.compile(r"ddc|lcc|udc")
-_IDENTIFIER = re.compile(r"(?:doi|pmid|pmcid|issn|isbn|ddc|info)[: ]|https?:|10\.\d{4}", re.I)
+_IDENTIFIER = re.compile(r"(?:doi|pmid|pmcid|issn|isbn|ddc|info|удк|udc)[: ]|https?:|10\.\d{4}", re.I)
 _SEMICOLON = "[;؛；·•|]| [–—/] "
 _FULL_STOP = r"(?<=\w{3})\. "
 _ENDS_KEYWORDS = (
@@ -28,27 +32,32 @@ _ENDS_KEYWORDS = (
 )
 _MAX_LENGTH = 120
 _MAX_LINES = 40
+_MOST_LISTS = 8
+
+
+class _Terms(NamedTuple):
+    terms: list[str]
+    rule: str
+    language: str | None = None
 
 
 def tagged(page: Page) -> Found[list[str]] | None:
-    groups = page.tags.groups(*_KEYWORD_TAGS)
-    return _first(
-        page, (Found(_terms(in_language(group.value, page.language)), group.rule) for group in groups)
-    )
+    return _in_its_language(page, _tagged_lists(page, _KEYWORD_TAGS))
 
 
 def shown(page: Page) -> Found[list[str]] | None:
-    return _first(page, (Found(terms, "visible keywords") for terms in _shown_lists(page)))
+    return _in_its_language(page, _shown_lists(page))
 
 
 def subjects(page: Page) -> Found[list[str]] | None:
     """Beside PRISM, subjects are the journal's classes, the same on each of its articles."""
-    lists = (
-        Found(_terms(in_language(tags, page.language)), group.rule)
-        for group in page.tags.groups(*_SUBJECT_TAGS)
-        if (tags := [tag for tag in group.value if not _CLASSIFICATION.search(tag.scheme)])
-    )
-    return None if page.tags.has("prism.publicationname") else _first(page, lists)
+    is_classed = page.tags.has("prism.publicationname")
+    return None if is_classed else _in_its_language(page, _tagged_lists(page, _SUBJECT_TAGS))
+
+
+def in_any_language(page: Page) -> Found[list[str]] | None:
+    """Where the page has them only in translation."""
+    return next((Found(one.terms, one.rule) for one in _all_lists(page)), None)
 
 
 def plain_keywords_tag(page: Page) -> list[str] | None:
@@ -56,21 +65,76 @@ def plain_keywords_tag(page: Page) -> list[str] | None:
     terms = _split(page.tags.text("keywords"))[:_MAX_LINES]
     about = letters(f"{page.title} {page['abstract'] or ''}")
     is_about = 2 * sum(letters(term) in about for term in terms) >= len(terms)
-    return terms if is_about and _without(terms, _junk(page)) == terms else None
+    is_its_title = page.title_letters in letters(page.tags.text("keywords"))
+    return terms if is_about and not is_its_title and _without(terms, _junk(page)) == terms else None
 
 
 def english(page: Page) -> Found[list[str]] | None:
     own = set(page["keywords"])
-    for group in page.tags.groups(*_KEYWORD_TAGS, *_SUBJECT_TAGS):
-        terms = _without(_terms([tag for tag in group.value if tag.language == "en"]), set())
-        if terms and not own <= set(terms) and not set(terms) <= own:
-            return Found(terms, group.rule + " in English")
+    for one in _all_lists(page):
+        is_english = one.language == "en" or (
+            one.language is None and _is_translation(page, one) and is_cyrillic(page.title)
+        )
+        if (
+            is_english
+            and is_latin(" ".join(one.terms))
+            and not own <= set(one.terms)
+            and not set(one.terms) <= own
+        ):
+            return Found(one.terms, one.rule + " in English")
     return None
 
 
-def _first(page: Page, lists: Iterator[Found[list[str]]]) -> Found[list[str]] | None:
-    junk = _junk(page)
-    return next((Found(terms, found.rule) for found in lists if (terms := _without(found.value, junk))), None)
+def latin_half_of_the_list(page: Page) -> list[str] | None:
+    """A catalogue lists terms and their translations as one. A few Latin terms are the authors' own."""
+    latin = [term for term in page["keywords"] if not re.search("[а-яА-Я]", term)]
+    are_paired = len(latin) > 1 and 0.4 <= len(latin) / len(page["keywords"]) <= 0.6
+    return latin if are_paired and (page["abstract_en"] or page["title_en"]) else None
+
+
+def marked(page: Page) -> Found[list[str]] | None:
+    """With no label, links in an element named for keywords."""
+    lines = [
+        line for line in page.lines[page.title_at or 0 :] if line.setting.role == "keywords" and line.is_link
+    ]
+    terms = [part for line in lines[:_MAX_LINES] for part in line.parts()]
+    return _in_its_language(page, _listed(page, _Terms(terms, "element named for keywords")))
+
+
+def _all_lists(page: Page) -> Iterator[_Terms]:
+    yield from _tagged_lists(page, _KEYWORD_TAGS)
+    yield from _shown_lists(page)
+    if not page.tags.has("prism.publicationname"):
+        yield from _tagged_lists(page, _SUBJECT_TAGS)
+
+
+def _in_its_language(page: Page, lists: Iterator[_Terms]) -> Found[list[str]] | None:
+    return next((Found(one.terms, one.rule) for one in lists if not _is_translation(page, one)), None)
+
+
+def _is_translation(page: Page, one: _Terms) -> bool:
+    """Their script says more than a tag, which may follow the reader's language."""
+    is_in_cyrillic = any(map(is_cyrillic, one.terms))
+    is_wanted_in_cyrillic = is_cyrillic(page.title) or page.language == "ru"
+    if is_in_cyrillic or is_wanted_in_cyrillic:
+        return is_in_cyrillic != is_wanted_in_cyrillic
+    return bool(one.language and page.language) and one.language != page.language
+
+
+def _tagged_lists(page: Page, names: tuple[str, ...]) -> Iterator[_Terms]:
+    for group in page.tags.groups(*names):
+        by_language: dict[str | None, list[Tag]] = {}
+        for tag in group.value:
+            if not _CLASSIFICATION.search(tag.scheme):
+                by_language.setdefault(tag.language, []).append(tag)
+        for language, tags in islice(by_language.items(), _MOST_LISTS):
+            for terms in _lists_in(tags):
+                yield from _listed(page, _Terms(terms, group.rule, language))
+
+
+def _listed(page: Page, found: _Terms) -> Iterator[_Terms]:
+    if terms := _without(found.terms, _junk(page)):
+        yield found._replace(terms=terms)
 
 
 def _junk(page: Page) -> set[tuple[str, ...]]:
@@ -78,22 +142,30 @@ def _junk(page: Page) -> set[tuple[str, ...]]:
     return set(map(name_key, names + page.tags.values(*_NOT_KEYWORD_TAGS)))
 
 
-def _shown_lists(page: Page) -> Iterator[list[str]]:
+def _shown_lists(page: Page) -> Iterator[_Terms]:
+    for terms in islice(_labelled_lists(page), _MOST_LISTS):
+        yield from _listed(page, _Terms(terms, "visible keywords"))
+
+
+def _labelled_lists(page: Page) -> Iterator[list[str]]:
     under_the_title = page.title_at is not None
     for at in range(0 if page.title_at is None else page.title_at + 1, len(page.lines)):
         line = page.lines[at]
-        rest = labels.KEYWORDS.rest_of(line)
-        if rest is not None and (under_the_title or line.setting.role != "aside"):
-            yield _shown_terms(page, at, rest)
+        if under_the_title or line.setting.role != "aside":
+            if (rest := labels.KEYWORDS.rest_of(line)) is not None:
+                yield _shown_terms(page, at, rest)
+            elif ":" in line.text and len(parts := labels.BEFORE_KEYWORDS.split(line.text, maxsplit=1)) > 1:
+                yield _line_terms(parts[1], [])
         under_the_title = under_the_title and not line.setting.heading
 
 
-def _terms(tags: list[Tag]) -> list[str]:
+def _lists_in(tags: list[Tag]) -> list[list[str]]:
     values = list(dict.fromkeys(tag.value for tag in tags))
     # Several whole lists are translations of the first; in one tag for each term, a comma is the term's own.
-    if len(values) == 1 or (values and all(";" in value.strip(";") for value in values)):
-        return _split(values[0])
-    return [term for value in values for term in value.split(";")]
+    are_whole = all(";" in value.strip(";") or value.count(",") > 1 for value in values)
+    if len(values) == 1 or are_whole:
+        return list(map(_split, values[:_MOST_LISTS]))
+    return [[term for value in values for term in value.split(";")]]
 
 
 def _shown_terms(page: Page, at: int, rest: str) -> list[str]:
@@ -103,7 +175,11 @@ def _shown_terms(page: Page, at: int, rest: str) -> list[str]:
         return []
     lines: list[Line] = []
     for line in page.section(at, _MAX_LINES):
-        if line.setting.heading or any(label.opens(line) for label in _ENDS_KEYWORDS):
+        if (
+            line.setting.heading
+            or (opens_with_a_label(line) and ":" in line.text)
+            or any(label.opens(line) for label in _ENDS_KEYWORDS)
+        ):
             break
         if len(lines) > 1 and line.shared_depth < lines[1].shared_depth:
             break
@@ -137,9 +213,20 @@ def _split(text: str) -> list[str]:
     return terms if len(terms) > 1 else split_keywords(text, _FULL_STOP)
 
 
+def _rejoined(terms: list[str]) -> Iterator[str]:
+    """A platform may itself have cut a term at a comma inside brackets."""
+    at = 0
+    while at < len(terms):
+        ends = range(at + 1, min(at + _MOST_LISTS, len(terms)) + 1)
+        wholes = ((end, ", ".join(map(str.strip, terms[at:end]))) for end in ends)
+        balanced = (whole for whole in wholes if whole[1].count("(") == whole[1].count(")"))
+        at, term = next(balanced, (at + 1, terms[at]))
+        yield term
+
+
 def _without(terms: list[str], junk: set[tuple[str, ...]]) -> list[str]:
     kept: dict[str, str] = {}
-    for term in terms:
+    for term in _rejoined(terms):
         term = term.strip(" ,;:،")
         term = term.removesuffix(".") if term.count(".") == 1 else term
         if (

@@ -1,30 +1,57 @@
 """One page as the field rules see it: its tags at once, and its visible lines when first asked for."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice, takewhile
 
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.publishers import citations
+from moluch_crawler.extraction.publishers.citations import read_citation
+from moluch_crawler.extraction.publishers.facts import Fact, facts_at, opens_with_a_label
 from moluch_crawler.extraction.publishers.roles import by_roles
 from moluch_crawler.extraction.publishers.schema_org import add_schema_org
+from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.citation import Citation, parse_citation
-from moluch_crawler.extraction.toolkit.languages import language_code
+from moluch_crawler.extraction.toolkit.bylines import POSITION, is_organisation
+from moluch_crawler.extraction.toolkit.citation import Citation
+from moluch_crawler.extraction.toolkit.imprints import Imprint, read_imprint
+from moluch_crawler.extraction.toolkit.languages import is_latin, language_code
 from moluch_crawler.extraction.toolkit.lines import Line, read_lines
+from moluch_crawler.extraction.toolkit.names import INITIAL, WORD, has_patronymic
 from moluch_crawler.extraction.toolkit.rules import Reading, Rules, Selected
-from moluch_crawler.extraction.toolkit.tags import Found, Tags, plain
+from moluch_crawler.extraction.toolkit.tags import Found, Tag, Tags, plain
 
 TITLE_TAGS = (
     *("citation_title", "eprints.title", "dc.title", "dcterms.title", "prism.title"),
     *("schema:headline", "schema:name"),
 )
 _LANGUAGE_TAGS = (
-    *("citation_language", "dc.language", "dc.language.iso", "dcterms.language", "eprints.language"),
+    *(
+        "citation_language",
+        "dc.language",
+        "dc.language.iso",
+        "dcterms.language",
+        "eprints.language",
+        "bibo.language",
+    ),
     "schema:inLanguage",
 )
 CITATION_TAGS = ("dcterms.bibliographiccitation", "dc.identifier.citation", "eprints.citation")
+_SOURCE_TAGS = ("dc.relation.ispartof", "dcterms.ispartof", "dc.source")
+_VOLUME = re.compile(r"\b(?:vol(?:ume)?|том)\b\.? ?\d", re.I)
+_NUMBERS_SOMETHING_ELSE = re.compile(
+    r"свидетельств|\bФС ?\d|грант|проект|приказ|закон|лицензи|\bот \d|\bул\."
+    r"|grant|patent|\d:\d\d(?::| ?[AP]M|$)|\d\.\d\d\.\d{4}",
+    re.I,
+)
+_CITES = re.compile(rf"(?<!:)//|”,|^(?:{WORD},? )?{INITIAL} ?(?:{INITIAL}|{WORD},)")
 MAX_TITLE = 1000
+_NEAR = 6
+_LONGEST_BARE_NAME = 80
+_MOST_PARAGRAPHS = 8
+_MOST_OWN_LINES = 1000
 _MASTHEAD_LINES = 12
 _MOST_CITATIONS = 20
 
@@ -33,6 +60,17 @@ class Page(Reading):
     def __init__(self, document: Document, rules: Rules["Page"], selected: Selected) -> None:
         super().__init__(document, Tags(document.tree, plain), rules, selected)
         add_schema_org(document.tree, self.tags)
+        self._add_rdfa()
+
+    def _add_rdfa(self) -> None:
+        """Properties of elements count as tags, unless they repeat, as those of a list of works do."""
+        nodes = self.document.tree.css("[property^='bibo:']:not(meta), [property^='dcterms:']:not(meta)")[
+            :_MOST_CITATIONS
+        ]
+        names = [node.attrs.sget("property").lower().replace(":", ".") for node in nodes]
+        for name, node in zip(names, nodes, strict=True):
+            if names.count(name) == 1 and (name.startswith("bibo") or name in CITATION_TAGS):
+                self.tags.add(name, Tag(node.attrs.sget("content") or node.text()))
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -53,47 +91,162 @@ class Page(Reading):
         return letters(self.title)
 
     @cached_property
+    def window_titles(self) -> list[str]:
+        """What the page is called in a link's preview and in the browser's tab."""
+        window = self.document.tree.css_first("title")
+        names = (self.tags.text("og:title"), plain(window.text()) if window else "")
+        return [name[:MAX_TITLE] for name in names if name]
+
+    @cached_property
     def title_at(self) -> int | None:
-        """The line that shows the title; a heading if one does."""
+        """The line that shows the title, a heading if one does; or else a main heading in another script."""
         title = self.title_letters
         shown = [
             at for at, text in self.short_texts() if title and _shows(self.lines[at], letters(text), title)
         ]
-        return min(shown, key=lambda at: self.lines[at].setting.heading or 7, default=None)
+        if not shown and self.tags.has("citation_title"):
+            headings = [
+                at for at, line in enumerate(self.lines) if line.setting.heading == 1 and not line.is_link
+            ]
+            is_translated = len(headings) == 1 and is_latin(self.lines[headings[0]].text) != is_latin(
+                self.title
+            )
+            return headings[0] if is_translated else None
+        return min(shown, key=self._likeness_to_a_title, default=None)
+
+    def _likeness_to_a_title(self, at: int) -> tuple[int, bool]:
+        """Breadcrumbs show the title too."""
+        return self.lines[at].setting.heading or 7, not any(map(is_byline, self.lines[at + 1 : at + 2]))
+
+    @cached_property
+    def byline_above(self) -> int | None:
+        """Where the byline starts, on a page that sets it above the title as Russian journals do in print."""
+        start = None
+        for at in reversed([at for at in self.own[:_MASTHEAD_LINES] if at < (self.title_at or 0)]):
+            line = self.lines[at]
+            if names_in(line) and is_byline(line):
+                start = at
+            elif not (is_organisation(line.text) or POSITION.search(line.text) or "@" in line.text):
+                break
+        return start
+
+    @cached_property
+    def own(self) -> list[int]:
+        """The lines that speak of this work: not its body, its references, or a box of other works."""
+        if self.title_at is None:
+            return []
+        own: list[int] = []
+        box_depth, paragraphs = None, 0
+        for at in range(max(self.title_at - _MASTHEAD_LINES, 0), len(self.lines)):
+            line = self.lines[at]
+            if box_depth is not None and (at == self.title_at or _leaves_the_box(line, box_depth)):
+                box_depth = None
+            if box_depth is not None or (
+                line.setting.role in ("aside", "references") and at != self.title_at
+            ):
+                continue
+            paragraphs += at > self.title_at and line.is_prose and not line.setting.role
+            opens_the_body = line.is_prose and paragraphs > _MOST_PARAGRAPHS
+            if at != self.title_at and (
+                at == self.references_at or opens_the_body or _heads_other_works(line)
+            ):
+                following = self.lines[at + 1 : at + 2]
+                is_boxed = following and following[0].shared_depth > line.shared_depth
+                has_its_value = not opens_the_body and labels.OTHER_WORKS.rest_of(line)
+                box_depth = (
+                    following[0].shared_depth if is_boxed else None if has_its_value else line.shared_depth
+                )
+            else:
+                own.append(at)
+        return own
+
+    def facts(self, kind: str) -> list[Fact]:
+        """The values under labels of this kind. Those after the title come first."""
+        return self._facts.get(kind, [])
+
+    @cached_property
+    def _facts(self) -> dict[str, list[Fact]]:
+        title_at = self.title_at or 0
+        places = [at for at in self.own if at > title_at] + [
+            at for at in self.own if -_NEAR <= at - title_at < 0
+        ]
+        facts: dict[str, list[Fact]] = {}
+        for at in places[:_MOST_OWN_LINES]:
+            for fact in facts_at(self.lines, at):
+                facts.setdefault(fact.kind, []).append(fact)
+        return facts
 
     @cached_property
     def masthead(self) -> list[Line]:
         """The short lines on either side of the title."""
-        if self.title_at is None:
-            return []
-        before = self.lines[max(self.title_at - _MASTHEAD_LINES, 0) : self.title_at]
-        after = self.lines[self.title_at + 1 : min(self.title_at + 1 + _MASTHEAD_LINES, self.references_at)]
-        lines = [*takewhile(lambda line: not line.is_prose, after), *reversed(before)]
-        return [line for line in lines if len(line.text) < 100 and line.setting.role != "aside"]
+        return [self.lines[at] for at in self._masthead]
+
+    @cached_property
+    def _masthead(self) -> list[int]:
+        title_at = self.title_at or 0
+        near = [at for at in self.own[: 3 * _MASTHEAD_LINES] if abs(at - title_at) <= _MASTHEAD_LINES]
+        after = takewhile(lambda at: not self.lines[at].is_prose, (at for at in near if at > title_at))
+        before = (at for at in reversed(near) if at < title_at)
+        return [at for at in (*after, *before) if not self.lines[at].is_prose]
+
+    @cached_property
+    def volume_lines(self) -> list[int]:
+        """Those beside the title, or under the label "Issue", that give a volume or a number."""
+        labelled = [
+            fact.at for fact in self.facts("number")[:1] if not opens_with_a_label(self.lines[fact.at])
+        ]
+        unlabelled = (at for at in self._masthead if not opens_with_a_label(self.lines[at]))
+        return [
+            at for at in (*labelled, *unlabelled) if _is_volume_line(self.lines[at].text, self.title_letters)
+        ]
+
+    @cached_property
+    def volume_line(self) -> Imprint:
+        """What those lines say. Where they differ, they are a menu of issues."""
+        imprints = [read_imprint(self.lines[at].text) for at in self.volume_lines]
+        journal, *parts = ({*values} - {None} for values in zip(Imprint(), *imprints, strict=True))
+        if any(len(values) > 1 for values in parts):
+            return Imprint()
+        return Imprint(*(values.pop() if len(values) == 1 else None for values in (journal, *parts)))
+
+    @cached_property
+    def source_line(self) -> Imprint:
+        """An imprint in a tag, or under a label such as «Источник»."""
+        # Further down, a source is what the text cites.
+        prose = [at for at in self.own if at > (self.title_at or 0) and self.lines[at].is_prose]
+        end = next((at for at in prose[1:] if not opens_with_a_label(self.lines[at])), len(self.lines))
+        kinds = ("source", "journal", "published")
+        shown = [fact.text for kind in kinds for fact in self.facts(kind)[:1] if fact.at <= end]
+        # "Cite as: eLife 2019;8:e44753" has no title.
+        cited = [
+            text for text in islice(self.labelled_citations(), _MOST_CITATIONS) if _is_bare_imprint(text)
+        ]
+        for text in (*self.tags.values(*_SOURCE_TAGS)[:_MOST_CITATIONS], *shown, *cited):
+            imprint = read_imprint(text)
+            if imprint.journal and imprint.has_a_place and self.title_letters not in letters(text):
+                return imprint
+        return Imprint()
 
     @cached_property
     def citation(self) -> Citation | None:
-        """A line that gives the page's title and a place in a journal."""
-        for text in islice(self._own_citations(), _MOST_CITATIONS):
-            cited = parse_citation(text, [self.title])
-            # With no number, «Сборник статей. М., 2019. Т. 2» would pass for a journal.
-            is_in_a_journal = cited and (cited.number or (cited.volume and "." not in cited.journal))
-            if cited and is_in_a_journal and letters(cited.title) == self.title_letters:
+        """A line that gives the page's title, and says where the work appeared."""
+        selected = [self["citation"]] if "citation" in self.selected else []
+        for text in (*selected, *islice(self.labelled_citations(), _MOST_CITATIONS)):
+            if (cited := read_citation(text, self.title, is_labelled=True)) and cited.year:
+                return cited
+        texts = (self.lines[at].text for at in self.own if at != self.title_at)
+        for text in islice((text for text in texts if self.title_letters in letters(text)), _MOST_CITATIONS):
+            if (cited := read_citation(text, self.title, is_labelled=False)) and cited.year:
                 return cited
         return None
 
-    def _own_citations(self) -> Iterator[str]:
-        if "citation" in self.selected:
-            yield self["citation"]
+    def labelled_citations(self) -> Iterator[str]:
         yield from self.tags.values(*CITATION_TAGS)
-        label_at = -2
         for at, line in enumerate(self.lines):
-            label_at = at if labels.CITATION.match(line.text) else label_at
-            if "//" in line.text and self.title_letters in letters(line.text):
-                # A reference may bear the page's title too.
-                is_apart = at >= self.references_at or line.setting.role in ("aside", "references")
-                if at - label_at <= 1 or not is_apart:
-                    yield line.text
+            if label := citations.LABEL.match(line.text):
+                # A choice of styles may stand between the label and the line.
+                rest = [line.text[label.end() :], *(one.text for one in self.lines[at + 1 : at + 1 + _NEAR])]
+                yield from islice((text for text in rest if len(text) > 20), 1 if rest[0] else 2)
 
     @cached_property
     def references_at(self) -> int:
@@ -102,10 +255,12 @@ class Page(Reading):
         for at in range(self.title_at or 0, len(self.lines)):
             line = self.lines[at]
             seen_prose = seen_prose or line.is_prose
-            if labels.REFERENCES.heads(line) and (
-                line.setting.heading or (seen_prose and not line.setting.item)
-            ):
-                return at
+            if labels.REFERENCES.heads(line):
+                is_placed = (seen_prose or line.text.endswith(":")) and not line.setting.item
+                following = self.lines[at + 1 : at + 2]
+                offers_a_file = any(one.is_link and len(one.text) < 25 for one in following)
+                if line.setting.heading or (is_placed and not offers_a_file and not opens_with_a_label(line)):
+                    return at
         return len(self.lines)
 
     def section(self, label_at: int, limit: int) -> list[Line]:
@@ -126,5 +281,42 @@ class Page(Reading):
 
 
 def _shows(line: Line, text: str, title: str) -> bool:
-    # A heading may add a label or a footnote mark to the title.
-    return text == title or (line.setting.heading > 0 and title in text and len(text) < len(title) + 12)
+    """A heading may add a label or a footnote mark to the title, or a note in an element of its own."""
+    if text == title or title not in text:
+        return text == title
+    if not line.setting.heading:
+        return any(fact.kind == "title" and letters(fact.text) == title for fact in facts_at([line], 0))
+    return len(text) < len(title) + 12 or title in map(letters, line.parts())
+
+
+def _heads_other_works(line: Line) -> bool:
+    return (
+        labels.OTHER_WORKS.opens(line)
+        and not line.is_link
+        and not (line.setting.item and not line.setting.heading)
+    )
+
+
+def _leaves_the_box(line: Line, depth: int) -> bool:
+    """Or stands beside its heading and opens something else."""
+    is_next_part = line.shared_depth == depth and line.setting.heading > 0 and not line.is_link
+    return line.shared_depth < depth or (is_next_part and opens_with_a_label(line))
+
+
+def _is_bare_imprint(text: str) -> bool:
+    imprint = read_imprint(text)
+    name = imprint.journal or ""
+    return (
+        bool(imprint.year)
+        and len(name) < _LONGEST_BARE_NAME
+        and "//" not in text.partition("http")[0]
+        and not has_patronymic(name)
+    )
+
+
+def _is_volume_line(text: str, title: str) -> bool:
+    """Not the citation of this work or of another."""
+    imprint = read_imprint(text)
+    is_placed = imprint.number or (imprint.volume and imprint.pages)
+    is_dated = imprint.year and is_placed and not _NUMBERS_SOMETHING_ELSE.search(text)
+    return bool(is_dated or _VOLUME.search(text)) and title not in letters(text) and not _CITES.search(text)

@@ -1,16 +1,22 @@
 """Whether a page is one scholarly article. Ordinary pages are turned away before their text is read."""
 
 import re
+from itertools import islice
 
 from moluch_crawler.extraction.not_content import why_not_content
+from moluch_crawler.extraction.publishers.citations import title_in
 from moluch_crawler.extraction.publishers.page import TITLE_TAGS, Page
 from moluch_crawler.extraction.publishers.schema_org import SCHOLARLY_TYPES
 from moluch_crawler.extraction.publishers.shown_abstracts import labelled_abstracts
+from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
+from moluch_crawler.extraction.publishers.work_types import type_named
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import looks_like_a_person
 from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS, tagged_doi
+from moluch_crawler.extraction.toolkit.languages import is_cyrillic
+from moluch_crawler.extraction.toolkit.names import sounds_of
 from moluch_crawler.extraction.toolkit.tags import Tags
 
 _NEWS_TYPE = re.compile(r"news|blog|posting|press release", re.I)
@@ -24,18 +30,35 @@ _REPOSITORY = re.compile(r"dspace|eprints|open journal systems|hdl\.handle\.net|
 _SCHOLARLY_TAGS = (
     *("citation_title", "citation_author", "citation_authors", "eprints.title", "dc.source.issn"),
     *("dcterms.bibliographiccitation", "dc.citation.volume", "prism.volume", "prism.startingpage"),
-    *("schema:volumeNumber", "schema:issueNumber"),
+    *("schema:volumeNumber", "schema:issueNumber", "bibo.volume", "bibo.issue", "dc.relation.ispartof"),
 )
 _PARTS_THAT_VOUCH = {"authors", "abstract", "citation", "doi"}
 _PARTS_OF_NO_NOTICE = ("abstract", "keywords", "year", "pages", "citation", "doi")
 _PLACE_IN_PRINT = ("citation_volume", "citation_firstpage", "prism.volume", "citation_pdf_url")
 _LIST_TITLE = re.compile(
-    r"(?:table of )?contents$|search results|содержание$|(?:vol(?:ume)?|issue|том|выпуск)\.? ?\d+\W*"
+    r"(?:table of )?contents$|search results|содержание$|(?:vol(?:ume)?|issue|том|выпуск|№)\.? ?\d+\W*"
     r"(?:(?:no|number|issue|№)\.? ?\d+\W*)?(?:\w+ )?(?:\d{4}\W*)?(?:$|(?<=\): ))",
     re.I,
 )
 _ARTICLE_PARTS = re.compile(rf">\s*+(?!<)(?:{labels.ABSTRACT_WORDS}|works cited)\s*[<:.—]", re.I)
 _ISSUE_LINE = re.compile(r"\b(?:vol(?:ume)?|issue|том|выпуск)\.? ?\d", re.I)
+# Looked for in the source, so that the text of an ordinary page is never read.
+_IMPRINT_WORDS = re.compile(
+    r"УДК|UDC|№|&#8470;|&numero;|[Цц]итир|ЦИТИР|Страницы|СТРАНИЦЫ|Тип\b|ТИП\b|Журнал|ЖУРНАЛ|[Тт]ом\s?\d|Том\b"
+    r"|[Вв]ып(?:уск|\.)|С\.\s?\d|DOI|doi[:.]|Vol(?:ume|\.)|VOL"
+    r"|Citation|[Cc]ite\b[ :<]|Pages[:<]|Journal[:<]|Type:|pp\.\s?\d"
+)
+_ABOUT_THE_SITE = re.compile(
+    r"(?:(?:правила|требования|руководство|информация|инструкци[яи]|памятка) (?:для авторов|авторам"
+    r"|(?:к |по )?оформлени\w+(?: стат\w+| рукопис\w+)?)|(?:образец|пример) оформления.*|авторам|редколлегия"
+    r"|редакционн\w+ (?:коллегия|совет)|редакция|главный редактор|о журнале|контакты|новости"
+    r"|архив(?: номеров| выпусков)?|(?:список )?публикаци[ий]|editorial (?:board|team)|about(?: the journal)?"
+    r"|(?:instructions?|guide(?:lines)?) (?:for|to) authors|author guidelines|submissions|publications"
+    r"|contacts?|archives?)\W*$",
+    re.I,
+)
+_MOST_LINES = 300
+_MOST_PARAGRAPHS = 3
 _BLOG_ENGINE = re.compile("wordpress|blogger|ghost|tumblr", re.I)
 _MAX_TRANSLATIONS = 4
 _LONGEST_BLURB = 200
@@ -56,8 +79,13 @@ def require_article(page: Page, *, is_expected: bool) -> None:
         raise NotAnArticle("its tags describe many articles")
     if not page.title:
         raise NotAnArticle("it has no title")
-    if _LIST_TITLE.match(page.title[:100]) or page.title_letters in map(letters, tags.values(*JOURNAL_TAGS)):
+    journals = tags.values(*JOURNAL_TAGS)
+    if not tags.has(*TITLE_TAGS):
+        journals += [fact.text for fact in page.facts("journal")]
+    if _LIST_TITLE.match(page.title[:100]) or page.title_letters in map(letters, journals):
         raise NotAnArticle("its title is that of a journal or an issue")
+    if _ABOUT_THE_SITE.match(page.title[:100]) and not tags.has("citation_title"):
+        raise NotAnArticle("its title is that of a page about the site")
     if _ISSUE_LINE.search(page.title) and not page["authors"]:
         raise NotAnArticle("it names an issue, and no author")
     has_doi = page["doi"] if is_expected else "doi" in page.selected or tagged_doi(page)
@@ -69,6 +97,9 @@ def _require_scholarship(page: Page) -> None:
     tags = page.tags
     has_doi = tagged_doi(page) is not None
     kinds = tags.values("schema:pageType", "dc.type", "dcterms.type", "citation_article_type", "og:type")
+    is_catalogued = (has_doi or _has_scholarly_tags(tags)) and tags.has(*TITLE_TAGS)
+    if not is_catalogued and _shows_its_imprint(page):
+        return
     if not has_doi and not tags.has(*_PLACE_IN_PRINT) and not _is_typed_scholarly(tags):
         if any(_NEWS_TYPE.search(kind) for kind in kinds):
             raise NotAnArticle("it calls itself news or a blog post")
@@ -78,6 +109,65 @@ def _require_scholarship(page: Page) -> None:
         raise NotAnArticle("it has neither the metadata nor the parts of a scholarly article")
     if not (tags.has(*TITLE_TAGS) or "title" in page.selected or _looks_like_a_paper(page)):
         raise NotAnArticle("its tags name no article, and its text is not laid out as one")
+
+
+def _shows_its_imprint(page: Page) -> bool:
+    """Authors under a title, and a place in print. A blog engine may serve a journal too."""
+    if not _IMPRINT_WORDS.search(page.document.html) or page.title_at is None or not page["authors"]:
+        return False
+    cited = page.citation
+    is_cited = cited and (cited.volume or cited.number or cited.pages or page["type"] == "thesis")
+    if is_cited and page.title_letters in letters(" ".join(page.window_titles)):
+        return True
+    if _lists_works(page) or not page["year"]:
+        return False
+    if is_cited:
+        return True
+    kind = next((type_named(fact.text) for fact in page.facts("type")), None)
+    if kind == "thesis" or (kind and (page["journal"] or page["publisher"])):
+        return True
+    first_prose = next(
+        (at for at in page.own if at > page.title_at and page.lines[at].is_prose), len(page.lines)
+    )
+    is_source_first = any(fact.at <= first_prose for fact in page.facts("source"))
+    is_described = bool(page["udc"] or labelled_abstracts(page))
+    is_landing_page = sum(page.lines[at].is_prose for at in page.own) <= _MOST_PARAGRAPHS
+    if is_landing_page and page["doi"] and (is_described or any(map(labels.KEYWORDS.opens, page.lines))):
+        return True
+    if page.source_line.has_a_place and (is_source_first or is_described):
+        return True
+    is_in_an_issue = any(map(page.facts, ("journal", "volume", "number"))) or page.volume_line.has_a_place
+    if page["pages"] and not page.source_line.has_a_place and (is_in_an_issue or page["journal"]):
+        return True
+    is_labelled = page.facts("journal") and (page["volume"] or page["issue"])
+    return bool(is_labelled or (is_described and (is_in_an_issue or page["udc"])))
+
+
+def _lists_works(page: Page) -> bool:
+    """Bylines and labels repeat once for a translation, and more often in a table of contents."""
+    if any(
+        len({fact.text for fact in page.facts(kind)}) > 2 for kind in ("authors", "pages", "source", "doi")
+    ):
+        return True
+    if len({fact.text for fact in page.facts("pages")}) > 1 or _has_many_abstracts(page):
+        return True
+    quoted = {title for text in islice(page.labelled_citations(), _MOST_LINES) if (title := title_in(text))}
+    if len({letters(title) for title in quoted if is_cyrillic(title) == is_cyrillic(page.title)}) > 1:
+        return True
+    authors = {sound for person in page["authors"] for sound in sounds_of(person.name)}
+    signed = (
+        page.lines[at]
+        for at in page.own[:_MOST_LINES]
+        if at > (page.title_at or 0) and is_byline(page.lines[at])
+    )
+    others = [line for line in signed if any(not sounds_of(name) & authors for name in names_in(line)[:1])]
+    return len(others) > 2
+
+
+def _has_many_abstracts(page: Page) -> bool:
+    """One label over two texts in one script is a list of articles; else they are translations."""
+    abstracts = {(one.label, is_cyrillic(one.text), one.text) for one in labelled_abstracts(page)}
+    return len({abstract[:2] for abstract in abstracts}) < len(abstracts)
 
 
 def _is_typed_scholarly(tags: Tags) -> bool:
@@ -119,10 +209,9 @@ def _looks_like_a_paper(page: Page) -> bool:
     catalogued = page.tags.has("dc.creator", "dcterms.creator", "citation_author") or tagged_doi(page)
     if not catalogued and not _ARTICLE_PARTS.search(page.document.html):
         return False
-    abstracts = {(abstract.label, abstract.text) for abstract in labelled_abstracts(page)}
-    # One label over two texts is a list of articles; different labels are translations.
-    if len({label for label, _ in abstracts}) < len(abstracts):
+    if _has_many_abstracts(page):
         return False
+    abstracts = labelled_abstracts(page)
     has_references = page.references_at < len(page.lines)
     is_in_an_issue = any(_ISSUE_LINE.search(line.text) for line in page.masthead)
     if is_in_an_issue or tagged_doi(page) or page.selected.keys() & {"journal", "volume", "issue", "pages"}:

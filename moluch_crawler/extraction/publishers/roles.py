@@ -8,8 +8,9 @@ from selectolax.lexbor import LexborNode
 from moluch_crawler.extraction.nesting import BLOCK_TAGS
 from moluch_crawler.extraction.toolkit.lines import HEADINGS, Edge, Layout, Run, Setting, ancestors
 
-_SEAMED = frozenset({"a", "span", "b", "strong", "button"})
-_UNSEEN = frozenset({"nav", "label", "dialog"})
+_SEAMED = frozenset({"a", "span", "b", "strong", "button", "label"})
+_UNSEEN = frozenset({"nav", "dialog"})
+_CONTROLS = frozenset({"input", "select", "textarea"})
 _ROLES = {
     "unseen": "sr-only|visually-?hidden|screen-?reader|mathjax_preview|assistive|reflinks|form-text"
     r"|(?<!\S)modal(?!\S)|(?:word|tag)[-_]?cloud",
@@ -19,7 +20,7 @@ _ROLES = {
     "affiliation": r"affil|institution|(?<![a-z])aff\b|author[-_]*(?:bio|ref)",
     "keywords": "keyword|kwd",
     "abstract": "abstract",
-    "references": "references|ref-?list|reference-list|bibliograph",
+    "references": "references|ref-?list|reference-list|bibliograph(?!ic)",
     "authors": "author(?!i[sz])|byline|contrib(?!ution)|creator",
     "body": "article[-_]*body|full-?text[-_]*(?:view|body)",
 }
@@ -38,6 +39,8 @@ def by_roles(body: LexborNode) -> Layout:
         if tag in _UNSEEN or (tag == "button" and outer.role != "authors" and not outer.heading):
             return None
         attributes = node.attributes
+        if tag == "label" and ("for" in attributes or any(child.tag in _CONTROLS for child in node.iter())):
+            return None
         names = " ".join([attributes.get(key) or "" for key in ("class", "id", "itemprop", "rel")])
         role = _ROLE_OF_ELEMENT.get(tag) or _role(names[:300])
         if (tag in _WHOLE_PAGE and role != "body") or (role and node.mem_id in wrappers):

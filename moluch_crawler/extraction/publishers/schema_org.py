@@ -12,12 +12,13 @@ from moluch_crawler.extraction.toolkit.tags import Tag, Tags, plain
 Item = dict[str, Any]
 
 SCHOLARLY_TYPES = frozenset({"scholarlyarticle", "medicalscholarlyarticle", "thesis"})
-_ARTICLE_TYPES = SCHOLARLY_TYPES | {"article", "chapter", "report", "techarticle"}
+_ARTICLE_TYPES = SCHOLARLY_TYPES | {"article", "chapter", "report", "techarticle", "dataset"}
 _MAX_NESTING = 5
 _CONTAINER_PROPERTIES = ("volumeNumber", "issueNumber", "issn")
 _TEXT_PROPERTIES = (
     *("headline", "name", "abstract", "description", "keywords", "datePublished", "inLanguage"),
     *("pageStart", "pageEnd", "pagination", "identifier", "doi", "sameAs", "@id", "url"),
+    *("alternativeHeadline", "publisher", "license"),
     *_CONTAINER_PROPERTIES,
 )
 _MICRODATA_ARTICLES = '[itemtype$="Article"], [itemtype$="Thesis"], [itemtype$="Posting"]'
@@ -43,6 +44,10 @@ def add_schema_org(tree: LexborHTMLParser, tags: Tags) -> None:
     ]
     for author in {id(author): author for author in authors}.values():
         tags.add("schema:author", _person(author))
+        for place in _listed(author.get("affiliation")) if isinstance(author, dict) else ():
+            place = _resolved(place, by_id)
+            for name in _strings(place):
+                tags.add("schema:affiliation", Tag(name))
 
 
 def _json_ld_items(tree: LexborHTMLParser) -> Iterator[Item]:
@@ -82,7 +87,9 @@ def _microdata_item(scope: LexborNode, nesting: int) -> Item:
         elif not names or "articleBody" in names or "mainEntityOfPage" in names:
             pending += list(node.iter())[::-1]
         else:
-            address = attributes.get("href") if {"url", "sameAs", "identifier"} & set(names) else None
+            address = (
+                attributes.get("href") if {"url", "sameAs", "identifier", "license"} & set(names) else None
+            )
             value = attributes.get("content") or attributes.get("datetime") or address or _text(node, names)
         for name in names if value else ():
             item.setdefault(name, []).append(value)

@@ -2,20 +2,30 @@
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 
+from moluch_crawler.extraction.publishers import citations
+from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.languages import reads_as
+from moluch_crawler.extraction.toolkit.languages import is_cyrillic, reads_as
 from moluch_crawler.extraction.toolkit.lines import Line
 
 _NO_ABSTRACT = re.compile(
     r"no abstract|(?:an |this )?(?:abstract|article)[\w ]{0,20}(?:not|n't) (?:available|have)|©|copyright\b"
     r"|click to |in lieu of an abstract|includes bibliograph|thesis \(|submitted (?:by|in) "
-    r"|made available in",
+    r"|made available in|(?:аннотация )?(?:отсутствует|не указана)",
     re.I,
 )
 _ENDS_ABSTRACT = (labels.KEYWORDS, labels.REFERENCES, labels.BACK_MATTER, labels.ABSTRACT)
+_AFTER_THE_ABSTRACT = re.compile(
+    r"©|(?:УДК|UDC|ББК|EDN)\b|(?:финансирование|благодарност[ьи]|конфликт интересов|полный текст|скачать)\b",
+    re.I,
+)
+_UNFOLD = re.compile(
+    r"(?: ?\b(?:(?:показать|читать) (?:полностью|далее)|свернуть|(?:show|read) (?:more|less)))\W{0,3}$", re.I
+)
+_TEASER = 60
 MIN_LENGTH = 40
 _MAX_LINES = 40
 _MAX_LENGTH = 10_000
@@ -52,31 +62,58 @@ def labelled_abstracts(page: Page, label: labels.Label = labels.ABSTRACT) -> lis
         if rest and following and not _goes_on(line, following[0]):
             following = []
         paragraphs, length = _paragraphs(line, following, started=bool(rest))
-        text = " ".join([rest, *paragraphs]).strip()
+        text = _whole([rest, *paragraphs])
         if is_abstract(page, text):
             found.append(Shown(text, line.text[:6].lower(), at + 1 + length))
+            found += _translation(page, following[length:], text, at + 1 + length)
     return found
+
+
+def _whole(paragraphs: list[str]) -> str:
+    """A teaser may stand before the text that it begins, and the keywords after it."""
+    kept: list[str] = []
+    for text in filter(None, paragraphs):
+        again = next(
+            (at for at, one in enumerate(kept) if len(one) > _TEASER and one[:_TEASER] == text[:_TEASER]),
+            None,
+        )
+        kept[len(kept) if again is None else again :] = [text]
+    return _UNFOLD.sub("", labels.BEFORE_KEYWORDS.split(" ".join(kept), maxsplit=1)[0])
+
+
+def _translation(page: Page, following: list[Line], abstract: str, at: int) -> list[Shown]:
+    """One that follows under the same label."""
+    lines = list(takewhile(lambda line: is_sentence(line.text) or _UNFOLD.match(line.text), following))
+    paragraphs, length = _paragraphs(lines[0], lines, started=True) if lines else ([], 0)
+    text = _whole(paragraphs)
+    is_translation = is_abstract(page, text) and is_cyrillic(text) != is_cyrillic(abstract)
+    return [Shown(text, "translation", at + length)] if is_translation else []
 
 
 def _goes_on(first: Line, second: Line) -> bool:
     """Whether an abstract that begins on its label's line has more paragraphs."""
     if first.setting.role != second.setting.role:
         return False
-    in_own_element = first.setting.role == "abstract" or first.shared_depth < second.shared_depth
+    in_own_element = (
+        second.continues or first.setting.role == "abstract" or first.shared_depth < second.shared_depth
+    )
     return in_own_element or labels.ABSTRACT_SECTION.opens(second)
 
 
 def _paragraphs(label: Line, following: list[Line], *, started: bool) -> tuple[list[str], int]:
     """The abstract's lines, with the subheadings of a structured one, and how many lines it spans."""
     kept: list[Line] = []
-    end = 0
+    end = menu = 0
     for count, line in enumerate(following, 1):
-        if line.setting.role == "figure":
+        if line.setting.role == "figure" or _UNFOLD.match(line.text):
+            continue
+        if not kept and not started and line.is_link and line.setting.item:
+            menu += 1  # of the article's sections
             continue
         is_subheading = labels.ABSTRACT_SECTION.heads(line)
         if not kept and not started and labels.ABSTRACT.heads(line):
             break
-        if any(ending.opens(line) for ending in _ENDS_ABSTRACT) or line.text.startswith("©"):
+        if any(ending.opens(line) for ending in _ENDS_ABSTRACT) or _opens_another_part(line):
             break
         if (
             line.setting.role in ("aside", "keywords", "references")
@@ -88,7 +125,7 @@ def _paragraphs(label: Line, following: list[Line], *, started: bool) -> tuple[l
             if not structured or not _belongs_under(label, line):
                 break
         elif line.mostly_links or not (is_subheading or line.continues or is_sentence(line.text)):
-            if kept or started or count > 3:
+            if kept or started or count - menu > 3:
                 break
             continue
         if kept and _changes_language(kept[-1], line):
@@ -99,6 +136,11 @@ def _paragraphs(label: Line, following: list[Line], *, started: bool) -> tuple[l
         kept.pop()
         end -= 1
     return [line.text for line in kept], end
+
+
+def _opens_another_part(line: Line) -> bool:
+    is_labelled = opens_with_a_label(line) and not labels.ABSTRACT_SECTION.opens(line)
+    return is_labelled or bool(_AFTER_THE_ABSTRACT.match(line.text) or citations.LABEL.match(line.text))
 
 
 def _is_subheading(line: Line) -> bool:
@@ -118,7 +160,9 @@ def is_sentence(text: str) -> bool:
 
 def _changes_language(before: Line, after: Line) -> bool:
     languages = {reads_as(before.text), reads_as(after.text)}
-    return before.is_prose and after.is_prose and len(languages) > 1 and None not in languages
+    if len(languages) == 1 or None in languages:
+        return False
+    return ("ru" in languages and is_sentence(before.text)) or (before.is_prose and after.is_prose)
 
 
 def _classed_abstracts(page: Page) -> list[Shown]:
@@ -128,7 +172,7 @@ def _classed_abstracts(page: Page) -> list[Shown]:
         lines = list(run)
         end += len(lines)
         if role == "abstract" and len(lines) <= _MAX_LINES:
-            text = labels.ABSTRACT.strip(" ".join(_paragraphs(lines[0], lines, started=False)[0]))
+            text = labels.ABSTRACT.strip(_whole(_paragraphs(lines[0], lines, started=False)[0]))
             if is_abstract(page, text):
                 found.append(Shown(text, "", end))
     return found

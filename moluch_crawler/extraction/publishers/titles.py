@@ -1,8 +1,21 @@
-"""The rules for the title."""
+"""The rules for the title, and for its English translation."""
 
+import re
+from itertools import islice
+
+from moluch_crawler.extraction.publishers.citations import title_in
+from moluch_crawler.extraction.publishers.facts import facts_at, opens_with_a_label
 from moluch_crawler.extraction.publishers.page import MAX_TITLE, TITLE_TAGS, Page
-from moluch_crawler.extraction.text import letters
-from moluch_crawler.extraction.toolkit.tags import Found, in_language, plain
+from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
+from moluch_crawler.extraction.text import letters, same_title
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.bylines import is_organisation
+from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_english, reads_as
+from moluch_crawler.extraction.toolkit.lines import Line
+from moluch_crawler.extraction.toolkit.tags import Found, in_language
+
+_TRANSLATION_TAGS = ("dc.title.alternative", "dcterms.alternative", "schema:alternativeHeadline")
+_MOST_CANDIDATES = 20
 
 
 def tagged(page: Page) -> Found[str] | None:
@@ -10,16 +23,131 @@ def tagged(page: Page) -> Found[str] | None:
     return group and Found(in_language(group.value, page.language)[0].value, group.rule)
 
 
+def line_that_the_citation_line_quotes(page: Page) -> str | None:
+    quoted = {
+        letters(title_in(text) or "") for text in islice(page.labelled_citations(), _MOST_CANDIDATES)
+    } - {""}
+    shown = (text for _, text in page.short_texts() if letters(text) in quoted)
+    titles = list({letters(text): text for text in shown}.values()) if quoted else []
+    # A second one is a translation; in the same script, it is another work of a list.
+    return titles[0] if titles and len(set(map(is_cyrillic, titles))) == len(titles) else None
+
+
+def repeated_line_beside_a_byline(page: Page) -> str | None:
+    """The window's title may hold a journal's name that is longer than the article's."""
+    lines = _repeated_lines(page)[:_MOST_CANDIDATES]
+    signed = [text for at, text in lines if any(map(is_byline, page.lines[at + 1 : at + 2]))]
+    return _in_better_case(page, signed[0]) if signed else None
+
+
+def labelled(page: Page) -> str | None:
+    """Several are a list of works."""
+    facts = (fact for at in range(len(page.lines)) for fact in facts_at(page.lines, at))
+    titles = [fact.text for fact in facts if fact.kind == "title"]
+    return titles[0] if len(titles) == 1 else None
+
+
+def only_heading_above_a_byline(page: Page) -> str | None:
+    """For a site that gives every window the same title."""
+    signed = (
+        line.text
+        for line, following in zip(page.lines, page.lines[1:], strict=False)
+        if (line.setting.heading or line.text.isupper()) and _may_be_a_title(line) and is_byline(following)
+    )
+    found = list(islice(signed, 3))
+    titles = [title for title in found if is_cyrillic(title)] or found
+    is_one = len(titles) == 1 and len(found) < 3
+    return titles[0] if is_one and not _window_names_the_heading(page) else None
+
+
+def _window_names_the_heading(page: Page) -> bool:
+    """And adds the site's name to it, so that it is this page's own."""
+    headings = [letters(line.text) for line in _main_headings(page)[:1]]
+    return any(
+        title.startswith(one) and title != one
+        for title in map(letters, page.window_titles)
+        for one in headings
+    )
+
+
 def line_that_the_window_title_repeats(page: Page) -> str | None:
     """The longest such line, which leaves out the site's name."""
-    window = page.document.tree.css_first("title")
-    names = [page.tags.text("og:title"), plain(window.text()) if window else ""]
-    repeated = letters(" ".join(name[:MAX_TITLE] for name in names))
-    shown = [text for _, text in page.short_texts() if letters(text) and letters(text) in repeated]
-    longest = max(shown, key=len, default="")
-    return longest if longest and 3 * len(longest) >= min(len(name) for name in names if name) else None
+    longest = next((text for _, text in _repeated_lines(page)), "")
+    is_much_of_it = longest and 3 * len(longest) >= min(map(len, page.window_titles))
+    return _in_better_case(page, longest) if is_much_of_it else None
 
 
 def only_main_heading(page: Page) -> str | None:
-    headings = [line.text for line in page.lines if line.setting.heading == 1 and not line.mostly_links]
-    return headings[0] if len(headings) == 1 else None
+    headings = _main_headings(page)
+    return headings[0].text if len(headings) == 1 else None
+
+
+def _main_headings(page: Page) -> list[Line]:
+    return [line for line in page.lines if line.setting.heading == 1 and not line.mostly_links]
+
+
+def _repeated_lines(page: Page) -> list[tuple[int, str]]:
+    """Those that the window's title holds, longest first. It may hold the byline too."""
+    repeated = letters(" ".join(page.window_titles))
+    shown = [(at, text) for at, text in page.short_texts() if (key := letters(text)) and key in repeated]
+    shown.sort(key=lambda line: (-len(line[1]), page.lines[line[0]].setting.heading or 7))
+    return [(at, text) for at, text in shown[:_MOST_CANDIDATES] if not is_byline(page.lines[at])]
+
+
+def _in_better_case(page: Page, shown: str) -> str:
+    """A catalogue prints in capitals what its window spells properly."""
+    same = (title for title in page.window_titles if shown.isupper() and same_title(title, shown))
+    return next(same, shown)
+
+
+def _may_be_a_title(line: Line) -> bool:
+    is_label = (
+        opens_with_a_label(line) or line.text.endswith(":") or labels.ABOUT_THE_AUTHORS.match(line.text)
+    )
+    is_sized = line.text.count(" ") >= 2 and len(line.text) < MAX_TITLE
+    return (
+        is_sized
+        and not is_label
+        and not line.is_link
+        and line.setting.role != "aside"
+        and not is_byline(line)
+    )
+
+
+def tagged_in_english(page: Page) -> Found[str] | None:
+    for group in page.tags.groups(*TITLE_TAGS, *_TRANSLATION_TAGS):
+        for tag in group.value:
+            if _translates(page, tag.value, is_stated=tag.language == "en") and tag.language in ("en", None):
+                return Found(tag.value, group.rule + " in English")
+    return None
+
+
+def labelled_in_english(page: Page) -> str | None:
+    return next((fact.text for fact in page.facts("title_en") if _translates(page, fact.text)), None)
+
+
+def english_line_beside_the_title(page: Page) -> str | None:
+    """The heading that a reader of English is shown, the line under the title, or one above an English byline."""
+    if page.title_at is None or not is_cyrillic(page.title):
+        return None
+    for at in page.own[: 10 * _MOST_CANDIDATES]:
+        line = page.lines[at]
+        is_signed = at > page.title_at and any(map(is_byline, page.lines[at + 1 : at + 2]))
+        is_placed = is_signed or at in (page.title_at, page.title_at + 1)
+        if is_placed and _may_be_a_title(line) and _translates(page, line.text):
+            is_other = (
+                is_organisation(line.text[:30])
+                or names_in(line)
+                or re.search(r"[@/]|\d{3}\W\d|\.$", line.text)
+            )
+            if at == page.title_at or not (is_other or labels.KEYWORDS.opens(line)):
+                return line.text
+    return None
+
+
+def _translates(page: Page, text: str, *, is_stated: bool = False) -> bool:
+    if same_title(text, page.title) or (page.language or reads_as(page.title)) == "en":
+        return False
+    if is_stated or is_cyrillic(page.title):
+        return is_english(text) and 3 * len(text) > len(page.title) > len(text) / 3
+    return reads_as(text) == "en" and reads_as(page.title) is not None

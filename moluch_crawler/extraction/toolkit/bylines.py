@@ -1,29 +1,55 @@
 """Cutting a list of authors into names, without cutting a name in two or keeping an affiliation."""
 
 import re
+from collections.abc import Iterable
+
+from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit.names import PARTICLE, has_patronymic, looks_like_name
 
 _ORGANISATION = re.compile(
     r"\b(?:univers|institu|department|dept\b|facult|college|school|laborator|cent(?:er|re)\b|hospital|academ"
     r"|librar|museum|ministry|foundation|corporation|inc\b|ltd\b|division|society|association|council|agency"
-    r"|organi[sz]ation|университет|институт|кафедр|академи|факультет|دانشگاه|موسسه)",
+    r"|organi[sz]ation|polytechni|observator|clinic|gmbh|llc\b|دانشگاه|موسسه"
+    r"|\w{0,4}университет|ун-т|ин-т|институт|інститут|університет|кафедр|академи[яи]|факультет|лаборатори|колледж"
+    r"|техникум|училищ|гимнази|учреждени|министерств|обсерватори|консерватори|больниц|клиник|диспансер|заповедник"
+    r"|(?:центр|филиал|завод|отдел|фонд)а?\b|(?:школ|библиотек)[аы]\b|(?:лице|музе)[йя]\b|отделени[ея]"
+    r"|(?-i:[ФМ]?Г[БАК]{1,2}[ОПН]?УН?|Ф?ГУП|[ОЗП]АО|ООО|АО|НП[ОП]|В?НИ[ИУЦ]|[А-Я]{1,3}Г[А-Я]?У|(?<=. )РАН|АН СССР)\b)",
+    re.I,
+)
+POSITION = re.compile(
+    r"\b(?:студент|магистр|аспирант|бакалавр|соискател|докторант|адъюнкт|курсант|слушател|учащ|ученик|учениц"
+    r"|кандидат|доктор|доцент|профессор|преподавател|ассистент|учител|воспитател|сотрудник|заведующ|директор"
+    r"|проф\.|доц\.|инженер\b|начальник|методист|[кд]\. ?\w{1,4}\. ?н\."
+    r"|student|professor|lecturer|teacher|ph\.? ?d|candidate)",
     re.I,
 )
 _GROUP = re.compile(r"\b(?:collaboration|consortium|group|team|committee|network|investigators)\b", re.I)
 _NOT_IN_A_NAME = re.compile(
     r"\b(?:the|of|for|with|articles?|research|original|reviews?|access|download|pdf|journal|volume|issue"
     r"|abstract|authors?|published|received|view|show|share|cite|text|contents|home|editors?|editorial|staff"
-    r"|admin|news|paper|report|study|information|sciences?|states|kingdom|professor|student|et al)\b",
+    r"|admin|news|paper|report|study|information|sciences?|states|kingdom|professor|student|et al"
+    r"|federation|republic|статья|статьи|журнал|выпуск|текст|скачать|автор[ыа]?|редакци[яи]|главная|архив|россия"
+    r"|федерация|республика|область|новгород|петербург|науки|вестник|[виоскВИОСК] \w{3,}(?:ах|ях|ии|ике))\b",
     re.I,
 )
-_PARTICLE = re.compile("van|von|de[lrn]?|della|d[aiou]s?|l[ae]|ter|ten|bin|ibn|al|el|y|e|оглы|кызы")
+# Capitals make any heading look like a name.
+_COMMON_NOUN = re.compile(
+    r"(?:ческ(?:ая|ие|ое|их)|ци[ияй]|ние|ост[ьи]|ств[оа]|логи[яи]|н[ыо]е|ного|ики)\b", re.I
+)
+_PARTICLE = re.compile(PARTICLE)
 _SUFFIX = re.compile(r"(?:Jr|Sr|II|III|IV)\.?")
 _DEGREE = re.compile(r"(?:Ph\.? ?D|MSc|BSc|MPH|MBBS|FRCP|FRCS|DPhil|PharmD|DrPH)\.?")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.[ -]?){1,4}|[A-ZА-Я]{1,3}")
 _ASIDE = re.compile(r"\[[^\[\]]*\]|\([^()]*\)(?= ?(?:$|[,;]|and ))|<[^<>]*>|(?<!\S)[^\s@]+@\S+|https?://\S+")
 _LIFE_DATES = re.compile(r",? \d{4} ?- ?(?:\d{4})?\.?(?=$|;)")
 _CONJUNCTION = re.compile(r",? (?:and|&|и|und) ")
-_FOOTNOTE_MARKS = "0123456789*∗†‡§¶#✉¹²³⁴⁵⁶⁷⁸⁹⁰ ,;"
+FOOTNOTE_MARKS = "0123456789*∗†‡§¶#✉⊥◊∥¹²³⁴⁵⁶⁷⁸⁹⁰ ,;"
 _NOBODY = frozenset({"et al", "et al.", "others", "anonymous", "unknown", "admin", "administrator"})
+_CONTACTS = re.compile(r"(?i)\b(?:e-?mail|orcid|spin|тел)\b.*|(?<!\S)[^\s@]+@\S+")
+_TELLS_OF_A_PERSON = re.compile(
+    r"\b(?:is|was|are|were|has|have|we|by|via|your|from|окончил\w*|выполнен\w*)\b|©|\w{2}(?:[аяую]ет|[аяу]ют|ится)(?:ся)?\b"
+)
+_MAX_AFFILIATION = 400
 _MAX_NAME = 300
 
 
@@ -38,15 +64,15 @@ def split_names(text: str, *, is_list: bool) -> list[str]:
             sides = [entry]
         for side in sides:
             names += _split_at_commas(side, is_list=(is_list and ";" not in text) or len(sides) > 1)
-    names = [name.rstrip(_FOOTNOTE_MARKS) if not is_organisation(name) else name for name in names]
+    names = [name.rstrip(FOOTNOTE_MARKS) if not is_organisation(name) else name for name in names]
     names = [name for name in names if name and len(name) <= _MAX_NAME and name.lower() not in _NOBODY]
-    return [name for name in names if not _ORGANISATION.search(name) or _GROUP.search(name)] or names
+    return [name for name in names if not is_workplace(name)] or names
 
 
 def _split_at_commas(text: str, *, is_list: bool) -> list[str]:
     parts: list[list[str]] = []
     for part in filter(None, map(str.strip, re.split("[,،]", text))):
-        if _ORGANISATION.search(part) and not _GROUP.search(part):
+        if is_workplace(part):
             if not parts:
                 return [text]
             text = ", ".join(", ".join(kept) for kept in parts)
@@ -55,11 +81,11 @@ def _split_at_commas(text: str, *, is_list: bool) -> list[str]:
             parts[-1].append(part)
         elif _DEGREE.fullmatch(part) or (part in ("MD", "M.D.") and parts and " " in parts[-1][0]):
             text = ""
-        elif part.strip(_FOOTNOTE_MARKS):
+        elif part.strip(FOOTNOTE_MARKS):
             parts.append([part])
     pieces = [", ".join(part) for part in parts]
     whole = [_may_be_whole(part[0]) for part in parts]
-    if len(pieces) > 1 and all(whole) and (len(pieces) > 2 or is_list or any(map(_is_full_name, pieces))):
+    if len(pieces) > 1 and all(whole) and (len(pieces) > 2 or is_list or _are_two_people(*pieces)):
         return pieces
     if len(pieces) > 3 and len(pieces) % 2 == 0 and not _GROUP.search(text):
         return [f"{surname}, {given}" for surname, given in zip(pieces[::2], pieces[1::2], strict=True)]
@@ -68,6 +94,11 @@ def _split_at_commas(text: str, *, is_list: bool) -> list[str]:
 
 def _may_be_whole(piece: str) -> bool:
     return " " in piece and not _INITIALS.fullmatch(piece) and not _PARTICLE.fullmatch(piece.split()[-1])
+
+
+def _are_two_people(first: str, second: str) -> bool:
+    """A surname has no initials and no patronymic."""
+    return has_patronymic(first) or _is_full_name(second)
 
 
 def _is_full_name(piece: str) -> bool:
@@ -81,11 +112,38 @@ def is_organisation(text: str) -> bool:
     return bool(_ORGANISATION.search(text) or _GROUP.search(text))
 
 
+def is_workplace(text: str) -> bool:
+    """An organisation, but no group that may sign a paper."""
+    return bool(_ORGANISATION.search(text)) and not _GROUP.search(text)
+
+
 def looks_like_a_person(text: str) -> bool:
-    words = text.replace(",", " ").split()
-    if not 2 <= len(words) <= 6 or is_organisation(text) or _NOT_IN_A_NAME.search(text):
+    """It has the shape of a name, and none of the words of an organisation, a place or a heading."""
+    if not looks_like_name(text.replace(",", "").removesuffix(".")) and not looks_like_name(
+        text.replace(",", "")
+    ):
         return False
-    return not re.search(r"[^\w .,'’\u200c-]|[\d_]| - ", text) and all(
-        not word[0].islower() or _PARTICLE.fullmatch(re.split("['’-]", word)[0]) or word[:2] in ("d'", "d’")
-        for word in words
-    )
+    is_heading = _NOT_IN_A_NAME.search(text) or (_COMMON_NOUN.search(text) and not has_patronymic(text))
+    return not is_heading and not is_organisation(text)
+
+
+def affiliation_in(text: str) -> str | None:
+    """The organisation and its address, less the name, degrees, footnote marks and e-mail around them."""
+    if len(text) > _MAX_AFFILIATION or _TELLS_OF_A_PERSON.search(text):
+        return None
+    parts = re.split(r"(?<=,) | [—–] (?=[а-я])", _CONTACTS.sub("", text).lstrip(FOOTNOTE_MARKS + ".)"))
+    for at, part in enumerate(parts):
+        if _ORGANISATION.search(part[:100]) and not POSITION.match(part):
+            # "Neuroscience Program, Tea University" names one place; «доцент, Университет» does not.
+            is_about_a_person = any(POSITION.search(one) or looks_like_a_person(one) for one in parts[:at])
+            name = " ".join(parts[at if is_about_a_person else 0 :]).strip(" ,;:")
+            name = name[1:-1] if name.startswith("(") and name.endswith(")") else name
+            return re.sub(r"(?<=[^\W\d]{3})\.$|,? (?:and|и)$", "", name)
+    return None
+
+
+def each_once(names: Iterable[str]) -> list[str]:
+    kept: dict[str, str] = {}
+    for name in names:
+        kept.setdefault(letters(name), name)
+    return list(kept.values())

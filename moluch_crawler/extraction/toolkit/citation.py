@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.identifiers import doi_in
+from moluch_crawler.extraction.toolkit.imprints import marked_place
 from moluch_crawler.extraction.toolkit.names import (
     INITIAL,
     PATRONYMIC_SUFFIX,
@@ -18,13 +19,10 @@ from moluch_crawler.extraction.toolkit.names import (
 
 _LONGEST = 2_000
 _SOURCE = re.compile(r"// ?(?P<journal>[^\W\d_][^/\d]{3,60}?)\.? ?[—–,-]? ?(?P<year>(?:19|20)\d\d)\b")
-_NUMBER = re.compile(r"(?:№|\bNo?\b\.?) ?(\d+(?:[.\-–/]\d+)?)(?: ?\((\d+)(?:\.\d+)?\))?")
-_VOLUME = re.compile(r"\b(?:Т|T|Том|Vol)\.? ?(\d+|[IVX]+)\b")
-_PAGES = re.compile(r"\b(?:[СCP]|Стр|pp)\. ?(\d+)(?: ?[-–—−] ?(\d+))?")
 _END = re.compile(r"URL:? ?\S+(?: \(дата обращения[^)]*\)\.?)?")
-_COPY_LINK = re.compile(r" ?(?:Ск|К)опировать(?: \w+)?$")
+COPY_LINK = re.compile(r" ?(?:Ск|К)опировать(?: \w+)?$")
 _MEDIUM = re.compile(r"\.? ?[—–-] ?Текст ?: ?\w+\.?$")
-_AND_OTHERS = re.compile(r",? ?\[?\b(?:и др|et al)\b\.?\]?\.?")
+AND_OTHERS = re.compile(r",? ?\[?\b(?:и др|et al)\b\.?\]?\.?")
 _SURNAME = rf"(?:[a-zа-я]{{2,3}}[ -])?{WORD}(?: \(?{WORD}\)?){{0,2}}?"
 _NAME_WITH_INITIALS = rf"{_SURNAME},? {INITIAL}(?: ?{INITIAL}){{0,3}}(?: {PATRONYMIC_SUFFIX}\.?| [оук]\.)?"
 _BARE_NAME = rf"{WORD}(?: {WORD}){{0,3}}(?: {PATRONYMIC_SUFFIX})?"
@@ -42,7 +40,7 @@ class Citation:
     names_everyone: bool
     """False where the list ends with «[и др.]»."""
     journal: str
-    year: int
+    year: int | None
     number: str | None
     issue: str | None
     """The running number, which follows the number in brackets."""
@@ -50,7 +48,7 @@ class Citation:
     pages: str | None
     doi: str | None
     imprint: str
-    """All that follows the year."""
+    """What follows the journal and the year in GOST, and the title in other styles."""
 
     def names(self, person: str) -> bool:
         return any(same_person(person, author) for author in self.authors)
@@ -62,7 +60,7 @@ def parse_citation(line: str, known_titles: Iterable[str] = ()) -> Citation | No
         return None
     if label := labels.CITATION.search(line, 0, line.index("//")):
         line = line[label.end() :]
-    line = _COPY_LINK.sub("", line) if "опировать" in line else line
+    line = COPY_LINK.sub("", line) if "опировать" in line else line
     sources = list(_SOURCE.finditer(line))
     if not sources:
         return None
@@ -74,18 +72,18 @@ def parse_citation(line: str, known_titles: Iterable[str] = ()) -> Citation | No
     names, title = _split_head(head, map(letters, known_titles))
     if not title:
         return None
-    number, volume, pages = (part.search(tail) for part in (_NUMBER, _VOLUME, _PAGES))
+    place = marked_place(tail)
     return Citation(
         text=line,
         title=title,
         authors=tuple(names),
-        names_everyone=not _AND_OTHERS.search(head.replace(title, "", 1)),
+        names_everyone=not AND_OTHERS.search(head.replace(title, "", 1)),
         journal=source["journal"].strip(" ."),
         year=int(source["year"]),
-        number=number[1] if number else None,
-        issue=number[2] if number else None,
-        volume=volume[1] if volume else None,
-        pages="-".join(filter(None, pages.groups())) if pages else None,
+        number=place.number,
+        issue=place.issue,
+        volume=place.volume,
+        pages=place.pages,
         doi=doi,
         imprint=tail,
     )
@@ -103,7 +101,7 @@ def _split_head(head: str, known_titles: Iterable[str]) -> tuple[list[str], str]
 
 
 def _listed(names: str) -> list[str]:
-    return [name for name in map(str.strip, _AND_OTHERS.sub("", names).split(",")) if name]
+    return [name for name in map(str.strip, AND_OTHERS.sub("", names).split(",")) if name]
 
 
 def _without_heading(text: str, first_author: str) -> tuple[str | None, str]:
@@ -161,7 +159,7 @@ def _split_after_names(head: str) -> tuple[list[str], str]:
         if name := _LAST_BARE_NAME.match(head, at):
             names.append(name[0])
             at = name.end()
-    others = _AND_OTHERS.match(head, at)
+    others = AND_OTHERS.match(head, at)
     return names, head[others.end() if others else at :].strip()
 
 

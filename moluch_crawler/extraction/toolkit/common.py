@@ -1,36 +1,62 @@
 """The rules that serve every site. A site's own table adds to this one, and may reorder a field's rules."""
 
 import re
+from urllib.parse import urljoin
 
-from moluch_crawler.extraction.toolkit.identifiers import bare_doi
+from w3lib.url import safe_url_string
+
+from moluch_crawler.extraction.toolkit.identifiers import bare_doi, bare_issn, udc_in
 from moluch_crawler.extraction.toolkit.names import Person
 from moluch_crawler.extraction.toolkit.rules import Reading, Rules, cited, tagged
 from moluch_crawler.extraction.toolkit.tags import Found
 
 JOURNAL_TAGS = (
     *("citation_journal_title", "prism.publicationname", "eprints.publication", "schema:periodical"),
-    *("citation_conference_title", "citation_conference", "citation_inbook_title"),
+    *("citation_conference_title", "citation_conference", "citation_inbook_title", "citation_book_title"),
+    *("eprints.book_title", "eprints.event_title", "bibo.journal"),
 )
 _PAGE_TAGS = (
     ("citation_firstpage", "citation_lastpage"),
     ("prism.startingpage", "prism.endingpage"),
     ("dc.citation.spage", "dc.citation.epage"),
+    ("bibo.pagestart", "bibo.pageend"),
     ("schema:pageStart", "schema:pageEnd"),
 )
 _PAGE_RANGE_TAGS = (
     *("citation_pages", "prism.pagerange", "eprints.pagerange", "dc.identifier.pagenumber"),
-    "schema:pagination",
+    *("bibo.pages", "schema:pagination"),
 )
 _DOI_TAGS = (
     *("citation_doi", "prism.doi", "dc.identifier.doi", "doi", "eprints.doi", "dc.identifier"),
-    *("dcterms.identifier", "dc.identifier.uri", "eprints.id_number", "eprints.official_url"),
+    *("dcterms.identifier", "dc.identifier.uri", "eprints.id_number", "eprints.official_url", "bibo.doi"),
     *("schema:doi", "schema:identifier", "schema:sameAs", "schema:@id", "schema:url"),
 )
+_ISSN_TAGS = (
+    *("citation_issn", "prism.issn", "eprints.issn", "dc.source.issn", "dc.identifier.issn", "bibo.issn"),
+    *("schema:issn", "citation_eissn", "prism.eissn", "bibo.eissn"),
+)
+_LICENSE_TAGS = (
+    *("citation_license", "dcterms.license", "dc.rights.license", "dc.rights.uri", "schema:license"),
+    *("dc.rights", "dcterms.rights"),
+)
+_LICENSE_ADDRESS = re.compile(r"https?://[\w.-]{1,60}/(?:licen[cs]es|publicdomain)/[\w./-]{1,80}")
+_LICENSE_NAME = re.compile(
+    r"\bCC(?:0|[ -]BY(?:[ -](?:NC|ND|SA)){0,2})\b(?:[ -]\d\.\d)?|Creative Commons [«\"]?Attribution"
+    r"(?:[ –-]{1,3}(?:Non-?Commercial|No ?Deriv\w{1,6}|Share ?Alike)){0,2}(?:[»\"]? \d\.\d)?"
+)
+_ISSUES_PDF = re.compile(r"/issue/(?:view|download)|/archive/\d+/pdf|(?:full|whole)[-_]?issue|#page=", re.I)
 _PAGES = re.compile(r"[\w.]{1,20}(?:-[\w.]{1,20})?")
 
 tagged_volume = tagged(
     *("citation_volume", "prism.volume", "eprints.volume", "dc.source.volume", "dc.citation.volume"),
-    "schema:volumeNumber",
+    *("bibo.volume", "schema:volumeNumber"),
+)
+PUBLISHER_TAGS = (
+    "citation_publisher",
+    "eprints.publisher",
+    "dc.publisher",
+    "dcterms.publisher",
+    "schema:publisher",
 )
 
 
@@ -40,7 +66,7 @@ def source_with_an_issn(page: Reading) -> Found[str] | None:
 
 def tagged_pages(page: Reading) -> Found[str] | None:
     ranges = [
-        Found("-".join(dict.fromkeys([first.value, *page.tags.values(last_name)[:1]])), first.rule)
+        Found(_range(first.value, page.tags.text(last_name)), first.rule)
         for first_name, last_name in _PAGE_TAGS
         if (first := page.tags.first(first_name))
     ]
@@ -48,6 +74,54 @@ def tagged_pages(page: Reading) -> Found[str] | None:
         if _PAGES.fullmatch(pages := re.sub(r" ?[-–—]{1,2} ?", "-", found.value)):
             return Found(pages, found.rule)
     return None
+
+
+def _range(first: str, last: str) -> str:
+    """Either tag may hold the whole range."""
+    whole = next((text for text in (first, last) if re.search(r"\d ?[-–—]+ ?\w", text)), None)
+    return whole or "-".join(dict.fromkeys(filter(None, (first, last))))
+
+
+def tagged_issn(page: Reading) -> Found[str] | None:
+    return next(
+        (Found(issn, tag.rule) for tag in page.tags.each(*_ISSN_TAGS) if (issn := bare_issn(tag.value))), None
+    )
+
+
+def tagged_udc(page: Reading) -> Found[str | None] | None:
+    tag = page.tags.first("citation_udc", "dc.subject.udc", "dc.identifier.udc", "eprints.udc")
+    return tag and Found(udc_in(tag.value) or udc_in(f"UDC {tag.value}"), tag.rule)
+
+
+def tagged_license(page: Reading) -> Found[str] | None:
+    """The same tags hold notices of copyright and of access, which are no licence."""
+    tags = page.tags.each(*_LICENSE_TAGS)
+    return next((Found(name, tag.rule) for tag in tags if (name := license_in(tag.value))), None)
+
+
+def license_in(text: str) -> str | None:
+    found = _LICENSE_ADDRESS.search(text) or _LICENSE_NAME.search(text)
+    return found[0].rstrip(".") if found else None
+
+
+def tagged_pdf(page: Reading) -> Found[str] | None:
+    for tag in page.tags.each("citation_pdf_url", "eprints.document_url"):
+        is_pdf = "pdf" in tag.rule or tag.value.lower().endswith(".pdf")
+        if is_pdf and (address := own_pdf(page, tag.value)):
+            return Found(address, tag.rule)
+    return None
+
+
+def own_pdf(page: Reading, href: str) -> str | None:
+    """The absolute address, unless it is that of a whole issue."""
+    base = page.document.tree.css_first("base[href]")
+    try:
+        start = urljoin(page.document.url, base.attrs.sget("href")) if base else page.document.url
+        address = safe_url_string(urljoin(start, href.strip()), page.document.encoding)
+    except ValueError:
+        return None
+    is_own = re.fullmatch(r"https?://\S+", address) and not _ISSUES_PDF.search(address)
+    return address if is_own and href.strip()[:1] not in "#" else None
 
 
 def tagged_doi(page: Reading) -> Found[str] | None:
@@ -64,4 +138,6 @@ RULES: Rules[Reading] = {
     "journal": [tagged(*JOURNAL_TAGS), source_with_an_issn, cited("journal")],
     "pages": [tagged_pages, cited("pages")],
     "citation": [cited("text")],
+    "publisher": [tagged(*PUBLISHER_TAGS)],
+    "license": [tagged_license],
 }

@@ -9,6 +9,11 @@ _MONTH_NAMES = (
     *("jul|июл|juil", "aug|авг|août|ago", "sep|сен|set", "oct|окт|okt|out", "nov|ноя", "dec|дек|déc|dez|dic"),
 )
 MONTH = re.compile(r"\b(?:" + "|".join(f"({names})" for names in _MONTH_NAMES) + r")[^\W\d]*", re.I)
+MONTH_NAME = (
+    r"(?i:(?:январ|феврал|апрел|июн|июл|сентябр|октябр|ноябр|декабр)[ья]|марта?|августа?|ма[йя]|(?:jan|febr?)(?:uary)?"
+    r"|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?)"
+)
+"""Stricter than `MONTH`, which takes "Marine" too."""
 YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?!\d)(?:[-/.](\d\d?)(?!\d))?|(\d\d)(\d\d)$)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.](\d{4})")
 _YEAR = re.compile(r"(?<![\d-])(?:1[5-9]|20)\d\d(?!\d)|(?<=[a-z]-)(?:19|20)\d\d(?!\d)")

@@ -1,4 +1,4 @@
-"""DOIs and ORCIDs."""
+"""DOIs, ORCIDs, ISSNs, EDNs and UDC classes."""
 
 import re
 from urllib.parse import unquote
@@ -9,6 +9,13 @@ _WHOLE_DOI = re.compile(
 )
 _DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>]{0,200}[^\s\"<>.,;)]")
 _ORCID = re.compile(r"(?<!\d)(?:\d{4}-){3}\d{3}[\dX]")
+_ISSN = re.compile(r"(?<![\d-])(\d{4})[-–‐ ]?(\d{3}[\dXxХх])(?![\w-])")
+_LABELLED_ISSN = re.compile(rf"ISSN\b[^\d]{{0,24}}{_ISSN.pattern}")
+_EDN = re.compile(r"\bEDN:? ?(?:https?://[\w.]{1,30}/)?([A-Z]{6}|[a-z]{6})\b")
+_UDC_CLASS = r"[(\[]?\d(?:[\d.:+/=*'’()\[\]–-]|[\"«“]\d[\d./]{0,20}[\"»”]){0,80}"
+_UDC = re.compile(
+    rf"(?:УДК|UDC|UDK)(?:[ /(]{{1,3}}UDC\)?)?[ :.]{{0,3}}({_UDC_CLASS}(?:(?: ?[;,+:] ?| (?=\(\d)){_UDC_CLASS}){{0,9}})"
+)
 
 
 def bare_doi(text: str) -> str | None:
@@ -27,3 +34,24 @@ def doi_in(text: str) -> str | None:
 def orcid_in(text: str) -> str | None:
     match = _ORCID.search(text.upper())
     return match[0] if match else None
+
+
+def bare_issn(text: str) -> str | None:
+    match = _ISSN.search(text)
+    return f"{match[1]}-{match[2].upper().replace('Х', 'X')}" if match else None
+
+
+def issn_in(text: str) -> str | None:
+    """Only after its label, as a range of years looks the same."""
+    match = _LABELLED_ISSN.search(text)
+    return bare_issn(match[0]) if match else None
+
+
+def edn_in(text: str) -> str | None:
+    match = _EDN.search(text)
+    return match[1].upper() if match else None
+
+
+def udc_in(text: str) -> str | None:
+    match = _UDC.search(text)
+    return match[1].rstrip(".:([–-") if match else None

@@ -8,6 +8,11 @@ ABSTRACT_WORDS = (
     "abstract|аннотация|анотація|resumo|resumen|résumé|zusammenfassung|riassunto|abstrakt?|streszczenie|özet"
     "|annotatsiya|аңдатпа|түйіндеме|چکیده|الملخص|摘要|要旨|초록"
 )
+SUPERVISOR_WORDS = (
+    r"научн(?:ый|ые|\.) ?(?:руководител|консультант)\w*"
+    r"|(?:scientific|academic|research) (?:supervisor|advis[eo]r)s?"
+)
+_IN_A_LANGUAGE = r"(?: на (?:русском|английском)(?: языке)?| \((?:рус|англ|rus?|eng?)\w*\.?\))?"
 
 
 class Label:
@@ -48,17 +53,23 @@ class Label:
         return bool(self.pattern.fullmatch(line.text)) and (not line.mostly_links or line.setting.heading > 0)
 
 
-ABSTRACT = Label(rf"аннотация статьи|{ABSTRACT_WORDS}|аннотация научной статьи.{{0,400}}$")
-SUMMARY = Label("summary|резюме|synopsis")
+ABSTRACT = Label(
+    rf"аннотация научной статьи.{{0,400}}$|(?:аннотация статьи|{ABSTRACT_WORDS}){_IN_A_LANGUAGE}"
+)
+SUMMARY = Label(
+    r"summary|резюме|synopsis|annotation|реферат|краткое (?:описание|содержание)|краткий осмотр \(реферат\)"
+)
 LAY_SUMMARY = Label(r"(?:popular|plain[ -]language|lay|author|editor'?s'?) summary|significance|\w+ digest")
 KEYWORDS = Label(
     r"(?:author(?:s|'s)? |additional )?key[ -]?words?(?: and phrases|\(s\))?|index terms"
-    r"|ключевые ?слова(?: и (?:фразы|словосочетания|выражения))?|(?:kalit|tayanch) so\W?zlar"
+    rf"|ключевые ?слова(?: и (?:фразы|словосочетания|выражения))?{_IN_A_LANGUAGE}|(?:kalit|tayanch) so\W?zlar"
     "|(?:калит|таянч) сўзлар|(?:түйін(?:ді)?|кілт(?:ті)?|тірек) сөздер"
     "|ключові слова|palavras?[ -]chaves?|palabras? claves?|mots?[ -]cl[ée]f?s?|schlagwörter|schlüsselwörter"
     "|parole chiave|słowa kluczowe|anahtar kelimeler|kata kunci|کلید[ \u200c]?واژه[ \u200c]?ها|کلمات کلیدی"
     "|واژگان کلیدی|关键词|キーワード"
 )
+BEFORE_KEYWORDS = re.compile(r"(?<=[.!?]) ?(?=(?:Ключевые слова|Key ?words) ?:)")
+"""Where they share a paragraph with the abstract."""
 REFERENCES = Label(
     r"references?(?: and notes| cited| ?\(\d+\))?|bibliography|(?:works|literature) cited"
     r"|(?:список |перечень )?(?:использ\w+ |цитир\w+ )?(?:литератур[аы]|источник(?:и|ов))"
@@ -72,6 +83,17 @@ CITATION = re.compile(
     r"|как (?:про)?цитировать(?: статью)?(?=:|$)) ?:? ?",
     re.I,
 )
+ABOUT_THE_AUTHORS = Label(
+    "(?:(?:сведения|информация) )?об авторах?|об авторе|(?:information )?about the authors?"
+)
+OTHER_WORKS = Label(
+    r"(?:похожие|другие|популярные|рекомендуемые|новые|последние|связанные|наиболее читаемые) "
+    r"(?:статьи|публикации|материалы|темы|работы)[^:]{0,300}|(?:читайте|смотрите) также|(?:ещ[её]|статьи) по теме"
+    r"|(?:эта )?(?:публикация|статья) цитируется[^:]{0,40}|цитирующие (?:статьи|публикации)"
+    r"|(?:англоязычная|переводная|русскоязычная) версия|(?:english|russian|translated|published) versions?"
+    r"|(?:текущий|свежий|последний) (?:выпуск|номер)|(?:current|latest) issue|cited by[ (\d)]{0,9}"
+    r"|(?:similar|related|recommended|most read|citing) (?:articles|items|content|papers)[^:]{0,40}"
+)
 BODY_SECTION = Label(
     "introduction|background|main(?: text)?|(?:materials? and )?methods?|results(?: and discussion)?"
     "|discussion|conclusions?|введение|заключение|introdução|introducción|einleitung|مقدمه"
@@ -79,7 +101,8 @@ BODY_SECTION = Label(
 ABSTRACT_SECTION = Label(
     r"(?:background|objectives?|aims?|purpose|context|importance|design|setting|participants|patients|methods?"
     r"|methodology|introduction|materials?|results?|findings|principal findings|conclusions?|significance"
-    r"|interpretation|interventions?|main|discussion|case|trial registration|study|limitations|originality)"
+    r"|interpretation|interventions?|main|discussion|case|trial registration|study|limitations|originality"
+    r"|введение|актуальность|цел[ьи]|задачи|материалы?|метод(?:ы|ика|ология)|результаты?|выводы?|заключение|обсуждение)"
     r"[\w /&,-]{0,40}"
 )
 BACK_MATTER = Label(

@@ -5,18 +5,18 @@ from collections import Counter
 from functools import lru_cache
 
 _OTHER_NAMES = """
-af afr afrikaans, ar ara arabic, az aze azerbaijani, be bel belarusian, bg bul bulgarian, bn ben bengali,
-bs bos bosnian, ca cat catalan, cs ces cze czech, cy cym wel welsh, da dan danish, de deu ger german deutsch,
+af afr afrikaans, ar ara arabic, az aze azerbaijani, be bel belarusian белорусский, bg bul bulgarian, bn ben bengali,
+bs bos bosnian, ca cat catalan, cs ces cze czech, cy cym wel welsh, da dan danish, de deu ger german deutsch немецкий,
 el ell gre greek, en eng english английский, eo epo, es spa spanish español, et est estonian,
-eu eus baq basque, fa fas per persian farsi فارسی, fi fin finnish, fr fra fre french français, ga gle irish,
+eu eus baq basque, fa fas per persian farsi فارسی, fi fin finnish, fr fra fre french français французский, ga gle irish,
 gl glg galician, he heb hebrew, hi hin hindi, hr hrv croatian, hu hun hungarian, hy hye arm armenian,
 id ind indonesian, is isl ice icelandic, it ita italian italiano, ja jpn japanese, ka kat geo georgian,
-kk kaz kazakh, ko kor korean, ku kur kurdish, ky kir kyrgyz, la lat latin, lt lit lithuanian, lv lav latvian,
+kk kaz kazakh казахский, ko kor korean, ku kur kurdish, ky kir kyrgyz, la lat latin, lt lit lithuanian, lv lav latvian,
 mk mkd mac macedonian, mn mon mongolian, ms msa may malay, nb nob, nl nld dut dutch, nn nno,
 no nor norwegian, pl pol polish polski, pt por portuguese português, ro ron rum romanian,
 ru rus russian русский, sk slk slo slovak, sl slv slovenian, sq sqi alb albanian, sr srp serbian,
 sv swe swedish, sw swa swahili, ta tam tamil, tg tgk tajik, th tha thai, tk tuk turkmen, tl tgl tagalog,
-tr tur turkish, tt tat tatar, uk ukr ukrainian, ur urd urdu, uz uzb uzbek, vi vie vietnamese,
+tr tur turkish, tt tat tatar, uk ukr ukrainian украинский, ur urd urdu, uz uzb uzbek, vi vie vietnamese,
 zh zho chi chinese
 """
 _CODES = {name: names[0] for names in map(str.split, _OTHER_NAMES.split(",")) for name in names}
@@ -46,6 +46,7 @@ _LATIN_SIGNS = re.compile(
 _WORD = re.compile(r"[^\W\d_]+(?:['’‘ʻ`][^\W\d_]+)*")
 _CYRILLIC_WORD = re.compile("[а-яёА-ЯЁ]+")
 _LATIN_WORD = re.compile("[a-zA-Z]+")
+_NOT_RUSSIAN = re.compile("[Ђ-Џђ-џѠ-ӿ]")
 _SAMPLE = 1_000
 _LONGEST_WORD = 30
 
@@ -57,6 +58,8 @@ def language_code(name: str) -> str | None:
 
 def reads_as(text: str) -> str | None:
     """The language whose common words prevail. Enough to confirm or refute a claim, not to make one."""
+    if is_cyrillic(text):
+        return language_of(text) or (None if _NOT_RUSSIAN.search(text) else "ru")
     votes = Counter(_LANGUAGE_OF_WORD[word] for word in text.lower().split() if word in _LANGUAGE_OF_WORD)
     return votes.most_common(1)[0][0] if votes else None
 
@@ -85,6 +88,10 @@ def is_latin(text: str) -> bool:
     sample = text[:300]
     latin = len(_LATIN_WORD.findall(sample)) if _LATIN_WORD.search(sample) else 0
     return latin > 0 and latin > 3 * len(_CYRILLIC_WORD.findall(sample))
+
+
+def is_cyrillic(text: str) -> bool:
+    return _CYRILLIC_WORD.search(text, 0, 300) is not None and not is_latin(text)
 
 
 def is_english(text: str) -> bool:

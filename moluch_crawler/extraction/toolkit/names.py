@@ -4,16 +4,27 @@ import re
 from itertools import filterfalse
 from typing import NamedTuple
 
-_CAPITAL = "[A-ZÀ-ÖØ-ÞĞİŞА-ЯЁЂ-ЏҐҒҚҢҮҰҲҶҺӘӨӢӮ]"
-WORD = rf"{_CAPITAL}[^\W\d_]*(?:[-'’‘ʻ`][^\W\d_]+)*"
+from moluch_crawler.text.latin import ascii_words
+
+# Any letter but a small one, so that scripts with no capitals have names too.
+_CAPITAL = r"[^\W\d_a-zß-ÿğışа-џґғқңүұҳҷһәөӣӯά-ώ]"
+WORD = rf"{_CAPITAL}[^\W\d_]*(?:[-‐'’‘ʻ`\u200c][^\W\d_]+)*"
 INITIAL = rf"(?:{_CAPITAL}(?:[жh'‘ʻ])?|Y[uao]|Kh)\.(?:-[^\W\d_]\.)?"
 PATRONYMIC_SUFFIX = r"(?i:[оу]глы|[уў][гғ]ли|[кгқ][ыи]з[ыи]|уулу|[уұ]лы|o\W?g\W?li|ugli|[qk]izi)\b"
-_PARTICLE = r"(?:аль|эль|ал|ибн|бин|бен|де|ван|фон|дер|al|el|de|van|von|der|bin)\b"
-_PART = rf"(?:{INITIAL}|(?:{_PARTICLE}[ -])?{WORD}|\({WORD}\)|{PATRONYMIC_SUFFIX})"
-_NAME = re.compile(rf"{_PART}(?:(?: |(?<=\.)){_PART}){{1,6}}")
+PARTICLE = (
+    r"(?:аль|эль|ал|ибн|бин|бен|де|ван|фон|дер"
+    r"|v[ao]n|de[lrn]?|della|d[aiou]s?|l[ae]|te[rn]|bin|ibn|[ae]l|[dye])\b"
+)
+_PART = (
+    rf"(?:{INITIAL}|(?:{PARTICLE}[ '’-]){{0,2}}{WORD}|\({WORD}\)|{PATRONYMIC_SUFFIX}|(?:[JS]r|St|Th|Ch|Ph)\.)"
+)
+_NAME = re.compile(rf"{_PART}(?:(?: |(?<=\.)-?){_PART}){{1,6}}")
 _LEADING_INITIALS = re.compile(rf"((?:{INITIAL} ?)+(?:{PATRONYMIC_SUFFIX} )?)(.+?)( {PATRONYMIC_SUFFIX})?")
 _SUFFIX = re.compile(PATRONYMIC_SUFFIX)
-_PATRONYMIC = re.compile(rf"\b{INITIAL}|(?:ич|вна|чна)\b| {PATRONYMIC_SUFFIX}")
+_PATRONYMIC = re.compile(rf"\b{INITIAL}|(?i:ич|вна|чна)\b| {PATRONYMIC_SUFFIX}")
+_SPELLINGS = re.compile(
+    "(?P<kv>qu)|(?P<ks>x)|(?P<s>shch|sch)|(?P<k>t[sz]|[cq])|(?P<v>w|ff)|(?P<f>ph)|kh|[aeiouyjh]"
+)
 _LONGEST = 90
 _MOST_WORDS = 8
 _LETTERS = re.compile(r"[^\W\d_]+")
@@ -64,6 +75,13 @@ def same_person(one: str, other: str) -> bool:
 def name_key(name: str) -> tuple[str, ...]:
     """The same for "Doe, Jane" and "Jane Doe"."""
     return tuple(sorted(_LETTERS.findall(name.casefold())))
+
+
+def sounds_of(name: str) -> set[str]:
+    """The consonants of each whole word, on which «Ельцов», "Eltsov" and "El'cov" agree."""
+    words = ascii_words(re.sub("['’ʹ]", "", name[:_LONGEST]))
+    spelt = (_SPELLINGS.sub(lambda found: found.lastgroup or "", word) for word in words if len(word) > 2)
+    return {re.sub(r"(.)\1+", r"\1", word) for word in spelt} - {""}
 
 
 def _words(name: str) -> list[str]:

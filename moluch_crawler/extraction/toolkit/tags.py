@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 from selectolax.lexbor import LexborHTMLParser
@@ -26,7 +26,13 @@ _INLINE_MARKUP = re.compile(
 )
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _NAME_PREFIXES = re.compile(r"^(?:bepress_(?=citation_)|(?P<lippincott>wkhealth_))")
-_NAME_SEPARATOR = re.compile(r"^(dc|dcterms|prism)[:_]")
+_NAME_SEPARATOR = re.compile(r"^(dc|dcterms|prism|bibo)[:_]")
+_META = re.compile(r"<meta\s[^<>]*>", re.I)
+_NAME = re.compile(r'\s(?:name|property)="([^"]{1,100})"', re.I)
+_ATTRIBUTE_ENDS = r"\s{0,9}/?>|\s{1,9}[\w:-]{1,30}="
+_CUT_CONTENT = re.compile(
+    rf'(?>.*?\scontent=")([^"]*+)("(?!{_ATTRIBUTE_ENDS}).+?)"(?={_ATTRIBUTE_ENDS})', re.I | re.S
+)
 _PLACEHOLDERS = frozenset({"", "-", "n/a", "null", "none", "undefined"})
 
 
@@ -49,6 +55,7 @@ class Tags:
     """`read` turns a tag's content into text."""
 
     def __init__(self, tree: LexborHTMLParser, read: Callable[[str], str] = clean) -> None:
+        self._tree = tree
         self._read = read
         self._by_name: dict[str, list[Tag]] = {}
         self.blank: set[str] = set()
@@ -57,6 +64,8 @@ class Tags:
             attributes = node.attributes
             name = _standard_name(attributes.get("name") or attributes.get("property") or "")
             content = attributes.get("content")
+            if len(attributes) > 2 and any('"' in key for key in attributes):
+                content = self._uncut.get((name, content or ""), content)
             if not content or content.isspace():
                 self.blank.add(name)
             elif name == "citation_author_orcid" and self.has("citation_author"):
@@ -67,6 +76,16 @@ class Tags:
             else:
                 language = language_code(attributes.get("xml:lang") or attributes.get("lang") or "")
                 self.add(name, Tag(content, language, (attributes.get("scheme") or "").lower()))
+
+    @cached_property
+    def _uncut(self) -> dict[tuple[str, str], str]:
+        """An unescaped quotation mark ends a tag's content early. The source has the rest."""
+        whole = {}
+        for source in _META.findall(self._tree.raw_html.decode("utf-8", "replace")):
+            if (name := _NAME.search(source)) and (content := _CUT_CONTENT.match(source)):
+                start, rest = map(html.unescape, content.groups())
+                whole[_standard_name(name[1]), start] = start + rest
+        return whole
 
     def add(self, name: str, tag: Tag) -> None:
         self._by_name.setdefault(name, []).append(tag)

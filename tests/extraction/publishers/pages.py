@@ -33,3 +33,8 @@ CITED = TITLED + meta("citation_author", "Ada Quill")
 
 def read(head, body="", **options):
     return extract(Document(f"<html><head>{head}</head><body>{body}</body></html>", URL), **options).record
+
+
+def assert_has(record, **expected):
+    wrong = {field: record[field] for field in expected if record[field] != expected[field]}
+    assert not wrong, wrong

@@ -172,10 +172,10 @@ MICRODATA = f"""<article itemscope itemtype="https://schema.org/ScholarlyArticle
 def test_every_vocabulary_gives_the_same_record(markup):
     record = read(markup)
     assert tuple(record) == FIELDS
-    assert {name: value for name, value in record.items() if value} == {
+    assert {name: value for name, value in record.items() if value and name != "affiliations"} == {
         "url": URL, "title": TITLE, "authors": ["Ada Quill"], "year": 2019, "author_ids": [None],
         "journal": "Tea Letters", "issue": "2", "number": "2", "volume": "4", "pages": "1-9",
-        "published": "2019-04-02", "doi": "10.1234/a", "source": "web",
+        "published": "2019-04-02", "doi": "10.1234/a", "source": "web", "type": "article",
     }  # fmt: skip
 
 
@@ -214,11 +214,12 @@ def test_a_citation_line_gives_the_imprint_on_any_site():
 @pytest.mark.parametrize(
     "body",
     [
-        "Quill A. Tides in a teacup // Сборник статей. М., 2019. Т. 2.",
+        GOST.format("Tides in a teacup. Part 2"),
+        GOST.format("A reply to Tides in a teacup"),
         GOST.format("Tides in a teacup, again"),
         f"<h2>References</h2><p>{GOST.format('Tides in a teacup')}",
     ],
 )
-def test_a_line_that_does_not_place_this_work_in_a_journal_gives_nothing(body):
+def test_a_line_that_does_not_place_this_work_gives_nothing(body):
     record = read(CITED, f"{HEADING}<p>{PARAGRAPH}<p>{body}")
     assert (record["citation"], record["journal"], record["year"]) == (None, None, None)

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.publishers import is_right, labels_of, read_page
+from benchmarks.pages import is_right, labels_of, read_page
 from moluch_crawler.extraction.publishers import extract
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.record import ALL_FIELDS
@@ -8,9 +8,11 @@ from tests.support.shared import SHARED, needs_shared
 
 pytestmark = needs_shared
 PAGES = SHARED / "pages"
+KINDS = ("publishers", "harder/russian", "harder/international", "invented")
+ARTICLES = [folder for kind in KINDS for folder in sorted(PAGES.glob(f"{kind}/*"))]
 
 
-@pytest.mark.parametrize("folder", sorted(PAGES.glob("publishers/*")), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", ARTICLES, ids=lambda folder: folder.name)
 def test_labelled_fields_are_right_and_explained(folder):
     document = read_page(folder)
     before = document.tree.html
@@ -23,7 +25,7 @@ def test_labelled_fields_are_right_and_explained(folder):
     assert document.tree.html == before
 
 
-@pytest.mark.parametrize("folder", sorted(PAGES.glob("not-articles/*")), ids=lambda folder: folder.name)
+@pytest.mark.parametrize("folder", sorted(PAGES.glob("**/not-articles/*")), ids=lambda folder: folder.name)
 def test_other_pages_give_no_record(folder):
     with pytest.raises(NotAnArticle):
         extract(read_page(folder))

@@ -6,6 +6,7 @@ from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
 from moluch_crawler.extraction.text import same_title
 from moluch_crawler.extraction.toolkit import common
 from moluch_crawler.extraction.toolkit.citation import Citation
+from moluch_crawler.extraction.toolkit.identifiers import doi_in, edn_in, issn_in, udc_in
 from moluch_crawler.extraction.toolkit.names import same_person
 from moluch_crawler.extraction.toolkit.rules import Rules, cited, tagged
 from moluch_crawler.record import Record
@@ -44,10 +45,18 @@ RULES: Rules[Article] = {
     "number": [imprint.in_the_issue_line("number"), cited("number")],
     "volume": [cited("volume"), common.tagged_volume],
     "pages": [cited("pages"), common.tagged_pages],
-    "doi": [common.tagged_doi, cited("doi"), imprint.doi_under_the_title],
+    "doi": [common.tagged_doi, cited("doi"), imprint.above_the_text(doi_in)],
     "language": [content.words_of_the_text],
     "text": [content.paragraphs_of_the_body],
     "references": [content.list_of_references],
+    "type": [imprint.kind_of_the_journal],
+    "affiliations": [people.places_in_the_lead, people.places_under_the_title],
+    "issn": [common.tagged_issn, imprint.above_the_text(issn_in)],
+    "udc": [imprint.above_the_text(udc_in), common.tagged_udc],
+    "edn": [imprint.above_the_text(edn_in)],
+    "license": [common.tagged_license, imprint.above_the_text(common.license_in)],
+    "title_en": [content.line_above_the_english_abstract],
+    "pdf_url": [common.tagged_pdf, imprint.pdf_link_with_the_articles_id],
 }
 
 

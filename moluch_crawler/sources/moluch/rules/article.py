@@ -48,6 +48,11 @@ class Article(Reading):
     def lead(self) -> Lead:
         return read_lead(self.body(), self.title, self.tags.text("description"))
 
+    @cached_property
+    def front_matter(self) -> str:
+        cited = self.citation.imprint if self.citation else ""
+        return " | ".join([self.header.text, *(line.text for line in self.lead.byline), cited])
+
     def own(self, versions: dict[bool, T]) -> T | None:
         """Of an abstract's or a list's versions, keyed by whether they are English, the article's own."""
         if False in versions or not versions:

@@ -4,6 +4,7 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
+from moluch_crawler.extraction.toolkit.bylines import POSITION
 from moluch_crawler.extraction.toolkit.dates import DATE
 from moluch_crawler.extraction.toolkit.lines import Line, Run, joined
 from moluch_crawler.sources.moluch.rules import wording
@@ -44,5 +45,5 @@ def _name_in_a_link(runs: list[Run]) -> str:
     parts = [joined(list(group)) for _, group in groupby(runs, key=lambda run: run.element.mem_id)]
     first, *rest = [part for part in parts if part] or [""]
     is_avatar = rest and len(first) <= 2 and first.isalpha() and first.isupper()
-    kept = [part for part in rest if not (part.isdigit() or wording.POSITION.match(part))]
+    kept = [part for part in rest if not (part.isdigit() or POSITION.match(part))]
     return " ".join(kept if is_avatar else [first, *kept])

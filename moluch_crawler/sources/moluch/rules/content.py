@@ -85,6 +85,10 @@ def english_abstract(article: Article) -> Found[str] | None:
     return shown and Found(shown.text, shown.rule)
 
 
+def line_above_the_english_abstract(article: Article) -> str | None:
+    return article.lead.english_title
+
+
 def keyword_tags(article: Article) -> list[str] | None:
     """For a lead that has none. Never ``meta[name=keywords]``, where the site puts its automatic terms."""
     if article.own(article.lead.keywords):

@@ -36,6 +36,7 @@ _NOT_A_SECTIONS_ADDRESS = re.compile(r"/orgs?/|share|^mailto:|^tel:|/pdf")
 class Header:
     end: int
     """The position of the first line after it."""
+    lines: list[Line]
     text: str = ""
     authors: list[Person] = field(default_factory=list)
     supervisors: list[Person] = field(default_factory=list)
@@ -54,7 +55,7 @@ def read_header(page: Page, title: str) -> Header:
     end = start + len(lines)
     if page.citation_line and end == page.citation_line.at:
         lines += _before_the_label(page.line(end))
-    reader = _Reader(Header(end, " ".join(line.text for line in lines)), page.citation)
+    reader = _Reader(Header(end, lines, " ".join(line.text for line in lines)), page.citation)
     for line in lines:
         if line.block.tag != "h1":
             reader.read([cell for cell in cells_of(line) if cell.text != title])

@@ -1,8 +1,12 @@
 """The rules for where and when an article appeared."""
 
+import re
+from collections.abc import Callable
+
+from moluch_crawler.extraction.toolkit.common import own_pdf
 from moluch_crawler.extraction.toolkit.dates import iso_date_in, parse_date
-from moluch_crawler.extraction.toolkit.identifiers import doi_in
 from moluch_crawler.extraction.toolkit.rules import Rule
+from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.sources.moluch.rules.article import Article
 from moluch_crawler.sources.moluch.rules.page import cited_address
 
@@ -42,6 +46,21 @@ def tagged_date(article: Article) -> str | None:
     )
 
 
-def doi_under_the_title(article: Article) -> str | None:
-    """Never from the body, where a DOI is another article's."""
-    return doi_in(" ".join([article.header.text, *(line.text for line in article.lead.byline)]))
+def above_the_text(find: Callable[[str], str | None]) -> Rule[Article]:
+    """Never from the body, where an identifier is another work's."""
+    return lambda article: Found(find(article.front_matter), "header or the lead's byline")
+
+
+def kind_of_the_journal(_: Article) -> str:
+    """The site keeps its conferences and books at other addresses."""
+    return "article"
+
+
+def pdf_link_with_the_articles_id(article: Article) -> str | None:
+    """The links beside it are those of the issue and its parts."""
+    address = article.page.address
+    hrefs = (run.href for line in article.header.lines for run in line.runs if run.setting.link)
+    own = (
+        href for href in hrefs if address and "pdf" in href.lower() and address[2] in re.findall(r"\d+", href)
+    )
+    return next(filter(None, (own_pdf(article, href) for href in own)), None)

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile
 
 from moluch_crawler.extraction.text import same_title
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.bylines import POSITION
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
-from moluch_crawler.extraction.toolkit.languages import is_latin
+from moluch_crawler.extraction.toolkit.languages import is_english, is_latin
 from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line
 from moluch_crawler.extraction.toolkit.names import looks_like_name
 from moluch_crawler.sources.moluch.rules import abstracts, wording
@@ -17,8 +19,7 @@ from moluch_crawler.sources.moluch.rules.cells import cells_of
 _MOST_LINES = 60
 _MOST_UPRIGHT_PARAGRAPHS = 3
 _LONGEST_BYLINE = 300
-_CLASSIFIER = re.compile(r"(?:УДК|ББК|UDC|DOI|ORCID|JEL|E-?mail)\b|[^\s@]+@\S+$", re.IGNORECASE)
-_KEYWORDS_AFTER_A_SENTENCE = re.compile(r"(?<=[.!?]) ?(?=(?:Ключевые слова|Key ?words) ?:)")
+_CLASSIFIER = re.compile(r"(?:УДК|ББК|UDC|DOI|EDN|ORCID|JEL|E-?mail)\b|[^\s@]+@\S+$", re.IGNORECASE)
 _MOST_WORDS_IN_A_TERM = 7
 _GOES_ON_AS_A_SENTENCE = re.compile(r"(?:,|(?:в|на|и|для|при|это|как|не|are|in|of|is|\w+(?:ют|ются|ятся))\b)")
 
@@ -30,6 +31,7 @@ class Lead:
     abstracts: dict[bool, Abstract] = field(default_factory=dict)
     keywords: dict[bool, list[str]] = field(default_factory=dict)
     byline: list[Line] = field(default_factory=list)
+    english_title: str | None = None
     taken: set[Line] = field(default_factory=set)
     """The lines that are no part of the article's text."""
     text: list[Line] = field(default_factory=list)
@@ -57,6 +59,7 @@ def read_lead(body: Iterator[Line], title: str, description: str) -> Lead:
             if upright > _MOST_UPRIGHT_PARAGRAPHS or (upright and is_latin(line.text) in lead.keywords):
                 break
     _take_abstracts(lead, groups, description)
+    lead.english_title = _english_title(lead, groups) if not is_latin(title) else None
     lead.taken.update(lead.byline)
     lead.text = [line for line in groups[-1] if line not in lead.taken]
     return lead
@@ -76,6 +79,16 @@ def _take_abstracts(lead: Lead, groups: list[list[Line]], description: str) -> N
             lead.taken.update(abstract.lines)
 
 
+def _english_title(lead: Lead, groups: list[list[Line]]) -> str | None:
+    """The only English line that is no sentence, before the English abstract."""
+    if True not in lead.abstracts:
+        return None
+    first = lead.abstracts[True].lines[0]
+    before = takewhile(lambda line: line is not first, (line for group in groups for line in group))
+    titles = [line.text for line in before if line.text.count(" ") > 1 and is_english(line.text)]
+    return titles[0] if len(titles) == 1 and not titles[0].endswith((".", ":", "»", '"', "”")) else None
+
+
 def _one_part_a_line(lines: Iterable[Line], taken: set[Line]) -> Iterator[Line]:
     """Joins a lone label to what it labels, and parts an abstract from keywords in the same paragraph."""
     held: list[Line] = []
@@ -89,7 +102,7 @@ def _one_part_a_line(lines: Iterable[Line], taken: set[Line]) -> Iterator[Line]:
             or wording.ABSTRACT.pattern.fullmatch(line.text)
         ):
             held.append(line)
-        elif len(parts := _KEYWORDS_AFTER_A_SENTENCE.split(line.text, maxsplit=1)) > 1:
+        elif len(parts := labels.BEFORE_KEYWORDS.split(line.text, maxsplit=1)) > 1:
             taken.add(line)
             yield from (Line(part, line.runs, line.block) for part in parts)
         else:
@@ -128,7 +141,7 @@ def _is_front_matter(line: Line, title: str, *, follows_a_paragraph: bool) -> bo
         or wording.ABSTRACT_WORDING.search(text)
     ):
         return False
-    return bool(wording.POSITION.match(text) or wording.INSTITUTION.search(text))
+    return bool(POSITION.match(text) or wording.INSTITUTION.search(text))
 
 
 def keywords_in(line: Line) -> tuple[bool, list[str]] | None:

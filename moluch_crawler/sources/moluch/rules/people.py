@@ -1,8 +1,11 @@
 """The rules for authors and supervisors."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 
+from moluch_crawler.extraction.text import same_title
+from moluch_crawler.extraction.toolkit.bylines import affiliation_in, each_once
 from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.lines import text_of
 from moluch_crawler.extraction.toolkit.names import Person, final_name, name_key, same_person, surname_first
@@ -81,3 +84,18 @@ def _as_cited(people: list[Person], citation: Citation) -> list[Person]:
             return []
         found.append(person)
     return found
+
+
+def places_in_the_lead(article: Article) -> list[str]:
+    return _places(line.text for line in article.lead.byline if not same_title(line.text, article.title))
+
+
+def places_under_the_title(article: Article) -> list[str]:
+    lines = [line for line in article.header.lines if wording.INSTITUTION.search(line.text)]
+    texts = (cell.text for line in lines for cell in cells_of(line))
+    return _places(text for text in texts if text not in (article.title, article["section"]))
+
+
+def _places(texts: Iterable[str]) -> list[str]:
+    parts = (part.strip() for text in texts for part in text.split(";"))
+    return each_once(filter(None, map(affiliation_in, parts)))

@@ -27,7 +27,6 @@ _LOGO = re.compile(
 class SiteTags(Tags):
     def __init__(self, tree: LexborHTMLParser, selected_title: str | None) -> None:
         super().__init__(tree)
-        self._tree = tree
         self.selected_title = selected_title
 
     def with_itemprop(self, name: str) -> list[LexborNode]:

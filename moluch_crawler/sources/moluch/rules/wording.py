@@ -3,6 +3,7 @@
 import re
 
 from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.bylines import POSITION
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -11,8 +12,7 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 AUTHORS_LABEL = _pattern(r"автор(?:ы|\(ы\))?(?: статьи)? ?(?::|$) ?")
 SUPERVISORS_LABEL = _pattern(
-    r"\(?(?:научн(?:ый|ые|\.) ?(?:руководител|консультант)\w*|руководител[ьи](?= ?:|$)"
-    r"|(?:scientific |academic |research )(?:supervisor|advis[eo]r)s?)(?: ?\(\w+\))?\)? ?[:—–-]? ?"
+    rf"\(?(?:{labels.SUPERVISOR_WORDS}|руководител[ьи](?= ?:|$))(?: ?\(\w+\))?\)? ?[:—–-]? ?"
 )
 SECTION_LABEL = labels.SECTION.pattern
 ABSTRACT = labels.Label(f"{labels.ABSTRACT.words}|резюме|annotation|summary")
@@ -44,12 +44,6 @@ CONTROL = _pattern(
     r"|\W*[<>]? ?\d[\d .,]*(?:[kк]|тыс\.)? ?(?:просмотр\w*|раза?)?$"
 )
 SHARING = _pattern(r"поделиться|скачать")
-POSITION = _pattern(
-    r"\b(?:студент|магистр|аспирант|бакалавр|соискател|докторант|адъюнкт|курсант|слушател|учащ|ученик|учениц"
-    r"|кандидат|доктор|доцент|профессор|преподавател|ассистент|учител|воспитател|сотрудник|заведующ|директор"
-    r"|инженер\b|начальник|методист|[кд]\. ?\w{1,4}\. ?н\."
-    r"|student|professor|lecturer|teacher|ph\.? ?d|candidate)"
-)
 INSTITUTION = _pattern(
     r"университет|институт\b|академия|колледж|техникум|училище|гимназия|лицей|школа|филиал|кафедра|\(г\. "
     r"|\b(?:[фм]?г?[бак]?д?оу|сош)\b|universit|institute|academy|college"

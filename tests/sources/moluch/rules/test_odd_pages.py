@@ -163,3 +163,38 @@ def test_the_arrangement_changes_no_field(arrangement):
     expected = [["Зуев Антон Борисович"], "Химия", "2025-03-01", 2025, LEAD, ["сток", "река"], TEXT]
     assert [record[field] for field in fields] == expected
     assert record["citation"] == (None if arrangement == "no citation" else CITATION)
+
+
+def test_front_matter_of_the_body():
+    body = (
+        "<p>УДК 556.16(470)<p>EDN: ABCDEF<p>Зуев Антон Борисович, студент, Речной институт (г. Тверь);"
+        f"<p>Научный руководитель: Ким Лев Ильич, доцент<p>Заречный университет<p><i>{LEAD}</i>"
+        f"<p>Ключевые слова: сток<p><b>The flow of small rivers</b><p><i>{ENGLISH}</i><p>Keywords: flow"
+    )
+    record = read(body, text=f"{TEXT} См. ISSN 0000-0019.").record
+    assert record["affiliations"] == ["Речной институт (г. Тверь)", "Заречный университет"]
+    fields = ("type", "udc", "edn", "title_en", "issn")
+    assert [record[field] for field in fields] == [
+        "article",
+        "556.16(470)",
+        "ABCDEF",
+        "The flow of small rivers",
+        None,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("href", "is_own"), [("/files/77.pdf", True), ("/archive/560/pdf/77/", False), ("/560.pdf", False)]
+)
+def test_header_of_a_new_layout(href, is_own):
+    html = (
+        f"<h1>Сток рек</h1><div>{LINK}<div><a href=/orgs/3/>Речной институт</a></div><a href={href}>Скачать</a>"
+        f"<p>ISSN 2072-0297<p>CC BY 4.0</div><p>Библиографическое описание: Зуев А. Б. Сток рек {SOURCE}<p>{TEXT}"
+    )
+    record = extract(Document(html, "http://127.0.0.1/archive/560/77")).record
+    assert [record[field] for field in ("affiliations", "issn", "license")] == [
+        ["Речной институт"],
+        "2072-0297",
+        "CC BY 4.0",
+    ]
+    assert record["pdf_url"] == (f"http://127.0.0.1{href}" if is_own else None)

@@ -70,7 +70,9 @@ def test_markup_changes_no_field(name, edit):
         extract(Document(text, expected["url"]), full_text=True)
         for text in (re.sub(*EDITS[edit], html), html)
     )
-    assert (edited.record, edited.disagreements) == (whole.record, ())
+    assert (whole.record["issn"], whole.record["publisher"]) == ("2072-0297", "Издательство Молодой ученый")
+    only_in_tags = {"issn": None, "publisher": None} if "meta" in EDITS[edit][0] else {}
+    assert (edited.record, edited.disagreements) == (whole.record | only_in_tags, ())
 
 
 @pytest.mark.parametrize("removed", ["^$", BARE, f"{BARE}|<h1.*?</h1>"])

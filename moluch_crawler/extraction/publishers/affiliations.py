@@ -1,0 +1,98 @@
+"""The rules for where the authors work."""
+
+import re
+from collections.abc import Iterable
+from itertools import takewhile
+
+from moluch_crawler.extraction.publishers.facts import opens_with_a_label
+from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.publishers.shown_names import is_marked, names_in
+from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.bylines import affiliation_in, each_once
+from moluch_crawler.extraction.toolkit.languages import is_cyrillic
+from moluch_crawler.extraction.toolkit.lines import Line
+from moluch_crawler.extraction.toolkit.tags import Found, in_language
+
+_TAGS = (
+    *("citation_author_institution", "citation_author_affiliation", "dc.contributor.affiliation"),
+    *("dc.creator.affiliation", "schema:affiliation"),
+)
+_LABEL = labels.Label(
+    r"affiliation(?:s|\(s\))?|author affiliations?|организаци[яи]|место работы|аффилиаци[яи]"
+)
+_BYLINE_LINES = 60
+_LONGEST = 400
+
+
+def tagged(page: Page) -> Found[list[str]] | None:
+    group = next(page.tags.groups(*_TAGS), None)
+    if group is None:
+        return None
+    return Found(
+        _in_one_script(
+            page,
+            (
+                re.sub(r"^\d\d? ?(?=[^\W\da-zа-я])", "", tag.value)
+                for tag in in_language(group.value, page.language)
+            ),
+        ),
+        group.rule,
+    )
+
+
+def marked(page: Page) -> list[str]:
+    """The same elements may hold biographies and e-mail addresses."""
+    lines = (page.lines[at] for at in page.own)
+    texts = (text for line in lines if line.setting.role == "affiliation" for text in _texts(line))
+    return _in_one_script(page, filter(None, map(affiliation_in, texts)))
+
+
+def under_the_byline(page: Page) -> list[str]:
+    if page.title_at is None:
+        return []
+    start = page.title_at + 1 if page.byline_above is None else page.byline_above
+    lines = [
+        line
+        for at, line in enumerate(page.lines[start : start + _BYLINE_LINES], start)
+        if at != page.title_at
+    ]
+    first = next((at for at, line in enumerate(lines[:4]) if is_marked(line) or names_in(line)), len(lines))
+    texts = (text for line in takewhile(_is_of_the_byline, lines[first:]) for text in _texts(line))
+    return _in_one_script(page, filter(None, map(affiliation_in, texts)))
+
+
+def labelled(page: Page) -> list[str]:
+    return _in_one_script(
+        page, filter(None, (affiliation_in(fact.text) for fact in page.facts("affiliations")))
+    )
+
+
+def _is_of_the_byline(line: Line) -> bool:
+    if is_marked(line) or _LABEL.opens(line) or names_in(line):
+        return True
+    is_other = opens_with_a_label(line) or labels.ABSTRACT.opens(line) or labels.KEYWORDS.opens(line)
+    return (
+        not is_other
+        and not line.setting.heading
+        and len(line.text) < _LONGEST
+        and not line.text.endswith(":")
+        and (not line.is_prose or affiliation_in(line.text) is not None)
+    )
+
+
+def _texts(line: Line) -> list[str]:
+    """A raised mark starts another affiliation, and a name is no part of one."""
+    if len(line.text) > 5 * _LONGEST:
+        return []
+    text = clean("".join(";" if run.setting.raised else run.text for run in line.runs))
+    for name in names_in(line):
+        text = text.replace(name, ";")
+    return [_LABEL.strip(part.strip()) for part in re.split(r";|https?://\S+", text)]
+
+
+def _in_one_script(page: Page, names: Iterable[str]) -> list[str]:
+    """A page in two languages gives each twice."""
+    found = each_once(names)
+    own = [name for name in found if is_cyrillic(name) == is_cyrillic(page.title)]
+    return own if 2 * len(own) == len(found) else found

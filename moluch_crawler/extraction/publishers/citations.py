@@ -1,0 +1,115 @@
+"""A page's citation of itself, in any style. Its title shows where the names end and the imprint begins."""
+
+import re
+
+from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit.bylines import looks_like_a_person, split_names
+from moluch_crawler.extraction.toolkit.citation import AND_OTHERS, COPY_LINK, Citation, parse_citation
+from moluch_crawler.extraction.toolkit.identifiers import doi_in
+from moluch_crawler.extraction.toolkit.imprints import read_imprint
+
+LABEL = re.compile(
+    r"(?:библиографическ\w{2,3} (?:описание|ссылка|запись)|(?:ссылка )?для (?:цитирования|ссылки)"
+    r"|(?:образец|формат) (?:цитирования|ссылки)|как (?:про)?цитировать|цитирова(?:ть|ние)|ссылка на статью"
+    r"|how to cite|(?:please |to )?cite|(?:for|recommended|suggested|bibliographic|preferred|copy) citation|citation"
+    r"|como citar|cómo citar)(?: (?:эту|данную|this))?(?: (?:стать[июе]|article|paper|item|work|chapter))?(?: as)?"
+    r"(?: \([\w .-]{2,20}\)| по гост\w?)?(?: ?[:.] ?|$| (?=(?-i:[А-ЯЁA-Z])))",
+    re.I,
+)
+LONGEST = 2_000
+_QUOTED_TITLE = re.compile(r"[,.] [“\"«](.{8,1000}?)[,.]?[”\"»][,.]? ")
+_YEAR_AFTER_THE_NAMES = re.compile(
+    r"[ ,.]*?\(((?:1[6-9]|20)\d\d)[^()]{0,20}\)[.,:]?$|,? ((?:19|20)\d\d)[a-z]?[.,]?$"
+)
+_ENDS_THE_TITLE = re.compile(r"[$)\]]{0,3}(?:[.,?!]?[”\"»’]{1,2}[.,]?|[.?!]|(?= ?[/\[:]))")
+_BEFORE_THE_SOURCE = re.compile(r" ?(?:$|[/\[:]|[—–-] Текст)")
+_NO_CONTAINER = re.compile(
+    r"[:\[(]|.*\b(?:(?:авто)?реф|дис+)(?:\.|ерт)|.*(?:thesis|dissertation|working paper|arxiv)", re.I
+)
+_WORD = re.compile(r"[^\W_]+")
+
+
+def title_in(line: str) -> str | None:
+    """Only GOST and quotation marks show where a title begins."""
+    if cited := parse_citation(line):
+        return cited.title
+    quoted = _QUOTED_TITLE.search(line[:LONGEST])
+    return quoted[1] if quoted else None
+
+
+def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | None:
+    """None unless the line cites the work of this title. With no label, it must name people and a place."""
+    if len(line) > LONGEST:
+        return None
+    line = COPY_LINK.sub("", line)
+    span = _span_of(title, line) or (_span_of(_misprinted(title, line), line) if is_labelled else None)
+    if span is None or not (ending := _ENDS_THE_TITLE.match(line, span[1])):
+        return None
+    head, tail = line[: span[0]].rstrip(' “"«‘$(['), line[ending.end() :]
+    between, slashes, source = tail.partition("//") if re.search("(?<!:)//", tail) else ("", "", tail)
+    dated = _YEAR_AFTER_THE_NAMES.search(head[-40:])
+    names = _names(head[: len(head) - len(dated[0])] if dated else head)
+    if names is None or not _BEFORE_THE_SOURCE.match(between):
+        return None
+    imprint = read_imprint(source.strip())
+    if not is_labelled and not (imprint.has_a_place and (names or slashes)):
+        return None
+    has_container = slashes or (
+        (imprint.has_a_place or "”" in ending[0]) and not _NO_CONTAINER.match(source.strip())
+    )
+    # GOST 7.0.100 names the first author before the title, and all of them after it.
+    credits = re.split(r" ;|\.? [—–-] ", between.partition("/ ")[2])[0]
+    names = max(names, _names(credits) or [], key=len)
+    return Citation(
+        text=line,
+        title=line[span[0] : span[1]],
+        authors=tuple(names),
+        names_everyone=not AND_OTHERS.search(head + between),
+        journal=(imprint.journal or "") if has_container else "",
+        year=int(dated[1] or dated[2]) if dated else imprint.year,
+        number=imprint.number,
+        issue=imprint.issue,
+        volume=imprint.volume,
+        pages=imprint.pages,
+        doi=doi_in(_own_part(source)),
+        imprint=tail,
+    )
+
+
+def _own_part(source: str) -> str:
+    """A translation may be cited after a semicolon."""
+    return re.split(r"(?<=\d); (?=[A-Z][a-z])", source)[0]
+
+
+def _span_of(title: str, line: str) -> tuple[int, int] | None:
+    wanted = letters(title)
+    start = letters(line).find(wanted) if wanted else -1
+    if start < 0:
+        return None
+    starts, ends, count = {}, {}, 0
+    for word in _WORD.finditer(line):
+        starts[count] = word.start()
+        count += len(letters(word[0]))
+        ends[count] = word.end()
+    return (
+        (starts[start], ends[start + len(wanted)])
+        if start in starts and start + len(wanted) in ends
+        else None
+    )
+
+
+def _misprinted(title: str, line: str) -> str:
+    """The line's own title, if it has nearly the same words."""
+    cited = title_in(line) or ""
+    ours, theirs = (set(_WORD.findall(text.casefold())) for text in (title, cited))
+    return cited if len(ours & theirs) >= 0.7 * len(ours | theirs) else ""
+
+
+def _names(text: str) -> list[str] | None:
+    """None if the text is more than a list of names."""
+    text = re.sub(r",? (?:&|and|и) ", ", ", AND_OTHERS.sub("", text)).strip(" ,:")
+    text = re.sub(r"(?<=[^\W\d_]{3})\.$", "", text)
+    names = split_names(text, is_list=True)
+    if all(map(looks_like_a_person, names)):
+        return names
+    return None if not any(map(looks_like_a_person, names)) or not looks_like_a_person(names[-1]) else []

@@ -1,0 +1,98 @@
+"""What a page says under labels: «Год: 2019 Том: 12» in one line, or a label and its value in two cells."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.lines import Line
+
+_OF_THE_WORK = "(?: (?:статьи|работы|публикации|документа|материала|издания))?"
+_WORDS = {
+    "title_en": rf"(?:название|заглавие){_OF_THE_WORK} (?:на английском(?: языке)?|\(англ\.?\))|english title"
+    "|описание на английском языке|title in english|другие названия|other titles?|alternative title",
+    "title": f"(?:название|заглавие){_OF_THE_WORK}|title",
+    "authors": rf"автор(?:ы|\(ы\))?{_OF_THE_WORK}|author(?:s|\(s\))?",
+    "supervisors": rf"{labels.SUPERVISOR_WORDS}|(?:thesis )?(?:supervisor|advis[eo]r)(?:s|\(s\))?|orientadora?",
+    "affiliations": r"организаци[яи]|место работы|аффилиаци[яи]|affiliation(?:s|\(s\))?",
+    "year": "год(?: (?:издания|публикации|выпуска|защиты))?|(?:publication )?year(?: of (?:first )?publication)?"
+    "|erscheinungsjahr|ano|año|année",
+    "issued": "published in issue|issue (?:date|published)|(?:print publication|cover) date|дата выпуска",
+    "published": "дата(?: (?:публикации|издания|защиты))?|опубликован[оа]?|published(?: online| on)?"
+    "|publication date|date(?: of publication| published| issued)?(?: \\(online\\))?|release date",
+    "volume": "том|volume",
+    "number": "(?:номер|выпуск)(?: журнала| выпуска)?|issue|number",
+    "pages": r"страницы|стр\.|pages?|page range",
+    "journal": "(?:название )?журнала?|journal(?: title| name)?|периодическое издание",
+    "source": "источники?|опубликован[оа] в|сборник|выходные данные|source|published in|appears in|book title",
+    "conference": "конференция|conference(?: name)?",
+    "type": f"(?:тип|вид){_OF_THE_WORK}|(?:(?:item|document|publication|article|resource) )?type",
+    "language": f"язык{_OF_THE_WORK}|language",
+    "publisher": "издательство|издатель|publisher",
+    "institution": "место защиты|(?:awarding|(?:degree[- ])?granting) institution|degree grantor",
+    "section": "рубрика|раздел|секция|section",
+    "license": "лицензия|licen[cs]e|rights",
+    "description": "описание|description",
+    "doi": "doi",
+    "other": r"удк|udc|ббк|edn|[ep]?-?issn|isbn|\w{2,12} id|(?:число|количество) страниц|поступил[аои](?: в редакцию)?",
+}
+_ANY = "|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items())
+_ALONE = re.compile(rf"(?:{_ANY}) ?:?", re.I)
+# A picture may be all that parts a number from the next label. Within a line, a label has a capital.
+_BEFORE_A_COLON = re.compile(rf"(?:^|(?<![^\W\d])(?=(?-i:[A-ZА-Я]|[ep]ISSN)))(?:{_ANY}) ?: ?", re.I)
+_BEFORE_A_NUMBER = re.compile(rf"(?:{_ANY}) (?=\d)", re.I)
+_SOME_LABEL = re.compile(r"[^\W\d][\w .()-]{1,40}:")
+_LONGEST = 1_000
+
+
+class Fact(NamedTuple):
+    kind: str
+    text: str
+    at: int
+    """The line that holds the value."""
+
+
+def opens_with_a_label(line: Line) -> bool:
+    return bool(_BEFORE_A_COLON.match(line.text) or _ALONE.fullmatch(line.text))
+
+
+def facts_at(lines: Sequence[Line], at: int) -> Iterator[Fact]:
+    line = lines[at]
+    text = line.text[:_LONGEST]
+    if alone := _ALONE.fullmatch(text):
+        if _labels_the_next(lines, at):
+            yield Fact(alone.lastgroup or "", lines[at + 1].text[:_LONGEST], at + 1)
+    elif _SOME_LABEL.match(text):
+        found = list(_BEFORE_A_COLON.finditer(text))
+        # Another label's value, such as an abstract, may quote one of ours.
+        if found and (found[0].start() == 0 or not line.is_prose):
+            for label, end in zip(found, [*(label.start() for label in found[1:]), len(text)], strict=True):
+                if value := text[label.end() : end].strip(" ,;|"):
+                    yield Fact(label.lastgroup or "", value, at)
+    else:
+        bare = _BEFORE_A_NUMBER.match(text) or _own_element(line)
+        # "Volume 4, Issue 2" is a volume line, which may as well be a link to the newest issue.
+        if bare and bare.lastgroup not in ("volume", "number"):
+            yield Fact(bare.lastgroup or "", text[bare.end() :].strip(), at)
+
+
+def _own_element(line: Line) -> re.Match[str] | None:
+    """With no colon, only an element of its own tells a label from a first word."""
+    first = line.runs[0]
+    return None if first.setting.link or line.is_prose else _ALONE.fullmatch(first.text.strip())
+
+
+def _labels_the_next(lines: Sequence[Line], at: int) -> bool:
+    """Not an entry of a menu, a column's heading, or a label whose value is blank."""
+    if at + 1 == len(lines) or lines[at].is_link:
+        return False
+    label, value = lines[at], lines[at + 1]
+    if (
+        value.text.endswith(":")
+        or opens_with_a_label(value)
+        or 0 < value.setting.heading <= label.setting.heading
+    ):
+        return False
+    if label.block.tag == "th" and lines[at - 1].block.tag == "th":
+        return False
+    return label.text.endswith(":") or (label.block.tag != "li" and value.shared_depth >= label.shared_depth)

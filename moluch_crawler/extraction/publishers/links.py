@@ -1,0 +1,69 @@
+"""The rules for what the page links to: the work's PDF and its licence."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, islice
+
+from selectolax.lexbor import LexborNode
+
+from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.common import license_in, own_pdf
+from moluch_crawler.extraction.toolkit.lines import Line, ancestors, joined
+
+_WHOLE_TEXT = re.compile(
+    r"полн\w+ (?:текст|верси)|текст статьи|(?:скачать|загрузить) статью|full[ -]?text", re.I
+)
+_A_FILE = re.compile(r"pdf|\d ?[kmкм][bб]", re.I)
+_PLAIN_PDF = re.compile(
+    r"\W*(?:(?:download|view|get|article|скачать|загрузить|открыть|файл|в формате)\W+){0,2}pdf\b|\S+\.pdf",
+    re.I,
+)
+_ANOTHER_FILE = re.compile(
+    r"выпуск|номер|сборник|журнал|содержани|обложк|правил|приложени|реценз|отзыв|литератур|презентац"
+    r"|issue|volume|proceedings|contents|cover|guide|suppl|appendix|slides|poster|figure|review|references",
+    re.I,
+)
+
+
+def only_link_to_a_pdf(page: Page) -> str | None:
+    """By its words. One that says "full text" outranks one that only says "PDF"."""
+    whole, plain = set(), set()
+    for at in page.own:
+        line, before = page.lines[at], page.lines[at - 1]
+        said = f"{before.text if before.text.endswith(':') else ''} {line.text}"
+        if line.is_prose or _ANOTHER_FILE.search(said) or labels.REFERENCES.opens(before):
+            continue
+        for text, href in _links(line):
+            if _WHOLE_TEXT.search(said) and _A_FILE.search(f"{text} {href}") and "html" not in text.lower():
+                whole.add(href)
+            elif _PLAIN_PDF.match(text) or (
+                re.match("(?i)скачать|download", text) and href.lower().endswith(".pdf")
+            ):
+                plain.add(href)
+    found = whole or plain
+    return own_pdf(page, found.pop()) if len(found) == 1 else None
+
+
+def only_license_shown(page: Page) -> str | None:
+    """Not a footer's, which covers the site."""
+    links = page.document.tree.css("a[href*='creativecommons.org/'], a[rel~=license], a[href*='/licenses/']")
+    found = {license_in(link.attrs.sget("href")) for link in links[:20] if _is_in_the_page_itself(link)} - {
+        None
+    }
+    found = found or {license_in(fact.text) for fact in page.facts("license")} - {None}
+    same = {re.sub(r"^https?|/?(?:(?:deed|legalcode)[\w.-]*)?$", "", name or "") for name in found}
+    return min(filter(None, found)) if len(same) == 1 else None
+
+
+def _is_in_the_page_itself(link: LexborNode) -> bool:
+    names = (f"{node.tag} {node.attrs.sget('class')} {node.attrs.sget('id')}" for node in ancestors(link))
+    return not any(
+        re.search("footer|related|references|figure", name[:300], re.I) for name in islice(names, 6)
+    )
+
+
+def _links(line: Line) -> Iterator[tuple[str, str]]:
+    for href, runs in groupby((run for run in line.runs if run.text), key=lambda run: run.href):
+        if href:
+            yield joined(list(runs)), href

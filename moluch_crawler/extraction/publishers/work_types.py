@@ -1,0 +1,98 @@
+"""The rules for what kind of work a page describes."""
+
+import re
+
+from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.toolkit.imprints import COLLECTION
+from moluch_crawler.extraction.toolkit.tags import Found
+
+_CONFERENCE = r"конф(?:\.|еренц)|тезисы|симпозиум|conference|symposium|workshop"
+_THESIS = (
+    r"диссертац|автореф|\bдис+\.|выпускная|дипломная|(?:\b|phd|masters?|doctoral|bachelor)thesis|dissert"
+)
+_PREPRINT = r"препринт|в открытом архиве|pre-?print|rxiv\b"
+# In this order, «статья в сборнике трудов конференции» is neither a chapter nor an article.
+_WORDS = (
+    ("article", r"статья в журнале|journal[ ._-]?article|serial\.journal|book review"),
+    ("book", r"^сборник|^(?:conference )?proceedings$"),
+    ("conference-paper", rf"{_CONFERENCE}|inproceedings|proceedings? paper"),
+    ("thesis", rf"{_THESIS}|\btes[ei]s?\b|thèse|hochschulschrift"),
+    ("chapter", r"глава|сборник|часть книги|chapter|book[ _-]?(?:section|part)|incollection|cap[ií]tulo"),
+    ("preprint", _PREPRINT),
+    ("report", r"^отч[её]т|^(?:tech(?:nical)?|research|project)?[ _-]?report$|working[ _-]?paper"),
+    ("dataset", r"набор данных|^data ?set$"),
+    ("book", r"монография|^книга|учебник|пособие|^(?:edited |e-?)?book$|^monograph$|^livro$"),
+    ("article", r"статья|^(?:(?:research|review|original)[ _-]?)?(?:article|paper)$|^artigo$"),
+)
+_PATTERNS = [(kind, re.compile(words, re.I)) for kind, words in _WORDS]
+_TYPE_TAGS = ("eprints.type", "dc.type", "dcterms.type", "citation_article_type")
+_JOURNAL_TAGS = ("citation_journal_title", "prism.publicationname", "schema:periodical")
+_TELLING_TAGS = (
+    ("conference-paper", ("citation_conference_title", "citation_conference", "eprints.event_title")),
+    ("chapter", ("citation_inbook_title", "citation_book_title")),
+    ("thesis", ("citation_dissertation_institution", "citation_dissertation_name")),
+    ("report", ("citation_technical_report_institution", "citation_technical_report_number")),
+)
+
+
+def type_named(text: str) -> str | None:
+    name = text[:200].removeprefix("info:eu-repo/semantics/")
+    return next((kind for kind, pattern in _PATTERNS if pattern.search(name)), None)
+
+
+def stated(page: Page) -> Found[str] | None:
+    """Platforms call any work an article, so that word is left for last."""
+    return next(
+        (found for found in _stated(page) if found.value != "article" and _fits(page, found.value)), None
+    )
+
+
+def stated_article(page: Page) -> Found[str] | None:
+    return next((found for found in _stated(page) if found.value == "article"), None)
+
+
+def _stated(page: Page) -> list[Found[str]]:
+    tags = page.tags
+    # To EPrints, a monograph is a report or a working paper.
+    names = list(tags.each("eprints.monograph_type", *_TYPE_TAGS))
+    names += [Found(fact.text, "label") for fact in page.facts("type")[:1]]
+    names += [name for name in tags.each("schema:type") if name.value != "article"]
+    return [Found(kind, name.rule) for name in names if (kind := type_named(name.value))]
+
+
+def _fits(page: Page, kind: str) -> bool:
+    """A journal may have a section of reports, or of books."""
+    return kind not in ("report", "book", "dataset") or not page.tags.first("citation_journal_title")
+
+
+def tags_of_one_type(page: Page) -> Found[str] | None:
+    """Some repositories name their university as the awarding institution of every work."""
+    for kind, names in _TELLING_TAGS:
+        if (tag := page.tags.first(*names)) and not (kind in ("thesis", "report") and stated_article(page)):
+            return Found(kind, tag.rule)
+    return None
+
+
+def kind_of_container(page: Page) -> str | None:
+    name = page["journal"] or ""
+    if re.search(_PREPRINT, name, re.I):
+        return "preprint"
+    if COLLECTION.search(name) and not page["issue"] and not page.tags.has("citation_issn"):
+        return (
+            "conference-paper"
+            if re.search(_CONFERENCE, name, re.I) or page.facts("conference")
+            else "chapter"
+        )
+    is_a_journal = page["issue"] or page["volume"] or page.facts("journal")
+    return "article" if name and (is_a_journal or page.tags.first(*_JOURNAL_TAGS)) else None
+
+
+def words_of_the_citation_line(page: Page) -> str | None:
+    genre = (
+        page.citation.imprint.partition("//")[0][:200] if page.citation and not page.citation.journal else ""
+    )
+    return kind if (kind := type_named(genre)) != "article" else None
+
+
+def preprint_number(page: Page) -> str | None:
+    return "preprint" if page.tags.has("citation_arxiv_id") else None
