@@ -11,7 +11,7 @@ REFERENCE = {"bfs": breadth_first, "dfs": depth_first}
 
 
 def random_archive(seed):
-    """Issues 1, 2, 4, 5 and 40 articles, with links every which way."""
+    """Issues 1, 2, 4, 5 and 40 articles, with links every which way, so that many articles are unlisted."""
     rng = random.Random(seed)
     issues = [f"/archive/{number}/" for number in (1, 2, 4, 5)]
     articles = [f"{rng.choice(issues)}{number}/" for number in range(100, 140)]
@@ -28,8 +28,8 @@ def random_archive(seed):
 def test_linked_pages_come_in_textbook_order_and_guesses_after(work, order, seed):
     graph, site = random_archive(seed)
     with serve(site) as server:
-        work.crawl(server, order=order, CONCURRENT_REQUESTS=1).exits(0)
-    guesses = [f"/archive/{number}/" for number in (3, 6, 7, 8)]
+        work.crawl(server, order=order, accept_shortfall="all", CONCURRENT_REQUESTS=1).exits(0)
+    guesses = [f"/archive/{number}/" for number in (3, 6, 7, 8)] + ["/journal-issues/"]
     assert server.paths == ["/robots.txt", *REFERENCE[order](graph, "/archive/"), *guesses]
 
 
@@ -41,8 +41,9 @@ def test_a_limit_stops_cleanly_and_the_same_command_keeps_the_order(work):
     with serve(site) as server:
         first = work.crawl(server, CLOSESPIDER_PAGECOUNT=10, JOBDIR=work.path / "job", **lifo).exits(0)
         assert len(server.paths) == 10
-        second = work.crawl(server, **lifo).exits(0)
-    assert [path for path in server.paths if path in graph] == expected
+        second = work.crawl(server, accept_shortfall="all", **lifo).exits(0)
+    # After them, the audit has the issues that were read before the stop read again.
+    assert [path for path in server.paths if path in graph][: len(expected)] == expected
     assert "CLOSESPIDER_PAGECOUNT" in first.err
     assert "JOBDIR is not needed" in first.err
     assert "resumes" in second.err.splitlines()[0]
