@@ -3,15 +3,17 @@
 from typing import Annotated, NamedTuple, NotRequired, TypedDict, get_args, get_origin, get_type_hints
 
 WORK_TYPES = ("article", "conference-paper", "chapter", "book", "thesis", "report", "preprint", "dataset")
+OAI = "oai"
+"""The `source` of a record that came by OAI-PMH."""
 
 
 class Record(TypedDict):
     """What the page lacks is ``None`` or ``[]``. ``text`` and ``references`` come with ``full_text=1``.
 
-    An annotation holds further keywords of JSON Schema.
+    An annotation holds further keywords of JSON Schema. `url` is a web address, unless a repository gave none.
     """
 
-    url: Annotated[str, {"pattern": r"^https?://\S+$"}]
+    url: Annotated[str, {"pattern": r"^\S+$"}]
     title: str
     authors: list[str]
     section: str | None
@@ -56,6 +58,8 @@ class Clues(NamedTuple):
     """Its rel=canonical, where that is not the record's `url`: evidence that it is a copy."""
     own_fields: tuple[str, ...] = ()
     """The `LATER_FIELDS` whose values are a user's, and not the page's."""
+    entry_key: str | None = None
+    """Which entry of which OAI-PMH repository it is."""
 
 
 _TYPES = get_type_hints(Record)

@@ -1,13 +1,17 @@
 """The keys by which an article may be stored, and where it stands in an export."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from moluch_crawler.addresses.base import bounded, site_of
+from moluch_crawler.record import OAI
 
 BY_DOI, BY_ADDRESS = "doi:", "url:"
+_OF_ENTRY = "entry:"
+_OAI_NAMESPACE = re.compile(r"oai:([a-z\d][a-z\d.-]{0,200}):")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,18 +23,20 @@ class Identity:
     """Sorts by site, issue and id, so that an export does not depend on the order of the crawl."""
     may_share_address: bool = False
     """Whether other articles may have its address, as those of one issue's page do."""
+    entry_key: str | None = None
+    """Of a record that came by OAI-PMH."""
 
 
 def by_doi_or_address(record: Mapping[str, Any]) -> Identity:
-    return of_key(candidate_keys(record)[0], site_of(record["url"]))
+    return of_key(candidate_keys(record)[0], _site(record["url"]))
 
 
-def candidate_keys(record: Mapping[str, Any]) -> list[str]:
+def candidate_keys(record: Mapping[str, Any], entry: str | None = None) -> list[str]:
     """Best first. A later one serves if another article has taken those before it."""
     address = address_key(record["url"])
-    digest = hashlib.sha256(record["title"].encode(errors="replace")).hexdigest()[:16]
     doi = [bounded(f"{BY_DOI}{record['doi'].lower()}")] if record.get("doi") else []
-    return [*doi, address, bounded(f"{address} {digest}")]
+    marks = filter(None, [record["title"], entry])
+    return [*doi, address, *(bounded(f"{address} {_digest(mark)}") for mark in marks)]
 
 
 def of_key(key: str, site: str) -> Identity:
@@ -39,6 +45,8 @@ def of_key(key: str, site: str) -> Identity:
 
 def address_key(url: str) -> str:
     """The key of an article that has nothing but its address to go by."""
+    if not is_web_address(url):
+        return bounded(f"{BY_ADDRESS}{url}")
     return bounded(f"{BY_ADDRESS}{site_of(url)}/{url.partition('://')[2].partition('/')[2]}")
 
 
@@ -47,6 +55,31 @@ def key_in_issue(key: str, issue: int | None) -> str:
     return f"{key}@{issue}"
 
 
+def entry_key(endpoint: str, identifier: str) -> str:
+    """The repository, a space and the identifier. Alone that is not unique: many keep their software's default."""
+    return bounded(f"{_OF_ENTRY}{_digest(address_key(endpoint))} {identifier}")
+
+
+def is_entry_key(key: str | None) -> bool:
+    return key is not None and key.startswith(_OF_ENTRY)
+
+
+def is_web_address(url: str) -> bool:
+    """A record's `url` may instead be the identifier of a repository's entry."""
+    return url[:8].lower().startswith(("http://", "https://"))
+
+
 def is_site_id(key: str) -> bool:
     """Whether the key is the site's own id for the article, which all of its addresses hold."""
     return not key.startswith((BY_DOI, BY_ADDRESS))
+
+
+def _site(url: str) -> str:
+    if is_web_address(url):
+        return site_of(url)
+    namespace = _OAI_NAMESPACE.match(url.lower())
+    return namespace[1] if namespace else OAI
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

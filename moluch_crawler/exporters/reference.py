@@ -9,12 +9,13 @@ from typing import Any
 
 from itemadapter import ItemAdapter
 
+from moluch_crawler.addresses.identity import is_web_address
 from moluch_crawler.exporters.base import TextExporter
 from moluch_crawler.exporters.columns import cell_text
 from moluch_crawler.exporters.identifiers import digest
 from moluch_crawler.exporters.name_words import CYRILLIC
 from moluch_crawler.exporters.names import Name, split_names
-from moluch_crawler.record import WORK_TYPES
+from moluch_crawler.record import OAI, WORK_TYPES
 from moluch_crawler.sources.contract import Citing
 from moluch_crawler.sources.registry import source_of
 from moluch_crawler.text.latin import ascii_words
@@ -122,6 +123,9 @@ class ReferenceExporter(TextExporter):
     def reference_of(self, item: Any) -> Reference:
         whole: Mapping[str, Any] = dict(item if isinstance(item, Mapping) else ItemAdapter(item))
         chosen = {name: whole.get(name) for name in self.fields_to_export or whole}
+        if whole.get("source") == OAI and not is_web_address(_line(whole.get("url"))):
+            # A reference manager would offer the entry's identifier as a link.
+            chosen.pop("url", None)
         citing = source_of(whole).citing
         authors = split_names(
             _lines(whole.get("authors")),

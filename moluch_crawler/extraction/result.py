@@ -14,10 +14,11 @@ class Extraction:
     """Those of title, authors and year on which the page's citation line says something else."""
     claimed_url: str | None = None
     """A rel=canonical that the page alone gives no reason to believe."""
+    entry_key: str | None = None
 
     @property
     def clues(self) -> Clues:
-        return Clues(self.disagreements, self.claimed_url)
+        return Clues(self.disagreements, self.claimed_url, entry_key=self.entry_key)
 
 
 class NotAnArticle(Exception):

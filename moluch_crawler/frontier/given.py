@@ -15,7 +15,7 @@ from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.frontier.failures import describe
 from moluch_crawler.harvest.component import Component
-from moluch_crawler.items import ArticleItem, fields_of
+from moluch_crawler.items import ArticleItem, clues_of, fields_of
 from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.pipelines.drops import Duplicate, Rejected, Unsaved
 from moluch_crawler.sources.contract import Source
@@ -92,7 +92,7 @@ class GivenItems(Component):
         if is_article(item, self.source):
             with self.control.stopping_on_error():
                 fields = fields_of(item)
-                return Given(self.articles.place_for(identify(fields), fields).key)
+                return Given(self.articles.place_for(identify(fields, clues_of(item)), fields).key)
             return Ending(State.QUEUED)
         try:
             if not ItemAdapter.is_item(item):

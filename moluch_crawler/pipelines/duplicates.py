@@ -5,12 +5,12 @@ from typing import Any
 
 from moluch_crawler.crawl.control import Control
 from moluch_crawler.harvest.component import Component
-from moluch_crawler.items import fields_of
+from moluch_crawler.items import clues_of, fields_of
 from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.pipelines.drops import Duplicate, Unsaved
 from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.registry import identify
-from moluch_crawler.store.articles import Articles, complete, is_news
+from moluch_crawler.store.articles import Articles, complete
 
 
 @dataclass(eq=False)
@@ -24,9 +24,9 @@ class DuplicatesPipeline(Component):
             return item
         fields = fields_of(item)
         with self.control.stopping_on_error():
-            key = self.articles.place_for(identify(fields), fields).key
-            old = self.articles.get(key)
-            if old and not is_news(key, complete(fields), old.record):
-                raise Duplicate(key)
+            identity = self.articles.place_for(identify(fields, clues_of(item)), fields)
+            old = self.articles.get(identity.key)
+            if old and not old.is_corrected_by(complete(fields), identity):
+                raise Duplicate(identity.key)
             return item
         raise Unsaved(fields["url"])

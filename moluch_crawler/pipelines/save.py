@@ -28,8 +28,9 @@ class SavePipeline(Component):
             return item
         record = complete(fields_of(item))
         with self.control.stopping_on_error():
-            identity = self.articles.place_for(identify(record), record)
-            saved = self.articles.save(record, identity, self.run.id, clues_of(item))
+            clues = clues_of(item)
+            identity = self.articles.place_for(identify(record, clues), record)
+            saved = self.articles.save(record, identity, self.run.id, clues)
             if saved is Saved.SAME:
                 # It is a copy, or another worker has just stored it.
                 raise Duplicate(identity.key)

@@ -72,7 +72,7 @@ class Replay:
                 page = own or key or reading.url
                 ledger.note_refusal(page, reading.url, reading.fetched_at, reading.reason, is_own=bool(own))
             return None
-        identity = self._articles.place_for(identify(record), record)
+        identity = self._articles.place_for(identify(record, reading.clues), record)
         if (key := identity.key) not in self._stored and key != reading.key:
             self._stored |= self._corrections.stored([key])
         old, seen = self._stored.get(key), ledger.seen(key)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from moluch_crawler.addresses.identity import Identity
+from moluch_crawler.record import NO_CLUES, Clues
 from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.journal.declared import DeclaredJournal
 from moluch_crawler.sources.moluch.source import MOLUCH
@@ -22,8 +23,9 @@ def source_of(record: Mapping[str, Any]) -> Source:
     return _BY_NAME.get(str(record.get("source")), _OWN)
 
 
-def identify(record: Mapping[str, Any]) -> Identity:
-    return source_of(record).identify(record)
+def identify(record: Mapping[str, Any], clues: Clues = NO_CLUES) -> Identity:
+    identity = source_of(record).identify(record)
+    return replace(identity, entry_key=clues.entry_key) if clues.entry_key else identity
 
 
 class Registry:

@@ -22,7 +22,7 @@ from sqlalchemy import (
     update,
 )
 
-from moluch_crawler.addresses.identity import BY_ADDRESS, Identity, address_key, is_site_id
+from moluch_crawler.addresses.identity import BY_ADDRESS, Identity, address_key, is_entry_key, is_site_id
 from moluch_crawler.addresses.queries import gives_way_to, spellings
 from moluch_crawler.record import (
     ALL_FIELDS,
@@ -49,7 +49,9 @@ RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _DAY_OF_ACCESS = re.compile(r"\W*дата обращения\W*[\w. ]*\W*$", re.I)
 _EXISTS = select(articles.c.id).where(articles.c.key == bindparam("key"))
-_BY_KEY = select(*RECORD_COLUMNS, articles.c.lost_fields).where(articles.c.key == bindparam("key"))
+_BY_KEY = select(*RECORD_COLUMNS, articles.c.lost_fields, articles.c.claimed_key).where(
+    articles.c.key == bindparam("key")
+)
 _TWINS = select(articles.c.key, articles.c.authors).where(
     (articles.c.key == bindparam("canonical")) | (articles.c.claimed_key == bindparam("canonical")),
     articles.c.key != bindparam("key"),
@@ -68,6 +70,13 @@ class Saved(Enum):
 class Stored:
     record: Record
     lost_fields: Sequence[str]
+    claimed_key: str | None = None
+
+    def is_corrected_by(self, new: Record, identity: Identity) -> bool:
+        """A repository's entry corrects itself even at a new address."""
+        if identity.entry_key and identity.entry_key == self.claimed_key:
+            return _lasting(new) != _lasting(self.record)
+        return is_news(identity.key, new, self.record)
 
 
 def complete(item: Mapping[str, Any]) -> Record:
@@ -83,9 +92,7 @@ def complete(item: Mapping[str, Any]) -> Record:
 
 def is_news(key: str, new: Record, old: Record) -> bool:
     """Whether `new` corrects `old`. Another page with the same DOI is the same article, and does not."""
-    if not is_same_page(key, new, old):
-        return False
-    return _lasting(new) != _lasting(old)
+    return is_same_page(key, new, old) and _lasting(new) != _lasting(old)
 
 
 def _lasting(record: Record) -> bytes:
@@ -154,7 +161,7 @@ class Articles:
             if not self._database.quickly(_EXISTS, {"key": key}).fetchall():
                 return None
             [row] = self._database.rows(_BY_KEY, key=key)
-        return Stored(record_of(row), row.lost_fields or ())
+        return Stored(record_of(row), row.lost_fields or (), row.claimed_key)
 
     def place_for(self, identity: Identity, record: Mapping[str, Any]) -> Identity:
         return place_for(self._database, identity, record)
@@ -179,7 +186,7 @@ class Articles:
                 index_article(self._database, inserted[0][0], record)
                 return Saved.REPLACED if twin else Saved.NEW
             old = self.get(identity.key)
-            if not old or not is_news(identity.key, record, old.record):
+            if not old or not old.is_corrected_by(record, identity):
                 return Saved.SAME
             # What reparse takes away, a better rule has; only a new fetch can show that the site did.
             had = [name for name in FIELDS if (run_id and old.record.get(name)) or name in old.lost_fields]
@@ -187,6 +194,8 @@ class Articles:
                 "of_key": identity.key,
                 "lost_fields": [name for name in had if not record.get(name)] or None,
             }
+            if is_entry_key(old.claimed_key) and not identity.entry_key:
+                values["claimed_key"] = old.claimed_key
             index_article(self._database, connection.execute(_REPLACE, values).scalar_one(), record)
             return Saved.REPLACED
 
@@ -278,6 +287,6 @@ def _values(identity: Identity, record: Record, clues: Clues) -> dict[str, Any]:
             "stored_at": tick(),
             "line_crc": zlib.crc32(json_line(record)),
             "disagreements": list(clues.disagreements) or None,
-            "claimed_key": clues.claimed_url and address_key(clues.claimed_url),
+            "claimed_key": identity.entry_key or (clues.claimed_url and address_key(clues.claimed_url)),
         }
     )

@@ -14,10 +14,13 @@ from moluch_crawler.addresses.identity import (
     Identity,
     address_key,
     candidate_keys,
+    is_entry_key,
     is_site_id,
+    is_web_address,
     key_in_issue,
     of_key,
 )
+from moluch_crawler.record import OAI
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import among, packed
 from moluch_crawler.store.tables import articles
@@ -25,51 +28,78 @@ from moluch_crawler.text.latin import ascii_words
 
 _ALIKE = 0.8
 _SHORTEST_SURNAME = 3
-_MOST_OF_ONE_DOI = 2_000
-"""More articles than this under one DOI are not compared with each other."""
+_MOST_SHARING = 2_000
+"""More articles than this under one DOI or address are not compared with each other."""
+_PARTICULARS = ("title", "authors", "doi", "pages", "year", "volume", "number", "published", "abstract")
 
 _HAS_DOI = articles.c.doi.is_not(None)
 _IDS = union(
     select(articles.c.id).where(among(articles.c.key, "keys")),
-    select(articles.c.id).where(_HAS_DOI, among(articles.c.url, "urls")),
-    select(
-        select(articles.c.id)
-        .where(_HAS_DOI, among(articles.c.doi, "dois"))
-        .limit(bindparam("most"))
-        .subquery()
+    select(articles.c.id).where(articles.c.claimed_key == bindparam("entry")),
+    *(
+        select(select(articles.c.id).where(_HAS_DOI, shared).limit(bindparam("most")).subquery())
+        for shared in (among(articles.c.url, "urls"), among(articles.c.doi, "dois"))
     ),
 )
 _OF_ID = select(*articles.c["key", "issue_number", "title"]).where(
     (articles.c.key == bindparam("key")) | (articles.c.key == bindparam("second"))
 )
-_CANDIDATES = select(*articles.c["key", "url", "title", "authors", "doi", "pages"]).where(
-    articles.c.id.in_(_IDS)
-)
+_CANDIDATES = select(*articles.c["key", "url", "claimed_key", *_PARTICULARS]).where(articles.c.id.in_(_IDS))
 
 
 def place_for(database: Database, identity: Identity, record: Mapping[str, Any]) -> Identity:
     """That of the stored article which the record is, or else the best that is free."""
     if is_site_id(identity.key):
         return _place_by_id(database, identity, record["title"])
-    keys, address, doi = candidate_keys(record), address_key(record["url"]), record.get("doi") or ""
+    entry = identity.entry_key
+    keys, address, doi = candidate_keys(record, entry), address_key(record["url"]), record.get("doi") or ""
     rows = database.rows(
         _CANDIDATES,
         keys=packed(keys),
+        entry=entry,
         urls=packed(_spellings(record["url"])),
         dois=packed([doi, doi.lower(), doi.upper()]),
-        most=_MOST_OF_ONE_DOI,
+        most=_MOST_SHARING,
     )
+    taken = {row.key for row in rows}
     rows.sort(key=lambda row: (row.key != identity.key, row.key))
+    same = [row for row in rows if entry and _is_same_entry(row, record, entry)]
+    rows = [row for row in rows if not _is_other_entry(row, record, entry)]
     here = [row for row in rows if address_key(row.url) == address]
-    same = [row for row in here if row.title == record["title"]]
-    if not identity.may_share_address:
-        same += (row for row in here if row.key in keys or row.authors == record["authors"])
+    same += (row for row in here if row.title == record["title"])
+    has_address_alone = len(here) == 1 if entry else not identity.may_share_address
+    if has_address_alone:
+        # An entry may give any address, so only a page can say which work stands there.
+        pages = [row for row in here if not (record.get("source") == OAI and is_entry_key(row.claimed_key))]
+        same += (row for row in pages if row.key in keys or row.authors == record["authors"])
     same += (
         row for row in rows if doi and (row.doi or "").lower() == doi.lower() and _is_one_work(row, record)
     )
-    taken = {row.key for row in rows}
     key = same[0].key if same else next((key for key in keys if key not in taken), keys[-1])
-    return identity if key == identity.key else of_key(key, identity.site)
+    return identity if key == identity.key else replace(of_key(key, identity.site), entry_key=entry)
+
+
+def _is_same_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
+    """A repository that is set up anew gives its identifiers to other works, so something more must agree."""
+    is_here = address_key(row.url) == address_key(record["url"])
+    if row.claimed_key == entry:
+        return is_here or row.title == record["title"] or bool(row.doi and row.doi == record.get("doi"))
+    # A host may offer one entry at several endpoints.
+    has_identifier = (row.claimed_key or "").partition(" ")[2] == entry.partition(" ")[2]
+    return is_here and has_identifier and is_web_address(row.url)
+
+
+def _is_other_entry(row: Any, record: Mapping[str, Any], entry: str | None) -> bool:
+    """Two entries of a repository are two works, unless nothing but their identifiers differs.
+
+    So are two that only happen to have one identifier, and no address.
+    """
+    if not (entry and is_entry_key(row.claimed_key)):
+        return False
+    if is_web_address(row.url) and row.claimed_key.partition(" ")[0] != entry.partition(" ")[0]:
+        return False
+    is_here = address_key(row.url) == address_key(record["url"])
+    return not is_here or any(getattr(row, name) != record.get(name) for name in _PARTICULARS)
 
 
 def _place_by_id(database: Database, identity: Identity, title: str) -> Identity:

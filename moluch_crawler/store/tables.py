@@ -217,7 +217,7 @@ articles = Table(
     Column("stored_at", BigInteger, nullable=False, index=True),  # microseconds since 1970
     Column("line_crc", BigInteger, nullable=False),  # CRC-32 of its line in articles.jsonl
     Column("disagreements", _Json),  # fields that the citation line contradicts
-    Column("claimed_key", _Key),  # where its page's unproven rel=canonical points
+    Column("claimed_key", _Key),  # where its page's unproven rel=canonical points, or its `entry_key`
     Column("lost_fields", _Json),  # fields that an earlier version of the page gave
     *map(_column_of, FIELDS),
     Column("extra", _Json),  # fields that a user's own pipeline added; they outrank a column of the same name

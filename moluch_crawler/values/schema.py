@@ -3,9 +3,10 @@
 from types import NoneType, UnionType
 from typing import Annotated, Any, NotRequired, get_args, get_origin, get_type_hints
 
-from moluch_crawler.record import Record
+from moluch_crawler.record import OAI, Record
 
 _TYPE_NAMES = {str: "string", int: "integer", NoneType: "null"}
+_FROM_A_REPOSITORY = {"properties": {"source": {"enum": [OAI, f"{OAI}+web"]}}}
 
 
 def _schema_of(hint: Any) -> dict[str, Any]:
@@ -25,10 +26,14 @@ SCHEMA: dict[str, Any] = {
     "title": "Article",
     "type": "object",
     "required": ["url", "title", "authors", "source"],
+    # A repository vouches that its entry is a work, and an identifier stands in for a missing address.
+    "if": _FROM_A_REPOSITORY,
+    "else": {"properties": {"url": {"pattern": r"^https?://"}}},
     "anyOf": [
         {"properties": {"authors": {"minItems": 1}}},
         {"required": ["citation"], "properties": {"citation": {"type": "string"}}},
         {"required": ["doi"], "properties": {"doi": {"type": "string"}}},
+        _FROM_A_REPOSITORY,
     ],
     "properties": {
         name: _schema_of(hint) for name, hint in get_type_hints(Record, include_extras=True).items()

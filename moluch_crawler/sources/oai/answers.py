@@ -1,22 +1,21 @@
 """What an answer of a repository holds."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from lxml import etree
-
+from moluch_crawler.addresses.identity import entry_key
 from moluch_crawler.extraction.encoding import decode_html
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.sources.oai.dublin_core import read_dublin_core
+from moluch_crawler.sources.oai.elements import Elements
+from moluch_crawler.sources.oai.markup import MALFORMED, VERBS, CutShort, Element, NotOai, name_of, tree_of
+from moluch_crawler.sources.oai.requests import endpoint_of
 
-VERBS = ("Identify", "ListSets", "ListRecords", "ListIdentifiers", "GetRecord", "ListMetadataFormats")
+__all__ = ["VERBS", "Answer", "CutShort", "Entry", "Identify", "NotOai", "Set", "read_answer"]
 
-
-class NotOai(Exception):
-    """The body is no whole answer of OAI-PMH. The message says why."""
-
-
-class CutShort(NotOai):
-    """It begins as one, so asking again may help."""
+MAX_BYTES = 64 * 2**20
+_ENTRIES = ("record", "header", MALFORMED)
+_MOST_DIGITS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,50 +61,79 @@ class Answer:
     cursor: int | None = None
 
 
-def read_answer(body: bytes, content_type: str) -> Answer:
-    text = decode_html(body, content_type)
-    start, end = text.find("<OAI-PMH"), text.rfind("</OAI-PMH>")
-    if start < 0:
-        raise NotOai("it is no answer of OAI-PMH")
-    if end < 0:
-        raise CutShort("the answer is cut short")
-    parser = etree.XMLParser(recover=True, resolve_entities=False)
-    root = etree.fromstring(text[start:end] + "</OAI-PMH>", parser)
-
-    def first(name: str) -> str | None:
-        return (root.findtext(f".//{{*}}{name}") or "").strip() or None
-
-    def number(name: str) -> int | None:
-        value = "" if token is None else token.get(name, "")
-        return int(value) if value.isdecimal() else None
-
-    verb = next((verb for verb in VERBS if root.find(f"{{*}}{verb}") is not None), None)
-    error, token = root.find("{*}error"), root.find(".//{*}resumptionToken")
-    about = Identify(*map(first, ("repositoryName", "granularity", "earliestDatestamp", "deletedRecord")))
+def read_answer(body: bytes, content_type: str | None, url: str = "") -> Answer:
+    """`url` is what was asked. With it, the store can tell apart two repositories that use one identifier."""
+    if len(body) > MAX_BYTES:
+        raise NotOai(f"the answer is larger than {MAX_BYTES // 2**20} MB")
+    parts = list(_parts(tree_of(decode_html(body, content_type))))
+    first = {name_of(part): part for part in reversed(parts)}
+    verb = next((verb for verb in VERBS if verb in first), None)
+    error = first.get("error")
+    if verb is None and error is None:
+        raise NotOai("the repository's answer holds neither a result nor an error")
+    tokens = [part for part in parts if name_of(part) == "resumptionToken"]
+    token = next(filter(_text, tokens), first.get("resumptionToken"))
+    about = ("repositoryName", "granularity", "earliestDatestamp", "deletedRecord")
+    endpoint = endpoint_of(url)
     return Answer(
-        verb,
-        first("responseDate"),
-        None if error is None else error.get("code"),
-        first("error"),
-        about if verb == "Identify" else None,
-        tuple(Set(each.findtext("{*}setSpec"), each.findtext("{*}setName")) for each in root.iter("{*}set")),
-        tuple(_entry(header, verb) for header in root.iter("{*}header")),
-        first("resumptionToken"),
-        number("completeListSize"),
-        number("cursor"),
+        verb=verb or (first["request"].get("verb") if "request" in first else None),
+        response_date=_text(first.get("responseDate")),
+        error_code=None if error is None else error.get("code", "").strip() or "unknown",
+        error_text=_text(error),
+        identify=Identify(*(_text(first.get(name)) for name in about)) if verb == "Identify" else None,
+        sets=tuple(
+            Set(spec, _text(_child(part, "setName")))
+            for part in parts
+            if name_of(part) == "set" and (spec := _text(_child(part, "setSpec")))
+        ),
+        entries=tuple(_entry(part, verb, endpoint) for part in parts if name_of(part) in _ENTRIES),
+        token=_text(token),
+        complete_list_size=_count(token, "completeListSize"),
+        cursor=_count(token, "cursor"),
     )
 
 
-def _entry(header: etree._Element, verb: str | None) -> Entry:
-    identifier, datestamp = header.findtext("{*}identifier", ""), header.findtext("{*}datestamp")
-    is_deleted = header.get("status") == "deleted"
-    if is_deleted or verb == "ListIdentifiers":
-        return Entry(identifier, datestamp, is_deleted)
-    values = [
-        (etree.QName(each).localname, each.text or "")
-        for each in header.getparent().iterfind("{*}metadata/*/*")
-    ]
+def _parts(element: Element) -> Iterator[Element]:
+    """The protocol's own elements, however they are nested, and none of those that a record holds."""
+    for child in element:
+        yield child
+        if name_of(child) not in ("metadata", "about", "description", "set", *_ENTRIES):
+            yield from _parts(child)
+        elif name_of(child) == "record":
+            yield from (inner for inner in child if name_of(inner) == "resumptionToken")
+
+
+def _entry(element: Element, verb: str | None, endpoint: str) -> Entry:
+    header = _child(element, "header")
+    header = element if header is None else header
+    entry = Entry(
+        identifier=_text(_child(header, "identifier")) or "",
+        datestamp=_text(_child(header, "datestamp")),
+        is_deleted="deleted" in (each.get("status", "").strip().lower() for each in (header, element)),
+        set_specs=tuple(spec for each in header if name_of(each) == "setSpec" and (spec := _text(each))),
+    )
+    if entry.is_deleted or verb == "ListIdentifiers":
+        return entry if entry.identifier else Entry("", entry.datestamp, fault="it has no identifier")
+    if name_of(element) == MALFORMED:
+        return replace(entry, fault="its XML is malformed")
+    if (metadata := _child(element, "metadata")) is None:
+        return replace(entry, fault="it has no metadata")
     try:
-        return Entry(identifier, datestamp, extraction=read_dublin_core(identifier, values))
+        extraction = read_dublin_core(Elements(entry.identifier, metadata))
     except NotAnArticle as error:
-        return Entry(identifier, datestamp, fault=str(error))
+        return replace(entry, fault=str(error))
+    key = entry_key(endpoint, entry.identifier) if entry.identifier else None
+    return replace(entry, extraction=replace(extraction, entry_key=key))
+
+
+def _child(element: Element, name: str) -> Element | None:
+    return next((child for child in element if name_of(child) == name), None)
+
+
+def _text(element: Element | None) -> str | None:
+    return None if element is None else (element.text or "").strip() or None
+
+
+def _count(token: Element | None, name: str) -> int | None:
+    digits = "" if token is None else token.get(name, "").strip()
+    return int(digits) if digits.isdecimal() and len(digits) <= _MOST_DIGITS else None

@@ -1,0 +1,167 @@
+"""An answer's XML as a tree, also where it is not well-formed. No DTD is read, so nothing is expanded or fetched."""
+
+import html
+import re
+from collections.abc import Iterator
+from html.entities import html5
+from itertools import pairwise
+
+from lxml import etree
+
+Element = etree._Element
+
+VERBS = ("Identify", "ListSets", "ListRecords", "ListIdentifiers", "GetRecord", "ListMetadataFormats")
+MALFORMED = "malformed"
+"""Stands in the tree for a record that cannot be read. It holds the header, as far as that can."""
+
+_PREFIX = r"(?:[\w.-]{1,40}:)?"
+_LEAVES = (
+    *("responseDate", "request", "error", "resumptionToken"),
+    *("repositoryName", "granularity", "earliestDatestamp", "deletedRecord"),
+)
+# One that is never closed must not swallow the records after it.
+_SECTION = re.compile(
+    r"<!\[CDATA\[(?P<text>(?:[^<\]]++|(?!\]\]>|<!\[CDATA\[|</metadata>).)*+)\]\]>"
+    r"|<!--(?:[^<-]++|(?!--|</metadata>).)*+-->|<\?[^<>]*+>"
+)
+_REFERENCE = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(#\d{1,8};|#[xX][\da-fA-F]{1,8};|\w{1,32};)?")
+_STRAY_BRACKET = re.compile(r"<(?!/?[A-Za-z_][^<>]*+>)|(?<=\]\])>")
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_VALUE = re.compile(r"(<(dc\w{0,9}:\w{1,40})\b[^<>]*+(?<!/)>)((?:[^<]++|<(?!/?dc\w{0,9}:))*+)(?=</\2\s*>)")
+_ATTRIBUTE = re.compile(r"""\s([A-Za-z]{1,30})\s{0,9}=\s{0,9}["']?([^\s"'<>]*)""")
+
+
+class NotOai(Exception):
+    """The body is no whole answer of OAI-PMH. The message says why."""
+
+
+class CutShort(NotOai):
+    """It begins as one, so asking again may help."""
+
+    def __init__(self, message: str = "the repository's answer is cut short") -> None:
+        super().__init__(message)
+
+
+def tree_of(text: str) -> Element:
+    """Whatever stands before or after the root element, such as a PHP notice, is left out."""
+    start = re.search(_opening("OAI-PMH"), text)
+    if start is None:
+        what = "a web page" if re.search("<(?:html|body)", text[:2000], re.I) else "something else"
+        raise NotOai(f"the answer is not OAI-PMH, but {what}" if text.strip() else "the answer is empty")
+    text = text[start.start() :]
+    root = _parsed(_up_to_last("OAI-PMH", text))
+    # A CDATA section that is never closed runs on to the end of the next one, and hides the records between.
+    if root is None or len(re.findall(_closing("header"), text)) > sum(1 for _ in root.iter("{*}header")):
+        return _pieced_together(_mended(text))
+    return root
+
+
+def name_of(element: Element) -> str:
+    """Repositories get namespaces wrong in every way, so a name counts without one."""
+    return str(element.tag).rpartition("}")[2].rpartition(":")[2]
+
+
+def _parsed(text: str) -> Element | None:
+    """A prefix that nothing declares is the one error let through: libxml2 recovers from others by dropping text."""
+    parser = etree.XMLParser(
+        recover=True, resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+    )
+    try:
+        root = etree.fromstring(text.encode(errors="replace"), parser)
+    except etree.XMLSyntaxError:
+        return None
+    is_sound = all(error.domain_name == "NAMESPACE" for error in parser.error_log.filter_from_errors())
+    # libxml2 reports no more than a hundred errors.
+    return root if is_sound and len(parser.error_log) < 100 else None
+
+
+def _mended(text: str) -> str:
+    """Every `<` in the result opens a tag, and every `&` a reference that XML defines."""
+    text = _SECTION.sub(lambda section: html.escape(section["text"] or ""), text)
+    text = _STRAY_BRACKET.sub(lambda bracket: html.escape(bracket[0]), _REFERENCE.sub(_resolved, text))
+    return _NOT_XML.sub(lambda character: " " if character[0].isspace() else "", text)
+
+
+def _resolved(reference: re.Match[str]) -> str:
+    name = reference[1] or ""
+    return html.escape(html.unescape(reference[0]) if name.startswith("#") or name in html5 else reference[0])
+
+
+def _pieced_together(text: str) -> Element:
+    """Each record is parsed alone, so that a fault in one stays there."""
+    if not (text := _up_to_last("OAI-PMH", text)):
+        raise CutShort
+    root = etree.Element("OAI-PMH")
+    root.extend(leaf for name in _LEAVES for leaf in _leaves(name, text))
+    if re.search(_opening("resumptionToken"), text) and root.find("resumptionToken") is None:
+        raise CutShort
+    if verb := re.search(_opening(f"({'|'.join(VERBS)})"), text):
+        listed = _up_to_last(verb[1], text[verb.start() :])
+        if not listed and not verb[0].endswith("/>"):
+            raise CutShort
+        etree.SubElement(root, verb[1]).extend(_sets(listed) if verb[1] == "ListSets" else _records(listed))
+    return root
+
+
+def _sets(text: str) -> Iterator[Element]:
+    for piece in _pieces(_opening("set"), text):
+        yield _of_leaves("set", piece, "setSpec", "setName")
+
+
+def _records(text: str) -> Iterator[Element]:
+    """Any one of its opening tags, or the end of the last, shows where a record begins."""
+    for piece in _pieces(f"{_opening('record')}|{_opening('header')}|(?<=</metadata>)", text):
+        opened = re.search(_opening("metadata"), piece)
+        start = piece[: opened.start()] if opened else piece
+        header = _of_leaves("header", start, "identifier", "datestamp", "setSpec")
+        if tag := re.search(_opening("header"), start):
+            header.attrib.update(_ATTRIBUTE.findall(tag[0]))
+        elif not opened:
+            continue
+        metadata = (
+            _metadata(_up_to_last("metadata", piece[opened.start() :]) or opened[0]) if opened else None
+        )
+        record = etree.Element(MALFORMED if opened and metadata is None else "record")
+        record.extend(each for each in (header, metadata) if each is not None)
+        yield record
+
+
+def _metadata(text: str) -> Element | None:
+    """Out of its document it has lost the declarations of its prefixes, so they are made up."""
+    prefixes = set(re.findall(r"[<\s]([A-Za-z_][\w.-]{0,40}):[\w.-]", " ".join(re.findall("<[^<>]*", text))))
+    declared = " ".join(f'xmlns:{each}="urn:{each}"' for each in sorted(prefixes - {"xml", "xmlns"})[:100])
+    # HTML that was pasted into a value is text.
+    as_text = _VALUE.sub(lambda value: value[1] + value[3].replace("<", "&lt;"), text)
+    wrapper = _parsed(f"<wrapper {declared}>{as_text}</wrapper>")
+    return None if wrapper is None else wrapper[0]
+
+
+def _of_leaves(name: str, text: str, *names: str) -> Element:
+    element = etree.Element(name)
+    element.extend(leaf for each in names for leaf in _leaves(each, text))
+    return element
+
+
+def _leaves(name: str, text: str) -> Iterator[Element]:
+    for found in re.finditer(rf"({_opening(name)})(?:(?<=/>)|([^<]*+){_closing(name)})", text):
+        leaf = etree.Element(name, dict(_ATTRIBUTE.findall(found[1])))
+        leaf.text = html.unescape(found[2] or "")
+        yield leaf
+
+
+def _pieces(start: str, text: str) -> Iterator[str]:
+    cuts = [found.start() for found in re.finditer(start, text)]
+    return (text[begin:end] for begin, end in pairwise([*cuts, len(text)]))
+
+
+def _opening(name: str) -> str:
+    return rf"<{_PREFIX}{name}(?=[\s/>])[^<>]*+>?"
+
+
+def _closing(name: str) -> str:
+    return rf"</{_PREFIX}{name}\s*>"
+
+
+def _up_to_last(name: str, text: str) -> str:
+    """With the last closing tag of that name. Empty if there is none."""
+    return text[: max((found.end() for found in re.finditer(_closing(name), text)), default=0)]
