@@ -27,7 +27,7 @@ def shown(tree):
 def in_chromium(url, profile):
     options = ["--headless", "--disable-gpu", "--dump-dom", "--virtual-time-budget=5000"]
     options += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ^NOTFOUND, EXCLUDE 127.0.0.1"]
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     command = [CHROMIUM, *options, *offline, "--no-proxy-server", f"--user-data-dir={profile}", url]
     return LexborHTMLParser(subprocess.run(command, capture_output=True, timeout=120).stdout.decode())
 
