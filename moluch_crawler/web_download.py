@@ -6,7 +6,7 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest, StopDownloa
 from scrapy.http import Headers, Response
 
 from moluch_crawler.download import HttpHandler
-from moluch_crawler.sources.reading import PageSkipped
+from moluch_crawler.sources.reading import ANY_TYPE, PageSkipped
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _KIND = "content_kind"
@@ -36,7 +36,7 @@ class WebHandler(HttpHandler):
 
 
 def _stop_unless_html(headers: Headers, request: Request, body_length: object) -> None:
-    if "lease" not in request.meta:
+    if "lease" not in request.meta or ANY_TYPE in request.meta:
         return
     kind = (headers.get("Content-Type") or b"").decode("latin-1").partition(";")[0].strip().lower()
     request.meta[_KIND] = kind

@@ -30,6 +30,9 @@ class Arguments:
     accept_shortfall: tuple[str, ...] = ()
     selectors: SelectorsFile | None = None
     browser: bool = False
+    via: str | None = None
+    set_spec: str | None = None
+    enrich: bool = False
 
     @classmethod
     def parse(cls, given: Mapping[str, Any], names: Sequence[str], orders: Sequence[str] = ORDERS) -> Self:
@@ -59,6 +62,9 @@ class Arguments:
             accept_shortfall=tuple(filter(None, map(str.strip, text.get("accept_shortfall", "").split(",")))),
             selectors=SelectorsFile.read(text["selectors"]) if "selectors" in text else None,
             browser=_choice(text, "browser", _YES + _NO) in _YES,
+            via=_choice(text, "via", ("oai", "sitemap", "links")),
+            set_spec=text.get("set"),
+            enrich=_choice(text, "enrich", _YES + _NO) in _YES,
         )
 
     def excludes(self, year: int | None) -> bool:

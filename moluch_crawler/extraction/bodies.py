@@ -8,7 +8,7 @@ from collections.abc import Callable
 ACCEPTED_ENCODINGS = "gzip, deflate"
 
 _OPENS = re.compile(rb"<(?:!doctype html|html|\?xml)", re.I)
-_CLOSES = re.compile(rb"</(?:html|body|urlset|sitemapindex)\s*>", re.I)
+_CLOSES = re.compile(rb"</(?:html|body|urlset|sitemapindex|(?:\w+:)?OAI-PMH)\s*>", re.I)
 _NEEDS_ITS_END = re.compile(
     rb"<(/?)(div|main|article|section|table|ul|script|title|urlset|sitemapindex)[\s>]", re.I
 )

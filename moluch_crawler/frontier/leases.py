@@ -152,6 +152,7 @@ class Leases(Component):
             ending.etag = ending.last_modified = None
         if self.order.is_topical and page.via is not Via.START:
             ending.score = -page.rank
+        ending.article_keys = [each.article_key for each in lease.given if each.article_key]
         with self.database.transaction():
             self.plan.judge(page, ending, reading)
             targets = self._targets(lease, self.plan.links_to_follow(page, reading, lease.links))

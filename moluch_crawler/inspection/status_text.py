@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from moluch_crawler.store.audits import AuditResult, Grade
+from moluch_crawler.store.journal_rows import table_of
 from moluch_crawler.store.status import CrawlStatus, IncompleteIssue, ProblemPage, RunStatus, Status, Trouble
 from moluch_crawler.terminal.console import counted
 from moluch_crawler.terminal.printable import printable
@@ -43,6 +44,9 @@ def status_text(status: Status, *, in_full: bool) -> str:
         ]
     if status.crawls:
         blocks.append(["Crawls", *capped([line for crawl in status.crawls[::-1] for line in _crawl(crawl)])])
+    if status.journals:
+        short_first = sorted(status.journals, key=lambda journal: not journal.shortfalls)
+        blocks.append([f"Journals: {len(short_first):,}", *table_of(short_first)])
     if status.selectors:
         blocks.append(["Selectors", *_selectors(status)])
     for crawl in status.crawls[::-1]:
@@ -70,6 +74,8 @@ def _verdict(status: Status) -> str:
         f"{counted(len(status.problems), 'page')} failed or missing",
         *_completeness(status),
     ]
+    if short := sum(bool(journal.shortfalls) for journal in status.journals):
+        parts.append(f"{counted(short, 'journal')} short")
     if any(run.outcome == "running" for run in status.runs):
         return f"A crawl is running: {', '.join(parts)}."
     if not status.runs:

@@ -9,6 +9,7 @@ from moluch_crawler.items import clues_of, fields_of
 from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.pipelines.drops import Duplicate, Unsaved
 from moluch_crawler.sources.contract import Source
+from moluch_crawler.sources.joining import joined
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, complete
 
@@ -26,7 +27,7 @@ class DuplicatesPipeline(Component):
         with self.control.stopping_on_error():
             identity = self.articles.place_for(identify(fields, clues_of(item)), fields)
             old = self.articles.get(identity.key)
-            if old and not old.is_corrected_by(complete(fields), identity):
+            if old and not old.is_corrected_by(joined(complete(fields), old.record), identity):
                 raise Duplicate(identity.key)
             return item
         raise Unsaved(fields["url"])

@@ -10,6 +10,7 @@ from moluch_crawler.items import clues_of, fields_of
 from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.pipelines.drops import Duplicate, Unsaved
 from moluch_crawler.sources.contract import Source
+from moluch_crawler.sources.joining import joined
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, Saved, complete
 from moluch_crawler.store.crawls import RunRow
@@ -30,6 +31,8 @@ class SavePipeline(Component):
         with self.control.stopping_on_error():
             clues = clues_of(item)
             identity = self.articles.place_for(identify(record, clues), record)
+            if old := self.articles.get(identity.key):
+                record = joined(record, old.record)
             saved = self.articles.save(record, identity, self.run.id, clues)
             if saved is Saved.SAME:
                 # It is a copy, or another worker has just stored it.

@@ -8,6 +8,7 @@ from typing import Any
 from moluch_crawler.record import ALL_FIELDS, Record
 from moluch_crawler.reparse.readings import Result
 from moluch_crawler.reparse.summary import Sample
+from moluch_crawler.sources.joining import joined
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, Saved, complete, is_news, is_same_page
 from moluch_crawler.store.corrections import Corrections, Version
@@ -89,7 +90,9 @@ class Replay:
             before = old or self._stored.get(own or "")
             added = _added_fields(before)
             clues = reading.clues._replace(own_fields=tuple(added))
-            new = Version(complete({**record, **added}), clues.disagreements, added)
+            new = Version(
+                joined(complete({**record, **added}), old.record if old else None), clues.disagreements, added
+            )
             is_change = not old or is_news(key, new.record, old.record)
             if is_change and self._articles.save(new.record, identity, clues=clues) is Saved.SAME:
                 # A copy of an article that is stored under its canonical address.

@@ -8,6 +8,8 @@ from moluch_crawler.addresses.base import Address
 from moluch_crawler.extraction.result import Extraction
 
 MAX_ANCHOR_LENGTH = 400
+ANY_TYPE = "any_content_type"
+"""The meta key of a request whose answer is read though it is no HTML."""
 
 
 class Fetched(NamedTuple):

@@ -8,14 +8,18 @@ from typing import Any
 from moluch_crawler.addresses.identity import Identity
 from moluch_crawler.record import NO_CLUES, Clues
 from moluch_crawler.sources.contract import Source
+from moluch_crawler.sources.doors.source import Doors, IssuePage
 from moluch_crawler.sources.journal.declared import DeclaredJournal
 from moluch_crawler.sources.moluch.source import MOLUCH
 from moluch_crawler.sources.spider.source import OwnSpider
 from moluch_crawler.sources.web.source import Web
 
 WEB = Web()
+DOORS = Doors()
 _OWN = OwnSpider()
-_BY_NAME: dict[object, Source] = {each.name: each for each in (MOLUCH, DeclaredJournal(), WEB, _OWN)}
+_BY_NAME: dict[object, Source] = {
+    each.name: each for each in (MOLUCH, DeclaredJournal(), WEB, DOORS, IssuePage(), _OWN)
+}
 
 
 def source_of(record: Mapping[str, Any]) -> Source:

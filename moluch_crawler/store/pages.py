@@ -1,6 +1,6 @@
 """A page on its way through the frontier: linked to, known, leased, ended."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -54,6 +54,8 @@ class Ending:
     year: int | None = None
     score: float | None = None
     article_key: str | None = None
+    article_keys: Sequence[str] = ()
+    """Of all that the page gave."""
     etag: str | None = None
     last_modified: str | None = None
     rejected: Mapping[str, Any] | None = None

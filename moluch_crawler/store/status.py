@@ -18,6 +18,7 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now
 from moluch_crawler.store.history import is_filled
 from moluch_crawler.store.items import Items
+from moluch_crawler.store.journals import JournalStatus, statuses
 from moluch_crawler.store.tables import State, articles, crawls, pages, runs
 
 _LAST_RUNS = 20
@@ -120,6 +121,8 @@ class Status:
     """The last twenty, newest first."""
     selectors: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each site, those that a file has given."""
+    journals: list[JournalStatus] = field(default_factory=list)
+    """Those of `scrapy crawl journal`."""
 
 
 def read_status(database: Database) -> Status:
@@ -136,6 +139,7 @@ def read_status(database: Database) -> Status:
         problems=_problems(database),
         runs=_runs(database),
         selectors=facts.recall(database, facts.SELECTORS) or {},
+        journals=statuses(database),
     )
 
 

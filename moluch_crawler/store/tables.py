@@ -140,6 +140,46 @@ def _index_where(name: str, condition: ColumnElement[bool], *columns: str) -> In
 _index_where("pages_queue", in_state(State.QUEUED), "crawl_id", "rank", "id")
 _index_where("pages_queue_by_site", in_state(State.QUEUED), "crawl_id", "site", "rank", "id")
 _index_where("pages_leased", in_state(State.LEASED), "crawl_id")
+IN_A_JOURNAL = (pages.c.kind == literal_column("'page'")) & pages.c.issue.is_not(None)
+"""The pages of `scrapy crawl journal`, whose `issue` is their journal's id."""
+_index_where("pages_of_journal", IN_A_JOURNAL, "issue")
+
+journals = Table(
+    "journals",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", _Key, nullable=False, unique=True),
+    Column("address", Text, nullable=False),
+    Column("set_spec", Text),
+    Column("is_finished", Boolean, nullable=False),
+    Column("door", Text),
+    Column("expected", Integer),
+    Column("shortfalls", _Json, nullable=False),
+    Column("notes", _Json, nullable=False),
+    Column("progress", _Json, nullable=False),
+)
+
+journal_articles = Table(
+    "journal_articles",
+    metadata,
+    Column("journal_id", Integer, primary_key=True),
+    Column("article_key", _Key, primary_key=True),
+)
+
+journal_entries = Table(
+    "journal_entries",
+    metadata,
+    Column("journal_id", Integer, primary_key=True),
+    Column("identifier", _Key, primary_key=True),  # of OAI-PMH
+    Column("state", Text, nullable=False),
+    Column("reading", Integer, nullable=False),
+    Column("datestamp", _Key),
+    Column("url", Text),
+    Column("page_key", _Key),
+    Column("reason", Text),
+    Index("entries_by_page", "page_key"),
+    Index("entries_by_state", "journal_id", "state", "datestamp"),
+)
 
 visits = Table(
     "visits",

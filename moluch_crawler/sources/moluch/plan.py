@@ -17,7 +17,6 @@ from moluch_crawler.sources.moluch import archive
 from moluch_crawler.sources.moluch.examiner import NO_SUCH_ISSUE, MoluchExaminer
 from moluch_crawler.sources.moluch.issue_years import is_plausible
 from moluch_crawler.sources.moluch.sitemaps import (
-    MAX_SITEMAP_BYTES,
     is_robots,
     locate_sitemap,
     must_be_public,
@@ -26,6 +25,7 @@ from moluch_crawler.sources.moluch.sitemaps import (
 from moluch_crawler.sources.moluch.source import contents_of
 from moluch_crawler.sources.moluch.years import Years
 from moluch_crawler.sources.reading import PageLink, Reading
+from moluch_crawler.sources.sitemaps import MAX_SITEMAP_BYTES
 from moluch_crawler.store import history, issues
 from moluch_crawler.store.articles import given_in, of_issues, of_source, of_years
 from moluch_crawler.store.pages import Ending, Page, Target

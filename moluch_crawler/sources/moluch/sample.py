@@ -9,12 +9,12 @@ from moluch_crawler.sources.journal.sample import JournalSampler
 from moluch_crawler.sources.moluch import archive
 from moluch_crawler.sources.moluch.plan import HIGHEST_GUESS
 from moluch_crawler.sources.moluch.sitemaps import (
-    MAX_SITEMAP_BYTES,
     locate_sitemap,
     must_be_public,
     robots_as_sitemap,
 )
 from moluch_crawler.sources.sample import Seen
+from moluch_crawler.sources.sitemaps import MAX_SITEMAP_BYTES
 from moluch_crawler.store.tables import State
 from moluch_crawler.terminal.console import counted
 

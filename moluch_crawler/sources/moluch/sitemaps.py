@@ -2,18 +2,12 @@
 
 from urllib.parse import urlsplit
 
-from scrapy.utils.sitemap import Sitemap
-
 from moluch_crawler.addresses.base import Address, Kind, origin_of, site_of
 from moluch_crawler.addresses.private import is_private
 from moluch_crawler.crawl.robots import sitemaps_in_robots
-from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, decompress
 from moluch_crawler.sources.moluch import archive
-from moluch_crawler.sources.reading import Fetched, PageFailed, PageLink, PageSkipped
-from moluch_crawler.text.decoding import decode
-
-MAX_SITEMAP_BYTES = 50 * 2**20
-"""The sitemap protocol's own limit."""
+from moluch_crawler.sources.reading import Fetched, PageLink
+from moluch_crawler.sources.sitemaps import sitemap_entries
 
 
 def robots_as_sitemap(origin: str) -> Address:
@@ -56,7 +50,7 @@ def must_be_public(sitemap: Address) -> bool:
 def sitemap_links(page: Fetched, here: Address, home: str) -> list[PageLink]:
     """`home` is where the journal is served, for a sitemap that lies on another host."""
     is_index, urls = (
-        (True, list(sitemaps_in_robots(page.body, page.url))) if is_robots(here) else _entries(page)
+        (True, list(sitemaps_in_robots(page.body, page.url))) if is_robots(here) else sitemap_entries(page)
     )
     if is_index:
         return [
@@ -69,29 +63,6 @@ def sitemap_links(page: Fetched, here: Address, home: str) -> list[PageLink]:
     for address in addresses:
         address.url = origin + address.url[len(origin_of(address.url)) :]
     return [PageLink(address) for address in addresses]
-
-
-def _entries(page: Fetched) -> tuple[bool, list[str]]:
-    """Whether they are sitemaps in their turn, and their addresses."""
-    try:
-        body = (
-            decompress(page.body, "gzip", MAX_SITEMAP_BYTES)
-            if page.body.startswith(b"\x1f\x8b")
-            else page.body
-        )
-    except (BrokenBody, TooLarge) as error:
-        raise PageFailed(str(error)) from error
-    if b"<" not in body[:1024]:
-        lines = map(str.strip, decode(body).text.splitlines())
-        if urls := [line for line in lines if line.lower().startswith(("http://", "https://"))]:
-            return False, urls
-    try:
-        sitemap = Sitemap(body.lstrip())
-        if sitemap.type in ("sitemapindex", "urlset"):
-            return sitemap.type == "sitemapindex", [entry["loc"] for entry in sitemap]
-    except (SyntaxError, StopIteration):
-        pass
-    raise PageSkipped("not a sitemap")
 
 
 def _is_local(site: str) -> bool:

@@ -1,0 +1,34 @@
+"""A row for each journal. One that gave no article, or fewer than it shows, fails the run."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from moluch_crawler.crawl.outcome import Outcome
+from moluch_crawler.sources.audit import Audit
+from moluch_crawler.sources.doors.plan import DoorsPlan
+from moluch_crawler.store.crawls import Crawl
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.journal_rows import table_of
+from moluch_crawler.store.journals import Journals, status_of
+from moluch_crawler.store.tables import State
+
+
+@dataclass(eq=False)
+class DoorsAudit(Audit):
+    needs_every_page = False
+
+    outcome: Outcome
+    database: Database
+    crawl: Crawl
+    plan: DoorsPlan
+
+    def judge(self, tally: Counter[State], is_finished: bool) -> list[str]:
+        journals = Journals(self.database, self.crawl.id)
+        rows = [status_of(self.database, journals.take(journal_id)) for journal_id in self.plan.sets]
+        if short := [row for row in rows if row.shortfalls]:
+            which = f"{len(short):,} of {len(rows):,} journals fell short, such as " if rows[1:] else ""
+            self.outcome.fail(
+                f"{which}{short[0].address} : {short[0].shortfalls[0]}. Check that in a browser; "
+                "the same command asks again for what is lacking."
+            )
+        return table_of(rows)

@@ -1,0 +1,99 @@
+"""Which of a page's links are followed, and which known pages an update reads again."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from moluch_crawler.sources.doors import routes
+from moluch_crawler.sources.doors.homes import Home, Software
+from moluch_crawler.sources.doors.journal import Journal
+from moluch_crawler.sources.doors.progress import LINKS, OAI, SITEMAP
+from moluch_crawler.sources.doors.routes import ARCHIVE, ARTICLE, ISSUE, Route
+from moluch_crawler.sources.doors.source import DoorReading
+from moluch_crawler.store.pages import Page
+
+NEWEST_ISSUES = 10
+MOST_REREADS = 18
+"""Of known listings, in one update."""
+_NEWEST_OF_A_KIND = 3
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_PAGER = re.compile(r"(?:page\w*|start|offset)[=/-]\d", re.I)
+_NEXT = re.compile("next|older|далее|следующ", re.I)
+_LEADS_TO_ISSUES = re.compile(
+    r"ar[ck]?hi[vw]|issue|volume|current|latest|content|article|paper|browse|next|older|архив|выпуск|номер|стать|далее",
+    re.I,
+)
+
+
+def onward(home: Home, reading: DoorReading, name: str) -> dict[Route, str]:
+    """The journal's pages that the page of this name leads to, each with its link's text."""
+    is_front = name.partition("?")[0] == routes.front_of(home).name
+    found: dict[str, tuple[Route, str]] = {}
+    for link in reading.leads:
+        route = routes.route_of(home, link.address, link.text)
+        route = route or (routes.item_route(home, link.address) if is_front and home.sets else None)
+        if route and route.name != name:
+            found.setdefault(route.name, (route, link.text))
+    # An article's other links are to its authors, its files and its views.
+    shape = routes.shape_of(name) if reading.extraction and not is_front else None
+    return {route: text for route, text in found.values() if shape in (None, routes.shape_of(route.name))}
+
+
+def follow(journal: Journal, page: Page, reading: DoorReading) -> None:
+    now, name = journal.progress.round, page.address.key.partition(" ")[2]
+    if now.door in (None, OAI) or (now.is_list_whole and now.door != LINKS):
+        return
+    texts = onward(journal.home, reading, name)
+    is_ojs = journal.home.software == Software.OJS
+    if reading.extractions or any(route.role == ARTICLE for route in texts):
+        journal.took(now.door or LINKS)
+    found, depth = journal.unaccounted(list(texts)), page.depth + 1
+    known = journal.frontier.known([journal.key_of(route) for route in found])
+    new = [route for route in found if journal.key_of(route) not in known]
+    if is_ojs:
+        again = _of_ojs(found, is_first_page=name.endswith(ARCHIVE) or ARCHIVE not in name)
+        if now.door == SITEMAP and not journal.home.is_portal:
+            now.is_in_doubt |= any(route.role == ARTICLE for route in new)
+            newest = [route for route in again if route.role == ISSUE and ARCHIVE in name]
+            new, again = [route for route in new if route.role == ARTICLE or route in newest], newest
+        elif ISSUE in name:
+            again = []
+    else:
+        read = journal.pages.of_one_article([key for key in known if known[key].state == "done"])
+        again = _newest([route for route in found if journal.key_of(route) not in read], texts)
+    journal.queue(new, depth, page.address.key)
+    for route in again if not reading.extraction else ():
+        # While a pager's pages have news, its next one may too.
+        is_free = bool(new) and (route.role == ARCHIVE or _is_pager(route, texts[route]))
+        if journal.key_of(route) in known and (is_free or now.rereads < MOST_REREADS):
+            now.rereads += journal.read_again(route, depth)
+
+
+def _of_ojs(found: Sequence[Route], *, is_first_page: bool) -> list[Route]:
+    issues = [route for route in found if route.role == ISSUE] if is_first_page else []
+    return [*issues[:NEWEST_ISSUES], *(route for route in found if route.role == ARCHIVE)]
+
+
+def _newest(listings: Sequence[Route], texts: dict[Route, str]) -> list[Route]:
+    """Of each kind the latest by their years and numbers, and both ends of the list, as it may run either way."""
+    kinds: defaultdict[str, list[Route]] = defaultdict(list)
+    for route in listings:
+        words = f"{route.name.partition('/')[2]} {texts[route]}"
+        if re.search(r"\d", words) or _LEADS_TO_ISSUES.search(words):
+            kinds[routes.shape_of(route.name)].append(route)
+
+    def age(route: Route) -> tuple[str, list[int]]:
+        path = route.name.partition("/")[2]
+        years = _YEAR.findall(texts[route]) or _YEAR.findall(path)
+        return max(years, default=""), [int(number) for number in re.findall(r"\d{1,9}", path)]
+
+    chosen = (
+        route
+        for kind in kinds.values()
+        for route in (*sorted(kind, key=age, reverse=True)[:_NEWEST_OF_A_KIND], kind[0], kind[-1])
+    )
+    return list(dict.fromkeys(chosen))
+
+
+def _is_pager(route: Route, text: str) -> bool:
+    return bool(_PAGER.search(route.name) or _NEXT.match(text))

@@ -1,0 +1,177 @@
+"""Where a journal lies on its host, what software serves it, and where its OAI-PMH endpoint may be."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from urllib.parse import urlsplit
+
+from moluch_crawler.addresses.base import origin_of, site_of
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.sources.oai.requests import endpoint_of
+from moluch_crawler.sources.reading import PageLink
+
+
+class Software(StrEnum):
+    OJS = "Open Journal Systems"
+    DSPACE = "DSpace"
+    EPRINTS = "EPrints"
+    DIGITAL_COMMONS = "Digital Commons"
+    INVENIO = "Invenio"
+
+
+_ENDPOINTS = {
+    Software.DSPACE: ("/server/oai/request", "/oai/request"),
+    Software.EPRINTS: ("/cgi/oai2",),
+    Software.DIGITAL_COMMONS: ("/do/oai/",),
+    Software.INVENIO: ("/oai2d",),
+}
+_ANY_ENDPOINT = tuple(path for paths in _ENDPOINTS.values() for path in paths)
+_ENDPOINT_ENDING = re.compile(rf"(?:{'|'.join(path.rstrip('/') for path in _ANY_ENDPOINT)}|/oai)/?$")
+_GENERATORS = {
+    Software.OJS: "open journal systems",
+    Software.DSPACE: "dspace",
+    Software.EPRINTS: "eprints",
+    Software.DIGITAL_COMMONS: "bepress|digital commons",
+    Software.INVENIO: "invenio",
+}
+_MARKS = {
+    Software.OJS: "body[class*=pkp_page_], .pkp_structure_page",
+    Software.DSPACE: "ds-app, #ds-main, link[href*='/open-search/description.xml']",
+    Software.EPRINTS: "meta[name^='eprints.'], .ep_tm_page_content, link[href*='/cgi/search']",
+    Software.DIGITAL_COMMONS: "meta[name^=bepress_], #bepress, a[href*='bepress.com']",
+    Software.INVENIO: "script[src*=invenio], link[href*=invenio], a[href*='inveniosoftware.org']",
+}
+_OJS_PAGES = "about|announcement|article|gateway|index|information|issue|login|oai|search|sitemap|user"
+_OJS_BY_SCRIPT = re.compile(r".*?/index\.php/[^/]+")
+_OJS_ISSUES = re.compile(r"(.*)/issue/(?:archive|current|view/[^/]+)/?")
+_OJS_OWN_PAGE = re.compile(rf"/(?:{_OJS_PAGES})(?:/.*)?$")
+_PART_OF_A_JOURNAL = re.compile(
+    r"(?:ar[ck]?hi[vw]\w*|issues?|articles?|papers?|volumes?|contents?|current|about|contacts?|authors?|abstracts?"
+    r"|editorial[\w-]*|nomera?|vypusk\w*|stat[iy]\w*|toc|(?:vol|volume|issue|iss|no|tom)[-_]?\d.*|(?:19|20)\d\d(?:\D.*)?)"
+    r"|.*\.(?:s?html?|php|aspx?|jsp)",
+    re.I,
+)
+_HANDLE = re.compile(r"(?:/handle|hdl\.handle\.net)/([\d.]+)/(\w+)")
+_COMMUNITY = re.compile(r"/communities/([^/]+)")
+_NO_PUBLICATION = ("do", "cgi")
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    url: str
+    """With no last slash. The journal is what lies under it."""
+    software: str | None = None
+    is_portal: bool = False
+    """The front page of an OJS host, whose journals are all meant."""
+    endpoints: Sequence[str] = ()
+    """The likeliest first."""
+    sets: Sequence[str] = ()
+    """If the journal is one part of its repository: what that part's set may be called."""
+
+
+def software_of(document: Document) -> Software | None:
+    tree = document.tree
+    named = " ".join(node.attrs.sget("content") for node in tree.css("meta[name=generator i]")).lower()
+    by_name = (software for software, words in _GENERATORS.items() if re.search(words, named))
+    by_marks = (software for software, marks in _MARKS.items() if tree.css_first(marks))
+    return next(by_name, None) or next(by_marks, None)
+
+
+def home_of(
+    url: str,
+    software: Software | None = None,
+    links: Sequence[PageLink] = (),
+    *,
+    is_article: bool = False,
+    language: str = "",
+) -> Home:
+    """From any page of the journal, or from its address alone."""
+    origin, path = origin_of(url), urlsplit(url).path
+    own = [link.url for link in links if link.address.site == site_of(url)]
+    paths = [urlsplit(each).path for each in own]
+    is_laid_out_as_ojs = any(each.endswith("/issue/archive") for each in paths) and any(
+        "/article/view/" in each or "/issue/view/" in each for each in (path, *paths)
+    )
+    if software is Software.OJS or (not software and is_laid_out_as_ojs):
+        return _of_ojs(origin, path, paths, language)
+    if software:
+        return _of_repository(url, software, links, is_article)
+    home = origin + _plain_root(path, is_article)
+    linked = [endpoint_of(each) for each in own if _is_endpoint(each) and each.startswith(f"{home}/")]
+    # The endpoint of a whole host would bring its other journals too.
+    usual = [origin + each for each in _ANY_ENDPOINT] if home == origin else []
+    return Home(home, endpoints=list(dict.fromkeys([*linked[:2], f"{home}/oai", *usual])))
+
+
+def site_behind(endpoint: str) -> str | None:
+    """The home page, where the endpoint's address tells it."""
+    parts = urlsplit(endpoint)
+    found = _ENDPOINT_ENDING.search(parts.path)
+    return f"{origin_of(endpoint)}{parts.path[: found.start()] or '/'}" if found else None
+
+
+def _is_endpoint(url: str) -> bool:
+    return "verb=identify" in url.lower() or bool(_ENDPOINT_ENDING.search(url))
+
+
+def _of_ojs(origin: str, path: str, linked: Sequence[str], language: str) -> Home:
+    roots = Counter(_ojs_root(found[1], language) for found in map(_OJS_ISSUES.fullmatch, linked) if found)
+    here = _ojs_root(_OJS_OWN_PAGE.sub("", path), language)
+    above = [root for root in roots if f"{_unscripted(path)}/".startswith(f"{_unscripted(root)}/")]
+    below = [root for root in roots if _unscripted(root).startswith(f"{_unscripted(here)}/")]
+    if above:
+        here = max(above, key=len)
+    elif len(below) == 1:
+        here = below[0]
+    elif below or here.endswith(("/index.php", "/index.php/index")):
+        base = below[0].rpartition("/")[0] if below else here.removesuffix("/index")
+        return Home(origin + base, Software.OJS, True, [f"{origin}{base}/index/oai"])
+    return Home(origin + here, Software.OJS, endpoints=[f"{origin}{here}/oai"])
+
+
+def _ojs_root(path: str, language: str) -> str:
+    if scripted := _OJS_BY_SCRIPT.match(path):
+        return scripted[0]
+    # From version 3.5 the locale follows the journal's name, which may itself have two letters.
+    before, _, last = path.rstrip("/").rpartition("/")
+    return before if before and language and re.split("[-_]", last)[0] == language else path.rstrip("/")
+
+
+def _unscripted(path: str) -> str:
+    return path.replace("/index.php", "", 1)
+
+
+def _of_repository(url: str, software: Software, links: Sequence[PageLink], is_article: bool) -> Home:
+    origin, path = origin_of(url), urlsplit(url).path
+    endpoints = [origin + each for each in _ENDPOINTS[software]]
+    root, sets = "", []
+    if software is Software.DIGITAL_COMMONS:
+        name = path.strip("/").partition("/")[0]
+        if name and "." not in name and name not in _NO_PUBLICATION:
+            root, sets = f"/{name}", [f"publication:{name}"]
+    elif software is Software.INVENIO and (community := _COMMUNITY.match(path)):
+        root, sets = community[0], [f"user-{community[1]}"]
+    elif (
+        software is Software.DSPACE
+        and not is_article
+        and re.search("/(handle|collections|communities)/", path)
+    ):
+        # From version 7 the address has a UUID, and the page shows its handle.
+        handle = next(filter(None, map(_HANDLE.search, (url, *(link.url for link in links)))), None)
+        root = path[: own.end()] if (own := _HANDLE.search(path)) else path.rstrip("/")
+        sets = [f"{kind}_{handle[1]}_{handle[2]}" for kind in ("col", "com")] if handle else []
+        endpoints = endpoints if handle else []
+    return Home(origin + root, software, endpoints=endpoints, sets=sets)
+
+
+def _plain_root(path: str, is_article: bool) -> str:
+    """Up to the first segment that names a part of a journal, such as `archive` or a year."""
+    segments = [each for each in path.split("/") if each]
+    is_scripted = segments[:1] == ["index.php"] and len(segments) > 1
+    parts = (
+        at for at, each in enumerate(segments) if at >= is_scripted and _PART_OF_A_JOURNAL.fullmatch(each)
+    )
+    end = next(parts, len(segments) - is_article)
+    return "".join(f"/{each}" for each in segments[:end])

@@ -1,0 +1,273 @@
+"""Reads a repository's list to its end, one request at a time, and gets round whatever breaks it.
+
+A broken list of records is read again as identifiers. If that breaks too, its span of dates is halved. Records of
+which only the identifiers came are then asked for by their dates, and last one by one.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from urllib.parse import quote
+
+from moluch_crawler.addresses.base import bounded
+from moluch_crawler.sources.oai import requests
+from moluch_crawler.sources.oai.answers import Answer, Entry
+from moluch_crawler.store.journal_entries import Entries, Fate, Listed
+
+RECORDS, IDENTIFIERS, ONE = "ListRecords", "ListIdentifiers", "GetRecord"
+ESTIMATE = 0.05
+"""By how much `completeListSize` may exceed a list that nothing else shows to be short."""
+_MOST_RESTARTS = 5
+_MOST_REPEATS = 3
+_MOST_EMPTY_PAGES = 200
+_MOST_BARREN_SPANS = 6
+_MOST_FAILURES_IN_A_ROW = 10
+_GAP_SIZE, _FEWEST_IN_A_GAP = 100, 10
+_DAY = 86_400
+
+Span = list[int | None]
+"""`from` and `until`, in seconds since 1970."""
+
+
+@dataclass
+class Walk:
+    """How far the list has been read. It is stored with each page's end."""
+
+    endpoint: str
+    set_spec: str | None
+    has_seconds: bool
+    is_update: bool
+    first_reading: int
+    reading: int
+    spans: list[Span]
+    """Those that are yet to be read."""
+    span: Span = field(default_factory=list)
+    span_reading: int = 0
+    span_size: int = 0
+    span_news: int = 0
+    verb: str = RECORDS
+    token: str | None = None
+    news: int = 0
+    longest_page: int = 0
+    pages_in_vain: int = 0
+    restarts: int = 0
+    barren_spans: int = 0
+    has_asked_twice: bool = False
+    has_nameless: bool = False
+    gaps_after: str | None = None
+    """Once the lists are read: the datestamp up to which missing records have been asked for by date."""
+    identifier: str = ""
+    failures: int = 0
+    size: int = 0
+    """The `completeListSize` of the whole list."""
+    trouble: str | None = None
+    """Why the list may not be whole."""
+    deleted: int = 0
+    """Of those that we hold, in this round."""
+    a_deleted_url: str | None = None
+
+
+@dataclass
+class ListReader:
+    """Each method returns the address to ask for next, or None at the end."""
+
+    walk: Walk
+    entries: Entries
+    page_key_of: Callable[[Entry], str | None]
+    changed_pages: list[str] = field(default_factory=list)
+    """The keys of the pages of records that have changed."""
+
+    def begin(self) -> str | None:
+        return self._next_span()
+
+    def took(self, answer: Answer, unstored: Collection[str] = (), why_unstored: str = "") -> str | None:
+        """`unstored`: the identifiers of records that the pipelines refused."""
+        walk, code = self.walk, answer.error_code
+        walk.has_asked_twice = False
+        if walk.verb == ONE:
+            return self._took_one(answer, why_unstored)
+        if code == "badResumptionToken" and walk.news and walk.restarts < _MOST_RESTARTS:
+            walk.restarts += 1
+            return self._start(walk.verb)
+        if code and code != "noRecordsMatch":
+            return self._ended(f"the repository answers {code}")
+        if not code and answer.verb != walk.verb:
+            return self._ended(f"the repository does not answer {walk.verb}")
+        unseen = self._note(answer.entries, unstored, why_unstored)
+        walk.span_size = max(walk.span_size, answer.complete_list_size or 0)
+        if walk.span_reading == walk.first_reading:
+            walk.size = walk.span_size
+        walk.longest_page = max(walk.longest_page, len(answer.entries))
+        if not answer.token:
+            return self._ended(None, is_last_page_full=len(answer.entries) in (0, walk.longest_page))
+        walk.pages_in_vain = 0 if unseen else walk.pages_in_vain + 1
+        is_loop = not unseen and answer.token == walk.token
+        if is_loop or walk.pages_in_vain >= (_MOST_REPEATS if answer.entries else _MOST_EMPTY_PAGES):
+            return self._ended("the list repeats itself")
+        walk.token = answer.token
+        return self._address()
+
+    def failed(self, reason: str, *, may_pass: bool) -> str | None:
+        """`may_pass`: the downloader took it for a good answer, and so has not tried again."""
+        walk = self.walk
+        walk.has_asked_twice = may_pass and not walk.has_asked_twice
+        if walk.has_asked_twice:
+            return self._address()
+        return self._one_failed(reason) if walk.verb == ONE else self._ended(reason)
+
+    def _address(self) -> str:
+        walk = self.walk
+        if walk.verb == ONE:
+            return requests.get_record(walk.endpoint, walk.identifier)
+        if walk.token:
+            return requests.resume(walk.endpoint, walk.verb, walk.token)
+        since, until = (None if each is None else self._spelt(each) for each in walk.span)
+        ask = requests.list_records if walk.verb == RECORDS else requests.list_identifiers
+        return ask(walk.endpoint, walk.set_spec, since) + (f"&until={quote(until)}" if until else "")
+
+    def _spelt(self, seconds: int) -> str:
+        moment = datetime.fromtimestamp(seconds, UTC)
+        return f"{moment.date()}T{moment:%H:%M:%S}Z" if self.walk.has_seconds else str(moment.date())
+
+    def _start(self, verb: str) -> str:
+        walk = self.walk
+        walk.verb, walk.token, walk.reading = verb, None, walk.reading + 1
+        walk.news = walk.pages_in_vain = walk.longest_page = 0
+        walk.has_nameless = False
+        return self._address()
+
+    def _start_span(self, span: Span) -> str:
+        walk = self.walk
+        walk.span, walk.span_reading = span, walk.reading + 1
+        walk.span_size = walk.span_news = walk.restarts = 0
+        return self._start(RECORDS)
+
+    def _next_span(self) -> str | None:
+        if self.walk.spans:
+            return self._start_span(self.walk.spans.pop())
+        self.walk.gaps_after = ""
+        return self._next_gap()
+
+    def _ended(self, trouble: str | None, *, is_last_page_full: bool = True) -> str | None:
+        walk = self.walk
+        if walk.gaps_after is not None:
+            return self._next_gap()
+        count = self.entries.count_since(walk.span_reading)
+        lacking = walk.span_size - count
+        if walk.verb == RECORDS:
+            is_whole = not trouble and lacking <= 0 and not walk.has_nameless
+            return self._next_span() if is_whole else self._start(IDENTIFIERS)
+        # A list that is cut ends with a full page, and one whose size was an estimate hardly does.
+        is_estimate = not is_last_page_full and is_near(count, walk.span_size)
+        is_whole = (count and not lacking) if trouble else lacking <= 0 or is_estimate
+        if not is_whole and not self._halve():
+            walk.trouble = walk.trouble or trouble
+        return self._next_span()
+
+    def _halve(self) -> bool:
+        walk = self.walk
+        walk.barren_spans = 0 if walk.span_news else walk.barren_spans + 1
+        unit, (since, until) = 1 if walk.has_seconds else _DAY, walk.span
+        middle = seconds_of(self.entries.middle_datestamp(walk.span_reading))
+        if middle is None or walk.barren_spans >= _MOST_BARREN_SPANS:
+            return False
+        middle -= middle % unit
+        if middle == until:
+            middle -= unit
+        if (since is not None and middle < since) or (until is not None and middle >= until):
+            return False
+        walk.spans += [[middle + unit, until], [since, middle]]
+        return True
+
+    def _next_gap(self) -> str | None:
+        wanted = self.entries.wanted(_GAP_SIZE, self.walk.gaps_after)
+        if len(wanted) >= _FEWEST_IN_A_GAP:
+            span = [seconds_of(wanted[0].datestamp), seconds_of(wanted[-1].datestamp)]
+            if None not in span:
+                self.walk.gaps_after = wanted[-1].datestamp
+                return self._start_span(span)
+        return self._next_one()
+
+    def _next_one(self) -> str | None:
+        walk = self.walk
+        if walk.failures >= _MOST_FAILURES_IN_A_ROW or not (wanted := self.entries.wanted(1)):
+            return None
+        walk.verb, walk.identifier = ONE, wanted[0].identifier
+        return self._address()
+
+    def _took_one(self, answer: Answer, why_unstored: str) -> str | None:
+        walk = self.walk
+        entry = next(
+            (each for each in answer.entries if each.extraction or each.fault or each.is_deleted), None
+        )
+        if why_unstored or not entry:
+            return self._one_failed(
+                why_unstored or f"the repository answers {answer.error_code or 'no record'}"
+            )
+        self._keep({walk.identifier: entry}, (), "")
+        walk.failures = 0
+        return self._next_one()
+
+    def _one_failed(self, reason: str) -> str | None:
+        [old] = self.entries.known([self.walk.identifier]).values()
+        self.entries.keep([old._replace(state=Fate.FAILED, reason=reason)])
+        # Those that are known to fail must not stand before the rest in every run.
+        self.walk.failures += not old.reason
+        return self._next_one()
+
+    def _note(self, entries: tuple[Entry, ...], unstored: Collection[str], why: str) -> int:
+        self.walk.has_nameless |= not all(each.identifier for each in entries)
+        return self._keep(
+            {bounded(each.identifier): each for each in entries if each.identifier}, unstored, why
+        )
+
+    def _keep(self, named: dict[str, Entry], unstored: Collection[str], why: str) -> int:
+        """Returns how many this reading of the list had not given yet."""
+        walk, known = self.walk, self.entries.known(list(named))
+        news = len(named) - sum(each.reading >= walk.first_reading for each in known.values())
+        walk.news += news
+        walk.span_news += news
+        rows = [self._listed(name, entry, known.get(name)) for name, entry in named.items()]
+        self.entries.keep(
+            [
+                row._replace(state=Fate.FAILED, reason=why) if row.identifier in unstored else row
+                for row in rows
+            ]
+        )
+        return len(named) - sum(each.reading == walk.reading for each in known.values())
+
+    def _listed(self, name: str, entry: Entry, old: Listed | None) -> Listed:
+        walk = self.walk
+        before = old or Listed(name, Fate.WANTED, 0)
+        page_key = before.page_key if old and not entry.extraction else self.page_key_of(entry)
+        row = before._replace(reading=walk.reading, datestamp=entry.datestamp, page_key=page_key)
+        has_changed = before.datestamp != entry.datestamp
+        if entry.is_deleted:
+            if before.url and before.state != Fate.DELETED:
+                walk.deleted, walk.a_deleted_url = walk.deleted + 1, before.url
+            return row._replace(state=Fate.DELETED)
+        if entry.extraction:
+            if old and page_key and (has_changed or old.state != Fate.STORED):
+                self.changed_pages.append(page_key)
+            return row._replace(state=Fate.STORED, url=entry.extraction.record["url"], reason=None)
+        if entry.fault:
+            return row._replace(
+                state=Fate.UNTITLED if "no title" in entry.fault else Fate.FAILED, reason=entry.fault
+            )
+        is_due = not walk.is_update and before.reading < walk.first_reading
+        return (
+            row._replace(state=Fate.WANTED) if has_changed or is_due or before.state == Fate.DELETED else row
+        )
+
+
+def is_near(count: int, size: int) -> bool:
+    return size - count <= max(1, size * ESTIMATE)
+
+
+def seconds_of(datestamp: str | None) -> int | None:
+    try:
+        moment = datetime.fromisoformat(datestamp or "")
+    except ValueError:
+        return None
+    # Beyond these years some systems cannot spell a date.
+    return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) if 1970 < moment.year < 3000 else None

@@ -1,0 +1,40 @@
+"""One article may come both from a repository's record and from its own page. Neither erases what the other gave."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from moluch_crawler.extraction.toolkit.names import same_person
+from moluch_crawler.record import OAI, Record
+
+OF_PAGE, OF_BOTH = "web", "oai+web"
+_ONLY_ON_PAGES = ("section", "supervisors", "affiliations", "udc", "citation", "text", "references")
+
+
+def joined(new: Record, old: Record | None) -> Record:
+    """What is to be stored. The repository's values stand, and the page fills in what Dublin Core lacks."""
+    sources = {new["source"], old["source"]} if old else set()
+    if not old or len(sources) < 2 or not sources <= {OAI, OF_PAGE, OF_BOTH}:
+        return new
+    is_page = new["source"] == OF_PAGE
+    first, second = cast(tuple[Mapping[str, Any], Mapping[str, Any]], (old, new) if is_page else (new, old))
+    names = first if len(first) >= len(second) else second
+    record = {
+        name: first.get(name) or second.get(name, first.get(name)) for name in {**names, **first, **second}
+    }
+    if is_page:
+        record |= {name: second[name] for name in _ONLY_ON_PAGES if second.get(name)}
+    if first["authors"]:
+        record["author_ids"] = [
+            own or _id_of(name, second)
+            for name, own in zip(first["authors"], first["author_ids"], strict=False)
+        ]
+    return cast(Record, record | {"url": old["url"], "source": OF_BOTH, "fetched_at": new["fetched_at"]})
+
+
+def _id_of(name: str, record: Mapping[str, Any]) -> str | None:
+    ids = [
+        each
+        for other, each in zip(record["authors"], record["author_ids"], strict=False)
+        if same_person(name, other)
+    ]
+    return ids[0] if len(ids) == 1 else None

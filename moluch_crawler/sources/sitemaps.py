@@ -1,0 +1,33 @@
+"""The addresses in a sitemap."""
+
+from scrapy.utils.sitemap import Sitemap
+
+from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, decompress
+from moluch_crawler.sources.reading import Fetched, PageFailed, PageSkipped
+from moluch_crawler.text.decoding import decode
+
+MAX_SITEMAP_BYTES = 50 * 2**20
+"""The sitemap protocol's own limit."""
+
+
+def sitemap_entries(page: Fetched) -> tuple[bool, list[str]]:
+    """Whether they are sitemaps in their turn, and their addresses."""
+    try:
+        body = (
+            decompress(page.body, "gzip", MAX_SITEMAP_BYTES)
+            if page.body.startswith(b"\x1f\x8b")
+            else page.body
+        )
+    except (BrokenBody, TooLarge) as error:
+        raise PageFailed(str(error)) from error
+    if b"<" not in body[:1024]:
+        lines = map(str.strip, decode(body).text.splitlines())
+        if urls := [line for line in lines if line.lower().startswith(("http://", "https://"))]:
+            return False, urls
+    try:
+        sitemap = Sitemap(body.lstrip())
+        if sitemap.type in ("sitemapindex", "urlset"):
+            return sitemap.type == "sitemapindex", [entry["loc"] for entry in sitemap]
+    except (SyntaxError, StopIteration):
+        pass
+    raise PageSkipped("not a sitemap")
