@@ -1,4 +1,4 @@
-"""Crawlee for Python with its Parsel crawler, at its fastest: queue in memory, no sessions, no autoscaling."""
+"""Crawlee for Python with its Parsel crawler, at its fastest: queue in memory, no sessions, links of listings only."""
 
 import asyncio
 import json
@@ -29,6 +29,8 @@ async def main(start_url, output):
             url = context.request.url
             if ARTICLE.search(url):
                 print(json.dumps(record_by_parsel(url, context.selector), ensure_ascii=False), file=file)
+                # The listings name every article.
+                return
             # enqueue_links would build a Request for every menu link, and look up the public suffix list.
             links = (
                 urljoin(url, href)

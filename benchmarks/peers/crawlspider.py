@@ -7,21 +7,21 @@ from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import CrawlSpider, Rule
 
-from benchmarks.peers import ARTICLE, CONCURRENCY, record_by_parsel
+from benchmarks.peers import CONCURRENCY, record_by_parsel
 
 
 def main(start_url, output):
     class Plain(CrawlSpider):
         name = "plain"
         start_urls = (start_url,)
-        # One rule, so that a page's links are extracted once.
+        # The listings name every article, so an article's links are not extracted.
         rules = (
-            Rule(LinkExtractor(allow=rf"^{re.escape(start_url)}\d+/(\d+/)?$"), "parse_page", follow=True),
+            Rule(LinkExtractor(allow=rf"^{re.escape(start_url)}\d+/\d+/$"), "parse_page"),
+            Rule(LinkExtractor(allow=rf"^{re.escape(start_url)}\d+/$")),
         )
 
         def parse_page(self, response):
-            if ARTICLE.search(response.url):
-                yield record_by_parsel(response.url, response)
+            yield record_by_parsel(response.url, response)
 
     process = AsyncCrawlerProcess(
         {
