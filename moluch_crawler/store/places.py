@@ -44,7 +44,9 @@ _IDS = union(
 _OF_ID = select(*articles.c["key", "issue_number", "title"]).where(
     (articles.c.key == bindparam("key")) | (articles.c.key == bindparam("second"))
 )
-_CANDIDATES = select(*articles.c["key", "url", "claimed_key", *_PARTICULARS]).where(articles.c.id.in_(_IDS))
+_CANDIDATES = select(*articles.c["key", "url", "source", "claimed_key", *_PARTICULARS]).where(
+    articles.c.id.in_(_IDS)
+)
 
 
 def place_for(database: Database, identity: Identity, record: Mapping[str, Any]) -> Identity:
@@ -52,7 +54,9 @@ def place_for(database: Database, identity: Identity, record: Mapping[str, Any])
     if is_site_id(identity.key):
         return _place_by_id(database, identity, record["title"])
     entry = identity.entry_key
-    keys, address, doi = candidate_keys(record, entry), address_key(record["url"]), record.get("doi") or ""
+    is_of_spider = identity.may_share_address and not entry
+    mark = ascii([record.get(name) for name in ("title", "authors", "pages")]) if is_of_spider else entry
+    keys, address, doi = candidate_keys(record, mark), address_key(record["url"]), record.get("doi") or ""
     rows = database.rows(
         _CANDIDATES,
         keys=packed(keys),
@@ -65,6 +69,8 @@ def place_for(database: Database, identity: Identity, record: Mapping[str, Any])
     rows.sort(key=lambda row: (row.key != identity.key, row.key))
     same = [row for row in rows if entry and _is_same_entry(row, record, entry)]
     rows = [row for row in rows if not _is_other_entry(row, record, entry)]
+    if is_of_spider:
+        rows = [row for row in rows if not _is_namesake(row, record)]
     here = [row for row in rows if address_key(row.url) == address]
     same += (row for row in here if row.title == record["title"])
     has_address_alone = len(here) == 1 if entry else not identity.may_share_address
@@ -77,6 +83,13 @@ def place_for(database: Database, identity: Identity, record: Mapping[str, Any])
     )
     key = same[0].key if same else next((key for key in keys if key not in taken), keys[-1])
     return identity if key == identity.key else replace(of_key(key, identity.site), entry_key=entry)
+
+
+def _is_namesake(row: Any, record: Mapping[str, Any]) -> bool:
+    """One page may hold two «От редактора». Another source would spell the same authors otherwise."""
+    has_other_pages = row.pages and record.get("pages") and row.pages != record["pages"]
+    is_beside = row.source == record["source"] and row.url == record["url"]
+    return bool(is_beside and (row.authors != record["authors"] or has_other_pages))
 
 
 def _is_same_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:

@@ -213,6 +213,9 @@ def test_articles_of_one_page_stay_apart_and_a_new_title_is_a_correction(crawl, 
     items = crawl(parse=parse).items
     assert sorted(item["title"] for item in items) == ["One, revised", "Two", "Zero"]
     assert len(read_jsonl(tmp_path / "data" / "articles.jsonl")) == 3
+    pages["/"] = "Cyd:Zero;Dan:Zero;Eve:Zero;Ann:One, revised;Robert:Two"
+    authors = sorted(item["authors"][0] for item in crawl(parse=parse).items)
+    assert authors == ["Ann", "Cyd", "Dan", "Eve", "Robert"]
 
 
 def test_failures_fail_the_run_unless_an_errback_answers_them(crawl, pages, site):

@@ -21,7 +21,7 @@ _REFUSAL = re.compile(r"bot check|maintenance|captcha|challenge|HTTP (?:429|503)
 
 def is_unclear(page: Any) -> bool:
     """Whether a guess had an answer that says neither yes nor no."""
-    return page.state == State.SKIPPED or (page.state == State.MISSING and page.reason == LISTS_NOTHING)
+    return bool(page.state == State.SKIPPED or (page.state == State.MISSING and page.reason == LISTS_NOTHING))
 
 
 class MoluchExaminer(Examiner):
