@@ -40,9 +40,12 @@ def test_the_crawl_outlives_its_worker_and_no_worker_outlives_its_crawl(work):
 
         server.faults.clear()
         hang = server.faults.add(faults.hang(), on="articles", after=100, limit=2)
-        crawl = work.start_crawl(server, "-L", "INFO", DOWNLOAD_TIMEOUT=3)
+        crawl = work.start_crawl(server, "-L", "INFO", DOWNLOAD_TIMEOUT=600)
         wait_until(lambda: hang.hits)
         worker_of(crawl).kill()
+        server.faults.clear()
+        server.stop()
+        server.start()
         result = crawl.wait().exits(0)
     assert work.records() == comparable(journal.records(server.url))
     assert int(re.search(r"'read_ahead/pages': (\d+)", result.err)[1]) >= 40

@@ -39,10 +39,13 @@ def test_three_workers_share_one_pace_and_outlive_a_killed_one(workers):
 def test_a_restart_of_the_database_loses_nothing_and_shows_no_password(workers, postgres, journal, server):
     work = workers[0]
     hang = server.faults.add(faults.hang(), on="articles", after=3, limit=1)
-    crawl = work.start_crawl(server, "-L", "DEBUG", DOWNLOAD_TIMEOUT=2)
+    crawl = work.start_crawl(server, "-L", "DEBUG", DOWNLOAD_TIMEOUT=600)
     wait_until(lambda: hang.hits)
     postgres.stop()
     postgres.start()
+    # That ends the hanging request, and so the crawl cannot have finished before.
+    server.stop()
+    server.start()
     result = crawl.wait()
     assert result.code == 1
     assert "cannot be used" in result.err

@@ -1,15 +1,12 @@
 """Chromium runs React's and Next.js's own scripts."""
 
-import os
-import subprocess
-
 import requests
-from selectolax.lexbor import LexborHTMLParser
 
 from moluch_crawler.extraction.document import Document
 from tests.nextjs.contents import Contents
 from tests.nextjs.server import needs_build, next_server
 from tests.support.browser import CHROMIUM, needs_browser, warc_records
+from tests.support.chromium import shown_by
 from tests.support.commands import comparable
 
 pytestmark = [needs_build, needs_browser]
@@ -25,11 +22,7 @@ def shown(tree):
 
 
 def in_chromium(url, profile):
-    options = ["--headless", "--disable-gpu", "--dump-dom", "--virtual-time-budget=5000"]
-    options += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    command = [CHROMIUM, *options, *offline, "--no-proxy-server", f"--user-data-dir={profile}", url]
-    return LexborHTMLParser(subprocess.run(command, capture_output=True, timeout=120).stdout.decode())
+    return shown_by(CHROMIUM, url, profile, "--virtual-time-budget=5000")
 
 
 def test_each_arrangement_ends_as_in_a_browser(tmp_path):

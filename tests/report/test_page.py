@@ -2,7 +2,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
@@ -11,6 +10,7 @@ from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.report import write_report
 from moluch_crawler.store.database import Database, NoCollection
 from tests.report.samples import SITE, add_articles, add_crawl
+from tests.support.chromium import shown_by
 
 HOSTILE = (
     "</title></style>\"'><script>top.hacked=1</script><img src=x onerror=top.hacked=1> $\\frac{$ {{7*7}} &lt;"
@@ -62,12 +62,10 @@ def test_hostile_words_stay_words_in_a_browser_at_any_width(chromium, tmp_path):
     # The page's policy would hide a fault in its escaping, so the narrow frame goes without.
     (tmp_path / "bare.html").write_text(re.sub("<meta http-equiv[^>]*>", "", html), "utf-8")
     (tmp_path / "probe.html").write_text(PROBE, "utf-8")
-    options = ["--headless", "--no-sandbox", "--disable-gpu", "--allow-file-access-from-files", "--dump-dom"]
-    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-    command = [chromium, *options, *offline, f"--user-data-dir={tmp_path / 'profile'}"]
-    dom = subprocess.run([*command, (tmp_path / "probe.html").as_uri()], capture_output=True, timeout=120)
+    probe = (tmp_path / "probe.html").as_uri()
+    dom = shown_by(chromium, probe, tmp_path / "profile", "--allow-file-access-from-files")
 
-    phone, desktop = json.loads(LexborHTMLParser(dom.stdout.decode()).css_first("pre").text())
+    phone, desktop = json.loads(dom.css_first("pre").text())
 
     for seen in (phone, desktop):
         assert (seen["hacked"], seen["overflow"], seen["active"]) == (False, 0, 0)
