@@ -29,7 +29,7 @@ _BESIDE_SQLITE = ("", "-wal", "-shm", "-journal")
 class Export:
     """Making one raises for a wrong target, format or setting, before anything is read or written."""
 
-    def __init__(self, target: str, format_name: str | None, settings: Settings) -> None:
+    def __init__(self, target: str, format_name: str | None, settings: Settings, style: str | None = None) -> None:
         name = (format_name or "").lower()
         if not target.strip():
             raise WrongUsage("Name the file to write, such as articles.xlsx, or - for standard output.")
@@ -41,7 +41,7 @@ class Export:
         if self._path:
             refuse_own_file(self._path, DataFolder.from_settings(settings))
         self._fields = settings.getdictorlist("FEED_EXPORT_FIELDS") or None
-        self._options = self._exporter_options()
+        self._options = self._exporter_options() | self._style_option(style)
 
     def write(self, rows: Iterable[Mapping[str, Any]]) -> int:
         if self._format is None:
@@ -80,7 +80,7 @@ class Export:
             else format_for(target, name or (None if self._path else "jsonl"))
         )
         chosen.check_installed()
-        if not self._path and chosen.name in ("xlsx", "parquet") and sys.stdout.isatty():
+        if not self._path and chosen.name in ("xlsx", "docx", "parquet") and sys.stdout.isatty():
             raise WrongUsage(
                 f"A terminal cannot show {chosen.name}. Name a file, such as articles{chosen.ending}"
             )
@@ -103,6 +103,16 @@ class Export:
         if self._format and self._format.name == "csv":
             options["delimiter"] = parse_delimiter(self._settings["MOLUCH_CSV_DELIMITER"])
         return options
+
+    def _style_option(self, style: str | None) -> dict[str, str]:
+        if style is None:
+            return {}
+        from moluch_crawler.exporters.gost import GostExporter, style_named
+
+        if not self._format or not issubclass(self._format.exporter_class(), GostExporter):
+            raise WrongUsage("--style is for a bibliography. Name a .docx file, or add --format gost.")
+        style_named(style)
+        return {"style": style}
 
     def _indent(self) -> int:
         try:

@@ -1,7 +1,8 @@
-"""A numbered list of references after GOST R 7.0.100-2018, as plain text."""
+"""A numbered list of references after GOST R 7.0.100-2018 or 7.0.5-2008, as plain text."""
 
 import re
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, BinaryIO, NamedTuple
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.name_words import CYRILLIC
@@ -16,21 +17,44 @@ _NAMES_ITS_GENRE = re.compile(
     r"(^|[:.(] ?)(автореф|дисс?(\.|ертаци)|отч[её]т\b|препринт\b|(thesis|report|preprint|dataset)\b)",
     re.IGNORECASE,
 )
+_STANDARD = re.compile(r"(gost|гост)[\W_]*([rр][\W_]*)?")
+
+
+class Style(NamedTuple):
+    heading: Callable[[Reference], str]
+    """The names that an entry opens with, if any."""
+    describe: Callable[[Reference], str]
+
+
+def style_named(name: str) -> Style:
+    """By the standard's number, its year, or both."""
+    typed = re.sub("[–—]", "-", _STANDARD.sub("", name.strip().lower()))
+    for known, style in _STYLES.items():
+        if typed in (known, *known.split("-")):
+            return style
+    raise WrongUsage(f"There is no style {name!r}. Choose {' or '.join(_STYLES)}.")
 
 
 class GostExporter(ReferenceExporter):
-    _number = 0
+    def __init__(self, file: BinaryIO, *, style: str = "7.0.100", **kwargs: Any) -> None:
+        super().__init__(file, **kwargs)
+        self.style = style_named(style)
+        self._number = 0
 
     def start_exporting(self) -> None:
         if self.appending:
             raise WrongUsage("A numbered list cannot be appended to. Replace the file with -O.")
 
     def export_item(self, item: Any) -> None:
+        self.add(self.reference_of(item))
+
+    def add(self, reference: Reference) -> None:
         self._number += 1
-        self.write(f"{self._number}. {_description(self.reference_of(item))}\n")
+        self.write(f"{self._number}. {self.style.describe(reference)}\n")
 
 
 def _description(reference: Reference) -> str:
+    """GOST R 7.0.100-2018."""
     numbers = [_labelled("DOI", reference.doi), _labelled("EDN", reference.edn)]
     issn, imprint = _labelled("ISSN", reference.issn), _imprint(reference)
     if reference.container or reference.kind in (None, "article"):
@@ -43,21 +67,67 @@ def _description(reference: Reference) -> str:
 
 
 def _title_area(reference: Reference) -> str:
-    area = " = ".join(filter(None, [reference.title, reference.translated_title]))
-    if reference.genre and not _NAMES_ITS_GENRE.search(reference.title):
-        area += f" : {reference.genre.lower()}"
     authors = reference.authors
     named = authors if len(authors) <= _MOST_AUTHORS_NAMED else authors[:_MOST_AUTHORS_WITH_HEADING]
+    title = " = ".join(filter(None, [reference.title, reference.translated_title]))
+    area = _with_responsible(title + _genre(reference), reference, named, has_more=len(named) < len(authors))
+    return _under(_first_author(reference), area)
+
+
+def _first_author(reference: Reference) -> str:
+    return "".join(", ".join(filter(None, [name.family, name.initials])) for name in _leading(reference)[:1])
+
+
+def _short_reference(reference: Reference) -> str:
+    """GOST R 7.0.5-2008: no dashes and no medium, and the heading's names are not repeated."""
+    heading = _all_authors(reference)
+    named = [] if heading else reference.authors[:1]
+    area = _with_responsible(reference.title + _genre(reference), reference, named, has_more=bool(named))
+    areas = [
+        " // ".join(filter(None, [_under(heading, area), reference.container])),
+        _imprint(reference),
+        *_place(reference),
+        reference.series and f"({reference.series})",
+        _labelled("DOI", reference.doi),
+        _labelled("EDN", reference.edn),
+        _address(reference),
+    ]
+    return " ".join(_with_full_stop(area) for area in areas if area)
+
+
+def _all_authors(reference: Reference) -> str:
+    return ", ".join(
+        " ".join(filter(None, [name.family, name.initials, name.suffix])) for name in _leading(reference)
+    )
+
+
+_STYLES = {
+    "7.0.100-2018": Style(_first_author, _description),
+    "7.0.5-2008": Style(_all_authors, _short_reference),
+}
+
+
+def _leading(reference: Reference) -> list[Name]:
+    """A work of more authors is entered under its title."""
+    return reference.authors if len(reference.authors) <= _MOST_AUTHORS_WITH_HEADING else []
+
+
+def _under(heading: str, area: str) -> str:
+    return f"{_with_full_stop(heading)} {area}" if heading else area
+
+
+def _genre(reference: Reference) -> str:
+    is_unsaid = reference.genre and not _NAMES_ITS_GENRE.search(reference.title)
+    return f" : {reference.genre.lower()}" if is_unsaid else ""
+
+
+def _with_responsible(title: str, reference: Reference, named: Sequence[Name], *, has_more: bool) -> str:
     people = ", ".join(map(_signature, named))
-    if len(named) < len(authors):
-        people += " [и др.]" if CYRILLIC.search(area + people) else " [et al.]"
+    if has_more:
+        people += " [и др.]" if CYRILLIC.search(title + people) else " [et al.]"
     institution = reference.publisher if reference.type in _OF_INSTITUTIONS else ""
-    if responsible := " ; ".join(filter(None, [people, institution])):
-        area += f" / {responsible}"
-    if not 0 < len(authors) <= _MOST_AUTHORS_WITH_HEADING:
-        return area
-    heading = ", ".join(part for part in (authors[0].family, authors[0].initials) if part)
-    return f"{_with_full_stop(heading)} {area}"
+    responsible = " ; ".join(filter(None, [people, institution]))
+    return f"{title} / {responsible}" if responsible else title
 
 
 def _imprint(reference: Reference) -> str:

@@ -42,6 +42,7 @@ class Reference:
     authors: list[Name]
     affiliations: list[str]
     keywords: list[str]
+    references: list[str]
     issued: tuple[int, ...]
     accessed: tuple[int, ...]
     title: str
@@ -141,6 +142,7 @@ class ReferenceExporter(TextExporter):
             affiliations=_lines(chosen.get("affiliations")),
             authors=[name for name in authors if name.family] if "authors" in chosen else [],
             keywords=_lines(chosen.get("keywords")),
+            references=_lines(chosen.get("references")),
             issued=_issued(_date(chosen.get("year")), _date(chosen.get("published"))),
             accessed=_date(chosen.get("fetched_at")),
             **{name: _line(chosen.get(name)) for name in _TEXTS},

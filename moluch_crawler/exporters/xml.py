@@ -15,6 +15,10 @@ _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _UNFIT_FOR_A_NAME = re.compile(r"[^\w.:-]|[ª²³µ¹º¼½¾]|^(?=[\d.-]|$)")
 
 
+def fit_for_xml(text: str) -> str:
+    return _FORBIDDEN.sub("\ufffd", text)
+
+
 class XmlExporter(XmlItemExporter):
     def __init__(self, file: Any, **kwargs: Any) -> None:
         if is_appending(file):
@@ -36,7 +40,7 @@ class XmlExporter(XmlItemExporter):
 
     def _content(self, value: Any) -> Any:
         if isinstance(value, str):
-            return _FORBIDDEN.sub("\ufffd", value)
+            return fit_for_xml(value)
         if isinstance(value, list | tuple):
             return [self._content(each) for each in value]
         if isinstance(value, Mapping):

@@ -61,6 +61,8 @@ FORMATS = (
     Format("bib", ".bib", f"{_HERE}.bib.BibExporter", appendable=True),
     Format("csl", ".csl.json", f"{_HERE}.csl.CslExporter"),
     Format("gost", None, f"{_HERE}.gost.GostExporter"),
+    Format("docx", ".docx", f"{_HERE}.docx.DocxExporter"),
+    Format("scopus", None, f"{_HERE}.scopus.ScopusExporter"),
 )
 _BY_NAME = {name: each for each in FORMATS for name in (each.name, *each.aliases)}
 _BY_ENDING = {each.ending: each for each in FORMATS if each.ending} | {

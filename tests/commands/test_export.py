@@ -42,7 +42,7 @@ def test_every_record_is_written_in_a_stable_order(capsys, database_address, tmp
 
 
 @pytest.mark.parametrize(
-    "each", [each for each in FORMATS if each.name != "xlsx"], ids=lambda each: each.name
+    "each", [each for each in FORMATS if each.name not in ("xlsx", "docx")], ids=lambda each: each.name
 )
 def test_the_ending_and_the_name_choose_the_same_format(export, tmp_path, each):
     export("named.txt", "--format", each.name.upper()).exits(0)

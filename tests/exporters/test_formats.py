@@ -50,7 +50,7 @@ def test_a_missing_extra_names_the_install_command(monkeypatch):
 def test_the_registry_imports_no_heavy_library():
     code = "import sys, moluch_crawler.files.formats; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert {"scrapy", "pyarrow", "xlsxwriter"}.isdisjoint(modules.split())
+    assert {"scrapy", "pyarrow", "xlsxwriter", "docx"}.isdisjoint(modules.split())
 
 
 @every_format
@@ -64,7 +64,8 @@ def test_works_as_scrapy_calls_it_even_through_a_compressor(form):
     exporter.finish_exporting()
     file.close()
     data = gzip.decompress(packed.getvalue())
-    assert {"xlsx": b"xl/workbook.xml", "parquet": b"PAR1"}.get(form.name, "Заволжья".encode()) in data
+    marks = {"xlsx": b"xl/workbook.xml", "docx": b"word/document.xml", "parquet": b"PAR1"}
+    assert marks.get(form.name, "Заволжья".encode()) in data
 
 
 @every_format
