@@ -17,7 +17,7 @@ class Command(CheckedCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
-        return "FILE [--format F] [--years Y] [--section S] [--author A] [--query Q]"
+        return "FILE [--format F] [--style S] [--years Y] [--section S] [--author A] [--query Q]"
 
     def short_desc(self) -> str:
         return "Write the collection to a file; the ending picks the format"
@@ -26,7 +26,7 @@ class Command(CheckedCommand):
         return (
             f"Write the collection to FILE. Its ending picks the format: "
             f"{', '.join(each.ending for each in FORMATS if each.ending)}. "
-            "Use .xlsx for Excel, and .ris for Zotero. "
+            "Use .xlsx for Excel, .docx for a bibliography in Word, and .ris for Zotero. "
             "A FILE of - is standard output, as JSON lines unless --format says otherwise. "
             "-s FEED_EXPORT_FIELDS=title,year chooses the fields, "
             "-s MOLUCH_CSV_DELIMITER=';' suits Russian Excel, "
@@ -37,9 +37,12 @@ class Command(CheckedCommand):
         super().add_options(parser)
         parser.add_argument(
             "--format",
-            help=f"{', '.join(each.name for each in FORMATS)} (a list of references for a thesis), "
+            help=f"{', '.join(each.name for each in FORMATS)} (a table for VOSviewer or bibliometrix), "
             "paper (FILE is a folder, and gets a JSON file for each article), "
             "or pages (the table of pages fetched, in the format of FILE's ending)",
+        )
+        parser.add_argument(
+            "--style", help="the GOST R of a .docx or of --format gost: 7.0.100-2018 (default) or 7.0.5-2008"
         )
         add_filters(parser)
         parser.add_argument("--query", help="only what `scrapy search` finds for these words")
@@ -53,7 +56,7 @@ class Command(CheckedCommand):
                 raise WrongUsage(
                     f"Name one file, not {args[0]!r} and {args[1]!r}. Put quotes around a value with spaces."
                 )
-            export = Export(args[0] if args else "", opts.format, settings_of(self))
+            export = Export(args[0] if args else "", opts.format, settings_of(self), opts.style)
             filters = filters_of(opts)
             if export.is_of_pages and filters:
                 raise WrongUsage(f"Filters choose articles, not pages. Leave out {in_words(filters)}.")

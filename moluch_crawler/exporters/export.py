@@ -29,7 +29,9 @@ _BESIDE_SQLITE = ("", "-wal", "-shm", "-journal")
 class Export:
     """Making one raises for a wrong target, format or setting, before anything is read or written."""
 
-    def __init__(self, target: str, format_name: str | None, settings: Settings, style: str | None = None) -> None:
+    def __init__(
+        self, target: str, format_name: str | None, settings: Settings, style: str | None = None
+    ) -> None:
         name = (format_name or "").lower()
         if not target.strip():
             raise WrongUsage("Name the file to write, such as articles.xlsx, or - for standard output.")

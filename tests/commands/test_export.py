@@ -117,8 +117,8 @@ def test_the_collections_own_files_are_never_written(export, data, tmp_path, tar
     ("arguments", "advice"),
     [
         ((), "Name the file"),
-        (("a.docx",), ".csl.json"),
-        (("a.csv", "--format=word"), "gost, paper, pages"),
+        (("a.odt",), ".csl.json"),
+        (("a.csv", "--format=word"), "scopus, paper, pages"),
         (("a.bib", "--format=pages"), ".xlsx"),
         (("a.csv", "--format=pages", "--years=2016"), "Leave out --years"),
         (("-", "--format=paper"), "Name the folder"),

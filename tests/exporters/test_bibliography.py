@@ -47,9 +47,11 @@ def test_word_has_the_entries_of_the_plain_list_in_the_alphabets_order(tmp_path,
 
 
 def test_the_alphabet():
-    ordered = ["9 мая", "10 лет", "Әбенов", "Иванов Я.", "Иванова А.", "Ильин", "Ісаєв", "Йорданов", "Қасымов"]
-    ordered += ["Cмирнов", "Тарасов", "3D printing", "Adams", "Émile", "Evans", "Łoza", "Oakes", "O'Neil", "王"]
-    assert sorted(reversed(ordered), key=alphabetical) == ordered
+    cyrillic = (
+        "9 мая, 10 лет, Әбенов, Иванов Я., Иванова А., Ильин, Ісаєв, Йорданов, Қасымов, Cмирнов, Тарасов"
+    )
+    ordered = f"{cyrillic}, 3D printing, Adams, Émile, Evans, Łoza, Oakes, O'Neil, 王".split(", ")
+    assert sorted(random.Random(1).sample(ordered, len(ordered)), key=alphabetical) == ordered
 
 
 def test_word_numbers_the_entries_itself_on_a4(tmp_path):
@@ -79,7 +81,9 @@ def test_a_title_stays_text(tmp_path):
             "DOI 10.5555/a_b.",
         ),
         (
-            bare(title="Почвы", authors=["Шмидт, О."], type="thesis", publisher="МГУ", year=2020, pages="150"),
+            bare(
+                title="Почвы", authors=["Шмидт, О."], type="thesis", publisher="МГУ", year=2020, pages="150"
+            ),
             "Шмидт О. Почвы : диссертация / МГУ. 2020. 150 с.",
         ),
     ],

@@ -10,7 +10,9 @@ def table(tmp_path, *records):
 
 
 def test_an_article_fills_scopuss_columns(tmp_path):
-    record = article(affiliations=["МГУ; Москва"], references=["Дубов О. Лес; поле. 2001", "Ель"], issn="2072-0297")
+    record = article(
+        affiliations=["МГУ; Москва"], references=["Дубов О. Лес; поле. 2001", "Ель"], issn="2072-0297"
+    )
     [row] = table(tmp_path, record).to_dict("records")
     assert {name: value for name, value in row.items() if value} == {
         "Authors": "Ёлкина А.П.; Мамедов А.Г.",
@@ -37,7 +39,9 @@ def test_an_article_fills_scopuss_columns(tmp_path):
 
 
 def test_nothing_is_guessed_and_no_cell_is_a_formula(tmp_path):
-    [row] = table(tmp_path, web_article(title="=1+1", affiliations=["A", "B"], type="chapter")).to_dict("records")
+    [row] = table(tmp_path, web_article(title="=1+1", affiliations=["A", "B"], type="chapter")).to_dict(
+        "records"
+    )
     assert row["Authors"] == "van der Berg J.; Okoro A.B.; Stone M. Jr.; The Birch Consortium"
     assert (row["Affiliations"], row["Authors with affiliations"], row["Cited by"]) == ("A; B", "", "")
     assert (row["Title"], row["Document Type"]) == ("'=1+1", "Book chapter")
