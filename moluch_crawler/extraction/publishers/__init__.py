@@ -87,7 +87,7 @@ RULES: Rules[Page] = {
         imprint.name_above_the_volume_line,
         imprint.journal_in_the_window_title,
     ],
-    "volume": [common.tagged_volume, imprint.labelled_volume, *_shown("volume")],
+    "volume": [imprint.tagged_volume, imprint.labelled_volume, *_shown("volume")],
     "issue": [imprint.tagged_issue, imprint.labelled_number, *_shown("number")],
     "number": [lambda page: page.found("issue")],
     "pages": [common.tagged_pages, imprint.labelled_pages, *_shown("pages"), imprint.labelled_lone_page],

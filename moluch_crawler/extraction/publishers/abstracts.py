@@ -9,6 +9,7 @@ from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_abstracts import (
     MIN_LENGTH,
     Shown,
+    classed_abstracts,
     is_abstract,
     is_sentence,
     shown_abstracts,
@@ -70,7 +71,9 @@ def english(page: Page) -> Found[str] | None:
         for tag in group.value:
             if tag.language in ("en", None) and reads_as(tag.value) == "en" and is_abstract(page, tag.value):
                 return Found(labels.ABSTRACT.strip(tag.value), group.rule + " in English")
-    texts = (one.text for one in shown_abstracts(page) if reads_as(one.text) == "en")
+    texts = (
+        one.text for one in (*shown_abstracts(page), *classed_abstracts(page)) if reads_as(one.text) == "en"
+    )
     return Found(next(texts, ""), "visible abstract in English")
 
 

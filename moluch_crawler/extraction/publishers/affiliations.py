@@ -57,7 +57,7 @@ def under_the_byline(page: Page) -> list[str]:
         for at, line in enumerate(page.lines[start : start + _BYLINE_LINES], start)
         if at != page.title_at
     ]
-    first = next((at for at, line in enumerate(lines[:4]) if is_marked(line) or names_in(line)), len(lines))
+    first = next((at for at, line in enumerate(lines[:8]) if is_marked(line) or names_in(line)), len(lines))
     texts = (text for line in takewhile(_is_of_the_byline, lines[first:]) for text in _texts(line))
     return _in_one_script(page, filter(None, map(affiliation_in, texts)))
 

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from moluch_crawler.extraction.publishers.imprint import tagged_issue
+from moluch_crawler.extraction.publishers.imprint import tagged_issue, tagged_volume
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.toolkit.common import tagged_pages, tagged_volume
+from moluch_crawler.extraction.toolkit.common import tagged_pages
 from moluch_crawler.extraction.toolkit.dates import MONTH, YEAR_FIRST, Dated, parse_date
+from moluch_crawler.extraction.toolkit.imprints import read_imprint
 from moluch_crawler.extraction.toolkit.tags import Found
 
 _ISSUE_DATE_TAGS = (
@@ -63,6 +64,9 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
         yield Found(Dated(cited.year), "citation line")
     yield from _tagged(page, _ISSUE_DATE_TAGS)
     yield from _labelled(page, "year", "issued")
+    for fact in page.facts("number")[:1]:
+        if year := read_imprint(f"№ {fact.text.lstrip('№ ')}").year:
+            yield Found(Dated(year), "label")
     for year, rule in (
         (line.year, "volume line"),
         (cited and cited.year, "citation line"),

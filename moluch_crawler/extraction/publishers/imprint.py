@@ -6,7 +6,7 @@ from itertools import islice
 
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.text import letters
-from moluch_crawler.extraction.toolkit.common import PUBLISHER_TAGS
+from moluch_crawler.extraction.toolkit.common import PUBLISHER_TAGS, VOLUME_TAGS
 from moluch_crawler.extraction.toolkit.identifiers import bare_doi, doi_in, edn_in, issn_in, udc_in
 from moluch_crawler.extraction.toolkit.imprints import (
     COLLECTION,
@@ -40,6 +40,12 @@ tagged_institution = tagged(
     *("citation_dissertation_institution", "citation_technical_report_institution", "eprints.institution"),
     "thesis.degree.grantor",
 )
+
+
+def tagged_volume(page: Page) -> Found[str] | None:
+    """OJS writes 0 for a journal that has no volumes."""
+    found = page.tags.first(*VOLUME_TAGS)
+    return found if found and found.value != "0" else None
 
 
 def labelled(kind: str, read: Callable[[str], object] = str) -> Rule[Page]:
@@ -176,9 +182,8 @@ def _site_names(page: Page) -> list[str]:
 
 
 def _is_a_name(page: Page, text: str) -> bool:
-    is_other = re.search(
-        "https?:|www[.]|^\\W|^(?i:issn)", text.lstrip('«"“')
-    ) or page.title_letters in letters(text)
+    is_the_title = page.title_letters in letters(text) and 3 * len(page.title) > len(text)
+    is_other = is_the_title or re.search(r"https?:|www\.|^\W|^(?i:issn)", text.lstrip('«"“'))
     return 1 < len(letters(text)) < 250 and not text[0].islower() and not is_other and not text.isdecimal()
 
 

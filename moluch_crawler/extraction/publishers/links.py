@@ -16,7 +16,7 @@ _WHOLE_TEXT = re.compile(
 )
 _A_FILE = re.compile(r"pdf|\d ?[kmкм][bб]", re.I)
 _PLAIN_PDF = re.compile(
-    r"\W*(?:(?:download|view|get|article|скачать|загрузить|открыть|файл|в формате)\W+){0,2}pdf\b|\S+\.pdf",
+    r"\W*(?:(?:download|view|get|article|статья|скачать|загрузить|открыть|файл|в формате)\W+){0,2}pdf\b|\S+\.pdf",
     re.I,
 )
 _ANOTHER_FILE = re.compile(

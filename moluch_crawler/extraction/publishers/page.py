@@ -16,7 +16,7 @@ from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import POSITION, is_organisation
 from moluch_crawler.extraction.toolkit.citation import Citation
-from moluch_crawler.extraction.toolkit.imprints import Imprint, read_imprint
+from moluch_crawler.extraction.toolkit.imprints import COLLECTION, Imprint, read_imprint
 from moluch_crawler.extraction.toolkit.languages import is_latin, language_code
 from moluch_crawler.extraction.toolkit.lines import Line, read_lines
 from moluch_crawler.extraction.toolkit.names import INITIAL, WORD, has_patronymic
@@ -223,7 +223,8 @@ class Page(Reading):
         ]
         for text in (*self.tags.values(*_SOURCE_TAGS)[:_MOST_CITATIONS], *shown, *cited):
             imprint = read_imprint(text)
-            if imprint.journal and imprint.has_a_place and self.title_letters not in letters(text):
+            is_placed = imprint.has_a_place or (imprint.year and COLLECTION.search(imprint.journal or ""))
+            if imprint.journal and is_placed and self.title_letters not in letters(text):
                 return imprint
         return Imprint()
 

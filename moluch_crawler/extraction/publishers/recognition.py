@@ -43,10 +43,35 @@ _LIST_TITLE = re.compile(
 _ARTICLE_PARTS = re.compile(rf">\s*+(?!<)(?:{labels.ABSTRACT_WORDS}|works cited)\s*[<:.—]", re.I)
 _ISSUE_LINE = re.compile(r"\b(?:vol(?:ume)?|issue|том|выпуск)\.? ?\d", re.I)
 # Looked for in the source, so that the text of an ordinary page is never read.
-_IMPRINT_WORDS = re.compile(
-    r"УДК|UDC|№|&#8470;|&numero;|[Цц]итир|ЦИТИР|Страницы|СТРАНИЦЫ|Тип\b|ТИП\b|Журнал|ЖУРНАЛ|[Тт]ом\s?\d|Том\b"
-    r"|[Вв]ып(?:уск|\.)|С\.\s?\d|DOI|doi[:.]|Vol(?:ume|\.)|VOL"
-    r"|Citation|[Cc]ite\b[ :<]|Pages[:<]|Journal[:<]|Type:|pp\.\s?\d"
+_IMPRINT_WORDS = (
+    *(
+        "УДК",
+        "№",
+        "&#8470;",
+        "&numero;",
+        "итирова",
+        "ИТИРОВА",
+        "Страницы",
+        "СТРАНИЦЫ",
+        "Тип",
+        "ТИП",
+        "Журнал",
+    ),
+    *("ЖУРНАЛ", "Том", ", том", "ыпуск", "вып.", "Источник", "С. ", "С.\xa0", "С.&nbsp;"),
+    *(
+        "UDC",
+        "DOI",
+        "doi.org",
+        "doi:",
+        "Volume",
+        "Vol.",
+        "VOL",
+        "Citation",
+        "citation:",
+        "to cite",
+        "to Cite",
+    ),
+    *("Cite ", "Pages:", "Pages<", "Journal:", "Journal<", " pp."),
 )
 _ABOUT_THE_SITE = re.compile(
     r"(?:(?:правила|требования|руководство|информация|инструкци[яи]|памятка) (?:для авторов|авторам"
@@ -113,7 +138,8 @@ def _require_scholarship(page: Page) -> None:
 
 def _shows_its_imprint(page: Page) -> bool:
     """Authors under a title, and a place in print. A blog engine may serve a journal too."""
-    if not _IMPRINT_WORDS.search(page.document.html) or page.title_at is None or not page["authors"]:
+    has_the_words = any(word in page.document.html for word in _IMPRINT_WORDS)
+    if not has_the_words or page.title_at is None or not page["authors"]:
         return False
     cited = page.citation
     is_cited = cited and (cited.volume or cited.number or cited.pages or page["type"] == "thesis")
@@ -134,7 +160,7 @@ def _shows_its_imprint(page: Page) -> bool:
     is_landing_page = sum(page.lines[at].is_prose for at in page.own) <= _MOST_PARAGRAPHS
     if is_landing_page and page["doi"] and (is_described or any(map(labels.KEYWORDS.opens, page.lines))):
         return True
-    if page.source_line.has_a_place and (is_source_first or is_described):
+    if page.source_line.journal and (is_source_first or is_described):
         return True
     is_in_an_issue = any(map(page.facts, ("journal", "volume", "number"))) or page.volume_line.has_a_place
     if page["pages"] and not page.source_line.has_a_place and (is_in_an_issue or page["journal"]):

@@ -44,7 +44,7 @@ def shown_abstracts(page: Page) -> list[Shown]:
     shown = labelled_abstracts(page)
     if not any(one.label == "abstra" for one in shown):
         shown = sorted(shown + labelled_abstracts(page, labels.SUMMARY), key=lambda one: one.end)
-    return shown or _classed_abstracts(page)
+    return shown or classed_abstracts(page)
 
 
 def labelled_abstracts(page: Page, label: labels.Label = labels.ABSTRACT) -> list[Shown]:
@@ -165,7 +165,7 @@ def _changes_language(before: Line, after: Line) -> bool:
     return ("ru" in languages and is_sentence(before.text)) or (before.is_prose and after.is_prose)
 
 
-def _classed_abstracts(page: Page) -> list[Shown]:
+def classed_abstracts(page: Page) -> list[Shown]:
     found = []
     end = 0
     for role, run in groupby(page.lines, key=lambda line: line.setting.role):

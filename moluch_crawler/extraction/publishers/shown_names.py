@@ -3,6 +3,7 @@
 import re
 from itertools import takewhile
 
+from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.bylines import (
     FOOTNOTE_MARKS,
@@ -70,6 +71,8 @@ def _is_address(line: Line) -> bool:
 def names_in(line: Line) -> list[str]:
     """The names with which a line opens."""
     if line.setting.role in ("affiliation", "aside", "references") or line.text.endswith(":"):
+        return []
+    if opens_with_a_label(line) and not _LABEL.match(line.text):
         return []
     parts = line.parts(superscripts=False) if len(line.text) < _LONGEST else []
     if parts and (label := _LABEL.match(parts[0]) or _COPYRIGHT.match(parts[0])):

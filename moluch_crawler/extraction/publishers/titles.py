@@ -36,7 +36,7 @@ def line_that_the_citation_line_quotes(page: Page) -> str | None:
 def repeated_line_beside_a_byline(page: Page) -> str | None:
     """The window's title may hold a journal's name that is longer than the article's."""
     lines = _repeated_lines(page)[:_MOST_CANDIDATES]
-    signed = [text for at, text in lines if any(map(is_byline, page.lines[at + 1 : at + 2]))]
+    signed = [text for at, text in lines if _is_signed(page, at)]
     return _in_better_case(page, signed[0]) if signed else None
 
 
@@ -51,13 +51,20 @@ def only_heading_above_a_byline(page: Page) -> str | None:
     """For a site that gives every window the same title."""
     signed = (
         line.text
-        for line, following in zip(page.lines, page.lines[1:], strict=False)
-        if (line.setting.heading or line.text.isupper()) and _may_be_a_title(line) and is_byline(following)
+        for at, line in enumerate(page.lines)
+        if (line.setting.heading or line.text.isupper()) and _may_be_a_title(line) and _is_signed(page, at)
     )
     found = list(islice(signed, 3))
     titles = [title for title in found if is_cyrillic(title)] or found
     is_one = len(titles) == 1 and len(found) < 3
     return titles[0] if is_one and not _window_names_the_heading(page) else None
+
+
+def _is_signed(page: Page, at: int) -> bool:
+    """A workplace under two capitalised words shows that they are a name."""
+    below = page.lines[at + 1 : at + 3]
+    has_a_workplace = len(below) == 2 and names_in(below[0]) and is_organisation(below[1].text[:100])
+    return bool(has_a_workplace) or any(map(is_byline, below[:1]))
 
 
 def _window_names_the_heading(page: Page) -> bool:
@@ -132,7 +139,7 @@ def english_line_beside_the_title(page: Page) -> str | None:
         return None
     for at in page.own[: 10 * _MOST_CANDIDATES]:
         line = page.lines[at]
-        is_signed = at > page.title_at and any(map(is_byline, page.lines[at + 1 : at + 2]))
+        is_signed = at > page.title_at and _is_signed(page, at)
         is_placed = is_signed or at in (page.title_at, page.title_at + 1)
         if is_placed and _may_be_a_title(line) and _translates(page, line.text):
             is_other = (

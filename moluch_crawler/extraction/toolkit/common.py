@@ -47,7 +47,7 @@ _LICENSE_NAME = re.compile(
 _ISSUES_PDF = re.compile(r"/issue/(?:view|download)|/archive/\d+/pdf|(?:full|whole)[-_]?issue|#page=", re.I)
 _PAGES = re.compile(r"[\w.]{1,20}(?:-[\w.]{1,20})?")
 
-tagged_volume = tagged(
+VOLUME_TAGS = (
     *("citation_volume", "prism.volume", "eprints.volume", "dc.source.volume", "dc.citation.volume"),
     *("bibo.volume", "schema:volumeNumber"),
 )

@@ -115,3 +115,7 @@ def test_a_page_in_the_readers_language():
 def test_an_unlabelled_abstract_of_two_paragraphs():
     body = f"{HEADING}<div><p>{ABSTRACT}<p>{PARAGRAPH}</div><h2>Media</h2>"
     assert read(CITED, body)["abstract"] == f"{ABSTRACT} {PARAGRAPH}"
+
+
+def test_volume_zero_is_none():
+    assert read(CITED + meta("citation_volume", "0"))["volume"] is None

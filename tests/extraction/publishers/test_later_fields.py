@@ -84,6 +84,7 @@ def test_english_title():
         ("<p class=kwd-group><a href=/1>tea</a>, <a href=/2>tides</a>", "keywords", ["tea", "tides"]),
         ("<table><tr><th>Year of first Publication:<td>2015</table>", "year", 2015),
         ("<p>Volume 7, Issues 1–3, May 2019", "number", "1-3"),
+        ("<p>Выпуск: №3 (12), 2019", "year", 2019),
         ("<p>ISSN (Print): 0000-0019", "issn", "0000-0019"),
         ("<p>Funded in 2018-2019", "issn", None),
         ("<dl><dt>UDC<dd>551.46; 663.95</dl>", "udc", "551.46; 663.95"),

@@ -233,3 +233,16 @@ def test_other_works_lend_nothing():
 def test_no_record(title, body):
     with pytest.raises(NotAnArticle):
         read(f"<title>{title}</title>", body)
+
+
+def test_a_source_with_no_pages_under_the_byline():
+    source = "Материалы V конференции студентов"
+    body = (
+        f"<h1>{TITLE}</h1><p><b>Авторы:</b> {NAMES}<br><b>Источник:</b> Чайная Наука / {source}. Тверь, 2019."
+    )
+    assert_has(read(WINDOW, body), authors=AUTHORS, journal=source, year=2019, type="conference-paper")
+
+
+def test_a_title_in_capitals_above_a_name_and_a_workplace():
+    body = f"<p>{TITLE.upper()}<p>Антон Зуев<p>Чайный институт{labelled('<p>{}: {}</p>')}"
+    assert_has(read("<title>Каталог</title>", body), title=TITLE.upper(), authors=["Антон Зуев"])

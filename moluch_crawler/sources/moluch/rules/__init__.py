@@ -43,7 +43,7 @@ RULES: Rules[Article] = {
     "published": [imprint.date_under_the_title, imprint.tagged_date],
     "issue": [imprint.in_the_issue_line("issue"), cited("issue"), imprint.issue_in_the_address],
     "number": [imprint.in_the_issue_line("number"), cited("number")],
-    "volume": [cited("volume"), common.tagged_volume],
+    "volume": [cited("volume"), tagged(*common.VOLUME_TAGS)],
     "pages": [cited("pages"), common.tagged_pages],
     "doi": [common.tagged_doi, cited("doi"), imprint.above_the_text(doi_in)],
     "language": [content.words_of_the_text],

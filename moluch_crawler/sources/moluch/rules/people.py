@@ -15,6 +15,18 @@ from moluch_crawler.sources.moluch.rules.cells import cells_of
 from moluch_crawler.sources.moluch.rules.page import Page
 
 _MOST_PEOPLE = 200
+_PLACE_WORDS = (
+    "универс",
+    "институт",
+    "академи",
+    "колледж",
+    "школ",
+    "лицей",
+    "гимнази",
+    "(г. ",
+    "univers",
+    "institut",
+)
 
 
 def names_under_the_title(article: Article) -> list[Person]:
@@ -91,9 +103,15 @@ def places_in_the_lead(article: Article) -> list[str]:
 
 
 def places_under_the_title(article: Article) -> list[str]:
-    lines = [line for line in article.header.lines if wording.INSTITUTION.search(line.text)]
+    lines = [line for line in article.header.lines if _names_a_place(line.text)]
     texts = (cell.text for line in lines for cell in cells_of(line))
     return _places(text for text in texts if text not in (article.title, article["section"]))
+
+
+def _names_a_place(text: str) -> bool:
+    """Much quicker than a search that ignores case, and every header is asked."""
+    lowered = text.lower()
+    return any(word in lowered for word in _PLACE_WORDS)
 
 
 def _places(texts: Iterable[str]) -> list[str]:
