@@ -7,6 +7,8 @@ with serve(repository) as server:
 """
 
 import gzip
+import html
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qsl, urlsplit
@@ -174,3 +176,22 @@ def judged(endpoint, **arguments):
 def recorded(name):
     """The pages of a real repository's list, in order."""
     return [gzip.decompress(path.read_bytes()) for path in sorted((SHARED / "oai").glob(f"{name}.*.xml.gz"))]
+
+
+def recorded_names():
+    return sorted({path.name.partition(".")[0] for path in (SHARED / "oai").glob("*.xml.gz")})
+
+
+def recordings(request):
+    """A site that gives each real repository's list at `/NAME/oai`, by its own tokens."""
+    name, _, rest = request.route.strip("/").partition("/")
+    if rest != "oai" or name not in recorded_names():
+        return Response(404, "not found")
+    asked, pages = dict(parse_qsl(urlsplit(request.path).query)), recorded(name)
+    if asked.get("verb") != "ListRecords":
+        return Repository(path=request.route, name=name)(request)
+    tokens = [re.search(rb"<resumptionToken[^>]*>([^<]*)", page) for page in pages[:-1]]
+    by_token = dict(
+        zip([None, *(html.unescape(each[1].decode()).strip() for each in tokens)], pages, strict=True)
+    )
+    return Response(200, by_token[asked.get("resumptionToken")], XML)

@@ -60,7 +60,7 @@ def read_dublin_core(elements: Elements) -> Extraction:
 
 
 def _found(value: Value | None) -> Found[str] | None:
-    return value and Found(value.text, value.rule)
+    return Found(value.text, value.rule) if value else None
 
 
 def _value(fields: Fields, name: str) -> Any:

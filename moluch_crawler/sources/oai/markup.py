@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterator
 from html.entities import html5
 from itertools import pairwise
+from typing import TypeAlias
 
 from lxml import etree
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 VERBS = ("Identify", "ListSets", "ListRecords", "ListIdentifiers", "GetRecord", "ListMetadataFormats")
 MALFORMED = "malformed"
