@@ -80,7 +80,7 @@ def recorded_rows():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--records", type=int, nargs="+", default=[250, 5000])
+    parser.add_argument("--records", type=int, nargs="+", default=[250, 2000])
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     header = ["Held", "Harvester", "Records", "Requests", "Seconds", "CPU seconds", "Peak MB"]

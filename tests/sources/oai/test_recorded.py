@@ -1,11 +1,10 @@
 """The answers of real repositories, with oaipmh-scythe as the judge of what they hold."""
 
-import html
-
 import pytest
 from fastjsonschema import compile as compile_schema
 
 from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit.tags import plain
 from moluch_crawler.replica import serve
 from moluch_crawler.sources.oai.answers import read_answer
 from moluch_crawler.values.schema import SCHEMA
@@ -35,9 +34,7 @@ def test_each_entry_is_read_and_fits_the_schema(entries):
             }
             for key in filter(held.get, held):
                 record = validate(ours[key].extraction.record)
-                assert any(
-                    letters(record["title"]) in letters(html.unescape(each)) for each in held[key]["title"]
-                )
+                assert any(letters(record["title"]) in letters(plain(each)) for each in held[key]["title"])
     assert len(entries) == 14
 
 
