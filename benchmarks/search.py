@@ -28,6 +28,8 @@ ROOT = Path(__file__).resolve().parents[1]
 CORPUS = ROOT.parent / "shared" / "corpus" / "ru_articles.jsonl.gz"
 SITE = "http://127.0.0.1"
 ARTICLES_PER_ISSUE = 200
+TEXT_IN = 10
+"""One article in so many has a full text, made of 15 abstracts."""
 QUERIES: list[tuple[str, dict[str, Any]]] = [
     ("нейтрализация", {}),
     ("рынок труда", {}),
@@ -56,21 +58,29 @@ def records(count: int) -> Iterator[dict[str, Any]]:
             "url": f"{SITE}/archive/{issue}/{number + 1}/",
             "section": source["topic"],
             "year": 2009 + 12 * number // count,
-        }
+            "journal": f"Вестник {number % 40}",
+            "type": "article" if number % 20 else "thesis",
+            "affiliations": [f"Университет № {number % 300 + 1}"],
+        } | (_full_text(real, number) if number % TEXT_IN == 0 else {})
+
+
+def _full_text(real: list[dict[str, Any]], number: int) -> dict[str, Any]:
+    paragraphs = (real[(number + step * 97) % len(real)]["abstract"] or "" for step in range(1, 16))
+    return {"text": "\n".join(paragraphs), "references": []}
 
 
 def fill(database: Database, count: int) -> None:
-    store = Articles(database)
-    with database.transaction() as connection:
+    store, add_page = Articles(database), insert(pages)
+    with database.transaction():
         crawl = find_or_add_crawl(database, "moluch", [SITE], [SITE], {"name": "moluch", "sites": []})
         run = RunRow(database, crawl.id, "starts", {})
         page = {"crawl_id": crawl.id, "kind": "article", "via": "link", "listed": True, "state": "done"}
         page |= {"rank": 0, "depth": 2, "strikes": 0, "found_at": 0, "ended_at": 1, "status": 200}
         for record in records(count):
-            store.save(complete(record), identify(record), run.id)
             where = identify(record)
+            store.save(complete(record), where, run.id)
             own = {"key": where.key, "site": where.site, "issue": where.issue}
-            connection.execute(insert(pages), page | own | {"url": record["url"], "title": record["title"]})
+            database.quickly(add_page, page | own | {"url": record["url"], "title": record["title"]})
         run.end("finished", "", count, count)
     if database.is_shared:
         database.change(text("ANALYZE"))

@@ -1,11 +1,11 @@
 """A harvested collection, from Python. Reads only, and may be used while a crawl runs."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import Self, Unpack
 
-from moluch_crawler.errors import WrongUsage
+from moluch_crawler.choosing.filters import Filters, checked_limit, choose
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.record import Record
 from moluch_crawler.search.query import Query
@@ -13,9 +13,6 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.fetched import FetchedPage, fetched_pages
 from moluch_crawler.store.selection import Selection
 from moluch_crawler.store.status import Status, read_status
-from moluch_crawler.values.ranges import Ranges
-
-_MORE_THAN_ANY_COLLECTION = 2**31 - 1
 
 
 def open_collection(location: str | os.PathLike[str] | None = None) -> "Collection":
@@ -58,36 +55,17 @@ class Collection:
         """Also closes what `filter` made of it."""
         self._database.close()
 
-    def filter(
-        self,
-        *,
-        years: str | int | Iterable[int] | None = None,
-        section: str | None = None,
-        author: str | None = None,
-        query: str | None = None,
-    ) -> "Collection":
-        """The articles that meet every filter given. `years` is like 2018, "2016-2019" or [2012, 2016]."""
-        selection = self._selection
-        if years is not None:
-            typed = (
-                years
-                if isinstance(years, str) or not isinstance(years, Iterable)
-                else ",".join(map(str, years))
-            )
-            selection = selection.of_years(Ranges.of_years(typed))
-        if section is not None:
-            selection = selection.of_section(section)
-        if query is not None:
-            selection = selection.of_query(Query(query))
-        if author is not None:
-            selection = selection.of_author(author)
-        return Collection(selection)
+    def filter(self, **filters: Unpack[Filters]) -> "Collection":
+        """The articles that meet every filter given; a list means any of its values.
+
+        The filters are `query`, `or_`, `not_`, `in_text`, `years`, `section`, `author`, `journal`, `type`,
+        `keyword`, `since`, `urls` and `limit`. `years` is like 2018, "2016-2019" or [2012, 2016].
+        """
+        return Collection(choose(self._selection, filters))
 
     def search(self, query: str, *, limit: int | None = None) -> Iterator[Record]:
         """The articles that match, best first. Any text is a query."""
-        if limit is not None and limit < 0:
-            raise WrongUsage(f"The limit {limit} is below zero. Give the number of articles that you want.")
-        return self._selection.best(Query(query), limit and min(limit, _MORE_THAN_ANY_COLLECTION))
+        return self._selection.best(Query(query), checked_limit(limit))
 
     def pages(self) -> Iterator[FetchedPage]:
         """Every page that was fetched, article or not, whatever the filters."""

@@ -17,7 +17,7 @@ class Command(CheckedCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
-        return "FILE [--format F] [--style S] [--years Y] [--section S] [--author A] [--query Q]"
+        return "FILE [--format F] [--style S] [filters]"
 
     def short_desc(self) -> str:
         return "Write the collection to a file; the ending picks the format"
@@ -45,7 +45,6 @@ class Command(CheckedCommand):
             "--style", help="the GOST R of a .docx or of --format gost: 7.0.100-2018 (default) or 7.0.5-2008"
         )
         add_filters(parser)
-        parser.add_argument("--query", help="only what `scrapy search` finds for these words")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.exporters.export import STDOUT, Export

@@ -1,12 +1,25 @@
 """What the commands that read a collection share: opening it, and the options that filter it. No verb."""
 
 import argparse
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 from moluch_crawler.files.folder import DataFolder
 
 if TYPE_CHECKING:
+    from moluch_crawler.choosing.filters import Filters
     from moluch_crawler.collection import Collection
+
+_REPEATABLE = {
+    "or_": ("QUERY", "also what this query finds"),
+    "not_": ("QUERY", "but not what this query finds"),
+    "years": ("YEARS", "only these years: 2018, 2016-2019 or 2012,2016-2019"),
+    "section": ("NAME", "only this section; if none has that name, those with its words"),
+    "author": ("NAME", "only this author: a surname, or the name's words in any order"),
+    "journal": ("NAME", "only this journal; if none has that name, those with its words"),
+    "type": ("TYPE", "only this type of work: article, conference-paper, chapter, thesis, …"),
+    "keyword": ("WORDS", "only those with this whole keyword, in any of its forms"),
+    "urls": ("FILE", "only the addresses and DOIs in this list or sheet (.txt, .csv, .xlsx)"),
+}
 
 
 def collection_in(folder: DataFolder) -> "Collection":
@@ -15,20 +28,45 @@ def collection_in(folder: DataFolder) -> "Collection":
     return open_collection(folder.database)
 
 
-def add_filters(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--years", "--year", help="only these years: 2018, 2016-2019 or 2012,2016-2019")
-    parser.add_argument("--section", help="only this section; if none has that name, those with its words")
-    parser.add_argument("--author", help="only this author: a surname, or the name's words in any order")
+def add_filters(
+    parser: argparse.ArgumentParser,
+    *,
+    query: bool = True,
+    limit: str = "at most N articles, the best first where there is a query; 0 is all",
+) -> None:
+    """`query` is whether to have --query, and `limit` the help for --limit."""
+    group = parser.add_argument_group("Filters (all must hold; one that is repeated means any of its values)")
+    if query:
+        group.add_argument("--query", action="append", help="only what `scrapy search` finds for these words")
+    for name, (metavar, text) in _REPEATABLE.items():
+        flags = [_flag(name), *(["--year"] if name == "years" else [])]
+        group.add_argument(*flags, dest=name, action="append", metavar=metavar, help=text)
+    group.add_argument("--since", metavar="DATE", help="only what was first stored on that day or later")
+    group.add_argument(
+        "--in-text", action="store_true", default=None, help="queries search the full text too"
+    )
+    group.add_argument("--limit", metavar="N", type=int, help=limit)
 
 
-def filters_of(opts: argparse.Namespace) -> dict[str, str]:
-    """Those that were given."""
-    values = {name: getattr(opts, name, None) for name in ("years", "section", "author", "query")}
-    return {name: value for name, value in values.items() if value is not None}
+def filters_of(opts: argparse.Namespace) -> "Filters":
+    """Those that were given, for `Collection.filter`."""
+    values = {
+        name: getattr(opts, name, None) for name in ("query", *_REPEATABLE, "since", "in_text", "limit")
+    }
+    return cast("Filters", {name: value for name, value in values.items() if value is not None})
 
 
-def in_words(filters: dict[str, str]) -> str:
-    return " ".join(f"--{name} {value!r}" for name, value in filters.items())
+def in_words(filters: "Filters") -> str:
+    given = cast(dict[str, Any], filters)
+    return " ".join(
+        _flag(name) if each is True else f"{_flag(name)} {each!r}"
+        for name, value in given.items()
+        for each in (value if isinstance(value, list) else [value])
+    )
+
+
+def _flag(name: str) -> str:
+    return f"--{name.rstrip('_').replace('_', '-')}"
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:

@@ -12,7 +12,7 @@ class Command(CheckedCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
-        return "QUERY [--json] [--limit N] [--years Y] [--section S] [--author A]"
+        return "QUERY [--json] [filters]"
 
     def short_desc(self) -> str:
         return "Search the collection's titles, keywords, abstracts and authors"
@@ -22,7 +22,8 @@ class Command(CheckedCommand):
             "Find the articles that have every word of QUERY in their title, keywords, abstract or authors, "
             "best first. Words match in any form, Russian or English, and ё is е. Quotes make a phrase, "
             "and must get past the shell: '\"берёзовая роща\"', or «берёзовая роща». "
-            "Other signs mean nothing. Finding nothing is exit 0. "
+            "Other signs mean nothing: --or and --not combine queries. With a filter, QUERY may be left out. "
+            "Finding nothing is exit 0. "
             "-s MOLUCH_DATA_DIR=FOLDER names the data folder."
         )
 

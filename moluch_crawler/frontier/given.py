@@ -67,9 +67,11 @@ class GivenItems(Component):
             return {(record["url"], "title", record["title"]), (record["url"], "authors", *record["authors"])}
 
         if gone := set(before).difference(now):
-            new = set().union(*map(marks, filter(None, set(now).difference(before))))
+            new = {mark: key for key in filter(None, set(now).difference(before)) for mark in marks(key)}
             for key in gone:
-                if marks(key) & new:
+                if heirs := {new[mark] for mark in marks(key) if mark in new}:
+                    for heir in heirs:
+                        self.articles.backdate(heir, self.articles.first_stored(key))
                     self.articles.remove(key)
 
     def _scraped(self, item: Any, response: Response | Failure | None) -> None:

@@ -79,10 +79,13 @@ class Replay:
         old, seen = self._stored.get(key), ledger.seen(key)
         if not old and (reading.is_out_of_scope or ledger.was_dropped(reading.page_key or key)):
             return None
+        first_stored = None
         if own and own != key:
+            first_stored = self._articles.first_stored(own)
             ledger.note_superseded(own)
         elif own and old and not seen and self._has_moved(key, old.record, record, reading.url):
             # To `save`, another address under the same DOI is another page, which corrects nothing.
+            first_stored = self._articles.first_stored(key)
             self._articles.remove(key)
             old = None
         newest = seen.fetched_at if seen else old and old.record["fetched_at"]
@@ -103,6 +106,7 @@ class Replay:
                 self._note_change(key, new.record, before, seen and seen.original)
             elif old and own == key and new.disagreements != old.disagreements:
                 self._corrections.set_disagreements(key, new.disagreements)
+        self._articles.backdate(key, first_stored)
         return key
 
     def _has_moved(self, key: str, old: Record, new: Record, fetched_from: str) -> bool:

@@ -1,8 +1,13 @@
-"""What a section's or an author's name, as a user types it, stands for."""
+"""What the name of a section, a journal, an author or a keyword, as a user types it, stands for."""
+
+from collections.abc import Sequence
+from functools import lru_cache
 
 from moluch_crawler.search.forms import stems_of
+from moluch_crawler.search.keywords import dictionary_form, keyword_words
 from moluch_crawler.search.query import Pattern
 from moluch_crawler.search.tokens import Mark, fold, whole, words
+from moluch_crawler.text.stemming import stem
 
 _MOST_WORDS = 32
 
@@ -12,7 +17,44 @@ def section_named(name: str) -> Pattern:
 
 
 def sections_with(name: str) -> Pattern:
-    return [[(Mark.SECTION + stem,) for stem in stems_of(word)] for word in words(name)[:_MOST_WORDS]]
+    return [[(Mark.SECTION + each,) for each in stems_of(word)] for word in words(name)[:_MOST_WORDS]]
+
+
+def journals_named(name: str, known: Sequence[str]) -> list[str]:
+    """That of just this name if there is one, else all that have its words."""
+    typed = words(fold(name))
+    if exact := [journal for journal in known if typed and words(fold(journal)) == typed]:
+        return exact
+    wanted = [set(stems_of(word)) for word in typed[:_MOST_WORDS]]
+    stems = {journal: set(map(stem, words(journal))) for journal in known}
+    return [journal for journal in known if wanted and all(each & stems[journal] for each in wanted)]
+
+
+class Keyword:
+    """A whole keyword, in any of its forms."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._forms = list(map(dictionary_form, keyword_words(name)))
+        self.is_ = lru_cache(maxsize=50_000)(self._is)
+
+    def candidates(self) -> Pattern:
+        """Also matches an article whose keywords have the words between them."""
+        return [
+            [
+                (Mark.KEYWORD + each,)
+                for each in dict.fromkeys(stems_of(word) + stems_of(dictionary_form(fold(word))))
+            ]
+            for word in words(self._name)[:_MOST_WORDS]
+        ]
+
+    def _is(self, printed: str) -> bool:
+        own = keyword_words(printed)
+        return len(own) == len(self._forms) and all(
+            # The dictionary is slow, and only «дети», «люди» and «лет» change their first letter.
+            (word[:1] == form[:1] or word.startswith(("дет", "люд", "лет"))) and dictionary_form(word) == form
+            for word, form in zip(own, self._forms, strict=True)
+        )
 
 
 class Author:

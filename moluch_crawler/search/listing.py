@@ -17,13 +17,17 @@ _MOST_OF_A_LIST = 6
 _INDENT = "   "
 
 
-def print_hits(records: Iterable[Record], query_text: str) -> int:
+def print_hits(records: Iterable[Record], *queries: str, in_text: bool = False) -> int:
     """Returns their number."""
-    query, console = Query(query_text), Console(soft_wrap=True)
+    query, console = Query.of_words_in(queries), Console(soft_wrap=True)
     has_colour = console.color_system is not None
     number = 0
     for number, record in enumerate(records, 1):
-        entry = Text("\n").join(_entry(number, record, query, has_colour=has_colour)).append("\n")
+        entry = (
+            Text("\n")
+            .join(_entry(number, record, query, has_colour=has_colour, in_text=in_text))
+            .append("\n")
+        )
         if has_colour:
             console.print(entry)
         else:
@@ -31,7 +35,7 @@ def print_hits(records: Iterable[Record], query_text: str) -> int:
     return number
 
 
-def _entry(number: int, record: Record, query: Query, *, has_colour: bool) -> Iterator[Text]:
+def _entry(number: int, record: Record, query: Query, *, has_colour: bool, in_text: bool) -> Iterator[Text]:
     """Without colour, a hit in the keywords or the abstract is shown **so**, and titles stay as they are."""
     yield Text.assemble(f"{number}. ", _styled(highlight(query, record["title"], Mark.TITLE)), style="bold")
 
@@ -50,6 +54,11 @@ def _entry(number: int, record: Record, query: Query, *, has_colour: bool) -> It
     texts = filter(None, (record["abstract"], record["abstract_en"]))
     if abstracts := [highlight(query, text, Mark.ABSTRACT) for text in texts]:
         yield Text(_INDENT) + render(max(abstracts, key=lambda each: len(each.hits)).cut(_SNIPPET_LENGTH))
+    if (
+        in_text
+        and (text := highlight(query, " ".join((record.get("text") or "").split()), Mark.ABSTRACT)).hits
+    ):
+        yield Text(f"{_INDENT}Text: ") + render(text.cut(_SNIPPET_LENGTH))
     yield Text(_INDENT + printable(record["url"]), style="cyan")
 
 

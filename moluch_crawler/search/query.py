@@ -44,6 +44,13 @@ class Query:
         telling = [each for each in phrases if len(each) > 1 or fold(each[0]) not in _SMALL_WORDS]
         self._terms = [_term(phrase) for phrase in dict.fromkeys(telling or phrases)]
 
+    @classmethod
+    def of_words_in(cls, texts: Sequence[str]) -> "Query":
+        """To show the hits of several queries at once."""
+        joined = cls("")
+        joined._terms = [term for text in texts for term in cls(text)._terms]
+        return joined
+
     def __bool__(self) -> bool:
         return bool(self._terms)
 
@@ -62,7 +69,7 @@ class Query:
         in_title = self.within(Mark.TITLE)
         return [
             [[(self._as_title,)], *in_title],
-            *([typed] if typed != in_title else ()),
+            typed,
             in_title,
             self.within(Mark.TITLE, Mark.KEYWORD, Mark.AUTHOR),
             self.anywhere(),

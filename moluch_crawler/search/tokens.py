@@ -6,7 +6,7 @@ can stay unstemmed. Tokens hold no ASCII sign, which makes them safe in both dat
 
 import re
 import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
@@ -19,6 +19,8 @@ GAP = "¦"
 # PostgreSQL refuses a token of 2 KB and a document of 1 MB, and counts positions only to 16,383.
 _WORD = re.compile(r"[^\W_]{1,30}")  # A longer one is cut into pieces, in a query too.
 _MOST_TOKENS = {"title": 200, "keywords": 600, "authors": 1_700, "abstract": 3_000}
+_PART_OF_TEXT = 3_000
+_LONGEST_PHRASE = 64
 
 SILENT_SIGNS = "\u0301\u00ad\u200b\u200c\u200d\u2060\ufeff"
 """The stress mark and the invisible characters. They do not end a word."""
@@ -33,8 +35,12 @@ class Mark(StrEnum):
     SECTION = "§"
 
 
+def spoken(text: str) -> str:
+    return _SILENT.sub("", normalized(text))
+
+
 def words(text: str) -> list[str]:
-    return _WORD.findall(_SILENT.sub("", normalized(text)))
+    return _WORD.findall(spoken(text))
 
 
 def fold(word: str) -> str:
@@ -59,6 +65,13 @@ def tokens_of(record: Mapping[str, Any]) -> dict[str, list[str]]:
         "abstract": _apart(Mark.ABSTRACT, (record["abstract"], record["abstract_en"]), stem),
     }
     return {name: tokens[: _MOST_TOKENS[name]] for name, tokens in columns.items()}
+
+
+def parts_of_text(text: str) -> Iterator[list[str]]:
+    """They overlap, so that any phrase is whole in one of them."""
+    tokens = list(map(stem, words(text)))
+    for start in range(0, len(tokens), _PART_OF_TEXT):
+        yield tokens[start : start + _PART_OF_TEXT + _LONGEST_PHRASE]
 
 
 def _marked(mark: Mark, field_words: Sequence[str], reduce: Callable[[str], str]) -> Iterable[str]:

@@ -34,12 +34,13 @@ from moluch_crawler.record import (
     Record,
     blank,
 )
-from moluch_crawler.store import facts
+from moluch_crawler.store import facts, labels
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import upsert
 from moluch_crawler.store.places import place_for
 from moluch_crawler.store.search import index_article
 from moluch_crawler.store.tables import articles, items, pages, runs
+from moluch_crawler.store.text_index import drop_text, put_text
 from moluch_crawler.values.clock import tick
 from moluch_crawler.values.json_text import as_read_back, json_line
 from moluch_crawler.values.ranges import Ranges
@@ -179,11 +180,16 @@ class Articles:
             )
             if twin and (clues.claimed_url or gives_way_to(identity.key, twin)):
                 return Saved.SAME
+            twin_stored_at = self.first_stored(twin) if twin else None
             if twin:
                 self.remove(twin)
             new = values | {"key": identity.key, "run_id": run_id}
             if inserted := self._database.quickly(self._insert, new).fetchall():
-                index_article(self._database, inserted[0][0], record)
+                [(article_id,)] = inserted
+                index_article(self._database, article_id, record)
+                put_text(connection, article_id, record.get("text"))
+                labels.add(self._database, article_id, record, is_replayed=run_id is None)
+                self.backdate(identity.key, twin_stored_at)
                 return Saved.REPLACED if twin else Saved.NEW
             old = self.get(identity.key)
             if not old or not old.is_corrected_by(record, identity):
@@ -196,14 +202,27 @@ class Articles:
             }
             if is_entry_key(old.claimed_key) and not identity.entry_key:
                 values["claimed_key"] = old.claimed_key
-            index_article(self._database, connection.execute(_REPLACE, values).scalar_one(), record)
+            article_id = connection.execute(_REPLACE, values).scalar_one()
+            index_article(self._database, article_id, record)
+            labels.correct(self._database, article_id, record)
+            if record.get("text") != old.record.get("text"):
+                drop_text(connection, article_id)
+                put_text(connection, article_id, record.get("text"))
             return Saved.REPLACED
+
+    def first_stored(self, key: str) -> int | None:
+        return labels.first_stored(self._database, key)
+
+    def backdate(self, key: str, first_stored: int | None) -> None:
+        labels.backdate(self._database, key, first_stored)
 
     def remove(self, key: str) -> None:
         """For an article that is now stored under another identity."""
         own_id = column("rowid" if self._database.dialect == "sqlite" else "id", BigInteger)
         article_id = select(articles.c.id).where(articles.c.key == key).scalar_subquery()
-        with self._database.transaction():
+        with self._database.transaction() as connection:
+            drop_text(connection, article_id)
+            labels.drop(self._database, article_id)
             self._database.change(delete(table("article_search", own_id)).where(own_id == article_id))
             self._database.change(delete(articles).where(articles.c.key == key))
 

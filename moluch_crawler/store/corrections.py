@@ -23,11 +23,12 @@ from moluch_crawler.store.articles import RECORD_COLUMNS, complete, is_same_page
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import among, packed
 from moluch_crawler.store.tables import State, articles, items, pages
+from moluch_crawler.store.text_index import put_text
 from moluch_crawler.values.json_text import json_line
 
 _READ_BY_SPIDERS = select(items.c.article_key).where(items.c.article_key.is_not(None))
 _LACKS_TEXT = articles.c.references.is_(None) & articles.c.key.not_in(_READ_BY_SPIDERS)
-_BY_KEYS = select(*RECORD_COLUMNS, articles.c.key, articles.c.disagreements).where(
+_BY_KEYS = select(*RECORD_COLUMNS, *articles.c["id", "key", "disagreements"]).where(
     among(articles.c.key, "keys")
 )
 _UPDATE = update(articles).where(articles.c.key == bindparam("of_key"))
@@ -68,6 +69,8 @@ class Corrections:
                 text = {name: new.get(name) for name in FULL_TEXT_FIELDS}
                 crc = zlib.crc32(json_line(complete({**old, **text})))
                 added += self._database.change(_UPDATE, of_key=row.key, line_crc=crc, **text)
+                with self._database.transaction() as connection:
+                    put_text(connection, row.id, new.get("text"))
         return added
 
     def requeue_without_full_text(self) -> int:

@@ -14,6 +14,7 @@ from moluch_crawler.store.location import Location
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.search import index_article
 from moluch_crawler.store.tables import articles, metadata, runs
+from moluch_crawler.store.text_index import put_text
 from moluch_crawler.terminal.progress_bar import track
 
 _BATCH = 200
@@ -59,6 +60,7 @@ def _copy(each: Table, source: Database, target: Database) -> int:
             connection.execute(insert(each), batch)
             for row in batch if each is articles else ():
                 index_article(target, row["id"], row)
+                put_text(connection, row["id"], row["text"])
         if (number := each.autoincrement_column) is not None:
             sequence = func.pg_get_serial_sequence(each.name, number.name)
             connection.execute(select(func.setval(sequence, func.coalesce(func.max(number), 0) + 1, False)))

@@ -1,27 +1,16 @@
 """The database's own full-text index. It is given ready tokens, so both databases match alike."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
-from sqlalchemy import (
-    ColumnElement,
-    Select,
-    Text,
-    cast,
-    column,
-    func,
-    literal,
-    select,
-    table,
-    text,
-)
-from sqlalchemy.dialects.postgresql import TSQUERY
+from sqlalchemy import ColumnElement, Select, column, func, intersect, select, table, text, union
 
 from moluch_crawler.search.query import Pattern, Query
-from moluch_crawler.search.tokens import GAP, tokens_of
+from moluch_crawler.search.tokens import GAP, Mark, tokens_of
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import articles
+from moluch_crawler.store.text_index import fts5_query, ids_with_text, tsquery, tsvector
 
 _Conditions = Sequence[ColumnElement[bool]]
 
@@ -39,14 +28,17 @@ class _Fts5:
         values = {name: " ".join(tokens) for name, tokens in columns.items()}
         database.quickly(self._INSERT, {"id": article_id, **values})
 
-    def matching(self, pattern: Pattern) -> Select[Any]:
-        terms = (" OR ".join(f'"{" ".join(phrase)}"' for phrase in term) for term in pattern)
-        return select(self.id).where(self._document.match(" AND ".join(f"({term})" for term in terms)))
+    def matching(self, patterns: Sequence[Pattern]) -> Select[Any]:
+        return select(self.id).where(self._document.match(fts5_query(patterns)))
 
-    def ranked(self, pattern: Pattern, scored: Pattern) -> Select[Any]:
+    def ranked(self, patterns: Sequence[Pattern], scored: Sequence[Pattern]) -> Select[Any]:
         # BM25 counts only what is in the MATCH. Its weights are in the order of the table's columns.
-        both = pattern if pattern == scored else pattern + scored
-        return self.matching(both).order_by(func.bm25(self._document, 8, 4, 1, 4), self.id)
+        both = " AND ".join(dict.fromkeys(f"({fts5_query(each)})" for each in (patterns, scored)))
+        return (
+            select(self.id)
+            .where(self._document.match(both))
+            .order_by(func.bm25(self._document, 8, 4, 1, 4), self.id)
+        )
 
 
 class _TsVector:
@@ -61,30 +53,18 @@ class _TsVector:
     id: ColumnElement[int] = _table.c.id
 
     def put(self, database: Database, article_id: int, columns: Mapping[str, list[str]]) -> None:
-        places: defaultdict[str, list[str]] = defaultdict(list)
-        start = 1
-        for name, tokens in columns.items():
-            weight = self._WEIGHTS[name]
-            for place, token in enumerate(tokens, start):
-                places[token].append(f"{place}{weight}")
-            start += len(tokens)
-        places.pop(GAP, None)
-        terms = " ".join(f"'{token}':{','.join(where)}" for token, where in places.items())
-        database.quickly(self._INSERT, {"id": article_id, "terms": terms})
+        weighted = ((token, self._WEIGHTS[name]) for name, tokens in columns.items() for token in tokens)
+        placed = ((token, f"{at}{weight}") for at, (token, weight) in enumerate(weighted, 1) if token != GAP)
+        database.quickly(self._INSERT, {"id": article_id, "terms": tsvector(placed)})
 
-    def matching(self, pattern: Pattern) -> Select[Any]:
-        return select(self.id).where(self._table.c.terms.bool_op("@@")(self._query(pattern)))
+    def matching(self, patterns: Sequence[Pattern]) -> Select[Any]:
+        return select(self.id).where(self._table.c.terms.bool_op("@@")(tsquery(patterns)))
 
-    def ranked(self, pattern: Pattern, scored: Pattern) -> Select[Any]:
+    def ranked(self, patterns: Sequence[Pattern], scored: Sequence[Pattern]) -> Select[Any]:
         # For words joined by OR, ts_rank adds up their weights. The 1 divides by the log of the length.
-        tokens = sorted({(token,) for term in scored for phrase in term for token in phrase})
-        score = func.ts_rank(self._table.c.terms, self._query([list(tokens)]), 1)
-        return self.matching(pattern).order_by(score.desc(), self.id)
-
-    def _query(self, pattern: Pattern) -> ColumnElement[Any]:
-        terms = (" | ".join("'" + "' <-> '".join(phrase) + "'" for phrase in term) for term in pattern)
-        # In the statement's text: the driver prepares one that recurs, and a plan for any query is slow.
-        return cast(literal(" & ".join(f"({term})" for term in terms), Text, literal_execute=True), TSQUERY)
+        tokens = sorted({(token,) for each in scored for term in each for phrase in term for token in phrase})
+        score = func.ts_rank(self._table.c.terms, tsquery([[list(tokens)]]), 1)
+        return self.matching(patterns).order_by(score.desc(), self.id)
 
 
 _INDEXES: dict[str, _Fts5 | _TsVector] = {"sqlite": _Fts5(), "postgresql": _TsVector()}
@@ -94,23 +74,41 @@ def index_article(database: Database, article_id: int, record: Mapping[str, Any]
     _INDEXES[database.dialect].put(database, article_id, tokens_of(record))
 
 
-def matching_ids(database: Database, pattern: Pattern, conditions: _Conditions = ()) -> Select[Any]:
+def matching_ids(database: Database, any_of: Sequence[Pattern], conditions: _Conditions = ()) -> Select[Any]:
     index = _INDEXES[database.dialect]
-    return index.matching(pattern).where(*_meeting(index.id, conditions))
+    return index.matching(any_of).where(*_meeting(index.id, conditions))
+
+
+def has_texts(database: Database) -> bool:
+    return bool(database.rows(text("SELECT 1 FROM article_search_parts LIMIT 1")))
+
+
+def ids_with_text_too(database: Database, any_of: Sequence[Query]) -> Select[Any]:
+    """One word of a query may be in the title, and another in the text."""
+
+    def having(query: Query) -> Select[Any]:
+        terms = (
+            union(matching_ids(database, [[in_record]]), ids_with_text(database.dialect, in_text))
+            for in_record, in_text in zip(query.anywhere(), query.within(Mark.ABSTRACT), strict=True)
+        )
+        return select(intersect(*(select(term.subquery()) for term in terms)).subquery())
+
+    return select(union(*map(having, any_of)).subquery())
 
 
 def best_ids(
     database: Database,
-    query: Query,
+    queries: Sequence[Query],
     required: Pattern,
     conditions: _Conditions,
     limit: int | None,
 ) -> Iterator[int]:
-    """The articles that match the query and `required`, and meet the `conditions`, best first."""
+    """The articles that match one of the queries and `required`, and meet the `conditions`, best first."""
     index = _INDEXES[database.dialect]
     found: set[int] = set()
-    for tier in query.tiers():
-        ranked = index.ranked(tier + required, query.anywhere()).limit(limit)
+    scored = [query.anywhere() for query in queries]
+    for tier, _ in groupby(zip(*(query.tiers() for query in queries), strict=True)):
+        ranked = index.ranked([pattern + required for pattern in tier], scored).limit(limit)
         for (article_id,) in database.rows(ranked.where(*_meeting(index.id, conditions))):
             if article_id not in found:
                 found.add(article_id)
@@ -121,4 +119,6 @@ def best_ids(
 
 def _meeting(article_id: ColumnElement[int], conditions: _Conditions) -> _Conditions:
     # A join would read each article's row. Without the + 0, FTS5 would search again for each id.
-    return [(article_id + 0).in_(select(articles.c.id).where(*conditions))] if conditions else []
+    return (
+        [(article_id + 0).in_(select(articles.c.id).where(*conditions).correlate(None))] if conditions else []
+    )

@@ -1,20 +1,22 @@
 """The articles that a user's filters leave."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
-from typing import Self
+from itertools import chain, islice
+from typing import Any, Self
 
-from sqlalchemy import ColumnElement, Integer, bindparam, false, func, select
+from sqlalchemy import ARRAY, BigInteger, Column, ColumnElement, Text, cast, false, func, literal, select
 
+from moluch_crawler.errors import WrongUsage
 from moluch_crawler.record import Record
-from moluch_crawler.search.filters import Author, section_named, sections_with
+from moluch_crawler.search.filters import Author, Keyword, journals_named, section_named, sections_with
 from moluch_crawler.search.query import Pattern, Query
 from moluch_crawler.store import facts
 from moluch_crawler.store.articles import RECORD_COLUMNS, Articles, record_of, within
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.search import best_ids, matching_ids
-from moluch_crawler.store.tables import articles
+from moluch_crawler.store.search import best_ids, has_texts, ids_with_text_too, matching_ids
+from moluch_crawler.store.tables import articles, labels
 from moluch_crawler.values.ranges import Ranges
 
 _BATCH = 200
@@ -26,43 +28,152 @@ class Selection:
     pattern: Pattern = field(default_factory=list)
     """What the search index must match."""
     conditions: tuple[ColumnElement[bool], ...] = ()
+    queries: tuple[Query, ...] = ()
+    """One of these must match too, and they say which articles are best."""
+    in_text: bool = False
+    order: Sequence[int] | None = None
+    """The ids, once a limit has chosen the best."""
+
+    def with_text(self) -> Self:
+        """For the queries that follow."""
+        if not has_texts(self.database):
+            raise WrongUsage(
+                "--in-text needs the full text, and this collection has none. `scrapy reparse --full-text` adds "
+                "it from the saved pages, and a crawl with -a full_text=1 stores it."
+            )
+        return replace(self._settled(), in_text=True)
 
     def of_years(self, years: Ranges) -> Self:
         return self._meeting(within(articles.c.year, years))
 
-    def of_section(self, name: str) -> Self:
-        """The section of just that name if there is one, else all that have its words."""
-        exact = section_named(name)
-        is_known = self.database.rows(matching_ids(self.database, exact).limit(1))
-        return self._matching(exact if is_known else sections_with(name))
+    def stored_since(self, seconds: float) -> Self:
+        return self._labelled(labels.c.first_stored_at >= int(seconds * 10**6))
 
-    def of_author(self, name: str) -> Self:
-        author = Author(name)
-        candidates = self._matching(author.candidates())
-        if author.is_one_word:
+    def of_ids(self, ids: Iterable[int]) -> Self:
+        # As one value, since a database takes only so many parameters.
+        listed = json.dumps(list(ids))
+        if self.database.dialect == "sqlite":
+            rows = select(func.json_each(listed).table_valued("value").c.value)
+        else:
+            rows = select(func.unnest(cast(literal(f"{{{listed[1:-1]}}}", Text), ARRAY(BigInteger))))
+        return self._meeting(articles.c.id.in_(rows))
+
+    def of_journals(self, names: Sequence[str]) -> Self:
+        known = self._values_of(labels.c.journal)
+        return self._labelled(
+            labels.c.journal.in_({j for name in names for j in journals_named(name, known)})
+        )
+
+    def of_types(self, names: Sequence[str]) -> Self:
+        def plain(name: str) -> str:
+            return "".join(filter(str.isalnum, name.casefold().replace("ё", "е")))
+
+        wanted, known = set(map(plain, names)), self._values_of(labels.c.type)
+        return self._labelled(
+            labels.c.type.in_([t for t in known if wanted & set(map(plain, t.split("\n")))])
+        )
+
+    def of_sections(self, names: Sequence[str]) -> Self:
+        """For each, the section of just that name if there is one, else all that have its words."""
+
+        def pattern(name: str) -> Pattern:
+            exact = section_named(name)
+            is_known = self.database.rows(matching_ids(self.database, [exact]).limit(1))
+            return exact if is_known else sections_with(name)
+
+        return self._matching(list(map(pattern, names)))
+
+    def of_authors(self, names: Sequence[str]) -> Self:
+        authors = list(map(Author, names))
+        candidates = self._matching([author.candidates() for author in authors])
+        if all(author.is_one_word for author in authors):
             return candidates
-        bylines = self.database.stream(select(articles.c.id, articles.c.authors).where(*candidates._where()))
-        ids = [row.id for row in bylines if any(map(author.is_, row.authors))]
-        # In the statement's text, as a database takes only so many parameters.
-        listed = bindparam(None, ids, Integer, expanding=True, literal_execute=True)
-        return candidates._meeting(articles.c.id.in_(listed))
+        tests = [author.is_ for author in authors if author.candidates()]
+        return self.of_ids(candidates._ids_having(tests, articles.c.authors))
 
-    def of_query(self, query: Query) -> Self:
-        return self._matching(query.anywhere())
+    def of_keywords(self, names: Sequence[str]) -> Self:
+        keywords = list(map(Keyword, names))
+        candidates = self._matching([keyword.candidates() for keyword in keywords])
+        tests = [keyword.is_ for keyword in keywords]
+        return self.of_ids(candidates._ids_having(tests, articles.c.keywords, articles.c.keywords_en))
+
+    def of_queries(self, queries: Sequence[Query]) -> Self:
+        """Any of them."""
+        if not any(queries):
+            return self._meeting(false())
+        return replace(self._settled(), queries=tuple(filter(None, queries)))
+
+    def without(self, queries: Sequence[Query]) -> Self:
+        if not any(queries):
+            return self
+        # PostgreSQL's NOT IN takes quadratic time once the list outgrows its memory.
+        rest = select(labels.c.id).except_(select(self._ids_of(list(filter(None, queries))).subquery()))
+        return self._meeting(articles.c.id.in_(rest))
+
+    def first(self, limit: int) -> Self:
+        """The best, if there is a query."""
+        if self.queries:
+            ids = list(self._best_ids(limit))
+        elif self.order is not None:
+            ids = list(islice(self._ordered_ids(), limit))
+        else:
+            ids = self._ids(articles.c.position, limit)
+        return replace(Selection(self.database, in_text=self.in_text).of_ids(ids), order=ids)  # type: ignore[return-value]
 
     def count(self) -> int:
-        if self.pattern:
-            matches = matching_ids(self.database, self.pattern, self.conditions).subquery()
+        settled = self._settled()
+        if settled.pattern:
+            matches = matching_ids(self.database, [settled.pattern], settled.conditions).subquery()
             return int(self.database.scalar(select(func.count()).select_from(matches)))
-        return Articles(self.database).count(*self._where())
+        return Articles(self.database).count(*settled.conditions)
+
+    def count_by_year(self) -> dict[int | None, int]:
+        # With the + 0, the index of years alone answers, and no article's row is read.
+        chosen = [(articles.c.id + 0).in_(self._all_ids())] if self.where() else []
+        query = select(articles.c.year, func.count()).where(*chosen).group_by(articles.c.year)
+        return dict(self.database.rows(query))
 
     def records(self) -> Iterator[Record]:
-        return Articles(self.database).records(*self._where())
+        if self.order is not None:
+            return self._records_of(self._ordered_ids())
+        return Articles(self.database).records(*self.where())
 
     def best(self, query: Query, limit: int | None) -> Iterator[Record]:
-        if not query:
-            return
-        ids = best_ids(self.database, query, self.pattern, self.conditions, limit)
+        return self._records_of(self.of_queries([query])._best_ids(limit) if query else iter(()))
+
+    def where(self) -> list[ColumnElement[bool]]:
+        """For a statement on `articles`."""
+        settled = self._settled()
+        if not settled.pattern:
+            return list(settled.conditions)
+        return [articles.c.id.in_(matching_ids(self.database, [settled.pattern])), *settled.conditions]
+
+    def _all_ids(self) -> Any:
+        settled = self._settled()
+        if settled.pattern:
+            return matching_ids(self.database, [settled.pattern], settled.conditions)
+        return select(articles.c.id).where(*settled.conditions).correlate(None)
+
+    def _best_ids(self, limit: int | None) -> Iterator[int]:
+        """Those that need the full text come last, the latest first."""
+        found = set()
+        for article_id in best_ids(self.database, self.queries, self.pattern, self.conditions, limit):
+            found.add(article_id)
+            yield article_id
+        if self.in_text and len(found) != limit:
+            ids = self._ids(articles.c.year.desc().nulls_last(), limit)
+            yield from islice((each for each in ids if each not in found), limit and limit - len(found))
+
+    def _ids(self, order: ColumnElement[Any], limit: int | None) -> list[int]:
+        chosen = [(articles.c.id + 0).in_(self._all_ids())] if self.where() else []
+        query = select(articles.c.id).where(*chosen).order_by(order, articles.c.id).limit(limit)
+        return [article_id for (article_id,) in self.database.rows(query)]
+
+    def _ordered_ids(self) -> Iterator[int]:
+        left = {article_id for (article_id,) in self.database.rows(self._all_ids())}
+        return filter(left.__contains__, self.order or ())
+
+    def _records_of(self, ids: Iterator[int]) -> Iterator[Record]:
         has_text = facts.recall(self.database, facts.FULL_TEXT)
         while batch := list(islice(ids, _BATCH)):
             rows = self.database.rows(select(*RECORD_COLUMNS, articles.c.id).where(articles.c.id.in_(batch)))
@@ -72,12 +183,38 @@ class Selection:
                     record["text"], record["references"] = None, []
                 yield record
 
-    def _matching(self, pattern: Pattern) -> Self:
-        return replace(self, pattern=self.pattern + pattern) if pattern else self._meeting(false())
+    def _ids_having(self, tests: Sequence[Callable[[str], bool]], *lists: Column[Any]) -> list[int]:
+        rows = self.database.stream(select(articles.c.id, *lists).where(*self.where()))
+        return [row[0] for row in rows if any(test(each) for each in chain(*row[1:]) for test in tests)]
+
+    def _values_of(self, label: Column[Any]) -> list[str]:
+        return [value for (value,) in self.database.rows(select(label).distinct()) if value]
+
+    def _ids_of(self, queries: Sequence[Query]) -> Any:
+        if self.in_text:
+            return ids_with_text_too(self.database, queries)
+        return matching_ids(self.database, [query.anywhere() for query in queries])
+
+    def _settled(self) -> Self:
+        """The same articles, with the queries among the other demands."""
+        if not self.queries:
+            return self
+        rest = replace(self, queries=())
+        if self.in_text:
+            return rest._meeting(articles.c.id.in_(self._ids_of(self.queries)))
+        return rest._matching([query.anywhere() for query in self.queries])
+
+    def _matching(self, any_of: Sequence[Pattern]) -> Self:
+        match [pattern for pattern in any_of if pattern]:
+            case []:
+                return self._meeting(false())
+            case [pattern]:
+                return replace(self, pattern=self.pattern + pattern)
+            case patterns:
+                return self._meeting(articles.c.id.in_(matching_ids(self.database, patterns)))
+
+    def _labelled(self, condition: ColumnElement[bool]) -> Self:
+        return self._meeting(articles.c.id.in_(select(labels.c.id).where(condition)))
 
     def _meeting(self, condition: ColumnElement[bool]) -> Self:
         return replace(self, conditions=(*self.conditions, condition))
-
-    def _where(self) -> list[ColumnElement[bool]]:
-        matches = [articles.c.id.in_(matching_ids(self.database, self.pattern))] if self.pattern else []
-        return [*matches, *self.conditions]

@@ -265,6 +265,15 @@ articles = Table(
     *map(_column_of, FULL_TEXT_FIELDS),
 )
 
+labels = Table(
+    "labels",
+    metadata,
+    Column("id", _Id, primary_key=True, autoincrement=False),  # the article's
+    Column("first_stored_at", BigInteger, nullable=False),  # microseconds since 1970; no correction moves it
+    Column("journal", Text),
+    Column("type", Text),  # the record's, which may be a user's own
+)
+
 Index("ix_articles_year", articles.c.year)
 _CLAIMS = articles.c.claimed_key.is_not(None)
 Index("articles_by_claim", articles.c.claimed_key, sqlite_where=_CLAIMS, postgresql_where=_CLAIMS)

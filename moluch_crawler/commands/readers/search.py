@@ -19,28 +19,27 @@ _LONG_OPTION = re.compile("--[a-z]{2,}")
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one record a line, best first")
-    parser.add_argument(
-        "--limit",
-        metavar="N",
-        type=int,
-        help=f"at most N; 0 is all (default: {_LISTED}, and all with --json)",
-    )
-    add_filters(parser)
+    add_filters(parser, query=False, limit=f"at most N; 0 is all (default: {_LISTED}, and all with --json)")
     parser.allow_abbrev = False
     parse = parser.parse_known_args
     parser.parse_known_args = lambda args: parse(_shielded(args))  # type: ignore[assignment,method-assign]
 
 
 def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
-    if not args:
+    from moluch_crawler.choosing.filters import NO_LIMIT
+
+    filters = filters_of(opts)
+    filters.pop("limit", None)
+    if not args and not filters.keys() - {"in_text"}:
         raise WrongUsage("Give the words to look for: scrapy search берёзовая роща")
     for word in filter(_LONG_OPTION.match, args):
         say(f"{word} is no option, so it is searched for. --help lists the options.", logging.WARNING)
-    query, filters = " ".join(args), filters_of(opts)
+    queries = [" ".join(args)] if args else []
     limit = (None if opts.json else _LISTED) if opts.limit is None else opts.limit or None
     with collection_in(folder) as collection:
-        chosen = collection.filter(**filters)
-        records = chosen.search(query, limit=limit)
+        chosen = collection.filter(**filters | {"query": queries or None})
+        records = chosen.filter(limit=limit or NO_LIMIT)
+        queries += opts.or_ or ()
         shown = 0
         if opts.json:
             for shown, record in enumerate(records, 1):  # noqa: B007
@@ -48,12 +47,14 @@ def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
         else:
             from moluch_crawler.search.listing import print_hits
 
-            shown = print_hits(records, query)
-        found = len(chosen.filter(query=query)) if shown == limit else shown
+            shown = print_hits(records, *queries, in_text=bool(opts.in_text))
+        found = len(chosen) if shown == limit else shown
     if not found:
         say(f"Nothing found{f' with {in_words(filters)}' if filters else ''}.")
     elif found > shown:
-        say(f"The best {shown:,} of {counted(found, 'article')}. --limit 0 shows all.")
+        say(
+            f"The {'best' if queries else 'first'} {shown:,} of {counted(found, 'article')}. --limit 0 shows all."
+        )
     elif not opts.json:
         say(f"{counted(found, 'article')} found.")
 

@@ -1,0 +1,60 @@
+"""Finds stored articles by what people know them by: any of their addresses, or a DOI."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from sqlalchemy import ColumnElement, func, select
+
+from moluch_crawler.addresses.base import Kind
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.dialects import among, packed
+from moluch_crawler.store.tables import State, articles, crawls, pages
+
+Found = defaultdict[str, set[int]]
+_MOST_REDIRECTS = 20
+_HAS_DOI = articles.c.doi.is_not(None)
+
+
+def by_key(database: Database, keys: Iterable[str]) -> Found:
+    return _by(database, articles.c.key, keys)
+
+
+def by_doi(database: Database, lower_case_dois: Iterable[str]) -> Found:
+    return _by(database, func.lower(articles.c.doi), lower_case_dois, _HAS_DOI)
+
+
+def by_url(database: Database, urls: Iterable[str]) -> Found:
+    """Of the articles that have a DOI. The others have their address in their key."""
+    return _by(database, articles.c.url, urls, _HAS_DOI)
+
+
+def by_page(database: Database, keys: Iterable[str]) -> Found:
+    """Those that the pages gave, or the pages that they redirect to."""
+    query = select(*pages.c["key", "state", "reason", "article_key"]).where(
+        pages.c.crawl_id.in_(select(crawls.c.id)), among(pages.c.key, "keys"), pages.c.kind != Kind.ISSUE
+    )
+    asked = {key: {key} for key in keys}
+    given: list[tuple[str, str]] = []
+    for _ in range(_MOST_REDIRECTS):
+        further: defaultdict[str, set[str]] = defaultdict(set)
+        for page in database.rows(query, keys=packed(list(asked))) if asked else ():
+            if page.article_key:
+                given += ((key, page.article_key) for key in asked[page.key])
+            elif page.state == State.ALIAS and page.reason:
+                further[page.reason] |= asked[page.key]
+        asked = further
+    ids, found = by_key(database, (article for _, article in given)), Found(set)
+    for key, article in given:
+        found[key] |= ids[article]
+    return found
+
+
+def _by(
+    database: Database, column: ColumnElement[str], values: Iterable[str], *also: ColumnElement[bool]
+) -> Found:
+    found = Found(set)
+    if wanted := list(set(values)):
+        query = select(column, articles.c.id).where(among(column, "wanted"), *also)
+        for value, article_id in database.rows(query, wanted=packed(wanted)):
+            found[value].add(article_id)
+    return found

@@ -1,0 +1,212 @@
+"""The one set of filters, on both databases."""
+
+import json
+import time
+from datetime import UTC, date, datetime
+
+import pytest
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from sqlalchemy import text
+
+from moluch_crawler import open_collection
+from moluch_crawler.errors import WrongUsage
+from moluch_crawler.record import Clues
+from moluch_crawler.search.keywords import keyword_key
+from moluch_crawler.store.articles import Articles
+from moluch_crawler.store.crawls import find_or_add_crawl
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.migrations import r0007_choosing
+from moluch_crawler.store.tables import pages
+from tests.support.collections import article, command, numbers, save, store
+
+LONG = " ".join(f"слово{n}" for n in range(2_999)) + " тихая заводь " + "и " * 20_000 + "последний лист"
+ARTICLES = [
+    article(1, "Почвы", abstract="Рядом роща", year=2016, section="Физика", authors=["Ёлкина Анна"]),
+    article(
+        2, "Сосны", keywords=["Нейронные сети"], year=2017, section="Химия", journal="Лес", type="thesis"
+    ),
+    article(
+        3, "Роща", keywords=["нейронная сеть Хопфилда"], year=2018, journal="Лес и степь", type="article"
+    ),
+    article(4, "Дубы и сосны", authors=["Дубов Олег"], keywords_en=["Neural networks"], doi="10.1234/Ab(1)"),
+    article(5, "Реки", text=LONG, references=[], type=["Обзор", 7], year=2018),
+    article(6, "Озёра", text="Вокруг берёзовые рощи.", references=[], year=2019),
+    article(7, "Степь", url="https://www.example.org/%D1%8F/7/", source="web"),
+]
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def address(request, tmp_path_factory):
+    if request.param == "sqlite":
+        return store(tmp_path_factory.mktemp("filters") / "collection.sqlite", ARTICLES)
+    return store(request.getfixturevalue("postgres").new_database(), ARTICLES)
+
+
+CASES = [
+    ({"query": "роща", "or_": ["сосна", "", "реки дубы"]}, [1, 2, 3, 4]),
+    ({"or_": "сосна", "not_": ["дуб", "!"]}, [2]),
+    ({"not_": ["роща", "сосны"]}, [5, 6, 7]),
+    ({"query": "роща OR сосна"}, []),
+    ({"years": ["2016", "2018-2019"]}, [1, 3, 5, 6]),
+    ({"section": ["физика", "химия"]}, [1, 2]),
+    ({"author": ["Ёлкина", "Дубов"]}, [1, 4]),
+    ({"author": ["Ёлкина А.", "Дубов И.", ""]}, [1]),
+    ({"author": []}, []),
+    ({"journal": "лес"}, [2]),
+    ({"journal": ["степи", "Лес"]}, [2, 3]),
+    ({"type": ["Thesis", "обзор"]}, [2, 5]),
+    ({"keyword": "нейронная сеть"}, [2]),
+    ({"keyword": ["neural network", "сеть"]}, [4]),
+    ({"since": date(2001, 1, 1), "limit": 2}, [1, 2]),
+    ({"since": "01.01.2999"}, []),
+    ({"query": "роща", "limit": 1}, [3]),
+    ({"query": "роща", "limit": 5}, [3, 1]),
+    ({"query": "роща", "limit": 0}, [1, 3]),
+    ({"query": "роща", "or_": "сосны", "years": "2016-2017", "limit": 5}, [2, 1]),
+    ({"query": "роща", "in_text": True, "limit": 5}, [3, 1, 6]),
+    ({"query": "озеро берёзовая", "in_text": True}, [6]),
+    ({"query": "«тихой заводи» «последний лист» слово1", "in_text": True}, [5]),
+    ({"query": "«заводь тихая»", "in_text": True}, []),
+    ({"not_": "роща", "in_text": True, "years": "2016-2019"}, [2, 5]),
+    ({"urls": ["https://127.0.0.1/archive/9/2?utm_source=x#top", "doi:10.1234/aB(1)."]}, [2, 4]),
+    ({"urls": "example.org/я/7"}, [7]),
+    ({"urls": "https://doi.org/10.1234%2FAb%281%29"}, [4]),
+]
+
+
+def test_what_filters_leave(address):
+    with open_collection(address) as collection:
+        for filters, found in CASES:
+            chosen = collection.filter(**filters)
+            assert (numbers(chosen), len(chosen)) == (found, len(found)), filters
+        assert numbers(collection.filter(query="роща", limit=1).filter(years=2016)) == []
+        assert numbers(collection.filter(in_text=True).search("роща", limit=3)) == [3, 1, 6]
+
+
+@pytest.mark.parametrize(
+    ("filters", "advice"),
+    [
+        ({"since": "03/04/2025"}, "2025-03-31"),
+        ({"limit": -1}, "below zero"),
+        ({"urls": "absent.txt"}, "Check its path"),
+        ({"urls": "absent.xlsx"}, "Check its path"),
+        ({"or_": map(str, range(201))}, "at most 200"),
+        ({"in_text": True}, "full_text=1"),
+    ],
+)
+def test_a_wrong_filter_gets_advice(tmp_path, filters, advice):
+    with open_collection(store(tmp_path / "c.sqlite", ARTICLES[:1])) as collection:
+        with pytest.raises(WrongUsage, match=advice):
+            collection.filter(**filters)
+        with pytest.raises(TypeError, match="'autor'"):
+            collection.filter(autor="Дубов")
+
+
+def test_a_correction_changes_type_and_text_and_makes_no_article_new(database_address):
+    store(database_address, [article(1, text="кедр", references=[], type="thesis"), article(2)])
+    time.sleep(0.002)
+    between = datetime.now(UTC)
+    with Database(database_address) as database:
+        articles = Articles(database)
+        save(
+            articles, article(1, text="пихта", references=[], type="заметка"), 1, Clues(own_fields=("type",))
+        )
+        save(articles, article(3, fetched_at="2020-01-01T00:00:00Z"), 1)
+        save(articles, article(4, fetched_at="2020-01-01T00:00:00Z"))  # As reparse does, with no run.
+    with open_collection(database_address) as collection:
+        assert numbers(collection.filter(since=between)) == [3]
+        assert [numbers(collection.filter(type=name)) for name in ("thesis", "заметка")] == [[], [1]]
+        assert [numbers(collection.filter(query=word, in_text=True)) for word in ("кедр", "пихта")] == [
+            [],
+            [1],
+        ]
+
+
+def test_an_older_collection_learns_first_dates_own_types_and_its_texts(database_address):
+    store(database_address, [article(1, text="кедр", references=[]), article(2), article(3)])
+    with Database(database_address) as database:
+        texts = ["DROP TABLE article_search_text"] if database.dialect == "sqlite" else []
+        for statement in (
+            "DROP TABLE labels",
+            "DROP TABLE article_search_parts",
+            *texts,
+            "INSERT INTO runs (id, crawl_id, mode, arguments, started_at, ended_at, alive_until, fetched, stored) "
+            "VALUES (1, 1, 'starts', '{}', '2020-01-01T00:00:00Z', '2020-01-02T00:00:00Z', 0, 0, 0)",
+            "UPDATE articles SET run_id = 1 WHERE id = 1",
+            """UPDATE articles SET fetched_at = '2020-01-01T00:00:00Z', extra = '{"type": "своё"}' WHERE id = 2""",
+        ):
+            database.change(text(statement))
+        with database.transaction() as connection:
+            r0007_choosing.upgrade(Operations(MigrationContext.configure(connection)))
+    with open_collection(database_address) as collection:
+        assert numbers(collection.filter(since="2021-01-01")) == [3]
+        assert numbers(collection.filter(type="свое")) == [2]
+        assert numbers(collection.filter(query="кедры", in_text=True)) == [1]
+
+
+def test_an_address_that_redirected_names_its_article(database_address):
+    store(database_address, [article(1), article(2)])
+    with Database(database_address) as database:
+        crawl = find_or_add_crawl(database, "web", [], [], {"name": "web", "sites": []})
+        page = {"crawl_id": crawl.id, "url": "", "site": "", "kind": "page", "via": "link", "listed": False}
+        page |= {"rank": 0, "depth": 0, "strikes": 0, "found_at": 0}
+        for own in (
+            {"key": "example.org/old", "state": "alias", "reason": "example.org/new"},
+            {"key": "example.org/new", "state": "done", "article_key": "127.0.0.1/2"},
+        ):
+            database.change(pages.insert().values(page | own))
+    with open_collection(database_address) as collection:
+        assert numbers(collection.filter(urls="http://www.example.org/old/")) == [2]
+
+
+def test_the_commands_take_them_and_exported_sheets_read_back(tmp_path, capsys):
+    store(tmp_path / "moluch.sqlite", ARTICLES)
+
+    def run(*arguments):
+        return command(capsys, *arguments, MOLUCH_DATA_DIR=str(tmp_path))
+
+    def found(*arguments):
+        return numbers(map(json.loads, run(*arguments).stdout.splitlines()))
+
+    assert found("search", "роща", "--or", "сосны", "--not", "дуб", "--not", "почва", "--json") == [2, 3]
+    assert found("search", "--year", "2016", "--years", "2019", "--json") == [1, 6]
+    assert found("export", "-", "--query", "роща", "--limit", "2") == [3, 1]
+    assert "Text: Вокруг **берёзовые** рощи." in run("search", "берёзовая", "--in-text").stdout
+    for sheet in (tmp_path / "few.csv", tmp_path / "few.xlsx"):
+        run("export", sheet, "--query", "сосны", "--or", "реки")
+        assert found("export", "-", "--urls", sheet) == [2, 4, 5]
+
+    listed = tmp_path / "list.txt"
+    lines = [
+        "Список",
+        "1. Роща (http://127.0.0.1/archive/7/3).",
+        "10.9999/none",
+        "моя заметка",
+        "# 10.1234/Ab(1)",
+    ]
+    listed.write_bytes("\r\n".join(lines).encode("cp1251"))
+    result = run("export", "-", "--urls", listed)
+    assert numbers(map(json.loads, result.stdout.splitlines())) == [3]
+    assert "2 of 3:\n  10.9999/none\n  line 4, which has no address or DOI: моя заметка" in result.stderr
+
+
+def test_keywords_are_one_in_all_their_forms_and_no_further():
+    groups = [
+        ["нейронная сеть", "Нейронные сети", "нейронных сетей"],
+        ["ребёнок", "Дети"],
+        ["сталь", "стали"],
+        ["управляемая система", "управляемые системы"],
+        ["управляющая система"],
+        ["статья", "статьи"],
+        ["стать"],
+        ["case study", "Case studies"],
+        ["university"],
+        ["universe"],
+        ["C"],
+        ["C++"],
+        ["интернет-ресурс", "Интернет ресурсы"],
+    ]
+    keys = [set(map(keyword_key, group)) for group in groups]
+    assert [len(each) for each in keys] == [1] * len(groups), keys
+    assert len(set().union(*keys)) == len(groups)
