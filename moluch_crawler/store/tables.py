@@ -123,6 +123,7 @@ pages = Table(
     Column("rejected", _Json),  # the item that failed validation
     Column("listing", _Key),  # where issues have no running numbers: the listing that it is, or stands on
     Column("request", _Json),  # a request that is more than its address
+    Column("teaser", Text),  # what its listing says of it beside the link
     Index("pages_by_key", "crawl_id", "key", unique=True),
 )
 

@@ -128,6 +128,7 @@ def test_an_older_collection_learns_first_dates_own_types_and_its_texts(database
     with Database(database_address) as database:
         texts = ["DROP TABLE article_search_text"] if database.dialect == "sqlite" else []
         for statement in (
+            "ALTER TABLE pages DROP COLUMN teaser",
             "DROP TABLE labels",
             "DROP TABLE article_search_parts",
             *texts,
@@ -167,12 +168,12 @@ def test_the_commands_take_them_and_exported_sheets_read_back(tmp_path, capsys):
         return command(capsys, *arguments, MOLUCH_DATA_DIR=str(tmp_path))
 
     def found(*arguments):
-        return numbers(map(json.loads, run(*arguments).stdout.splitlines()))
+        return numbers(map(json.loads, run(*arguments).out.splitlines()))
 
     assert found("search", "роща", "--or", "сосны", "--not", "дуб", "--not", "почва", "--json") == [2, 3]
     assert found("search", "--year", "2016", "--years", "2019", "--json") == [1, 6]
     assert found("export", "-", "--query", "роща", "--limit", "2") == [3, 1]
-    assert "Text: Вокруг **берёзовые** рощи." in run("search", "берёзовая", "--in-text").stdout
+    assert "Text: Вокруг **берёзовые** рощи." in run("search", "берёзовая", "--in-text").out
     for sheet in (tmp_path / "few.csv", tmp_path / "few.xlsx"):
         run("export", sheet, "--query", "сосны", "--or", "реки")
         assert found("export", "-", "--urls", sheet) == [2, 4, 5]
@@ -187,8 +188,8 @@ def test_the_commands_take_them_and_exported_sheets_read_back(tmp_path, capsys):
     ]
     listed.write_bytes("\r\n".join(lines).encode("cp1251"))
     result = run("export", "-", "--urls", listed)
-    assert numbers(map(json.loads, result.stdout.splitlines())) == [3]
-    assert "2 of 3:\n  10.9999/none\n  line 4, which has no address or DOI: моя заметка" in result.stderr
+    assert numbers(map(json.loads, result.out.splitlines())) == [3]
+    assert "2 of 3:\n  10.9999/none\n  line 4, which has no address or DOI: моя заметка" in result.err
 
 
 def test_keywords_are_one_in_all_their_forms_and_no_further():

@@ -1,4 +1,4 @@
-"""When each article was first stored, its journal and type in a narrow table, and an index of the full text."""
+"""When each article was first stored, its journal and type in a narrow table, an index of the full text, and teasers."""
 
 from datetime import datetime
 from itertools import islice
@@ -21,6 +21,7 @@ _TEXTS = text("SELECT id, text FROM articles WHERE id > :after AND text IS NOT N
 
 
 def upgrade(op: Operations) -> None:
+    op.add_column("pages", Column("teaser", Text))
     connection = op.get_bind()
     labels = op.create_table(
         "labels",
