@@ -1,4 +1,4 @@
-"""When each article was first stored, its journal and type in a narrow table, an index of the full text, and teasers."""
+"""When each article was first stored, its journal and type, an index of the full text, and listings' teasers."""
 
 from datetime import datetime
 from itertools import islice
