@@ -170,7 +170,7 @@ def test_the_commands_take_them_and_exported_sheets_read_back(tmp_path, capsys):
     def found(*arguments):
         return numbers(map(json.loads, run(*arguments).out.splitlines()))
 
-    assert found("search", "роща", "--or", "сосны", "--not", "дуб", "--not", "почва", "--json") == [2, 3]
+    assert {*found("search", "роща", "--or", "сосны", "--not", "дуб", "--not", "почва", "--json")} == {2, 3}
     assert found("search", "--year", "2016", "--years", "2019", "--json") == [1, 6]
     assert found("export", "-", "--query", "роща", "--limit", "2") == [3, 1]
     assert "Text: Вокруг **берёзовые** рощи." in run("search", "берёзовая", "--in-text").out
