@@ -69,7 +69,7 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
             yield Found(Dated(year), "label")
     for year, rule in (
         (line.year, "volume line"),
-        (cited and cited.year, "citation line"),
+        (cited.year if cited else None, "citation line"),
         (page.source_line.year, "source line"),
     ):
         if year:

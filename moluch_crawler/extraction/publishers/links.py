@@ -34,8 +34,9 @@ def only_link_to_a_pdf(page: Page) -> str | None:
         said = f"{before.text if before.text.endswith(':') else ''} {line.text}"
         if line.is_prose or _ANOTHER_FILE.search(said) or labels.REFERENCES.opens(before):
             continue
+        offers_the_text = _WHOLE_TEXT.search(said)
         for text, href in _links(line):
-            if _WHOLE_TEXT.search(said) and _A_FILE.search(f"{text} {href}") and "html" not in text.lower():
+            if offers_the_text and _A_FILE.search(f"{text} {href}") and "html" not in text.lower():
                 whole.add(href)
             elif _PLAIN_PDF.match(text) or (
                 re.match("(?i)скачать|download", text) and href.lower().endswith(".pdf")
