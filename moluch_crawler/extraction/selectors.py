@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import Any
 
 from cssselect import SelectorError
-from lxml import etree  # type: ignore[import-untyped]
+from lxml import etree
 from parsel import css2xpath
 from selectolax.lexbor import LexborNode
 
