@@ -27,13 +27,16 @@ class JournalPages:
             delete(pages).where(self._ours, pages.c.key.startswith(prefix, autoescape=True))
         )
 
-    def try_again(self) -> None:
-        """What failed. A page that was promised and not found is forgotten, and what promised it is asked again."""
+    def forget_lost(self) -> None:
+        """Pages that were promised and not found. What promised them is asked again, and may do so no more."""
         lost = pages.c.listed & (pages.c.state == State.MISSING)
         promising = self._database.rows(select(pages.c.listing).where(self._ours, lost).distinct())
         self._database.change(delete(pages).where(self._ours, lost))
         self.requeue([key for (key,) in promising if key])
+
+    def try_again(self) -> None:
         unread = pages.c.state.in_([State.FAILED, State.GIVEN_UP, State.DISALLOWED])
+        unread |= pages.c.listed & (pages.c.state == State.SKIPPED)
         self._set(unread, state=State.QUEUED, strikes=0)
 
     def requeue(self, keys: Sequence[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sqlalchemy import bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
 
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import take_turns, upsert
@@ -107,7 +107,7 @@ def statuses(database: Database) -> list[JournalStatus]:
     return [status_of(database, row) for row in database.rows(select(*shown).order_by(journals.c.id))]
 
 
-def of_journals(ids: Sequence[int]) -> Any:
+def of_journals(ids: Sequence[int]) -> ColumnElement[bool]:
     # As literals: a list may be longer than a statement has parameters.
     chosen = journal_articles.c.journal_id.in_(bindparam("journals", list(ids), literal_execute=True))
     return articles.c.key.in_(select(journal_articles.c.article_key).where(chosen))

@@ -43,7 +43,6 @@ def test_each_door_keeps_its_budget_and_finds_a_late_addition(tmp_path, door, op
         host.publish("les", issue=26, count=8)
         host.publish("les", issue=23)
         update = Harvest(tmp_path, server, LES)
-    print(door, len(whole.paths), len(update.paths))
     assert (whole.counts, whole.problems, whole.row.first_year) == ([(door, 250, 250)], [], 2000)
     assert (update.counts, update.problems, update.new) == ([(door, 259, 259)], [], 9)
     assert len(whole.paths) <= first

@@ -106,6 +106,7 @@ def _pieces(line: Line) -> Iterator[_Piece]:
         piece.names = _names(piece)
     pieces = [piece for piece in pieces if piece.text]
     is_labelled = any(label.match(line.text) for label in (labels.ABSTRACT, labels.KEYWORDS, _AUTHORS))
+    is_labelled |= bool(pieces) and pieces[0].text.endswith(":") and len(pieces[0].text.split()) < 3
     styles = {piece.style for piece in pieces}
     if len(pieces) > 1 and (
         is_labelled or not ("title" in styles or any(piece.names for piece in pieces[:1]))

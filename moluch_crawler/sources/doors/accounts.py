@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from moluch_crawler.sources.doors.doorway import NO_ENDPOINT, NO_SITEMAP
@@ -19,6 +20,15 @@ DOOR_NAMES = {OAI: "OAI-PMH", SITEMAP: "The sitemap", LINKS: "Links"}
 _UNREAD = (State.FAILED, State.GIVEN_UP, State.HELD)
 
 
+@dataclass
+class _Pages:
+    have_articles: bool = False
+    unread: int = 0
+    first_unread: Any = None
+    lost_articles: int = 0
+    traps: int = 0
+
+
 def settle(journal: Journal) -> None:
     row, now, walk = journal.row, journal.progress.round, journal.progress.walk
     stored, tally = status_of(journal.database, row).stored, journal.entries.tally()
@@ -30,21 +40,19 @@ def settle(journal: Journal) -> None:
         shortfalls.append(
             f"{counted(count, 'record')} did not come, such as {identifier} : {reason or 'not asked'}"
         )
-    unread, lost_articles, first, traps = 0, 0, None, 0
-    for page in journal.pages.rows(but_not=journal.step_prefix):
-        traps += (page.reason or "").startswith(TRAP)
-        if page.state in _UNREAD or (page.listed and page.state not in (State.DONE, State.ALIAS)):
-            unread, first = unread + 1, first or page
-            is_article = f"/{ARTICLE}/" in page.key or shape_of(page.key) in shapes
-            lost_articles += page.listed and is_article and not page.article_key
-    if first:
+    pages = _tally_pages(journal, shapes)
+    if first := pages.first_unread:
         why = first.reason or "it lies beyond DEPTH_LIMIT"
-        shortfalls.append(f"{counted(unread, 'page')} gave nothing, such as {first.url} : {why}")
-    expected = stored + lacking + lost_articles
+        shortfalls.append(f"{counted(pages.unread, 'page')} gave nothing, such as {first.url} : {why}")
+    if pages.have_articles and now.door == LINKS and not now.is_list_whole and SITEMAP not in now.taken:
+        # An update with no news has read no article.
+        journal.took(LINKS)
+    expected = stored + lacking + pages.lost_articles
     if walk and OAI in now.closed and not walk.is_update:
         expected = max(expected, walk.size - tally[Fate.DELETED] - tally[Fate.UNTITLED])
     closed = [f"{DOOR_NAMES[door]}: {why}" for door, why in now.closed.items()]
-    has_whole_door = now.is_list_whole or any(door != OAI for door in now.taken)
+    is_ojs = journal.progress.home is not None and journal.home.software == Software.OJS
+    has_whole_door = now.is_list_whole or (bool({*now.taken} - {OAI}) and (is_ojs or pages.have_articles))
     if not stored or not has_whole_door or (stored < expected and not shortfalls):
         shortfalls.insert(0, _why_not_whole(journal, stored, closed))
     else:
@@ -53,7 +61,22 @@ def settle(journal: Journal) -> None:
         shortfalls.append("its pages link to articles that its sitemap lacks, so crawl it without -a via")
     row.is_finished, row.expected, row.shortfalls = True, expected or None, shortfalls
     row.door = "+".join(now.taken) or (row.door if stored else None)
-    row.notes = [*now.notes, *_notes(journal, tally, traps)]
+    row.notes = [*now.notes, *_notes(journal, tally, pages.traps)]
+
+
+def _tally_pages(journal: Journal, article_shapes: set[str]) -> _Pages:
+    tally = _Pages()
+    for page in journal.pages.rows(but_not=journal.step_prefix):
+        tally.have_articles |= bool(page.article_key)
+        tally.traps += (page.reason or "").startswith(TRAP)
+        if page.state not in _UNREAD and (not page.listed or page.state in (State.DONE, State.ALIAS)):
+            continue
+        has_record = bool(journal.entries.accounted_for([page.key]))
+        if not has_record or journal.progress.round.enriches:
+            tally.unread, tally.first_unread = tally.unread + 1, tally.first_unread or page
+        is_article = f"/{ARTICLE}/" in page.key or shape_of(page.key) in article_shapes
+        tally.lost_articles += page.listed and is_article and not (page.article_key or has_record)
+    return tally
 
 
 def _why_not_whole(journal: Journal, stored: int, closed: list[str]) -> str:

@@ -89,6 +89,7 @@ class Doorway:
         if new.is_refresh:
             progress.listed_at, progress.absent = None, []
         journal.pages.forget("" if new.is_refresh else journal.step_prefix)
+        journal.pages.forget_lost()
         journal.pages.try_again()
         journal.entries.want_failed_again()
         journal.row.is_finished, journal.row.shortfalls, journal.row.notes = False, [], []

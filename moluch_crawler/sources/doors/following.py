@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from moluch_crawler.sources.doors import routes
 from moluch_crawler.sources.doors.homes import Home, Software
 from moluch_crawler.sources.doors.journal import Journal
-from moluch_crawler.sources.doors.progress import LINKS, OAI, SITEMAP
+from moluch_crawler.sources.doors.progress import LINKS, SITEMAP
 from moluch_crawler.sources.doors.routes import ARCHIVE, ARTICLE, ISSUE, Route
 from moluch_crawler.sources.doors.source import DoorReading
 from moluch_crawler.store.pages import Page
+from moluch_crawler.store.tables import State
 
 NEWEST_ISSUES = 10
 MOST_REREADS = 18
@@ -41,28 +42,31 @@ def onward(home: Home, reading: DoorReading, name: str) -> dict[Route, str]:
 
 def follow(journal: Journal, page: Page, reading: DoorReading) -> None:
     now, name = journal.progress.round, page.address.key.partition(" ")[2]
-    if now.door in (None, OAI) or (now.is_list_whole and now.door != LINKS):
+    if journal.progress.readings and journal.entries.accounted_for([page.address.key]):
+        # It was read to enrich a record.
         return
     texts = onward(journal.home, reading, name)
     is_ojs = journal.home.software == Software.OJS
-    if reading.extractions or any(route.role == ARTICLE for route in texts):
-        journal.took(now.door or LINKS)
+    # What failed in an earlier round is read again before any door is open.
+    door = now.door if now.door == LINKS or (now.door == SITEMAP and not now.is_list_whole) else None
+    if door and (reading.extractions or any(route.role == ARTICLE for route in texts)):
+        journal.took(door)
     found, depth = journal.unaccounted(list(texts)), page.depth + 1
     known = journal.frontier.known([journal.key_of(route) for route in found])
     new = [route for route in found if journal.key_of(route) not in known]
     if is_ojs:
         again = _of_ojs(found, is_first_page=name.endswith(ARCHIVE) or ARCHIVE not in name)
-        if now.door == SITEMAP and not journal.home.is_portal:
+        if door == SITEMAP and not journal.home.is_portal:
             now.is_in_doubt |= any(route.role == ARTICLE for route in new)
             newest = [route for route in again if route.role == ISSUE and ARCHIVE in name]
             new, again = [route for route in new if route.role == ARTICLE or route in newest], newest
         elif ISSUE in name:
             again = []
     else:
-        read = journal.pages.of_one_article([key for key in known if known[key].state == "done"])
+        read = journal.pages.of_one_article([key for key in known if known[key].state == State.DONE])
         again = _newest([route for route in found if journal.key_of(route) not in read], texts)
     journal.queue(new, depth, page.address.key)
-    for route in again if not reading.extraction else ():
+    for route in again if door and not reading.extraction else ():
         # While a pager's pages have news, its next one may too.
         is_free = bool(new) and (route.role == ARCHIVE or _is_pager(route, texts[route]))
         if journal.key_of(route) in known and (is_free or now.rereads < MOST_REREADS):

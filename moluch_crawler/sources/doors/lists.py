@@ -159,7 +159,7 @@ class ListReader:
             return self._next_span() if is_whole else self._start(IDENTIFIERS)
         # A list that is cut ends with a full page, and one whose size was an estimate hardly does.
         is_estimate = not is_last_page_full and is_near(count, walk.span_size)
-        is_whole = (count and not lacking) if trouble else lacking <= 0 or is_estimate
+        is_whole = count > 0 and not lacking if trouble else lacking <= 0 or is_estimate
         if not is_whole and not self._halve():
             walk.trouble = walk.trouble or trouble
         return self._next_span()

@@ -21,7 +21,8 @@ _DEAD_END = re.compile(
     r"/(?:log-?(?:in|out)|sign-?(?:in|up)|register|wp-login|password-login|user|search|simple-search|discover"
     r"|set-?(?:locale|lang\w*)|citationstylelanguage|cite|export|bibtex|ris|print|feed|rss|atom|gateway|cart|share"
     r"|download|bitstreams?|galley|pdf|viewer|viewcontent|statistics|cgi|oai)(?:\.\w+)?(?:[/?]|$)"
-    r"|[?&](?:q|query|search|print|replytocom|share|verb|format=(?:ris|bib\w*|pdf|rss|feed|endnote))(?:[=&]|$)",
+    r"|[?&]q=(?![^&]*(?:/|%2F))"
+    r"|[?&](?:query|search|print|replytocom|share|verb|format=(?:ris|bib\w*|pdf|rss|feed|endnote))(?:[=&]|$)",
     re.I,
 )
 _LOCALE_PARAMETER = re.compile(r"(?:lang|language|locale|locale-attribute|hl)=.*", re.I)

@@ -38,7 +38,7 @@ class _Door:
 class DoorsSampler(Sampler):
     async def survey(self) -> Survey:
         self._survey = survey = Survey(hidden=[], needs_every_page=True)
-        doors = []
+        doors: list[_Door | None] = []
         for start in spread(self.job.starts, MOST_JOURNALS):
             if doors and self.visitor.is_late:
                 break
