@@ -1,13 +1,12 @@
 """Takes the sample with the spider's own downloader, in a collection that is thrown away."""
 
 from collections.abc import AsyncIterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from scrapy import Request, Spider
-from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
@@ -18,7 +17,8 @@ from moluch_crawler.crawl.robots import Robots
 from moluch_crawler.doctor.visits import GivenUp, Visits
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.harvest.component import Component, opened_parts
+from moluch_crawler.harvest.component import opened_parts
+from moluch_crawler.harvest.downloading import keep_to_downloading
 from moluch_crawler.harvest.launch import crawl_to_the_end
 from moluch_crawler.sources.sample import Sampler, Survey
 from moluch_crawler.store import facts
@@ -40,27 +40,6 @@ class Sample:
     """None if the sample was given up."""
 
 
-@dataclass(eq=False)
-class NoQueue(Component, BaseScheduler):
-    """The sampler asks for each page itself."""
-
-    resources: ExitStack
-    outcome: Outcome
-
-    def has_pending_requests(self) -> bool:
-        return False
-
-    def enqueue_request(self, request: Request) -> bool:
-        return False
-
-    def next_request(self) -> None:
-        return None
-
-    def close(self, reason: str) -> None:
-        self.resources.close()
-        self.outcome.is_concluded = True
-
-
 def take_sample(process: CrawlerProcessBase, spider: type[Spider], arguments: Mapping[str, str]) -> Sample:
     if not hasattr(spider, "declared_source"):
         raise WrongUsage(f"{spider.name} reads pages in callbacks of its own. Name a JournalSpider, or web.")
@@ -73,7 +52,8 @@ def take_sample(process: CrawlerProcessBase, spider: type[Spider], arguments: Ma
         def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
             built: Self = super().from_crawler(crawler, *args, **kwargs)
             built.keeps_warc = crawler.settings.getbool("MOLUCH_WARC")
-            _keep_to_downloading(crawler.settings, scratch)
+            keep_to_downloading(crawler.settings, scratch)
+            crawler.settings.setdict(_IMPATIENT, "spider")
             return built
 
         async def start(self) -> AsyncIterator[Request]:
@@ -102,21 +82,6 @@ def take_sample(process: CrawlerProcessBase, spider: type[Spider], arguments: Ma
     if not samples or not (samples[0].survey or is_given_up or samples[0].outcome.problems):
         raise MoluchError("The sample was cut short. Run the same command again.")
     return samples[0]
-
-
-def _keep_to_downloading(settings: Settings, scratch: str) -> None:
-    """No pipeline, feed or extension runs, the user's own neither: they may write elsewhere."""
-    for name in ("EXTENSIONS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES"):
-        settings.set(name, dict.fromkeys(settings.getdict(name)), "cmdline")
-    own = {
-        "MOLUCH_DATA_DIR": scratch,
-        "MOLUCH_DATABASE": None,
-        "MOLUCH_WARC": False,
-        "HTTPCACHE_ENABLED": False,
-        "SCHEDULER": f"{__name__}.NoQueue",
-    }
-    settings.setdict(own, "cmdline")
-    settings.setdict(_IMPATIENT, "spider")
 
 
 def _copy_memory(collection: DataFolder, scratch: DataFolder) -> None:

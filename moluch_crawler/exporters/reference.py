@@ -1,7 +1,7 @@
 """An article as a bibliography sees it: what the RIS, BibTeX, CSL and GOST exporters share."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -123,30 +123,34 @@ class ReferenceExporter(TextExporter):
 
     def reference_of(self, item: Any) -> Reference:
         whole: Mapping[str, Any] = dict(item if isinstance(item, Mapping) else ItemAdapter(item))
-        chosen = {name: whole.get(name) for name in self.fields_to_export or whole}
-        if whole.get("source") == OAI and not is_web_address(_line(whole.get("url"))):
-            # A reference manager would offer the entry's identifier as a link.
-            chosen.pop("url", None)
-        citing = source_of(whole).citing
-        authors = split_names(
-            _lines(whole.get("authors")),
-            surname_first=citing.is_surname_first,
-            others=_lines(whole.get("supervisors")),
-            citation=_line(whole.get("citation")),
-        )
-        return Reference(
-            key=_key(whole, authors),
-            citing=citing,
-            # A user's pipeline may have a `type` of its own.
-            type=whole["type"] if whole.get("type") in WORK_TYPES else None,
-            affiliations=_lines(chosen.get("affiliations")),
-            authors=[name for name in authors if name.family] if "authors" in chosen else [],
-            keywords=_lines(chosen.get("keywords")),
-            references=_lines(chosen.get("references")),
-            issued=_issued(_date(chosen.get("year")), _date(chosen.get("published"))),
-            accessed=_date(chosen.get("fetched_at")),
-            **{name: _line(chosen.get(name)) for name in _TEXTS},
-        )
+        return reference_to(whole, self.fields_to_export)
+
+
+def reference_to(whole: Mapping[str, Any], fields: Iterable[str] | None = None) -> Reference:
+    chosen = {name: whole.get(name) for name in fields or whole}
+    if whole.get("source") == OAI and not is_web_address(_line(whole.get("url"))):
+        # A reference manager would offer the entry's identifier as a link.
+        chosen.pop("url", None)
+    citing = source_of(whole).citing
+    authors = split_names(
+        _lines(whole.get("authors")),
+        surname_first=citing.is_surname_first,
+        others=_lines(whole.get("supervisors")),
+        citation=_line(whole.get("citation")),
+    )
+    return Reference(
+        key=_key(whole, authors),
+        citing=citing,
+        # A user's pipeline may have a `type` of its own.
+        type=whole["type"] if whole.get("type") in WORK_TYPES else None,
+        affiliations=_lines(chosen.get("affiliations")),
+        authors=[name for name in authors if name.family] if "authors" in chosen else [],
+        keywords=_lines(chosen.get("keywords")),
+        references=_lines(chosen.get("references")),
+        issued=_issued(_date(chosen.get("year")), _date(chosen.get("published"))),
+        accessed=_date(chosen.get("fetched_at")),
+        **{name: _line(chosen.get(name)) for name in _TEXTS},
+    )
 
 
 def _key(record: Mapping[str, Any], authors: list[Name]) -> str:

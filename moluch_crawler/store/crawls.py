@@ -70,6 +70,10 @@ def declarations(database: Database) -> list[tuple[str, Any]]:
     return [tuple(row) for row in database.rows(select(crawls.c.spider, crawls.c.source).order_by(last_run))]
 
 
+def start_urls(database: Database) -> list[str]:
+    return [url for row in database.rows(select(crawls.c.start_urls)) for url in row.start_urls]
+
+
 def save_crawl(database: Database, crawl: Crawl) -> None:
     database.change(
         update(crawls).where(crawls.c.id == crawl.id).values(phase=crawl.phase, ranking=crawl.ranking)
