@@ -1,6 +1,7 @@
 """A run's first line, then one live display on a terminal, or a plain line now and then elsewhere."""
 
 import asyncio
+import math
 import sys
 import time
 from collections import deque
@@ -68,7 +69,17 @@ class Progress(Component):
         if settings["JOBDIR"]:
             say("JOBDIR is not needed, and is not used: the same command always resumes the crawl.")
         if settings.getbool("MOLUCH_WARC") and self.mode in ("starts", "refreshes"):
-            say(f"Every page is kept in WARC files{self.source.warc_size}; -s MOLUCH_WARC=0 turns that off.")
+            size = self._warc_size()
+            say(f"Every page is kept in WARC files{size and f' ({size})'}; -s MOLUCH_WARC=0 turns that off.")
+
+    def _warc_size(self) -> str:
+        articles, pages, seconds = (
+            self.settings.getfloat(f"CLOSESPIDER_{name}") or math.inf
+            for name in ("ITEMCOUNT", "PAGECOUNT", "TIMEOUT")
+        )
+        if delay := self.settings.getfloat("DOWNLOAD_DELAY"):
+            pages = min(pages, seconds / delay)
+        return self.source.warc_size(self.job.arguments, articles, pages)
 
     def _open(self) -> None:
         settings = self.settings

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, site_of
@@ -13,6 +13,9 @@ from moluch_crawler.extraction.nesting import PageTooComplex
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageMissing, PageMoved, Reading
+
+if TYPE_CHECKING:
+    from moluch_crawler.crawl.arguments import Arguments
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,6 @@ class Source:
     """Which few pages stand for a whole harvest?"""
     citing: ClassVar[Citing] = Citing()
     reads_pages: ClassVar[bool] = True
-    warc_size: ClassVar[str] = ""
 
     sites: frozenset[str] = frozenset()
 
@@ -97,6 +99,10 @@ class Source:
     def place_of(self, record: Mapping[str, Any]) -> tuple[str, str] | None:
         """The issue and the id, where the site numbers its articles."""
         return None
+
+    def warc_size(self, arguments: "Arguments", most_articles: float, most_pages: float) -> str:
+        """In words, the disk that a run's saved pages take, if that is known."""
+        return ""
 
     def is_article(self, fields: Mapping[str, Any]) -> bool:
         """Whether an item of another class was made of an ArticleItem, as a pipeline may do."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from moluch_crawler.addresses.base import Address, Kind, site_of
@@ -15,10 +15,13 @@ from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.sources.contract import Citing, Options
 from moluch_crawler.sources.journal.source import Journal, refuse
-from moluch_crawler.sources.moluch import archive, rules
+from moluch_crawler.sources.moluch import archive, rules, size
 from moluch_crawler.sources.moluch.issue_years import year_of_issue, years_on_index
 from moluch_crawler.sources.moluch.links import archive_links, links_on, strange_links
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageLink, Reading
+
+if TYPE_CHECKING:
+    from moluch_crawler.crawl.arguments import Arguments
 
 _OWN_NAME = re.compile(r"молодой уч[её]ный", re.I)
 _NAMES_AN_ISSUE = re.compile(r"№|выпуск|номер|issue", re.I)
@@ -32,7 +35,6 @@ class Moluch(Journal):
     plan = "moluch_crawler.sources.moluch.plan.MoluchPlan"
     sampler = "moluch_crawler.sources.moluch.sample.MoluchSampler"
     citing = Citing(is_surname_first=True, is_russian_journal=True, has_running_numbers=True)
-    warc_size = " (about 7 GB for a whole harvest of moluch.ru)"
 
     def locate(self, url: str) -> Address | None:
         return archive.locate(url, paging=True)
@@ -62,6 +64,9 @@ class Moluch(Journal):
     def place_of(self, record: Mapping[str, Any]) -> tuple[str, str] | None:
         match = _PLACE.search(record.get("url") or "")
         return (match[1], match[2]) if match else None
+
+    def warc_size(self, arguments: "Arguments", most_articles: float, most_pages: float) -> str:
+        return size.warc_size(arguments, most_articles, most_pages)
 
     def read(self, page: Fetched, options: Options) -> Reading:
         if page.sitemap:
