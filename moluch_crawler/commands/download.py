@@ -1,0 +1,57 @@
+"""`scrapy download`."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
+from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
+from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.console import say
+
+MOST_UNASKED = 500
+
+
+class Command(CheckedCommand):
+    def syntax(self) -> str:
+        return "FOLDER [--all] [filters]"
+
+    def short_desc(self) -> str:
+        return "Save each chosen article's PDF, or else its text, in a folder"
+
+    def long_desc(self) -> str:
+        return (
+            f"{self.short_desc()}, named by its first author, year and title. The same command carries on where "
+            "it stopped. What it cannot get it lists, and then exits 1. A file may have 100 MB, "
+            "or as many bytes as -s DOWNLOAD_MAXSIZE=N says."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument("--all", action="store_true", help=f"allow more than {MOST_UNASKED} files")
+        add_filters(parser)
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from moluch_crawler.harvest.launch import check_settings
+        from moluch_crawler.papers.folder import opened_folder
+        from moluch_crawler.papers.run import Download
+
+        with reporting_errors(self):
+            assert self.crawler_process
+            refuse_unknown([each for each in args if each.startswith("-")])
+            if len(args) != 1 or not args[0].strip():
+                raise WrongUsage("Name one folder, such as papers. Put quotes around a value with spaces.")
+            check_settings(settings_of(self))
+            filters = filters_of(opts)
+            with collection_in(DataFolder.from_settings(settings_of(self))) as collection:
+                chosen = collection.filter(**filters)
+                if not (count := len(chosen)):
+                    wanted = f"matches {in_words(filters)}" if filters else "is stored"
+                    say(f"No article {wanted}. The collection has {len(collection):,}.", logging.WARNING)
+                    return
+                if count > MOST_UNASKED and not (opts.all or filters.get("limit")):
+                    raise WrongUsage(f"That is {count:,} files. Choose fewer, give --limit N, or add --all.")
+                with opened_folder(Path(args[0]).expanduser().absolute()) as folder:
+                    self.exitcode = 0 if Download(folder).run(chosen, self.crawler_process) else 1

@@ -1,0 +1,1 @@
+"""`scrapy download`: a folder with a file for each chosen article."""

@@ -1,0 +1,21 @@
+"""The responses of one second, found with no index."""
+
+import random
+
+from moluch_crawler.warc.info import RunInfo
+from moluch_crawler.warc.lookup import responses_at
+from moluch_crawler.warc.writer import Exchange, WarcWriter
+
+
+def test_each_second_gives_its_own_responses_and_no_others(tmp_path):
+    chance = random.Random(1)
+    seconds = {f"2024-03-05T10:20:{second:02}Z": chance.randrange(5) for second in range(60)}
+    with WarcWriter(tmp_path, RunInfo("web", False, None, None, {})) as writer:
+        for moment, count in seconds.items():
+            for number in range(count):
+                body = chance.randbytes(chance.choice([10, 9_000, 90_000]))
+                writer.write(Exchange(f"http://127.0.0.1/{number}", moment, 200, [], body, False, False))
+    [path] = tmp_path.iterdir()
+    for moment, count in seconds.items():
+        found = [(each.fetched_at, each.url) for each in responses_at(path, moment, 2**20)]
+        assert found == [(moment, f"http://127.0.0.1/{number}") for number in range(count)]
