@@ -1,6 +1,8 @@
 """What the commands that read a collection share: opening it, and the options that filter it. No verb."""
 
 import argparse
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, cast
 
 from moluch_crawler.files.folder import DataFolder
@@ -8,6 +10,7 @@ from moluch_crawler.files.folder import DataFolder
 if TYPE_CHECKING:
     from moluch_crawler.choosing.filters import Filters
     from moluch_crawler.collection import Collection
+    from moluch_crawler.store.selection import Selection
 
 _REPEATABLE = {
     "or_": ("QUERY", "also what this query finds"),
@@ -26,6 +29,15 @@ def collection_in(folder: DataFolder) -> "Collection":
     from moluch_crawler.collection import open_collection
 
     return open_collection(folder.database)
+
+
+@contextmanager
+def everything_in(folder: DataFolder) -> Iterator["Selection"]:
+    from moluch_crawler.store.database import Database
+    from moluch_crawler.store.selection import Selection
+
+    with Database(folder.database) as database:
+        yield Selection(database)
 
 
 def add_filters(

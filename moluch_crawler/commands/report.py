@@ -3,6 +3,7 @@
 import argparse
 
 from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
+from moluch_crawler.commands.reading import add_filters, filters_of, in_words
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.terminal.command import CheckedCommand
 
@@ -10,20 +11,28 @@ from moluch_crawler.terminal.command import CheckedCommand
 class Command(CheckedCommand):
     requires_crawler_process = False
 
+    def syntax(self) -> str:
+        return "[filters]"
+
     def short_desc(self) -> str:
-        return "Write report.html: the crawl, the articles and the data's quality, on one page"
+        return "Write report.html: the articles, their trends and the data's quality, on one page"
 
     def long_desc(self) -> str:
         return (
             "Write report.html in the data folder, and print its path. The one file works offline, and shows "
-            "how the crawl went; articles by year and section; leading, rising and falling keywords; "
-            "authors; fields filled, incomplete issues and failures. It works during a crawl. "
+            "articles by year, sections over time, rising and falling keywords, authors and organisations; then "
+            "fields filled, incomplete issues, failures and how the crawl went. It works during a crawl. "
             "-s MOLUCH_DATA_DIR=FOLDER names the data folder."
         )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        add_filters(parser)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.report import write_report
 
         with reporting_errors(self):
             refuse_unknown(args)
-            print(write_report(DataFolder.from_settings(settings_of(self))))
+            filters = filters_of(opts)
+            print(write_report(DataFolder.from_settings(settings_of(self)), filters, in_words(filters)))

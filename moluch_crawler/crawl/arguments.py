@@ -9,6 +9,7 @@ from moluch_crawler.addresses.seeds import parse_address, read_seeds
 from moluch_crawler.crawl.selectors_file import SelectorsFile
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.record import FIELDS
+from moluch_crawler.search.query import Query
 from moluch_crawler.topical import topic_terms
 from moluch_crawler.values.ranges import Ranges
 
@@ -30,6 +31,7 @@ class Arguments:
     accept_shortfall: tuple[str, ...] = ()
     selectors: SelectorsFile | None = None
     browser: bool = False
+    match: Query | None = None
     via: str | None = None
     set_spec: str | None = None
     enrich: bool = False
@@ -52,6 +54,7 @@ class Arguments:
         return cls(
             start_urls=_start_urls(text),
             order=order,
+            match=_match(text["match"]) if "match" in text else None,
             topic=text.get("topic"),
             years=Ranges.of_years(text["years"]) if "years" in text else None,
             issues=Ranges.of_issues(text["issues"]) if "issues" in text else None,
@@ -83,6 +86,14 @@ def _start_urls(text: Mapping[str, str]) -> tuple[str, ...]:
     if "seeds" in text:
         urls += read_seeds(text["seeds"])
     return tuple(urls)
+
+
+def _match(text: str) -> Query:
+    if not (query := Query(text)):
+        raise WrongUsage(
+            f'match={text!r} has no word. Give words, as for a search: -a match="берёзовая роща"'
+        )
+    return query
 
 
 def _choice(text: Mapping[str, str], name: str, choices: Sequence[str]) -> str | None:

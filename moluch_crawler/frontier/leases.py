@@ -203,9 +203,11 @@ class Leases(Component):
                 link.listed,
                 link.text or None,
                 0.0,
-                wants(link.address.site, link.address.issue, depth),
+                is_match is not False and wants(link.address.site, link.address.issue, depth),
+                teaser=link.teaser or None,
+                is_match=is_match,
             )
-            for link in links
+            for link, is_match in zip(links, map(self.plan.is_match, links), strict=True)
         ]
 
     def _is_read_elsewhere(self, key: str, own_key: str) -> bool:

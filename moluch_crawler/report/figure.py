@@ -25,6 +25,10 @@ def plot_growth(axes: Axes, growth: Growth, *, ticks: int = 6) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(ticks, integer=True, steps=[1, 2, 5, 10]))
         axis.set_major_formatter("{x:,.0f}")
+    quieten(axes)
+
+
+def quieten(axes: Axes) -> None:
     axes.tick_params(colors=_INK, length=0, pad=5)
     axes.grid(axis="y", color=_RULE)
     axes.spines[["top", "right", "left"]].set_visible(False)

@@ -10,15 +10,19 @@ from typing import Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from moluch_crawler import __version__
+from moluch_crawler.choosing.filters import Filters, choose
 from moluch_crawler.files.atomic import replacing
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.record import PAPER_FIELDS
 from moluch_crawler.report import quality, trends
+from moluch_crawler.report.sections import sections_over_time
 from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.census import Facet, latest_articles, take_census
 from moluch_crawler.store.database import Database
+from moluch_crawler.store.gaps import incomplete_years
 from moluch_crawler.store.growth import Growth, read_growth
-from moluch_crawler.store.status import CrawlStatus, read_status
+from moluch_crawler.store.selection import Selection
+from moluch_crawler.store.status import CrawlStatus, read_status, years_of
 from moluch_crawler.terminal.console import counted
 from moluch_crawler.terminal.printable import printable
 from moluch_crawler.values.clock import utc_now
@@ -39,26 +43,38 @@ class _Figure:
     narrow: str
 
 
-def write_report(folder: DataFolder) -> Path:
+def write_report(folder: DataFolder, filters: Filters | None = None, filters_in_words: str = "") -> Path:
     """Only reads the collection, so it works during a crawl."""
     with Database(folder.database) as database:
-        contents = _contents(database)
+        contents = _contents(database, choose(Selection(database), filters or {})) | {
+            "filters": filters_in_words
+        }
     html = _environment().get_template("report.html").render(contents)
     with replacing(folder.report_file) as file:
         file.write(html.encode("utf-8", "replace"))
     return folder.report_file
 
 
-def _contents(database: Database) -> dict[str, Any]:
+def _contents(database: Database, chosen: Selection) -> dict[str, Any]:
     status = read_status(database)
-    with_keywords = {each.year: each.filled["keywords"] for each in status.years if each.year is not None}
-    with take_census(database) as census:
+    where = chosen.where()
+    years = years_of(database, ("keywords", "journal", "section"), *where) if where else status.years
+    columns = quality.year_columns(years)
+    with_keywords = {each.year: each.filled["keywords"] for each in years if each.year is not None}
+    with take_census(database, *where) as census:
         leading = {facet.name.lower(): census.leading(facet, _LEADERS) for facet in Facet}
         distinct = {facet.name.lower(): census.distinct(facet) for facet in Facet}
         keyword_trends = trends.find_trends(census, with_keywords)
+        sections = sections_over_time(census, columns)
+    incomplete = incomplete_years(database, with_keywords)
     largest = sorted(status.crawls, key=lambda crawl: -sum(crawl.pages.values()))[:_FIGURES]
     return {
         "status": status,
+        "chosen": sum(each.articles for each in years),
+        "columns": columns,
+        "partial": [column.label for column in columns if incomplete.intersection(column.years)],
+        "sections": sections,
+        "has_more_journals": sum(each.filled["journal"] - each.filled["section"] for each in years) > 0,
         "leading": leading,
         "distinct": distinct,
         "trends": keyword_trends,
@@ -70,7 +86,7 @@ def _contents(database: Database) -> dict[str, Any]:
         "failures": quality.failures(status.problems),
         "waiting": sum(crawl.pages["queued"] + crawl.pages["leased"] for crawl in status.crawls),
         "held": sum(crawl.pages["held"] for crawl in status.crawls),
-        "latest": latest_articles(database, _LATEST),
+        "latest": latest_articles(database, _LATEST, *where),
         "figures": [figure for crawl in largest if (figure := _figure(database, crawl))],
         "written_at": utc_now(),
     }

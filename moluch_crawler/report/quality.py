@@ -14,6 +14,8 @@ _EXAMPLES = 3
 @dataclass(slots=True)
 class Years:
     label: str
+    years: list[int | None] = field(default_factory=list)
+    """Those that have articles."""
     articles: int = 0
     filled: Counter[str] = field(default_factory=Counter)
 
@@ -37,6 +39,7 @@ def year_columns(years: Sequence[YearStatus]) -> list[Years]:
     }
     for each in years:
         column = columns.setdefault(None if each.year is None else each.year // width, Years("No year"))
+        column.years.append(each.year)
         column.articles += each.articles
         column.filled.update(each.filled)
     return list(columns.values())

@@ -7,7 +7,8 @@ from itertools import product
 from math import prod
 
 from moluch_crawler.search.forms import names_of, stems_of
-from moluch_crawler.search.tokens import Mark, fold, whole, words
+from moluch_crawler.search.tokens import GAP, Mark, fold, whole, words
+from moluch_crawler.text.stemming import stem
 
 Phrase = tuple[str, ...]
 """Tokens that follow each other."""
@@ -59,6 +60,16 @@ class Query:
 
     def anywhere(self) -> Pattern:
         return self.within(Mark.TITLE, Mark.KEYWORD, Mark.AUTHOR, Mark.ABSTRACT)
+
+    def is_in(self, *texts: str | None) -> bool:
+        """For texts that are in no index, and may hold a byline. No phrase runs from one into the next."""
+        found = [word for text in texts for word in (*words(text or ""), GAP)]
+        stems, names = (f" {' '.join(map(reduce, found))} " for reduce in (stem, fold))
+        return all(
+            any(f" {' '.join(phrase)} " in stems for phrase in term.stems)
+            or any(f" {' '.join(phrase)} " in names for phrase in term.names)
+            for term in self._terms
+        )
 
     def tiers(self) -> list[Pattern]:
         """Ever wider patterns. What an earlier one finds comes first, and often no later one need be ranked.

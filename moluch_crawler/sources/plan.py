@@ -81,14 +81,22 @@ class Plan:
             for address in starts:
                 is_reread = mode is Mode.UPDATES and address.kind is not Kind.ARTICLE
                 backlog.requeue_start(address, rank, even_if_read=is_reread)
-            backlog.rescope(self.wants)
+            self.rescope()
         if mode is not Mode.RESUMES:
             self.crawl.phase = Phase.REFRESHING if mode is Mode.REFRESHES else Phase.UNFINISHED
         save_crawl(self.database, self.crawl)
         audits.save(self.database, self.crawl.id, None)
 
+    def is_match(self, link: PageLink) -> bool | None:
+        """None if `match` has no say about the link."""
+        match = self.job.arguments.match
+        return match.is_in(link.text, link.teaser) if match and link.address.kind is Kind.ARTICLE else None
+
+    def rescope(self) -> None:
+        self.backlog.rescope(self.wants, self.job.arguments.match)
+
     def requeue_for_refresh(self) -> None:
-        self.backlog.requeue_everything(self.wants)
+        self.backlog.requeue_everything(self.wants, self.job.arguments.match)
 
     def requeue_for_update(self) -> None:
         """What may have changed since the crawl finished, beside the start pages."""

@@ -31,6 +31,8 @@ class PageLink:
     """An article on its own issue's page."""
     context: str = ""
     """The words around it."""
+    teaser: str = ""
+    """The rest of a listed article's entry."""
 
     @property
     def url(self) -> str:

@@ -31,6 +31,7 @@ class JournalSpider(HarvestSpider):
         "seeds",
         "order",
         "years",
+        "match",
         "refresh",
         "topic",
         "full_text",

@@ -36,7 +36,7 @@ from moluch_crawler.record import (
 )
 from moluch_crawler.store import facts, labels
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import upsert
+from moluch_crawler.store.dialects import one_of, upsert
 from moluch_crawler.store.places import place_for
 from moluch_crawler.store.search import index_article
 from moluch_crawler.store.tables import articles, items, pages, runs
@@ -146,6 +146,10 @@ def of_crawl(crawl_id: int) -> ColumnElement[bool]:
     return articles.c.key.in_(met) | articles.c.run_id.in_(
         select(runs.c.id).where(runs.c.crawl_id == crawl_id)
     )
+
+
+def of_keys(keys: Sequence[str]) -> ColumnElement[bool]:
+    return one_of(articles.c.key, keys)
 
 
 def of_runs(run_ids: Sequence[int]) -> ColumnElement[bool]:

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, case, exists, func, select, true, update
+from sqlalchemy import ColumnElement, bindparam, case, exists, func, null, select, true, update
 
 from moluch_crawler.addresses.base import Address, Kind
+from moluch_crawler.search.query import Query
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import among, packed
 from moluch_crawler.store.tables import State, Via, in_state, pages
@@ -15,6 +16,7 @@ STRIKES_TO_GIVE_UP = 3
 _BATCH = 20_000
 _ENDED = pages.c.state.not_in([State.QUEUED, State.LEASED, State.HELD])
 _LINKED_ISSUE = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK)
+_NEEDS_A_MATCH = (pages.c.kind == Kind.ARTICLE) & (pages.c.via != Via.START)
 
 Wants = Callable[[str, int | None, int, int | None, str], bool]
 """Whether a page is in scope, by its site, issue, depth, year and kind."""
@@ -31,36 +33,66 @@ class Backlog:
     def _requeue(self, condition: ColumnElement[bool], **values: Any) -> int:
         return self._set(condition & _ENDED, state=State.QUEUED, **values)
 
-    def _move(self, which: ColumnElement[bool], wants: Wants, otherwise: State | None, **values: Any) -> None:
+    def _move(
+        self,
+        which: ColumnElement[bool],
+        wants: Wants,
+        match: Query | None,
+        otherwise: State | None,
+        **values: Any,
+    ) -> None:
         """Queues those of the pages that are wanted, in bounded memory."""
-        chosen = select(*pages.c["id", "state", "site", "issue", "depth", "year", "kind"]).where(
+        words = (_NEEDS_A_MATCH, *pages.c["title", "teaser"]) if match else (null(), null(), null())
+        chosen = select(*words, *pages.c["id", "state", "site", "issue", "depth", "year", "kind"]).where(
             self._of_crawl, which
         )
         batch = chosen.where(pages.c.id > bindparam("after")).order_by(pages.c.id).limit(_BATCH)
         move = update(pages).where(pages.c.id == bindparam("page"), pages.c.state == bindparam("was"))
         last_id = 0
+
+        def fits(needs_a_match: bool | None, *texts: str | None) -> bool:
+            return not (match and needs_a_match) or match.is_in(*texts)
+
         with self._database.transaction() as connection:
             while rows := self._database.rows(batch, after=last_id):
                 moves = [
                     {"page": page_id, "was": was, "state": state, **values}
-                    for page_id, was, *facts in rows
-                    if (state := State.QUEUED if wants(*facts) else otherwise or was) != was
+                    for needs, title, teaser, page_id, was, *facts in rows
+                    if (
+                        state := State.QUEUED
+                        if wants(*facts) and fits(needs, title, teaser)
+                        else otherwise or was
+                    )
+                    != was
                 ]
                 if moves:
                     connection.execute(move, moves)
                 last_id = rows[-1].id
 
-    def rescope(self, wants: Wants) -> None:
-        self._move(pages.c.state.in_([State.QUEUED, State.HELD]), wants, State.HELD)
+    def rescope(self, wants: Wants, match: Query | None = None) -> None:
+        self._move(pages.c.state.in_([State.QUEUED, State.HELD]), wants, match, State.HELD)
+
+    def articles_matching(self, match: Query) -> list[str]:
+        """The keys of those that were read."""
+        query = select(pages.c.article_key, _NEEDS_A_MATCH, pages.c.title, pages.c.teaser)
+        rows = self._database.stream(query.where(self._of_crawl, pages.c.article_key.is_not(None)))
+        return [key for key, needs_a_match, *texts in rows if not needs_a_match or match.is_in(*texts)]
+
+    def count_held_articles(self) -> tuple[int, int]:
+        """All, and those of which no listing has said a word."""
+        is_wordless = pages.c.title.is_(None) & pages.c.teaser.is_(None)
+        held = select(func.count(), func.count(case((is_wordless, 1))))
+        [row] = self._database.rows(held.where(self._of_crawl, _NEEDS_A_MATCH, pages.c.state == State.HELD))
+        return row[0], row[1]
 
     def requeue_start(self, address: Address, rank: float, *, even_if_read: bool) -> None:
         unread = pages.c.state.not_in([State.DONE, State.ALIAS])
         page = pages.c.key == address.key
         self._requeue(page if even_if_read else page & unread, url=address.url, rank=rank)
 
-    def requeue_everything(self, wants: Wants) -> None:
+    def requeue_everything(self, wants: Wants, match: Query | None = None) -> None:
         """But for an alias that was never asked for: its page is read through the address that led to it."""
-        self._move(_ENDED & pages.c.first_ended_at.is_not(None), wants, None, strikes=0)
+        self._move(_ENDED & pages.c.first_ended_at.is_not(None), wants, match, None, strikes=0)
 
     def requeue_pages(self, ids: Sequence[int], ended_before: int | None = None) -> int:
         is_stale = pages.c.ended_at < ended_before if ended_before else true()

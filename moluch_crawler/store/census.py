@@ -1,4 +1,4 @@
-"""Counts the collection's keywords, authors, sections, journals and sites: exactly, and in bounded memory."""
+"""Counts the collection's keywords, authors, organisations and the like: exactly, and in bounded memory."""
 
 import sqlite3
 from collections import Counter
@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
+from moluch_crawler.search.keywords import keyword_key, keyword_words
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.scratch import scratch_database
 from moluch_crawler.store.tables import articles
@@ -18,6 +19,8 @@ _TABLES = """
 CREATE TABLE mentions (facet, key, spelling, year, articles);
 CREATE TABLE totals (facet, key, articles);
 """
+_LEADING = "SELECT key, articles FROM totals WHERE facet = ? ORDER BY articles DESC, key LIMIT ?"
+_COUNTED = ("year", "keywords", "authors", "author_ids", "affiliations", "section", "journal", "site")
 
 
 class Facet(IntEnum):
@@ -26,6 +29,7 @@ class Facet(IntEnum):
     SECTION = auto()
     JOURNAL = auto()
     SITE = auto()
+    ORGANISATION = auto()
 
 
 class Count(NamedTuple):
@@ -47,8 +51,14 @@ class Census:
         return int(self._run("SELECT count(*) FROM totals WHERE facet = ?", (facet,)).fetchone()[0])
 
     def leading(self, facet: Facet, limit: int) -> list[Count]:
-        query = "SELECT key, articles FROM totals WHERE facet = ? ORDER BY articles DESC, key LIMIT ?"
-        return [Count(self.spelling(facet, key), count) for key, count in self._run(query, (facet, limit))]
+        return [Count(self.spelling(facet, key), count) for key, count in self._run(_LEADING, (facet, limit))]
+
+    def leading_by_year(self, facet: Facet, limit: int) -> list[tuple[str, dict[int | None, int]]]:
+        by_year = "SELECT year, sum(articles) FROM mentions WHERE facet = ? AND key = ? GROUP BY year"
+        return [
+            (self.spelling(facet, key), dict(self._run(by_year, (facet, key))))
+            for key, _ in self._run(_LEADING, (facet, limit))
+        ]
 
     def spelling(self, facet: Facet, key: str) -> str:
         """The commonest."""
@@ -68,8 +78,8 @@ class Census:
 
 
 @contextmanager
-def take_census(database: Database) -> Iterator[Census]:
-    query = select(*articles.c["year", "keywords", "authors", "author_ids", "section", "journal", "site"])
+def take_census(database: Database, *conditions: ColumnElement[bool]) -> Iterator[Census]:
+    query = select(*articles.c[_COUNTED]).where(*conditions)
     with scratch_database(_TABLES) as connection:
         counts: Counter[tuple[Any, ...]] = Counter()
 
@@ -93,19 +103,22 @@ def _mentions(
     keywords: list[str],
     authors: list[str],
     author_ids: list[str | None],
+    affiliations: list[str],
     section: str | None,
     journal: str | None,
     site: str,
 ) -> Iterator[tuple[Any, ...]]:
     """Each thing once for an article. Plain integers, which SQLite binds faster than an enumeration's."""
-    for key, keyword in {_folded(keyword): keyword for keyword in keywords}.items():
+    for key, keyword in {keyword_key(keyword): keyword for keyword in keywords}.items():
         yield Facet.KEYWORD.value, key, keyword, year
     ids = iter(author_ids)
     for key, author in {_person(name, next(ids, None), site): name for name in authors}.items():
         yield Facet.AUTHOR.value, key, author, None
+    for key, organisation in {" ".join(keyword_words(name)): name for name in affiliations}.items():
+        yield Facet.ORGANISATION.value, key, organisation, None
     for facet, name in ((Facet.SECTION, section), (Facet.JOURNAL, journal), (Facet.SITE, site)):
         if name:
-            yield facet.value, _folded(name), name, None
+            yield facet.value, _folded(name), name, year
 
 
 def _folded(text: str) -> str:
@@ -119,9 +132,11 @@ def _person(name: str, author_id: str | None, site: str) -> str:
     return f"/{site}/{author_id}" if author_id.isdigit() else f"/{author_id}"
 
 
-def latest_articles(database: Database, limit: int) -> list[Any]:
+def latest_articles(database: Database, limit: int, *conditions: ColumnElement[bool]) -> list[Any]:
     """Of the last year, in the order of an export, from its end."""
     newest = select(articles.c.id).order_by(articles.c.year.desc().nulls_last(), articles.c.position.desc())
     shown = select(*articles.c["url", "title", "authors", "year", "section", "position"])
-    rows = database.rows(shown.where(articles.c.id.in_(newest.limit(limit))))
+    rows = database.rows(
+        shown.where(articles.c.id.in_(newest.where(*conditions).limit(limit).correlate(None)))
+    )
     return sorted(rows, key=lambda row: (row.year or 0, row.position), reverse=True)

@@ -52,6 +52,11 @@ def among(column: ColumnElement[str], parameter: str) -> ColumnElement[bool]:
     return _Among(column, bindparam(parameter, type_=Text)).as_comparison(1, 2)
 
 
+def one_of(column: ColumnElement[str], values: Sequence[str]) -> ColumnElement[bool]:
+    """`among`, with the values in it."""
+    return _Among(column, bindparam(None, packed(values), Text)).as_comparison(1, 2)
+
+
 def packed(values: Sequence[str]) -> str:
     return json.dumps(values)
 

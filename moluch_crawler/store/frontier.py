@@ -243,6 +243,7 @@ class Frontier:
             "strikes": 0,
             "found_at": found_at,
             "title": target.anchor,
+            "teaser": target.teaser,
             "listing": address.listing,
             "request": target.request,
         }

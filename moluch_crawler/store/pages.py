@@ -24,6 +24,9 @@ class Target:
     wanted: bool = True
     request: Any = None
     """As JSON, if it is more than an address."""
+    teaser: str | None = None
+    is_match: bool | None = None
+    """Whether its anchor and teaser have the words of `match`, if that has a say."""
 
 
 @dataclass(slots=True, eq=False)
@@ -85,11 +88,14 @@ def amendment(row: Known, target: Target, is_stack: bool) -> dict[str, Any]:
         if via != Via.START:
             changes["via"] = Via.LINK
         if state in _WAITING + _NOT_FOUND:
-            changes |= {"url": target.address.url, "title": target.anchor}
+            changes |= {"url": target.address.url, "title": target.anchor, "teaser": target.teaser}
+    # One listing may give only an article's title, and another its first lines too.
+    if is_found := state == State.HELD and bool(target.is_match):
+        changes |= {"title": target.anchor, "teaser": target.teaser}
     if is_nearer := target.depth < depth and state in _WAITING:
         changes["depth"] = target.depth
     may_be_found = state in _NOT_FOUND and is_better and (url != target.address.url or not target.listed)
-    may_be_in_scope = state == State.HELD and (is_nearer or is_better)
+    may_be_in_scope = state == State.HELD and (is_nearer or is_better or is_found)
     if target.wanted and (may_be_found or may_be_in_scope):
         changes |= {"state": State.QUEUED, "rank": target.rank}
     if is_stack and state == State.QUEUED:

@@ -8,7 +8,7 @@ from functools import reduce
 from operator import add
 from typing import Any
 
-from sqlalchemy import case, func, select
+from sqlalchemy import ColumnElement, case, func, select
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.record import ALL_FIELDS, FIELDS
@@ -127,7 +127,7 @@ class Status:
 
 def read_status(database: Database) -> Status:
     fields = ALL_FIELDS if facts.recall(database, facts.FULL_TEXT) else FIELDS
-    years = _years(database, fields)
+    years = years_of(database, fields)
     results = audits.load(database)
     return Status(
         database=str(database.location),
@@ -143,10 +143,12 @@ def read_status(database: Database) -> Status:
     )
 
 
-def _years(database: Database, fields: tuple[str, ...]) -> list[YearStatus]:
+def years_of(
+    database: Database, fields: tuple[str, ...], *conditions: ColumnElement[bool]
+) -> list[YearStatus]:
     # One number for an article's filled fields. The OFFSET keeps SQLite from sorting the fields themselves.
     bits = reduce(add, (case((is_filled(name), 1 << at), else_=0) for at, name in enumerate(fields)))
-    each = select(articles.c.year, bits.label("bits")).offset(0).subquery()
+    each = select(articles.c.year, bits.label("bits")).where(*conditions).offset(0).subquery()
     totals: Counter[int | None] = Counter()
     filled: dict[int | None, dict[str, int]] = defaultdict(lambda: dict.fromkeys(fields, 0))
     for year, pattern, count in database.rows(select(each, func.count()).group_by(*each.c)):

@@ -16,6 +16,7 @@ from moluch_crawler.store.backlog import Backlog
 from moluch_crawler.store.crawls import Crawl
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import State
+from moluch_crawler.terminal.console import counted
 
 
 @dataclass(eq=False)
@@ -50,7 +51,17 @@ class JournalAudit(Audit):
         for site in sorted(self.job.sites):
             for alarm in drift.alarms(self.database, self.plan.history(site), self.plan.may_be_open(site)):
                 self.outcome.fail(alarm)
-        return [*lines, *self.early_warnings()]
+        return [*lines, *self.early_warnings(), *self._of_match()]
+
+    def _of_match(self) -> list[str]:
+        if not self.job.arguments.match:
+            return []
+        held, wordless = self.backlog.count_held_articles()
+        line = (
+            "Only the listings' words were searched (titles and teasers), not the articles' own abstracts, "
+            f"keywords or texts. Left for a wider run: {counted(held, 'article')}"
+        )
+        return [f"{line}, of which {wordless:,} had no listed title to search." if wordless else f"{line}."]
 
     def _no_article(self, tally: Counter[State], is_finished: bool) -> list[str]:
         if not is_finished:
@@ -60,6 +71,8 @@ class JournalAudit(Audit):
         if is_narrowed and not any(
             each.is_incomplete for each in issues.completeness(self.database, self.crawl.id)
         ):
+            if self.job.arguments.match:
+                return ["No listed title or teaser matches. Try fewer or other words: the listings are kept."]
             return ["No article is within the years, issues or depth that were asked for."]
         start = self.job.start_urls[0]
         self.outcome.fail(f"The archive shows no article. Look at {start} with `scrapy inspect`.")

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 from urllib.parse import unquote
 
+from selectolax.lexbor import LexborNode
+
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, Kind, site_of
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.extraction import publishers
-from moluch_crawler.extraction.canonical import under_canonical_address
+from moluch_crawler.extraction.canonical import base_of, under_canonical_address
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import Extraction
@@ -94,6 +96,13 @@ class DeclaredJournal(Journal):
                     address.issue, address.listing = here.issue, here.listing
                 links.append(PageLink(address, link.text, is_listed, link.context))
         return links
+
+    def link_nodes(self, document: Document) -> Iterable[tuple[LexborNode, Address]]:
+        base = base_of(document)
+        for node in document.tree.css("a[href]"):
+            page = web.resolve(base, node.attrs.sget("href"), document.encoding)
+            if address := page and self.locate(page.url):
+                yield node, address
 
     def extract(self, document: Document, options: Options) -> Extraction:
         selectors = self.selectors_for(document, options)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, true
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, Kind
@@ -17,7 +17,7 @@ from moluch_crawler.sources.journal.examiner import Examiner
 from moluch_crawler.sources.plan import Plan
 from moluch_crawler.sources.reading import PageLink, Reading
 from moluch_crawler.store import audits, history
-from moluch_crawler.store.articles import of_crawl, of_site, of_years
+from moluch_crawler.store.articles import of_crawl, of_keys, of_site, of_years
 from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.listings import Listings
 from moluch_crawler.store.pages import Ending, Page
@@ -51,6 +51,11 @@ class JournalPlan(Plan):
             self._listings, lambda site, issue: self.wants(site, issue, 0), self.job.sites
         )
         return examiner, examiner.examine(audits.accepted(self.database, self.crawl.id))
+
+    def matched(self) -> ColumnElement[bool]:
+        """The stored articles that `match` asks for."""
+        match = self.job.arguments.match
+        return of_keys(self.backlog.articles_matching(match)) if match else true()
 
     def may_be_open(self, site: str) -> ColumnElement[bool]:
         """The articles whose issue may not have its page numbers yet."""
@@ -181,7 +186,7 @@ class JournalPlan(Plan):
 @dataclass(eq=False)
 class DeclaredPlan(JournalPlan):
     def scope(self) -> ColumnElement[bool]:
-        return super().scope() & of_years(self.job.arguments.years)
+        return super().scope() & of_years(self.job.arguments.years) & self.matched()
 
     def history(self, site: str) -> ColumnElement[bool]:
         return of_crawl(self.crawl.id) & of_site(site)

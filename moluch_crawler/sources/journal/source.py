@@ -1,10 +1,12 @@
 """What all journals share: an address says whether a page is a listing or an article, and the page must be one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn, Self
 from urllib.parse import urljoin
+
+from selectolax.lexbor import LexborNode
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.extraction.bodies import breaks_off
@@ -16,6 +18,7 @@ from moluch_crawler.extraction.text import clean
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.sources.journal import paging
 from moluch_crawler.sources.journal.signs import signs_on
+from moluch_crawler.sources.journal.teasers import teasers_of
 from moluch_crawler.sources.journal.withdrawal import WITHDRAWN, withdrawal_notice
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageLink, PageMissing, Reading
 
@@ -41,6 +44,10 @@ class Journal(Source):
 
     def links_on(self, document: Document) -> list[PageLink]:
         """To its own listings and articles, in page order."""
+        raise NotImplementedError
+
+    def link_nodes(self, document: Document) -> Iterable[tuple[LexborNode, Address]]:
+        """The elements behind `links_on`."""
         raise NotImplementedError
 
     def extract(self, document: Document, options: Options) -> Extraction:
@@ -74,6 +81,7 @@ class Journal(Source):
             reading = Reading(
                 why_no_article=f"an {address.kind} page", title=title, links=links, is_listing=True
             )
+            self._read_teasers(document, links)
             self._read_signs(document, address, reading)
             self.check_listing(document, address, reading)
             return reading
@@ -102,6 +110,13 @@ class Journal(Source):
 
     def check_article(self, document: Document, address: Address, extraction: Extraction) -> None:
         """Refuses a page that is another article's."""
+
+    def _read_teasers(self, document: Document, links: list[PageLink]) -> None:
+        if articles := [link for link in links if link.address.kind is Kind.ARTICLE]:
+            nodes = self.link_nodes(document)
+            teasers = teasers_of((node, to.key) for node, to in nodes if to.kind is Kind.ARTICLE)
+            for link in articles:
+                link.teaser = teasers.get(link.address.key, "")
 
     def _read_signs(self, document: Document, address: Address, reading: Reading) -> None:
         contents = {link.address.key for link in self.contents_of(address, reading)}

@@ -61,7 +61,8 @@ class MoluchPlan(JournalPlan):
 
     def scope(self) -> ColumnElement[bool]:
         arguments, ours = self.job.arguments, of_source(self.source.name, sorted(self.job.sites))
-        return (ours | given_in(self.crawl.id)) & of_years(arguments.years) & of_issues(arguments.issues)
+        asked_for = of_years(arguments.years) & of_issues(arguments.issues) & self.matched()
+        return (ours | given_in(self.crawl.id)) & asked_for
 
     def history(self, site: str) -> ColumnElement[bool]:
         return of_source(self.source.name, [site])
@@ -98,7 +99,7 @@ class MoluchPlan(JournalPlan):
     def queue_unlinked(self) -> bool:
         if self._years.have_widened:
             self._years.have_widened = False
-            self.backlog.rescope(self.wants)
+            self.rescope()
             if self.frontier.has_pending():
                 return True
         return (

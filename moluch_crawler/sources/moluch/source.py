@@ -1,12 +1,14 @@
 """The archive of «Молодой учёный», on moluch.ru or on any host that a crawl starts from."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
+
+from selectolax.lexbor import LexborNode
 
 from moluch_crawler.addresses.base import Address, Kind, site_of
 from moluch_crawler.addresses.identity import Identity
@@ -83,6 +85,9 @@ class Moluch(Journal):
             PageLink(address, text, listed=address.kind is Kind.ARTICLE and address.issue == own_issue)
             for address, text in links_on(document)
         ]
+
+    def link_nodes(self, document: Document) -> Iterable[tuple[LexborNode, Address]]:
+        return archive_links(document)
 
     def extract(self, document: Document, options: Options) -> Extraction:
         selectors = self.selectors_for(document, options)

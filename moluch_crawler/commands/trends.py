@@ -1,0 +1,74 @@
+"""`scrapy trends`."""
+
+import argparse
+import logging
+import os
+from pathlib import Path
+
+from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
+from moluch_crawler.commands.reading import add_filters, everything_in, filters_of, in_words
+from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.console import counted, say
+
+_PICTURES = (".png", ".svg", ".pdf")
+
+
+class Command(CheckedCommand):
+    requires_crawler_process = False
+
+    def syntax(self) -> str:
+        return "TERM [TERM ...] [--csv] [--plot FILE] [filters]"
+
+    def short_desc(self) -> str:
+        return "Show how many of each year's articles match each term"
+
+    def long_desc(self) -> str:
+        return (
+            "Show for each year the articles that `scrapy search TERM` finds, and their share of that year's. "
+            "Put quotes around a TERM of several words. --or and --not go with each TERM, and the other filters "
+            "choose the articles that the share is of. Years whose harvest is incomplete are marked. "
+            "-s MOLUCH_DATA_DIR=FOLDER names the data folder."
+        )
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--csv", action="store_true", help="print the columns term, year, articles, share"
+        )
+        parser.add_argument("--plot", metavar="FILE", help=f"also draw it: {', '.join(_PICTURES)}")
+        add_filters(parser)
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from moluch_crawler.report.terms import count_terms
+
+        with reporting_errors(self):
+            refuse_unknown([each for each in args if each.startswith("--")])
+            if not args or not all(any(map(str.isalnum, term)) for term in args):
+                raise WrongUsage('Give the terms to count: scrapy trends "нейронная сеть" блокчейн')
+            if opts.plot is not None and Path(opts.plot).suffix.lower() not in _PICTURES:
+                raise WrongUsage(f"End the name of the plot's file with one of {', '.join(_PICTURES)}.")
+            filters = filters_of(opts)
+            with everything_in(DataFolder.from_settings(settings_of(self))) as everything:
+                trends = count_terms(everything, args, filters)
+            if opts.csv:
+                print(trends.as_csv(), end="")
+            if not trends.totals:
+                say(f"No article with a year {f'matches {in_words(filters)}' if filters else 'is stored'}.")
+                return
+            if not opts.csv:
+                print(trends.as_chart(), flush=True)
+            if trends.incomplete:
+                say(
+                    f"* The harvest of {', '.join(map(str, sorted(trends.incomplete)))} is incomplete, so the "
+                    "figures are only of what is stored. `scrapy status` says why.",
+                    logging.WARNING,
+                )
+            if trends.undated:
+                say(f"Left out: {counted(trends.undated, 'article')} with no year.")
+            if opts.plot:
+                from moluch_crawler.report.term_plot import plot_terms
+
+                plot_terms(trends, path := Path(os.path.expanduser(opts.plot)).absolute())  # noqa: PTH111
+                say(f"The plot is {path}")

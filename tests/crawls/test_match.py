@@ -1,0 +1,76 @@
+"""`-a match=`: only the articles whose listed words match are fetched, and the rest wait."""
+
+import json
+
+import pytest
+
+from moluch_crawler import open_collection
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.search.query import Query
+from moluch_crawler.sources.journal.teasers import teasers_of
+from moluch_crawler.spiders.journal import JournalSpider
+from moluch_crawler.spiders.moluch import MoluchSpider
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.gaps import incomplete_years
+from tests.support.runs import run_spider
+
+
+class Declared(JournalSpider):
+    name = "declared"
+    listings = r"\d{4}/archive/\d+/?$"
+    articles = r"\d{4}/archive/\d+/\d+/?$"
+
+
+@pytest.mark.parametrize(
+    ("spider", "database_address"),
+    [(MoluchSpider, "postgresql"), (Declared, "sqlite")],
+    indirect=["database_address"],
+)
+def test_the_rest_wait_for_other_words_or_a_wider_run(spider, database_address, journal, server, tmp_path):
+    titles = [record["title"] for record in journal.records("http://127.0.0.1")]
+    feed = tmp_path / "feed.jsonl"
+
+    def crawl(**arguments):
+        parts = run_spider(
+            spider,
+            str(tmp_path),
+            start_url=f"{server.url}/archive/",
+            MOLUCH_DATABASE=database_address,
+            FEEDS={str(feed): {"format": "jsonlines", "overwrite": True}},
+            **arguments,
+        )
+        assert parts.outcome.problems == []
+        with open_collection(database_address) as collection, Database(database_address) as database:
+            status = collection.status()
+            assert (status.incomplete_issues, status.crawls[0].audit.findings) == ([], [])
+            years = {record["year"] for record in journal.records("http://127.0.0.1")}
+            assert bool(incomplete_years(database, years)) == bool(arguments)
+            return {record["title"] for record in collection}
+
+    assert crawl(match=f"«{titles[0].upper()}»") == {titles[0]}
+    assert crawl(match=f"«{titles[-1]}»") == {titles[0], titles[-1]}
+    assert [json.loads(line)["title"] for line in feed.read_text("utf-8").splitlines()] == [titles[-1]]
+    assert crawl() == set(titles)
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "<div><p>Ким</p><h3><a href=1>Первая</a></h3><p>ро<!-- -->ща</p><a href=1>PDF</a></div>"
+        "<div><a href=2>Другая</a></div>",
+        "<h3><a href=1>Первая</a></h3><p>Ким</p>роща<script>лес</script><h2>Лес</h2><h3><a href=2>Другая</a></h3>",
+        "<table><tr><td>Ким<td><a href=1>Первая</a><td>роща<tr><td><a href=2>Другая</a></table><footer>лес</footer>",
+        "<div><h3>Роща</h3><i>Ким</i> <a href=1>Читать</a></div><div><h3>Лес</h3><a href=2>Читать</a></div>",
+        "<div><h2>Лес</h2><p><a href=1>Первая статья этого раздела</a> Ким<br>роща</div><p><a href=2>Другая</a>",
+    ],
+)
+def test_a_teaser_is_its_own_articles_alone(listing):
+    document = Document.of(listing.encode(), "text/html; charset=utf-8", "http://127.0.0.1/")
+    teasers = teasers_of((node, node.attrs["href"]) for node in document.tree.css("a"))
+    assert [Query("рощами Ким").is_in(teasers["1"]), Query("лес").is_in(teasers["1"])] == [True, False]
+    assert not Query("роща").is_in(teasers["2"])
+
+
+def test_words_match_as_in_a_search():
+    assert Query("Ёлкиной рынок в «березовая роща»").is_in("Берёзовые рощи и рынки", "А. Елкина")
+    assert not Query("«берёзовая роща»").is_in("Кора берёзовая", "роща")
