@@ -96,7 +96,7 @@ def _in_columns(table: Iterable[_Row]) -> list[Named]:
             named = []
             for number, cells in rows:
                 line = " ".join(" ".join(cells).split())
-                if line and cells != header and not line.startswith("#"):
+                if re.search(r"\w", line) and cells != header and not line.startswith("#"):
                     own = "\t".join(cells[at] for at in columns if at < len(cells))
                     named += _named(own) or [_unread(number, line)]
             return named

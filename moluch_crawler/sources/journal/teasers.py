@@ -53,7 +53,7 @@ def _entry(node: LexborNode, key: str, owners: dict[int, str]) -> Iterator[Lexbo
 
 
 def _texts(nodes: Iterable[LexborNode], but_for: LexborNode) -> Iterator[str]:
-    pending: list[LexborNode | None] = [*nodes][::-1]
+    pending: list[LexborNode | None] = [*reversed([*nodes])]
     for _ in range(_MOST_NODES):
         if not pending:
             return
