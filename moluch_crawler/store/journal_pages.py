@@ -36,8 +36,8 @@ class JournalPages:
 
     def try_again(self) -> None:
         unread = pages.c.state.in_([State.FAILED, State.GIVEN_UP, State.DISALLOWED])
-        unread |= pages.c.listed & (pages.c.state == State.SKIPPED)
-        self._set(unread, state=State.QUEUED, strikes=0)
+        passed_over = pages.c.listed & (pages.c.state == State.SKIPPED)
+        self._set(unread | passed_over, state=State.QUEUED, strikes=0)
 
     def requeue(self, keys: Sequence[str]) -> None:
         self._set(_ENDED, keys, state=State.QUEUED)
