@@ -12,6 +12,7 @@ from tests.support.runs import run_spider
         ({}, "7 GB for a whole harvest"),
         ({"years": "1000-2999"}, "7 GB for a whole harvest"),
         ({"years": "2016-2019"}, "2 GB for a run of this size"),
+        ({"match": "роща"}, "30 MB for the listings"),
         ({"issues": "2"}, "10 MB"),
         ({"issues": "2", "CLOSESPIDER_ITEMCOUNT": 20}, "1 MB"),
         ({"CLOSESPIDER_PAGECOUNT": 1000}, "50 MB"),

@@ -14,6 +14,9 @@ _PAGE_BYTES = 52_000
 
 def warc_size(arguments: "Arguments", most_articles: float, most_pages: float) -> str:
     share = min(_share(arguments.issues, _ISSUES), _share(arguments.years, _YEARS))
+    if arguments.match:
+        listings = _size(min(most_pages, _ISSUES * share))
+        return f"about {listings} for the listings of moluch.ru, and {_PAGE_BYTES // 1000} KB for each match"
     pages = min(most_pages, _ISSUES * share + min(most_articles, _ARTICLES * share))
     if pages >= _ISSUES + _ARTICLES:
         return f"about {_size(pages)} for a whole harvest of moluch.ru"
