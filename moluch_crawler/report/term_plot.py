@@ -6,6 +6,7 @@ from pathlib import Path
 from textwrap import shorten
 
 from matplotlib import style
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -21,7 +22,8 @@ def plot_terms(trends: TermTrends, path: Path) -> None:
     with style.context(["default", {"font.size": 10, "text.parse_math": False}]):
         figure = Figure((8, 4.2 + len(trends.matches) / 12), layout="constrained")
         axes = figure.add_subplot()
-        handles, names = [], []
+        handles: list[Artist] = []
+        names = []
         for term, marker in zip(trends.matches, cycle("os^Dv<>")):
             shares = {year: share for year, _, share in trends.rows(term)}
             handles += axes.plot(
