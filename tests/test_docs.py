@@ -10,6 +10,7 @@ from scrapy.commands import crawl
 from scrapy.settings import Settings
 
 from moluch_crawler import commands, settings
+from moluch_crawler.commands.reading import add_filters
 from moluch_crawler.files.formats import FORMATS
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.record import ALL_FIELDS
@@ -47,7 +48,10 @@ def test_a_verbs_row_in_the_reference_has_its_options_and_no_others(verb):
     ours = options_of(VERBS[verb].Command()) - options_of(crawl.Command())
     rows = re.findall(rf"(?m)^\| `scrapy {verb}\b([^`]*)`", read("reference.md"))
     assert rows
-    assert [set(re.findall(r"--[\w-]+", row)) for row in rows] == [ours] * len(rows)
+    add_filters(parser := argparse.ArgumentParser(add_help=False), query=verb != "search")
+    filters = " ".join(action.option_strings[0] for action in parser._actions)
+    named = [set(re.findall(r"--[\w-]+", row.replace("[filters]", filters))) for row in rows]
+    assert named == [ours] * len(rows)
 
 
 def test_every_field_and_format_is_described():
