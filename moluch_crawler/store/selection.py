@@ -108,7 +108,7 @@ class Selection:
             return self
         # PostgreSQL's NOT IN takes quadratic time once the list outgrows its memory.
         rest = select(labels.c.id).except_(select(self._ids_of(list(filter(None, queries))).subquery()))
-        return self._meeting(articles.c.id.in_(rest))
+        return self._among_many(rest)
 
     def first(self, limit: int) -> Self:
         """The best, if there is a query."""
@@ -214,7 +214,12 @@ class Selection:
                 return self._meeting(articles.c.id.in_(matching_ids(self.database, patterns)))
 
     def _labelled(self, condition: ColumnElement[bool]) -> Self:
-        return self._meeting(articles.c.id.in_(select(labels.c.id).where(condition)))
+        return self._among_many(select(labels.c.id).where(condition))
+
+    def _among_many(self, ids: Any) -> Self:
+        # With the + 0, SQLite walks a narrow index, where it would look up each article's row.
+        own_id = articles.c.id + 0 if self.database.dialect == "sqlite" else articles.c.id
+        return self._meeting(own_id.in_(ids))
 
     def _meeting(self, condition: ColumnElement[bool]) -> Self:
         return replace(self, conditions=(*self.conditions, condition))
