@@ -50,7 +50,7 @@ def read_list(path: Path) -> list[Named]:
     else:
         text = read_text(path, "--urls", MOST_BYTES)
         tables = (_in_columns(_table(text, delimiter, path)) for delimiter in _delimiters(text))
-        named = next((each for each in tables if each), None) or _in_lines(enumerate(text.splitlines(), 1))
+        named = next((each for each in tables if each), []) or _in_lines(enumerate(text.splitlines(), 1))
     if not any(each.urls or each.dois for each in named):
         raise WrongUsage(f"{path} holds no address and no DOI. Write one a line, or head their column `url`.")
     return list(dict.fromkeys(named))
