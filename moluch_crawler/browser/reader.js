@@ -25,6 +25,17 @@
     const found = [...all(CONTROLS), ...leaves().filter((node) => !node.closest(CONTROLS))].filter(saysMore);
     return [...found.filter((node) => !node.closest(NOT_CONTENT)), ...found.filter((node) => node.closest(NOT_CONTENT))];
   };
+  const nextPage = new RegExp(wording.nextPage, "iu");
+  const ofPagers = () =>
+    all(`:is(${wording.pagers}) :is(button, [role=button], a:not([href]), a[href^="#"], a[href^="javascript:"])`).filter(
+      (node) => !node.closest(`aside, footer, ${wording.carousels}`),
+    );
+  const nextControls = () => ofPagers().filter((node) => nextPage.test(textOf(node)));
+  // A page's number replaces the list, as a tab does.
+  const tabs = () => [
+    ...all("[role=tab]:not([aria-selected=true])"),
+    ...ofPagers().filter((node) => /^\d+$/.test(textOf(node))),
+  ];
   const spinners = () => [
     ...all("[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i], [class*=loader i]"),
     ...leaves().filter((node) => loading.test(node.textContent.trim())),
@@ -59,12 +70,12 @@
     press(kind) {
       const candidates =
         kind === "more"
-          ? moreControls().filter((node) => !leadsAway(node) && (inVain.get(node) ?? 0) < MOST_IN_VAIN)
-          : all("[role=tab]:not([aria-selected=true])").filter((node) => !pressedTabs.has(textOf(node)));
+          ? [...moreControls(), ...nextControls()].filter((node) => !leadsAway(node) && (inVain.get(node) ?? 0) < MOST_IN_VAIN)
+          : tabs().filter((node) => !pressedTabs.has(textOf(node)));
       const control = candidates.find((node) => isUsable(node) && !spent.has(node));
       if (!control) return false;
       if (kind === "tab") {
-        pressedTabs.add(textOf(control));
+        for (const open of [control, ...all("[role=tab][aria-selected=true]")]) pressedTabs.add(textOf(open));
         spent.clear();
         inVain.clear();
         scrolledTo = 0;
@@ -102,6 +113,9 @@
       for (const node of [...moreControls(), ...spinners()]) {
         if (spent.has(node) || !isShown(node)) node.setAttribute("hidden", "");
       }
+      const unpressed = tabs().filter((node) => isUsable(node) && !pressedTabs.has(textOf(node)));
+      const endedNext = nextControls().filter((node) => spent.has(node) || inVain.has(node));
+      for (const node of unpressed.length ? [] : [...tabs(), ...endedNext]) node.setAttribute("hidden", "");
       for (const link of all("a[href]")) links.delete(String(link.href).split("#")[0]);
       const earlier = document.createElement("div");
       earlier.dataset.moluchCrawler = "links that were shown earlier";

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from playwright.async_api import JSHandle, Page
 
 from moluch_crawler.browser.traffic import Traffic
+from moluch_crawler.sources.journal.switches import CAROUSELS, NEXT_PAGE, PAGERS
 from moluch_crawler.sources.reading import PageFailed
 
 MOST_ROUNDS = 500
@@ -27,10 +28,13 @@ _WORDING = {
     "more": (
         r"^[^\p{L}]*(?:(?:показать|загрузить|подгрузить|смотреть|посмотреть) "
         r"(?:ещ[её]|больше|вс[её]|остальн|следующ)|(?:show|load|view|see) (?:\d+ )?(?:more|all|older|next)"
-        r"|(?:ещ[её]|больше|more)(?: \d+)?"
+        r"|(?:ещ[её]|больше|more|вс[её](?= стат)|all(?= article))(?: \d+)?"
         r"(?: (?:стат|публикац|выпуск|материал|article|paper|result|issue)\p{L}*)?[^\p{L}]*$)"
     ),
     "loading": r"^(?:ид[её]т )?(?:загрузка|загружа\p{L}+|loading)(?:(?: [\p{L} ]{1,25})?(?:\.\.\.|…))?$",
+    "nextPage": NEXT_PAGE,
+    "pagers": PAGERS,
+    "carousels": CAROUSELS,
 }
 
 

@@ -19,7 +19,7 @@ _ASKS_FOR_PROOF = (
     r"|(?<!i.m )(?<!i am )not a (?:ro)?bot|enable javascript and cookies|unusual traffic"
     r"|(?:complete|solve) the (?:captcha|security check)"
     r"|(?:вы|ты|а) не (?:ро)?бот|вы робот|что вы человек|провер\w{1,9} (?:ваш\w{1,5} )?браузер|похожи на автоматические"
-    r"|(?:пройдите|пройти) (?:проверку|капчу)"
+    r"|(?:пройдите|пройти) (?:проверку|капчу)|что запросы отправля|введите (?:символы|код|текст) с картинки"
 )
 WORDING = re.compile(
     rf"{_ASKS_FOR_PROOF}|just a moment|attention required|ddos.guard|security check|captcha|капч[ауие]"

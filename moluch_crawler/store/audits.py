@@ -60,6 +60,8 @@ class Finding:
 
     def __str__(self) -> str:
         count = f" ({self.stored:,} of {self.expected:,} stored)" if self.expected else ""
+        if self.expected == self.stored and self.grade is Grade.SHORTFALL:
+            count = f" ({self.stored:,} stored)"
         told = [f"{label}: {value}" for label, value in self.details.items()]
         words = "; ".join([*told, *(each.text for each in self.evidence)])
         return f"{self.subject}{count}{words and ': '}{words}"

@@ -15,6 +15,7 @@ CHECKS = {
     "recaptcha": '<p>Подтвердите, что вы не робот.</p><form><div class="g-recaptcha"></div></form>',
     "yandex": '<form action="/checkcaptcha?key=1"><input type="submit"></form>',
     "smartcaptcha": '<h2>Нужно убедиться, что вы не робот</h2><div class="smart-captcha"></div>',
+    "wordless": '<p>Подтвердите, что запросы отправляли вы</p><div class="smart-captcha"></div>',
     "cloudflare": "<script>window._cf_chl_opt = {}</script>",
     "ddos-guard": '<script src="/.well-known/ddos-guard/js-challenge/index.js"></script>',
     "anubis": "<h1>Making sure you&#39;re not a bot!</h1>",

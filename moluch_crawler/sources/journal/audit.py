@@ -1,5 +1,6 @@
 """What a journal's harvest is judged by: the site's evidence of more, articles at all, and drift."""
 
+from moluch_crawler.extraction.bot_checks import BOT_CHECK
 from collections import Counter
 from dataclasses import dataclass
 
@@ -39,9 +40,12 @@ class JournalAudit(Audit):
         findings = [account.finding for account in accounts]
         kinds = {each.kind for one in findings for each in one.evidence if each.grade is Grade.SHORTFALL}
         step = "Once the site is well, run the same command again"
-        if not self.job.arguments.browser and HIDDEN in kinds:
+        is_blocked = any(BOT_CHECK in each.text for one in findings for each in one.evidence)
+        if is_blocked:
+            step = "The site shows a bot check: wait, or ask its owners, then run the same command again"
+        if not self.job.arguments.browser and HIDDEN in kinds and not is_blocked:
             step = "A script hides articles: run again with -a browser=1"
-        elif not self.job.arguments.browser and kinds & MAY_BE_HIDDEN:
+        elif not self.job.arguments.browser and kinds & {*MAY_BE_HIDDEN, HIDDEN}:
             step += ", or with -a browser=1 if a script hides articles"
         return AuditResult("issue", examiner.checked, findings, step)
 

@@ -1,5 +1,6 @@
 """A journal's plan: the years in scope, dead links, and what an update reads again."""
 
+from moluch_crawler.extraction.bot_checks import BOT_CHECK, is_address_of_a_check
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -180,6 +181,8 @@ class JournalPlan(Plan):
         here = page.address
         if to and to.site == here.site and (to.kind is here.kind or here.kind is Kind.INDEX):
             return None
+        if is_address_of_a_check(url):
+            return Ending(State.FAILED, f"it redirects to {BOT_CHECK}, at {url.partition('?')[0]}")
         return Ending(State.FAILED, f"it redirects to {url} , which is no {here.kind} of this site")
 
 
@@ -225,7 +228,7 @@ class DeclaredPlan(JournalPlan):
         return self.source.locate(url)
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
-        if to is None:
+        if to is None and not is_address_of_a_check(url):
             return Ending(
                 State.FAILED, f"it redirects to {url} , which matches neither `listings` nor `articles`"
             )

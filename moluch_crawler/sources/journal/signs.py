@@ -1,5 +1,6 @@
 """What a listing says of entries that it does not show: a count, a button, a spinner, a script's data."""
 
+from moluch_crawler.sources.journal.switches import has_pager_of_buttons, has_unopened_tabs
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -13,12 +14,14 @@ BUTTON = 'a "show more" button'
 ENDLESS = "a list that grows as it is scrolled"
 SPINNER = "a spinner and no article"
 FLAG = "its script's data says that there is more"
-OF_A_SCRIPT = frozenset({BUTTON, ENDLESS, SPINNER, FLAG})
+PAGER = "a pager of buttons"
+TABS = "tabs that only a script opens"
+OF_A_SCRIPT = frozenset({BUTTON, ENDLESS, SPINNER, FLAG, PAGER, TABS})
 
 _MORE = re.compile(
     r"\W*(?:(?:показать|загрузить|подгрузить|смотреть|посмотреть)\s+"
-    r"(?:ещ[её]|больше|вс[её]|остальные|следующие)|ещ[её](?=\s+(?:\d|стат|публ))|больше(?= стат| публ)"
-    r"|(?:show|load|view|see)\s+(?:\d+\s+)?(?:more|all)|more(?= articles| papers| results| issues))"
+    r"(?:ещ[её]|больше|вс[её]|остальные|следующие)|ещ[её](?=\s+(?:\d|стат|публ))|(?:больше|все)(?= стат| публ)"
+    r"|(?:show|load|view|see)\s+(?:\d+\s+)?(?:more|all)|(?:more|all)(?= articles| papers| results| issues))"
     r"(?:\W+(?:\d+|из|of|(?:стат|публикац|материал|выпуск|номер|article|paper|result|item|issue)\w*))*\W*",
     re.I,
 )
@@ -28,6 +31,8 @@ _LOADING = re.compile(
 _WAITS = re.compile(r"spinner|(?<![a-z])(?:loader|loading)|skeleton|shimmer|animate-(?:spin|pulse)", re.I)
 _SCROLLS = re.compile(r"infinite|sentinel|endless|load[-_]?more", re.I)
 _HAS_MORE = re.compile(r"""\bhas_?(?:more|next(?:_?page)?)\\?["']?\s*:\s*true""", re.I)
+_OWNER = re.compile(r"""["'](\w{1,40})\\?["']: ?\{""")
+_OTHER_FEED = re.compile(r"comment|review|news|notif|recommend|related|popular|chat|banner|subscri", re.I)
 _ARTICLES = r"(?:стат(?:ья|ьи|ей)|публикаци[яий]|articles?|papers?)"
 _HERE = r"(?:в (?:этом )?(?:выпуске|номере)|in (?:this|the) issue)"
 _NUMBER = r"(\d{1,4})"
@@ -44,6 +49,7 @@ _BLOCKS = frozenset({"div", "p", "li", "td", "h1", "h2", "h3", "h4", "section", 
 _HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _LONGEST_LABEL = 120
 _DEEPEST_CARD = 4
+_FARTHEST_OWNER = 300
 
 
 class Signs(NamedTuple):
@@ -76,12 +82,22 @@ def signs_on(
     if has_pager or count == shown:
         return Signs([], count)
     signs = [stated(count, shown)] if count and not is_paged else []
-    if any(_HAS_MORE.search(script.text()) for script in document.tree.css("script")):
+    if any(_says_more(script.text()) for script in document.tree.css("script")):
         signs.append(FLAG)
     # Entries that the page carries unseen are what its button shows.
     if shown <= len(set(entries.values())):
         signs += _controls(nodes, entries)
+        signs += [PAGER] * has_pager_of_buttons(document) + [TABS] * has_unopened_tabs(document)
     return Signs(signs, count)
+
+
+def _says_more(script: str) -> bool:
+    """Unless the nearest key before it is that of another feed, such as the news."""
+    for flag in _HAS_MORE.finditer(script):
+        owners = _OWNER.findall(script, max(0, flag.start() - _FARTHEST_OWNER), flag.start())
+        if not (owners and _OTHER_FEED.search(owners[-1])):
+            return True
+    return False
 
 
 def _shown_nodes(document: Document) -> Iterator[LexborNode]:
@@ -125,6 +141,8 @@ def _ends_in_a_spinner(nodes: list[LexborNode], last: int, under: dict[int, set[
     """One further down, past other text, belongs to something else."""
     for node in nodes[last + 1 :]:
         if not any(len(under.get(box.mem_id, ())) == 1 for box in _ancestors(node)):
+            if node.is_element_node and _OTHER_FEED.search(_marks(node)):
+                return False
             if _is_waiting(node):
                 return True
             if node.is_text_node:

@@ -15,6 +15,7 @@ from tests.support.shared import SHARED, needs_shared
 
 CARDS = "".join(f'<li><a href="/archive/5/{n}">Статья {n}</a><p>Иванов И. И.</p></li>' for n in (11, 12, 13))
 LIST = f"<ul>{CARDS}</ul>"
+TABS = "<button role=tab aria-selected=true>{}</button><button role=tab>{}</button>"
 
 
 def read(html, path="/archive/5/"):
@@ -31,6 +32,17 @@ def read(html, path="/archive/5/"):
         (f"{LIST}<p>Показано 3 из 14</p>", [signs.stated(14, 3)]),
         (f'{LIST}<script>x={{"hasMore":true}}</script>', [signs.FLAG]),
         ("<h1>Выпуск №5</h1><p>Загрузка…</p>", [signs.SPINNER]),
+        (f"{LIST}<button>Все статьи выпуска</button>", [signs.BUTTON]),
+        (f"{LIST}<nav><button>1</button><button>2</button></nav>", [signs.PAGER]),
+        (f'{LIST}<p class=pagination><button aria-label="Следующая страница"></button></p>', [signs.PAGER]),
+        (f"{LIST}<p class=pagination><button>1</button><button disabled>›</button></p>", []),
+        (f"{LIST}<div class=slider><nav><button>1</button><button>2</button></nav></div>", []),
+        (TABS.format("Математика", "Социология") + LIST, [signs.TABS]),
+        (TABS.format("Математика", "Социология") + f"<h2>Социология</h2>{LIST}", []),
+        (TABS.format("Все разделы", "Социология") + LIST, []),
+        (TABS.format("Математика", "О выпуске") + LIST, []),
+        (f'{LIST}<div class="comments"><div class="spinner">Загрузка...</div></div>', []),
+        (f'{LIST}<script>x={{"news":{{"items":[],"hasMore":true}}}}</script>', []),
         (f"<p>3 статьи</p>{LIST}<button>Показать ещё</button>", []),
         (f"{LIST}<button hidden>Показать ещё</button>", []),
         (f'{LIST}<a href="/news/">Показать все</a>', []),
