@@ -43,7 +43,7 @@ class Export:
         if self._path:
             refuse_own_file(self._path, DataFolder.from_settings(settings))
         self._fields = settings.getdictorlist("FEED_EXPORT_FIELDS") or None
-        self._options = self._exporter_options() | self._style_option(style)
+        self._options: dict[str, Any] = self._exporter_options() | self._style_option(style)
 
     def write(self, rows: Iterable[Mapping[str, Any]]) -> int:
         if self._format is None:

@@ -48,7 +48,7 @@ def test_sitemaps_of_every_form_on_the_site_and_on_a_host_that_robots_txt_names(
 def test_a_robots_txt_that_is_neither_obeyed_nor_readable_is_only_warned_of(tmp_path, server, capsys):
     server.faults.robots = 503
     assert crawl(tmp_path, server.start_url, MoluchSpider, ROBOTSTXT_OBEY=False).problems == []
-    assert "/robots.txt was not read" in capsys.readouterr().err
+    assert "/robots.txt: it was not read" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("setting", "closed"), [(None, 0), ("library-bot", 1)])

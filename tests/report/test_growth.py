@@ -37,12 +37,12 @@ def test_a_resumed_crawl_gives_one_breadth_first_curve(work, server):
     work.crawl(server, CONCURRENT_REQUESTS=1).exits(0)
     with Database(DataFolder.at(work.data).database) as database:
         growth = read_growth(database, 1)
-    # The index, three issues of four articles, then three numbers past the last issue.
-    assert growth.found == [1, 4, 8, 12, *[16] * 13, 19, 19, 19]
-    assert growth.articles == [0, 0, 4, 8, *[12] * 16]
-    assert growth.queued == [1, 3, 6, 9, *range(12, -1, -1), 2, 1, 0]
+    # The index, three issues of four articles, then three numbers past the last issue, and the other layout's index.
+    assert growth.found == [1, 4, 8, 12, *[16] * 13, 19, 19, 19, 20]
+    assert growth.articles == [0, 0, 4, 8, *[12] * 17]
+    assert growth.queued == [1, 3, 6, 9, *range(12, -1, -1), 2, 1, 0, 0]
     assert work.run("report").exits(0).out == f"{work.data / 'report.html'}\n"
-    assert "19 iterations" in (work.data / "report.html").read_text(encoding="utf-8")
+    assert "20 iterations" in (work.data / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_lines_have_the_papers_colours():

@@ -1,6 +1,5 @@
 """A journal's plan: the years in scope, dead links, and what an update reads again."""
 
-from moluch_crawler.extraction.bot_checks import BOT_CHECK, is_address_of_a_check
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from sqlalchemy import ColumnElement, true
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, Kind
+from moluch_crawler.extraction.bot_checks import BOT_CHECK, is_address_of_a_check
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.sources.journal import paging, signs
 from moluch_crawler.sources.journal.accounts import Account

@@ -1,6 +1,5 @@
 """What a listing says of entries that it does not show: a count, a button, a spinner, a script's data."""
 
-from moluch_crawler.sources.journal.switches import has_pager_of_buttons, has_unopened_tabs
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.text import clean
+from moluch_crawler.sources.journal.switches import has_pager_of_buttons, has_unopened_tabs
 
 BUTTON = 'a "show more" button'
 ENDLESS = "a list that grows as it is scrolled"

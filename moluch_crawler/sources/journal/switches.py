@@ -41,7 +41,9 @@ def has_unopened_tabs(document: Document) -> bool:
     opened = [label for node, label in tabs if node.attrs.get("aria-selected") == "true"]
     if not opened or any(map(_SHOWS_ALL.fullmatch, opened)):
         return False
-    filled = {node.id for node in document.tree.css("[role=tabpanel][id]")[:_MOST_CONTROLS] if node.text().strip()}
+    filled = {
+        node.id for node in document.tree.css("[role=tabpanel][id]")[:_MOST_CONTROLS] if node.text().strip()
+    }
     headings = {_label(node) for node in document.tree.css("h2, h3, h4")[: 5 * _MOST_CONTROLS]}
     return any(
         (node.attrs.get("href") or "#").startswith(("#", "javascript:"))
