@@ -176,3 +176,14 @@ def test_what_the_browser_cannot_get_fails_the_run_and_a_bot_check_is_left_alone
         '"show more" button',
     ):
         assert reason in told
+
+
+def test_a_pager_of_buttons_fails_a_plain_run_and_is_pressed_in_the_browser(work):
+    pager = (
+        "<nav class='pagination'><button onclick='show(1)'>1</button><button onclick='show(2)'>2</button></nav>"
+        "<script>function show(n) { list.innerHTML = `<a href='/archive/1/${100 + n}/'>Статья ${n}</a>` }</script>"
+    )
+    with serve(site_with({1: issue(1, pager)})) as server:
+        work.crawl(server).exits(1)
+        work.crawl(server, browser=1).exits(0)
+    assert titles(work) == ["101", "102"]

@@ -233,7 +233,9 @@ def test_item_export_kwargs(crawl):
 def test_item_classes_also_with_postprocessing(crawl):
     assert gzip.decompress((crawl.out / "articles.jl.gz").read_bytes()) == (crawl.out / "all.jl").read_bytes()
     assert json.loads((crawl.out / "books.json").read_bytes()) == []
-    assert re.search(rf"books\.json: 0 articles.* {COUNT} that its filter or its format left out", crawl.result.err)
+    assert re.search(
+        rf"books\.json: 0 articles.* {COUNT} that its filter or its format left out", crawl.result.err
+    )
 
 
 def test_an_item_filter_sees_a_field_that_a_pipeline_added(crawl):
