@@ -62,11 +62,14 @@ class Tab:
             await self._call("finish", self._traffic.destinations)
 
     async def _exhaust(self) -> None:
-        self._traffic.note_prompt()
+        traffic = self._traffic
+        traffic.note_prompt()
         in_vain = 0
         for _ in range(MOST_ROUNDS):
+            # Counted first: the press's request may be answered before the call returns.
+            before = traffic.data_answers, len(traffic.destinations), len(traffic.doubts)
             if in_vain < _MOST_IN_VAIN and await self._call("press", "more"):
-                in_vain = 0 if await self._see_what_came() else in_vain + 1
+                in_vain = 0 if await self._see_what_came(*before) else in_vain + 1
                 continue
             await self._call("scroll")
             if not await self._settle(_SCROLL_SECONDS):
@@ -76,9 +79,8 @@ class Tab:
             in_vain = 0
         self._traffic.doubts.append(f"it still grew after {MOST_ROUNDS} presses and scrolls")
 
-    async def _see_what_came(self) -> bool:
+    async def _see_what_came(self, answers: int, destinations: int, doubts: int) -> bool:
         traffic = self._traffic
-        answers, destinations, doubts = traffic.data_answers, len(traffic.destinations), len(traffic.doubts)
         if await self._settle(_PRESS_SECONDS):
             return True
         led_to = traffic.destinations[destinations:]
