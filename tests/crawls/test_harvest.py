@@ -71,7 +71,7 @@ def test_the_real_pages_give_every_expected_field(work):
         lambda request: Response(200, pages[request.path]) if request.path in pages else Response(404, b"")
     ) as server:
         summary = work.crawl(server, issues="132,237").exits(1).err
-    assert "issue 237 (2 of 2 stored): no article is stored for pages 1–16, 20–108" in summary
+    assert "issue 237 (2 stored): no article is stored for pages 1–16, 20–108" in summary
 
     records = {record["url"].removeprefix(server.url): record for record in work.records()}
     assert records.keys() == expected.keys()
