@@ -209,7 +209,7 @@ def test_a_small_issue_and_unlisted_articles_are_evidence(site):
     assert "it has 2 articles, and its neighbours about 9" in site.crawl()
     site.heal()
     site.journal.linked_only = 2
-    assert "issue 1 (9 of 9 stored): other pages link to 2 articles that it does not list" in site.crawl()
+    assert "issue 1 (9 stored): other pages link to 2 articles that it does not list" in site.crawl()
 
 
 def test_an_accepted_shortfall_fails_no_more_until_it_grows(site):
