@@ -27,11 +27,22 @@ _LONGEST_LABEL = 120
 
 def has_pager_of_buttons(document: Document) -> bool:
     """The page's second number, or «next»."""
-    aside = {node.mem_id for node in document.tree.css(f":is(aside, footer, {CAROUSELS}) :is({_BUTTONS})")}
-    return any(
-        node.mem_id not in aside and (label == "2" or _NEXT_PAGE.match(label))
-        for node, label in _usable(document, f":is({PAGERS}) :is({_BUTTONS})")
+    pagers = {node.mem_id for node in document.tree.css(PAGERS)}
+    asides = {node.mem_id for node in document.tree.css(f"aside, footer, {CAROUSELS}")}
+    around = (
+        _boxes_around(node)
+        for node, label in _usable(document, _BUTTONS)
+        if label == "2" or _NEXT_PAGE.match(label)
     )
+    return any(boxes & pagers and not boxes & asides for boxes in around)
+
+
+def _boxes_around(node: LexborNode) -> set[int]:
+    boxes, box = set(), node.parent
+    while box:
+        boxes.add(box.mem_id)
+        box = box.parent
+    return boxes
 
 
 def has_unopened_tabs(document: Document) -> bool:
@@ -55,7 +66,8 @@ def has_unopened_tabs(document: Document) -> bool:
 
 
 def _usable(document: Document, selector: str) -> Iterator[tuple[LexborNode, str]]:
-    for node in document.tree.css(selector)[:_MOST_CONTROLS]:
+    """The last ones: a pager follows its entries, and each of them may have buttons."""
+    for node in document.tree.css(selector)[-_MOST_CONTROLS:]:
         marks = node.attributes
         if "hidden" not in marks and "disabled" not in marks and marks.get("aria-disabled") != "true":
             yield node, _label(node)
