@@ -42,7 +42,9 @@ def members_of_classes(tree):
             yield ast.unparse(node.target).removeprefix("self.")
         elif isinstance(node, ast.ClassDef):
             yield from (ast.unparse(each.targets[0]) for each in node.body if isinstance(each, ast.Assign))
-            yield from (each.name for each in node.body if isinstance(each, ast.FunctionDef))
+            yield from (
+                each.name for each in node.body if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef)
+            )
 
 
 def test_each_row_names_a_test():

@@ -43,7 +43,7 @@ class Query:
         phrases = _phrases(text)
         self._as_title = whole(Mark.TITLE, words(text))
         telling = [each for each in phrases if len(each) > 1 or fold(each[0]) not in _SMALL_WORDS]
-        self._terms = [_term(phrase) for phrase in dict.fromkeys(telling or phrases)]
+        self._terms: list[_Term] = [_term(phrase) for phrase in dict.fromkeys(telling or phrases)]
 
     @classmethod
     def of_words_in(cls, texts: Sequence[str]) -> "Query":
