@@ -13,6 +13,7 @@ from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.gaps import incomplete_years
 from tests.support.runs import run_spider
+from tests.support.shared import SHARED, needs_shared
 
 
 class Declared(JournalSpider):
@@ -62,13 +63,40 @@ def test_the_rest_wait_for_other_words_or_a_wider_run(spider, database_address, 
         "<table><tr><td>Ким<td><a href=1>Первая</a><td>роща<tr><td><a href=2>Другая</a></table><footer>лес</footer>",
         "<div><h3>Роща</h3><i>Ким</i> <a href=1>Читать</a></div><div><h3>Лес</h3><a href=2>Читать</a></div>",
         "<div><h2>Лес</h2><p><a href=1>Первая статья этого раздела</a> Ким<br>роща</div><p><a href=2>Другая</a>",
+        "<div><h3><a>Роща</a></h3><div><p>Ким, автор нескольких работ</p><h3><a href=1>Текст</a></h3></div></div>"
+        "<div><h3><a>Лес</a></h3><div><a href=2>Текст</a></div></div>",
+        "<h2>Лес</h2><h3>Роща</h3><p>Ким</p><p><a href=1>Читать статью полностью</a></p>"
+        "<h3>Лес</h3><p><a href=2>Читать статью полностью</a></p>",
+        "<a href=1><h3>Роща</h3><p>Ким</p></a><a href=2><h3>Лес</h3></a>",
+        pytest.param(f"<p><a href=1>{'Слово ' * 80}роща</a> Ким<p><a href=2>Лес</a>", id="long"),
     ],
 )
 def test_a_teaser_is_its_own_articles_alone(listing):
     document = Document.of(listing.encode(), "text/html; charset=utf-8", "http://127.0.0.1/")
-    teasers = teasers_of((node, node.attrs["href"]) for node in document.tree.css("a"))
+    teasers = teasers_of((node, node.attrs["href"]) for node in document.tree.css("a[href]"))
     assert [Query("рощами Ким").is_in(teasers["1"]), Query("лес").is_in(teasers["1"])] == [True, False]
     assert not Query("роща").is_in(teasers["2"])
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("page", "links", "query", "found"),
+    [
+        ("not-articles/moluch-author", "/archive/", "Борисов алименты", "237/54944/"),
+        ("moluch/supervisor", "/archive/", "«одной четверти» «трех и более детей» заработок", "164/45255/"),
+        ("harder/not-articles/elibrary_org_list", "item.asp", "Горностаева ироничность", "=32591351"),
+        ("harder/not-articles/pos_proceedings", "contribution", "Kronfeld obituary", "187/504"),
+        ("harder/not-articles/donntu_library_index", "article", "Netflix переход", "article10.htm"),
+    ],
+)
+def test_on_real_listings_an_entrys_words_find_it_alone(page, links, query, found):
+    document = Document.of(
+        (SHARED / "pages" / page / "page.html").read_bytes(), "text/html", "http://127.0.0.1/"
+    )
+    nodes = [(node, node.attrs["href"]) for node in document.tree.css(f"a[href*='{links}']")]
+    teasers = teasers_of(nodes)
+    [match] = {href for node, href in nodes if Query(query).is_in(node.text(), teasers[href])}
+    assert match.endswith(found)
 
 
 def test_words_match_as_in_a_search():
