@@ -17,7 +17,7 @@ _ADD = insert(labels)
 _ID_OF_KEY = select(articles.c.id).where(articles.c.key == bindparam("key")).scalar_subquery()
 
 
-def type_of(record: Mapping[str, Any]) -> str | None:
+def _type_of(record: Mapping[str, Any]) -> str | None:
     """A user's own `type` may be any value. Those of a list stand one a line."""
     value = record.get("type")
     lines = (" ".join(str(each).split()) for each in (value if isinstance(value, list) else [value]) if each)
@@ -56,4 +56,4 @@ def backdate(database: "Database", key: str, at: int | None) -> None:
 
 
 def _of(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {"journal": record.get("journal"), "type": type_of(record)}
+    return {"journal": record.get("journal"), "type": _type_of(record)}

@@ -21,6 +21,7 @@ from sqlalchemy.dialects.postgresql import TSQUERY
 
 from moluch_crawler.search.query import Pattern, Phrase
 from moluch_crawler.search.tokens import parts_of_text
+from moluch_crawler.store.tables import articles
 
 _PARTS = table("article_search_parts", column("id"), column("article_id"), column("terms"))
 _FTS5 = table("article_search_text", column("rowid"), column("article_search_text"))
@@ -37,6 +38,15 @@ def put_text(connection: Connection, article_id: int, full_text: str | None) -> 
         else:
             vector = tsvector((token, str(place)) for place, token in enumerate(tokens, 1))
             connection.execute(_ADD_VECTOR, {"id": article_id, "terms": vector})
+
+
+def put_all_texts(connection: Connection) -> None:
+    """Into an empty index."""
+    from moluch_crawler.terminal.progress_bar import track
+
+    ids = connection.scalars(select(articles.c.id).where(articles.c.text.is_not(None))).all()
+    for article_id in track(ids, len(ids), "Indexing the full text"):
+        put_text(connection, article_id, connection.scalar(select(articles.c.text).filter_by(id=article_id)))
 
 
 def drop_text(connection: Connection, article_id: int | ColumnElement[int]) -> None:

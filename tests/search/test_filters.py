@@ -5,18 +5,16 @@ import time
 from datetime import UTC, date, datetime
 
 import pytest
-from alembic.migration import MigrationContext
-from alembic.operations import Operations
 from sqlalchemy import text
 
 from moluch_crawler import open_collection
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.record import Clues
 from moluch_crawler.search.keywords import keyword_key
+from moluch_crawler.store import migrations
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.crawls import find_or_add_crawl
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.migrations import r0007_choosing
 from moluch_crawler.store.tables import pages
 from tests.support.collections import article, command, numbers, save, store
 
@@ -123,7 +121,10 @@ def test_a_correction_changes_type_and_text_and_makes_no_article_new(database_ad
         ]
 
 
-def test_an_older_collection_learns_first_dates_own_types_and_its_texts(database_address):
+def test_an_older_collection_learns_first_dates_own_types_and_its_texts(
+    database_address, capsys, monkeypatch
+):
+    monkeypatch.setattr(migrations, "_ARTICLES_WORTH_A_WORD", 3)
     store(database_address, [article(1, text="кедр", references=[]), article(2), article(3)])
     with Database(database_address) as database:
         texts = ["DROP TABLE article_search_text"] if database.dialect == "sqlite" else []
@@ -132,15 +133,15 @@ def test_an_older_collection_learns_first_dates_own_types_and_its_texts(database
             "DROP TABLE labels",
             "DROP TABLE article_search_parts",
             *texts,
+            "UPDATE alembic_version SET version_num = 'r0006_journals'",
             "INSERT INTO runs (id, crawl_id, mode, arguments, started_at, ended_at, alive_until, fetched, stored) "
             "VALUES (1, 1, 'starts', '{}', '2020-01-01T00:00:00Z', '2020-01-02T00:00:00Z', 0, 0, 0)",
             "UPDATE articles SET run_id = 1 WHERE id = 1",
             """UPDATE articles SET fetched_at = '2020-01-01T00:00:00Z', extra = '{"type": "своё"}' WHERE id = 2""",
         ):
             database.change(text(statement))
-        with database.transaction() as connection:
-            r0007_choosing.upgrade(Operations(MigrationContext.configure(connection)))
     with open_collection(database_address) as collection:
+        assert "Bringing 3 articles to this release's format" in capsys.readouterr().err
         assert numbers(collection.filter(since="2021-01-01")) == [3]
         assert numbers(collection.filter(type="свое")) == [2]
         assert numbers(collection.filter(query="кедры", in_text=True)) == [1]

@@ -1,6 +1,8 @@
 import os
+import re
 import sqlite3
 from contextlib import closing
+from importlib.resources import files
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,6 +12,7 @@ from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.articles_file import ArticlesFile
 from moluch_crawler.replica import Journal
+from moluch_crawler.store import migrations
 from moluch_crawler.store.articles import Articles, Saved, complete
 from moluch_crawler.store.database import Database, NoCollection
 from moluch_crawler.store.location import Location
@@ -30,6 +33,12 @@ def test_the_migrations_make_todays_tables(database_address):
     with Database(database_address, create=True) as database, database.transaction() as connection:
         context = MigrationContext.configure(connection, opts={"include_name": is_declared})
         assert compare_metadata(context, metadata) == []
+
+
+def test_no_migration_depends_on_code_that_may_change():
+    for name in migrations.REVISIONS:
+        source = files(migrations).joinpath(f"{name}.py").read_text("utf-8")
+        assert not re.search(r"(?m)^\s*(from|import) (moluch_crawler|\.)", source), name
 
 
 def test_an_article_is_one_whatever_its_address_and_a_correction_replaces_it(database_address):

@@ -1,15 +1,30 @@
 """Brings a database to today's format. Each module here is one Alembic revision.
 
 They run in the order of their names. Alembic's script directory is not used, as it cannot read Scrapyd's zip.
+A revision imports nothing of the project, so that it does the same in every release. The index of the full text must
+be of today's words, so it is filled after the last one, if any has set `EMPTIES_TEXT_INDEX`.
 """
 
 from importlib import import_module
 from pkgutil import iter_modules
 
-from sqlalchemy import Column, Connection, MetaData, String, Table, delete, insert, inspect, select
+from sqlalchemy import (
+    Column,
+    Connection,
+    MetaData,
+    String,
+    Table,
+    delete,
+    func,
+    insert,
+    inspect,
+    select,
+    table,
+)
 
 REVISIONS = tuple(sorted(module.name for module in iter_modules(__path__)))
 
+_ARTICLES_WORTH_A_WORD = 5_000
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
@@ -25,10 +40,23 @@ def upgrade(connection: Connection) -> None:
     from alembic.migration import MigrationContext
     from alembic.operations import Operations
 
+    from moluch_crawler.store.text_index import put_all_texts
+    from moluch_crawler.terminal.console import say
+
     revision = current_revision(connection)
+    names = REVISIONS[REVISIONS.index(revision) + 1 if revision else 0 :]
+    steps = [import_module(f"{__name__}.{name}") for name in names]
+    stored = connection.scalar(select(func.count()).select_from(table("articles"))) if revision else 0
+    if steps and (stored or 0) >= _ARTICLES_WORTH_A_WORD:
+        say(
+            f"Bringing {stored:,} articles to this release's format. This happens once, and may take minutes; "
+            "if it is stopped, they stay as they were."
+        )
     operations = Operations(MigrationContext.configure(connection))
-    for name in REVISIONS[REVISIONS.index(revision) + 1 if revision else 0 :]:
-        import_module(f"{__name__}.{name}").upgrade(operations)
+    for step in steps:
+        step.upgrade(operations)
+    if stored and any(hasattr(step, "EMPTIES_TEXT_INDEX") for step in steps):
+        put_all_texts(connection)
     _version.create(connection, checkfirst=True)
     connection.execute(delete(_version))
     connection.execute(insert(_version).values(version_num=REVISIONS[-1]))

@@ -7,8 +7,7 @@ from typing import Any
 from alembic.operations import Operations
 from sqlalchemy import JSON, BigInteger, Column, Integer, Text, text
 
-from moluch_crawler.store.labels import type_of
-from moluch_crawler.store.text_index import put_text
+EMPTIES_TEXT_INDEX = True
 
 _Id = BigInteger().with_variant(Integer, "sqlite")
 _BATCH = 200
@@ -17,7 +16,6 @@ _ARTICLES = text(
     "FROM articles a LEFT JOIN runs r ON r.id = a.run_id LEFT JOIN "
     "(SELECT article_key, min(first_ended_at) AS met_at FROM pages GROUP BY article_key) p ON p.article_key = a.key"
 ).columns(extra=JSON)
-_TEXTS = text("SELECT id, text FROM articles WHERE id > :after AND text IS NOT NULL ORDER BY id LIMIT :most")
 
 
 def upgrade(op: Operations) -> None:
@@ -46,15 +44,16 @@ def upgrade(op: Operations) -> None:
         op.execute("CREATE TABLE article_search_parts (article_id bigint NOT NULL, terms tsvector NOT NULL)")
         op.execute("CREATE INDEX article_search_text ON article_search_parts USING gin (terms)")
     op.execute("CREATE INDEX article_search_parts_by_article ON article_search_parts (article_id)")
-    after = 0
-    while texts := connection.execute(_TEXTS, {"after": after, "most": _BATCH}).all():
-        for after, full_text in texts:
-            put_text(connection, after, full_text)
 
 
 def _labels(row: Any) -> dict[str, Any]:
-    own = {"type": row.type} | (row.extra or {})
-    return {"id": row.id, "first_stored_at": _first_stored(row), "journal": row.journal, "type": type_of(own)}
+    kind = _lines_of((row.extra or {}).get("type", row.type))
+    return {"id": row.id, "first_stored_at": _first_stored(row), "journal": row.journal, "type": kind}
+
+
+def _lines_of(value: Any) -> str | None:
+    lines = (" ".join(str(each).split()) for each in (value if isinstance(value, list) else [value]) if each)
+    return "\n".join(lines).replace("\0", "").encode(errors="replace").decode() or None
 
 
 def _first_stored(row: Any) -> int:
