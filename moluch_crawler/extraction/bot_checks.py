@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.toolkit.lines import ancestors
 
 BOT_CHECK = "a bot check"
 
@@ -81,12 +82,8 @@ def is_address_of_a_check(url: str) -> bool:
 
 
 def _guards_a_form(widget: LexborNode) -> bool:
-    form: LexborNode | None = widget
-    for _ in range(_FARTHEST_FORM):
-        if form is None or form.tag == "form":
-            break
-        form = form.parent
-    fields = form.css(_FIELD) if form and form.tag == "form" else []
+    form = next((box for box in ancestors(widget, _FARTHEST_FORM) if box.tag == "form"), None)
+    fields = form.css(_FIELD) if form else []
     others = [each for each in fields if "captcha" not in each.attrs.sget("name").lower()]
     # A picture's own answer may have any name.
     return len(others) > (widget.tag == "img")

@@ -9,6 +9,8 @@ from collections import Counter
 from dataclasses import replace
 from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
+from w3lib.url import safe_url_string
+
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, site_of
 from moluch_crawler.extraction.document import Document
@@ -123,3 +125,12 @@ def _tokens_of_address(url: str) -> list[str]:
 
 def _tokens(text: str) -> list[str]:
     return _TOKEN.findall(text.lower())
+
+
+def absolute_address(document: Document, href: str) -> str | None:
+    """Where a link leads, as a browser would ask for it; None unless that is on the web."""
+    try:
+        address = safe_url_string(urljoin(base_of(document), href.strip()), document.encoding)
+    except ValueError:
+        return None
+    return address if re.fullmatch(r"https?://\S+", address) else None

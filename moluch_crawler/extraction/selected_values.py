@@ -6,8 +6,16 @@ from typing import Any
 
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.dates import iso_date_in, parse_date
-from moluch_crawler.extraction.toolkit.identifiers import bare_doi, doi_in, orcid_in
+from moluch_crawler.extraction.toolkit.identifiers import (
+    bare_doi,
+    bare_issn,
+    doi_in,
+    edn_in,
+    orcid_in,
+    udc_in,
+)
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
+from moluch_crawler.extraction.toolkit.kinds import type_named
 from moluch_crawler.extraction.toolkit.languages import language_code
 from moluch_crawler.extraction.toolkit.names import Person
 from moluch_crawler.record import LIST_FIELDS
@@ -72,4 +80,8 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "published": _date,
     "doi": lambda text: bare_doi(text) or doi_in(text),
     "language": language_code,
+    "type": type_named,
+    "issn": bare_issn,
+    "udc": lambda text: udc_in(text) or text,
+    "edn": lambda text: edn_in(text) or text,
 }

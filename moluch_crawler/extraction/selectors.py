@@ -18,6 +18,7 @@ from moluch_crawler.errors import WrongUsage
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.selected_values import value_of
 from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.toolkit.common import own_pdf
 from moluch_crawler.extraction.toolkit.lines import read_lines
 from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.record import ALL_FIELDS
@@ -63,7 +64,8 @@ class Selectors:
                 matches = page.matches(_compiled(selector))
             except (etree.XPathError, re.error, TypeError, ValueError) as error:
                 raise _broken(field, selector, error) from error
-            if value := value_of(field, _texts(field, matches)):
+            texts = _files(document, matches) if field == "pdf_url" else _texts(field, matches)
+            if value := value_of(field, texts):
                 selected[field] = Found(value, f"selector {selector}")
         return selected
 
@@ -168,6 +170,18 @@ def _texts(field: str, matches: list[LexborNode | str]) -> Iterator[str]:
         return
     for _, group in groupby(matches, key=_holder if field.startswith("abstract") else lambda _: object()):
         yield " ".join(line for match in group for line in _lines(match) if line)
+
+
+def _files(document: Document, matches: list[LexborNode | str]) -> Iterator[str]:
+    """An element stands for the address that it, or the first link in it, points to."""
+    for match in matches:
+        if isinstance(match, str):
+            href = match
+        else:
+            link = match.css_first("[href], [src]:not(img), object[data], meta[content]") or match
+            href = next(filter(None, map(link.attrs.get, ("href", "src", "data", "content"))), "")
+        if re.search(r"[/?]|\.\w+$", href.strip()) and (address := own_pdf(document, href)):
+            yield address
 
 
 def _holder(match: LexborNode | str) -> object:

@@ -20,9 +20,7 @@ URL = "http://127.0.0.1/paper.php?n=1"
 PAGE = "<div class=heading>Сток рек</div><i class=name>Зуев, А. Б.</i>, <i class=name>Ким В.</i>"
 BASIC = {"title": "div.heading", "authors": "i.name"}
 CITATION = "<p>Зуев А. Б. Сток рек // Молодой ученый. — 2025. — № 9 (560). — С. 7-9.</p>"
-SELECTABLE = [
-    field for field in ALL_FIELDS if field not in ("url", "source", "fetched_at", "type", "pdf_url")
-]
+SELECTABLE = [field for field in ALL_FIELDS if field not in ("url", "source", "fetched_at")]
 validate = fastjsonschema.compile(SCHEMA)
 
 
@@ -185,3 +183,27 @@ def test_a_streamed_page_is_seen_with_its_parts_in_place(name):
     selectors = Selectors.parse({"references": "//h1/following::p[not(ancestor::*[@hidden])]"})
     texts = " ".join(selectors.select(document)["references"].value)
     assert json.loads((folder / "expected.json").read_text("utf-8"))["keywords"][0] in texts
+
+
+@pytest.mark.parametrize(
+    ("field", "selector", "value"),
+    [
+        ("type", "u", "conference-paper"),
+        ("type", "string('thesis')", "thesis"),
+        ("type", "div.heading", None),
+        ("pdf_url", "s a", "http://127.0.0.1/get.php?n=1"),
+        ("pdf_url", "s", "http://127.0.0.1/get.php?n=1"),
+        ("pdf_url", "s a::attr(href)", "http://127.0.0.1/get.php?n=1"),
+        ("pdf_url", "iframe", "http://127.0.0.1/files/1.pdf"),
+        ("pdf_url", "s a::text", None),
+        ("pdf_url", "u", None),
+        ("issn", "tt", "0000-0019"),
+        ("udc", "tt", "556.1"),
+    ],
+)
+def test_a_selected_type_file_or_number_is_one_that_the_record_allows(field, selector, value):
+    html = (
+        f"{PAGE}<u>Тезисы доклада</u><s>Файл: <a href='get.php?n=1'>здесь</a></s><iframe src=/files/1.pdf></iframe>"
+        "<tt>ISSN 0000-0019, УДК 556.1</tt>"
+    )
+    assert read(html, **{field: selector}).record[field] == value

@@ -19,7 +19,7 @@ from moluch_crawler.extraction.toolkit.bylines import (
 )
 from moluch_crawler.extraction.toolkit.identifiers import orcid_in
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
-from moluch_crawler.extraction.toolkit.lines import Line
+from moluch_crawler.extraction.toolkit.lines import Line, with_ancestors
 from moluch_crawler.extraction.toolkit.names import Person, final_name, name_key, same_person, sounds_of
 from moluch_crawler.extraction.toolkit.tags import Found, Tag, in_language
 
@@ -74,18 +74,16 @@ def orcids_beside_the_names(page: Page) -> list[str | None] | None:
 
 def _owner(link: LexborNode, authors: set[tuple[str, ...]]) -> tuple[str, ...] | None:
     """The one author named in a small element around the link, or else the one that it touches."""
-    around: LexborNode | None = link
-    for _ in range(4):
-        nodes = list(islice(around.traverse(include_text=True), _AUTHOR_CARD_NODES)) if around else []
+    for around in with_ancestors(link, 4):
+        nodes = list(islice(around.traverse(include_text=True), _AUTHOR_CARD_NODES))
         texts = [(node.text_content or "").strip()[:100] for node in nodes if node.is_text_node]
         named = set(map(name_key, texts)) & authors
-        if around is None or len(named) > 1 or len(nodes) == _AUTHOR_CARD_NODES:
+        if len(named) > 1 or len(nodes) == _AUTHOR_CARD_NODES:
             break
         if any(_may_name_another(text) and name_key(text) not in named for text in texts):
             break
         if named:
             return named.pop()
-        around = around.parent
     before = link.prev
     key = name_key(before.text()) if before and before.is_element_node else ()
     return key if key in authors else None

@@ -5,14 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, cast
-from urllib.parse import urljoin, urlsplit
 
 from selectolax.lexbor import LexborNode
-from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import site_of
-from moluch_crawler.extraction.canonical import base_of
+from moluch_crawler.extraction.canonical import absolute_address, base_of
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.text import clean
@@ -21,7 +19,7 @@ from moluch_crawler.extraction.toolkit.bylines import looks_like_a_person, split
 from moluch_crawler.extraction.toolkit.identifiers import doi_in
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
 from moluch_crawler.extraction.toolkit.languages import language_of
-from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line, Run, read_lines
+from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line, Run, read_lines, with_ancestors
 from moluch_crawler.extraction.toolkit.names import has_patronymic
 from moluch_crawler.record import ALL_FIELDS, FIELDS, Record, blank
 
@@ -123,16 +121,12 @@ def _pieces(line: Line) -> Iterator[_Piece]:
 
 
 def _style(run: Run) -> str:
-    node: LexborNode | None = run.element
-    for _ in range(3):
-        if node is None:
-            break
+    for node in with_ancestors(run.element, 3):
         named = f"{node.attrs.sget('class')} {node.attrs.sget('itemprop')}".lower()
         if "author" in named:
             return "author"
         if "title" in named or "headline" in named or node.tag in {"b", "strong", *HEADINGS}:
             return "title"
-        node = node.parent
     return "title" if run.href and len(run.text.split()) > 2 else "italic" if run.setting.italic else ""
 
 
@@ -198,12 +192,11 @@ def _within_entry(title: _Piece, rest: Sequence[_Piece], *, is_last: bool) -> li
     return kept
 
 
-def _is_in_the_frame(node: LexborNode | None) -> bool:
-    while node is not None:
-        if node.tag in ("footer", "nav", "aside") or "footer" in f"{node.id} {node.attrs.sget('class')}":
-            return True
-        node = node.parent if node.tag != "body" else None
-    return False
+def _is_in_the_frame(block: LexborNode) -> bool:
+    return any(
+        node.tag in ("footer", "nav", "aside") or "footer" in f"{node.id} {node.attrs.sget('class')}"
+        for node in with_ancestors(block)
+    )
 
 
 def _entry(
@@ -229,7 +222,9 @@ def _entry(
     prose = (text for text in texts if len(text) >= _SHORTEST_ABSTRACT and not labels.KEYWORDS.match(text))
     abstract = _labelled(labels.ABSTRACT, texts) or next((text for text in prose if text != keywords), None)
     files = (
-        _absolute(base, href) for href in hrefs if re.search("pdf|download", href, re.I) and _is_file(href)
+        absolute_address(document, href)
+        for href in hrefs
+        if re.search("pdf|download", href, re.I) and _is_file(href)
     )
     fields: dict[str, Any] = {
         "pdf_url": next(filter(None, files), None),
@@ -258,14 +253,6 @@ def _labelled(label: labels.Label, texts: Sequence[str]) -> str | None:
 
 def _is_file(href: str) -> bool:
     return bool(_FILE.search(href.partition("#")[0].partition("?")[0]))
-
-
-def _absolute(base: str, href: str) -> str | None:
-    try:
-        url = safe_url_string(urljoin(base, href.strip()))
-    except ValueError:
-        return None
-    return url if urlsplit(url).scheme in ("http", "https") else None
 
 
 def _address(document: Document) -> str:

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby
 
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.common import license_in, own_pdf
-from moluch_crawler.extraction.toolkit.lines import Line, ancestors, joined
+from moluch_crawler.extraction.toolkit.lines import Line, joined, with_ancestors
 
 _WHOLE_TEXT = re.compile(
     r"полн\w+ (?:текст|верси)|текст статьи|(?:скачать|загрузить) статью|full[ -]?text", re.I
@@ -43,7 +43,7 @@ def only_link_to_a_pdf(page: Page) -> str | None:
             ):
                 plain.add(href)
     found = whole or plain
-    return own_pdf(page, found.pop()) if len(found) == 1 else None
+    return own_pdf(page.document, found.pop()) if len(found) == 1 else None
 
 
 def only_license_shown(page: Page) -> str | None:
@@ -58,10 +58,8 @@ def only_license_shown(page: Page) -> str | None:
 
 
 def _is_in_the_page_itself(link: LexborNode) -> bool:
-    names = (f"{node.tag} {node.attrs.sget('class')} {node.attrs.sget('id')}" for node in ancestors(link))
-    return not any(
-        re.search("footer|related|references|figure", name[:300], re.I) for name in islice(names, 6)
-    )
+    names = (f"{node.tag} {node.attrs.sget('class')} {node.id}" for node in with_ancestors(link, 6))
+    return not any(re.search("footer|related|references|figure", name[:300], re.I) for name in names)
 
 
 def _links(line: Line) -> Iterator[tuple[str, str]]:

@@ -9,12 +9,12 @@ from moluch_crawler.extraction.publishers.page import TITLE_TAGS, Page
 from moluch_crawler.extraction.publishers.schema_org import SCHOLARLY_TYPES
 from moluch_crawler.extraction.publishers.shown_abstracts import labelled_abstracts
 from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
-from moluch_crawler.extraction.publishers.work_types import type_named
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import looks_like_a_person
 from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS, tagged_doi
+from moluch_crawler.extraction.toolkit.kinds import type_named
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
 from moluch_crawler.extraction.toolkit.names import sounds_of
 from moluch_crawler.extraction.toolkit.tags import Tags

@@ -6,7 +6,7 @@ from functools import lru_cache
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.nesting import BLOCK_TAGS
-from moluch_crawler.extraction.toolkit.lines import HEADINGS, Edge, Layout, Run, Setting, ancestors
+from moluch_crawler.extraction.toolkit.lines import HEADINGS, Edge, Layout, Run, Setting, with_ancestors
 
 _SEAMED = frozenset({"a", "span", "b", "strong", "button", "label"})
 _UNSEEN = frozenset({"nav", "dialog"})
@@ -31,7 +31,7 @@ _ROLE_OF_ELEMENT = {"footer": "aside", "figure": "figure"}
 
 def by_roles(body: LexborNode) -> Layout:
     # The classes of the elements around the main heading describe the page, not a part of it.
-    wrappers = {node.mem_id for heading in body.css("h1")[:2] for node in ancestors(heading)}
+    wrappers = {node.mem_id for heading in body.css("h1")[:2] for node in with_ancestors(heading)}
 
     def enter(
         node: LexborNode, tag: str, outer: Setting, _: LexborNode, __: list[Run]

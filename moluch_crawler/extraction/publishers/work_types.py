@@ -4,27 +4,9 @@ import re
 
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.toolkit.imprints import COLLECTION
+from moluch_crawler.extraction.toolkit.kinds import CONFERENCE, PREPRINT, type_named
 from moluch_crawler.extraction.toolkit.tags import Found
 
-_CONFERENCE = r"конф(?:\.|еренц)|тезисы|симпозиум|conference|symposium|workshop"
-_THESIS = (
-    r"диссертац|автореф|\bдис+\.|выпускная|дипломная|(?:\b|phd|masters?|doctoral|bachelor)thesis|dissert"
-)
-_PREPRINT = r"препринт|в открытом архиве|pre-?print|rxiv\b"
-# In this order, «статья в сборнике трудов конференции» is neither a chapter nor an article.
-_WORDS = (
-    ("article", r"статья в журнале|journal[ ._-]?article|serial\.journal|book review"),
-    ("book", r"^сборник|^(?:conference )?proceedings$"),
-    ("conference-paper", rf"{_CONFERENCE}|inproceedings|proceedings? paper"),
-    ("thesis", rf"{_THESIS}|\btes[ei]s?\b|thèse|hochschulschrift"),
-    ("chapter", r"глава|сборник|часть книги|chapter|book[ _-]?(?:section|part)|incollection|cap[ií]tulo"),
-    ("preprint", _PREPRINT),
-    ("report", r"^отч[её]т|^(?:tech(?:nical)?|research|project)?[ _-]?report$|working[ _-]?paper"),
-    ("dataset", r"набор данных|^data ?set$"),
-    ("book", r"монография|^книга|учебник|пособие|^(?:edited |e-?)?book$|^monograph$|^livro$"),
-    ("article", r"статья|^(?:(?:research|review|original)[ _-]?)?(?:article|paper)$|^artigo$"),
-)
-_PATTERNS = [(kind, re.compile(words, re.I)) for kind, words in _WORDS]
 _TYPE_TAGS = ("eprints.type", "dc.type", "dcterms.type", "citation_article_type")
 _JOURNAL_TAGS = ("citation_journal_title", "prism.publicationname", "schema:periodical")
 _TELLING_TAGS = (
@@ -33,11 +15,6 @@ _TELLING_TAGS = (
     ("thesis", ("citation_dissertation_institution", "citation_dissertation_name")),
     ("report", ("citation_technical_report_institution", "citation_technical_report_number")),
 )
-
-
-def type_named(text: str) -> str | None:
-    name = text[:200].removeprefix("info:eu-repo/semantics/")
-    return next((kind for kind, pattern in _PATTERNS if pattern.search(name)), None)
 
 
 def stated(page: Page) -> Found[str] | None:
@@ -75,13 +52,11 @@ def tags_of_one_type(page: Page) -> Found[str] | None:
 
 def kind_of_container(page: Page) -> str | None:
     name = page["journal"] or ""
-    if re.search(_PREPRINT, name, re.I):
+    if re.search(PREPRINT, name, re.I):
         return "preprint"
     if COLLECTION.search(name) and not page["issue"] and not page.tags.has("citation_issn"):
         return (
-            "conference-paper"
-            if re.search(_CONFERENCE, name, re.I) or page.facts("conference")
-            else "chapter"
+            "conference-paper" if re.search(CONFERENCE, name, re.I) or page.facts("conference") else "chapter"
         )
     is_a_journal = page["issue"] or page["volume"] or page.facts("journal")
     return "article" if name and (is_a_journal or page.tags.first(*_JOURNAL_TAGS)) else None

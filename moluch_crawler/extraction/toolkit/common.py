@@ -1,10 +1,9 @@
 """The rules that serve every site. A site's own table adds to this one, and may reorder a field's rules."""
 
 import re
-from urllib.parse import urljoin
 
-from w3lib.url import safe_url_string
-
+from moluch_crawler.extraction.canonical import absolute_address
+from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.toolkit.identifiers import bare_doi, bare_issn, udc_in
 from moluch_crawler.extraction.toolkit.names import Person
 from moluch_crawler.extraction.toolkit.rules import Reading, Rules, cited, tagged
@@ -107,21 +106,15 @@ def license_in(text: str) -> str | None:
 def tagged_pdf(page: Reading) -> Found[str] | None:
     for tag in page.tags.each("citation_pdf_url", "eprints.document_url"):
         is_pdf = "pdf" in tag.rule or tag.value.lower().endswith(".pdf")
-        if is_pdf and (address := own_pdf(page, tag.value)):
+        if is_pdf and (address := own_pdf(page.document, tag.value)):
             return Found(address, tag.rule)
     return None
 
 
-def own_pdf(page: Reading, href: str) -> str | None:
+def own_pdf(document: Document, href: str) -> str | None:
     """The absolute address, unless it is that of a whole issue."""
-    base = page.document.tree.css_first("base[href]")
-    try:
-        start = urljoin(page.document.url, base.attrs.sget("href")) if base else page.document.url
-        address = safe_url_string(urljoin(start, href.strip()), page.document.encoding)
-    except ValueError:
-        return None
-    is_own = re.fullmatch(r"https?://\S+", address) and not _ISSUES_PDF.search(address)
-    return address if is_own and href.strip()[:1] not in "#" else None
+    address = None if href.strip()[:1] in "#" else absolute_address(document, href)
+    return address if address and not _ISSUES_PDF.search(address) else None
 
 
 def tagged_doi(page: Reading) -> Found[str] | None:

@@ -1,6 +1,7 @@
 """The visible text of a page, line by line, read only as far as it is asked for."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, takewhile
@@ -129,7 +130,9 @@ def read_lines(
     edge: Edge = "block"
     outer: list[tuple[LexborNode, LexborNode, Setting, Edge]] = []
     if start is not None:
-        for ancestor in reversed([*takewhile(lambda node: node.mem_id != root.mem_id, ancestors(start))][1:]):
+        for ancestor in reversed(
+            [*takewhile(lambda node: node.mem_id != root.mem_id, with_ancestors(start))][1:]
+        ):
             outer.append((element, block, setting, edge))
             element = block = ancestor
     node = start or root.first_child
@@ -177,12 +180,18 @@ def text_of(element: LexborNode) -> str:
     return " ".join([line.text for line in read_lines(element)])
 
 
-def ancestors(element: LexborNode) -> Iterator[LexborNode]:
-    """The element itself, then each one around it."""
-    node: LexborNode | None = element
-    while node is not None and node.is_element_node:
-        yield node
-        node = node.parent
+def ancestors(node: LexborNode, most: int = sys.maxsize) -> Iterator[LexborNode]:
+    """The elements around it, the nearest first."""
+    for _ in range(most):
+        if (parent := node.parent) is None or not parent.is_element_node:
+            return
+        yield (node := parent)
+
+
+def with_ancestors(element: LexborNode, most: int = sys.maxsize) -> Iterator[LexborNode]:
+    """The element itself comes first, and counts towards `most`."""
+    yield element
+    yield from ancestors(element, most - 1)
 
 
 def _stands_apart(span: LexborNode, before: Run, block: LexborNode) -> bool:

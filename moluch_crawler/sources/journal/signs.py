@@ -8,7 +8,8 @@ from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.text import clean
-from moluch_crawler.sources.journal.switches import has_pager_of_buttons, has_unopened_tabs
+from moluch_crawler.extraction.toolkit.lines import ancestors
+from moluch_crawler.sources.journal.switches import has_pager_of_buttons, has_unopened_tabs, label_of
 
 BUTTON = 'a "show more" button'
 ENDLESS = "a list that grows as it is scrolled"
@@ -47,7 +48,6 @@ _CLAUSES = re.compile(r"\s*[·•|,;]\s*|\.(?:\s+|$)")
 _ASIDE = frozenset({"script", "style", "template", "noscript", "nav", "aside", "footer", "dialog", "select"})
 _BLOCKS = frozenset({"div", "p", "li", "td", "h1", "h2", "h3", "h4", "section", "header", "main", "body"})
 _HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
-_LONGEST_LABEL = 120
 _DEEPEST_CARD = 4
 _FARTHEST_OWNER = 300
 
@@ -122,13 +122,15 @@ def _is_hidden(node: LexborNode) -> bool:
 def _controls(nodes: list[LexborNode], entries: dict[int, str]) -> list[str]:
     under: dict[int, set[str]] = {}
     for node in nodes:
-        for box in _ancestors(node) if node.mem_id in entries else ():
+        for box in ancestors(node, _DEEPEST_CARD) if node.mem_id in entries else ():
             under.setdefault(box.mem_id, set()).add(entries[node.mem_id])
     places = [at for at, node in enumerate(nodes) if node.mem_id in entries]
     for node in nodes[places[0] if places else 0 :]:
         if _is_more_button(node):
             # In one entry's card, it unfolds an abstract or a list of authors.
-            card = next((under[box.mem_id] for box in _ancestors(node) if box.mem_id in under), ())
+            card = next(
+                (under[box.mem_id] for box in ancestors(node, _DEEPEST_CARD) if box.mem_id in under), ()
+            )
             if len(card) != 1 or len(places) == 1:
                 return [BUTTON]
     for node in nodes[places[-1] + 1 :] if places else ():
@@ -140,7 +142,7 @@ def _controls(nodes: list[LexborNode], entries: dict[int, str]) -> list[str]:
 def _ends_in_a_spinner(nodes: list[LexborNode], last: int, under: dict[int, set[str]]) -> bool:
     """One further down, past other text, belongs to something else."""
     for node in nodes[last + 1 :]:
-        if not any(len(under.get(box.mem_id, ())) == 1 for box in _ancestors(node)):
+        if not any(len(under.get(box.mem_id, ())) == 1 for box in ancestors(node, _DEEPEST_CARD)):
             if node.is_element_node and _OTHER_FEED.search(_marks(node)):
                 return False
             if _is_waiting(node):
@@ -155,12 +157,12 @@ def _is_more_button(node: LexborNode) -> bool:
         return bool(_MORE.fullmatch(node.attrs.get("value") or ""))
     if not node.is_text_node or not (parent := node.parent):
         return False
-    link = next((box for box in _ancestors(node) if box.tag == "a"), None)
+    link = next((box for box in ancestors(node, _DEEPEST_CARD) if box.tag == "a"), None)
     href = (link.attrs.get("href") or "") if link else ""
     # A link to another page, such as all the news, shows no more of this one.
     if href and not href.startswith(("#", "?", "javascript:")):
         return False
-    return bool(_MORE.fullmatch(_label(parent)))
+    return bool(_MORE.fullmatch(label_of(parent)))
 
 
 def _is_waiting(node: LexborNode) -> bool:
@@ -180,31 +182,12 @@ def _stated_count(nodes: list[LexborNode]) -> int | None:
     lines: dict[int, str] = {}
     for node in nodes:
         if node.is_text_node and any(map(str.isdigit, node.text_content or "")):
-            boxes = list(_ancestors(node))
+            boxes = list(ancestors(node, _DEEPEST_CARD))
             if not any(box.tag == "a" for box in boxes):
                 block = next((box for box in boxes if box.tag in _BLOCKS), boxes[0])
-                lines[block.mem_id] = _label(block) or _label(boxes[0])
+                lines[block.mem_id] = label_of(block) or label_of(boxes[0])
     clauses = (clause for line in lines.values() for clause in _CLAUSES.split(line))
     counts = [int(match[match.lastindex or 0]) for match in map(_COUNT.fullmatch, clauses) if match]
     if not counts:
         return None
     return max(counts) if len(set(counts)) == 1 or 2 * max(counts) == sum(counts) else None
-
-
-def _label(node: LexborNode) -> str:
-    """Its text, if that is short. The cost is bounded, whatever it holds."""
-    text = ""
-    for at, each in enumerate(node.traverse(include_text=True)):
-        text += f" {(each.text_content or '').strip()}" if each.is_text_node else ""
-        if len(text) > _LONGEST_LABEL or at > _LONGEST_LABEL:
-            return ""
-    return clean(text).replace(" :", ":")
-
-
-def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
-    parent = node.parent
-    for _ in range(_DEEPEST_CARD):
-        if parent is None:
-            return
-        yield parent
-        parent = parent.parent

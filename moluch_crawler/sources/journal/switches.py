@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.toolkit.lines import ancestors
 
 NEXT_PAGE = r"^(?:[›»>→]|(?:далее|впер[её]д|следующая|next)(?: страница| page)?\s?[›»>→]?)$"
 PAGERS = "[class*=pagina i], [class*=pager i], [aria-label*=pagina i], [aria-label*=страниц i], nav"
@@ -30,19 +31,11 @@ def has_pager_of_buttons(document: Document) -> bool:
     pagers = {node.mem_id for node in document.tree.css(PAGERS)}
     asides = {node.mem_id for node in document.tree.css(f"aside, footer, {CAROUSELS}")}
     around = (
-        _boxes_around(node)
+        {box.mem_id for box in ancestors(node)}
         for node, label in _usable(document, _BUTTONS)
         if label == "2" or _NEXT_PAGE.match(label)
     )
     return any(boxes & pagers and not boxes & asides for boxes in around)
-
-
-def _boxes_around(node: LexborNode) -> set[int]:
-    boxes, box = set(), node.parent
-    while box:
-        boxes.add(box.mem_id)
-        box = box.parent
-    return boxes
 
 
 def has_unopened_tabs(document: Document) -> bool:
@@ -55,7 +48,7 @@ def has_unopened_tabs(document: Document) -> bool:
     filled = {
         node.id for node in document.tree.css("[role=tabpanel][id]")[:_MOST_CONTROLS] if node.text().strip()
     }
-    headings = {_label(node) for node in document.tree.css("h2, h3, h4")[: 5 * _MOST_CONTROLS]}
+    headings = {label_of(node) for node in document.tree.css("h2, h3, h4")[: 5 * _MOST_CONTROLS]}
     return any(
         (node.attrs.get("href") or "#").startswith(("#", "javascript:"))
         and node.attrs.get("aria-controls", "") not in filled
@@ -70,8 +63,15 @@ def _usable(document: Document, selector: str) -> Iterator[tuple[LexborNode, str
     for node in document.tree.css(selector)[-_MOST_CONTROLS:]:
         marks = node.attributes
         if "hidden" not in marks and "disabled" not in marks and marks.get("aria-disabled") != "true":
-            yield node, _label(node)
+            yield node, label_of(node)
 
 
-def _label(node: LexborNode) -> str:
-    return clean(node.text()[:_LONGEST_LABEL]) or clean(node.attrs.get("aria-label") or "")
+def label_of(node: LexborNode) -> str:
+    """Its text if that is short, or else what it tells a screen reader. The cost is bounded, whatever it holds."""
+    text = ""
+    for at, each in enumerate(node.traverse(include_text=True)):
+        text += f" {(each.text_content or '').strip()}" if each.is_text_node else ""
+        if len(text) > _LONGEST_LABEL or at > _LONGEST_LABEL:
+            text = ""
+            break
+    return clean(text).replace(" :", ":") or clean(node.attrs.get("aria-label") or "")

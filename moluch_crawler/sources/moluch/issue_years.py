@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.toolkit.lines import ancestors
 
 _YEAR = re.compile(r"(?<![\d/.(])(?:19|20)\d\d(?![\d/])")
 _YEAR_LABEL = re.compile(
@@ -35,7 +36,7 @@ def years_on_index(document: Document, issue_links: Sequence[tuple[LexborNode, i
     labels = _preceding_labels(document, {node.mem_id for node, _ in issue_links})
     issues_under: dict[int, set[int]] = {}
     for node, issue in issue_links:
-        for ancestor in _ancestors(node):
+        for ancestor in ancestors(node, _FARTHEST_ANCESTOR):
             issues_under.setdefault(ancestor.mem_id, set()).add(issue)
     found: dict[int, set[int]] = {}
     in_boxes: dict[int, int | None] = {}
@@ -71,7 +72,7 @@ def _preceding_labels(document: Document, link_ids: set[int]) -> dict[int, int |
         elif node.is_text_node and (
             match := _YEAR_LABEL.fullmatch((node.text_content or "").strip()[:_LONGEST_LABEL])
         ):
-            parents = {parent.tag for parent in _ancestors(node)[:2]}
+            parents = {parent.tag for parent in ancestors(node, 2)}
             if not parents & {"a", "option", "script", "time"} or parents & _HEADINGS:
                 pending.append((int(match[1]), bool(parents & _HEADINGS)))
     # A label that trails the last link while none leads the first: the years follow their links.
@@ -82,7 +83,7 @@ def _in_own_box(
     node: LexborNode, issues_under: Mapping[int, set[int]], read: dict[int, int | None]
 ) -> int | None:
     """`read` keeps each box's year, as one box may hold any number of links to its issue."""
-    boxes = [ancestor for ancestor in _ancestors(node)[:2] if len(issues_under[ancestor.mem_id]) == 1]
+    boxes = [ancestor for ancestor in ancestors(node, 2) if len(issues_under[ancestor.mem_id]) == 1]
     if not boxes:
         return None
     box = boxes[-1]
@@ -93,20 +94,11 @@ def _in_own_box(
 
 
 def _in_attribute(node: LexborNode) -> int | None:
-    for element in (node, *_ancestors(node)):
+    for element in (node, *ancestors(node, _FARTHEST_ANCESTOR)):
         for name, value in element.attributes.items():
             if name in ("data-block", "data-year") and value and _YEAR.fullmatch(value):
                 return int(value)
     return None
-
-
-def _ancestors(node: LexborNode) -> list[LexborNode]:
-    found: list[LexborNode] = []
-    parent = node.parent
-    while parent is not None and parent.is_element_node and len(found) < _FARTHEST_ANCESTOR:
-        found.append(parent)
-        parent = parent.parent
-    return found
 
 
 def _years_in(text: str) -> set[int]:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, cast
 
-from moluch_crawler.extraction.publishers.work_types import type_named
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.common import license_in
 from moluch_crawler.extraction.toolkit.identifiers import bare_doi, doi_in
 from moluch_crawler.extraction.toolkit.imprints import Imprint
+from moluch_crawler.extraction.toolkit.kinds import type_named
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_english, language_code
 from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.record import FIELDS, OAI, Record, blank

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line, ancestors, read_lines
+from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line, read_lines, with_ancestors
 from moluch_crawler.sources.moluch.rules import wording
 from moluch_crawler.sources.moluch.rules.page import Page
 
@@ -40,7 +40,7 @@ def _belongs_to_the_lead(line: Line) -> bool:
 
 
 def _is_within(line: Line, element: LexborNode) -> bool:
-    return any(node.mem_id == element.mem_id for node in ancestors(line.runs[0].element))
+    return any(node.mem_id == element.mem_id for node in with_ancestors(line.runs[0].element))
 
 
 def _unmarked_lines(page: Page, start: int) -> Iterator[Line]:
@@ -75,7 +75,7 @@ class _Boxes:
     def locate(self, element: LexborNode) -> tuple[int, bool]:
         """The nearest box around the element, and whether an aside, a form or the like lies between."""
         path, place = [], (0, False)
-        for node in ancestors(element):
+        for node in with_ancestors(element):
             if node.mem_id in self._places:
                 place = self._places[node.mem_id]
                 break
@@ -167,4 +167,4 @@ def _paragraphs(lines: list[Line]) -> str | None:
 
 
 def _enclosing(line: Line, tag: str) -> int | None:
-    return next((node.mem_id for node in islice(ancestors(line.block), 3) if node.tag == tag), None)
+    return next((node.mem_id for node in with_ancestors(line.block, 3) if node.tag == tag), None)

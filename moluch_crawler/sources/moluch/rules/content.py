@@ -11,7 +11,7 @@ from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
 from moluch_crawler.extraction.toolkit.languages import language_of
-from moluch_crawler.extraction.toolkit.lines import ancestors, read_lines, text_of
+from moluch_crawler.extraction.toolkit.lines import read_lines, text_of, with_ancestors
 from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.sources.moluch.rules import wording
 from moluch_crawler.sources.moluch.rules.article import Article
@@ -108,7 +108,7 @@ def english_keywords_line(article: Article) -> list[str] | None:
 
 def automatic_terms_line(article: Article) -> list[str] | None:
     for note in _notes_on_automatic_terms(article.document):
-        for element in islice(ancestors(note), 3):
+        for element in with_ancestors(note, 3):
             text = " ".join(line.text for line in islice(read_lines(element), 30))
             if (label := wording.AUTO_TERMS_LABEL.match(text)) and text[label.end() :]:
                 return split_keywords(text[label.end() :])

@@ -1,10 +1,9 @@
 """An epigraph is set in italics at the head of the text, just as an abstract is."""
 
 import re
-from itertools import islice
 
 from moluch_crawler.extraction.toolkit.languages import is_latin
-from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line, ancestors
+from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line, with_ancestors
 from moluch_crawler.extraction.toolkit.names import looks_like_name
 from moluch_crawler.sources.moluch.rules import wording
 
@@ -61,13 +60,11 @@ def _is_epigraph(line: Line, keywords_follow: bool) -> bool:
         return False
     if _QUOTATION.match(text) or _SIGNED.search(text[-60:]) or _is_set_right(line):
         return True
-    return not keywords_follow and any(
-        block.tag == "blockquote" for block in islice(ancestors(line.block), 2)
-    )
+    return not keywords_follow and any(block.tag == "blockquote" for block in with_ancestors(line.block, 2))
 
 
 def _is_set_right(line: Line) -> bool:
-    for block in islice(ancestors(line.block), 2):
+    for block in with_ancestors(line.block, 2):
         attributes = block.attributes
         looks = f"{attributes.get('align')} {attributes.get('style')} {attributes.get('class')}".lower()
         if _SET_RIGHT.search(looks):

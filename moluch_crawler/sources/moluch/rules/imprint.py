@@ -63,4 +63,4 @@ def pdf_link_with_the_articles_id(article: Article) -> str | None:
     own = (
         href for href in hrefs if address and "pdf" in href.lower() and address[2] in re.findall(r"\d+", href)
     )
-    return next(filter(None, (own_pdf(article, href) for href in own)), None)
+    return next(filter(None, (own_pdf(article.document, href) for href in own)), None)

@@ -12,7 +12,7 @@ from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.text import letters, same_title
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.citation import Citation, parse_citation
-from moluch_crawler.extraction.toolkit.lines import Line, ancestors, read_lines
+from moluch_crawler.extraction.toolkit.lines import Line, read_lines, with_ancestors
 from moluch_crawler.sources.moluch.rules import wording
 from moluch_crawler.sources.moluch.rules.tags import SiteTags, links_to_an_article, value_of
 
@@ -117,7 +117,7 @@ class Page:
     def around(self) -> tuple[list[int], list[int]]:
         """The ids of the elements that hold the title, and of those that hold the citation line, innermost first."""
         places = (self.title_at, self.citation_line.at if self.citation_line else None)
-        title, citation = ([] if at is None else list(ancestors(self._lines[at].block)) for at in places)
+        title, citation = ([] if at is None else list(with_ancestors(self._lines[at].block)) for at in places)
         return [node.mem_id for node in title], [node.mem_id for node in citation]
 
     @cached_property
@@ -137,7 +137,9 @@ class Page:
             return True
         if line.is_labelled:
             return False
-        around_headings = {node.mem_id for element, _ in self.tags.headings for node in ancestors(element)}
+        around_headings = {
+            node.mem_id for element, _ in self.tags.headings for node in with_ancestors(element)
+        }
         return any(wording.REFERENCES_LABEL.match(other.text) for other in before) or bool(
             around_headings and _is_in_a_card(self._lines[line.at].block, around_headings)
         )
@@ -152,7 +154,7 @@ def cited_address(citation: Citation) -> tuple[str, ...]:
 def _is_in_a_card(element: LexborNode, own_elements: set[int]) -> bool:
     """The branch of the page that holds it, apart from the article's own, links to an article."""
     branch = None
-    for node in ancestors(element):
+    for node in with_ancestors(element):
         if node.mem_id in own_elements or node.tag in ("body", "head"):
             break
         branch = node
