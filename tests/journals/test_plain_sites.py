@@ -26,6 +26,7 @@ LAYOUTS = {
     "blocks": '<div><h3>{0}</h3><p class="authors">{1}</p><p>Аннотация: {abstract}</p><p>С. {2}</p></div>',
     "authors first": '<p><i>{1}</i><br><b>{0}</b><br>С. {2} <a href="{2}.pdf">PDF</a></p>',
     "table": '<table><tr><td>{1}</td><td><a href="/files/{2}.pdf">{0}</a></td><td>{2}</td></tr></table>',
+    "bare text": "{1}<br><b>{0}</b><br>С. {2}<hr>",
     "one line": "<p>1. {1} {0} ..... {2}</p>",
     "labels": "<h2>{0}</h2><p><b>Авторы:</b> {1}</p><p><b>Страницы:</b> {2}</p><p>{abstract}</p>",
 }
