@@ -24,6 +24,7 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
     jsonschema = SCHEMA
     _clues = NO_CLUES
     _as_read: Mapping[str, Any] = {}
+    _stored_key: str | None = None
 
     def __init__(self, *mapping: Any, **fields: Any) -> None:
         if unknown := fields.keys() - self.fields.keys():
@@ -85,6 +86,16 @@ def _declaring(base: type[ArticleItem], name: str) -> type[ArticleItem]:
 def clues_of(item: object) -> Clues:
     clues = item._clues if isinstance(item, ArticleItem) else NO_CLUES
     return clues._replace(own_fields=_own_fields(item))
+
+
+def note_stored(item: object, key: str) -> None:
+    if isinstance(item, ArticleItem):
+        item._stored_key = key
+
+
+def stored_key_of(item: object) -> str | None:
+    """None if a user's pipeline has made the item anew since it was stored."""
+    return item._stored_key if isinstance(item, ArticleItem) else None
 
 
 def _own_fields(item: Any) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.frontier.failures import describe
 from moluch_crawler.harvest.component import Component
-from moluch_crawler.items import ArticleItem, clues_of, fields_of
+from moluch_crawler.items import ArticleItem, clues_of, fields_of, stored_key_of
 from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.pipelines.drops import Duplicate, Rejected, Unsaved
 from moluch_crawler.sources.contract import Source
@@ -91,6 +91,8 @@ class GivenItems(Component):
         self._left(response, Ending(State.FAILED, f"a pipeline raised {describe(failure.value)}"))
 
     def _given(self, item: Any) -> Given | Ending:
+        if key := stored_key_of(item):
+            return Given(key)
         if is_article(item, self.source):
             with self.control.stopping_on_error():
                 fields = fields_of(item)

@@ -6,7 +6,7 @@ from typing import Any
 from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.harvest.component import Component
-from moluch_crawler.items import clues_of, fields_of
+from moluch_crawler.items import clues_of, fields_of, note_stored
 from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.pipelines.drops import Duplicate, Unsaved
 from moluch_crawler.sources.contract import Source
@@ -39,5 +39,6 @@ class SavePipeline(Component):
                 raise Duplicate(identity.key)
             self.outcome.stored += saved is Saved.NEW
             self.outcome.replaced += saved is Saved.REPLACED
+            note_stored(item, identity.key)
             return item
         raise Unsaved(record["url"])

@@ -57,14 +57,16 @@ def place_for(database: Database, identity: Identity, record: Mapping[str, Any])
     is_of_spider = identity.may_share_address and not entry
     mark = ascii([record.get(name) for name in ("title", "authors", "pages")]) if is_of_spider else entry
     keys, address, doi = candidate_keys(record, mark), address_key(record["url"]), record.get("doi") or ""
-    rows = database.rows(
-        _CANDIDATES,
-        keys=packed(keys),
-        entry=entry,
-        urls=packed(_spellings(record["url"])),
-        dois=packed([doi, doi.lower(), doi.upper()]),
-        most=_MOST_SHARING,
-    )
+    sought = {
+        "keys": packed(keys),
+        "entry": entry,
+        "urls": packed(_spellings(record["url"])),
+        "dois": packed([doi, doi.lower(), doi.upper()]),
+        "most": _MOST_SHARING,
+    }
+    with database.transaction():
+        # Most records are new, which this tells in a third of the time.
+        rows = database.rows(_CANDIDATES, **sought) if database.quickly(_IDS, sought).fetchall() else []
     taken = {row.key for row in rows}
     rows.sort(key=lambda row: (row.key != identity.key, row.key))
     same = [row for row in rows if entry and _is_same_entry(row, record, entry)]
