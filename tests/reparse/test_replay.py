@@ -6,7 +6,7 @@ from sqlalchemy import text
 from moluch_crawler.reparse.collection import reparse
 from moluch_crawler.sources.moluch import rules as moluch
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.tables import articles, pages
+from moluch_crawler.store.tables import articles, labels, pages
 from tests.reparse.archives import BOT_CHECK, SITE, answer, day
 
 
@@ -25,8 +25,12 @@ def test_it_corrects_adds_and_says_what_changed(archive):
     archive.store(unarchived, 1)
     archive.write(*(archive.page(each, 1) for each in (wrong, right, absent)))
 
+    with Database(archive.folder.database) as database:
+        database.change(labels.update().values(first_stored_at=7))
+
     summary = reparse(archive.folder)
 
+    assert archive.rows(labels.c.first_stored_at) == [(7,), (7,), (7,), (ended(1) - 10**6,)]
     expected = [record | {"fetched_at": day(1)} for record in archive.journal.records(SITE)]
     expected[0]["grade"] = "A"
     assert archive.records() == archive.lines() == expected
@@ -135,6 +139,8 @@ def test_an_article_whose_identity_was_misread_does_not_come_twice(archive, misr
     archive.store_record(record | {"doi": "10.1234/abc", "fetched_at": day(1), "grade": "A"} | misread)
     archive.add_page(page.url, "done", kind="page", article_key=old_key)
     archive.write(answer(f"{SITE}/", 1, b"<html><body>Welcome</body></html>"), page, spider="web")
+    with Database(archive.folder.database) as database:
+        database.change(labels.update().values(first_stored_at=7))
 
     summary = reparse(archive.folder)
 
@@ -143,6 +149,7 @@ def test_an_article_whose_identity_was_misread_does_not_come_twice(archive, misr
     ]
     assert (tally(summary), summary.unreadable.count) == ((0, 1, 0), 0)
     assert archive.rows(pages.c.article_key) == archive.rows(articles.c.key)
+    assert archive.rows(labels.c.first_stored_at) == [(7,)]
     with Database(archive.folder.database) as database:
         assert database.scalar(text("SELECT count(*) FROM article_search")) == 1
 
