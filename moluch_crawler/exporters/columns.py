@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from moluch_crawler.record import FIELDS
-from moluch_crawler.values.json_text import json_text
+from moluch_crawler.values.json_text import as_list, json_text
 
 logger = logging.getLogger(__name__)
 
@@ -51,6 +51,10 @@ def cell_text(value: Any, separator: str = LIST_SEPARATOR) -> str:
         return value
     if value is None:
         return ""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, set | frozenset):
+        return cell_text(as_list(value), separator)
     if isinstance(value, list | tuple):
         return separator.join([cell_text(each, separator) for each in value])
     if isinstance(value, date):

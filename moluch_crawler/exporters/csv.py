@@ -4,6 +4,7 @@ import codecs
 import csv
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any, BinaryIO
 
 from moluch_crawler.errors import WrongUsage
@@ -90,8 +91,8 @@ class CsvExporter(TextExporter):
     def _write_row(self, values: Iterable[Any]) -> None:
         self._writer.writerow([self._cell(value) for value in values])
 
-    def _cell(self, value: Any) -> str | float:
-        if isinstance(value, int | float):
+    def _cell(self, value: Any) -> str | float | Decimal:
+        if isinstance(value, int | float | Decimal):
             return value
         text = cell_text(value, self._list_separator)
         return f"'{text}" if _FORMULA.match(text) else text

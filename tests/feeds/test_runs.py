@@ -2,9 +2,13 @@
 
 import csv
 import json
+from decimal import Decimal
+
+from scrapy import Spider
 
 from moluch_crawler.replica import faults
 from tests.support.commands import comparable, read_jsonl, wait_until
+from tests.support.runs import run_spider
 
 
 def read_csv(path, delimiter=","):
@@ -99,3 +103,23 @@ def test_a_feed_that_fails_fails_the_run_spoils_nothing_and_is_owed(work, server
     assert comparable(json.loads(owed.read_text("utf-16"))) == work.records()
     assert '\n   "url"' in owed.read_text("utf-16")
     assert not (work.path / "nothing-new.json").exists()
+
+
+def test_a_spiders_own_items_hold_no_formula_and_no_python(server, tmp_path):
+    class Own(Spider):
+        name, start_urls = "own", [server.start_url]
+
+        def parse(self, response):
+            yield {
+                "=a": "=1+1",
+                "list": ["@b", "c"],
+                "set": {"+e", "+d"},
+                "bytes": b"=f",
+                "sum": Decimal("-1.5"),
+            }
+
+    run_spider(Own, str(tmp_path), FEEDS={str(feed := tmp_path / "own.csv"): {"format": "csv"}})
+    assert feed.read_text("utf-8-sig").splitlines() == [
+        "'=a,list,set,bytes,sum",
+        "'=1+1,'@b; c,'+d; +e,'=f,-1.5",
+    ]
