@@ -5,15 +5,33 @@ import gc
 import logging
 import sys
 from importlib import import_module
+from itertools import pairwise
 
-from scrapy.commands import ScrapyCommand
+from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.terminal.console import say
 from moluch_crawler.terminal.spelling import refuse_misspelt
 
 
+class _OnlyTrueHeadings(ScrapyHelpFormatter):
+    def format_part_strings(self, part_strings: list[str]) -> list[str]:
+        # Scrapy would capitalise and underline a line of an option's help that happens to end in a colon.
+        parts = list(part_strings)
+        for at, (before, part) in enumerate(pairwise(["\n", *part_strings])):
+            if part.endswith(":\n") and (before.endswith(" ") or part.startswith(" ")):
+                parts[at] = f"{part[:-1]} \n"
+        return super().format_part_strings(parts)
+
+
 class CheckedCommand(ScrapyCommand):
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        if isinstance(formatter := parser.formatter_class, type) and issubclass(
+            formatter, ScrapyHelpFormatter
+        ):
+            parser.formatter_class = type(formatter.__name__, (_OnlyTrueHeadings, formatter), {})
+
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
         assert self.settings is not None
