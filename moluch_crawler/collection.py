@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Self, Unpack
 
 from moluch_crawler.choosing.filters import Filters, checked_limit, choose
-from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder, typed_path
 from moluch_crawler.record import Record
 from moluch_crawler.search.query import Query
 from moluch_crawler.store.database import Database
@@ -24,7 +23,7 @@ def open_collection(location: str | os.PathLike[str] | None = None) -> "Collecti
         address = DataFolder.from_settings(os.environ).database
     else:
         address = os.fspath(location)
-        if os.path.isdir(Path(address).expanduser()):  # noqa: PTH112 (is_dir() raises for a long address)
+        if os.path.isdir(typed_path(address)):  # noqa: PTH112 (is_dir() raises for a long address)
             address = DataFolder.at(address).database
     return Collection(Selection(Database(address)))
 

@@ -48,7 +48,7 @@ def test_a_verbs_row_in_the_reference_has_its_options_and_no_others(verb):
     ours = options_of(VERBS[verb].Command()) - options_of(crawl.Command())
     rows = re.findall(rf"(?m)^\| `scrapy {verb}\b([^`]*)`", read("reference.md"))
     assert rows
-    add_filters(parser := argparse.ArgumentParser(add_help=False), query=verb != "search")
+    add_filters(parser := argparse.ArgumentParser(add_help=False))
     filters = " ".join(action.option_strings[0] for action in parser._actions)
     named = [set(re.findall(r"--[\w-]+", row.replace("[filters]", filters))) for row in rows]
     assert named == [ours] * len(rows)

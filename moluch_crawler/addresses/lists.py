@@ -1,4 +1,4 @@
-"""Articles named by address or DOI, in a list or a sheet, as people save them."""
+"""Articles named by address or DOI, in a list, a sheet or a bibliography, as people save them."""
 
 import csv
 import io
@@ -23,6 +23,13 @@ _ADDRESS = r"https?://{rest}|(?:[\w-]+\.)+[\w-]+(?::\d+)?/{rest}|localhost:\d+/{
 # A comma or a semicolon may be a name's own, unless a cell or another name starts after it.
 _REST = r"""(?:[^\s"«»“”„|,;]|[,;](?![\s,;"'А-яЁё]|https?://|10\.\d{4}|$))+"""
 _NAME = re.compile(rf"(?<![\w.-])(?:{_DOI}|{_ADDRESS})".replace("{rest}", _REST), re.I)
+_JSON_FIELD = re.compile(r'"(?:url|doi)":\s*"([^"]+)"', re.I)
+_FIELDS = {
+    ".ris": re.compile(r"^(?:UR|DO) +- (.+)", re.M),
+    ".bib": re.compile(r'\b(?:url|doi)\s*=\s*[{"](\S+)[}"]', re.I),
+    ".xml": re.compile("<(?:url|doi)>([^<]+)"),
+    **dict.fromkeys((".json", ".jsonl"), _JSON_FIELD),
+}
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u00ad\u200b\u200e\u200f\u2060\x1a"))
 _CLOSERS = {")": "(", "]": "[", ">": "<", "}": "{"}
 
@@ -44,14 +51,20 @@ def named_in(lines: Iterable[str]) -> list[Named]:
 
 def read_list(path: Path) -> list[Named]:
     """Of a table with columns headed `url`, `doi` or the like, only those are read."""
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        rows = _sheet(path)
-        named = _in_columns(rows) or _in_lines((number, "\t".join(cells)) for number, cells in rows)
+    ending = path.suffix.lower()
+    if ending in (".xlsx", ".xlsm"):
+        named = _in_workbook(path)
+    elif ending == ".docx":
+        named = _in_lines(enumerate(_paragraphs(path), 1))
     else:
         text = read_text(path, "--urls", MOST_BYTES)
         tables = (_in_columns(_table(text, delimiter, path)) for delimiter in _delimiters(text))
-        named = next((each for each in tables if each), []) or _in_lines(enumerate(text.splitlines(), 1))
-    if not any(each.urls or each.dois for each in named):
+        named = (
+            _in_fields(text, ending)
+            or next(filter(None, tables), [])
+            or _in_lines(enumerate(text.splitlines(), 1))
+        )
+    if not _names_any(named):
         raise WrongUsage(f"{path} holds no address and no DOI. Write one a line, or head their column `url`.")
     return list(dict.fromkeys(named))
 
@@ -70,19 +83,51 @@ def _table(text: str, delimiter: str, path: Path) -> Iterator[_Row]:
         raise WrongUsage(f"Line {reader.line_num} of {path} cannot be read: {error}. Correct it.") from None
 
 
-def _sheet(path: Path) -> list[_Row]:
+def _in_workbook(path: Path) -> list[Named]:
+    """Of the sheet that was open when it was saved, or else of the first that names an article."""
+    for rows in _sheets(path):
+        named = _in_columns(rows) or _in_lines((number, "\t".join(cells)) for number, cells in rows)
+        if _names_any(named):
+            return named
+    return []
+
+
+def _names_any(named: Iterable[Named]) -> bool:
+    return any(each.urls or each.dois for each in named)
+
+
+def _sheets(path: Path) -> Iterator[list[_Row]]:
     from openpyxl import load_workbook
 
     try:
         with path.open("rb") as file:
-            sheet = load_workbook(file, read_only=True, data_only=True).worksheets[0]
-            sheet.reset_dimensions()
-            rows = enumerate(sheet.iter_rows(values_only=True), 1)
-            return [(number, [str(cell or "") for cell in cells]) for number, cells in rows]
+            book = load_workbook(file, read_only=True, data_only=True)
+            for sheet in sorted(book.worksheets, key=lambda each: each is not book.active):
+                sheet.reset_dimensions()
+                rows = enumerate(sheet.iter_rows(values_only=True), 1)
+                yield [(number, [str(cell or "") for cell in cells]) for number, cells in rows]
     except (OSError, BadZipFile, KeyError, ValueError, SyntaxError) as error:
         raise WrongUsage(
             f"The sheet {path} cannot be read: {error}. Check its path, or save it as .csv."
         ) from None
+
+
+def _paragraphs(path: Path) -> Iterator[str]:
+    from docx import Document
+
+    try:
+        with path.open("rb") as file:
+            body = Document(file).element.body
+    except (OSError, BadZipFile, KeyError, ValueError, SyntaxError) as error:
+        raise WrongUsage(f"{path} cannot be read: {error}. Check its path, or save it as .txt.") from None
+    # Those in tables too.
+    return (paragraph.text for paragraph in body.xpath(".//w:p"))
+
+
+def _in_fields(text: str, ending: str) -> list[Named]:
+    """An entry's abstract and references may name other articles."""
+    values = _FIELDS[ending].findall(text) if ending in _FIELDS else ()
+    return named_in(value.replace("\\", "").replace("&amp;", "&") for value in values)
 
 
 def _in_columns(table: Iterable[_Row]) -> list[Named]:

@@ -1,19 +1,25 @@
 """The filters as a user gives them, and the selection that they make."""
 
+import logging
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
 from typing import Any, TypedDict
 
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.search.filters import types_named
 from moluch_crawler.search.query import Query
 from moluch_crawler.store.selection import Selection
+from moluch_crawler.terminal.console import say
 from moluch_crawler.values.ranges import Ranges
 
 NO_LIMIT = 2**31 - 1
 """More than any collection holds."""
 _MOST_REPEATS = 200
+# Between words in lower case, as a title in capitals may have «ИЛИ» too.
+_OPERATOR = re.compile(r"""(?<=[a-zа-яё"»)] )(?:OR|NOT|ИЛИ|НЕ)(?= \S)""")
 
 _Several = str | Iterable[str] | None
 
@@ -63,9 +69,11 @@ def choose(selection: Selection, filters: Filters) -> Selection:
     ):
         if name in given:
             selection = narrowed(selection, _texts(given, name))
+    if "type" in given:
+        _point_out_types(selection, _texts(given, "type"))
     if "query" in given or given.get("or_"):
-        selection = selection.of_queries([*map(Query, _texts(given, "query") + _texts(given, "or_"))])
-    selection = selection.without([*map(Query, _texts(given, "not_"))])
+        selection = selection.of_queries([*map(_query, _texts(given, "query") + _texts(given, "or_"))])
+    selection = selection.without([*map(_query, _texts(given, "not_"))])
     return selection.first(limit) if limit else selection
 
 
@@ -73,6 +81,24 @@ def checked_limit(limit: int | None) -> int | None:
     if limit is not None and limit < 0:
         raise WrongUsage(f"The limit {limit} is below zero. Give the number of articles that you want.")
     return limit and min(limit, NO_LIMIT)
+
+
+def _query(text: str) -> Query:
+    if operator := _OPERATOR.search(text):
+        say(
+            f"{operator[0]} is no operator here: {text!r} asks for all of its words. "
+            "--or QUERY and --not QUERY combine queries.",
+            logging.WARNING,
+        )
+    return Query(text)
+
+
+def _point_out_types(selection: Selection, names: list[str]) -> None:
+    """Unlike a section's or an author's, a type's name is not on the article's page."""
+    known = selection.known_types()
+    if absent := [name for name in names if not types_named(name, known)]:
+        listed = ", ".join(sorted({line for each in known for line in each.split("\n")})[:20]) or "none"
+        say(f"The collection has no type {absent[0]!r}. Its types: {listed}.", logging.WARNING)
 
 
 def _listed(value: Any) -> list[Any]:

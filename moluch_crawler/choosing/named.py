@@ -2,20 +2,23 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterable
 from itertools import chain
-from pathlib import Path
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.identity import address_key, key_in_issue
 from moluch_crawler.addresses.lists import Named, named_in, read_list
 from moluch_crawler.addresses.queries import spellings
+from moluch_crawler.files.folder import typed_path
 from moluch_crawler.sources.registry import Registry
 from moluch_crawler.store import lookup
 from moluch_crawler.store.crawls import declarations
 from moluch_crawler.store.database import Database
 from moluch_crawler.terminal.console import say
 from moluch_crawler.terminal.printable import printable
+
+_OF_A_FILE = re.compile("pdf|download|bitstream|file", re.I)
 
 
 def ids_named(database: Database, given: Iterable[str | os.PathLike[str]]) -> set[int]:
@@ -39,8 +42,8 @@ def ids_named(database: Database, given: Iterable[str | os.PathLike[str]]) -> se
 
 
 def _read(given: str | os.PathLike[str]) -> list[Named]:
-    path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path's own raises for an unknown user)
-    if isinstance(given, str) and not os.path.exists(path):  # noqa: PTH110 (and this for a long address)
+    path = typed_path(given)
+    if isinstance(given, str) and not os.path.exists(path):  # noqa: PTH110 (exists() raises for a long address)
         named = named_in([given])
         if named[0].urls or named[0].dois:
             return named
@@ -57,7 +60,9 @@ def _at_addresses(database: Database, urls: set[str]) -> dict[str, set[int]]:
     by_page = lookup.by_page(database, (key for url in rest for key in keys[url]))
     for url, stored in rest.items():
         found[url] = _first([*(by_url[each] for each in stored), *(by_page[key] for key in keys[url])])
-    return found
+    files = {url: stored for url, stored in rest.items() if not found[url] and _OF_A_FILE.search(url)}
+    by_pdf = lookup.by_pdf(database, chain.from_iterable(files.values()))
+    return found | {url: _first(by_pdf[each] for each in stored) for url, stored in files.items()}
 
 
 def _keys(registry: Registry, url: str) -> list[str]:

@@ -1,15 +1,12 @@
 """`scrapy download`."""
 
 import argparse
-import logging
-from pathlib import Path
 
 from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
-from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
+from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, say_none_match
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder, typed_path
 from moluch_crawler.terminal.command import CheckedCommand
-from moluch_crawler.terminal.console import say
 
 MOST_UNASKED = 500
 
@@ -48,10 +45,9 @@ class Command(CheckedCommand):
             with collection_in(DataFolder.from_settings(settings_of(self))) as collection:
                 chosen = collection.filter(**filters)
                 if not (count := len(chosen)):
-                    wanted = f"matches {in_words(filters)}" if filters else "is stored"
-                    say(f"No article {wanted}. The collection has {len(collection):,}.", logging.WARNING)
+                    say_none_match(filters, len(collection))
                     return
                 if count > MOST_UNASKED and not (opts.all or filters.get("limit")):
                     raise WrongUsage(f"That is {count:,} files. Choose fewer, give --limit N, or add --all.")
-                with opened_folder(Path(args[0]).expanduser().absolute()) as folder:
+                with opened_folder(typed_path(args[0])) as folder:
                     self.exitcode = 0 if Download(folder).run(chosen, self.crawler_process) else 1

@@ -1,10 +1,9 @@
 """`scrapy export`."""
 
 import argparse
-import logging
 
 from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
-from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
+from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words, say_none_match
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.files.formats import FORMATS
@@ -68,7 +67,4 @@ class Command(CheckedCommand):
                     written = export.write(track(chosen, len(chosen), "Articles exported"))
                 say(f"{counted(written, noun)} written to {export.place}")
                 if filters and not written:
-                    say(
-                        f"No article matches {in_words(filters)}. The collection has {len(collection):,}.",
-                        logging.WARNING,
-                    )
+                    say_none_match(filters, len(collection))

@@ -1,11 +1,13 @@
 """What the commands that read a collection share: opening it, and the options that filter it. No verb."""
 
 import argparse
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, cast
 
 from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.terminal.console import say
 
 if TYPE_CHECKING:
     from moluch_crawler.choosing.filters import Filters
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from moluch_crawler.store.selection import Selection
 
 _REPEATABLE = {
+    "query": ("QUERY", "only what has these words, in any of their forms"),
     "or_": ("QUERY", "also what this query finds"),
     "not_": ("QUERY", "but not what this query finds"),
     "years": ("YEARS", "only these years: 2018, 2016-2019 or 2012,2016-2019"),
@@ -21,7 +24,10 @@ _REPEATABLE = {
     "journal": ("NAME", "only this journal; if none has that name, those with its words"),
     "type": ("TYPE", "only this type of work: article, conference-paper, chapter, thesis, …"),
     "keyword": ("WORDS", "only those with this whole keyword, in any of its forms"),
-    "urls": ("FILE", "only the addresses and DOIs in this list or sheet (.txt, .csv, .xlsx)"),
+    "urls": (
+        "FILE",
+        "only the addresses and DOIs in this list or sheet (.txt, .csv, .xlsx, .docx, .ris, .bib)",
+    ),
 }
 
 
@@ -43,13 +49,10 @@ def everything_in(folder: DataFolder) -> Iterator["Selection"]:
 def add_filters(
     parser: argparse.ArgumentParser,
     *,
-    query: bool = True,
     limit: str = "at most N articles, the best first where there is a query; 0 is all",
 ) -> None:
-    """`query` is whether to have --query, and `limit` the help for --limit."""
+    """`limit` is the help for --limit."""
     group = parser.add_argument_group("Filters (all must hold; one that is repeated means any of its values)")
-    if query:
-        group.add_argument("--query", action="append", help="only what `scrapy search` finds for these words")
     for name, (metavar, text) in _REPEATABLE.items():
         flags = [_flag(name), *(["--year"] if name == "years" else [])]
         group.add_argument(*flags, dest=name, action="append", metavar=metavar, help=text)
@@ -62,9 +65,7 @@ def add_filters(
 
 def filters_of(opts: argparse.Namespace) -> "Filters":
     """Those that were given, for `Collection.filter`."""
-    values = {
-        name: getattr(opts, name, None) for name in ("query", *_REPEATABLE, "since", "in_text", "limit")
-    }
+    values = {name: getattr(opts, name, None) for name in (*_REPEATABLE, "since", "in_text", "limit")}
     return cast("Filters", {name: value for name, value in values.items() if value is not None})
 
 
@@ -75,6 +76,11 @@ def in_words(filters: "Filters") -> str:
         for name, value in given.items()
         for each in (value if isinstance(value, list) else [value])
     )
+
+
+def say_none_match(filters: "Filters", stored: int) -> None:
+    why = f"matches {in_words(filters)}. The collection has {stored:,}" if filters else "is stored"
+    say(f"No article {why}.", logging.WARNING)
 
 
 def _flag(name: str) -> str:

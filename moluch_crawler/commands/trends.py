@@ -2,13 +2,12 @@
 
 import argparse
 import logging
-import os
 from pathlib import Path
 
 from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
 from moluch_crawler.commands.reading import add_filters, everything_in, filters_of, in_words
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder, typed_path
 from moluch_crawler.terminal.command import CheckedCommand
 from moluch_crawler.terminal.console import counted, say
 
@@ -70,5 +69,5 @@ class Command(CheckedCommand):
             if opts.plot:
                 from moluch_crawler.report.term_plot import plot_terms
 
-                plot_terms(trends, path := Path(os.path.expanduser(opts.plot)).absolute())  # noqa: PTH111
+                plot_terms(trends, path := typed_path(opts.plot))
                 say(f"The plot is {path}")

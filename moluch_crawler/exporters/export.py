@@ -16,13 +16,14 @@ from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.csv import parse_delimiter
 from moluch_crawler.exporters.files import write_file
 from moluch_crawler.exporters.paper import write_folder
-from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder, typed_path
 from moluch_crawler.files.formats import FEED_EXPORTERS, FORMATS, Format, format_for
 from moluch_crawler.store.fetched import PAGE_FIELDS
 from moluch_crawler.store.location import Location
 from moluch_crawler.terminal.console import say
 
 STDOUT = "-"
+_BINARY = ("xlsx", "docx", "parquet")
 _BESIDE_SQLITE = ("", "-wal", "-shm", "-journal")
 
 
@@ -35,7 +36,7 @@ class Export:
         name = (format_name or "").lower()
         if not target.strip():
             raise WrongUsage("Name the file to write, such as articles.xlsx, or - for standard output.")
-        self._path = None if target == STDOUT else Path(os.path.abspath(os.path.expanduser(target)))  # noqa: PTH100, PTH111
+        self._path = None if target == STDOUT else typed_path(target)
         self.place = str(self._path or "standard output")
         self.is_of_pages = name == "pages"
         self._settings = settings
@@ -82,7 +83,16 @@ class Export:
             else format_for(target, name or (None if self._path else "jsonl"))
         )
         chosen.check_installed()
-        if not self._path and chosen.name in ("xlsx", "docx", "parquet") and sys.stdout.isatty():
+        promised = self._path and self._path.suffix.lower().lstrip(".")
+        if promised in _BINARY and promised != chosen.name:
+            if chosen.name == "gost" and promised == "docx":
+                return format_for(target)
+            say(
+                f"The file gets the format {chosen.name}, and a program that opens .{promised} will refuse it. "
+                "Leave out --format, or give the name another ending.",
+                logging.WARNING,
+            )
+        if not self._path and chosen.name in _BINARY and sys.stdout.isatty():
             raise WrongUsage(
                 f"A terminal cannot show {chosen.name}. Name a file, such as articles{chosen.ending}"
             )

@@ -6,6 +6,11 @@ from pathlib import Path
 from typing import Any, Protocol, Self
 
 
+def typed_path(path: str | os.PathLike[str]) -> Path:
+    # Path's own methods would rename links, and raise for a name like ~draft.csv.
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
+
 class _Settings(Protocol):
     def get(self, name: str, /) -> Any: ...
 
@@ -18,7 +23,7 @@ class DataFolder:
 
     @classmethod
     def at(cls, path: str | os.PathLike[str], database: str | None = None) -> Self:
-        folder = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 (resolve() would rename links)
+        folder = typed_path(path)
         return cls(folder, database or str(folder / "moluch.sqlite"))
 
     @classmethod

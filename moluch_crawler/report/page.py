@@ -1,6 +1,7 @@
 """Gathers the report's figures, and fills in its template."""
 
 import base64
+import logging
 import re
 from dataclasses import dataclass
 from importlib.resources import files
@@ -23,7 +24,7 @@ from moluch_crawler.store.gaps import incomplete_years
 from moluch_crawler.store.growth import Growth, read_growth
 from moluch_crawler.store.selection import Selection
 from moluch_crawler.store.status import CrawlStatus, read_status, years_of
-from moluch_crawler.terminal.console import counted
+from moluch_crawler.terminal.console import counted, say
 from moluch_crawler.terminal.printable import printable
 from moluch_crawler.values.clock import utc_now
 
@@ -46,10 +47,10 @@ class _Figure:
 def write_report(folder: DataFolder, filters: Filters | None = None, filters_in_words: str = "") -> Path:
     """Only reads the collection, so it works during a crawl."""
     with Database(folder.database) as database:
-        contents = _contents(database, choose(Selection(database), filters or {})) | {
-            "filters": filters_in_words
-        }
-    html = _environment().get_template("report.html").render(contents)
+        contents = _contents(database, choose(Selection(database), filters or {}))
+    if filters and not contents["chosen"]:
+        say(f"No article matches {filters_in_words}, so the report shows none.", logging.WARNING)
+    html = _environment().get_template("report.html").render(contents, filters=filters_in_words)
     with replacing(folder.report_file) as file:
         file.write(html.encode("utf-8", "replace"))
     return folder.report_file

@@ -1,4 +1,4 @@
-"""What the name of a section, a journal, an author or a keyword, as a user types it, stands for."""
+"""What the name of a section, a journal, a type, an author or a keyword, as a user types it, stands for."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -28,6 +28,15 @@ def journals_named(name: str, known: Sequence[str]) -> list[str]:
     wanted = [set(stems_of(word)) for word in typed[:_MOST_WORDS]]
     stems = {journal: set(map(stem, words(journal))) for journal in known}
     return [journal for journal in known if wanted and all(each & stems[journal] for each in wanted)]
+
+
+def types_named(name: str, known: Sequence[str]) -> list[str]:
+    """An article's several types stand one a line."""
+
+    def plain(text: str) -> str:
+        return "".join(filter(str.isalnum, fold(text)))
+
+    return [types for types in known if plain(name) in map(plain, types.split("\n"))]
 
 
 class Keyword:

@@ -28,6 +28,11 @@ def by_url(database: Database, urls: Iterable[str]) -> Found:
     return _by(database, articles.c.url, urls, _HAS_DOI)
 
 
+def by_pdf(database: Database, urls: Iterable[str]) -> Found:
+    """It has no index, so every article is read."""
+    return _by(database, articles.c.pdf_url, urls)
+
+
 def by_page(database: Database, keys: Iterable[str]) -> Found:
     """Those that the pages gave, or the pages that they redirect to."""
     query = select(*pages.c["key", "state", "reason", "article_key"]).where(

@@ -10,7 +10,14 @@ from sqlalchemy import ARRAY, BigInteger, Column, ColumnElement, Text, cast, fal
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.record import Record
-from moluch_crawler.search.filters import Author, Keyword, journals_named, section_named, sections_with
+from moluch_crawler.search.filters import (
+    Author,
+    Keyword,
+    journals_named,
+    section_named,
+    sections_with,
+    types_named,
+)
 from moluch_crawler.search.query import Pattern, Query
 from moluch_crawler.store import facts
 from moluch_crawler.store.articles import RECORD_COLUMNS, Articles, record_of, within
@@ -65,13 +72,12 @@ class Selection:
         )
 
     def of_types(self, names: Sequence[str]) -> Self:
-        def plain(name: str) -> str:
-            return "".join(filter(str.isalnum, name.casefold().replace("ё", "е")))
+        known = self.known_types()
+        return self._labelled(labels.c.type.in_({t for name in names for t in types_named(name, known)}))
 
-        wanted, known = set(map(plain, names)), self._values_of(labels.c.type)
-        return self._labelled(
-            labels.c.type.in_([t for t in known if wanted & set(map(plain, t.split("\n")))])
-        )
+    def known_types(self) -> list[str]:
+        """Of the whole collection."""
+        return self._values_of(labels.c.type)
 
     def of_sections(self, names: Sequence[str]) -> Self:
         """For each, the section of just that name if there is one, else all that have its words."""

@@ -3,7 +3,10 @@
 import json
 import time
 from datetime import UTC, date, datetime
+from itertools import pairwise
 
+import docx
+import openpyxl
 import pytest
 from sqlalchemy import text
 
@@ -30,7 +33,9 @@ ARTICLES = [
     article(4, "Дубы и сосны", authors=["Дубов Олег"], keywords_en=["Neural networks"], doi="10.1234/Ab(1)"),
     article(5, "Реки", text=LONG, references=[], type=["Обзор", 7], year=2018),
     article(6, "Озёра", text="Вокруг берёзовые рощи.", references=[], year=2019),
-    article(7, "Степь", url="https://www.example.org/%D1%8F/7/", source="web"),
+    article(
+        7, "Степь", url="https://www.example.org/%D1%8F/7/", source="web", pdf_url="https://example.org/7.pdf"
+    ),
 ]
 
 
@@ -69,6 +74,7 @@ CASES = [
     ({"not_": "роща", "in_text": True, "years": "2016-2019"}, [2, 5]),
     ({"urls": ["https://127.0.0.1/archive/9/2?utm_source=x#top", "doi:10.1234/aB(1)."]}, [2, 4]),
     ({"urls": "example.org/я/7"}, [7]),
+    ({"urls": "http://www.example.org/7.pdf"}, [7]),
     ({"urls": "https://doi.org/10.1234%2FAb%281%29"}, [4]),
 ]
 
@@ -162,7 +168,7 @@ def test_an_address_that_redirected_names_its_article(database_address):
         assert numbers(collection.filter(urls="http://www.example.org/old/")) == [2]
 
 
-def test_the_commands_take_them_and_exported_sheets_read_back(tmp_path, capsys):
+def test_the_commands_take_them_and_exported_files_read_back(tmp_path, capsys):
     store(tmp_path / "moluch.sqlite", ARTICLES)
 
     def run(*arguments):
@@ -175,9 +181,12 @@ def test_the_commands_take_them_and_exported_sheets_read_back(tmp_path, capsys):
     assert found("search", "--year", "2016", "--years", "2019", "--json") == [1, 6]
     assert found("export", "-", "--query", "роща", "--limit", "2") == [3, 1]
     assert "Text: Вокруг **берёзовые** рощи." in run("search", "берёзовая", "--in-text").out
-    for sheet in (tmp_path / "few.csv", tmp_path / "few.xlsx"):
-        run("export", sheet, "--query", "сосны", "--or", "реки")
-        assert found("export", "-", "--urls", sheet) == [2, 4, 5]
+    assert {*found("search", "--query", "почва", "--query", "реки", "--json")} == {1, 5}
+    for ending in ("csv", "xlsx", "docx", "ris", "bib", "xml", "jsonl", "csl.json"):
+        run("export", file := tmp_path / f"few.{ending}", "--query", "сосны", "--or", "реки")
+        result = run("export", "-", "--urls", file)
+        assert numbers(map(json.loads, result.out.splitlines())) == [2, 4, 5], ending
+        assert "Not in the collection" not in result.err
 
     listed = tmp_path / "list.txt"
     lines = [
@@ -191,6 +200,47 @@ def test_the_commands_take_them_and_exported_sheets_read_back(tmp_path, capsys):
     result = run("export", "-", "--urls", listed)
     assert numbers(map(json.loads, result.out.splitlines())) == [3]
     assert "2 of 3:\n  10.9999/none\n  line 4, which has no address or DOI: моя заметка" in result.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["search", "--type", "статья"], "no type 'статья'. Its types: 7, article, thesis, Обзор."),
+        (["search", "роща OR сосна"], "--or QUERY and --not QUERY combine"),
+        (["report", "--years", "1999"], "No article matches --years '1999'"),
+        (["export", "~draft.xlsx", "--format", "scopus"], "a program that opens .xlsx will refuse it"),
+    ],
+)
+def test_a_likely_mistake_is_pointed_out(tmp_path, capsys, monkeypatch, arguments, said):
+    store(tmp_path / "moluch.sqlite", ARTICLES)
+    monkeypatch.chdir(tmp_path)
+    assert said in command(capsys, *arguments, MOLUCH_DATA_DIR=str(tmp_path)).exits(0).err
+
+
+@pytest.mark.parametrize(("open_sheet", "found"), [(0, [1, 2]), (1, [1, 2]), (2, [2])])
+def test_of_a_workbook_the_open_sheet_is_read_or_else_the_first_with_addresses(tmp_path, open_sheet, found):
+    book = openpyxl.Workbook()
+    book.active.append(["Заметки"])
+    for chosen in (ARTICLES[:2], ARTICLES[1:2]):
+        book.create_sheet().append([each["url"] for each in chosen])
+    book.active = open_sheet
+    book.save(file := tmp_path / "chosen.xlsx")
+    with open_collection(store(tmp_path / "c.sqlite", ARTICLES[:3])) as collection:
+        assert numbers(collection.filter(urls=file)) == found
+
+
+def test_gost_in_a_word_file_is_a_word_file(tmp_path, capsys):
+    store(tmp_path / "moluch.sqlite", ARTICLES[:1])
+    command(capsys, "export", file := tmp_path / "a.docx", "--format=gost", MOLUCH_DATA_DIR=str(tmp_path))
+    assert "Почвы" in docx.Document(file).paragraphs[1].text
+
+
+@pytest.mark.parametrize("width", [60, 70, 80])
+def test_no_line_of_help_is_taken_for_a_heading(capsys, monkeypatch, width):
+    monkeypatch.setenv("COLUMNS", str(width))
+    lines = command(capsys, "export", "--help").out.splitlines()
+    headings = [above.split()[0] for above, line in pairwise(lines) if set(line) in ({"="}, {"-"})]
+    assert headings == ["Usage", "Options", "Global", "Filters"]
 
 
 def test_keywords_are_one_in_all_their_forms_and_no_further():

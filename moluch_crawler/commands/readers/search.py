@@ -19,7 +19,7 @@ _LONG_OPTION = re.compile("--[a-z]{2,}")
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one record a line, best first")
-    add_filters(parser, query=False, limit=f"at most N; 0 is all (default: {_LISTED}, and all with --json)")
+    add_filters(parser, limit=f"at most N; 0 is all (default: {_LISTED}, and all with --json)")
     parser.allow_abbrev = False
     parse = parser.parse_known_args
     parser.parse_known_args = lambda args: parse(_shielded(args))  # type: ignore[assignment,method-assign]
@@ -30,11 +30,12 @@ def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
 
     filters = filters_of(opts)
     filters.pop("limit", None)
-    if not args and not filters.keys() - {"in_text"}:
+    filters.pop("query", None)
+    queries = [*([" ".join(args)] if args else ()), *(opts.query or ())]
+    if not queries and not filters.keys() - {"in_text"}:
         raise WrongUsage("Give the words to look for: scrapy search берёзовая роща")
     for word in filter(_LONG_OPTION.match, args):
         say(f"{word} is no option, so it is searched for. --help lists the options.", logging.WARNING)
-    queries = [" ".join(args)] if args else []
     limit = (None if opts.json else _LISTED) if opts.limit is None else opts.limit or None
     with collection_in(folder) as collection:
         chosen = collection.filter(**filters | {"query": queries or None})
