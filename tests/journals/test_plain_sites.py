@@ -144,6 +144,23 @@ def test_a_plain_site_by_links_and_its_update(tmp_path):
     }
 
 
+def test_a_page_that_is_tried_again_does_not_pass_for_a_sitemaps(tmp_path):
+    late = {"/les/article/2": paper("Pine 2", "/les/article/5"), "/les/article/5": paper("Pine 5")}
+    healed = site_of_pages(plain_journal({1: [1, 2, 3], 2: [4]}) | late)
+    # So the page is read while the sitemap's answer is awaited.
+    comes_after = {"/les/article/2": "/les/sitemap.xml", "/les/sitemap.xml": "/les/article/5"}
+
+    def site(request):
+        is_early = request.path in comes_after and comes_after[request.path] not in server.paths
+        return Response(500) if is_early else healed(request)
+
+    with serve(site_of_pages(plain_journal({1: [1, 2, 3]}) | {"/les/article/2": Response(500)})) as server:
+        Harvest(tmp_path, server, "/les/")
+        server.site = site
+        update = Harvest(tmp_path, server, "/les/", RETRY_TIMES=9)
+    assert (update.counts, update.problems) == ([("links", 5, 5)], [])
+
+
 def test_a_sitemap_gives_what_nothing_links_to(tmp_path):
     pages = plain_journal({1: [1]}) | {"/les/article/2": paper("Unlinked")}
     with serve(site_of_pages(pages)) as server:

@@ -48,9 +48,10 @@ def follow(journal: Journal, page: Page, reading: DoorReading) -> None:
     texts = onward(journal.home, reading, name)
     is_ojs = journal.home.software == Software.OJS
     # What failed in an earlier round is read again before any door is open.
-    door = now.door if now.door == LINKS or (now.door == SITEMAP and not now.is_list_whole) else None
-    if door and (reading.extractions or any(route.role == ARTICLE for route in texts)):
-        journal.took(door)
+    is_open = now.door == LINKS or (now.door == SITEMAP and SITEMAP in now.taken and not now.is_list_whole)
+    door = now.door if is_open else None
+    if door == LINKS and (reading.extractions or any(route.role == ARTICLE for route in texts)):
+        journal.took(LINKS)
     found, depth = journal.unaccounted(list(texts)), page.depth + 1
     known = journal.frontier.known([journal.key_of(route) for route in found])
     new = [route for route in found if journal.key_of(route) not in known]
