@@ -80,6 +80,7 @@ TEXTS = (
         "“",
         '"',
     ),
+    *("Dr. ", "Москва: Наука, ", "Научный ", "новая ", "{", "a = {", "a={b},", "сб. ", " : электрон", "В "),
     # What stands before the dots comes once.
     *("Номер…-", "Молодой ученый… -", "Vol. …1", "Зуев…А", "Ключевые слова …а ", "<p …a=1 "),
 )
@@ -111,6 +112,7 @@ MARKUP = (
         "<p>Зуев А. Б.<p>Институт",
         "<a href=1.pdf>PDF</a>",
     ),
+    *("<a href=#a>Abstract</a>", "<a href=1.pdf><img></a>", "<p>СТОК РЕК И", "<p>@article{a,", '={"doi":'),
     *("<h2>Похожие статьи</h2>", '<meta name="a" content="b"c" d">', "<b property=bibo:issue>1", "<label>а"),
     *("<meta name=citation_author content='Ким Лев'>", "<meta name=dc.date content=2019>", "<p>генерируются"),
 )
@@ -146,7 +148,8 @@ UNTAGGED = f"""<title>{{window=Tides}}</title><h1>{{title=Tides}}</h1><div>{{mas
 <h2>References</h2><div>{{references=}}</div>"""
 CATALOGUED = """<title>Сток рек</title><div>{above=}</div><p>Сток рек<p>Зуев А. Б.{byline=}<div>{below=}</div>
 <p>Журнал: Сток{journal=}<p>Год: 2019 Номер: 1{number=}<p>Источник: {source=}<p>Тип: {type=}<p>УДК {udc=}
-<p>Научный руководитель: {supervisor=}<p>How to cite: {names=}Сток рек. {imprint=}"""
+<p>Научный руководитель: {supervisor=}<p>How to cite: {names=}Сток рек. {imprint=}
+<pre>@article{a, title = "Сток рек", {entry=}</pre><script>"doi"{script=}</script>"""
 LISTING = """<title>{window=}</title><h1>{heading=№ 5}</h1><div>{notice=}</div><a href=/archive/5/>{anchor=}</a>
 <a href="/archive/{address=}">2</a><script>{script=}</script>"""
 SELECTED = "<h1>Tides</h1><b>Ada Quill</b><main>{match=}</main>"
@@ -211,7 +214,7 @@ def cases() -> Iterator[tuple[str, Job, str]]:
         # It raises if the page is refused as it stands, when most rules would never run.
         read(PLACE.sub(r"\2", template))
         for place in PLACE.finditer(template):
-            is_in_an_attribute = template[place.end()] == '"'
+            is_in_an_attribute = template.startswith('"', place.end())
             for unit in TEXTS if is_in_an_attribute else TEXTS + MARKUP:
                 yield f"{page}: {place[1]}", partial(read_with, template, read, place[1]), unit
     for name, function in FUNCTIONS.items():

@@ -15,6 +15,7 @@ from moluch_crawler.extraction.publishers.shown_abstracts import (
     shown_abstracts,
 )
 from moluch_crawler.extraction.publishers.shown_names import names_in
+from moluch_crawler.extraction.publishers.titles import english_summary_at
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import affiliation_in
@@ -24,7 +25,7 @@ from moluch_crawler.extraction.toolkit.tags import Found, in_language
 
 _ABSTRACT_TAGS = (
     *("citation_abstract", "eprints.abstract", "dcterms.abstract", "dc.description.abstract", "dc.abstract"),
-    "schema:abstract",
+    *("schema:abstract", "script:abstract"),
 )
 _DESCRIPTION_TAGS = ("dc.description", "dcterms.description", "schema:description")
 _PREVIEW_TAGS = ("description", "og:description", "twitter:description")
@@ -78,7 +79,9 @@ def english(page: Page) -> Found[str] | None:
 
 
 def paragraph_under_the_english_title(page: Page) -> str | None:
-    lines = (line for fact in page.facts("title_en")[:1] for line in page.section(fact.at - 1, 20)[1:])
+    lines = [line for fact in page.facts("title_en")[:1] for line in page.section(fact.at - 1, 20)[1:]]
+    if not lines and (at := english_summary_at(page)) is not None:
+        lines = [page.lines[at + 1]]
     texts = (
         line.text
         for line in lines
@@ -183,8 +186,11 @@ def _boxed_paragraphs(page: Page, at: int) -> str | None:
     is_boxed = (
         all(line.shared_depth > first.shared_depth for line in more) and len(text) >= _SHORTEST_UNLABELLED
     )
+    is_among_details = any(
+        opens_with_a_label(line) or labels.REFERENCES.heads(line) for line in following[:1]
+    )
     is_short = not more or (len(more) < _MOST_PARAGRAPHS and len(text) < _LONGEST_UNLABELLED)
-    return text if is_short and (has_keywords or is_boxed) else None
+    return text if is_short and (has_keywords or is_boxed or (is_among_details and not more)) else None
 
 
 def _is_free_prose(page: Page, line: Line) -> bool:

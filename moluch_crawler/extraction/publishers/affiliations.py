@@ -9,18 +9,18 @@ from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_names import is_marked, names_in
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.bylines import affiliation_in, each_once
+from moluch_crawler.extraction.toolkit.bylines import affiliation_in, each_once, is_organisation
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.tags import Found, in_language
 
 _TAGS = (
     *("citation_author_institution", "citation_author_affiliation", "dc.contributor.affiliation"),
-    *("dc.creator.affiliation", "schema:affiliation"),
+    *("dc.creator.affiliation", "schema:affiliation", "script:affiliation"),
 )
-_LABEL = labels.Label(
-    r"affiliation(?:s|\(s\))?|author affiliations?|организаци[яи]|место работы|аффилиаци[яи]"
-)
+_LABEL = labels.Label(labels.AFFILIATION_WORDS)
+_NUMBERED = re.compile(r"^\d\d? ?(?=[^\W\da-zа-я])")
+_ADDRESS = re.compile(r"\d\d? ?((?:[A-ZА-ЯЁ][\w&-]*(?: [\w&-]+){0,5}, ){2,4}[A-ZА-ЯЁ]\w+(?: \w+)?)")
 _BYLINE_LINES = 60
 _LONGEST = 400
 
@@ -29,16 +29,14 @@ def tagged(page: Page) -> Found[list[str]] | None:
     group = next(page.tags.groups(*_TAGS), None)
     if group is None:
         return None
-    return Found(
-        _in_one_script(
-            page,
-            (
-                re.sub(r"^\d\d? ?(?=[^\W\da-zа-я])", "", tag.value)
-                for tag in in_language(group.value, page.language)
-            ),
-        ),
-        group.rule,
-    )
+    texts = (_NUMBERED.sub("", tag.value) for tag in in_language(group.value, page.language))
+    return Found(_in_one_script(page, (name for text in texts for name in _each_place(text))), group.rule)
+
+
+def _each_place(text: str) -> list[str]:
+    """One tag may hold all of an author's places; in an address, a semicolon parts nothing."""
+    parts = text.split("; ")
+    return parts if all(map(is_organisation, parts)) else [text]
 
 
 def marked(page: Page) -> list[str]:
@@ -49,17 +47,22 @@ def marked(page: Page) -> list[str]:
 
 
 def under_the_byline(page: Page) -> list[str]:
-    if page.title_at is None:
-        return []
-    start = page.title_at + 1 if page.byline_above is None else page.byline_above
-    lines = [
-        line
-        for at, line in enumerate(page.lines[start : start + _BYLINE_LINES], start)
-        if at != page.title_at
-    ]
+    starts = page.bylines_at if page.byline_above is None else [page.byline_above]
+    return next(filter(None, (_under_the_byline_at(page, start) for start in starts)), [])
+
+
+def _under_the_byline_at(page: Page, start: int) -> list[str]:
+    lines = page.lines_from(start, _BYLINE_LINES)
     first = next((at for at, line in enumerate(lines[:8]) if is_marked(line) or names_in(line)), len(lines))
-    texts = (text for line in takewhile(_is_of_the_byline, lines[first:]) for text in _texts(line))
-    return _in_one_script(page, filter(None, map(affiliation_in, texts)))
+    return _in_one_script(
+        page, (name for line in takewhile(_is_of_the_byline, lines[first:]) for name in _places(line))
+    )
+
+
+def _places(line: Line) -> list[str]:
+    """After a raised number, an address needs no word such as "university"."""
+    numbered = _ADDRESS.fullmatch(line.text[:_LONGEST]) if line.setting.raised else None
+    return list(filter(None, map(affiliation_in, _texts(line)))) or ([numbered[1]] if numbered else [])
 
 
 def labelled(page: Page) -> list[str]:

@@ -7,6 +7,7 @@ from itertools import islice, takewhile
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.publishers.schema_org import SCHOLARLY_TYPES
 from moluch_crawler.extraction.publishers.shown_names import byline_names, is_byline, is_marked, names_in
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
@@ -15,6 +16,7 @@ from moluch_crawler.extraction.toolkit.bylines import (
     affiliation_in,
     is_workplace,
     looks_like_a_person,
+    names_and_title,
     split_names,
 )
 from moluch_crawler.extraction.toolkit.identifiers import orcid_in
@@ -25,7 +27,7 @@ from moluch_crawler.extraction.toolkit.tags import Found, Tag, in_language
 
 _AUTHOR_TAGS = (
     *("citation_author", "citation_authors", "eprints.creators_name", "dc.creator.personalname"),
-    *("dc.creator", "dcterms.creator", "dc.contributor.author", "schema:author"),
+    *("dc.creator", "dcterms.creator", "dc.contributor.author", "script:author"),
 )
 # With no creator named, these are the authors; beside one they are editors and advisers.
 _CONTRIBUTOR_TAGS = ("dc.contributor", "dcterms.contributor")
@@ -36,7 +38,27 @@ _MOST_COMPARED = 100
 
 
 def tagged(page: Page) -> Found[list[Person]] | None:
-    return _tagged(page, *_AUTHOR_TAGS, *_CONTRIBUTOR_TAGS)
+    schema = [] if _may_be_the_poster(page) else ["schema:author"]
+    return _tagged(page, *_AUTHOR_TAGS, *schema, *_CONTRIBUTOR_TAGS)
+
+
+def _may_be_the_poster(page: Page) -> bool:
+    """A site's engine calls any page an Article, and whoever put it up its author."""
+    is_scholarly = SCHOLARLY_TYPES.intersection(page.tags.values("schema:type"))
+    return not is_scholarly and len(page.tags.values("schema:author")) == 1
+
+
+def lone_schema_author(page: Page) -> Found[list[Person]] | None:
+    return _tagged(page, "schema:author")
+
+
+def names_before_the_title(page: Page) -> list[Person]:
+    """In one heading with it."""
+    shown = [] if page.title_at is None else [page.lines[page.title_at].text]
+    for names, title in map(names_and_title, (*shown, *page.window_titles)):
+        if names and letters(title).startswith(page.title_letters):
+            return list(map(Person, names))
+    return []
 
 
 def supervisors(page: Page) -> Found[list[str]] | None:
@@ -139,6 +161,8 @@ def _without_translations(page: Page, tags: list[Tag]) -> list[Tag]:
     """A name in another language stays only if it spells none of those in the article's."""
     if tags and all(tag.language for tag in tags):
         own = in_language(tags, page.language)
+    elif 2 * sum(_is_eastern(tag.value) for tag in tags) == len(tags) > 2:
+        return [tag for tag in tags if _is_eastern(tag.value) == _is_eastern(page.title)]
     else:
         own = [tag for tag in tags if is_cyrillic(tag.value) == is_cyrillic(page.title)]
     if len(own) in (0, len(tags)) or len(tags) > _MOST_COMPARED:
@@ -158,9 +182,19 @@ def _without_translations(page: Page, tags: list[Tag]) -> list[Tag]:
     return [tag for tag in tags if id(tag) not in translations]
 
 
+def _is_eastern(text: str) -> bool:
+    """In Chinese, Japanese or Korean script."""
+    return re.search("[\u3040-\u9fff\uac00-\ud7af]", text) is not None
+
+
 def visible_byline(page: Page) -> list[Person]:
-    start = 0 if page.title_at is None else page.title_at + 1
-    head = list(takewhile(_is_front_matter, page.lines[start : start + _BYLINE_LINES]))
+    names = next(filter(None, (_byline_at(page, start) for start in page.bylines_at or [0])), [])
+    # Pages repeat a name in its pop-up card, and again for narrow screens.
+    return list({name_key(name): Person(name) for name in names}.values())
+
+
+def _byline_at(page: Page, start: int) -> list[str]:
+    head = list(takewhile(_is_front_matter, page.lines_from(start, _BYLINE_LINES)))
     first = next(
         (at for at, line in enumerate(head) if is_marked(line) and byline_names(head[at:][:2])), None
     )
@@ -177,9 +211,7 @@ def visible_byline(page: Page) -> list[Person]:
         names = []
     if page.byline_above is not None and not any(map(is_byline, head[:3])):
         names = byline_names(page.lines[page.byline_above : page.title_at])
-    names = _checked(page, names)
-    # Pages repeat a name in its pop-up card, and again for narrow screens.
-    return list({name_key(name): Person(name) for name in names}.values())
+    return _checked(page, names)
 
 
 def _checked(page: Page, names: list[str]) -> list[str]:

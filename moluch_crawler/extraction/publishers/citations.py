@@ -10,9 +10,11 @@ from moluch_crawler.extraction.toolkit.imprints import read_imprint
 
 LABEL = re.compile(
     r"(?:библиографическ\w{2,3} (?:описание|ссылка|запись)|(?:ссылка )?для (?:цитирования|ссылки)"
-    r"|(?:образец|формат) (?:цитирования|ссылки)|как (?:про)?цитировать|цитирова(?:ть|ние)|ссылка на статью"
+    r"|(?:образец|формат) (?:цитирования|ссылки)|как (?:про)?цитировать|цитирова(?:ть|ние)"
+    r"|(?:правильная )?ссылка на статью"
     r"|how to cite|(?:please |to )?cite|(?:for|recommended|suggested|bibliographic|preferred|copy) citation|citation"
-    r"|como citar|cómo citar)(?: (?:эту|данную|this))?(?: (?:стать[июе]|article|paper|item|work|chapter))?(?: as)?"
+    r"|como citar|cómo citar|pour citer)"
+    r"(?: (?:на )?(?:эту|данную|this|cet))?(?: (?:(?:на )?стать[июе]|article|paper|item|work|chapter))?(?: as)?"
     r"(?: \([\w .-]{2,20}\)| по гост\w?)?(?: ?[:.] ?|$| (?=(?-i:[А-ЯЁA-Z])))",
     re.I,
 )
@@ -21,7 +23,7 @@ _QUOTED_TITLE = re.compile(r"[,.] [“\"«](.{8,1000}?)[,.]?[”\"»][,.]? ")
 _YEAR_AFTER_THE_NAMES = re.compile(
     r"[ ,.]*?\(((?:1[6-9]|20)\d\d)[^()]{0,20}\)[.,:]?$|,? ((?:19|20)\d\d)[a-z]?[.,]?$"
 )
-_ENDS_THE_TITLE = re.compile(r"[$)\]]{0,3}(?:[.,?!]?[”\"»’]{1,2}[.,]?|[.?!]|(?= ?[/\[:]))")
+_ENDS_THE_TITLE = re.compile(r"[$)\]]{0,3}(?:[.,?!]?[”\"»’]{1,2}[.,]?| »,|[.?!]|(?= ?[/\[:]))")
 _BEFORE_THE_SOURCE = re.compile(r" ?(?:$|[/\[:]|[—–-] Текст)")
 _NO_CONTAINER = re.compile(
     r"[:\[(]|.*\b(?:(?:авто)?реф|дис+)(?:\.|ерт)|.*(?:thesis|dissertation|working paper|arxiv)", re.I
@@ -45,7 +47,7 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
     span = _span_of(title, line) or (_span_of(_misprinted(title, line), line) if is_labelled else None)
     if span is None or not (ending := _ENDS_THE_TITLE.match(line, span[1])):
         return None
-    head, tail = line[: span[0]].rstrip(' “"«‘$(['), line[ending.end() :]
+    head, tail = line[: span[0]].rstrip(' “"«‘$([—–'), line[ending.end() :]
     between, slashes, source = tail.partition("//") if re.search("(?<!:)//", tail) else ("", "", tail)
     dated = _YEAR_AFTER_THE_NAMES.search(head[-40:])
     names = _names(head[: len(head) - len(dated[0])] if dated else head)

@@ -15,7 +15,7 @@ from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.bylines import looks_like_a_person, split_names
+from moluch_crawler.extraction.toolkit.bylines import LEADING_NAMES, looks_like_a_person, split_names
 from moluch_crawler.extraction.toolkit.identifiers import doi_in
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
 from moluch_crawler.extraction.toolkit.languages import language_of
@@ -35,11 +35,6 @@ _CONTENTS = re.compile(r"contents|содержание|оглавление|issu
 _RANGE = r"(\d{1,4}) ?[-–—] ?(\d{1,4})"
 _PAGES = re.compile(rf"(?:\b(?:pp?|pages?|с|стр|страницы)\b[.:]? ?{_RANGE}|^\W*{_RANGE}\W*$)", re.I)
 _LAST_PAGES = re.compile(rf"[ .,…(]+(?:(?:pp?|с|стр)\. ?{_RANGE}|(?<=[.…]{{2}}) ?{_RANGE})[.)]*$", re.I)
-_INITIALS = r"(?:[A-ZА-ЯЁ]\. ?){1,2}"
-_SURNAME = r"[A-ZА-ЯЁ][^\W\d_]+(?:-[^\W\d_]+)?"
-_LEADING_NAMES = re.compile(
-    rf"(?:(?:{_SURNAME},? {_INITIALS}|{_INITIALS}{_SURNAME}\.?)(?:, ?| and | и | )?){{1,30}}"
-)
 _AUTHORS = labels.Label(r"authors?(?:\(s\))?|авторы?(?:\(ы\))?|by")
 _FILE = re.compile(r"\.(?:pdf|docx?|djvu?)$|/(?:download|pdf)\b", re.I)
 _TO_ITS_PAGE = re.compile(
@@ -113,7 +108,7 @@ def _pieces(line: Line) -> Iterator[_Piece]:
         whole.names = _names(whole)
         pieces = [whole]
     for piece in pieces:
-        leading = None if piece.names else _LEADING_NAMES.match(piece.text[:_LONGEST_BYLINE])
+        leading = None if piece.names else LEADING_NAMES.match(piece.text[:_LONGEST_BYLINE])
         if leading and piece is pieces[0] and piece.text[leading.end() :][:1].isupper():
             yield _Piece(leading[0], "author", [], line.block, split_names(leading[0].strip(), is_list=True))
             piece.text, piece.style = piece.text[leading.end() :], "title"

@@ -8,13 +8,13 @@ from moluch_crawler.extraction.publishers.imprint import tagged_issue, tagged_vo
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.toolkit.common import tagged_pages
 from moluch_crawler.extraction.toolkit.dates import MONTH, YEAR_FIRST, Dated, parse_date
-from moluch_crawler.extraction.toolkit.imprints import read_imprint
+from moluch_crawler.extraction.toolkit.imprints import PRINTED_BY, read_imprint
 from moluch_crawler.extraction.toolkit.tags import Found
 
 _ISSUE_DATE_TAGS = (
     *("citation_publication_date", "citation_cover_date", "citation_date", "citation_year", "eprints.date"),
     *("prism.coverdate", "prism.coverdisplaydate", "dcterms.issued", "dc.date.issued", "dc.issued"),
-    "schema:issue datePublished",
+    *("schema:issue datePublished", "script:date"),
 )
 _OTHER_DATE_TAGS = (
     *("prism.publicationdate", "schema:datePublished", "dc.date", "dcterms.date", "citation_online_date"),
@@ -26,6 +26,7 @@ _DATE_LINE = re.compile(
     re.I,
 )
 _BARE_DATE = re.compile(r"(?:\d\d? )?(?:[^\W\d]+[/-])?[^\W\d]+\.? (?:\d\d?, )?\d{4}")
+_ENDS_IN_A_YEAR = re.compile(r"(?:\([A-Z][\w-]{1,15}|^[А-ЯЁ][\w.-]{1,20},) (?P<year>(?:19|20)\d\d)[).]?$")
 _LONGEST_DATE = 60
 _SOLAR_HIJRI_YEARS = range(1280, 1450)
 
@@ -65,12 +66,14 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
     yield from _tagged(page, _ISSUE_DATE_TAGS)
     yield from _labelled(page, "year", "issued")
     for fact in page.facts("number")[:1]:
-        if year := read_imprint(f"№ {fact.text.lstrip('№ ')}").year:
+        if year := read_imprint(f"№ {fact.text.lstrip('№# ')}").year:
             yield Found(Dated(year), "label")
     for year, rule in (
         (line.year, "volume line"),
         (cited.year if cited else None, "citation line"),
         (page.source_line.year, "source line"),
+        (_year_of(page.entry.get("year", "")), "BibTeX entry"),
+        (_year_under_the_source(page), "source line"),
     ):
         if year:
             yield Found(Dated(year), rule)
@@ -85,6 +88,19 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
         is_issue = re.search(r"\b(?:issue|выпуск)\b\.? ?\d", text, re.I)
         if (label or is_bare or is_issue) and (dated := parse_date(text[label.end() if label else 0 :])):
             yield Found(Dated(dated.year) if is_issue else dated, "date shown with the title")
+
+
+def _year_of(text: str) -> int | None:
+    return dated.year if (dated := parse_date(text)) else None
+
+
+def _year_under_the_source(page: Page) -> int | None:
+    """A book's name may have its city and publisher in the next line; that of proceedings may end in their year."""
+    for fact in page.facts("source")[:1]:
+        for line in page.lines[fact.at : fact.at + 2]:
+            if found := PRINTED_BY.search(line.text[:600]) or _ENDS_IN_A_YEAR.search(fact.text):
+                return int(found["year"])
+    return None
 
 
 def _is_this_volume(page: Page) -> bool:

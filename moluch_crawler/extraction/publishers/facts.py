@@ -7,24 +7,28 @@ from typing import NamedTuple
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.lines import Line
 
-_OF_THE_WORK = "(?: (?:статьи|работы|публикации|документа|материала|издания))?"
+_OF_THE_WORK = "(?: (?:статьи|работы|публикации|документа|материала|издания|диссертации))?"
 _WORDS = {
     "title_en": rf"(?:название|заглавие){_OF_THE_WORK} (?:на английском(?: языке)?|\(англ\.?\))|english title"
     "|описание на английском языке|title in english|другие названия|other titles?|alternative title",
     "title": f"(?:название|заглавие){_OF_THE_WORK}|title",
-    "authors": rf"автор(?:ы|\(ы\))?{_OF_THE_WORK}|author(?:s|\(s\))?",
+    "authors": rf"автор(?:ы|\(ы\))?{_OF_THE_WORK}|соискатель|диссертант|author(?:s|\(s\))?",
     "supervisors": rf"{labels.SUPERVISOR_WORDS}|(?:thesis )?(?:supervisor|advis[eo]r)(?:s|\(s\))?|orientadora?",
-    "affiliations": r"организаци[яи]|место работы|аффилиаци[яи]|affiliation(?:s|\(s\))?",
+    "affiliations": labels.AFFILIATION_WORDS,
     "year": "год(?: (?:издания|публикации|выпуска|защиты))?|(?:publication )?year(?: of (?:first )?publication)?"
     "|erscheinungsjahr|ano|año|année",
-    "issued": "published in issue|issue (?:date|published)|(?:print publication|cover) date|дата выпуска",
+    "issued": "published in issue|issue (?:date|published)|(?:print publication|cover) date|дата выпуска"
+    "|date of conference",
     "published": "дата(?: (?:публикации|издания|защиты))?|опубликован[оа]?|published(?: online| on)?"
     "|publication date|date(?: of publication| published| issued)?(?: \\(online\\))?|release date",
     "volume": "том|volume",
-    "number": "(?:номер|выпуск)(?: журнала| выпуска)?|issue|number",
-    "pages": r"страницы|стр\.|pages?|page range",
+    "number": "(?:номер|выпуск)(?: журнала| выпуска)?|опубликован[оа] в (?:выпуске|номере)|issue|number",
+    "first_page": "(?:первая|начальная) страница|(?:first|start) page",
+    "last_page": "(?:последняя|конечная) страница|(?:last|end) page",
+    "pages": r"(?:номера )?страниц[ыа]?|стр\.|page (?:range|nos?\.?|numbers?)|page(?:s|\(s\))?|pagination",
     "journal": "(?:название )?журнала?|journal(?: title| name)?|периодическое издание",
-    "source": "источники?|опубликован[оа] в|сборник|выходные данные|source|published in|appears in|book title",
+    "source": "источники?|опубликован[оа] в|сборник|в (?:книге|сборнике)|выходные (?:данные|сведения)"
+    "|source|publication|published in|appears in|(?:is )?part of|book title|title of host publication",
     "conference": "конференция|conference(?: name)?",
     "type": f"(?:тип|вид){_OF_THE_WORK}|(?:(?:item|document|publication|article|resource) )?type",
     "language": f"язык{_OF_THE_WORK}|language",
@@ -33,7 +37,7 @@ _WORDS = {
     "section": "рубрика|раздел|секция|section",
     "license": "лицензия|licen[cs]e|rights",
     "description": "описание|description",
-    "doi": "doi",
+    "doi": "dois?",
     "other": r"удк|udc|ббк|edn|[ep]?-?issn|isbn|\w{2,12} id|(?:число|количество) страниц|поступил[аои](?: в редакцию)?",
 }
 _ANY = "|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items())

@@ -1,40 +1,46 @@
-"""The rules for where the work was published, its identifiers and its language."""
+"""The rules for where the work was published, and by whom."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import islice
 
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.toolkit.bylines import is_organisation
 from moluch_crawler.extraction.toolkit.common import PUBLISHER_TAGS, VOLUME_TAGS
-from moluch_crawler.extraction.toolkit.identifiers import bare_doi, doi_in, edn_in, issn_in, udc_in
 from moluch_crawler.extraction.toolkit.imprints import (
     COLLECTION,
     NUMBER,
+    PRINTED_BY,
     RANGE,
     marked_place,
     page_range,
     read_imprint,
 )
-from moluch_crawler.extraction.toolkit.languages import is_cyrillic, language_code, language_of, reads_as
 from moluch_crawler.extraction.toolkit.rules import Rule, tagged
 from moluch_crawler.extraction.toolkit.tags import Found
 
 _NAMES_A_JOURNAL = re.compile(
     r"\b(?:journal|magazine|letters|transactions|annals|bulletin|quarterly|proceedings|acta|revista|revue"
-    r"|zeitschrift|вестник|вісник|известия|записки|труды|бюллетень)\b",
+    r"|zeitschrift|журнал|вестник|вісник|известия|записки|труды|бюллетень)\b",
     re.I,
 )
 _NAMES_NO_JOURNAL = re.compile(
     r"\b(?:home|archives?|contents?|issues?|articles?|published|access|main|back|return|volumes?|available|cite"
-    r"|главная|архив|выпуск\w*|номер\w*|стать[яи]|содержание|опубликован\w*|вернуться|назад)\b|[>›→|]",
+    r"|главная|архив|выпуск\w*|номер\w*|стать[яи]|содержание|опубликован\w*|вернуться|назад|категория|рубрика|category|posted)\b|[>›→|]",
     re.I,
 )
-_HEADER_LINES = 80
+_ONLY_PAGES = re.compile(r"(?i:[сc]\.|стр\.|pp?\.?|pages) ?\d{1,5} ?[-–—] ?\d{1,5}\.?")
+_AWARDED_BY = re.compile(
+    r"(?: ; |(?i:thesis|dissertation), )(?P<publisher>[^;:\[\]]{5,200}?)(?:\.? [—–-] |\.?$)"
+)
+_JOURNAL_IN_QUOTES = re.compile(r"(?i:журнал|издание) [«\"]([^«»\"]{2,200})[»\"]")
+_MARKS_THE_JOURNAL = re.compile("journal[-_]*(?:title|name)", re.I)
+_ANY_JOURNAL = re.compile(r"(?:(?:научн|электронн|международн|сетев|рецензируем)[\w-]+ )*журнал", re.I)
 
 tagged_issue = tagged(
     *("citation_issue", "prism.number", "eprints.number", "dc.source.issue", "dc.citation.issue"),
-    *("bibo.issue", "schema:issueNumber"),
+    *("bibo.issue", "schema:issueNumber", "script:issue"),
 )
 tagged_institution = tagged(
     *("citation_dissertation_institution", "citation_technical_report_institution", "eprints.institution"),
@@ -61,13 +67,15 @@ def _volume(text: str) -> str | None:
 
 
 def _number(text: str) -> str | None:
-    found = re.match(rf"(?:№ ?)?([A-Z]?{NUMBER})(?![\w-])(?! [a-zа-я]{{3}})", text)
+    found = re.match(rf"(?:[№#] ?)?([A-Z]?{NUMBER})(?![\w-])(?! [a-zа-я]{{3}})", text)
     return found[1] if found and not re.fullmatch(r"(?:19|20)\d\d", found[1]) else marked_place(text).number
 
 
 def _pages(text: str) -> str | None:
     """A lone number is as likely the length of a book."""
-    found = re.match(rf"(?:[СсCp]{{1,2}}\. ?)?{RANGE}", text)
+    found = re.match(rf"(?:[СсCp]{{1,2}}\. ?)?{RANGE}", text) or re.match(
+        r"[Сс] (\d{1,5}) по (\d{1,5})\b", text
+    )
     return page_range(found) if found and found[2] else None
 
 
@@ -80,10 +88,46 @@ labelled_publisher = labelled(
 )
 
 
+def labelled_first_and_last_page(page: Page) -> str | None:
+    ends = [fact.text for kind in ("first_page", "last_page") for fact in page.facts(kind)[:1]]
+    return "-".join(dict.fromkeys(ends)) if ends and all(map(str.isdecimal, ends)) else None
+
+
+def pages_beside_the_title(page: Page) -> str | None:
+    """Alone in their line: «С. 33–41»."""
+    texts = (line.text for line in page.masthead if _ONLY_PAGES.fullmatch(line.text))
+    found = {marked_place(text).pages for text in texts}
+    return found.pop() if len(found) == 1 else None
+
+
+def in_the_bibtex_entry(*names: str) -> Rule[Page]:
+    return lambda page: Found(next(filter(None, map(page.entry.get, names)), None), "BibTeX entry")
+
+
+def publisher_in_the_citation_line(page: Page) -> str | None:
+    """That of a book, or of the collection that holds the work; a thesis's institution."""
+    texts = [page.citation.imprint] if page.citation else []
+    texts += [line.text for fact in page.facts("source")[:1] for line in page.lines[fact.at : fact.at + 2]]
+    pattern = _AWARDED_BY if page["type"] == "thesis" else PRINTED_BY
+    found = next(filter(None, (pattern.search(text[:600]) for text in texts)), None)
+    is_one = found and page["type"] != "article" and (pattern is PRINTED_BY or is_organisation(found[0]))
+    return found["publisher"] if found and is_one else None
+
+
 def labelled_lone_page(page: Page) -> str | None:
     """In a journal or a collection, it is the work's only page."""
     texts = (fact.text for fact in page.facts("pages") if fact.text.isdecimal())
     return next(texts, None) if page.facts("number") or page.facts("source") else None
+
+
+def cited_volume(page: Page) -> Found[str | None] | None:
+    """A report's number stands where a journal's volume would."""
+    volume = page.citation.volume if page.citation else None
+    return (
+        None
+        if volume == page.tags.text("citation_technical_report_number")
+        else Found(volume, "citation line")
+    )
 
 
 def in_the_source_line(part: str) -> Rule[Page]:
@@ -105,13 +149,16 @@ def labelled_journal(page: Page) -> str | None:
 
 
 def labelled_collection(page: Page) -> str | None:
-    """A source with no imprint of its own may as well be a website, unless the work has pages in it."""
+    """A source with no imprint of its own may as well be a website, unless the work has pages or a PDF."""
     names = [
         fact.text
         for fact in (*page.facts("source"), *page.facts("conference"))
         if _is_a_name(page, fact.text)
     ]
-    return names[0] if names and (page["pages"] or page.facts("conference")) else None
+    if not names:
+        return None
+    is_one = page["pages"] or page.facts("conference") or COLLECTION.search(names[0]) or page["pdf_url"]
+    return names[0] if is_one else None
 
 
 def container_tag(page: Page) -> Found[str] | None:
@@ -141,7 +188,10 @@ def name_above_the_volume_line(page: Page) -> str | None:
         above = [line for line in page.lines[max(at - 2, 0) : at] if not re.search(r"\d{4}$", line.text)]
         if above and _is_a_name(page, name := above[-1].text) and not _NAMES_NO_JOURNAL.search(name):
             is_boxed_with_it = page.lines[at].shared_depth > above[-1].shared_depth
-            is_set_off = at < (page.title_at or 0) and is_boxed_with_it and above[-1].is_link
+            is_main_heading = above[-1].setting.heading == 1 and not re.search(r"\d", name)
+            is_set_off = at < (page.title_at or 0) and (
+                is_main_heading or (is_boxed_with_it and above[-1].is_link)
+            )
             if (
                 is_set_off
                 or _NAMES_A_JOURNAL.search(name)
@@ -155,11 +205,36 @@ def journal_in_the_window_title(page: Page) -> str | None:
     """The rest of a window's title may name a platform or a publisher, so something must speak for it."""
     cited = [line.text for line in page.masthead] + list(islice(page.labelled_citations(), 3))
     for name in _site_names(page):
-        if _NAMES_A_JOURNAL.search(name) and (page["volume"] or page["issue"]):
+        is_placed = page["volume"] or page["issue"] or page["pages"]
+        if is_placed and (quoted := _JOURNAL_IN_QUOTES.search(name)):
+            return quoted[1]
+        if is_placed and _NAMES_A_JOURNAL.search(name) and not _ANY_JOURNAL.fullmatch(name):
             return name
         if any(_abbreviates(re.split(r"\d", text)[0], name) for text in cited if re.search(r"\d{4}", text)):
             return name
     return None
+
+
+def name_that_the_imprint_abbreviates(page: Page) -> str | None:
+    short = (page.citation.journal if page.citation else "") or page.source_line.journal or ""
+    return (
+        next((name for name in _site_names(page) if _abbreviates(short, name)), None)
+        if "." in short
+        else None
+    )
+
+
+def only_marked_journal(page: Page) -> str | None:
+    """Beside the title, in an element named for it."""
+    marked = (
+        line
+        for line in page.masthead
+        if any(
+            _MARKS_THE_JOURNAL.search(node.attrs.sget("class")) for node in (line.block, line.runs[0].element)
+        )
+    )
+    names = {line.text for line in marked if _is_a_name(page, line.text) and not re.search(r"\d", line.text)}
+    return names.pop() if len(names) == 1 else None
 
 
 def _abbreviates(short: str, name: str) -> bool:
@@ -177,7 +252,8 @@ def tagged_publisher(page: Page) -> Found[str] | None:
 
 
 def _site_names(page: Page) -> list[str]:
-    parts = (part for title in page.window_titles for part in re.split(" (?:[|—–-]|::) ", title)[:6])
+    titles = (*page.window_titles, page.tags.text("og:site_name"))
+    parts = (part for title in titles for part in re.split(" (?:[|—–-]|::) ", title)[:6])
     return [part for part in parts if letters(part) not in page.title_letters and _is_a_name(page, part)]
 
 
@@ -192,82 +268,3 @@ def awarding_institution(page: Page) -> object:
     return page["type"] in ("thesis", "report") and (
         tagged_institution(page) or labelled("institution")(page)
     )
-
-
-def only_labelled_doi(page: Page) -> str | None:
-    """Of two, either may be some other work's."""
-    dois = {doi_in(fact.text[:300]) for fact in page.facts("doi")} - {None}
-    return dois.pop() if len(dois) == 1 else None
-
-
-def only_doi_near_the_title(page: Page) -> str | None:
-    """Alone in its line, or beside the UDC. One among other words may well be some other work's."""
-    dois = {doi_in(fact.text) for fact in page.facts("doi")}
-    for at in page.own[:_HEADER_LINES]:
-        line = page.lines[at]
-        if line.is_prose and at > (page.title_at or 0):
-            break
-        is_in_the_imprint = at in page.volume_lines or udc_in(line.text[:200])
-        dois.add(doi_in(line.text) if is_in_the_imprint else bare_doi(line.text))
-    dois.discard(None)
-    return dois.pop() if len(dois) == 1 else None
-
-
-def only_marked_doi(page: Page) -> str | None:
-    """Alone in an element named for it, which a script may move up to the title."""
-    lines = (line for at in page.own if "doi" in (line := page.lines[at]).block.attrs.sget("class").lower())
-    dois = {bare_doi(line.text) for line in lines} - {None}
-    return dois.pop() if len(dois) == 1 else None
-
-
-def doi_in_the_source_line(page: Page) -> str | None:
-    return next(filter(None, (doi_in(fact.text) for fact in page.facts("source"))), None)
-
-
-def _labelled_texts(page: Page) -> Iterator[str]:
-    """Each short line, and a lone label with the line that it labels."""
-    for at in page.own:
-        line = page.lines[at]
-        if not line.is_prose or line.text.startswith(("УДК", "UDC")):
-            is_label = len(line.text) < 16 and not any(map(str.isdigit, line.text))
-            yield " ".join(one.text[:300] for one in page.lines[at : at + 1 + is_label])
-
-
-def labelled_udc(page: Page) -> str | None:
-    return next(filter(None, map(udc_in, _labelled_texts(page))), None)
-
-
-def labelled_edn(page: Page) -> str | None:
-    return next(filter(None, map(edn_in, (*_labelled_texts(page), page["citation"] or ""))), None)
-
-
-def labelled_issn(page: Page) -> str | None:
-    return next(filter(None, map(issn_in, (*_labelled_texts(page), page["citation"] or ""))), None)
-
-
-def issn_of_the_site(page: Page) -> str | None:
-    """A journal shows its one or two in the header or the footer. More are a publisher's list."""
-    lines = (
-        line for at, line in enumerate(page.lines) if at < page.references_at or line.setting.role == "aside"
-    )
-    found = dict.fromkeys(issn for line in lines if not line.is_prose and (issn := issn_in(line.text)))
-    is_the_journals = page["journal"] and letters(page["journal"]) in letters(" ".join(page.window_titles))
-    return next(iter(found)) if is_the_journals and 0 < len(found) <= 2 else None
-
-
-def labelled_language(page: Page) -> str | None:
-    """A link under that label changes the language of the menus."""
-    facts = (fact for fact in page.facts("language") if not page.lines[fact.at].is_link)
-    return next(filter(None, (language_code(fact.text) for fact in facts)), None)
-
-
-def page_language_that_the_text_bears_out(page: Page) -> str | None:
-    """The ``lang`` attribute is the language of the menus, which need not be the article's."""
-    root = page.document.tree.root
-    code = language_code(root.attributes.get("lang") or "") if root else None
-    return code if {reads_as(page.title), reads_as(page["abstract"] or "")} - {None} == {code} else None
-
-
-def words_of_a_cyrillic_text(page: Page) -> str | None:
-    """An English title and abstract may be translations; Cyrillic ones seldom are."""
-    return language_of(f"{page.title} {page['abstract'] or ''}") if is_cyrillic(page.title) else None

@@ -16,7 +16,14 @@ from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.names import name_key
 from moluch_crawler.extraction.toolkit.tags import Found, Tag
 
-_KEYWORD_TAGS = ("citation_keywords", "citation_keyword", "eprints.keywords", "prism.keyword", "dc.keywords")
+_KEYWORD_TAGS = (
+    "citation_keywords",
+    "citation_keyword",
+    "eprints.keywords",
+    "prism.keyword",
+    "dc.keywords",
+    "script:keywords",
+)
 _SUBJECT_TAGS = ("dc.subject", "dcterms.subject", "schema:keywords")
 _NOT_KEYWORD_TAGS = (*JOURNAL_TAGS, "dc.type", "dcterms.type", "citation_article_type", "og:site_name")
 _CLASSIFICATION = re.compile(r"ddc|lcc|udc")
@@ -42,7 +49,16 @@ class _Terms(NamedTuple):
 
 
 def tagged(page: Page) -> Found[list[str]] | None:
-    return _in_its_language(page, _tagged_lists(page, _KEYWORD_TAGS))
+    found = _in_its_language(page, _tagged_lists(page, _KEYWORD_TAGS))
+    return None if found and _joins_translations(page, found.value) else found
+
+
+def _joins_translations(page: Page, terms: list[str]) -> bool:
+    """A tag may run together the lists that the page shows apart, each in its language."""
+    if is_cyrillic(page.title) or (page.language or "en") == "en":
+        return False
+    shown = [set(one.terms) for one in _shown_lists(page)]
+    return len(shown) > 1 and shown[0] < set(terms) and set(terms) <= set().union(*shown)
 
 
 def shown(page: Page) -> Found[list[str]] | None:
@@ -133,7 +149,9 @@ def _tagged_lists(page: Page, names: tuple[str, ...]) -> Iterator[_Terms]:
 
 
 def _listed(page: Page, found: _Terms) -> Iterator[_Terms]:
-    if terms := _without(found.terms, _junk(page)):
+    # A list that holds the whole title is made for search engines.
+    is_bait = page.title.count(" ") > 2 and page.title_letters in map(letters, found.terms)
+    if not is_bait and (terms := _without(found.terms, _junk(page))):
         yield found._replace(terms=terms)
 
 

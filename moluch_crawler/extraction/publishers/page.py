@@ -1,20 +1,22 @@
 """One page as the field rules see it: its tags at once, and its visible lines when first asked for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import islice, takewhile
 
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.publishers import citations
+from moluch_crawler.extraction.publishers.bibtex import bibtex_entry
 from moluch_crawler.extraction.publishers.citations import read_citation
 from moluch_crawler.extraction.publishers.facts import Fact, facts_at, opens_with_a_label
 from moluch_crawler.extraction.publishers.roles import by_roles
 from moluch_crawler.extraction.publishers.schema_org import add_schema_org
+from moluch_crawler.extraction.publishers.script_data import add_script_data
 from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
-from moluch_crawler.extraction.text import letters
+from moluch_crawler.extraction.text import letters, same_title
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.bylines import POSITION, is_organisation
+from moluch_crawler.extraction.toolkit.bylines import POSITION, is_organisation, names_and_title
 from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.imprints import COLLECTION, Imprint, read_imprint
 from moluch_crawler.extraction.toolkit.languages import is_latin, language_code
@@ -25,7 +27,7 @@ from moluch_crawler.extraction.toolkit.tags import Found, Tag, Tags, plain
 
 TITLE_TAGS = (
     *("citation_title", "eprints.title", "dc.title", "dcterms.title", "prism.title"),
-    *("schema:headline", "schema:name"),
+    *("schema:headline", "schema:name", "script:title"),
 )
 _LANGUAGE_TAGS = (
     *(
@@ -47,6 +49,9 @@ _NUMBERS_SOMETHING_ELSE = re.compile(
     re.I,
 )
 _CITES = re.compile(rf"(?<!:)//|”,|^(?:{WORD},? )?{INITIAL} ?(?:{INITIAL}|{WORD},)")
+_LINKING_WORD = "(?:[ВИСКУО]|НА|ПО|ДЛЯ|ПРИ|ИЗ|КАК|AND|OF|IN|FOR|WITH)"
+_OPENS_A_PHRASE = re.compile(f"{_LINKING_WORD} ")
+_LEAVES_A_PHRASE = re.compile(f"(?: {_LINKING_WORD}|[,:])$")
 MAX_TITLE = 1000
 _NEAR = 6
 _LONGEST_BARE_NAME = 80
@@ -60,6 +65,7 @@ class Page(Reading):
     def __init__(self, document: Document, rules: Rules["Page"], selected: Selected) -> None:
         super().__init__(document, Tags(document.tree, plain), rules, selected)
         add_schema_org(document.tree, self.tags)
+        add_script_data(document, self.tags)
         self._add_rdfa()
 
     def _add_rdfa(self) -> None:
@@ -112,7 +118,21 @@ class Page(Reading):
                 self.title
             )
             return headings[0] if is_translated else None
-        return min(shown, key=self._likeness_to_a_title, default=None)
+        signed = (at for at, text in self.short_texts() if letters(names_and_title(text)[1]) == title)
+        return min(shown, key=self._likeness_to_a_title) if shown else next(signed, None) if title else None
+
+    @cached_property
+    def bylines_at(self) -> list[int]:
+        """Under the title, and under its repetition at the head of the text."""
+        if self.title_at is None:
+            return []
+        repeats = (
+            at + 1
+            for at in self.own[:_MOST_OWN_LINES]
+            if at != self.title_at and same_title(self.lines[at].text, self.title)
+        )
+        signed = (at for at in repeats if any(map(is_byline, self.lines[at : at + 1])))
+        return [self.title_at + 1, *islice(signed, 1)]
 
     def _likeness_to_a_title(self, at: int) -> tuple[int, bool]:
         """Breadcrumbs show the title too."""
@@ -172,9 +192,21 @@ class Page(Reading):
         ]
         facts: dict[str, list[Fact]] = {}
         for at in places[:_MOST_OWN_LINES]:
-            for fact in facts_at(self.lines, at):
-                facts.setdefault(fact.kind, []).append(fact)
+            found = list(facts_at(self.lines, at))
+            if not any(fact.kind == "source" and self._cites_another(fact.text) for fact in found):
+                for fact in found:
+                    facts.setdefault(fact.kind, []).append(fact)
         return facts
+
+    def _cites_another(self, text: str) -> bool:
+        return bool(names_and_title(text)[0]) and self.title_letters not in letters(text)
+
+    def lines_from(self, start: int, most: int) -> list[Line]:
+        """Less the title, and the tabs that lead to the page's own parts."""
+        lines = (
+            line for at, line in enumerate(self.lines[start : start + most], start) if at != self.title_at
+        )
+        return [line for line in lines if not _is_a_tab(line)]
 
     @cached_property
     def masthead(self) -> list[Line]:
@@ -229,6 +261,11 @@ class Page(Reading):
         return Imprint()
 
     @cached_property
+    def entry(self) -> Mapping[str, str]:
+        """The fields of the BibTeX entry that the page offers for this work."""
+        return bibtex_entry(self.lines, self.title) if "@" in self.document.html else {}
+
+    @cached_property
     def citation(self) -> Citation | None:
         """A line that gives the page's title, and says where the work appeared."""
         selected = [self["citation"]] if "citation" in self.selected else []
@@ -273,12 +310,31 @@ class Page(Reading):
         return following
 
     def short_texts(self) -> Iterator[tuple[int, str]]:
-        """What may be a title, by its last line: a line, or two that a ``<br>`` parts."""
+        """What may be a title, by its last line: a line, or two that belong together."""
         for at, line in enumerate(self.lines):
             if len(line.text) < MAX_TITLE:
                 yield at, line.text
-                if line.continues and len(self.lines[at - 1].text) < MAX_TITLE:
+                if (
+                    at
+                    and len(self.lines[at - 1].text) < MAX_TITLE
+                    and (line.continues or runs_on(self.lines[at - 1], line))
+                ):
                     yield at, f"{self.lines[at - 1].text} {line.text}"
+
+
+def runs_on(first: Line, second: Line) -> bool:
+    """A title in capitals, typed as two paragraphs. The first may as well be a section's name, so grammar must tell."""
+    is_joined = (
+        second.continues or _OPENS_A_PHRASE.match(second.text) or _LEAVES_A_PHRASE.search(first.text[-9:])
+    )
+    return (
+        bool(is_joined)
+        and first.text.isupper()
+        and second.text.isupper()
+        and first.text.count(" ") > 1
+        and not re.search(r"\d|\.$", first.text)
+        and not is_byline(first)
+    )
 
 
 def _shows(line: Line, text: str, title: str) -> bool:
@@ -288,6 +344,10 @@ def _shows(line: Line, text: str, title: str) -> bool:
     if not line.setting.heading:
         return any(fact.kind == "title" and letters(fact.text) == title for fact in facts_at([line], 0))
     return len(text) < len(title) + 12 or title in map(letters, line.parts())
+
+
+def _is_a_tab(line: Line) -> bool:
+    return bool(line.setting.item) and line.runs[0].href.startswith("#") and not names_in(line)
 
 
 def _heads_other_works(line: Line) -> bool:

@@ -14,6 +14,7 @@ from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import looks_like_a_person
 from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS, tagged_doi
+from moluch_crawler.extraction.toolkit.imprints import read_imprint
 from moluch_crawler.extraction.toolkit.kinds import type_named
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
 from moluch_crawler.extraction.toolkit.names import sounds_of
@@ -71,7 +72,7 @@ _IMPRINT_WORDS = (
         "to cite",
         "to Cite",
     ),
-    *("Cite ", "Pages:", "Pages<", "Journal:", "Journal<", " pp."),
+    *("ISSN", "защиты", "Cite ", "Pages:", "Pages<", "Journal:", "Journal<", " pp."),
 )
 _ABOUT_THE_SITE = re.compile(
     r"(?:(?:правила|требования|руководство|информация|инструкци[яи]|памятка) (?:для авторов|авторам"
@@ -81,6 +82,17 @@ _ABOUT_THE_SITE = re.compile(
     r"|(?:instructions?|guide(?:lines)?) (?:for|to) authors|author guidelines|submissions|publications"
     r"|contacts?|archives?)\W*$",
     re.I,
+)
+_SAMPLE = re.compile(
+    r"(?:образец|пример|шаблон|правила) оформления (?:научной )?(?:стат|рукопис|тезис)"
+    r"|(?:(?:article|paper|manuscript) template|sample (?:article|paper|manuscript))(?:$| [|–—-])",
+    re.I,
+)
+_ENDS_AS_AN_ISSUE = re.compile(
+    r"(?:[.,] (?:19|20)\d\d[., —–-]{1,4}№ ?[\d ()]{1,9}|№ ?\d{1,3}[, (]{1,2}\d{4}\)?)\.?$"
+)
+_ANNOUNCEMENT = re.compile(
+    r"(?:[IVXL\d]+\S{0,3} )?(?:[\w-]+ая ){0,4}конференция\b|информационное письмо|call for papers", re.I
 )
 _MOST_LINES = 300
 _MOST_PARAGRAPHS = 3
@@ -111,11 +123,23 @@ def require_article(page: Page, *, is_expected: bool) -> None:
         raise NotAnArticle("its title is that of a journal or an issue")
     if _ABOUT_THE_SITE.match(page.title[:100]) and not tags.has("citation_title"):
         raise NotAnArticle("its title is that of a page about the site")
+    if not tags.has("citation_title") and any(map(_SAMPLE.match, page.window_titles)):
+        raise NotAnArticle("it shows authors how to set out an article")
+    if not tags.has(*TITLE_TAGS) and _ANNOUNCEMENT.match(page.title[:200]) and not page.citation:
+        raise NotAnArticle("it announces a conference")
+    if not tags.has(*TITLE_TAGS) and _names_an_issue(page.title):
+        raise NotAnArticle("its title is that of a journal or an issue")
     if _ISSUE_LINE.search(page.title) and not page["authors"]:
         raise NotAnArticle("it names an issue, and no author")
     has_doi = page["doi"] if is_expected else "doi" in page.selected or tagged_doi(page)
     if not (page["authors"] or page["citation"] or has_doi):
         raise NotAnArticle("it has no authors, no citation line and no DOI of its own")
+
+
+def _names_an_issue(title: str) -> bool:
+    """«Вестник чая. 2019. № 2»."""
+    imprint = read_imprint(title)
+    return bool(imprint.year and imprint.number and _ENDS_AS_AN_ISSUE.search(title[-30:]))
 
 
 def _require_scholarship(page: Page) -> None:
@@ -150,7 +174,7 @@ def _shows_its_imprint(page: Page) -> bool:
     if is_cited:
         return True
     kind = next((type_named(fact.text) for fact in page.facts("type")), None)
-    if kind == "thesis" or (kind and (page["journal"] or page["publisher"])):
+    if kind == "thesis" or page.facts("institution") or (kind and (page["journal"] or page["publisher"])):
         return True
     first_prose = next(
         (at for at in page.own if at > page.title_at and page.lines[at].is_prose), len(page.lines)
@@ -165,7 +189,9 @@ def _shows_its_imprint(page: Page) -> bool:
     is_in_an_issue = any(map(page.facts, ("journal", "volume", "number"))) or page.volume_line.has_a_place
     if page["pages"] and not page.source_line.has_a_place and (is_in_an_issue or page["journal"]):
         return True
-    is_labelled = page.facts("journal") and (page["volume"] or page["issue"])
+    is_labelled = (page.facts("journal") or (page["doi"] and page.facts("number"))) and (
+        page["volume"] or page["issue"]
+    )
     return bool(is_labelled or (is_described and (is_in_an_issue or page["udc"])))
 
 
@@ -245,4 +271,9 @@ def _looks_like_a_paper(page: Page) -> bool:
     if not abstracts or any(map(_BLOG_ENGINE.search, page.tags.values("generator"))):
         return False
     has_keywords = "keywords" in page.selected or any(map(labels.KEYWORDS.opens, page.lines))
-    return bool(catalogued) or has_references or has_keywords
+    return bool(catalogued or has_references or has_keywords or page.entry or _offers_its_pdf(page))
+
+
+def _offers_its_pdf(page: Page) -> bool:
+    """And names where it appeared: a seminar's notice has an abstract too."""
+    return bool(page["pdf_url"] and page["year"] and (page["journal"] or page["pages"]))

@@ -1,11 +1,14 @@
 """The layout of a page whose class names tell what each part of it is."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.nesting import BLOCK_TAGS
+from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.lines import HEADINGS, Edge, Layout, Run, Setting, with_ancestors
 
 _SEAMED = frozenset({"a", "span", "b", "strong", "button", "label"})
@@ -21,20 +24,29 @@ _ROLES = {
     "keywords": "keyword|kwd",
     "abstract": "abstract",
     "references": "references|ref-?list|reference-list|bibliograph(?!ic)",
-    "authors": "author(?!i[sz])|byline|contrib(?!ution)|creator",
+    "authors": "author(?!i[sz])|byline|contrib(?!ution|[-_]?title)|creator",
     "body": "article[-_]*body|full-?text[-_]*(?:view|body)",
 }
 _ROLE_PATTERNS = [(role, re.compile(pattern)) for role, pattern in _ROLES.items()]
 _WHOLE_PAGE = frozenset({"body", "main", "article", "form"})
 _ROLE_OF_ELEMENT = {"footer": "aside", "figure": "figure"}
+_ROLE_OF_TAB = (
+    (labels.ABSTRACT, "abstract"),
+    (labels.SUMMARY, "abstract"),
+    (labels.KEYWORDS, "keywords"),
+    (labels.REFERENCES, "references"),
+)
+_MOST_TABS = 100
+_BADGE = re.compile(r"(?<!\S)(?:label|badge|views|counter)(?!\S)")
 
 
 def by_roles(body: LexborNode) -> Layout:
     # The classes of the elements around the main heading describe the page, not a part of it.
     wrappers = {node.mem_id for heading in body.css("h1")[:2] for node in with_ancestors(heading)}
+    panels = dict(_tabs(body))
 
     def enter(
-        node: LexborNode, tag: str, outer: Setting, _: LexborNode, __: list[Run]
+        node: LexborNode, tag: str, outer: Setting, _: LexborNode, runs: list[Run]
     ) -> tuple[Edge, Setting] | None:
         if tag in _UNSEEN or (tag == "button" and outer.role != "authors" and not outer.heading):
             return None
@@ -43,6 +55,10 @@ def by_roles(body: LexborNode) -> Layout:
             return None
         names = " ".join([attributes.get(key) or "" for key in ("class", "id", "itemprop", "rel")])
         role = _ROLE_OF_ELEMENT.get(tag) or _role(names[:300])
+        if not role and (panel := panels.get(attributes.get("id") or "")) and _is_a_panel(node):
+            role = panel
+        if outer.heading and _BADGE.search(names):
+            return None
         if (tag in _WHOLE_PAGE and role != "body") or (role and node.mem_id in wrappers):
             role = ""
         if role in ("unseen", "name"):
@@ -54,6 +70,8 @@ def by_roles(body: LexborNode) -> Layout:
             inner = inner._replace(heading=int(tag[1]))
         elif tag == "a" and "href" in attributes:
             inner = inner._replace(link=node)
+            if runs and _touches_another_link(node):
+                runs.append(Run(" ", node, outer))
         elif tag == "li" and not outer.item:
             inner = inner._replace(item=node.mem_id)
         elif tag == "sup":
@@ -63,6 +81,24 @@ def by_roles(body: LexborNode) -> Layout:
         return "block" if tag in BLOCK_TAGS or tag == "hr" else "break" if tag == "br" else "none", inner
 
     return enter
+
+
+def _touches_another_link(link: LexborNode) -> bool:
+    """Only the style sheet parts them."""
+    return link.prev is not None and link.prev.tag == "a" and link.text(deep=False)[:1].isupper()
+
+
+def _tabs(body: LexborNode) -> Iterator[tuple[str, str]]:
+    """A tab's label stands in a menu, apart from the panel that it opens."""
+    for link in body.css("a[href^='#']")[:_MOST_TABS]:
+        text = clean(link.text(deep=False)[:100])
+        for label, role in _ROLE_OF_TAB:
+            if label.pattern.fullmatch(text):
+                yield link.attrs.sget("href")[1:], role
+
+
+def _is_a_panel(node: LexborNode) -> bool:
+    return "tab" in f"{node.attrs.sget('class')} {node.attrs.sget('role')}"
 
 
 @lru_cache(maxsize=4096)

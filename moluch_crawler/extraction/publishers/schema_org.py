@@ -39,14 +39,12 @@ def add_schema_org(tree: LexborHTMLParser, tags: Tags) -> None:
         tags.add("schema:type", Tag(kind))
     _add_properties(article, _TEXT_PROPERTIES, tags)
     _add_containers(article, by_id, tags)
-    authors = [
-        _resolved(author, by_id) for author in _listed(article.get("author") or article.get("creator"))
-    ]
+    authors = [_resolved(author, by_id) for author in listed(article.get("author") or article.get("creator"))]
     for author in {id(author): author for author in authors}.values():
         tags.add("schema:author", _person(author))
-        for place in _listed(author.get("affiliation")) if isinstance(author, dict) else ():
+        for place in listed(author.get("affiliation")) if isinstance(author, dict) else ():
             place = _resolved(place, by_id)
-            for name in _strings(place):
+            for name in strings(place):
                 tags.add("schema:affiliation", Tag(name))
 
 
@@ -60,7 +58,7 @@ def _json_ld_items(tree: LexborHTMLParser) -> Iterator[Item]:
         except (ValueError, RecursionError):
             continue
         for _ in range(_MAX_NESTING):
-            items = [item for value in level for item in _listed(value) if isinstance(item, dict)]
+            items = [item for value in level for item in listed(value) if isinstance(item, dict)]
             yield from items
             level = [item.get(key) for item in items for key in ("@graph", "mainEntity")]
 
@@ -116,35 +114,35 @@ def _own_article(items: list[Item], tree: LexborHTMLParser, tags: Tags) -> Item 
 def _add_containers(article: Item, by_id: dict[str, Item], tags: Tags) -> None:
     level = [article]
     for _ in range(_MAX_NESTING):
-        parents = (_resolved(parent, by_id) for item in level for parent in _listed(item.get("isPartOf")))
+        parents = (_resolved(parent, by_id) for item in level for parent in listed(item.get("isPartOf")))
         level = [parent for parent in parents if isinstance(parent, dict)][:_MAX_NESTING]
         for container in level:
             _add_properties(container, _CONTAINER_PROPERTIES, tags)
             if "periodical" in _types(container):
-                for name in _strings(container.get("name")):
+                for name in strings(container.get("name")):
                     tags.add("schema:periodical", Tag(name))
             if "publicationissue" in _types(container):
-                for date in _strings(container.get("datePublished")):
+                for date in strings(container.get("datePublished")):
                     tags.add("schema:issue datePublished", Tag(date))
 
 
 def _add_properties(item: Item, names: tuple[str, ...], tags: Tags) -> None:
     for name in names:
-        for value in _strings(item.get(name)):
+        for value in strings(item.get(name)):
             tags.add(f"schema:{name}", Tag(value))
 
 
 def _person(author: object) -> Tag:
     if not isinstance(author, dict):
-        return Tag("".join(_strings(author)) if isinstance(author, str) else "")
+        return Tag("".join(strings(author)) if isinstance(author, str) else "")
     parts = [
-        part for key in ("givenName", "additionalName", "familyName") for part in _strings(author.get(key))
+        part for key in ("givenName", "additionalName", "familyName") for part in strings(author.get(key))
     ]
     addresses = (
-        value for key in ("@id", "sameAs", "url", "identifier") for value in _strings(author.get(key))
+        value for key in ("@id", "sameAs", "url", "identifier") for value in strings(author.get(key))
     )
     orcid = next((address for address in addresses if "orcid.org/" in address), "")
-    return Tag(next(iter(_strings(author.get("name"))), " ".join(parts)), orcid=orcid)
+    return Tag(next(iter(strings(author.get("name"))), " ".join(parts)), orcid=orcid)
 
 
 def _resolved(value: object, by_id: dict[str, Item]) -> object:
@@ -153,26 +151,26 @@ def _resolved(value: object, by_id: dict[str, Item]) -> object:
 
 
 def _title(item: Item) -> str:
-    return letters(plain(next(iter(_strings(item.get("headline") or item.get("name"))), "")))
+    return letters(plain(next(iter(strings(item.get("headline") or item.get("name"))), "")))
 
 
 def _types(item: Item) -> set[str]:
-    return {kind.replace(":", "/").rpartition("/")[2].lower() for kind in _strings(item.get("@type"))}
+    return {kind.replace(":", "/").rpartition("/")[2].lower() for kind in strings(item.get("@type"))}
 
 
-def _listed(value: object) -> list[Any]:
+def listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _strings(value: object) -> list[str]:
-    strings = []
-    for entry in _listed(value):
+def strings(value: object) -> list[str]:
+    found = []
+    for entry in listed(value):
         if isinstance(entry, dict):
             inner = (
                 entry.get("@value") or entry.get("value") or entry.get("alternateName") or entry.get("name")
             )
-            entry = next(iter(_listed(inner)), None)
+            entry = next(iter(listed(inner)), None)
         if isinstance(entry, str) or type(entry) is int:
             # JSON can spell half a surrogate pair, which no file or database accepts.
-            strings.append(str(entry).encode("utf-8", "ignore").decode("utf-8"))
-    return strings
+            found.append(str(entry).encode("utf-8", "ignore").decode("utf-8"))
+    return found

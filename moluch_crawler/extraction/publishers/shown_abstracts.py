@@ -7,7 +7,9 @@ from itertools import groupby, takewhile
 from moluch_crawler.extraction.publishers import citations
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.text import same_title
 from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.bylines import names_and_title
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic, reads_as
 from moluch_crawler.extraction.toolkit.lines import Line
 
@@ -26,6 +28,7 @@ _UNFOLD = re.compile(
     r"(?: ?\b(?:(?:показать|читать) (?:полностью|далее)|свернуть|(?:show|read) (?:more|less)))\W{0,3}$", re.I
 )
 _TEASER = 60
+_TELLS_ITS_LANGUAGE = 110
 MIN_LENGTH = 40
 _MAX_LINES = 40
 _MAX_LENGTH = 10_000
@@ -62,7 +65,7 @@ def labelled_abstracts(page: Page, label: labels.Label = labels.ABSTRACT) -> lis
         if rest and following and not _goes_on(line, following[0]):
             following = []
         paragraphs, length = _paragraphs(line, following, started=bool(rest))
-        text = _whole([rest, *paragraphs])
+        text = _without_its_heading(page, _whole([rest, *paragraphs]))
         if is_abstract(page, text):
             found.append(Shown(text, line.text[:6].lower(), at + 1 + length))
             found += _translation(page, following[length:], text, at + 1 + length)
@@ -81,12 +84,21 @@ def _whole(paragraphs: list[str]) -> str:
     return _UNFOLD.sub("", labels.BEFORE_KEYWORDS.split(" ".join(kept), maxsplit=1)[0])
 
 
+def _without_its_heading(page: Page, text: str) -> str:
+    """An abstract set as for an abstracting journal opens with the authors and the title."""
+    names, rest = names_and_title(text)
+    is_headed = names and same_title(rest[: len(page.title)], page.title)
+    return rest[len(page.title) :].lstrip(". ") if is_headed and rest[len(page.title) :][:1] == "." else text
+
+
 def _translation(page: Page, following: list[Line], abstract: str, at: int) -> list[Shown]:
     """One that follows under the same label."""
     lines = list(takewhile(lambda line: is_sentence(line.text) or _UNFOLD.match(line.text), following))
     paragraphs, length = _paragraphs(lines[0], lines, started=True) if lines else ([], 0)
     text = _whole(paragraphs)
-    is_translation = is_abstract(page, text) and is_cyrillic(text) != is_cyrillic(abstract)
+    is_translation = is_abstract(page, text) and (
+        is_cyrillic(text) != is_cyrillic(abstract) or len({reads_as(text), reads_as(abstract)} - {None}) == 2
+    )
     return [Shown(text, "translation", at + length)] if is_translation else []
 
 
@@ -162,7 +174,9 @@ def _changes_language(before: Line, after: Line) -> bool:
     languages = {reads_as(before.text), reads_as(after.text)}
     if len(languages) == 1 or None in languages:
         return False
-    return ("ru" in languages and is_sentence(before.text)) or (before.is_prose and after.is_prose)
+    return ("ru" in languages and is_sentence(before.text)) or min(
+        len(before.text), len(after.text)
+    ) > _TELLS_ITS_LANGUAGE
 
 
 def classed_abstracts(page: Page) -> list[Shown]:
@@ -172,9 +186,12 @@ def classed_abstracts(page: Page) -> list[Shown]:
         lines = list(run)
         end += len(lines)
         if role == "abstract" and len(lines) <= _MAX_LINES:
-            text = labels.ABSTRACT.strip(_whole(_paragraphs(lines[0], lines, started=False)[0]))
-            if is_abstract(page, text):
-                found.append(Shown(text, "", end))
+            paragraphs, length = _paragraphs(lines[0], lines, started=False)
+            if is_abstract(page, text := labels.ABSTRACT.strip(_whole(paragraphs))):
+                found += [
+                    Shown(text, "", end),
+                    *_translation(page, lines[length:], text, end - len(lines) + length),
+                ]
     return found
 
 

@@ -16,7 +16,9 @@ from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.names import final_name, has_patronymic
 
 _LABEL = re.compile(
-    r"by\b:?|(?:authors?|author\(s\)|автор(?:ы|\(ы\))?(?: статьи)?|autor(?:es)?|auteurs?) ?(?::|$)", re.I
+    r"by\b:?|(?:authors?|author\(s\)|автор(?:ы|\(ы\))?(?: статьи)?"
+    r"|соискатель|диссертант|autor(?:es)?|auteurs?) ?(?::|$)",
+    re.I,
 )
 _COPYRIGHT = re.compile(r"^© ?(?:\d{4}(?: ?г\.)?,? )?")
 _LONGEST = 20_000
@@ -96,7 +98,8 @@ def names_in(line: Line) -> list[str]:
 
 
 def _split(text: str) -> list[str]:
-    return [name.lstrip(FOOTNOTE_MARKS) for name in split_names(text, is_list=True)]
+    signed = re.split(" (?:on behalf of|for the) ", text, maxsplit=1)[0]
+    return [name.lstrip(FOOTNOTE_MARKS) for name in split_names(signed, is_list=True)]
 
 
 def _among_degrees(text: str) -> list[str]:

@@ -1,15 +1,15 @@
 """The rules for the title, and for its English translation."""
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
 
 from moluch_crawler.extraction.publishers.citations import title_in
 from moluch_crawler.extraction.publishers.facts import facts_at, opens_with_a_label
-from moluch_crawler.extraction.publishers.page import MAX_TITLE, TITLE_TAGS, Page
+from moluch_crawler.extraction.publishers.page import MAX_TITLE, TITLE_TAGS, Page, runs_on
 from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
 from moluch_crawler.extraction.text import letters, same_title
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.bylines import is_organisation
+from moluch_crawler.extraction.toolkit.bylines import is_organisation, names_and_title
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_english, reads_as
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.tags import Found, in_language
@@ -20,7 +20,11 @@ _MOST_CANDIDATES = 20
 
 def tagged(page: Page) -> Found[str] | None:
     group = next(page.tags.groups(*TITLE_TAGS), None)
-    return group and Found(in_language(group.value, page.language)[0].value, group.rule)
+    if group is None:
+        return None
+    title = in_language(group.value, page.language)[0].value
+    # A site's engine fills schema.org from the heading, which may open with the authors.
+    return Found(names_and_title(title)[1] if "schema" in group.rule else title, group.rule)
 
 
 def line_that_the_citation_line_quotes(page: Page) -> str | None:
@@ -37,7 +41,7 @@ def repeated_line_beside_a_byline(page: Page) -> str | None:
     """The window's title may hold a journal's name that is longer than the article's."""
     lines = _repeated_lines(page)[:_MOST_CANDIDATES]
     signed = [text for at, text in lines if _is_signed(page, at)]
-    return _in_better_case(page, signed[0]) if signed else None
+    return names_and_title(_in_better_case(page, signed[0]))[1] if signed else None
 
 
 def labelled(page: Page) -> str | None:
@@ -50,7 +54,7 @@ def labelled(page: Page) -> str | None:
 def only_heading_above_a_byline(page: Page) -> str | None:
     """For a site that gives every window the same title."""
     signed = (
-        line.text
+        f"{page.lines[at - 1].text} {line.text}" if at and runs_on(page.lines[at - 1], line) else line.text
         for at, line in enumerate(page.lines)
         if (line.setting.heading or line.text.isupper()) and _may_be_a_title(line) and _is_signed(page, at)
     )
@@ -81,12 +85,25 @@ def line_that_the_window_title_repeats(page: Page) -> str | None:
     """The longest such line, which leaves out the site's name."""
     longest = next((text for _, text in _repeated_lines(page)), "")
     is_much_of_it = longest and 3 * len(longest) >= min(map(len, page.window_titles))
-    return _in_better_case(page, longest) if is_much_of_it else None
+    return names_and_title(_in_better_case(page, longest))[1] if is_much_of_it else None
+
+
+def only_marked_title_above_a_byline(page: Page) -> str | None:
+    """The main heading may be the site's name."""
+    marked = (
+        line.text
+        for at, line in enumerate(page.lines)
+        if "title" in line.block.attrs.sget("class").lower()
+        and _may_be_a_title(line)
+        and _is_signed(page, at)
+    )
+    found = list(islice(marked, 2))
+    return found[0] if len(found) == 1 else None
 
 
 def only_main_heading(page: Page) -> str | None:
     headings = _main_headings(page)
-    return headings[0].text if len(headings) == 1 else None
+    return names_and_title(headings[0].text)[1] if len(headings) == 1 else None
 
 
 def _main_headings(page: Page) -> list[Line]:
@@ -135,7 +152,7 @@ def labelled_in_english(page: Page) -> str | None:
 
 def english_line_beside_the_title(page: Page) -> str | None:
     """The heading that a reader of English is shown, the line under the title, or one above an English byline."""
-    if page.title_at is None or not is_cyrillic(page.title):
+    if page.title_at is None:
         return None
     for at in page.own[: 10 * _MOST_CANDIDATES]:
         line = page.lines[at]
@@ -152,9 +169,27 @@ def english_line_beside_the_title(page: Page) -> str | None:
     return None
 
 
+def heading_of_the_english_abstract(page: Page) -> str | None:
+    at = english_summary_at(page)
+    return None if at is None else page.lines[at].text
+
+
+def english_summary_at(page: Page) -> int | None:
+    """An English heading over English prose, on a page whose work is in Cyrillic."""
+    if page.title_at is None or not is_cyrillic(page.title):
+        return None
+    own = set(page.own)
+    for at, (line, below) in enumerate(pairwise(page.lines[: page.references_at])):
+        is_own = at > page.title_at and (at in own or line.setting.role == "abstract")
+        is_summary = is_own and line.setting.heading and below.is_prose and reads_as(below.text) == "en"
+        if is_summary and _may_be_a_title(line) and _translates(page, line.text):
+            return at
+    return None
+
+
 def _translates(page: Page, text: str, *, is_stated: bool = False) -> bool:
     if same_title(text, page.title) or (page.language or reads_as(page.title)) == "en":
         return False
     if is_stated or is_cyrillic(page.title):
         return is_english(text) and 3 * len(text) > len(page.title) > len(text) / 3
-    return reads_as(text) == "en" and reads_as(page.title) is not None
+    return reads_as(text) == "en" and (page.language or reads_as(page.title)) is not None

@@ -8,6 +8,13 @@ from moluch_crawler.extraction.toolkit.kinds import CONFERENCE, PREPRINT, type_n
 from moluch_crawler.extraction.toolkit.tags import Found
 
 _TYPE_TAGS = ("eprints.type", "dc.type", "dcterms.type", "citation_article_type")
+_PROCEEDINGS = re.compile(r"(?:\bсб(?:орник|\.)|материалы|тезисы).{0,200}конф", re.I)
+_BADGE = re.compile(
+    r"глава(?: в книге| книги)?|статья|книга|монография|препринт|диссертация|(?:book )?chapter|conference paper"
+    r"|dataset|preprint|working paper|(?:doctoral |master's |phd )?thesis",
+    re.I,
+)
+_BIBTEX_TYPES = {"techreport": "report", "inbook": "chapter"}
 _JOURNAL_TAGS = ("citation_journal_title", "prism.publicationname", "schema:periodical")
 _TELLING_TAGS = (
     ("conference-paper", ("citation_conference_title", "citation_conference", "eprints.event_title")),
@@ -33,6 +40,8 @@ def _stated(page: Page) -> list[Found[str]]:
     # To EPrints, a monograph is a report or a working paper.
     names = list(tags.each("eprints.monograph_type", *_TYPE_TAGS))
     names += [Found(fact.text, "label") for fact in page.facts("type")[:1]]
+    badges = (line.text for line in page.masthead if not line.is_link and _BADGE.fullmatch(line.text))
+    names += [Found(text, "word beside the title") for text in badges]
     names += [name for name in tags.each("schema:type") if name.value != "article"]
     return [Found(kind, name.rule) for name in names if (kind := type_named(name.value))]
 
@@ -54,7 +63,8 @@ def kind_of_container(page: Page) -> str | None:
     name = page["journal"] or ""
     if re.search(PREPRINT, name, re.I):
         return "preprint"
-    if COLLECTION.search(name) and not page["issue"] and not page.tags.has("citation_issn"):
+    is_numbered = (page["issue"] or page.tags.has("citation_issn")) and not _PROCEEDINGS.search(name)
+    if COLLECTION.search(name) and not is_numbered:
         return (
             "conference-paper" if re.search(CONFERENCE, name, re.I) or page.facts("conference") else "chapter"
         )
@@ -67,6 +77,16 @@ def words_of_the_citation_line(page: Page) -> str | None:
         page.citation.imprint.partition("//")[0][:200] if page.citation and not page.citation.journal else ""
     )
     return kind if (kind := type_named(genre)) != "article" else None
+
+
+def type_of_the_bibtex_entry(page: Page) -> str | None:
+    """Sites call whatever they have an article."""
+    name = page.entry.get("@", "")
+    return kind if (kind := _BIBTEX_TYPES.get(name) or type_named(name)) != "article" else None
+
+
+def place_of_defence(page: Page) -> str | None:
+    return "thesis" if page.facts("institution") else None
 
 
 def preprint_number(page: Page) -> str | None:

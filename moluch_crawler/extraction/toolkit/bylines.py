@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.names import PARTICLE, has_patronymic, looks_like_name
@@ -19,6 +20,7 @@ _ORGANISATION = re.compile(
 POSITION = re.compile(
     r"\b(?:студент|магистр|аспирант|бакалавр|соискател|докторант|адъюнкт|курсант|слушател|учащ|ученик|учениц"
     r"|кандидат|доктор|доцент|профессор|преподавател|ассистент|учител|воспитател|сотрудник|заведующ|директор"
+    r"|канд\.|д-р\b|(?:ст|мл|вед|гл)\. (?:науч|преп)|зав\."
     r"|проф\.|доц\.|инженер\b|начальник|методист|[кд]\. ?\w{1,4}\. ?н\."
     r"|student|professor|lecturer|teacher|ph\.? ?d|candidate)",
     re.I,
@@ -44,7 +46,15 @@ _ASIDE = re.compile(r"\[[^\[\]]*\]|\([^()]*\)(?= ?(?:$|[,;]|and ))|<[^<>]*>|(?<!
 _LIFE_DATES = re.compile(r",? \d{4} ?- ?(?:\d{4})?\.?(?=$|;)")
 _CONJUNCTION = re.compile(r",? (?:and|&|и|und) ")
 FOOTNOTE_MARKS = "0123456789*∗†‡§¶#✉⊥◊∥¹²³⁴⁵⁶⁷⁸⁹⁰ ,;"
-_NOBODY = frozenset({"et al", "et al.", "others", "anonymous", "unknown", "admin", "administrator"})
+_NOBODY = re.compile(
+    r"et al\.?|others|anonymous|unknown|admin(?:istrator)?|super ?user|editor|администратор", re.I
+)
+_HONORIFIC = re.compile(r"\b(?:(?:Ass(?:oc|t)\.? )?Prof|Dr|Mrs?|Ms|Engr)(?:\. ?| )(?=[A-Z])")
+_INITIALS_WITH_STOPS = r"(?:[A-ZА-ЯЁ]\. ?){1,2}"
+_SURNAME = r"[A-ZА-ЯЁ][^\W\d_]+(?:-[^\W\d_]+)?"
+LEADING_NAMES = re.compile(
+    rf"(?:(?:{_SURNAME},? {_INITIALS_WITH_STOPS}|{_INITIALS_WITH_STOPS}{_SURNAME}\.?)(?:, ?| and | и | )?){{1,30}}"
+)
 _CONTACTS = re.compile(r"(?i)\b(?:e-?mail|orcid|spin|тел)\b.*|(?<!\S)[^\s@]+@\S+")
 _TELLS_OF_A_PERSON = re.compile(
     r"\b(?:is|was|are|were|has|have|we|by|via|your|from|окончил\w*|выполнен\w*)\b|©|\w{2}(?:[аяую]ет|[аяу]ют|ится)(?:ся)?\b"
@@ -55,7 +65,7 @@ _MAX_NAME = 300
 
 def split_names(text: str, *, is_list: bool) -> list[str]:
     """``is_list`` says that the text is known to name all the authors, so a comma more likely parts two."""
-    text = _LIFE_DATES.sub("", _ASIDE.sub("", text))
+    text = _HONORIFIC.sub("", _LIFE_DATES.sub("", _ASIDE.sub("", text)))
     names = []
     for entry in re.split("[;؛]", text):
         entry = " ".join(entry.split()).strip(" ,")
@@ -65,7 +75,7 @@ def split_names(text: str, *, is_list: bool) -> list[str]:
         for side in sides:
             names += _split_at_commas(side, is_list=(is_list and ";" not in text) or len(sides) > 1)
     names = [name.rstrip(FOOTNOTE_MARKS) if not is_organisation(name) else name for name in names]
-    names = [name for name in names if name and len(name) <= _MAX_NAME and name.lower() not in _NOBODY]
+    names = [name for name in names if name and len(name) <= _MAX_NAME and not _NOBODY.fullmatch(name)]
     return [name for name in names if not is_workplace(name)] or names
 
 
@@ -108,6 +118,18 @@ def _is_full_name(piece: str) -> bool:
     return has_surname and len(before) > 1 and before[-1].endswith(".")
 
 
+def names_and_title(heading: str) -> tuple[list[str], str]:
+    """«Зуев А. Б., Ким В. Г. Сток рек». A title may open with «А. С. Пушкин», so the surname must come first."""
+    found = LEADING_NAMES.match(heading[:_MAX_NAME])
+    title = heading[found.end() :].lstrip("—–-: ") if found else ""
+    if not found or heading[1] == "." or " " not in title or not title.lstrip('«"“')[:1].isupper():
+        return [], heading
+    names = split_names(found[0].strip(), is_list=True)
+    # "Vitamin D. A review"
+    is_sure = len(names) > 1 or found[0].count(".") > 1
+    return (names, title) if is_sure and all(map(looks_like_a_person, names)) else ([], heading)
+
+
 def is_organisation(text: str) -> bool:
     return bool(_ORGANISATION.search(text) or _GROUP.search(text))
 
@@ -136,7 +158,8 @@ def affiliation_in(text: str) -> str | None:
         if _ORGANISATION.search(part[:100]) and not POSITION.match(part):
             # "Neuroscience Program, Tea University" names one place; «доцент, Университет» does not.
             is_about_a_person = any(POSITION.search(one) or looks_like_a_person(one) for one in parts[:at])
-            name = " ".join(parts[at if is_about_a_person else 0 :]).strip(" ,;:")
+            address = takewhile(lambda one: not POSITION.match(one), parts[at + 1 :])
+            name = " ".join([*parts[at if is_about_a_person else 0 : at + 1], *address]).strip(" ,;:")
             name = name[1:-1] if name.startswith("(") and name.endswith(")") else name
             return re.sub(r"(?<=[^\W\d]{3})\.$|,? (?:and|и)$", "", name)
     return None

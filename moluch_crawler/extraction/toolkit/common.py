@@ -11,8 +11,8 @@ from moluch_crawler.extraction.toolkit.tags import Found
 
 JOURNAL_TAGS = (
     *("citation_journal_title", "prism.publicationname", "eprints.publication", "schema:periodical"),
-    *("citation_conference_title", "citation_conference", "citation_inbook_title", "citation_book_title"),
-    *("eprints.book_title", "eprints.event_title", "bibo.journal"),
+    *("citation_inbook_title", "citation_book_title", "citation_conference_title", "citation_conference"),
+    *("eprints.book_title", "eprints.event_title", "bibo.journal", "script:journal"),
 )
 _PAGE_TAGS = (
     ("citation_firstpage", "citation_lastpage"),
@@ -20,6 +20,7 @@ _PAGE_TAGS = (
     ("dc.citation.spage", "dc.citation.epage"),
     ("bibo.pagestart", "bibo.pageend"),
     ("schema:pageStart", "schema:pageEnd"),
+    ("script:firstpage", "script:lastpage"),
 )
 _PAGE_RANGE_TAGS = (
     *("citation_pages", "prism.pagerange", "eprints.pagerange", "dc.identifier.pagenumber"),
@@ -28,7 +29,7 @@ _PAGE_RANGE_TAGS = (
 _DOI_TAGS = (
     *("citation_doi", "prism.doi", "dc.identifier.doi", "doi", "eprints.doi", "dc.identifier"),
     *("dcterms.identifier", "dc.identifier.uri", "eprints.id_number", "eprints.official_url", "bibo.doi"),
-    *("schema:doi", "schema:identifier", "schema:sameAs", "schema:@id", "schema:url"),
+    *("schema:doi", "schema:identifier", "schema:sameAs", "schema:@id", "schema:url", "script:doi"),
 )
 _ISSN_TAGS = (
     *("citation_issn", "prism.issn", "eprints.issn", "dc.source.issn", "dc.identifier.issn", "bibo.issn"),
@@ -44,18 +45,16 @@ _LICENSE_NAME = re.compile(
     r"(?:[ –-]{1,3}(?:Non-?Commercial|No ?Deriv\w{1,6}|Share ?Alike)){0,2}(?:[»\"]? \d\.\d)?"
 )
 _ISSUES_PDF = re.compile(r"/issue/(?:view|download)|/archive/\d+/pdf|(?:full|whole)[-_]?issue|#page=", re.I)
-_PAGES = re.compile(r"[\w.]{1,20}(?:-[\w.]{1,20})?")
+# With more stops, it is a preprint's number.
+_PAGES = re.compile(r"\w{1,20}(?:\.\w{1,9})?(?:-\w{1,20}(?:\.\w{1,9})?)?")
 
 VOLUME_TAGS = (
     *("citation_volume", "prism.volume", "eprints.volume", "dc.source.volume", "dc.citation.volume"),
-    *("bibo.volume", "schema:volumeNumber"),
+    *("bibo.volume", "schema:volumeNumber", "script:volume"),
 )
 PUBLISHER_TAGS = (
-    "citation_publisher",
-    "eprints.publisher",
-    "dc.publisher",
-    "dcterms.publisher",
-    "schema:publisher",
+    *("citation_publisher", "eprints.publisher", "dc.publisher", "dcterms.publisher"),
+    *("schema:publisher", "script:publisher"),
 )
 
 

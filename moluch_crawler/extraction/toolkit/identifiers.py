@@ -28,7 +28,10 @@ def bare_doi(text: str) -> str | None:
 
 def doi_in(text: str) -> str | None:
     match = _DOI.search(text)
-    return match[0] if match else None
+    if match is None:
+        return None
+    is_open = match[0].count("(") > match[0].count(")") and text.startswith(")", match.end())
+    return match[0] + ")" * is_open
 
 
 def orcid_in(text: str) -> str | None:

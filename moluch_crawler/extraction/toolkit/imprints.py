@@ -14,8 +14,8 @@ _NUMBER = re.compile(
     rf"(?:№|\b(?:N[º°]?|n(?=\.)|(?i:no|nr|номер|вып(?:уск)?|iss(?:ues?)?|number))\b\.?):? ?({NUMBER})"
     r"(?: ?\((\d{1,5})(?:\.\d+)?\))?"
 )
-_PAGES = re.compile(rf"\b(?:(?:[СCPсp]|[Сс]тр|[Pp]p)\.|(?i:страниц[ыа]|pages?|pp):?) ?{RANGE}")
-_LONE_YEAR = re.compile(rf"(?<![\d–:-])(?<!: ){_YEAR}(?![\d–]|-\d{{3}})")
+_PAGES = re.compile(rf"\b(?:(?:[СCPсp]|[Сс]тр|[Pp]p)\.|(?i:страниц[ыа]|page nos?\.?|pages?|pp):?) ?{RANGE}")
+_LONE_YEAR = re.compile(rf"(?<![\dA-Z–:-])(?<!: ){_YEAR}(?![\d–]|-\d{{3}})")
 _BRACKETED_YEAR = re.compile(rf"(?<=\(){_YEAR}(?=\))")
 _QUOTED = re.compile(r"«[^«»]{0,300}»|“[^“”]{0,300}”|\"[^\"]{0,300}\"")
 _NAME_ENDS = re.compile(
@@ -27,9 +27,12 @@ _NAME_ENDS = re.compile(
 # In these, ¤ stands where the year stood.
 _VOLUME_AND_NUMBER = re.compile(
     r"(?<![\d–-])(\d{1,4})(?:\(\d+\))?[:.](\d{1,3}(?:[-–]\d\d?)?)(?:\(\d+\))?(?= \(¤)"
+    r"|(?<=¤, )(\d{1,4}), (\d{1,3})(?=, [a-zA-Z]?\d)"
     r"|(?:(?<![\d–-])(\d{1,4}) ?|; ?)\((\d{1,4}(?:[-–/]\d{1,3})?)(?:[ (][^()]{0,10}\)?)?\)"
 )
-_BARE_VOLUME = re.compile(r"(?:^[ ,.]*|¤[^;]{0,12}; ?)(\d{1,4})(?= ?[:,(]|\.?$)")
+_BARE_VOLUME = re.compile(
+    r"(?:^[ ,.]*|¤[^;]{0,12}; ?|¤, (?=[1-9]\d{0,3}, \w+(?:[-–]|\.?$)))(\d{1,4})(?= ?[:,(]|\.?$)"
+)
 _BARE_PAGES = re.compile(rf"[:,] ?{RANGE}(?= ?[.,;(]|$)")
 _ADDRESSES = re.compile(
     r"\b(?:https?:|URL\b|(?i:doi|режим доступа|дата обращения|retrieved)\b|EDN\b|IS[SB]N\b)"
@@ -41,10 +44,21 @@ _PLACE_OF_PRINTING = re.compile(
     rf"\. {_DASH} .*|[.,] (?:М|СПб|Л)\b\.?(?: ?:.*)?$|\. [А-ЯЁ][\w-]+(?: ?:[^:]*)?$|,? \(?г\. .*"
     r"|(?:, | \()[А-ЯЁ][\w-]+$"
 )
+PRINTED_BY = re.compile(
+    rf"(?:^|[.—–-] )(?:М\.|Л\.|СПб\.?|[А-ЯЁA-Z][\w-]{{2,20}}(?: [А-ЯЁA-Z]\w{{2,12}})?) ?: "
+    rf"(?P<publisher>[^\W\da-zа-я][^,:;/]{{1,100}}|«[^«»]{{1,100}}»), (?P<year>{_YEAR})\b"
+)
+"""«М.: Наука, 2019»."""
 COLLECTION = re.compile(
     r"\bсб(?:орник\w*|\.) (?:\w+\.? )?(?:ст|тр|мат|докл|тез|науч)|\bматериалы\b|\bтезисы\b|конф(?:\.|еренц)"
     r"|симпозиум|conference|symposium|workshop",
     re.I,
+)
+_SHORTHAND = re.compile(r"\bv(\d{1,4}) n(\d{1,3}) p(?=\d)")
+_SERIES = re.compile(r"\b(?:сери[яи]|series|part|часть)\b", re.I)
+_SAID_OF_A_JOURNAL = re.compile(
+    r" ?: (?:электрон|сетев|науч|междунар)[\w. -]{0,60}\b(?:журн|изд)\w*\.?$| ?\([^()]{0,60}\bВАК\b[^()]{0,30}\)"
+    r"| ?\[Электронный ресурс\]"
 )
 _LONGEST = 600
 
@@ -82,6 +96,9 @@ def page_range(found: re.Match[str] | None) -> str | None:
 def read_imprint(text: str) -> Imprint:
     """From a text that opens with the journal's name, or has none."""
     text = _TRANSLATION.split(_ADDRESSES.split(text[:_LONGEST])[0])[0].rstrip(" .,;(—–-")
+    text = _SHORTHAND.sub(r"vol. \1, no. \2, p. ", text)
+    if (printed := PRINTED_BY.search(text)) and printed.start() and not _SERIES.search(printed[0]):
+        text = f"{text[: printed.start()]}. {text[printed.start('year') :]}"
     end = _NAME_ENDS.search(_QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text))
     name, rest = (text[: end.start()], text[end.start() :]) if end else (text, "")
     place = marked_place(rest)
@@ -102,7 +119,13 @@ def read_imprint(text: str) -> Imprint:
 def _unmarked_place(text: str, marked: Imprint) -> tuple[str | None, str | None, str | None]:
     volume, number, at = marked.volume, marked.number, 0
     if not (volume or number) and (found := _VOLUME_AND_NUMBER.search(text)):
-        volume, number, at = found[1] or found[3], (found[2] or found[4]).replace("–", "-"), found.end()
+        volume, number, at = (
+            found[1] or found[3] or found[5],
+            (found[2] or found[4] or found[6]).replace("–", "-"),
+            found.end(),
+        )
+    elif volume and not number and (found := re.search(rf"(?<!\d){volume} ?\((\d{{1,3}})\)", text)):
+        number, at = found[1], found.end()
     elif not volume and (found := _BARE_VOLUME.search(text)):
         volume, at = found[1], found.end()
     bare = _BARE_PAGES.search(text, at)
@@ -117,6 +140,7 @@ def _container(text: str, *, is_periodical: bool) -> str | None:
         name = name[introduction.end() :]
     if not is_periodical and COLLECTION.search(name):
         name = _PLACE_OF_PRINTING.sub("", name)
+    name = _SAID_OF_A_JOURNAL.sub("", name)
     name = name.rstrip(" ,;:|/>»—–-" if "«" not in name else " ,;:|/>—–-")
     name = name[1:-1] if _QUOTED.fullmatch(name) else name
     return name if sum(map(str.isalpha, name)) > 1 else None

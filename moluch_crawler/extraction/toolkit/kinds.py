@@ -2,9 +2,10 @@
 
 import re
 
-CONFERENCE = r"конф(?:\.|еренц)|тезисы|симпозиум|conference|symposium|workshop"
+CONFERENCE = r"конф(?:\b|еренц)|тезисы|симпозиум|conference|symposium|workshop"
 _THESIS = (
-    r"диссертац|автореф|\bдис+\.|выпускная|дипломная|(?:\b|phd|masters?|doctoral|bachelor)thesis|dissert"
+    r"диссертац|^(?:кандидатская|докторская)$|автореф|\bдис+\."
+    r"|выпускная|дипломная|(?:\b|phd|masters?|doctoral|bachelor)thesis|dissert"
 )
 PREPRINT = r"препринт|в открытом архиве|pre-?print|rxiv\b"
 # In this order, «статья в сборнике трудов конференции» is neither a chapter nor an article.

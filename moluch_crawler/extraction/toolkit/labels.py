@@ -13,6 +13,11 @@ SUPERVISOR_WORDS = (
     r"|(?:scientific|academic|research) (?:supervisor|advis[eo]r)s?"
 )
 _IN_A_LANGUAGE = r"(?: на (?:русском|английском)(?: языке)?| \((?:рус|англ|rus?|eng?)\w*\.?\))?"
+_TWIN = r" ?/ ?(?:abstract|summary|key ?words|references|аннотация|резюме|ключевые слова|литература)"
+"""A site in two languages labels a part in both."""
+AFFILIATION_WORDS = (
+    r"(?:author )?affiliation(?:s|\(s\))?|организаци[яи]|учреждени[яе]|место работы|аффилиаци[яи]"
+)
 
 
 class Label:
@@ -20,7 +25,7 @@ class Label:
         self.words = words
         self._word = re.compile(words, re.I)
         self.pattern = re.compile(
-            rf"(?:\d{{1,2}}\.? ?)?(?:{words})(?!\w)(?: ?[(\[]\w{{2,10}}[)\]])?(?P<mark> ?[:：.—–]| -)? ?",
+            rf"(?:\d{{1,2}}\.? ?)?(?:{words})(?!\w)(?: ?[(\[]\w{{2,10}}[)\]]|{_TWIN})?(?P<mark> ?[:：.—–]| -)? ?",
             re.I,
         )
 
@@ -61,7 +66,8 @@ SUMMARY = Label(
 )
 LAY_SUMMARY = Label(r"(?:popular|plain[ -]language|lay|author|editor'?s'?) summary|significance|\w+ digest")
 KEYWORDS = Label(
-    r"(?:author(?:s|'s)? |additional )?key[ -]?words?(?: and phrases|\(s\))?|index terms"
+    r"(?:author(?:s|'s)? |additional |uncontrolled )?key[ -]?words?(?: and phrases|\(s\))?|index terms|author tags"
+    r"|descriptors|descrip?tores|(?:freie )?schlagwort(?:e|\(e\))"
     rf"|ключевые ?слова(?: и (?:фразы|словосочетания|выражения))?{_IN_A_LANGUAGE}|(?:kalit|tayanch) so\W?zlar"
     "|(?:калит|таянч) сўзлар|(?:түйін(?:ді)?|кілт(?:ті)?|тірек) сөздер"
     "|ключові слова|palavras?[ -]chaves?|palabras? claves?|mots?[ -]cl[ée]f?s?|schlagwörter|schlüsselwörter"
@@ -71,7 +77,7 @@ KEYWORDS = Label(
 BEFORE_KEYWORDS = re.compile(r"(?<=[.!?]) ?(?=(?:Ключевые слова|Key ?words) ?:)")
 """Where they share a paragraph with the abstract."""
 REFERENCES = Label(
-    r"references?(?: and notes| cited| ?\(\d+\))?|bibliography|(?:works|literature) cited"
+    r"references?(?: and notes| cited| list(?:ed [\w ]{1,20})?| ?\(\d+\))?|bibliography|(?:works|literature) cited"
     r"|(?:список |перечень )?(?:использ\w+ |цитир\w+ )?(?:литератур[аы]|источник(?:и|ов))"
     "(?: и (?:литератур[аы]|источник(?:и|ов)|примечания))?|библиографи(?:я|ческий список)|referências|referencias"
     "|(?:foydalanilgan )?adabiyotlar|адабиётлар|(?:пайдаланылған )?әдебиет(?:тер)?(?: тізімі)?"
@@ -92,7 +98,9 @@ OTHER_WORKS = Label(
     r"|(?:эта )?(?:публикация|статья) цитируется[^:]{0,40}|цитирующие (?:статьи|публикации)"
     r"|(?:англоязычная|переводная|русскоязычная) версия|(?:english|russian|translated|published) versions?"
     r"|(?:текущий|свежий|последний) (?:выпуск|номер)|(?:current|latest) issue|cited by[ (\d)]{0,9}"
-    r"|(?:similar|related|recommended|most read|citing) (?:articles|items|content|papers)[^:]{0,40}"
+    r"|(?:similar|related|recommended|most (?:read|viewed|cited)|citing|recent|latest|other) "
+    r"(?:articles|items|content|papers|posts|publications|versions|works|research)[^:]{0,40}|people also read"
+    r"|рекомендованный список[^:]{0,300}"
 )
 BODY_SECTION = Label(
     "introduction|background|main(?: text)?|(?:materials? and )?methods?|results(?: and discussion)?"
@@ -108,6 +116,7 @@ ABSTRACT_SECTION = Label(
 BACK_MATTER = Label(
     "acknowledge?ments?|funding|author (?:information|contributions|biograph(?:y|ies))|about the authors?"
     "|how to cite|cite (?:this(?: article)?|as)|(?:recommended |suggested )?citation|downloads?|doi|copyright"
-    "|licen[cs]e|received|conflicts? of interests?|jel(?: classifications?| codes?)?|pacs|msc|для цитирования"
+    "|licen[cs]e|received|conflicts? of interests?|competing interests?(?: statement)?"
+    "|jel(?: classifications?| codes?)?|pacs|msc|для цитирования"
     "|full text|supplementary (?:materials?|information)|graphical abstract|highlights|subjects?|comments"
 )

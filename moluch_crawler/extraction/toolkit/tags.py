@@ -33,6 +33,7 @@ _ATTRIBUTE_ENDS = r"\s{0,9}/?>|\s{1,9}[\w:-]{1,30}="
 _CUT_CONTENT = re.compile(
     rf'(?>.*?\scontent=")([^"]*+)("(?!{_ATTRIBUTE_ENDS}).+?)"(?={_ATTRIBUTE_ENDS})', re.I | re.S
 )
+_ORIGINS = {"schema": "schema.org", "script": "script's"}
 _PLACEHOLDERS = frozenset({"", "-", "n/a", "null", "none", "undefined"})
 
 
@@ -102,8 +103,10 @@ class Tags:
                 if (value := self._read(tag.value)).lower() not in _PLACEHOLDERS
             ]
             if tags:
-                schema_property = name.partition("schema:")[2]
-                yield Found(tags, f"schema.org {schema_property}" if schema_property else f"{name} tag")
+                origin, _, key = name.partition(":")
+                yield Found(
+                    tags, f"{_ORIGINS[origin]} {key}" if key and origin in _ORIGINS else f"{name} tag"
+                )
 
     def each(self, *names: str) -> Iterator[Found[str]]:
         return (Found(tag.value, group.rule) for group in self.groups(*names) for tag in group.value)

@@ -1,0 +1,301 @@
+"""The ways in which sites' engines and editors lay out a page, each in a few lines."""
+
+import json
+
+import pytest
+
+from moluch_crawler.extraction.result import NotAnArticle
+from tests.extraction.publishers.pages import (
+    ABSTRACT,
+    CITED,
+    HEADING,
+    PARAGRAPH,
+    RUSSIAN,
+    TITLE,
+    assert_has,
+    json_ld,
+    meta,
+    read,
+)
+
+RU = "Приливы в чашке чая"
+AUTHORS = ["Зуев А. Б.", "Ким В. Г."]
+NAMES = ", ".join(AUTHORS)
+WINDOW = f"<title>{RU}</title>"
+TOP = f"<h1>{RU}</h1><p>{NAMES}</p>"
+LABELS = "<p>Журнал: Вестник чая<p>Год: 2019 Номер: 2</p>"
+BY = "https://creativecommons.org/licenses/by/4.0/"
+PDF = "http://127.0.0.1/1.pdf"
+DC = meta("dc.title", TITLE) + meta("dc.creator", "Ada Quill") + meta("dc.identifier", "10.1234/a1")
+LONG = f"{RUSSIAN} {RUSSIAN}"
+
+
+def cited(source):
+    return f"<p>Для цитирования: {NAMES} {RU} // {source}</p>"
+
+
+def posted_by(name, headline):
+    return json_ld({"@type": "Article", "headline": headline, "author": {"name": name}})
+
+
+@pytest.mark.parametrize(
+    ("head", "top"),
+    [
+        (f"<title>{NAMES} {RU}</title>", f"<h1>{NAMES} {RU}</h1>"),
+        (posted_by("Super User", f"{NAMES} {RU}"), f"<h2>{NAMES} {RU}</h2>"),
+        (posted_by("Ольга Шмидт", RU), TOP),
+        (WINDOW, f"<h1>{RU} <span class=badge>статья</span></h1><p>{NAMES}"),
+        (WINDOW, f"<h1>{RU}</h1><ul><li><a href=#a>Авторы</a><li><a href=#b>Файлы</a></ul><p>{NAMES}"),
+        (WINDOW, f"<h1>{RU}</h1><p>Наука: Физика<p>Секция: Чай<p>Просмотров: 3<p>{RU.upper()}<p>{NAMES}"),
+        ("<title>ВЧ</title>", f"<h1>Чайный портал</h1><p class=paper_title>{RU}<p>{NAMES}"),
+    ],
+)
+def test_the_title_and_the_authors_stand_apart_from_what_the_engine_adds(head, top):
+    assert_has(read(head, top + LABELS), title=RU, authors=AUTHORS)
+
+
+@pytest.mark.parametrize("title", ["А. С. Пушкин В кругу друзей", "Vitamin D. A review of the evidence"])
+def test_a_name_may_open_a_title(title):
+    assert read(f"<title>{title}</title>", f"<h1>{title}</h1><p>{NAMES}{LABELS}")["title"] == title
+
+
+@pytest.mark.parametrize(
+    ("lines", "title"),
+    [
+        ("ПРИЛИВЫ И ОТЛИВЫ<p>В ЧАШКЕ ЧАЯ", "ПРИЛИВЫ И ОТЛИВЫ В ЧАШКЕ ЧАЯ"),
+        ("ФИЗИКА ГОРЯЧИХ НАПИТКОВ<p>ПРИЛИВЫ В ЧАШКЕ", "ПРИЛИВЫ В ЧАШКЕ"),
+    ],
+)
+def test_capitals_in_two_paragraphs_are_one_title_if_the_grammar_says_so(lines, title):
+    assert read("<title>Статья</title>", f"<p>{lines}<p>{NAMES}{LABELS}")["title"] == title
+
+
+@pytest.mark.parametrize(
+    ("shown", "fields"),
+    [
+        (f"<p>Правильная ссылка на статью:<p>{NAMES} — {RU} // Чай. – 2019. – № 2.", {"journal": "Чай"}),
+        (cited("Чай : электрон. научн. журн. 2019. № 2."), {"journal": "Чай"}),
+        ("<p>Источник: Чай (входит в перечень ВАК). Тверь: Самовар, 2019. № 2. С. 5-9.", {"journal": "Чай"}),
+        (cited("Чай. Серия: Физика, 2019. № 2."), {"journal": "Чай. Серия: Физика"}),
+        ("<p>Категория: Выпуск 2 (2019)" + cited("Чай. 2019. № 2."), {"journal": "Чай"}),
+        (
+            cited("Чай: сб. ст. по матер. V конф. № 5. – Тверь: Самовар, 2019. – С. 5-9."),
+            {"type": "conference-paper", "publisher": "Самовар"},
+        ),
+        (
+            "<p>Глава<p>С. 5–9.<h3>В книге</h3><p>Всё о чае<p>Под редакцией Д. Орлова. М.: Самовар, 2019.",
+            {"type": "chapter", "journal": "Всё о чае", "pages": "5-9", "year": 2019, "publisher": "Самовар"},
+        ),
+        (
+            f"<p>Для цитирования: {RU} : диссертация / А. Б. Зуев ; Чайный институт. — Тверь, 2019. — 87 с.",
+            {"type": "thesis", "publisher": "Чайный институт"},
+        ),
+        (
+            "<p>Место защиты: Чайный институт<p>Выходные сведения: Тверь, 2019",
+            {"type": "thesis", "year": 2019},
+        ),
+        (f"{LABELS}<p>Первая страница: 5<p>Последняя страница: 9", {"pages": "5-9"}),
+        (f"{LABELS}<p>Страницы: с 5 по 9", {"pages": "5-9"}),
+        ("<p>Опубликовано в выпуске: #8(20)/2019<p>DOI: 10.1234/a1", {"number": "8", "year": 2019}),
+        (f"{LABELS}<p>DOI: 10.1234/2019-2(5-13)", {"doi": "10.1234/2019-2(5-13)"}),
+        (f"{LABELS}<h2>Резюме / Abstract:</h2><p>{RUSSIAN}", {"abstract": RUSSIAN}),
+        (f"{LABELS}<p>Аннотация: {NAMES} {RU}. {RUSSIAN}", {"abstract": RUSSIAN}),
+        (f"<p>{LONG}{LABELS}", {"abstract": LONG}),
+        (f"{LABELS}<h2>{TITLE}</h2><p>{ABSTRACT}", {"title_en": TITLE, "abstract_en": ABSTRACT}),
+        (
+            f"{LABELS}<ul><li><a href=#b>Резюме</a><li><a href=#c>Ключевые слова</a></ul>"
+            f"<div id=b class=tab-pane>{RUSSIAN}</div><div id=c role=tabpanel><a href=/1>чай</a> <a href=/2>луна</a>",
+            {"abstract": RUSSIAN, "keywords": ["чай", "луна"]},
+        ),
+        (f"<p>Чайный институт, канд. наук, доцент{LABELS}", {"affiliations": ["Чайный институт"]}),
+        (f"<p>Учреждения:<ol><li>Чайный институт</ol>{LABELS}", {"affiliations": ["Чайный институт"]}),
+        (f"{LABELS}<table><tr><td>Полный текст<td><a href=/1.pdf><img></a></table>", {"pdf_url": PDF}),
+        (f"{LABELS}<h2>Похожие статьи</h2><div class=article-body><p>УДК 551.4</div>", {"udc": "551.4"}),
+    ],
+)
+def test_russian_pages_with_no_tags(shown, fields):
+    assert_has(read(WINDOW, TOP + shown), **fields)
+
+
+@pytest.mark.parametrize(
+    ("window", "above", "journal"),
+    [
+        (f"Журнал «Чай и сахар» - {RU}", "", "Чай и сахар"),
+        (f"{RU} | Научный журнал", "", None),
+        ("Издательство", "<h1>Чай и сахар</h1>", "Чай и сахар"),
+    ],
+)
+def test_the_site_names_the_journal(window, above, journal):
+    body = f"{above}<h2>2019 год, номер 2</h2><h3>{RU}</h3><p>{NAMES}<p>Страницы: 5-9"
+    assert read(f"<title>{window}</title>", body)["journal"] == journal
+
+
+@pytest.mark.parametrize(
+    ("head", "shown", "fields"),
+    [
+        (
+            f"<title>{TITLE} | Tea &amp; Sugar Letters</title>" + meta("dc.date", "2018-12-12"),
+            "<p>Cite this: Tea Sug. Lett. 2019, 53, 2, 611–620",
+            {
+                "journal": "Tea & Sugar Letters",
+                "year": 2019,
+                "volume": "53",
+                "number": "2",
+                "pages": "611-620",
+            },
+        ),
+        ("", "<p><a href=/j>Tea B</a><a href=/i>Vol. 23, No. 1 (2019)</a>", {"journal": "Tea B"}),
+        ("", "<p>Tea Letters, v40 n2 p123-140 Mar 2019", {"volume": "40", "number": "2", "pages": "123-140"}),
+        ("", "<p>Vol.9(4), pp. 301-310, April 2019", {"volume": "9", "number": "4"}),
+        ("", "<p>Volume 236 (TEA2018)<p>Published on: 2019 August 18", {"year": 2019}),
+        ("", "<p><span class=JournalTitle>Tea and Sugar</span>", {"journal": "Tea and Sugar"}),
+        (
+            f"<title>{TITLE} | Proceedings of the Tea Conference</title>",
+            "<p>Pages 15 - 27",
+            {"journal": "Proceedings of the Tea Conference", "type": "conference-paper"},
+        ),
+        (
+            "",
+            "<p>Published in: Tea Symposium<p>Date of Conference: 28 July 2019",
+            {"journal": "Tea Symposium", "year": 2019},
+        ),
+        (
+            meta("citation_conference_title", "TEA") + meta("citation_inbook_title", "On tea"),
+            "",
+            {"journal": "On tea"},
+        ),
+        (meta("citation_firstpage", "2019.04.01.020123"), "", {"pages": None}),
+        (
+            meta("citation_technical_report_number", "9001"),
+            f'<p>Suggested citation: Ada Quill, 2019. "{TITLE}," Tea Papers 9001, Tea Institute.',
+            {"volume": None, "number": "9001"},
+        ),
+        (
+            "",
+            "<pre>@inproceedings{q, title = {Tides in a {T}eacup}, booktitle = {Tea \\& Sugar},\n"
+            'year = 2019, pages = "5--9", publisher = {Kettle}}</pre>',
+            {
+                "type": "conference-paper",
+                "journal": "Tea & Sugar",
+                "year": 2019,
+                "pages": "5-9",
+                "publisher": "Kettle",
+            },
+        ),
+        (
+            "",
+            "<pre>@article{q, title = {On cups}, journal = {Cups}, year = 2001}</pre>",
+            {"journal": None, "year": None},
+        ),
+        ("", "<p>Descriptors: Tea. Tides. Moon.", {"keywords": ["Tea", "Tides", "Moon"]}),
+        (
+            meta("citation_keywords", f"Teanet, {TITLE}"),
+            "<p>Keywords: tea, tides",
+            {"keywords": ["tea", "tides"]},
+        ),
+        (
+            meta("citation_language", "fr") + meta("citation_keywords", "thé; lune; tea; moon"),
+            "<p>Mots-clés : thé, lune<p>Keywords: tea, moon",
+            {"keywords": ["thé", "lune"]},
+        ),
+        (
+            meta("citation_author_institution", "Tea University; Cup Institute"),
+            "",
+            {"affiliations": ["Tea University", "Cup Institute"]},
+        ),
+        (
+            "",
+            "<p>Ada Quill<sup>1</sup><p><sup>1</sup> TEAC, Oslo, Norway",
+            {"affiliations": ["TEAC, Oslo, Norway"]},
+        ),
+        (meta("dc.rights", "Creative Commons Attribution"), f"<a href={BY}>Licence</a>", {"license": BY}),
+        (
+            "",
+            f"<a href={BY}>1</a> <a href=//creativecommons.org/publicdomain/zero/1.0/>2</a>",
+            {"license": BY},
+        ),
+        ("", "<p>CC BY", {"license": "CC BY"}),
+        (
+            "",
+            "<a href=/1.pdf>Download Full Paper</a> | <a href=/2.pdf>Download Certificate</a>",
+            {"pdf_url": PDF},
+        ),
+        ("", "<ol><li>Other, Cy (1999). On cups and saucers. <a href=/1.pdf>PDF</a></ol>", {"pdf_url": None}),
+        (meta("dc.type", "Dataset"), "<a href=/1.pdf>README.pdf</a>", {"pdf_url": None}),
+    ],
+)
+def test_what_the_tags_leave_out_or_get_wrong(head, shown, fields):
+    assert_has(read(DC + head, HEADING + shown), **fields)
+
+
+@pytest.mark.parametrize(
+    "shown",
+    ["<p>DOI: 10.1234/TEA<p>https://doi.org/10.1234/a1", "<p><a href=https://doi.org/10.1234/a1>DOI</a>"],
+)
+def test_the_doi_is_the_works_and_not_the_journals(shown):
+    assert read(CITED, HEADING + shown)["doi"] == "10.1234/a1"
+
+
+def test_titles_of_honour_and_a_second_script_add_no_authors():
+    body = f"{HEADING}<p>Author(s): Dr. Ada Quill and Prof. Bo Marsh on behalf of the Tea Collaboration"
+    assert read(meta("citation_title", TITLE), body)["authors"] == ["Ada Quill", "Bo Marsh"]
+    head = meta("citation_title", TITLE) + meta("citation_author", "Taro Cha", "茶 太郎", "Hana Yu", "湯 花")
+    assert read(head)["authors"] == ["Taro Cha", "Hana Yu"]
+
+
+def test_translations_in_one_script():
+    german = "Die Arbeit misst die Gezeiten, die der Mond in einer Tasse mit Tee erzeugt, "
+    german += "und zeigt, dass sie auch mit Milch klein sind."
+    head = (
+        meta("citation_title", "Gezeiten im Teeglas")
+        + meta("citation_author", "Ada Quill")
+        + meta("citation_language", "de")
+    )
+    body = f"<h1>Gezeiten im Teeglas</h1><p>The tides of a teacup<ul class=abstract><li>{german}<li>{ABSTRACT}</ul>"
+    assert_has(read(head, body), abstract=german, abstract_en=ABSTRACT, title_en="The tides of a teacup")
+
+
+def test_a_page_that_only_its_script_would_draw():
+    item = {
+        "title": TITLE,
+        "authors": [{"name": "Ada Quill", "affiliation": ["Tea University"]}],
+        "doi": "10.1234/a1",
+    }
+    item |= {"journal": "Tea Letters", "publicationDate": "July 2019", "startPage": "5", "endPage": "9"}
+    item["keywords"] = [
+        {"type": "Index", "terms": ["Drinks"]},
+        {"type": "Author keywords", "terms": ["tea", "tides"]},
+    ]
+    script = f"<script>let a = 1; page.data={json.dumps(item)};</script>"
+    assert_has(
+        read(f"<title>{TITLE} | Teanet</title>{script}"), authors=["Ada Quill"], doi="10.1234/a1", year=2019,
+        journal="Tea Letters", pages="5-9", keywords=["tea", "tides"], affiliations=["Tea University"],
+    )  # fmt: skip
+    with pytest.raises(NotAnArticle):
+        read(f"<title>Latest papers</title>{script}")
+
+
+def test_an_abstract_with_a_pdf_and_a_place_is_a_paper_and_without_them_a_notice():
+    window, talk = f"<title>{TITLE}</title>", f"<h4>Authors</h4><p>Ada Quill<h4>Abstract</h4><p>{ABSTRACT}"
+    place = "<p>Part of <a href=/>Advances in Tea 30 (TEA 2019)</a><p><a href=/1.pdf>Paper</a>"
+    assert_has(read(window, HEADING + place + talk), year=2019, pdf_url=PDF)
+    with pytest.raises(NotAnArticle):
+        read(window, f"{HEADING}<p>Date: 12 March 2019{talk}")
+
+
+@pytest.mark.parametrize(
+    ("window", "body"),
+    [
+        (
+            RU,
+            f"{TOP}<p>12 марта 2019<p>{PARAGRAPH}<p>Источник: Орлов Д. Е. Сахар в чае // Чай. 2019. DOI: 10.1234/a1"
+            "<p>Ключевые слова: чай, наука",
+        ),
+        ("Образец оформления статьи", f"<p>{RU.upper()}<p>{NAMES}{cited('Чай. 2019. № 2.')}"),
+        ("Выпуск", f"<h1>Чай. 2019. № 2</h1><p>{NAMES}<p>Аннотация: {RUSSIAN}<p>Ключевые слова: чай, луна"),
+        ("Чай", f"<h1>Международная конференция «Чай»</h1><p>{NAMES}<p>Дата: 12.05.2019<p>УДК 551"),
+    ],
+)
+def test_news_samples_issues_and_announcements_give_no_record(window, body):
+    with pytest.raises(NotAnArticle):
+        read(f"<title>{window}</title>", body)
