@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, column, func, intersect, select, table, text, union
+from sqlalchemy import ColumnElement, Select, column, func, intersect, select, table, text, union_all
 
 from moluch_crawler.search.query import Pattern, Query
 from moluch_crawler.search.tokens import GAP, Mark, tokens_of
@@ -84,16 +84,16 @@ def has_texts(database: Database) -> bool:
 
 
 def ids_with_text_too(database: Database, any_of: Sequence[Query]) -> Select[Any]:
-    """One word of a query may be in the title, and another in the text."""
+    """One word of a query may be in the title, and another in the text. An id may come several times."""
 
     def having(query: Query) -> Select[Any]:
         terms = (
-            union(matching_ids(database, [[in_record]]), ids_with_text(database.dialect, in_text))
+            union_all(matching_ids(database, [[in_record]]), ids_with_text(database.dialect, in_text))
             for in_record, in_text in zip(query.anywhere(), query.within(Mark.ABSTRACT), strict=True)
         )
         return select(intersect(*(select(term.subquery()) for term in terms)).subquery())
 
-    return select(union(*map(having, any_of)).subquery())
+    return select(union_all(*map(having, any_of)).subquery())
 
 
 def best_ids(

@@ -207,7 +207,7 @@ class Selection:
             return self
         rest = replace(self, queries=())
         if self.in_text:
-            return rest._meeting(articles.c.id.in_(self._ids_of(self.queries)))
+            return rest._among_many(self._ids_of(self.queries))
         return rest._matching([query.anywhere() for query in self.queries])
 
     def _matching(self, any_of: Sequence[Pattern]) -> Self:

@@ -58,8 +58,9 @@ def ids_with_text(dialect: str, term: list[Phrase]) -> Select[Any]:
     ids = select(_PARTS.c.article_id)
     if dialect != "sqlite":
         return ids.where(_PARTS.c.terms.bool_op("@@")(tsquery([[term]])))
-    matches = select(_FTS5.c.rowid).where(_FTS5.c.article_search_text.match(fts5_query([[term]])))
-    return ids.where(_PARTS.c.id.in_(matches))
+    return ids.join(_FTS5, _PARTS.c.id == _FTS5.c.rowid).where(
+        _FTS5.c.article_search_text.match(fts5_query([[term]]))
+    )
 
 
 def fts5_query(patterns: Iterable[Pattern]) -> str:
