@@ -13,6 +13,11 @@ from moluch_crawler.store.tables import articles
 from moluch_crawler.store.text_index import fts5_query, ids_with_text, tsquery, tsvector
 
 _Conditions = Sequence[ColumnElement[bool]]
+# Until the transaction ends. A scan that cannot be avoided would otherwise look costly enough to compile.
+_PREFER_INDEXES = text(
+    "SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true), "
+    "set_config('work_mem', '32MB', true)"
+)
 
 
 class _Fts5:
@@ -74,6 +79,14 @@ def index_article(database: Database, article_id: int, record: Mapping[str, Any]
     _INDEXES[database.dialect].put(database, article_id, tokens_of(record))
 
 
+def rows_by_index(database: Database, query: Select[Any]) -> list[Any]:
+    """For a common word PostgreSQL would rather read every vector, as it does not count unpacking them."""
+    with database.transaction() as connection:
+        if database.dialect == "postgresql":
+            connection.execute(_PREFER_INDEXES)
+        return database.rows(query)
+
+
 def matching_ids(database: Database, any_of: Sequence[Pattern], conditions: _Conditions = ()) -> Select[Any]:
     index = _INDEXES[database.dialect]
     return index.matching(any_of).where(*_meeting(index.id, conditions))
@@ -109,7 +122,7 @@ def best_ids(
     scored = [query.anywhere() for query in queries]
     for tier, _ in groupby(zip(*(query.tiers() for query in queries), strict=True)):
         ranked = index.ranked([pattern + required for pattern in tier], scored).limit(limit)
-        for (article_id,) in database.rows(ranked.where(*_meeting(index.id, conditions))):
+        for (article_id,) in rows_by_index(database, ranked.where(*_meeting(index.id, conditions))):
             if article_id not in found:
                 found.add(article_id)
                 yield article_id

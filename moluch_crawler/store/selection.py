@@ -22,7 +22,7 @@ from moluch_crawler.search.query import Pattern, Query
 from moluch_crawler.store import facts
 from moluch_crawler.store.articles import RECORD_COLUMNS, Articles, record_of, within
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.search import best_ids, has_texts, ids_with_text_too, matching_ids
+from moluch_crawler.store.search import best_ids, has_texts, ids_with_text_too, matching_ids, rows_by_index
 from moluch_crawler.store.tables import articles, labels
 from moluch_crawler.values.ranges import Ranges
 
@@ -127,17 +127,14 @@ class Selection:
         return replace(Selection(self.database, in_text=self.in_text).of_ids(ids), order=ids)  # type: ignore[return-value]
 
     def count(self) -> int:
-        settled = self._settled()
-        if settled.pattern:
-            matches = matching_ids(self.database, [settled.pattern], settled.conditions).subquery()
-            return int(self.database.scalar(select(func.count()).select_from(matches)))
-        return Articles(self.database).count(*settled.conditions)
+        [(count,)] = rows_by_index(
+            self.database, select(func.count()).select_from(self._all_ids().subquery())
+        )
+        return int(count)
 
     def count_by_year(self) -> dict[int | None, int]:
-        # With the + 0, the index of years alone answers, and no article's row is read.
-        chosen = [(articles.c.id + 0).in_(self._all_ids())] if self.where() else []
-        query = select(articles.c.year, func.count()).where(*chosen).group_by(articles.c.year)
-        return dict(self.database.rows(query))
+        query = select(articles.c.year, func.count()).where(*self._by_id()).group_by(articles.c.year)
+        return dict(rows_by_index(self.database, query))
 
     def records(self) -> Iterator[Record]:
         if self.order is not None:
@@ -171,12 +168,11 @@ class Selection:
             yield from islice((each for each in ids if each not in found), limit and limit - len(found))
 
     def _ids(self, order: ColumnElement[Any], limit: int | None) -> list[int]:
-        chosen = [(articles.c.id + 0).in_(self._all_ids())] if self.where() else []
-        query = select(articles.c.id).where(*chosen).order_by(order, articles.c.id).limit(limit)
-        return [article_id for (article_id,) in self.database.rows(query)]
+        query = select(articles.c.id).where(*self._by_id()).order_by(order, articles.c.id).limit(limit)
+        return [article_id for (article_id,) in rows_by_index(self.database, query)]
 
     def _ordered_ids(self) -> Iterator[int]:
-        left = {article_id for (article_id,) in self.database.rows(self._all_ids())}
+        left = {article_id for (article_id,) in rows_by_index(self.database, self._all_ids())}
         return filter(left.__contains__, self.order or ())
 
     def _records_of(self, ids: Iterator[int]) -> Iterator[Record]:
@@ -223,9 +219,14 @@ class Selection:
         return self._among_many(select(labels.c.id).where(condition))
 
     def _among_many(self, ids: Any) -> Self:
+        return self._meeting(self._is_among(ids))
+
+    def _by_id(self) -> list[ColumnElement[bool]]:
+        return [self._is_among(self._all_ids())] if self.where() else []
+
+    def _is_among(self, ids: Any) -> ColumnElement[bool]:
         # With the + 0, SQLite walks a narrow index, where it would look up each article's row.
-        own_id = articles.c.id + 0 if self.database.dialect == "sqlite" else articles.c.id
-        return self._meeting(own_id.in_(ids))
+        return (articles.c.id + 0 if self.database.dialect == "sqlite" else articles.c.id).in_(ids)
 
     def _meeting(self, condition: ColumnElement[bool]) -> Self:
         return replace(self, conditions=(*self.conditions, condition))
