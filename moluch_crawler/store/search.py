@@ -4,7 +4,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, column, func, intersect, select, table, text, union_all
+from sqlalchemy import (
+    ColumnElement,
+    Executable,
+    Select,
+    column,
+    func,
+    intersect,
+    select,
+    table,
+    text,
+    union_all,
+)
 
 from moluch_crawler.search.query import Pattern, Query
 from moluch_crawler.search.tokens import GAP, Mark, tokens_of
@@ -79,7 +90,7 @@ def index_article(database: Database, article_id: int, record: Mapping[str, Any]
     _INDEXES[database.dialect].put(database, article_id, tokens_of(record))
 
 
-def rows_by_index(database: Database, query: Select[Any]) -> list[Any]:
+def rows_by_index(database: Database, query: Executable) -> list[Any]:
     """For a common word PostgreSQL would rather read every vector, as it does not count unpacking them."""
     with database.transaction() as connection:
         if database.dialect == "postgresql":

@@ -6,6 +6,7 @@ import logging
 import sys
 from importlib import import_module
 from itertools import pairwise
+from typing import Any
 
 from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
 
@@ -30,7 +31,8 @@ class CheckedCommand(ScrapyCommand):
         if isinstance(formatter := parser.formatter_class, type) and issubclass(
             formatter, ScrapyHelpFormatter
         ):
-            parser.formatter_class = type(formatter.__name__, (_OnlyTrueHeadings, formatter), {})
+            mended: Any = type(formatter.__name__, (_OnlyTrueHeadings, formatter), {})
+            parser.formatter_class = mended
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)

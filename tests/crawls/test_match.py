@@ -27,7 +27,9 @@ class Declared(JournalSpider):
     [(MoluchSpider, "postgresql"), (Declared, "sqlite")],
     indirect=["database_address"],
 )
-def test_the_rest_wait_for_other_words_or_a_wider_run(spider, database_address, journal, server, tmp_path):
+def test_the_rest_wait_for_other_words_or_a_wider_run(
+    spider, database_address, journal, server, tmp_path, capsys
+):
     titles = [record["title"] for record in journal.records("http://127.0.0.1")]
     feed = tmp_path / "feed.jsonl"
 
@@ -41,6 +43,7 @@ def test_the_rest_wait_for_other_words_or_a_wider_run(spider, database_address, 
             **arguments,
         )
         assert parts.outcome.problems == []
+        assert ("every word of the match: 1 article." in capsys.readouterr().err) == bool(arguments)
         with open_collection(database_address) as collection, Database(database_address) as database:
             status = collection.status()
             assert (status.incomplete_issues, status.crawls[0].audit.findings) == ([], [])

@@ -12,6 +12,7 @@ from moluch_crawler.sources.journal import drift
 from moluch_crawler.sources.journal.examiner import MAY_BE_HIDDEN
 from moluch_crawler.sources.journal.plan import JournalPlan
 from moluch_crawler.store import issues
+from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.audits import HIDDEN, AuditResult, Grade
 from moluch_crawler.store.backlog import Backlog
 from moluch_crawler.store.crawls import Crawl
@@ -61,9 +62,11 @@ class JournalAudit(Audit):
         if not self.job.arguments.match:
             return []
         held, wordless = self.backlog.count_held_articles()
+        matched = Articles(self.database).count(self.plan.scope())
         line = (
             "Only the listings' words were searched (titles and teasers), not the articles' own abstracts, "
-            f"keywords or texts. Left for a wider run: {counted(held, 'article')}"
+            f"keywords or texts. Stored, with every word of the match: {counted(matched, 'article')}. "
+            f"Left for a wider run: {counted(held, 'article')}"
         )
         return [f"{line}, of which {wordless:,} had no listed title to search." if wordless else f"{line}."]
 
