@@ -25,6 +25,8 @@ class Identity:
     """Whether other articles may have its address, as those of one issue's page do."""
     entry_key: str | None = None
     """Of a record that came by OAI-PMH."""
+    handle: str | None = None
+    """Its page and its repository's entry give it at different addresses."""
 
 
 def by_doi_or_address(record: Mapping[str, Any]) -> Identity:

@@ -13,6 +13,7 @@ from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, site_of
+from moluch_crawler.addresses.handles import handle_in, resolver_address
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.record import Record
@@ -72,13 +73,21 @@ def believable_canonical(document: Document, record: Record | None = None) -> Ad
 
 
 def under_canonical_address(extraction: Extraction, document: Document) -> Extraction:
-    """A rel=canonical that cannot be believed stays as a clue."""
+    """The page's handle, or else a rel=canonical that cannot be believed, stays as a clue."""
     canonical = believable_canonical(document, extraction.record)
     if address := canonical or web.locate(document.url):
         extraction.record["url"] = address.url
     extraction.rules["url"] = "rel=canonical" if canonical else "address"
+    if handle := _own_handle(document):
+        return replace(extraction, claimed_url=resolver_address(handle))
     claimed = None if canonical else claimed_canonical(document)
     return replace(extraction, claimed_url=claimed.url) if claimed else extraction
+
+
+def _own_handle(document: Document) -> str | None:
+    tags = document.tree.css(f"meta[name^='DC.identifier' i], {_OWN_ADDRESS_TAGS}")
+    named = {handle for tag in tags if (handle := handle_in(tag.attrs.sget("content")))}
+    return named.pop() if len(named) == 1 else handle_in(document.url)
 
 
 def is_same_view(here: Address, target: Address) -> bool:

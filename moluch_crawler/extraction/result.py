@@ -13,7 +13,7 @@ class Extraction:
     disagreements: tuple[str, ...] = ()
     """Those of title, authors and year on which the page's citation line says something else."""
     claimed_url: str | None = None
-    """A rel=canonical that the page alone gives no reason to believe."""
+    """The page's handle, or a rel=canonical that the page alone gives no reason to believe."""
     entry_key: str | None = None
 
     @property

@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
+from moluch_crawler.addresses.handles import handle_in
 from moluch_crawler.addresses.identity import Identity
 from moluch_crawler.record import NO_CLUES, Clues
 from moluch_crawler.sources.contract import Source
@@ -29,7 +30,10 @@ def source_of(record: Mapping[str, Any]) -> Source:
 
 def identify(record: Mapping[str, Any], clues: Clues = NO_CLUES) -> Identity:
     identity = source_of(record).identify(record)
-    return replace(identity, entry_key=clues.entry_key) if clues.entry_key else identity
+    handle = handle_in(record["url"] if clues.entry_key else clues.claimed_url or "")
+    return (
+        replace(identity, entry_key=clues.entry_key, handle=handle) if clues.entry_key or handle else identity
+    )
 
 
 class Registry:

@@ -45,8 +45,9 @@ class JournalPages:
     def promise(self, keys: Sequence[str]) -> None:
         self._set(_ENDED, keys, listed=True)
 
-    def fail(self, keys: Sequence[str], reason: str) -> None:
-        self._set(_ENDED, keys, state=State.FAILED, reason=reason, listed=True)
+    def fail(self, keys: Sequence[str], reason: str | None = None) -> None:
+        """With no reason, each keeps its own."""
+        self._set(_ENDED, keys, state=State.FAILED, reason=reason or pages.c.reason, listed=True)
 
     def of_one_article(self, keys: Sequence[str]) -> set[str]:
         """Those of the pages that are articles. One that holds several says so in its `reason`."""

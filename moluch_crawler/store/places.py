@@ -10,6 +10,8 @@ from typing import Any
 
 from sqlalchemy import bindparam, select, union
 
+from moluch_crawler.addresses.base import origin_of
+from moluch_crawler.addresses.handles import handle_in, resolver_address
 from moluch_crawler.addresses.identity import (
     Identity,
     address_key,
@@ -35,7 +37,7 @@ _PARTICULARS = ("title", "authors", "doi", "pages", "year", "volume", "number", 
 _HAS_DOI = articles.c.doi.is_not(None)
 _IDS = union(
     select(articles.c.id).where(among(articles.c.key, "keys")),
-    select(articles.c.id).where(articles.c.claimed_key == bindparam("entry")),
+    select(articles.c.id).where(among(articles.c.claimed_key, "claims")),
     *(
         select(select(articles.c.id).where(_HAS_DOI, shared).limit(bindparam("most")).subquery())
         for shared in (among(articles.c.url, "urls"), among(articles.c.doi, "dois"))
@@ -57,10 +59,12 @@ def place_for(database: Database, identity: Identity, record: Mapping[str, Any])
     is_of_spider = identity.may_share_address and not entry
     mark = ascii([record.get(name) for name in ("title", "authors", "pages")]) if is_of_spider else entry
     keys, address, doi = candidate_keys(record, mark), address_key(record["url"]), record.get("doi") or ""
+    handle = identity.handle
+    others = [resolver_address(handle), f"{origin_of(record['url'])}/handle/{handle}"] if handle else []
     sought = {
-        "keys": packed(keys),
-        "entry": entry,
-        "urls": packed(_spellings(record["url"])),
+        "keys": packed([*keys, *(key for url in others for key in candidate_keys({**record, "url": url}))]),
+        "claims": packed([*filter(None, [entry]), *map(address_key, others[:1])]),
+        "urls": packed([spelling for url in (record["url"], *others) for spelling in _spellings(url)]),
         "dois": packed([doi, doi.lower(), doi.upper()]),
         "most": _MOST_SHARING,
     }
@@ -83,8 +87,14 @@ def place_for(database: Database, identity: Identity, record: Mapping[str, Any])
     same += (
         row for row in rows if doi and (row.doi or "").lower() == doi.lower() and _is_one_work(row, record)
     )
+    same += (row for row in rows if handle and _has_handle(row, handle) and _is_one_work(row, record))
     key = same[0].key if same else next((key for key in keys if key not in taken), keys[-1])
     return identity if key == identity.key else replace(of_key(key, identity.site), entry_key=entry)
+
+
+def _has_handle(row: Any, handle: str) -> bool:
+    """That alone does not tell: many repositories keep the prefix that their software comes with."""
+    return handle_in(row.url) == handle or bool(row.claimed_key == address_key(resolver_address(handle)))
 
 
 def _is_namesake(row: Any, record: Mapping[str, Any]) -> bool:
@@ -135,7 +145,7 @@ def _spellings(url: str) -> list[str]:
 
 
 def _is_one_work(row: Any, record: Mapping[str, Any]) -> bool:
-    """For two pages with one DOI: a copy has the same title, and a translation the same authors."""
+    """For two pages with one DOI or handle: a copy has the same title, and a translation the same authors."""
     if row.pages and record.get("pages") and row.pages.partition("-")[0] != record["pages"].partition("-")[0]:
         return False
     if _letters(row.title) == _letters(record["title"]):

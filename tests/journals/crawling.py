@@ -18,7 +18,7 @@ class Harvest:
         self.paths, self.problems, self.new = server.paths, parts.outcome.problems, parts.outcome.stored
         self.corrected = parts.outcome.replaced
         self.records = read_jsonl(parts.folder.articles_file)
-        with Database(parts.folder.database) as database:
+        with Database(values.get("MOLUCH_DATABASE", parts.folder.database)) as database:
             self.rows = read_status(database).journals
         self.row = self.rows[0]
 

@@ -72,6 +72,14 @@ def sized(held, size):
     )
 
 
+def unsized(site):
+    def answer(request):
+        response = site(request)
+        return Response(200, re.sub(rb'completeListSize="\d+"', b"", response.body), XML)
+
+    return lambda request: answer(request) if "verb=List" in request.path else site(request)
+
+
 FAULTS = {
     "none": lambda held: held,
     "a token expires": lambda held: expires(held, [1]),
@@ -79,6 +87,8 @@ FAULTS = {
     "it repeats a page": repeats,
     "its records end early": lambda held: ends_early(held, "ListRecords"),
     "both lists end early": lambda held: ends_early(held, "List"),
+    "its records end early, with no size": lambda held: unsized(ends_early(held, "ListRecords")),
+    "both lists end early, with no size": lambda held: unsized(ends_early(held, "List")),
     "a page is cut": lambda held: at_the_second_page(held, lambda body: body[:700]),
     "a page answers 500": lambda held: at_the_second_page(held, lambda _: Response(500), times=2),
     "it asks to wait": lambda held: at_the_second_page(
@@ -107,6 +117,18 @@ def test_a_broken_list_loses_nothing_and_ends(tmp_path):
     assert ["estimate" in "".join(row.notes) for row in harvest.rows] == [
         "estimate" in each for each in FAULTS
     ]
+
+
+def test_a_whole_list_of_no_size_is_checked_cheaply_and_a_check_that_breaks_fails_nothing(tmp_path):
+    def lists_no_identifiers(request):
+        return Response(500) if "ListIdentifiers" in request.path else held(request)
+
+    held = unsized(repository(20))
+    with serve(held) as server, serve(lists_no_identifiers) as other, serve(unsized(repository())) as sure:
+        harvest = Harvest(tmp_path, server, "/oai", f"{other.url}/oai", f"{sure.url}/oai")
+    assert (harvest.counts, harvest.problems) == ([("oai", 20, 20), ("oai", 20, 20), ("oai", 23, 23)], [])
+    assert sum("verb=List" in path for path in server.paths) <= 3 * 4 + 1
+    assert not any("ListIdentifiers" in path for path in sure.paths)
 
 
 def test_a_list_that_stays_short_fails_the_run_and_the_next_reads_it_whole(tmp_path):

@@ -1,14 +1,17 @@
 """The three doors of Open Journal Systems, and many journals in one list."""
 
 import re
+from contextlib import ExitStack
+from dataclasses import replace
 from datetime import timedelta
+from itertools import chain, repeat
 
 import pytest
 
 from moluch_crawler.replica import Response, serve
 from moluch_crawler.replica.ojs import OjsHost, OjsJournal
 from tests.journals.crawling import Harvest
-from tests.web.crawling import crawl
+from tests.web.crawling import crawl, page
 
 LES, POLE = "/index.php/les", "/index.php/pole"
 OWN_PAGES = re.compile(
@@ -62,6 +65,67 @@ def test_any_page_or_the_endpoint_names_the_journal(tmp_path):
     with serve(small_host()) as server:
         harvest = Harvest(tmp_path, server, *(LES + each for each in starts))
     assert (harvest.counts, harvest.problems, len(harvest.records)) == ([("oai", 12, 12)] * 6, [], 12)
+
+
+def rewritten(host, inward, outward):
+    """The host under other addresses. `inward` gives the path that it knows, or an answer."""
+
+    def site(request):
+        if isinstance(path := inward(request.path), Response):
+            return path
+        response = host(replace(request, path=path))
+        return Response(response.status, outward(response.body.decode()), response.headers)
+
+    return site
+
+
+def with_queries(host):
+    def inward(path):
+        if path.startswith("/index.php/"):
+            return Response(404)
+        own, protocol = re.fullmatch("(.*?)(?:&(verb=.*))?", path).groups()
+        return re.sub(r"[?&](journal|page|op|path%5B%5D)=", "/", own) + (f"?{protocol}" if protocol else "")
+
+    def query(found):
+        names = chain(["?journal", "&amp;page", "&amp;op"], repeat("&amp;path%5B%5D"))
+        return "/index.php" + "".join(map("{}={}".format, names, found[1].split("/")))
+
+    return rewritten(host, inward, lambda body: re.sub(r"/index\.php/([\w/]+)", query, body))
+
+
+def test_addresses_that_are_queries_by_every_door(tmp_path):
+    home, hosts = "/index.php?journal=les", [small_host(has_dois=False), small_host(has_oai=False)]
+    hosts.append(small_host(has_oai=False, has_sitemap=False, has_dois=False))
+    with ExitStack() as stack:
+        first, *others = [stack.enter_context(serve(with_queries(host))) for host in hosts]
+        article = f"{home}&page=article&op=view&path%5B%5D=3"
+        starts = (home, f"{home}&page=oai", article, *(each.url + home for each in others))
+        harvest = Harvest(tmp_path, first, *starts, enrich="1")
+    assert harvest.counts == [(door, 12, 12) for door in ("oai", "oai", "oai", "sitemap", "links")]
+    assert {each["source"] for each in harvest.records if first.url + "/" in each["url"]} == {"oai+web"}
+    assert not any("pole" in path for server in (first, *others) for path in server.paths)
+
+
+def test_a_locale_in_the_addresses_costs_no_redirects(tmp_path):
+    def inward(path):
+        if path.startswith(LES) and not path.startswith(f"{LES}/ru"):
+            return Response(302, "", {"Location": path.replace(LES, f"{LES}/ru")})
+        return path.replace(f"{LES}/ru", LES)
+
+    with serve(rewritten(small_host(), inward, lambda body: body.replace(LES, f"{LES}/ru"))) as server:
+        harvest = Harvest(tmp_path, server, LES, via="sitemap")
+    assert (harvest.counts, sum("/article/" in path for path in harvest.paths)) == ([("sitemap", 12, 12)], 12)
+
+
+def test_a_late_addition_behind_an_issues_cover(tmp_path):
+    def inward(path):
+        is_cover = re.search(r"issue/view/\d+$", path)
+        return Response(200, page(f"{path}/showToc")) if is_cover else path.removesuffix("/showToc")
+
+    with serve(rewritten(host := small_host(), inward, str)) as server:
+        Harvest(tmp_path, server, LES, via="links")
+        host.publish("les", issue=2)
+        assert Harvest(tmp_path, server, LES, via="links").counts == [("links", 13, 13)]
 
 
 def test_the_front_page_of_a_host_means_all_its_journals(tmp_path):

@@ -27,8 +27,10 @@ class DoorsAudit(Audit):
         rows = [status_of(self.database, journals.take(journal_id)) for journal_id in self.plan.sets]
         if short := [row for row in rows if row.shortfalls]:
             which = f"{len(short):,} of {len(rows):,} journals fell short, such as " if rows[1:] else ""
+            can_accept = any(row.stored and row.is_finished for row in short)
+            accept = " To accept a lasting shortfall, crawl once with -a accept_shortfall=all" * can_accept
             self.outcome.fail(
                 f"{which}{short[0].address} : {short[0].shortfalls[0]}. Check that in a browser; "
-                "the same command asks again for what is lacking."
+                f"the same command asks again for what is lacking.{accept}"
             )
         return table_of(rows)

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
+from moluch_crawler.addresses import ojs
 from moluch_crawler.addresses.base import origin_of, site_of
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.sources.oai.requests import endpoint_of
@@ -69,6 +70,16 @@ class Home:
     """The likeliest first."""
     sets: Sequence[str] = ()
     """If the journal is one part of its repository: what that part's set may be called."""
+    has_queries: bool = False
+    """Whether OJS spells its addresses as `index.php?journal=NAME`. `url` is a path all the same."""
+
+    @property
+    def is_ojs(self) -> bool:
+        return self.software == Software.OJS
+
+    def at(self, path: str) -> str:
+        """The address of that page of the journal."""
+        return ojs.as_query(self.url + path) if self.has_queries else self.url + path
 
 
 def software_of(document: Document) -> Software | None:
@@ -90,12 +101,17 @@ def home_of(
     """From any page of the journal, or from its address alone."""
     origin, path = origin_of(url), urlsplit(url).path
     own = [link.url for link in links if link.address.site == site_of(url)]
-    paths = [urlsplit(each).path for each in own]
+    here, *paths = (urlsplit(ojs.as_path(each)).path for each in (url, *own))
     is_laid_out_as_ojs = any(each.endswith("/issue/archive") for each in paths) and any(
-        "/article/view/" in each or "/issue/view/" in each for each in (path, *paths)
+        "/article/view/" in each or "/issue/view/" in each for each in (here, *paths)
     )
     if software is Software.OJS or (not software and is_laid_out_as_ojs):
-        return _of_ojs(origin, path, paths, language)
+        root, is_portal = _place_in_ojs(here, paths, language)
+        has_queries = any(
+            ojs.as_path(each) != each for each in (url, *(each for each in own if "issue" in each))
+        )
+        found = Home(origin + root, Software.OJS, is_portal, has_queries=has_queries)
+        return replace(found, endpoints=[found.at("/index/oai" if is_portal else "/oai")])
     if software:
         return _of_repository(url, software, links, is_article)
     home = origin + _plain_root(path, is_article)
@@ -107,16 +123,33 @@ def home_of(
 
 def site_behind(endpoint: str) -> str | None:
     """The home page, where the endpoint's address tells it."""
-    parts = urlsplit(endpoint)
-    found = _ENDPOINT_ENDING.search(parts.path)
-    return f"{origin_of(endpoint)}{parts.path[: found.start()] or '/'}" if found else None
+    path = urlsplit(ojs.as_path(endpoint)).path
+    found = _ENDPOINT_ENDING.search(path)
+    return found and ojs.spelt_like(endpoint, f"{origin_of(endpoint)}{path[: found.start()] or '/'}")
+
+
+def home_behind(url: str) -> Home:
+    """From an address that has given no page: an endpoint's, or one that cannot be read."""
+    site = site_behind(url)
+    return home_of(site or url, Software.OJS if site and ojs.as_path(site) != site else None)
+
+
+def may_be_an_endpoint(url: str) -> bool:
+    return "oai" in urlsplit(ojs.as_path(url)).path.lower()
+
+
+def set_in(url: str) -> str | None:
+    """An endpoint's address may name one."""
+    query = parse_qs(urlsplit(url).query)
+    return query["set"][0] if "set" in query and ("verb" in query or site_behind(url)) else None
 
 
 def _is_endpoint(url: str) -> bool:
     return "verb=identify" in url.lower() or bool(_ENDPOINT_ENDING.search(url))
 
 
-def _of_ojs(origin: str, path: str, linked: Sequence[str], language: str) -> Home:
+def _place_in_ojs(path: str, linked: Sequence[str], language: str) -> tuple[str, bool]:
+    """The journal's own path; or, with True, the one under which the host has all of its journals."""
     roots = Counter(_ojs_root(found[1], language) for found in map(_OJS_ISSUES.fullmatch, linked) if found)
     here = _ojs_root(_OJS_OWN_PAGE.sub("", path), language)
     above = [root for root in roots if f"{_unscripted(path)}/".startswith(f"{_unscripted(root)}/")]
@@ -126,9 +159,8 @@ def _of_ojs(origin: str, path: str, linked: Sequence[str], language: str) -> Hom
     elif len(below) == 1:
         here = below[0]
     elif below or here.endswith(("/index.php", "/index.php/index")):
-        base = below[0].rpartition("/")[0] if below else here.removesuffix("/index")
-        return Home(origin + base, Software.OJS, True, [f"{origin}{base}/index/oai"])
-    return Home(origin + here, Software.OJS, endpoints=[f"{origin}{here}/oai"])
+        return below[0].rpartition("/")[0] if below else here.removesuffix("/index"), True
+    return here, False
 
 
 def _ojs_root(path: str, language: str) -> str:

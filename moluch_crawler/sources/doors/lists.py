@@ -1,7 +1,8 @@
 """Reads a repository's list to its end, one request at a time, and gets round whatever breaks it.
 
 A broken list of records is read again as identifiers. If that breaks too, its span of dates is halved. Records of
-which only the identifiers came are then asked for by their dates, and last one by one.
+which only the identifiers came are then asked for by their dates, and last one by one. A list that states
+no size, and ends with a full page, is checked in the same ways.
 """
 
 from collections.abc import Callable, Collection
@@ -23,6 +24,8 @@ _MOST_EMPTY_PAGES = 200
 _MOST_BARREN_SPANS = 6
 _MOST_FAILURES_IN_A_ROW = 10
 _GAP_SIZE, _FEWEST_IN_A_GAP = 100, 10
+_ROUND = 5
+"""The size of a repository's pages is a multiple of this."""
 _DAY = 86_400
 
 Span = list[int | None]
@@ -54,6 +57,8 @@ class Walk:
     barren_spans: int = 0
     has_asked_twice: bool = False
     has_nameless: bool = False
+    is_checking: bool = False
+    """Whether a list that seemed whole is being checked, and nothing has yet shown that it was not."""
     gaps_after: str | None = None
     """Once the lists are read: the datestamp up to which missing records have been asked for by date."""
     identifier: str = ""
@@ -99,7 +104,10 @@ class ListReader:
             walk.size = walk.span_size
         walk.longest_page = max(walk.longest_page, len(answer.entries))
         if not answer.token:
-            return self._ended(None, is_last_page_full=len(answer.entries) in (0, walk.longest_page))
+            is_full = len(answer.entries) in (0, walk.longest_page)
+            is_a_page = bool(walk.token) or len(answer.entries) % _ROUND == 0
+            may_be_cut = is_full and is_a_page and not walk.span_size and walk.span_news > 0
+            return self._ended(None, is_last_page_full=is_full, may_be_cut=may_be_cut)
         walk.pages_in_vain = 0 if unseen else walk.pages_in_vain + 1
         is_loop = not unseen and answer.token == walk.token
         if is_loop or walk.pages_in_vain >= (_MOST_REPEATS if answer.entries else _MOST_EMPTY_PAGES):
@@ -126,8 +134,7 @@ class ListReader:
         return ask(walk.endpoint, walk.set_spec, since) + (f"&until={quote(until)}" if until else "")
 
     def _spelt(self, seconds: int) -> str:
-        moment = datetime.fromtimestamp(seconds, UTC)
-        return f"{moment.date()}T{moment:%H:%M:%S}Z" if self.walk.has_seconds else str(moment.date())
+        return requests.spelt(datetime.fromtimestamp(seconds, UTC), with_seconds=self.walk.has_seconds)
 
     def _start(self, verb: str) -> str:
         walk = self.walk
@@ -148,19 +155,26 @@ class ListReader:
         self.walk.gaps_after = ""
         return self._next_gap()
 
-    def _ended(self, trouble: str | None, *, is_last_page_full: bool = True) -> str | None:
+    def _ended(
+        self, trouble: str | None, *, is_last_page_full: bool = True, may_be_cut: bool = False
+    ) -> str | None:
         walk = self.walk
         if walk.gaps_after is not None:
             return self._next_gap()
+        if trouble and walk.is_checking:
+            return self._next_span()
         count = self.entries.count_since(walk.span_reading)
         lacking = walk.span_size - count
         if walk.verb == RECORDS:
             is_whole = not trouble and lacking <= 0 and not walk.has_nameless
-            return self._next_span() if is_whole else self._start(IDENTIFIERS)
+            walk.is_checking |= is_whole and may_be_cut and walk.span_reading == walk.first_reading
+            return self._next_span() if is_whole and not may_be_cut else self._start(IDENTIFIERS)
         # A list that is cut ends with a full page, and one whose size was an estimate hardly does.
         is_estimate = not is_last_page_full and is_near(count, walk.span_size)
         is_whole = count > 0 and not lacking if trouble else lacking <= 0 or is_estimate
-        if not is_whole and not self._halve():
+        if may_be_cut:
+            self._halve()
+        elif not is_whole and not self._halve():
             walk.trouble = walk.trouble or trouble
         return self._next_span()
 
@@ -227,6 +241,7 @@ class ListReader:
         news = len(named) - sum(each.reading >= walk.first_reading for each in known.values())
         walk.news += news
         walk.span_news += news
+        walk.is_checking &= not news
         rows = [self._listed(name, entry, known.get(name)) for name, entry in named.items()]
         self.entries.keep(
             [

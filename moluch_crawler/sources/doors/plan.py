@@ -10,19 +10,20 @@ from typing import Any
 from scrapy.settings import SETTINGS_PRIORITIES
 from sqlalchemy import ColumnElement
 
-from moluch_crawler.addresses import web
+from moluch_crawler.addresses import ojs, web
 from moluch_crawler.addresses.base import Address, bounded, site_of
 from moluch_crawler.crawl.robots import Robots
 from moluch_crawler.extraction.bot_checks import BOT_CHECK, is_address_of_a_check
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.sources.doors import routes
 from moluch_crawler.sources.doors.accounts import settle
-from moluch_crawler.sources.doors.doorway import Doorway, Failure, set_in
-from moluch_crawler.sources.doors.following import follow
-from moluch_crawler.sources.doors.homes import Software
+from moluch_crawler.sources.doors.by_links import follow
+from moluch_crawler.sources.doors.doorway import Doorway
+from moluch_crawler.sources.doors.homes import set_in
 from moluch_crawler.sources.doors.journal import IDENTIFY, LIST, Journal, purpose_of
+from moluch_crawler.sources.doors.page_tally import SHOWS_MORE
 from moluch_crawler.sources.doors.progress import Round
-from moluch_crawler.sources.doors.source import DoorReading
+from moluch_crawler.sources.doors.source import DoorReading, Failure
 from moluch_crawler.sources.plan import Plan
 from moluch_crawler.sources.reading import ANY_TYPE, PageLink, Reading
 from moluch_crawler.sources.registry import identify
@@ -56,11 +57,16 @@ class DoorsPlan(Plan):
         self._traps = Traps(self.database, self.crawl.id, self.frontier)
         self.sets: dict[int, str | None] = {}
         """The journals of this run, by id, each with its set."""
+        self._accepting: set[int] = set()
+        accepted = {name.rstrip("/") for name in self.job.arguments.accept_shortfall}
         with self.database.transaction():
             for start in self.job.starts:
                 spec = self.job.arguments.set_spec or set_in(start.url)
                 key = bounded(start.key.rstrip("/") + (f" {spec}" if spec else ""))
-                self.sets[self._journals.find_or_add(key, start.url, spec).id] = spec
+                row = self._journals.find_or_add(key, start.url, spec)
+                self.sets[row.id] = spec
+                if accepted & {"all", start.url.rstrip("/"), row.address.rstrip("/")}:
+                    self._accepting.add(row.id)
 
     def scope(self) -> ColumnElement[bool]:
         return of_journals(list(self.sets))
@@ -99,7 +105,7 @@ class DoorsPlan(Plan):
                 if journal.progress.round.awaited or sites & self.control.abandoned:
                     journal.row.shortfalls = journal.row.shortfalls or ["its host was given up in this run"]
                 elif not Doorway(journal, self.robots).go_on():
-                    settle(journal)
+                    settle(journal, accepts=journal_id in self._accepting)
                 elif not journal.pages.has(State.QUEUED):
                     return True
         return self.frontier.has_pending()
@@ -128,7 +134,7 @@ class DoorsPlan(Plan):
             if route:
                 return replace(journal.address_of(route), url=url)
             # OJS sends its front page to `index`, and to a locale.
-            is_front = not page.depth and url.startswith(journal.home.url)
+            is_front = not page.depth and ojs.as_path(url).startswith(journal.home.url)
             return replace(page.address, url=url) if is_front else None
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
@@ -181,14 +187,16 @@ class DoorsPlan(Plan):
         return [each.identifier for each in entries if each.extraction and not is_stored(each.extraction)]
 
     def _judge_page(self, journal: Journal, page: Page, ending: Ending, reading: DoorReading) -> None:
-        is_ojs = journal.home.software == Software.OJS
+        is_ojs = journal.home.is_ojs
         if not reading.extractions and gave_an_article(self.database, page.id):
             ending.state, ending.reason = State.FAILED, f"{LOST_ARTICLE} ({reading.why_no_article})"
             return
         if is_ojs and f"/{routes.ARTICLE}/" in page.address.key and not reading.extraction:
             ending.state, ending.reason = State.FAILED, f"no article: {reading.why_no_article}"
             return
-        if reading.several:
+        if reading.signs_of_more:
+            ending.reason = SHOWS_MORE + "; ".join(reading.signs_of_more)
+        elif reading.several:
             ending.reason = f"it holds {len(reading.several)} articles"
         if not is_ojs:
             found = ((link, routes.route_of(journal.home, link.address)) for link in reading.leads)

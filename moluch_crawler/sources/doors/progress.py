@@ -9,6 +9,11 @@ from moluch_crawler.sources.doors.lists import Walk
 OAI, SITEMAP, LINKS = DOORS = ("oai", "sitemap", "links")
 
 
+def doors_for(via: str | None, set_spec: str | None) -> list[str]:
+    """Only OAI-PMH knows what a set holds."""
+    return [OAI] if set_spec else [via] if via else list(DOORS)
+
+
 @dataclass
 class Round:
     """One harvest of the journal, or one update. It may take several runs."""
@@ -59,6 +64,8 @@ class Progress:
     """The `responseDate` at which the last whole list of that endpoint and set began."""
     absent: list[str] = field(default_factory=list)
     """Addresses that were tried as endpoints, and are none."""
+    accepted: dict[str, int] = field(default_factory=dict)
+    """The size up to which each kind of shortfall fails no run."""
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> Self:

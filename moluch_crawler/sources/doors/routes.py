@@ -4,14 +4,14 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from moluch_crawler.addresses import web
+from moluch_crawler.addresses import ojs, web
 from moluch_crawler.addresses.base import Address, origin_of, site_of
 from moluch_crawler.sources.doors.homes import Home, Software
 
 ARCHIVE, ISSUE, ARTICLE = "issue/archive", "issue/view", "article/view"
 
 _OJS_ROUTE = (
-    r"(?:/[a-z]{2}(?:[_@-]\w{2,8})?)?/(?:article/(?:view|download|viewFile|viewArticle)/(?P<article>[^/]+)(?:/.*)?"
+    r"(?P<locale>(?:/[a-z]{2}(?:[_@-]\w{2,8})?)?)/(?:article/(?:view|download|viewFile|viewArticle)/(?P<article>[^/]+)(?:/.*)?"
     r"|issue/view/(?P<issue>[^/]+(?:/showToc)?)/?|issue/archive(?P<page>/\d+)?/?)"
 )
 _OF_JOURNAL, _OF_PORTAL = re.compile(f"(?P<name>){_OJS_ROUTE}"), re.compile(f"(?P<name>/[^/]+){_OJS_ROUTE}")
@@ -35,6 +35,9 @@ _REPOSITORY_ITEM = {
     Software.DSPACE: re.compile(r"/(?:handle/[\d.]+/\w+|items/[\w-]+)$"),
     Software.INVENIO: re.compile(r"/records?/[\w-]+$"),
 }
+_PAGER = re.compile(r"(?:page\w*|start|offset)[=/-]\d", re.I)
+_NEXT = re.compile("next|older|далее|следующ", re.I)
+_OF_ISSUES = re.compile("ar[ck]?hi[vw]|issue|volume|nomer|vypusk|архив|выпуск|номер", re.I)
 _SLUG = re.compile(r"[^/?]*(?:[-_][^/?]*){2}$")
 
 
@@ -50,7 +53,7 @@ def route_of(home: Home, address: Address, anchor: str = "") -> Route | None:
     """None for a page that is not the journal's, or leads nowhere new."""
     if address.site != site_of(home.url):
         return None
-    if home.software == Software.OJS:
+    if home.is_ojs:
         return ojs_route(home, address.url)
     name, root = _name_of(address.key), front_of(home).name
     if not f"{name}/".startswith((f"{root}/", f"{root}?")) or _DEAD_END.search(name[len(root) :]):
@@ -67,7 +70,7 @@ def item_route(home: Home, address: Address) -> Route | None:
 
 def record_route(home: Home, url: str) -> Route | None:
     """The page of a record that the journal's repository has given, if it is on the journal's site."""
-    if home.software == Software.OJS:
+    if home.is_ojs:
         return ojs_route(home, url)
     handle = re.fullmatch(r"https?://hdl\.handle\.net(/.+)", url)
     address = web.locate(f"{origin_of(home.url)}/handle{handle[1]}" if handle else url)
@@ -79,12 +82,12 @@ def record_route(home: Home, url: str) -> Route | None:
 def front_of(home: Home, url: str | None = None) -> Route:
     address = web.locate(f"{home.url}/")
     assert address
-    return Route(url or home.url + ("" if urlsplit(home.url).path else "/"), _name_of(address.key))
+    return Route(url or home.at("" if urlsplit(home.url).path else "/"), _name_of(address.key))
 
 
 def ojs_route(home: Home, url: str) -> Route | None:
     """By the path alone, as a sitemap or a record may name the host wrongly. A galley stands for its article."""
-    parts, root = urlsplit(url), urlsplit(home.url).path.replace("/index.php", "", 1)
+    parts, root = urlsplit(ojs.as_path(url)), urlsplit(home.url).path.replace("/index.php", "", 1)
     path = parts.path.replace("/index.php", "", 1)
     if not path.startswith(f"{root}/"):
         return None
@@ -95,12 +98,21 @@ def ojs_route(home: Home, url: str) -> Route | None:
         return None
     if found["article"] or found["issue"]:
         role = ARTICLE if found["article"] else ISSUE
-        name = f"{found['name']}/{role}/{found['article'] or found['issue']}"
+        own = f"/{role}/{found['article'] or found['issue']}"
     else:
         old = _OLD_PAGER.search(parts.query)
         page = f"?{old[0]}" if old else found["page"] or ""
-        role, name = ARCHIVE, f"{found['name']}/{ARCHIVE}{'' if page in ('/1', '?issuesPage=1') else page}"
-    return Route(home.url + name, name, role)
+        role, own = ARCHIVE, f"/{ARCHIVE}{'' if page in ('/1', '?issuesPage=1') else page}"
+    # Without its locale, each address would cost a redirect.
+    return Route(home.at(found["name"] + found["locale"] + own), found["name"] + own, role)
+
+
+def is_pager(name: str, anchor: str) -> bool:
+    return bool(_PAGER.search(name) or _NEXT.match(anchor))
+
+
+def names_issues(words: str) -> bool:
+    return bool(_OF_ISSUES.search(words))
 
 
 def shape_of(name: str) -> str:

@@ -7,16 +7,11 @@ from math import ceil
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, Kind, site_of
 from moluch_crawler.sources.doors import routes
-from moluch_crawler.sources.doors.doorway import (
-    first_request,
-    on_site_of,
-    routes_in_sitemap,
-    set_in,
-    sitemaps_of,
-)
-from moluch_crawler.sources.doors.following import onward
-from moluch_crawler.sources.doors.homes import Home, home_of, site_behind
-from moluch_crawler.sources.doors.progress import DOORS, LINKS, OAI, SITEMAP
+from moluch_crawler.sources.doors.by_links import onward
+from moluch_crawler.sources.doors.by_sitemap import on_site_of, routes_in_sitemap, sitemaps_of
+from moluch_crawler.sources.doors.hidden import NEXT_STEP
+from moluch_crawler.sources.doors.homes import Home, home_behind, may_be_an_endpoint, set_in
+from moluch_crawler.sources.doors.progress import LINKS, OAI, SITEMAP, doors_for
 from moluch_crawler.sources.doors.source import DoorReading
 from moluch_crawler.sources.oai import requests
 from moluch_crawler.sources.sample import Sampler, Survey, spread
@@ -70,16 +65,16 @@ class DoorsSampler(Sampler):
         return seen.reading if isinstance(seen.reading, DoorReading) else None
 
     async def _door_of(self, start: Address) -> _Door | None:
-        arguments, is_endpoint = self.job.arguments, "oai" in start.url.lower()
-        page = await self._read(first_request(start.url), is_guess=is_endpoint)
+        arguments, is_endpoint = self.job.arguments, may_be_an_endpoint(start.url)
+        page = await self._read(requests.first_for(start.url), is_guess=is_endpoint)
         endpoints = [start.url] if is_endpoint else []
         if page and not page.answer:
             home = page.home()
             endpoints += home.endpoints
         else:
-            home, page = home_of(site_behind(start.url) or start.url), None
+            home, page = home_behind(start.url), None
         spec = arguments.set_spec or set_in(start.url)
-        doors = [OAI] if spec else [arguments.via] if arguments.via else DOORS
+        doors = doors_for(arguments.via, spec)
         door = await self._by_oai(endpoints, [spec] if spec else home.sets) if OAI in doors else None
         if page and SITEMAP in doors:
             door = door or await self._by_sitemap(home)
@@ -136,4 +131,9 @@ class DoorsSampler(Sampler):
             read = [(each.name, await self._read(each.url)) for each in chosen if not self.visitor.is_late]
             step = [(name, reading) for name, reading in read if reading]
             found += sum(len(reading.extractions) for _, reading in step)
+            self._survey.problems += [
+                f"Only a script shows the rest of {reading.url} : {'; '.join(reading.signs_of_more)}. {NEXT_STEP}"
+                for name, reading in step
+                if reading.signs_of_more and routes.names_issues(f"{name.partition('/')[2]} {reading.title}")
+            ]
         return _Door(f"by its links, under {home.url}/") if found else None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from moluch_crawler.addresses import web
+from moluch_crawler.addresses import ojs, web
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.addresses.identity import Identity
 from moluch_crawler.extraction import publishers
@@ -14,6 +14,7 @@ from moluch_crawler.extraction.publishers.contents import articles_on
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.sources.contract import Options, Source
+from moluch_crawler.sources.doors.hidden import signs_of_more
 from moluch_crawler.sources.doors.homes import Home, Software, home_of, software_of
 from moluch_crawler.sources.oai.answers import Answer, NotOai, read_answer
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageLink, Reading
@@ -45,6 +46,19 @@ class DoorReading(Reading):
         return home_of(
             self.url, self.software, self.leads, is_article=bool(self.extraction), language=self.language
         )
+
+
+@dataclass(frozen=True)
+class Failure:
+    """In place of a reading."""
+
+    reason: str
+    status: int | None = None
+
+    @property
+    def is_absence(self) -> bool:
+        """The server has answered, and has no such thing."""
+        return self.status in (200, 404, 410)
 
 
 @dataclass(frozen=True)
@@ -97,7 +111,7 @@ class Doors(Web):
             language=(root.attrs.sget("lang") if root else "")[:2].lower(),
         )
         is_tagged = document.tree.css_first(_TITLE_TAGS) is not None
-        if is_tagged and not reading.extraction and _OJS_ARTICLE.search(page.url):
+        if is_tagged and not reading.extraction and _is_ojs_article(page.url):
             reading.extraction = _unsigned_article(document, options)
         if reading.extraction and (url := _permanent_address(document)):
             reading.extraction.record["url"], reading.extraction.rules["url"] = url, "permanent address"
@@ -108,6 +122,8 @@ class Doors(Web):
                 not reading.extraction or sum(bool(each.record["abstract"]) for each in several) > 1
             ):
                 reading.extraction, reading.several = None, several
+            if not reading.extraction:
+                reading.signs_of_more = signs_of_more(document, reading.leads, len(reading.several))
         return reading
 
 
@@ -119,11 +135,11 @@ def _unsigned_article(document: Document, options: Options) -> Extraction | None
 
 def _permanent_address(document: Document) -> str | None:
     """The one that OAI-PMH gives, so that both doors lead to one record."""
-    if _OJS_ARTICLE.search(document.url):
-        tag = document.tree.css_first("meta[name=citation_abstract_html_url]")
-        named = web.locate(tag.attrs.sget("content")) if tag else None
-        is_own = named and named.site == site_of(document.url) and _OJS_ARTICLE.search(named.url)
-        return re.sub(r"/version/\d+/?$", "", named.url) if named and is_own else None
-    tags = document.tree.css("meta[name^='DC.identifier' i][content*='://hdl.handle.net/']")
-    handles = {address.url for tag in tags if (address := web.locate(tag.attrs.sget("content")))}
-    return handles.pop() if len(handles) == 1 else None
+    tag = document.tree.css_first("meta[name=citation_abstract_html_url]")
+    named = web.locate(tag.attrs.sget("content")) if tag and _is_ojs_article(document.url) else None
+    is_own = named and named.site == site_of(document.url) and _is_ojs_article(named.url)
+    return re.sub(r"/version/\d+/?$", "", named.url) if named and is_own else None
+
+
+def _is_ojs_article(url: str) -> bool:
+    return bool(_OJS_ARTICLE.search(ojs.as_path(url)))

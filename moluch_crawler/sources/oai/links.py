@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from w3lib.url import safe_url_string
 
-from moluch_crawler.addresses import web
+from moluch_crawler.addresses import ojs, web
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.addresses.identity import is_web_address
 from moluch_crawler.extraction.toolkit.identifiers import bare_doi, edn_in
@@ -40,6 +40,10 @@ class _Link(NamedTuple):
     def is_file(self) -> bool:
         return web.locate(self.url) is None or bool(_FILE.search(self.url))
 
+    @property
+    def galley(self) -> re.Match[str] | None:
+        return _GALLEY.fullmatch(ojs.as_path(self.url))
+
 
 class Links:
     def __init__(self, elements: Elements) -> None:
@@ -52,7 +56,7 @@ class Links:
 
     @property
     def is_open_journal_systems(self) -> bool:
-        return self.page is not None and "/article/view/" in self.page.value
+        return self.page is not None and "/article/view/" in ojs.as_path(self.page.value)
 
     @property
     def is_eprints(self) -> bool:
@@ -100,14 +104,15 @@ class Links:
         for link in self._links:
             is_ours = not link.is_related or (self.page and site_of(link.url) == site_of(self.page.value))
             is_pdf = _PDF.search(link.url) or (are_all_pdf and _FILE.search(link.url))
-            if is_ours and is_pdf and "/issue/" not in link.url and not _GALLEY.fullmatch(link.url):
+            if is_ours and is_pdf and "/issue/" not in link.url and not link.galley:
                 return Found(link.url, link.value.rule)
-        galleys = [galley for link in self._links if (galley := _GALLEY.fullmatch(link.url))]
+        galleys = [(link, galley) for link in self._links if (galley := link.galley)]
         # The formats are those of the galleys, in the same order.
         kinds = formats if len(formats) == len(galleys) else ["pdf" if are_all_pdf else ""] * len(galleys)
-        for galley, kind in zip(galleys, kinds, strict=True):
+        for (link, galley), kind in zip(galleys, kinds, strict=True):
             if "pdf" in kind or (not kind and "pdf" in galley[3].lower()):
-                return Found(galley.expand(r"\1/download/\2/\3"), "the file behind the galley's viewer")
+                file = ojs.spelt_like(link.url, galley.expand(r"\1/download/\2/\3"))
+                return Found(file, "the file behind the galley's viewer")
         return None
 
     def _names_itself(self, relation: str) -> bool:
@@ -127,8 +132,8 @@ class Links:
 
     def _pages(self) -> Iterator[_Link]:
         for link in self._links:
-            if galley := _GALLEY.fullmatch(link.url):
-                link = link._replace(url=galley.expand(r"\1/view/\2"))
+            if galley := link.galley:
+                link = link._replace(url=ojs.spelt_like(link.url, galley.expand(r"\1/view/\2")))
             is_elsewhere = _RESOLVER.match(link.url) or _ELIBRARY.fullmatch(link.url)
             is_page = not (link.is_file or is_elsewhere or _is_a_home_page(link.url))
             if is_page and (address := web.locate(link.url)):

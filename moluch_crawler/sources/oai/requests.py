@@ -1,7 +1,7 @@
 """The address of each request to a repository."""
 
 from datetime import UTC, datetime, timedelta
-from urllib.parse import quote, unquote_plus, urlencode, urlsplit
+from urllib.parse import parse_qs, quote, unquote_plus, urlencode, urlsplit
 
 MARGIN = timedelta(days=2)
 """Repositories stamp records in local time, or show them a day after the stamp."""
@@ -12,6 +12,11 @@ _ARGUMENTS = frozenset({"verb", "metadataprefix", "resumptiontoken", "identifier
 
 def identify(endpoint: str) -> str:
     return _address(endpoint, {"verb": "Identify"})
+
+
+def first_for(url: str) -> str:
+    """An address that a person gave may ask for a whole list."""
+    return identify(url) if "verb" in parse_qs(urlsplit(url).query) else url
 
 
 def list_sets(endpoint: str) -> str:
@@ -50,9 +55,16 @@ def with_margin(response_date: str | None, granularity: str | None) -> str | Non
         moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC) - MARGIN
     except (ValueError, OverflowError):
         return None
-    # Every repository must take days, so they serve where it did not say.
-    has_seconds = "hh:mm:ss" in (granularity or "").lower()
-    return f"{moment.date()}T{moment:%H:%M:%S}Z" if has_seconds else str(moment.date())
+    return spelt(moment, with_seconds=has_seconds(granularity))
+
+
+def has_seconds(granularity: str | None) -> bool:
+    """Every repository must take days, so they serve where it did not say."""
+    return "hh:mm:ss" in (granularity or "").lower()
+
+
+def spelt(moment: datetime, *, with_seconds: bool) -> str:
+    return f"{moment.date()}T{moment:%H:%M:%S}Z" if with_seconds else str(moment.date())
 
 
 def _name(pair: str) -> str:

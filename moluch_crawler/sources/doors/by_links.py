@@ -1,11 +1,12 @@
-"""Which of a page's links are followed, and which known pages an update reads again."""
+"""The last door: which of a page's links are followed, and which known pages an update reads again."""
 
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from moluch_crawler.addresses import web
 from moluch_crawler.sources.doors import routes
-from moluch_crawler.sources.doors.homes import Home, Software
+from moluch_crawler.sources.doors.homes import Home
 from moluch_crawler.sources.doors.journal import Journal
 from moluch_crawler.sources.doors.progress import LINKS, SITEMAP
 from moluch_crawler.sources.doors.routes import ARCHIVE, ARTICLE, ISSUE, Route
@@ -18,12 +19,36 @@ MOST_REREADS = 18
 """Of known listings, in one update."""
 _NEWEST_OF_A_KIND = 3
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
-_PAGER = re.compile(r"(?:page\w*|start|offset)[=/-]\d", re.I)
-_NEXT = re.compile("next|older|далее|следующ", re.I)
-_LEADS_TO_ISSUES = re.compile(
-    r"ar[ck]?hi[vw]|issue|volume|current|latest|content|article|paper|browse|next|older|архив|выпуск|номер|стать|далее",
-    re.I,
-)
+_LEADS_ON = re.compile(r"\d|current|latest|content|article|paper|browse|next|older|стать|далее", re.I)
+_CONTENTS = "/showToc"
+"""Where an issue of OJS 2 has a cover, its own page shows only that."""
+
+
+def open_links(journal: Journal) -> None:
+    # What was read to check the sitemap was not followed to its end.
+    if journal.home.is_ojs:
+        journal.pages.requeue([journal.key_of(route) for route in _fronts(journal)])
+    read_fronts(journal)
+
+
+def read_fronts(journal: Journal) -> None:
+    for route in _fronts(journal):
+        if not journal.queue([route], 0):
+            journal.read_again(route, 0)
+
+
+def _fronts(journal: Journal) -> list[Route]:
+    home, now = journal.home, journal.progress.round
+    if home.is_portal:
+        return [routes.front_of(home, now.page_url)]
+    if home.is_ojs:
+        archive = routes.ojs_route(home, f"{home.url}/{ARCHIVE}")
+        assert archive
+        return [*([routes.front_of(home)] if now.door == LINKS else []), archive._replace(role=None)]
+    address = web.locate(now.page_url or "")
+    given = routes.route_of(home, address) if address else None
+    front = routes.front_of(home, f"{home.url}/")
+    return [given] if given and given.name == front.name else [front, *filter(None, [given])]
 
 
 def onward(home: Home, reading: DoorReading, name: str) -> dict[Route, str]:
@@ -46,7 +71,6 @@ def follow(journal: Journal, page: Page, reading: DoorReading) -> None:
         # It was read to enrich a record.
         return
     texts = onward(journal.home, reading, name)
-    is_ojs = journal.home.software == Software.OJS
     # What failed in an earlier round is read again before any door is open.
     is_open = now.door == LINKS or (now.door == SITEMAP and SITEMAP in now.taken and not now.is_list_whole)
     door = now.door if is_open else None
@@ -55,22 +79,28 @@ def follow(journal: Journal, page: Page, reading: DoorReading) -> None:
     found, depth = journal.unaccounted(list(texts)), page.depth + 1
     known = journal.frontier.known([journal.key_of(route) for route in found])
     new = [route for route in found if journal.key_of(route) not in known]
-    if is_ojs:
+    if journal.home.is_ojs:
         again = _of_ojs(found, is_first_page=name.endswith(ARCHIVE) or ARCHIVE not in name)
         if door == SITEMAP and not journal.home.is_portal:
             now.is_in_doubt |= any(route.role == ARTICLE for route in new)
             newest = [route for route in again if route.role == ISSUE and ARCHIVE in name]
-            new, again = [route for route in new if route.role == ARTICLE or route in newest], newest
+            new = [
+                each
+                for each in new
+                if each.role == ARTICLE or each in newest or each.name == name + _CONTENTS
+            ]
+            again = newest
         elif ISSUE in name:
             again = []
+        again = _past_covers(journal, again)
     else:
         read = journal.pages.of_one_article([key for key in known if known[key].state == State.DONE])
         again = _newest([route for route in found if journal.key_of(route) not in read], texts)
     journal.queue(new, depth, page.address.key)
-    for route in again if door and not reading.extraction else ():
+    for route in () if reading.extraction else again:
         # While a pager's pages have news, its next one may too.
-        is_free = bool(new) and (route.role == ARCHIVE or _is_pager(route, texts[route]))
-        if journal.key_of(route) in known and (is_free or now.rereads < MOST_REREADS):
+        is_free = bool(new) and (route.role == ARCHIVE or routes.is_pager(route.name, texts.get(route, "")))
+        if is_free or now.rereads < MOST_REREADS:
             now.rereads += journal.read_again(route, depth)
 
 
@@ -79,12 +109,22 @@ def _of_ojs(found: Sequence[Route], *, is_first_page: bool) -> list[Route]:
     return [*issues[:NEWEST_ISSUES], *(route for route in found if route.role == ARCHIVE)]
 
 
+def _past_covers(journal: Journal, listings: Sequence[Route]) -> list[Route]:
+    contents = [
+        routes.ojs_route(journal.home, journal.home.url + each.name + _CONTENTS) or each for each in listings
+    ]
+    known = journal.frontier.known([journal.key_of(route) for route in contents])
+    return [
+        own if journal.key_of(own) in known else cover for cover, own in zip(listings, contents, strict=True)
+    ]
+
+
 def _newest(listings: Sequence[Route], texts: dict[Route, str]) -> list[Route]:
     """Of each kind the latest by their years and numbers, and both ends of the list, as it may run either way."""
     kinds: defaultdict[str, list[Route]] = defaultdict(list)
     for route in listings:
         words = f"{route.name.partition('/')[2]} {texts[route]}"
-        if re.search(r"\d", words) or _LEADS_TO_ISSUES.search(words):
+        if routes.names_issues(words) or _LEADS_ON.search(words):
             kinds[routes.shape_of(route.name)].append(route)
 
     def age(route: Route) -> tuple[str, list[int]]:
@@ -98,7 +138,3 @@ def _newest(listings: Sequence[Route], texts: dict[Route, str]) -> list[Route]:
         for route in (*sorted(kind, key=age, reverse=True)[:_NEWEST_OF_A_KIND], kind[0], kind[-1])
     )
     return list(dict.fromkeys(chosen))
-
-
-def _is_pager(route: Route, text: str) -> bool:
-    return bool(_PAGER.search(route.name) or _NEXT.match(text))
