@@ -90,7 +90,7 @@ def with_queries(host):
         names = chain(["?journal", "&amp;page", "&amp;op"], repeat("&amp;path%5B%5D"))
         return "/index.php" + "".join(map("{}={}".format, names, found[1].split("/")))
 
-    return rewritten(host, inward, lambda body: re.sub(r"/index\.php/([\w/]+)", query, body))
+    return rewritten(host, inward, lambda body: re.sub(r"(?<!=)/index\.php/([\w/]+)", query, body))
 
 
 def test_addresses_that_are_queries_by_every_door(tmp_path):
