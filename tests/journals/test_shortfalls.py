@@ -8,7 +8,9 @@ from moluch_crawler.spiders.any_journal import AnyJournalSpider
 from tests.journals.crawling import Harvest
 from tests.journals.test_ojs import LES, POLE, breaking, small_host
 from tests.support.sites import site_of_pages
-from tests.web.crawling import page, paper
+from tests.web.crawling import page, paper, seeds_file
+
+MORE = "<button>Show more</button>"
 
 
 def test_a_stray_dead_link_is_a_warning_and_more_can_be_accepted_until_they_grow(tmp_path):
@@ -33,6 +35,18 @@ def test_a_stray_dead_link_is_a_warning_and_more_can_be_accepted_until_they_grow
     assert "3 pages gave nothing" in grown.problems[0]
 
 
+def test_the_doctor_tries_each_door_and_tells_of_a_script(work):
+    with serve(small_host(has_oai=False)) as ojs, serve(site_of_pages(journal_with("les", MORE))) as plain:
+        seeds = seeds_file(work.path, ojs.url + LES, f"{plain.url}/les/")
+        run = work.run(
+            "doctor", "journal", "-a", f"seeds={seeds}", "-s", "DOWNLOAD_DELAY=0", "-o", work.path / "d.zip"
+        )
+    said = run.exits(1).out + run.err
+    assert "which names about 12 pages" in said
+    assert f"by its links, under {plain.url}/les/" in said
+    assert f"Only a script shows the rest of {plain.url}/les/issue/2 " in said
+
+
 def test_only_a_journal_of_the_list_can_be_accepted():
     with pytest.raises(WrongUsage, match="names no journal"):
         AnyJournalSpider(start_url="http://127.0.0.1/les", accept_shortfall="12")
@@ -52,13 +66,13 @@ def journal_with(name, second_issue, front="", shown=(3, 4)):
 
 
 def test_what_only_a_script_shows_is_a_shortfall_until_the_site_shows_it(tmp_path):
-    button = "<button>Show more</button>"
     pages = (
-        journal_with("button", button)
+        journal_with("button", MORE)
         | journal_with("empty", '<div id="app"></div>', shown=())
         | journal_with("count", "<p>12 articles</p>")
-        | journal_with("whole", '<p>2 articles</p><div id="app"></div>', front=button)
+        | journal_with("whole", '<p>2 articles</p><div id="app"></div>', front=MORE)
     )
+    pages["/whole/archive"] += '<div class="spinner"></div>'
     with serve(site_of_pages(pages)) as server:
         short = Harvest(tmp_path, server, "/button/", "/empty/", "/count/", "/whole/")
         pages |= journal_with("button", "", shown=(3, 4, 7))

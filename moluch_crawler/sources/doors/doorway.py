@@ -93,7 +93,8 @@ class Doorway:
         # An endpoint that is given no verb may show a page of help.
         itself = [page.url] if may_be_an_endpoint(page.url) else []
         likeliest, *others = [*itself, *home.endpoints] or [""]
-        now.candidates = [likeliest, *(url for url in others if url not in progress.absent)]
+        # Known software has few places for it, and it may have been switched on since.
+        now.candidates = [likeliest, *(url for url in others if home.software or url not in progress.absent)]
         if progress.endpoint in now.candidates:
             now.candidates.insert(0, progress.endpoint)
 

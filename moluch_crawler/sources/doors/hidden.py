@@ -8,10 +8,12 @@ from moluch_crawler.addresses.base import site_of
 from moluch_crawler.extraction.canonical import base_of
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.sources.doors.routes import is_pager, shape_of
-from moluch_crawler.sources.journal.signs import OF_A_SCRIPT, signs_on
+from moluch_crawler.sources.journal.signs import OF_A_SCRIPT, SPINNER, signs_on
 from moluch_crawler.sources.reading import PageLink
 
 EMPTY = "an empty place for a script to fill"
+OF_NO_ENTRY = (EMPTY, SPINNER)
+"""A page that leads to new ones belies these: its links were only too terse to pass for entries."""
 NEXT_STEP = "Declare that journal (docs/extending.md), and crawl it with -a browser=1"
 _PLACES = "#app, #root, #__next, #__nuxt, app-root, ds-app, [ng-view], [data-reactroot]"
 _WORDS_OF_AN_ENTRY = 3

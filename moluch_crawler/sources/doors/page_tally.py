@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from moluch_crawler.sources.doors.hidden import OF_NO_ENTRY
 from moluch_crawler.sources.doors.journal import Journal
 from moluch_crawler.sources.doors.progress import SITEMAP
 from moluch_crawler.sources.doors.routes import ARTICLE, front_of, names_issues, shape_of
@@ -74,9 +75,10 @@ def _mark_owed(journal: Journal) -> set[str]:
     """Where addresses do not tell, a page is owed if most like it are articles. Returns the articles' shapes."""
     read: Counter[str] = Counter()
     fruitful: Counter[str] = Counter()
-    listings = set()
+    listings, leading = set(), set()
     for page, shape in _pages(journal):
         read[shape] += page.state == State.DONE
+        leading.add(page.listing)
         if page.article_key:
             fruitful[shape] += 1
             listings.add(shape_of(page.listing or ""))
@@ -95,7 +97,8 @@ def _mark_owed(journal: Journal) -> set[str]:
             barren.append(page.key)
         elif (page.reason or "").startswith(SHOWS_MORE):
             is_archive = shape != front and names_issues(shape.removeprefix(front)) and not has_sitemap
-            if shape in contents or is_archive or not fruitful:
+            is_belied = page.reason.endswith(OF_NO_ENTRY) and page.key in leading
+            if (shape in contents or is_archive or not fruitful) and not is_belied:
                 hiding.append(page.key)
     journal.pages.promise(missing)
     journal.pages.fail(barren, "no article, though pages with such addresses give one")

@@ -9,7 +9,7 @@ from moluch_crawler.addresses.base import Address, Kind, site_of
 from moluch_crawler.sources.doors import routes
 from moluch_crawler.sources.doors.by_links import onward
 from moluch_crawler.sources.doors.by_sitemap import on_site_of, routes_in_sitemap, sitemaps_of
-from moluch_crawler.sources.doors.hidden import NEXT_STEP
+from moluch_crawler.sources.doors.hidden import NEXT_STEP, OF_NO_ENTRY
 from moluch_crawler.sources.doors.homes import Home, home_behind, may_be_an_endpoint, set_in
 from moluch_crawler.sources.doors.progress import LINKS, OAI, SITEMAP, doors_for
 from moluch_crawler.sources.doors.source import DoorReading
@@ -134,6 +134,12 @@ class DoorsSampler(Sampler):
             self._survey.problems += [
                 f"Only a script shows the rest of {reading.url} : {'; '.join(reading.signs_of_more)}. {NEXT_STEP}"
                 for name, reading in step
-                if reading.signs_of_more and routes.names_issues(f"{name.partition('/')[2]} {reading.title}")
+                if reading.signs_of_more and _is_a_doubtful_listing(home, reading, name, met)
             ]
         return _Door(f"by its links, under {home.url}/") if found else None
+
+
+def _is_a_doubtful_listing(home: Home, reading: DoorReading, name: str, met: set[str]) -> bool:
+    leads_on = any(route.name not in met for route in onward(home, reading, name))
+    is_belied = leads_on and reading.signs_of_more[0] in OF_NO_ENTRY
+    return routes.names_issues(f"{name.partition('/')[2]} {reading.title}") and not is_belied
