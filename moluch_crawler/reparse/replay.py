@@ -8,7 +8,7 @@ from typing import Any
 from moluch_crawler.record import ALL_FIELDS, Record
 from moluch_crawler.reparse.readings import Result
 from moluch_crawler.reparse.summary import Sample
-from moluch_crawler.sources.joining import joined
+from moluch_crawler.sources.joining import are_to_be_joined, joined
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, Saved, complete, is_news, is_same_page
 from moluch_crawler.store.corrections import Corrections, Version
@@ -111,7 +111,7 @@ class Replay:
 
     def _has_moved(self, key: str, old: Record, new: Record, fetched_from: str) -> bool:
         """Whether the one page that gave the article is now taken to have another canonical address."""
-        if is_same_page(key, new, old):
+        if is_same_page(key, new, old) or are_to_be_joined(new, old):
             return False
         return self._ledger.is_only_page(fetched_from, key)
 

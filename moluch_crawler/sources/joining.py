@@ -10,10 +10,14 @@ OF_PAGE, OF_BOTH = "web", "oai+web"
 _ONLY_ON_PAGES = ("section", "supervisors", "affiliations", "udc", "citation", "text", "references")
 
 
+def are_to_be_joined(new: Record, old: Record) -> bool:
+    sources = {new["source"], old["source"]}
+    return len(sources) == 2 and sources <= {OAI, OF_PAGE, OF_BOTH}
+
+
 def joined(new: Record, old: Record | None) -> Record:
     """What is to be stored. The repository's values stand, and the page fills in what Dublin Core lacks."""
-    sources = {new["source"], old["source"]} if old else set()
-    if not old or len(sources) < 2 or not sources <= {OAI, OF_PAGE, OF_BOTH}:
+    if not old or not are_to_be_joined(new, old):
         return new
     is_page = new["source"] == OF_PAGE
     first, second = cast(tuple[Mapping[str, Any], Mapping[str, Any]], (old, new) if is_page else (new, old))

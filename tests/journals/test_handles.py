@@ -40,3 +40,14 @@ def test_an_item_is_one_record_whichever_came_first(tmp_path, is_web_first):
         ("Oak", "oai"),
         ("Pine", "oai+web"),
     ]
+
+
+def test_reparse_of_the_pages_alone_keeps_what_the_repository_gave(work):
+    pages = {"/": page("/handle/1866/7", head=DSPACE), "/handle/1866/7": paper("Pine")}
+    held = Repository(path="/oai/request", rest=site_of_pages(pages))
+    held.add(("title", "Pine"), ("subject", "forests"), ("identifier", "hdl:1866/7"))
+    with serve(held) as server:
+        Harvest(work.path, server, "/")
+        crawl(work.path, f"{server.url}/", MOLUCH_WARC=1)
+    assert "0 new, 0 changed, 1 unchanged" in (run := work.run("reparse").exits(0)).out + run.err
+    assert [(each["source"], each["keywords"]) for each in work.records()] == [("oai+web", ["forests"])]
