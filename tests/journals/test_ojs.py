@@ -10,6 +10,7 @@ import pytest
 
 from moluch_crawler.replica import Response, serve
 from moluch_crawler.replica.ojs import OjsHost, OjsJournal
+from moluch_crawler.sources.oai.answers import read_answer
 from tests.journals.crawling import Harvest
 from tests.web.crawling import crawl, page
 
@@ -61,10 +62,11 @@ def test_any_page_or_the_endpoint_names_the_journal(tmp_path):
         "/oai",
         "/oai?verb=ListRecords",
         "/article/view/3/9",
+        "/article/view/999",
     ]
     with serve(small_host()) as server:
         harvest = Harvest(tmp_path, server, *(LES + each for each in starts))
-    assert (harvest.counts, harvest.problems, len(harvest.records)) == ([("oai", 12, 12)] * 6, [], 12)
+    assert (harvest.counts, harvest.problems, len(harvest.records)) == ([("oai", 12, 12)] * 7, [], 12)
 
 
 def rewritten(host, inward, outward):
@@ -104,6 +106,17 @@ def test_addresses_that_are_queries_by_every_door(tmp_path):
     assert harvest.counts == [(door, 12, 12) for door in ("oai", "oai", "oai", "sitemap", "links")]
     assert {each["source"] for each in harvest.records if first.url + "/" in each["url"]} == {"oai+web"}
     assert not any("pole" in path for server in (first, *others) for path in server.paths)
+
+
+def test_a_galleys_file_at_an_address_that_is_a_query():
+    view = "http://127.0.0.1/index.php?journal=les&page=article&op=view&path%5B%5D=3"
+    values = f"<title>Pine</title><format>application/pdf</format><relation>{view}&path%5B%5D=9</relation>"
+    body = (
+        "<OAI-PMH><ListRecords><record><header><identifier>oai:les:article/3</identifier></header>"
+        f"<metadata><dc>{values}</dc></metadata></record></ListRecords></OAI-PMH>"
+    )
+    record = read_answer(body.encode(), None).entries[0].extraction.record
+    assert (record["url"], record["pdf_url"]) == (view, f"{view.replace('=view', '=download')}&path%5B%5D=9")
 
 
 def test_a_locale_in_the_addresses_costs_no_redirects(tmp_path):

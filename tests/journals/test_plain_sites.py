@@ -88,6 +88,33 @@ def test_a_journals_own_path(path, software, home):
     assert home_of(f"http://127.0.0.1{path}", software, language="en").url == f"http://127.0.0.1{home}"
 
 
+@pytest.mark.parametrize(
+    ("path", "is_article", "links", "home"),
+    [
+        ("/les/st/3.html", True, ["/", "/les/arhiv.html", "/les/st/4.html"], "/les"),
+        ("/st/3.html", True, [("/all", "Архив")], ""),
+        ("/les/for-reviewers/", False, ["/les/archive/", "/archive/"], "/les"),
+        ("/les/3.html", True, ["/les/", "/archive/"], "/les"),
+        ("/journals/les", False, ["/journals/les/2020", "/journals/archive"], "/journals/les"),
+        ("/journals/les/3.html", True, ["/journals/", "/news/archive"], "/journals/les"),
+    ],
+)
+def test_a_page_off_the_beaten_path_finds_its_journal_by_its_links(path, is_article, links, home):
+    html = paper("Pine", *links) if is_article else page(*links)
+    reading = DOORS.read(Fetched(f"http://127.0.0.1{path}", html.encode()), Options())
+    assert reading.home().url == f"http://127.0.0.1{home}"
+
+
+def test_an_article_that_leads_to_no_other_does_not_pass_for_its_journal(tmp_path):
+    pages = plain_journal({1: [1, 2]})
+    pages |= {"/les/st/3.html": paper("Pine", "/"), "/les/st/4.html": paper("Elm", "/les/archive")}
+    with serve(site_of_pages(pages)) as server:
+        alone, linked = Harvest(tmp_path, server, "/les/st/3.html", "/les/st/4.html").rows
+    assert "give the journal's home page" in alone.shortfalls[0]
+    assert (linked.stored, linked.shortfalls) == (3, [])
+    assert linked.notes[0].endswith(f"under {server.url}/les/")
+
+
 @pytest.mark.skipif(not REAL_OJS.exists(), reason="the real pages are not here")
 def test_of_a_real_ojs_page_only_the_archive_and_its_issue_are_followed():
     home = "https://firstmonday.org/ojs/index.php/fm"

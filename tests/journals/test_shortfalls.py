@@ -37,7 +37,7 @@ def test_a_stray_dead_link_is_a_warning_and_more_can_be_accepted_until_they_grow
 
 def test_the_doctor_tries_each_door_and_tells_of_a_script(work):
     with serve(small_host(has_oai=False)) as ojs, serve(site_of_pages(journal_with("les", MORE))) as plain:
-        seeds = seeds_file(work.path, ojs.url + LES, f"{plain.url}/les/")
+        seeds = seeds_file(work.path, f"{ojs.url}{LES}/article/view/999", f"{plain.url}/les/")
         run = work.run(
             "doctor", "journal", "-a", f"seeds={seeds}", "-s", "DOWNLOAD_DELAY=0", "-o", work.path / "d.zip"
         )

@@ -55,6 +55,11 @@ def settle(journal: Journal, *, accepts: bool) -> None:
     if count := pages.hiding.count:
         words = f"only a script shows the rest of {counted(count, 'page')}, such as {pages.hiding.example}"
         short.append(_Shortfall("script", count, f"{words}. {NEXT_STEP}"))
+    if now.is_from_an_article and expected == 1 and now.taken == [LINKS]:
+        words = (
+            f"no link under {journal.home.at('/')} leads to a second article, so give the journal's home page"
+        )
+        short.append(_Shortfall("home", 0, words))
     if now.is_in_doubt and now.via == SITEMAP:
         words = "its pages link to articles that its sitemap lacks, so crawl it without -a via"
         short.append(_Shortfall("sitemap", 0, words))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from moluch_crawler.addresses import web
 from moluch_crawler.sources.doors import routes
-from moluch_crawler.sources.doors.homes import Home
+from moluch_crawler.sources.doors.homes import Home, names_issues
 from moluch_crawler.sources.doors.journal import Journal
 from moluch_crawler.sources.doors.progress import LINKS, SITEMAP
 from moluch_crawler.sources.doors.routes import ARCHIVE, ARTICLE, ISSUE, Route
@@ -124,7 +124,7 @@ def _newest(listings: Sequence[Route], texts: dict[Route, str]) -> list[Route]:
     kinds: defaultdict[str, list[Route]] = defaultdict(list)
     for route in listings:
         words = f"{route.name.partition('/')[2]} {texts[route]}"
-        if routes.names_issues(words) or _LEADS_ON.search(words):
+        if names_issues(words) or _LEADS_ON.search(words):
             kinds[routes.shape_of(route.name)].append(route)
 
     def age(route: Route) -> tuple[str, list[int]]:

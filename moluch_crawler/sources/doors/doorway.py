@@ -8,7 +8,13 @@ from moluch_crawler.sources.doors import routes
 from moluch_crawler.sources.doors.by_links import open_links
 from moluch_crawler.sources.doors.by_oai import OaiDoor
 from moluch_crawler.sources.doors.by_sitemap import SitemapDoor
-from moluch_crawler.sources.doors.homes import home_behind, may_be_an_endpoint, site_behind
+from moluch_crawler.sources.doors.homes import (
+    home_behind,
+    home_of,
+    journal_above,
+    may_be_an_endpoint,
+    site_behind,
+)
 from moluch_crawler.sources.doors.journal import IDENTIFY, MAP, START, Journal
 from moluch_crawler.sources.doors.progress import OAI, SITEMAP, Round, doors_for
 from moluch_crawler.sources.doors.source import DoorReading, Failure
@@ -75,6 +81,11 @@ class Doorway:
             if result.answer and result.answer.identify and OAI in now.doors:
                 now.door = now.doors.pop(0)
                 return OaiDoor(self.journal).identified(result)
+        elif not now.unread and (above := journal_above(address)):
+            # A file's address, or that of a page that has gone, still tells the journal.
+            now.unread = result.reason
+            self.journal.ask(START, above)
+            return False
         else:
             now.unread = result.reason
             progress.home = progress.home or home_behind(address)
@@ -86,8 +97,10 @@ class Doorway:
 
     def _learn_from_page(self, page: DoorReading) -> None:
         progress, now = self.journal.progress, self._round
-        now.page_url = page.url
+        now.page_url, now.unread, now.is_from_an_article = page.url, None, bool(page.extraction)
         home = progress.home = page.home()
+        if not home.software and home.url != home_of(page.url, is_article=now.is_from_an_article).url:
+            now.notes.append(f"By its page's links, the journal is all that lies under {home.at('/')}")
         found = (routes.route_of(home, link.address) for link in page.leads)
         now.shown = [each.url for each in found if each and each.role == routes.ARTICLE][:_MOST_SHOWN]
         # An endpoint that is given no verb may show a page of help.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from urllib.parse import parse_qs, urlsplit
@@ -47,6 +47,7 @@ _MARKS = {
 _OJS_PAGES = "about|announcement|article|gateway|index|information|issue|login|oai|search|sitemap|user"
 _OJS_BY_SCRIPT = re.compile(r".*?/index\.php/[^/]+")
 _OJS_ISSUES = re.compile(r"(.*)/issue/(?:archive|current|view/[^/]+)/?")
+_OJS_CONTENT = re.compile(r"([^?]*)/(?:article|issue)/(?:view\w*|download)/")
 _OJS_OWN_PAGE = re.compile(rf"/(?:{_OJS_PAGES})(?:/.*)?$")
 _PART_OF_A_JOURNAL = re.compile(
     r"(?:ar[ck]?hi[vw]\w*|issues?|articles?|papers?|volumes?|contents?|current|about|contacts?|authors?|abstracts?"
@@ -54,6 +55,8 @@ _PART_OF_A_JOURNAL = re.compile(
     r"|.*\.(?:s?html?|php|aspx?|jsp)",
     re.I,
 )
+_OF_ISSUES = re.compile("ar[ck]?hi[vw]|issue|volume|nomer|vypusk|архив|выпуск|номер", re.I)
+_LONGEST_LABEL = 30
 _HANDLE = re.compile(r"(?:/handle|hdl\.handle\.net)/([\d.]+)/(\w+)")
 _COMMUNITY = re.compile(r"/communities/([^/]+)")
 _NO_PUBLICATION = ("do", "cgi")
@@ -100,21 +103,16 @@ def home_of(
 ) -> Home:
     """From any page of the journal, or from its address alone."""
     origin, path = origin_of(url), urlsplit(url).path
-    own = [link.url for link in links if link.address.site == site_of(url)]
+    own = dict.fromkeys(link.url for link in links if link.address.site == site_of(url))
     here, *paths = (urlsplit(ojs.as_path(each)).path for each in (url, *own))
     is_laid_out_as_ojs = any(each.endswith("/issue/archive") for each in paths) and any(
         "/article/view/" in each or "/issue/view/" in each for each in (here, *paths)
     )
     if software is Software.OJS or (not software and is_laid_out_as_ojs):
-        root, is_portal = _place_in_ojs(here, paths, language)
-        has_queries = any(
-            ojs.as_path(each) != each for each in (url, *(each for each in own if "issue" in each))
-        )
-        found = Home(origin + root, Software.OJS, is_portal, has_queries=has_queries)
-        return replace(found, endpoints=[found.at("/index/oai" if is_portal else "/oai")])
+        return _of_ojs(url, own, *_place_in_ojs(here, paths, language))
     if software:
         return _of_repository(url, software, links, is_article)
-    home = origin + _plain_root(path, is_article)
+    home = origin + _root_by_links(path, [link for link in links if link.url in own], is_article)
     linked = [endpoint_of(each) for each in own if _is_endpoint(each) and each.startswith(f"{home}/")]
     # The endpoint of a whole host would bring its other journals too.
     usual = [origin + each for each in _ANY_ENDPOINT] if home == origin else []
@@ -134,6 +132,16 @@ def home_behind(url: str) -> Home:
     return home_of(site or url, Software.OJS if site and ojs.as_path(site) != site else None)
 
 
+def journal_above(url: str) -> str | None:
+    """The home page, where the address is that of an article or an issue of OJS."""
+    found = _OJS_CONTENT.match(ojs.as_path(url))
+    return found and ojs.spelt_like(url, found[1])
+
+
+def names_issues(words: str) -> bool:
+    return bool(_OF_ISSUES.search(words))
+
+
 def may_be_an_endpoint(url: str) -> bool:
     return "oai" in urlsplit(ojs.as_path(url)).path.lower()
 
@@ -146,6 +154,18 @@ def set_in(url: str) -> str | None:
 
 def _is_endpoint(url: str) -> bool:
     return "verb=identify" in url.lower() or bool(_ENDPOINT_ENDING.search(url))
+
+
+def _of_ojs(url: str, linked: Collection[str], root: str, is_portal: bool) -> Home:
+    has_queries = ojs.as_path(url) != url or 2 * sum(ojs.as_path(each) != each for each in linked) > len(
+        linked
+    )
+    home = Home(origin_of(url) + root, Software.OJS, is_portal, has_queries=has_queries)
+    # A host's front page may show no sign of whether it is one journal's, or that of all.
+    paths = (
+        ["/index/oai"] if is_portal else ["/oai"] if root else ["/oai", "/index.php/index/oai", "/index/oai"]
+    )
+    return replace(home, endpoints=[home.at(path) for path in paths])
 
 
 def _place_in_ojs(path: str, linked: Sequence[str], language: str) -> tuple[str, bool]:
@@ -196,6 +216,19 @@ def _of_repository(url: str, software: Software, links: Sequence[PageLink], is_a
         sets = [f"{kind}_{handle[1]}_{handle[2]}" for kind in ("col", "com")] if handle else []
         endpoints = endpoints if handle else []
     return Home(origin + root, software, endpoints=endpoints, sets=sets)
+
+
+def _root_by_links(path: str, links: Sequence[PageLink], is_article: bool) -> str:
+    """A page whose own path leads no further belongs to the nearest journal above it whose issues it links to."""
+    root = _plain_root(path, is_article)
+    linked = [(urlsplit(link.url).path, link.text) for link in links]
+    others = [each.rstrip("/") for each, _ in linked if each.rstrip("/") != path.rstrip("/")]
+    if root in others if is_article else any(f"{each}/".startswith(f"{root}/") for each in others):
+        return root
+    roots = {
+        _plain_root(each, True) for each, text in linked if names_issues(f"{each} {text[:_LONGEST_LABEL]}")
+    }
+    return max((each for each in roots if f"{root}/".startswith(f"{each}/")), key=len, default=root)
 
 
 def _plain_root(path: str, is_article: bool) -> str:

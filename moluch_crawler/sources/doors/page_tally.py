@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from moluch_crawler.sources.doors.hidden import OF_NO_ENTRY
+from moluch_crawler.sources.doors.homes import names_issues
 from moluch_crawler.sources.doors.journal import Journal
 from moluch_crawler.sources.doors.progress import SITEMAP
-from moluch_crawler.sources.doors.routes import ARTICLE, front_of, names_issues, shape_of
+from moluch_crawler.sources.doors.routes import ARTICLE, front_of, shape_of
 from moluch_crawler.sources.web.traps import TRAP
 from moluch_crawler.store.tables import State
 

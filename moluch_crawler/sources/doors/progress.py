@@ -34,6 +34,7 @@ class Round:
     """What the one request that is on its way is for. Pages that links lead to are not awaited."""
     page_url: str | None = None
     """Where the journal's address has led, if to a page."""
+    is_from_an_article: bool = False
     unread: str | None = None
     """Why the journal's address could not be read."""
     shown: list[str] = field(default_factory=list)

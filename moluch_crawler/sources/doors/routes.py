@@ -37,7 +37,6 @@ _REPOSITORY_ITEM = {
 }
 _PAGER = re.compile(r"(?:page\w*|start|offset)[=/-]\d", re.I)
 _NEXT = re.compile("next|older|далее|следующ", re.I)
-_OF_ISSUES = re.compile("ar[ck]?hi[vw]|issue|volume|nomer|vypusk|архив|выпуск|номер", re.I)
 _SLUG = re.compile(r"[^/?]*(?:[-_][^/?]*){2}$")
 
 
@@ -109,10 +108,6 @@ def ojs_route(home: Home, url: str) -> Route | None:
 
 def is_pager(name: str, anchor: str) -> bool:
     return bool(_PAGER.search(name) or _NEXT.match(anchor))
-
-
-def names_issues(words: str) -> bool:
-    return bool(_OF_ISSUES.search(words))
 
 
 def shape_of(name: str) -> str:

@@ -10,7 +10,14 @@ from moluch_crawler.sources.doors import routes
 from moluch_crawler.sources.doors.by_links import onward
 from moluch_crawler.sources.doors.by_sitemap import on_site_of, routes_in_sitemap, sitemaps_of
 from moluch_crawler.sources.doors.hidden import NEXT_STEP, OF_NO_ENTRY
-from moluch_crawler.sources.doors.homes import Home, home_behind, may_be_an_endpoint, set_in
+from moluch_crawler.sources.doors.homes import (
+    Home,
+    home_behind,
+    journal_above,
+    may_be_an_endpoint,
+    names_issues,
+    set_in,
+)
 from moluch_crawler.sources.doors.progress import LINKS, OAI, SITEMAP, doors_for
 from moluch_crawler.sources.doors.source import DoorReading
 from moluch_crawler.sources.oai import requests
@@ -66,7 +73,10 @@ class DoorsSampler(Sampler):
 
     async def _door_of(self, start: Address) -> _Door | None:
         arguments, is_endpoint = self.job.arguments, may_be_an_endpoint(start.url)
-        page = await self._read(requests.first_for(start.url), is_guess=is_endpoint)
+        above = journal_above(start.url)
+        page = await self._read(requests.first_for(start.url), is_guess=is_endpoint or bool(above))
+        if above and not page:
+            page = await self._read(above)
         endpoints = [start.url] if is_endpoint else []
         if page and not page.answer:
             home = page.home()
@@ -142,4 +152,4 @@ class DoorsSampler(Sampler):
 def _is_a_doubtful_listing(home: Home, reading: DoorReading, name: str, met: set[str]) -> bool:
     leads_on = any(route.name not in met for route in onward(home, reading, name))
     is_belied = leads_on and reading.signs_of_more[0] in OF_NO_ENTRY
-    return routes.names_issues(f"{name.partition('/')[2]} {reading.title}") and not is_belied
+    return names_issues(f"{name.partition('/')[2]} {reading.title}") and not is_belied
