@@ -142,7 +142,8 @@ class Links:
                 yield link._replace(url=address.url + (fragment and f"#{fragment}"))
 
     def _ends_with_own_id(self, url: str) -> bool:
-        return url.rstrip("/").rpartition("/")[2].lower() == self._own_id and "/issue/" not in url
+        path = ojs.as_path(url)
+        return path.rstrip("/").rpartition("/")[2].lower() == self._own_id and "/issue/" not in path
 
 
 def _address_in(value: Value) -> str | None:
