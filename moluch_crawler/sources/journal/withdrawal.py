@@ -1,22 +1,14 @@
 """Recognises the notice that stands in for a withdrawn article, often under its old title and byline."""
 
 import re
+from collections.abc import Iterable
+from itertools import accumulate
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.toolkit.lines import read_lines
+from moluch_crawler.extraction.toolkit.lines import Line, read_lines
 
 WITHDRAWN = "the site says that it is withdrawn"
 
-_CLUES = (
-    "снят",
-    "отозван",
-    "удален",
-    "удалён",
-    "ретрагирован",
-    "withdrawn",
-    "been removed",
-    "been retracted",
-)
 _SAYS_SO = (
     r"(?:(?:этот|эта|данн\w\w) )?(?:материал|статья|публикация|работа) (?:«[^»]{1,300}» )?(?:была? )?"
     r"(?:снят|отозван|удал[её]н|ретрагирован)а?"
@@ -32,14 +24,20 @@ _MOST_OTHER_TEXT = 600
 
 def withdrawal_notice(document: Document) -> str | None:
     """None if the article's text is there too."""
-    if not document.tree.body or not any(clue in document.html for clue in _CLUES):
+    if not (body := document.tree.body):
         return None
-    if not _NOTICE.search(" ".join(document.tree.body.text(separator=" . ").split())):
+    # On most pages the first paragraphs show that, and the menus need not be read.
+    paragraphs = (line for node in body.css("p:not(a p, noscript p)") for line in read_lines(node))
+    if _hold_a_text(paragraphs) or _hold_a_text(read_lines(body)):
         return None
-    notice, prose = None, 0
-    for line in read_lines(document.tree.body):
-        if not line.is_link and len(line.text) <= _LONGEST_NOTICE and _NOTICE.match(line.text):
-            notice = notice or line.text
-        elif len(line.text) >= _SHORTEST_PARAGRAPH and "//" not in line.text and not line.is_link:
-            prose += len(line.text)
-    return notice if prose <= _MOST_OTHER_TEXT else None
+    return next((line.text for line in read_lines(body) if _is_notice(line)), None)
+
+
+def _is_notice(line: Line) -> bool:
+    return len(line.text) <= _LONGEST_NOTICE and bool(_NOTICE.match(line.text)) and not line.is_link
+
+
+def _hold_a_text(lines: Iterable[Line]) -> bool:
+    long = (line for line in lines if len(line.text) >= _SHORTEST_PARAGRAPH and "//" not in line.text)
+    lengths = (len(line.text) for line in long if not (line.is_link or _is_notice(line)))
+    return any(total > _MOST_OTHER_TEXT for total in accumulate(lengths))
