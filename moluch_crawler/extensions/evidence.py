@@ -22,7 +22,7 @@ class Evidence(Component):
     def __post_init__(self) -> None:
         mend_torn_ends(self.folder.warc_folder)
         if self.options.full_text:
-            from moluch_crawler.reparse import fill_full_text
+            from moluch_crawler.reparse.full_text import fill_full_text
 
             text = fill_full_text(
                 self.database, self.folder, self.options, self.settings.getint("DOWNLOAD_MAXSIZE")

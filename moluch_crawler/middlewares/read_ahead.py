@@ -14,12 +14,16 @@ from moluch_crawler.addresses.base import Kind
 from moluch_crawler.harvest.component import Component, is_started_by_command
 from moluch_crawler.harvest.responses import fetched_of
 from moluch_crawler.sources.contract import Options, Source
-from moluch_crawler.sources.pool import NO_POOL, cores, start_pool
+from moluch_crawler.sources.pool import NO_POOL, cores, read_each, start_pool
+from moluch_crawler.sources.reading import Fetched, Reading
 
 ARTICLES_BEFORE_START = 50
 """A small crawl is over before a second process has paid for its start."""
 _MOST_WAITING = 12
 """Past this the worker is the slower side, and the spider reads the page itself."""
+_BATCH = 4
+"""Pages that come back together are also stored together."""
+_Batch = list[tuple[Fetched, asyncio.Future[Reading | None]]]
 
 
 @dataclass(eq=False)
@@ -36,6 +40,8 @@ class ReadAheadMiddleware(Component):
         if crawler.settings.getfloat("DOWNLOAD_DELAY") or cores() < 2 or not is_started_by_command(crawler):
             raise NotConfigured
         self._articles = self._waiting = 0
+        self._unsent: _Batch = []
+        self._tasks: set[asyncio.Future[None]] = set()
         self._pool: ProcessPoolExecutor | None = None
         crawler.signals.connect(self._close, signals.spider_closed)
 
@@ -48,18 +54,40 @@ class ReadAheadMiddleware(Component):
             with suppress(*NO_POOL):
                 self._pool = start_pool(1)
         if self._pool and self._waiting < _MOST_WAITING:
+            reading: asyncio.Future[Reading | None] = asyncio.get_running_loop().create_future()
+            self._unsent.append((fetched_of(response), reading))
             self._waiting += 1
-            try:
-                reading = self._pool.submit(self.source.read, fetched_of(response), self.options)
-                request.meta["reading"] = await asyncio.wrap_future(reading)
+            self._send()
+            if found := await reading:
+                request.meta["reading"] = found
                 self.crawler.stats.inc_value("read_ahead/pages")
-            except NO_POOL:
-                self._close()
-            except Exception:
-                """The spider meets the same trouble with this page, and tells of it."""
-            finally:
-                self._waiting -= 1
         return response
+
+    def _send(self) -> None:
+        """A full batch, or whatever there is if the worker has nothing."""
+        if self._unsent and len(self._unsent) >= min(_BATCH, self._waiting):
+            batch, self._unsent = self._unsent, []
+            task = asyncio.ensure_future(self._read(batch))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+    async def _read(self, batch: _Batch) -> None:
+        readings: list[Reading | None] = [None] * len(batch)
+        try:
+            if self._pool:
+                pages = [page for page, _ in batch]
+                readings = await asyncio.wrap_future(
+                    self._pool.submit(read_each, self.source, pages, self.options)
+                )
+        except NO_POOL:
+            self._close()
+        except Exception:
+            """A user's source may not pass to another process."""
+        for (_, awaited), reading in zip(batch, readings, strict=True):
+            if not awaited.done():
+                awaited.set_result(reading)
+        self._waiting -= len(batch)
+        self._send()
 
     def _close(self) -> None:
         if pool := self._pool:

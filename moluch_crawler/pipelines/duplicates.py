@@ -12,11 +12,13 @@ from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.joining import joined
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, complete
+from moluch_crawler.store.database import Database
 
 
 @dataclass(eq=False)
 class DuplicatesPipeline(Component):
     source: Source
+    database: Database
     articles: Articles
     control: Control
 
@@ -24,7 +26,7 @@ class DuplicatesPipeline(Component):
         if not is_article(item, self.source):
             return item
         fields = fields_of(item)
-        with self.control.stopping_on_error():
+        with self.control.stopping_on_error(), self.database.transaction():
             identity = self.articles.place_for(identify(fields, clues_of(item)), fields)
             old = self.articles.get(identity.key)
             if old and not old.is_corrected_by(joined(complete(fields), old.record), identity):

@@ -1,5 +1,7 @@
 """Commits each article to the database. Only after that is its page marked done."""
 
+import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,36 +11,69 @@ from moluch_crawler.harvest.component import Component
 from moluch_crawler.items import clues_of, fields_of, note_stored
 from moluch_crawler.pipelines.articles import is_article
 from moluch_crawler.pipelines.drops import Duplicate, Unsaved
+from moluch_crawler.record import Clues, Record
 from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.joining import joined
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, Saved, complete
 from moluch_crawler.store.crawls import RunRow
+from moluch_crawler.store.database import Database
+
+
+@dataclass(slots=True)
+class _Saving:
+    record: Record
+    clues: Clues
+    result: tuple[Saved, str] | None = None
+    """With the article's key, once it is committed."""
 
 
 @dataclass(eq=False)
 class SavePipeline(Component):
     source: Source
+    database: Database
     articles: Articles
     run: RunRow
     outcome: Outcome
     control: Control
 
-    def process_item(self, item: Any) -> Any:
+    def __post_init__(self) -> None:
+        self._arrived: list[_Saving] = []
+
+    async def process_item(self, item: Any) -> Any:
         if not is_article(item, self.source):
             return item
-        record = complete(fields_of(item))
+        saving = _Saving(complete(fields_of(item)), clues_of(item))
+        # Workers that each held several articles' locks might wait for one another.
+        if not self.database.is_shared:
+            self._arrived.append(saving)
+            await asyncio.sleep(0)
+            self._save_together()
         with self.control.stopping_on_error():
-            clues = clues_of(item)
+            saved, key = saving.result or self._save(saving)
+            if saved is Saved.SAME:
+                # It is a copy, or another worker has just stored it.
+                raise Duplicate(key)
+            self.outcome.stored += saved is Saved.NEW
+            self.outcome.replaced += saved is Saved.REPLACED
+            note_stored(item, key)
+            return item
+        raise Unsaved(saving.record["url"])
+
+    def _save_together(self) -> None:
+        """One commit for the articles of one turn of the event loop. If it fails, each is tried alone."""
+        together, self._arrived = self._arrived, []
+        if len(together) > 1:
+            with suppress(Exception):
+                with self.database.transaction():
+                    results = list(map(self._save, together))
+                for saving, result in zip(together, results, strict=True):
+                    saving.result = result
+
+    def _save(self, saving: _Saving) -> tuple[Saved, str]:
+        record, clues = saving.record, saving.clues
+        with self.database.transaction():
             identity = self.articles.place_for(identify(record, clues), record)
             if old := self.articles.get(identity.key):
                 record = joined(record, old.record)
-            saved = self.articles.save(record, identity, self.run.id, clues)
-            if saved is Saved.SAME:
-                # It is a copy, or another worker has just stored it.
-                raise Duplicate(identity.key)
-            self.outcome.stored += saved is Saved.NEW
-            self.outcome.replaced += saved is Saved.REPLACED
-            note_stored(item, identity.key)
-            return item
-        raise Unsaved(record["url"])
+            return self.articles.save(record, identity, self.run.id, clues), identity.key

@@ -2,7 +2,6 @@
 
 from typing import Any, Self
 
-import fastjsonschema
 from itemadapter import ItemAdapter
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
@@ -15,10 +14,9 @@ from moluch_crawler.pipelines.drops import Rejected
 from moluch_crawler.record import LIST_FIELDS
 from moluch_crawler.sources.contract import Source
 from moluch_crawler.values.json_text import as_list
-from moluch_crawler.values.schema import SCHEMA
+from moluch_crawler.values.schema import SCHEMA, surely_fits
 
 _LONGEST_REASON = 500
-_compiled_schema = fastjsonschema.compile(SCHEMA, detailed_exceptions=False)
 
 
 class ValidatePipeline(JsonSchemaValidatePipeline):  # type: ignore[misc]
@@ -39,7 +37,7 @@ class ValidatePipeline(JsonSchemaValidatePipeline):  # type: ignore[misc]
                 ItemAdapter(item)[name] = list(value) if isinstance(value, tuple) else as_list(value)
         # The library passes any other class unchecked, such as the dict that a user's pipeline returns.
         article = ArticleItem.of_known_fields(item)
-        if article.jsonschema is SCHEMA and _surely_fits(article):
+        if article.jsonschema is SCHEMA and surely_fits(fields_of(article)):
             return item
         try:
             super().process_item(article, spider=None)
@@ -47,12 +45,3 @@ class ValidatePipeline(JsonSchemaValidatePipeline):  # type: ignore[misc]
             faults = " ".join(str(error).removeprefix("schema validation failed:").split())
             raise Rejected(f"rejected by the schema: {faults}"[:_LONGEST_REASON]) from error
         return item
-
-
-def _surely_fits(article: ArticleItem) -> bool:
-    """The same schema, compiled: a tenth of the time. The library judges, and words, whatever this doubts."""
-    try:
-        _compiled_schema(fields_of(article))
-    except fastjsonschema.JsonSchemaException:
-        return False
-    return True

@@ -10,12 +10,12 @@ from w3lib.url import safe_url_string
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
 from moluch_crawler.extraction.result import Extraction
-from moluch_crawler.items import ArticleItem
 from moluch_crawler.record import NO_CLUES, Clues, Record
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageMissing, PageMoved, PageSkipped
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.values.ranges import Ranges
+from moluch_crawler.values.schema import surely_fits
 from moluch_crawler.warc.reader import HEAD_BYTES, Archived, Damage, Span, SpanReader
 
 _LONGEST_REASON = 200
@@ -115,10 +115,17 @@ def _fetched(response: Archived, rules: Rules) -> Fetched:
 def _accept(reading: Result, extraction: Extraction, rules: Rules) -> None:
     record = extraction.record
     record["fetched_at"] = reading.fetched_at
-    if fault := next(ArticleItem.validator.iter_errors(record), None):
-        field = ".".join(map(str, fault.absolute_path))
-        reading.reason = f"rejected by the schema: {field}: {fault.message}"[:_LONGEST_REASON]
+    if not surely_fits(record) and (fault := _fault_in(record)):
+        reading.reason = f"rejected by the schema: {fault}"[:_LONGEST_REASON]
         return
     reading.key, reading.record = identify(record).key, record
     reading.clues = extraction.clues
     reading.is_out_of_scope = bool(rules.years and record["year"] and record["year"] not in rules.years)
+
+
+def _fault_in(record: Record) -> str | None:
+    # It brings in Scrapy, which a worker process does without.
+    from moluch_crawler.items import ArticleItem
+
+    fault = next(ArticleItem.validator.iter_errors(record), None)
+    return fault and f"{'.'.join(map(str, fault.absolute_path))}: {fault.message}"

@@ -8,6 +8,9 @@ import threading
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
+from moluch_crawler.sources.contract import Options, Source
+from moluch_crawler.sources.reading import Fetched, Reading
+
 NO_POOL = (BrokenProcessPool, NotImplementedError, OSError)
 """A worker died, or this machine starts none. The caller then reads alone."""
 _MOST_WORKERS = 61  # Windows allows no more.
@@ -20,6 +23,18 @@ def cores() -> int:
 
 def start_pool(workers: int) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _serve_parent)
+
+
+def read_each(source: Source, pages: list[Fetched], options: Options) -> list[Reading | None]:
+    """None for a page that raises: the caller meets the same trouble with it, and tells of it."""
+
+    def read(page: Fetched) -> Reading | None:
+        try:
+            return source.read(page, options)
+        except Exception:
+            return None
+
+    return list(map(read, pages))
 
 
 def _serve_parent() -> None:

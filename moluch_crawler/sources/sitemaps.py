@@ -1,7 +1,5 @@
 """The addresses in a sitemap."""
 
-from scrapy.utils.sitemap import Sitemap
-
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, decompress
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageSkipped
 from moluch_crawler.text.decoding import decode
@@ -24,6 +22,9 @@ def sitemap_entries(page: Fetched) -> tuple[bool, list[str]]:
         lines = map(str.strip, decode(body).text.splitlines())
         if urls := [line for line in lines if line.lower().startswith(("http://", "https://"))]:
             return False, urls
+    # A worker process does without Scrapy until it meets a sitemap.
+    from scrapy.utils.sitemap import Sitemap
+
     try:
         sitemap = Sitemap(body.lstrip())
         if sitemap.type in ("sitemapindex", "urlset"):

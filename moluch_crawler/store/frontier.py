@@ -10,7 +10,7 @@ from sqlalchemy import BigInteger, Select, Text, bindparam, cast, exists, func, 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now, among, packed, take_turns
-from moluch_crawler.store.pages import Ending, Known, Page, Target, amendment
+from moluch_crawler.store.pages import Ending, Known, LatelyMet, Page, Target, amendment
 from moluch_crawler.store.tables import State, Via, in_state, pages, runs
 from moluch_crawler.values.clock import tick
 
@@ -78,6 +78,7 @@ class Frontier:
         self._run_id = run_id
         self._is_stack = is_stack
         self._last_site = ""
+        self._met = LatelyMet()
 
     def known(self, keys: Sequence[str]) -> dict[str, Known]:
         with self._database.transaction():
@@ -85,11 +86,16 @@ class Frontier:
             return {row[0]: Known._make(row) for row in rows}
 
     def would_change(self, targets: Sequence[Target]) -> list[bool]:
-        known = self.known([target.address.key for target in targets])
-        return [
-            (row := known.get(target.address.key)) is None or bool(amendment(row, target, self._is_stack))
-            for target in targets
-        ]
+        changes = [False] * len(targets)
+        doubtful = {
+            at: each for at, each in enumerate(targets) if self._is_stack or not self._met.covers(each)
+        }
+        known = self.known([target.address.key for target in doubtful.values()]) if doubtful else {}
+        for at, target in doubtful.items():
+            if row := known.get(target.address.key):
+                self._met.note(target.address, row.via, row.depth)
+            changes[at] = row is None or bool(amendment(row, target, self._is_stack))
+        return changes
 
     def add(self, targets: Sequence[Target], found_at: int | None = None) -> int:
         """Queues the new ones in the order given. Returns how many more pages are queued for it."""
@@ -109,6 +115,7 @@ class Frontier:
                 if (row := known.get(target.address.key)) is None:
                     new_rows.append(self._new_row(target, found_at))
                     queued += target.wanted
+                    self._met.note(target.address, target.via, target.depth)
                 elif changes := amendment(row, target, self._is_stack):
                     amendments[tuple(changes)].append(changes | {"page": row.id, "was": row.state})
                     queued += changes.get("state") is State.QUEUED
@@ -120,6 +127,7 @@ class Frontier:
 
     def ask_again(self, target: Target, ended_before: int, *, even_if_read: bool) -> int:
         """Queues a known page with the target's request, unless it has ended since then. Returns 1 if it did."""
+        self._met.forget(target)
         states = pages.c.state.not_in([State.QUEUED, State.LEASED, State.HELD, State.GIVEN_UP])
         statement = update(pages).where(
             _OF_CRAWL,

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from moluch_crawler.addresses.base import Address
+from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.store.tables import State, Via
 
 _WAITING = (State.QUEUED, State.HELD)
 _NOT_FOUND = (State.MISSING, State.SKIPPED)
+_UNLINKED = (Via.GUESS, Via.PROBE)
+_MOST_MET = 20_000
 
 
 @dataclass(slots=True)
@@ -82,7 +84,7 @@ def amendment(row: Known, target: Target, is_stack: bool) -> dict[str, Any]:
     if target.via is not Via.LINK:
         return changes
     # A link knows the address better than a guess did, and the issue's own page better than a stale link.
-    is_better = via in (Via.GUESS, Via.PROBE) or (target.listed and not listed)
+    is_better = via in _UNLINKED or (target.listed and not listed)
     if is_better:
         changes |= {"listed": target.listed, "issue": target.address.issue, "listing": target.address.listing}
         if via != Via.START:
@@ -101,3 +103,25 @@ def amendment(row: Known, target: Target, is_stack: bool) -> dict[str, Any]:
     if is_stack and state == State.QUEUED:
         changes["rank"] = target.rank
     return changes
+
+
+class LatelyMet:
+    """Pages that are known to be in the frontier, with their depths. It spares most of a journal's links a query."""
+
+    def __init__(self) -> None:
+        self._depths: dict[str, int] = {}
+
+    def note(self, address: Address, via: str, depth: int) -> None:
+        # A link corrects a guess, and a page of no known kind may be taken out of the frontier.
+        if via not in _UNLINKED and address.kind is not Kind.PAGE:
+            if len(self._depths) >= _MOST_MET:
+                self._depths.clear()
+            self._depths[address.key] = depth
+
+    def forget(self, target: Target) -> None:
+        self._depths.pop(target.address.key, None)
+
+    def covers(self, target: Target) -> bool:
+        """Whether the link's `amendment` is surely empty, outside a stack."""
+        depth = self._depths.get(target.address.key)
+        return depth is not None and depth <= target.depth and not (target.listed or target.is_match)

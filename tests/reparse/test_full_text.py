@@ -1,6 +1,7 @@
 from moluch_crawler.harvest.articles_file import ArticlesFile
-from moluch_crawler.reparse import Filled, fill_full_text, sources
+from moluch_crawler.reparse import sources
 from moluch_crawler.reparse.collection import reparse
+from moluch_crawler.reparse.full_text import Filled, fill_full_text
 from moluch_crawler.sources.contract import Options
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.lock import open_for_writing

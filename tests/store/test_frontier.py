@@ -83,6 +83,31 @@ def test_the_order_is_the_textbooks_whatever_crashes_come(database, graph, is_st
     assert not frontier.has_pending()
 
 
+any_link = st.builds(
+    Target,
+    st.sampled_from([Address(f"http://a/{key}", key, "a", Kind.ARTICLE, 1) for key in "xyz"]),
+    depth=st.integers(0, 3),
+    via=st.sampled_from([Via.LINK, Via.LINK, Via.GUESS, Via.START]),
+    listed=st.booleans(),
+    wanted=st.booleans(),
+    is_match=st.sampled_from([None, None, True]),
+)
+
+
+@settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
+@given(steps=st.lists(st.tuples(any_link, st.sampled_from([None, State.DONE, State.MISSING])), max_size=12))
+def test_a_worker_that_remembers_pages_finds_the_same_links_new(database, steps):
+    crawl_id = new_crawl(database)
+    frontier = worker(database, crawl_id)
+    offered = [link for link, _ in steps]
+    for link, state in steps:
+        frontier.add([link])
+        for page in frontier.lease(1, roomy) if state else ():
+            frontier.end(page, Ending(state), tick())
+        newcomer = Frontier(database, crawl_id, 0, is_stack=False)
+        assert frontier.would_change(offered) == newcomer.would_change(offered)
+
+
 def test_only_the_owner_of_a_lease_ends_it(database):
     crawl_id = new_crawl(database)
     slow = worker(database, crawl_id)
