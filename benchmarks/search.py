@@ -27,6 +27,7 @@ from moluch_crawler.store.crawls import RunRow, find_or_add_crawl
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.selection import Selection
 from moluch_crawler.store.tables import pages
+from moluch_crawler.store.tallies import keep_tallies
 
 ROOT = Path(__file__).resolve().parents[1]
 CORPUS = ROOT.parent / "shared" / "corpus" / "ru_articles.jsonl.gz"
@@ -102,6 +103,7 @@ def fill(database: Database, count: int) -> None:
             own = {"key": where.key, "site": where.site, "issue": where.issue}
             database.quickly(add_page, page | own | {"url": record["url"], "title": record["title"]})
         run.end("finished", "", count, count)
+    keep_tallies(database)
     if database.is_shared:
         database.change(text("ANALYZE"))
 

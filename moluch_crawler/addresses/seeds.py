@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from w3lib.url import safe_url_string
 
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.folder import typed_path
 from moluch_crawler.text.decoding import decode
 from moluch_crawler.text.normal_forms import normalized
 
@@ -59,7 +60,7 @@ def read_seeds(path: str | Path) -> list[str]:
     """The addresses in the file, in its order and once each. A title and a header may come before the first."""
     addresses: list[str] = []
     headers = 0
-    for number, line, cells in _rows(read_text(Path(path).expanduser())):
+    for number, line, cells in _rows(read_text(typed_path(path))):
         if found := list(filter(None, map(parse_address, cells))):
             addresses += found
         elif not addresses and headers < _MOST_HEADERS and not re.search(r"/\S|\w\.[a-z]", line):

@@ -52,7 +52,7 @@ def require_playwright() -> None:
 def installed_browser(named: str | None = None) -> str | None:
     if not named:
         return next(filter(None, map(shutil.which, _usual_places())), None)
-    if program := shutil.which(str(Path(named).expanduser())):
+    if program := shutil.which(os.path.expanduser(named)):  # noqa: PTH111
         return program
     raise WrongUsage(f"MOLUCH_BROWSER={named!r} is no program. Give the path of Chrome, Edge or Chromium.")
 

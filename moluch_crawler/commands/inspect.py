@@ -1,11 +1,11 @@
 """`scrapy inspect`: the record that one page gives, and the rule behind each field."""
 
 import argparse
-from pathlib import Path
 
 from moluch_crawler.commands import LOOK_ONLY, refuse_unknown, reporting_errors, settings_of
 from moluch_crawler.commands.reading import add_rules
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.folder import typed_path
 from moluch_crawler.terminal.command import CheckedCommand
 
 
@@ -50,7 +50,7 @@ class Command(CheckedCommand):
             refuse_unknown(args[1:])
             assert self.crawler_process
             selectors = None if opts.selectors is None else SelectorsFile.read(opts.selectors)
-            if is_case_file(path := Path(args[0]).expanduser()):
+            if is_case_file(path := typed_path(args[0])):
                 rules = {"spider": opts.spider, "selectors": selectors, "full_text": opts.full_text}
                 show_case(path, settings_of(self), url=opts.url, as_json=opts.json, **rules)
                 return

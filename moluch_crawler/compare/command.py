@@ -5,7 +5,6 @@ import logging
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from scrapy.settings import Settings
 from scrapy.spiderloader import get_spider_loader
@@ -17,7 +16,7 @@ from moluch_crawler.compare.plot import check_plot, save_plot
 from moluch_crawler.compare.results import judge
 from moluch_crawler.compare.trial import Trial
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder, typed_path
 from moluch_crawler.harvest.event_loop import run_with_reactor
 from moluch_crawler.harvest.launch import check_settings
 from moluch_crawler.spiders.base import HarvestSpider
@@ -44,7 +43,7 @@ def compare(options: Options, settings: Settings) -> None:
     labelled = None if options.labels is None else _labelled_keys(options.labels, contest.spider)
     plot = DataFolder.from_settings(settings).path / "compare.png"
     if options.plot is not None:
-        plot = Path(options.plot).expanduser().absolute()
+        plot = typed_path(options.plot)
     check_plot(plot)
 
     configure_logging(settings)

@@ -10,6 +10,7 @@ from urllib.parse import quote, urljoin
 
 from moluch_crawler.addresses.seeds import parse_address, read_text
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.folder import typed_path
 from moluch_crawler.text.normal_forms import normalized
 
 _YES = re.compile(r"y|yes|t|true|relevant|да|истина|релевант\w*|[x+✓✔]|\+?[1-9](?:[.,]0+)?(?:e\+?0+)?")
@@ -36,7 +37,7 @@ class _Row:
 
 def read_labels(path: str | Path, site_url: str) -> list[str]:
     """The relevant addresses. One that starts with a slash is taken to be on the site of `site_url`."""
-    text = read_text(Path(path).expanduser(), "labels")
+    text = read_text(typed_path(path), "labels")
     lines = [_COMMENT.sub("", line.strip("\ufeff")) for line in text.splitlines()]
     tables = [_rows(lines, delimiter, site_url) for delimiter in _DELIMITERS if delimiter in text]
     for rows in tables:

@@ -2,13 +2,13 @@
 
 import tomllib
 from collections.abc import Collection
-from pathlib import Path
 from typing import NamedTuple, Self
 
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.addresses.seeds import parse_address, read_text
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.extraction.selectors import Selectors
+from moluch_crawler.files.folder import typed_path
 
 _MOST_SITES_NAMED = 5
 
@@ -20,9 +20,7 @@ class SelectorsFile(NamedTuple):
 
     @classmethod
     def read(cls, path: str) -> Self:
-        text = "\n".join(
-            line.strip() for line in read_text(Path(path).expanduser(), "selectors").splitlines()
-        )
+        text = "\n".join(line.strip() for line in read_text(typed_path(path), "selectors").splitlines())
         try:
             table = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Mapping
-from pathlib import Path
 
 from scrapy import Spider
 from scrapy.crawler import CrawlerProcessBase
@@ -12,6 +11,7 @@ from moluch_crawler.doctor.findings import findings_of
 from moluch_crawler.doctor.run import take_sample
 from moluch_crawler.doctor.saving import save
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.folder import typed_path
 from moluch_crawler.terminal.console import say, without_passwords
 from moluch_crawler.terminal.printable import printable
 
@@ -20,7 +20,7 @@ def examine(
     process: CrawlerProcessBase, spider: type[Spider], arguments: Mapping[str, str], file: str | None
 ) -> bool:
     """Whether nothing stands in the way of a complete harvest."""
-    path = Path(file or f"doctor-{time.strftime('%Y%m%d-%H%M%S')}.zip").expanduser()
+    path = typed_path(file or f"doctor-{time.strftime('%Y%m%d-%H%M%S')}.zip")
     if path.suffix.lower() != ".zip" or path.is_dir():
         raise WrongUsage(f"{path} is no name for a zip file. Write it like -o sample.zip")
     sample = take_sample(process, spider, arguments)

@@ -25,6 +25,7 @@ from moluch_crawler.store.crawls import Crawl, Phase, RunRow, save_crawl
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.items import Items
 from moluch_crawler.store.tables import State, Via
+from moluch_crawler.store.tallies import keep_tallies
 from moluch_crawler.terminal.console import counted, duration, say
 
 _SAMPLES = 5
@@ -71,6 +72,8 @@ class Verdict(Component):
                 self.run.end(
                     outcome, (self.outcome.problems or lines)[0], self.outcome.fetched, self.outcome.stored
                 )
+                if self._reason == "finished":
+                    keep_tallies(self.database)
             except MoluchError as error:
                 self.outcome.fail(str(error))
         for line in (*lines, *self.outcome.notes):

@@ -5,7 +5,6 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib.util import module_from_spec, spec_from_file_location
-from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from scrapy import Spider
@@ -17,6 +16,7 @@ from moluch_crawler.addresses.base import site_of
 from moluch_crawler.crawl.arguments import Arguments
 from moluch_crawler.crawl.job import Job
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.folder import typed_path
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.sources.spider.source import OwnSpider
 
@@ -87,7 +87,7 @@ def declared_sources(settings: BaseSettings) -> dict[str, Source]:
 
 def spider_in_file(name: str) -> type[Spider]:
     """The last one that it defines, as for `scrapy runspider`."""
-    path = Path(name).expanduser().absolute()
+    path = typed_path(name)
     if path.suffix not in (".py", ".pyw") or not path.is_file():
         raise WrongUsage(f"{name} is no Python file. Name the file of a spider, such as vestnik.py.")
     # A file called web.py or json.py must not hide that module.

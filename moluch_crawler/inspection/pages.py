@@ -15,6 +15,7 @@ from moluch_crawler.addresses.seeds import parse_address
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extraction.document import Document, PageTooComplex
 from moluch_crawler.extraction.encoding import decode_html
+from moluch_crawler.files.folder import typed_path
 from moluch_crawler.settings import DOWNLOAD_MAXSIZE
 from moluch_crawler.sources.registry import Registry
 from moluch_crawler.values.clock import utc_now
@@ -36,7 +37,7 @@ def obtain(source: str, url: str | None, process: CrawlerProcessBase) -> Respons
             f"--url {url!r} is not a web address. Write it like https://moluch.ru/archive/237/54944/"
         )
     is_typed_address = source.lower().startswith(("http://", "https://"))
-    path = Path(source).expanduser()
+    path = typed_path(source)
     # A mistyped file name must not be taken for a host.
     if not is_typed_address and (
         path.exists() or "/" not in source or source.lower().endswith(_PAGE_ENDINGS)

@@ -23,6 +23,7 @@ from moluch_crawler.store.crawls import declarations
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.ledger import open_ledger
 from moluch_crawler.store.lock import open_for_writing
+from moluch_crawler.store.tallies import keep_tallies
 from moluch_crawler.terminal.console import counted, say
 from moluch_crawler.warc.reader import Damage
 
@@ -84,6 +85,7 @@ def reparse(
             damage=damage,
         )
         ArticlesFile(folder.articles_file, articles).make_current()
+        keep_tallies(database)
     return summary
 
 

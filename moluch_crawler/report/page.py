@@ -23,7 +23,8 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.gaps import incomplete_years
 from moluch_crawler.store.growth import Growth, read_growth
 from moluch_crawler.store.selection import Selection
-from moluch_crawler.store.status import CrawlStatus, read_status, years_of
+from moluch_crawler.store.status import CrawlStatus, read_status
+from moluch_crawler.store.tallies import years_of
 from moluch_crawler.terminal.console import counted, say
 from moluch_crawler.terminal.printable import printable
 from moluch_crawler.values.clock import utc_now

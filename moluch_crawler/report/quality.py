@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from moluch_crawler.store.status import ProblemPage, Trouble, YearStatus
+from moluch_crawler.store.status import ProblemPage, Trouble
+from moluch_crawler.store.tallies import YearStatus
 
 _MOST_COLUMNS = 22
 _YEARS_TO_A_COLUMN = (1, 2, 5, 10, 20, 50, 100)

@@ -1,6 +1,5 @@
 """Reads MOLUCH_DATABASE, and names the database without its password."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -9,6 +8,7 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.folder import typed_path
 
 _FORMS = "Give postgresql://user@host/database, or the path of a SQLite file."
 
@@ -42,7 +42,7 @@ class Location:
 
     @classmethod
     def _of_file(cls, path: str) -> Self:
-        file = Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
+        file = typed_path(path)
         return cls(URL.create("sqlite", database=str(file)), file)
 
     def __str__(self) -> str:

@@ -1,14 +1,12 @@
 """What a collection holds, what is queued, and what went wrong. Changes nothing."""
 
 import re
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import reduce
-from operator import add
 from typing import Any
 
-from sqlalchemy import ColumnElement, case, func, select
+from sqlalchemy import select
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.record import ALL_FIELDS, FIELDS
@@ -16,21 +14,13 @@ from moluch_crawler.store import audits, facts, issues
 from moluch_crawler.store.audits import AuditResult, Grade
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now
-from moluch_crawler.store.history import is_filled
 from moluch_crawler.store.items import Items
 from moluch_crawler.store.journals import JournalStatus, statuses
-from moluch_crawler.store.tables import State, articles, crawls, pages, runs
+from moluch_crawler.store.tables import State, crawls, pages, runs
+from moluch_crawler.store.tallies import Tallies, YearStatus, read_tallies
 
 _LAST_RUNS = 20
 _PASSWORD = re.compile(r"(://[^\s/:]*:)[^\s/]+@")
-
-
-@dataclass(frozen=True, slots=True)
-class YearStatus:
-    year: int | None
-    articles: int
-    filled: dict[str, int]
-    """For each field, how many of the year's articles have it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,15 +117,16 @@ class Status:
 
 def read_status(database: Database) -> Status:
     fields = ALL_FIELDS if facts.recall(database, facts.FULL_TEXT) else FIELDS
-    years = years_of(database, fields)
+    tallies = read_tallies(database)
+    years = [replace(year, filled={name: year.filled[name] for name in fields}) for year in tallies.years]
     results = audits.load(database)
     return Status(
         database=str(database.location),
         articles=sum(year.articles for year in years),
         years=years,
         filled={name: sum(year.filled[name] for year in years) for name in fields},
-        incomplete_issues=_incomplete_issues(database, results),
-        crawls=_crawls(database, results),
+        incomplete_issues=_incomplete_issues(database, tallies, results),
+        crawls=_crawls(database, tallies, results),
         problems=_problems(database),
         runs=_runs(database),
         selectors=facts.recall(database, facts.SELECTORS) or {},
@@ -143,23 +134,9 @@ def read_status(database: Database) -> Status:
     )
 
 
-def years_of(
-    database: Database, fields: tuple[str, ...], *conditions: ColumnElement[bool]
-) -> list[YearStatus]:
-    # One number for an article's filled fields. The OFFSET keeps SQLite from sorting the fields themselves.
-    bits = reduce(add, (case((is_filled(name), 1 << at), else_=0) for at, name in enumerate(fields)))
-    each = select(articles.c.year, bits.label("bits")).where(*conditions).offset(0).subquery()
-    totals: Counter[int | None] = Counter()
-    filled: dict[int | None, dict[str, int]] = defaultdict(lambda: dict.fromkeys(fields, 0))
-    for year, pattern, count in database.rows(select(each, func.count()).group_by(*each.c)):
-        totals[year] += count
-        for at, name in enumerate(fields):
-            filled[year][name] += count * (pattern >> at & 1)
-    in_order = sorted(totals, key=lambda year: (year is None, year))
-    return [YearStatus(year, totals[year], filled[year]) for year in in_order]
-
-
-def _incomplete_issues(database: Database, results: dict[int, AuditResult]) -> list[IncompleteIssue]:
+def _incomplete_issues(
+    database: Database, tallies: Tallies, results: dict[int, AuditResult]
+) -> list[IncompleteIssue]:
     """Those with fewer articles stored than listed, which shows during a crawl too, and those that an audit names."""
     year_of = issues.years(database)
     short = {
@@ -168,7 +145,7 @@ def _incomplete_issues(database: Database, results: dict[int, AuditResult]) -> l
         for each in result.findings
         if each.grade in (Grade.SHORTFALL, Grade.ACCEPTED) and (each.listing or each.issue)
     }
-    counts = {(each.site, each.listing or each.issue): each for each in issues.completeness(database)}
+    counts = {(each.site, each.listing or each.issue): each for each in tallies.issues}
     for place, finding in short.items():
         counts.setdefault(
             place, issues.Completeness(finding.site, finding.issue, finding.listing, 0, 0, 0, 0)
@@ -190,11 +167,10 @@ def _incomplete_issues(database: Database, results: dict[int, AuditResult]) -> l
     return sorted(incomplete, key=lambda each: (each.site, each.issue or 0, each.listing or ""))
 
 
-def _crawls(database: Database, results: dict[int, AuditResult]) -> list[CrawlStatus]:
+def _crawls(database: Database, tallies: Tallies, results: dict[int, AuditResult]) -> list[CrawlStatus]:
     counts: Counter[tuple[int, str]] = Counter()
     journals = set()
-    grouping = pages.c["crawl_id", "state", "kind"]
-    for crawl_id, state, kind, count in database.rows(select(*grouping, func.count()).group_by(*grouping)):
+    for crawl_id, state, kind, count in tallies.pages:
         counts[crawl_id, state] += count
         if kind not in (Kind.PAGE, Kind.REQUEST):
             journals.add(crawl_id)

@@ -61,6 +61,14 @@ facts = Table(
     Column("value", _Json, nullable=False),
 )
 
+# In SQLite, triggers on `articles` and `pages` empty it.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", _Json, nullable=False),
+)
+
 crawls = Table(
     "crawls",
     metadata,

@@ -7,7 +7,7 @@ from moluch_crawler.report.quality import year_columns
 from moluch_crawler.report.trends import Period, Trend, find_trends
 from moluch_crawler.store import census
 from moluch_crawler.store.census import Facet, take_census
-from moluch_crawler.store.status import YearStatus
+from moluch_crawler.store.tallies import YearStatus
 from tests.report.samples import add_articles
 
 on_sqlite = pytest.mark.parametrize("database_address", ["sqlite"], indirect=True)

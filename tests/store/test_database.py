@@ -17,7 +17,9 @@ from moluch_crawler.store.articles import Articles, Saved, complete
 from moluch_crawler.store.database import Database, NoCollection
 from moluch_crawler.store.location import Location
 from moluch_crawler.store.lock import open_for_writing
+from moluch_crawler.store.status import read_status
 from moluch_crawler.store.tables import metadata
+from moluch_crawler.store.tallies import keep_tallies
 from tests.support.collections import save
 from tests.support.commands import read_jsonl
 
@@ -52,6 +54,25 @@ def test_an_article_is_one_whatever_its_address_and_a_correction_replaces_it(dat
         corrected = first | {"url": alias, "title": "'); DROP TABLE articles; --"}
         assert save(articles, corrected) is Saved.REPLACED
         assert list(articles.records()) == [corrected, *RECORDS[1:]]
+
+
+@pytest.mark.parametrize(
+    ("change", "count", "with_abstract"),
+    [("DELETE FROM articles WHERE id = 1", 5, 5), ("UPDATE articles SET abstract = NULL", 6, 0)],
+)
+def test_kept_counts_are_used_until_any_program_changes_a_row(tmp_path, change, count, with_abstract):
+    file = tmp_path / "moluch.sqlite"
+    with Database(f"sqlite:///{file}", create=True) as database, closing(sqlite3.connect(file)) as other:
+        for record in RECORDS:
+            save(Articles(database), record | {"abstract": "Рост сосны."})
+        counted = read_status(database)
+        keep_tallies(database)
+        assert read_status(database) == counted
+        other.executescript("UPDATE tallies SET value = json_set(value, '$[0]', json('[]'))")
+        assert read_status(database).articles == 0
+        other.executescript(change)
+        status = read_status(database)
+        assert (status.articles, status.filled["abstract"]) == (count, with_abstract)
 
 
 def test_two_pages_with_one_doi_are_one_article(database_address):
