@@ -18,6 +18,8 @@ _COMMANDS = {
 _COMMANDS_PAIRING_BRACES = _COMMANDS | {"{": r"\{\vphantom{\}}", "}": r"\vphantom{\{}\}"}
 # The signs that TeX gives a meaning to, and those that it would merge with the next into a dash or a quote.
 _SPECIAL = re.compile(r"[\\~^&%$#_{}]|-(?=-)|'(?=')|[`!?](?=`)")
+# One class of signs is searched for several times faster.
+_MAY_BE_SPECIAL = re.compile(r"[\\~^&%$#_{}'`]")
 _BREAKS_VERBATIM = re.compile(r"[\\{} ]")
 _LANGUAGES = {"ru": "russian", "en": "english"}
 
@@ -113,7 +115,7 @@ def _whole(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    if not _SPECIAL.search(text):
+    if not text or not (_MAY_BE_SPECIAL.search(text) or "--" in text):
         return text
     commands = _COMMANDS if _braces_pair_up(text) else _COMMANDS_PAIRING_BRACES
     return _SPECIAL.sub(lambda match: commands.get(match[0], match[0] + "{}"), text)

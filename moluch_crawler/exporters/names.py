@@ -16,11 +16,10 @@ _MOST_NAMES_FOR_ONE_SIGN = 4
 _CITATION_HEAD = 1000
 _BEFORE_INITIALS = re.compile(r"(?<![\w-])([\w-]{2,40}),? (\w)\.")
 _AFTER_INITIALS = re.compile(r"\b(\w)\. ?(?:\w\. ?)?([\w-]{2,40})")
-_ORGANISATION = re.compile(
-    r"\b(and|association|center|centre|collaboration|committee|consortium|council|department|foundation|group"
-    r"|initiative|institute|investigators|laboratory|network|organi[sz]ation|project|society|team|university"
-    r"|академия|группа|институт|коллегия|коллектив|общество|редакция|университет|центр)\b",
-    re.IGNORECASE,
+_OF_ORGANISATIONS = frozenset(
+    """and association center centre collaboration committee consortium council department foundation group
+    initiative institute investigators laboratory network organisation organization project society team university
+    академия группа институт коллегия коллектив общество редакция университет центр""".split()  # noqa: SIM905
 )
 _SUFFIX = re.compile(r"[JS]r\.?|II|III|мл\.|ст\.")
 # «Son of», «daughter of» and the like, which belong to the word before them.
@@ -40,6 +39,7 @@ _SPANISH_SURNAME = re.compile(r"(ес|ez)$", re.IGNORECASE)
 # Capitalised, the second kind are also whole surnames in China and Vietnam: Ван Юй, Le Thi Hoa.
 _PARTICLE = re.compile(r"abu|al|el|de|del|della|de[nr]|dos|st\.|te[nr]|von|абу|аль?|эль|бен|дер?|фон", re.I)
 _PARTICLE_OR_SURNAME = re.compile(r"van|d[aiou]|das|l[ae]|ван|д[аи]|дю|л[ае]", re.IGNORECASE)
+_LETTERS = re.compile(r"\w+")
 _WORD = re.compile(r"\([^()]*\)|[^\s(]+|\(")
 
 
@@ -91,9 +91,16 @@ def split_names(
 
 
 def _take_apart(printed: str) -> _Printed:
-    text = " ".join(printed.split())
-    if len(text) > _MAX_LENGTH or len(text.split()) > _MAX_WORDS or _ORGANISATION.search(text):
+    words = printed.split()
+    text = " ".join(words)
+    if (
+        len(text) > _MAX_LENGTH
+        or len(words) > _MAX_WORDS
+        or _OF_ORGANISATIONS.intersection(_LETTERS.findall(text.lower()))
+    ):
         return _Printed([], [], "", Name(text))
+    if "".join(words).isalpha() and not _SUFFIX.fullmatch(words[-1]):
+        return _Printed(_units(words), [], "")
     text = re.sub(r"\.(?=[^\W\d_])", ". ", re.sub(r" ?([-‐‑]) ?", r"\1", text))
     parts = [part.strip() for part in re.split("[,،]", text) if part.strip()]
     suffix = ""
@@ -242,8 +249,9 @@ def _is_surname(unit: str) -> bool:
     return has_surname_ending(unit.split()[0])
 
 
+@lru_cache(maxsize=2**12)
 def _is_patronymic(unit: str) -> bool:
-    return bool(_PATRONYMIC.search(unit) or _KINSHIP.fullmatch(re.split("[ -]", unit)[-1]))
+    return bool(_PATRONYMIC.search(unit) or _KINSHIP.fullmatch(unit.replace("-", " ").rpartition(" ")[2]))
 
 
 def _is_dotted(unit: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 from itemadapter import ItemAdapter
@@ -32,7 +33,7 @@ _GENRES: dict[str | None, tuple[str, str]] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Reference:
     """Each text is one line, and empty where the record lacks it. A date is (year, month, day) or less."""
 
@@ -122,12 +123,12 @@ class ReferenceExporter(TextExporter):
     """``fields_to_export`` chooses fields here too, but cannot rename them: the format names them."""
 
     def reference_of(self, item: Any) -> Reference:
-        whole: Mapping[str, Any] = dict(item if isinstance(item, Mapping) else ItemAdapter(item))
+        whole: Mapping[str, Any] = item if type(item) is dict else dict(ItemAdapter(item))
         return reference_to(whole, self.fields_to_export)
 
 
 def reference_to(whole: Mapping[str, Any], fields: Iterable[str] | None = None) -> Reference:
-    chosen = {name: whole.get(name) for name in fields or whole}
+    chosen = {name: whole.get(name) for name in fields} if fields else dict(whole)
     if whole.get("source") == OAI and not is_web_address(_line(whole.get("url"))):
         # A reference manager would offer the entry's identifier as a link.
         chosen.pop("url", None)
@@ -155,11 +156,16 @@ def reference_to(whole: Mapping[str, Any], fields: Iterable[str] | None = None) 
 
 def _key(record: Mapping[str, Any], authors: list[Name]) -> str:
     """Like ivanova2018-55012. The part after the hyphen makes it unique without a look at other articles."""
-    surname = "".join(ascii_words(authors[0].family.partition(" (")[0]))[:24] if authors else ""
+    surname = _in_ascii(authors[0].family) if authors else ""
     year = "".join(map(str, _date(record.get("year"))))
     place = source_of(record).place_of(record)
-    identity = _line(record.get("doi")).lower() or _line(record.get("url"))
-    return f"{surname or 'article'}{year}-{place[1] if place else digest(identity)}"
+    own = place[1] if place else digest(_line(record.get("doi")).lower() or _line(record.get("url")))
+    return f"{surname or 'article'}{year}-{own}"
+
+
+@lru_cache(maxsize=2**12)
+def _in_ascii(surname: str) -> str:
+    return "".join(ascii_words(surname.partition(" (")[0]))[:24]
 
 
 def _issued(year: tuple[int, ...], published: tuple[int, ...]) -> tuple[int, ...]:
@@ -168,7 +174,12 @@ def _issued(year: tuple[int, ...], published: tuple[int, ...]) -> tuple[int, ...
 
 
 def _date(value: Any) -> tuple[int, ...]:
-    if match := _DATE.match(cell_text(value)):
+    return _date_in(cell_text(value)[: len("2000-01-01")])
+
+
+@lru_cache(maxsize=2**12)
+def _date_in(text: str) -> tuple[int, ...]:
+    if match := _DATE.match(text):
         parts = tuple(int(part) for part in match.groups() if part)
         with suppress(ValueError):
             date(*(*parts, 1, 1)[:3])
@@ -178,11 +189,16 @@ def _date(value: Any) -> tuple[int, ...]:
 
 def _line(value: Any) -> str:
     """A line break in a value would start a new field in RIS, or a new entry in a list."""
-    if not (text := cell_text(value)):
-        return text
-    return " ".join((text if text.isprintable() else _CONTROL.sub(" ", text)).split())
+    if value is None:
+        return ""
+    text = value if type(value) is str else cell_text(value)
+    if text.isprintable() and "  " not in text:
+        return text.strip()
+    return " ".join(_CONTROL.sub(" ", text).split())
 
 
 def _lines(values: Any) -> list[str]:
+    if not values:
+        return []
     listed = values if isinstance(values, list | tuple) else [values]
     return [line for line in map(_line, listed) if line]
