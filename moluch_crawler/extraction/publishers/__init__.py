@@ -58,6 +58,8 @@ RULES: Rules[Page] = {
         authors.tagged,
         authors.visible_byline,
         authors.labelled,
+        authors.table_of_authors,
+        authors.sure_byline_further_down,
         authors.names_before_the_title,
         authors.confirmed_author_tag,
         common.names_in_the_citation_line,
@@ -75,6 +77,7 @@ RULES: Rules[Page] = {
     "abstract": [
         abstracts.stated,
         abstracts.labelled_description,
+        abstracts.paragraphs_with_subheadings,
         abstracts.paragraph_that_a_preview_quotes,
         abstracts.paragraphs_under_the_title,
     ],
@@ -104,6 +107,7 @@ RULES: Rules[Page] = {
         imprint.name_above_the_volume_line,
         imprint.journal_in_the_window_title,
         imprint.only_marked_journal,
+        imprint.conference_above_the_title,
     ],
     "volume": [imprint.tagged_volume, imprint.labelled_volume, *_shown("volume")],
     "issue": [

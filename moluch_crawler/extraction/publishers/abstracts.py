@@ -32,6 +32,7 @@ _PREVIEW_TAGS = ("description", "og:description", "twitter:description")
 _CUT_SHORT = re.compile(r"(?:\.\.\.|…)[\])]?$")
 _OPENING = 60
 _MOST_PARAGRAPHS = 4
+_LINES_ABOVE = 50
 _SHORTEST_UNLABELLED = 250
 _LONGEST_UNLABELLED = 3_000
 
@@ -143,6 +144,18 @@ def paragraph_that_a_preview_quotes(page: Page) -> str | None:
     return None
 
 
+def paragraphs_with_subheadings(page: Page) -> str | None:
+    """«Цель. … Методы. … Результаты. …» above any other prose, a paragraph each."""
+    below = [page.lines[at] for at in page.own[:_LINES_ABOVE] if at > (page.title_at or 0)]
+    for at, line in enumerate(below):
+        run = list(takewhile(labels.ABSTRACT_SECTION.rest_of, below[at : at + 2 * _MOST_PARAGRAPHS]))
+        if len(run) > 2 and all(is_sentence(one.text) for one in run):
+            return " ".join(one.text for one in run)
+        if line.is_prose and not (names_in(line) or affiliation_in(line.text)):
+            break
+    return None
+
+
 def labelled_description(page: Page) -> str | None:
     texts = (fact.at for fact in page.facts("description")[:1])
     text = next((re.sub(r"^\w+ ?: ?", "", page.lines[at].text) for at in texts), "")
@@ -189,8 +202,13 @@ def _boxed_paragraphs(page: Page, at: int) -> str | None:
     is_among_details = any(
         opens_with_a_label(line) or labels.REFERENCES.heads(line) for line in following[:1]
     )
+    text, *keywords = labels.BEFORE_KEYWORDS.split(text, maxsplit=1)
     is_short = not more or (len(more) < _MOST_PARAGRAPHS and len(text) < _LONGEST_UNLABELLED)
-    return text if is_short and (has_keywords or is_boxed or (is_among_details and not more)) else None
+    return (
+        text
+        if is_short and (keywords or has_keywords or is_boxed or (is_among_details and not more))
+        else None
+    )
 
 
 def _is_free_prose(page: Page, line: Line) -> bool:

@@ -21,6 +21,7 @@ _TAGS = (
 _LABEL = labels.Label(labels.AFFILIATION_WORDS)
 _NUMBERED = re.compile(r"^\d\d? ?(?=[^\W\da-zа-я])")
 _ADDRESS = re.compile(r"\d\d? ?((?:[A-ZА-ЯЁ][\w&-]*(?: [\w&-]+){0,5}, ){2,4}[A-ZА-ЯЁ]\w+(?: \w+)?)")
+_ACRONYM = re.compile(r"(?!ORCID|SPIN|MSC|PHD|MPH|USA)[A-ZА-Я]{3,8}(?:, [A-ZА-Я][a-zа-я]+){0,2}")
 _BYLINE_LINES = 60
 _LONGEST = 400
 
@@ -43,12 +44,15 @@ def marked(page: Page) -> list[str]:
     """The same elements may hold biographies and e-mail addresses."""
     lines = (page.lines[at] for at in page.own)
     texts = (text for line in lines if line.setting.role == "affiliation" for text in _texts(line))
-    return _in_one_script(page, filter(None, map(affiliation_in, texts)))
+    names = (affiliation_in(text) or (text if _ACRONYM.fullmatch(text) else None) for text in texts)
+    return _in_one_script(page, filter(None, names))
 
 
 def under_the_byline(page: Page) -> list[str]:
-    starts = page.bylines_at if page.byline_above is None else [page.byline_above]
-    return next(filter(None, (_under_the_byline_at(page, start) for start in starts)), [])
+    starts = [*page.bylines_at, page.late_byline] if page.byline_above is None else [page.byline_above]
+    return next(
+        filter(None, (_under_the_byline_at(page, start) for start in starts if start is not None)), []
+    )
 
 
 def _under_the_byline_at(page: Page, start: int) -> list[str]:

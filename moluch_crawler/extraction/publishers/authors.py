@@ -22,7 +22,14 @@ from moluch_crawler.extraction.toolkit.bylines import (
 from moluch_crawler.extraction.toolkit.identifiers import orcid_in
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
 from moluch_crawler.extraction.toolkit.lines import Line, with_ancestors
-from moluch_crawler.extraction.toolkit.names import Person, final_name, name_key, same_person, sounds_of
+from moluch_crawler.extraction.toolkit.names import (
+    Person,
+    final_name,
+    has_patronymic,
+    name_key,
+    same_person,
+    sounds_of,
+)
 from moluch_crawler.extraction.toolkit.tags import Found, Tag, in_language
 
 _AUTHOR_TAGS = (
@@ -33,6 +40,7 @@ _AUTHOR_TAGS = (
 _CONTRIBUTOR_TAGS = ("dc.contributor", "dcterms.contributor")
 _SUPERVISOR_TAGS = ("dc.contributor.advisor", "eprints.supervisors_name", "citation_dissertation_advisor")
 _BYLINE_LINES = 60
+_LINES_OF_CARDS = 600
 _AUTHOR_CARD_NODES = 60
 _MOST_COMPARED = 100
 
@@ -200,10 +208,12 @@ def _byline_at(page: Page, start: int) -> list[str]:
     )
     if first is not None:
         in_element = head[first].setting.role == "authors"
+        # Each name may have a card of a dozen lines.
+        cards = page.lines_from(start, _LINES_OF_CARDS)[first:]
         lines = takewhile(
-            lambda line: not in_element or line.setting.role in ("authors", "affiliation"), head[first:]
+            lambda line: line.setting.role in ("authors", "affiliation") and _is_front_matter(line), cards
         )
-        names = byline_names(list(lines))
+        names = byline_names(list(lines) if in_element else head[first:])
     elif page.title_at is not None:
         first = next((at for at, line in enumerate(head[:3]) if names_in(line)), len(head))
         names = byline_names(head[first:])
@@ -227,6 +237,27 @@ def _checked(page: Page, names: list[str]) -> list[str]:
         return names if len(names) >= len(cited.authors) and confirmed else []
     # By GOST, a line may open with the first author alone.
     return confirmed if cited.names_everyone and len(confirmed) > 1 else names
+
+
+def sure_byline_further_down(page: Page) -> list[Person]:
+    """Past a date, an imprint or a DOI, only names with initials or a patronymic are taken for it."""
+    start = page.late_byline
+    lines = [] if start is None else page.lines_from(start, _BYLINE_LINES)
+    return list(
+        map(Person, dict.fromkeys(_checked(page, byline_names(list(takewhile(_is_front_matter, lines))))))
+    )
+
+
+def table_of_authors(page: Page) -> list[Person]:
+    """Under its heading, a row for each."""
+    for at in page.own:
+        if page.lines[at].setting.heading and is_marked(page.lines[at]):
+            cells = takewhile(lambda line: line.block.tag in ("td", "th"), page.section(at, _BYLINE_LINES))
+            names = [
+                line.text for line in cells if looks_like_a_person(line.text) and has_patronymic(line.text)
+            ]
+            return list(map(Person, dict.fromkeys(names)))
+    return []
 
 
 def labelled(page: Page) -> list[Person]:

@@ -9,7 +9,7 @@ from moluch_crawler.extraction.toolkit.identifiers import doi_in
 from moluch_crawler.extraction.toolkit.imprints import read_imprint
 
 LABEL = re.compile(
-    r"(?:библиографическ\w{2,3} (?:описание|ссылка|запись)|(?:ссылка )?для (?:цитирования|ссылки)"
+    r"(?:библиографическ\w{2,3} (?:описание|ссылка|запись)|(?:ссылка )?(?:для|при) (?:цитировани[яи]|ссылки)"
     r"|(?:образец|формат) (?:цитирования|ссылки)|как (?:про)?цитировать|цитирова(?:ть|ние)"
     r"|(?:правильная )?ссылка на статью"
     r"|how to cite|(?:please |to )?cite|(?:for|recommended|suggested|bibliographic|preferred|copy) citation|citation"
@@ -23,7 +23,9 @@ _QUOTED_TITLE = re.compile(r"[,.] [“\"«](.{8,1000}?)[,.]?[”\"»][,.]? ")
 _YEAR_AFTER_THE_NAMES = re.compile(
     r"[ ,.]*?\(((?:1[6-9]|20)\d\d)[^()]{0,20}\)[.,:]?$|,? ((?:19|20)\d\d)[a-z]?[.,]?$"
 )
-_ENDS_THE_TITLE = re.compile(r"[$)\]]{0,3}(?:[.,?!]?[”\"»’]{1,2}[.,]?| »,|[.?!]|(?= ?[/\[:]))")
+_ENDS_THE_TITLE = re.compile(
+    r"[$)\]]{0,3}(?:[.,?!]?[”\"»’]{1,2}[.,]?| »,|[.?!]| \||,(?= [A-Z])|(?= ?[/\[:]))"
+)
 _BEFORE_THE_SOURCE = re.compile(r" ?(?:$|[/\[:]|[—–-] Текст)")
 _NO_CONTAINER = re.compile(
     r"[:\[(]|.*\b(?:(?:авто)?реф|дис+)(?:\.|ерт)|.*(?:thesis|dissertation|working paper|arxiv)", re.I
@@ -54,7 +56,7 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
     if names is None or not _BEFORE_THE_SOURCE.match(between):
         return None
     imprint = read_imprint(source.strip())
-    if not is_labelled and not (imprint.has_a_place and (names or slashes)):
+    if not is_labelled and not (imprint.has_a_place and (names or slashes or "|" in ending[0])):
         return None
     has_container = slashes or (
         (imprint.has_a_place or "”" in ending[0]) and not _NO_CONTAINER.match(source.strip())
@@ -68,7 +70,7 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
         authors=tuple(names),
         names_everyone=not AND_OTHERS.search(head + between),
         journal=(imprint.journal or "") if has_container else "",
-        year=int(dated[1] or dated[2]) if dated else imprint.year,
+        year=int(dated[1] or dated[2]) if dated else imprint.year or _last_year(source),
         number=imprint.number,
         issue=imprint.issue,
         volume=imprint.volume,
@@ -76,6 +78,12 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
         doi=doi_in(_own_part(source)),
         imprint=tail,
     )
+
+
+def _last_year(source: str) -> int | None:
+    """Some styles set it after the DOI."""
+    found = re.search(r", ((?:19|20)\d\d)\.?$", source[-9:])
+    return int(found[1]) if found else None
 
 
 def _own_part(source: str) -> str:

@@ -4,7 +4,11 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from moluch_crawler.extraction.publishers.imprint import tagged_issue, tagged_volume
+from moluch_crawler.extraction.publishers.imprint import (
+    conference_above_the_title,
+    tagged_issue,
+    tagged_volume,
+)
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.toolkit.common import tagged_pages
 from moluch_crawler.extraction.toolkit.dates import MONTH, YEAR_FIRST, Dated, parse_date
@@ -82,6 +86,8 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
         if page.language == "fa" and (converted := _from_solar_hijri(found.value)):
             yield Found(converted, found.rule + ", from the Solar Hijri calendar")
     yield from _labelled(page, "published")
+    if dated := parse_date(conference_above_the_title(page) or ""):
+        yield Found(Dated(dated.year), "conference above the title")
     for text in (line.text for line in page.masthead):
         label = _DATE_LINE.search(text)
         is_bare = _BARE_DATE.fullmatch(text) and MONTH.search(text)

@@ -42,7 +42,8 @@ def only_marked_doi(page: Page) -> str | None:
 
 
 def doi_in_the_source_line(page: Page) -> str | None:
-    return next(filter(None, (doi_in(fact.text) for fact in page.facts("source"))), None)
+    texts = [fact.text for fact in page.facts("source")] + page.bare_citations[:1]
+    return next(filter(None, map(doi_in, texts)), None)
 
 
 def doi_in_the_bibtex_entry(page: Page) -> str | None:

@@ -36,6 +36,10 @@ _AWARDED_BY = re.compile(
 )
 _JOURNAL_IN_QUOTES = re.compile(r"(?i:журнал|издание) [«\"]([^«»\"]{2,200})[»\"]")
 _MARKS_THE_JOURNAL = re.compile("journal[-_]*(?:title|name)", re.I)
+_CITY = re.compile(r"^[А-ЯЁA-Z][\w.-]{1,20} : ")
+_A_CONFERENCE = re.compile(
+    r"(?:[IVXLC]+|\d+(?:th|st|nd|rd|-я)) (?:[\w-]+ ){0,5}(?i:конференция|conference)\b"
+)
 _ANY_JOURNAL = re.compile(r"(?:(?:научн|электронн|международн|сетев|рецензируем)[\w-]+ )*журнал", re.I)
 
 tagged_issue = tagged(
@@ -161,6 +165,13 @@ def labelled_collection(page: Page) -> str | None:
     return names[0] if is_one else None
 
 
+def conference_above_the_title(page: Page) -> str | None:
+    """A heading that numbers it: «XI Международная научная конференция …»."""
+    above = (page.lines[at] for at in page.own if at < (page.title_at or 0))
+    names = [line.text for line in above if line.setting.heading and _A_CONFERENCE.match(line.text)]
+    return names[0] if len(names) == 1 else None
+
+
 def container_tag(page: Page) -> Found[str] | None:
     """With no imprint after it, the name may also be that of a repository's collection."""
     tag = page.tags.first("dc.relation.ispartof", "dcterms.ispartof")
@@ -218,10 +229,15 @@ def journal_in_the_window_title(page: Page) -> str | None:
 def name_that_the_imprint_abbreviates(page: Page) -> str | None:
     short = (page.citation.journal if page.citation else "") or page.source_line.journal or ""
     return (
-        next((name for name in _site_names(page) if _abbreviates(short, name)), None)
+        next((name for name in _names_around(page) if _abbreviates(short, name)), None)
         if "." in short
         else None
     )
+
+
+def _names_around(page: Page) -> list[str]:
+    headings = (line.text for line in page.lines[: page.title_at] if line.setting.heading == 1)
+    return [*_site_names(page), *islice(headings, 2)]
 
 
 def only_marked_journal(page: Page) -> str | None:
@@ -238,7 +254,7 @@ def only_marked_journal(page: Page) -> str | None:
 
 
 def _abbreviates(short: str, name: str) -> bool:
-    stems = re.findall(r"\w+", short[:100].lower())
+    stems = re.findall(r"\w+", re.sub(r"(?<=\bун)-та?\b|(?<=\bин)-та?\b", "", short[:100].lower()))
     words = [
         word for word in re.findall(r"\w+", name[:300].lower()) if word not in ("the", "of", "and", "in", "и")
     ]
@@ -246,9 +262,11 @@ def _abbreviates(short: str, name: str) -> bool:
 
 
 def tagged_publisher(page: Page) -> Found[str] | None:
-    """An index may give the journal's abbreviation for it."""
+    """An index may give the journal's abbreviation for it, and a library sets the city before it."""
     found = page.tags.first(*PUBLISHER_TAGS)
-    return None if not found or _abbreviates(found.value, page["journal"] or "") else found
+    if not found or _abbreviates(found.value, page["journal"] or ""):
+        return None
+    return Found(_CITY.sub("", found.value), found.rule)
 
 
 def _site_names(page: Page) -> list[str]:

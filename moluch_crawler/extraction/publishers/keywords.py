@@ -27,7 +27,9 @@ _KEYWORD_TAGS = (
 _SUBJECT_TAGS = ("dc.subject", "dcterms.subject", "schema:keywords")
 _NOT_KEYWORD_TAGS = (*JOURNAL_TAGS, "dc.type", "dcterms.type", "citation_article_type", "og:site_name")
 _CLASSIFICATION = re.compile(r"ddc|lcc|udc")
-_IDENTIFIER = re.compile(r"(?:doi|pmid|pmcid|issn|isbn|ddc|info|удк|udc)[: ]|https?:|10\.\d{4}", re.I)
+_IDENTIFIER = re.compile(
+    r"(?:doi|pmid|pmcid|issn|isbn|ddc|info|удк|udc)[: ]|https?:|10\.\d{4}|[^:]*::|\d\d[A-Z]\d\d$", re.I
+)
 _SEMICOLON = "[;؛；·•|]| [–—/] "
 _FULL_STOP = r"(?<=\w{3})\. "
 _ENDS_KEYWORDS = (

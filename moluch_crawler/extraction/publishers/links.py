@@ -13,11 +13,13 @@ from moluch_crawler.extraction.toolkit.lines import Line, ancestors, joined, tex
 from moluch_crawler.extraction.toolkit.tags import Found
 
 _WHOLE_TEXT = re.compile(
-    r"полн\w+ (?:текст|верси)|текст статьи|(?:скачать|загрузить) статью|full[ -]?(?:text|paper|article)", re.I
+    r"полн\w+ (?:текст|верси)|текст статьи|(?:скачать|загрузить|читать) статью|full[ -]?(?:text|paper|article)",
+    re.I,
 )
 _A_FILE = re.compile(r"pdf|\d ?[kmкм][bб]", re.I)
 _PLAIN_PDF = re.compile(
-    r"\W*(?:(?:download|view|get|article|статья|скачать|загрузить|открыть|файл|в формате)\W+){0,2}pdf\b|\S+\.pdf",
+    r"\W*(?:(?:download|view|get|article|статья|работа|скачать|загрузить|открыть|файл|в формате)\W+){0,2}pdf\b"
+    r"|\S+\.pdf",
     re.I,
 )
 _ANOTHER_FILE = re.compile(

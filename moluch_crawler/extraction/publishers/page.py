@@ -10,6 +10,7 @@ from moluch_crawler.extraction.publishers import citations
 from moluch_crawler.extraction.publishers.bibtex import bibtex_entry
 from moluch_crawler.extraction.publishers.citations import read_citation
 from moluch_crawler.extraction.publishers.facts import Fact, facts_at, opens_with_a_label
+from moluch_crawler.extraction.publishers.imprint_lines import is_bare_imprint, is_volume_line
 from moluch_crawler.extraction.publishers.roles import by_roles
 from moluch_crawler.extraction.publishers.schema_org import add_schema_org
 from moluch_crawler.extraction.publishers.script_data import add_script_data
@@ -21,7 +22,7 @@ from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.imprints import COLLECTION, Imprint, read_imprint
 from moluch_crawler.extraction.toolkit.languages import is_latin, language_code
 from moluch_crawler.extraction.toolkit.lines import Line, read_lines
-from moluch_crawler.extraction.toolkit.names import INITIAL, WORD, has_patronymic
+from moluch_crawler.extraction.toolkit.names import has_patronymic
 from moluch_crawler.extraction.toolkit.rules import Reading, Rules, Selected
 from moluch_crawler.extraction.toolkit.tags import Found, Tag, Tags, plain
 
@@ -42,19 +43,12 @@ _LANGUAGE_TAGS = (
 )
 CITATION_TAGS = ("dcterms.bibliographiccitation", "dc.identifier.citation", "eprints.citation")
 _SOURCE_TAGS = ("dc.relation.ispartof", "dcterms.ispartof", "dc.source")
-_VOLUME = re.compile(r"\b(?:vol(?:ume)?|том)\b\.? ?\d", re.I)
-_NUMBERS_SOMETHING_ELSE = re.compile(
-    r"свидетельств|\bФС ?\d|грант|проект|приказ|закон|лицензи|\bот \d|\bул\."
-    r"|grant|patent|\d:\d\d(?::| ?[AP]M|$)|\d\.\d\d\.\d{4}",
-    re.I,
-)
-_CITES = re.compile(rf"(?<!:)//|”,|^(?:{WORD},? )?{INITIAL} ?(?:{INITIAL}|{WORD},)")
 _LINKING_WORD = "(?:[ВИСКУО]|НА|ПО|ДЛЯ|ПРИ|ИЗ|КАК|AND|OF|IN|FOR|WITH)"
 _OPENS_A_PHRASE = re.compile(f"{_LINKING_WORD} ")
 _LEAVES_A_PHRASE = re.compile(f"(?: {_LINKING_WORD}|[,:])$")
+_CREDITS_OTHERS = re.compile(r"редак|руковод|реценз|перев|оппонент|edit|review|supervis|translat", re.I)
 MAX_TITLE = 1000
 _NEAR = 6
-_LONGEST_BARE_NAME = 80
 _MOST_PARAGRAPHS = 8
 _MOST_OWN_LINES = 1000
 _MASTHEAD_LINES = 12
@@ -108,7 +102,7 @@ class Page(Reading):
         """The line that shows the title, a heading if one does; or else a main heading in another script."""
         title = self.title_letters
         shown = [
-            at for at, text in self.short_texts() if title and _shows(self.lines[at], letters(text), title)
+            at for at, text in self.short_texts if title and _shows(self.lines[at], letters(text), title)
         ]
         if not shown and self.tags.has("citation_title"):
             headings = [
@@ -118,7 +112,7 @@ class Page(Reading):
                 self.title
             )
             return headings[0] if is_translated else None
-        signed = (at for at, text in self.short_texts() if letters(names_and_title(text)[1]) == title)
+        signed = (at for at, text in self.short_texts if letters(names_and_title(text)[1]) == title)
         return min(shown, key=self._likeness_to_a_title) if shown else next(signed, None) if title else None
 
     @cached_property
@@ -149,6 +143,20 @@ class Page(Reading):
             elif not (is_organisation(line.text) or POSITION.search(line.text) or "@" in line.text):
                 break
         return start
+
+    @cached_property
+    def late_byline(self) -> int | None:
+        """Where it starts, if other short lines stand between it and the title."""
+        below = (at for at in self.own[: 3 * _MASTHEAD_LINES] if at > (self.title_at or 0))
+        for at in islice(below, _MASTHEAD_LINES):
+            line = self.lines[at]
+            if any(map(has_patronymic, names_in(line))) and not _CREDITS_OTHERS.search(
+                self.lines[at - 1].text
+            ):
+                return None if "//" in line.text or _CREDITS_OTHERS.search(line.text) else at
+            if line.is_prose or (line.setting.heading and not self.lines[at - 1].setting.heading):
+                break
+        return None
 
     @cached_property
     def own(self) -> list[int]:
@@ -229,7 +237,7 @@ class Page(Reading):
         ]
         unlabelled = (at for at in self._masthead if not opens_with_a_label(self.lines[at]))
         return [
-            at for at in (*labelled, *unlabelled) if _is_volume_line(self.lines[at].text, self.title_letters)
+            at for at in (*labelled, *unlabelled) if is_volume_line(self.lines[at].text, self.title_letters)
         ]
 
     @cached_property
@@ -249,16 +257,29 @@ class Page(Reading):
         end = next((at for at in prose[1:] if not opens_with_a_label(self.lines[at])), len(self.lines))
         kinds = ("source", "journal", "published")
         shown = [fact.text for kind in kinds for fact in self.facts(kind)[:1] if fact.at <= end]
-        # "Cite as: eLife 2019;8:e44753" has no title.
-        cited = [
-            text for text in islice(self.labelled_citations(), _MOST_CITATIONS) if _is_bare_imprint(text)
-        ]
-        for text in (*self.tags.values(*_SOURCE_TAGS)[:_MOST_CITATIONS], *shown, *cited):
+        for text in (
+            *self.tags.values(*_SOURCE_TAGS)[:_MOST_CITATIONS],
+            *shown,
+            *self.bare_citations,
+            *self._lines_of_the_journal(),
+        ):
             imprint = read_imprint(text)
             is_placed = imprint.has_a_place or (imprint.year and COLLECTION.search(imprint.journal or ""))
             if imprint.journal and is_placed and self.title_letters not in letters(text):
                 return imprint
         return Imprint()
+
+    @cached_property
+    def bare_citations(self) -> list[str]:
+        """Those with no title, such as "Cite as: Tea 2019;8:e44753"."""
+        return list(filter(is_bare_imprint, islice(self.labelled_citations(), _MOST_CITATIONS)))
+
+    def _lines_of_the_journal(self) -> list[str]:
+        """The only one that opens with the name that the tags give it, and goes on to pages."""
+        name = self.tags.text("citation_journal_title")
+        texts = {text for at in self.own if name and (text := self.lines[at].text).startswith(name)}
+        paged = [text for text in islice(sorted(texts), _MOST_CITATIONS) if read_imprint(text).pages]
+        return paged if len(paged) == 1 else []
 
     @cached_property
     def entry(self) -> Mapping[str, str]:
@@ -309,17 +330,20 @@ class Page(Reading):
                 return following[:count]
         return following
 
-    def short_texts(self) -> Iterator[tuple[int, str]]:
+    @cached_property
+    def short_texts(self) -> list[tuple[int, str]]:
         """What may be a title, by its last line: a line, or two that belong together."""
+        texts = []
         for at, line in enumerate(self.lines):
             if len(line.text) < MAX_TITLE:
-                yield at, line.text
+                texts.append((at, line.text))
                 if (
                     at
                     and len(self.lines[at - 1].text) < MAX_TITLE
                     and (line.continues or runs_on(self.lines[at - 1], line))
                 ):
-                    yield at, f"{self.lines[at - 1].text} {line.text}"
+                    texts.append((at, f"{self.lines[at - 1].text} {line.text}"))
+        return texts
 
 
 def runs_on(first: Line, second: Line) -> bool:
@@ -362,22 +386,3 @@ def _leaves_the_box(line: Line, depth: int) -> bool:
     """Or stands beside its heading and opens something else."""
     is_next_part = line.shared_depth == depth and line.setting.heading > 0 and not line.is_link
     return line.shared_depth < depth or (is_next_part and opens_with_a_label(line))
-
-
-def _is_bare_imprint(text: str) -> bool:
-    imprint = read_imprint(text)
-    name = imprint.journal or ""
-    return (
-        bool(imprint.year)
-        and len(name) < _LONGEST_BARE_NAME
-        and "//" not in text.partition("http")[0]
-        and not has_patronymic(name)
-    )
-
-
-def _is_volume_line(text: str, title: str) -> bool:
-    """Not the citation of this work or of another."""
-    imprint = read_imprint(text)
-    is_placed = imprint.number or (imprint.volume and imprint.pages)
-    is_dated = imprint.year and is_placed and not _NUMBERS_SOMETHING_ELSE.search(text)
-    return bool(is_dated or _VOLUME.search(text)) and title not in letters(text) and not _CITES.search(text)

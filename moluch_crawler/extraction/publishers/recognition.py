@@ -5,6 +5,7 @@ from itertools import islice
 
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.publishers.citations import title_in
+from moluch_crawler.extraction.publishers.imprint import conference_above_the_title
 from moluch_crawler.extraction.publishers.page import TITLE_TAGS, Page
 from moluch_crawler.extraction.publishers.schema_org import SCHOLARLY_TYPES
 from moluch_crawler.extraction.publishers.shown_abstracts import labelled_abstracts
@@ -17,7 +18,7 @@ from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS, tagged_doi
 from moluch_crawler.extraction.toolkit.imprints import read_imprint
 from moluch_crawler.extraction.toolkit.kinds import type_named
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
-from moluch_crawler.extraction.toolkit.names import sounds_of
+from moluch_crawler.extraction.toolkit.names import has_patronymic, sounds_of
 from moluch_crawler.extraction.toolkit.tags import Tags
 
 _NEWS_TYPE = re.compile(r"news|blog|posting|press release", re.I)
@@ -45,34 +46,11 @@ _ARTICLE_PARTS = re.compile(rf">\s*+(?!<)(?:{labels.ABSTRACT_WORDS}|works cited)
 _ISSUE_LINE = re.compile(r"\b(?:vol(?:ume)?|issue|том|выпуск)\.? ?\d", re.I)
 # Looked for in the source, so that the text of an ordinary page is never read.
 _IMPRINT_WORDS = (
-    *(
-        "УДК",
-        "№",
-        "&#8470;",
-        "&numero;",
-        "итирова",
-        "ИТИРОВА",
-        "Страницы",
-        "СТРАНИЦЫ",
-        "Тип",
-        "ТИП",
-        "Журнал",
-    ),
-    *("ЖУРНАЛ", "Том", ", том", "ыпуск", "вып.", "Источник", "С. ", "С.\xa0", "С.&nbsp;"),
-    *(
-        "UDC",
-        "DOI",
-        "doi.org",
-        "doi:",
-        "Volume",
-        "Vol.",
-        "VOL",
-        "Citation",
-        "citation:",
-        "to cite",
-        "to Cite",
-    ),
-    *("ISSN", "защиты", "Cite ", "Pages:", "Pages<", "Journal:", "Journal<", " pp."),
+    *("УДК", "№", "&#8470;", "&numero;", "итирова", "ИТИРОВА", "Страницы", "СТРАНИЦЫ", "Тип", "ТИП"),
+    *("Журнал", "ЖУРНАЛ", "Том", ", том", "ыпуск", "вып.", "Источник", "С. ", "С.\xa0", "С.&nbsp;"),
+    *("защиты", "итератур", "ИТЕРАТУР", "UDC", "ISSN", "DOI", "doi.org", "doi:", "Volume", "Vol.", "VOL"),
+    *("Citation", "citation:", "to cite", "to Cite", "Cite ", "Pages:", "Pages<", " pp."),
+    *("Journal:", "Journal<", "booktitle"),
 )
 _ABOUT_THE_SITE = re.compile(
     r"(?:(?:правила|требования|руководство|информация|инструкци[яи]|памятка) (?:для авторов|авторам"
@@ -94,6 +72,7 @@ _ENDS_AS_AN_ISSUE = re.compile(
 _ANNOUNCEMENT = re.compile(
     r"(?:[IVXL\d]+\S{0,3} )?(?:[\w-]+ая ){0,4}конференция\b|информационное письмо|call for papers", re.I
 )
+_ENOUGH_PARTS = 3
 _MOST_LINES = 300
 _MOST_PARAGRAPHS = 3
 _BLOG_ENGINE = re.compile("wordpress|blogger|ghost|tumblr", re.I)
@@ -166,18 +145,38 @@ def _shows_its_imprint(page: Page) -> bool:
     if not has_the_words or page.title_at is None or not page["authors"]:
         return False
     cited = page.citation
-    is_cited = cited and (cited.volume or cited.number or cited.pages or page["type"] == "thesis")
+    is_cited = cited and (
+        cited.volume or cited.number or cited.pages or cited.doi or page["type"] == "thesis"
+    )
+    is_cited = is_cited or not page.entry.keys().isdisjoint(("booktitle", "volume", "pages", "school"))
     if is_cited and page.title_letters in letters(" ".join(page.window_titles)):
         return True
-    if _lists_works(page) or not page["year"]:
+    if _lists_works(page):
         return False
-    if is_cited:
-        return True
+    return _has_the_parts_of_a_paper(page) or bool(
+        page["year"] and (is_cited or _is_catalogued_in_words(page))
+    )
+
+
+def _has_the_parts_of_a_paper(page: Page) -> bool:
+    """Any three, under names that are set as scholars set them. A lecture or a laboratory has only common ones."""
+    telling = (page["udc"], page["doi"], page.volume_line.has_a_place, conference_above_the_title(page))
+    common = (
+        page["affiliations"],
+        page["pdf_url"],
+        page.references_at < len(page.lines),
+        any(labels.KEYWORDS.opens(page.lines[at]) for at in page.own),
+    )
+    is_signed = all(has_patronymic(person.name) for person in page["authors"]) or page["doi"]
+    return bool(is_signed) and any(telling) and sum(map(bool, telling + common)) >= _ENOUGH_PARTS
+
+
+def _is_catalogued_in_words(page: Page) -> bool:
     kind = next((type_named(fact.text) for fact in page.facts("type")), None)
     if kind == "thesis" or page.facts("institution") or (kind and (page["journal"] or page["publisher"])):
         return True
     first_prose = next(
-        (at for at in page.own if at > page.title_at and page.lines[at].is_prose), len(page.lines)
+        (at for at in page.own if at > (page.title_at or 0) and page.lines[at].is_prose), len(page.lines)
     )
     is_source_first = any(fact.at <= first_prose for fact in page.facts("source"))
     is_described = bool(page["udc"] or labelled_abstracts(page))

@@ -21,6 +21,7 @@ _LABEL = re.compile(
     re.I,
 )
 _COPYRIGHT = re.compile(r"^© ?(?:\d{4}(?: ?г\.)?,? )?")
+_SAYS_WHO_THAT_WAS = re.compile("научный руководитель,")
 _LONGEST = 20_000
 
 
@@ -46,6 +47,8 @@ def byline_names(lines: list[Line]) -> list[str]:
         if names and re.match(
             r"(?i)\(?научн\w+ (?:руковод|консульт)|редактор|рецензент|перевод|под ред", line.text
         ):
+            if len(names) > 1 and _SAYS_WHO_THAT_WAS.match(line.text) and not _names_someone(line):
+                names.pop()
             break
         found = names_in(line)
         if found and last and bool(line.setting.item) != bool(last.setting.item):
@@ -61,6 +64,14 @@ def byline_names(lines: list[Line]) -> list[str]:
         elif names and not is_marked(line):
             break
     return names
+
+
+def _names_someone(line: Line) -> bool:
+    return any(
+        has_patronymic(name)
+        for part in line.text.split(", ")
+        if (name := final_name(part)) and not is_organisation(part)
+    )
 
 
 def _is_address(line: Line) -> bool:

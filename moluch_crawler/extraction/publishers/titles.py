@@ -31,7 +31,7 @@ def line_that_the_citation_line_quotes(page: Page) -> str | None:
     quoted = {
         letters(title_in(text) or "") for text in islice(page.labelled_citations(), _MOST_CANDIDATES)
     } - {""}
-    shown = (text for _, text in page.short_texts() if letters(text) in quoted)
+    shown = (text for _, text in page.short_texts if letters(text) in quoted)
     titles = list({letters(text): text for text in shown}.values()) if quoted else []
     # A second one is a translation; in the same script, it is another work of a list.
     return titles[0] if titles and len(set(map(is_cyrillic, titles))) == len(titles) else None
@@ -113,8 +113,14 @@ def _main_headings(page: Page) -> list[Line]:
 def _repeated_lines(page: Page) -> list[tuple[int, str]]:
     """Those that the window's title holds, longest first. It may hold the byline too."""
     repeated = letters(" ".join(page.window_titles))
-    shown = [(at, text) for at, text in page.short_texts() if (key := letters(text)) and key in repeated]
-    shown.sort(key=lambda line: (-len(line[1]), page.lines[line[0]].setting.heading or 7))
+    shown = [(at, text) for at, text in page.short_texts if (key := letters(text)) and key in repeated]
+    if any(page.lines[at].setting.heading == 1 for at, _ in shown):
+        # Beside a main heading, a mere link leads to the journal.
+        shown = [
+            (at, text) for at, text in shown if page.lines[at].setting.heading or not page.lines[at].is_link
+        ]
+    # A line with a bar is the window's title itself.
+    shown.sort(key=lambda line: (" | " in line[1], -len(line[1]), page.lines[line[0]].setting.heading or 7))
     return [(at, text) for at, text in shown[:_MOST_CANDIDATES] if not is_byline(page.lines[at])]
 
 

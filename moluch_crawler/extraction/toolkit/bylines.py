@@ -30,6 +30,7 @@ _NOT_IN_A_NAME = re.compile(
     r"\b(?:the|of|for|with|articles?|research|original|reviews?|access|download|pdf|journal|volume|issue"
     r"|abstract|authors?|published|received|view|show|share|cite|text|contents|home|editors?|editorial|staff"
     r"|admin|news|paper|report|study|information|sciences?|states|kingdom|professor|student|et al"
+    r"|google|pubmed|scopus|academic|search"
     r"|federation|republic|статья|статьи|журнал|выпуск|текст|скачать|автор[ыа]?|редакци[яи]|главная|архив|россия"
     r"|федерация|республика|область|новгород|петербург|науки|вестник|[виоскВИОСК] \w{3,}(?:ах|ях|ии|ике))\b",
     re.I,
@@ -66,12 +67,15 @@ _MAX_NAME = 300
 def split_names(text: str, *, is_list: bool) -> list[str]:
     """``is_list`` says that the text is known to name all the authors, so a comma more likely parts two."""
     text = _HONORIFIC.sub("", _LIFE_DATES.sub("", _ASIDE.sub("", text)))
+    has_workplaces = ";" in text and is_workplace(text)
     names = []
     for entry in re.split("[;؛]", text):
         entry = " ".join(entry.split()).strip(" ,")
         sides = _CONJUNCTION.split(entry)
         if is_organisation(entry) or not all(" " in side for side in sides):
             sides = [entry]
+        if len(sides) > 1 and has_workplaces and _may_be_whole(last := sides[-1].partition(",")[0]):
+            sides[-1] = last  # "Ada Quill and Bo Marsh, Red Kettle; Cy Other, Tea University"
         for side in sides:
             names += _split_at_commas(side, is_list=(is_list and ";" not in text) or len(sides) > 1)
     names = [name.rstrip(FOOTNOTE_MARKS) if not is_organisation(name) else name for name in names]

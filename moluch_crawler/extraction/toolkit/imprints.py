@@ -55,6 +55,7 @@ COLLECTION = re.compile(
     re.I,
 )
 _SHORTHAND = re.compile(r"\bv(\d{1,4}) n(\d{1,3}) p(?=\d)")
+_ISSN = re.compile(r" ?\bISSN:? \d{4}-\d{3}[\dX]\.?")
 _SERIES = re.compile(r"\b(?:сери[яи]|series|part|часть)\b", re.I)
 _SAID_OF_A_JOURNAL = re.compile(
     r" ?: (?:электрон|сетев|науч|междунар)[\w. -]{0,60}\b(?:журн|изд)\w*\.?$| ?\([^()]{0,60}\bВАК\b[^()]{0,30}\)"
@@ -95,7 +96,7 @@ def page_range(found: re.Match[str] | None) -> str | None:
 
 def read_imprint(text: str) -> Imprint:
     """From a text that opens with the journal's name, or has none."""
-    text = _TRANSLATION.split(_ADDRESSES.split(text[:_LONGEST])[0])[0].rstrip(" .,;(—–-")
+    text = _TRANSLATION.split(_ADDRESSES.split(_ISSN.sub("", text[:_LONGEST]))[0])[0].rstrip(" .,;(—–-")
     text = _SHORTHAND.sub(r"vol. \1, no. \2, p. ", text)
     if (printed := PRINTED_BY.search(text)) and printed.start() and not _SERIES.search(printed[0]):
         text = f"{text[: printed.start()]}. {text[printed.start('year') :]}"

@@ -7,7 +7,7 @@ _THESIS = (
     r"диссертац|^(?:кандидатская|докторская)$|автореф|\bдис+\."
     r"|выпускная|дипломная|(?:\b|phd|masters?|doctoral|bachelor)thesis|dissert"
 )
-PREPRINT = r"препринт|в открытом архиве|pre-?print|rxiv\b"
+PREPRINT = r"препринт|в открытом архиве|pre-?print|rxiv\b|e-?print archive"
 # In this order, «статья в сборнике трудов конференции» is neither a chapter nor an article.
 _WORDS = (
     ("article", r"статья в журнале|journal[ ._-]?article|serial\.journal|book review"),

@@ -97,7 +97,7 @@ OTHER_WORKS = Label(
     r"(?:статьи|публикации|материалы|темы|работы)[^:]{0,300}|(?:читайте|смотрите) также|(?:ещ[её]|статьи) по теме"
     r"|(?:эта )?(?:публикация|статья) цитируется[^:]{0,40}|цитирующие (?:статьи|публикации)"
     r"|(?:англоязычная|переводная|русскоязычная) версия|(?:english|russian|translated|published) versions?"
-    r"|(?:текущий|свежий|последний) (?:выпуск|номер)|(?:current|latest) issue|cited by[ (\d)]{0,9}"
+    r"|(?:текущий|свежий|последний|следующий) (?:выпуск|номер)|(?:current|latest) issue|cited by[ (\d)]{0,9}"
     r"|(?:similar|related|recommended|most (?:read|viewed|cited)|citing|recent|latest|other) "
     r"(?:articles|items|content|papers|posts|publications|versions|works|research)[^:]{0,40}|people also read"
     r"|рекомендованный список[^:]{0,300}"

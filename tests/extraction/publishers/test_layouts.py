@@ -27,6 +27,7 @@ LABELS = "<p>Журнал: Вестник чая<p>Год: 2019 Номер: 2</p
 BY = "https://creativecommons.org/licenses/by/4.0/"
 PDF = "http://127.0.0.1/1.pdf"
 DC = meta("dc.title", TITLE) + meta("dc.creator", "Ada Quill") + meta("dc.identifier", "10.1234/a1")
+STRUCTURED = "Цель. Измерить приливы в чае. Методы. Чашка стояла месяц. Результаты. Приливы очень малы."
 LONG = f"{RUSSIAN} {RUSSIAN}"
 
 
@@ -47,6 +48,19 @@ def posted_by(name, headline):
         (WINDOW, f"<h1>{RU} <span class=badge>статья</span></h1><p>{NAMES}"),
         (WINDOW, f"<h1>{RU}</h1><ul><li><a href=#a>Авторы</a><li><a href=#b>Файлы</a></ul><p>{NAMES}"),
         (WINDOW, f"<h1>{RU}</h1><p>Наука: Физика<p>Секция: Чай<p>Просмотров: 3<p>{RU.upper()}<p>{NAMES}"),
+        (
+            WINDOW,
+            f"<h1>{RU}</h1><p class=author>admin<p>03.02.2019<p>Просмотров: 3<p>DOI: 10.1234/a1<p>{NAMES}",
+        ),
+        (
+            WINDOW,
+            f"<h1>{RU}</h1><p>{LONG}<h4>Авторы</h4><table><tr><th>ФИО<th>Место"
+            "<tr><td>Зуев А. Б.<td>Чайный институт<tr><td>Ким В. Г.<td>Чайный институт</table>",
+        ),
+        (
+            f"<title>{RU} | Вестник любителей чая</title>",
+            f"<h1>{RU}</h1><p><a href=/>Вестник любителей чая</a><p>{NAMES}",
+        ),
         ("<title>ВЧ</title>", f"<h1>Чайный портал</h1><p class=paper_title>{RU}<p>{NAMES}"),
     ],
 )
@@ -100,6 +114,21 @@ def test_capitals_in_two_paragraphs_are_one_title_if_the_grammar_says_so(lines, 
         (f"{LABELS}<p>DOI: 10.1234/2019-2(5-13)", {"doi": "10.1234/2019-2(5-13)"}),
         (f"{LABELS}<h2>Резюме / Abstract:</h2><p>{RUSSIAN}", {"abstract": RUSSIAN}),
         (f"{LABELS}<p>Аннотация: {NAMES} {RU}. {RUSSIAN}", {"abstract": RUSSIAN}),
+        (
+            f"<p>{STRUCTURED.replace('. М', '.<br>М').replace('. Р', '.<br>Р')}{LABELS}",
+            {"abstract": STRUCTURED},
+        ),
+        (f"<p>{RU} | Чай. 2019. № 2.", {"journal": "Чай", "number": "2"}),
+        (
+            cited("Чай. ISSN 0000-0019. — №2 (62). Дата публикации: 03.04.2019."),
+            {"journal": "Чай", "year": 2019},
+        ),
+        (
+            "<table><tr><td>Издание<td>Чай<tr><td>Год<td>2019<tr><td>№<td>4</table>",
+            {"journal": "Чай", "number": "4"},
+        ),
+        (f"<p>Орлов Д. Е.<p>научный руководитель, доцент{LABELS}", {"authors": AUTHORS}),
+        (f"<p>{LONG} Ключевые слова: чай, луна.<p>Назад{LABELS}", {"abstract": LONG}),
         (f"<p>{LONG}{LABELS}", {"abstract": LONG}),
         (f"{LABELS}<h2>{TITLE}</h2><p>{ABSTRACT}", {"title_en": TITLE, "abstract_en": ABSTRACT}),
         (
@@ -214,6 +243,26 @@ def test_the_site_names_the_journal(window, above, journal):
             f"<a href={BY}>1</a> <a href=//creativecommons.org/publicdomain/zero/1.0/>2</a>",
             {"license": BY},
         ),
+        (meta("dc.publisher", "Oslo : Kettle"), "", {"publisher": "Kettle"}),
+        (meta("dc.subject", "Library::Sciences::Tea"), "", {"keywords": []}),
+        ("", "<p class=affiliation>TEAC", {"affiliations": ["TEAC"]}),
+        ("", f"<h2>Abstract</h2><p>{ABSTRACT}<p>Submitted October 3, 2018.", {"abstract": ABSTRACT}),
+        (
+            meta("citation_journal_title", "Tea Letters"),
+            f"<p>{PARAGRAPH}<p>Tea Letters, Volume 788, 2019, pp. 1 - 20",
+            {"volume": "788", "pages": "1-20"},
+        ),
+        (meta("citation_keywords", "62G08; tea; tides"), "", {"keywords": ["tea", "tides"]}),
+        (
+            "",
+            f"<p>How to cite. Quill, A.: {TITLE}, Tea Lett., 18, 1–12, doi:10.1234/a1, 2019.",
+            {"year": 2019, "pages": "1-12"},
+        ),
+        (
+            "",
+            "<p>Proceedings of Tea<p>Main track. Pages 5-9. doi:10.1234/a1",
+            {"journal": "Proceedings of Tea", "pages": "5-9"},
+        ),
         ("", "<p>CC BY", {"license": "CC BY"}),
         (
             "",
@@ -230,7 +279,11 @@ def test_what_the_tags_leave_out_or_get_wrong(head, shown, fields):
 
 @pytest.mark.parametrize(
     "shown",
-    ["<p>DOI: 10.1234/TEA<p>https://doi.org/10.1234/a1", "<p><a href=https://doi.org/10.1234/a1>DOI</a>"],
+    [
+        "<p>DOI: 10.1234/TEA<p>https://doi.org/10.1234/a1",
+        "<p><a href=https://doi.org/10.1234/a1>DOI</a>",
+        "<p>Cite as: Tea 2019;8:e44753 doi: 10.1234/a1",
+    ],
 )
 def test_the_doi_is_the_works_and_not_the_journals(shown):
     assert read(CITED, HEADING + shown)["doi"] == "10.1234/a1"
@@ -299,3 +352,38 @@ def test_an_abstract_with_a_pdf_and_a_place_is_a_paper_and_without_them_a_notice
 def test_news_samples_issues_and_announcements_give_no_record(window, body):
     with pytest.raises(NotAnArticle):
         read(f"<title>{window}</title>", body)
+
+
+def test_three_parts_of_a_paper_make_one_if_one_of_them_is_telling():
+    text = f"<p>Чайный институт<p>{LONG}<h2>Литература</h2><p>Орлов Д. Е. Сахар. 2001."
+    heading = "V Международная конференция «Чай - 2019»"
+    record = read(WINDOW, f"<h2>{heading}</h2>{TOP}<p>УДК 551{text}")
+    assert_has(record, journal=heading, year=2019, type="conference-paper")
+    with pytest.raises(NotAnArticle):
+        read(WINDOW, f"{TOP}<p><a href=/1.pdf>PDF</a>{text}")
+
+
+def test_an_editor_further_down_is_no_author():
+    body = f"<h1>{RU}</h1><p>03.02.2019<p>Просмотров: 3<p>Чай<p>Ответственный редактор<p>Орлов Д. Е."
+    assert read(meta("citation_title", RU) + meta("citation_doi", "10.1234/a1"), body)["authors"] == []
+
+
+def test_each_author_has_a_card():
+    names = [f"{letter}. Quill" for letter in "ABCDEFGHJKLM"]
+    card = "<p>{0}<p>{0}<p class=aff>Tea University<p>Search on:<p><a href=/>PubMed</a><p><a href=/>Google Scholar</a>"
+    body = f"{HEADING}<div class=authors>{''.join(map(card.format, names))}</div>"
+    assert read(meta("citation_title", TITLE), body)["authors"] == names
+
+
+def test_a_bibtex_entry_vouches_for_a_paper_and_not_for_a_post():
+    page = (
+        f"{HEADING}<p>By Ada Quill<p>{PARAGRAPH}<pre>@misc{{q, title = {{{TITLE}}}, year = 2019, %s}}</pre>"
+    )
+    assert read(f"<title>{TITLE}</title>", page % "booktitle = {Tea 2019}")["journal"] == "Tea 2019"
+    with pytest.raises(NotAnArticle):
+        read(f"<title>{TITLE}</title><!-- DOI -->", page % "journal = {My blog}")
+
+
+def test_a_firm_after_its_people_is_no_author():
+    body = f"{HEADING}<p>Cy Other, Tea University; Ada Quill and Bo Marsh, Red Kettle"
+    assert read(meta("citation_title", TITLE), body)["authors"] == ["Cy Other", "Ada Quill", "Bo Marsh"]
