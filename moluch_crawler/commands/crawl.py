@@ -11,15 +11,17 @@ from moluch_crawler.terminal.command import CheckedCommand
 
 class Command(CheckedCommand, crawl.Command):
     def short_desc(self) -> str:
-        return "Harvest the journal (moluch) or any site (web); run again, it resumes or updates"
+        return "Harvest the journal (moluch), any other (journal) or any site (web); resumes or updates"
 
     def long_desc(self) -> str:
         return (
-            "Harvest the journal (`scrapy crawl moluch`) or any site (`scrapy crawl web`). Run again, it resumes, "
+            "Harvest the journal (`scrapy crawl moluch`), any other (`scrapy crawl journal`) or any site "
+            "(`scrapy crawl web`). Run again, it resumes, "
             "or fetches what is new. Arguments, each as -a NAME=VALUE: start_url, seeds (a file of addresses), "
             "order (bfs, dfs, tfidf, hits), topic, refresh (all, failed), full_text (1), selectors (a TOML file); "
             "for moluch: years, issues "
-            "(2018, 2016-2019 or a list), browser (1), accept_drift, accept_shortfall; for web: follow (site, any). "
+            "(2018, 2016-2019 or a list), browser (1), accept_drift, accept_shortfall; for web: follow (site, any); "
+            "for journal: via (oai, sitemap, links), set, enrich (1), accept_shortfall. "
             "-s MOLUCH_DATA_DIR=FOLDER names the data folder. -O FILE gets every stored article in scope, "
             "and -o FILE those that are new. Exit status: 0 done, 1 failed, 2 wrong usage."
         )

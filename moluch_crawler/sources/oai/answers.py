@@ -11,7 +11,7 @@ from moluch_crawler.sources.oai.elements import Elements
 from moluch_crawler.sources.oai.markup import MALFORMED, VERBS, CutShort, Element, NotOai, name_of, tree_of
 from moluch_crawler.sources.oai.requests import endpoint_of
 
-__all__ = ["VERBS", "Answer", "CutShort", "Entry", "Identify", "NotOai", "Set", "read_answer"]
+__all__ = ["Answer", "CutShort", "Entry", "Identify", "NotOai", "read_answer"]
 
 MAX_BYTES = 64 * 2**20
 _ENTRIES = ("record", "header", MALFORMED)
@@ -20,17 +20,7 @@ _MOST_DIGITS = 12
 
 @dataclass(frozen=True, slots=True)
 class Identify:
-    name: str | None
     granularity: str | None
-    earliest_datestamp: str | None
-    deleted_record: str | None
-    """`no`, `transient` or `persistent`."""
-
-
-@dataclass(frozen=True, slots=True)
-class Set:
-    spec: str
-    name: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +32,6 @@ class Entry:
     extraction: Extraction | None = None
     fault: str | None = None
     """Why it gave no record. A deleted entry, and one of ListIdentifiers, has neither."""
-    set_specs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,14 +40,11 @@ class Answer:
     """None for an error that does not name it."""
     response_date: str | None = None
     error_code: str | None = None
-    error_text: str | None = None
     identify: Identify | None = None
-    sets: tuple[Set, ...] = ()
     entries: tuple[Entry, ...] = ()
     token: str | None = None
     """None at the end of a list."""
     complete_list_size: int | None = None
-    cursor: int | None = None
 
 
 def read_answer(body: bytes, content_type: str | None, url: str = "") -> Answer:
@@ -73,23 +59,15 @@ def read_answer(body: bytes, content_type: str | None, url: str = "") -> Answer:
         raise NotOai("the repository's answer holds neither a result nor an error")
     tokens = [part for part in parts if name_of(part) == "resumptionToken"]
     token = next(filter(_text, tokens), first.get("resumptionToken"))
-    about = ("repositoryName", "granularity", "earliestDatestamp", "deletedRecord")
     endpoint = endpoint_of(url)
     return Answer(
         verb=verb or (first["request"].get("verb") if "request" in first else None),
         response_date=_text(first.get("responseDate")),
         error_code=None if error is None else error.get("code", "").strip() or "unknown",
-        error_text=_text(error),
-        identify=Identify(*(_text(first.get(name)) for name in about)) if verb == "Identify" else None,
-        sets=tuple(
-            Set(spec, _text(_child(part, "setName")))
-            for part in parts
-            if name_of(part) == "set" and (spec := _text(_child(part, "setSpec")))
-        ),
+        identify=Identify(_text(first.get("granularity"))) if verb == "Identify" else None,
         entries=tuple(_entry(part, verb, endpoint) for part in parts if name_of(part) in _ENTRIES),
         token=_text(token),
-        complete_list_size=_count(token, "completeListSize"),
-        cursor=_count(token, "cursor"),
+        complete_list_size=_size(token),
     )
 
 
@@ -110,7 +88,6 @@ def _entry(element: Element, verb: str | None, endpoint: str) -> Entry:
         identifier=_text(_child(header, "identifier")) or "",
         datestamp=_text(_child(header, "datestamp")),
         is_deleted="deleted" in (each.get("status", "").strip().lower() for each in (header, element)),
-        set_specs=tuple(spec for each in header if name_of(each) == "setSpec" and (spec := _text(each))),
     )
     if entry.is_deleted or verb == "ListIdentifiers":
         return entry if entry.identifier else Entry("", entry.datestamp, fault="it has no identifier")
@@ -134,6 +111,6 @@ def _text(element: Element | None) -> str | None:
     return None if element is None else (element.text or "").strip() or None
 
 
-def _count(token: Element | None, name: str) -> int | None:
-    digits = "" if token is None else token.get(name, "").strip()
+def _size(token: Element | None) -> int | None:
+    digits = "" if token is None else token.get("completeListSize", "").strip()
     return int(digits) if digits.isdecimal() and len(digits) <= _MOST_DIGITS else None

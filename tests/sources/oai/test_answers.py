@@ -6,7 +6,7 @@ import pytest
 
 from moluch_crawler.replica import Request, Response, serve
 from moluch_crawler.sources.oai import answers, requests
-from moluch_crawler.sources.oai.answers import CutShort, Identify, NotOai, Set, read_answer
+from moluch_crawler.sources.oai.answers import CutShort, Identify, NotOai, read_answer
 from tests.sources.oai.written import TOKEN, answer, entry, header, titled
 from tests.support.oai import DAYS, SECONDS, Repository, judged, ojs_article
 
@@ -56,7 +56,7 @@ def asked(repository, url):
 def test_a_spoilt_answer_loses_nothing(text):
     found = read(text)
     assert titles(found) == ["Статья 1", "Статья 2", "Статья 3"]
-    assert (found.token, found.complete_list_size, found.cursor) == ("next%26page", 250, 100)
+    assert (found.token, found.complete_list_size) == ("next%26page", 250)
     assert (found.verb, found.response_date) == ("ListRecords", "2024-03-01T12:00:00Z")
     assert (found.entries[1].identifier, found.entries[1].datestamp) == ("oai:x:2", "2024-01-02")
     assert pickle.loads(pickle.dumps(found)) == found
@@ -178,25 +178,19 @@ def test_an_answer_has_a_limit(monkeypatch):
 )
 def test_the_end_of_a_list(token, spoil):
     found = read(answer(titled(1) + token), spoil)
-    assert (found.token, found.cursor, found.error_code, len(found.entries)) == (None, None, None, 1)
+    assert (found.token, found.error_code, len(found.entries)) == (None, None, 1)
 
 
 @either_way
-def test_errors_headers_and_sets(spoil):
+def test_errors_and_headers(spoil):
     failed = read(answer('<error code="badResumptionToken">It has expired</error>'), spoil)
-    assert (failed.verb, failed.error_code, failed.error_text) == (
-        "ListRecords",
-        "badResumptionToken",
-        "It has expired",
-    )
+    assert (failed.verb, failed.error_code) == ("ListRecords", "badResumptionToken")
     assert read(answer("<error/>"), spoil).error_code == "unknown"
     listed = read(answer(header("a") + header("b", ' status="deleted"') + TOKEN, "ListIdentifiers"), spoil)
     assert [(each.identifier, each.is_deleted, each.fault, each.extraction) for each in listed.entries] == [
         ("a", False, None, None),
         ("b", True, None, None),
     ]
-    sets = "<set><setSpec>a:b</setSpec><setName>R &amp; D</setName></set><set><setSpec>c</setSpec></set>"
-    assert read(answer(sets, "ListSets"), spoil).sets == (Set("a:b", "R & D"), Set("c", None))
 
 
 def test_entities_are_neither_expanded_nor_fetched(tmp_path):
@@ -216,9 +210,8 @@ def test_every_verb_against_a_live_repository(granularity):
     names = [repository.add(*ojs_article(number), sets=[f"les:{number % 2}"]) for number in range(10)]
     repository.delete(names[5])
     about = asked(repository, requests.identify(endpoint)).identify
-    assert about == Identify("Лесной вестник", granularity, about.earliest_datestamp, "persistent")
-    assert about.earliest_datestamp.startswith("2000-01-01")
-    assert [each.spec for each in asked(repository, requests.list_sets(endpoint)).sets] == ["les:0", "les:1"]
+    assert about == Identify(granularity)
+    assert asked(repository, requests.list_sets(endpoint)).verb == "ListSets"
     pages = [asked(repository, requests.list_records(endpoint))]
     while pages[-1].token:
         pages.append(asked(repository, requests.resume(endpoint, "ListRecords", pages[-1].token)))
@@ -226,7 +219,7 @@ def test_every_verb_against_a_live_repository(granularity):
         held = judged(f"{server.url}/oai")
     entries = [each for page in pages for each in page.entries]
     assert {each.identifier: each.is_deleted for each in entries} == {name: not held[name] for name in held}
-    assert [(page.cursor, page.complete_list_size) for page in pages] == [(0, 10), (4, 10), (8, 10)]
+    assert [page.complete_list_size for page in pages] == [10, 10, 10]
     assert titles(asked(repository, requests.get_record(endpoint, names[2]))) == ["Рост сосны на участке 2"]
     since = requests.with_margin(pages[0].response_date, about.granularity)
     news = asked(repository, requests.list_identifiers(endpoint, "les:1", since))
