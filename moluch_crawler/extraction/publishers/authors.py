@@ -51,9 +51,21 @@ def tagged(page: Page) -> Found[list[Person]] | None:
 
 
 def _may_be_the_poster(page: Page) -> bool:
-    """A site's engine calls any page an Article, and whoever put it up its author."""
-    is_scholarly = SCHOLARLY_TYPES.intersection(page.tags.values("schema:type"))
-    return not is_scholarly and len(page.tags.values("schema:author")) == 1
+    """A site's engine calls any page an Article, and whoever put it up its author. A sure byline outranks that."""
+    named = page.tags.values("schema:author")
+    if (
+        len(named) != 1
+        or SCHOLARLY_TYPES.intersection(page.tags.values("schema:type"))
+        or page.tags.has(*_AUTHOR_TAGS)
+    ):
+        return False
+    shown = (
+        person.name
+        for rule in (visible_byline, sure_byline_further_down, names_before_the_title)
+        for person in rule(page)
+    )
+    is_signed = any(has_patronymic(name) or same_person(name, named[0]) for name in shown)
+    return is_signed or bool(page.facts("authors") or (page.citation and page.citation.authors))
 
 
 def lone_schema_author(page: Page) -> Found[list[Person]] | None:

@@ -25,8 +25,9 @@ _WORDS = {
     "number": "№(?= ?:|$)|(?:номер|выпуск)(?: журнала| выпуска)?|опубликован[оа] в (?:выпуске|номере)|issue|number",
     "first_page": "(?:первая|начальная) страница|(?:first|start) page",
     "last_page": "(?:последняя|конечная) страница|(?:last|end) page",
-    "pages": r"(?:номера )?страниц[ыа]?|стр\.|page (?:range|nos?\.?|numbers?)|page(?:s|\(s\))?|pagination",
-    "journal": "(?:название )?журнала?|journal(?: title| name)?|(?:периодическое )?издание(?! ?: ?\\d)",
+    "pages": r"номера страниц|страниц[ыа]|стр\.|page (?:range|nos?\.?|numbers?)|page(?:s|\(s\))?|pagination",
+    "journal": "(?:название )?журнала?|journal(?: title| name)?"
+    "|(?:периодическое )?издание(?! ?: ?(?:\\d|перв|втор|треть|четв[её]рт))",
     "source": "источники?|опубликован[оа] в|сборник|в (?:книге|сборнике)|выходные (?:данные|сведения)"
     "|source|publication|published in|appears in|(?:is )?part of|book title|title of host publication",
     "conference": "конференция|conference(?: name)?",
@@ -83,7 +84,8 @@ def facts_at(lines: Sequence[Line], at: int) -> Iterator[Fact]:
 def _own_element(line: Line) -> re.Match[str] | None:
     """With no colon, only an element of its own tells a label from a first word."""
     first = line.runs[0]
-    return None if first.setting.link or line.is_prose else _ALONE.fullmatch(first.text.strip())
+    is_a_word = first.setting.link or line.is_prose or first.text.strip().lower() == "publication"
+    return None if is_a_word else _ALONE.fullmatch(first.text.strip())
 
 
 def _labels_the_next(lines: Sequence[Line], at: int) -> bool:

@@ -153,7 +153,7 @@ def labelled_journal(page: Page) -> str | None:
 
 
 def labelled_collection(page: Page) -> str | None:
-    """A source with no imprint of its own may as well be a website, unless the work has pages or a PDF."""
+    """A source with no imprint of its own may as well be a website, unless the work has pages in it, or it is dated."""
     names = [
         fact.text
         for fact in (*page.facts("source"), *page.facts("conference"))
@@ -161,13 +161,18 @@ def labelled_collection(page: Page) -> str | None:
     ]
     if not names:
         return None
-    is_one = page["pages"] or page.facts("conference") or COLLECTION.search(names[0]) or page["pdf_url"]
+    is_one = (
+        page["pages"]
+        or page.facts("conference")
+        or COLLECTION.search(names[0])
+        or (page["pdf_url"] and re.search(r"\b(?:19|20)\d\d\b", names[0]))
+    )
     return names[0] if is_one else None
 
 
 def conference_above_the_title(page: Page) -> str | None:
     """A heading that numbers it: «XI Международная научная конференция …»."""
-    above = (page.lines[at] for at in page.own if at < (page.title_at or 0))
+    above = (page.lines[at] for at in page.own[:20] if 0 < (page.title_at or 0) - at <= 2)
     names = [line.text for line in above if line.setting.heading and _A_CONFERENCE.match(line.text)]
     return names[0] if len(names) == 1 else None
 
@@ -199,7 +204,9 @@ def name_above_the_volume_line(page: Page) -> str | None:
         above = [line for line in page.lines[max(at - 2, 0) : at] if not re.search(r"\d{4}$", line.text)]
         if above and _is_a_name(page, name := above[-1].text) and not _NAMES_NO_JOURNAL.search(name):
             is_boxed_with_it = page.lines[at].shared_depth > above[-1].shared_depth
-            is_main_heading = above[-1].setting.heading == 1 and not re.search(r"\d", name)
+            is_main_heading = above[-1].setting.heading == 1 and not (
+                re.search(r"\d", name) or is_organisation(name)
+            )
             is_set_off = at < (page.title_at or 0) and (
                 is_main_heading or (is_boxed_with_it and above[-1].is_link)
             )

@@ -70,7 +70,7 @@ _ENDS_AS_AN_ISSUE = re.compile(
     r"(?:[.,] (?:19|20)\d\d[., —–-]{1,4}№ ?[\d ()]{1,9}|№ ?\d{1,3}[, (]{1,2}\d{4}\)?)\.?$"
 )
 _ANNOUNCEMENT = re.compile(
-    r"(?:[IVXL\d]+\S{0,3} )?(?:[\w-]+ая ){0,4}конференция\b|информационное письмо|call for papers", re.I
+    r"(?:[IVXL\d]+\S{0,3} )?(?:[\w-]+ая ){0,4}конференция [«\"]|информационное письмо|call for papers", re.I
 )
 _ENOUGH_PARTS = 3
 _MOST_LINES = 300
@@ -104,7 +104,11 @@ def require_article(page: Page, *, is_expected: bool) -> None:
         raise NotAnArticle("its title is that of a page about the site")
     if not tags.has("citation_title") and any(map(_SAMPLE.match, page.window_titles)):
         raise NotAnArticle("it shows authors how to set out an article")
-    if not tags.has(*TITLE_TAGS) and _ANNOUNCEMENT.match(page.title[:200]) and not page.citation:
+    if (
+        not tags.has(*TITLE_TAGS)
+        and _ANNOUNCEMENT.match(page.title[:200])
+        and not (page.citation or page["pages"])
+    ):
         raise NotAnArticle("it announces a conference")
     if not tags.has(*TITLE_TAGS) and _names_an_issue(page.title):
         raise NotAnArticle("its title is that of a journal or an issue")

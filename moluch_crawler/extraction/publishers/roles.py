@@ -57,7 +57,7 @@ def by_roles(body: LexborNode) -> Layout:
         role = _ROLE_OF_ELEMENT.get(tag) or _role(names[:300])
         if not role and (panel := panels.get(attributes.get("id") or "")) and _is_a_panel(node):
             role = panel
-        if outer.heading and _BADGE.search(names):
+        if outer.heading and runs and _BADGE.search(names):
             return None
         if (tag in _WHOLE_PAGE and role != "body") or (role and node.mem_id in wrappers):
             role = ""

@@ -22,7 +22,7 @@ _NO_ABSTRACT = re.compile(
 _ENDS_ABSTRACT = (labels.KEYWORDS, labels.REFERENCES, labels.BACK_MATTER, labels.ABSTRACT)
 _AFTER_THE_ABSTRACT = re.compile(
     r"©|(?:УДК|UDC|ББК|EDN)\b|(?:финансирование|благодарност[ьи]|конфликт интересов|полный текст|скачать)\b"
-    r"|notes?:|(?:submitted|received|accepted|published|поступила)[\w :]{0,20} \d"
+    r"|notes?:|(?:submitted|received|accepted|published|поступила)(?: on(?:line)?| в редакцию)?:? (?:\w{3,9} )?\d"
     r"|[\w ]{0,30}subject classifications?\b",
     re.I,
 )

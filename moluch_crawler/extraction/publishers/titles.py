@@ -12,9 +12,14 @@ from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import is_organisation, names_and_title
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_english, reads_as
 from moluch_crawler.extraction.toolkit.lines import Line
+from moluch_crawler.extraction.toolkit.names import has_patronymic, same_person
 from moluch_crawler.extraction.toolkit.tags import Found, in_language
 
 _TRANSLATION_TAGS = ("dc.title.alternative", "dcterms.alternative", "schema:alternativeHeadline")
+_A_NOTICE = re.compile(
+    r"this (?:is|article|paper|work|page|site)\b|about (?:the|this) (?:journal|authors?|publisher|site)\b|(?:you|we) ",
+    re.I,
+)
 _MOST_CANDIDATES = 20
 
 
@@ -24,7 +29,7 @@ def tagged(page: Page) -> Found[str] | None:
         return None
     title = in_language(group.value, page.language)[0].value
     # A site's engine fills schema.org from the heading, which may open with the authors.
-    return Found(names_and_title(title)[1] if "schema" in group.rule else title, group.rule)
+    return Found(_without_authors(page, title) if "schema" in group.rule else title, group.rule)
 
 
 def line_that_the_citation_line_quotes(page: Page) -> str | None:
@@ -41,7 +46,7 @@ def repeated_line_beside_a_byline(page: Page) -> str | None:
     """The window's title may hold a journal's name that is longer than the article's."""
     lines = _repeated_lines(page)[:_MOST_CANDIDATES]
     signed = [text for at, text in lines if _is_signed(page, at)]
-    return names_and_title(_in_better_case(page, signed[0]))[1] if signed else None
+    return _without_authors(page, _in_better_case(page, signed[0])) if signed else None
 
 
 def labelled(page: Page) -> str | None:
@@ -85,7 +90,7 @@ def line_that_the_window_title_repeats(page: Page) -> str | None:
     """The longest such line, which leaves out the site's name."""
     longest = next((text for _, text in _repeated_lines(page)), "")
     is_much_of_it = longest and 3 * len(longest) >= min(map(len, page.window_titles))
-    return names_and_title(_in_better_case(page, longest))[1] if is_much_of_it else None
+    return _without_authors(page, _in_better_case(page, longest)) if is_much_of_it else None
 
 
 def only_marked_title_above_a_byline(page: Page) -> str | None:
@@ -103,7 +108,7 @@ def only_marked_title_above_a_byline(page: Page) -> str | None:
 
 def only_main_heading(page: Page) -> str | None:
     headings = _main_headings(page)
-    return names_and_title(headings[0].text)[1] if len(headings) == 1 else None
+    return _without_authors(page, headings[0].text) if len(headings) == 1 else None
 
 
 def _main_headings(page: Page) -> list[Line]:
@@ -122,6 +127,15 @@ def _repeated_lines(page: Page) -> list[tuple[int, str]]:
     # A line with a bar is the window's title itself.
     shown.sort(key=lambda line: (" | " in line[1], -len(line[1]), page.lines[line[0]].setting.heading or 7))
     return [(at, text) for at, text in shown[:_MOST_CANDIDATES] if not is_byline(page.lines[at])]
+
+
+def _without_authors(page: Page, heading: str) -> str:
+    """Above a byline of other people, the names that open a heading are its subject."""
+    names, title = names_and_title(heading)
+    below = (after for line, after in pairwise(page.lines) if same_title(line.text, heading)) if names else ()
+    signers = [name for line in islice(below, 3) for name in names_in(line) if has_patronymic(name)]
+    is_about_them = signers and not any(same_person(name, signers[0]) for name in names)
+    return heading if is_about_them else title
 
 
 def _in_better_case(page: Page, shown: str) -> str:
@@ -194,7 +208,11 @@ def english_summary_at(page: Page) -> int | None:
 
 
 def _translates(page: Page, text: str, *, is_stated: bool = False) -> bool:
-    if same_title(text, page.title) or (page.language or reads_as(page.title)) == "en":
+    if (
+        _A_NOTICE.match(text)
+        or same_title(text, page.title)
+        or (page.language or reads_as(page.title)) == "en"
+    ):
         return False
     if is_stated or is_cyrillic(page.title):
         return is_english(text) and 3 * len(text) > len(page.title) > len(text) / 3

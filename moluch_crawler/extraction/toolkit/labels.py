@@ -67,7 +67,7 @@ SUMMARY = Label(
 LAY_SUMMARY = Label(r"(?:popular|plain[ -]language|lay|author|editor'?s'?) summary|significance|\w+ digest")
 KEYWORDS = Label(
     r"(?:author(?:s|'s)? |additional |uncontrolled )?key[ -]?words?(?: and phrases|\(s\))?|index terms|author tags"
-    r"|descriptors|descrip?tores|(?:freie )?schlagwort(?:e|\(e\))"
+    r"|descriptors(?= ?:)|descrip?tores|(?:freie )?schlagwort(?:e|\(e\))"
     rf"|ключевые ?слова(?: и (?:фразы|словосочетания|выражения))?{_IN_A_LANGUAGE}|(?:kalit|tayanch) so\W?zlar"
     "|(?:калит|таянч) сўзлар|(?:түйін(?:ді)?|кілт(?:ті)?|тірек) сөздер"
     "|ключові слова|palavras?[ -]chaves?|palabras? claves?|mots?[ -]cl[ée]f?s?|schlagwörter|schlüsselwörter"

@@ -68,7 +68,14 @@ def test_the_title_and_the_authors_stand_apart_from_what_the_engine_adds(head, t
     assert_has(read(head, top + LABELS), title=RU, authors=AUTHORS)
 
 
-@pytest.mark.parametrize("title", ["А. С. Пушкин В кругу друзей", "Vitamin D. A review of the evidence"])
+@pytest.mark.parametrize(
+    "title",
+    [
+        "А. С. Пушкин В кругу друзей",
+        "Vitamin D. A review of the evidence",
+        "Пушкин А. С. Евгений Онегин: комментарий",
+    ],
+)
 def test_a_name_may_open_a_title(title):
     assert read(f"<title>{title}</title>", f"<h1>{title}</h1><p>{NAMES}{LABELS}")["title"] == title
 
@@ -129,6 +136,7 @@ def test_capitals_in_two_paragraphs_are_one_title_if_the_grammar_says_so(lines, 
         ),
         (f"<p>Орлов Д. Е.<p>научный руководитель, доцент{LABELS}", {"authors": AUTHORS}),
         (f"<p>{LONG} Ключевые слова: чай, луна.<p>Назад{LABELS}", {"abstract": LONG}),
+        (f"{LABELS}<h2>About the journal of tea</h2><p>{ABSTRACT}", {"title_en": None, "abstract_en": None}),
         (f"<p>{LONG}{LABELS}", {"abstract": LONG}),
         (f"{LABELS}<h2>{TITLE}</h2><p>{ABSTRACT}", {"title_en": TITLE, "abstract_en": ABSTRACT}),
         (
@@ -151,6 +159,7 @@ def test_russian_pages_with_no_tags(shown, fields):
     [
         (f"Журнал «Чай и сахар» - {RU}", "", "Чай и сахар"),
         (f"{RU} | Научный журнал", "", None),
+        ("Главная", "<h1>Чайный университет</h1>", None),
         ("Издательство", "<h1>Чай и сахар</h1>", "Чай и сахар"),
     ],
 )
@@ -263,6 +272,16 @@ def test_the_site_names_the_journal(window, above, journal):
             "<p>Proceedings of Tea<p>Main track. Pages 5-9. doi:10.1234/a1",
             {"journal": "Proceedings of Tea", "pages": "5-9"},
         ),
+        ("", f"<h2><span class=label>Abstract</span></h2><p>{ABSTRACT}", {"abstract": ABSTRACT}),
+        (
+            "",
+            f"<h2>Abstract</h2><p>{ABSTRACT}<p>Published data of 12 cups agree.",
+            {"abstract": f"{ABSTRACT} Published data of 12 cups agree."},
+        ),
+        ("", "<h3>Descriptors</h3><p>We used ten, and tested them", {"keywords": []}),
+        ("", "<p>Pages: 5-9<p><b>Publication</b> History", {"journal": None}),
+        ("", "<p>Source: Own work<p><a href=/1.pdf>PDF</a>", {"journal": None}),
+        ("", "<p>Издание: Второе<p>Источник: Архив<p>Страниц: 320", {"journal": None, "pages": None}),
         ("", "<p>CC BY", {"license": "CC BY"}),
         (
             "",
@@ -387,3 +406,16 @@ def test_a_bibtex_entry_vouches_for_a_paper_and_not_for_a_post():
 def test_a_firm_after_its_people_is_no_author():
     body = f"{HEADING}<p>Cy Other, Tea University; Ada Quill and Bo Marsh, Red Kettle"
     assert read(meta("citation_title", TITLE), body)["authors"] == ["Cy Other", "Ada Quill", "Bo Marsh"]
+
+
+def test_two_capitalised_words_do_not_outrank_a_lone_schema_author():
+    head = posted_by("Ada Quill", TITLE) + meta("doi", "10.1234/a1")
+    assert read(head, f"{HEADING}<p>Kitchen Physics")["authors"] == ["Ada Quill"]
+
+
+@pytest.mark.parametrize(
+    ("title", "pages"),
+    [("Ялтинская конференция 1945 года", ""), ("Научная конференция «Чай»", "Страницы: 5-9")],
+)
+def test_an_article_may_be_about_a_conference(title, pages):
+    assert read(f"<title>{title}</title>", f"<h1>{title}</h1><p>{NAMES}{LABELS}{pages}")["title"] == title
