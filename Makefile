@@ -1,18 +1,20 @@
 # Each target does all of its own set-up, in .venv. ARGS passes arguments on: make crawl ARGS="-a years=2018"
 PYTHON ?= python3
+# A spider's name, or its file.
+SPIDER := moluch
 BIN := .venv/bin
 PIP_INSTALL := pip install --quiet --disable-pip-version-check
 
 .PHONY: crawl demo doctor serve test test-quick lint bench record test-lowest check-platforms
 
 crawl: .venv/.core
-	$(BIN)/scrapy crawl moluch $(ARGS)
+	$(BIN)/scrapy $(if $(filter %.py,$(SPIDER)),runspider,crawl) $(SPIDER) $(ARGS)
 
 demo: .venv/.core
 	$(BIN)/scrapy demo $(ARGS)
 
 doctor: .venv/.core
-	$(BIN)/scrapy doctor $(ARGS)
+	$(BIN)/scrapy doctor $(if $(filter command line,$(origin SPIDER)),$(SPIDER)) $(ARGS)
 
 serve: .venv/.all
 	$(BIN)/scrapy serve $(ARGS)

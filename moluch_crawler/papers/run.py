@@ -24,10 +24,11 @@ from moluch_crawler.harvest.launch import crawl_to_the_end
 from moluch_crawler.harvest.spiders import declared_sources
 from moluch_crawler.papers.folder import PDF, TEXT, PaperFolder
 from moluch_crawler.papers.pages import Pages
-from moluch_crawler.papers.saver import Saver
+from moluch_crawler.papers.saver import Saver, own_pdf
 from moluch_crawler.record import Record
 from moluch_crawler.store.crawls import start_urls
 from moluch_crawler.store.database import Database
+from moluch_crawler.store.lookup import pdfs_of_many
 from moluch_crawler.terminal.console import counted, say, without_passwords
 from moluch_crawler.terminal.printable import printable
 from moluch_crawler.terminal.progress_bar import track
@@ -46,9 +47,12 @@ class Download:
     failed: int = 0
     advice: set[str] = field(default_factory=set)
     problems: list[str] = field(default_factory=list)
+    _pdfs_of_many: set[str] = field(default_factory=set)
 
     def run(self, records: Iterable[Record], process: CrawlerProcessBase) -> bool:
         """Whether every article has its file."""
+        with Database(DataFolder.from_settings(process.settings).database) as database:
+            self._pdfs_of_many = pdfs_of_many(database)
         with TemporaryDirectory(prefix="moluch-download-", ignore_cleanup_errors=True) as scratch:
             # On disk, so that neither memory nor a reading of the collection is held for hours.
             queue = Path(scratch, "queue.jsonl")
@@ -63,7 +67,8 @@ class Download:
     def _lacking(self, records: Iterable[Record]) -> Iterator[tuple[Record, str]]:
         for record in records:
             name = self.folder.name_for(record)
-            if self.folder.has(name + PDF) or (not record["pdf_url"] and self.folder.has(name + TEXT)):
+            has_pdf = own_pdf(record, self._pdfs_of_many)
+            if self.folder.has(name + PDF) or (not has_pdf and self.folder.has(name + TEXT)):
                 self.present += 1
             else:
                 self.wanted += 1
@@ -89,7 +94,9 @@ class Download:
             async def start(self) -> AsyncIterator[Request]:
                 parts = opened_parts(self.crawler)
                 assert parts
-                await download._save_all(Saver(parts, download.folder, pages, starts), queue)
+                await download._save_all(
+                    Saver(parts, download.folder, pages, starts, download._pdfs_of_many), queue
+                )
                 return
                 yield
 

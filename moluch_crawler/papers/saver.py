@@ -1,6 +1,6 @@
 """Gets one article's file, through all that a crawl's requests go through."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -29,6 +29,7 @@ class Saver:
     pages: Pages
     start_urls: Sequence[str]
     """Of the crawls that made the collection."""
+    pdfs_of_many: Container[str]
 
     def __post_init__(self) -> None:
         self._private_hosts: dict[str, bool] = {}
@@ -36,21 +37,29 @@ class Saver:
     async def save(self, stored: Mapping[str, Any], name: str) -> str:
         """Returns the ending of the file."""
         found: Mapping[str, Any] = stored
-        if not _has_content(found):
+        if not self._has_content(found):
             found = self.pages.archived(stored) or stored
-        if not _has_content(found):
+        if not self._has_content(found):
             limit = min(self.run.settings.getint("DOWNLOAD_MAXSIZE") or DOWNLOAD_MAXSIZE, DOWNLOAD_MAXSIZE)
             page = await self._fetch(stored["url"], stored, meta={"download_maxsize": limit})
             found = self.pages.read(fetched_of(page), stored)
-        if url := found.get("pdf_url"):
+        if url := own_pdf(found, self.pdfs_of_many):
             answer = await self._fetch(url, stored, headers={"Accept": "application/pdf,*/*;q=0.8"})
             self.folder.save(name + PDF, checked_pdf(answer.body))
             return PDF
         if not found.get("text"):
-            raise PageFailed("its page has neither a PDF nor the text")
+            of_many = found.get("pdf_url")
+            raise PageFailed(
+                f"its page has no text, and its PDF is that of several articles: {of_many}"
+                if of_many
+                else "its page has neither a PDF nor the text"
+            )
         text = {"text": found["text"], "references": found.get("references")}
         self.folder.save(name + TEXT, readable_text({**stored, **text}))
         return TEXT
+
+    def _has_content(self, record: Mapping[str, Any]) -> bool:
+        return bool(own_pdf(record, self.pdfs_of_many) or record.get("text"))
 
     async def _fetch(
         self,
@@ -92,5 +101,6 @@ class Saver:
         return self._private_hosts[host]
 
 
-def _has_content(record: Mapping[str, Any]) -> bool:
-    return bool(record.get("pdf_url") or record.get("text"))
+def own_pdf(record: Mapping[str, Any], pdfs_of_many: Container[str]) -> str | None:
+    url: str | None = record.get("pdf_url")
+    return None if url in pdfs_of_many else url

@@ -33,6 +33,12 @@ def by_pdf(database: Database, urls: Iterable[str]) -> Found:
     return _by(database, articles.c.pdf_url, urls)
 
 
+def pdfs_of_many(database: Database) -> set[str]:
+    """Each is a whole issue's. Two titles may be an article and its translation."""
+    query = select(articles.c.pdf_url).where(articles.c.pdf_url.is_not(None)).group_by(articles.c.pdf_url)
+    return {url for (url,) in database.rows(query.having(func.count(articles.c.title.distinct()) > 2))}
+
+
 def by_page(database: Database, keys: Iterable[str]) -> Found:
     """Those that the pages gave, or the pages that they redirect to."""
     query = select(*pages.c["key", "state", "reason", "article_key"]).where(

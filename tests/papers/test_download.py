@@ -199,3 +199,23 @@ def test_a_public_sites_record_leads_to_no_private_address(work):
     assert reasons(result.exits(1)) == dict.fromkeys(("detour", "direct", "entry"), PRIVATE_REASON)
     assert list(files(work)) == ["Дубова 2020 open.pdf"]
     assert private.paths == []
+
+
+def test_a_pdf_that_many_articles_name_is_none_of_theirs(work):
+    with serve(site_of_pages({"/issue": PDF, "/both": OTHER_PDF})) as server:
+        own = {"/issue": ["Ель", "Дуб", "Бук"], "/both": ["Сосна", "Pine"]}
+        text = {"text": "Лес растёт.", "references": []}
+        collect(
+            work,
+            [
+                record(server, f"/{at}{path}", title, pdf_url=server.url + path, **text)
+                for path, titles in own.items()
+                for at, title in enumerate(titles)
+            ],
+        )
+        download(work).exits(0)
+    saved = {name.split()[-1] for name in files(work)}
+    assert (saved, "/issue" in server.paths) == (
+        {"Ель.txt", "Дуб.txt", "Бук.txt", "Сосна.pdf", "Pine.pdf"},
+        False,
+    )
