@@ -137,6 +137,7 @@ def test_an_older_collection_learns_first_dates_own_types_and_its_texts(
         for statement in (
             "ALTER TABLE pages DROP COLUMN teaser",
             "DROP TABLE labels",
+            "DROP TABLE tallies",
             "DROP TABLE article_search_parts",
             *texts,
             "UPDATE alembic_version SET version_num = 'r0006_journals'",
