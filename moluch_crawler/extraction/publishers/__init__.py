@@ -53,6 +53,7 @@ RULES: Rules[Page] = {
         titles.labelled_in_english,
         titles.english_line_beside_the_title,
         titles.heading_of_the_english_abstract,
+        titles.english_citation_line,
     ],
     "authors": [
         authors.tagged,
@@ -107,6 +108,7 @@ RULES: Rules[Page] = {
         imprint.name_above_the_volume_line,
         imprint.journal_in_the_window_title,
         imprint.only_marked_journal,
+        imprint.name_beside_the_issn,
         imprint.conference_above_the_title,
     ],
     "volume": [imprint.tagged_volume, imprint.labelled_volume, *_shown("volume")],

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
@@ -22,6 +22,7 @@ _LABEL = labels.Label(labels.AFFILIATION_WORDS)
 _NUMBERED = re.compile(r"^\d\d? ?(?=[^\W\da-zа-я])")
 _ADDRESS = re.compile(r"\d\d? ?((?:[A-ZА-ЯЁ][\w&-]*(?: [\w&-]+){0,5}, ){2,4}[A-ZА-ЯЁ]\w+(?: \w+)?)")
 _ACRONYM = re.compile(r"(?!ORCID|SPIN|MSC|PHD|MPH|USA)[A-ZА-Я]{3,8}(?:, [A-ZА-Я][a-zа-я]+){0,2}")
+_NAMED_AFTER = re.compile(r"им\.|имени |named after ")
 _BYLINE_LINES = 60
 _LONGEST = 400
 
@@ -43,7 +44,7 @@ def _each_place(text: str) -> list[str]:
 def marked(page: Page) -> list[str]:
     """The same elements may hold biographies and e-mail addresses."""
     lines = (page.lines[at] for at in page.own)
-    texts = (text for line in lines if line.setting.role == "affiliation" for text in _texts(line))
+    texts = (text for line in lines if line.setting.role == "affiliation" for text in _texts(page, line))
     names = (affiliation_in(text) or (text if _ACRONYM.fullmatch(text) else None) for text in texts)
     return _in_one_script(page, filter(None, names))
 
@@ -58,15 +59,19 @@ def under_the_byline(page: Page) -> list[str]:
 def _under_the_byline_at(page: Page, start: int) -> list[str]:
     lines = page.lines_from(start, _BYLINE_LINES)
     first = next((at for at, line in enumerate(lines[:8]) if is_marked(line) or names_in(line)), len(lines))
-    return _in_one_script(
-        page, (name for line in takewhile(_is_of_the_byline, lines[first:]) for name in _places(line))
-    )
+    names: list[str] = []
+    for before, line in pairwise([None, *takewhile(_is_of_the_byline, lines[first:])]):
+        if names and before and before.text.endswith(names[-1]) and _NAMED_AFTER.match(line.text):
+            names += filter(None, [affiliation_in(f"{names.pop()} {line.text}")])
+        else:
+            names += _places(page, line)
+    return _in_one_script(page, names)
 
 
-def _places(line: Line) -> list[str]:
+def _places(page: Page, line: Line) -> list[str]:
     """After a raised number, an address needs no word such as "university"."""
     numbered = _ADDRESS.fullmatch(line.text[:_LONGEST]) if line.setting.raised else None
-    return list(filter(None, map(affiliation_in, _texts(line)))) or ([numbered[1]] if numbered else [])
+    return list(filter(None, map(affiliation_in, _texts(page, line)))) or ([numbered[1]] if numbered else [])
 
 
 def labelled(page: Page) -> list[str]:
@@ -88,13 +93,16 @@ def _is_of_the_byline(line: Line) -> bool:
     )
 
 
-def _texts(line: Line) -> list[str]:
+def _texts(page: Page, line: Line) -> list[str]:
     """A raised mark starts another affiliation, and a name is no part of one."""
     if len(line.text) > 5 * _LONGEST:
         return []
     text = clean("".join(";" if run.setting.raised else run.text for run in line.runs))
     for name in names_in(line):
         text = text.replace(name, ";")
+    for link in (run.text.strip() for run in line.runs if run.href):
+        if any(link == author.name for author in page["authors"]):
+            text = text.replace(f"& {link}", ";").replace(link, ";")
     return [_LABEL.strip(part.strip()) for part in re.split(r";|https?://\S+", text)]
 
 

@@ -26,7 +26,7 @@ _YEAR_AFTER_THE_NAMES = re.compile(
 _ENDS_THE_TITLE = re.compile(
     r"[$)\]]{0,3}(?:[.,?!]?[”\"»’]{1,2}[.,]?| »,|[.?!]| \||,(?= [A-Z])|(?= ?[/\[:]))"
 )
-_BEFORE_THE_SOURCE = re.compile(r" ?(?:$|[/\[:]|[—–-] Текст)")
+_BEFORE_THE_SOURCE = re.compile(r" ?(?:$|[/\[:]|[—–-] (?:Текст|DOI))")
 _NO_CONTAINER = re.compile(
     r"[:\[(]|.*\b(?:(?:авто)?реф|дис+)(?:\.|ерт)|.*(?:thesis|dissertation|working paper|arxiv)", re.I
 )
@@ -50,7 +50,8 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
     if span is None or not (ending := _ENDS_THE_TITLE.match(line, span[1])):
         return None
     head, tail = line[: span[0]].rstrip(' “"«‘$([—–'), line[ending.end() :]
-    between, slashes, source = tail.partition("//") if re.search("(?<!:)//", tail) else ("", "", tail)
+    parts = re.split("(?<!:)(//)", tail, maxsplit=1)
+    between, slashes, source = parts if len(parts) > 1 else ("", "", tail)
     dated = _YEAR_AFTER_THE_NAMES.search(head[-40:])
     names = _names(head[: len(head) - len(dated[0])] if dated else head)
     if names is None or not _BEFORE_THE_SOURCE.match(between):
@@ -75,7 +76,7 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
         issue=imprint.issue,
         volume=imprint.volume,
         pages=imprint.pages,
-        doi=doi_in(_own_part(source)),
+        doi=doi_in(_own_part(source)) or doi_in(between),
         imprint=tail,
     )
 

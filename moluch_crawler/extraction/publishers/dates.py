@@ -101,9 +101,9 @@ def _year_of(text: str) -> int | None:
 
 
 def _year_under_the_source(page: Page) -> int | None:
-    """A book's name may have its city and publisher in the next line; that of proceedings may end in their year."""
+    """A book's name may have its city and publisher in a line below; that of proceedings may end in their year."""
     for fact in page.facts("source")[:1]:
-        for line in page.lines[fact.at : fact.at + 2]:
+        for line in page.lines[fact.at : fact.at + 3]:
             if found := PRINTED_BY.search(line.text[:600]) or _ENDS_IN_A_YEAR.search(fact.text):
                 return int(found["year"])
     return None

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+from moluch_crawler.extraction.text import clean
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.lines import Line
 
@@ -45,9 +47,11 @@ _ANY = "|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items())
 _ALONE = re.compile(rf"(?:{_ANY}) ?:?", re.I)
 # A picture may be all that parts a number from the next label. Within a line, a label has a capital.
 _BEFORE_A_COLON = re.compile(rf"(?:^|(?<![^\W\d])(?=(?-i:[A-ZА-Я]|[ep]ISSN)))(?:{_ANY}) ?: ?", re.I)
+_IN_ANY_CASE = re.compile(rf"(?<![^\W\d])(?:{_ANY}) ?: ?", re.I)
 _BEFORE_A_NUMBER = re.compile(rf"(?:{_ANY}) (?=\d)", re.I)
 _SOME_LABEL = re.compile(r"[^\W\d][\w .()-]{1,40}:")
 _LONGEST = 1_000
+_FEWEST_COLUMNS, _MOST_COLUMNS = 3, 20
 
 
 class Fact(NamedTuple):
@@ -68,17 +72,46 @@ def facts_at(lines: Sequence[Line], at: int) -> Iterator[Fact]:
         if _labels_the_next(lines, at):
             yield Fact(alone.lastgroup or "", lines[at + 1].text[:_LONGEST], at + 1)
     elif _SOME_LABEL.match(text):
-        found = list(_BEFORE_A_COLON.finditer(text))
+        found = _labels_in(text)
         # Another label's value, such as an abstract, may quote one of ours.
         if found and (found[0].start() == 0 or not line.is_prose):
             for label, end in zip(found, [*(label.start() for label in found[1:]), len(text)], strict=True):
                 if value := text[label.end() : end].strip(" ,;|"):
                     yield Fact(label.lastgroup or "", value, at)
+    elif kind := _column_of(line):
+        yield Fact(kind, text, at)
     else:
         bare = _BEFORE_A_NUMBER.match(text) or _own_element(line)
         # "Volume 4, Issue 2" is a volume line, which may as well be a link to the newest issue.
         if bare and bare.lastgroup not in ("volume", "number"):
             yield Fact(bare.lastgroup or "", text[bare.end() :].strip(), at)
+
+
+def _labels_in(text: str) -> list[re.Match[str]]:
+    """Lower case will do where the first label has it too, or after a comma in a row of three."""
+    found = list(_IN_ANY_CASE.finditer(text))
+    if found and found[0].start() == 0:
+        is_a_row = len(found) > 2 and all(text[: one.start()].endswith((", ", "; ")) for one in found[1:])
+        if text[0].islower() or is_a_row:
+            return found
+    return list(_BEFORE_A_COLON.finditer(text))
+
+
+def _column_of(line: Line) -> str | None:
+    """The label above a cell, in a table of two rows whose first holds labels."""
+    row = line.block.parent if line.block.tag == "td" else None
+    table = row and row.parent and row.parent.parent
+    if not row or not table:
+        return None
+    rows = list(islice((one for part in islice(table.iter(), 3) for one in part.iter()), 3))
+    if len(rows) != 2 or rows[1].mem_id != row.mem_id:
+        return None
+    heads, cells = (list(islice(one.iter(), _MOST_COLUMNS)) for one in rows)
+    named = [_ALONE.fullmatch(clean(head.text()[:_LONGEST])) for head in heads]
+    if len(heads) != len(cells) or sum(map(bool, named)) < _FEWEST_COLUMNS:
+        return None
+    own = (label for label, cell in zip(named, cells, strict=True) if cell.mem_id == line.block.mem_id)
+    return label.lastgroup if (label := next(own, None)) else None
 
 
 def _own_element(line: Line) -> re.Match[str] | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import islice
+from itertools import islice, pairwise
 
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.text import letters
@@ -41,6 +41,10 @@ _A_CONFERENCE = re.compile(
     r"(?:[IVXLC]+|\d+(?:th|st|nd|rd|-я)) (?:[\w-]+ ){0,5}(?i:конференция|conference)\b"
 )
 _ANY_JOURNAL = re.compile(r"(?:(?:научн|электронн|международн|сетев|рецензируем)[\w-]+ )*журнал", re.I)
+_TELLS_OF_A_JOURNAL = re.compile(
+    r"журнал\b(?! [а-я]+(?:ой|ых|их|ии)\b)|peer|access|[|:].*:|\d{4}|.{120}", re.I
+)
+_SITE_HEADING_LINES = 40
 
 tagged_issue = tagged(
     *("citation_issue", "prism.number", "eprints.number", "dc.source.issue", "dc.citation.issue"),
@@ -111,7 +115,7 @@ def in_the_bibtex_entry(*names: str) -> Rule[Page]:
 def publisher_in_the_citation_line(page: Page) -> str | None:
     """That of a book, or of the collection that holds the work; a thesis's institution."""
     texts = [page.citation.imprint] if page.citation else []
-    texts += [line.text for fact in page.facts("source")[:1] for line in page.lines[fact.at : fact.at + 2]]
+    texts += [line.text for fact in page.facts("source")[:1] for line in page.lines[fact.at : fact.at + 3]]
     pattern = _AWARDED_BY if page["type"] == "thesis" else PRINTED_BY
     found = next(filter(None, (pattern.search(text[:600]) for text in texts)), None)
     is_one = found and page["type"] != "article" and (pattern is PRINTED_BY or is_organisation(found[0]))
@@ -147,6 +151,9 @@ def labelled_journal(page: Page) -> str | None:
     for fact in page.facts("journal"):
         imprint = read_imprint(fact.text)
         name = imprint.journal if imprint.has_a_place or fact.text.startswith("«") else fact.text
+        last = next(run for run in reversed(page.lines[fact.at].runs) if run.text.strip()).text.strip()
+        if name and re.fullmatch(r"(?:19|20)\d\d", last):  # in an element of its own
+            name = name.removesuffix(last).rstrip(" ,")
         if name and _is_a_name(page, name):
             return name
     return None
@@ -231,6 +238,21 @@ def journal_in_the_window_title(page: Page) -> str | None:
         if any(_abbreviates(re.split(r"\d", text)[0], name) for text in cited if re.search(r"\d{4}", text)):
             return name
     return None
+
+
+def name_beside_the_issn(page: Page) -> str | None:
+    """In the site's own heading. Several are a publisher's list of its journals."""
+    top = [line.text for line in page.lines[: min(page.title_at or 0, _SITE_HEADING_LINES)]]
+    names = {
+        text.partition("ISSN")[0].rstrip(" ,.(|") or before
+        for before, text in pairwise(["", *top])
+        if "ISSN" in text and "ISSN" not in before
+    }
+    if len(names) != 1 or not (page["volume"] or page["issue"] or page["pages"]):
+        return None
+    name = quoted[1] if (quoted := _JOURNAL_IN_QUOTES.search(text := names.pop())) else text
+    is_one = quoted or (_NAMES_A_JOURNAL.search(name) and not _TELLS_OF_A_JOURNAL.search(name))
+    return name if is_one and _is_a_name(page, name) else None
 
 
 def name_that_the_imprint_abbreviates(page: Page) -> str | None:

@@ -40,6 +40,7 @@ _ENDS_KEYWORDS = (
     labels.BODY_SECTION,
 )
 _MAX_LENGTH = 120
+_ONE_TERM = re.compile(r"[a-zа-яё][^,;:.]{1,60}")
 _MAX_LINES = 40
 _MOST_LISTS = 8
 
@@ -111,10 +112,10 @@ def latin_half_of_the_list(page: Page) -> list[str] | None:
 
 
 def marked(page: Page) -> Found[list[str]] | None:
-    """With no label, links in an element named for keywords."""
-    lines = [
-        line for line in page.lines[page.title_at or 0 :] if line.setting.role == "keywords" and line.is_link
-    ]
+    """With no label, in an element named for keywords: its links, or its lines if each is one term."""
+    named = [line for line in page.lines[page.title_at or 0 :] if line.setting.role == "keywords"]
+    are_terms = len(named) > 2 and all(_ONE_TERM.fullmatch(line.text) for line in named)
+    lines = [line for line in named if line.is_link] or (named if are_terms else [])
     terms = [part for line in lines[:_MAX_LINES] for part in line.parts()]
     return _in_its_language(page, _listed(page, _Terms(terms, "element named for keywords")))
 

@@ -27,6 +27,11 @@ _ANOTHER_FILE = re.compile(
     r"|issue|volume|proceedings|contents|cover|guide|suppl|appendix|slides|poster|figure|review|references|certificate|template",
     re.I,
 )
+_GRANTS = re.compile(
+    r"(?:(?:эта|данная) )?(?:статья|работа|публикация) .{0,80}лицензи"
+    r"|this (?:is an open[ -]access )?(?:article|work|paper) .{0,60}\bunder ",
+    re.I,
+)
 _MOST_LINKS = 20
 _LONGEST_OFFER = 60
 
@@ -85,6 +90,8 @@ def only_license_shown(page: Page) -> str | None:
     found = {name for name in found if "/publicdomain/" not in str(name)} or found
     found = found or {license_in(fact.text) for fact in page.facts("license")} - {None}
     found = found or {line.text for line in page.masthead if license_in(line.text) == line.text}
+    texts = (page.lines[at].text for at in page.own)
+    found = found or {license_in(text) for text in texts if _GRANTS.match(text)} - {None}
     same = {re.sub(r"^https?|/?(?:(?:deed|legalcode)[\w.-]*)?$", "", name or "") for name in found}
     return min(filter(None, found)) if len(same) == 1 else None
 

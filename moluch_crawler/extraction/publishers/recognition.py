@@ -5,6 +5,7 @@ from itertools import islice
 
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.publishers.citations import title_in
+from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.imprint import conference_above_the_title
 from moluch_crawler.extraction.publishers.page import TITLE_TAGS, Page
 from moluch_crawler.extraction.publishers.schema_org import SCHOLARLY_TYPES
@@ -13,11 +14,12 @@ from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.bylines import looks_like_a_person
+from moluch_crawler.extraction.toolkit.bylines import affiliation_in, looks_like_a_person
 from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS, tagged_doi
 from moluch_crawler.extraction.toolkit.imprints import read_imprint
 from moluch_crawler.extraction.toolkit.kinds import type_named
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
+from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.names import has_patronymic, sounds_of
 from moluch_crawler.extraction.toolkit.tags import Tags
 
@@ -50,7 +52,7 @@ _IMPRINT_WORDS = (
     *("Журнал", "ЖУРНАЛ", "Том", ", том", "ыпуск", "вып.", "Источник", "С. ", "С.\xa0", "С.&nbsp;"),
     *("защиты", "итератур", "ИТЕРАТУР", "UDC", "ISSN", "DOI", "doi.org", "doi:", "Volume", "Vol.", "VOL"),
     *("Citation", "citation:", "to cite", "to Cite", "Cite ", "Pages:", "Pages<", " pp."),
-    *("Journal:", "Journal<", "booktitle"),
+    *("Journal:", "Journal<", "booktitle", "журнал:", "страницы:", "номер:", "journal:", "pages:"),
 )
 _ABOUT_THE_SITE = re.compile(
     r"(?:(?:правила|требования|руководство|информация|инструкци[яи]|памятка) (?:для авторов|авторам"
@@ -72,12 +74,14 @@ _ENDS_AS_AN_ISSUE = re.compile(
 _ANNOUNCEMENT = re.compile(
     r"(?:[IVXL\d]+\S{0,3} )?(?:[\w-]+ая ){0,4}конференция [«\"]|информационное письмо|call for papers", re.I
 )
+_IN_NO_ISSUE = ("thesis", "preprint", "report")
 _ENOUGH_PARTS = 3
 _MOST_LINES = 300
 _MOST_PARAGRAPHS = 3
 _BLOG_ENGINE = re.compile("wordpress|blogger|ghost|tumblr", re.I)
 _MAX_TRANSLATIONS = 4
 _LONGEST_BLURB = 200
+_SHORTEST_TOLD = 80
 
 
 def require_article(page: Page, *, is_expected: bool) -> None:
@@ -150,7 +154,7 @@ def _shows_its_imprint(page: Page) -> bool:
         return False
     cited = page.citation
     is_cited = cited and (
-        cited.volume or cited.number or cited.pages or cited.doi or page["type"] == "thesis"
+        cited.volume or cited.number or cited.pages or cited.doi or page["type"] in _IN_NO_ISSUE
     )
     is_cited = is_cited or not page.entry.keys().isdisjoint(("booktitle", "volume", "pages", "school"))
     if is_cited and page.title_letters in letters(" ".join(page.window_titles)):
@@ -179,10 +183,7 @@ def _is_catalogued_in_words(page: Page) -> bool:
     kind = next((type_named(fact.text) for fact in page.facts("type")), None)
     if kind == "thesis" or page.facts("institution") or (kind and (page["journal"] or page["publisher"])):
         return True
-    first_prose = next(
-        (at for at in page.own if at > (page.title_at or 0) and page.lines[at].is_prose), len(page.lines)
-    )
-    is_source_first = any(fact.at <= first_prose for fact in page.facts("source"))
+    is_source_first = any(fact.at <= _where_the_text_begins(page) for fact in page.facts("source")[:1])
     is_described = bool(page["udc"] or labelled_abstracts(page))
     is_landing_page = sum(page.lines[at].is_prose for at in page.own) <= _MOST_PARAGRAPHS
     if is_landing_page and page["doi"] and (is_described or any(map(labels.KEYWORDS.opens, page.lines))):
@@ -196,6 +197,19 @@ def _is_catalogued_in_words(page: Page) -> bool:
         page["volume"] or page["issue"]
     )
     return bool(is_labelled or (is_described and (is_in_an_issue or page["udc"])))
+
+
+def _where_the_text_begins(page: Page) -> int:
+    """News names its source after a sentence or two. A short abstract there has keywords with it."""
+    below = [(at, page.lines[at]) for at in page.own if at > (page.title_at or 0)]
+    has_keywords = any(labels.KEYWORDS.opens(line) for _, line in below)
+    texts = (at for at, line in below if line.is_prose or (not has_keywords and _is_told(line)))
+    return next(texts, len(page.lines))
+
+
+def _is_told(line: Line) -> bool:
+    is_other = opens_with_a_label(line) or names_in(line) or affiliation_in(line.text) or line.setting.heading
+    return len(line.text) >= _SHORTEST_TOLD and line.text.endswith((".", "!", "?")) and not is_other
 
 
 def _lists_works(page: Page) -> bool:

@@ -32,6 +32,7 @@ _UNFOLD = re.compile(
 _TEASER = 60
 _TELLS_ITS_LANGUAGE = 110
 MIN_LENGTH = 40
+_MOST_UNBOXED = 5
 _MAX_LINES = 40
 _MAX_LENGTH = 10_000
 
@@ -64,7 +65,7 @@ def labelled_abstracts(page: Page, label: labels.Label = labels.ABSTRACT) -> lis
         if rest is None or line.setting.role == "aside" or not (rest or label.heads(line)):
             continue
         following = page.section(at, _MAX_LINES)
-        if rest and following and not _goes_on(line, following[0]):
+        if rest and following and not (_goes_on(line, following[0]) or _leads_to_keywords(following)):
             following = []
         paragraphs, length = _paragraphs(line, following, started=bool(rest))
         text = _without_its_heading(page, _whole([rest, *paragraphs]))
@@ -112,6 +113,14 @@ def _goes_on(first: Line, second: Line) -> bool:
         second.continues or first.setting.role == "abstract" or first.shared_depth < second.shared_depth
     )
     return in_own_element or labels.ABSTRACT_SECTION.opens(second)
+
+
+def _leads_to_keywords(following: list[Line]) -> bool:
+    sentences = takewhile(
+        lambda line: is_sentence(line.text) and not labels.KEYWORDS.opens(line), following[:_MOST_UNBOXED]
+    )
+    count = len(list(sentences))
+    return count > 0 and any(map(labels.KEYWORDS.opens, following[count : count + 1]))
 
 
 def _paragraphs(label: Line, following: list[Line], *, started: bool) -> tuple[list[str], int]:

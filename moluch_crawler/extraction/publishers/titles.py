@@ -3,7 +3,7 @@
 import re
 from itertools import islice, pairwise
 
-from moluch_crawler.extraction.publishers.citations import title_in
+from moluch_crawler.extraction.publishers.citations import read_citation, title_in
 from moluch_crawler.extraction.publishers.facts import facts_at, opens_with_a_label
 from moluch_crawler.extraction.publishers.page import MAX_TITLE, TITLE_TAGS, Page, runs_on
 from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
@@ -19,6 +19,9 @@ _TRANSLATION_TAGS = ("dc.title.alternative", "dcterms.alternative", "schema:alte
 _A_NOTICE = re.compile(
     r"this (?:is|article|paper|work|page|site)\b|about (?:the|this) (?:journal|authors?|publisher|site)\b|(?:you|we) ",
     re.I,
+)
+_BETWEEN_NAMES_AND_JOURNAL = re.compile(
+    r"(?:[A-Z][\w'’-]+,? (?:[A-Z][a-z]{0,3}\. ?){1,2},? ?){1,20}(?<= )([A-Z][^.]{15,})\. [^.]{3,150}[.,] \d{4}\b"
 )
 _MOST_CANDIDATES = 20
 
@@ -59,7 +62,9 @@ def labelled(page: Page) -> str | None:
 def only_heading_above_a_byline(page: Page) -> str | None:
     """For a site that gives every window the same title."""
     signed = (
-        f"{page.lines[at - 1].text} {line.text}" if at and runs_on(page.lines[at - 1], line) else line.text
+        f"{page.lines[at - 1].text} {line.text}"
+        if at and runs_on(page.lines[at - 1], line)
+        else _without_its_note(page, line)
         for at, line in enumerate(page.lines)
         if (line.setting.heading or line.text.isupper()) and _may_be_a_title(line) and _is_signed(page, at)
     )
@@ -108,7 +113,14 @@ def only_marked_title_above_a_byline(page: Page) -> str | None:
 
 def only_main_heading(page: Page) -> str | None:
     headings = _main_headings(page)
-    return _without_authors(page, headings[0].text) if len(headings) == 1 else None
+    return _without_authors(page, _without_its_note(page, headings[0])) if len(headings) == 1 else None
+
+
+def _without_its_note(page: Page, heading: Line) -> str:
+    """What follows in an element of its own, where the window's title has closed."""
+    first = heading.parts()[0]
+    closes = re.compile(rf"{re.escape(first)}(?:[»”\"]|$| [|–—-] )")
+    return first if first.count(" ") > 1 and any(map(closes.search, page.window_titles)) else heading.text
 
 
 def _main_headings(page: Page) -> list[Line]:
@@ -177,10 +189,12 @@ def english_line_beside_the_title(page: Page) -> str | None:
     for at in page.own[: 10 * _MOST_CANDIDATES]:
         line = page.lines[at]
         is_signed = at > page.title_at and _is_signed(page, at)
-        is_placed = is_signed or at in (page.title_at, page.title_at + 1)
+        is_under_a_byline = at > page.title_at and is_byline(page.lines[at - 1])
+        heads_an_abstract = is_under_a_byline and any(map(labels.ABSTRACT.opens, page.lines[at + 1 : at + 2]))
+        is_placed = is_signed or heads_an_abstract or at in (page.title_at, page.title_at + 1)
         if is_placed and _may_be_a_title(line) and _translates(page, line.text):
             is_other = (
-                is_organisation(line.text[:30])
+                is_organisation(line.text[: 30 if is_signed or not heads_an_abstract else None])
                 or names_in(line)
                 or re.search(r"[@/]|\d{3}\W\d|\.$", line.text)
             )
@@ -192,6 +206,18 @@ def english_line_beside_the_title(page: Page) -> str | None:
 def heading_of_the_english_abstract(page: Page) -> str | None:
     at = english_summary_at(page)
     return None if at is None else page.lines[at].text
+
+
+def english_citation_line(page: Page) -> str | None:
+    """One that gives the same pages as the work has."""
+    for text in islice(page.labelled_citations(), _MOST_CANDIDATES):
+        plain = _BETWEEN_NAMES_AND_JOURNAL.match(text[:MAX_TITLE])
+        title = title_in(text) or (plain[1] if plain else "")
+        if page["pages"] and title and _translates(page, title):
+            cited = read_citation(text, title, is_labelled=True)
+            if cited and cited.pages == page["pages"]:
+                return title
+    return None
 
 
 def english_summary_at(page: Page) -> int | None:

@@ -57,6 +57,7 @@ LEADING_NAMES = re.compile(
     rf"(?:(?:{_SURNAME},? {_INITIALS_WITH_STOPS}|{_INITIALS_WITH_STOPS}{_SURNAME}\.?)(?:, ?| and | и | )?){{1,30}}"
 )
 _CONTACTS = re.compile(r"(?i)\b(?:e-?mail|orcid|spin|тел)\b.*|(?<!\S)[^\s@]+@\S+")
+_SECOND_SENTENCE = re.compile(r"[a-zа-я]{3}[.!?] ([A-ZА-ЯЁ]\w*(?: [^\W\d]+){4,})[.!?]$")
 _TELLS_OF_A_PERSON = re.compile(
     r"\b(?:is|was|are|were|has|have|we|by|via|your|from|окончил\w*|выполнен\w*)\b|©|\w{2}(?:[аяую]ет|[аяу]ют|ится)(?:ся)?\b"
 )
@@ -155,7 +156,7 @@ def looks_like_a_person(text: str) -> bool:
 
 def affiliation_in(text: str) -> str | None:
     """The organisation and its address, less the name, degrees, footnote marks and e-mail around them."""
-    if len(text) > _MAX_AFFILIATION or _TELLS_OF_A_PERSON.search(text):
+    if len(text) > _MAX_AFFILIATION or _TELLS_OF_A_PERSON.search(text) or _ends_in_a_sentence(text):
         return None
     parts = re.split(r"(?<=,) | [—–] (?=[а-я])", _CONTACTS.sub("", text).lstrip(FOOTNOTE_MARKS + ".)"))
     for at, part in enumerate(parts):
@@ -167,6 +168,11 @@ def affiliation_in(text: str) -> str | None:
             name = name[1:-1] if name.startswith("(") and name.endswith(")") else name
             return re.sub(r"(?<=[^\W\d]{3})\.$|,? (?:and|и)$", "", name)
     return None
+
+
+def _ends_in_a_sentence(text: str) -> bool:
+    last = _SECOND_SENTENCE.search(text)
+    return last is not None and not _ORGANISATION.search(last[1])
 
 
 def each_once(names: Iterable[str]) -> list[str]:

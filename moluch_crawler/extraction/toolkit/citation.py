@@ -22,6 +22,7 @@ _SOURCE = re.compile(r"// ?(?P<journal>[^\W\d_][^/\d]{3,60}?)\.? ?[—–,-]? ?(
 _END = re.compile(r"URL:? ?\S+(?: \(дата обращения[^)]*\)\.?)?")
 COPY_LINK = re.compile(r" ?(?:Ск|К)опировать(?: \w+)?$")
 _MEDIUM = re.compile(r"\.? ?[—–-] ?Текст ?: ?\w+\.?$")
+_EARLY_DOI = re.compile(r"\.? [—–-] DOI:? \S*[^\s.]")
 AND_OTHERS = re.compile(r",? ?\[?\b(?:и др|et al)\b\.?\]?\.?")
 _SURNAME = rf"(?:[a-zа-я]{{2,3}}[ -])?{WORD}(?: \(?{WORD}\)?){{0,2}}?"
 _NAME_WITH_INITIALS = rf"{_SURNAME},? {INITIAL}(?: ?{INITIAL}){{0,3}}(?: {PATRONYMIC_SUFFIX}\.?| [оук]\.)?"
@@ -69,6 +70,8 @@ def parse_citation(line: str, known_titles: Iterable[str] = ()) -> Citation | No
     if end := _END.search(line, source.end()):
         line = line[: end.end()]
     head, tail = line[: source.start()].strip(), line[source.end() :]
+    if early := _EARLY_DOI.search(head):
+        doi, head = doi or doi_in(early[0]), head[: early.start()] + head[early.end() :]
     names, title = _split_head(head, map(letters, known_titles))
     if not title:
         return None

@@ -21,7 +21,7 @@ _QUOTED = re.compile(r"«[^«»]{0,300}»|“[^“”]{0,300}”|\"[^\"]{0,300}\
 _NAME_ENDS = re.compile(
     rf"(?:^|[.,;]? {_DASH} |[.,;:] ?| ?\(| )(?=(?:{_VOLUME.pattern}|{_NUMBER.pattern}|{_PAGES.pattern}"
     rf"|(?:(?:\d\d?{_DASH})?\d\d? )?(?:{MONTH_NAME}\.? (?:\d\d?(?:{_DASH}\d\d?)?, )?)?"
-    rf"{_YEAR}(?:[.,;:)]|$| г| {_DASH}| №| \w{{3}}\b)"
+    rf"{_YEAR}(?:[.,;:)]|$| г| {_DASH}| [№/›»>→]| \w{{3}}\b)"
     r"|(?<!ерия )(?<!ер\. )(?<!eries )(?<!er\. )\d{1,4}(?: ?\(\d|[:.,] ?[a-z]?\d|, |\.?$)))"
 )
 # In these, ¤ stands where the year stood.
@@ -54,6 +54,11 @@ COLLECTION = re.compile(
     r"|симпозиум|conference|symposium|workshop",
     re.I,
 )
+_SUBTITLE = re.compile(r": (?:сб(?:орник|\.)|материалы|тезисы|труды) ", re.I)
+_YEAR_IN_A_TITLE = re.compile(
+    rf"(?P<month>{MONTH_NAME}\.? )?(?:^|(?<=[^\W\d] )|(?<={_DASH} ))(?<!\. {_DASH} ){_YEAR}(?:{_DASH}{_YEAR})?"
+)
+"""«Сибирь в 1917 году», «Чай – 2014»."""
 _SHORTHAND = re.compile(r"\bv(\d{1,4}) n(\d{1,3}) p(?=\d)")
 _ISSN = re.compile(r" ?\bISSN:? \d{4}-\d{3}[\dX]\.?")
 _SERIES = re.compile(r"\b(?:сери[яи]|series|part|часть)\b", re.I)
@@ -98,9 +103,12 @@ def read_imprint(text: str) -> Imprint:
     """From a text that opens with the journal's name, or has none."""
     text = _TRANSLATION.split(_ADDRESSES.split(_ISSN.sub("", text[:_LONGEST]))[0])[0].rstrip(" .,;(—–-")
     text = _SHORTHAND.sub(r"vol. \1, no. \2, p. ", text)
+    printed_in, title_length = None, subtitle.start() if (subtitle := _SUBTITLE.search(text)) else 0
     if (printed := PRINTED_BY.search(text)) and printed.start() and not _SERIES.search(printed[0]):
         text = f"{text[: printed.start()]}. {text[printed.start('year') :]}"
-    end = _NAME_ENDS.search(_QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text))
+        printed_in, title_length = int(printed["year"]), printed.start()
+    masked = _YEAR_IN_A_TITLE.sub(_masked_unless_a_date, text[:title_length]) + text[title_length:]
+    end = _NAME_ENDS.search(_QUOTED.sub(lambda quoted: "_" * len(quoted[0]), masked))
     name, rest = (text[: end.start()], text[end.start() :]) if end else (text, "")
     place = marked_place(rest)
     dated = _BRACKETED_YEAR.search(rest) or _LONE_YEAR.search(_PAGES.sub(lambda m: "_" * len(m[0]), rest))
@@ -109,12 +117,16 @@ def read_imprint(text: str) -> Imprint:
     volume, number, pages = _unmarked_place(rest, place)
     return Imprint(
         journal=_container(name, is_periodical=bool(number)),
-        year=int(dated[0]) if dated else None,
+        year=printed_in or (int(dated[0]) if dated else None),
         volume=volume,
         number=number,
         issue=place.issue,
         pages=pages,
     )
+
+
+def _masked_unless_a_date(year: re.Match[str]) -> str:
+    return year[0] if year["month"] else "_" * len(year[0])
 
 
 def _unmarked_place(text: str, marked: Imprint) -> tuple[str | None, str | None, str | None]:

@@ -419,3 +419,110 @@ def test_two_capitalised_words_do_not_outrank_a_lone_schema_author():
 )
 def test_an_article_may_be_about_a_conference(title, pages):
     assert read(f"<title>{title}</title>", f"<h1>{title}</h1><p>{NAMES}{LABELS}{pages}")["title"] == title
+
+
+@pytest.mark.parametrize(
+    ("source", "book"),
+    [
+        (
+            "Сибирь в 1917 году : сб. ст. / под ред. Б. В. Лея. М. : Наука, 2014",
+            "Сибирь в 1917 году : сб. ст",
+        ),
+        ("Война 1812 года. М.: Наука, 2014", "Война 1812 года"),
+        ("Чай – 2013 : материалы конф. – Омск, 2014", "Чай – 2013 : материалы конф"),
+        ("Чай : материалы конф. (Омск, 12–14 мая 2013 г.). Омск : Изд-во ОГУ, 2014", "Чай : материалы конф"),
+    ],
+)
+def test_a_year_in_a_books_title_or_of_its_conference_is_not_that_of_printing(source, book):
+    record = read(WINDOW, TOP + cited(f"{source}. С. 33–41."))
+    assert (record["journal"].rstrip("."), record["year"], record["pages"]) == (book, 2014, "33-41")
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "<p>журнал: Вестник чая год: 2019 номер: 2 страницы: 33-41",
+        "<p>Журнал: Вестник чая; год: 2019; номер: 2; страницы: 33-41",
+        "<table><tr><th>Журнал<th>Год<th>Номер<th>Страницы<tr><td>Вестник чая<td>2019<td>2<td>33-41</table>",
+        "<div><h4>Журнал</h4><a href=/>Вестник чая</a><time>2019</time></div><p>Год: 2019 Номер: 2 Страницы: 33-41",
+    ],
+)
+def test_labels_in_lower_case_and_over_columns(shown):
+    assert_has(read(WINDOW, TOP + shown), journal="Вестник чая", year=2019, number="2", pages="33-41")
+
+
+@pytest.mark.parametrize(
+    ("site", "journal"),
+    [("Вестник чая ISSN 1994-5094", "Вестник чая"), ("Научный журнал<br>ISSN 1994-5094", None)],
+)
+def test_the_sites_heading_and_its_breadcrumbs_give_the_imprint(site, journal):
+    crumbs = "<p><a href=/>Архив</a> / <a href=/2019>2019</a> / <a href=/2019/2>№ 2</a></p>"
+    record = read(WINDOW, f"<div>{site}</div><hr><p>Вход</p>{crumbs}{TOP}<p>Страницы: 33-41")
+    assert_has(record, journal=journal, year=2019, number="2")
+
+
+@pytest.mark.parametrize(
+    ("shown", "fields"),
+    [
+        (
+            f"<p>Для цитирования: Зуев, А. Б. {RU} / А. Б. Зуев, В. Г. Ким. – DOI 10.1234/a1. – Текст : "
+            "непосредственный // Вестник чая. – 2019. – № 2. – С. 3-9.",
+            {"doi": "10.1234/a1", "authors": AUTHORS},
+        ),
+        (
+            f"<p>Образец цитирования: А. Б. Зуев, “{RU}”, Препринты ИПМ, 2014, 042, 24 с.",
+            {"type": "preprint", "year": 2014},
+        ),
+        (
+            "<p>С. 8–14.<h3>В книге</h3><div>Чай в России<br>Под ред.: А. И. Лея<br>М.: Наука, 2020.</div>",
+            {"journal": "Чай в России", "year": 2020, "publisher": "Наука"},
+        ),
+        (
+            f"<p>Аннотация. {RUSSIAN}<p>Затем то же показано и для кофе.<p>Ключевые слова: чай{LABELS}",
+            {"abstract": f"{RUSSIAN} Затем то же показано и для кофе."},
+        ),
+        (
+            f"<p>Чайный университет<br>им. А. И. Герцена{LABELS}",
+            {"affiliations": ["Чайный университет им. А. И. Герцена"]},
+        ),
+        (
+            f"<p>Учёные из университета нашли приливы. Работа вышла на днях в журнале.{LABELS}",
+            {"affiliations": []},
+        ),
+        (
+            f"{LABELS}<div id=keywords><div>чай</div><div>фазы луны</div><div>прилив</div></div>",
+            {"keywords": ["чай", "фазы луны", "прилив"]},
+        ),
+        (f"{LABELS}<p>Статья вышла на условиях лицензии CC BY 4.0.", {"license": "CC BY 4.0"}),
+        (f"{LABELS}<p>Рисунок взят на условиях лицензии CC BY 4.0.", {"license": None}),
+        (f"{LABELS}<p>Zuev A. B.<p>{TITLE}<p>Abstract. {ABSTRACT}", {"title_en": TITLE}),
+        (
+            f"{LABELS}<p>Zuev A. B.<p>Siberian State Research Tea University<p>Abstract. {ABSTRACT}",
+            {"title_en": None},
+        ),
+        (
+            f"{LABELS}<p>Страницы: 3-9<p>For citation: Zuev A.B., Kim V.G. {TITLE}. Tea Herald. 2019;(2):3-9.",
+            {"title_en": TITLE},
+        ),
+    ],
+)
+def test_what_russian_sites_set_in_their_own_way(shown, fields):
+    assert_has(read(WINDOW, TOP + shown), **fields)
+
+
+def test_a_note_in_the_heading_is_no_part_of_the_title():
+    top = f"<h1>{RU} <span>тема диссертации по физике</span></h1><p>{NAMES}"
+    assert read(f"<title>Диссертация на тему «{RU}», скачать</title>", top + LABELS)["title"] == RU
+
+
+def test_an_author_between_two_affiliations_is_part_of_neither():
+    byline = "<a href=/a>Ada Quill</a><span>Tea University, UK</span> & "
+    byline += "<a href=/b>Bo Marsh</a><span>Milk Institute</span>"
+    record = read(CITED + meta("citation_author", "Bo Marsh"), f"{HEADING}<div>{byline}</div>")
+    assert record["affiliations"] == ["Tea University, UK", "Milk Institute"]
+
+
+def test_a_short_post_that_names_its_source_is_no_article():
+    told = "Друзья! Сегодня в нашем блоге советуем прочитать одну статью. Приходите в читальный зал!"
+    with pytest.raises(NotAnArticle):
+        read(WINDOW, f"{TOP}<p>{told}<p>Источник: Наука и жизнь. – 2019. – № 2. – С. 33-41.")

@@ -28,6 +28,11 @@ def test_names_and_title(line, authors, title):
     assert (list(citation.authors), citation.title) == (authors, title)
 
 
+def test_a_doi_may_stand_before_the_journal():
+    citation = parse_citation(f"Зуев, А. Б. Реки / А. Б. Зуев. — DOI 10.1234/a.1{NEW}")
+    assert (citation.authors, citation.title, citation.doi) == (("Зуев А. Б.",), "Реки", "10.1234/a.1")
+
+
 def test_the_pages_title_settles_where_the_names_end():
     citation = parse_citation("Зуев А. Б. А. С. Пушкин и реки" + OLD, ["А. С. Пушкин и реки"])
     assert (citation.authors, citation.title) == (("Зуев А. Б.",), "А. С. Пушкин и реки")
