@@ -133,13 +133,16 @@ def test_an_older_collection_learns_first_dates_own_types_and_its_texts(
     monkeypatch.setattr(migrations, "_ARTICLES_WORTH_A_WORD", 3)
     store(database_address, [article(1, text="кедр", references=[]), article(2), article(3)])
     with Database(database_address) as database:
-        texts = ["DROP TABLE article_search_text"] if database.dialect == "sqlite" else []
+        of_sqlite = []
+        if database.dialect == "sqlite":
+            triggers = database.rows(text("SELECT name FROM sqlite_master WHERE name LIKE 'tallies_after%'"))
+            of_sqlite = ["DROP TABLE article_search_text", *(f"DROP TRIGGER {name}" for (name,) in triggers)]
         for statement in (
             "ALTER TABLE pages DROP COLUMN teaser",
             "DROP TABLE labels",
             "DROP TABLE tallies",
             "DROP TABLE article_search_parts",
-            *texts,
+            *of_sqlite,
             "UPDATE alembic_version SET version_num = 'r0006_journals'",
             "INSERT INTO runs (id, crawl_id, mode, arguments, started_at, ended_at, alive_until, fetched, stored) "
             "VALUES (1, 1, 'starts', '{}', '2020-01-01T00:00:00Z', '2020-01-02T00:00:00Z', 0, 0, 0)",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
@@ -60,8 +60,8 @@ def _under_the_byline_at(page: Page, start: int) -> list[str]:
     lines = page.lines_from(start, _BYLINE_LINES)
     first = next((at for at, line in enumerate(lines[:8]) if is_marked(line) or names_in(line)), len(lines))
     names: list[str] = []
-    for before, line in pairwise([None, *takewhile(_is_of_the_byline, lines[first:])]):
-        if names and before and before.text.endswith(names[-1]) and _NAMED_AFTER.match(line.text):
+    for at, line in enumerate(takewhile(_is_of_the_byline, lines[first:]), first):
+        if names and lines[at - 1].text.endswith(names[-1]) and _NAMED_AFTER.match(line.text):
             names += filter(None, [affiliation_in(f"{names.pop()} {line.text}")])
         else:
             names += _places(page, line)
