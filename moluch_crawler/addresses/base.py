@@ -40,6 +40,10 @@ class Address:
         if len(self.key) > _LONGEST_KEY:
             self.key = bounded(self.key)
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """A worker process sends dozens for each page, and slots are slow to pickle."""
+        return Address, (self.url, self.key, self.site, self.kind, self.issue, self.listing)
+
 
 def bounded(key: str) -> str:
     """Short enough for PostgreSQL to index. The limit in characters comes first, as stored keys were cut by it."""

@@ -38,6 +38,10 @@ class PageLink:
     def url(self) -> str:
         return self.address.url
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """As for `Address`."""
+        return PageLink, (self.address, self.text, self.listed, self.context, self.teaser)
+
 
 @dataclass(slots=True)
 class Reading:

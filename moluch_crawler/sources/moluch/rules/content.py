@@ -117,8 +117,8 @@ def automatic_terms_line(article: Article) -> list[str] | None:
 
 def _notes_on_automatic_terms(document: Document) -> Iterator[LexborNode]:
     """The search by words reads every text that it passes, so it stops at the first as a rule."""
-    if "art_base_keywords" in document.html:
-        yield from document.tree.css(".art_base_keywords")[:1]
+    if "art_base_keywords" in document.html and (marked := document.tree.css_first(".art_base_keywords")):
+        yield marked
     if "генерируются" in document.html and (first := document.tree.css_first(_SAYS_GENERATED)):
         yield first
         yield from document.tree.css(_SAYS_GENERATED)[1:20]

@@ -1,0 +1,11 @@
+import pickle
+from dataclasses import astuple, fields
+
+from moluch_crawler.addresses.base import Address
+from moluch_crawler.sources.reading import PageLink
+
+
+def test_every_field_of_a_link_passes_between_processes():
+    address = Address(*(field.name for field in fields(Address)))
+    link = PageLink(address, *(field.name for field in fields(PageLink)[1:]))
+    assert astuple(pickle.loads(pickle.dumps(link))) == astuple(link)
