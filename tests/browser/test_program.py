@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from moluch_crawler.browser.program import installed_browser, launch_options
+from tests.support.browser import needs_browser
 from tests.support.shared import ROOT
 
 WITHOUT_PLAYWRIGHT = """
@@ -19,6 +20,13 @@ for package in ("commands", "doctor", "middlewares", "spiders"):
         import_module(f"moluch_crawler.{package}.{each.name}")
 from moluch_crawler.cli import main
 main()
+"""
+VISIT = """
+import sys
+from playwright.sync_api import sync_playwright
+from moluch_crawler.browser.program import installed_browser, launch_options
+with sync_playwright() as playwright:
+    playwright.chromium.launch(**launch_options(installed_browser(), {})).new_page().goto(sys.argv[1])
 """
 
 
@@ -48,6 +56,15 @@ def test_only_root_goes_without_the_sandbox(monkeypatch, user, has_sandbox):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="a real browser may be found outside PATH")
+@needs_browser
+def test_the_browser_has_no_network_of_its_own(server):
+    """The guard of the tests cannot see into it."""
+    script = [sys.executable, "-c", VISIT, server.url]
+    done = subprocess.run(script, capture_output=True, encoding="utf-8", cwd=ROOT)
+    assert "net::ERR_PROXY_CONNECTION_FAILED" in done.stderr
+    assert not server.requests
+
+
 def test_with_no_browser_it_says_how_to_get_one(work, server):
     nowhere = {"PATH": str(work.path), "PLAYWRIGHT_BROWSERS_PATH": str(work.path)}
     last_line = work.crawl(server, browser=1, env=nowhere).exits(1).last_line

@@ -79,6 +79,26 @@ def test_a_full_disk_stops_the_crawl_and_the_next_run_completes(work, kilobytes)
     assert work.records() == comparable(journal.records(server.url))
 
 
+def test_an_article_that_the_database_refuses_loses_none_of_its_neighbours(work):
+    """Those that arrive together share a commit."""
+    journal = Journal(issues=1, articles_per_issue=150)
+    refused = list(journal.article_ids())[120]
+    with serve(journal) as server:
+        work.crawl(server, CLOSESPIDER_ITEMCOUNT=1).exits(0)
+        work.change(
+            f"CREATE TRIGGER refuse BEFORE INSERT ON articles WHEN new.url LIKE '%/{refused}/' "
+            "BEGIN SELECT RAISE(ABORT, 'refused'); END"
+        )
+        work.crawl(server, CONCURRENT_REQUESTS_PER_DOMAIN=16).exits(1)
+        unstored = (
+            "SELECT key FROM pages WHERE kind = 'article' AND state = 'done' EXCEPT SELECT key FROM articles"
+        )
+        assert not work.query(unstored)
+        work.change("DROP TRIGGER refuse")
+        work.crawl(server).exits(0)
+    assert work.records() == comparable(journal.records(server.url))
+
+
 def test_a_second_crawl_is_refused_and_readers_are_not(work, journal, server):
     hang = server.faults.add(faults.hang(), on="articles", after=3)
     work.start_crawl(server, CONCURRENT_REQUESTS=1)
