@@ -36,6 +36,7 @@ BLOCK_TAGS = frozenset(
         "h6",
         "header",
         "hgroup",
+        "legend",
         "li",
         "main",
         "menu",

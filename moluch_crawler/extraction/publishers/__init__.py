@@ -67,12 +67,13 @@ RULES: Rules[Page] = {
         authors.lone_schema_author,
     ],
     "author_ids": [authors.orcids_beside_the_names],
-    "supervisors": [authors.supervisors, authors.labelled_supervisors],
+    "supervisors": [authors.supervisors, authors.labelled_supervisors, authors.supervisors_in_the_byline],
     "affiliations": [
         affiliations.tagged,
         affiliations.marked,
         affiliations.under_the_byline,
         affiliations.labelled,
+        affiliations.about_the_authors,
     ],
     "section": [tagged("citation_section", "dc.type.articletype", "prism.section"), imprint.labelled_section],
     "abstract": [
@@ -109,6 +110,7 @@ RULES: Rules[Page] = {
         imprint.journal_in_the_window_title,
         imprint.only_marked_journal,
         imprint.name_beside_the_issn,
+        imprint.name_at_the_top_and_in_the_copyright,
         imprint.conference_above_the_title,
     ],
     "volume": [imprint.tagged_volume, imprint.labelled_volume, *_shown("volume")],

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_names import is_marked, names_in
-from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.text import clean, letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import affiliation_in, each_once, is_organisation
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
@@ -80,6 +80,19 @@ def labelled(page: Page) -> list[str]:
     )
 
 
+def about_the_authors(page: Page) -> list[str]:
+    """The short lines under such a heading."""
+    below = range(page.title_at or len(page.lines), len(page.lines))
+    headings = (
+        at for at in below if labels.ABOUT_THE_AUTHORS.heads(page.lines[at]) and not page.lines[at].is_link
+    )
+    lines = (line for at in islice(headings, 1) for line in page.section(at, _BYLINE_LINES))
+    cards = takewhile(
+        lambda line: _is_of_the_byline(line) and line.setting.role not in ("aside", "references"), lines
+    )
+    return _in_one_script(page, (name for line in cards for name in _places(page, line)))
+
+
 def _is_of_the_byline(line: Line) -> bool:
     if is_marked(line) or _LABEL.opens(line) or names_in(line):
         return True
@@ -95,7 +108,8 @@ def _is_of_the_byline(line: Line) -> bool:
 
 def _texts(page: Page, line: Line) -> list[str]:
     """A raised mark starts another affiliation, and a name is no part of one."""
-    if len(line.text) > 5 * _LONGEST:
+    cites_the_work = page.title.count(" ") > 2 and page.title_letters in letters(line.text)
+    if len(line.text) > 5 * _LONGEST or cites_the_work:
         return []
     text = clean("".join(";" if run.setting.raised else run.text for run in line.runs))
     for name in names_in(line):

@@ -8,7 +8,13 @@ from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.schema_org import SCHOLARLY_TYPES
-from moluch_crawler.extraction.publishers.shown_names import byline_names, is_byline, is_marked, names_in
+from moluch_crawler.extraction.publishers.shown_names import (
+    byline_names,
+    is_byline,
+    is_marked,
+    names_in,
+    supervisors_among,
+)
 from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import (
@@ -89,6 +95,13 @@ def supervisors(page: Page) -> Found[list[str]] | None:
 def labelled_supervisors(page: Page) -> list[str]:
     parts = (part for fact in page.facts("supervisors") for part in _supervisors_in(fact.text))
     return list(dict.fromkeys(parts))
+
+
+def supervisors_in_the_byline(page: Page) -> list[str]:
+    names = (
+        name for at in page.bylines_at[:1] for name in supervisors_among(page.lines_from(at, _BYLINE_LINES))
+    )
+    return [name for name in names if not any(same_person(name, author.name) for author in page["authors"])]
 
 
 def _supervisors_in(text: str) -> list[str]:

@@ -30,6 +30,7 @@ _BEFORE_THE_SOURCE = re.compile(r" ?(?:$|[/\[:]|[—–-] (?:Текст|DOI))")
 _NO_CONTAINER = re.compile(
     r"[:\[(]|.*\b(?:(?:авто)?реф|дис+)(?:\.|ерт)|.*(?:thesis|dissertation|working paper|arxiv)", re.I
 )
+_A_THESIS = re.compile(r" ?[\w'’]{2,10} thesis, ")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -57,7 +58,8 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
     if names is None or not _BEFORE_THE_SOURCE.match(between):
         return None
     imprint = read_imprint(source.strip())
-    if not is_labelled and not (imprint.has_a_place and (names or slashes or "|" in ending[0])):
+    is_placed = imprint.has_a_place or (dated and _A_THESIS.match(source))
+    if not is_labelled and not (is_placed and (names or slashes or "|" in ending[0])):
         return None
     has_container = slashes or (
         (imprint.has_a_place or "”" in ending[0]) and not _NO_CONTAINER.match(source.strip())

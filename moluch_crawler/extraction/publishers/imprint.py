@@ -255,6 +255,15 @@ def name_beside_the_issn(page: Page) -> str | None:
     return name if is_one and _is_a_name(page, name) else None
 
 
+def name_at_the_top_and_in_the_copyright(page: Page) -> str | None:
+    owners = [letters(line.text) for line in page.lines[-_SITE_HEADING_LINES:] if "©" in line.text]
+    for name in (line.text for line in page.lines[: min(page.title_at or 0, 3)]):
+        is_one = _NAMES_A_JOURNAL.search(name) and not _TELLS_OF_A_JOURNAL.search(name) and " " in name
+        if is_one and any(letters(name) in owner for owner in owners) and _is_a_name(page, name):
+            return name if page["volume"] or page["issue"] else None
+    return None
+
+
 def name_that_the_imprint_abbreviates(page: Page) -> str | None:
     short = (page.citation.journal if page.citation else "") or page.source_line.journal or ""
     return (

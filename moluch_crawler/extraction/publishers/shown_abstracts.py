@@ -7,7 +7,8 @@ from itertools import groupby, takewhile
 from moluch_crawler.extraction.publishers import citations
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.text import same_title
+from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
+from moluch_crawler.extraction.text import letters, same_title
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import names_and_title
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic, reads_as
@@ -29,6 +30,7 @@ _AFTER_THE_ABSTRACT = re.compile(
 _UNFOLD = re.compile(
     r"(?: ?\b(?:(?:показать|читать) (?:полностью|далее)|свернуть|(?:show|read) (?:more|less)))\W{0,3}$", re.I
 )
+_RECEIVED = re.compile(r"дата поступления[\w ]{0,20}: [\d.]+", re.I)
 _TEASER = 60
 _TELLS_ITS_LANGUAGE = 110
 MIN_LENGTH = 40
@@ -133,6 +135,8 @@ def _paragraphs(label: Line, following: list[Line], *, started: bool) -> tuple[l
         if not kept and not started and line.is_link and line.setting.item:
             menu += 1  # of the article's sections
             continue
+        if not kept and not started and count <= _MOST_UNBOXED and _precedes_the_text(line):
+            continue
         is_subheading = labels.ABSTRACT_SECTION.heads(line)
         if not kept and not started and labels.ABSTRACT.heads(line):
             break
@@ -159,6 +163,14 @@ def _paragraphs(label: Line, following: list[Line], *, started: bool) -> tuple[l
         kept.pop()
         end -= 1
     return [line.text for line in kept], end
+
+
+def _precedes_the_text(line: Line) -> bool:
+    """A byline or a date of receipt, between the label and the abstract."""
+    rest = line.text[:_MAX_LENGTH]
+    for name in names_in(line) if is_byline(line) else ():
+        rest = rest.replace(name, "")
+    return (rest != line.text and len(letters(rest)) < 3) or bool(_RECEIVED.fullmatch(line.text))
 
 
 def _opens_another_part(line: Line) -> bool:

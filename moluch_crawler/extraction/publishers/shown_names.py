@@ -1,7 +1,7 @@
 """The names in a byline, apart from the degrees and addresses around them."""
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.text import letters
@@ -22,6 +22,7 @@ _LABEL = re.compile(
 )
 _COPYRIGHT = re.compile(r"^© ?(?:\d{4}(?: ?г\.)?,? )?")
 _SAYS_WHO_THAT_WAS = re.compile("научный руководитель,")
+_BETWEEN_NAMES = (",", ";", "&", "and", ", and", "и")
 _LONGEST = 20_000
 
 
@@ -40,6 +41,8 @@ def byline_names(lines: list[Line]) -> list[str]:
     in_address = False
     last: Line | None = None
     for line in lines:
+        if names and line.text in _BETWEEN_NAMES:
+            continue
         if last and line.setting.heading not in (0, last.setting.heading):
             break
         if last and last.setting.item and line.setting.item == last.setting.item:
@@ -64,6 +67,16 @@ def byline_names(lines: list[Line]) -> list[str]:
         elif names and not is_marked(line):
             break
     return names
+
+
+def supervisors_among(lines: list[Line]) -> list[str]:
+    """A name may have its role in the line below."""
+    called = (
+        line
+        for line, below in pairwise(lines)
+        if _SAYS_WHO_THAT_WAS.match(below.text) and not _names_someone(below)
+    )
+    return [name for line in called for name in names_in(line)[-1:]]
 
 
 def _names_someone(line: Line) -> bool:

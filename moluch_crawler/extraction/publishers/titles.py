@@ -81,6 +81,11 @@ def _is_signed(page: Page, at: int) -> bool:
     return bool(has_a_workplace) or any(map(is_byline, below[:1]))
 
 
+def _is_between_byline_and_abstract(page: Page, at: int) -> bool:
+    is_above_an_abstract = any(map(labels.ABSTRACT.opens, page.lines[at + 1 : at + 2]))
+    return at > 0 and is_above_an_abstract and is_byline(page.lines[at - 1])
+
+
 def _window_names_the_heading(page: Page) -> bool:
     """And adds the site's name to it, so that it is this page's own."""
     headings = [letters(line.text) for line in _main_headings(page)[:1]]
@@ -105,7 +110,7 @@ def only_marked_title_above_a_byline(page: Page) -> str | None:
         for at, line in enumerate(page.lines)
         if "title" in line.block.attrs.sget("class").lower()
         and _may_be_a_title(line)
-        and _is_signed(page, at)
+        and (_is_signed(page, at) or _is_between_byline_and_abstract(page, at))
     )
     found = list(islice(marked, 2))
     return found[0] if len(found) == 1 else None
@@ -189,8 +194,7 @@ def english_line_beside_the_title(page: Page) -> str | None:
     for at in page.own[: 10 * _MOST_CANDIDATES]:
         line = page.lines[at]
         is_signed = at > page.title_at and _is_signed(page, at)
-        is_under_a_byline = at > page.title_at and is_byline(page.lines[at - 1])
-        heads_an_abstract = is_under_a_byline and any(map(labels.ABSTRACT.opens, page.lines[at + 1 : at + 2]))
+        heads_an_abstract = at > page.title_at and _is_between_byline_and_abstract(page, at)
         is_placed = is_signed or heads_an_abstract or at in (page.title_at, page.title_at + 1)
         if is_placed and _may_be_a_title(line) and _translates(page, line.text):
             is_other = (

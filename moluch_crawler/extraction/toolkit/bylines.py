@@ -165,6 +165,7 @@ def affiliation_in(text: str) -> str | None:
             is_about_a_person = any(POSITION.search(one) or looks_like_a_person(one) for one in parts[:at])
             address = takewhile(lambda one: not POSITION.match(one), parts[at + 1 :])
             name = " ".join([*parts[at if is_about_a_person else 0 : at + 1], *address]).strip(" ,;:")
+            name += ")" * (name.count("(") > name.count(")"))  # It closed after a position.
             name = name[1:-1] if name.startswith("(") and name.endswith(")") else name
             return re.sub(r"(?<=[^\W\d]{3})\.$|,? (?:and|и)$", "", name)
     return None

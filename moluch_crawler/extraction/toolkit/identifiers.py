@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 _WHOLE_DOI = re.compile(
-    r"(?:(?:info:)?doi ?[:/]? ?)?(?P<resolver>(?:https?://)?(?:dx\.|www\.)?doi\.org/)?(?P<doi>10\.\d{4,9}(?:\.\d+)*/\S+)",
+    r"(?:(?:info:)?doi ?[:/–—-]? ?)?(?P<resolver>(?:https?://)?(?:dx\.|www\.)?doi\.org/)?(?P<doi>10\.\d{4,9}(?:\.\d+)*/\S+)",
     re.I,
 )
 _DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>]{0,200}[^\s\"<>.,;)]")

@@ -30,6 +30,8 @@ _VOLUME_AND_NUMBER = re.compile(
     r"|(?<=¤, )(\d{1,4}), (\d{1,3})(?=, [a-zA-Z]?\d)"
     r"|(?:(?<![\d–-])(\d{1,4}) ?|; ?)\((\d{1,4}(?:[-–/]\d{1,3})?)(?:[ (][^()]{0,10}\)?)?\)"
 )
+_RUNNING_NUMBER = re.compile(rf"¤\.(?: {_DASH})? (\d\d?) ?\((\d{{1,4}})\)(?:\.|$)")
+"""GOST with no «№»."""
 _BARE_VOLUME = re.compile(
     r"(?:^[ ,.]*|¤[^;]{0,12}; ?|¤, (?=[1-9]\d{0,3}, \w+(?:[-–]|\.?$)))(\d{1,4})(?= ?[:,(]|\.?$)"
 )
@@ -114,6 +116,9 @@ def read_imprint(text: str) -> Imprint:
     dated = _BRACKETED_YEAR.search(rest) or _LONE_YEAR.search(_PAGES.sub(lambda m: "_" * len(m[0]), rest))
     if dated:
         rest = f"{rest[: dated.start()]}¤{rest[dated.end() :]}"
+    if running := _RUNNING_NUMBER.search(rest):
+        is_russian = re.search("[а-я]", name) and int(running[1]) < int(running[2])
+        place = place._replace(number=running[1], issue=running[2]) if is_russian else place
     volume, number, pages = _unmarked_place(rest, place)
     return Imprint(
         journal=_container(name, is_periodical=bool(number)),

@@ -526,3 +526,52 @@ def test_a_short_post_that_names_its_source_is_no_article():
     told = "Друзья! Сегодня в нашем блоге советуем прочитать одну статью. Приходите в читальный зал!"
     with pytest.raises(NotAnArticle):
         read(WINDOW, f"{TOP}<p>{told}<p>Источник: Наука и жизнь. – 2019. – № 2. – С. 33-41.")
+
+
+@pytest.mark.parametrize(
+    ("page", "fields"),
+    [
+        (f"<h1>{RU}</h1><div>Зуев А. Б.</div>, <div>Ким В. Г.</div>{LABELS}", {"authors": AUTHORS}),
+        (
+            f"<h1>{RU}</h1><h3>Аннотация</h3><p>{NAMES}, Орлова Д. Е., Лунина А. А."
+            f"<p>Дата поступления статьи: 14.08.2017<p>{RUSSIAN}{LABELS}",
+            {"abstract": RUSSIAN},
+        ),
+        (TOP + cited("Вестник чая. 2022. 5(98)."), {"volume": None, "number": "5"}),
+        (f"{TOP}<p>DOI - 10.1234/a1{LABELS}", {"doi": "10.1234/a1"}),
+        (f"{TOP}<h3>Аннотация</h3><p>{LONG}<p>https://doi.org/10.1234/a1{LABELS}", {"doi": "10.1234/a1"}),
+        (
+            f"{TOP}<p>Чайный университет (кафедра физики, доцент){LABELS}",
+            {"affiliations": ["Чайный университет (кафедра физики)"]},
+        ),
+        (
+            f"{TOP}{LABELS}<h3>Об авторах</h3><p>доцент, Чайный университет<footer>Институт печати</footer>",
+            {"affiliations": ["Чайный университет"]},
+        ),
+        (
+            f"{TOP}<p>Орлов Д. Е.<p>научный руководитель, доцент{LABELS}",
+            {"authors": AUTHORS, "supervisors": ["Орлов Д. Е."]},
+        ),
+        (
+            f"<header>Вестник чая</header><p>Вход</p>{TOP}<p>Год: 2019 Номер: 2 Страницы: 3-9<p>© 2024 Вестник чая",
+            {"journal": "Вестник чая"},
+        ),
+        (
+            f"{TOP}<fieldset><legend>Как цитировать</legend>{NAMES} (2019). {RU}. Вестник чая, 22(3).</fieldset>",
+            {"journal": "Вестник чая", "volume": "22"},
+        ),
+    ],
+)
+def test_parts_in_unusual_places(page, fields):
+    assert_has(read(WINDOW, page), **fields)
+
+
+def test_a_marked_title_may_stand_under_the_byline():
+    page = f"<p>Авторы: {NAMES}<p class=title>{RU}<p>Аннотация: {RUSSIAN}{LABELS}"
+    assert_has(read("<title>Библиотека</title>", page), title=RU, authors=AUTHORS)
+
+
+def test_a_repositorys_citation_of_a_thesis_names_its_school_and_no_affiliation():
+    line = f"<p><span>Quill, Ada</span> (2015) <em>{TITLE}.</em> PhD thesis, University of Leeds."
+    record = read(CITED + meta("eprints.type", "thesis"), HEADING + line)
+    assert_has(record, publisher="University of Leeds", affiliations=[])
