@@ -16,9 +16,9 @@ from typing import Any
 from moluch_crawler.extraction import publishers
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.result import NotAnArticle
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.sources.moluch import rules as moluch
+from moluch_crawler.text.folding import letters
 
 PAGES = Path(__file__).resolve().parents[2] / "shared" / "pages"
 SCORED = {*ALL_FIELDS, "abstract_start", "abstract_end"} - {"url", "source"}

@@ -6,6 +6,7 @@ import os
 import sys
 from difflib import get_close_matches
 from importlib import import_module
+from pathlib import Path
 from pkgutil import iter_modules
 from typing import Any
 
@@ -50,7 +51,7 @@ def _verbs_in(package: str) -> dict[str, Any]:
 
 def _help() -> str:
     lines = [
-        f"  {verb:<9}{command().short_desc()}"
+        f"  {verb:<11}{command().short_desc()}"
         for verb, command in _verbs_in(_OURS).items()
         if "short_desc" in vars(command)  # the rest are Scrapy's, with a setting changed
     ]
@@ -78,6 +79,8 @@ def _execute_with_scrapy(verb: str, arguments: list[str]) -> None:
     _check(verb)
     # This wins over the scrapy.cfg of whatever project the folder belongs to.
     os.environ["SCRAPY_SETTINGS_MODULE"] = "moluch_crawler.settings"
+    # As in a project, a user's pipeline or exporter may be a file in this folder.
+    sys.path.append(os.fspath(Path.cwd()))
     # Scrapy writes its own name into each usage line, and has no hook for another.
     vars(cmdline)["ScrapyHelpFormatter"] = HelpFormatter
     cmdline.execute([INSTALLED, verb, *arguments])

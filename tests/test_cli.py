@@ -17,6 +17,7 @@ def answer(monkeypatch, capsys):
 
     def run(*arguments):
         monkeypatch.setattr(os, "environ", dict(os.environ))
+        monkeypatch.setattr(sys, "path", list(sys.path))
         monkeypatch.setattr(sys, "argv", ["moluch-crawler", *arguments])
         try:
             cli.main()
@@ -29,7 +30,10 @@ def answer(monkeypatch, capsys):
 
 def run_in(folder, *arguments):
     env = os.environ | {"PYTHONPATH": f"{os.environ['PYTHONPATH']}{os.pathsep}{ROOT}"}
-    return Process([sys.executable, "-m", "moluch_crawler", *arguments], folder, cwd=folder, env=env).wait()
+    # With -P, as for the installed script, Python does not look for modules in the current folder.
+    return Process(
+        [sys.executable, "-P", "-m", "moluch_crawler", *arguments], folder, cwd=folder, env=env
+    ).wait()
 
 
 def test_version(answer):
@@ -42,7 +46,7 @@ def test_help_lists_our_verbs(answer, arguments):
     listed = {line.split()[0] for line in out.splitlines() if line.startswith("  ")}
     assert code == 0
     assert "Usage: moluch-crawler VERB" in out
-    assert {"crawl", "demo", "export", "inspect", "move", "search", "serve", "status"} <= listed
+    assert {"crawl", "demo", "export", "inspect", "move", "runspider", "search", "serve", "status"} <= listed
     assert not listed & {"fetch", "genspider", "view"}
 
 
@@ -80,3 +84,16 @@ def test_only_a_command_is_renamed(monkeypatch):
     assert as_typed(text) == text
     monkeypatch.setenv("SCRAPY_PROGRAM", "moluch-crawler")
     assert as_typed(text) == "Try: moluch-crawler status in /my scrapy projects, or `moluch-crawler demo`."
+
+
+def test_a_pipeline_may_be_a_file_in_the_current_folder(tmp_path, server):
+    source = "class Shelves:\n    def process_item(self, item):\n        return dict(item, shelf=1)\n"
+    (tmp_path / "shelves.py").write_text(source)
+    crawl = ["crawl", "moluch", "-a", f"start_url={server.url}/archive/", "-s", "DOWNLOAD_DELAY=0"]
+    pipeline = ["-s", 'ITEM_PIPELINES={"shelves.Shelves": 300}']
+    run_in(tmp_path, *crawl, *pipeline).exits(0)
+    assert {record["shelf"] for record in read_jsonl(tmp_path / "data" / "articles.jsonl")} == {1}
+
+
+def test_a_spiders_file_is_sent_to_runspider(tmp_path):
+    assert "moluch-crawler runspider a.py" in run_in(tmp_path, "crawl", "a.py").exits(2).last_line

@@ -14,6 +14,7 @@ from moluch_crawler.commands.reading import add_filters
 from moluch_crawler.files.formats import FORMATS
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.record import ALL_FIELDS
+from moluch_crawler.spiders.any_journal import AnyJournalSpider
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.spiders.web import WebSpider
 from tests.support.shared import ROOT
@@ -34,6 +35,18 @@ def test_every_command_argument_and_setting_is_in_the_reference():
     names += [f"`{name}`" for name in (*MoluchSpider.argument_names, *WebSpider.argument_names)]
     names += [f"`{name}`" for name in vars(settings) if name.startswith("MOLUCH_")]
     assert [name for name in names if name not in read("reference.md")] == []
+
+
+def test_the_reference_says_which_spider_takes_each_argument():
+    table = read("reference.md").partition("| Argument | Spiders |")[2].partition("\n\n")[0]
+    rows = re.findall(r"(?m)^\| (`.*?) \| (.*?) \|", table)
+    for called, spider in {
+        "declared": MoluchSpider,
+        "`journal`": AnyJournalSpider,
+        "`web`": WebSpider,
+    }.items():
+        cells = " ".join(names for names, spiders in rows if called in spiders or spiders == "all")
+        assert set(re.findall(r"\w+", cells)) == set(spider.argument_names)
 
 
 def options_of(command):

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 from zipfile import BadZipFile
 
-from moluch_crawler.addresses.seeds import parse_address, read_text
+from moluch_crawler.addresses.typed import parse_address
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.files.given import read_text
 
 MOST_BYTES = 1024 * 2**20
 """An export of a whole journal, with its abstracts, fits."""

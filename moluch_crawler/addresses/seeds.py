@@ -1,25 +1,16 @@
-"""Start addresses as people type them, and files of them as people save them."""
+"""A file of start addresses: a list, or a table."""
 
 import csv
-import ipaddress
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from w3lib.url import safe_url_string
-
+from moluch_crawler.addresses.typed import INVISIBLE, WRAPPING, parse_address
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.folder import typed_path
-from moluch_crawler.text.decoding import decode
-from moluch_crawler.text.normal_forms import normalized
+from moluch_crawler.files.given import read_text
 
-MAX_FILE_BYTES = 20 * 2**20
-
-_WRAPPING = " \t\"'«»“”„‘’<>"
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
-_HOST = re.compile(r"localhost|(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)\.?")
 _CELL_BREAK = re.compile(
     r"""\t | (?<=["'/])[,;] | ^\d*[,;] | [,;](?=$|[\s,;"'А-Яа-яЁё]|https?://)""", re.VERBOSE
 )
@@ -28,39 +19,13 @@ _DELIMITER = re.compile(r"[\t;|]|,(?! )")
 _MOST_HEADERS = 3
 _MOST_LINES_IN_A_ROW = 100
 _COMMENT = re.compile(r"^(?:#|```|//(?![\w-]+[.:]))|\s#")
-_TYPED_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.I)
-
-
-def parse_address(text: str) -> str | None:
-    """An http or https address, or None. Without a scheme it is https, or http on this machine."""
-    text = text.translate(_INVISIBLE).strip().strip(_WRAPPING)
-    if not text or any(character.isspace() for character in text):
-        return None
-    has_scheme = bool(_TYPED_SCHEME.match(text))
-    try:
-        parts = urlsplit(text if has_scheme else f"//{text.removeprefix('//')}")
-        host = parts.hostname
-        if not host or parts.port == 0 or parts.username is not None:
-            return None
-        if not has_scheme:
-            if not (_HOST.fullmatch(host) or _as_ip(host) or parts.port):
-                return None
-            is_local = host == "localhost" or bool((ip := _as_ip(host)) and ip.is_loopback)
-            parts = parts._replace(scheme="http" if is_local else "https")
-        if parts.scheme not in ("http", "https") or not (_as_ip(host) or re.fullmatch(r"[\w.-]+", host)):
-            return None
-        return safe_url_string(
-            parts._replace(netloc=parts.netloc.lower(), path=parts.path or "/", fragment="").geturl()
-        )
-    except ValueError:
-        return None
 
 
 def read_seeds(path: str | Path) -> list[str]:
     """The addresses in the file, in its order and once each. A title and a header may come before the first."""
     addresses: list[str] = []
     headers = 0
-    for number, line, cells in _rows(read_text(typed_path(path))):
+    for number, line, cells in _rows(read_text(typed_path(path), "seeds")):
         if found := list(filter(None, map(parse_address, cells))):
             addresses += found
         elif not addresses and headers < _MOST_HEADERS and not re.search(r"/\S|\w\.[a-z]", line):
@@ -82,7 +47,7 @@ def _rows(text: str) -> Iterator[tuple[int, str, list[str]]]:
 
     A header of several columns makes the file a table. Without one, a comma may be an address's own.
     """
-    lines = text.translate(_INVISIBLE).splitlines()
+    lines = text.translate(INVISIBLE).splitlines()
     delimiter, is_header, at = None, True, 0
     while at < len(lines):
         line = _COMMENT.split(lines[at].strip(), maxsplit=1)[0]
@@ -92,7 +57,7 @@ def _rows(text: str) -> Iterator[tuple[int, str, list[str]]]:
         elif delimiter:
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-        cells = [cell for cell in (each.strip().strip(_WRAPPING) for each in cells) if cell]
+        cells = [cell for cell in (each.strip().strip(WRAPPING) for each in cells) if cell]
         if cells and not cells[0].startswith("#"):
             yield at + 1, line, cells
             is_header = is_header and not any(map(parse_address, cells))
@@ -119,26 +84,3 @@ def _quoted_row(lines: list[str], at: int, delimiter: str | None) -> tuple[list[
             ):
                 return cells, reader.line_num
     return None
-
-
-def read_text(path: Path, role: str = "seeds", most_bytes: int = MAX_FILE_BYTES) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(most_bytes + 1)
-    except OSError as error:
-        raise WrongUsage(
-            f"The {role} file {path} cannot be read: {error.strerror}. Check its path."
-        ) from error
-    if len(data) > most_bytes:
-        raise WrongUsage(f"The {role} file {path} is over the limit of {most_bytes >> 20} MB. Split it.")
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b", b"{\\rtf")):
-        raise WrongUsage(f"The {role} file {path} is not plain text. Save it as text, such as .txt or .csv.")
-    # cp1251 is what Notepad and Excel call ANSI on a Russian Windows.
-    return normalized(decode(data, ["cp1251"]).text)
-
-
-def _as_ip(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host)
-    except ValueError:
-        return None

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.errors import ExtraMissing, WrongUsage
 
 HOW_TO_GET_ONE = (
     "Install Chrome, Edge or Chromium (on Debian: `apt install chromium`), or run `playwright install chromium`. "
@@ -44,9 +44,7 @@ _NO_NETWORK = (
 
 def require_playwright() -> None:
     if not find_spec("scrapy_playwright"):
-        raise MoluchError(
-            '-a browser=1 needs Playwright. Install it with `pip install ".[browser]"` in the checkout.'
-        )
+        raise ExtraMissing("-a browser=1 needs Playwright.", "browser")
 
 
 def installed_browser(named: str | None = None) -> str | None:

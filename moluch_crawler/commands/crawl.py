@@ -33,6 +33,10 @@ class Command(CheckedCommand, crawl.Command):
             assert self.crawler_process
             names = self.crawler_process.spider_loader.list()
             if not args or args[0] not in names:
+                if args and args[0].endswith(".py"):
+                    raise WrongUsage(
+                        f"{args[0]} is a spider's file. Run it with `scrapy runspider {args[0]}`."
+                    )
                 wrong = f"There is no spider {args[0]!r}." if args else "Name a spider."
                 raise WrongUsage(f"{wrong} Choose one of: {', '.join(sorted(names))}.")
             refuse_all_but_a_spider(args)

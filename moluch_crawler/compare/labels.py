@@ -8,9 +8,10 @@ from pathlib import Path
 from statistics import multimode
 from urllib.parse import quote, urljoin
 
-from moluch_crawler.addresses.seeds import parse_address, read_text
+from moluch_crawler.addresses.typed import parse_address
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.folder import typed_path
+from moluch_crawler.files.given import read_text
 from moluch_crawler.text.normal_forms import normalized
 
 _YES = re.compile(r"y|yes|t|true|relevant|да|истина|релевант\w*|[x+✓✔]|\+?[1-9](?:[.,]0+)?(?:e\+?0+)?")

@@ -5,10 +5,11 @@ from collections.abc import Collection
 from typing import NamedTuple, Self
 
 from moluch_crawler.addresses.base import site_of
-from moluch_crawler.addresses.seeds import parse_address, read_text
+from moluch_crawler.addresses.typed import parse_address
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.files.folder import typed_path
+from moluch_crawler.files.given import read_text
 
 _MOST_SITES_NAMED = 5
 

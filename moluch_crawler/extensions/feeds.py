@@ -16,9 +16,10 @@ from moluch_crawler.extensions.feed import Feed
 from moluch_crawler.harvest.component import Component, harvests
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.sources.plan import Plan
-from moluch_crawler.store.articles import Articles, of_runs
+from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.crawls import RunRow
 from moluch_crawler.store.items import Items
+from moluch_crawler.store.scopes import of_runs
 from moluch_crawler.terminal.console import counted
 from moluch_crawler.values.typed_json import unpack
 

@@ -14,11 +14,6 @@ def decode_html(body: bytes, content_type: str | None) -> str:
     return decode(body, _declared(body, content_type)).text
 
 
-def detect_encoding(body: bytes, content_type: str | None) -> str:
-    """The name of the Python codec that reads the page."""
-    return decode(body, _declared(body, content_type)).encoding
-
-
 def decode_page(body: bytes, content_type: str | None) -> Decoded:
     """Where the bytes are ASCII and so tell nothing, the encoding is the declared one."""
     text, encoding = decode(body, _declared(body, content_type))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from moluch_crawler.text.folding import letters
 from moluch_crawler.text.normal_forms import normalized
 
 _INVISIBLE = (
@@ -11,7 +12,6 @@ _INVISIBLE = (
 )
 _INVISIBLE_CHARACTER = re.compile(f"[{_INVISIBLE}]")
 _JOINERS = re.compile("[\u200c\u200d]+")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
 def clean(text: str) -> str:
@@ -20,11 +20,6 @@ def clean(text: str) -> str:
         visible = _JOINERS.sub(_only_inside_a_word, _INVISIBLE_CHARACTER.sub("", spaced))
         spaced = " ".join(visible.split())
     return normalized(spaced.replace("\u2011", "-"))
-
-
-def letters(text: str) -> str:
-    """What is left to compare without what editors and templates vary: case, ё, spaces and punctuation."""
-    return _NOT_ALPHANUMERIC.sub("", text.casefold().replace("ё", "е"))
 
 
 def same_title(one: str, other: str) -> bool:

@@ -6,7 +6,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.errors import ExtraMissing, WrongUsage
 
 if TYPE_CHECKING:
     from scrapy.exporters import BaseItemExporter
@@ -30,9 +30,9 @@ class Format:
 
     def check_installed(self) -> None:
         if self.extra and find_spec(_LIBRARY_OF_EXTRA[self.extra]) is None:
-            raise MoluchError(
-                f"The {self.name} format needs {_LIBRARY_OF_EXTRA[self.extra]}, which is not installed. "
-                f'In the project\'s folder, run: pip install ".[{self.extra}]"'
+            raise ExtraMissing(
+                f"The {self.name} format needs {_LIBRARY_OF_EXTRA[self.extra]}, which is not installed.",
+                self.extra,
             )
 
     def exporter_class(self) -> type["BaseItemExporter"]:

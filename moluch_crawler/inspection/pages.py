@@ -11,7 +11,7 @@ from scrapy.http import HtmlResponse, Response
 from twisted.python.failure import Failure
 
 from moluch_crawler.addresses.base import Kind
-from moluch_crawler.addresses.seeds import parse_address
+from moluch_crawler.addresses.typed import parse_address
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extraction.document import Document, PageTooComplex
 from moluch_crawler.extraction.encoding import decode_html

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from moluch_crawler.sources.doors.table import table_of
 from moluch_crawler.store.audits import AuditResult, Grade
-from moluch_crawler.store.journal_rows import table_of
 from moluch_crawler.store.status import CrawlStatus, IncompleteIssue, ProblemPage, RunStatus, Status, Trouble
 from moluch_crawler.terminal.console import counted
 from moluch_crawler.terminal.printable import printable

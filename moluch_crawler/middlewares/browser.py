@@ -64,7 +64,7 @@ class BrowserMiddleware(Component):
         except (PageMissing, PageSkipped):
             return response
         except PageFailed:
-            if _is_notice(response):
+            if _may_be_a_notice(response):
                 return response
         else:
             if not is_listing:
@@ -124,7 +124,7 @@ def _signs_left(found: list[str], rendering: "Rendering") -> list[str]:
     return left and left + rendering.hindrances[:1]
 
 
-def _is_notice(response: Response) -> bool:
+def _may_be_a_notice(response: Response) -> bool:
     """Above all a bot check, whose script would pass it."""
     with suppress(PageTooComplex):
         return why_not_content(document_of(response)) is not None

@@ -18,6 +18,7 @@ from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.reading import Fetched, PageFailed
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.database import Database
+from moluch_crawler.text.folding import fold
 from moluch_crawler.warc.lookup import responses_at
 from moluch_crawler.warc.reader import Archived
 
@@ -65,7 +66,7 @@ class Pages:
 
 
 def _words(title: str) -> list[str]:
-    return re.findall(r"\w+", title.casefold().replace("ё", "е"))
+    return re.findall(r"\w+", fold(title))
 
 
 def _is_same(record: Record, stored: Mapping[str, Any]) -> bool:

@@ -6,7 +6,8 @@ from functools import lru_cache
 from moluch_crawler.search.forms import stems_of
 from moluch_crawler.search.keywords import dictionary_form, keyword_words
 from moluch_crawler.search.query import Pattern
-from moluch_crawler.search.tokens import Mark, fold, whole, words
+from moluch_crawler.search.tokens import Mark, whole, words
+from moluch_crawler.text.folding import fold
 from moluch_crawler.text.stemming import stem
 
 _MOST_WORDS = 32

@@ -6,8 +6,8 @@ Snowball gives the forms of many Russian nouns different stems: «система
 
 from typing import Any
 
-from moluch_crawler.search.tokens import fold
 from moluch_crawler.text.dictionary import dictionary
+from moluch_crawler.text.folding import fold
 from moluch_crawler.text.stemming import WORD, stem
 
 _ODD_FORMS = ("Abbr", "Arch", "Dist", "Erro", "Infr", "Slng")

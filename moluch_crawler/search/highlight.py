@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from moluch_crawler.search.query import Query
-from moluch_crawler.search.tokens import SILENT_SIGNS, Mark, fold, words
+from moluch_crawler.search.tokens import SILENT_SIGNS, Mark, words
+from moluch_crawler.text.folding import fold
 from moluch_crawler.text.stemming import stem
 
 _WORD = re.compile(rf"[^\W_](?:[^\W_]|[{SILENT_SIGNS}])*")

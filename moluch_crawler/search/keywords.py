@@ -3,8 +3,9 @@
 import re
 from functools import lru_cache
 
-from moluch_crawler.search.tokens import fold, spoken
+from moluch_crawler.search.tokens import spoken
 from moluch_crawler.text.dictionary import dictionary
+from moluch_crawler.text.folding import fold
 from moluch_crawler.text.stemming import stem
 
 _WORD = re.compile(r"[^\W_]+[+#]*")  # C++ is not C.

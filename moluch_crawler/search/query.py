@@ -7,7 +7,8 @@ from itertools import product
 from math import prod
 
 from moluch_crawler.search.forms import names_of, stems_of
-from moluch_crawler.search.tokens import GAP, Mark, fold, whole, words
+from moluch_crawler.search.tokens import GAP, Mark, whole, words
+from moluch_crawler.text.folding import fold
 from moluch_crawler.text.stemming import stem
 
 Phrase = tuple[str, ...]

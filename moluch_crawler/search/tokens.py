@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import Any
 
+from moluch_crawler.text.folding import fold
 from moluch_crawler.text.normal_forms import normalized
 from moluch_crawler.text.stemming import stem
 
@@ -41,10 +42,6 @@ def spoken(text: str) -> str:
 
 def words(text: str) -> list[str]:
     return _WORD.findall(spoken(text))
-
-
-def fold(word: str) -> str:
-    return word.casefold().replace("ё", "е")
 
 
 def whole(mark: Mark, field_words: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 import moluch_crawler
-from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.errors import ExtraMissing, WrongUsage
 from moluch_crawler.files.atomic import explaining_errors
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store.location import Location
@@ -23,9 +23,7 @@ def serve(settings: BaseSettings, port: int) -> bool:
     if not 0 < port < 2**16:
         raise WrongUsage(f"--port {port} is not valid. Give a number from 1 to 65535, such as 6801.")
     if not find_spec("scrapyd"):
-        raise MoluchError(
-            'Scrapyd is not installed. Install it with `pip install ".[scrapyd]"` in the checkout.'
-        )
+        raise ExtraMissing("Scrapyd is not installed.", "scrapyd")
     folder = DataFolder.from_settings(settings)
     environment = os.environ | _settings_for_jobs(settings, folder) | _listening_on(port)
     home = folder.path / "scrapyd"

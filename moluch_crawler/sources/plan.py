@@ -15,12 +15,12 @@ from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.reading import PageLink, Reading
 from moluch_crawler.store import audits
-from moluch_crawler.store.articles import given_in, of_crawl
 from moluch_crawler.store.backlog import Backlog
 from moluch_crawler.store.crawls import Crawl, Mode, Phase, save_crawl
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.frontier import Frontier
 from moluch_crawler.store.pages import Ending, Page, Target
+from moluch_crawler.store.scopes import given_in, of_crawl
 from moluch_crawler.store.tables import State, Via
 from moluch_crawler.values.clock import tick
 

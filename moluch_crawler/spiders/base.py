@@ -9,7 +9,7 @@ from scrapy.http import Response
 from scrapy.spiders import CrawlSpider
 
 from moluch_crawler.addresses.base import Address
-from moluch_crawler.addresses.seeds import parse_address
+from moluch_crawler.addresses.typed import parse_address
 from moluch_crawler.crawl.arguments import ORDERS, Arguments
 from moluch_crawler.crawl.job import Job
 from moluch_crawler.errors import WrongUsage

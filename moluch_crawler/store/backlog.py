@@ -10,11 +10,11 @@ from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.search.query import Query
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import among, packed
-from moluch_crawler.store.tables import State, Via, in_state, pages
+from moluch_crawler.store.tables import WAITING, State, Via, in_state, pages
 
 STRIKES_TO_GIVE_UP = 3
 _BATCH = 20_000
-_ENDED = pages.c.state.not_in([State.QUEUED, State.LEASED, State.HELD])
+_ENDED = pages.c.state.not_in(WAITING)
 _LINKED_ISSUE = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK)
 _NEEDS_A_MATCH = (pages.c.kind == Kind.ARTICLE) & (pages.c.via != Via.START)
 

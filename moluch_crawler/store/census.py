@@ -13,6 +13,7 @@ from moluch_crawler.search.keywords import keyword_key, keyword_words
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.scratch import scratch_database
 from moluch_crawler.store.tables import articles
+from moluch_crawler.text.folding import fold
 
 _IN_MEMORY = 50_000
 _TABLES = """
@@ -118,17 +119,13 @@ def _mentions(
         yield Facet.ORGANISATION.value, key, organisation, None
     for facet, name in ((Facet.SECTION, section), (Facet.JOURNAL, journal), (Facet.SITE, site)):
         if name:
-            yield facet.value, _folded(name), name, year
-
-
-def _folded(text: str) -> str:
-    return text.casefold().replace("ё", "е")
+            yield facet.value, fold(name), name, year
 
 
 def _person(name: str, author_id: str | None, site: str) -> str:
     """A site's own number means nothing on another site. An ORCID holds everywhere."""
     if author_id is None:
-        return _folded(name)
+        return fold(name)
     return f"/{site}/{author_id}" if author_id.isdigit() else f"/{author_id}"
 
 

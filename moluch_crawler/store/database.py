@@ -12,7 +12,7 @@ from typing import Any, Self
 from sqlalchemy import ClauseElement, Connection, Engine, Executable, NullPool, create_engine, inspect, text
 from sqlalchemy.exc import DBAPIError
 
-from moluch_crawler.errors import MoluchError
+from moluch_crawler.errors import ExtraMissing, MoluchError
 from moluch_crawler.store import migrations
 from moluch_crawler.store.dialects import take_turns
 from moluch_crawler.store.location import Location
@@ -203,9 +203,7 @@ def _engine_for(location: Location) -> Engine:
         }
         return engine(connect_args=options)
     except ImportError:
-        raise MoluchError(
-            'PostgreSQL needs its driver. Install it with `pip install ".[postgres]"` in the checkout.'
-        ) from None
+        raise ExtraMissing("PostgreSQL needs its driver.", "postgres") from None
 
 
 def _check_sqlite() -> None:

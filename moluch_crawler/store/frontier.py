@@ -11,7 +11,7 @@ from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now, among, packed, take_turns
 from moluch_crawler.store.pages import Ending, Known, LatelyMet, Page, Target, amendment
-from moluch_crawler.store.tables import State, Via, in_state, pages, runs
+from moluch_crawler.store.tables import WAITING, State, Via, in_state, pages, runs
 from moluch_crawler.values.clock import tick
 
 _HEAD_WINDOW = 32
@@ -128,7 +128,7 @@ class Frontier:
     def ask_again(self, target: Target, ended_before: int, *, even_if_read: bool) -> int:
         """Queues a known page with the target's request, unless it has ended since then. Returns 1 if it did."""
         self._met.forget(target)
-        states = pages.c.state.not_in([State.QUEUED, State.LEASED, State.HELD, State.GIVEN_UP])
+        states = pages.c.state.not_in([*WAITING, State.GIVEN_UP])
         statement = update(pages).where(
             _OF_CRAWL,
             pages.c.key == target.address.key,

@@ -8,9 +8,8 @@ from sqlalchemy import ColumnElement, case, distinct, exists, func, select, true
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import upsert
-from moluch_crawler.store.tables import State, Via, articles, issues, pages
+from moluch_crawler.store.tables import WAITING, State, Via, articles, issues, pages
 
-_UNREAD = (State.QUEUED, State.LEASED, State.HELD)
 FARTHEST_ANNOUNCED = 10
 
 
@@ -60,7 +59,7 @@ def existing(database: Database, crawl_id: int, site: str) -> list[int]:
     `/archive/2018/` may be a year's page, so such a number counts only once it has articles.
     """
     is_article = (pages.c.kind == Kind.ARTICLE) & (pages.c.listed | (pages.c.state == State.DONE))
-    is_promised = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK) & pages.c.state.in_(_UNREAD)
+    is_promised = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK) & pages.c.state.in_(WAITING)
     is_promised &= ~pages.c.issue.between(1990, 2100)
     query = select(pages.c.issue).where(
         pages.c.crawl_id == crawl_id, pages.c.site == site, is_article | is_promised
@@ -101,7 +100,7 @@ def completeness(database: Database, crawl_id: int | None = None) -> list[Comple
             *issue,
             count(true()),
             count(is_stored),
-            count(pages.c.state.in_(_UNREAD) & ~is_stored),
+            count(pages.c.state.in_(WAITING) & ~is_stored),
             count(is_done & ~is_stored),
         )
         .where(pages.c.listed | is_read)

@@ -7,9 +7,9 @@ from sqlalchemy import ColumnElement, delete, exists, select, update
 
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import among, packed
-from moluch_crawler.store.tables import IN_A_JOURNAL, State, pages
+from moluch_crawler.store.tables import IN_A_JOURNAL, WAITING, State, pages
 
-_ENDED = pages.c.state.not_in([State.QUEUED, State.LEASED, State.HELD])
+_ENDED = pages.c.state.not_in(WAITING)
 
 
 class JournalPages:

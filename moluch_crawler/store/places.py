@@ -26,6 +26,7 @@ from moluch_crawler.record import OAI
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import among, packed
 from moluch_crawler.store.tables import articles
+from moluch_crawler.text.folding import letters
 from moluch_crawler.text.latin import ascii_words
 
 _ALIKE = 0.8
@@ -133,7 +134,7 @@ def _place_by_id(database: Database, identity: Identity, title: str) -> Identity
     with database.transaction():
         rows = database.quickly(_OF_ID, {"key": identity.key, "second": second}).fetchall()
     is_taken = any(
-        key == second or (issue != identity.issue and _letters(stored) != _letters(title))
+        key == second or (issue != identity.issue and letters(stored) != letters(title))
         for key, issue, stored in rows
     )
     return replace(identity, key=second) if is_taken else identity
@@ -148,7 +149,7 @@ def _is_one_work(row: Any, record: Mapping[str, Any]) -> bool:
     """For two pages with one DOI or handle: a copy has the same title, and a translation the same authors."""
     if row.pages and record.get("pages") and row.pages.partition("-")[0] != record["pages"].partition("-")[0]:
         return False
-    if _letters(row.title) == _letters(record["title"]):
+    if letters(row.title) == letters(record["title"]):
         return not (row.authors and record["authors"]) or _share_an_author(row.authors, record["authors"])
     is_translation = _is_latin(row.title) != _is_latin(record["title"])
     has_same_pages = bool(row.pages) and row.pages == record.get("pages")
@@ -159,13 +160,9 @@ def _is_one_work(row: Any, record: Mapping[str, Any]) -> bool:
     )
 
 
-def _letters(title: str) -> str:
-    return "".join(filter(str.isalnum, title.casefold().replace("ё", "е")))
-
-
 def _is_latin(title: str) -> bool:
-    letters = [each for each in title if each.isalpha()]
-    return 2 * sum(each < "\u0250" for each in letters) > len(letters)
+    alphabetic = [each for each in title if each.isalpha()]
+    return 2 * sum(each < "\u0250" for each in alphabetic) > len(alphabetic)
 
 
 def _share_an_author(ones: list[str], others: list[str]) -> bool:

@@ -20,8 +20,9 @@ from moluch_crawler.search.filters import (
 )
 from moluch_crawler.search.query import Pattern, Query
 from moluch_crawler.store import facts
-from moluch_crawler.store.articles import RECORD_COLUMNS, Articles, record_of, within
+from moluch_crawler.store.articles import RECORD_COLUMNS, Articles, record_of
 from moluch_crawler.store.database import Database
+from moluch_crawler.store.scopes import within
 from moluch_crawler.store.search import best_ids, has_texts, ids_with_text_too, matching_ids, rows_by_index
 from moluch_crawler.store.tables import articles, labels
 from moluch_crawler.values.ranges import Ranges

@@ -37,6 +37,10 @@ class State(StrEnum):
     GIVEN_UP = "given_up"
 
 
+WAITING = (State.QUEUED, State.LEASED, State.HELD)
+"""A page in any other state has ended."""
+
+
 class Via(StrEnum):
     START = "start"
     LINK = "link"

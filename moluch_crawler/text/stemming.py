@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import Stemmer
 
+from moluch_crawler.text.folding import fold
 from moluch_crawler.text.normal_forms import normalized
 
 WORD = re.compile(r"[^\W_]+")
@@ -14,7 +15,7 @@ _ENGLISH = Stemmer.Stemmer("english", 0)
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
-    folded = word.casefold().replace("ё", "е")
+    folded = fold(word)
     stemmer = _ENGLISH if folded.isascii() else _RUSSIAN
     return str(stemmer.stemWord(folded))
 

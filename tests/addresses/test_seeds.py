@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.addresses.seeds import parse_address, read_seeds
+from moluch_crawler.addresses.seeds import read_seeds
+from moluch_crawler.addresses.typed import parse_address
 from moluch_crawler.errors import WrongUsage
 
 URLS = ["https://example.org/archive/1/", "https://example.org/a,b?c=d;e"]

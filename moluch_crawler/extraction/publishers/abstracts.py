@@ -16,12 +16,12 @@ from moluch_crawler.extraction.publishers.shown_abstracts import (
 )
 from moluch_crawler.extraction.publishers.shown_names import names_in
 from moluch_crawler.extraction.publishers.titles import english_summary_at
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import affiliation_in
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic, reads_as
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.tags import Found, in_language
+from moluch_crawler.text.folding import letters
 
 _ABSTRACT_TAGS = (
     *("citation_abstract", "eprints.abstract", "dcterms.abstract", "dc.description.abstract", "dc.abstract"),

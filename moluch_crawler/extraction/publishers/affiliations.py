@@ -7,12 +7,13 @@ from itertools import islice, takewhile
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_names import is_marked, names_in
-from moluch_crawler.extraction.text import clean, letters
+from moluch_crawler.extraction.text import clean
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import affiliation_in, each_once, is_organisation
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.tags import Found, in_language
+from moluch_crawler.text.folding import letters
 
 _TAGS = (
     *("citation_author_institution", "citation_author_affiliation", "dc.contributor.affiliation"),
@@ -82,7 +83,7 @@ def labelled(page: Page) -> list[str]:
 
 def about_the_authors(page: Page) -> list[str]:
     """The short lines under such a heading."""
-    below = range(page.title_at or len(page.lines), len(page.lines))
+    below = range(page.title_at or 0, len(page.lines))
     headings = (
         at for at in below if labels.ABOUT_THE_AUTHORS.heads(page.lines[at]) and not page.lines[at].is_link
     )

@@ -15,7 +15,6 @@ from moluch_crawler.extraction.publishers.shown_names import (
     names_in,
     supervisors_among,
 )
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import (
     FOOTNOTE_MARKS,
@@ -37,6 +36,7 @@ from moluch_crawler.extraction.toolkit.names import (
     sounds_of,
 )
 from moluch_crawler.extraction.toolkit.tags import Found, Tag, in_language
+from moluch_crawler.text.folding import letters
 
 _AUTHOR_TAGS = (
     *("citation_author", "citation_authors", "eprints.creators_name", "dc.creator.personalname"),

@@ -2,11 +2,11 @@
 
 import re
 
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.bylines import looks_like_a_person, split_names
 from moluch_crawler.extraction.toolkit.citation import AND_OTHERS, COPY_LINK, Citation, parse_citation
 from moluch_crawler.extraction.toolkit.identifiers import doi_in
 from moluch_crawler.extraction.toolkit.imprints import read_imprint
+from moluch_crawler.text.folding import letters
 
 LABEL = re.compile(
     r"(?:библиографическ\w{2,3} (?:описание|ссылка|запись)|(?:ссылка )?(?:для|при) (?:цитировани[яи]|ссылки)"

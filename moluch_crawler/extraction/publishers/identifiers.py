@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.identifiers import bare_doi, doi_in, edn_in, issn_in, udc_in
+from moluch_crawler.text.folding import letters
 
 _OF_A_JOURNAL = re.compile(r"[\d.]+/(?:[A-Z]{2,12}|(?i:issn\.?)?\d{4}-\d{3}[\dXx])")
 _HEADER_LINES = 80
@@ -29,7 +29,8 @@ def only_doi_near_the_title(page: Page) -> str | None:
     for at in page.own[:_HEADER_LINES]:
         line = page.lines[at]
         if line.is_prose and at > (page.title_at or 0):
-            if labels.ABSTRACT.opens(line) or labels.ABSTRACT.heads(page.lines[at - 1]):
+            is_abstract = labels.ABSTRACT.opens(line) or labels.ABSTRACT.heads(page.lines[at - 1])
+            if is_abstract or (page.citation and page.citation.text in line.text):
                 continue
             break
         is_in_the_imprint = at in page.volume_lines or udc_in(line.text[:200])

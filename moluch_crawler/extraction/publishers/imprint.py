@@ -5,7 +5,6 @@ from collections.abc import Callable
 from itertools import islice, pairwise
 
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.bylines import is_organisation
 from moluch_crawler.extraction.toolkit.common import PUBLISHER_TAGS, VOLUME_TAGS
 from moluch_crawler.extraction.toolkit.imprints import (
@@ -19,6 +18,7 @@ from moluch_crawler.extraction.toolkit.imprints import (
 )
 from moluch_crawler.extraction.toolkit.rules import Rule, tagged
 from moluch_crawler.extraction.toolkit.tags import Found
+from moluch_crawler.text.folding import letters
 
 _NAMES_A_JOURNAL = re.compile(
     r"\b(?:journal|magazine|letters|transactions|annals|bulletin|quarterly|proceedings|acta|revista|revue"

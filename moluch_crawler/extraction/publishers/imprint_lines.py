@@ -2,10 +2,10 @@
 
 import re
 
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.identifiers import doi_in
 from moluch_crawler.extraction.toolkit.imprints import read_imprint
 from moluch_crawler.extraction.toolkit.names import INITIAL, WORD, has_patronymic
+from moluch_crawler.text.folding import letters
 
 _VOLUME = re.compile(r"\b(?:vol(?:ume)?|том)\b\.? ?\d", re.I)
 _NUMBERS_SOMETHING_ELSE = re.compile(

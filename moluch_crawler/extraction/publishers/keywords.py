@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
@@ -15,6 +14,7 @@ from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_latin
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.names import name_key
 from moluch_crawler.extraction.toolkit.tags import Found, Tag
+from moluch_crawler.text.folding import letters
 
 _KEYWORD_TAGS = (
     "citation_keywords",

@@ -15,7 +15,7 @@ from moluch_crawler.extraction.publishers.roles import by_roles
 from moluch_crawler.extraction.publishers.schema_org import add_schema_org
 from moluch_crawler.extraction.publishers.script_data import add_script_data
 from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
-from moluch_crawler.extraction.text import letters, same_title
+from moluch_crawler.extraction.text import same_title
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import POSITION, is_organisation, names_and_title
 from moluch_crawler.extraction.toolkit.citation import Citation
@@ -25,6 +25,7 @@ from moluch_crawler.extraction.toolkit.lines import Line, read_lines
 from moluch_crawler.extraction.toolkit.names import has_patronymic
 from moluch_crawler.extraction.toolkit.rules import Reading, Rules, Selected
 from moluch_crawler.extraction.toolkit.tags import Found, Tag, Tags, plain
+from moluch_crawler.text.folding import letters
 
 TITLE_TAGS = (
     *("citation_title", "eprints.title", "dc.title", "dcterms.title", "prism.title"),

@@ -12,7 +12,6 @@ from moluch_crawler.extraction.publishers.schema_org import SCHOLARLY_TYPES
 from moluch_crawler.extraction.publishers.shown_abstracts import labelled_abstracts
 from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
 from moluch_crawler.extraction.result import NotAnArticle
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import affiliation_in, looks_like_a_person
 from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS, tagged_doi
@@ -22,6 +21,7 @@ from moluch_crawler.extraction.toolkit.languages import is_cyrillic
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.names import has_patronymic, sounds_of
 from moluch_crawler.extraction.toolkit.tags import Tags
+from moluch_crawler.text.folding import letters
 
 _NEWS_TYPE = re.compile(r"news|blog|posting|press release", re.I)
 _LIST_TYPES = {"collectionpage", "searchresultspage", "profilepage"}

@@ -6,8 +6,8 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.tags import Tag, Tags, plain
+from moluch_crawler.text.folding import letters
 
 Item = dict[str, Any]
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.publishers.schema_org import listed, strings
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.identifiers import bare_doi
 from moluch_crawler.extraction.toolkit.tags import Tag, Tags, plain
+from moluch_crawler.text.folding import letters
 
 _ASSIGNMENT = re.compile(r"= ?(?=\{\")")
 _MOST_ASSIGNMENTS = 10

@@ -8,11 +8,12 @@ from moluch_crawler.extraction.publishers import citations
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
-from moluch_crawler.extraction.text import letters, same_title
+from moluch_crawler.extraction.text import same_title
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import names_and_title
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic, reads_as
 from moluch_crawler.extraction.toolkit.lines import Line
+from moluch_crawler.text.folding import letters
 
 _NO_ABSTRACT = re.compile(
     r"no abstract|(?:an |this )?(?:abstract|article)[\w ]{0,20}(?:not|n't) (?:available|have)|©|copyright\b"

@@ -4,7 +4,6 @@ import re
 from itertools import pairwise, takewhile
 
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.bylines import (
     FOOTNOTE_MARKS,
     POSITION,
@@ -14,6 +13,7 @@ from moluch_crawler.extraction.toolkit.bylines import (
 )
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.names import final_name, has_patronymic
+from moluch_crawler.text.folding import letters
 
 _LABEL = re.compile(
     r"by\b:?|(?:authors?|author\(s\)|автор(?:ы|\(ы\))?(?: статьи)?"

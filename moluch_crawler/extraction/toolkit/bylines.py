@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from itertools import takewhile
 
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.names import PARTICLE, has_patronymic, looks_like_name
+from moluch_crawler.text.folding import letters
 
 _ORGANISATION = re.compile(
     r"\b(?:univers|institu|department|dept\b|facult|college|school|laborator|cent(?:er|re)\b|hospital|academ"

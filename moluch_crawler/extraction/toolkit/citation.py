@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.identifiers import doi_in
 from moluch_crawler.extraction.toolkit.imprints import marked_place
@@ -16,6 +15,7 @@ from moluch_crawler.extraction.toolkit.names import (
     same_person,
     surname_first,
 )
+from moluch_crawler.text.folding import letters
 
 _LONGEST = 2_000
 _SOURCE = re.compile(r"// ?(?P<journal>[^\W\d_][^/\d]{3,60}?)\.? ?[—–,-]? ?(?P<year>(?:19|20)\d\d)\b")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.sources.audit import Audit
 from moluch_crawler.sources.doors.plan import DoorsPlan
+from moluch_crawler.sources.doors.table import table_of
 from moluch_crawler.store.crawls import Crawl
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.journal_rows import table_of
 from moluch_crawler.store.journals import Journals, status_of
 from moluch_crawler.store.tables import State
 

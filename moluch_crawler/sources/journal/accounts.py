@@ -7,9 +7,7 @@ from typing import Any
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.store.audits import Evidence, Finding, Grade
 from moluch_crawler.store.listings import Listings
-from moluch_crawler.store.tables import State
-
-_WAITING = (State.QUEUED, State.LEASED, State.HELD)
+from moluch_crawler.store.tables import WAITING, State
 
 
 @dataclass(eq=False)
@@ -59,7 +57,7 @@ class Accounts(dict[str, Account]):
             if account := self.of(row):
                 account.listed += row.pages * row.listed
                 account.unlisted += row.stored * (not row.listed and row.state == State.DONE)
-                account.waiting += (row.pages - row.stored) * (row.state in _WAITING)
+                account.waiting += (row.pages - row.stored) * (row.state in WAITING)
                 # An address that redirects to another article's is accounted for by that one.
                 account.finding.stored += row.pages * row.listed if row.state == State.ALIAS else row.stored
         for page in listings.lost_articles():

@@ -40,7 +40,6 @@ class Examiner:
 
     def __init__(self, listings: Listings, wants: Callable[[str, int | None], bool], sites: set[str]) -> None:
         self._listings = listings
-        self._wants = wants
         self._sites = sites
         self.accounts = Accounts(listings, self.name_of)
         self._issues = [

@@ -10,7 +10,6 @@ from sqlalchemy import ColumnElement, true
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.extraction.bot_checks import BOT_CHECK, is_address_of_a_check
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.sources.journal import paging, signs
 from moluch_crawler.sources.journal.accounts import Account
 from moluch_crawler.sources.journal.dead_links import DeadLinks
@@ -18,11 +17,12 @@ from moluch_crawler.sources.journal.examiner import Examiner
 from moluch_crawler.sources.plan import Plan
 from moluch_crawler.sources.reading import PageLink, Reading
 from moluch_crawler.store import audits, history
-from moluch_crawler.store.articles import of_crawl, of_keys, of_site, of_years
 from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.listings import Listings
 from moluch_crawler.store.pages import Ending, Page
+from moluch_crawler.store.scopes import of_crawl, of_keys, of_site, of_years
 from moluch_crawler.store.tables import State, Via
+from moluch_crawler.text.folding import letters
 
 LISTS_NOTHING = "it lists no article"
 SECOND_LOOKS = 2

@@ -9,7 +9,7 @@ ARCHIVE_PATH = re.compile(
     r"/archive(?:/(?P<issue>[0-9]{1,6})(?:/(?P<article>[0-9]{1,12}))?)?"
     r"(?:/(?P<paging>(?:page|year)[/-]?[0-9]{1,6}|(?:section|rubric|category|part)/[\w%-]{1,200}))?/?"
 )
-ARCHIVE_URL = re.compile(rf"^https?://[^/?#]+{ARCHIVE_PATH.pattern}(?:[?#]|$)")
+
 
 _ARTICLE_PATH = re.compile(r"/archive/([0-9]{1,6})/([0-9]{1,12})/?")
 _PAGING_NAME = re.compile(

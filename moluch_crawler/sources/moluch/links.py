@@ -10,10 +10,11 @@ from selectolax.lexbor import LexborNode
 from moluch_crawler.addresses.base import Address, Kind, origin_of, site_of
 from moluch_crawler.addresses.queries import with_query_in
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.text import clean, letters
+from moluch_crawler.extraction.text import clean
 from moluch_crawler.sources.moluch import archive
 from moluch_crawler.sources.moluch.script_data import paths_in_scripts
 from moluch_crawler.sources.reading import MAX_ANCHOR_LENGTH
+from moluch_crawler.text.folding import letters
 
 _PAGER_TEXT = re.compile(
     r"\d{1,4}|[›»>→…]+|(?:далее|дальше|след|впер[её]д|(?:показать|загрузить) (?:ещ[её]|вс[её]|больше)"

@@ -27,8 +27,8 @@ from moluch_crawler.sources.moluch.years import Years
 from moluch_crawler.sources.reading import PageLink, Reading
 from moluch_crawler.sources.sitemaps import MAX_SITEMAP_BYTES
 from moluch_crawler.store import history, issues
-from moluch_crawler.store.articles import given_in, of_issues, of_source, of_years
 from moluch_crawler.store.pages import Ending, Page, Target
+from moluch_crawler.store.scopes import given_in, of_issues, of_source, of_years
 from moluch_crawler.store.tables import State, Via
 
 LOOK_AHEAD = 3

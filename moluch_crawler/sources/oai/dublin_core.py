@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any, cast
 
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.common import license_in
 from moluch_crawler.extraction.toolkit.identifiers import bare_doi, doi_in
 from moluch_crawler.extraction.toolkit.imprints import Imprint
@@ -16,6 +15,7 @@ from moluch_crawler.record import FIELDS, OAI, Record, blank
 from moluch_crawler.sources.oai import people, publication, subjects
 from moluch_crawler.sources.oai.elements import Elements, Value, fits_script, in_own_language, marked_as
 from moluch_crawler.sources.oai.links import Links
+from moluch_crawler.text.folding import letters
 
 Fields = dict[str, Found[Any] | None]
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from moluch_crawler.extraction.publishers.citations import LONGEST, read_citation
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.dates import Dated, parse_date
 from moluch_crawler.extraction.toolkit.identifiers import bare_issn, issn_in
 from moluch_crawler.extraction.toolkit.imprints import RANGE, Imprint, marked_place, page_range, read_imprint
 from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.sources.oai.elements import Elements, Value, marked_as
+from moluch_crawler.text.folding import letters
 
 _YEAR = r"(?:1[6-9]|20)\d\d"
 _ISSUES_YEAR = re.compile(rf"\(({_YEAR})(?:[-–/]\d{{2,4}})?\)|^({_YEAR})(?=:|$)")

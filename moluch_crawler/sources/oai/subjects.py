@@ -3,12 +3,12 @@
 import re
 from itertools import filterfalse
 
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.identifiers import udc_in
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_latin
 from moluch_crawler.sources.oai.elements import IN_CYRILLIC, Elements, Value, in_own_language
+from moluch_crawler.text.folding import letters
 
 _NOTE_OPENS = re.compile(
     r"https?:\S+$|©|\(c\)|copyright(?: [©(\d]|ed| is held| by)|\d+ (?:p\b|pages|leaves)|typescript"

@@ -2,9 +2,9 @@
 
 from datetime import timedelta
 
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.tags import plain
 from moluch_crawler.replica import serve
+from moluch_crawler.text.folding import letters
 from tests.journals.crawling import Harvest
 from tests.support.collections import command
 from tests.support.oai import Repository, judged, ojs_article, recorded_names, recordings

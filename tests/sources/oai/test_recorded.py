@@ -3,10 +3,10 @@
 import pytest
 from fastjsonschema import compile as compile_schema
 
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.tags import plain
 from moluch_crawler.replica import serve
 from moluch_crawler.sources.oai.answers import read_answer
+from moluch_crawler.text.folding import letters
 from moluch_crawler.values.schema import SCHEMA
 from tests.support.oai import judged, recorded, recorded_names, recordings
 from tests.support.shared import needs_shared

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.languages import is_english
 from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line
 from moluch_crawler.sources.moluch.rules import wording
 from moluch_crawler.sources.moluch.rules.epigraphs import announces_abstract, without_epigraphs
+from moluch_crawler.text.folding import letters
 
 _SHORTEST_UNANNOUNCED = 100
 _LONGEST_PHRASE = 300

@@ -7,7 +7,6 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
 from moluch_crawler.extraction.toolkit.languages import language_of
@@ -15,6 +14,7 @@ from moluch_crawler.extraction.toolkit.lines import read_lines, text_of, with_an
 from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.sources.moluch.rules import wording
 from moluch_crawler.sources.moluch.rules.article import Article
+from moluch_crawler.text.folding import letters
 
 _ADVERTISES = re.compile(
     r"журнал|публик|издательств|читайте|скачать|бесплатн|онлайн|\bстат(?:ей|ьи|ья\W)", re.IGNORECASE

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.text import letters, same_title
+from moluch_crawler.extraction.text import same_title
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.citation import Citation, parse_citation
 from moluch_crawler.extraction.toolkit.lines import Line, read_lines, with_ancestors
 from moluch_crawler.sources.moluch.rules import wording
 from moluch_crawler.sources.moluch.rules.tags import SiteTags, links_to_an_article, value_of
+from moluch_crawler.text.folding import letters
 
 _MOST_CITATIONS = 20
 _LINES_FROM_LABEL = 5

@@ -5,11 +5,11 @@ from itertools import islice
 
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import NotAnArticle
-from moluch_crawler.extraction.text import letters
 from moluch_crawler.extraction.toolkit.names import looks_like_name
 from moluch_crawler.sources.moluch.rules import wording
 from moluch_crawler.sources.moluch.rules.article import Article
 from moluch_crawler.sources.moluch.rules.page import Page
+from moluch_crawler.text.folding import letters
 
 _SHORTEST_PARAGRAPH = 150
 _LIST_HEADING = re.compile(
