@@ -5,7 +5,8 @@ from itertools import islice, pairwise
 
 from moluch_crawler.extraction.publishers.citations import read_citation, title_in
 from moluch_crawler.extraction.publishers.facts import facts_at, opens_with_a_label
-from moluch_crawler.extraction.publishers.page import MAX_TITLE, TITLE_TAGS, Page, runs_on
+from moluch_crawler.extraction.publishers.layout import MAX_TITLE, runs_on
+from moluch_crawler.extraction.publishers.page import TITLE_TAGS, Page
 from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
 from moluch_crawler.extraction.text import same_title
 from moluch_crawler.extraction.toolkit import labels
