@@ -52,6 +52,8 @@ def stated(page: Page) -> Found[str] | None:
         slack = 1.1 if claimed.value.endswith(".") and not _CUT_SHORT.search(claimed.value) else 1
         if len(letters(whole)) > slack * len(letters(claimed.value)):
             return Found(whole, "visible abstract, of which the tags hold the start")
+        if not tagged and _adds_a_blurb(page, claimed.value, whole):
+            return Found(whole, "visible abstract")
         return claimed
     if tagged and not _CUT_SHORT.search(tagged.value) and not _is_blurb(tagged.value, shown):
         return tagged
@@ -109,6 +111,16 @@ def _from_tags(page: Page, names: tuple[str, ...]) -> Found[str] | None:
 
 def _is_blurb(text: str, shown: list[Shown]) -> bool:
     return bool(shown) and 2 * len(text) < len(shown[0].text) and reads_as(text) == reads_as(shown[0].text)
+
+
+def _adds_a_blurb(page: Page, description: str, abstract: str) -> bool:
+    """An editor's sentence or two, which the page shows nowhere."""
+    whole, own = letters(description), letters(abstract)
+    added = whole.removeprefix(own)
+    is_short = (
+        MIN_LENGTH < len(added) < len(own) / 3 and abstract.endswith(".") and not _CUT_SHORT.search(abstract)
+    )
+    return is_short and not any(added[:MIN_LENGTH] in letters(line.text) for line in page.lines)
 
 
 def _cites_the_page(page: Page, text: str) -> bool:

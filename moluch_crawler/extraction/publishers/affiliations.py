@@ -110,7 +110,7 @@ def _is_of_the_byline(line: Line) -> bool:
 def _texts(page: Page, line: Line) -> list[str]:
     """A raised mark starts another affiliation, and a name is no part of one."""
     cites_the_work = page.title.count(" ") > 2 and page.title_letters in letters(line.text)
-    if len(line.text) > 5 * _LONGEST or cites_the_work:
+    if len(line.text) > 5 * _LONGEST or cites_the_work or line.text == page["title_en"]:
         return []
     text = clean("".join(";" if run.setting.raised else run.text for run in line.runs))
     for name in names_in(line):

@@ -35,6 +35,7 @@ def only_doi_near_the_title(page: Page) -> str | None:
             break
         is_in_the_imprint = at in page.volume_lines or udc_in(line.text[:200])
         dois.add(doi_in(line.text) if is_in_the_imprint else bare_doi(line.text))
+        dois.update(map(bare_doi, line.parts() if line.is_link and not line.setting.item else ()))
         dois.update(bare_doi(run.href) for run in line.runs if run.href and run.text.strip() == "DOI")
     return _only(dois)
 

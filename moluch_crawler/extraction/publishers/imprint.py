@@ -35,6 +35,7 @@ _AWARDED_BY = re.compile(
     r"(?: ; |(?i:thesis|dissertation), )(?P<publisher>[^;:\[\]]{5,200}?)(?:\.? [—–-] |\.?$)"
 )
 _JOURNAL_IN_QUOTES = re.compile(r"(?i:журнал|издание) [«\"]([^«»\"]{2,200})[»\"]")
+_CALLS_ITSELF = re.compile(rf"(?:[\w-]+(?:ый|ий|ое) ){{0,4}}{_JOURNAL_IN_QUOTES.pattern}")
 _MARKS_THE_JOURNAL = re.compile("journal[-_]*(?:title|name)", re.I)
 _CITY = re.compile(r"^[А-ЯЁA-Z][\w.-]{1,20} : ")
 _A_CONFERENCE = re.compile(
@@ -256,11 +257,16 @@ def name_beside_the_issn(page: Page) -> str | None:
 
 
 def name_at_the_top_and_in_the_copyright(page: Page) -> str | None:
+    """The top line alone will do if it says «журнал «…»»."""
+    if not (page["volume"] or page["issue"]):
+        return None
+    if page.title_at and (quoted := _CALLS_ITSELF.fullmatch(page.lines[0].text[:300])):
+        return quoted[1]
     owners = [letters(line.text) for line in page.lines[-_SITE_HEADING_LINES:] if "©" in line.text]
     for name in (line.text for line in page.lines[: min(page.title_at or 0, 3)]):
         is_one = _NAMES_A_JOURNAL.search(name) and not _TELLS_OF_A_JOURNAL.search(name) and " " in name
         if is_one and any(letters(name) in owner for owner in owners) and _is_a_name(page, name):
-            return name if page["volume"] or page["issue"] else None
+            return name
     return None
 
 

@@ -3,7 +3,7 @@
 import re
 
 from moluch_crawler.extraction.toolkit.identifiers import doi_in
-from moluch_crawler.extraction.toolkit.imprints import read_imprint
+from moluch_crawler.extraction.toolkit.imprints import COLLECTION, read_imprint
 from moluch_crawler.extraction.toolkit.names import INITIAL, WORD, has_patronymic
 from moluch_crawler.text.folding import letters
 
@@ -34,7 +34,8 @@ def is_volume_line(text: str, title: str) -> bool:
     imprint = read_imprint(text)
     is_placed = imprint.number or (imprint.volume and imprint.pages)
     is_dated = imprint.year and is_placed and not _NUMBERS_SOMETHING_ELSE.search(text)
-    is_paged = imprint.pages and doi_in(text) and len(imprint.journal or "") < _LONGEST_TRACK
+    name = imprint.journal or ""
+    is_paged = imprint.pages and doi_in(text) and (len(name) < _LONGEST_TRACK or COLLECTION.search(name))
     return (
         bool(is_dated or is_paged or _VOLUME.search(text))
         and title not in letters(text)

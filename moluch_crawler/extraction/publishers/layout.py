@@ -136,6 +136,21 @@ class LaidOut(Reading):
                 own.append(at)
         return own
 
+    @cached_property
+    def references_at(self) -> int:
+        """The line that heads the references, or else the end. What follows is about other works."""
+        seen_prose = False
+        for at in range(self.title_at or 0, len(self.lines)):
+            line = self.lines[at]
+            seen_prose = seen_prose or line.is_prose
+            if labels.REFERENCES.heads(line):
+                is_placed = (seen_prose or line.text.endswith(":")) and not line.setting.item
+                following = self.lines[at + 1 : at + 2]
+                offers_a_file = any(one.is_link and len(one.text) < 25 for one in following)
+                if line.setting.heading or (is_placed and not offers_a_file and not opens_with_a_label(line)):
+                    return at
+        return len(self.lines)
+
     def facts(self, kind: str) -> list[Fact]:
         """The values under labels of this kind. Those after the title come first."""
         return self._facts.get(kind, [])

@@ -13,7 +13,6 @@ from moluch_crawler.extraction.publishers.imprint_lines import is_bare_imprint, 
 from moluch_crawler.extraction.publishers.layout import NEAR, LaidOut
 from moluch_crawler.extraction.publishers.schema_org import add_schema_org
 from moluch_crawler.extraction.publishers.script_data import add_script_data
-from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.imprints import COLLECTION, Imprint, read_imprint
 from moluch_crawler.extraction.toolkit.languages import language_code
@@ -144,18 +143,3 @@ class Page(LaidOut):
                 # A choice of styles may stand between the label and the line.
                 rest = [line.text[label.end() :], *(one.text for one in self.lines[at + 1 : at + 1 + NEAR])]
                 yield from islice((text for text in rest if len(text) > 20), 1 if rest[0] else 2)
-
-    @cached_property
-    def references_at(self) -> int:
-        """The line that heads the references, or else the end. What follows is about other works."""
-        seen_prose = False
-        for at in range(self.title_at or 0, len(self.lines)):
-            line = self.lines[at]
-            seen_prose = seen_prose or line.is_prose
-            if labels.REFERENCES.heads(line):
-                is_placed = (seen_prose or line.text.endswith(":")) and not line.setting.item
-                following = self.lines[at + 1 : at + 2]
-                offers_a_file = any(one.is_link and len(one.text) < 25 for one in following)
-                if line.setting.heading or (is_placed and not offers_a_file and not opens_with_a_label(line)):
-                    return at
-        return len(self.lines)

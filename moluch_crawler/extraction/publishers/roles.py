@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from moluch_crawler.extraction.nesting import BLOCK_TAGS
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.extraction.toolkit import labels
+from moluch_crawler.extraction.toolkit.kinds import type_named
 from moluch_crawler.extraction.toolkit.lines import HEADINGS, Edge, Layout, Run, Setting, with_ancestors
 
 _SEAMED = frozenset({"a", "span", "b", "strong", "button", "label"})
@@ -37,6 +38,8 @@ _ROLE_OF_TAB = (
     (labels.REFERENCES, "references"),
 )
 _MOST_TABS = 100
+_LONGEST_KIND = 40
+_SET_APART = re.compile(r"(?<![a-z])(?:date|chip|page-?range)(?![a-z])")
 _BADGE = re.compile(r"(?<!\S)(?:label|badge|views|counter)(?!\S)")
 
 
@@ -57,7 +60,7 @@ def by_roles(body: LexborNode) -> Layout:
         role = _ROLE_OF_ELEMENT.get(tag) or _role(names[:300])
         if not role and (panel := panels.get(attributes.get("id") or "")) and _is_a_panel(node):
             role = panel
-        if outer.heading and runs and _BADGE.search(names):
+        if outer.heading and runs and _is_a_badge(node, names):
             return None
         if (tag in _WHOLE_PAGE and role != "body") or (role and node.mem_id in wrappers):
             role = ""
@@ -76,11 +79,18 @@ def by_roles(body: LexborNode) -> Layout:
             inner = inner._replace(item=node.mem_id)
         elif tag == "sup":
             inner = inner._replace(raised=True)
+        if runs and tag in ("span", "time") and (tag == "time" or _SET_APART.search(names)):
+            runs.append(Run(" ", node, outer))
         if tag in _SEAMED:
             return "seam", inner
         return "block" if tag in BLOCK_TAGS or tag == "hr" else "break" if tag == "br" else "none", inner
 
     return enter
+
+
+def _is_a_badge(node: LexborNode, names: str) -> bool:
+    is_a_kind = node.tag == "small" and len(text := node.text()) < _LONGEST_KIND and type_named(text.strip())
+    return bool(is_a_kind or _BADGE.search(names))
 
 
 def _touches_another_link(link: LexborNode) -> bool:

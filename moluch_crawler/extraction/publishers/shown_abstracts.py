@@ -18,7 +18,7 @@ from moluch_crawler.text.folding import letters
 _NO_ABSTRACT = re.compile(
     r"no abstract|(?:an |this )?(?:abstract|article)[\w ]{0,20}(?:not|n't) (?:available|have)|©|copyright\b"
     r"|click to |in lieu of an abstract|includes bibliograph|thesis \(|submitted (?:by|in) "
-    r"|made available in|(?:аннотация )?(?:отсутствует|не указана)",
+    r"|made available in|(?:аннотация )?(?:отсутствует|не указана)|(?:https?:)?//?\S+$",
     re.I,
 )
 _ENDS_ABSTRACT = (labels.KEYWORDS, labels.REFERENCES, labels.BACK_MATTER, labels.ABSTRACT)

@@ -12,7 +12,7 @@ from moluch_crawler.extraction.toolkit.bylines import (
     split_names,
 )
 from moluch_crawler.extraction.toolkit.lines import Line
-from moluch_crawler.extraction.toolkit.names import final_name, has_patronymic
+from moluch_crawler.extraction.toolkit.names import final_name, has_patronymic, sounds_of
 from moluch_crawler.text.folding import letters
 
 _LABEL = re.compile(
@@ -109,7 +109,10 @@ def names_in(line: Line) -> list[str]:
         # Between the names stand marks and buttons, such as "Corresponding author".
         apart = [name for name in apart if looks_like_a_person(name)]
     together = _split(" ".join(parts))
-    names = list(takewhile(looks_like_a_person, apart)) or list(takewhile(looks_like_a_person, together))
+    names = list(takewhile(looks_like_a_person, apart))
+    whole = list(takewhile(looks_like_a_person, together))
+    # A word processor's markup may part a surname from its initials.
+    names = whole if not names or (len(whole) > len(names) and all(map(has_patronymic, whole))) else names
     first, _, rest = " ".join(parts).partition(", ")
     if (
         not names
@@ -123,6 +126,14 @@ def names_in(line: Line) -> list[str]:
 
 def _split(text: str) -> list[str]:
     signed = re.split(" (?:on behalf of|for the) ", text, maxsplit=1)[0]
+    sides = signed.strip("/ ").split(" / ") if "/" in signed else []
+    # Else the slash may stand between a name and its transliteration.
+    if (
+        sides
+        and all(map(looks_like_a_person, sides))
+        and not any(sounds_of(a) & sounds_of(b) for a, b in pairwise(sides))
+    ):
+        signed = "; ".join(sides)
     return [name.lstrip(FOOTNOTE_MARKS) for name in split_names(signed, is_list=True)]
 
 

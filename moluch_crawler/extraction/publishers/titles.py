@@ -13,7 +13,7 @@ from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import is_organisation, names_and_title
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_english, reads_as
 from moluch_crawler.extraction.toolkit.lines import Line
-from moluch_crawler.extraction.toolkit.names import has_patronymic, same_person
+from moluch_crawler.extraction.toolkit.names import has_patronymic, same_person, sounds_of
 from moluch_crawler.extraction.toolkit.tags import Found, in_language
 from moluch_crawler.text.folding import letters
 
@@ -195,18 +195,31 @@ def english_line_beside_the_title(page: Page) -> str | None:
         return None
     for at in page.own[: 10 * _MOST_CANDIDATES]:
         line = page.lines[at]
-        is_signed = at > page.title_at and _is_signed(page, at)
+        is_authors = at > page.title_at and _is_above_the_first_author(page, at)
+        is_signed = is_authors or (at > page.title_at and _is_signed(page, at))
         heads_an_abstract = at > page.title_at and _is_between_byline_and_abstract(page, at)
         is_placed = is_signed or heads_an_abstract or at in (page.title_at, page.title_at + 1)
         if is_placed and _may_be_a_title(line) and _translates(page, line.text):
+            is_a_place = is_organisation(line.text[: 30 if is_signed or not heads_an_abstract else None])
             is_other = (
-                is_organisation(line.text[: 30 if is_signed or not heads_an_abstract else None])
+                (is_a_place and not (is_authors and line.text.isupper()))
                 or names_in(line)
                 or re.search(r"[@/]|\d{3}\W\d|\.$", line.text)
             )
             if at == page.title_at or not (is_other or labels.KEYWORDS.opens(line)):
                 return line.text
     return None
+
+
+def _is_above_the_first_author(page: Page, at: int) -> bool:
+    """Whose name is then in English spelling."""
+    names = [
+        name for line in page.lines[at + 1 : at + 2] for name in names_in(line)[:1] if not is_cyrillic(name)
+    ]
+    is_set_off = page.lines[at].text.isupper() or page.lines[at].setting.heading
+    return bool(is_set_off) and any(
+        sounds_of(name) & sounds_of(first.name) for name in names for first in page["authors"][:1]
+    )
 
 
 def heading_of_the_english_abstract(page: Page) -> str | None:

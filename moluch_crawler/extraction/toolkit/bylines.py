@@ -59,7 +59,7 @@ LEADING_NAMES = re.compile(
 _CONTACTS = re.compile(r"(?i)\b(?:e-?mail|orcid|spin|тел)\b.*|(?<!\S)[^\s@]+@\S+")
 _SECOND_SENTENCE = re.compile(r"[a-zа-я]{3}[.!?] ([A-ZА-ЯЁ]\w*(?: [^\W\d]+){4,})[.!?]$")
 _TELLS_OF_A_PERSON = re.compile(
-    r"\b(?:is|was|are|were|has|have|we|by|via|your|from|окончил\w*|выполнен\w*)\b|©|\w{2}(?:[аяую]ет|[аяу]ют|ится)(?:ся)?\b"
+    r"\b(?:is|was|are|were|has|have|we|by|via|your|from|[Ee]ditors?|окончил\w*|выполнен\w*)\b|©|\w{2}(?:[аяую]ет|[аяу]ют|ится)(?:ся)?\b"
 )
 _MAX_AFFILIATION = 400
 _MAX_NAME = 300

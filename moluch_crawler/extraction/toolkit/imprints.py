@@ -11,7 +11,7 @@ RANGE = rf"([a-zA-Z]?\d{{1,7}})(?: ?{_DASH}{{1,2}} ?([a-zA-Z]?\d{{1,7}}))?"
 NUMBER = r"\d{1,5}(?:[.\-–/]\d{1,3}(?!\d))?"
 _VOLUME = re.compile(r"\b(?:[ТT]|т(?=\.)|v(?=\.)|(?i:том|tom|vol(?:ume)?|bd))\.?:? ?(\d{1,4}|[IVXL]+)\b")
 _NUMBER = re.compile(
-    rf"(?:№|\b(?:N[º°]?|n(?=\.)|(?i:no|nr|номер|вып(?:уск)?|iss(?:ues?)?|number))\b\.?):? ?({NUMBER})"
+    rf"(?:№|\b(?:N[º°]?|n(?=\.)|(?i:no|nr|номер|вып(?:уск)?|iss(?:ues?)?|(?<!article )number))\b\.?):? ?({NUMBER})"
     r"(?: ?\((\d{1,5})(?:\.\d+)?\))?"
 )
 _PAGES = re.compile(rf"\b(?:(?:[СCPсp]|[Сс]тр|[Pp]p)\.|(?i:страниц[ыа]|page nos?\.?|pages?|pp):?) ?{RANGE}")
@@ -21,7 +21,7 @@ _QUOTED = re.compile(r"«[^«»]{0,300}»|“[^“”]{0,300}”|\"[^\"]{0,300}\
 _NAME_ENDS = re.compile(
     rf"(?:^|[.,;]? {_DASH} |[.,;:] ?| ?\(| )(?=(?:{_VOLUME.pattern}|{_NUMBER.pattern}|{_PAGES.pattern}"
     rf"|(?:(?:\d\d?{_DASH})?\d\d? )?(?:{MONTH_NAME}\.? (?:\d\d?(?:{_DASH}\d\d?)?, )?)?"
-    rf"{_YEAR}(?:[.,;:)]|$| г| {_DASH}| [№/›»>→]| \w{{3}}\b)"
+    rf"(?<![Tt]he ){_YEAR}(?:[.,;:)]|$| г| {_DASH}| [№/›»>→]| Pages| \w{{3}}\b)"
     r"|(?<!ерия )(?<!ер\. )(?<!eries )(?<!er\. )\d{1,4}(?: ?\(\d|[:.,] ?[a-z]?\d|, |\.?$)))"
 )
 # In these, ¤ stands where the year stood.
@@ -62,6 +62,8 @@ _YEAR_IN_A_TITLE = re.compile(
 )
 """«Сибирь в 1917 году», «Чай – 2014»."""
 _SHORTHAND = re.compile(r"\bv(\d{1,4}) n(\d{1,3}) p(?=\d)")
+_ENDS_IN_AN_ISSUE = re.compile(rf"(?<=\w) ({_YEAR}) (\d{{1,4}}):(\d\d?)$")
+"""With no stop or comma, "Tea 2021 12:1" gives no page."""
 _ISSN = re.compile(r" ?\bISSN:? \d{4}-\d{3}[\dX]\.?")
 _SERIES = re.compile(r"\b(?:сери[яи]|series|part|часть)\b", re.I)
 _SAID_OF_A_JOURNAL = re.compile(
@@ -105,6 +107,7 @@ def read_imprint(text: str) -> Imprint:
     """From a text that opens with the journal's name, or has none."""
     text = _TRANSLATION.split(_ADDRESSES.split(_ISSN.sub("", text[:_LONGEST]))[0])[0].rstrip(" .,;(—–-")
     text = _SHORTHAND.sub(r"vol. \1, no. \2, p. ", text)
+    text = _ENDS_IN_AN_ISSUE.sub(r", vol. \2, no. \3, \1", text)
     printed_in, title_length = None, subtitle.start() if (subtitle := _SUBTITLE.search(text)) else 0
     if (printed := PRINTED_BY.search(text)) and printed.start() and not _SERIES.search(printed[0]):
         text = f"{text[: printed.start()]}. {text[printed.start('year') :]}"

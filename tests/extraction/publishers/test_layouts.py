@@ -575,3 +575,69 @@ def test_a_repositorys_citation_of_a_thesis_names_its_school_and_no_affiliation(
     line = f"<p><span>Quill, Ada</span> (2015) <em>{TITLE}.</em> PhD thesis, University of Leeds."
     record = read(CITED + meta("eprints.type", "thesis"), HEADING + line)
     assert_has(record, publisher="University of Leeds", affiliations=[])
+
+
+@pytest.mark.parametrize(
+    ("page", "fields"),
+    [
+        (
+            f"<h1>{RU}</h1><p>А.Б. Зуев, В.Г. <span class=SpellE>Ким</span>",
+            {"authors": ["А.Б. Зуев", "В.Г. Ким"]},
+        ),
+        (f"<h1>{RU}</h1><p>Авторы: <a href=/a>Зуев А. Б.</a> / Ким В. Г.", {"authors": AUTHORS}),
+        (f"<h1>{RU}</h1><p>Авторы: Зуев А. Б. / Ким В. Г.", {"authors": AUTHORS}),
+        (f"<h1>{RU} <small>Статья в журнале</small></h1><p>{NAMES}", {"title": RU}),
+        (f"{TOP}<p><a href=/d>10.1234/a1</a><a href=/1.pdf>Скачать PDF</a></p>", {"doi": "10.1234/a1"}),
+        (f"{TOP}<p>Academic Editor: Bo Marsh", {"affiliations": []}),
+        (
+            f"{TOP}<p>SCHOOL TEA AND ITS TIDES<p>Andrei Zuev",
+            {"title_en": "SCHOOL TEA AND ITS TIDES", "affiliations": []},
+        ),
+    ],
+)
+def test_markup_that_cuts_across_the_words(page, fields):
+    assert_has(read("<title>Портал</title>", page + LABELS), **fields)
+
+
+def test_a_site_that_calls_itself_a_journal_and_sets_the_imprint_in_chips():
+    chips = "<div><span class=chip>Том 6 № 1</span><span class=chip>2023</span></div>"
+    record = read(WINDOW, f"<div>Научный журнал «Чай»</div><p>Вход</p>{chips}{TOP}<p>Страницы: 3-9")
+    assert_has(record, journal="Чай", year=2023, volume="6", number="1")
+
+
+@pytest.mark.parametrize(
+    ("head", "shown", "fields"),
+    [
+        (
+            meta("citation_abstract", "//127.0.0.1/content/id/1/resource/name/first-page.jpg"),
+            "",
+            {"abstract": None},
+        ),
+        (
+            meta(
+                "dc.description",
+                f"{ABSTRACT} Tea has tides too, as the authors show here in their own kitchen.",
+            ),
+            f"<h2>Abstract</h2><p>{ABSTRACT}",
+            {"abstract": ABSTRACT},
+        ),
+        (
+            meta("dc.source", "Tea Letters 2021 12:1"),
+            "<p>Tea Letters volume 12, Article number: 4102 (2021)",
+            {"volume": "12", "number": "1", "pages": None},
+        ),
+        (
+            "",
+            "<p><a href=/p>Proceedings of the 2020 Tea Conference</a><span class=date>April 2020</span> Pages 1–13 "
+            "doi:10.1234/a1",
+            {"journal": "Proceedings of the 2020 Tea Conference", "year": 2020, "pages": "1-13"},
+        ),
+    ],
+)
+def test_what_publishers_put_beside_a_value(head, shown, fields):
+    assert_has(read(CITED + head, HEADING + shown), **fields)
+
+
+def test_an_issue_with_a_volume_is_no_article():
+    with pytest.raises(NotAnArticle):
+        read("", f"<h1>Вестник чая. 2019. Том 12, № 2</h1><p>{NAMES}<p>Аннотация. {RUSSIAN}{LABELS}")
