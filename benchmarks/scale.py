@@ -53,7 +53,7 @@ def later_commands(start_url, folder):
     for name, command in commands.items():
         result = measure(command)
         requests = f" ({pages_fetched(result)} pages)" if "update" in name else ""
-        yield [name + requests, f"{result.seconds:.1f}", f"{result.peak_megabytes:.0f}"]
+        yield [name + requests, f"{result.cpu_seconds:.1f}", f"{result.peak_megabytes:.0f}"]
 
 
 def time_a_resume(start_url, folder):
@@ -64,7 +64,7 @@ def time_a_resume(start_url, folder):
         )
         database.change(text("UPDATE crawls SET phase = 'unfinished'"))
     result = measure(crawl(start_url, folder, "-s", "MOLUCH_WARC=0", "-s", "CLOSESPIDER_PAGECOUNT=2"))
-    return ["Resuming, one page, and stopping", f"{result.seconds:.1f}", f"{result.peak_megabytes:.0f}"]
+    return ["Resuming, one page, and stopping", f"{result.cpu_seconds:.1f}", f"{result.peak_megabytes:.0f}"]
 
 
 def crawl_the_end(command, folder, journal, start_url, share):
@@ -132,7 +132,7 @@ def main():
                         f"{options.articles:,}, {order}",
                         f"{count_right(folder, journal, start_url):,}",
                         f"{pages_fetched(result) / options.articles:.4f}",
-                        f"{1000 * result.seconds / options.articles:.2f}",
+                        f"{1000 * result.cpu_seconds / options.articles:.2f}",
                         f"{result.peak_megabytes:.0f}",
                     ]
                 )
@@ -141,10 +141,11 @@ def main():
                 if options.commands and not commands:
                     commands = [*later_commands(start_url, folder), time_a_resume(start_url, folder)]
     print_table(
-        ["Articles", "Right in every field", "Pages an article", "ms an article", "Peak memory, MB"], crawls
+        ["Articles", "Right in every field", "Pages an article", "CPU ms an article", "Peak memory, MB"],
+        crawls,
     )
     if commands:
-        print_table(["Command", "Seconds", "Peak memory, MB"], commands)
+        print_table(["Command", "CPU time, s", "Peak memory, MB"], commands)
     if options.plot:
         plot(growths, options.plot)
 
