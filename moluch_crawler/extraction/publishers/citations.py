@@ -9,8 +9,9 @@ from moluch_crawler.extraction.toolkit.imprints import read_imprint
 from moluch_crawler.text.folding import letters
 
 LABEL = re.compile(
-    r"(?:библиографическ\w{2,3} (?:описание|ссылка|запись)|(?:ссылка )?(?:для|при) (?:цитировани[яи]|ссылки)"
-    r"|(?:образец|формат) (?:цитирования|ссылки)|как (?:про)?цитировать|цитирова(?:ть|ние)"
+    r"(?:библиографическ\w{2,3} (?:описание(?: на языке оригинала)?|ссылка|запись)"
+    r"|(?:ссылка )?(?:для|при) (?:цитировани[яи]|ссылки)"
+    r"|(?:образец|формат) (?:цитирования|ссылки)|как (?:про)?цитировать|цитирова(?:ть|ние)|цитата(?=:)"
     r"|(?:правильная )?ссылка на статью"
     r"|how to cite|(?:please |to )?cite|(?:for|recommended|suggested|bibliographic|preferred|copy) citation|citation"
     r"|como citar|cómo citar|pour citer)"

@@ -12,6 +12,7 @@ from moluch_crawler.extraction.toolkit.lines import Line
 _OF_THE_WORK = "(?: (?:статьи|работы|публикации|документа|материала|издания|диссертации))?"
 _WORDS = {
     "title_en": rf"(?:название|заглавие){_OF_THE_WORK} (?:на английском(?: языке)?|\(англ\.?\))|english title"
+    "|перевед[её]нное название|translated title(?: of the contribution)?"
     "|описание на английском языке|title in english|другие названия|other titles?|alternative title",
     "title": f"(?:название|заглавие){_OF_THE_WORK}|title",
     "authors": rf"автор(?:ы|\(ы\))?{_OF_THE_WORK}|соискатель|диссертант|author(?:s|\(s\))?",
@@ -22,12 +23,14 @@ _WORDS = {
     "issued": "published in issue|issue (?:date|published)|(?:print publication|cover) date|дата выпуска"
     "|date of conference",
     "published": "дата(?: (?:публикации|издания|защиты))?|опубликован[оа]?|published(?: online| on)?"
-    "|publication date|date(?: of publication| published| issued)?(?: \\(online\\))?|release date",
+    "|publication date|date(?: of publication| published| issued)?(?: \\(online\\))?|release date"
+    "|состояние|publication status",
     "volume": "том|volume",
     "number": "№(?= ?:|$)|(?:номер|выпуск)(?: журнала| выпуска)?|опубликован[оа] в (?:выпуске|номере)|issue|number",
     "first_page": "(?:первая|начальная) страница|(?:first|start) page",
     "last_page": "(?:последняя|конечная) страница|(?:last|end) page",
-    "pages": r"номера страниц|страниц[ыа]|стр\.|page (?:range|nos?\.?|numbers?)|page(?:s|\(s\))?|pagination",
+    "pages": r"(?:страницы|pages) \((?:с-по|from-to)\)"
+    r"|номера страниц|страниц[ыа]|стр\.|page (?:range|nos?\.?|numbers?)|page(?:s|\(s\))?|pagination",
     "journal": "(?:название )?журнала?|journal(?: title| name)?"
     "|(?:периодическое )?издание(?! ?: ?(?:\\d|перв|втор|треть|четв[её]рт))",
     "source": "источники?|опубликован[оа] в|сборник|в (?:книге|сборнике)|выходные (?:данные|сведения)"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import islice, pairwise
+from itertools import islice
 
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.toolkit.bylines import is_organisation
@@ -16,6 +16,7 @@ from moluch_crawler.extraction.toolkit.imprints import (
     page_range,
     read_imprint,
 )
+from moluch_crawler.extraction.toolkit.languages import is_cyrillic
 from moluch_crawler.extraction.toolkit.rules import Rule, tagged
 from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.text.folding import letters
@@ -27,7 +28,7 @@ _NAMES_A_JOURNAL = re.compile(
 )
 _NAMES_NO_JOURNAL = re.compile(
     r"\b(?:home|archives?|contents?|issues?|articles?|published|access|main|back|return|volumes?|available|cite"
-    r"|главная|архив|выпуск\w*|номер\w*|стать[яи]|содержание|опубликован\w*|вернуться|назад|категория|рубрика|category|posted)\b|[>›→|]",
+    r"|главная|архив|выпуск\w*|номер\w*|стать[яи]|содержание|опубликован\w*|вернуться|назад|категория|рубрика|category|posted)\b|^Россия,|[>›→|]",
     re.I,
 )
 _ONLY_PAGES = re.compile(r"(?i:[сc]\.|стр\.|pp?\.?|pages) ?\d{1,5} ?[-–—] ?\d{1,5}\.?")
@@ -130,12 +131,17 @@ def labelled_lone_page(page: Page) -> str | None:
 
 
 def cited_volume(page: Page) -> Found[str | None] | None:
-    """A report's number stands where a journal's volume would."""
-    volume = page.citation.volume if page.citation else None
+    """A report's number stands where a journal's volume would, and so does that of a journal with no volumes."""
+    if not (cited := page.citation):
+        return None
+    is_the_number = (
+        not cited.number and cited.volume == page["issue"] and not marked_place(cited.imprint).volume
+    )
+    is_the_reports = cited.volume == page.tags.text("citation_technical_report_number")
     return (
         None
-        if volume == page.tags.text("citation_technical_report_number")
-        else Found(volume, "citation line")
+        if is_the_reports or (is_the_number and is_cyrillic(page.title))
+        else Found(cited.volume, "citation line")
     )
 
 
@@ -180,7 +186,7 @@ def labelled_collection(page: Page) -> str | None:
 
 def conference_above_the_title(page: Page) -> str | None:
     """A heading that numbers it: «XI Международная научная конференция …»."""
-    above = (page.lines[at] for at in page.own[:20] if 0 < (page.title_at or 0) - at <= 2)
+    above = (page.lines[at] for at in page.own[:20] if 0 < (page.title_at or 0) - at <= 4)
     names = [line.text for line in above if line.setting.heading and _A_CONFERENCE.match(line.text)]
     return names[0] if len(names) == 1 else None
 
@@ -199,7 +205,10 @@ def container_tag(page: Page) -> Found[str] | None:
 def journal_in_the_volume_line(page: Page) -> str | None:
     """It has the whole name where the citation line abbreviates."""
     name, year = page.volume_line.journal, page.volume_line.year
-    is_own = not page.citation or page.citation.year == year
+    cited = page.citation
+    is_own = not cited or (cited.year == year and len(cited.journal) <= len(name or ""))
+    # Under a labelled source, it opens with the city and the publisher.
+    is_own = is_own and not any(fact.at + 1 in page.volume_lines for fact in page.facts("source")[:1])
     return (
         name
         if name and year and is_own and _is_a_name(page, name) and not _NAMES_NO_JOURNAL.search(name)
@@ -243,13 +252,13 @@ def journal_in_the_window_title(page: Page) -> str | None:
 
 def name_beside_the_issn(page: Page) -> str | None:
     """In the site's own heading. Several are a publisher's list of its journals."""
-    top = [line.text for line in page.lines[: min(page.title_at or 0, _SITE_HEADING_LINES)]]
+    top = page.lines[: min(page.title_at or 0, _SITE_HEADING_LINES)]
     names = {
-        text.partition("ISSN")[0].rstrip(" ,.(|") or before
-        for before, text in pairwise(["", *top])
-        if "ISSN" in text and "ISSN" not in before
+        line.parts()[0].partition("ISSN")[0].rstrip(" ,.(|") or before
+        for before, line in zip(["", *(line.text for line in top)], top, strict=False)
+        if "ISSN" in line.text and "ISSN" not in before
     }
-    if len(names) != 1 or not (page["volume"] or page["issue"] or page["pages"]):
+    if len(names) != 1 or not (page["volume"] or page["issue"] or page["pages"] or page["doi"]):
         return None
     name = quoted[1] if (quoted := _JOURNAL_IN_QUOTES.search(text := names.pop())) else text
     is_one = quoted or (_NAMES_A_JOURNAL.search(name) and not _TELLS_OF_A_JOURNAL.search(name))
@@ -281,7 +290,11 @@ def name_that_the_imprint_abbreviates(page: Page) -> str | None:
 
 def _names_around(page: Page) -> list[str]:
     headings = (line.text for line in page.lines[: page.title_at] if line.setting.heading == 1)
-    return [*_site_names(page), *islice(headings, 2)]
+    return [
+        *_site_names(page),
+        *islice(headings, 2),
+        *(line.text for line in page.lines[: min(page.title_at or 0, 1)]),
+    ]
 
 
 def only_marked_journal(page: Page) -> str | None:

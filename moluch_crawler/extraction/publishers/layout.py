@@ -21,6 +21,9 @@ _LINKING_WORD = "(?:[ВИСКУО]|НА|ПО|ДЛЯ|ПРИ|ИЗ|КАК|AND|OF|IN
 _OPENS_A_PHRASE = re.compile(f"{_LINKING_WORD} ")
 _LEAVES_A_PHRASE = re.compile(f"(?: {_LINKING_WORD}|[,:])$")
 _CREDITS_OTHERS = re.compile(r"редак|руковод|реценз|перев|оппонент|edit|review|supervis|translat", re.I)
+_OF_A_TRANSLATION = re.compile(
+    r"\(?(?:английский перевод|перевод на английский|english (?:full ?text|version|translation))\b.*\d", re.I
+)
 MAX_TITLE = 1000
 NEAR = 6
 _MOST_PARAGRAPHS = 8
@@ -132,7 +135,7 @@ class LaidOut(Reading):
                 box_depth = (
                     following[0].shared_depth if is_boxed else None if has_its_value else line.shared_depth
                 )
-            else:
+            elif at == self.title_at or not _OF_A_TRANSLATION.match(line.text):
                 own.append(at)
         return own
 
@@ -237,7 +240,9 @@ def _shows(line: Line, text: str, title: str) -> bool:
         return text == title
     if not line.setting.heading:
         return any(fact.kind == "title" and letters(fact.text) == title for fact in facts_at([line], 0))
-    return len(text) < len(title) + 12 or title in map(letters, line.parts())
+    return len(text) < len(title) + 12 or title in map(
+        letters, (*line.parts(), line.text.rpartition(" | ")[0])
+    )
 
 
 def _is_a_tab(line: Line) -> bool:

@@ -130,7 +130,9 @@ class Page(LaidOut):
         for text in (*selected, *islice(self.labelled_citations(), _MOST_CITATIONS)):
             if (cited := read_citation(text, self.title, is_labelled=True)) and cited.year:
                 return cited
-        texts = (self.lines[at].text for at in self.own if at != self.title_at)
+        texts = (
+            self.lines[at].text for at in self.own if at != self.title_at or " | " in self.lines[at].text
+        )
         for text in islice((text for text in texts if self.title_letters in letters(text)), _MOST_CITATIONS):
             if (cited := read_citation(text, self.title, is_labelled=False)) and cited.year:
                 return cited

@@ -54,12 +54,17 @@ _IMPRINT_WORDS = (
     *("Citation", "citation:", "to cite", "to Cite", "Cite ", "Pages:", "Pages<", " pp."),
     *("Journal:", "Journal<", "booktitle", "журнал:", "страницы:", "номер:", "journal:", "pages:"),
 )
-_ABOUT_THE_SITE = re.compile(
+_FOR_AUTHORS = re.compile(
     r"(?:(?:правила|требования|руководство|информация|инструкци[яи]|памятка) (?:для авторов|авторам"
-    r"|(?:к |по )?оформлени\w+(?: стат\w+| рукопис\w+)?)|(?:образец|пример) оформления.*|авторам|редколлегия"
+    r"|(?:к |по )?оформлени\w+(?: стат\w+| рукопис\w+)?)|(?:образец|пример) оформления.*"
+    r"|(?:instructions?|guide(?:lines)?) (?:for|to) authors|author guidelines)\W*$",
+    re.I,
+)
+_ABOUT_THE_SITE = re.compile(
+    rf"(?:{_FOR_AUTHORS.pattern}|авторам|редколлегия"
     r"|редакционн\w+ (?:коллегия|совет)|редакция|главный редактор|о журнале|контакты|новости"
     r"|архив(?: номеров| выпусков)?|(?:список )?публикаци[ий]|editorial (?:board|team)|about(?: the journal)?"
-    r"|(?:instructions?|guide(?:lines)?) (?:for|to) authors|author guidelines|submissions|publications"
+    r"|submissions|publications"
     r"|contacts?|archives?)\W*$",
     re.I,
 )
@@ -106,7 +111,7 @@ def require_article(page: Page, *, is_expected: bool) -> None:
         raise NotAnArticle("its title is that of a journal or an issue")
     if _ABOUT_THE_SITE.match(page.title[:100]) and not tags.has("citation_title"):
         raise NotAnArticle("its title is that of a page about the site")
-    if not tags.has("citation_title") and any(map(_SAMPLE.match, page.window_titles)):
+    if not tags.has("citation_title") and _is_a_sample(page):
         raise NotAnArticle("it shows authors how to set out an article")
     if (
         not tags.has(*TITLE_TAGS)
@@ -121,6 +126,11 @@ def require_article(page: Page, *, is_expected: bool) -> None:
     has_doi = page["doi"] if is_expected else "doi" in page.selected or tagged_doi(page)
     if not (page["authors"] or page["citation"] or has_doi):
         raise NotAnArticle("it has no authors, no citation line and no DOI of its own")
+
+
+def _is_a_sample(page: Page) -> bool:
+    headings = (line.text[:100] for line in page.lines[: page.title_at or 0] if line.setting.heading == 1)
+    return any(map(_SAMPLE.match, page.window_titles)) or any(map(_FOR_AUTHORS.match, headings))
 
 
 def _names_an_issue(title: str) -> bool:

@@ -11,6 +11,7 @@ from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
 from moluch_crawler.extraction.text import same_title
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import is_organisation, names_and_title
+from moluch_crawler.extraction.toolkit.imprints import read_imprint
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_english, reads_as
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.names import has_patronymic, same_person, sounds_of
@@ -58,7 +59,13 @@ def labelled(page: Page) -> str | None:
     """Several are a list of works."""
     facts = (fact for at in range(len(page.lines)) for fact in facts_at(page.lines, at))
     titles = [fact.text for fact in facts if fact.kind == "title"]
-    return titles[0] if len(titles) == 1 else None
+    if len(titles) != 1:
+        return None
+    repeated = (text for at, text in _repeated_lines(page) if page.lines[at].setting.heading == 1)
+    is_translated = not is_cyrillic(titles[0]) and any(
+        is_cyrillic(text) and text.count(" ") > 3 for text in repeated
+    )
+    return None if is_translated else titles[0]
 
 
 def only_heading_above_a_byline(page: Page) -> str | None:
@@ -149,7 +156,9 @@ def _repeated_lines(page: Page) -> list[tuple[int, str]]:
 
 
 def _without_authors(page: Page, heading: str) -> str:
-    """Above a byline of other people, the names that open a heading are its subject."""
+    """Or an imprint after a bar. Above a byline of other people, the names that open it are its subject."""
+    before, _, imprint = heading.rpartition(" | ")
+    heading = before if before and read_imprint(imprint).has_a_place else heading
     names, title = names_and_title(heading)
     below = (after for line, after in pairwise(page.lines) if same_title(line.text, heading)) if names else ()
     signers = [name for line in islice(below, 3) for name in names_in(line) if has_patronymic(name)]
@@ -186,7 +195,14 @@ def tagged_in_english(page: Page) -> Found[str] | None:
 
 
 def labelled_in_english(page: Page) -> str | None:
-    return next((fact.text for fact in page.facts("title_en") if _translates(page, fact.text)), None)
+    return next(
+        (
+            fact.text
+            for fact in (*page.facts("title_en"), *page.facts("title"))
+            if _translates(page, fact.text)
+        ),
+        None,
+    )
 
 
 def english_line_beside_the_title(page: Page) -> str | None:

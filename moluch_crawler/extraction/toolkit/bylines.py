@@ -56,7 +56,9 @@ _SURNAME = r"[A-ZА-ЯЁ][^\W\d_]+(?:-[^\W\d_]+)?"
 LEADING_NAMES = re.compile(
     rf"(?:(?:{_SURNAME},? {_INITIALS_WITH_STOPS}|{_INITIALS_WITH_STOPS}{_SURNAME}\.?)(?:, ?| and | и | )?){{1,30}}"
 )
-_CONTACTS = re.compile(r"(?i)\b(?:e-?mail|orcid|spin|тел)\b.*|(?<!\S)[^\s@]+@\S+")
+_CONTACTS = re.compile(
+    r"(?i)\b(?:e-?mail|orcid|spin|тел|(?:elibrary|author|researcher|scopus)[_ ]?id)\b.*|(?<!\S)[^\s@]+@\S+"
+)
 _SECOND_SENTENCE = re.compile(r"[a-zа-я]{3}[.!?] ([A-ZА-ЯЁ]\w*(?: [^\W\d]+){4,})[.!?]$")
 _TELLS_OF_A_PERSON = re.compile(
     r"\b(?:is|was|are|were|has|have|we|by|via|your|from|[Ee]ditors?|окончил\w*|выполнен\w*)\b|©|\w{2}(?:[аяую]ет|[аяу]ют|ится)(?:ся)?\b"
@@ -158,7 +160,7 @@ def affiliation_in(text: str) -> str | None:
     """The organisation and its address, less the name, degrees, footnote marks and e-mail around them."""
     if len(text) > _MAX_AFFILIATION or _TELLS_OF_A_PERSON.search(text) or _ends_in_a_sentence(text):
         return None
-    parts = re.split(r"(?<=,) | [—–] (?=[а-я])", _CONTACTS.sub("", text).lstrip(FOOTNOTE_MARKS + ".)"))
+    parts = re.split(r"(?<=,) | [—–] (?=[а-я])", _CONTACTS.sub("", text).lstrip(FOOTNOTE_MARKS + ".)—–-"))
     for at, part in enumerate(parts):
         if _ORGANISATION.search(part[:100]) and not POSITION.match(part):
             # "Neuroscience Program, Tea University" names one place; «доцент, Университет» does not.

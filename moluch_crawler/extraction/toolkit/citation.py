@@ -98,6 +98,10 @@ def _split_head(head: str, known_titles: Iterable[str]) -> tuple[list[str], str]
     if slash:
         names = _listed(after)
         heading, title = _without_heading(before, names[0]) if names else (None, before)
+        for name in names[1:]:
+            if heading and heading.endswith(","):  # All of them stand before the title too.
+                following, title = _without_heading(title, name)
+                heading = heading if following and following.endswith(",") else heading.rstrip(",")
         if heading or (has_medium and names and not names[0].islower()):
             return [heading or surname_first(names[0]), *map(surname_first, names[1:])], title
     return _split_at_known_title(head, known_titles) or _split_after_names(head)

@@ -21,7 +21,7 @@ _QUOTED = re.compile(r"«[^«»]{0,300}»|“[^“”]{0,300}”|\"[^\"]{0,300}\
 _NAME_ENDS = re.compile(
     rf"(?:^|[.,;]? {_DASH} |[.,;:] ?| ?\(| )(?=(?:{_VOLUME.pattern}|{_NUMBER.pattern}|{_PAGES.pattern}"
     rf"|(?:(?:\d\d?{_DASH})?\d\d? )?(?:{MONTH_NAME}\.? (?:\d\d?(?:{_DASH}\d\d?)?, )?)?"
-    rf"(?<![Tt]he ){_YEAR}(?:[.,;:)]|$| г| {_DASH}| [№/›»>→]| Pages| \w{{3}}\b)"
+    rf"(?:Год:? )?(?<![Tt]he ){_YEAR}(?:[.,;:)]|$| г| {_DASH}| [№/›»>→]| Pages| \w{{3}}\b)"
     r"|(?<!ерия )(?<!ер\. )(?<!eries )(?<!er\. )\d{1,4}(?: ?\(\d|[:.,] ?[a-z]?\d|, |\.?$)))"
 )
 # In these, ¤ stands where the year stood.
@@ -56,7 +56,7 @@ COLLECTION = re.compile(
     r"|симпозиум|conference|symposium|workshop",
     re.I,
 )
-_SUBTITLE = re.compile(r": (?:сб(?:орник|\.)|материалы|тезисы|труды) ", re.I)
+_SUBTITLE = re.compile(r"[:/] (?:сб(?:орник|\.)|материалы|тезисы|труды) ", re.I)
 _YEAR_IN_A_TITLE = re.compile(
     rf"(?P<month>{MONTH_NAME}\.? )?(?:^|(?<=[^\W\d] )|(?<={_DASH} ))(?<!\. {_DASH} ){_YEAR}(?:{_DASH}{_YEAR})?"
 )
@@ -64,6 +64,7 @@ _YEAR_IN_A_TITLE = re.compile(
 _SHORTHAND = re.compile(r"\bv(\d{1,4}) n(\d{1,3}) p(?=\d)")
 _ENDS_IN_AN_ISSUE = re.compile(rf"(?<=\w) ({_YEAR}) (\d{{1,4}}):(\d\d?)$")
 """With no stop or comma, "Tea 2021 12:1" gives no page."""
+_BY_SPACES_ALONE = re.compile(rf"(?<=[^\W\d]) (\d{{1,4}}) (\d{{1,6}}{_DASH}\d{{1,6}}) \(({_YEAR})\)$")
 _ISSN = re.compile(r" ?\bISSN:? \d{4}-\d{3}[\dX]\.?")
 _SERIES = re.compile(r"\b(?:сери[яи]|series|part|часть)\b", re.I)
 _SAID_OF_A_JOURNAL = re.compile(
@@ -107,6 +108,7 @@ def read_imprint(text: str) -> Imprint:
     """From a text that opens with the journal's name, or has none."""
     text = _TRANSLATION.split(_ADDRESSES.split(_ISSN.sub("", text[:_LONGEST]))[0])[0].rstrip(" .,;(—–-")
     text = _SHORTHAND.sub(r"vol. \1, no. \2, p. ", text)
+    text = _BY_SPACES_ALONE.sub(r", vol. \1, pp. \2, \3", text)
     text = _ENDS_IN_AN_ISSUE.sub(r", vol. \2, no. \3, \1", text)
     printed_in, title_length = None, subtitle.start() if (subtitle := _SUBTITLE.search(text)) else 0
     if (printed := PRINTED_BY.search(text)) and printed.start() and not _SERIES.search(printed[0]):
@@ -156,7 +158,9 @@ def _unmarked_place(text: str, marked: Imprint) -> tuple[str | None, str | None,
 
 
 def _container(text: str, *, is_periodical: bool) -> str | None:
-    name = re.split(" ?// ?| / ", _RESPONSIBILITY.sub("", text))[-1].lstrip(" ,.;:—–-")
+    name = re.split(r" ?// ?| / (?!(?i:материалы|сб\.|сборник|тезисы) )", _RESPONSIBILITY.sub("", text))[
+        -1
+    ].lstrip(" ,.;:—–-")
     if introduction := _INTRODUCTION.match(name):
         name = name[introduction.end() :]
     if not is_periodical and COLLECTION.search(name):

@@ -641,3 +641,54 @@ def test_what_publishers_put_beside_a_value(head, shown, fields):
 def test_an_issue_with_a_volume_is_no_article():
     with pytest.raises(NotAnArticle):
         read("", f"<h1>Вестник чая. 2019. Том 12, № 2</h1><p>{NAMES}<p>Аннотация. {RUSSIAN}{LABELS}")
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "fields"),
+    [
+        ("<p>Чай и сахар » Год 2020, выпуск 9", "<p>Страницы: 3-9", {"journal": "Чай и сахар", "year": 2020}),
+        ("<p>Омск. Год 2021. Выпуск 3", cited("Вестник чая. 2021. № 3."), {"journal": "Вестник чая"}),
+        ("<p>Источник: Чай и сахар<br>Тамбов: Грамота, 2017. № 5. C. 38-41.", "", {"journal": "Чай и сахар"}),
+        (
+            "<p>ЖЭЧ, 2014 г., Том 145, Вып. 4, стр. 701<br>(Английский перевод - JET, Vol. 118, No 4, p. 612, 2014)",
+            "",
+            {"journal": "ЖЭЧ", "volume": "145"},
+        ),
+        (
+            "",
+            "<p>English fulltext is available at DOI: 10.1234/e1<p>DOI: 10.1234/r1"
+            f'<p>Цитата: {NAMES} "{RU}" УФЧ 186 241–266 (2016)',
+            {"doi": "10.1234/r1", "journal": "УФЧ", "volume": "186", "pages": "241-266", "year": 2016},
+        ),
+        (
+            "",
+            "<p>Источник: Чай (ЧИС - 2013) / Материалы IV конференции. — Донецк, ДонНТУ — 2013, с. 211-216.",
+            {"journal": "Чай (ЧИС - 2013) / Материалы IV конференции", "type": "conference-paper"},
+        ),
+        (
+            "",
+            "<table><tr><th>Страницы (с-по)<td>71-95<tr><th>Журнал<td>Чай"
+            "<tr><th>Состояние<td>Опубликовано - 2021</table>",
+            {"year": 2021, "pages": "71-95"},
+        ),
+        (
+            "",
+            f"<p>Журнал: РЧЖ №6 от 25.06.2020<p>Для цитирования: {NAMES} {RU}. РЧЖ. 2020;6:12-17.",
+            {"volume": None, "number": "6"},
+        ),
+        ("", f"<p>- Чайный университет, elibrary_id: 4100{LABELS}", {"affiliations": ["Чайный университет"]}),
+    ],
+)
+def test_imprints_among_other_words(above, below, fields):
+    assert_has(read(WINDOW, above + TOP + below), **fields)
+
+
+def test_a_heading_that_ends_in_its_imprint_outranks_a_labelled_translation():
+    heading = f"{RU} | Вестн. чая. 2020. № 64"
+    page = f"<h1>{heading}</h1><p>{NAMES}<ul><li><b>Title</b> {TITLE}</ul>"
+    assert_has(read(f"<title>{heading}</title>", page), title=RU, title_en=TITLE, year=2020, number="64")
+
+
+def test_a_sample_under_the_rules_for_authors_is_no_article():
+    with pytest.raises(NotAnArticle, match="how to set out"):
+        read("", f"<h1>Правила для авторов</h1><p>{RU}<p>{NAMES}" + cited("Вестник чая. 2023. № 1. С. 1–10."))

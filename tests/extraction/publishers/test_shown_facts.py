@@ -236,10 +236,8 @@ def test_no_record(title, body):
 
 
 def test_a_source_with_no_pages_under_the_byline():
-    source = "Материалы V конференции студентов"
-    body = (
-        f"<h1>{TITLE}</h1><p><b>Авторы:</b> {NAMES}<br><b>Источник:</b> Чайная Наука / {source}. Тверь, 2019."
-    )
+    source = "Чайная Наука / Материалы V конференции студентов"
+    body = f"<h1>{TITLE}</h1><p><b>Авторы:</b> {NAMES}<br><b>Источник:</b> {source}. Тверь, 2019."
     assert_has(read(WINDOW, body), authors=AUTHORS, journal=source, year=2019, type="conference-paper")
 
 

@@ -28,6 +28,11 @@ def test_names_and_title(line, authors, title):
     assert (list(citation.authors), citation.title) == (authors, title)
 
 
+def test_all_the_names_may_stand_on_both_sides_of_the_title():
+    citation = parse_citation(f"Зуев А.Б., Ким В.Г., Лей Д.Е. Реки / А. Б. Зуев, В. Г. Ким, Д. Е. Лей{OLD}")
+    assert (citation.title, citation.authors) == ("Реки", ("Зуев А.Б.", "Ким В. Г.", "Лей Д. Е."))
+
+
 def test_a_doi_may_stand_before_the_journal():
     citation = parse_citation(f"Зуев, А. Б. Реки / А. Б. Зуев. — DOI 10.1234/a.1{NEW}")
     assert (citation.authors, citation.title, citation.doi) == (("Зуев А. Б.",), "Реки", "10.1234/a.1")
