@@ -55,6 +55,7 @@ _BEFORE_A_NUMBER = re.compile(rf"(?:{_ANY}) (?=\d)", re.I)
 _SOME_LABEL = re.compile(r"[^\W\d][\w .()-]{1,40}:")
 _LONGEST = 1_000
 _FEWEST_COLUMNS, _MOST_COLUMNS = 3, 20
+_MOST_PARTS = 20
 
 
 class Fact(NamedTuple):
@@ -104,7 +105,8 @@ def _column_of(line: Line) -> str | None:
     """The label above a cell, in a table of two rows whose first holds labels."""
     row = line.block.parent if line.block.tag == "td" else None
     table = row and row.parent and row.parent.parent
-    if not row or not table:
+    # A cell of many parts lays out the page, and its every line would read the row above again.
+    if not row or not table or any(islice(line.block.iter(include_text=True), _MOST_PARTS, None)):
         return None
     rows = list(islice((one for part in islice(table.iter(), 3) for one in part.iter()), 3))
     if len(rows) != 2 or rows[1].mem_id != row.mem_id:

@@ -56,7 +56,9 @@ COLLECTION = re.compile(
     r"|симпозиум|conference|symposium|workshop",
     re.I,
 )
-_SUBTITLE = re.compile(r"[:/] (?:сб(?:орник|\.)|материалы|тезисы|труды) ", re.I)
+_KIND_OF_BOOK = r"(?i:сб(?:орник|\.)|материалы|тезисы|труды) "
+_SUBTITLE = re.compile(f"[:/] {_KIND_OF_BOOK}")
+_BEFORE_THE_CONTAINER = re.compile(f" ?// ?| / (?!{_KIND_OF_BOOK})")
 _YEAR_IN_A_TITLE = re.compile(
     rf"(?P<month>{MONTH_NAME}\.? )?(?:^|(?<=[^\W\d] )|(?<={_DASH} ))(?<!\. {_DASH} ){_YEAR}(?:{_DASH}{_YEAR})?"
 )
@@ -158,9 +160,7 @@ def _unmarked_place(text: str, marked: Imprint) -> tuple[str | None, str | None,
 
 
 def _container(text: str, *, is_periodical: bool) -> str | None:
-    name = re.split(r" ?// ?| / (?!(?i:материалы|сб\.|сборник|тезисы) )", _RESPONSIBILITY.sub("", text))[
-        -1
-    ].lstrip(" ,.;:—–-")
+    name = _BEFORE_THE_CONTAINER.split(_RESPONSIBILITY.sub("", text))[-1].lstrip(" ,.;:—–-")
     if introduction := _INTRODUCTION.match(name):
         name = name[introduction.end() :]
     if not is_periodical and COLLECTION.search(name):
