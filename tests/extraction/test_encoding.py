@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.extraction.encoding import decode_html, decode_page
+from moluch_crawler.extraction.encoding import _declared, decode_html
+from moluch_crawler.text.decoding import decode
 
 RUSSIAN = "Весенний паводок на малых реках и его влияние на сток наносов"
 
@@ -56,6 +57,5 @@ def test_rarer_encodings_need_no_declaration(encoding):
 )
 def test_any_bytes_are_read_by_the_codec_that_is_named(body, charset):
     header = f"text/html; charset={charset}"
-    text, encoding = decode_page(body, header)
-    assert decode_html(body, header) == text
-    assert text.isascii() or text == codecs.decode(body, encoding, "replace")
+    encoding = decode(body, _declared(body, header)).encoding
+    assert decode_html(body, header) == codecs.decode(body, encoding, "replace")
