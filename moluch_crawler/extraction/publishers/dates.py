@@ -103,7 +103,7 @@ def _year_of(text: str) -> int | None:
 def _year_under_the_source(page: Page) -> int | None:
     """A book's name may have its city and publisher in a line below; that of proceedings may end in their year."""
     for fact in page.facts("source")[:1]:
-        for line in page.lines[fact.at : fact.at + 3]:
+        for line in page.lines_of_a_book(fact):
             if found := PRINTED_BY.search(line.text[:600]) or _ENDS_IN_A_YEAR.search(fact.text):
                 return int(found["year"])
     return None

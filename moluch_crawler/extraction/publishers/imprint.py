@@ -17,6 +17,7 @@ from moluch_crawler.extraction.toolkit.imprints import (
     read_imprint,
 )
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
+from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.rules import Rule, tagged
 from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.text.folding import letters
@@ -117,7 +118,7 @@ def in_the_bibtex_entry(*names: str) -> Rule[Page]:
 def publisher_in_the_citation_line(page: Page) -> str | None:
     """That of a book, or of the collection that holds the work; a thesis's institution."""
     texts = [page.citation.imprint] if page.citation else []
-    texts += [line.text for fact in page.facts("source")[:1] for line in page.lines[fact.at : fact.at + 3]]
+    texts += [line.text for fact in page.facts("source")[:1] for line in page.lines_of_a_book(fact)]
     pattern = _AWARDED_BY if page["type"] == "thesis" else PRINTED_BY
     found = next(filter(None, (pattern.search(text[:600]) for text in texts)), None)
     is_one = found and page["type"] != "article" and (pattern is PRINTED_BY or is_organisation(found[0]))
@@ -252,7 +253,7 @@ def journal_in_the_window_title(page: Page) -> str | None:
 
 def name_beside_the_issn(page: Page) -> str | None:
     """In the site's own heading. Several are a publisher's list of its journals."""
-    top = page.lines[: min(page.title_at or 0, _SITE_HEADING_LINES)]
+    top = _site_heading(page, _SITE_HEADING_LINES)
     names = {
         line.parts()[0].partition("ISSN")[0].rstrip(" ,.(|") or before
         for before, line in zip(["", *(line.text for line in top)], top, strict=False)
@@ -272,7 +273,7 @@ def name_at_the_top_and_in_the_copyright(page: Page) -> str | None:
     if page.title_at and (quoted := _CALLS_ITSELF.fullmatch(page.lines[0].text[:300])):
         return quoted[1]
     owners = [letters(line.text) for line in page.lines[-_SITE_HEADING_LINES:] if "©" in line.text]
-    for name in (line.text for line in page.lines[: min(page.title_at or 0, 3)]):
+    for name in (line.text for line in _site_heading(page, 3)):
         is_one = _NAMES_A_JOURNAL.search(name) and not _TELLS_OF_A_JOURNAL.search(name) and " " in name
         if is_one and any(letters(name) in owner for owner in owners) and _is_a_name(page, name):
             return name
@@ -290,11 +291,12 @@ def name_that_the_imprint_abbreviates(page: Page) -> str | None:
 
 def _names_around(page: Page) -> list[str]:
     headings = (line.text for line in page.lines[: page.title_at] if line.setting.heading == 1)
-    return [
-        *_site_names(page),
-        *islice(headings, 2),
-        *(line.text for line in page.lines[: min(page.title_at or 0, 1)]),
-    ]
+    return [*_site_names(page), *islice(headings, 2), *(line.text for line in _site_heading(page, 1))]
+
+
+def _site_heading(page: Page, most: int) -> list[Line]:
+    """The page's first lines, as far as they stand above the title."""
+    return page.lines[: min(page.title_at or 0, most)]
 
 
 def only_marked_journal(page: Page) -> str | None:

@@ -175,6 +175,10 @@ class LaidOut(Reading):
     def _cites_another(self, text: str) -> bool:
         return bool(names_and_title(text)[0]) and self.title_letters not in letters(text)
 
+    def lines_of_a_book(self, source: Fact) -> list[Line]:
+        """Its name may have the editors, and then the city and the publisher, in lines of their own."""
+        return self.lines[source.at : source.at + 3]
+
     def lines_from(self, start: int, most: int) -> list[Line]:
         """Less the title, and the tabs that lead to the page's own parts."""
         lines = (

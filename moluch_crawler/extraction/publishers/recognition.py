@@ -218,8 +218,9 @@ def _where_the_text_begins(page: Page) -> int:
 
 
 def _is_told(line: Line) -> bool:
-    is_other = opens_with_a_label(line) or names_in(line) or affiliation_in(line.text) or line.setting.heading
-    return len(line.text) >= _SHORTEST_TOLD and line.text.endswith((".", "!", "?")) and not is_other
+    if len(line.text) < _SHORTEST_TOLD or line.setting.heading or not line.text.endswith((".", "!", "?")):
+        return False
+    return not (opens_with_a_label(line) or names_in(line) or affiliation_in(line.text))
 
 
 def _lists_works(page: Page) -> bool:

@@ -50,7 +50,7 @@ def byline_names(lines: list[Line]) -> list[str]:
         if names and re.match(
             r"(?i)\(?научн\w+ (?:руковод|консульт)|редактор|рецензент|перевод|под ред", line.text
         ):
-            if len(names) > 1 and _SAYS_WHO_THAT_WAS.match(line.text) and not _names_someone(line):
+            if len(names) > 1 and _calls_the_last_a_supervisor(line):
                 names.pop()
             break
         found = names_in(line)
@@ -71,12 +71,12 @@ def byline_names(lines: list[Line]) -> list[str]:
 
 def supervisors_among(lines: list[Line]) -> list[str]:
     """A name may have its role in the line below."""
-    called = (
-        line
-        for line, below in pairwise(lines)
-        if _SAYS_WHO_THAT_WAS.match(below.text) and not _names_someone(below)
-    )
+    called = (line for line, below in pairwise(lines) if _calls_the_last_a_supervisor(below))
     return [name for line in called for name in names_in(line)[-1:]]
+
+
+def _calls_the_last_a_supervisor(line: Line) -> bool:
+    return bool(_SAYS_WHO_THAT_WAS.match(line.text)) and not _names_someone(line)
 
 
 def _names_someone(line: Line) -> bool:

@@ -211,20 +211,27 @@ def english_line_beside_the_title(page: Page) -> str | None:
         return None
     for at in page.own[: 10 * _MOST_CANDIDATES]:
         line = page.lines[at]
-        is_authors = at > page.title_at and _is_above_the_first_author(page, at)
-        is_signed = is_authors or (at > page.title_at and _is_signed(page, at))
-        heads_an_abstract = at > page.title_at and _is_between_byline_and_abstract(page, at)
-        is_placed = is_signed or heads_an_abstract or at in (page.title_at, page.title_at + 1)
-        if is_placed and _may_be_a_title(line) and _translates(page, line.text):
-            is_a_place = is_organisation(line.text[: 30 if is_signed or not heads_an_abstract else None])
-            is_other = (
-                (is_a_place and not (is_authors and line.text.isupper()))
-                or names_in(line)
-                or re.search(r"[@/]|\d{3}\W\d|\.$", line.text)
-            )
-            if at == page.title_at or not (is_other or labels.KEYWORDS.opens(line)):
-                return line.text
+        if at < page.title_at or not (_translates(page, line.text) and _may_be_a_title(line)):
+            continue
+        if at == page.title_at or _stands_as_a_translation(page, at, is_next=at == page.title_at + 1):
+            return line.text
     return None
+
+
+def _stands_as_a_translation(page: Page, at: int, *, is_next: bool) -> bool:
+    line = page.lines[at]
+    is_authors = _is_above_the_first_author(page, at)
+    is_signed = is_authors or _is_signed(page, at)
+    heads_an_abstract = not is_signed and _is_between_byline_and_abstract(page, at)
+    if not (is_signed or heads_an_abstract or is_next):
+        return False
+    is_a_place = is_organisation(line.text if heads_an_abstract else line.text[:30])
+    return not (
+        (is_a_place and not (is_authors and line.text.isupper()))
+        or names_in(line)
+        or re.search(r"[@/]|\d{3}\W\d|\.$", line.text)
+        or labels.KEYWORDS.opens(line)
+    )
 
 
 def _is_above_the_first_author(page: Page, at: int) -> bool:
@@ -245,10 +252,12 @@ def heading_of_the_english_abstract(page: Page) -> str | None:
 
 def english_citation_line(page: Page) -> str | None:
     """One that gives the same pages as the work has."""
+    if not page["pages"]:
+        return None
     for text in islice(page.labelled_citations(), _MOST_CANDIDATES):
         plain = _BETWEEN_NAMES_AND_JOURNAL.match(text[:MAX_TITLE])
         title = title_in(text) or (plain[1] if plain else "")
-        if page["pages"] and title and _translates(page, title):
+        if title and _translates(page, title):
             cited = read_citation(text, title, is_labelled=True)
             if cited and cited.pages == page["pages"]:
                 return title
