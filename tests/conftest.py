@@ -21,8 +21,9 @@ GUARD = ROOT / "tests" / "support" / "guard"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
 
 SLOW_FIXTURES = {"postgres", "server", "work"}
-SLOW_FOLDERS = {"browser", "compare", "crawls", "doctor", "download", "feeds", "frontier", "nextjs"}
-SLOW_FOLDERS |= {"reparse", "report", "service", "web"}
+SLOW_FOLDERS = {"browser", "compare", "crawls", "doctor", "download", "feeds", "frontier", "journals"}
+SLOW_FOLDERS |= {"nextjs", "reparse", "report", "service", "web"}
+SLOW_IMPORTS = {"Process", "Workspace", "run_spider"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -31,8 +32,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         on_postgres = "[postgresql" in item.name or "-postgresql" in item.name
         folder = item.nodeid.removeprefix("tests/").partition("/")[0]
-        starts_processes = {"Process", "Workspace"} & vars(item.module).keys()
-        if on_postgres or starts_processes or folder in SLOW_FOLDERS or SLOW_FIXTURES & {*item.fixturenames}:
+        crawls = SLOW_IMPORTS & vars(item.module).keys()
+        if on_postgres or crawls or folder in SLOW_FOLDERS or SLOW_FIXTURES & {*item.fixturenames}:
             item.add_marker("slow")
 
 

@@ -131,9 +131,9 @@ def test_a_field_takes_three_changes(work, journal, example):
     changes = {name: code for name, code in EXAMPLES.items() if name.startswith("moluch_crawler/")}
     assert len(changes) == 3
     for name, code in changes.items():
-        path, _, after = name.partition(", after the line: ")
+        path, after = re.fullmatch(r"([\w/.]+)(?:, \w+ `(\w+)`)?", name).groups()
         old = (project / path).read_text("utf-8") if after else ""
-        line = re.search(rf"(?m)^ *{after}.*\n", old).end() if after else 0
+        line = re.search(rf"(?m)^ *{after}:.*\n", old).end() if after else 0
         (project / path).write_text(
             old[:line] + textwrap.indent(textwrap.dedent(code), "    " if after else "") + old[line:], "utf-8"
         )
