@@ -67,9 +67,12 @@ class OutageMiddleware(Component):
         meta = request.meta
         if not isinstance(exception, _CONNECTION_ERRORS) or meta.get("is_probe") or not self._answered:
             return None
+        # PaceMiddleware notes it, unless that is switched off, or an earlier middleware has raised the error.
+        if (sent_at := meta.get("sent_at")) is None:
+            return None
         # The time-out would have ended it sooner, had the process been running.
-        was_asleep = time.time() - meta["sent_at"] > meta.get("download_timeout", 0) + 1
-        if not await self._was_outage(meta["download_slot"], meta["sent_at"]) and not was_asleep:
+        was_asleep = time.time() - sent_at > meta.get("download_timeout", 0) + 1
+        if not await self._was_outage(meta["download_slot"], sent_at) and not was_asleep:
             return None
         if (retries := meta.get("free_retries", 0)) >= _MOST_FREE_RETRIES:
             return None

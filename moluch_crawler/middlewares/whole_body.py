@@ -41,9 +41,8 @@ class WholeBodyMiddleware:
             return response
         del response.headers["Content-Encoding"]
         kind = responsetypes.from_args(headers=response.headers, url=response.url, body=body)
-        return kind(
-            response.url, status=response.status, headers=response.headers, body=body, flags=response.flags
-        )
+        # `replace` would pass on an encoding that was guessed from the packed bytes.
+        return kind(**{name: getattr(response, name) for name in Response.attributes} | {"body": body})
 
 
 def retry_or_raise(request: Request, error: BrokenBody, crawler: Crawler) -> Request:

@@ -1,5 +1,6 @@
 """An ordinary Scrapy spider, in real crawls. A stop at a limit stands for a kill: only the database carries on."""
 
+import gzip
 import json
 import threading
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import scrapy
 from scrapy import FormRequest, Request
-from scrapy.exceptions import CloseSpider, IgnoreRequest
+from scrapy.exceptions import CloseSpider, DownloadFailedError, IgnoreRequest
 from scrapy.http import JsonRequest
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import CrawlSpider, Rule
@@ -280,6 +281,25 @@ def test_scrapys_filters_keep_their_meaning(crawl, pages, site):
     )
     assert (outcome.problems, outcome.items) == ([], [{"page": "A", "marked": True}])
     assert sorted(asked(site)) == ["/", "/a", "/deep", "/deeper", "/one", "/two"]
+
+
+def test_a_compressed_response_keeps_what_scrapy_knows_of_its_connection(crawl, pages):
+    def parse(self, response):
+        return {"page": response.text, "from": str(response.ip_address), "by": response.protocol}
+
+    pages["/"] = Response(200, gzip.compress(b"packed"), {"Content-Encoding": "gzip"})
+    assert crawl(parse=parse).items == [{"page": "packed", "from": "127.0.0.1", "by": "HTTP/1.1"}]
+
+
+def test_a_middlewares_connection_error_is_retried_and_is_no_outage(crawl):
+    class FailsOnce:
+        def process_request(self, request):
+            if request.url.endswith("/") and "retry_times" not in request.meta:
+                raise DownloadFailedError
+
+    settings = {"DOWNLOADER_MIDDLEWARES": {FailsOnce: 300}, "RETRY_TIMES": 1}
+    outcome = crawl(parse=leaf, settings=settings)
+    assert (outcome.problems, outcome.items) == ([], [{"page": "home"}])
 
 
 def test_a_spider_may_close_itself(crawl):
