@@ -66,7 +66,7 @@ def next_step(reason: str) -> str:
         return "Correct the spider or the pipeline, then run the same command again."
     if "robots.txt disallows" in reason:
         return "Ask the site's owners for permission, or start from a page that is allowed."
-    if any(sign in reason for sign in ("403", "429", "bot check", "captcha")):
+    if any(sign in reason for sign in ("HTTP 403", "HTTP 429", "bot check", "captcha")):
         return (
             "The site may be blocking crawlers: wait, or ask its owners, then run the same command again "
             "(-s DOWNLOAD_DELAY=2 is slower, and -s MOLUCH_CONTACT=… says who you are)."

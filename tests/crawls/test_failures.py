@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from moluch_crawler.extensions.breaker import next_step
 from moluch_crawler.replica import BYTE_VARIANTS, Journal, Response, faults, serve
 from tests.support.commands import comparable, wait_until
 from tests.support.shared import SHARED, needs_shared
@@ -99,6 +100,11 @@ def test_pages_that_redirect_to_each_other_are_no_aliases(work):
     pages |= {"/archive/": listing(*ring, "/archive/1/4/"), "/archive/1/4/": article()}
     with serve(site_of_pages(pages)) as server:
         assert "redirect loop" in work.crawl(server).exits(1).last_line
+
+
+def test_a_number_in_an_address_is_not_taken_for_a_block():
+    assert "blocking" in next_step("HTTP 403 Forbidden")
+    assert "blocking" not in next_step("it answers with the page of another article, /archive/429/94031/")
 
 
 def test_a_lost_connection_is_waited_out_and_counts_against_no_page(work, journal, server):
