@@ -70,7 +70,10 @@ FEED_EXPORT_ENCODING = "utf-8"
 
 # --- Components
 
-ADDONS = {"moluch_crawler.harvest.addon.KeepComponents": 1000}
+ADDONS = {
+    "moluch_crawler.harvest.addon.KeepComponents": 1000,
+    "moluch_crawler.browser.addon.BrowserCheck": 1010,
+}
 SCHEDULER = "moluch_crawler.frontier.scheduler.FrontierScheduler"
 DOWNLOAD_HANDLERS = {
     "http": "moluch_crawler.download.HttpHandler",

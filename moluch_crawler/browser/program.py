@@ -48,6 +48,7 @@ def require_playwright() -> None:
 
 
 def installed_browser(named: str | None = None) -> str | None:
+    """Raises WrongUsage if the one that is named is not there."""
     if not named:
         return next(filter(None, map(shutil.which, _usual_places())), None)
     if program := shutil.which(os.path.expanduser(named)):  # noqa: PTH111

@@ -41,6 +41,7 @@ class BrowserMiddleware(Component):
     def __post_init__(self) -> None:
         if not self.job.arguments.browser:
             raise NotConfigured
+        # A user's own ADDONS leave BrowserCheck out.
         require_playwright()
         from moluch_crawler.browser.renderer import Renderer
 

@@ -70,7 +70,8 @@ def test_with_no_browser_it_says_how_to_get_one(work, server):
     last_line = work.crawl(server, browser=1, env=nowhere).exits(1).last_line
     assert "finds no browser" in last_line
     assert "playwright install chromium" in last_line
-    assert "is no program" in work.crawl(server, browser=1, MOLUCH_BROWSER="nowhere").exits(2).last_line
+    [only_line] = work.crawl(server, browser=1, MOLUCH_BROWSER="nowhere").exits(2).err.splitlines()
+    assert "is no program" in only_line
     work.crawl(server).exits(0)
     assert len(work.records()) == 12
 
@@ -81,5 +82,7 @@ def test_without_the_extra_only_the_argument_fails_and_names_it(tmp_path, server
     result = subprocess.run(command, cwd=ROOT, capture_output=True, encoding="utf-8")
     assert result.returncode == 1
     assert "Traceback" not in result.stderr
-    assert "[browser]" in result.stderr.splitlines()[-1]
+    [only_line] = result.stderr.splitlines()
+    assert "[browser]" in only_line
+    assert not any(tmp_path.iterdir())
     assert server.requests == []
