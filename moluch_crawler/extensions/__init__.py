@@ -1,1 +1,1 @@
-"""Progress, health, feeds and the verdict on a run."""
+"""What comes before a crawl, beside it and after it: mending, progress, health, feeds and the verdict."""

@@ -12,7 +12,7 @@ from scrapy.extensions.feedexport import FeedExporter
 from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.extensions.feed import Feed
+from moluch_crawler.extensions.feed_writer import FeedWriter
 from moluch_crawler.harvest.component import Component, harvests
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.sources.plan import Plan
@@ -49,7 +49,7 @@ class StoredFeedExporter(FeedExporter):
     def __init__(self, crawler: Crawler) -> None:
         """Checks every feed now: a harvest must not end, hours later, in a file that cannot be written."""
         super().__init__(crawler)
-        self._feeds = [Feed(self, template) for template in self.feeds]
+        self._feeds = [FeedWriter(self, template) for template in self.feeds]
         for feed in self._feeds:
             feed.check()
 
@@ -73,11 +73,11 @@ class _Delivery(Component):
     run: RunRow
     plan: Plan
 
-    def promise(self, feeds: Sequence[Feed]) -> None:
+    def promise(self, feeds: Sequence[FeedWriter]) -> None:
         with self.control.stopping_on_error():
             self.run.owe_feeds([feed.lasting_name for feed in feeds if not feed.overwrites])
 
-    async def deliver(self, feeds: Sequence[Feed]) -> None:
+    async def deliver(self, feeds: Sequence[FeedWriter]) -> None:
         for feed in feeds:
             try:
                 self.outcome.notes.append(f"{feed.name}: {await self._write(feed)}.")
@@ -96,7 +96,7 @@ class _Delivery(Component):
         )
         yield from map(unpack, self.items.own(new_in))
 
-    async def _write(self, feed: Feed) -> str:
+    async def _write(self, feed: FeedWriter) -> str:
         """Returns the words for the summary."""
         if feed.is_articles_file:
             return "the crawl keeps this file itself, with every stored article"
@@ -115,7 +115,7 @@ class _Delivery(Component):
         )
 
 
-def _details(feed: Feed) -> str:
+def _details(feed: FeedWriter) -> str:
     words = (
         f", but for {feed.filtered_out:,} that its filter or its format left out" if feed.filtered_out else ""
     )

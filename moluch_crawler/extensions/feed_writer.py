@@ -1,4 +1,4 @@
-"""One feed: writes the items that it is given as Scrapy's feed options say, a batch at a time.
+"""Writes the items that it is given to one feed, as Scrapy's feed options say, a batch at a time.
 
 Scrapy's own loop expects items to trickle in. Given all at once it keeps every batch open, and it only logs errors.
 """
@@ -46,7 +46,7 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 _ANY_TIME = {"time": "%(time)s", "batch_time": "%(batch_time)s"}
 
 
-class Feed:
+class FeedWriter:
     def __init__(self, extension: FeedExporter, template: str) -> None:
         self._extension = extension
         self._crawler = crawler = extension.crawler
@@ -176,8 +176,7 @@ class Feed:
         if not (path := _path_of(slot)):
             return
         refuse_own_file(path, self._folder)
-        existing = next(place for place in (path, *path.parents) if os.path.exists(place))  # noqa: PTH110
-        if existing.is_dir() == (existing == path) or not os.access(existing, os.W_OK):
+        if not _can_be_written(path):
             raise WrongUsage(
                 f"The feed {path} cannot be written there. Name a file in a folder that you can write to."
             )
@@ -234,6 +233,13 @@ class Feed:
 
 def _path_of(slot: FeedSlot) -> Path | None:
     return Path(os.path.abspath(slot.storage.path)) if isinstance(slot.storage, FileFeedStorage) else None  # noqa: PTH100
+
+
+def _can_be_written(path: Path) -> bool:
+    """It is a file, or the nearest thing above it that exists is a folder."""
+    nearest = next(place for place in (path, *path.parents) if os.path.exists(place))  # noqa: PTH110
+    is_of_right_kind = not nearest.is_dir() if nearest == path else nearest.is_dir()
+    return is_of_right_kind and os.access(nearest, os.W_OK)
 
 
 def _name_of(slot: FeedSlot) -> str:
