@@ -6,6 +6,7 @@ from scrapy.exceptions import DownloadCancelledError, IgnoreRequest, StopDownloa
 from scrapy.http import Headers, Response
 
 from moluch_crawler.download import HttpHandler
+from moluch_crawler.harvest.responses import header_text
 from moluch_crawler.sources.reading import ANY_TYPE, PageSkipped
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -38,7 +39,7 @@ class WebHandler(HttpHandler):
 def _stop_unless_html(headers: Headers, request: Request, body_length: object) -> None:
     if "lease" not in request.meta or ANY_TYPE in request.meta:
         return
-    kind = (headers.get("Content-Type") or b"").decode("latin-1").partition(";")[0].strip().lower()
+    kind = header_text(headers, "Content-Type").partition(";")[0].strip().lower()
     request.meta[_KIND] = kind
     # The signal does not give the status. A redirect must come whole, as only then is its server's address known.
     if _is_other_than_html(kind) and body_length != 0 and "Location" not in headers:

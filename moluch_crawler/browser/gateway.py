@@ -5,20 +5,19 @@ import re
 from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from urllib.parse import parse_qs, urljoin, urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 from tldextract import TLDExtract
-from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.addresses.private import PUBLIC_ONLY, is_private
 from moluch_crawler.crawl.control import Control
 from moluch_crawler.download.private import FROM_PRIVATE
-from moluch_crawler.harvest.responses import OF_BROWSER
+from moluch_crawler.harvest.responses import OF_BROWSER, redirect_target
 from moluch_crawler.sources.reading import PageSkipped
 
 FILES = ("script", "stylesheet")
@@ -52,6 +51,11 @@ class Wish:
     method: str
     headers: Mapping[str, str]
     body: bytes
+
+    @property
+    def path(self) -> str:
+        """Its address without the query."""
+        return self.url.partition("?")[0]
 
 
 def is_wanted(wish: Wish, page: Response) -> bool:
@@ -120,10 +124,9 @@ class Gateway:
             request = Request(url, NO_CALLBACK, method, headers, body, meta=meta)
             await self._control.sleep(0)
             response = await self._crawler.engine.download_async(request)
-            location = response.headers.get("Location")
-            if response.status not in (301, 302, 303, 307, 308) or not location:
+            if not (target := redirect_target(response)):
                 return response
-            url = urljoin(url, safe_url_string(location))
+            url = target
             if not _may_ask(url, wish.kind, page):
                 raise PageSkipped(f"it redirects to another site, {site_of(url)}")
             if response.status < 307:

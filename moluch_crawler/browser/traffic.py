@@ -81,9 +81,8 @@ class Traffic:
         return await route.fulfill(headers=headers, body=document_of(self._page).html)
 
     def _has_room_for(self, wish: Wish) -> bool:
-        path = wish.url.partition("?")[0]
-        self._in_vain[path] += wish.kind in DATA
-        if self._in_vain[path] > _MOST_IN_VAIN:
+        self._in_vain[wish.path] += wish.kind in DATA
+        if self._in_vain[wish.path] > _MOST_IN_VAIN:
             return False
         self._asked += 1
         if self._asked == MOST_REQUESTS + 1:
@@ -91,10 +90,9 @@ class Traffic:
         return self._asked <= MOST_REQUESTS
 
     async def _response_to(self, wish: Wish) -> Response | None:
-        path = wish.url.partition("?")[0]
         self._repeats[wish.url, wish.body] += 1
-        is_poll = self._repeats[wish.url, wish.body] > 1 or self._in_vain[path] > 2
-        is_content = self._is_prompted and wish.kind in DATA and path not in self._failed_unprompted
+        is_poll = self._repeats[wish.url, wish.body] > 1 or self._in_vain[wish.path] > 2
+        is_content = self._is_prompted and wish.kind in DATA and wish.path not in self._failed_unprompted
         try:
             response = await self._fetch(wish)
         except Interrupted:
@@ -115,11 +113,10 @@ class Traffic:
         return response
 
     def _note_failure(self, wish: Wish, reason: str, is_grave: bool) -> None:
-        path = wish.url.partition("?")[0]
         if not self._is_prompted:
-            self._failed_unprompted.add(path)
+            self._failed_unprompted.add(wish.path)
         if wish.kind != "stylesheet":
-            failure = f"the browser did not get {path} ({reason})"
+            failure = f"the browser did not get {wish.path} ({reason})"
             (self.doubts if is_grave else self.hindrances).append(failure)
 
 

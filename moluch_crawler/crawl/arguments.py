@@ -60,15 +60,15 @@ class Arguments:
             years=Ranges.of_years(text["years"]) if "years" in text else None,
             issues=Ranges.of_issues(text["issues"]) if "issues" in text else None,
             refresh=_choice(text, "refresh", ("all", "failed")),
-            full_text=_choice(text, "full_text", _YES + _NO) in _YES,
+            full_text=_switch(text, "full_text"),
             follow=_choice(text, "follow", ("site", "any")) or "site",
             accept_drift=_fields(text["accept_drift"]) if "accept_drift" in text else (),
             accept_shortfall=tuple(filter(None, map(str.strip, text.get("accept_shortfall", "").split(",")))),
             selectors=SelectorsFile.read(text["selectors"]) if "selectors" in text else None,
-            browser=_choice(text, "browser", _YES + _NO) in _YES,
+            browser=_switch(text, "browser"),
             via=_choice(text, "via", ("oai", "sitemap", "links")),
             set_spec=text.get("set"),
-            enrich=_choice(text, "enrich", _YES + _NO) in _YES,
+            enrich=_switch(text, "enrich"),
         )
 
     def excludes(self, year: int | None) -> bool:
@@ -99,6 +99,10 @@ def _match(text: str) -> Query:
 
 def _choice(text: Mapping[str, str], name: str, choices: Sequence[str]) -> str | None:
     return _one_of(name, text[name], choices) if name in text else None
+
+
+def _switch(text: Mapping[str, str], name: str) -> bool:
+    return _choice(text, name, _YES + _NO) in _YES
 
 
 def _fields(text: str) -> tuple[str, ...]:

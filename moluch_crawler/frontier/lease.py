@@ -16,6 +16,7 @@ from twisted.python.failure import Failure
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.frontier.failures import EXPECTED, ending_for
 from moluch_crawler.frontier.requests import is_mere_address
+from moluch_crawler.harvest.responses import header_text
 from moluch_crawler.sources.reading import PageLink, Reading
 from moluch_crawler.store.items import Given
 from moluch_crawler.store.pages import Ending, Page, Target
@@ -167,5 +168,5 @@ async def _output_of(errback: _Errback, failure: Failure) -> AsyncIterator[Any]:
 
 def _validator(response: Response, header: str) -> str | None:
     """Only what can be stored, and sent back, as it is."""
-    value = (response.headers.get(header) or b"").decode("latin-1")
+    value = header_text(response.headers, header)
     return value if value and value.isascii() and value.isprintable() else None

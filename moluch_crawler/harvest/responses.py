@@ -1,9 +1,11 @@
-"""Scrapy's response, as a source takes it."""
+"""What Scrapy's requests and responses say, in our own terms."""
 
 from typing import Any
+from urllib.parse import urljoin
 
 from scrapy import Request
-from scrapy.http import Response
+from scrapy.http import Headers, Response
+from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses.base import Address
 from moluch_crawler.extraction.document import Document
@@ -31,7 +33,19 @@ def document_of(response: Response) -> Document:
 
 
 def content_type_of(response: Response) -> str:
-    return (response.headers.get("Content-Type") or b"").decode("latin-1")
+    return header_text(response.headers, "Content-Type")
+
+
+def header_text(headers: Headers, name: str) -> str:
+    """Empty if there is no such header."""
+    return (headers.get(name) or b"").decode("latin-1")
+
+
+def redirect_target(response: Response) -> str | None:
+    """Raises ValueError if it is no address."""
+    if response.status in (301, 302, 303, 307, 308) and (location := response.headers.get("Location")):
+        return urljoin(response.url, safe_url_string(location))
+    return None
 
 
 def meta_of(response: Response) -> dict[str, Any]:

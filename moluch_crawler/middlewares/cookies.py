@@ -1,9 +1,10 @@
 """Cookies, and the redirects by which a site hands them out."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -13,12 +14,11 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 from scrapy.settings import Settings
 from tldextract import TLDExtract
-from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses.base import Kind, site_of
 from moluch_crawler.crawl.control import Interrupted
 from moluch_crawler.harvest.component import Component
-from moluch_crawler.harvest.responses import address_of
+from moluch_crawler.harvest.responses import address_of, redirect_target
 from moluch_crawler.sources.contract import Source
 
 ASKED_AGAIN = "asked_again_with_cookie"
@@ -111,13 +111,11 @@ class CookieGateMiddleware(Component):
 
 
 def _target_on_site(response: Response) -> str | None:
-    if response.status not in (301, 302, 303, 307, 308) or not (location := response.headers.get("Location")):
-        return None
-    try:
-        target = urljoin(response.url, safe_url_string(location))
-        return target if target.startswith("http") and site_of(target) == site_of(response.url) else None
-    except ValueError:
-        return None
+    with suppress(ValueError):
+        target = redirect_target(response)
+        if target and target.startswith("http") and site_of(target) == site_of(response.url):
+            return target
+    return None
 
 
 def _gives_new_cookie(request: Request, response: Response) -> bool:

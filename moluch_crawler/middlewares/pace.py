@@ -20,6 +20,7 @@ from moluch_crawler.crawl.control import Control, Interrupted
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.crawl.robots import Robots
 from moluch_crawler.harvest.component import Component
+from moluch_crawler.harvest.responses import header_text
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.hosts import Hosts
 from moluch_crawler.terminal.console import duration, say
@@ -128,12 +129,12 @@ def _wait_for_slot(slot: Slot | None) -> float:
 
 def retry_after(response: Response) -> float | None:
     """Seconds from now. A date is taken against the server's own clock, as ours may differ."""
-    value = (response.headers.get("Retry-After") or b"").decode("latin-1").strip()
+    value = header_text(response.headers, "Retry-After").strip()
     if value.isascii() and value.replace(".", "", 1).isdigit():
         return float(value)
     if (until := _timestamp(value)) is None:
         return None
-    now = _timestamp((response.headers.get("Date") or b"").decode("latin-1"))
+    now = _timestamp(header_text(response.headers, "Date"))
     return max(0.0, until - (time.time() if now is None else now))
 
 

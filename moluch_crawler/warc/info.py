@@ -5,10 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-PART_OF_A_PAGE = "Asked-By-Browser"
-"""A record's field of our own."""
-RENDERED_TYPE = "text/html; charset=utf-8"
-
 
 @dataclass(frozen=True)
 class RunInfo:

@@ -8,10 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from moluch_crawler.warc.info import PART_OF_A_PAGE, RENDERED_TYPE
+from moluch_crawler.warc.format import GZIP, GZIP_MAGIC, PART_OF_A_PAGE, RENDERED_TYPE
 
-_GZIP = zlib.MAX_WBITS | 16
-_GZIP_MAGIC = b"\x1f\x8b\x08"
 _BLOCK = 2**15
 _STATUS = re.compile(r"HTTP/\S+ +(\d{3})")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
@@ -112,7 +110,7 @@ def warcinfo_of(path: Path) -> Mapping[str, str]:
 
 def _record_at(file: BinaryIO, start: int, limit: int) -> _Record | None:
     """None unless one whole record is there. The gzip member's CRC vouches for each byte of it."""
-    stream = zlib.decompressobj(_GZIP)
+    stream = zlib.decompressobj(GZIP)
     data, size = bytearray(), 0
     file.seek(start)
     try:
@@ -138,8 +136,8 @@ def _find_record(file: BinaryIO, start: int, end: int) -> int:
     """Where the first whole record from `start` on begins, or `end`."""
     for position in range(start, end, _BLOCK):
         file.seek(position)
-        window = file.read(min(_BLOCK, end - position) + len(_GZIP_MAGIC) - 1)
-        for match in re.finditer(_GZIP_MAGIC, window):
+        window = file.read(min(_BLOCK, end - position) + len(GZIP_MAGIC) - 1)
+        for match in re.finditer(GZIP_MAGIC, window):
             with suppress(_Torn):
                 if _record_at(file, position + match.start(), HEAD_BYTES):
                     return position + match.start()

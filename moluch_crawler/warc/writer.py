@@ -16,12 +16,11 @@ from warcio import StatusAndHeaders, WARCWriter
 
 from moluch_crawler import __version__
 from moluch_crawler.files.atomic import explaining_errors
-from moluch_crawler.warc.info import PART_OF_A_PAGE, RENDERED_TYPE, RunInfo
+from moluch_crawler.warc.format import GZIP, GZIP_MAGIC, PART_OF_A_PAGE, RENDERED_TYPE
+from moluch_crawler.warc.info import RunInfo
 
 MAX_FILE_BYTES = 10**9
 """The size that the WARC standard recommends."""
-_GZIP = zlib.MAX_WBITS | 16
-_GZIP_MAGIC = b"\x1f\x8b\x08"
 # warcio's own gzip is fixed at level 9, which takes several times as long.
 _LEVEL = 1
 _NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
@@ -67,6 +66,9 @@ class WarcWriter:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self._close_file()
+
+    def _close_file(self) -> None:
         if self._file:
             self._file.close()
 
@@ -109,7 +111,7 @@ class WarcWriter:
     def _current_file(self) -> FileIO:
         if self._file and self._file.tell() < MAX_FILE_BYTES:
             return self._file
-        self.__exit__()
+        self._close_file()
         self._files += 1
         self._folder.mkdir(exist_ok=True)
         path = self._folder / f"{self._name}-{self._files:03}.warc.gz"
@@ -121,7 +123,7 @@ class WarcWriter:
         self._buffer.seek(0)
         self._buffer.truncate()
         self._warcio.write_record(record)
-        return zlib.compress(self._buffer.getvalue(), _LEVEL, _GZIP)
+        return zlib.compress(self._buffer.getvalue(), _LEVEL, GZIP)
 
 
 def _head_of(exchange: Exchange) -> _ExactHeaders:
@@ -164,15 +166,15 @@ def _end_of_last_record(path: Path) -> int | None:
     """0 if a kill tore the very first record, and None if this is no file of ours."""
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         start = len(data)
-        while (start := data.rfind(_GZIP_MAGIC, 0, start)) >= 0:
+        while (start := data.rfind(GZIP_MAGIC, 0, start)) >= 0:
             if end := _end_of_record_at(data, start):
                 return end
-        is_stub = len(data) < 1024 and _GZIP_MAGIC.startswith(data[:3])
+        is_stub = len(data) < 1024 and GZIP_MAGIC.startswith(data[:3])
         return 0 if is_stub else None
 
 
 def _end_of_record_at(data: mmap.mmap, start: int) -> int | None:
-    stream = zlib.decompressobj(_GZIP)
+    stream = zlib.decompressobj(GZIP)
     opening = b""
     try:
         for position in range(start, len(data), 2**14):
