@@ -29,11 +29,9 @@ class SelectorsFile(NamedTuple):
                 f'{path} is not valid TOML: {error}. Write each line like section = "span.rubric", in straight '
                 "quotes, or in 'single' ones if the selector holds a \" or a \\."
             ) from None
-        named = table.pop("site", None)
-        if not (address := named is None or parse_address(str(named))):
-            raise WrongUsage(f'{path}: site = {named!r} is not a site. Write it like site = "moluch.ru".')
         try:
-            return cls(path, None if address is True else site_of(address), Selectors.parse(table))
+            site = _site_named(table.pop("site")) if "site" in table else None
+            return cls(path, site, Selectors.parse(table))
         except WrongUsage as error:
             raise WrongUsage(f"{path}: {error}") from None
 
@@ -50,3 +48,9 @@ class SelectorsFile(NamedTuple):
         raise WrongUsage(
             f'The sites here are {known or "unknown"}, and {self.path} {fault}. Give it a line site = "…".'
         )
+
+
+def _site_named(name: object) -> str:
+    if not (address := parse_address(str(name))):
+        raise WrongUsage(f'site = {name!r} is not a site. Write it like site = "moluch.ru".')
+    return site_of(address)

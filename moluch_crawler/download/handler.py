@@ -63,7 +63,8 @@ class HttpHandler(_Transport):
         download = self._public.download_request if is_guarded and not proxy else super().download_request
         with in_plain_words(proxy):
             response = await download(request)
-        if seems_private if proxy else not is_guarded and private.came_from_private(response):
+        is_from_private = seems_private if proxy else (not is_guarded and private.came_from_private(response))
+        if is_from_private:
             response.flags.append(FROM_PRIVATE)
         if locations := response.headers.getlist("Location"):
             response.headers.setlist("Location", list(map(without_credentials, locations)))

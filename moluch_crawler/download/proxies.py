@@ -17,7 +17,8 @@ def proxy_of(request: Request) -> str | None:
     if scheme.lower().startswith("socks"):
         raise UnusableProxy(f"the proxy {proxy} is a SOCKS proxy, and only HTTP proxies can be used")
     if scheme == "https" and request.url.startswith("https:"):
-        if "://" in getproxies().get("https", "://"):
+        of_environment = getproxies().get("https")
+        if of_environment is None or "://" in of_environment:
             raise UnusableProxy(f"the proxy {proxy} is given as https://, and only http:// can be used")
         # Scrapy takes https_proxy=HOST:PORT for a proxy that itself speaks TLS, and no other program does.
         request.meta["proxy"] = f"http://{place}"

@@ -68,7 +68,7 @@ class Progress(Component):
             say("The topic is not used: it steers only -a order=tfidf and -a order=hits.")
         if settings["JOBDIR"]:
             say("JOBDIR is not needed, and is not used: the same command always resumes the crawl.")
-        if settings.getbool("MOLUCH_WARC") and self.mode in ("starts", "refreshes"):
+        if settings.getbool("MOLUCH_WARC") and self.mode in (Mode.STARTS, Mode.REFRESHES):
             size = self._warc_size()
             say(f"Every page is kept in WARC files{size and f' ({size})'}; -s MOLUCH_WARC=0 turns that off.")
 

@@ -62,18 +62,7 @@ class Verdict(Component):
             lines: list[str] = []
             try:
                 lines = self._judge()
-                outcome = (
-                    "failed"
-                    if self.outcome.problems
-                    else "finished"
-                    if self._reason == "finished"
-                    else "stopped"
-                )
-                self.run.end(
-                    outcome, (self.outcome.problems or lines)[0], self.outcome.fetched, self.outcome.stored
-                )
-                if self._reason == "finished":
-                    keep_tallies(self.database)
+                self._record(headline=lines[0])
             except MoluchError as error:
                 self.outcome.fail(str(error))
         for line in (*lines, *self.outcome.notes):
@@ -81,6 +70,15 @@ class Verdict(Component):
         for problem in reversed(self.outcome.problems):
             say(f"Failed: {problem}", logging.ERROR)
         self.outcome.is_concluded = True
+
+    def _record(self, headline: str) -> None:
+        outcome, has_run_dry = self.outcome, self._reason == "finished"
+        if outcome.problems:
+            self.run.end("failed", outcome.problems[0], outcome.fetched, outcome.stored)
+        else:
+            self.run.end("finished" if has_run_dry else "stopped", headline, outcome.fetched, outcome.stored)
+        if has_run_dry:
+            keep_tallies(self.database)
 
     def _judge(self) -> list[str]:
         is_finished = self._reason == "finished" and not self.control.is_stopping
@@ -116,9 +114,8 @@ class Verdict(Component):
             if findings[_SAMPLES:]:
                 lines.append(f"  and {len(findings) - _SAMPLES:,} more, which `scrapy status` lists")
         if short := result.graded(Grade.SHORTFALL):
-            others = ", ".join(each.subject for each in short[1:_SAMPLES]) + (
-                ", …" if short[_SAMPLES:] else ""
-            )
+            others = ", ".join(each.subject for each in short[1:_SAMPLES])
+            others += ", …" if short[_SAMPLES:] else ""
             problem = (
                 f"The harvest is incomplete: {short[0]}{others and '. Also '}{others}. {result.next_step}. "
                 "To accept a lasting shortfall, crawl once with -a accept_shortfall=all"
@@ -129,20 +126,20 @@ class Verdict(Component):
         return lines
 
     def _headline(self, tally: Counter[State], is_finished: bool) -> str:
+        outcome, taken = self.outcome, duration(time.monotonic() - self._started)
         work = (
-            f"{counted(self.outcome.fetched, 'page')} fetched in {duration(time.monotonic() - self._started)}"
+            f"{counted(outcome.fetched, 'page')} fetched in {taken}, {counted(outcome.stored, 'new article')}"
         )
-        work += f", {counted(self.outcome.stored, 'new article')}" + (
-            f", {self.outcome.replaced:,} corrected" if self.outcome.replaced else ""
-        )
+        if outcome.replaced:
+            work += f", {outcome.replaced:,} corrected"
         if is_finished:
-            return f"{'Ended' if self.outcome.problems else 'Finished'}: {work}."
+            return f"{'Ended' if outcome.problems else 'Finished'}: {work}."
         how = "Stopped"
         if self._reason.startswith("closespider"):
             how = f"Stopped at the limit {self._reason.upper()}"
         elif self._reason == "shutdown":
             how = "Stopped on request"
-        elif self.outcome.closed_by_spider:
+        elif outcome.closed_by_spider:
             how = f"Stopped by the spider ({self._reason})"
         return (
             f"{how}: {work}; {tally[State.QUEUED] + tally[State.LEASED]:,} queued. The same command resumes."

@@ -1,1 +1,1 @@
-"""The scheduler, the end of a lease, and the orders."""
+"""The scheduler, its leases, and a spider's own requests and items."""

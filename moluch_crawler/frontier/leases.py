@@ -64,7 +64,8 @@ class Leases(Component):
         self.open.add(lease)
         self.per_site[address.site] += 1
         is_wanted = self.plan.wants(address.site, address.issue, page.depth, page.year, address.kind)
-        if ending := self.plan.refuses(page) if is_wanted else Ending(State.HELD):
+        ending = self.plan.refuses(page) if is_wanted else Ending(State.HELD)
+        if ending:
             self.end(lease, ending, was_asked=False)
             return None
         try:
@@ -202,8 +203,7 @@ class Leases(Component):
                 Via.LINK,
                 link.listed,
                 link.text or None,
-                0.0,
-                is_match is not False and wants(link.address.site, link.address.issue, depth),
+                wanted=is_match is not False and wants(link.address.site, link.address.issue, depth),
                 teaser=link.teaser or None,
                 is_match=is_match,
             )

@@ -55,7 +55,7 @@ class OwnRequests(Component):
         settings, spider = self.crawler.settings, self.crawler.spider
         assert spider
         self.codec = RequestCodec(spider)
-        self.round_began = 0
+        self._round_began = 0
         self._marks = Marks(self.database, self.crawl.id, "round")
         self._leading: set[str] = set()
         self._filters = load_object(settings["DUPEFILTER_CLASS"]) is not BaseDupeFilter
@@ -65,14 +65,14 @@ class OwnRequests(Component):
         if self.mode in (Mode.UPDATES, Mode.REFRESHES):
             self._marks.set({"began": tick()})
         began, leading = self._marks.get("began", "leading callbacks")
-        self.round_began, self._leading = began or 0, set(leading or ())
+        self._round_began, self._leading = began or 0, set(leading or ())
 
     def end_round(self) -> None:
         """A request with a fresh token, or an item that has moved down a list, has left its earlier copy behind."""
-        if self.round_began:
+        if self._round_began:
             is_whole = not (self.outcome.failed or self.control.abandoned or self.source.reads_pages)
             self.items.retire(
-                self.round_began, only_copies=not (is_whole and self.crawl.phase is Phase.REFRESHING)
+                self._round_began, only_copies=not (is_whole and self.crawl.phase is Phase.REFRESHING)
             )
 
     def address_of(self, request: Request, parent: int = 0, siblings: Counter[str] | None = None) -> Address:
@@ -105,13 +105,10 @@ class OwnRequests(Component):
             self.crawler.stats.inc_value("offsite/filtered")
         return is_offsite
 
-    def leads_on(self, request: Any) -> bool:
-        return _callback_of(request) in self._leading
-
     def note_leading(self, request: Any) -> None:
         """The stored request's callback has yielded a request."""
-        if not self.leads_on(request):
-            self._leading |= {_callback_of(request), *(self._marks.get("leading callbacks")[0] or ())}
+        if (callback := _callback_of(request)) not in self._leading:
+            self._leading |= {callback, *(self._marks.get("leading callbacks")[0] or ())}
             self._marks.set({"leading callbacks": sorted(self._leading)})
 
     def queue(self, targets: Sequence[Target]) -> int:
@@ -119,14 +116,14 @@ class OwnRequests(Component):
         is_refresh = self.crawl.phase is Phase.REFRESHING
         with self.database.transaction():
             queued = self.frontier.add(targets)
-            for target in targets if self.round_began else ():
+            for target in targets if self._round_began else ():
                 even_if_read = target.address.kind is Kind.REQUEST and (
                     is_refresh
                     or target.via is Via.START
                     or target.request.get("dont_filter")
-                    or self.leads_on(target.request)
+                    or _callback_of(target.request) in self._leading
                 )
-                queued += self.frontier.ask_again(target, self.round_began, even_if_read=even_if_read)
+                queued += self.frontier.ask_again(target, self._round_began, even_if_read=even_if_read)
                 if not even_if_read:
                     self.items.confirm(target.address.key)
         return queued

@@ -66,6 +66,7 @@ class FrontierScheduler(Component, BaseScheduler):
         self._start_keys: list[str] = []
         self._has_started_whole: bool | None = None
         """Whether the spider's `start()` has run to its end. None while it runs."""
+        self._keeper: asyncio.Future[None] | None = None
         self.crawler.signals.connect(self._idle, signals.spider_idle)
         self.crawler.signals.connect(self._spider_error, signals.spider_error)
 
@@ -88,7 +89,7 @@ class FrontierScheduler(Component, BaseScheduler):
         self._keeper = asyncio.ensure_future(self._keep_alive())
 
     def close(self, reason: str) -> None:
-        if hasattr(self, "_keeper"):
+        if self._keeper:
             self._keeper.cancel()
         with self.control.stopping_on_error():
             self._leases.given.keep_those_of_start(is_whole=bool(self._has_started_whole))

@@ -9,13 +9,7 @@ from moluch_crawler import settings as project_settings
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.harvest.component import Component
 
-_COMPONENTS = (
-    "DOWNLOAD_HANDLERS",
-    "DOWNLOADER_MIDDLEWARES",
-    "EXTENSIONS",
-    "ITEM_PIPELINES",
-    "SPIDER_MIDDLEWARES",
-)
+_ORDERED_COMPONENTS = ("DOWNLOADER_MIDDLEWARES", "EXTENSIONS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES")
 _DONE_BY_THE_FRONTIER = {
     "DOWNLOADER_MIDDLEWARES": "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware",
     "EXTENSIONS": "scrapy.extensions.spiderstate.SpiderState",
@@ -30,6 +24,9 @@ class KeepComponents:
     def update_settings(self, settings: BaseSettings) -> None:
         join_components(settings, {})
         _refuse_unknown_components(settings)
+        if not settings.getbool("REMOTE_CONTROL_ENABLED"):
+            # Scrapy imports even a component that is turned off, and this one imports aiohttp.
+            settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
         if not issubclass(load_object(settings["SCHEDULER"]), Component):
             for name, path in _DONE_BY_THE_FRONTIER.items():
                 kept = {key: order for key, order in settings.getdict(name).items() if key != path or order}
@@ -37,7 +34,7 @@ class KeepComponents:
 
 
 def _refuse_unknown_components(settings: BaseSettings) -> None:
-    for name in _COMPONENTS[1:]:
+    for name in _ORDERED_COMPONENTS:
         for path, order in settings.getdict(name).items():
             try:
                 if order is not None:
@@ -46,14 +43,11 @@ def _refuse_unknown_components(settings: BaseSettings) -> None:
                 raise WrongUsage(
                     f"{name} names {path}, which cannot be loaded: {error}. Check its spelling, and PYTHONPATH."
                 ) from error
-        if not settings.getbool("REMOTE_CONTROL_ENABLED"):
-            # Scrapy imports even a component that is turned off, and this one imports aiohttp.
-            settings["EXTENSIONS_BASE"].pop("scrapy.extensions.remote_control.RemoteControl", None)
 
 
 def join_components(settings: BaseSettings, spiders: Mapping[str, Mapping[str, object]]) -> None:
     """The user's outrank the spider's, and those the project's."""
-    for name in _COMPONENTS:
+    for name in ("DOWNLOAD_HANDLERS", *_ORDERED_COMPONENTS):
         project, given = getattr(project_settings, name, {}), settings.getdict(name)
         users = {key: value for key, value in given.items() if (key, value) not in project.items()}
         settings.set(name, {**project, **spiders.get(name, {}), **users}, settings.getpriority(name) or 0)

@@ -1,1 +1,1 @@
-"""Downloader middlewares: polite, patient, and whole."""
+"""Downloader middlewares: polite, patient, and whole. `private` has a spider middleware too."""

@@ -93,7 +93,8 @@ class BrowserMiddleware(Component):
             if failures:
                 raise PageFailed(f"{error}; {failures[0]}") from None
         except (PageMissing, PageSkipped):
-            """The spider meets the same, and tells of it."""
+            # The spider meets the same, and tells of it.
+            pass
         else:
             reading.signs_of_more = _signs_left(reading.signs_of_more, rendering) + [
                 f"a button leads to {url} , which the crawl does not follow"
@@ -114,15 +115,13 @@ def _signs_left(found: list[str], rendering: "Rendering") -> list[str]:
     """An endless list keeps its markup when it has ended, and a script's data tells of the first batch."""
     if rendering.doubts:
         return [*found, rendering.doubts[0]]
-    outdated = (
-        (signs.ENDLESS, signs.FLAG)
-        if rendering.has_grown
-        else ()
-        if rendering.hindrances
-        else (signs.ENDLESS,)
-    )
+    outdated = []
+    if rendering.has_grown:
+        outdated = [signs.ENDLESS, signs.FLAG]
+    elif not rendering.hindrances:
+        outdated = [signs.ENDLESS]
     left = [sign for sign in found if sign not in outdated]
-    return left and left + rendering.hindrances[:1]
+    return left + rendering.hindrances[:1] if left else []
 
 
 def _may_be_a_notice(response: Response) -> bool:

@@ -1,4 +1,7 @@
-"""Each host's pace and pauses, kept by all workers together. Retries and redirects pay too."""
+"""Each host's pace and pauses, kept by all workers together. Retries and redirects pay too.
+
+The delay lies between the claims of turns. A worker that stalls after its claim sends late, and so close to the next.
+"""
 
 import asyncio
 import logging
@@ -70,15 +73,12 @@ class PaceMiddleware(Component):
         seconds = retry_after(response)
         if seconds is None and response.status == 429:
             seconds = _BARE_429_SECONDS
-        if (
-            seconds
-            and seconds > _LONGEST_FIRST_WAIT
-            and "on_behalf_of" in request.meta
-            and not self.outcome.fetched
-        ):
+        if not seconds:
+            return response
+        if seconds > _LONGEST_FIRST_WAIT and "on_behalf_of" in request.meta and not self.outcome.fetched:
             # robots.txt is closed from the start: the user should hear of that now, and not in an hour.
             request.meta["dont_retry"] = True
-        elif seconds and (site := request.meta.get("download_slot")):
+        elif site := request.meta.get("download_slot"):
             self._unpaused.discard(site)
             with self.control.stopping_on_error():
                 self._hosts.pause(site, min(seconds, LONGEST_PAUSE_SECONDS))

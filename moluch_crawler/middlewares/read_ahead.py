@@ -82,7 +82,8 @@ class ReadAheadMiddleware(Component):
         except NO_POOL:
             self._close()
         except Exception:
-            """A user's source may not pass to another process."""
+            # A user's source may not pass to another process.
+            pass
         for (_, awaited), reading in zip(batch, readings, strict=True):
             if not awaited.done():
                 awaited.set_result(reading)

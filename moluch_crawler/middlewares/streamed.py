@@ -26,9 +26,8 @@ class StreamedPageMiddleware:
         return cls(crawler)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        is_page = request.callback is not NO_CALLBACK and "html" in (
-            content_type_of(response).lower() or "html"
-        )
+        kind = content_type_of(response).lower()
+        is_page = request.callback is not NO_CALLBACK and (not kind or "html" in kind)
         if response.status != 200 or not is_page or not may_be_interrupted(response.body):
             return response
         try:

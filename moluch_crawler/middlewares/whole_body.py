@@ -42,7 +42,9 @@ class WholeBodyMiddleware:
         del response.headers["Content-Encoding"]
         kind = responsetypes.from_args(headers=response.headers, url=response.url, body=body)
         # `replace` would pass on an encoding that was guessed from the packed bytes.
-        return kind(**{name: getattr(response, name) for name in Response.attributes} | {"body": body})
+        attributes = {name: getattr(response, name) for name in Response.attributes}
+        attributes["body"] = body
+        return kind(**attributes)
 
 
 def retry_or_raise(request: Request, error: BrokenBody, crawler: Crawler) -> Request:
