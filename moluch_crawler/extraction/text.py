@@ -27,6 +27,11 @@ def same_title(one: str, other: str) -> bool:
     return one == other or (are_alike_in_length and letters(one) == letters(other))
 
 
+def masked(found: re.Match[str]) -> str:
+    """For `sub`: hides a match from later searches, and leaves the rest of the text in its place."""
+    return "_" * len(found[0])
+
+
 def _only_inside_a_word(joiners: re.Match[str]) -> str:
     text, (start, end) = joiners.string, joiners.span()
     # Marks count as letters: Indic scripts put the joiner after one.

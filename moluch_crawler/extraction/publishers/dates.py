@@ -12,7 +12,7 @@ from moluch_crawler.extraction.publishers.imprint import (
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.toolkit.common import tagged_pages
 from moluch_crawler.extraction.toolkit.dates import MONTH, YEAR_FIRST, Dated, parse_date
-from moluch_crawler.extraction.toolkit.imprints import PRINTED_BY, read_imprint
+from moluch_crawler.extraction.toolkit.imprints import LONGEST_IMPRINT, PRINTED_BY, read_imprint
 from moluch_crawler.extraction.toolkit.tags import Found
 
 _ISSUE_DATE_TAGS = (
@@ -104,7 +104,7 @@ def _year_under_the_source(page: Page) -> int | None:
     """A book's name may have its city and publisher in a line below; that of proceedings may end in their year."""
     for fact in page.facts("source")[:1]:
         for line in page.lines_of_a_book(fact):
-            if found := PRINTED_BY.search(line.text[:600]) or _ENDS_IN_A_YEAR.search(fact.text):
+            if found := PRINTED_BY.search(line.text[:LONGEST_IMPRINT]) or _ENDS_IN_A_YEAR.search(fact.text):
                 return int(found["year"])
     return None
 

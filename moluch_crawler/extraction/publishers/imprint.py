@@ -7,8 +7,9 @@ from itertools import islice
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.toolkit.bylines import is_organisation
 from moluch_crawler.extraction.toolkit.common import PUBLISHER_TAGS, VOLUME_TAGS
+from moluch_crawler.extraction.toolkit.containers import COLLECTION
 from moluch_crawler.extraction.toolkit.imprints import (
-    COLLECTION,
+    LONGEST_IMPRINT,
     NUMBER,
     PRINTED_BY,
     RANGE,
@@ -120,7 +121,7 @@ def publisher_in_the_citation_line(page: Page) -> str | None:
     texts = [page.citation.imprint] if page.citation else []
     texts += [line.text for fact in page.facts("source")[:1] for line in page.lines_of_a_book(fact)]
     pattern = _AWARDED_BY if page["type"] == "thesis" else PRINTED_BY
-    found = next(filter(None, (pattern.search(text[:600]) for text in texts)), None)
+    found = next(filter(None, (pattern.search(text[:LONGEST_IMPRINT]) for text in texts)), None)
     is_one = found and page["type"] != "article" and (pattern is PRINTED_BY or is_organisation(found[0]))
     return found["publisher"] if found and is_one else None
 

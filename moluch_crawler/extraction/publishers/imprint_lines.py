@@ -2,8 +2,9 @@
 
 import re
 
+from moluch_crawler.extraction.toolkit.containers import COLLECTION
 from moluch_crawler.extraction.toolkit.identifiers import doi_in
-from moluch_crawler.extraction.toolkit.imprints import COLLECTION, read_imprint
+from moluch_crawler.extraction.toolkit.imprints import read_imprint
 from moluch_crawler.extraction.toolkit.names import INITIAL, WORD, has_patronymic
 from moluch_crawler.text.folding import letters
 

@@ -14,7 +14,8 @@ from moluch_crawler.extraction.publishers.layout import NEAR, LaidOut
 from moluch_crawler.extraction.publishers.schema_org import add_schema_org
 from moluch_crawler.extraction.publishers.script_data import add_script_data
 from moluch_crawler.extraction.toolkit.citation import Citation
-from moluch_crawler.extraction.toolkit.imprints import COLLECTION, Imprint, read_imprint
+from moluch_crawler.extraction.toolkit.containers import COLLECTION
+from moluch_crawler.extraction.toolkit.imprints import Imprint, read_imprint
 from moluch_crawler.extraction.toolkit.languages import language_code
 from moluch_crawler.extraction.toolkit.rules import Rules, Selected
 from moluch_crawler.extraction.toolkit.tags import Found, Tag, Tags, plain

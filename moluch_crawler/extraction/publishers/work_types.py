@@ -3,7 +3,7 @@
 import re
 
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.toolkit.imprints import COLLECTION
+from moluch_crawler.extraction.toolkit.containers import COLLECTION
 from moluch_crawler.extraction.toolkit.kinds import CONFERENCE, PREPRINT, type_named
 from moluch_crawler.extraction.toolkit.tags import Found
 

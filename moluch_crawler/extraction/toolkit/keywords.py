@@ -3,6 +3,8 @@
 import re
 from itertools import pairwise
 
+from moluch_crawler.extraction.text import masked
+
 _ENCLOSED = re.compile(
     r"\([^()]{0,200}\)|«[^«»]{0,200}»|\[[^\[\]]{0,200}\]|“[^“”]{0,200}”|\"[^\"]{0,200}\"|\d,\d"
 )
@@ -15,10 +17,10 @@ def split_keywords(text: str, semicolon: str = ";") -> list[str]:
 
     `semicolon` is a pattern for all that counts as one.
     """
-    masked = _ENCLOSED.sub(lambda enclosed: "_" * len(enclosed[0]), text).rstrip(" .;")
-    semicolons, commas = len(re.findall(semicolon, masked)), len(re.findall(_COMMA, masked))
+    bare = _ENCLOSED.sub(masked, text).rstrip(" .;")
+    semicolons, commas = len(re.findall(semicolon, bare)), len(re.findall(_COMMA, bare))
     separator = semicolon if semicolons and 2 * semicolons >= commas else f"{semicolon}|{_COMMA}"
-    cuts = [(0, 0), *(found.span() for found in re.finditer(separator, masked)), (len(text), 0)]
+    cuts = [(0, 0), *(found.span() for found in re.finditer(separator, bare)), (len(text), 0)]
     terms = [text[start:end].strip(" ,;") for (_, start), (end, _) in pairwise(cuts)]
     if not _ABBREVIATION.search(terms[-1][-12:]):
         terms[-1] = terms[-1].rstrip(" .;")
