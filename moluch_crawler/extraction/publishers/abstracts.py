@@ -3,7 +3,6 @@
 import re
 from itertools import takewhile
 
-from moluch_crawler.extraction.publishers import citations
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_abstracts import (
@@ -227,7 +226,7 @@ def _is_free_prose(page: Page, line: Line) -> bool:
     """Not the byline, the citation, or a notice about access."""
     return (
         not (line.setting.heading or line.mostly_links)
-        and not citations.LABEL.match(line.text)
+        and not labels.HOW_TO_CITE.match(line.text)
         and line.setting.role in ("", "abstract")
         and is_abstract(page, line.text)
         and not _cites_the_page(page, line.text)

@@ -3,23 +3,18 @@
 import re
 
 from moluch_crawler.extraction.toolkit.bylines import looks_like_a_person, split_names
-from moluch_crawler.extraction.toolkit.citation import AND_OTHERS, COPY_LINK, Citation, parse_citation
+from moluch_crawler.extraction.toolkit.citation import (
+    AND_OTHERS,
+    LONGEST_CITATION,
+    Citation,
+    without_copy_link,
+)
+from moluch_crawler.extraction.toolkit.gost import read_gost
 from moluch_crawler.extraction.toolkit.identifiers import doi_in
 from moluch_crawler.extraction.toolkit.imprints import read_imprint
 from moluch_crawler.text.folding import letters
 
-LABEL = re.compile(
-    r"(?:библиографическ\w{2,3} (?:описание(?: на языке оригинала)?|ссылка|запись)"
-    r"|(?:ссылка )?(?:для|при) (?:цитировани[яи]|ссылки)"
-    r"|(?:образец|формат) (?:цитирования|ссылки)|как (?:про)?цитировать|цитирова(?:ть|ние)|цитата(?=:)"
-    r"|(?:правильная )?ссылка на статью"
-    r"|how to cite|(?:please |to )?cite|(?:for|recommended|suggested|bibliographic|preferred|copy) citation|citation"
-    r"|como citar|cómo citar|pour citer)"
-    r"(?: (?:на )?(?:эту|данную|this|cet))?(?: (?:(?:на )?стать[июе]|article|paper|item|work|chapter))?(?: as)?"
-    r"(?: \([\w .-]{2,20}\)| по гост\w?)?(?: ?[:.] ?|$| (?=(?-i:[А-ЯЁA-Z])))",
-    re.I,
-)
-LONGEST = 2_000
+LONGEST = LONGEST_CITATION
 _QUOTED_TITLE = re.compile(r"[,.] [“\"«](.{8,1000}?)[,.]?[”\"»][,.]? ")
 _YEAR_AFTER_THE_NAMES = re.compile(
     r"[ ,.]*?\(((?:1[6-9]|20)\d\d)[^()]{0,20}\)[.,:]?$|,? ((?:19|20)\d\d)[a-z]?[.,]?$"
@@ -32,12 +27,14 @@ _NO_CONTAINER = re.compile(
     r"[:\[(]|.*\b(?:(?:авто)?реф|дис+)(?:\.|ерт)|.*(?:thesis|dissertation|working paper|arxiv)", re.I
 )
 _A_THESIS = re.compile(r" ?[\w'’]{2,10} thesis, ")
+_TRANSLATION = re.compile(r"(?<=\d); (?=[A-Z][a-z])")
+"""Another journal's name, and not "; DOI"."""
 _WORD = re.compile(r"[^\W_]+")
 
 
 def title_in(line: str) -> str | None:
     """Only GOST and quotation marks show where a title begins."""
-    if cited := parse_citation(line):
+    if cited := read_gost(line):
         return cited.title
     quoted = _QUOTED_TITLE.search(line[:LONGEST])
     return quoted[1] if quoted else None
@@ -47,7 +44,7 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
     """None unless the line cites the work of this title. With no label, it must name people and a place."""
     if len(line) > LONGEST:
         return None
-    line = COPY_LINK.sub("", line)
+    line = without_copy_link(line)
     span = _span_of(title, line) or (_span_of(_misprinted(title, line), line) if is_labelled else None)
     if span is None or not (ending := _ENDS_THE_TITLE.match(line, span[1])):
         return None
@@ -66,21 +63,15 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
         (imprint.has_a_place or "”" in ending[0]) and not _NO_CONTAINER.match(source.strip())
     )
     # GOST 7.0.100 names the first author before the title, and all of them after it.
-    credits = re.split(r" ;|\.? [—–-] ", between.partition("/ ")[2])[0]
-    names = max(names, _names(credits) or [], key=len)
-    return Citation(
-        text=line,
-        title=line[span[0] : span[1]],
-        authors=tuple(names),
-        names_everyone=not AND_OTHERS.search(head + between),
-        journal=(imprint.journal or "") if has_container else "",
+    credited = re.split(r" ;|\.? [—–-] ", between.partition("/ ")[2])[0]
+    names = max(names, _names(credited) or [], key=len)
+    place = imprint._replace(
+        journal=imprint.journal if has_container else None,
         year=int(dated[1] or dated[2]) if dated else imprint.year or _last_year(source),
-        number=imprint.number,
-        issue=imprint.issue,
-        volume=imprint.volume,
-        pages=imprint.pages,
-        doi=doi_in(_own_part(source)) or doi_in(between),
-        imprint=tail,
+    )
+    doi = doi_in(_TRANSLATION.split(source)[0]) or doi_in(between)
+    return Citation.of(
+        line, line[slice(*span)], names, credits=head + between, place=place, doi=doi, tail=tail
     )
 
 
@@ -88,11 +79,6 @@ def _last_year(source: str) -> int | None:
     """Some styles set it after the DOI."""
     found = re.search(r", ((?:19|20)\d\d)\.?$", source[-9:])
     return int(found[1]) if found else None
-
-
-def _own_part(source: str) -> str:
-    """A translation may be cited after a semicolon."""
-    return re.split(r"(?<=\d); (?=[A-Z][a-z])", source)[0]
 
 
 def _span_of(title: str, line: str) -> tuple[int, int] | None:
@@ -120,10 +106,10 @@ def _misprinted(title: str, line: str) -> str:
 
 
 def _names(text: str) -> list[str] | None:
-    """None if the text is more than a list of names."""
+    """Empty if only some are names, and None if the text does not even end in one."""
     text = re.sub(r",? (?:&|and|и) ", ", ", AND_OTHERS.sub("", text)).strip(" ,:")
     text = re.sub(r"(?<=[^\W\d_]{3})\.$", "", text)
     names = split_names(text, is_list=True)
     if all(map(looks_like_a_person, names)):
         return names
-    return None if not any(map(looks_like_a_person, names)) or not looks_like_a_person(names[-1]) else []
+    return [] if looks_like_a_person(names[-1]) else None

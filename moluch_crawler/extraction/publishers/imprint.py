@@ -118,7 +118,7 @@ def in_the_bibtex_entry(*names: str) -> Rule[Page]:
 
 def publisher_in_the_citation_line(page: Page) -> str | None:
     """That of a book, or of the collection that holds the work; a thesis's institution."""
-    texts = [page.citation.imprint] if page.citation else []
+    texts = [page.citation.tail] if page.citation else []
     texts += [line.text for fact in page.facts("source")[:1] for line in page.lines_of_a_book(fact)]
     pattern = _AWARDED_BY if page["type"] == "thesis" else PRINTED_BY
     found = next(filter(None, (pattern.search(text[:LONGEST_IMPRINT]) for text in texts)), None)
@@ -136,9 +136,7 @@ def cited_volume(page: Page) -> Found[str | None] | None:
     """A report's number stands where a journal's volume would, and so does that of a journal with no volumes."""
     if not (cited := page.citation):
         return None
-    is_the_number = (
-        not cited.number and cited.volume == page["issue"] and not marked_place(cited.imprint).volume
-    )
+    is_the_number = not cited.number and cited.volume == page["issue"] and not marked_place(cited.tail).volume
     is_the_reports = cited.volume == page.tags.text("citation_technical_report_number")
     return (
         None

@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import islice
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.publishers import citations
 from moluch_crawler.extraction.publishers.bibtex import bibtex_entry
 from moluch_crawler.extraction.publishers.citations import read_citation
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
@@ -13,6 +12,7 @@ from moluch_crawler.extraction.publishers.imprint_lines import is_bare_imprint, 
 from moluch_crawler.extraction.publishers.layout import NEAR, LaidOut
 from moluch_crawler.extraction.publishers.schema_org import add_schema_org
 from moluch_crawler.extraction.publishers.script_data import add_script_data
+from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.containers import COLLECTION
 from moluch_crawler.extraction.toolkit.imprints import Imprint, read_imprint
@@ -142,7 +142,7 @@ class Page(LaidOut):
     def labelled_citations(self) -> Iterator[str]:
         yield from self.tags.values(*CITATION_TAGS)
         for at, line in enumerate(self.lines):
-            if label := citations.LABEL.match(line.text):
+            if label := labels.HOW_TO_CITE.match(line.text):
                 # A choice of styles may stand between the label and the line.
                 rest = [line.text[label.end() :], *(one.text for one in self.lines[at + 1 : at + 1 + NEAR])]
                 yield from islice((text for text in rest if len(text) > 20), 1 if rest[0] else 2)

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from itertools import groupby, takewhile
 
-from moluch_crawler.extraction.publishers import citations
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
@@ -176,7 +175,7 @@ def _precedes_the_text(line: Line) -> bool:
 
 def _opens_another_part(line: Line) -> bool:
     is_labelled = opens_with_a_label(line) and not labels.ABSTRACT_SECTION.opens(line)
-    return is_labelled or bool(_AFTER_THE_ABSTRACT.match(line.text) or citations.LABEL.match(line.text))
+    return is_labelled or bool(_AFTER_THE_ABSTRACT.match(line.text) or labels.HOW_TO_CITE.match(line.text))
 
 
 def _is_subheading(line: Line) -> bool:

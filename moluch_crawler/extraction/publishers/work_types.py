@@ -73,9 +73,7 @@ def kind_of_container(page: Page) -> str | None:
 
 
 def words_of_the_citation_line(page: Page) -> str | None:
-    genre = (
-        page.citation.imprint.partition("//")[0][:200] if page.citation and not page.citation.journal else ""
-    )
+    genre = page.citation.tail.partition("//")[0][:200] if page.citation and not page.citation.journal else ""
     return kind if (kind := type_named(genre)) != "article" else None
 
 

@@ -89,6 +89,19 @@ CITATION = re.compile(
     r"|как (?:про)?цитировать(?: статью)?(?=:|$)) ?:? ?",
     re.I,
 )
+"""The few that are never a mere button."""
+HOW_TO_CITE = re.compile(
+    r"(?:библиографическ\w{2,3} (?:описание(?: на языке оригинала)?|ссылка|запись)"
+    r"|(?:ссылка )?(?:для|при) (?:цитировани[яи]|ссылки)"
+    r"|(?:образец|формат) (?:цитирования|ссылки)|как (?:про)?цитировать|цитирова(?:ть|ние)|цитата(?=:)"
+    r"|(?:правильная )?ссылка на статью"
+    r"|how to cite|(?:please |to )?cite|(?:for|recommended|suggested|bibliographic|preferred|copy) citation|citation"
+    r"|como citar|cómo citar|pour citer)"
+    r"(?: (?:на )?(?:эту|данную|this|cet))?(?: (?:(?:на )?стать[июе]|article|paper|item|work|chapter))?(?: as)?"
+    r"(?: \([\w .-]{2,20}\)| по гост\w?)?(?: ?[:.] ?|$| (?=(?-i:[А-ЯЁA-Z])))",
+    re.I,
+)
+"""Any that may stand before a citation line."""
 ABOUT_THE_AUTHORS = Label(
     "(?:(?:сведения|информация) )?об авторах?|об авторе|(?:information )?about the authors?"
 )

@@ -8,7 +8,8 @@ from itertools import tee
 from typing import TypeVar
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.toolkit.citation import Citation, parse_citation
+from moluch_crawler.extraction.toolkit.citation import Citation
+from moluch_crawler.extraction.toolkit.gost import read_gost
 from moluch_crawler.extraction.toolkit.languages import is_english
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.rules import Reading, Rules, Selected
@@ -33,7 +34,7 @@ class Article(Reading):
     @cached_property
     def citation(self) -> Citation | None:
         selected = self.selected.get("citation")
-        return (selected and parse_citation(selected.value, self.tags.titles)) or self.page.citation
+        return (selected and read_gost(selected.value, self.tags.titles)) or self.page.citation
 
     @cached_property
     def header(self) -> Header:
@@ -50,7 +51,7 @@ class Article(Reading):
 
     @cached_property
     def front_matter(self) -> str:
-        cited = self.citation.imprint if self.citation else ""
+        cited = self.citation.tail if self.citation else ""
         return " | ".join([self.header.text, *(line.text for line in self.lead.byline), cited])
 
     def own(self, versions: dict[bool, T]) -> T | None:

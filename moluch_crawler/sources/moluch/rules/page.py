@@ -11,7 +11,8 @@ from selectolax.lexbor import LexborNode
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.text import same_title
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.citation import Citation, parse_citation
+from moluch_crawler.extraction.toolkit.citation import Citation
+from moluch_crawler.extraction.toolkit.gost import read_gost
 from moluch_crawler.extraction.toolkit.lines import Line, read_lines, with_ancestors
 from moluch_crawler.sources.moluch.rules import wording
 from moluch_crawler.sources.moluch.rules.tags import SiteTags, links_to_an_article, value_of
@@ -74,7 +75,7 @@ class Page:
         for index, line in self.lines():
             if labels.CITATION.match(line.text):
                 label_at = index
-            if "//" in line.text and (citation := parse_citation(line.text, self.tags.titles)):
+            if "//" in line.text and (citation := read_gost(line.text, self.tags.titles)):
                 labelled = label_at is not None and index - label_at <= _LINES_FROM_LABEL
                 if labelled or wording.SITE_NAME.search(citation.journal):
                     yield CitationLine(index, citation, labelled)
@@ -148,7 +149,7 @@ class Page:
 
 def cited_address(citation: Citation) -> tuple[str, ...]:
     """The issue and the article's id in its URL, or two empty strings."""
-    found = re.search(r"/archive/(\d+)/(\d+)", citation.imprint)
+    found = re.search(r"/archive/(\d+)/(\d+)", citation.tail)
     return found.groups() if found else ("", "")
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.extraction.toolkit.citation import parse_citation
+from moluch_crawler.extraction.toolkit.gost import read_gost
 
 OLD = " // Молодой ученый. — 2011. — №4. Т. 2. — С. 12–18."
 NEW = ". — Текст : непосредственный // Молодой ученый. — 2025. — № 9 (560). — С. 7. — URL: https://moluch.ru/archive/560/1."
@@ -24,22 +24,22 @@ NEW = ". — Текст : непосредственный // Молодой у�
     ],
 )
 def test_names_and_title(line, authors, title):
-    citation = parse_citation(line)
+    citation = read_gost(line)
     assert (list(citation.authors), citation.title) == (authors, title)
 
 
 def test_all_the_names_may_stand_on_both_sides_of_the_title():
-    citation = parse_citation(f"Зуев А.Б., Ким В.Г., Лей Д.Е. Реки / А. Б. Зуев, В. Г. Ким, Д. Е. Лей{OLD}")
+    citation = read_gost(f"Зуев А.Б., Ким В.Г., Лей Д.Е. Реки / А. Б. Зуев, В. Г. Ким, Д. Е. Лей{OLD}")
     assert (citation.title, citation.authors) == ("Реки", ("Зуев А.Б.", "Ким В. Г.", "Лей Д. Е."))
 
 
 def test_a_doi_may_stand_before_the_journal():
-    citation = parse_citation(f"Зуев, А. Б. Реки / А. Б. Зуев. — DOI 10.1234/a.1{NEW}")
+    citation = read_gost(f"Зуев, А. Б. Реки / А. Б. Зуев. — DOI 10.1234/a.1{NEW}")
     assert (citation.authors, citation.title, citation.doi) == (("Зуев А. Б.",), "Реки", "10.1234/a.1")
 
 
 def test_the_pages_title_settles_where_the_names_end():
-    citation = parse_citation("Зуев А. Б. А. С. Пушкин и реки" + OLD, ["А. С. Пушкин и реки"])
+    citation = read_gost("Зуев А. Б. А. С. Пушкин и реки" + OLD, ["А. С. Пушкин и реки"])
     assert (citation.authors, citation.title) == (("Зуев А. Б.",), "А. С. Пушкин и реки")
 
 
@@ -47,7 +47,7 @@ def test_the_pages_title_settles_where_the_names_end():
     ("tail", "imprint"), [(OLD, (2011, "4", None, "2", "12-18")), (NEW, (2025, "9", "560", None, "7"))]
 )
 def test_imprint(tail, imprint):
-    cited = parse_citation("Зуев А. Б. Сток в 1999 г. № 5. Т. 3. С. 1-2" + tail)
+    cited = read_gost("Зуев А. Б. Сток в 1999 г. № 5. Т. 3. С. 1-2" + tail)
     assert (cited.year, cited.number, cited.issue, cited.volume, cited.pages) == imprint
 
 
@@ -59,5 +59,5 @@ def test_imprint(tail, imprint):
 )
 def test_any_title_comes_back(words):
     title = " ".join(["Сток", *words, "воды"])
-    citation = parse_citation(f"Зуев, А. Б. {title} / А. Б. Зуев{NEW}")
+    citation = read_gost(f"Зуев, А. Б. {title} / А. Б. Зуев{NEW}")
     assert (citation.title, citation.authors, citation.names_everyone) == (title, ("Зуев А. Б.",), True)
