@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import islice, takewhile
 
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
+from moluch_crawler.extraction.publishers.layout import BYLINE_LINES
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_names import is_marked, names_in
 from moluch_crawler.extraction.text import clean
@@ -24,7 +25,6 @@ _NUMBERED = re.compile(r"^\d\d? ?(?=[^\W\da-zа-я])")
 _ADDRESS = re.compile(r"\d\d? ?((?:[A-ZА-ЯЁ][\w&-]*(?: [\w&-]+){0,5}, ){2,4}[A-ZА-ЯЁ]\w+(?: \w+)?)")
 _ACRONYM = re.compile(r"(?!ORCID|SPIN|MSC|PHD|MPH|USA)[A-ZА-Я]{3,8}(?:, [A-ZА-Я][a-zа-я]+){0,2}")
 _NAMED_AFTER = re.compile(r"им\.|имени |named after ")
-_BYLINE_LINES = 60
 _LONGEST = 400
 
 
@@ -58,7 +58,7 @@ def under_the_byline(page: Page) -> list[str]:
 
 
 def _under_the_byline_at(page: Page, start: int) -> list[str]:
-    lines = page.lines_from(start, _BYLINE_LINES)
+    lines = page.lines_from(start, BYLINE_LINES)
     first = next((at for at, line in enumerate(lines[:8]) if is_marked(line) or names_in(line)), len(lines))
     names: list[str] = []
     for at, line in enumerate(takewhile(_is_of_the_byline, lines[first:]), first):
@@ -87,7 +87,7 @@ def about_the_authors(page: Page) -> list[str]:
     headings = (
         at for at in below if labels.ABOUT_THE_AUTHORS.heads(page.lines[at]) and not page.lines[at].is_link
     )
-    lines = (line for at in islice(headings, 1) for line in page.section(at, _BYLINE_LINES))
+    lines = (line for at in islice(headings, 1) for line in page.section(at, BYLINE_LINES))
     cards = takewhile(
         lambda line: _is_of_the_byline(line) and line.setting.role not in ("aside", "references"), lines
     )

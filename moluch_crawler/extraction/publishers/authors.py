@@ -1,11 +1,8 @@
-"""The authors, all from the first source that names any, and their ORCIDs."""
+"""The authors, all from the first source that names any."""
 
-import re
-from collections import Counter
-from itertools import islice, takewhile
+from itertools import takewhile
 
-from selectolax.lexbor import LexborNode
-
+from moluch_crawler.extraction.publishers.layout import BYLINE_LINES
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.schema_org import SCHOLARLY_TYPES
 from moluch_crawler.extraction.publishers.shown_names import (
@@ -13,29 +10,27 @@ from moluch_crawler.extraction.publishers.shown_names import (
     is_byline,
     is_marked,
     names_in,
-    supervisors_among,
+)
+from moluch_crawler.extraction.publishers.tagged_names import (
+    MOST_COMPARED,
+    people_in_tags,
+    without_translations,
 )
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.bylines import (
-    FOOTNOTE_MARKS,
     affiliation_in,
-    is_workplace,
     looks_like_a_person,
     names_and_title,
-    split_names,
 )
-from moluch_crawler.extraction.toolkit.identifiers import orcid_in
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
-from moluch_crawler.extraction.toolkit.lines import Line, with_ancestors
+from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.names import (
     Person,
-    final_name,
     has_patronymic,
     name_key,
     same_person,
-    sounds_of,
 )
-from moluch_crawler.extraction.toolkit.tags import Found, Tag, in_language
+from moluch_crawler.extraction.toolkit.tags import Found, Tag
 from moluch_crawler.text.folding import letters
 
 _AUTHOR_TAGS = (
@@ -44,16 +39,12 @@ _AUTHOR_TAGS = (
 )
 # With no creator named, these are the authors; beside one they are editors and advisers.
 _CONTRIBUTOR_TAGS = ("dc.contributor", "dcterms.contributor")
-_SUPERVISOR_TAGS = ("dc.contributor.advisor", "eprints.supervisors_name", "citation_dissertation_advisor")
-_BYLINE_LINES = 60
 _LINES_OF_CARDS = 600
-_AUTHOR_CARD_NODES = 60
-_MOST_COMPARED = 100
 
 
 def tagged(page: Page) -> Found[list[Person]] | None:
     schema = [] if _may_be_the_poster(page) else ["schema:author"]
-    return _tagged(page, *_AUTHOR_TAGS, *schema, *_CONTRIBUTOR_TAGS)
+    return people_in_tags(page, *_AUTHOR_TAGS, *schema, *_CONTRIBUTOR_TAGS)
 
 
 def _may_be_the_poster(page: Page) -> bool:
@@ -75,7 +66,7 @@ def _may_be_the_poster(page: Page) -> bool:
 
 
 def lone_schema_author(page: Page) -> Found[list[Person]] | None:
-    return _tagged(page, "schema:author")
+    return people_in_tags(page, "schema:author")
 
 
 def names_before_the_title(page: Page) -> list[Person]:
@@ -87,139 +78,6 @@ def names_before_the_title(page: Page) -> list[Person]:
     return []
 
 
-def supervisors(page: Page) -> Found[list[str]] | None:
-    found = _tagged(page, *_SUPERVISOR_TAGS)
-    return found and Found([person.name for person in found.value], found.rule)
-
-
-def labelled_supervisors(page: Page) -> list[str]:
-    parts = (part for fact in page.facts("supervisors") for part in _supervisors_in(fact.text))
-    return list(dict.fromkeys(parts))
-
-
-def supervisors_in_the_byline(page: Page) -> list[str]:
-    names = (
-        name for at in page.bylines_at[:1] for name in supervisors_among(page.lines_from(at, _BYLINE_LINES))
-    )
-    return [name for name in names if not any(same_person(name, author.name) for author in page["authors"])]
-
-
-def _supervisors_in(text: str) -> list[str]:
-    """Degrees stand before a name as often as after it."""
-    names = [name for name in split_names(text, is_list=True) if looks_like_a_person(name)]
-    parts = (part.strip(FOOTNOTE_MARKS) for part in re.split("[,;]", text) if not is_workplace(part))
-    return names or [name for part in parts if (name := final_name(part)) and looks_like_a_person(name)]
-
-
-def orcids_beside_the_names(page: Page) -> list[str | None] | None:
-    keys = [name_key(author.name) for author in page["authors"]]
-    unique = {key for key, count in Counter(keys).items() if count == 1}
-    known = {}
-    for link in page.document.tree.css('a[href*="orcid.org/"]'):
-        if (orcid := orcid_in(link.attributes.get("href") or "")) and (owner := _owner(link, unique)):
-            known[owner] = orcid
-    for group in page.tags.groups("citation_author", "schema:author"):
-        known |= {name_key(tag.value): orcid for tag in group.value if (orcid := orcid_in(tag.orcid))}
-    ids = [
-        author.id or (known.get(key) if key in unique else None)
-        for author, key in zip(page["authors"], keys, strict=True)
-    ]
-    return ids if any(ids) else None
-
-
-def _owner(link: LexborNode, authors: set[tuple[str, ...]]) -> tuple[str, ...] | None:
-    """The one author named in a small element around the link, or else the one that it touches."""
-    for around in with_ancestors(link, 4):
-        nodes = list(islice(around.traverse(include_text=True), _AUTHOR_CARD_NODES))
-        texts = [(node.text_content or "").strip()[:100] for node in nodes if node.is_text_node]
-        named = set(map(name_key, texts)) & authors
-        if len(named) > 1 or len(nodes) == _AUTHOR_CARD_NODES:
-            break
-        if any(_may_name_another(text) and name_key(text) not in named for text in texts):
-            break
-        if named:
-            return named.pop()
-    before = link.prev
-    key = name_key(before.text()) if before and before.is_element_node else ()
-    return key if key in authors else None
-
-
-def _may_name_another(text: str) -> bool:
-    is_credit = re.search(r"\b(?:edit(?:ed|or)|review(?:ed|er))\b", text, re.I)
-    return bool(is_credit) or (looks_like_a_person(text) and "orcid" not in text.lower())
-
-
-def _tagged(page: Page, *names: str) -> Found[list[Person]] | None:
-    sites = {letters(name) for name in page.tags.values("og:site_name", "citation_journal_title")}
-    for group in page.tags.groups(*names):
-        tags = _without_translations(page, group.value)
-        people = []
-        for tag in tags:
-            split = split_names(tag.value, is_list=len(tags) == 1 and _is_a_list(page, tag.value, group.rule))
-            people += [Person(name, orcid_in(tag.orcid) if len(split) == 1 else None) for name in split]
-        people = [person for person in people if letters(person.name) not in sites]
-        persons = [person for person in people if not is_workplace(person.name)]
-        people = persons if persons or "contributor" in group.rule else people
-        if people:
-            return Found(_once(people), group.rule)
-    return None
-
-
-def _is_a_list(page: Page, text: str, rule: str) -> bool:
-    """Only the byline tells "Ada Quill, Bo Marsh" from "Ruiz Peña, Ana María"."""
-    if "citation_authors" in rule or text.count(",") != 1:
-        return "citation_authors" in rule
-    shown = (line for line in page.masthead if letters(line.text) != letters(text) or len(line.parts()) > 1)
-    return any(list(map(name_key, names_in(line))) == list(map(name_key, text.split(","))) for line in shown)
-
-
-def _once(people: list[Person]) -> list[Person]:
-    """A page may print its tags twice, or a name for each affiliation. One name twice among others is two people."""
-    keys = [name_key(person.name) for person in people]
-    for copies in (4, 3, 2):
-        if keys[: len(keys) // copies] * copies == keys:
-            people = people[: len(keys) // copies]
-            break
-    kept: list[Person] = []
-    for person in people:
-        is_repeated = kept and name_key(kept[-1].name) == name_key(person.name)
-        if is_repeated and len({kept[-1].id, person.id} - {None}) < 2:
-            kept[-1] = Person(kept[-1].name, kept[-1].id or person.id)
-        else:
-            kept.append(person)
-    return kept
-
-
-def _without_translations(page: Page, tags: list[Tag]) -> list[Tag]:
-    """A name in another language stays only if it spells none of those in the article's."""
-    if tags and all(tag.language for tag in tags):
-        own = in_language(tags, page.language)
-    elif 2 * sum(_is_eastern(tag.value) for tag in tags) == len(tags) > 2:
-        return [tag for tag in tags if _is_eastern(tag.value) == _is_eastern(page.title)]
-    else:
-        own = [tag for tag in tags if is_cyrillic(tag.value) == is_cyrillic(page.title)]
-    if len(own) in (0, len(tags)) or len(tags) > _MOST_COMPARED:
-        return own if own and own[0].language else tags
-    ids = set(map(id, own))
-    others = [tag for tag in tags if id(tag) not in ids]
-    translations = set()
-    for language in {tag.language for tag in others}:
-        unpaired = {id(tag): sounds_of(tag.value) for tag in others if tag.language == language}
-        for sounds in map(sounds_of, (tag.value for tag in own)):
-            shared = {key: len("".join(sounds & theirs)) for key, theirs in unpaired.items()}
-            # A name in Chinese or Arabic has no sounds to compare.
-            shared = {key: count for key, count in shared.items() if count or not sounds or not unpaired[key]}
-            if shared:
-                translations.add(best := max(shared, key=shared.__getitem__))
-                del unpaired[best]
-    return [tag for tag in tags if id(tag) not in translations]
-
-
-def _is_eastern(text: str) -> bool:
-    """In Chinese, Japanese or Korean script."""
-    return re.search("[\u3040-\u9fff\uac00-\ud7af]", text) is not None
-
-
 def visible_byline(page: Page) -> list[Person]:
     names = next(filter(None, (_byline_at(page, start) for start in page.bylines_at or [0])), [])
     # Pages repeat a name in its pop-up card, and again for narrow screens.
@@ -227,7 +85,7 @@ def visible_byline(page: Page) -> list[Person]:
 
 
 def _byline_at(page: Page, start: int) -> list[str]:
-    head = list(takewhile(_is_front_matter, page.lines_from(start, _BYLINE_LINES)))
+    head = list(takewhile(_is_front_matter, page.lines_from(start, BYLINE_LINES)))
     first = next(
         (at for at, line in enumerate(head) if is_marked(line) and byline_names(head[at:][:2])), None
     )
@@ -251,9 +109,9 @@ def _byline_at(page: Page, start: int) -> list[str]:
 
 def _checked(page: Page, names: list[str]) -> list[str]:
     """The citation line tells the authors from others named with them; a second script repeats them."""
-    names = [tag.value for tag in _without_translations(page, list(map(Tag, names)))]
+    names = [tag.value for tag in without_translations(page, list(map(Tag, names)))]
     cited = page.citation
-    if not cited or not cited.authors or not names or len(names) > _MOST_COMPARED:
+    if not cited or not cited.authors or not names or len(names) > MOST_COMPARED:
         return names
     if is_cyrillic(cited.authors[0]) != is_cyrillic(names[0]):
         return names
@@ -267,7 +125,7 @@ def _checked(page: Page, names: list[str]) -> list[str]:
 def sure_byline_further_down(page: Page) -> list[Person]:
     """Past a date, an imprint or a DOI, only names with initials or a patronymic are taken for it."""
     start = page.late_byline
-    lines = [] if start is None else page.lines_from(start, _BYLINE_LINES)
+    lines = [] if start is None else page.lines_from(start, BYLINE_LINES)
     return list(
         map(Person, dict.fromkeys(_checked(page, byline_names(list(takewhile(_is_front_matter, lines))))))
     )
@@ -277,7 +135,7 @@ def table_of_authors(page: Page) -> list[Person]:
     """Under its heading, a row for each."""
     for at in page.own:
         if page.lines[at].setting.heading and is_marked(page.lines[at]):
-            cells = takewhile(lambda line: line.block.tag in ("td", "th"), page.section(at, _BYLINE_LINES))
+            cells = takewhile(lambda line: line.block.tag in ("td", "th"), page.section(at, BYLINE_LINES))
             names = [
                 line.text for line in cells if looks_like_a_person(line.text) and has_patronymic(line.text)
             ]
@@ -288,7 +146,7 @@ def table_of_authors(page: Page) -> list[Person]:
 def labelled(page: Page) -> list[Person]:
     """For a table of details that stands under the abstract."""
     facts = page.facts("authors")
-    lines = page.lines[facts[0].at :][:_BYLINE_LINES] if len(facts) == 1 else []
+    lines = page.lines[facts[0].at :][:BYLINE_LINES] if len(facts) == 1 else []
     own = takewhile(lambda line: line is lines[0] or line.continues, lines)
     return list(map(Person, dict.fromkeys(byline_names(list(own)))))
 
@@ -302,9 +160,9 @@ def _is_front_matter(line: Line) -> bool:
 
 def confirmed_author_tag(page: Page) -> Found[list[Person]] | None:
     """The plain author tag often names the webmaster, so the page must show the name too."""
-    found = _tagged(page, "author")
+    found = people_in_tags(page, "author")
     if found is None:
         return None
-    shown = letters(" ".join(line.text for line in page.lines[page.title_at or 0 :][:_BYLINE_LINES]))
-    names = [person.name for person in found.value[:_BYLINE_LINES]]
+    shown = letters(" ".join(line.text for line in page.lines[page.title_at or 0 :][:BYLINE_LINES]))
+    names = [person.name for person in found.value[:BYLINE_LINES]]
     return found if all(looks_like_a_person(name) and letters(name) in shown for name in names) else None

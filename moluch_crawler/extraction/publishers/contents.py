@@ -1,58 +1,33 @@
 """The articles that stand on their issue's page, and have no page of their own."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Any, cast
-
-from selectolax.lexbor import LexborNode
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.extraction.canonical import absolute_address, base_of
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.publishers.entries import LAST_PAGES, PAGES, Entry, entries_in
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.bylines import LEADING_NAMES, looks_like_a_person, split_names
 from moluch_crawler.extraction.toolkit.identifiers import doi_in
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
 from moluch_crawler.extraction.toolkit.languages import language_of
-from moluch_crawler.extraction.toolkit.lines import HEADINGS, Line, Run, read_lines, with_ancestors
-from moluch_crawler.extraction.toolkit.names import has_patronymic
 from moluch_crawler.record import ALL_FIELDS, FIELDS, Record, blank
 
-_LONGEST_TITLE = _LONGEST_BYLINE = 400
 _SHORTEST_ABSTRACT = 120
-_LINES_OF_THE_LAST = 12
 _NUMBER = re.compile(
     r"(?:№|\b(?:no|nr|issue|number|выпуск|вып|номер)\b\.?) ?(\d{1,4}(?:[-–/]\d{1,2}\b)?)", re.I
 )
 _VOLUME = re.compile(r"\b(?:vol(?:ume)?|том|т)\b\.? ?(\d{1,4})", re.I)
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _CONTENTS = re.compile(r"contents|содержание|оглавление|issue|выпуск", re.I)
-_RANGE = r"(\d{1,4}) ?[-–—] ?(\d{1,4})"
-_PAGES = re.compile(rf"(?:\b(?:pp?|pages?|с|стр|страницы)\b[.:]? ?{_RANGE}|^\W*{_RANGE}\W*$)", re.I)
-_LAST_PAGES = re.compile(rf"[ .,…(]+(?:(?:pp?|с|стр)\. ?{_RANGE}|(?<=[.…]{{2}}) ?{_RANGE})[.)]*$", re.I)
-_AUTHORS = labels.Label(r"authors?(?:\(s\))?|авторы?(?:\(ы\))?|by")
 _FILE = re.compile(r"\.(?:pdf|docx?|djvu?)$|/(?:download|pdf)\b", re.I)
 _TO_ITS_PAGE = re.compile(
     r"abstract|(?:read )?more|details|html|full text|view|подробнее|аннотация|читать", re.I
 )
-_ORDINAL = re.compile(r"^\d{1,3}[.)](?: |$)")
-
-
-@dataclass(slots=True)
-class _Piece:
-    """A line, or a part of one that is set in another type."""
-
-    text: str
-    style: str
-    """`title`, `author`, `italic` or empty."""
-    hrefs: list[str]
-    node: LexborNode
-    names: list[str] = field(default_factory=list)
 
 
 def articles_on(document: Document, source: str, *, full_text: bool = False) -> list[Extraction]:
@@ -65,15 +40,9 @@ def articles_on(document: Document, source: str, *, full_text: bool = False) -> 
     naming = naming or [text for text in headings if _CONTENTS.search(text) and _YEAR.search(text)]
     if not tree.body or not (naming or any(map(_CONTENTS.match, headings))):
         return []
-    pieces = [piece for line in read_lines(tree.body) for piece in _pieces(line) if piece.text not in naming]
-    heads = list(_heads(pieces))
-    ends = [min(head) for head in heads[1:]] + [max(heads[-1]) + _LINES_OF_THE_LAST] if heads else []
     found, issue = [], _issue(document, naming)
-    for (title, byline), end in zip(heads, ends, strict=True):
-        rest = _within_entry(
-            pieces[title], pieces[max(title, byline) + 1 : end], is_last=(title, byline) == heads[-1]
-        )
-        if fields := _entry(document, pieces[title], pieces[byline], rest):
+    for entry in entries_in(tree.body, naming):
+        if not _has_its_own_page(document, entry) and (fields := _fields(document, entry)):
             filled = {name: value for name, value in (issue | fields).items() if value}
             record = {name: blank(name) for name in (ALL_FIELDS if full_text else FIELDS)} | filled
             record |= {"source": source, "author_ids": [None] * len(fields["authors"])}
@@ -81,138 +50,21 @@ def articles_on(document: Document, source: str, *, full_text: bool = False) -> 
     return found
 
 
-def _pieces(line: Line) -> Iterator[_Piece]:
-    runs = [run for run in line.runs if run.text]
-    groups = [(style, list(group)) for style, group in groupby(runs, _style)]
-    pieces = [
-        _Piece(
-            clean("".join(run.text for run in group)),
-            style,
-            [run.href for run in group if run.href],
-            line.block,
-        )
-        for style, group in groups
-    ]
-    pieces = [piece for piece in pieces if any(map(str.isalnum, piece.text))]
-    for piece in pieces:
-        piece.text = _ORDINAL.sub("", piece.text)
-        piece.names = _names(piece)
-    pieces = [piece for piece in pieces if piece.text]
-    is_labelled = any(label.match(line.text) for label in (labels.ABSTRACT, labels.KEYWORDS, _AUTHORS))
-    is_labelled |= bool(pieces) and pieces[0].text.endswith(":") and len(pieces[0].text.split()) < 3
-    styles = {piece.style for piece in pieces}
-    if len(pieces) > 1 and (
-        is_labelled or not ("title" in styles or any(piece.names for piece in pieces[:1]))
-    ):
-        whole = _Piece(line.text, "", [href for piece in pieces for href in piece.hrefs], line.block)
-        whole.names = _names(whole)
-        pieces = [whole]
-    for piece in pieces:
-        leading = None if piece.names else LEADING_NAMES.match(piece.text[:_LONGEST_BYLINE])
-        if leading and piece is pieces[0] and piece.text[leading.end() :][:1].isupper():
-            yield _Piece(leading[0], "author", [], line.block, split_names(leading[0].strip(), is_list=True))
-            piece.text, piece.style = piece.text[leading.end() :], "title"
-        yield piece
-
-
-def _style(run: Run) -> str:
-    for node in with_ancestors(run.element, 3):
-        named = f"{node.attrs.sget('class')} {node.attrs.sget('itemprop')}".lower()
-        if "author" in named:
-            return "author"
-        if "title" in named or "headline" in named or node.tag in {"b", "strong", *HEADINGS}:
-            return "title"
-    return "title" if run.href and len(run.text.split()) > 2 else "italic" if run.setting.italic else ""
-
-
-def _names(piece: _Piece) -> list[str]:
-    if len(piece.text) > _LONGEST_BYLINE:
-        return []
-    names = split_names(_AUTHORS.strip(piece.text), is_list=True)
-    names = [name.removesuffix(".") if re.search(r"\w{3}\.$", name) else name for name in names]
-    # A title in capitals passes for a name, so one that is set as a title needs initials.
-    is_sure = piece.style != "title" or all(map(has_patronymic, names))
-    return names if is_sure and (piece.style == "author" or all(map(looks_like_a_person, names))) else []
-
-
-def _heads(pieces: Sequence[_Piece]) -> Iterator[tuple[int, int]]:
-    """The places of each title and its byline. All entries of a page have them in one order."""
-
-    def score(at: int) -> int:
-        piece = pieces[at] if 0 <= at < len(pieces) else None
-        if (
-            not piece
-            or piece.names
-            or len(piece.text) > _LONGEST_TITLE
-            or not re.search(r"[^\W\d_]{4}", piece.text)
-        ):
-            return 0
-        if any(label.match(piece.text) for label in (labels.ABSTRACT, labels.KEYWORDS, labels.BACK_MATTER)):
-            return 0
-        is_plain_title = (
-            len(piece.text.split()) > 1 and not _PAGES.match(piece.text) and not doi_in(piece.text)
-        )
-        return 3 if piece.style == "title" else is_plain_title
-
-    bylines = [at for at, piece in enumerate(pieces) if piece.names]
-    for at in reversed(bylines):
-        if at and pieces[at - 1].names:
-            pieces[at - 1].names += pieces[at].names
-    firsts = [at for at in bylines if not (at and pieces[at - 1].names)]
-    lasts = [at for at in bylines if at + 1 == len(pieces) or not pieces[at + 1].names]
-    before = [(first - 1, first) for first in firsts]
-    after = [(last + 1, first) for first, last in zip(firsts, lasts, strict=True)]
-
-    def worth(heads: list[tuple[int, int]]) -> int:
-        return sum(
-            score(title) + 4 * (pieces[title].node == pieces[byline].node)
-            for title, byline in heads
-            if score(title)
-        )
-
-    chosen = max(before, after, key=worth)
-    best = max((score(title) for title, _ in chosen), default=0)
-    return (head for head in chosen if best and score(head[0]) == best)
-
-
-def _within_entry(title: _Piece, rest: Sequence[_Piece], *, is_last: bool) -> list[_Piece]:
-    """Up to the next heading, or for the last entry the page's footer."""
-    kept = []
-    for piece in rest:
-        is_label = labels.ABSTRACT.match(piece.text) or labels.KEYWORDS.match(piece.text)
-        is_heading = piece.style == "title" and piece.node != title.node and not piece.hrefs and not is_label
-        if is_heading or (is_last and _is_in_the_frame(piece.node)):
-            break
-        kept.append(piece)
-    return kept
-
-
-def _is_in_the_frame(block: LexborNode) -> bool:
-    return any(
-        node.tag in ("footer", "nav", "aside") or "footer" in f"{node.id} {node.attrs.sget('class')}"
-        for node in with_ancestors(block)
-    )
-
-
-def _entry(
-    document: Document, title: _Piece, byline: _Piece, rest: Sequence[_Piece]
-) -> dict[str, Any] | None:
+def _has_its_own_page(document: Document, entry: Entry) -> bool:
+    onward = (href for piece in entry.rest if _TO_ITS_PAGE.match(piece.text) for href in piece.hrefs)
+    hrefs = (href for href in (*entry.title.hrefs, *onward) if not (href.startswith("#") or _is_file(href)))
     base, site = base_of(document), site_of(document.url)
+    addresses = (web.resolve(base, href, document.encoding) for href in hrefs)
+    return any(address and address.site == site for address in addresses)
+
+
+def _fields(document: Document, entry: Entry) -> dict[str, Any] | None:
+    title, authors, rest = entry
     hrefs = [href for piece in (title, *rest) for href in piece.hrefs if not href.startswith("#")]
-    onward = [
-        *title.hrefs,
-        *(href for piece in rest if _TO_ITS_PAGE.match(piece.text) for href in piece.hrefs),
-    ]
-    for href in onward:
-        address = (
-            None if href.startswith("#") or _is_file(href) else web.resolve(base, href, document.encoding)
-        )
-        if address and address.site == site:
-            return None
     texts = [piece.text for piece in rest]
-    in_title = _LAST_PAGES.search(title.text)
+    in_title = LAST_PAGES.search(title.text)
     short = [text for text in texts if len(text) < _SHORTEST_ABSTRACT]
-    pages = in_title or next(filter(None, map(_PAGES.search, short)), None)
+    pages = in_title or next(filter(None, map(PAGES.search, short)), None)
     keywords = _labelled(labels.KEYWORDS, texts)
     prose = (text for text in texts if len(text) >= _SHORTEST_ABSTRACT and not labels.KEYWORDS.match(text))
     abstract = _labelled(labels.ABSTRACT, texts) or next((text for text in prose if text != keywords), None)
@@ -233,7 +85,7 @@ def _entry(
     return fields | {
         "url": _address(document),
         "title": name,
-        "authors": byline.names,
+        "authors": authors,
         "keywords": split_keywords(keywords) if keywords else [],
         "language": language_of(f"{name} {abstract or ''}"),
     }
