@@ -42,7 +42,7 @@ def base_of(document: Document) -> str:
     return base if base.startswith(("http://", "https://")) else document.url
 
 
-def claimed_canonical(document: Document) -> Address | None:
+def _claimed_canonical(document: Document) -> Address | None:
     """The target, if it is on the same site."""
     node = document.tree.css_first("link[rel~=canonical i][href]")
     target = web.resolve(base_of(document), node.attrs.sget("href"), document.encoding) if node else None
@@ -51,7 +51,7 @@ def claimed_canonical(document: Document) -> Address | None:
 
 def believable_canonical(document: Document, record: Record | None = None) -> Address | None:
     """The target, if it is on the same site, is no home page, and names this page and no other."""
-    target, here = claimed_canonical(document), web.locate(document.url)
+    target, here = _claimed_canonical(document), web.locate(document.url)
     if not here or not target:
         return None
     parts = urlsplit(target.url)
@@ -80,7 +80,7 @@ def under_canonical_address(extraction: Extraction, document: Document) -> Extra
     extraction.rules["url"] = "rel=canonical" if canonical else "address"
     if handle := _own_handle(document):
         return replace(extraction, claimed_url=resolver_address(handle))
-    claimed = None if canonical else claimed_canonical(document)
+    claimed = None if canonical else _claimed_canonical(document)
     return replace(extraction, claimed_url=claimed.url) if claimed else extraction
 
 

@@ -29,6 +29,9 @@ _ABSTRACT_TAGS = (
 _DESCRIPTION_TAGS = ("dc.description", "dcterms.description", "schema:description")
 _PREVIEW_TAGS = ("description", "og:description", "twitter:description")
 _CUT_SHORT = re.compile(r"(?:\.\.\.|…)[\])]?$")
+_ABOUT_ACCESS = re.compile(
+    r"cookies?|авторизу|зарегистрир|javascript|subscri|log in|sign in|creative commons|https?:", re.I
+)
 _OPENING = 60
 _MOST_PARAGRAPHS = 4
 _LINES_ABOVE = 50
@@ -57,7 +60,7 @@ def stated(page: Page) -> Found[str] | None:
     if tagged and not _CUT_SHORT.search(tagged.value) and not _is_blurb(tagged.value, shown):
         return tagged
     if shown:
-        language = page.language or reads_as(page.title)
+        language = page.likely_language
         best = next((one for one in shown if language and reads_as(one.text) == language), shown[0])
         is_translation = claimed and reads_as(claimed.value) == language != reads_as(best.text)
         return claimed if is_translation else Found(best.text, "visible abstract")
@@ -99,8 +102,8 @@ def _from_tags(page: Page, names: tuple[str, ...]) -> Found[str] | None:
             # Repositories also describe funding, extent and degree here.
             tags = [tag for tag in tags if is_sentence(tag.value) and not _cites_the_page(page, tag.value)]
         if tags:
-            texts = [tag.value for tag in in_language(tags, page.language or reads_as(page.title))]
-            language = page.language or reads_as(page.title)
+            language = page.likely_language
+            texts = [tag.value for tag in in_language(tags, language)]
             text = next((text for text in texts if language and reads_as(text) == language), texts[0])
             return Found(
                 labels.ABSTRACT.strip(re.sub("^(?:Abstract|ABSTRACT)(?=[A-Z])", "", text)), group.rule
@@ -157,7 +160,7 @@ def paragraph_that_a_preview_quotes(page: Page) -> str | None:
 
 def paragraphs_with_subheadings(page: Page) -> str | None:
     """«Цель. … Методы. … Результаты. …» above any other prose, a paragraph each."""
-    below = [page.lines[at] for at in page.own[:_LINES_ABOVE] if at > (page.title_at or 0)]
+    below = [page.lines[at] for at in page.below_the_title(_LINES_ABOVE)]
     for at, line in enumerate(below):
         run = list(takewhile(labels.ABSTRACT_SECTION.rest_of, below[at : at + 2 * _MOST_PARAGRAPHS]))
         if len(run) > 2 and all(is_sentence(one.text) for one in run):
@@ -168,8 +171,8 @@ def paragraphs_with_subheadings(page: Page) -> str | None:
 
 
 def labelled_description(page: Page) -> str | None:
-    texts = (fact.at for fact in page.facts("description")[:1])
-    text = next((re.sub(r"^\w+ ?: ?", "", page.lines[at].text) for at in texts), "")
+    facts = page.facts("description")
+    text = re.sub(r"^\w+ ?: ?", "", page.lines[facts[0].at].text) if facts else ""
     return text if is_abstract(page, text) and is_sentence(text) and not _cites_the_page(page, text) else None
 
 
@@ -193,18 +196,17 @@ def paragraphs_under_the_title(page: Page) -> str | None:
 def _boxed_paragraphs(page: Page, at: int) -> str | None:
     """The paragraph, with the few that share its box or stand between it and the keywords."""
     first, *following = page.lines[at : at + _MOST_PARAGRAPHS + 2]
-    more = list(
-        takewhile(
-            lambda line: (
-                line.is_prose
-                and line.shared_depth >= first.shared_depth
-                and not labels.KEYWORDS.opens(line)
-                and _is_free_prose(page, line)
-                and is_cyrillic(line.text) == is_cyrillic(first.text)
-            ),
-            following,
+
+    def goes_on(line: Line) -> bool:
+        return (
+            line.is_prose
+            and line.shared_depth >= first.shared_depth
+            and not labels.KEYWORDS.opens(line)
+            and _is_free_prose(page, line)
+            and is_cyrillic(line.text) == is_cyrillic(first.text)
         )
-    )
+
+    more = list(takewhile(goes_on, following))
     text = " ".join(line.text for line in (first, *more))
     has_keywords = any(map(labels.KEYWORDS.opens, following[len(more) :][:1]))
     is_boxed = (
@@ -215,11 +217,8 @@ def _boxed_paragraphs(page: Page, at: int) -> str | None:
     )
     text, *keywords = labels.BEFORE_KEYWORDS.split(text, maxsplit=1)
     is_short = not more or (len(more) < _MOST_PARAGRAPHS and len(text) < _LONGEST_UNLABELLED)
-    return (
-        text
-        if is_short and (keywords or has_keywords or is_boxed or (is_among_details and not more))
-        else None
-    )
+    is_set_apart = keywords or has_keywords or is_boxed or (is_among_details and not more)
+    return text if is_short and is_set_apart else None
 
 
 def _is_free_prose(page: Page, line: Line) -> bool:
@@ -231,9 +230,5 @@ def _is_free_prose(page: Page, line: Line) -> bool:
         and is_abstract(page, line.text)
         and not _cites_the_page(page, line.text)
         and not any(author.name in line.text for author in page["authors"][:3])
-        and not re.search(
-            r"cookies?|авторизу|зарегистрир|javascript|subscri|log in|sign in|creative commons|https?:",
-            line.text,
-            re.I,
-        )
+        and not _ABOUT_ACCESS.search(line.text)
     )

@@ -24,7 +24,7 @@ def visible_body(page: Page) -> str | None:
     opening = _opening(lines)
     body = [line for line in _until_back_matter(lines[opening or 0 :]) if _is_text(line)]
     if opening is None:
-        if page.references_at == len(page.lines) or sum(line.is_prose for line in body) < _MIN_PARAGRAPHS:
+        if not page.has_references or sum(line.is_prose for line in body) < _MIN_PARAGRAPHS:
             return None
         body = list(dropwhile(lambda line: not line.is_prose, body))
     while body and (body[-1].setting.heading or not (body[-1].is_prose or body[-1].text.endswith("."))):

@@ -62,6 +62,7 @@ def _is_padded(found: Found[Dated]) -> bool:
 
 
 def _dates(page: Page) -> Iterator[Found[Dated]]:
+    """The surest first."""
     line, cited = page.volume_line, page.citation
     if line.year and _is_this_volume(page):
         yield Found(Dated(line.year), "volume line")
@@ -70,17 +71,17 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
     yield from _tagged(page, _ISSUE_DATE_TAGS)
     yield from _labelled(page, "year", "issued")
     for fact in page.facts("number")[:1]:
-        if year := read_imprint(f"№ {fact.text.lstrip('№# ')}").year:
-            yield Found(Dated(year), "label")
-    for year, rule in (
+        if shown := read_imprint(f"№ {fact.text.lstrip('№# ')}").year:
+            yield Found(Dated(shown), "label")
+    for shown, rule in (
         (line.year, "volume line"),
         (cited.year if cited else None, "citation line"),
         (page.source_line.year, "source line"),
         (_year_of(page.entry.get("year", "")), "BibTeX entry"),
         (_year_under_the_source(page), "source line"),
     ):
-        if year:
-            yield Found(Dated(year), rule)
+        if shown:
+            yield Found(Dated(shown), rule)
     yield from _tagged(page, _OTHER_DATE_TAGS)
     for found in page.tags.each(*_ISSUE_DATE_TAGS, *_OTHER_DATE_TAGS):
         if page.language == "fa" and (converted := _from_solar_hijri(found.value)):
@@ -88,6 +89,10 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
     yield from _labelled(page, "published")
     if dated := parse_date(conference_above_the_title(page) or ""):
         yield Found(Dated(dated.year), "conference above the title")
+    yield from _beside_the_title(page)
+
+
+def _beside_the_title(page: Page) -> Iterator[Found[Dated]]:
     for text in (line.text for line in page.masthead):
         label = _DATE_LINE.search(text)
         is_bare = _BARE_DATE.fullmatch(text) and MONTH.search(text)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.identifiers import bare_doi, doi_in, edn_in, issn_in, udc_in
+from moluch_crawler.extraction.toolkit.rules import only
 from moluch_crawler.text.folding import letters
 
 _OF_A_JOURNAL = re.compile(r"[\d.]+/(?:[A-Z]{2,12}|(?i:issn\.?)?\d{4}-\d{3}[\dXx])")
@@ -14,13 +15,12 @@ _HEADER_LINES = 80
 
 def only_labelled_doi(page: Page) -> str | None:
     """Of two, either may be some other work's."""
-    return _only(doi_in(fact.text[:300]) for fact in page.facts("doi"))
+    return _only_doi(doi_in(fact.text[:300]) for fact in page.facts("doi"))
 
 
-def _only(dois: Iterable[str | None]) -> str | None:
+def _only_doi(dois: Iterable[str | None]) -> str | None:
     """One that ends in an acronym or an ISSN is the journal's."""
-    found = {doi for doi in dois if doi and not _OF_A_JOURNAL.fullmatch(doi)}
-    return found.pop() if len(found) == 1 else None
+    return only(doi for doi in dois if doi and not _OF_A_JOURNAL.fullmatch(doi))
 
 
 def only_doi_near_the_title(page: Page) -> str | None:
@@ -37,13 +37,13 @@ def only_doi_near_the_title(page: Page) -> str | None:
         dois.add(doi_in(line.text) if is_in_the_imprint else bare_doi(line.text))
         dois.update(map(bare_doi, line.parts() if line.is_link and not line.setting.item else ()))
         dois.update(bare_doi(run.href) for run in line.runs if run.href and run.text.strip() == "DOI")
-    return _only(dois)
+    return _only_doi(dois)
 
 
 def only_marked_doi(page: Page) -> str | None:
     """Alone in an element named for it, which a script may move up to the title."""
     lines = (line for at in page.own if "doi" in (line := page.lines[at]).block.attrs.sget("class").lower())
-    return _only(bare_doi(line.text) for line in lines)
+    return _only_doi(bare_doi(line.text) for line in lines)
 
 
 def doi_in_the_source_line(page: Page) -> str | None:

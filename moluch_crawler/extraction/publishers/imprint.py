@@ -16,10 +16,10 @@ from moluch_crawler.extraction.toolkit.imprints import (
     page_range,
 )
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
-from moluch_crawler.extraction.toolkit.rules import Rule, tagged
+from moluch_crawler.extraction.toolkit.rules import Rule, only, tagged
 from moluch_crawler.extraction.toolkit.tags import Found
 
-_ONLY_PAGES = re.compile(r"(?i:[сc]\.|стр\.|pp?\.?|pages) ?\d{1,5} ?[-–—] ?\d{1,5}\.?")
+_ONLY_PAGES = re.compile(r"(?i:[сc]\.|стр\.|pp?\.?|pages) ?(\d{1,5}) ?[-–—] ?(\d{1,5})\.?")
 _AWARDED_BY = re.compile(
     r"(?: ; |(?i:thesis|dissertation), )(?P<publisher>[^;:\[\]]{5,200}?)(?:\.? [—–-] |\.?$)"
 )
@@ -82,9 +82,7 @@ def labelled_first_and_last_page(page: Page) -> str | None:
 
 def pages_beside_the_title(page: Page) -> str | None:
     """Alone in their line: «С. 33–41»."""
-    texts = (line.text for line in page.masthead if _ONLY_PAGES.fullmatch(line.text))
-    found = {marked_place(text).pages for text in texts}
-    return found.pop() if len(found) == 1 else None
+    return only(page_range(_ONLY_PAGES.fullmatch(line.text)) for line in page.masthead)
 
 
 def in_the_bibtex_entry(*names: str) -> Rule[Page]:

@@ -3,13 +3,14 @@
 import re
 from itertools import islice
 
-from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.publishers.page import CONTAINER_TAGS, Page
 from moluch_crawler.extraction.toolkit.bylines import is_organisation
 from moluch_crawler.extraction.toolkit.containers import COLLECTION
 from moluch_crawler.extraction.toolkit.imprints import (
     read_imprint,
 )
 from moluch_crawler.extraction.toolkit.lines import Line
+from moluch_crawler.extraction.toolkit.rules import only
 from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.text.folding import letters
 
@@ -52,24 +53,21 @@ def labelled_journal(page: Page) -> str | None:
 def journal_in_the_volume_line(page: Page) -> str | None:
     """It has the whole name where the citation line abbreviates."""
     name, year = page.volume_line.journal, page.volume_line.year
-    cited = page.citation
-    is_own = not cited or (cited.year == year and len(cited.journal) <= len(name or ""))
+    if not (name and year and _is_a_name(page, name)) or _NAMES_NO_JOURNAL.search(name):
+        return None
+    if (cited := page.citation) and (cited.year != year or len(cited.journal) > len(name)):
+        return None
     # Under a labelled source, it opens with the city and the publisher.
-    is_own = is_own and not any(fact.at + 1 in page.volume_lines for fact in page.facts("source")[:1])
-    return (
-        name
-        if name and year and is_own and _is_a_name(page, name) and not _NAMES_NO_JOURNAL.search(name)
-        else None
-    )
+    return None if any(fact.at + 1 in page.volume_lines for fact in page.facts("source")[:1]) else name
 
 
 def name_that_the_imprint_abbreviates(page: Page) -> str | None:
     short = (page.citation.journal if page.citation else "") or page.source_line.journal or ""
-    return (
-        next((name for name in _names_around(page) if abbreviates(short, name)), None)
-        if "." in short
-        else None
-    )
+    if "." not in short:
+        return None
+    headings = (line.text for line in page.lines[: page.title_at] if line.setting.heading == 1)
+    names = (*_site_names(page), *islice(headings, 2), *(line.text for line in _site_heading(page, 1)))
+    return next((name for name in names if abbreviates(short, name)), None)
 
 
 def labelled_collection(page: Page) -> str | None:
@@ -92,12 +90,10 @@ def labelled_collection(page: Page) -> str | None:
 
 def container_tag(page: Page) -> Found[str] | None:
     """With no imprint after it, the name may also be that of a repository's collection."""
-    tag = page.tags.first("dc.relation.ispartof", "dcterms.ispartof")
+    tag = page.tags.first(*CONTAINER_TAGS)
     if tag is None or not (name := read_imprint(tag.value).journal) or not _is_a_name(page, name):
         return None
-    is_a_container = (
-        page["volume"] or page["issue"] or page["pages"] or page["issn"] or _NAMES_A_JOURNAL.search(name)
-    )
+    is_a_container = _has_a_place(page) or page["issn"] or _NAMES_A_JOURNAL.search(name)
     return Found(name, tag.rule) if is_a_container or COLLECTION.search(name) else None
 
 
@@ -125,7 +121,7 @@ def journal_in_the_window_title(page: Page) -> str | None:
     """The rest of a window's title may name a platform or a publisher, so something must speak for it."""
     cited = [line.text for line in page.masthead] + list(islice(page.labelled_citations(), 3))
     for name in _site_names(page):
-        is_placed = page["volume"] or page["issue"] or page["pages"]
+        is_placed = _has_a_place(page)
         if is_placed and (quoted := _JOURNAL_IN_QUOTES.search(name)):
             return quoted[1]
         if is_placed and _NAMES_A_JOURNAL.search(name) and not _ANY_JOURNAL.fullmatch(name):
@@ -144,8 +140,9 @@ def only_marked_journal(page: Page) -> str | None:
             _MARKS_THE_JOURNAL.search(node.attrs.sget("class")) for node in (line.block, line.runs[0].element)
         )
     )
-    names = {line.text for line in marked if _is_a_name(page, line.text) and not re.search(r"\d", line.text)}
-    return names.pop() if len(names) == 1 else None
+    return only(
+        line.text for line in marked if _is_a_name(page, line.text) and not re.search(r"\d", line.text)
+    )
 
 
 def name_beside_the_issn(page: Page) -> str | None:
@@ -156,7 +153,7 @@ def name_beside_the_issn(page: Page) -> str | None:
         for before, line in zip(["", *(line.text for line in top)], top, strict=False)
         if "ISSN" in line.text and "ISSN" not in before
     }
-    if len(names) != 1 or not (page["volume"] or page["issue"] or page["pages"] or page["doi"]):
+    if len(names) != 1 or not (_has_a_place(page) or page["doi"]):
         return None
     name = quoted[1] if (quoted := _JOURNAL_IN_QUOTES.search(text := names.pop())) else text
     is_one = quoted or (_NAMES_A_JOURNAL.search(name) and not _TELLS_OF_A_JOURNAL.search(name))
@@ -180,8 +177,7 @@ def name_at_the_top_and_in_the_copyright(page: Page) -> str | None:
 def conference_above_the_title(page: Page) -> str | None:
     """A heading that numbers it: «XI Международная научная конференция …»."""
     above = (page.lines[at] for at in page.own[:20] if 0 < (page.title_at or 0) - at <= 4)
-    names = [line.text for line in above if line.setting.heading and _A_CONFERENCE.match(line.text)]
-    return names[0] if len(names) == 1 else None
+    return only(line.text for line in above if line.setting.heading and _A_CONFERENCE.match(line.text))
 
 
 def abbreviates(short: str, name: str) -> bool:
@@ -192,9 +188,8 @@ def abbreviates(short: str, name: str) -> bool:
     return 1 < len(stems) == len(words) and all(map(str.startswith, words, stems))
 
 
-def _names_around(page: Page) -> list[str]:
-    headings = (line.text for line in page.lines[: page.title_at] if line.setting.heading == 1)
-    return [*_site_names(page), *islice(headings, 2), *(line.text for line in _site_heading(page, 1))]
+def _has_a_place(page: Page) -> bool:
+    return bool(page["volume"] or page["issue"] or page["pages"])
 
 
 def _site_heading(page: Page, most: int) -> list[Line]:

@@ -42,7 +42,7 @@ _ENDS_KEYWORDS = (
 _MAX_LENGTH = 120
 _ONE_TERM = re.compile(r"[a-zа-яё][^,;:.]{1,60}")
 _MAX_LINES = 40
-_MOST_LISTS = 8
+_MOST_LISTS = _MOST_PIECES = 8
 
 
 class _Terms(NamedTuple):
@@ -69,9 +69,7 @@ def shown(page: Page) -> Found[list[str]] | None:
 
 
 def subjects(page: Page) -> Found[list[str]] | None:
-    """Beside PRISM, subjects are the journal's classes, the same on each of its articles."""
-    is_classed = page.tags.has("prism.publicationname")
-    return None if is_classed else _in_its_language(page, _tagged_lists(page, _SUBJECT_TAGS))
+    return _in_its_language(page, _subject_lists(page))
 
 
 def in_any_language(page: Page) -> Found[list[str]] | None:
@@ -123,6 +121,11 @@ def marked(page: Page) -> Found[list[str]] | None:
 def _all_lists(page: Page) -> Iterator[_Terms]:
     yield from _tagged_lists(page, _KEYWORD_TAGS)
     yield from _shown_lists(page)
+    yield from _subject_lists(page)
+
+
+def _subject_lists(page: Page) -> Iterator[_Terms]:
+    """Beside PRISM, subjects are the journal's classes, the same on each of its articles."""
     if not page.tags.has("prism.publicationname"):
         yield from _tagged_lists(page, _SUBJECT_TAGS)
 
@@ -238,7 +241,7 @@ def _rejoined(terms: list[str]) -> Iterator[str]:
     """A platform may itself have cut a term at a comma inside brackets."""
     at = 0
     while at < len(terms):
-        ends = range(at + 1, min(at + _MOST_LISTS, len(terms)) + 1)
+        ends = range(at + 1, min(at + _MOST_PIECES, len(terms)) + 1)
         wholes = ((end, ", ".join(map(str.strip, terms[at:end]))) for end in ends)
         balanced = (whole for whole in wholes if whole[1].count("(") == whole[1].count(")"))
         at, term = next(balanced, (at + 1, terms[at]))

@@ -13,7 +13,7 @@ from moluch_crawler.extraction.toolkit.bylines import POSITION, is_organisation,
 from moluch_crawler.extraction.toolkit.languages import is_latin
 from moluch_crawler.extraction.toolkit.lines import Line, read_lines
 from moluch_crawler.extraction.toolkit.names import has_patronymic
-from moluch_crawler.extraction.toolkit.rules import Reading
+from moluch_crawler.extraction.toolkit.rules import Reading, only
 from moluch_crawler.extraction.toolkit.tags import plain
 from moluch_crawler.text.folding import letters
 
@@ -56,16 +56,16 @@ class LaidOut(Reading):
         shown = [
             at for at, text in self.short_texts if title and _shows(self.lines[at], letters(text), title)
         ]
-        if not shown and self.tags.has("citation_title"):
-            headings = [
-                at for at, line in enumerate(self.lines) if line.setting.heading == 1 and not line.is_link
-            ]
-            is_translated = len(headings) == 1 and is_latin(self.lines[headings[0]].text) != is_latin(
-                self.title
-            )
-            return headings[0] if is_translated else None
+        if shown:
+            return min(shown, key=self._likeness_to_a_title)
+        if self.tags.has("citation_title"):
+            return self._heading_in_another_script()
         signed = (at for at, text in self.short_texts if letters(names_and_title(text)[1]) == title)
-        return min(shown, key=self._likeness_to_a_title) if shown else next(signed, None) if title else None
+        return next(signed, None) if title else None
+
+    def _heading_in_another_script(self) -> int | None:
+        at = only(at for at, line in enumerate(self.lines) if line.setting.heading == 1 and not line.is_link)
+        return at if at is not None and is_latin(self.lines[at].text) != is_latin(self.title) else None
 
     @cached_property
     def bylines_at(self) -> list[int]:
@@ -99,14 +99,11 @@ class LaidOut(Reading):
     @cached_property
     def late_byline(self) -> int | None:
         """Where it starts, if other short lines stand between it and the title."""
-        below = (at for at in self.own[: 3 * _MASTHEAD_LINES] if at > (self.title_at or 0))
-        for at in islice(below, _MASTHEAD_LINES):
-            line = self.lines[at]
-            if any(map(has_patronymic, names_in(line))) and not _CREDITS_OTHERS.search(
-                self.lines[at - 1].text
-            ):
+        for at in self.below_the_title(3 * _MASTHEAD_LINES)[:_MASTHEAD_LINES]:
+            before, line = self.lines[at - 1 : at + 1]
+            if any(map(has_patronymic, names_in(line))) and not _CREDITS_OTHERS.search(before.text):
                 return None if "//" in line.text or _CREDITS_OTHERS.search(line.text) else at
-            if line.is_prose or (line.setting.heading and not self.lines[at - 1].setting.heading):
+            if line.is_prose or (line.setting.heading and not before.setting.heading):
                 break
         return None
 
@@ -140,6 +137,14 @@ class LaidOut(Reading):
                 own.append(at)
         return own
 
+    def below_the_title(self, among: int | None = None) -> list[int]:
+        """Those of `own`, or of its first `among`, that follow the title."""
+        return [at for at in self.own[:among] if at > (self.title_at or 0)]
+
+    @property
+    def has_references(self) -> bool:
+        return self.references_at < len(self.lines)
+
     @cached_property
     def references_at(self) -> int:
         """The line that heads the references, or else the end. What follows is about other works."""
@@ -162,9 +167,7 @@ class LaidOut(Reading):
     @cached_property
     def _facts(self) -> dict[str, list[Fact]]:
         title_at = self.title_at or 0
-        places = [at for at in self.own if at > title_at] + [
-            at for at in self.own if -NEAR <= at - title_at < 0
-        ]
+        places = self.below_the_title() + [at for at in self.own if -NEAR <= at - title_at < 0]
         facts: dict[str, list[Fact]] = {}
         for at in places[:_MOST_OWN_LINES]:
             found = list(facts_at(self.lines, at))
@@ -245,9 +248,8 @@ def _shows(line: Line, text: str, title: str) -> bool:
         return text == title
     if not line.setting.heading:
         return any(fact.kind == "title" and letters(fact.text) == title for fact in facts_at([line], 0))
-    return len(text) < len(title) + 12 or title in map(
-        letters, (*line.parts(), line.text.rpartition(" | ")[0])
-    )
+    parts = (*line.parts(), line.text.rpartition(" | ")[0])
+    return len(text) < len(title) + 12 or title in map(letters, parts)
 
 
 def _is_a_tab(line: Line) -> bool:

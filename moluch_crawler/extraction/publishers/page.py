@@ -16,8 +16,8 @@ from moluch_crawler.extraction.toolkit import labels
 from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.containers import COLLECTION
 from moluch_crawler.extraction.toolkit.imprints import Imprint, read_imprint
-from moluch_crawler.extraction.toolkit.languages import language_code
-from moluch_crawler.extraction.toolkit.rules import Rules, Selected
+from moluch_crawler.extraction.toolkit.languages import language_code, reads_as
+from moluch_crawler.extraction.toolkit.rules import Rules, Selected, only
 from moluch_crawler.extraction.toolkit.tags import Found, Tag, Tags, plain
 from moluch_crawler.text.folding import letters
 
@@ -26,19 +26,14 @@ TITLE_TAGS = (
     *("schema:headline", "schema:name", "script:title"),
 )
 _LANGUAGE_TAGS = (
-    *(
-        "citation_language",
-        "dc.language",
-        "dc.language.iso",
-        "dcterms.language",
-        "eprints.language",
-        "bibo.language",
-    ),
-    "schema:inLanguage",
+    *("citation_language", "dc.language", "dc.language.iso", "dcterms.language", "eprints.language"),
+    *("bibo.language", "schema:inLanguage"),
 )
+PERIODICAL_TAGS = ("citation_journal_title", "prism.publicationname", "schema:periodical")
 CITATION_TAGS = ("dcterms.bibliographiccitation", "dc.identifier.citation", "eprints.citation")
-_SOURCE_TAGS = ("dc.relation.ispartof", "dcterms.ispartof", "dc.source")
-_MOST_CITATIONS = 20
+CONTAINER_TAGS = ("dc.relation.ispartof", "dcterms.ispartof")
+_RDFA = "[property^='bibo:']:not(meta), [property^='dcterms:']:not(meta)"
+_MOST_CITATIONS = _MOST_PROPERTIES = 20
 
 
 class Page(LaidOut):
@@ -50,22 +45,24 @@ class Page(LaidOut):
 
     def _add_rdfa(self) -> None:
         """Properties of elements count as tags, unless they repeat, as those of a list of works do."""
-        nodes = self.document.tree.css("[property^='bibo:']:not(meta), [property^='dcterms:']:not(meta)")[
-            :_MOST_CITATIONS
-        ]
+        nodes = self.document.tree.css(_RDFA)[:_MOST_PROPERTIES]
         names = [node.attrs.sget("property").lower().replace(":", ".") for node in nodes]
         for name, node in zip(names, nodes, strict=True):
             if names.count(name) == 1 and (name.startswith("bibo") or name in CITATION_TAGS):
                 self.tags.add(name, Tag(node.attrs.sget("content") or node.text()))
 
     @cached_property
-    def stated_language(self) -> Found[str | None] | None:
-        codes = (Found(language_code(name), rule) for name, rule in self.tags.each(*_LANGUAGE_TAGS))
-        return self.selected.get("language") or next((code for code in codes if code.value), None)
+    def stated_language(self) -> Found[str] | None:
+        return self.selected.get("language") or self.tags.first_read_as(language_code, *_LANGUAGE_TAGS)
 
     @property
     def language(self) -> str | None:
         return self.stated_language.value if self.stated_language else None
+
+    @cached_property
+    def likely_language(self) -> str | None:
+        """Good for choosing among versions of a field, and too unsure for the record."""
+        return self.language or reads_as(self.title)
 
     @cached_property
     def volume_lines(self) -> list[int]:
@@ -82,21 +79,21 @@ class Page(LaidOut):
     def volume_line(self) -> Imprint:
         """What those lines say. Where they differ, they are a menu of issues."""
         imprints = [read_imprint(self.lines[at].text) for at in self.volume_lines]
-        journal, *parts = ({*values} - {None} for values in zip(Imprint(), *imprints, strict=True))
-        if any(len(values) > 1 for values in parts):
+        journals, *parts = zip(Imprint(), *imprints, strict=True)
+        if any(len({*values} - {None}) > 1 for values in parts):
             return Imprint()
-        return Imprint(*(values.pop() if len(values) == 1 else None for values in (journal, *parts)))
+        return Imprint(only(journals), *map(only, parts))
 
     @cached_property
     def source_line(self) -> Imprint:
         """An imprint in a tag, or under a label such as «Источник»."""
         # Further down, a source is what the text cites.
-        prose = [at for at in self.own if at > (self.title_at or 0) and self.lines[at].is_prose]
+        prose = [at for at in self.below_the_title() if self.lines[at].is_prose]
         end = next((at for at in prose[1:] if not opens_with_a_label(self.lines[at])), len(self.lines))
         kinds = ("source", "journal", "published")
         shown = [fact.text for kind in kinds for fact in self.facts(kind)[:1] if fact.at <= end]
         for text in (
-            *self.tags.values(*_SOURCE_TAGS)[:_MOST_CITATIONS],
+            *self.tags.values(*CONTAINER_TAGS, "dc.source")[:_MOST_CITATIONS],
             *shown,
             *self.bare_citations,
             *self._lines_of_the_journal(),

@@ -6,7 +6,7 @@ from itertools import islice
 from moluch_crawler.extraction.publishers.citations import title_in
 from moluch_crawler.extraction.publishers.facts import opens_with_a_label
 from moluch_crawler.extraction.publishers.journals import conference_above_the_title
-from moluch_crawler.extraction.publishers.page import TITLE_TAGS, Page
+from moluch_crawler.extraction.publishers.page import PERIODICAL_TAGS, TITLE_TAGS, Page
 from moluch_crawler.extraction.publishers.schema_org import SCHOLARLY_TYPES
 from moluch_crawler.extraction.publishers.shown_abstracts import labelled_abstracts
 from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
@@ -97,7 +97,7 @@ def _has_the_parts_of_a_paper(page: Page) -> bool:
     common = (
         page["affiliations"],
         page["pdf_url"],
-        page.references_at < len(page.lines),
+        page.has_references,
         any(labels.KEYWORDS.opens(page.lines[at]) for at in page.own),
     )
     is_signed = all(has_patronymic(person.name) for person in page["authors"]) or page["doi"]
@@ -126,7 +126,7 @@ def _is_catalogued_in_words(page: Page) -> bool:
 
 def _where_the_text_begins(page: Page) -> int:
     """News names its source after a sentence or two. A short abstract there has keywords with it."""
-    below = [(at, page.lines[at]) for at in page.own if at > (page.title_at or 0)]
+    below = [(at, page.lines[at]) for at in page.below_the_title()]
     has_keywords = any(labels.KEYWORDS.opens(line) for _, line in below)
     texts = (at for at, line in below if line.is_prose or (not has_keywords and _is_told(line)))
     return next(texts, len(page.lines))
@@ -150,11 +150,7 @@ def _lists_works(page: Page) -> bool:
     if len({letters(title) for title in quoted if is_cyrillic(title) == is_cyrillic(page.title)}) > 1:
         return True
     authors = {sound for person in page["authors"] for sound in sounds_of(person.name)}
-    signed = (
-        page.lines[at]
-        for at in page.own[:_MOST_LINES]
-        if at > (page.title_at or 0) and is_byline(page.lines[at])
-    )
+    signed = filter(is_byline, (page.lines[at] for at in page.below_the_title(_MOST_LINES)))
     others = [line for line in signed if any(not sounds_of(name) & authors for name in names_in(line)[:1])]
     return len(others) > 2
 
@@ -176,7 +172,7 @@ def _has_scholarly_tags(tags: Tags) -> bool:
     if not tags.has(*TITLE_TAGS):
         return False
     return (
-        tags.has("schema:periodical", "prism.publicationname", "citation_journal_title")
+        tags.has(*PERIODICAL_TAGS)
         or _is_catalogue_entry(tags)
         or any(map(_SCHOLARLY_KIND.search, tags.values("dc.type", "dcterms.type")))
         or any(map(_REPOSITORY.search, tags.values("generator", "dc.identifier", "dc.identifier.uri")))
@@ -207,14 +203,13 @@ def _looks_like_a_paper(page: Page) -> bool:
     if _has_many_abstracts(page):
         return False
     abstracts = labelled_abstracts(page)
-    has_references = page.references_at < len(page.lines)
     is_in_an_issue = any(ISSUE_LINE.search(line.text) for line in page.masthead)
     if is_in_an_issue or tagged_doi(page) or page.selected.keys() & {"journal", "volume", "issue", "pages"}:
-        return bool(abstracts) or has_references
+        return bool(abstracts) or page.has_references
     if not abstracts or any(map(_BLOG_ENGINE.search, page.tags.values("generator"))):
         return False
     has_keywords = "keywords" in page.selected or any(map(labels.KEYWORDS.opens, page.lines))
-    return bool(catalogued or has_references or has_keywords or page.entry or _offers_its_pdf(page))
+    return bool(catalogued or page.has_references or has_keywords or page.entry or _offers_its_pdf(page))
 
 
 def _offers_its_pdf(page: Page) -> bool:

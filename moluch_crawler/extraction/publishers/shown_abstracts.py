@@ -31,6 +31,7 @@ _UNFOLD = re.compile(
     r"(?: ?\b(?:(?:показать|читать) (?:полностью|далее)|свернуть|(?:show|read) (?:more|less)))\W{0,3}$", re.I
 )
 _RECEIVED = re.compile(r"дата поступления[\w ]{0,20}: [\d.]+", re.I)
+_LABEL_LENGTH = 6
 _TEASER = 60
 _TELLS_ITS_LANGUAGE = 110
 MIN_LENGTH = 40
@@ -43,6 +44,7 @@ _MAX_LENGTH = 10_000
 class Shown:
     text: str
     label: str
+    """Its start, in lower case, which leaves out a colon or the name of a language."""
     end: int
     """The first line past the abstract."""
 
@@ -50,7 +52,7 @@ class Shown:
 def shown_abstracts(page: Page) -> list[Shown]:
     """In page order. A summary is the abstract only where nothing is called so in English."""
     shown = labelled_abstracts(page)
-    if not any(one.label == "abstra" for one in shown):
+    if not any(one.label == "abstract"[:_LABEL_LENGTH] for one in shown):
         shown = sorted(shown + labelled_abstracts(page, labels.SUMMARY), key=lambda one: one.end)
     return shown or classed_abstracts(page)
 
@@ -72,7 +74,7 @@ def labelled_abstracts(page: Page, label: labels.Label = labels.ABSTRACT) -> lis
         paragraphs, length = _paragraphs(line, following, started=bool(rest))
         text = _without_its_heading(page, _whole([rest, *paragraphs]))
         if is_abstract(page, text):
-            found.append(Shown(text, line.text[:6].lower(), at + 1 + length))
+            found.append(Shown(text, line.text[:_LABEL_LENGTH].lower(), at + 1 + length))
             found += _translation(page, following[length:], text, at + 1 + length)
     return found
 
@@ -132,13 +134,14 @@ def _paragraphs(label: Line, following: list[Line], *, started: bool) -> tuple[l
     for count, line in enumerate(following, 1):
         if line.setting.role == "figure" or _UNFOLD.match(line.text):
             continue
-        if not kept and not started and line.is_link and line.setting.item:
+        is_before_the_text = not (kept or started)
+        if is_before_the_text and line.is_link and line.setting.item:
             menu += 1  # of the article's sections
             continue
-        if not kept and not started and count <= _MOST_UNBOXED and _precedes_the_text(line):
+        if is_before_the_text and count <= _MOST_UNBOXED and _precedes_the_text(line):
             continue
         is_subheading = labels.ABSTRACT_SECTION.heads(line)
-        if not kept and not started and labels.ABSTRACT.heads(line):
+        if is_before_the_text and labels.ABSTRACT.heads(line):
             break
         if any(ending.opens(line) for ending in _ENDS_ABSTRACT) or _opens_another_part(line):
             break
@@ -152,7 +155,7 @@ def _paragraphs(label: Line, following: list[Line], *, started: bool) -> tuple[l
             if not structured or not _belongs_under(label, line):
                 break
         elif line.mostly_links or not (is_subheading or line.continues or is_sentence(line.text)):
-            if kept or started or count - menu > 3:
+            if not is_before_the_text or count - menu > 3:
                 break
             continue
         if kept and _changes_language(kept[-1], line):
@@ -197,9 +200,8 @@ def _changes_language(before: Line, after: Line) -> bool:
     languages = {reads_as(before.text), reads_as(after.text)}
     if len(languages) == 1 or None in languages:
         return False
-    return ("ru" in languages and is_sentence(before.text)) or min(
-        len(before.text), len(after.text)
-    ) > _TELLS_ITS_LANGUAGE
+    are_long = min(len(before.text), len(after.text)) > _TELLS_ITS_LANGUAGE
+    return are_long or ("ru" in languages and is_sentence(before.text))
 
 
 def classed_abstracts(page: Page) -> list[Shown]:

@@ -21,7 +21,7 @@ _LABEL = re.compile(
     re.I,
 )
 _COPYRIGHT = re.compile(r"^© ?(?:\d{4}(?: ?г\.)?,? )?")
-_SAYS_WHO_THAT_WAS = re.compile("научный руководитель,")
+_OTHER_ROLE = re.compile(r"\(?научн\w+ (?:руковод|консульт)|редактор|рецензент|перевод|под ред", re.I)
 _BETWEEN_NAMES = (",", ";", "&", "and", ", and", "и")
 _LONGEST = 20_000
 
@@ -47,9 +47,7 @@ def byline_names(lines: list[Line]) -> list[str]:
             break
         if last and last.setting.item and line.setting.item == last.setting.item:
             continue
-        if names and re.match(
-            r"(?i)\(?научн\w+ (?:руковод|консульт)|редактор|рецензент|перевод|под ред", line.text
-        ):
+        if names and _OTHER_ROLE.match(line.text):
             if len(names) > 1 and _calls_the_last_a_supervisor(line):
                 names.pop()
             break
@@ -76,7 +74,7 @@ def supervisors_among(lines: list[Line]) -> list[str]:
 
 
 def _calls_the_last_a_supervisor(line: Line) -> bool:
-    return bool(_SAYS_WHO_THAT_WAS.match(line.text)) and not _names_someone(line)
+    return line.text.startswith("научный руководитель,") and not _names_someone(line)
 
 
 def _names_someone(line: Line) -> bool:

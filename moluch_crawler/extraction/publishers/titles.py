@@ -278,12 +278,8 @@ def english_summary_at(page: Page) -> int | None:
 
 
 def _translates(page: Page, text: str, *, is_stated: bool = False) -> bool:
-    if (
-        _A_NOTICE.match(text)
-        or same_title(text, page.title)
-        or (page.language or reads_as(page.title)) == "en"
-    ):
+    if _A_NOTICE.match(text) or same_title(text, page.title) or page.likely_language == "en":
         return False
     if is_stated or is_cyrillic(page.title):
         return is_english(text) and 3 * len(text) > len(page.title) > len(text) / 3
-    return reads_as(text) == "en" and (page.language or reads_as(page.title)) is not None
+    return reads_as(text) == "en" and page.likely_language is not None

@@ -2,7 +2,7 @@
 
 import re
 
-from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.publishers.page import PERIODICAL_TAGS, Page
 from moluch_crawler.extraction.toolkit.containers import COLLECTION
 from moluch_crawler.extraction.toolkit.kinds import CONFERENCE, PREPRINT, type_named
 from moluch_crawler.extraction.toolkit.tags import Found
@@ -15,7 +15,6 @@ _BADGE = re.compile(
     re.I,
 )
 _BIBTEX_TYPES = {"techreport": "report", "inbook": "chapter"}
-_JOURNAL_TAGS = ("citation_journal_title", "prism.publicationname", "schema:periodical")
 _TELLING_TAGS = (
     ("conference-paper", ("citation_conference_title", "citation_conference", "eprints.event_title")),
     ("chapter", ("citation_inbook_title", "citation_book_title")),
@@ -69,7 +68,7 @@ def kind_of_container(page: Page) -> str | None:
             "conference-paper" if re.search(CONFERENCE, name, re.I) or page.facts("conference") else "chapter"
         )
     is_a_journal = page["issue"] or page["volume"] or page.facts("journal")
-    return "article" if name and (is_a_journal or page.tags.first(*_JOURNAL_TAGS)) else None
+    return "article" if name and (is_a_journal or page.tags.first(*PERIODICAL_TAGS)) else None
 
 
 def words_of_the_citation_line(page: Page) -> str | None:

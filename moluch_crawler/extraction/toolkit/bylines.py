@@ -148,9 +148,8 @@ def is_workplace(text: str) -> bool:
 
 def looks_like_a_person(text: str) -> bool:
     """It has the shape of a name, and none of the words of an organisation, a place or a heading."""
-    if not looks_like_name(text.replace(",", "").removesuffix(".")) and not looks_like_name(
-        text.replace(",", "")
-    ):
+    words = text.replace(",", "")
+    if not (looks_like_name(words.removesuffix(".")) or looks_like_name(words)):
         return False
     is_heading = _NOT_IN_A_NAME.search(text) or (_COMMON_NOUN.search(text) and not has_patronymic(text))
     return not is_heading and not is_organisation(text)

@@ -81,9 +81,7 @@ def _range(first: str, last: str) -> str:
 
 
 def tagged_issn(page: Reading) -> Found[str] | None:
-    return next(
-        (Found(issn, tag.rule) for tag in page.tags.each(*_ISSN_TAGS) if (issn := bare_issn(tag.value))), None
-    )
+    return page.tags.first_read_as(bare_issn, *_ISSN_TAGS)
 
 
 def tagged_udc(page: Reading) -> Found[str | None] | None:
@@ -93,8 +91,7 @@ def tagged_udc(page: Reading) -> Found[str | None] | None:
 
 def tagged_license(page: Reading) -> Found[str] | None:
     """The same tags hold notices of copyright and of access, which are no licence."""
-    tags = page.tags.each(*_LICENSE_TAGS)
-    return next((Found(name, tag.rule) for tag in tags if (name := license_in(tag.value))), None)
+    return page.tags.first_read_as(license_in, *_LICENSE_TAGS)
 
 
 def license_in(text: str) -> str | None:
@@ -112,14 +109,12 @@ def tagged_pdf(page: Reading) -> Found[str] | None:
 
 def own_pdf(document: Document, href: str) -> str | None:
     """The absolute address, unless it is that of a whole issue."""
-    address = None if href.strip()[:1] in "#" else absolute_address(document, href)
+    address = None if href.strip()[:1] in ("", "#") else absolute_address(document, href)
     return address if address and not _ISSUES_PDF.search(address) else None
 
 
 def tagged_doi(page: Reading) -> Found[str] | None:
-    return next(
-        (Found(doi, tag.rule) for tag in page.tags.each(*_DOI_TAGS) if (doi := bare_doi(tag.value))), None
-    )
+    return page.tags.first_read_as(bare_doi, *_DOI_TAGS)
 
 
 def names_in_the_citation_line(page: Reading) -> list[Person]:

@@ -3,7 +3,7 @@
 `scrapy inspect` shows the function's name. A rule that can say more, such as which tag it read, returns `Found`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 from moluch_crawler.extraction.document import Document
@@ -11,6 +11,7 @@ from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.tags import Found, Tags
 from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, Record
 
+T = TypeVar("T")
 R = TypeVar("R", bound="Reading")
 Rule = Callable[[R], object]
 Rules = Mapping[str, Sequence[Rule[R]]]
@@ -68,6 +69,12 @@ class Reading:
         record |= {"url": self.document.url, "source": source, "authors": names, "author_ids": ids}
         rules = {field: found.rule for field in record if (found := self._found[field])}
         return cast(Record, record), rules
+
+
+def only(values: Iterable[T | None]) -> T | None:
+    """The value on which all agree that have one."""
+    found = set(values) - {None}
+    return found.pop() if len(found) == 1 else None
 
 
 def tagged(*names: str) -> Rule[Reading]:

@@ -117,6 +117,10 @@ class Tags:
     def first(self, *names: str) -> Found[str] | None:
         return next(self.each(*names), None) if self.has(*names) else None
 
+    def first_read_as(self, read: Callable[[str], str | None], *names: str) -> Found[str] | None:
+        """What `read` makes of the first tag of which it makes anything."""
+        return next((Found(value, tag.rule) for tag in self.each(*names) if (value := read(tag.value))), None)
+
     def text(self, *names: str) -> str:
         return found.value if (found := self.first(*names)) else ""
 

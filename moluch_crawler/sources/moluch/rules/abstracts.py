@@ -11,6 +11,7 @@ from moluch_crawler.sources.moluch.rules import wording
 from moluch_crawler.sources.moluch.rules.epigraphs import announces_abstract, without_epigraphs
 from moluch_crawler.text.folding import letters
 
+_LABELLED = "paragraph labelled as the abstract"
 _SHORTEST_UNANNOUNCED = 100
 _LONGEST_PHRASE = 300
 _SENTENCE_END = re.compile(r"[.!?…][»\"”)]?$")
@@ -30,8 +31,8 @@ class Abstract(NamedTuple):
 def before_keywords(lines: list[Line], *, text_follows: bool) -> Iterator[tuple[bool, Abstract]]:
     """Each language's abstract, and whether it is the English one."""
     for english, own in _by_language(without_epigraphs(lines, keywords_follow=True)):
-        if labelled := list(dropwhile(lambda line: not _is_labelled(line), own)):
-            yield english, Abstract(labelled, "paragraph labelled as the abstract", True)
+        if labelled := _from_the_label(own):
+            yield english, Abstract(labelled, _LABELLED, True)
             continue
         paragraphs = _from_first_sentence(own)
         italic = _from_first_sentence([line for line in own if line.is_italic])
@@ -47,10 +48,10 @@ def before_text(lines: list[Line], description: str) -> Iterator[tuple[bool, Abs
     candidates = without_epigraphs(lines)
     opening = list(takewhile(lambda line: not is_upright_sentence(line) or _is_labelled(line), candidates))
     for english, own in _by_language(opening):
-        if labelled := list(dropwhile(lambda line: not _is_labelled(line), own)):
+        if labelled := _from_the_label(own):
             first, *rest = labelled
             more = takewhile(lambda line: line.is_italic, rest)
-            yield english, Abstract([first, *more], "paragraph labelled as the abstract", True)
+            yield english, Abstract([first, *more], _LABELLED, True)
         elif italic := list(takewhile(lambda line: line.is_italic, _from_first_sentence(own))):
             abstract = Abstract(italic, "italic lead", announces_abstract(italic[0]))
             if (
@@ -79,6 +80,10 @@ def _by_language(lines: list[Line]) -> Iterator[tuple[bool, list[Line]]]:
 
 def _is_labelled(line: Line) -> bool:
     return wording.ABSTRACT.match(line.text) is not None
+
+
+def _from_the_label(lines: list[Line]) -> list[Line]:
+    return list(dropwhile(lambda line: not _is_labelled(line), lines))
 
 
 def _is_sentence(line: Line) -> bool:

@@ -19,8 +19,8 @@ class Cell(NamedTuple):
     author_id: str | None
     is_author: bool
     """Its link or its microdata says so."""
-    is_badge: bool = False
-    """By its class. A section may be styled as one too."""
+    is_badge: bool
+    """By its class, unless it is a link. A section may be styled as one too."""
 
 
 def cells_of(line: Line) -> list[Cell]:
@@ -30,7 +30,7 @@ def cells_of(line: Line) -> list[Cell]:
         href = runs[0].href
         profile = wording.AUTHOR_ADDRESS.search(href)
         is_author = profile is not None or any(run.setting.itemprop == "author" for run in runs)
-        is_badge = bool(_BADGE.search(runs[0].element.attrs.get("class") or ""))
+        is_badge = not href and bool(_BADGE.search(runs[0].element.attrs.get("class") or ""))
         whole = (
             _name_in_a_link(runs) if profile else line.text if len(runs) == len(line.runs) else joined(runs)
         )

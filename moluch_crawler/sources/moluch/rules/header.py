@@ -127,10 +127,14 @@ class _Reader:
                     self._read_fact(text, cell)
                 self._after_label = False
 
+    @property
+    def _expects_the_section(self) -> bool:
+        return self._after_label and self._label is wording.SECTION_LABEL
+
     def _without_label(self, text: str) -> str:
         for label in _LABELS:
             if found := label.match(text):
-                if text.startswith("(") and self.header.authors:
+                if text.startswith("(") and self.header.authors:  # «Ким В. Г. (научный руководитель)»
                     self.header.supervisors.append(self.header.authors.pop())
                 else:
                     self._label, self._after_label = label, True
@@ -138,7 +142,7 @@ class _Reader:
         return "" if text == "и" else text
 
     def _read_people(self, text: str, cell: Cell) -> bool:
-        if self._after_label and self._label is wording.SECTION_LABEL:
+        if self._expects_the_section:
             return False
         if cell.author_id and not wording.CONTROL.match(text):
             people = [Person(text.partition(",")[0], cell.author_id)]
@@ -187,23 +191,18 @@ class _Reader:
         if DATE.fullmatch(text):
             header.date = header.date or iso_date_in(text)
             self._section_is_settled |= header.unlabelled_section is not None
-        elif self._after_label and self._label is wording.SECTION_LABEL:
+        elif self._expects_the_section:
             header.labelled_section = header.labelled_section or text
         elif wording.CONTROL.match(text):
             has_facts = header.date or header.unlabelled_section or wording.ISSUE_LINE.search(header.text)
             self._section_is_settled |= bool(has_facts and wording.SHARING.match(text))
         elif self._may_be_section(text, cell) and self._may_replace_section(cell):
-            header.unlabelled_section, self._section_is_a_badge = text, cell.is_badge and not cell.href
+            header.unlabelled_section, self._section_is_a_badge = text, cell.is_badge
             self._section_is_settled = bool(cell.href or header.date)
 
     def _may_replace_section(self, cell: Cell) -> bool:
         """What is styled as a badge is the section only for want of another."""
-        if (
-            cell.is_badge
-            and not cell.href
-            and self.header.unlabelled_section
-            and not self._section_is_a_badge
-        ):
+        if cell.is_badge and self.header.unlabelled_section and not self._section_is_a_badge:
             return False
         return not self._section_is_settled or (self._section_is_a_badge and not self.header.date)
 

@@ -20,8 +20,7 @@ KEYWORDS_LABEL = labels.Label(f"{labels.KEYWORDS.words}|ключевое сло�
 REFERENCES_LABEL = _pattern(f"(?:{labels.REFERENCES.pattern.pattern}|literature[:.]?)$")
 AUTO_TERMS_LABEL = _pattern(r"основные термины ?(?:\(генерируются автоматически\) ?:?|:) ?")
 OTHER_ARTICLES_LABEL = _pattern(
-    r"(?:(?:похожие|другие|популярные|рекомендуемые|новые|последние|связанные) "
-    r"(?:статьи|публикации|материалы)"
+    rf"(?:(?:{labels.OTHER_WORDS}) (?:статьи|публикации|материалы)"
     r"(?: \w+){0,3}|(?:читайте|смотрите) также|(?:ещ[её] |статьи )по теме|(?:вам )?может быть интересно"
     r"|рекомендуем(?: \w+)?|(?:similar|related) articles) ?:?$"
 )
@@ -48,6 +47,7 @@ INSTITUTION = _pattern(
     r"университет|институт\b|академия|колледж|техникум|училище|гимназия|лицей|школа|филиал|кафедра|\(г\. "
     r"|\b(?:[фм]?г?[бак]?д?оу|сош)\b|universit|institute|academy|college"
 )
+"""Narrower than `is_workplace`, which takes the section «Педагогика высшей школы» too."""
 ABSTRACT_WORDING = _pattern(
     r"\bв (?:\w+ )?(?:статье|работе|исследовании|публикации)\b"
     r"|\b(?:статья|работа|исследование) (?:посвящ|\w+ет\b)"
