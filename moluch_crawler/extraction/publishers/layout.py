@@ -14,7 +14,6 @@ from moluch_crawler.extraction.toolkit.languages import is_latin
 from moluch_crawler.extraction.toolkit.lines import Line, read_lines
 from moluch_crawler.extraction.toolkit.names import has_patronymic
 from moluch_crawler.extraction.toolkit.rules import Reading, only
-from moluch_crawler.extraction.toolkit.tags import plain
 from moluch_crawler.text.folding import letters
 
 _LINKING_WORD = "(?:[ВИСКУО]|НА|ПО|ДЛЯ|ПРИ|ИЗ|КАК|AND|OF|IN|FOR|WITH)"
@@ -45,8 +44,7 @@ class LaidOut(Reading):
     @cached_property
     def window_titles(self) -> list[str]:
         """What the page is called in a link's preview and in the browser's tab."""
-        window = self.document.tree.css_first("title")
-        names = (self.tags.text("og:title"), plain(window.text()) if window else "")
+        names = (self.tags.text("og:title"), self.tags.window_title)
         return [name[:MAX_TITLE] for name in names if name]
 
     @cached_property

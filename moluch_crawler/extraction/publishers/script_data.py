@@ -33,8 +33,7 @@ def add_script_data(document: Document, tags: Tags) -> None:
     """Only an object with authors and a DOI, whose title opens the window's."""
     if tags.has("citation_title") or '"doi"' not in document.html:
         return
-    window = document.tree.css_first("title")
-    named = letters(window.text()) if window else ""
+    named = letters(tags.window_title)
     for item in _assigned_objects(document):
         title, doi = (plain("".join(strings(item.get(key)))) for key in ("title", "doi"))
         if letters(title) and named.startswith(letters(title)) and bare_doi(doi) and item.get("authors"):

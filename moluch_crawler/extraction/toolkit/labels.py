@@ -102,9 +102,7 @@ HOW_TO_CITE = re.compile(
     re.I,
 )
 """Any that may stand before a citation line."""
-ABOUT_THE_AUTHORS = Label(
-    "(?:(?:сведения|информация) )?об авторах?|об авторе|(?:information )?about the authors?"
-)
+ABOUT_THE_AUTHORS = Label("(?:(?:сведения|информация) )?об автор(?:ах|е)|(?:information )?about the authors?")
 OTHER_WORDS = "похожие|другие|популярные|рекомендуемые|новые|последние|связанные"
 OTHER_WORKS = Label(
     rf"(?:{OTHER_WORDS}|наиболее читаемые) "

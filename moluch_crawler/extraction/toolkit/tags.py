@@ -88,6 +88,12 @@ class Tags:
                 whole[_standard_name(name[1]), start] = start + rest
         return whole
 
+    @cached_property
+    def window_title(self) -> str:
+        """An icon may have a title too."""
+        element = self._tree.css_first("title:not(svg title)")
+        return self._read(element.text()) if element else ""
+
     def add(self, name: str, tag: Tag) -> None:
         self._by_name.setdefault(name, []).append(tag)
 

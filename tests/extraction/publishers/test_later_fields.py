@@ -101,3 +101,9 @@ def test_english_title():
 )
 def test_what_the_page_shows(body, field, value):
     assert read(CITED, f"{HEADING}<div>{body}</div>")[field] == value
+
+
+@pytest.mark.parametrize("heading", ["Сведения об авторах", "Сведения об авторе", "Информация об авторе"])
+def test_a_workplace_under_the_heading_about_one_author_or_several(heading):
+    body = HEADING + f"<p>{PARAGRAPH}" * 8 + f"<h2>{heading}</h2><p>Зуев А. Б., доцент, Тверской университет"
+    assert read(CITED, body)["affiliations"] == ["Тверской университет"]

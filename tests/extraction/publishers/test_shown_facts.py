@@ -244,3 +244,14 @@ def test_a_source_with_no_pages_under_the_byline():
 def test_a_title_in_capitals_above_a_name_and_a_workplace():
     body = f"<p>{TITLE.upper()}<p>Антон Зуев<p>Чайный институт{labelled('<p>{}: {}</p>')}"
     assert_has(read("<title>Каталог</title>", body), title=TITLE.upper(), authors=["Антон Зуев"])
+
+
+@pytest.mark.parametrize("label", ["С.", "pp.", "PP.", "p"])
+def test_pages_alone_in_a_line_beside_the_title(label):
+    assert read(WINDOW, f"{TOP}<p>{label} 33–41", is_expected=True)["pages"] == "33-41"
+
+
+def test_an_icons_title_is_not_the_windows():
+    menu = "<svg><title>Открыть главное меню</title></svg><p>Открыть главное меню</p>"
+    body = f"{menu}<h1>{TITLE}</h1><p>{RUSSIAN}<p>DOI: 10.1234/tea.1"
+    assert read("", body, is_expected=True)["title"] == TITLE

@@ -22,6 +22,8 @@ from moluch_crawler.sources.moluch.rules.tags import SiteTags
 
 T = TypeVar("T")
 
+_KEYWORDS_LABELS = ("Ключевые", "КЛЮЧЕВЫЕ", "Keywords", "KEYWORDS", "Key words", "KEY WORDS")
+
 
 class Article(Reading):
     tags: SiteTags
@@ -69,7 +71,7 @@ class Article(Reading):
     def keywords(self) -> dict[bool, list[str]]:
         """A few articles end with theirs. The whole text is read only if the page has a label for them."""
         found = dict(self.lead.keywords)
-        if not found and any(label in self.document.html for label in ("Ключевые", "Keywords", "Key words")):
+        if not found and any(label in self.document.html for label in _KEYWORDS_LABELS):
             for line in self.body():
                 if (listed := keywords_in(line)) and ":" in line.text:
                     found.setdefault(*listed)
@@ -77,8 +79,9 @@ class Article(Reading):
 
     @cached_property
     def text_and_references(self) -> tuple[str | None, list[str]]:
-        taken = self.lead.taken
-        return split_references([line for line in self.body() if line not in taken and not keywords_in(line)])
+        """Keywords under a rare label, which the record lacks, stay in the text."""
+        lines = (line for line in self.body() if line not in self.lead.taken)
+        return split_references([line for line in lines if not (self.keywords and keywords_in(line))])
 
     def body(self) -> Iterator[Line]:
         """Each call starts afresh, and gives the same objects."""

@@ -16,17 +16,10 @@ from moluch_crawler.sources.moluch.rules.page import Page
 
 _MOST_PEOPLE = 200
 _PLACE_WORDS = (
-    "универс",
-    "институт",
-    "академи",
-    "колледж",
-    "школ",
-    "лицей",
-    "гимнази",
-    "(г. ",
-    "univers",
-    "institut",
+    *("универс", "институт", "академи", "колледж", "техникум", "училищ", "школ", "лицей", "гимнази"),
+    *("филиал", "кафедр", "оу ", "(г. ", "univers", "institut", "academy", "college", "school"),
 )
+"""«оу » ends «МБОУ» and its like."""
 
 
 def names_under_the_title(article: Article) -> list[Person]:

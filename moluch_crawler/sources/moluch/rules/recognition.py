@@ -47,9 +47,8 @@ def require_article(article: Article) -> None:
 
 
 def _names_the_journal(page: Page) -> bool:
-    title = page.document.tree.css_first("title")
-    names = (page.tags.text("citation_journal_title", "og:site_name"), title.text() if title else None)
-    return any(name and wording.SITE_NAME.search(name) for name in names)
+    names = (page.tags.text("citation_journal_title", "og:site_name"), page.tags.window_title)
+    return any(map(wording.SITE_NAME.search, names))
 
 
 def _kind_of_list(page: Page) -> str | None:

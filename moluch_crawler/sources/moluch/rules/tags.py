@@ -51,8 +51,7 @@ class SiteTags(Tags):
     @cached_property
     def window_titles(self) -> list[str]:
         """What the page is called in a link's preview and in the browser's tab, without the site's name."""
-        element = self._tree.css_first("title:not(svg title)")
-        titles = [self.text("og:title", "twitter:title"), clean(element.text()) if element else ""]
+        titles = [self.text("og:title", "twitter:title"), self.window_title]
         bare = (_SITE_NAME_AT_AN_END.sub("", title) for title in titles if not _LOGO.fullmatch(title))
         return [title for title in bare if title]
 

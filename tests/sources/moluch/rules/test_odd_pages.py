@@ -198,3 +198,19 @@ def test_header_of_a_new_layout(href, is_own):
         "CC BY 4.0",
     ]
     assert record["pdf_url"] == (f"http://127.0.0.1{href}" if is_own else None)
+
+
+@pytest.mark.parametrize(
+    ("label", "is_read"), [("КЛЮЧЕВЫЕ СЛОВА", True), ("KEYWORDS", True), ("Калит сўзлар", False)]
+)
+def test_keywords_that_end_the_text_are_never_lost(label, is_read):
+    record = read(f"<p>{TEXT}" * 5 + f"<p>{label}: сток, река").record
+    assert record["keywords"] == (["сток", "река"] if is_read else [])
+    assert ("сток, река" in record["text"]) != is_read
+
+
+@pytest.mark.parametrize(
+    "place", ["Тверской техникум связи", "Тверское музыкальное училище", "МБОУ СОШ № 5", "Tea College"]
+)
+def test_a_workplace_under_the_title_need_not_be_a_university(place):
+    assert read(header=f"{LINK}<p>{place}</p>").record["affiliations"] == [place]
