@@ -177,7 +177,8 @@ def name_at_the_top_and_in_the_copyright(page: Page) -> str | None:
 def conference_above_the_title(page: Page) -> str | None:
     """A heading that numbers it: «XI Международная научная конференция …»."""
     above = (page.lines[at] for at in page.own[:20] if 0 < (page.title_at or 0) - at <= 4)
-    return only(line.text for line in above if line.setting.heading and _A_CONFERENCE.match(line.text))
+    names = [line.text for line in above if line.setting.heading and _A_CONFERENCE.match(line.text)]
+    return names[0] if len(names) == 1 else None
 
 
 def abbreviates(short: str, name: str) -> bool:
