@@ -5,31 +5,17 @@ from itertools import takewhile
 from moluch_crawler.extraction.publishers.layout import BYLINE_LINES
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.schema_org import SCHOLARLY_TYPES
-from moluch_crawler.extraction.publishers.shown_names import (
-    byline_names,
-    is_byline,
-    is_marked,
-    names_in,
-)
+from moluch_crawler.extraction.publishers.shown_names import byline_names, is_byline, is_marked, names_in
 from moluch_crawler.extraction.publishers.tagged_names import (
     MOST_COMPARED,
     people_in_tags,
     without_translations,
 )
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.bylines import (
-    affiliation_in,
-    looks_like_a_person,
-    names_and_title,
-)
+from moluch_crawler.extraction.toolkit.bylines import affiliation_in, looks_like_a_person, names_and_title
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
 from moluch_crawler.extraction.toolkit.lines import Line
-from moluch_crawler.extraction.toolkit.names import (
-    Person,
-    has_patronymic,
-    name_key,
-    same_person,
-)
+from moluch_crawler.extraction.toolkit.names import Person, has_patronymic, name_key, same_person
 from moluch_crawler.extraction.toolkit.tags import Found, Tag
 from moluch_crawler.text.folding import letters
 

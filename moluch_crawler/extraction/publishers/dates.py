@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from moluch_crawler.extraction.publishers.imprint import (
-    tagged_issue,
-    tagged_volume,
-)
+from moluch_crawler.extraction.publishers.imprint import tagged_issue, tagged_volume
 from moluch_crawler.extraction.publishers.journals import conference_above_the_title
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.toolkit.common import tagged_pages

@@ -6,9 +6,7 @@ from itertools import islice
 from moluch_crawler.extraction.publishers.page import CONTAINER_TAGS, Page
 from moluch_crawler.extraction.toolkit.bylines import is_organisation
 from moluch_crawler.extraction.toolkit.containers import COLLECTION
-from moluch_crawler.extraction.toolkit.imprints import (
-    read_imprint,
-)
+from moluch_crawler.extraction.toolkit.imprints import read_imprint
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.rules import only
 from moluch_crawler.extraction.toolkit.tags import Found

@@ -7,14 +7,10 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.toolkit.bylines import (
-    looks_like_a_person,
-)
+from moluch_crawler.extraction.toolkit.bylines import looks_like_a_person
 from moluch_crawler.extraction.toolkit.identifiers import orcid_in
 from moluch_crawler.extraction.toolkit.lines import with_ancestors
-from moluch_crawler.extraction.toolkit.names import (
-    name_key,
-)
+from moluch_crawler.extraction.toolkit.names import name_key
 
 _AUTHOR_CARD_NODES = 60
 

@@ -4,9 +4,7 @@ import re
 
 from moluch_crawler.extraction.publishers.layout import BYLINE_LINES
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.publishers.shown_names import (
-    supervisors_among,
-)
+from moluch_crawler.extraction.publishers.shown_names import supervisors_among
 from moluch_crawler.extraction.publishers.tagged_names import people_in_tags
 from moluch_crawler.extraction.toolkit.bylines import (
     FOOTNOTE_MARKS,
@@ -14,10 +12,7 @@ from moluch_crawler.extraction.toolkit.bylines import (
     looks_like_a_person,
     split_names,
 )
-from moluch_crawler.extraction.toolkit.names import (
-    final_name,
-    same_person,
-)
+from moluch_crawler.extraction.toolkit.names import final_name, same_person
 from moluch_crawler.extraction.toolkit.tags import Found
 
 _SUPERVISOR_TAGS = ("dc.contributor.advisor", "eprints.supervisors_name", "citation_dissertation_advisor")

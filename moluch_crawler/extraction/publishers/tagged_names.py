@@ -3,20 +3,11 @@
 import re
 
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.publishers.shown_names import (
-    names_in,
-)
-from moluch_crawler.extraction.toolkit.bylines import (
-    is_workplace,
-    split_names,
-)
+from moluch_crawler.extraction.publishers.shown_names import names_in
+from moluch_crawler.extraction.toolkit.bylines import is_workplace, split_names
 from moluch_crawler.extraction.toolkit.identifiers import orcid_in
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
-from moluch_crawler.extraction.toolkit.names import (
-    Person,
-    name_key,
-    sounds_of,
-)
+from moluch_crawler.extraction.toolkit.names import Person, name_key, sounds_of
 from moluch_crawler.extraction.toolkit.tags import Found, Tag, in_language
 from moluch_crawler.text.folding import letters
 

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from moluch_crawler.extraction.toolkit.imprints import Imprint
-from moluch_crawler.extraction.toolkit.names import (
-    same_person,
-)
+from moluch_crawler.extraction.toolkit.names import same_person
 
 LONGEST_CITATION = 2_000
 _COPY_LINK = re.compile(r" ?(?:Ск|К)опировать(?: \w+)?$")
