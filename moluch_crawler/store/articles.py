@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import islice
 from typing import Any, cast
 
 from sqlalchemy import (
@@ -44,6 +45,7 @@ from moluch_crawler.values.json_text import as_read_back, json_line
 
 RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
 
+_BATCH = 200
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _DAY_OF_ACCESS = re.compile(r"\W*дата обращения\W*[\w. ]*\W*$", re.I)
 _EXISTS = select(articles.c.id).where(articles.c.key == bindparam("key"))
@@ -234,7 +236,16 @@ class Articles:
 
     def records(self, *conditions: ColumnElement[bool]) -> Iterator[Record]:
         """In a stable order, and all with the same fields."""
-        records = self.as_stored(*conditions)
+        return self._evened(self.as_stored(*conditions))
+
+    def with_ids(self, ids: Iterator[int]) -> Iterator[Record]:
+        """In the order of the ids, and all with the same fields."""
+        while batch := list(islice(ids, _BATCH)):
+            rows = self._database.rows(select(*RECORD_COLUMNS, articles.c.id).where(articles.c.id.in_(batch)))
+            records = {row.id: record_of(row) for row in rows}
+            yield from self._evened(records[each] for each in batch if each in records)
+
+    def _evened(self, records: Iterator[Record]) -> Iterator[Record]:
         return map(_with_full_text, records) if facts.recall(self._database, facts.FULL_TEXT) else records
 
 

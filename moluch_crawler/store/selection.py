@@ -19,15 +19,12 @@ from moluch_crawler.search.filters import (
     types_named,
 )
 from moluch_crawler.search.query import Pattern, Query
-from moluch_crawler.store import facts
-from moluch_crawler.store.articles import RECORD_COLUMNS, Articles, record_of
+from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.scopes import within
 from moluch_crawler.store.search import best_ids, has_texts, ids_with_text_too, matching_ids, rows_by_index
 from moluch_crawler.store.tables import articles, labels
 from moluch_crawler.values.ranges import Ranges
-
-_BATCH = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,11 +136,12 @@ class Selection:
 
     def records(self) -> Iterator[Record]:
         if self.order is not None:
-            return self._records_of(self._ordered_ids())
+            return Articles(self.database).with_ids(self._ordered_ids())
         return Articles(self.database).records(*self.where())
 
     def best(self, query: Query, limit: int | None) -> Iterator[Record]:
-        return self._records_of(self.of_queries([query])._best_ids(limit) if query else iter(()))
+        ids = self.of_queries([query])._best_ids(limit) if query else iter(())
+        return Articles(self.database).with_ids(ids)
 
     def where(self) -> list[ColumnElement[bool]]:
         """For a statement on `articles`."""
@@ -175,16 +173,6 @@ class Selection:
     def _ordered_ids(self) -> Iterator[int]:
         left = {article_id for (article_id,) in rows_by_index(self.database, self._all_ids())}
         return filter(left.__contains__, self.order or ())
-
-    def _records_of(self, ids: Iterator[int]) -> Iterator[Record]:
-        has_text = facts.recall(self.database, facts.FULL_TEXT)
-        while batch := list(islice(ids, _BATCH)):
-            rows = self.database.rows(select(*RECORD_COLUMNS, articles.c.id).where(articles.c.id.in_(batch)))
-            records = {row.id: record_of(row) for row in rows}
-            for record in filter(None, map(records.get, batch)):
-                if has_text and "text" not in record:
-                    record["text"], record["references"] = None, []
-                yield record
 
     def _ids_having(self, tests: Sequence[Callable[[str], bool]], *lists: Column[Any]) -> list[int]:
         rows = self.database.stream(select(articles.c.id, *lists).where(*self.where()))

@@ -12,9 +12,9 @@ from sqlalchemy import text
 
 from moluch_crawler import open_collection
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.record import Clues
+from moluch_crawler.record import ALL_FIELDS, Clues
 from moluch_crawler.search.keywords import keyword_key
-from moluch_crawler.store import migrations
+from moluch_crawler.store import facts, migrations
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.crawls import find_or_add_crawl
 from moluch_crawler.store.database import Database
@@ -125,6 +125,15 @@ def test_a_correction_changes_type_and_text_and_makes_no_article_new(database_ad
             [],
             [1],
         ]
+
+
+def test_an_article_without_the_full_text_has_its_fields_in_the_order_of_the_others(tmp_path):
+    address = store(tmp_path / "c.sqlite", [article(1, text="кедр", references=[]), article(2)])
+    with Database(address) as database:
+        facts.remember(database, facts.FULL_TEXT, True)
+    with open_collection(address) as collection:
+        for records in (collection, collection.search("заметка"), collection.filter(limit=2)):
+            assert list(map(tuple, records)) == [ALL_FIELDS] * 2
 
 
 def test_an_older_collection_learns_first_dates_own_types_and_its_texts(
