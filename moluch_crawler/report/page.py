@@ -23,7 +23,7 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.gaps import incomplete_years
 from moluch_crawler.store.growth import Growth, read_growth
 from moluch_crawler.store.selection import Selection
-from moluch_crawler.store.status import CrawlStatus, read_status
+from moluch_crawler.store.status import CrawlStatus, Status, read_status
 from moluch_crawler.store.tallies import years_of
 from moluch_crawler.terminal.console import counted, say
 from moluch_crawler.terminal.printable import printable
@@ -84,7 +84,7 @@ def _contents(database: Database, chosen: Selection) -> dict[str, Any]:
         "year_span": quality.span(min(with_keywords), max(with_keywords)) if with_keywords else None,
         "audited": [crawl for crawl in status.crawls if crawl.audit],
         "unaudited": [crawl for crawl in status.crawls if crawl.has_issues and not crawl.audit],
-        "shortfalls": sum(len(each.audit.graded(Grade.SHORTFALL)) for each in status.crawls if each.audit),
+        "is_short": _is_short(status),
         "failures": quality.failures(status.problems),
         "waiting": sum(crawl.pages["queued"] + crawl.pages["leased"] for crawl in status.crawls),
         "held": sum(crawl.pages["held"] for crawl in status.crawls),
@@ -92,6 +92,11 @@ def _contents(database: Database, chosen: Selection) -> dict[str, Any]:
         "figures": [figure for crawl in largest if (figure := _figure(database, crawl))],
         "written_at": utc_now(),
     }
+
+
+def _is_short(status: Status) -> bool:
+    of_audits = (crawl.audit.graded(Grade.SHORTFALL) for crawl in status.crawls if crawl.audit)
+    return any(of_audits) or any(journal.shortfalls for journal in status.journals)
 
 
 def _figure(database: Database, crawl: CrawlStatus) -> _Figure | None:

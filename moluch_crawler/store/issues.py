@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, case, distinct, exists, func, select, true
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import upsert
-from moluch_crawler.store.tables import WAITING, State, Via, articles, issues, pages
+from moluch_crawler.store.tables import IN_A_JOURNAL, WAITING, State, Via, articles, issues, pages
 
 FARTHEST_ANNOUNCED = 10
 
@@ -103,7 +103,7 @@ def completeness(database: Database, crawl_id: int | None = None) -> list[Comple
             count(pages.c.state.in_(WAITING) & ~is_stored),
             count(is_done & ~is_stored),
         )
-        .where(pages.c.listed | is_read)
+        .where(pages.c.listed | is_read, ~IN_A_JOURNAL)
         .group_by(*issue)
         .order_by(*issue)
     )

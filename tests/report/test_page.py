@@ -5,10 +5,14 @@ import shutil
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
+from sqlalchemy import update
 
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.report import write_report
 from moluch_crawler.store.database import Database, NoCollection
+from moluch_crawler.store.journals import Journals
+from moluch_crawler.store.status import read_status
+from moluch_crawler.store.tables import crawls
 from tests.report.samples import SITE, add_articles, add_crawl
 from tests.support.chromium import shown_by
 
@@ -97,8 +101,28 @@ def test_no_article_and_then_one_from_any_site(database, database_address, tmp_p
     page = report_of(database_address, tmp_path)
     assert words(page, ".totals") == "Articles 1 Years – Authors 0 Keywords 0"
     assert words(page, "figure .key") == "Links found 1 Article links 1 Links queued 0"
+    assert words(page, "figcaption a") == f"{SITE}/archive/"
     assert words(page, "#years ol") == "No year 1"
     assert not page.css("#issues")
+
+
+def test_a_spider_may_have_no_start_urls(database, database_address, tmp_path):
+    add_crawl(database, {"kind": "request", "first_ended_at": 2}, spider="own")
+    database.change(update(crawls).values(start_urls=[]))
+    assert words(report_of(database_address, tmp_path), "figcaption").startswith("1 iteration, over all runs")
+
+
+def test_a_short_journal_is_no_issue_and_makes_the_harvest_incomplete(database, database_address, tmp_path):
+    add_articles(database, {})
+    journals = Journals(database, add_crawl(database, spider="journal"))
+    journal = journals.find_or_add("les", f"{SITE}/les", None)
+    journal.shortfalls = ["robots.txt forbids 1 page"]
+    journals.save(journal)
+    forbidden = {"kind": "page", "issue": journal.id, "listed": True, "state": "disallowed"}
+    add_crawl(database, forbidden, spider="journal")
+    database.change(update(crawls).values(phase="finished"))
+    assert words(report_of(database_address, tmp_path), "#verdict.caution") == "The harvest is incomplete."
+    assert read_status(database).incomplete_issues == []
 
 
 def test_with_no_collection_it_names_the_crawl_and_makes_nothing(tmp_path):
