@@ -91,10 +91,7 @@ def _forms(url: str) -> list[str]:
 
 
 def _as_stored(url: str) -> list[str]:
-    rests = (form.partition("://")[2].removeprefix("www.") for form in _forms(url))
-    return [
-        f"{scheme}://{www}{rest}" for rest in rests for scheme in ("https", "http") for www in ("", "www.")
-    ]
+    return [each for form in _forms(url) for each in lookup.with_any_scheme_and_www(form)]
 
 
 def _first(candidates: Iterable[set[int]]) -> set[int]:

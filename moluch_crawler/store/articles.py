@@ -44,6 +44,7 @@ from moluch_crawler.values.clock import tick
 from moluch_crawler.values.json_text import as_read_back, json_line
 
 RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
+UPDATE_BY_KEY = update(articles).where(articles.c.key == bindparam("of_key"))
 
 _BATCH = 200
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -57,7 +58,7 @@ _TWINS = select(articles.c.key, articles.c.authors).where(
     articles.c.key != bindparam("key"),
     articles.c.title == bindparam("title"),
 )
-_REPLACE = update(articles).where(articles.c.key == bindparam("of_key")).returning(articles.c.id)
+_REPLACE = UPDATE_BY_KEY.returning(articles.c.id)
 
 
 class Saved(Enum):
@@ -103,6 +104,10 @@ def _lasting(record: Record) -> bytes:
 
 def is_same_page(key: str, new: Record, old: Record) -> bool:
     return is_site_id(key) or address_key(new["url"]) == address_key(old["url"])
+
+
+def line_crc(record: Record) -> int:
+    return zlib.crc32(json_line(record))
 
 
 def record_of(row: Any) -> Record:
@@ -201,7 +206,7 @@ class Articles:
         return next((row.key for row in rows if row.authors == record["authors"]), None)
 
     def count(self, *conditions: ColumnElement[bool]) -> int:
-        return int(self._database.scalar(select(func.count()).select_from(articles).where(*conditions)))
+        return self._database.count(articles, *conditions)
 
     def checksum(self) -> tuple[int, int]:
         """How many lines articles.jsonl should have, and the sum of their CRCs."""
@@ -211,9 +216,7 @@ class Articles:
     def has_stale_checksums(self) -> bool:
         """Going by the article that was stored longest ago."""
         oldest = select(*RECORD_COLUMNS, articles.c.line_crc).order_by(articles.c.stored_at).limit(1)
-        return any(
-            zlib.crc32(json_line(record_of(row))) != row.line_crc for row in self._database.rows(oldest)
-        )
+        return any(line_crc(record_of(row)) != row.line_crc for row in self._database.rows(oldest))
 
     def mend_checksums(self) -> None:
         """A new field, or a change made in SQL, alters an article's line and not its CRC."""
@@ -221,14 +224,12 @@ class Articles:
         stale = [
             {"of_key": row.key, "line_crc": crc}
             for row in self._database.stream(query)
-            if (crc := zlib.crc32(json_line(record_of(row)))) != row.line_crc
+            if (crc := line_crc(record_of(row))) != row.line_crc
         ]
-        if stale:
-            with self._database.transaction() as connection:
-                connection.execute(update(articles).where(articles.c.key == bindparam("of_key")), stale)
+        self._database.change_each(UPDATE_BY_KEY, stale)
 
     def sites(self) -> set[str]:
-        return {site for (site,) in self._database.rows(select(articles.c.site).distinct())}
+        return set(self._database.scalars(select(articles.c.site).distinct()))
 
     def as_stored(self, *conditions: ColumnElement[bool]) -> Iterator[Record]:
         query: Select[Any] = select(*RECORD_COLUMNS).where(*conditions).order_by(articles.c.position)
@@ -275,7 +276,7 @@ def _values(identity: Identity, record: Record, clues: Clues) -> dict[str, Any]:
             "site": identity.site,
             "issue_number": identity.issue,
             "stored_at": tick(),
-            "line_crc": zlib.crc32(json_line(record)),
+            "line_crc": line_crc(record),
             "disagreements": list(clues.disagreements) or None,
             "claimed_key": identity.entry_key or (clues.claimed_url and address_key(clues.claimed_url)),
         }

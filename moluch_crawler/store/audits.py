@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import select, update
 
@@ -92,6 +93,10 @@ class AuditResult:
     def graded(self, grade: Grade) -> list[Finding]:
         return [each for each in self.findings if each.grade is grade]
 
+    def lacking(self) -> list[Finding]:
+        """The shortfalls, accepted or not."""
+        return [each for each in self.findings if each.grade in (Grade.SHORTFALL, Grade.ACCEPTED)]
+
 
 def accepted(database: Database, crawl_id: int) -> Accepted:
     return database.scalar(select(crawls.c.accepted).where(crawls.c.id == crawl_id)) or {}
@@ -110,14 +115,13 @@ def save(database: Database, crawl_id: int, result: AuditResult | None) -> None:
 
 def load(database: Database) -> dict[int, AuditResult]:
     """By crawl. One that has run since its audit, and has not come to its end, has none."""
-    results = {}
-    for crawl_id, audit in database.rows(
-        select(crawls.c.id, crawls.c.audit).where(crawls.c.audit.is_not(None))
-    ):
-        findings = [Finding(**row | {"grade": Grade(row["grade"])}) for row in audit["findings"]]
-        for finding, row in zip(findings, audit["findings"], strict=True):
-            finding.evidence = [
-                Evidence(**each | {"grade": Grade(each["grade"])}) for each in row["evidence"]
-            ]
-        results[crawl_id] = AuditResult(**audit | {"findings": findings})
-    return results
+    audited = select(crawls.c.id, crawls.c.audit).where(crawls.c.audit.is_not(None))
+    return {
+        crawl_id: AuditResult(**audit | {"findings": list(map(_finding, audit["findings"]))})
+        for crawl_id, audit in database.rows(audited)
+    }
+
+
+def _finding(saved: dict[str, Any]) -> Finding:
+    evidence = [Evidence(**each | {"grade": Grade(each["grade"])}) for each in saved["evidence"]]
+    return Finding(**saved | {"grade": Grade(saved["grade"]), "evidence": evidence})

@@ -4,17 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, case, exists, func, null, select, true, update
+from sqlalchemy import ColumnElement, bindparam, case, func, null, select, true, update
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.search.query import Query
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import among, packed
-from moluch_crawler.store.tables import WAITING, State, Via, in_state, pages
+from moluch_crawler.store.dialects import one_of
+from moluch_crawler.store.tables import HAS_ENDED, LISTED_IN_VAIN, UNTAKEN, State, Via, in_state, pages
 
 STRIKES_TO_GIVE_UP = 3
 _BATCH = 20_000
-_ENDED = pages.c.state.not_in(WAITING)
 _LINKED_ISSUE = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK)
 _NEEDS_A_MATCH = (pages.c.kind == Kind.ARTICLE) & (pages.c.via != Via.START)
 
@@ -31,7 +30,7 @@ class Backlog:
         return self._database.change(update(pages).where(self._of_crawl, condition).values(**values))
 
     def _requeue(self, condition: ColumnElement[bool], **values: Any) -> int:
-        return self._set(condition & _ENDED, state=State.QUEUED, **values)
+        return self._set(condition & HAS_ENDED, state=State.QUEUED, **values)
 
     def _move(
         self,
@@ -41,7 +40,7 @@ class Backlog:
         otherwise: State | None,
         **values: Any,
     ) -> None:
-        """Queues those of the pages that are wanted, in bounded memory."""
+        """Queues those of the pages that are wanted, in bounded memory. The others go to `otherwise`, or stay."""
         words = (_NEEDS_A_MATCH, *pages.c["title", "teaser"]) if match else (null(), null(), null())
         chosen = select(*words, *pages.c["id", "state", "site", "issue", "depth", "year", "kind"]).where(
             self._of_crawl, which
@@ -49,28 +48,21 @@ class Backlog:
         batch = chosen.where(pages.c.id > bindparam("after")).order_by(pages.c.id).limit(_BATCH)
         move = update(pages).where(pages.c.id == bindparam("page"), pages.c.state == bindparam("was"))
         last_id = 0
-
-        def fits(needs_a_match: bool | None, *texts: str | None) -> bool:
-            return not (match and needs_a_match) or match.is_in(*texts)
-
-        with self._database.transaction() as connection:
+        with self._database.transaction():
             while rows := self._database.rows(batch, after=last_id):
-                moves = [
-                    {"page": page_id, "was": was, "state": state, **values}
-                    for needs, title, teaser, page_id, was, *facts in rows
-                    if (
-                        state := State.QUEUED
-                        if wants(*facts) and fits(needs, title, teaser)
-                        else otherwise or was
+                moves = []
+                for needs_a_match, title, teaser, page_id, was, *scope in rows:
+                    is_wanted = wants(*scope) and (
+                        not (match and needs_a_match) or match.is_in(title, teaser)
                     )
-                    != was
-                ]
-                if moves:
-                    connection.execute(move, moves)
+                    state = State.QUEUED if is_wanted else otherwise or was
+                    if state != was:
+                        moves.append({"page": page_id, "was": was, "state": state, **values})
+                self._database.change_each(move, moves)
                 last_id = rows[-1].id
 
     def rescope(self, wants: Wants, match: Query | None = None) -> None:
-        self._move(pages.c.state.in_([State.QUEUED, State.HELD]), wants, match, State.HELD)
+        self._move(pages.c.state.in_(UNTAKEN), wants, match, State.HELD)
 
     def articles_matching(self, match: Query) -> list[str]:
         """The keys of those that were read."""
@@ -92,7 +84,7 @@ class Backlog:
 
     def requeue_everything(self, wants: Wants, match: Query | None = None) -> None:
         """But for an alias that was never asked for: its page is read through the address that led to it."""
-        self._move(_ENDED & pages.c.first_ended_at.is_not(None), wants, match, None, strikes=0)
+        self._move(HAS_ENDED & pages.c.first_ended_at.is_not(None), wants, match, None, strikes=0)
 
     def requeue_pages(self, ids: Sequence[int], ended_before: int | None = None) -> int:
         is_stale = pages.c.ended_at < ended_before if ended_before else true()
@@ -116,20 +108,18 @@ class Backlog:
     def requeue_issues(self, site: str, numbers: Sequence[int]) -> None:
         """The pages of these issues, and the articles that they listed in vain."""
         listing = (pages.c.kind == Kind.ISSUE) & pages.c.state.in_([State.DONE, State.MISSING, State.SKIPPED])
-        awaited = pages.c.listed & (pages.c.state == State.MISSING)
-        self._requeue((pages.c.site == site) & pages.c.issue.in_(numbers) & (listing | awaited))
+        self._requeue((pages.c.site == site) & pages.c.issue.in_(numbers) & (listing | LISTED_IN_VAIN))
 
     def requeue_listings(self) -> None:
         """All of them, and the articles that they listed in vain."""
         listing = (pages.c.kind == Kind.ISSUE) & pages.c.state.in_([State.DONE, State.MISSING])
-        self._requeue(listing | (pages.c.listed & (pages.c.state == State.MISSING)))
+        self._requeue(listing | LISTED_IN_VAIN)
 
     def retire_starts(self, but_not: Sequence[str]) -> None:
         """A start request that the spider no longer yields, such as a mistyped one, must not fail it for ever."""
         unread = (pages.c.kind == Kind.REQUEST) & (pages.c.via == Via.START) & (pages.c.state == State.FAILED)
-        retire = update(pages).where(self._of_crawl, unread, ~among(pages.c.key, "keys"))
-        values = {"state": State.SKIPPED, "reason": "the spider no longer starts with it"}
-        self._database.change(retire.values(values), keys=packed(but_not))
+        retired = unread & ~one_of(pages.c.key, but_not)
+        self._set(retired, state=State.SKIPPED, reason="the spider no longer starts with it")
 
     def requeue_unanswered_probes(self, site: str, last_issue: int) -> int:
         """A number that lay past the last issue, and now is linked or lies before it, is one to be sure about."""
@@ -145,14 +135,13 @@ class Backlog:
             (pages.c.site == site) & (pages.c.kind == Kind.ISSUE) & pages.c.via.in_([Via.GUESS, Via.PROBE])
         )
         unclear = (pages.c.state == State.SKIPPED) | (pages.c.reason == empty)
-        return bool(self._database.scalar(select(exists().where(self._of_crawl, tried, unclear))))
+        return self._database.has(pages, self._of_crawl, tried, unclear)
 
     def requeue_stale(self, keys: Sequence[str], ended_before: int) -> int:
         return self._requeue(pages.c.key.in_(keys) & (pages.c.ended_at < ended_before))
 
     def has_read(self, kind: Kind) -> bool:
-        read = exists().where(self._of_crawl, pages.c.kind == kind, pages.c.state == State.DONE)
-        return bool(self._database.scalar(select(read)))
+        return self._database.has(pages, self._of_crawl, pages.c.kind == kind, pages.c.state == State.DONE)
 
     def requeue_one_good(self, kind: Kind) -> bool:
         """The latest, as that is the likeliest to be in this run's scope."""
@@ -179,7 +168,7 @@ class Backlog:
         return Counter({State(state): count for state, count in self._database.rows(query)})
 
     def count_queued(self) -> int:
-        return int(self._database.scalar(select(func.count()).where(self._of_crawl, in_state(State.QUEUED))))
+        return self._database.count(pages, self._of_crawl, in_state(State.QUEUED))
 
     def failures(self, limit: int) -> list[Any]:
         """Start pages first, then the latest."""
@@ -191,7 +180,5 @@ class Backlog:
         )
 
     def waiting_anchors(self) -> list[Any]:
-        waiting = select(pages.c.key, pages.c.title).where(
-            self._of_crawl, pages.c.state.in_([State.QUEUED, State.HELD])
-        )
+        waiting = select(pages.c.key, pages.c.title).where(self._of_crawl, pages.c.state.in_(UNTAKEN))
         return self._database.rows(waiting.order_by(pages.c.id))

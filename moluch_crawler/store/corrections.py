@@ -1,37 +1,32 @@
 """What `reparse` asks of the collection, and changes in it beside saving articles."""
 
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import (
-    bindparam,
-    case,
-    false,
-    func,
-    select,
-    true,
-    union_all,
-    update,
-)
+from sqlalchemy import case, false, select, true, union_all, update
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.addresses.identity import BY_ADDRESS, BY_DOI
 from moluch_crawler.record import FULL_TEXT_FIELDS, Record
-from moluch_crawler.store.articles import RECORD_COLUMNS, complete, is_same_page, record_of
+from moluch_crawler.store.articles import (
+    RECORD_COLUMNS,
+    UPDATE_BY_KEY,
+    complete,
+    is_same_page,
+    line_crc,
+    record_of,
+)
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import among, packed
 from moluch_crawler.store.tables import State, articles, items, pages
 from moluch_crawler.store.text_index import put_text
-from moluch_crawler.values.json_text import json_line
 
 _READ_BY_SPIDERS = select(items.c.article_key).where(items.c.article_key.is_not(None))
 _LACKS_TEXT = articles.c.references.is_(None) & articles.c.key.not_in(_READ_BY_SPIDERS)
 _BY_KEYS = select(*RECORD_COLUMNS, *articles.c["id", "key", "disagreements"]).where(
     among(articles.c.key, "keys")
 )
-_UPDATE = update(articles).where(articles.c.key == bindparam("of_key"))
 _GAVE_ANOTHER_KEY = (pages.c.article_key != pages.c.key) & (pages.c.kind != Kind.REQUEST)
 _REFUSED = (State.FAILED, State.GIVEN_UP, State.MISSING)
 
@@ -55,10 +50,10 @@ class Corrections:
         }
 
     def set_disagreements(self, key: str, disagreements: Sequence[str]) -> None:
-        self._database.change(_UPDATE, of_key=key, disagreements=list(disagreements) or None)
+        self._database.change(UPDATE_BY_KEY, of_key=key, disagreements=list(disagreements) or None)
 
     def count_without_full_text(self) -> int:
-        return int(self._database.scalar(select(func.count()).where(_LACKS_TEXT)))
+        return self._database.count(articles, _LACKS_TEXT)
 
     def add_full_text(self, records: Mapping[str, Record]) -> int:
         """To those stored without it, and not from an older version of the page. Returns to how many."""
@@ -67,8 +62,8 @@ class Corrections:
             old, new = record_of(row), records[row.key]
             if is_same_page(row.key, new, old) and (new["fetched_at"] or "") >= (old["fetched_at"] or ""):
                 text = {name: new.get(name) for name in FULL_TEXT_FIELDS}
-                crc = zlib.crc32(json_line(complete({**old, **text})))
-                added += self._database.change(_UPDATE, of_key=row.key, line_crc=crc, **text)
+                crc = line_crc(complete({**old, **text}))
+                added += self._database.change(UPDATE_BY_KEY, of_key=row.key, line_crc=crc, **text)
                 with self._database.transaction() as connection:
                     put_text(connection, row.id, new.get("text"))
         return added

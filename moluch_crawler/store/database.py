@@ -3,13 +3,27 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import ClauseElement, Connection, Engine, Executable, NullPool, create_engine, inspect, text
+from sqlalchemy import (
+    ClauseElement,
+    ColumnElement,
+    Connection,
+    Engine,
+    Executable,
+    FromClause,
+    NullPool,
+    create_engine,
+    exists,
+    func,
+    inspect,
+    select,
+    text,
+)
 from sqlalchemy.exc import DBAPIError
 
 from moluch_crawler.errors import ExtraMissing, MoluchError
@@ -91,10 +105,25 @@ class Database:
         with self.transaction() as connection:
             return connection.scalar(query, parameters)
 
+    def scalars(self, query: Executable, **parameters: Any) -> list[Any]:
+        return [row[0] for row in self.rows(query, **parameters)]
+
+    def count(self, table: FromClause, *conditions: ColumnElement[bool]) -> int:
+        return int(self.scalar(select(func.count()).select_from(table).where(*conditions)))
+
+    def has(self, table: FromClause, *conditions: ColumnElement[bool]) -> bool:
+        return bool(self.scalar(select(exists().select_from(table).where(*conditions))))
+
     def change(self, statement: Executable, **parameters: Any) -> int:
         """Returns the number of rows changed."""
         with self.transaction() as connection:
             return connection.execute(statement, parameters).rowcount
+
+    def change_each(self, statement: Executable, rows: Sequence[Mapping[str, Any]]) -> None:
+        """Once for each row of parameters. With none, `execute` would run it once."""
+        if rows:
+            with self.transaction() as connection:
+                connection.execute(statement, rows)
 
     def quickly(self, statement: ClauseElement, *rows: Mapping[str, Any]) -> Any:
         """Runs a long-lived statement for each row of parameters, in the caller's transaction.

@@ -1,5 +1,6 @@
 """What a collection remembers about itself."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import select
@@ -18,5 +19,11 @@ def recall(database: Database, name: str) -> Any:
 
 
 def remember(database: Database, name: str, value: Any) -> None:
-    statement = upsert(database.dialect, facts).values(name=name, value=value)
-    database.change(statement.on_conflict_do_update(index_elements=["name"], set_={"value": value}))
+    remember_all(database, {name: value})
+
+
+def remember_all(database: Database, values: Mapping[str, Any]) -> None:
+    insert = upsert(database.dialect, facts)
+    statement = insert.on_conflict_do_update(index_elements=["name"], set_={"value": insert.excluded.value})
+    # In one order, so that two workers cannot wait for each other.
+    database.change_each(statement, [{"name": name, "value": values[name]} for name in sorted(values)])

@@ -11,7 +11,7 @@ from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now, among, packed, take_turns
 from moluch_crawler.store.pages import Ending, Known, LatelyMet, Page, Target, amendment
-from moluch_crawler.store.tables import WAITING, State, Via, in_state, pages, runs
+from moluch_crawler.store.tables import UNTAKEN, WAITING, State, Via, in_state, pages, runs
 from moluch_crawler.values.clock import tick
 
 _HEAD_WINDOW = 32
@@ -151,7 +151,7 @@ class Frontier:
             take_turns(connection, self._crawl_id)
             if (row := self.known([address.key]).get(address.key)) is None:
                 connection.execute(_INSERT, self._new_row(Target(address, depth), tick()) | alias)
-            elif row.state in (State.QUEUED, State.HELD) and row.via != Via.START:
+            elif row.state in UNTAKEN and row.via != Via.START:
                 connection.execute(_AMEND, alias | {"page": row.id, "was": row.state})
 
     def lease(self, limit: int, room: Callable[[str], int]) -> list[Page]:
@@ -179,7 +179,7 @@ class Frontier:
 
     def end(self, page: Page, ending: Ending, at: int) -> bool:
         """False if the lease had passed to another worker, whose word then counts."""
-        was_fetched = ending.state not in (State.HELD, State.QUEUED)
+        was_fetched = ending.state not in UNTAKEN
         values = {f"new_{name}": getattr(ending, name) for name in _KEPT_UNLESS_GIVEN}
         values |= {
             "page": page.id,

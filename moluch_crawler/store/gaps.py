@@ -7,9 +7,8 @@ from sqlalchemy import select
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.store import audits, issues
-from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.tables import State, Via, articles, pages
+from moluch_crawler.store.tables import LISTED_IN_VAIN, State, Via, articles, pages
 
 _Place = tuple[str, int | None, str | None]
 """A site, an issue's number and a listing."""
@@ -19,7 +18,7 @@ _IS_PROMISED = pages.c.listed | (pages.c.kind.in_([Kind.ISSUE, Kind.ARTICLE]) & 
 _IS_LACKING = pages.c.article_key.is_(None) & (
     (_IS_ON_ITS_WAY & (pages.c.via != Via.PROBE))
     | (_IS_PROMISED & pages.c.state.in_([State.HELD, State.FAILED, State.GIVEN_UP, State.DISALLOWED]))
-    | (pages.c.listed & (pages.c.state == State.MISSING))
+    | LISTED_IN_VAIN
 )
 
 
@@ -34,8 +33,7 @@ def incomplete_years(database: Database, years: Collection[int]) -> set[int]:
         else:
             places.add((site, issue if kind in (Kind.ISSUE, Kind.ARTICLE) else None, listing))
     for result in audits.load(database).values():
-        short = (each for each in result.findings if each.grade in (Grade.SHORTFALL, Grade.ACCEPTED))
-        places.update((each.site, each.issue, each.listing) for each in short)
+        places.update((each.site, each.issue, each.listing) for each in result.lacking())
     for first, last in _spans(database, places) if places else ():
         found.update(year for year in years if first <= year <= last)
     return found.intersection(years)

@@ -3,15 +3,16 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import accumulate
+from math import ceil
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import State, pages
 
-_HAS_ENDED = pages.c.first_ended_at.is_not(None)
-_TAKES_PART = (pages.c.state != State.HELD) & ((pages.c.state != State.ALIAS) | _HAS_ENDED)
+_HAS_EVER_ENDED = pages.c.first_ended_at.is_not(None)
+_TAKES_PART = (pages.c.state != State.HELD) & ((pages.c.state != State.ALIAS) | _HAS_EVER_ENDED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,16 +31,15 @@ class Growth:
 def read_growth(database: Database, crawl_id: int, points: int = 1_000) -> Growth:
     """Exact at iteration 0, the last, and about `points` between them. Empty if no page has ended."""
     ours = (pages.c.crawl_id == crawl_id) & _TAKES_PART
-    step = max(1, -(-database.scalar(select(func.count()).where(ours, _HAS_ENDED)) // points))
-    ends = select(pages.c.first_ended_at).where(ours, _HAS_ENDED).order_by(pages.c.first_ended_at)
+    step = max(1, ceil(database.count(pages, ours, _HAS_EVER_ENDED) / points))
+    ends = select(pages.c.first_ended_at).where(ours, _HAS_EVER_ENDED).order_by(pages.c.first_ended_at)
     times: dict[int, int] = {}
-    last: dict[int, int] = {}
     for iteration, (ended_at,) in enumerate(database.stream(ends), 1):
-        last = {iteration: ended_at}
         times.setdefault(0, ended_at - 1)
         if iteration % step == 0:
-            times |= last
-    times |= last
+            times[iteration] = ended_at
+    if times:
+        times[iteration] = ended_at
 
     limits = list(times.values())
     found, articles = [0] * (len(limits) + 1), [0] * (len(limits) + 1)

@@ -3,19 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import ColumnElement, Text, cast, false, func, select
+from sqlalchemy import ColumnElement, false, func, select
 
-from moluch_crawler.record import LIST_FIELDS
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.tables import articles
+from moluch_crawler.store.tables import articles, is_filled
 
 _FARTHEST = 5_000
-
-
-def is_filled(field: str) -> ColumnElement[bool]:
-    column = articles.c[field]
-    # A list of nulls, as `author_ids` may be, holds no string.
-    return cast(column, Text).contains('"') if field in LIST_FIELDS else column.is_not(None)
 
 
 def latest(
@@ -34,7 +27,7 @@ def losses(database: Database, ours: ColumnElement[bool]) -> Iterator[Any]:
 
 
 def ever_filled(database: Database, ours: ColumnElement[bool], field: str) -> bool:
-    return database.scalar(select(articles.c.id).where(ours, is_filled(field)).limit(1)) is not None
+    return database.has(articles, ours, is_filled(field))
 
 
 def from_issue(first: int) -> ColumnElement[bool]:

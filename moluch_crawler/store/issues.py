@@ -8,7 +8,15 @@ from sqlalchemy import ColumnElement, case, distinct, exists, func, select, true
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import upsert
-from moluch_crawler.store.tables import IN_A_JOURNAL, WAITING, State, Via, articles, issues, pages
+from moluch_crawler.store.tables import (
+    ARTICLE_OF_PAGE,
+    IN_A_JOURNAL,
+    WAITING,
+    State,
+    Via,
+    issues,
+    pages,
+)
 
 FARTHEST_ANNOUNCED = 10
 
@@ -47,10 +55,7 @@ def set_years(
     statement = statement.on_conflict_do_update(
         index_elements=["site", "issue"], set_={"year": statement.excluded.year, "is_own_word": is_own_word}
     )
-    with database.transaction() as connection:
-        connection.execute(
-            statement, [{"site": site, "issue": n, "year": year_of[n]} for n in sorted(year_of)]
-        )
+    database.change_each(statement, [{"site": site, "issue": n, "year": year_of[n]} for n in sorted(year_of)])
 
 
 def existing(database: Database, crawl_id: int, site: str) -> list[int]:
@@ -64,7 +69,7 @@ def existing(database: Database, crawl_id: int, site: str) -> list[int]:
     query = select(pages.c.issue).where(
         pages.c.crawl_id == crawl_id, pages.c.site == site, is_article | is_promised
     )
-    return sorted(row.issue for row in database.rows(query.distinct()))
+    return sorted(database.scalars(query.distinct()))
 
 
 def sample_address(database: Database, crawl_id: int, site: str) -> str | None:
@@ -82,9 +87,7 @@ def sample_address(database: Database, crawl_id: int, site: str) -> str | None:
 def completeness(database: Database, crawl_id: int | None = None) -> list[Completeness]:
     """For each issue whose page was read, in one crawl or in all: the articles listed against those stored."""
     # An address that redirects to another article's is accounted for by that one.
-    is_stored = exists().where(articles.c.key == func.coalesce(pages.c.article_key, pages.c.key)) | (
-        pages.c.state == State.ALIAS
-    )
+    is_stored = exists().where(ARTICLE_OF_PAGE) | (pages.c.state == State.ALIAS)
     is_done = pages.c.state == State.DONE
     # A declared listing's articles may all stand on others too, so only its own reason says that it has none.
     is_read = (

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, exists, insert, select, update
 
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import items, pages
@@ -45,7 +45,7 @@ class Items:
 
     def keep(self, page_id: int, given: Sequence[Given], *, is_whole: bool) -> None:
         """`is_whole`: the page was read to its end, so what it gave before and not now has gone."""
-        with self._database.transaction() as connection:
+        with self._database.transaction():
             before = defaultdict(list)
             for row_id, digest in self._database.rows(_OF_PAGE, crawl=self._crawl_id, page=page_id):
                 before[digest].append(row_id)
@@ -62,9 +62,9 @@ class Items:
                     }
                     new.append(current | place | each._asdict() | {"digest": digest})
             gone = [{"row": row, "is_current": False} for rows in before.values() for row in rows if is_whole]
-            for statement, changes in ((_BY_ID, again), (_BY_ID, gone), (insert(items), new)):
-                if changes:
-                    connection.execute(statement, changes)
+            self._database.change_each(_BY_ID, again)
+            self._database.change_each(_BY_ID, gone)
+            self._database.change_each(insert(items), new)
 
     def confirm(self, page_key: str) -> None:
         """The page is not read again, but is still asked for, so its items stand."""
@@ -90,10 +90,10 @@ class Items:
         keys = select(items.c.article_key).where(
             _OF_CRAWL, items.c.page_id == page_id, items.c.is_current, items.c.article_key.is_not(None)
         )
-        return [key for (key,) in self._database.rows(keys, crawl=self._crawl_id)]
+        return self._database.scalars(keys, crawl=self._crawl_id)
 
     def count(self, run_ids: Sequence[int] | None = None) -> int:
-        return int(self._database.scalar(select(func.count()).select_from(items).where(*self._own(run_ids))))
+        return self._database.count(items, *self._own(run_ids))
 
     def own(self, run_ids: Sequence[int] | None = None) -> Iterator[Any]:
         """Those that are no articles, in the order of their pages; with `run_ids`, the ones new in those runs."""

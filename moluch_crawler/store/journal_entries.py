@@ -64,9 +64,7 @@ class Entries:
                 self._database.quickly(_upsert_in(self._database.dialect), *rows)
 
     def count_since(self, reading: int) -> int:
-        return int(
-            self._database.scalar(select(func.count()).where(self._ours, entries.c.reading >= reading))
-        )
+        return self._database.count(entries, self._ours, entries.c.reading >= reading)
 
     def middle_datestamp(self, reading: int) -> str | None:
         """Of those listed since that reading."""
@@ -98,7 +96,7 @@ class Entries:
         """For a repository that keeps no note of what it deletes. Returns the addresses of those that we hold."""
         gone = (entries.c.reading < reading) & (entries.c.state != Fate.DELETED)
         held = select(entries.c.url).where(self._ours, gone, entries.c.url.is_not(None))
-        urls = [url for (url,) in self._database.rows(held)]
+        urls = self._database.scalars(held)
         self._set(gone, state=Fate.DELETED)
         return urls
 

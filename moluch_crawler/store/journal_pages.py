@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, exists, select, update
+from sqlalchemy import delete, select, update
 
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import among, packed
-from moluch_crawler.store.tables import IN_A_JOURNAL, WAITING, State, pages
-
-_ENDED = pages.c.state.not_in(WAITING)
+from moluch_crawler.store.dialects import one_of
+from moluch_crawler.store.tables import HAS_ENDED, IN_A_JOURNAL, LISTED_IN_VAIN, State, pages
 
 
 class JournalPages:
@@ -19,7 +17,7 @@ class JournalPages:
         self._ours = IN_A_JOURNAL & (pages.c.issue == journal_id)
 
     def has(self, *states: State) -> bool:
-        return bool(self._database.scalar(select(exists().where(self._ours, pages.c.state.in_(states)))))
+        return self._database.has(pages, self._ours, pages.c.state.in_(states))
 
     def forget(self, prefix: str = "") -> None:
         """Those whose keys begin so."""
@@ -29,31 +27,32 @@ class JournalPages:
 
     def forget_lost(self) -> None:
         """Pages that were promised and not found. What promised them is asked again, and may do so no more."""
-        lost = pages.c.listed & (pages.c.state == State.MISSING)
-        promising = self._database.rows(select(pages.c.listing).where(self._ours, lost).distinct())
-        self._database.change(delete(pages).where(self._ours, lost))
-        self.requeue([key for (key,) in promising if key])
+        lost = self._ours & LISTED_IN_VAIN
+        promising = self._database.scalars(select(pages.c.listing).where(lost).distinct())
+        self._database.change(delete(pages).where(lost))
+        self.requeue([key for key in promising if key])
 
     def try_again(self) -> None:
         unread = pages.c.state.in_([State.FAILED, State.GIVEN_UP, State.DISALLOWED])
         passed_over = pages.c.listed & (pages.c.state == State.SKIPPED)
-        self._set(unread | passed_over, state=State.QUEUED, strikes=0)
+        again = update(pages).where(self._ours, unread | passed_over)
+        self._database.change(again.values(state=State.QUEUED, strikes=0))
 
     def requeue(self, keys: Sequence[str]) -> None:
-        self._set(_ENDED, keys, state=State.QUEUED)
+        self._set_ended(keys, state=State.QUEUED)
 
     def promise(self, keys: Sequence[str]) -> None:
-        self._set(_ENDED, keys, listed=True)
+        self._set_ended(keys, listed=True)
 
     def fail(self, keys: Sequence[str], reason: str | None = None) -> None:
         """With no reason, each keeps its own."""
-        self._set(_ENDED, keys, state=State.FAILED, reason=reason or pages.c.reason, listed=True)
+        self._set_ended(keys, state=State.FAILED, reason=reason or pages.c.reason, listed=True)
 
     def of_one_article(self, keys: Sequence[str]) -> set[str]:
         """Those of the pages that are articles. One that holds several says so in its `reason`."""
         is_article = pages.c.article_key.is_not(None) & pages.c.reason.is_(None)
-        query = select(pages.c.key).where(self._in_crawl, among(pages.c.key, "keys"), is_article)
-        return {key for (key,) in self._database.rows(query, keys=packed(keys))} if keys else set()
+        query = select(pages.c.key).where(self._in_crawl, one_of(pages.c.key, keys), is_article)
+        return set(self._database.scalars(query)) if keys else set()
 
     def rows(self, but_not: str) -> Iterator[Any]:
         """Less those whose keys begin so."""
@@ -66,11 +65,7 @@ class JournalPages:
             yield from found
             last = found[-1].id
 
-    def _set(self, condition: ColumnElement[bool], keys: Sequence[str] | None = None, **values: Any) -> None:
-        statement = (
-            update(pages).where(self._ours if keys is None else self._in_crawl, condition).values(**values)
-        )
-        if keys is None:
-            self._database.change(statement)
-        elif keys:
-            self._database.change(statement.where(among(pages.c.key, "keys")), keys=packed(keys))
+    def _set_ended(self, keys: Sequence[str], **values: Any) -> None:
+        if keys:
+            ended = update(pages).where(self._in_crawl, HAS_ENDED, one_of(pages.c.key, keys))
+            self._database.change(ended.values(**values))

@@ -67,7 +67,7 @@ class Journals:
 
     def name_in_crawl(self) -> None:
         """The crawl starts from every address that it was ever given."""
-        known = [url for (url,) in self._database.rows(select(journals.c.address).order_by(journals.c.id))]
+        known = self._database.scalars(select(journals.c.address).order_by(journals.c.id))
         self._database.change(update(crawls).where(crawls.c.id == self._crawl_id).values(start_urls=known))
 
     def take(self, journal_id: int) -> JournalRow:

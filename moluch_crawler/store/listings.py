@@ -7,10 +7,9 @@ from sqlalchemy import ColumnElement, case, func, select
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import among, packed, upsert
-from moluch_crawler.store.tables import State, articles, listings, pages
+from moluch_crawler.store.dialects import one_of, upsert
+from moluch_crawler.store.tables import ARTICLE_OF_PAGE, State, articles, listings, pages
 
-_ITS_ARTICLE = articles.c.key == func.coalesce(pages.c.article_key, pages.c.key)
 _LOST = (State.MISSING, State.FAILED, State.GIVEN_UP, State.DISALLOWED, State.SKIPPED)
 _PLACE = pages.c["site", "issue", "listing"]
 
@@ -41,14 +40,14 @@ class Listings:
         """How many articles' pages of each issue are in each state, listed or not, and stored or not."""
         grouping = (*_PLACE, pages.c.listed, pages.c.state)
         query = select(*grouping, func.count().label("pages"), func.count(articles.c.id).label("stored"))
-        joined = query.select_from(pages).outerjoin(articles, _ITS_ARTICLE)
+        joined = query.select_from(pages).outerjoin(articles, ARTICLE_OF_PAGE)
         return self._database.rows(joined.where(self._is_article).group_by(*grouping))
 
     def lost_articles(self) -> list[Any]:
         """Those that were asked for in vain. `stored_at_url` is set if a record is kept from before."""
         own = pages.c["id", "url", "listed", "state", "reason", "ended_at"]
         query = select(*_PLACE, *own, articles.c.url.label("stored_at_url"), articles.c.issue_number)
-        joined = query.select_from(pages).outerjoin(articles, _ITS_ARTICLE)
+        joined = query.select_from(pages).outerjoin(articles, ARTICLE_OF_PAGE)
         return self._database.rows(
             joined.where(self._is_article, pages.c.state.in_(_LOST)).order_by(pages.c.id)
         )
@@ -56,22 +55,21 @@ class Listings:
     def imprints(self, issue_fields: Sequence[str]) -> Iterator[Any]:
         """Each stored article's place in print. Those that agree in `issue_fields` come together."""
         own = articles.c["pages", "volume", "number", "year", "issue_number"]
-        query = select(*_PLACE, *own, articles.c.issue.label("printed_issue")).join(articles, _ITS_ARTICLE)
+        query = select(*_PLACE, *own, articles.c.issue.label("printed_issue")).join(articles, ARTICLE_OF_PAGE)
         order = (query.selected_columns[name] for name in issue_fields)
         return self._database.stream(query.where(self._is_article).order_by(pages.c.site, *order))
 
     def titles(self, keys: Sequence[str]) -> list[Any]:
         """(key, id, title) of those articles' pages that have been read."""
-        query = select(*pages.c["key", "id", "title"]).where(self._of_crawl, among(pages.c.key, "keys"))
-        return self._database.rows(query.where(pages.c.state == State.DONE), keys=packed(keys))
+        query = select(*pages.c["key", "id", "title"]).where(self._of_crawl, one_of(pages.c.key, keys))
+        return self._database.rows(query.where(pages.c.state == State.DONE))
 
     def issues_of(self, keys: Sequence[str]) -> dict[str, int]:
         """The issue that lists each of those articles, if one does."""
-        query = select(pages.c.key, pages.c.issue).where(self._of_crawl, among(pages.c.key, "keys"))
-        return dict(self._database.rows(query.where(pages.c.listed), keys=packed(keys)))
+        query = select(pages.c.key, pages.c.issue).where(self._of_crawl, one_of(pages.c.key, keys))
+        return dict(self._database.rows(query.where(pages.c.listed)))
 
     def unpaginated(self, which: ColumnElement[bool]) -> list[int]:
         """The ids of those articles' pages."""
-        query = select(pages.c.id).join(articles, _ITS_ARTICLE).where(self._is_article, which)
-        found = self._database.rows(query.where(articles.c.pages.is_(None), pages.c.state == State.DONE))
-        return [row.id for row in found]
+        query = select(pages.c.id).join(articles, ARTICLE_OF_PAGE).where(self._is_article, which)
+        return self._database.scalars(query.where(articles.c.pages.is_(None), pages.c.state == State.DONE))

@@ -7,12 +7,11 @@ from sqlalchemy import ColumnElement, func, select
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import among, packed
-from moluch_crawler.store.tables import State, articles, crawls, pages
+from moluch_crawler.store.dialects import among, one_of, packed
+from moluch_crawler.store.tables import HAS_DOI, State, articles, crawls, pages
 
 Found = defaultdict[str, set[int]]
 _MOST_REDIRECTS = 20
-_HAS_DOI = articles.c.doi.is_not(None)
 
 
 def by_key(database: Database, keys: Iterable[str]) -> Found:
@@ -20,12 +19,18 @@ def by_key(database: Database, keys: Iterable[str]) -> Found:
 
 
 def by_doi(database: Database, lower_case_dois: Iterable[str]) -> Found:
-    return _by(database, func.lower(articles.c.doi), lower_case_dois, _HAS_DOI)
+    return _by(database, func.lower(articles.c.doi), lower_case_dois, HAS_DOI)
 
 
 def by_url(database: Database, urls: Iterable[str]) -> Found:
     """Of the articles that have a DOI. The others have their address in their key."""
-    return _by(database, articles.c.url, urls, _HAS_DOI)
+    return _by(database, articles.c.url, urls, HAS_DOI)
+
+
+def with_any_scheme_and_www(url: str) -> list[str]:
+    """The `url` column is as the site gave it, so a search in it must try each."""
+    rest = url.partition("://")[2].removeprefix("www.")
+    return [f"{scheme}://{www}{rest}" for scheme in ("https", "http") for www in ("", "www.")]
 
 
 def by_pdf(database: Database, urls: Iterable[str]) -> Found:
@@ -36,7 +41,7 @@ def by_pdf(database: Database, urls: Iterable[str]) -> Found:
 def pdfs_of_many(database: Database) -> set[str]:
     """Each is a whole issue's. Two titles may be an article and its translation."""
     query = select(articles.c.pdf_url).where(articles.c.pdf_url.is_not(None)).group_by(articles.c.pdf_url)
-    return {url for (url,) in database.rows(query.having(func.count(articles.c.title.distinct()) > 2))}
+    return set(database.scalars(query.having(func.count(articles.c.title.distinct()) > 2)))
 
 
 def by_page(database: Database, keys: Iterable[str]) -> Found:
@@ -65,7 +70,7 @@ def _by(
 ) -> Found:
     found = Found(set)
     if wanted := list(set(values)):
-        query = select(column, articles.c.id).where(among(column, "wanted"), *also)
-        for value, article_id in database.rows(query, wanted=packed(wanted)):
+        query = select(column, articles.c.id).where(one_of(column, wanted), *also)
+        for value, article_id in database.rows(query):
             found[value].add(article_id)
     return found

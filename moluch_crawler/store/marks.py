@@ -7,7 +7,8 @@ from typing import Any
 from sqlalchemy import bindparam, delete, func, select, update
 
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import among, packed, upsert
+from moluch_crawler.store.dialects import among, one_of, packed
+from moluch_crawler.store.facts import remember_all
 from moluch_crawler.store.tables import State, facts, pages
 
 _GET = select(facts.c.name, facts.c.value).where(among(facts.c.name, "names"))
@@ -27,16 +28,8 @@ class Marks:
         return list(map(found.get, names))
 
     def set(self, values: Mapping[str, Any]) -> None:
-        if not values:
-            return
-        insert = upsert(self._database.dialect, facts)
-        statement = insert.on_conflict_do_update(
-            index_elements=["name"], set_={"value": insert.excluded.value}
-        )
-        # In one order, so that two workers cannot wait for each other.
-        named = sorted((self._name(key), value) for key, value in values.items())
-        with self._database.transaction() as connection:
-            connection.execute(statement, [{"name": name, "value": value} for name, value in named])
+        if values:
+            remember_all(self._database, {self._name(key): value for key, value in values.items()})
 
     def clear(self) -> None:
         self._database.change(delete(facts).where(facts.c.name.startswith(self._prefix)))
@@ -72,9 +65,9 @@ def failed_as(database: Database, crawl_id: int, sites: Sequence[str], words: st
         pages.c.crawl_id == crawl_id,
         pages.c.state == State.FAILED,
         pages.c.reason.contains(words),
-        among(pages.c.site, "sites"),
+        one_of(pages.c.site, sites),
     )
-    rows = database.rows(failed.order_by(pages.c.id).limit(1), sites=packed(sites))
+    rows = database.rows(failed.order_by(pages.c.id).limit(1))
     return tuple(rows[0]) if rows else (0, "", "")
 
 

@@ -1,10 +1,9 @@
 """Copies a collection from SQLite to an empty PostgreSQL database: all of it, or nothing."""
 
-from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Table, TableClause, exists, func, insert, select, table, text, update
+from sqlalchemy import Table, func, insert, select, table, text, update
 
 from moluch_crawler.addresses.base import bounded
 from moluch_crawler.errors import MoluchError, WrongUsage
@@ -45,7 +44,7 @@ def move(folder: DataFolder, address: str) -> dict[str, int]:
 
 
 def _refuse_unless_empty(target: Database) -> None:
-    if any(target.scalar(select(exists().select_from(each))) for each in metadata.tables.values()):
+    if any(map(target.has, metadata.tables.values())):
         raise MoluchError(
             f"{target.location} already holds a collection, and was left untouched. To work on that one, set "
             "MOLUCH_DATABASE to its address. To move this one, name an empty database."
@@ -53,10 +52,10 @@ def _refuse_unless_empty(target: Database) -> None:
 
 
 def _copy(each: Table, source: Database, target: Database) -> int:
-    total = _count(source, each)
+    total = source.count(each)
     rows = track(source.stream(select(each).order_by(*each.primary_key)), total, f"Copying {each.name}")
     with target.transaction() as connection:
-        for batch in _batches(map(_values, rows)):
+        while batch := list(map(_values, islice(rows, _BATCH))):
             connection.execute(insert(each), batch)
             for row in batch if each is articles else ():
                 index_article(target, row["id"], row)
@@ -77,19 +76,10 @@ def _values(row: Any) -> dict[str, Any]:
     return values | {name: bounded(values[name]) for name in _KEY_COLUMNS if values.get(name)}
 
 
-def _batches(rows: Iterator[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
-    while batch := list(islice(rows, _BATCH)):
-        yield batch
-
-
 def _verify(target: Database, counts: dict[str, int]) -> None:
     for name, expected in counts.items():
-        if (found := _count(target, table(name))) != expected:
+        if (found := target.count(table(name))) != expected:
             raise MoluchError(
                 f"The table {name} got {found:,} rows of {expected:,}, so nothing was moved. "
                 f"Look for a trigger or a rule on it in {target.location}, or name a new database."
             )
-
-
-def _count(database: Database, each: TableClause) -> int:
-    return int(database.scalar(select(func.count()).select_from(each)))

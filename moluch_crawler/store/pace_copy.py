@@ -14,6 +14,4 @@ def read_pace(database: Database) -> list[dict[str, Any]]:
 
 
 def write_pace(database: Database, rows: Sequence[dict[str, Any]]) -> None:
-    if rows:
-        with database.transaction() as connection:
-            connection.execute(insert(hosts), rows)
+    database.change_each(insert(hosts), rows)

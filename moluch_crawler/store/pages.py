@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from moluch_crawler.addresses.base import Address, Kind
-from moluch_crawler.store.tables import State, Via
+from moluch_crawler.store.tables import UNTAKEN, State, Via
 
-_WAITING = (State.QUEUED, State.HELD)
 _NOT_FOUND = (State.MISSING, State.SKIPPED)
 _UNLINKED = (Via.GUESS, Via.PROBE)
 _MOST_MET = 20_000
@@ -89,12 +88,12 @@ def amendment(row: Known, target: Target, is_stack: bool) -> dict[str, Any]:
         changes |= {"listed": target.listed, "issue": target.address.issue, "listing": target.address.listing}
         if via != Via.START:
             changes["via"] = Via.LINK
-        if state in _WAITING + _NOT_FOUND:
+        if state in UNTAKEN + _NOT_FOUND:
             changes |= {"url": target.address.url, "title": target.anchor, "teaser": target.teaser}
     # One listing may give only an article's title, and another its first lines too.
     if is_found := state == State.HELD and bool(target.is_match):
         changes |= {"title": target.anchor, "teaser": target.teaser}
-    if is_nearer := target.depth < depth and state in _WAITING:
+    if is_nearer := target.depth < depth and state in UNTAKEN:
         changes["depth"] = target.depth
     may_be_found = state in _NOT_FOUND and is_better and (url != target.address.url or not target.listed)
     may_be_in_scope = state == State.HELD and (is_nearer or is_better or is_found)

@@ -25,7 +25,8 @@ from moluch_crawler.addresses.identity import (
 from moluch_crawler.record import OAI
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import among, packed
-from moluch_crawler.store.tables import articles
+from moluch_crawler.store.lookup import with_any_scheme_and_www
+from moluch_crawler.store.tables import HAS_DOI, articles
 from moluch_crawler.text.folding import letters
 from moluch_crawler.text.latin import ascii_words
 
@@ -35,12 +36,11 @@ _MOST_SHARING = 2_000
 """More articles than this under one DOI or address are not compared with each other."""
 _PARTICULARS = ("title", "authors", "doi", "pages", "year", "volume", "number", "published", "abstract")
 
-_HAS_DOI = articles.c.doi.is_not(None)
 _IDS = union(
     select(articles.c.id).where(among(articles.c.key, "keys")),
     select(articles.c.id).where(among(articles.c.claimed_key, "claims")),
     *(
-        select(select(articles.c.id).where(_HAS_DOI, shared).limit(bindparam("most")).subquery())
+        select(select(articles.c.id).where(HAS_DOI, shared).limit(bindparam("most")).subquery())
         for shared in (among(articles.c.url, "urls"), among(articles.c.doi, "dois"))
     ),
 )
@@ -65,7 +65,7 @@ def place_for(database: Database, identity: Identity, record: Mapping[str, Any])
     sought = {
         "keys": packed([*keys, *(key for url in others for key in candidate_keys({**record, "url": url}))]),
         "claims": packed([*filter(None, [entry]), *map(address_key, others[:1])]),
-        "urls": packed([spelling for url in (record["url"], *others) for spelling in _spellings(url)]),
+        "urls": packed([each for url in (record["url"], *others) for each in with_any_scheme_and_www(url)]),
         "dois": packed([doi, doi.lower(), doi.upper()]),
         "most": _MOST_SHARING,
     }
@@ -138,11 +138,6 @@ def _place_by_id(database: Database, identity: Identity, title: str) -> Identity
         for key, issue, stored in rows
     )
     return replace(identity, key=second) if is_taken else identity
-
-
-def _spellings(url: str) -> list[str]:
-    rest = url.partition("://")[2].removeprefix("www.")
-    return [f"{scheme}://{www}{rest}" for scheme in ("http", "https") for www in ("", "www.")]
 
 
 def _is_one_work(row: Any, record: Mapping[str, Any]) -> bool:

@@ -179,7 +179,7 @@ class Selection:
         return [row[0] for row in rows if any(test(each) for each in chain(*row[1:]) for test in tests)]
 
     def _values_of(self, label: Column[Any]) -> list[str]:
-        return [value for (value,) in self.database.rows(select(label).distinct()) if value]
+        return [value for value in self.database.scalars(select(label).distinct()) if value]
 
     def _ids_of(self, queries: Sequence[Query]) -> Any:
         if self.in_text:

@@ -11,12 +11,12 @@ from sqlalchemy import select
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.record import ALL_FIELDS, FIELDS
 from moluch_crawler.store import audits, facts, issues
-from moluch_crawler.store.audits import AuditResult, Grade
+from moluch_crawler.store.audits import AuditResult
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now
 from moluch_crawler.store.items import Items
 from moluch_crawler.store.journals import JournalStatus, statuses
-from moluch_crawler.store.tables import State, crawls, pages, runs
+from moluch_crawler.store.tables import LISTED_IN_VAIN, State, crawls, pages, runs
 from moluch_crawler.store.tallies import Tallies, YearStatus, read_tallies
 
 _LAST_RUNS = 20
@@ -142,8 +142,8 @@ def _incomplete_issues(
     short = {
         (each.site, each.listing or each.issue): each
         for result in results.values()
-        for each in result.findings
-        if each.grade in (Grade.SHORTFALL, Grade.ACCEPTED) and (each.listing or each.issue)
+        for each in result.lacking()
+        if each.listing or each.issue
     }
     counts = {(each.site, each.listing or each.issue): each for each in tallies.issues}
     for place, finding in short.items():
@@ -191,7 +191,6 @@ def _crawls(database: Database, tallies: Tallies, results: dict[int, AuditResult
 
 def _problems(database: Database) -> list[ProblemPage]:
     has_failed = pages.c.state.in_([State.FAILED, State.GIVEN_UP])
-    is_lost = (pages.c.state == State.MISSING) & pages.c.listed
     query = select(*pages.c["crawl_id", "url", "state", "reason", "status", "rejected"])
     return [
         ProblemPage(
@@ -206,7 +205,7 @@ def _problems(database: Database) -> list[ProblemPage]:
             },
         )
         for crawl_id, url, state, reason, status, rejected in database.rows(
-            query.where(has_failed | is_lost).order_by(pages.c.id)
+            query.where(has_failed | LISTED_IN_VAIN).order_by(pages.c.id)
         )
     ]
 

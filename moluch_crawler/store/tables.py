@@ -15,6 +15,8 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    cast,
+    func,
     literal_column,
 )
 
@@ -39,6 +41,8 @@ class State(StrEnum):
 
 WAITING = (State.QUEUED, State.LEASED, State.HELD)
 """A page in any other state has ended."""
+UNTAKEN = (State.QUEUED, State.HELD)
+"""Waiting, and in no worker's hands."""
 
 
 class Via(StrEnum):
@@ -156,6 +160,9 @@ _index_where("pages_leased", in_state(State.LEASED), "crawl_id")
 IN_A_JOURNAL = (pages.c.kind == literal_column("'page'")) & pages.c.issue.is_not(None)
 """The pages of `scrapy crawl journal`, whose `issue` is their journal's id."""
 _index_where("pages_of_journal", IN_A_JOURNAL, "issue")
+
+HAS_ENDED = pages.c.state.not_in(WAITING)
+LISTED_IN_VAIN = pages.c.listed & (pages.c.state == State.MISSING)
 
 journals = Table(
     "journals",
@@ -291,12 +298,21 @@ Index("ix_articles_year", articles.c.year)
 _CLAIMS = articles.c.claimed_key.is_not(None)
 Index("articles_by_claim", articles.c.claimed_key, sqlite_where=_CLAIMS, postgresql_where=_CLAIMS)
 
-_HAS_DOI = articles.c.doi.is_not(None)
+HAS_DOI = articles.c.doi.is_not(None)
+"""A query by `doi` or `url` must have this too, or it gets no index."""
 for _column in articles.c["doi", "url"]:
     Index(
         f"articles_by_{_column.name}",
         _column,
-        sqlite_where=_HAS_DOI,
-        postgresql_where=_HAS_DOI,
+        sqlite_where=HAS_DOI,
+        postgresql_where=HAS_DOI,
         postgresql_using="hash",
     )
+
+ARTICLE_OF_PAGE = articles.c.key == func.coalesce(pages.c.article_key, pages.c.key)
+
+
+def is_filled(field: str) -> ColumnElement[bool]:
+    column = articles.c[field]
+    # A list of nulls, as `author_ids` may be, holds no string.
+    return cast(column, Text).contains('"') if field in LIST_FIELDS else column.is_not(None)

@@ -10,8 +10,7 @@ from sqlalchemy import ColumnElement, case, delete, func, insert, select
 from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.store import issues
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.history import is_filled
-from moluch_crawler.store.tables import articles, pages, tallies
+from moluch_crawler.store.tables import articles, is_filled, pages, tallies
 
 # Those of a release with other fields are not found.
 _NAME = " ".join(ALL_FIELDS)
@@ -34,11 +33,8 @@ class Tallies:
 
 
 def read_tallies(database: Database) -> Tallies:
-    kept = (
-        None
-        if database.is_shared
-        else database.scalar(select(tallies.c.value).where(tallies.c.name == _NAME))
-    )
+    stored = select(tallies.c.value).where(tallies.c.name == _NAME)
+    kept = None if database.is_shared else database.scalar(stored)
     if not kept:
         return _count(database)
     years, of_issues, of_pages = kept
