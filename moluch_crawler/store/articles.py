@@ -8,18 +8,7 @@ from enum import Enum, auto
 from itertools import islice
 from typing import Any, cast
 
-from sqlalchemy import (
-    BigInteger,
-    ColumnElement,
-    Select,
-    bindparam,
-    column,
-    delete,
-    func,
-    select,
-    table,
-    update,
-)
+from sqlalchemy import ColumnElement, Select, bindparam, delete, func, select, update
 
 from moluch_crawler.addresses.identity import BY_ADDRESS, Identity, address_key, is_entry_key, is_site_id
 from moluch_crawler.addresses.queries import gives_way_to, spellings
@@ -37,7 +26,7 @@ from moluch_crawler.store import facts, labels
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import upsert
 from moluch_crawler.store.places import place_for
-from moluch_crawler.store.search import index_article
+from moluch_crawler.store.search import index_article, unindex_article
 from moluch_crawler.store.tables import articles
 from moluch_crawler.store.text_index import drop_text, put_text
 from moluch_crawler.values.clock import tick
@@ -78,6 +67,11 @@ class Stored:
         if identity.entry_key and identity.entry_key == self.claimed_key:
             return _lasting(new) != _lasting(self.record)
         return is_news(identity.key, new, self.record)
+
+    def fields_lost_in(self, new: Record, *, is_replayed: bool) -> list[str]:
+        """What reparse takes away, a better rule has; only a new fetch can show that the site did."""
+        had = {*self.lost_fields, *(() if is_replayed else filter(self.record.get, FIELDS))}
+        return [name for name in FIELDS if name in had and not new.get(name)]
 
 
 def complete(item: Mapping[str, Any]) -> Record:
@@ -140,11 +134,7 @@ class Articles:
         """Adds the article, or corrects it, and indexes it for search. `record` comes from `complete`."""
         values = _values(identity, record, clues)
         with self._database.transaction() as connection:
-            twin = (
-                self._twin(identity.key, record, values["claimed_key"])
-                if identity.key.startswith(BY_ADDRESS)
-                else None
-            )
+            twin = self._twin(identity.key, record, values["claimed_key"])
             if twin and (clues.claimed_url or gives_way_to(identity.key, twin)):
                 return Saved.SAME
             twin_stored_at = self.first_stored(twin) if twin else None
@@ -161,15 +151,10 @@ class Articles:
             old = self.get(identity.key)
             if not old or not old.is_corrected_by(record, identity):
                 return Saved.SAME
-            # What reparse takes away, a better rule has; only a new fetch can show that the site did.
-            had = [name for name in FIELDS if (run_id and old.record.get(name)) or name in old.lost_fields]
-            values |= {
-                "of_key": identity.key,
-                "lost_fields": [name for name in had if not record.get(name)] or None,
-            }
+            values["lost_fields"] = old.fields_lost_in(record, is_replayed=run_id is None) or None
             if is_entry_key(old.claimed_key) and not identity.entry_key:
                 values["claimed_key"] = old.claimed_key
-            article_id = connection.execute(_REPLACE, values).scalar_one()
+            article_id = connection.execute(_REPLACE, values | {"of_key": identity.key}).scalar_one()
             index_article(self._database, article_id, record)
             labels.correct(self._database, article_id, record)
             if record.get("text") != old.record.get("text"):
@@ -185,12 +170,11 @@ class Articles:
 
     def remove(self, key: str) -> None:
         """For an article that is now stored under another identity."""
-        own_id = column("rowid" if self._database.dialect == "sqlite" else "id", BigInteger)
         article_id = select(articles.c.id).where(articles.c.key == key).scalar_subquery()
         with self._database.transaction() as connection:
             drop_text(connection, article_id)
             labels.drop(self._database, article_id)
-            self._database.change(delete(table("article_search", own_id)).where(own_id == article_id))
+            unindex_article(self._database, article_id)
             self._database.change(delete(articles).where(articles.c.key == key))
 
     def _twin(self, key: str, record: Record, claimed_key: str | None) -> str | None:
@@ -198,6 +182,8 @@ class Articles:
 
         So does a query that is the same in another encoding.
         """
+        if not key.startswith(BY_ADDRESS):
+            return None
         rows = (
             row
             for canonical in spellings(claimed_key or key)
@@ -266,18 +252,16 @@ def _fits(field: str, value: Any) -> bool:
 def _values(identity: Identity, record: Record, clues: Clues) -> dict[str, Any]:
     unfit = {name: blank(name) for name in LATER_FIELDS if not _fits(name, record.get(name))}
     own = {*unfit, *clues.own_fields}
-    return (
-        {name: record.get(name) for name in ALL_FIELDS}
-        | unfit
-        | {
-            "extra": {name: value for name, value in record.items() if name in own or name not in ALL_FIELDS}
-            or None,
-            "position": identity.position,
-            "site": identity.site,
-            "issue_number": identity.issue,
-            "stored_at": tick(),
-            "line_crc": line_crc(record),
-            "disagreements": list(clues.disagreements) or None,
-            "claimed_key": identity.entry_key or (clues.claimed_url and address_key(clues.claimed_url)),
-        }
-    )
+    extra = {name: value for name, value in record.items() if name in own or name not in ALL_FIELDS}
+    return {
+        **{name: record.get(name) for name in ALL_FIELDS},
+        **unfit,
+        "extra": extra or None,
+        "position": identity.position,
+        "site": identity.site,
+        "issue_number": identity.issue,
+        "stored_at": tick(),
+        "line_crc": line_crc(record),
+        "disagreements": list(clues.disagreements) or None,
+        "claimed_key": identity.entry_key or (clues.claimed_url and address_key(clues.claimed_url)),
+    }

@@ -122,6 +122,6 @@ def load(database: Database) -> dict[int, AuditResult]:
     }
 
 
-def _finding(saved: dict[str, Any]) -> Finding:
+def _finding(saved: Any) -> Finding:
     evidence = [Evidence(**each | {"grade": Grade(each["grade"])}) for each in saved["evidence"]]
     return Finding(**saved | {"grade": Grade(saved["grade"]), "evidence": evidence})

@@ -1,7 +1,7 @@
 """The table of pages fetched, which `scrapy export --format pages` writes."""
 
 from collections.abc import Iterator
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from sqlalchemy import select
 
@@ -33,18 +33,9 @@ def fetched_pages(database: Database) -> Iterator[FetchedPage]:
     )
     query = (
         select(*pages.c["url", "title", "depth", "score", "status", "state", "reason"])
-        .add_columns(last_links.scalar_subquery())
+        .add_columns(last_links.scalar_subquery().label("links"))
         .where(pages.c.ended_at.is_not(None))
         .order_by(pages.c.crawl_id, pages.c.score.desc().nulls_last(), pages.c.first_ended_at, pages.c.id)
     )
-    for url, title, depth, score, status, state, reason, links in database.stream(query):
-        yield FetchedPage(
-            url=url,
-            title=title,
-            depth=depth,
-            score=score,
-            status=status,
-            state=state,
-            reason=reason,
-            links=links or [],
-        )
+    for row in database.stream(query):
+        yield cast(FetchedPage, row._asdict() | {"links": row.links or []})

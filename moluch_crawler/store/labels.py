@@ -3,15 +3,13 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, delete, insert, select, update
 
+from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import articles, labels
 from moluch_crawler.values.clock import tick
-
-if TYPE_CHECKING:
-    from moluch_crawler.store.database import Database
 
 _ADD = insert(labels)
 _ID_OF_KEY = select(articles.c.id).where(articles.c.key == bindparam("key")).scalar_subquery()
@@ -24,7 +22,7 @@ def _type_of(record: Mapping[str, Any]) -> str | None:
     return "\n".join(lines).replace("\0", "").encode(errors="replace").decode() or None
 
 
-def add(database: "Database", article_id: int, record: Mapping[str, Any], *, is_replayed: bool) -> None:
+def add(database: Database, article_id: int, record: Mapping[str, Any], *, is_replayed: bool) -> None:
     """What `reparse` finds in a saved page is as old as the page."""
     at = tick()
     with suppress(ValueError):
@@ -33,22 +31,22 @@ def add(database: "Database", article_id: int, record: Mapping[str, Any], *, is_
     database.quickly(_ADD, {"id": article_id, "first_stored_at": at, **_of(record)})
 
 
-def correct(database: "Database", article_id: int, record: Mapping[str, Any]) -> None:
+def correct(database: Database, article_id: int, record: Mapping[str, Any]) -> None:
     database.change(update(labels).where(labels.c.id == article_id).values(_of(record)))
 
 
-def drop(database: "Database", article_id: ColumnElement[int]) -> None:
+def drop(database: Database, article_id: ColumnElement[int]) -> None:
     database.change(delete(labels).where(labels.c.id == article_id))
 
 
-def first_stored(database: "Database", key: str) -> int | None:
+def first_stored(database: Database, key: str) -> int | None:
     at: int | None = database.scalar(
         select(labels.c.first_stored_at).where(labels.c.id == _ID_OF_KEY), key=key
     )
     return at
 
 
-def backdate(database: "Database", key: str, at: int | None) -> None:
+def backdate(database: Database, key: str, at: int | None) -> None:
     """An article that takes another's place is no newer than that was."""
     if at is not None:
         is_later = (labels.c.id == _ID_OF_KEY) & (labels.c.first_stored_at > at)

@@ -3,7 +3,7 @@
 A DOI alone does not tell: articles may all give their issue's, and an article may gain, change or lose its own.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import Any
@@ -32,6 +32,7 @@ from moluch_crawler.text.latin import ascii_words
 
 _ALIKE = 0.8
 _SHORTEST_SURNAME = 3
+_LAST_LATIN_LETTER = "\u024f"
 _MOST_SHARING = 2_000
 """More articles than this under one DOI or address are not compared with each other."""
 _PARTICULARS = ("title", "authors", "doi", "pages", "year", "volume", "number", "published", "abstract")
@@ -59,12 +60,25 @@ def place_for(database: Database, identity: Identity, record: Mapping[str, Any])
     entry = identity.entry_key
     is_of_spider = identity.may_share_address and not entry
     mark = ascii([record.get(name) for name in ("title", "authors", "pages")]) if is_of_spider else entry
-    keys, address, doi = candidate_keys(record, mark), address_key(record["url"]), record.get("doi") or ""
-    handle = identity.handle
+    keys = candidate_keys(record, mark)
+    rows = _candidates(database, identity, record, keys)
+    if same := next(_same_works(rows, identity, record, keys), None):
+        key = same.key
+    else:
+        taken = {row.key for row in rows}
+        key = next((key for key in keys if key not in taken), keys[-1])
+    return identity if key == identity.key else replace(of_key(key, identity.site), entry_key=entry)
+
+
+def _candidates(
+    database: Database, identity: Identity, record: Mapping[str, Any], keys: list[str]
+) -> list[Any]:
+    """The stored articles that share a key, an entry, an address or a DOI with it. That of its own key is first."""
+    handle, doi = identity.handle, record.get("doi") or ""
     others = [resolver_address(handle), f"{origin_of(record['url'])}/handle/{handle}"] if handle else []
     sought = {
         "keys": packed([*keys, *(key for url in others for key in candidate_keys({**record, "url": url}))]),
-        "claims": packed([*filter(None, [entry]), *map(address_key, others[:1])]),
+        "claims": packed([*filter(None, [identity.entry_key]), *map(address_key, others[:1])]),
         "urls": packed([each for url in (record["url"], *others) for each in with_any_scheme_and_www(url)]),
         "dois": packed([doi, doi.lower(), doi.upper()]),
         "most": _MOST_SHARING,
@@ -72,25 +86,34 @@ def place_for(database: Database, identity: Identity, record: Mapping[str, Any])
     with database.transaction():
         # Most records are new, which this tells in a third of the time.
         rows = database.rows(_CANDIDATES, **sought) if database.quickly(_IDS, sought).fetchall() else []
-    taken = {row.key for row in rows}
-    rows.sort(key=lambda row: (row.key != identity.key, row.key))
-    same = [row for row in rows if entry and _is_same_entry(row, record, entry)]
-    rows = [row for row in rows if not _is_other_entry(row, record, entry)]
-    if is_of_spider:
+    return sorted(rows, key=lambda row: (row.key != identity.key, row.key))
+
+
+def _same_works(
+    rows: list[Any], identity: Identity, record: Mapping[str, Any], keys: list[str]
+) -> Iterator[Any]:
+    """The surest first: by the repository's entry, by the address, by the DOI, by the handle."""
+    entry, handle, doi = identity.entry_key, identity.handle, (record.get("doi") or "").lower()
+    if entry:
+        yield from (row for row in rows if _is_same_entry(row, record, entry))
+        rows = [row for row in rows if not _is_other_entry(row, record, entry)]
+    elif identity.may_share_address:
         rows = [row for row in rows if not _is_namesake(row, record)]
-    here = [row for row in rows if address_key(row.url) == address]
-    same += (row for row in here if row.title == record["title"])
+    here = [row for row in rows if _is_at_same_address(row, record)]
+    yield from (row for row in here if row.title == record["title"])
     has_address_alone = len(here) == 1 if entry else not identity.may_share_address
     if has_address_alone:
         # An entry may give any address, so only a page can say which work stands there.
         pages = [row for row in here if not (record.get("source") == OAI and is_entry_key(row.claimed_key))]
-        same += (row for row in pages if row.key in keys or row.authors == record["authors"])
-    same += (
-        row for row in rows if doi and (row.doi or "").lower() == doi.lower() and _is_one_work(row, record)
-    )
-    same += (row for row in rows if handle and _has_handle(row, handle) and _is_one_work(row, record))
-    key = same[0].key if same else next((key for key in keys if key not in taken), keys[-1])
-    return identity if key == identity.key else replace(of_key(key, identity.site), entry_key=entry)
+        yield from (row for row in pages if row.key in keys or row.authors == record["authors"])
+    if doi:
+        yield from (row for row in rows if (row.doi or "").lower() == doi and _is_one_work(row, record))
+    if handle:
+        yield from (row for row in rows if _has_handle(row, handle) and _is_one_work(row, record))
+
+
+def _is_at_same_address(row: Any, record: Mapping[str, Any]) -> bool:
+    return address_key(row.url) == address_key(record["url"])
 
 
 def _has_handle(row: Any, handle: str) -> bool:
@@ -107,7 +130,7 @@ def _is_namesake(row: Any, record: Mapping[str, Any]) -> bool:
 
 def _is_same_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
     """A repository that is set up anew gives its identifiers to other works, so something more must agree."""
-    is_here = address_key(row.url) == address_key(record["url"])
+    is_here = _is_at_same_address(row, record)
     if row.claimed_key == entry:
         return is_here or row.title == record["title"] or bool(row.doi and row.doi == record.get("doi"))
     # A host may offer one entry at several endpoints.
@@ -115,16 +138,16 @@ def _is_same_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
     return is_here and has_identifier and is_web_address(row.url)
 
 
-def _is_other_entry(row: Any, record: Mapping[str, Any], entry: str | None) -> bool:
+def _is_other_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
     """Two entries of a repository are two works, unless nothing but their identifiers differs.
 
     So are two that only happen to have one identifier, and no address.
     """
-    if not (entry and is_entry_key(row.claimed_key)):
+    if not is_entry_key(row.claimed_key):
         return False
     if is_web_address(row.url) and row.claimed_key.partition(" ")[0] != entry.partition(" ")[0]:
         return False
-    is_here = address_key(row.url) == address_key(record["url"])
+    is_here = _is_at_same_address(row, record)
     return not is_here or any(getattr(row, name) != record.get(name) for name in _PARTICULARS)
 
 
@@ -146,7 +169,7 @@ def _is_one_work(row: Any, record: Mapping[str, Any]) -> bool:
         return False
     if letters(row.title) == letters(record["title"]):
         return not (row.authors and record["authors"]) or _share_an_author(row.authors, record["authors"])
-    is_translation = _is_latin(row.title) != _is_latin(record["title"])
+    is_translation = _is_mostly_latin(row.title) != _is_mostly_latin(record["title"])
     has_same_pages = bool(row.pages) and row.pages == record.get("pages")
     return (
         (is_translation or has_same_pages)
@@ -155,9 +178,10 @@ def _is_one_work(row: Any, record: Mapping[str, Any]) -> bool:
     )
 
 
-def _is_latin(title: str) -> bool:
+def _is_mostly_latin(title: str) -> bool:
+    """Against any other script. Stored keys rest on this, so it must not follow the extraction's rules."""
     alphabetic = [each for each in title if each.isalpha()]
-    return 2 * sum(each < "\u0250" for each in alphabetic) > len(alphabetic)
+    return 2 * sum(each <= _LAST_LATIN_LETTER for each in alphabetic) > len(alphabetic)
 
 
 def _share_an_author(ones: list[str], others: list[str]) -> bool:

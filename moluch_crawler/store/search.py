@@ -8,11 +8,12 @@ from sqlalchemy import (
     ColumnElement,
     Executable,
     Select,
+    TableClause,
     column,
+    delete,
     func,
     intersect,
     select,
-    table,
     text,
     union_all,
 )
@@ -32,13 +33,13 @@ _PREFER_INDEXES = text(
 
 
 class _Fts5:
-    _table = table("article_search", column("rowid"), column("article_search"))
-    _document = _table.c.article_search
+    table = TableClause("article_search", column("rowid"), column("article_search"))
+    _document = table.c.article_search
     _INSERT = text(
         "INSERT OR REPLACE INTO article_search (rowid, title, keywords, abstract, authors) "
         "VALUES (:id, :title, :keywords, :abstract, :authors)"
     )
-    id: ColumnElement[int] = _table.c.rowid
+    id: ColumnElement[int] = table.c.rowid
 
     def put(self, database: Database, article_id: int, columns: Mapping[str, list[str]]) -> None:
         values = {name: " ".join(tokens) for name, tokens in columns.items()}
@@ -60,13 +61,13 @@ class _Fts5:
 class _TsVector:
     """Vectors and queries are written as literals: PostgreSQL's own parser depends on the server's locale."""
 
-    _table = table("article_search", column("id"), column("terms"))
+    table = TableClause("article_search", column("id"), column("terms"))
     _INSERT = text(
         "INSERT INTO article_search (id, terms) VALUES (:id, CAST(:terms AS tsvector)) "
         "ON CONFLICT (id) DO UPDATE SET terms = excluded.terms"
     )
     _WEIGHTS = {"title": "A", "keywords": "B", "authors": "B", "abstract": ""}
-    id: ColumnElement[int] = _table.c.id
+    id: ColumnElement[int] = table.c.id
 
     def put(self, database: Database, article_id: int, columns: Mapping[str, list[str]]) -> None:
         weighted = ((token, self._WEIGHTS[name]) for name, tokens in columns.items() for token in tokens)
@@ -74,12 +75,12 @@ class _TsVector:
         database.quickly(self._INSERT, {"id": article_id, "terms": tsvector(placed)})
 
     def matching(self, patterns: Sequence[Pattern]) -> Select[Any]:
-        return select(self.id).where(self._table.c.terms.bool_op("@@")(tsquery(patterns)))
+        return select(self.id).where(self.table.c.terms.bool_op("@@")(tsquery(patterns)))
 
     def ranked(self, patterns: Sequence[Pattern], scored: Sequence[Pattern]) -> Select[Any]:
         # For words joined by OR, ts_rank adds up their weights. The 1 divides by the log of the length.
         tokens = sorted({(token,) for each in scored for term in each for phrase in term for token in phrase})
-        score = func.ts_rank(self._table.c.terms, tsquery([[list(tokens)]]), 1)
+        score = func.ts_rank(self.table.c.terms, tsquery([[list(tokens)]]), 1)
         return self.matching(patterns).order_by(score.desc(), self.id)
 
 
@@ -88,6 +89,11 @@ _INDEXES: dict[str, _Fts5 | _TsVector] = {"sqlite": _Fts5(), "postgresql": _TsVe
 
 def index_article(database: Database, article_id: int, record: Mapping[str, Any]) -> None:
     _INDEXES[database.dialect].put(database, article_id, tokens_of(record))
+
+
+def unindex_article(database: Database, article_id: ColumnElement[int]) -> None:
+    index = _INDEXES[database.dialect]
+    database.change(delete(index.table).where(index.id == article_id))
 
 
 def rows_by_index(database: Database, query: Executable) -> list[Any]:
