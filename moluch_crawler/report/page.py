@@ -15,10 +15,10 @@ from moluch_crawler.choosing.filters import Filters, choose
 from moluch_crawler.files.atomic import replacing
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.record import PAPER_FIELDS
-from moluch_crawler.report import quality, trends
+from moluch_crawler.report import keyword_trends, quality
 from moluch_crawler.report.sections import sections_over_time
 from moluch_crawler.store.audits import Grade
-from moluch_crawler.store.census import Facet, latest_articles, take_census
+from moluch_crawler.store.census import Facet, take_census
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.gaps import incomplete_years
 from moluch_crawler.store.growth import Growth, read_growth
@@ -66,7 +66,7 @@ def _contents(database: Database, chosen: Selection) -> dict[str, Any]:
     with take_census(database, *where) as census:
         leading = {facet.name.lower(): census.leading(facet, _LEADERS) for facet in Facet}
         distinct = {facet.name.lower(): census.distinct(facet) for facet in Facet}
-        keyword_trends = trends.find_trends(census, with_keywords)
+        trends = keyword_trends.find_trends(census, with_keywords)
         sections = sections_over_time(census, columns)
     incomplete = incomplete_years(database, with_keywords)
     largest = sorted(status.crawls, key=lambda crawl: -sum(crawl.pages.values()))[:_FIGURES]
@@ -79,7 +79,7 @@ def _contents(database: Database, chosen: Selection) -> dict[str, Any]:
         "has_more_journals": sum(each.filled["journal"] - each.filled["section"] for each in years) > 0,
         "leading": leading,
         "distinct": distinct,
-        "trends": keyword_trends,
+        "trends": trends,
         "years": quality.year_columns(status.years),
         "year_span": quality.span(min(with_keywords), max(with_keywords)) if with_keywords else None,
         "audited": [crawl for crawl in status.crawls if crawl.audit],
@@ -88,7 +88,7 @@ def _contents(database: Database, chosen: Selection) -> dict[str, Any]:
         "failures": quality.failures(status.problems),
         "waiting": sum(crawl.pages["queued"] + crawl.pages["leased"] for crawl in status.crawls),
         "held": sum(crawl.pages["held"] for crawl in status.crawls),
-        "latest": latest_articles(database, _LATEST, *where),
+        "latest": chosen.latest(_LATEST),
         "figures": [figure for crawl in largest if (figure := _figure(database, crawl))],
         "written_at": utc_now(),
     }
@@ -135,9 +135,9 @@ def _environment() -> Environment:
         "paper_fields": PAPER_FIELDS,
         "grades": list(Grade),
         "span": quality.span,
-        "fewest_articles": trends.FEWEST_ARTICLES,
-        "smallest_ratio": trends.SMALLEST_RATIO,
-        "false_discovery_rate": trends.FALSE_DISCOVERY_RATE,
+        "fewest_articles": keyword_trends.FEWEST_ARTICLES,
+        "smallest_ratio": keyword_trends.SMALLEST_RATIO,
+        "false_discovery_rate": keyword_trends.FALSE_DISCOVERY_RATE,
     }
     return environment
 

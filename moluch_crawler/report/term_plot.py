@@ -26,15 +26,13 @@ def plot_terms(trends: TermTrends, path: Path) -> None:
         names = []
         for term, marker in zip(trends.matches, cycle("os^Dv<>")):
             shares = {year: share for year, _, share in trends.rows(term)}
+            total = sum(count for _, count, _ in trends.rows(term))
             handles += axes.plot(
                 years, [shares.get(year, nan) for year in years], marker=marker, clip_on=False
             )
-            names.append(
-                f"{shorten(printable(term), 36, placeholder='…')} ({sum(n for _, n, _ in trends.rows(term)):,})"
-            )
-        if bands := [
-            axes.axvspan(y - 0.5, y + 0.5, color="#fdf1d6", lw=0, zorder=0) for y in trends.incomplete
-        ]:
+            names.append(f"{shorten(printable(term), 36, placeholder='…')} ({total:,})")
+        bands = [axes.axvspan(y - 0.5, y + 0.5, color="#fdf1d6", lw=0, zorder=0) for y in trends.incomplete]
+        if bands:
             handles.append(bands[0])
             names.append("Harvest incomplete")
         axes.set_xlim(years[0] - 0.5, years[-1] + 0.5)

@@ -46,7 +46,7 @@ class Keyword:
     def __init__(self, name: str) -> None:
         self._name = name
         self._forms = list(map(dictionary_form, keyword_words(name)))
-        self.is_ = lru_cache(maxsize=50_000)(self._is)
+        self.matches = lru_cache(maxsize=50_000)(self._matches)
 
     def candidates(self) -> Pattern:
         """Also matches an article whose keywords have the words between them."""
@@ -58,7 +58,7 @@ class Keyword:
             for word in words(self._name)[:_MOST_WORDS]
         ]
 
-    def _is(self, printed: str) -> bool:
+    def _matches(self, printed: str) -> bool:
         own = keyword_words(printed)
         return len(own) == len(self._forms) and all(
             # The dictionary is slow, and only «дети», «люди» and «лет» change their first letter.
@@ -80,7 +80,7 @@ class Author:
         """Also matches an article whose authors have the words between them."""
         return [[(Mark.AUTHOR + word,)] for word in sorted(self._whole)]
 
-    def is_(self, printed: str) -> bool:
+    def matches(self, printed: str) -> bool:
         name = fold(" ".join(words(printed))).split()
         if not self._whole.issubset(name):
             return False

@@ -23,11 +23,8 @@ def print_hits(records: Iterable[Record], *queries: str, in_text: bool = False) 
     has_colour = console.color_system is not None
     number = 0
     for number, record in enumerate(records, 1):
-        entry = (
-            Text("\n")
-            .join(_entry(number, record, query, has_colour=has_colour, in_text=in_text))
-            .append("\n")
-        )
+        lines = _entry(number, record, query, has_colour=has_colour, in_text=in_text)
+        entry = Text("\n").join(lines).append("\n")
         if has_colour:
             console.print(entry)
         else:
@@ -54,11 +51,10 @@ def _entry(number: int, record: Record, query: Query, *, has_colour: bool, in_te
     texts = filter(None, (record["abstract"], record["abstract_en"]))
     if abstracts := [highlight(query, text, Mark.ABSTRACT) for text in texts]:
         yield Text(_INDENT) + render(max(abstracts, key=lambda each: len(each.hits)).cut(_SNIPPET_LENGTH))
-    if (
-        in_text
-        and (text := highlight(query, " ".join((record.get("text") or "").split()), Mark.ABSTRACT)).hits
-    ):
-        yield Text(f"{_INDENT}Text: ") + render(text.cut(_SNIPPET_LENGTH))
+    if in_text:
+        text = highlight(query, " ".join((record.get("text") or "").split()), Mark.ABSTRACT)
+        if text.hits:
+            yield Text(f"{_INDENT}Text: ") + render(text.cut(_SNIPPET_LENGTH))
     yield Text(_INDENT + printable(record["url"]), style="cyan")
 
 

@@ -127,13 +127,3 @@ def _person(name: str, author_id: str | None, site: str) -> str:
     if author_id is None:
         return fold(name)
     return f"/{site}/{author_id}" if author_id.isdigit() else f"/{author_id}"
-
-
-def latest_articles(database: Database, limit: int, *conditions: ColumnElement[bool]) -> list[Any]:
-    """Of the last year, in the order of an export, from its end."""
-    newest = select(articles.c.id).order_by(articles.c.year.desc().nulls_last(), articles.c.position.desc())
-    shown = select(*articles.c["url", "title", "authors", "year", "section", "position"])
-    rows = database.rows(
-        shown.where(articles.c.id.in_(newest.where(*conditions).limit(limit).correlate(None)))
-    )
-    return sorted(rows, key=lambda row: (row.year or 0, row.position), reverse=True)

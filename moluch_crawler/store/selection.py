@@ -92,13 +92,13 @@ class Selection:
         candidates = self._matching([author.candidates() for author in authors])
         if all(author.is_one_word for author in authors):
             return candidates
-        tests = [author.is_ for author in authors if author.candidates()]
+        tests = [author.matches for author in authors if author.candidates()]
         return self.of_ids(candidates._ids_having(tests, articles.c.authors))
 
     def of_keywords(self, names: Sequence[str]) -> Self:
         keywords = list(map(Keyword, names))
         candidates = self._matching([keyword.candidates() for keyword in keywords])
-        tests = [keyword.is_ for keyword in keywords]
+        tests = [keyword.matches for keyword in keywords]
         return self.of_ids(candidates._ids_having(tests, articles.c.keywords, articles.c.keywords_en))
 
     def of_queries(self, queries: Sequence[Query]) -> Self:
@@ -114,7 +114,7 @@ class Selection:
         rest = select(labels.c.id).except_(select(self._ids_of(list(filter(None, queries))).subquery()))
         return self._among_many(rest)
 
-    def first(self, limit: int) -> Self:
+    def first(self, limit: int) -> "Selection":
         """The best, if there is a query."""
         if self.queries:
             ids = list(self._best_ids(limit))
@@ -122,7 +122,7 @@ class Selection:
             ids = list(islice(self._ordered_ids(), limit))
         else:
             ids = self._ids(articles.c.position, limit)
-        return replace(Selection(self.database, in_text=self.in_text).of_ids(ids), order=ids)  # type: ignore[return-value]
+        return Selection(self.database, in_text=self.in_text, order=ids).of_ids(ids)
 
     def count(self) -> int:
         [(count,)] = rows_by_index(
@@ -138,6 +138,14 @@ class Selection:
         if self.order is not None:
             return Articles(self.database).with_ids(self._ordered_ids())
         return Articles(self.database).records(*self.where())
+
+    def latest(self, limit: int) -> list[Any]:
+        """Rows to show, and not whole records. Of the last year, in the order of an export, from its end."""
+        order = (articles.c.year.desc().nulls_last(), articles.c.position.desc())
+        ids = select(articles.c.id).where(*self.where()).order_by(*order).limit(limit).correlate(None)
+        shown = select(*articles.c["url", "title", "authors", "year", "section", "position"])
+        rows = self.database.rows(shown.where(articles.c.id.in_(ids)))
+        return sorted(rows, key=lambda row: (row.year or 0, row.position), reverse=True)
 
     def best(self, query: Query, limit: int | None) -> Iterator[Record]:
         ids = self.of_queries([query])._best_ids(limit) if query else iter(())

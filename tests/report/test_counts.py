@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
+from moluch_crawler.report.keyword_trends import Period, Trend, find_trends
 from moluch_crawler.report.quality import year_columns
-from moluch_crawler.report.trends import Period, Trend, find_trends
 from moluch_crawler.store import census
 from moluch_crawler.store.census import Facet, take_census
 from moluch_crawler.store.tallies import YearStatus
