@@ -75,10 +75,12 @@ def separate_elements(elements: Elements) -> Iterator[Found[Imprint]]:
     journal = parts[0] if is_in_parts and re.search(r"[^\W\d]{2}", parts[0]) else None
     number = _NUMBER.fullmatch(issue or "")
     running = number[2] if number and not re.fullmatch(_YEAR, number[2] or "") else None
-    pages = page_range(re.fullmatch(RANGE, pages or ""))
-    yield Found(
-        Imprint(journal, None, volume, number[1] if number else None, running, pages), "bibo elements"
-    )
+    imprint = Imprint(journal, None, volume, number[1] if number else None, running, _page_range(pages))
+    yield Found(imprint, "bibo elements")
+
+
+def _page_range(text: str | None) -> str | None:
+    return page_range(re.fullmatch(RANGE, text or ""))
 
 
 def own_citation(elements: Elements, title: str) -> Found[str] | None:
@@ -117,7 +119,7 @@ def _imprint(text: str) -> Imprint:
         return imprint._replace(journal=None) if re.search(r", \d", imprint.journal or "") else imprint
     parts = found.groupdict()
     year = int(parts["year"]) if "year" in parts else None
-    pages = parts["pages"].replace("–", "-") if "pages" in parts else None
+    pages = _page_range(parts.get("pages"))
     return Imprint(parts["journal"].strip(), year, parts["volume"], parts.get("number"), None, pages)
 
 

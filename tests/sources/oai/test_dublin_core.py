@@ -79,6 +79,12 @@ def test_an_english_article_of_a_russian_journal_has_no_translation():
         ("relation", "Working papers;no. 12", (None,) * 5),
         ("relation", "Roe, R. (2001) Oaks. Trees, 3 (1). pp. 1-9.", (None,) * 5),
         ("identifier", "Trees 2015, 5, 552-568. doi: 10.5555/a", ("Trees", 2015, "5", None, "552-568")),
+        ("identifier", "Trees 2015, 5, 12–12", ("Trees", 2015, "5", None, "12")),
+        (
+            "identifier",
+            "Doe, J (2008) The growth of pine. Trees, 7 (2). pp. 0-0.",
+            ("Trees", 2008, "7", "2", None),
+        ),
         ("identifier", "Trees 2015, 370(1677). doi: 10.5555/a", ("Trees", 2015, "370", None, None)),
         (
             "identifier",
@@ -228,6 +234,10 @@ CASES = {
             for each in ("Pines, Scots", "oak; elm", "Botany (UMI : 0309)", "УДК 630*1", "ddc:580")
         ],
         {"keywords": ["Pines, Scots", "oak", "elm"], "udc": "630*1"},
+    ),
+    "keywords that only their signs tell apart": (
+        [("subject", each) for each in ("C", "C++", "C#", "c++")],
+        {"keywords": ["C", "C++", "C#"]},
     ),
     "roles": (
         [
