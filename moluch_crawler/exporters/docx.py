@@ -16,7 +16,7 @@ from docx.text.paragraph import Paragraph
 from moluch_crawler.exporters.alphabet import alphabetical
 from moluch_crawler.exporters.gost import GostExporter
 from moluch_crawler.exporters.reference import Reference
-from moluch_crawler.exporters.xml import fit_for_xml
+from moluch_crawler.text.xml_characters import fit_for_xml
 
 _HEADING = "Список литературы"
 

@@ -9,14 +9,9 @@ from scrapy.exporters import XmlItemExporter
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.base import charset_of, is_appending
 from moluch_crawler.exporters.columns import column_names
+from moluch_crawler.text.xml_characters import fit_for_xml
 
-# XML 1.0 cannot hold these, even as references.
-_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _UNFIT_FOR_A_NAME = re.compile(r"[^\w.:-]|[ª²³µ¹º¼½¾]|^(?=[\d.-]|$)")
-
-
-def fit_for_xml(text: str) -> str:
-    return _FORBIDDEN.sub("\ufffd", text)
 
 
 class XmlExporter(XmlItemExporter):

@@ -9,6 +9,8 @@ from typing import TypeAlias
 
 from lxml import etree
 
+from moluch_crawler.text.xml_characters import NOT_IN_XML
+
 Element: TypeAlias = etree._Element
 
 VERBS = ("Identify", "ListSets", "ListRecords", "ListIdentifiers", "GetRecord", "ListMetadataFormats")
@@ -27,7 +29,6 @@ _SECTION = re.compile(
 )
 _REFERENCE = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(#\d{1,8};|#[xX][\da-fA-F]{1,8};|\w{1,32};)?")
 _STRAY_BRACKET = re.compile(r"<(?!/?[A-Za-z_][^<>]*+>)|(?<=\]\])>")
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _VALUE = re.compile(r"(<(dc\w{0,9}:\w{1,40})\b[^<>]*+(?<!/)>)((?:[^<]++|<(?!/?dc\w{0,9}:))*+)(?=</\2\s*>)")
 _ATTRIBUTE = re.compile(r"""\s([A-Za-z]{1,30})\s{0,9}=\s{0,9}["']?([^\s"'<>]*)""")
 
@@ -80,7 +81,7 @@ def _mended(text: str) -> str:
     """Every `<` in the result opens a tag, and every `&` a reference that XML defines."""
     text = _SECTION.sub(lambda section: html.escape(section["text"] or ""), text)
     text = _STRAY_BRACKET.sub(lambda bracket: html.escape(bracket[0]), _REFERENCE.sub(_resolved, text))
-    return _NOT_XML.sub(lambda character: " " if character[0].isspace() else "", text)
+    return NOT_IN_XML.sub(lambda character: " " if character[0].isspace() else "", text)
 
 
 def _resolved(reference: re.Match[str]) -> str:
