@@ -16,7 +16,8 @@ from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.sources.doors.hidden import signs_of_more
 from moluch_crawler.sources.doors.homes import Home, Software, home_of, software_of
-from moluch_crawler.sources.oai.answers import Answer, NotOai, read_answer
+from moluch_crawler.sources.oai.answers import Answer, read_answer
+from moluch_crawler.sources.oai.markup import NotOai
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageLink, Reading
 from moluch_crawler.sources.sitemaps import sitemap_entries
 from moluch_crawler.sources.web.source import Web

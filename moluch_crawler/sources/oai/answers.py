@@ -8,13 +8,12 @@ from moluch_crawler.extraction.encoding import decode_html
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.sources.oai.dublin_core import read_dublin_core
 from moluch_crawler.sources.oai.elements import Elements
-from moluch_crawler.sources.oai.markup import MALFORMED, VERBS, CutShort, Element, NotOai, name_of, tree_of
+from moluch_crawler.sources.oai.markup import MALFORMED, VERBS, Element, NotOai, name_of, tree_of
 from moluch_crawler.sources.oai.requests import endpoint_of
-
-__all__ = ["Answer", "CutShort", "Entry", "Identify", "NotOai", "read_answer"]
 
 MAX_BYTES = 64 * 2**20
 _ENTRIES = ("record", "header", MALFORMED)
+_OF_CONTENT = ("metadata", "about", "description", "set", *_ENTRIES)
 _MOST_DIGITS = 12
 
 
@@ -75,7 +74,7 @@ def _parts(element: Element) -> Iterator[Element]:
     """The protocol's own elements, however they are nested, and none of those that a record holds."""
     for child in element:
         yield child
-        if name_of(child) not in ("metadata", "about", "description", "set", *_ENTRIES):
+        if name_of(child) not in _OF_CONTENT:
             yield from _parts(child)
         elif name_of(child) == "record":
             yield from (inner for inner in child if name_of(inner) == "resumptionToken")

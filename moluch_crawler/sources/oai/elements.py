@@ -14,15 +14,16 @@ from moluch_crawler.extraction.toolkit.languages import (
     reads_as,
 )
 from moluch_crawler.extraction.toolkit.tags import plain
-from moluch_crawler.sources.oai.markup import Element, name_of
+from moluch_crawler.sources.oai.markup import Element, attributes_of, name_of
 
 _LANGUAGE_MARK = re.compile(r"\[([a-z]{2}(?:[-_][A-Za-z]{2})?)\] ?")
 _PLACEHOLDER = re.compile(r"[\W_]*|n/a|null|none|undefined|unspecified|unknown", re.I)
 _ADDRESS = re.compile(r"\s*https?://", re.I)
 IN_CYRILLIC = frozenset({"ru", "uk", "be", "bg", "mk", "ky", "tg", "tt", "mn"})
 _IN_EITHER_SCRIPT = frozenset({"kk", "uz", "sr"})
-_LONGEST_BESIDE_PROSE = 5_000
 _PROSE = ("title", "description", "abstract")
+_OF_ANY_LENGTH = (*_PROSE, "creator", "subject")
+_LONGEST = 5_000
 _HTML = frozenset({"p", "br", "div", "li", "i", "b", "u", "em", "strong", "sub", "sup", "span", "a", "math"})
 _BLOCKS = frozenset({"p", "br", "div", "li"})
 
@@ -42,11 +43,11 @@ class Value:
 
     @cached_property
     def language(self) -> str | None:
-        """Of prose. Authors fill in the wrong box, and repositories mark all text as English."""
+        """For prose only. The mark is checked: authors fill in the wrong box, and repositories mark all as English."""
         if self.mark and self.mark != "en" and fits_script(self.mark, self.text):
             return self.mark
         if is_cyrillic(self.text):
-            return language_of(self.text) or reads_as(self.text) or _russian_unless_foreign(self.text)
+            return reads_as(self.text)
         if not is_latin(self.text):
             return language_of(self.text)
         return language_of(self.text) or ("en" if "en" in (self.mark, reads_as(self.text)) else None)
@@ -90,13 +91,9 @@ def in_own_language(values: list[Value], language: str | None) -> list[Value]:
 
 
 def marked_as(values: list[Value], language: str | None) -> list[Value]:
-    """Of names, whose words do not tell their language."""
+    """Those in that language, else all. It is for names, whose words do not tell their language."""
     fitting = [value for value in values if language and fits_script(language, value.text)] or values
     return [value for value in fitting if value.mark == language] or fitting
-
-
-def _russian_unless_foreign(text: str) -> str | None:
-    return None if re.search("[Ђ-Џђ-џѠ-ӿ]", text) else "ru"
 
 
 def _leaves(parent: Element) -> Iterator[Element]:
@@ -110,12 +107,10 @@ def _leaves(parent: Element) -> Iterator[Element]:
 
 def _value_of(element: Element) -> Value | None:
     name = name_of(element).lower()
-    attributes = {
-        str(key).rpartition("}")[2].rpartition(":")[2]: str(value) for key, value in element.items()
-    }
+    attributes = attributes_of(element)
     raw = _text_of(element).strip() or attributes.pop("resource", "")
-    if name not in _PROSE:
-        raw = raw[:_LONGEST_BESIDE_PROSE] if name not in ("creator", "subject") else raw
+    if name not in _OF_ANY_LENGTH:
+        raw = raw[:_LONGEST]
     # To HTML, the `&copy` of a query is a character.
     text = clean(raw).replace("&amp;", "&") if _ADDRESS.match(raw) and name not in _PROSE else plain(raw)
     mark = language_code(attributes.pop("lang", ""))
@@ -127,7 +122,8 @@ def _value_of(element: Element) -> Value | None:
 
 
 def _text_of(element: Element) -> str:
-    inner = (f" {_text_of(each)} " if name_of(each) in _BLOCKS else _text_of(each) for each in element)
-    return (element.text or "") + "".join(
-        text + (each.tail or "") for text, each in zip(inner, element, strict=True)
-    )
+    parts = [element.text or ""]
+    for child in element:
+        gap = " " if name_of(child) in _BLOCKS else ""
+        parts += [gap, _text_of(child), gap, child.tail or ""]
+    return "".join(parts)

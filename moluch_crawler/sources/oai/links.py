@@ -9,6 +9,7 @@ from w3lib.url import safe_url_string
 
 from moluch_crawler.addresses import ojs, web
 from moluch_crawler.addresses.base import site_of
+from moluch_crawler.addresses.handles import resolver_address
 from moluch_crawler.addresses.identity import is_web_address
 from moluch_crawler.extraction.toolkit.identifiers import bare_doi, edn_in
 from moluch_crawler.extraction.toolkit.tags import Found
@@ -25,7 +26,7 @@ _PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp)(?:$|\?)|thumbnail", re.I)
 _PDF = re.compile(r"\.pdf(?:$|[?;])", re.I)
 _ELIBRARY = re.compile(r"https?://(?:www\.)?elibrary\.ru/([A-Za-z]{6})/?")
 _NAMED_DOI = re.compile(r"(?:info:eu-repo/semantics/altIdentifier/doi/|urn:doi:|DOI ?: ?)", re.I)
-_MOST = 200
+_MOST_LINKS = 200
 
 
 class _Link(NamedTuple):
@@ -48,8 +49,8 @@ class _Link(NamedTuple):
 class Links:
     def __init__(self, elements: Elements) -> None:
         self._elements = elements
-        values = elements.all("identifier", "uri", "relation", "source")[:_MOST]
-        values.append(Value(elements.identifier, "identifier", role="header"))
+        values = elements.all("identifier", "uri", "relation", "source")[:_MOST_LINKS]
+        values.append(Value(elements.identifier, "identifier"))
         self._links = [_Link(url, value) for value in values if (url := _address_in(value))]
         self._own_id = re.split("[:/]", elements.identifier)[-1].lower()
         self.page = self._page()
@@ -57,11 +58,6 @@ class Links:
     @property
     def is_open_journal_systems(self) -> bool:
         return self.page is not None and "/article/view/" in ojs.as_path(self.page.value)
-
-    @property
-    def is_eprints(self) -> bool:
-        """It alone gives the work's own page, and its DOI, as relations."""
-        return self.page is not None and self.page.rule == "dc:relation" and not self.is_open_journal_systems
 
     def url(self, doi: str | None) -> Found[str] | None:
         if self.page:
@@ -86,7 +82,9 @@ class Links:
             return Found(doi, "OAI identifier")
         relations = self._elements.texts("relation")
         related = {
-            doi.lower(): doi for text in relations if self._names_itself(text) and (doi := _doi_of(text))
+            doi.lower(): doi
+            for text in relations
+            if self._is_about_this_work(text) and (doi := _doi_of(text))
         }
         return Found(related.popitem()[1], "dc:relation") if len(related) == 1 else None
 
@@ -115,8 +113,10 @@ class Links:
                 return Found(file, "the file behind the galley's viewer")
         return None
 
-    def _names_itself(self, relation: str) -> bool:
-        return self.is_eprints or "/altIdentifier/" in relation
+    def _is_about_this_work(self, relation: str) -> bool:
+        """EPrints alone gives the work's own page, and its DOI, as plain relations."""
+        is_eprints = self.page and self.page.rule == "dc:relation" and not self.is_open_journal_systems
+        return bool(is_eprints) or "/altIdentifier/" in relation
 
     def _page(self) -> Found[str] | None:
         pages = list(self._pages())
@@ -147,7 +147,7 @@ class Links:
 
 
 def _address_in(value: Value) -> str | None:
-    text = f"https://hdl.handle.net/{handle[1]}" if (handle := _HANDLE.fullmatch(value.text)) else value.text
+    text = resolver_address(handle[1]) if (handle := _HANDLE.fullmatch(value.text)) else value.text
     text = re.sub("(?i)^ur[il] ?: ?", "", text)
     is_one_address = is_web_address(text) and (" " not in text or _PDF.search(text))
     if not is_one_address or "thumbnail" in value.role or _PICTURE.search(text):

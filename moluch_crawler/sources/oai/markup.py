@@ -18,30 +18,23 @@ MALFORMED = "malformed"
 """Stands in the tree for a record that cannot be read. It holds the header, as far as that can."""
 
 _PREFIX = r"(?:[\w.-]{1,40}:)?"
-_LEAVES = (
-    *("responseDate", "request", "error", "resumptionToken"),
-    *("repositoryName", "granularity", "earliestDatestamp", "deletedRecord"),
-)
-# One that is never closed must not swallow the records after it.
+_LEAVES = ("responseDate", "request", "error", "resumptionToken", "granularity")
+_CUT_SHORT = "the repository's answer is cut short"
+# CDATA, a comment or a processing instruction. One that is never closed must not swallow the records after it.
 _SECTION = re.compile(
     r"<!\[CDATA\[(?P<text>(?:[^<\]]++|(?!\]\]>|<!\[CDATA\[|</metadata>).)*+)\]\]>"
     r"|<!--(?:[^<-]++|(?!--|</metadata>).)*+-->|<\?[^<>]*+>"
 )
 _REFERENCE = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(#\d{1,8};|#[xX][\da-fA-F]{1,8};|\w{1,32};)?")
 _STRAY_BRACKET = re.compile(r"<(?!/?[A-Za-z_][^<>]*+>)|(?<=\]\])>")
-_VALUE = re.compile(r"(<(dc\w{0,9}:\w{1,40})\b[^<>]*+(?<!/)>)((?:[^<]++|<(?!/?dc\w{0,9}:))*+)(?=</\2\s*>)")
+_DC_ELEMENT = re.compile(
+    r"(<(dc\w{0,9}:\w{1,40})\b[^<>]*+(?<!/)>)((?:[^<]++|<(?!/?dc\w{0,9}:))*+)(?=</\2\s*>)"
+)
 _ATTRIBUTE = re.compile(r"""\s([A-Za-z]{1,30})\s{0,9}=\s{0,9}["']?([^\s"'<>]*)""")
 
 
 class NotOai(Exception):
     """The body is no whole answer of OAI-PMH. The message says why."""
-
-
-class CutShort(NotOai):
-    """It begins as one, so asking again may help."""
-
-    def __init__(self, message: str = "the repository's answer is cut short") -> None:
-        super().__init__(message)
 
 
 def tree_of(text: str) -> Element:
@@ -59,8 +52,16 @@ def tree_of(text: str) -> Element:
 
 
 def name_of(element: Element) -> str:
+    return _local_name(element.tag)
+
+
+def attributes_of(element: Element) -> dict[str, str]:
+    return {_local_name(name): str(value) for name, value in element.items()}
+
+
+def _local_name(name: object) -> str:
     """Repositories get namespaces wrong in every way, so a name counts without one."""
-    return str(element.tag).rpartition("}")[2].rpartition(":")[2]
+    return str(name).rpartition("}")[2].rpartition(":")[2]
 
 
 def _parsed(text: str) -> Element | None:
@@ -92,22 +93,17 @@ def _resolved(reference: re.Match[str]) -> str:
 def _pieced_together(text: str) -> Element:
     """Each record is parsed alone, so that a fault in one stays there."""
     if not (text := _up_to_last("OAI-PMH", text)):
-        raise CutShort
+        raise NotOai(_CUT_SHORT)
     root = etree.Element("OAI-PMH")
     root.extend(leaf for name in _LEAVES for leaf in _leaves(name, text))
     if re.search(_opening("resumptionToken"), text) and root.find("resumptionToken") is None:
-        raise CutShort
+        raise NotOai(_CUT_SHORT)
     if verb := re.search(_opening(f"({'|'.join(VERBS)})"), text):
         listed = _up_to_last(verb[1], text[verb.start() :])
         if not listed and not verb[0].endswith("/>"):
-            raise CutShort
-        etree.SubElement(root, verb[1]).extend(_sets(listed) if verb[1] == "ListSets" else _records(listed))
+            raise NotOai(_CUT_SHORT)
+        etree.SubElement(root, verb[1]).extend(_records(listed))
     return root
-
-
-def _sets(text: str) -> Iterator[Element]:
-    for piece in _pieces(_opening("set"), text):
-        yield _of_leaves("set", piece, "setSpec", "setName")
 
 
 def _records(text: str) -> Iterator[Element]:
@@ -115,7 +111,8 @@ def _records(text: str) -> Iterator[Element]:
     for piece in _pieces(f"{_opening('record')}|{_opening('header')}|(?<=</metadata>)", text):
         opened = re.search(_opening("metadata"), piece)
         start = piece[: opened.start()] if opened else piece
-        header = _of_leaves("header", start, "identifier", "datestamp", "setSpec")
+        header = etree.Element("header")
+        header.extend([*_leaves("identifier", start), *_leaves("datestamp", start)])
         if tag := re.search(_opening("header"), start):
             header.attrib.update(_ATTRIBUTE.findall(tag[0]))
         elif not opened:
@@ -133,15 +130,9 @@ def _metadata(text: str) -> Element | None:
     prefixes = set(re.findall(r"[<\s]([A-Za-z_][\w.-]{0,40}):[\w.-]", " ".join(re.findall("<[^<>]*", text))))
     declared = " ".join(f'xmlns:{each}="urn:{each}"' for each in sorted(prefixes - {"xml", "xmlns"})[:100])
     # HTML that was pasted into a value is text.
-    as_text = _VALUE.sub(lambda value: value[1] + value[3].replace("<", "&lt;"), text)
+    as_text = _DC_ELEMENT.sub(lambda value: value[1] + value[3].replace("<", "&lt;"), text)
     wrapper = _parsed(f"<wrapper {declared}>{as_text}</wrapper>")
     return None if wrapper is None else wrapper[0]
-
-
-def _of_leaves(name: str, text: str, *names: str) -> Element:
-    element = etree.Element(name)
-    element.extend(leaf for each in names for leaf in _leaves(each, text))
-    return element
 
 
 def _leaves(name: str, text: str) -> Iterator[Element]:

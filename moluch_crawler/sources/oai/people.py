@@ -42,7 +42,7 @@ def people_in(values: list[Value], *, has_affiliations: bool) -> list[Person]:
     """`has_affiliations`: as in Open Journal Systems, a semicolon parts a name from its institution."""
     people = []
     for value in values:
-        text = value.text.partition(";")[0] if has_affiliations else value.text
+        text = _first_part(value.text) if has_affiliations else value.text
         names = _names_in(_ORCID.sub("", text), may_be_a_list=len(values) == 1 and not has_affiliations)
         people += [Person(name, orcid_in(value.text) if len(names) == 1 else None) for name in names]
     return people
@@ -74,18 +74,23 @@ def _in_role(elements: Elements, wanted: re.Pattern[str]) -> list[Value]:
 
 def _by_script(values: list[Value]) -> list[list[Value]]:
     """Two lists if the names in Latin letters only spell the Cyrillic ones again."""
-    cyrillic = [value for value in values if is_cyrillic(value.text.partition(";")[0])]
-    latin = [value for value in values if not is_cyrillic(value.text.partition(";")[0])]
+    cyrillic = [value for value in values if is_cyrillic(_first_part(value.text))]
+    latin = [value for value in values if not is_cyrillic(_first_part(value.text))]
     is_repeated = len(cyrillic) == len(latin) and all(
-        sounds_of(one.text.partition(";")[0]) & sounds_of(other.text.partition(";")[0])
+        sounds_of(_first_part(one.text)) & sounds_of(_first_part(other.text))
         for one, other in zip(cyrillic, latin, strict=True)
     )
     return [cyrillic, latin] if is_repeated else [values]
 
 
+def _first_part(text: str) -> str:
+    """A semicolon may be followed by an institution, or by more names."""
+    return text.partition(";")[0]
+
+
 def _names_in(text: str, *, may_be_a_list: bool) -> list[str]:
     """An element names one person or body, unless it is the only one."""
-    first = text.partition(";")[0]
+    first = _first_part(text)
     if (may_be_a_list or ";" in text) and not (_BODY.search(first) or is_organisation(first)):
         names = split_names(text, is_list=False)
     else:

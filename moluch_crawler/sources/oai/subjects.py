@@ -54,17 +54,15 @@ _LONGEST_TERM = 200
 def abstracts(elements: Elements, title: str, *, of_a_journal: bool) -> list[Value]:
     """A journal describes an article by its abstract alone. A repository also notes funding, versions and extent."""
     described = elements.all("abstract", "description")
-    stated = [each for each in described if each.element == "abstract" or labels.ABSTRACT.match(each.text)]
-    heading = letters(title)
-    return [
-        Value(text, each.element, each.mark)
-        for each in described
-        if letters(text := labels.ABSTRACT.strip(each.text)) not in ("", heading)
-        and (
-            (stated and (each.element == "abstract" or text != each.text))
-            or _may_be_abstract(text, is_alone=len(described) == 1, of_a_journal=of_a_journal)
-        )
-    ]
+    heading, is_alone, found = letters(title), len(described) == 1, []
+    for each in described:
+        text = labels.ABSTRACT.strip(each.text)
+        if letters(text) in ("", heading):
+            continue
+        is_labelled = each.element == "abstract" or text != each.text
+        if is_labelled or _may_be_abstract(text, is_alone=is_alone, of_a_journal=of_a_journal):
+            found.append(Value(text, each.element, each.mark))
+    return found
 
 
 def best_abstract(candidates: list[Value], language: str | None) -> Value | None:
@@ -98,10 +96,15 @@ def keywords(elements: Elements, language: str | None) -> tuple[list[str], list[
         own, english = _each_once(own + english), []
     if english or language not in IN_CYRILLIC:
         return own, [] if english == own else english
-    cyrillic, latin = list(filter(is_cyrillic, own)), list(filter(is_latin, own))
+    return _parted_by_script(own)
+
+
+def _parted_by_script(terms: list[str]) -> tuple[list[str], list[str]]:
+    """For one list that may hold the terms and their translations too."""
+    cyrillic, latin = list(filter(is_cyrillic, terms)), list(filter(is_latin, terms))
     # A few are names, such as "Python".
     is_translated = len(latin) >= max(2, 0.75 * len(cyrillic)) or len(latin) >= max(3, 0.4 * len(cyrillic))
-    return (list(filterfalse(is_latin, own)) or own, latin) if is_translated else (own, [])
+    return (list(filterfalse(is_latin, terms)) or terms, latin) if is_translated else (terms, [])
 
 
 def udc(elements: Elements) -> str | None:
@@ -125,6 +128,7 @@ def _terms(texts: list[str]) -> list[str]:
 
 
 def _each_once(terms: list[str]) -> list[str]:
+    """Only case is ignored: C, C++ and C# are three terms."""
     kept: dict[str, str] = {}
     for term in terms:
         kept.setdefault(term.casefold(), term)

@@ -6,7 +6,8 @@ import pytest
 
 from moluch_crawler.replica import Request, Response, serve
 from moluch_crawler.sources.oai import answers, requests
-from moluch_crawler.sources.oai.answers import CutShort, Identify, NotOai, read_answer
+from moluch_crawler.sources.oai.answers import Identify, read_answer
+from moluch_crawler.sources.oai.markup import NotOai
 from tests.sources.oai.written import TOKEN, answer, entry, header, titled
 from tests.support.oai import DAYS, SECONDS, Repository, judged, ojs_article
 
@@ -117,7 +118,7 @@ def test_an_answer_cut_anywhere_is_never_the_end_of_a_list(spoil):
     ids=range(3),
 )
 def test_nor_is_one_whose_server_failed_and_went_on_writing(text):
-    with pytest.raises(CutShort):
+    with pytest.raises(NotOai, match="cut short"):
         read(text)
 
 
