@@ -13,6 +13,7 @@ from urllib.parse import quote
 from moluch_crawler.addresses.base import bounded
 from moluch_crawler.sources.oai import requests
 from moluch_crawler.sources.oai.answers import Answer, Entry
+from moluch_crawler.sources.oai.dublin_core import NO_TITLE
 from moluch_crawler.store.journal_entries import Entries, Fate, Listed
 
 RECORDS, IDENTIFIERS, ONE = "ListRecords", "ListIdentifiers", "GetRecord"
@@ -266,13 +267,11 @@ class ListReader:
                 self.changed_pages.append(page_key)
             return row._replace(state=Fate.STORED, url=entry.extraction.record["url"], reason=None)
         if entry.fault:
-            return row._replace(
-                state=Fate.UNTITLED if "no title" in entry.fault else Fate.FAILED, reason=entry.fault
-            )
+            fate = Fate.UNTITLED if entry.fault == NO_TITLE else Fate.FAILED
+            return row._replace(state=fate, reason=entry.fault)
         is_due = not walk.is_update and before.reading < walk.first_reading
-        return (
-            row._replace(state=Fate.WANTED) if has_changed or is_due or before.state == Fate.DELETED else row
-        )
+        is_wanted = has_changed or is_due or before.state == Fate.DELETED
+        return row._replace(state=Fate.WANTED) if is_wanted else row
 
 
 def is_near(count: int, size: int) -> bool:

@@ -1,7 +1,6 @@
 """Dublin Core as a record. Where an element may mean several things, and nothing says which, the field is null."""
 
 import re
-from collections.abc import Iterator
 from typing import Any, cast
 
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
@@ -13,25 +12,26 @@ from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_english,
 from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.record import FIELDS, OAI, Record, blank
 from moluch_crawler.sources.oai import people, publication, subjects
+from moluch_crawler.sources.oai.dates import day_published, own_dates
 from moluch_crawler.sources.oai.elements import Elements, Value, fits_script, in_own_language, marked_as
 from moluch_crawler.sources.oai.links import Links
 from moluch_crawler.text.folding import letters
 
 Fields = dict[str, Found[Any] | None]
 
+NO_TITLE = "it has no title in Dublin Core"
 _DEGREE = re.compile(r"yüksek lisans|doktora|doctoral|ph\.? ?d\.?|masters?|mémoire|etd", re.I)
 _TRANSLITERATED = re.compile(r"(?:iya|ija|ogo|kh|yi|yy|oj|yj|nie|sti)\b|shch| [ivk] ", re.I)
 _ENGLISH_WORD = re.compile(r" (?:on|at|from|by) |\w{3}(?:ity|ies|ings?|ics) in ", re.I)
 _LICENSE_CODE = re.compile(r"cc([-_]by(?:[-_](?:nc|nd|sa)){0,2})(?:[-_](\d)[._]?0?)?", re.I)
-_IN_NO_JOURNAL = ("book", "thesis", "report", "dataset")
 
 
 def read_dublin_core(elements: Elements) -> Extraction:
     titles = elements.all("title")
     if not titles:
-        raise NotAnArticle("it has no title in Dublin Core")
+        raise NotAnArticle(NO_TITLE)
     links = Links(elements)
-    is_journal = links.is_open_journal_systems or any(publication.journal_lines(elements, None))
+    is_journal = links.is_open_journal_systems or publication.has_journal_line(elements)
     abstracts = subjects.abstracts(elements, titles[0].text, of_a_journal=is_journal)
     language = _language(elements, titles, abstracts)
     code = language.value if language else None
@@ -104,8 +104,10 @@ def _wording(elements: Elements, title: Value, abstracts: list[Value], language:
 
 
 def _is_translation(other: Value, title: Value) -> bool:
-    if title.language == "en" or other.language:
-        return other.language == "en" != title.language
+    if title.language == "en":
+        return False
+    if other.language:
+        return other.language == "en"
     if is_cyrillic(title.text):
         return is_english(other.text) and not _TRANSLITERATED.search(other.text)
     return (
@@ -138,9 +140,7 @@ def _type(elements: Elements) -> Found[str] | None:
             kinds.append("thesis" if _DEGREE.fullmatch(text) else type_named(name))
         if re.search(r"\barticle$|post-?print$|^(?:letter|review|editorial)$", name, re.I):
             kinds.append("article")
-    kind = next(
-        (each for each in kinds if each not in (None, "article")), "article" if "article" in kinds else None
-    )
+    kind = min(filter(None, kinds), key=lambda each: each == "article", default=None)
     return Found(kind, "dc:type") if kind else None
 
 
@@ -159,65 +159,27 @@ def _license(elements: Elements) -> Found[str] | None:
 
 def _publication(elements: Elements, known: Fields, links: Links) -> Fields:
     citation = publication.own_citation(elements, _value(known, "title"))
-    imprints = [
-        Found(_without_noughts(each.value), each.rule) for each in _imprints(elements, known, links, citation)
-    ]
-    fields: Fields = {
-        name: next(
-            (Found(value, each.rule) for each in imprints if (value := getattr(each.value, name))), None
-        )
-        for name in Imprint._fields
-    }
+    facts = {name: _value(known, name) for name in ("title", "authors", "language", "type", "issn")}
+    imprints = publication.imprints(elements, links, publication.Work(**facts, citation=citation))
+    fields: Fields = {name: _first_filled(imprints, name) for name in Imprint._fields}
     fields |= {"citation": citation, "issue": fields["issue"] or fields["number"]}
-    dates = publication.dates(elements)
+    dates = own_dates(elements)
     if dates and not fields["year"]:
         fields["year"] = Found(dates[0].year, "dc:date")
-    # A day years after the issue's is that on which its back numbers went online.
-    year = _value(fields, "year")
-    days = (each.iso() for each in dates if each.year == dates[0].year and abs(each.year - year) <= 1)
-    fields["published"] = Found(next(filter(None, days), None), "dc:date")
-    if (
-        not known["type"]
-        and fields["journal"]
-        and (fields["number"] or (fields["volume"] and fields["pages"]))
-    ):
+    fields["published"] = Found(day_published(dates, _value(fields, "year")), "dc:date")
+    has_a_place = fields["number"] or (fields["volume"] and fields["pages"])
+    if not known["type"] and fields["journal"] and has_a_place:
         fields["type"] = Found("article", "its place in a journal")
     return fields
 
 
-def _without_noughts(imprint: Imprint) -> Imprint:
-    """Databases hold 0 for a volume, a number or a last page that there is not."""
-    volume, number, pages = (
-        None if each == "0" else each for each in (imprint.volume, imprint.number, imprint.pages)
-    )
-    return imprint._replace(volume=volume, number=number, pages=pages and pages.removesuffix("-0"))
-
-
-def _imprints(
-    elements: Elements, known: Fields, links: Links, citation: Found[str] | None
-) -> Iterator[Found[Imprint]]:
-    """Best first."""
-    title, language, kind = (_value(known, name) for name in ("title", "language", "type"))
-    if kind in _IN_NO_JOURNAL and not links.is_open_journal_systems:
-        return
-    if lines := list(publication.journal_lines(elements, language)):
-        yield from lines
-        return
-    yield from publication.separate_elements(elements)
-    yield from publication.place_in_address(elements, links.page.value if links.page else "")
-    yield from publication.cited_place(citation, title)
-    if citation is None:
-        names = _value(known, "authors")[:10]
-        surnames = [name.partition(",")[0] if "," in name else name.rpartition(" ")[2] for name in names]
-        yield from publication.untitled_citations(elements, title, [each for each in surnames if each[2:]])
-    yield from publication.related_issue(elements, is_article=kind == "article")
-    if kind == "article" or (kind is None and known["issn"]):
-        yield from publication.named_journal(elements, language)
+def _first_filled(imprints: list[Found[Imprint]], part: str) -> Found[Any] | None:
+    return next((Found(value, each.rule) for each in imprints if (value := getattr(each.value, part))), None)
 
 
 def _cited_doi(elements: Elements, fields: Fields) -> Found[str] | None:
     """A data set or a thesis may cite the article that goes with it."""
-    if _value(fields, "type") in _IN_NO_JOURNAL or not (fields["citation"] or fields["journal"]):
+    if _value(fields, "type") in publication.IN_NO_JOURNAL or not (fields["citation"] or fields["journal"]):
         return None
     lines = [_value(fields, "citation") or "", *elements.texts("identifier")]
     doi = next((bare_doi(doi) for line in lines if (doi := doi_in(line))), None)

@@ -1,16 +1,18 @@
-"""Where and when a work appeared, from the many places where repositories say it."""
+"""Where a work appeared, from the many places where repositories say it."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from moluch_crawler.extraction.publishers.citations import LONGEST, read_citation
-from moluch_crawler.extraction.toolkit.dates import Dated, parse_date
 from moluch_crawler.extraction.toolkit.identifiers import bare_issn, issn_in
 from moluch_crawler.extraction.toolkit.imprints import RANGE, Imprint, marked_place, page_range, read_imprint
 from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.sources.oai.elements import Elements, Value, marked_as
+from moluch_crawler.sources.oai.links import Links
 from moluch_crawler.text.folding import letters
 
+IN_NO_JOURNAL = ("book", "thesis", "report", "dataset")
 _YEAR = r"(?:1[6-9]|20)\d\d"
 _ISSUES_YEAR = re.compile(rf"\(({_YEAR})(?:[-–/]\d{{2,4}})?\)|^({_YEAR})(?=:|$)")
 _OTHER_WORDS = re.compile(
@@ -35,15 +37,80 @@ _STYLES = (
         rf"{_NAME}: (?P<volume>\d{{1,4}}) \((?P<year>{_YEAR})\)(?: no\. (?P<number>\d+),)? pp\. {_RANGE}"
     ),
 )
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
-_PACIFIC_MIDNIGHT = re.compile(r"-01T0[78]:00:00Z")
-_NO_DATE_OF_THE_WORK = re.compile(r"embargo|withheld|^\d{5}-|access|available|digiti[sz]ed|updated", re.I)
-_MOST = 30
+_MOST_VALUES = 30
 
 
-def journal_lines(elements: Elements, language: str | None) -> Iterator[Found[Imprint]]:
+class Work(NamedTuple):
+    """What the entry's other fields say."""
+
+    title: str
+    authors: list[str]
+    language: str | None
+    type: str | None
+    issn: str | None
+    citation: Found[str] | None
+
+
+def imprints(elements: Elements, links: Links, work: Work) -> list[Found[Imprint]]:
+    """Best first."""
+    if work.type in IN_NO_JOURNAL and not links.is_open_journal_systems:
+        return []
+    found = list(_journal_lines(elements, work.language)) or _other_imprints(elements, links, work)
+    return [Found(_without_noughts(each.value), each.rule) for each in found]
+
+
+def has_journal_line(elements: Elements) -> bool:
+    return any(_journal_lines(elements, None))
+
+
+def own_citation(elements: Elements, title: str) -> Found[str] | None:
+    """A line that cites the work by its title, with its authors before that."""
+    wanted = letters(title)
+    for value in _lines(elements, "identifier", "bibliographiccitation", "source"):
+        if wanted and letters(value.text).find(wanted) > 0 and re.search(_YEAR, value.text):
+            return Found(value.text, value.rule)
+    return None
+
+
+def issn(elements: Elements) -> Found[str] | None:
+    for value in elements.all("issn", "source", "eissn", "ispartof", "identifier", "relation"):
+        number = issn_in(value.text) or (bare_issn(value.text) if _ISSN.fullmatch(value.text) else None)
+        is_labelled = "issn" in f"{value.element} {value.text.lower()}"
+        is_plausible = value.element == "source" and not _YEARS.fullmatch(value.text)
+        if number and (is_labelled or is_plausible or _has_check_digit(number)):
+            return Found(number, value.rule)
+    return None
+
+
+def _has_check_digit(issn: str) -> bool:
+    digits = [10 if each == "X" else int(each) for each in issn.replace("-", "")]
+    return sum(digit * (8 - at) for at, digit in enumerate(digits)) % 11 == 0 and not _YEARS.fullmatch(issn)
+
+
+def _other_imprints(elements: Elements, links: Links, work: Work) -> Iterator[Found[Imprint]]:
+    yield _separate_elements(elements)
+    if links.page:
+        yield from _place_in_address(elements, links.page.value)
+    if work.citation:
+        yield from _cited_place(work.citation, work.title)
+    else:
+        yield from _untitled_citations(elements, work.title, _surnames(work.authors))
+    yield from _related_issue(elements, is_article=work.type == "article")
+    if work.type == "article" or (work.type is None and work.issn):
+        yield from _named_journal(elements, work.language)
+
+
+def _without_noughts(imprint: Imprint) -> Imprint:
+    """Databases hold 0 for a volume, a number or a last page that there is not."""
+    volume, number, pages = (
+        None if each == "0" else each for each in (imprint.volume, imprint.number, imprint.pages)
+    )
+    return imprint._replace(volume=volume, number=number, pages=pages and pages.removesuffix("-0"))
+
+
+def _journal_lines(elements: Elements, language: str | None) -> Iterator[Found[Imprint]]:
     """`Journal; Vol 93, No 11 (2023); 1095-1100`, once for each language: the work's own first."""
-    values = elements.all("source")[:_MOST]
+    values = elements.all("source")[:_MOST_VALUES]
     for value in dict.fromkeys([*marked_as(values, language), *values]):
         if imprint := _journal_line(value.text):
             yield Found(imprint, value.rule)
@@ -67,7 +134,7 @@ def _journal_line(text: str) -> Imprint | None:
     return None
 
 
-def separate_elements(elements: Elements) -> Iterator[Found[Imprint]]:
+def _separate_elements(elements: Elements) -> Found[Imprint]:
     """CyberLeninka's: the journal is the first of several citations, and the rest is in `bibo`."""
     volume, issue, pages = (next(iter(elements.texts(name)), None) for name in ("volume", "issue", "pages"))
     parts = elements.texts("bibliographiccitation")
@@ -76,31 +143,20 @@ def separate_elements(elements: Elements) -> Iterator[Found[Imprint]]:
     number = _NUMBER.fullmatch(issue or "")
     running = number[2] if number and not re.fullmatch(_YEAR, number[2] or "") else None
     imprint = Imprint(journal, None, volume, number[1] if number else None, running, _page_range(pages))
-    yield Found(imprint, "bibo elements")
+    return Found(imprint, "bibo elements")
 
 
 def _page_range(text: str | None) -> str | None:
     return page_range(re.fullmatch(RANGE, text or ""))
 
 
-def own_citation(elements: Elements, title: str) -> Found[str] | None:
-    """A line that cites the work by its title, with its authors before that."""
-    wanted = letters(title)
-    for value in _lines(elements, "identifier", "bibliographiccitation", "source"):
-        if wanted and letters(value.text).find(wanted) > 0 and re.search(_YEAR, value.text):
-            return Found(value.text, value.rule)
-    return None
-
-
-def cited_place(citation: Found[str] | None, title: str) -> Iterator[Found[Imprint]]:
-    if citation is None:
-        return
+def _cited_place(citation: Found[str], title: str) -> Iterator[Found[Imprint]]:
     line = citation.value
     head, _, tail = line.partition(title.rstrip(". "))
     imprint = None
     if (dated := re.search(rf"\(({_YEAR})\) $", head)) and tail.startswith((".", "?", " ")):
         # As EPrints cites. With no place and no ISSN, what follows the title is a publisher.
-        imprint = _imprint(tail.lstrip(".? "))._replace(year=int(dated[1]))
+        imprint = _read_in_any_style(tail.lstrip(".? "))._replace(year=int(dated[1]))
         imprint = imprint if imprint.has_a_place or "ISSN" in tail else imprint._replace(journal=None)
     elif cited := read_citation(line, title, is_labelled=True):
         imprint = Imprint(
@@ -111,7 +167,7 @@ def cited_place(citation: Found[str] | None, title: str) -> Iterator[Found[Impri
         yield Found(imprint._replace(journal=journal or None), f"citation in {citation.rule}")
 
 
-def _imprint(text: str) -> Imprint:
+def _read_in_any_style(text: str) -> Imprint:
     place = _AFTER_THE_PLACE.split(text)[0].rstrip(" .")
     found = next((match for style in _STYLES if (match := style.fullmatch(place))), None)
     if found is None or marked_place(found["journal"] + " 1").has_a_place:
@@ -123,10 +179,10 @@ def _imprint(text: str) -> Imprint:
     return Imprint(parts["journal"].strip(), year, parts["volume"], parts.get("number"), None, pages)
 
 
-def untitled_citations(elements: Elements, title: str, surnames: list[str]) -> Iterator[Found[Imprint]]:
-    """`RSC Advances 2015, 5, 55262-55268`. A name in it shows that it holds more than the journal's."""
+def _untitled_citations(elements: Elements, title: str, surnames: list[str]) -> Iterator[Found[Imprint]]:
+    """`RSC Advances 2015, 5, 55262-55268`. What holds the title or an author is no journal's name."""
     for value in _lines(elements, "source", "identifier", "bibliographiccitation"):
-        imprint = _imprint(value.text)
+        imprint = _read_in_any_style(value.text)
         name = imprint.journal or ""
         is_more = (
             letters(title)[:40] in letters(name) or any(each in name for each in surnames) or "et al" in name
@@ -138,65 +194,36 @@ def untitled_citations(elements: Elements, title: str, surnames: list[str]) -> I
             yield Found(imprint, f"citation in {value.rule}")
 
 
-def related_issue(elements: Elements, *, is_article: bool) -> Iterator[Found[Imprint]]:
+def _surnames(authors: list[str]) -> list[str]:
+    """Those that are too long to turn up in a journal's name by chance."""
+    surnames = (name.partition(",")[0] if "," in name else name.rpartition(" ")[2] for name in authors[:10])
+    return [surname for surname in surnames if len(surname) > 2]
+
+
+def _related_issue(elements: Elements, *, is_article: bool) -> Iterator[Found[Imprint]]:
     """`Journal ; no. 60 (2015)`. DSpace names a series in the same way, but with no year."""
-    for value in elements.all("relation")[:_MOST]:
+    for value in elements.all("relation")[:_MOST_VALUES]:
         imprint = _journal_line(value.text)
         if imprint and imprint.has_a_place and (imprint.year or (is_article and imprint.volume)):
             yield Found(imprint, value.rule)
 
 
-def named_journal(elements: Elements, language: str | None) -> Iterator[Found[Imprint]]:
+def _named_journal(elements: Elements, language: str | None) -> Iterator[Found[Imprint]]:
     """For an article only: of any other work, `dc:source` names a series or a collection."""
     names = [value for value in elements.all("source") if not re.search(r"\d|https?:|;$", value.text)]
     for value in marked_as(names, language)[:1]:
         yield Found(Imprint(value.text), value.rule)
 
 
-def place_in_address(elements: Elements, url: str) -> Iterator[Found[Imprint]]:
+def _place_in_address(elements: Elements, url: str) -> Iterator[Found[Imprint]]:
     """A journal of Digital Commons. Its other addresses have a collection for their source."""
     if place := _BY_ADDRESS.search(url):
         journal = next(iter(elements.texts("source")), None)
         yield Found(Imprint(journal, volume=place[1], number=place[2]), "dc:source and the address")
 
 
-def issn(elements: Elements) -> Found[str] | None:
-    for value in elements.all("issn", "source", "eissn", "ispartof", "identifier", "relation"):
-        number = issn_in(value.text) or (bare_issn(value.text) if _ISSN.fullmatch(value.text) else None)
-        is_labelled = "issn" in f"{value.element} {value.text.lower()}"
-        is_plausible = value.element == "source" and not _YEARS.fullmatch(value.text)
-        if number and (is_labelled or is_plausible or _has_check_digit(number)):
-            return Found(number, value.rule)
-    return None
-
-
-def dates(elements: Elements) -> list[Dated]:
-    """The work's, earliest first. DSpace gives the moments of its deposit and release under the same name."""
-    values = elements.all("issued") or elements.all("date") or elements.all("created")
-    texts = [value.text for value in values if not _NO_DATE_OF_THE_WORK.search(value.text)]
-    moments = [text for text in texts if _MOMENT.match(text)]
-    days = [text for text in texts if not _MOMENT.match(text) and parse_date(text)]
-    of_deposit = {moment[:10] for moment in moments}
-    own = (
-        [day for day in days if day not in of_deposit] or days or (moments[-1:] if len(moments) != 2 else [])
-    )
-    return sorted(filter(None, map(_unpadded, own)), key=lambda dated: dated.year)
-
-
-def _unpadded(text: str) -> Dated | None:
-    """A bare year is often written as 1 January, and in Digital Commons a month as its first day."""
-    dated = parse_date(text)
-    is_padded = dated and ((dated.month, dated.day) == (1, 1) or _PACIFIC_MIDNIGHT.search(text))
-    return Dated(dated.year) if dated and is_padded else dated
-
-
 def _lines(elements: Elements, *names: str) -> Iterator[Value]:
-    for value in elements.all(*names)[:_MOST]:
+    for value in elements.all(*names)[:_MOST_VALUES]:
         text = _LINK.sub("", value.text)
         if " " in text and len(text) <= LONGEST and not text.startswith("http"):
             yield Value(text, value.element)
-
-
-def _has_check_digit(issn: str) -> bool:
-    digits = [10 if each == "X" else int(each) for each in issn.replace("-", "")]
-    return sum(digit * (8 - at) for at, digit in enumerate(digits)) % 11 == 0 and not _YEARS.fullmatch(issn)
