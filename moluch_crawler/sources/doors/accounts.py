@@ -9,7 +9,7 @@ from moluch_crawler.sources.doors.by_sitemap import NO_SITEMAP
 from moluch_crawler.sources.doors.hidden import NEXT_STEP
 from moluch_crawler.sources.doors.journal import Journal
 from moluch_crawler.sources.doors.page_tally import PageTally, tally_pages
-from moluch_crawler.sources.doors.progress import LINKS, OAI, SITEMAP
+from moluch_crawler.sources.doors.progress import LINKS, OAI, SITEMAP, Progress
 from moluch_crawler.sources.journal.examiner import MOST_DEAD_SHARE
 from moluch_crawler.store.journal_entries import Fate
 from moluch_crawler.store.journals import status_of
@@ -26,7 +26,7 @@ class _Shortfall(NamedTuple):
 
 def settle(journal: Journal, *, accepts: bool) -> None:
     """`accepts`: what falls short now is to fail no run, unless it grows."""
-    row, progress, now, walk = journal.row, journal.progress, journal.progress.round, journal.progress.walk
+    row, now, walk = journal.row, journal.progress.round, journal.progress.walk
     stored, tally = status_of(journal.database, row).stored, journal.entries.tally()
     pages = tally_pages(journal)
     if pages.have_articles and now.door == LINKS and not now.is_list_whole and SITEMAP not in now.taken:
@@ -52,25 +52,9 @@ def settle(journal: Journal, *, accepts: bool) -> None:
     elif count := pages.unread.count:
         words = f"{counted(count, 'page')} gave nothing, such as {pages.unread.example}"
         short.append(_Shortfall("pages", count, words))
-    if count := pages.hiding.count:
-        words = f"only a script shows the rest of {counted(count, 'page')}, such as {pages.hiding.example}"
-        short.append(_Shortfall("script", count, f"{words}. {NEXT_STEP}"))
-    if now.is_from_an_article and expected == 1 and now.taken == [LINKS]:
-        words = (
-            f"no link under {journal.home.at('/')} leads to a second article, so give the journal's home page"
-        )
-        short.append(_Shortfall("home", 0, words))
-    if now.is_in_doubt and now.via == SITEMAP:
-        words = "its pages link to articles that its sitemap lacks, so crawl it without -a via"
-        short.append(_Shortfall("sitemap", 0, words))
+    short += _signs_of_more(journal, pages, expected)
 
-    if accepts and stored:
-        progress.accepted = {each.kind: each.size for each in short}
-    accepted = [each for each in short if each.size <= progress.accepted.get(each.kind, -1)]
-    # What has mended is no longer accepted.
-    progress.accepted = {
-        each.kind: progress.accepted[each.kind] for each in short if each.kind in progress.accepted
-    }
+    accepted = _accept(journal.progress, short, all_of_them=accepts and stored > 0)
     row.is_finished, row.expected = True, expected or None
     row.door = "+".join(now.taken) or (row.door if stored else None)
     row.shortfalls = [each.words for each in short if each not in accepted]
@@ -79,6 +63,27 @@ def settle(journal: Journal, *, accepts: bool) -> None:
         *notes,
         *_notes(journal, tally, pages.traps),
     ]
+
+
+def _signs_of_more(journal: Journal, pages: PageTally, expected: int) -> Iterator[_Shortfall]:
+    """Where there seem to be more articles, and nothing tells how many."""
+    now = journal.progress.round
+    if count := pages.hiding.count:
+        words = f"only a script shows the rest of {counted(count, 'page')}, such as {pages.hiding.example}"
+        yield _Shortfall("script", count, f"{words}. {NEXT_STEP}")
+    if now.is_from_an_article and expected == 1 and now.taken == [LINKS]:
+        words = f"no link under {journal.home.at('/')} leads to a second article"
+        yield _Shortfall("home", 0, f"{words}, so give the journal's home page")
+    if now.is_in_doubt and now.via == SITEMAP:
+        words = "its pages link to articles that its sitemap lacks, so crawl it without -a via"
+        yield _Shortfall("sitemap", 0, words)
+
+
+def _accept(progress: Progress, short: list[_Shortfall], *, all_of_them: bool) -> list[_Shortfall]:
+    """Returns those that fail no run. A kind that has mended is no longer accepted."""
+    limits = {each.kind: each.size for each in short} if all_of_them else progress.accepted
+    progress.accepted = {each.kind: limits[each.kind] for each in short if each.kind in limits}
+    return [each for each in short if each.size <= limits.get(each.kind, -1)]
 
 
 def _has_only_stray_dead_links(pages: PageTally, expected: int) -> bool:
@@ -92,7 +97,8 @@ def _why_not_whole(journal: Journal, stored: int, closed: list[str]) -> str:
         return f"its address cannot be read: {now.unread}"
     if now.door == LINKS and LINKS not in now.taken:
         closed = [*closed, f"{_DOOR_NAMES[LINKS]}: none under {journal.home.at('/')} leads to an article"]
-    return f"{'no door gave all of it' if stored else 'it gave no article'} ({'; '.join(closed) or 'no door is open'})"
+    verdict = "no door gave all of it" if stored else "it gave no article"
+    return f"{verdict} ({'; '.join(closed) or 'no door is open'})"
 
 
 def _notes(journal: Journal, tally: Counter[str], traps: int) -> Iterator[str]:

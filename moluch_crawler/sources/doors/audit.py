@@ -12,6 +12,8 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.journals import Journals, status_of
 from moluch_crawler.store.tables import State
 
+_HOW_TO_ACCEPT = " To accept a lasting shortfall, crawl once with -a accept_shortfall=all"
+
 
 @dataclass(eq=False)
 class DoorsAudit(Audit):
@@ -26,9 +28,9 @@ class DoorsAudit(Audit):
         journals = Journals(self.database, self.crawl.id)
         rows = [status_of(self.database, journals.take(journal_id)) for journal_id in self.plan.sets]
         if short := [row for row in rows if row.shortfalls]:
-            which = f"{len(short):,} of {len(rows):,} journals fell short, such as " if rows[1:] else ""
+            which = f"{len(short):,} of {len(rows):,} journals fell short, such as " if len(rows) > 1 else ""
             can_accept = any(row.stored and row.is_finished for row in short)
-            accept = " To accept a lasting shortfall, crawl once with -a accept_shortfall=all" * can_accept
+            accept = _HOW_TO_ACCEPT if can_accept else ""
             self.outcome.fail(
                 f"{which}{short[0].address} : {short[0].shortfalls[0]}. Check that in a browser; "
                 f"the same command asks again for what is lacking.{accept}"

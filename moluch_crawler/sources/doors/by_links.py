@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from moluch_crawler.addresses import web
 from moluch_crawler.sources.doors import routes
 from moluch_crawler.sources.doors.homes import Home, names_issues
-from moluch_crawler.sources.doors.journal import Journal
+from moluch_crawler.sources.doors.journal import Journal, name_in
 from moluch_crawler.sources.doors.progress import LINKS, SITEMAP
 from moluch_crawler.sources.doors.routes import ARCHIVE, ARTICLE, ISSUE, Route
 from moluch_crawler.sources.doors.source import DoorReading
@@ -66,47 +66,50 @@ def onward(home: Home, reading: DoorReading, name: str) -> dict[Route, str]:
 
 
 def follow(journal: Journal, page: Page, reading: DoorReading) -> None:
-    now, name = journal.progress.round, page.address.key.partition(" ")[2]
+    """Queues the new pages that this one leads to, and again those known listings that may have news."""
+    now, name = journal.progress.round, name_in(page.address)
     if journal.progress.readings and journal.entries.accounted_for([page.address.key]):
         # It was read to enrich a record.
         return
     texts = onward(journal.home, reading, name)
-    # What failed in an earlier round is read again before any door is open.
-    is_open = now.door == LINKS or (now.door == SITEMAP and SITEMAP in now.taken and not now.is_list_whole)
-    door = now.door if is_open else None
-    if door == LINKS and (reading.extractions or any(route.role == ARTICLE for route in texts)):
+    if now.door == LINKS and (reading.extractions or any(route.role == ARTICLE for route in texts)):
         journal.took(LINKS)
     found, depth = journal.unaccounted(list(texts)), page.depth + 1
     known = journal.frontier.known([journal.key_of(route) for route in found])
     new = [route for route in found if journal.key_of(route) not in known]
     if journal.home.is_ojs:
-        again = _of_ojs(found, is_first_page=name.endswith(ARCHIVE) or ARCHIVE not in name)
-        if door == SITEMAP and not journal.home.is_portal:
-            now.is_in_doubt |= any(route.role == ARTICLE for route in new)
-            newest = [route for route in again if route.role == ISSUE and ARCHIVE in name]
-            new = [
-                each
-                for each in new
-                if each.role == ARTICLE or each in newest or each.name == name + _CONTENTS
-            ]
-            again = newest
-        elif ISSUE in name:
-            again = []
-        again = _past_covers(journal, again)
+        new, again = _of_ojs(journal, name, found, new)
     else:
         read = journal.pages.of_one_article([key for key in known if known[key].state == State.DONE])
         again = _newest([route for route in found if journal.key_of(route) not in read], texts)
     journal.queue(new, depth, page.address.key)
-    for route in () if reading.extraction else again:
+    if reading.extraction:
+        return
+    for route in again:
         # While a pager's pages have news, its next one may too.
         is_free = bool(new) and (route.role == ARCHIVE or routes.is_pager(route.name, texts.get(route, "")))
         if is_free or now.rereads < MOST_REREADS:
             now.rereads += journal.read_again(route, depth)
 
 
-def _of_ojs(found: Sequence[Route], *, is_first_page: bool) -> list[Route]:
-    issues = [route for route in found if route.role == ISSUE] if is_first_page else []
-    return [*issues[:NEWEST_ISSUES], *(route for route in found if route.role == ARCHIVE)]
+def _of_ojs(
+    journal: Journal, name: str, found: list[Route], new: list[Route]
+) -> tuple[list[Route], list[Route]]:
+    """Of the routes `found` on the page of this name: which of the `new` to queue, and which to read again."""
+    now = journal.progress.round
+    is_later_in_archive = ARCHIVE in name and not name.endswith(ARCHIVE)
+    issues = [] if is_later_in_archive else [route for route in found if route.role == ISSUE][:NEWEST_ISSUES]
+    # The door alone does not tell: what failed in an earlier round is read again before any sitemap is.
+    is_checking_sitemap = now.door == SITEMAP and SITEMAP in now.taken and not now.is_list_whole
+    if is_checking_sitemap and not journal.home.is_portal:
+        now.is_in_doubt |= any(route.role == ARTICLE for route in new)
+        again = issues if ARCHIVE in name else []
+        new = [each for each in new if each.role == ARTICLE or each in again or each.name == name + _CONTENTS]
+    elif ISSUE in name:
+        again = []
+    else:
+        again = [*issues, *(route for route in found if route.role == ARCHIVE)]
+    return new, _past_covers(journal, again)
 
 
 def _past_covers(journal: Journal, listings: Sequence[Route]) -> list[Route]:

@@ -80,8 +80,15 @@ class OaiDoor:
         if (endpoint, spec) != (progress.endpoint, progress.listed_set):
             progress.endpoint, progress.listed_at = endpoint, None
         since = seconds_of(requests.with_margin(progress.listed_at, now.granularity))
-        has_seconds, last = requests.has_seconds(now.granularity), progress.readings
-        progress.walk = Walk(endpoint, spec, has_seconds, since is not None, last + 1, last, [[since, None]])
+        progress.walk = Walk(
+            endpoint,
+            spec,
+            has_seconds=requests.has_seconds(now.granularity),
+            is_update=since is not None,
+            first_reading=progress.readings + 1,
+            reading=progress.readings,
+            spans=[[since, None]],
+        )
         return self._ask(progress.walk, self._reader().begin())
 
     def _reader(self) -> ListReader:

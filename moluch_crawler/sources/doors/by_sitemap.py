@@ -19,6 +19,7 @@ NO_SITEMAP = "no sitemap names a page of it"
 
 
 def on_site_of(url: str, sitemaps: Collection[str]) -> list[str]:
+    """Those of the sitemaps that are on the site of `url`, once each."""
     located = ((each, web.locate(each.removesuffix(".gz"))) for each in dict.fromkeys(sitemaps))
     return [each for each, address in located if address and address.site == site_of(url)]
 
@@ -28,9 +29,8 @@ def sitemaps_of(home: Home, robots: Robots) -> list[str]:
         return [home.at("/index/sitemap" if home.is_portal else "/sitemap")]
     named = on_site_of(home.url, [url for url, _ in robots.sitemaps])
     own = [url for url in named if urlsplit(url).path.startswith(f"{urlsplit(home.url).path}/")]
-    return list(
-        dict.fromkeys(own or [f"{home.url}/sitemap.xml", *(named or [f"{origin_of(home.url)}/sitemap.xml"])])
-    )
+    of_host = named or [f"{origin_of(home.url)}/sitemap.xml"]
+    return own or list(dict.fromkeys([f"{home.url}/sitemap.xml", *of_host]))
 
 
 def routes_in_sitemap(home: Home, urls: Collection[str]) -> list[routes.Route]:

@@ -69,6 +69,7 @@ class Doorway:
         return True
 
     def _started(self, result: DoorReading | Failure) -> bool:
+        """The journal's own address has been read, or has failed. Returns whether the next door is to open."""
         progress, now, address = self.journal.progress, self._round, self.journal.row.address
         if isinstance(result, DoorReading) and not result.answer:
             self._learn_from_page(result)

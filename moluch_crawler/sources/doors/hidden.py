@@ -36,7 +36,8 @@ def signs_of_more(document: Document, links: Sequence[PageLink], printed: int) -
         lists_articles=True,
     )
     # The entries were guessed at, so a count that is only a little higher shows nothing.
-    return signs if stated and 0 < 3 * shown < 2 * stated else [each for each in signs if each in OF_A_SCRIPT]
+    states_far_more = stated and 0 < 3 * shown < 2 * stated
+    return signs if states_far_more else [each for each in signs if each in OF_A_SCRIPT]
 
 
 def _entries(links: Sequence[PageLink]) -> set[str]:

@@ -59,6 +59,7 @@ _OF_ISSUES = re.compile("ar[ck]?hi[vw]|issue|volume|nomer|vypusk|архив|вы
 _LONGEST_LABEL = 30
 _HANDLE = re.compile(r"(?:/handle|hdl\.handle\.net)/([\d.]+)/(\w+)")
 _COMMUNITY = re.compile(r"/communities/([^/]+)")
+_PART_OF_DSPACE = re.compile("/(?:handle|collections|communities)/")
 _NO_PUBLICATION = ("do", "cgi")
 
 
@@ -129,7 +130,7 @@ def site_behind(endpoint: str) -> str | None:
 def home_behind(url: str) -> Home:
     """From an address that has given no page: an endpoint's, or one that cannot be read."""
     site = site_behind(url)
-    return home_of(site or url, Software.OJS if site and ojs.as_path(site) != site else None)
+    return home_of(site or url, Software.OJS if site and _is_spelt_as_query(site) else None)
 
 
 def journal_above(url: str) -> str | None:
@@ -152,19 +153,30 @@ def set_in(url: str) -> str | None:
     return query["set"][0] if "set" in query and ("verb" in query or site_behind(url)) else None
 
 
+def unscripted(path: str) -> str:
+    """OJS serves a page with `index.php` in its path, and without."""
+    return path.replace("/index.php", "", 1)
+
+
+def _is_within(path: str, root: str) -> bool:
+    return f"{path}/".startswith(f"{root}/")
+
+
 def _is_endpoint(url: str) -> bool:
     return "verb=identify" in url.lower() or bool(_ENDPOINT_ENDING.search(url))
 
 
+def _is_spelt_as_query(url: str) -> bool:
+    return ojs.as_path(url) != url
+
+
 def _of_ojs(url: str, linked: Collection[str], root: str, is_portal: bool) -> Home:
-    has_queries = ojs.as_path(url) != url or 2 * sum(ojs.as_path(each) != each for each in linked) > len(
-        linked
-    )
+    has_queries = _is_spelt_as_query(url) or 2 * sum(map(_is_spelt_as_query, linked)) > len(linked)
     home = Home(origin_of(url) + root, Software.OJS, is_portal, has_queries=has_queries)
-    # A host's front page may show no sign of whether it is one journal's, or that of all.
-    paths = (
-        ["/index/oai"] if is_portal else ["/oai"] if root else ["/oai", "/index.php/index/oai", "/index/oai"]
-    )
+    paths = ["/index/oai" if is_portal else "/oai"]
+    if not (is_portal or root):
+        # A host's front page may show no sign of whether it is one journal's, or that of all.
+        paths += ["/index.php/index/oai", "/index/oai"]
     return replace(home, endpoints=[home.at(path) for path in paths])
 
 
@@ -172,8 +184,8 @@ def _place_in_ojs(path: str, linked: Sequence[str], language: str) -> tuple[str,
     """The journal's own path; or, with True, the one under which the host has all of its journals."""
     roots = Counter(_ojs_root(found[1], language) for found in map(_OJS_ISSUES.fullmatch, linked) if found)
     here = _ojs_root(_OJS_OWN_PAGE.sub("", path), language)
-    above = [root for root in roots if f"{_unscripted(path)}/".startswith(f"{_unscripted(root)}/")]
-    below = [root for root in roots if _unscripted(root).startswith(f"{_unscripted(here)}/")]
+    above = [root for root in roots if _is_within(unscripted(path), unscripted(root))]
+    below = [root for root in roots if unscripted(root).startswith(f"{unscripted(here)}/")]
     if above:
         here = max(above, key=len)
     elif len(below) == 1:
@@ -191,10 +203,6 @@ def _ojs_root(path: str, language: str) -> str:
     return before if before and language and re.split("[-_]", last)[0] == language else path.rstrip("/")
 
 
-def _unscripted(path: str) -> str:
-    return path.replace("/index.php", "", 1)
-
-
 def _of_repository(url: str, software: Software, links: Sequence[PageLink], is_article: bool) -> Home:
     origin, path = origin_of(url), urlsplit(url).path
     endpoints = [origin + each for each in _ENDPOINTS[software]]
@@ -205,11 +213,7 @@ def _of_repository(url: str, software: Software, links: Sequence[PageLink], is_a
             root, sets = f"/{name}", [f"publication:{name}"]
     elif software is Software.INVENIO and (community := _COMMUNITY.match(path)):
         root, sets = community[0], [f"user-{community[1]}"]
-    elif (
-        software is Software.DSPACE
-        and not is_article
-        and re.search("/(handle|collections|communities)/", path)
-    ):
+    elif software is Software.DSPACE and not is_article and _PART_OF_DSPACE.search(path):
         # From version 7 the address has a UUID, and the page shows its handle.
         handle = next(filter(None, map(_HANDLE.search, (url, *(link.url for link in links)))), None)
         root = path[: own.end()] if (own := _HANDLE.search(path)) else path.rstrip("/")
@@ -223,12 +227,15 @@ def _root_by_links(path: str, links: Sequence[PageLink], is_article: bool) -> st
     root = _plain_root(path, is_article)
     linked = [(urlsplit(link.url).path, link.text) for link in links]
     others = [each.rstrip("/") for each, _ in linked if each.rstrip("/") != path.rstrip("/")]
-    if root in others if is_article else any(f"{each}/".startswith(f"{root}/") for each in others):
+    leads_further = root in others if is_article else any(_is_within(each, root) for each in others)
+    if leads_further:
         return root
     roots = {
-        _plain_root(each, True) for each, text in linked if names_issues(f"{each} {text[:_LONGEST_LABEL]}")
+        _plain_root(each, is_article=True)
+        for each, text in linked
+        if names_issues(f"{each} {text[:_LONGEST_LABEL]}")
     }
-    return max((each for each in roots if f"{root}/".startswith(f"{each}/")), key=len, default=root)
+    return max((each for each in roots if _is_within(root, each)), key=len, default=root)
 
 
 def _plain_root(path: str, is_article: bool) -> str:

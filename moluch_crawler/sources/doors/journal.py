@@ -25,6 +25,11 @@ def purpose_of(address: Address) -> str | None:
     return words[2] if words[1] == _STEP else None
 
 
+def name_in(address: Address) -> str:
+    """The name of the route that `Journal.address_of` made it of."""
+    return address.key.partition(" ")[2]
+
+
 @dataclass(eq=False)
 class Journal:
     row: JournalRow

@@ -8,7 +8,6 @@ no size, and ends with a full page, is checked in the same ways.
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from urllib.parse import quote
 
 from moluch_crawler.addresses.base import bounded
 from moluch_crawler.sources.oai import requests
@@ -16,8 +15,8 @@ from moluch_crawler.sources.oai.answers import Answer, Entry
 from moluch_crawler.sources.oai.dublin_core import NO_TITLE
 from moluch_crawler.store.journal_entries import Entries, Fate, Listed
 
-RECORDS, IDENTIFIERS, ONE = "ListRecords", "ListIdentifiers", "GetRecord"
-ESTIMATE = 0.05
+RECORDS, IDENTIFIERS, ONE_RECORD = "ListRecords", "ListIdentifiers", "GetRecord"
+_ESTIMATE = 0.05
 """By how much `completeListSize` may exceed a list that nothing else shows to be short."""
 _MOST_RESTARTS = 5
 _MOST_REPEATS = 3
@@ -25,7 +24,7 @@ _MOST_EMPTY_PAGES = 200
 _MOST_BARREN_SPANS = 6
 _MOST_FAILURES_IN_A_ROW = 10
 _GAP_SIZE, _FEWEST_IN_A_GAP = 100, 10
-_ROUND = 5
+_PAGE_SIZE_STEP = 5
 """The size of a repository's pages is a multiple of this."""
 _DAY = 86_400
 
@@ -43,27 +42,33 @@ class Walk:
     is_update: bool
     first_reading: int
     reading: int
+    """Each pass over a list has the journal's next number, and marks the entries that it gives with that."""
     spans: list[Span]
     """Those that are yet to be read."""
     span: Span = field(default_factory=list)
     span_reading: int = 0
+    """The first reading of this span."""
     span_size: int = 0
     span_news: int = 0
     verb: str = RECORDS
     token: str | None = None
     news: int = 0
+    """How many entries this reading has given that no earlier one of the walk had."""
     longest_page: int = 0
     pages_in_vain: int = 0
     restarts: int = 0
     barren_spans: int = 0
     has_asked_twice: bool = False
     has_nameless: bool = False
+    """Whether an entry of this reading had no identifier."""
     is_checking: bool = False
     """Whether a list that seemed whole is being checked, and nothing has yet shown that it was not."""
     gaps_after: str | None = None
     """Once the lists are read: the datestamp up to which missing records have been asked for by date."""
     identifier: str = ""
+    """Of the record that is being asked for alone."""
     failures: int = 0
+    """Of such requests, in a row."""
     size: int = 0
     """The `completeListSize` of the whole list."""
     trouble: str | None = None
@@ -86,11 +91,11 @@ class ListReader:
     def begin(self) -> str | None:
         return self._next_span()
 
-    def took(self, answer: Answer, unstored: Collection[str] = (), why_unstored: str = "") -> str | None:
+    def took(self, answer: Answer, unstored: Collection[str], why_unstored: str) -> str | None:
         """`unstored`: the identifiers of records that the pipelines refused."""
         walk, code = self.walk, answer.error_code
         walk.has_asked_twice = False
-        if walk.verb == ONE:
+        if walk.verb == ONE_RECORD:
             return self._took_one(answer, why_unstored)
         if code == "badResumptionToken" and walk.news and walk.restarts < _MOST_RESTARTS:
             walk.restarts += 1
@@ -106,7 +111,7 @@ class ListReader:
         walk.longest_page = max(walk.longest_page, len(answer.entries))
         if not answer.token:
             is_full = len(answer.entries) in (0, walk.longest_page)
-            is_a_page = bool(walk.token) or len(answer.entries) % _ROUND == 0
+            is_a_page = bool(walk.token) or len(answer.entries) % _PAGE_SIZE_STEP == 0
             may_be_cut = is_full and is_a_page and not walk.span_size and walk.span_news > 0
             return self._ended(None, is_last_page_full=is_full, may_be_cut=may_be_cut)
         walk.pages_in_vain = 0 if unseen else walk.pages_in_vain + 1
@@ -122,17 +127,17 @@ class ListReader:
         walk.has_asked_twice = may_pass and not walk.has_asked_twice
         if walk.has_asked_twice:
             return self._address()
-        return self._one_failed(reason) if walk.verb == ONE else self._ended(reason)
+        return self._one_failed(reason) if walk.verb == ONE_RECORD else self._ended(reason)
 
     def _address(self) -> str:
         walk = self.walk
-        if walk.verb == ONE:
+        if walk.verb == ONE_RECORD:
             return requests.get_record(walk.endpoint, walk.identifier)
         if walk.token:
             return requests.resume(walk.endpoint, walk.verb, walk.token)
         since, until = (None if each is None else self._spelt(each) for each in walk.span)
         ask = requests.list_records if walk.verb == RECORDS else requests.list_identifiers
-        return ask(walk.endpoint, walk.set_spec, since) + (f"&until={quote(until)}" if until else "")
+        return ask(walk.endpoint, walk.set_spec, since, until)
 
     def _spelt(self, seconds: int) -> str:
         return requests.spelt(datetime.fromtimestamp(seconds, UTC), with_seconds=self.walk.has_seconds)
@@ -172,7 +177,7 @@ class ListReader:
             return self._next_span() if is_whole and not may_be_cut else self._start(IDENTIFIERS)
         # A list that is cut ends with a full page, and one whose size was an estimate hardly does.
         is_estimate = not is_last_page_full and is_near(count, walk.span_size)
-        is_whole = count > 0 and not lacking if trouble else lacking <= 0 or is_estimate
+        is_whole = (count > 0 and lacking == 0) if trouble else (lacking <= 0 or is_estimate)
         if may_be_cut:
             self._halve()
         elif not is_whole and not self._halve():
@@ -180,6 +185,7 @@ class ListReader:
         return self._next_span()
 
     def _halve(self) -> bool:
+        """Adds the span's two halves to those yet to be read. False if it cannot be cut, or that is in vain."""
         walk = self.walk
         walk.barren_spans = 0 if walk.span_news else walk.barren_spans + 1
         unit, (since, until) = 1 if walk.has_seconds else _DAY, walk.span
@@ -207,7 +213,7 @@ class ListReader:
         walk = self.walk
         if walk.failures >= _MOST_FAILURES_IN_A_ROW or not (wanted := self.entries.wanted(1)):
             return None
-        walk.verb, walk.identifier = ONE, wanted[0].identifier
+        walk.verb, walk.identifier = ONE_RECORD, wanted[0].identifier
         return self._address()
 
     def _took_one(self, answer: Answer, why_unstored: str) -> str | None:
@@ -275,7 +281,7 @@ class ListReader:
 
 
 def is_near(count: int, size: int) -> bool:
-    return size - count <= max(1, size * ESTIMATE)
+    return size - count <= max(1, size * _ESTIMATE)
 
 
 def seconds_of(datestamp: str | None) -> int | None:

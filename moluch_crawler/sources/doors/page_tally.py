@@ -20,9 +20,10 @@ _DEAD = (State.MISSING, State.DISALLOWED)
 
 
 @dataclass
-class Pages:
+class PageCount:
     count: int = 0
     example: str = ""
+    """The first by the alphabet, so that it does not depend on the order of the crawl."""
 
     def add(self, page: Any) -> None:
         why = (page.reason or "it lies beyond DEPTH_LIMIT").removeprefix(SHOWS_MORE)
@@ -33,11 +34,11 @@ class Pages:
 @dataclass
 class PageTally:
     have_articles: bool = False
-    unread: Pages = field(default_factory=Pages)
-    dead: Pages = field(default_factory=Pages)
+    unread: PageCount = field(default_factory=PageCount)
+    dead: PageCount = field(default_factory=PageCount)
     """Those of the unread that are articles which the site does not have, or does not allow."""
     dead_by_listing: Counter[str] = field(default_factory=Counter)
-    hiding: Pages = field(default_factory=Pages)
+    hiding: PageCount = field(default_factory=PageCount)
     lost_articles: int = 0
     traps: int = 0
 
@@ -51,7 +52,8 @@ def tally_pages(journal: Journal) -> PageTally:
         reason = page.reason or ""
         tally.have_articles |= bool(page.article_key)
         tally.traps += reason.startswith(TRAP)
-        if page.state not in _UNREAD and (not page.listed or page.state in (State.DONE, State.ALIAS)):
+        is_owed = page.listed and page.state not in (State.DONE, State.ALIAS)
+        if not (is_owed or page.state in _UNREAD):
             continue
         if reason.startswith(SHOWS_MORE):
             tally.hiding.add(page)

@@ -79,12 +79,13 @@ class DoorsPlan(Plan):
     def begin(self, mode: Mode) -> None:
         """Whatever the crawl's mode, a journal resumes if it is unfinished, and is updated if not."""
         arguments = self.job.arguments
+        is_refresh = arguments.refresh == "all"
         for journal_id, spec in self.sets.items():
-            asked = Round(tick(), arguments.via, spec, arguments.enrich, arguments.refresh == "all")
+            asked = Round(tick(), arguments.via, spec, enriches=arguments.enrich, is_refresh=is_refresh)
             with self._journal(journal_id) as journal:
                 now = journal.progress.round
                 is_same = (now.via, now.enriches) == (asked.via, asked.enriches)
-                if journal.row.is_finished or not is_same or asked.is_refresh > now.is_refresh:
+                if journal.row.is_finished or not is_same or (is_refresh and not now.is_refresh):
                     Doorway(journal, self.robots).begin(asked)
                 else:
                     journal.pages.try_again()
@@ -101,8 +102,8 @@ class DoorsPlan(Plan):
             with self._journal(journal_id) as journal:
                 if journal.row.is_finished or journal.pages.has(State.QUEUED, State.LEASED):
                     continue
-                sites = {site_of(home.url if (home := journal.progress.home) else journal.row.address)}
-                if journal.progress.round.awaited or sites & self.control.abandoned:
+                site = site_of(home.url if (home := journal.progress.home) else journal.row.address)
+                if journal.progress.round.awaited or site in self.control.abandoned:
                     journal.row.shortfalls = journal.row.shortfalls or ["its host was given up in this run"]
                 elif not Doorway(journal, self.robots).go_on():
                     settle(journal, accepts=journal_id in self._accepting)

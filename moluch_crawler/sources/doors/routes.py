@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from moluch_crawler.addresses import ojs, web
 from moluch_crawler.addresses.base import Address, origin_of, site_of
-from moluch_crawler.sources.doors.homes import Home, Software
+from moluch_crawler.sources.doors.homes import Home, Software, unscripted
 
 ARCHIVE, ISSUE, ARTICLE = "issue/archive", "issue/view", "article/view"
 
@@ -45,7 +45,7 @@ class Route(NamedTuple):
     name: str
     """The same for all of the page's addresses, within its journal."""
     role: str | None = None
-    """Where the address tells."""
+    """`ARCHIVE`, `ISSUE` or `ARTICLE`, where the address tells."""
 
 
 def route_of(home: Home, address: Address, anchor: str = "") -> Route | None:
@@ -86,8 +86,8 @@ def front_of(home: Home, url: str | None = None) -> Route:
 
 def ojs_route(home: Home, url: str) -> Route | None:
     """By the path alone, as a sitemap or a record may name the host wrongly. A galley stands for its article."""
-    parts, root = urlsplit(ojs.as_path(url)), urlsplit(home.url).path.replace("/index.php", "", 1)
-    path = parts.path.replace("/index.php", "", 1)
+    parts, root = urlsplit(ojs.as_path(url)), unscripted(urlsplit(home.url).path)
+    path = unscripted(parts.path)
     if not path.startswith(f"{root}/"):
         return None
     rest = path[len(root) :]

@@ -18,6 +18,7 @@ from moluch_crawler.sources.doors.homes import (
     names_issues,
     set_in,
 )
+from moluch_crawler.sources.doors.lists import RECORDS
 from moluch_crawler.sources.doors.progress import LINKS, OAI, SITEMAP, doors_for
 from moluch_crawler.sources.doors.source import DoorReading
 from moluch_crawler.sources.oai import requests
@@ -27,6 +28,8 @@ from moluch_crawler.terminal.console import counted
 
 MOST_JOURNALS = 5
 _ARTICLES = 8
+_FIRST_STEPS = 2
+"""Before a list: the journal's own address, and Identify."""
 _PAGES_PER_STEP = (8, 6, 8, 8)
 
 
@@ -99,23 +102,24 @@ class DoorsSampler(Sampler):
                 continue
             endpoint = requests.endpoint_of(about.url)
             for spec in sets or [""]:
-                first = await self._read(requests.list_records(endpoint, spec), is_guess=True)
-                if not (first and first.answer and first.several):
-                    continue
-                answer = first.answer
-                if answer.token:
-                    await self._read(requests.resume(endpoint, "ListRecords", answer.token))
-                size = answer.complete_list_size or (None if answer.token else len(answer.entries))
-                if faults := [each for each in answer.entries if each.fault]:
-                    self._survey.lines.append(
-                        f"{len(faults)} of its first records gave nothing: {faults[0].fault}."
-                    )
-                words = (
-                    f"by OAI-PMH, at {endpoint} , {counted(size, 'record') if size else 'of no stated size'}"
-                )
-                pages = size and ceil(size / len(answer.entries)) + size * self.job.arguments.enrich
-                return _Door(words, size, pages and pages + 2)
+                if door := await self._by_list(endpoint, spec):
+                    return door
         return None
+
+    async def _by_list(self, endpoint: str, spec: str) -> _Door | None:
+        first = await self._read(requests.list_records(endpoint, spec), is_guess=True)
+        if not (first and first.answer and first.several):
+            return None
+        answer = first.answer
+        if answer.token:
+            await self._read(requests.resume(endpoint, RECORDS, answer.token))
+        if faults := [each.fault for each in answer.entries if each.fault]:
+            self._survey.lines.append(f"{len(faults)} of its first records gave nothing: {faults[0]}.")
+        size = answer.complete_list_size or (None if answer.token else len(answer.entries))
+        if not size:
+            return _Door(f"by OAI-PMH, at {endpoint} , of no stated size")
+        pages = _FIRST_STEPS + ceil(size / len(answer.entries)) + (size if self.job.arguments.enrich else 0)
+        return _Door(f"by OAI-PMH, at {endpoint} , {counted(size, 'record')}", size, pages)
 
     async def _by_sitemap(self, home: Home) -> _Door | None:
         for url in sitemaps_of(home, self.robots)[:3]:

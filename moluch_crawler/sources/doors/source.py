@@ -119,9 +119,8 @@ class Doors(Web):
         if not (is_tagged and reading.extraction) and reading.software is not Software.OJS:
             several = articles_on(document, IssuePage.name, full_text=options.full_text)
             # An article's references look like a table of contents, but have no abstracts.
-            if several and (
-                not reading.extraction or sum(bool(each.record["abstract"]) for each in several) > 1
-            ):
+            has_abstracts = sum(bool(each.record["abstract"]) for each in several) > 1
+            if has_abstracts or (several and not reading.extraction):
                 reading.extraction, reading.several = None, several
             if not reading.extraction:
                 reading.signs_of_more = signs_of_more(document, reading.leads, len(reading.several))

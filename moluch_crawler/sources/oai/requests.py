@@ -15,7 +15,7 @@ def identify(endpoint: str) -> str:
 
 
 def first_for(url: str) -> str:
-    """An address that a person gave may ask for a whole list."""
+    """What to ask first for an address that a person gave, which may ask for a whole list."""
     return identify(url) if "verb" in parse_qs(urlsplit(url).query) else url
 
 
@@ -23,13 +23,17 @@ def list_sets(endpoint: str) -> str:
     return _address(endpoint, {"verb": "ListSets"})
 
 
-def list_records(endpoint: str, set_spec: str | None = None, since: str | None = None) -> str:
-    """`since` is what `with_margin` gives."""
-    return _address(endpoint, {"verb": "ListRecords", **_FORMAT, "set": set_spec, "from": since})
+def list_records(
+    endpoint: str, set_spec: str | None = None, since: str | None = None, until: str | None = None
+) -> str:
+    """`since` and `until` are as `spelt` gives them."""
+    return _list("ListRecords", endpoint, set_spec, since, until)
 
 
-def list_identifiers(endpoint: str, set_spec: str | None = None, since: str | None = None) -> str:
-    return _address(endpoint, {"verb": "ListIdentifiers", **_FORMAT, "set": set_spec, "from": since})
+def list_identifiers(
+    endpoint: str, set_spec: str | None = None, since: str | None = None, until: str | None = None
+) -> str:
+    return _list("ListIdentifiers", endpoint, set_spec, since, until)
 
 
 def resume(endpoint: str, verb: str, token: str) -> str:
@@ -69,6 +73,10 @@ def spelt(moment: datetime, *, with_seconds: bool) -> str:
 
 def _name(pair: str) -> str:
     return unquote_plus(pair.partition("=")[0]).lower()
+
+
+def _list(verb: str, endpoint: str, set_spec: str | None, since: str | None, until: str | None) -> str:
+    return _address(endpoint, {"verb": verb, **_FORMAT, "set": set_spec, "from": since, "until": until})
 
 
 def _address(endpoint: str, arguments: dict[str, str | None]) -> str:
