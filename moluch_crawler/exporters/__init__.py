@@ -1,1 +1,1 @@
-"""Export formats, one file each. ``formats`` lists them, and ``files.write_file`` writes any of them."""
+"""Export formats, one file each. `files/formats.py` lists them, and `write_file` writes any of them."""

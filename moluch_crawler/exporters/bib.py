@@ -64,20 +64,14 @@ def _fields(reference: Reference, entry: _Entry) -> Iterator[tuple[str, str]]:
     yield "series", _title(reference.series)
     yield "type", reference.genre
     # To biblatex these are lists, which «and» would split.
-    yield (
-        entry.publisher,
-        (_whole if " and " in reference.publisher.lower() else _escaped)(reference.publisher),
-    )
-    yield "year", str(reference.issued[0]) if reference.issued else ""
+    yield entry.publisher, _list_item(reference.publisher, " and ")
+    yield "year", reference.year
     yield "volume", _escaped(reference.volume)
     yield "number", _escaped(reference.cited_number)
     yield "pages", "--".join(map(_escaped, reference.page_range))
     yield "pagetotal", reference.page_count
     yield "abstract", _escaped(reference.abstract)
-    yield (
-        "keywords",
-        ", ".join(_whole(word) if "," in word else _escaped(word) for word in reference.keywords),
-    )
+    yield "keywords", ", ".join(_list_item(word, ",") for word in reference.keywords)
     yield "langid", _LANGUAGES.get(reference.language, "")
     yield "affiliation", _escaped("; ".join(reference.affiliations))
     yield "copyright", _escaped(reference.license)
@@ -95,13 +89,14 @@ def _title(text: str) -> str:
     return _escaped(text) if text[1:] == text[1:].lower() else _whole(text)
 
 
+def _list_item(text: str, separator: str) -> str:
+    return _whole(text) if separator in text.lower() else _escaped(text)
+
+
 def _name(name: Name) -> str:
     if not name.given:
-        return (
-            _escaped(name.family)
-            if name.family.isalpha() and name.family != "others"
-            else _whole(name.family)
-        )
+        is_plain = name.family.isalpha() and name.family != "others"  # To BibTeX, that word is «et al.».
+        return _escaped(name.family) if is_plain else _whole(name.family)
     # BibTeX takes all up to the last lower-case word for a particle, which «Асан уулу» is not.
     has_inner_particle = not name.family[0].islower() and any(map(str.islower, name.family.split()))
     family = _whole(name.family) if has_inner_particle else _escaped(name.family)

@@ -84,9 +84,9 @@ class Export:
         )
         chosen.check_installed()
         promised = self._path and self._path.suffix.lower().lstrip(".")
+        if chosen.name == "gost" and promised == "docx":
+            return format_for(target)
         if promised in _BINARY and promised != chosen.name:
-            if chosen.name == "gost" and promised == "docx":
-                return format_for(target)
             say(
                 f"The file gets the format {chosen.name}, and a program that opens .{promised} will refuse it. "
                 "Leave out --format, or give the name another ending.",

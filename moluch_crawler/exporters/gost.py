@@ -58,7 +58,7 @@ def _description(reference: Reference) -> str:
     numbers = [_labelled("DOI", reference.doi), _labelled("EDN", reference.edn)]
     issn, imprint = _labelled("ISSN", reference.issn), _imprint(reference)
     if reference.container or reference.kind in (None, "article"):
-        medium = " // ".join(filter(None, [_MEDIUM, reference.container]))
+        medium = _joined(" // ", _MEDIUM, reference.container)
         rest = [*numbers, medium, imprint, *_place(reference), issn, _address(reference)]
     else:
         series = reference.series and f"({reference.series})"
@@ -69,13 +69,13 @@ def _description(reference: Reference) -> str:
 def _title_area(reference: Reference) -> str:
     authors = reference.authors
     named = authors if len(authors) <= _MOST_AUTHORS_NAMED else authors[:_MOST_AUTHORS_WITH_HEADING]
-    title = " = ".join(filter(None, [reference.title, reference.translated_title]))
+    title = _joined(" = ", reference.title, reference.translated_title)
     area = _with_responsible(title + _genre(reference), reference, named, has_more=len(named) < len(authors))
     return _under(_first_author(reference), area)
 
 
 def _first_author(reference: Reference) -> str:
-    return "".join(", ".join(filter(None, [name.family, name.initials])) for name in _leading(reference)[:1])
+    return "".join(_joined(", ", name.family, name.initials) for name in _leading(reference)[:1])
 
 
 def _short_reference(reference: Reference) -> str:
@@ -84,7 +84,7 @@ def _short_reference(reference: Reference) -> str:
     named = [] if heading else reference.authors[:1]
     area = _with_responsible(reference.title + _genre(reference), reference, named, has_more=bool(named))
     areas = [
-        " // ".join(filter(None, [_under(heading, area), reference.container])),
+        _joined(" // ", _under(heading, area), reference.container),
         _imprint(reference),
         *_place(reference),
         reference.series and f"({reference.series})",
@@ -96,9 +96,7 @@ def _short_reference(reference: Reference) -> str:
 
 
 def _all_authors(reference: Reference) -> str:
-    return ", ".join(
-        " ".join(filter(None, [name.family, name.initials, name.suffix])) for name in _leading(reference)
-    )
+    return ", ".join(_joined(" ", name.family, name.initials, name.suffix) for name in _leading(reference))
 
 
 _STYLES = {
@@ -126,14 +124,14 @@ def _with_responsible(title: str, reference: Reference, named: Sequence[Name], *
     if has_more:
         people += " [и др.]" if CYRILLIC.search(title + people) else " [et al.]"
     institution = reference.publisher if reference.type in _OF_INSTITUTIONS else ""
-    responsible = " ; ".join(filter(None, [people, institution]))
+    responsible = _joined(" ; ", people, institution)
     return f"{title} / {responsible}" if responsible else title
 
 
 def _imprint(reference: Reference) -> str:
     """A journal is cited without its publisher."""
     publisher = "" if reference.kind in ("article", *_OF_INSTITUTIONS) else reference.publisher
-    return ", ".join(filter(None, [publisher, *map(str, reference.issued[:1])]))
+    return _joined(", ", publisher, reference.year)
 
 
 def _labelled(label: str, value: str) -> str:
@@ -146,11 +144,8 @@ def _place(reference: Reference) -> list[str]:
     volume_label, number_label, pages_label = ("Т.", "№", "С.") if russian else ("Vol.", "no.", "P.")
     volume = reference.volume and f"{volume_label} {reference.volume}"
     number = reference.cited_number and f"{number_label} {reference.cited_number}"
-    if (
-        reference.number
-        and reference.issue
-        and (reference.citing.has_running_numbers or reference.issue != reference.number)
-    ):
+    is_running = reference.citing.has_running_numbers or reference.issue != reference.number
+    if reference.number and reference.issue and is_running:
         number += f" ({reference.issue})"
     pages = reference.pages and f"{pages_label} {reference.pages}"
     if reference.page_count:
@@ -168,7 +163,11 @@ def _address(reference: Reference) -> str:
 
 
 def _signature(name: Name) -> str:
-    return " ".join(part for part in (name.initials, name.family, name.suffix) if part)
+    return _joined(" ", name.initials, name.family, name.suffix)
+
+
+def _joined(separator: str, *parts: str) -> str:
+    return separator.join(filter(None, parts))
 
 
 def _with_full_stop(text: str) -> str:

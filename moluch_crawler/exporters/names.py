@@ -22,14 +22,15 @@ _OF_ORGANISATIONS = frozenset(
     академия группа институт коллегия коллектив общество редакция университет центр""".split()  # noqa: SIM905
 )
 _SUFFIX = re.compile(r"[JS]r\.?|II|III|мл\.|ст\.")
+_APOSTROPHE = "['ʻʼ‘’`]"
 # «Son of», «daughter of» and the like, which belong to the word before them.
 _KINSHIP = re.compile(
     r"о[гғ]л[ыиу]|[уў][гғ]ли|уулу|[уұ]лы|[кқг][ыи]з[ыи]|заде"
-    r"|[ou]\W?[gğ]\W?l[iuyı]|u?ul[uy]|[kqg][iyı]z[iyı]|filho|j[uú]nior|neto|sobrinho".replace(
-        r"\W", "['ʻʼ‘’`]"
-    ),
+    rf"|[ou]{_APOSTROPHE}?[gğ]{_APOSTROPHE}?l[iuyı]|u?ul[uy]|[kqg][iyı]z[iyı]|filho|j[uú]nior|neto|sobrinho",
     re.IGNORECASE,
 )
+# These follow the surname, and so are no patronymics.
+_PORTUGUESE_KINSHIP = ("filho", "nior", "neto", "sobrinho")
 _PATRONYMIC = re.compile(
     r"([оеє]вич|ьич|кузьмич|лукич|никитич|фомич|[оеії]вна|ична|[oe]vich|[oei]vna|ichna|[уұ]лы|[кқ]ызы)$",
     re.IGNORECASE,
@@ -81,13 +82,15 @@ def split_names(
     """
     names = list(map(_take_apart, printed))
     shared = 0 if surname_first else _shared_order([*names, *map(_take_apart, others)])
-    split = []
-    for units, maiden_name, suffix, settled in names:
-        family, given = _divide(
-            units, surname_first, _is_surname_first(units, surname_first, shared, citation)
-        )
-        split.append(settled or Name(" ".join(family + maiden_name), " ".join(given), suffix))
-    return split
+    return [name.settled or _split(name, surname_first, shared, citation) for name in names]
+
+
+def _split(name: _Printed, custom: bool, shared: int, citation: str) -> Name:
+    """`custom`: whether the site puts surnames first. `shared` is what `_shared_order` gives for the page."""
+    family, given = name.units, list[str]()
+    if len(name.units) > 1:
+        family, given = _divide(name.units, custom, _is_surname_first(name.units, custom, shared, citation))
+    return Name(" ".join(family + name.maiden_name), " ".join(given), name.suffix)
 
 
 def _take_apart(printed: str) -> _Printed:
@@ -129,17 +132,16 @@ def _units(words: list[str]) -> list[str]:
 
 
 def _divide(units: list[str], custom: bool, surname_first: bool) -> tuple[list[str], list[str]]:
-    if len(units) < 2:
-        return units, []
-    names = len(units)
-    while names > 1 and _is_initials(units[names - 1], units[0]):
-        names -= 1
-    if names < len(units) and not _is_dotted(units[0]):
-        initials = [_spelt_out(unit) for unit in units[names:]]
+    """Into the family name and the given names."""
+    initials_at = len(units)
+    while initials_at > 1 and _is_initials(units[initials_at - 1], units[0]):
+        initials_at -= 1
+    if initials_at < len(units) and not _is_dotted(units[0]):
+        initials = [_spelt_out(unit) for unit in units[initials_at:]]
         # One initial after two words is more often a patronymic than the only given name: Иванов Иван И.
-        end = _family_end(units) if surname_first and len(" ".join(initials).split()) == 1 else names
-        end = min(end, names)
-        return units[:end], units[end:names] + initials
+        end = _family_end(units) if surname_first and len(" ".join(initials).split()) == 1 else initials_at
+        end = min(end, initials_at)
+        return units[:end], units[end:initials_at] + initials
     if _is_dotted(units[0]) and custom:
         start = next((at for at, unit in enumerate(units) if not _is_dotted(unit)), len(units) - 1)
     elif surname_first:
@@ -151,8 +153,6 @@ def _divide(units: list[str], custom: bool, surname_first: bool) -> tuple[list[s
 
 
 def _is_surname_first(units: list[str], custom: bool, shared: int, citation: str) -> bool:
-    if len(units) < 2:
-        return custom
     signs = _signs(units)
     if citation and abs(signs) < _PROOF:
         cited = _cited_surnames(citation)
@@ -181,7 +181,7 @@ def _signs(units: list[str]) -> int:
     if len(units) > 2:
         if not _is_surname(first) and (_is_patronymic(second) or (_is_dotted(second) and len(units) < 5)):
             return -_PROOF
-        if _is_patronymic(last) and not last.lower().endswith(("filho", "nior", "neto", "sobrinho")):
+        if _is_patronymic(last) and not last.lower().endswith(_PORTUGUESE_KINSHIP):
             # Abramovich is as likely a surname.
             is_doubtful = last.lower().endswith("vich") and not _is_surname(first)
             return _leaning(first) - _leaning(second) if is_doubtful else _PROOF

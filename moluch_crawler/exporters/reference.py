@@ -66,13 +66,13 @@ class Reference:
     pdf_url: str
 
     @property
-    def in_journal(self) -> bool:
-        return self.citing.is_russian_journal or bool(self.journal)
+    def year(self) -> str:
+        return str(self.issued[0]) if self.issued else ""
 
     @property
     def kind(self) -> str | None:
         """Its type. A work of no known type that stands in a journal is an article."""
-        return self.type or ("article" if self.in_journal else None)
+        return self.type or ("article" if self.journal or self.citing.is_russian_journal else None)
 
     @property
     def container(self) -> str:
@@ -128,6 +128,7 @@ class ReferenceExporter(TextExporter):
 
 
 def reference_to(whole: Mapping[str, Any], fields: Iterable[str] | None = None) -> Reference:
+    """With `fields`, the others are empty. The key, the type and the order of names rest on the `whole` record."""
     chosen = {name: whole.get(name) for name in fields} if fields else dict(whole)
     if whole.get("source") == OAI and not is_web_address(_line(whole.get("url"))):
         # A reference manager would offer the entry's identifier as a link.

@@ -33,7 +33,7 @@ def _tags(reference: Reference) -> Iterator[tuple[str, str]]:
     yield "T2", reference.container or reference.series
     yield "M3", reference.genre
     yield "PB", reference.publisher
-    yield "PY", str(reference.issued[0]) if reference.issued else ""
+    yield "PY", reference.year
     yield "DA", _date(reference.issued) if len(reference.issued) > 1 else ""
     yield "VL", reference.volume
     yield "IS", reference.cited_number

@@ -54,7 +54,7 @@ class ScopusExporter(ReferenceExporter):
         self._table.finish_exporting()
 
 
-def _row(reference: Reference) -> dict[str, object]:
+def _row(reference: Reference) -> dict[str, str]:
     authors, affiliations = reference.authors, reference.affiliations
     # Of several organisations, the record does not say which is whose.
     is_plain_whose = len(affiliations) == 1 or (affiliations and len(authors) == 1)
@@ -63,7 +63,7 @@ def _row(reference: Reference) -> dict[str, object]:
         "Authors": _listed(map(_short, authors)),
         "Author full names": _listed(", ".join(filter(None, name)) for name in authors),
         "Title": reference.title,
-        "Year": reference.issued[0] if reference.issued else "",
+        "Year": reference.year,
         "Source title": reference.journal,
         "Volume": reference.volume,
         "Issue": reference.cited_number,

@@ -25,7 +25,7 @@ def checked_pdf(body: bytes) -> bytes:
 def readable_text(record: Mapping[str, Any]) -> bytes:
     reference = reference_to(record)
     number = reference.cited_number and f"№ {reference.cited_number}"
-    place = ", ".join(filter(None, [reference.journal, *map(str, reference.issued[:1]), number]))
+    place = ", ".join(filter(None, [reference.journal, reference.year, number]))
     keywords, literature = (
         ("Ключевые слова", "Литература") if reference.is_russian else ("Keywords", "References")
     )

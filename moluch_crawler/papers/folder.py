@@ -87,13 +87,17 @@ def plain_name(record: Mapping[str, Any]) -> str:
     """Like «Дубова 2020 Рост сосны», and fit for Windows, macOS and Linux alike."""
     reference = reference_to(record)
     surnames = [name.family[:40] for name in reference.authors[:1]]
-    whole = " ".join([*surnames, *map(str, reference.issued[:1]), reference.title[:1000]])
+    whole = " ".join(filter(None, [*surnames, reference.year, reference.title[:1000]]))
     whole = unicodedata.normalize("NFC", printable(whole).encode(errors="ignore").decode())
     name = " ".join(sanitize_filename(whole, replacement_text=" ").split()).lstrip(".- ")
+    return sanitize_filename(_shortened(name).rstrip(".,; ")) or "article"
+
+
+def _shortened(name: str) -> str:
+    """Cut between words, unless that would cost half of what fits."""
     fitting = name[:_MOST_CHARACTERS].encode()[:_MOST_BYTES].decode(errors="ignore")
-    if fitting != name and len(whole_words := name[: len(fitting) + 1].rpartition(" ")[0]) > len(fitting) / 2:
-        fitting = whole_words
-    return sanitize_filename(fitting.rstrip(".,; ")) or "article"
+    whole_words = name[: len(fitting) + 1].rpartition(" ")[0]
+    return whole_words if fitting != name and len(whole_words) > len(fitting) / 2 else fitting
 
 
 def _as_a_disk_sees(name: str) -> str:

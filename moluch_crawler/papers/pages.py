@@ -1,6 +1,5 @@
 """Reads an article's page again for its text, as the crawl read it."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -18,7 +17,7 @@ from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.reading import Fetched, PageFailed
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.database import Database
-from moluch_crawler.text.folding import fold
+from moluch_crawler.text.folding import letters
 from moluch_crawler.warc.lookup import responses_at
 from moluch_crawler.warc.reader import Archived
 
@@ -32,7 +31,7 @@ class Pages:
     def read(self, page: Fetched, stored: Mapping[str, Any]) -> Record:
         """Raises unless the page is that article's."""
         for record in self._records_on(page):
-            if _is_same(record, stored) or _words(record["title"]) == _words(stored["title"]):
+            if _is_same(record, stored) or letters(record["title"]) == letters(stored["title"]):
                 return record
         raise PageFailed("its page does not show this article")
 
@@ -63,10 +62,6 @@ class Pages:
         for source in self._registry.sources_of_page(page.url):
             if source.reads_pages:
                 yield from (each.record for each in source.read(page, self._options).extractions)
-
-
-def _words(title: str) -> list[str]:
-    return re.findall(r"\w+", fold(title))
 
 
 def _is_same(record: Record, stored: Mapping[str, Any]) -> bool:

@@ -98,14 +98,14 @@ class Download:
                     Saver(parts, download.folder, pages, starts, download._pdfs_of_many), queue
                 )
                 return
-                yield
+                yield  # Scrapy wants a generator.
 
         return Downloading
 
     async def _save_all(self, saver: Saver, queue: Iterable[tuple[Record, str]]) -> None:
         for record, name in track(queue, self.wanted, "Articles"):
             try:
-                await saver.run.control.sleep(0.001)
+                await saver.parts.control.sleep(0.001)
             except Interrupted:
                 break
             try:
@@ -114,12 +114,12 @@ class Download:
                 self.problems.append(str(error))
                 break
             except Interrupted:
-                continue
+                continue  # Its site may have been given up while others still answer.
             except Exception as error:
-                self._list(record, name, ending_for(error).reason or "the site sent nothing")
-        self.problems[:0] = saver.run.outcome.problems
+                self._report_failure(record, name, ending_for(error).reason or "the site sent nothing")
+        self.problems[:0] = saver.parts.outcome.problems
 
-    def _list(self, record: Record, name: str, reason: str) -> None:
+    def _report_failure(self, record: Record, name: str, reason: str) -> None:
         self.failed += 1
         self.advice.update(filter(None, [connection_step(reason)]))
         cells = (record["url"], name, reason)

@@ -1,7 +1,7 @@
 """Gets one article's file, through all that a crawl's requests go through."""
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -24,15 +24,13 @@ from moluch_crawler.sources.reading import PageFailed
 
 @dataclass(eq=False)
 class Saver:
-    run: Parts
+    parts: Parts
     folder: PaperFolder
     pages: Pages
     start_urls: Sequence[str]
     """Of the crawls that made the collection."""
     pdfs_of_many: Container[str]
-
-    def __post_init__(self) -> None:
-        self._private_hosts: dict[str, bool] = {}
+    _private_hosts: dict[str, bool] = field(default_factory=dict)
 
     async def save(self, stored: Mapping[str, Any], name: str) -> str:
         """Returns the ending of the file."""
@@ -40,7 +38,7 @@ class Saver:
         if not self._has_content(found):
             found = self.pages.archived(stored) or stored
         if not self._has_content(found):
-            limit = min(self.run.settings.getint("DOWNLOAD_MAXSIZE") or DOWNLOAD_MAXSIZE, DOWNLOAD_MAXSIZE)
+            limit = min(self.parts.settings.getint("DOWNLOAD_MAXSIZE") or DOWNLOAD_MAXSIZE, DOWNLOAD_MAXSIZE)
             page = await self._fetch(stored["url"], stored, meta={"download_maxsize": limit})
             found = self.pages.read(fetched_of(page), stored)
         if url := own_pdf(found, self.pdfs_of_many):
@@ -48,12 +46,9 @@ class Saver:
             self.folder.save(name + PDF, checked_pdf(answer.body))
             return PDF
         if not found.get("text"):
-            of_many = found.get("pdf_url")
-            raise PageFailed(
-                f"its page has no text, and its PDF is that of several articles: {of_many}"
-                if of_many
-                else "its page has neither a PDF nor the text"
-            )
+            if of_many := found.get("pdf_url"):
+                raise PageFailed(f"its page has no text, and its PDF is that of several articles: {of_many}")
+            raise PageFailed("its page has neither a PDF nor the text")
         text = {"text": found["text"], "references": found.get("references")}
         self.folder.save(name + TEXT, readable_text({**stored, **text}))
         return TEXT
@@ -71,15 +66,15 @@ class Saver:
     ) -> Response:
         if not is_web_address(url):
             raise PageFailed("it has no web address")
-        if (site := site_of(url)) in self.run.control.abandoned:
+        if (site := site_of(url)) in self.parts.control.abandoned:
             raise PageFailed(f"{site} is not asked again in this run")
         # So that a lost connection is waited for, and not taken for a fault of each file in turn.
-        self.run.job.sites.add(site)
+        self.parts.job.sites.add(site)
         guard = {PUBLIC_ONLY: not await self._may_lead_to_private(record)}
         request = Request(url, headers=dict(headers or {}), meta={**(meta or {}), **guard})
         # An engine that is closing waits only for the requests that it already has.
-        await self.run.control.sleep(0)
-        response = await self.run.crawler.engine.download_async(request)
+        await self.parts.control.sleep(0)
+        response = await self.parts.crawler.engine.download_async(request)
         if response.status != 200:
             raise HttpError(response)
         return response

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.exporters.names import Name, split_name, split_names
+from moluch_crawler.exporters.names import Name, split_names
 
 
 def cases(text):
@@ -130,7 +130,8 @@ ON_THE_WEB = cases("""
     ("surname_first", "names"), [(True, ANYWHERE + ON_MOLUCH), (False, ANYWHERE + ON_THE_WEB)]
 )
 def test_family_and_given_names(surname_first, names):
-    assert [(printed, split_name(printed, surname_first=surname_first)) for printed, _ in names] == names
+    alone = [(printed, *split_names([printed], surname_first=surname_first)) for printed, _ in names]
+    assert alone == names
 
 
 @pytest.mark.parametrize(
@@ -174,6 +175,6 @@ PIECES = ["Ёлкин", "Ильич", "А.", "AB", "оглы", "van", "Jr.", "Li
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), st.booleans())
 def test_no_letter_is_lost_or_added(printed, surname_first):
-    name = split_name(printed, surname_first=surname_first)
+    [name] = split_names([printed], surname_first=surname_first)
     assert sorted(filter(str.isalpha, "".join(name))) == sorted(filter(str.isalpha, printed))
     assert all(initial.endswith(".") for initial in name.initials.split())
