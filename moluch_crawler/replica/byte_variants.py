@@ -23,10 +23,7 @@ def _variant(edit: Callable[[str], str] = str, encoding: str = "utf-8", content_
 
 
 def _gzip(request: Request, response: Response) -> Response:
-    if not response.body:
-        return response
-    headers = response.headers | {"Content-Encoding": "gzip"}
-    return Response(response.status, gzip.compress(response.body, mtime=0), headers)
+    return response.as_gzip(gzip.compress(response.body, mtime=0)) if response.body else response
 
 
 BYTE_VARIANTS: dict[str, Fault] = {

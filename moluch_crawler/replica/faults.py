@@ -77,9 +77,7 @@ def cut_before(packing: Literal["gzip", "chunked", "length"], keep: float = 0.6)
             head = response.head("Transfer-Encoding: chunked")
             return Wire(response.status, [head, _chunk(part), _chunk(b"")], "serve")
         if packing == "gzip":
-            return Response(
-                200, gzip.compress(part, mtime=0), response.headers | {"Content-Encoding": "gzip"}
-            )
+            return response.as_gzip(gzip.compress(part, mtime=0))
         return Response(response.status, part, response.headers)
 
     return fault
@@ -105,8 +103,7 @@ def gzip_cut_short(keep: float = 0.6) -> Fault:
 
     def fault(request: Request, response: Response) -> Response:
         packed = gzip.compress(response.body, mtime=0)
-        headers = response.headers | {"Content-Encoding": "gzip"}
-        return Response(response.status, packed[: int(len(packed) * keep)], headers)
+        return response.as_gzip(packed[: int(len(packed) * keep)])
 
     return fault
 

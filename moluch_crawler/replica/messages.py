@@ -35,6 +35,10 @@ class Response:
             name.title(): value for name, value in (headers or {}).items()
         }
 
+    def as_gzip(self, stream: bytes) -> "Response":
+        """The same answer, with ``stream`` for its compressed body."""
+        return Response(self.status, stream, self.headers | {"Content-Encoding": "gzip"})
+
     def head(self, framing: str) -> bytes:
         """The status line and the headers; ``framing`` is the one that says where the body ends."""
         lines = "".join(f"{name}: {value}\r\n" for name, value in self.headers.items() if value)

@@ -21,7 +21,12 @@ GENERALITY_POWER = 0.3
 
 
 def unit(vector: Floats) -> Floats:
-    return vector / (float(np.sqrt(np.square(vector).sum())) or 1)
+    return vector / _length(vector)
+
+
+def _length(vector: Floats) -> float:
+    """1 for a vector of zeros, so that it can divide."""
+    return float(np.sqrt(np.square(vector).sum())) or 1
 
 
 class TermSpace:
@@ -80,7 +85,7 @@ class Topic:
         moved = start + space.sum_pages(feedback)
         self.vector = unit(moved)
         # A page gets no credit for being similar to its own share of the topic.
-        own_shares = feedback / (np.sqrt(np.square(moved).sum()) or 1)
+        own_shares = feedback / _length(moved)
         self.fitted_relevance = self._fit_scale(space.all_products(self.vector) - own_shares)
 
     def relevance(self, pages: range) -> Floats:
