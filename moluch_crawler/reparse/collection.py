@@ -12,7 +12,7 @@ from moluch_crawler.harvest.memory import options_of, remember_selectors
 from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.reparse.replay import Replay
 from moluch_crawler.reparse.sources import WarcFile, read_all, warc_files
-from moluch_crawler.reparse.summary import Refusals, Summary
+from moluch_crawler.reparse.summary import Refusals, Sample, Summary
 from moluch_crawler.settings import DOWNLOAD_MAXSIZE
 from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.registry import Registry
@@ -64,19 +64,16 @@ def reparse(
         ):
             replay = Replay(database, ledger)
             for batch in batches:
-                replay.apply(batch.readings)
-                _extend(damage, batch.damage)
+                replay.apply(batch.results)
+                _add_damage(damage, batch.damage)
             mended = replay.finish()
             outcomes = ledger.outcomes()
             regressed, unreadable = (Refusals.of(ledger.refusals(own=own)) for own in (True, False))
-        by_field: Counter[str] = Counter()
-        for fields, count in outcomes.items():
-            by_field.update(dict.fromkeys(fields or (), count))
         summary = Summary(
             new=outcomes[None],
             changed=outcomes.total() - outcomes[None] - outcomes[()],
             unchanged=outcomes[()],
-            by_field={name: (by_field[name], replay.samples[name]) for name in ALL_FIELDS if by_field[name]},
+            by_field=_by_field(outcomes, replay.samples),
             not_archived=articles.count() - outcomes.total() - regressed.count,
             regressed=regressed,
             unreadable=unreadable,
@@ -97,7 +94,17 @@ def _remember(database: Database, files: list[WarcFile], full_text: bool) -> Non
         facts.remember(database, facts.SELECTORS, files[-1].info.selectors)
 
 
-def _extend(damage: list[Damage], more: list[Damage]) -> None:
+def _by_field(
+    outcomes: Mapping[tuple[str, ...] | None, int], samples: Mapping[str, Sample]
+) -> dict[str, tuple[int, Sample]]:
+    """`outcomes` counts the articles by the fields that changed in them; None stands for a new one."""
+    changes: Counter[str] = Counter()
+    for fields, count in outcomes.items():
+        changes.update(dict.fromkeys(fields or (), count))
+    return {name: (changes[name], samples[name]) for name in ALL_FIELDS if changes[name]}
+
+
+def _add_damage(damage: list[Damage], more: list[Damage]) -> None:
     """One damaged place may lie across several spans."""
     for place in more:
         if damage and (damage[-1].path, damage[-1].end) == (place.path, place.start):

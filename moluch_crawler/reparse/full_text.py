@@ -35,13 +35,12 @@ def fill_full_text(
     files = {file.path: file for file in warc_files(folder.warc_folder)}
     unsearched = [file for file in files.values() if searched.get(file.path.name) != file.size]
     filled = 0
-    with closing(
-        read_all(unsearched, registry_of(database, {}), replace(options, full_text=True), max_body_bytes)
-    ) as batches:
+    registry, options = registry_of(database, {}), replace(options, full_text=True)
+    with closing(read_all(unsearched, registry, options, max_body_bytes)) as batches:
         for batch in batches:
             with database.transaction():
                 filled += corrections.add_full_text(
-                    {each.key: each.record for each in batch.readings if each.key and each.record}
+                    {each.key: each.record for each in batch.results if each.key and each.record}
                 )
                 if batch.span.end == (size := files[batch.span.path].size):
                     facts.remember(database, _SEARCHED, searched := searched | {batch.span.path.name: size})

@@ -34,6 +34,8 @@ class Rules:
 
 @dataclass(slots=True)
 class Result:
+    """Of one response, or of one of its several records."""
+
     url: str
     fetched_at: str
     key: str | None = None
@@ -55,15 +57,16 @@ class Batch:
     span: Span
     first: int
     next: int
-    readings: list[Result]
+    """Where the span's first record begins, and the first one after it."""
+    results: list[Result]
     damage: list[Damage]
 
 
 def read_span(span: Span, rules: Rules, is_aligned: bool) -> Batch:
     limit = rules.max_body_bytes + HEAD_BYTES if rules.max_body_bytes else sys.maxsize
     reader = SpanReader(span, is_aligned=is_aligned, max_record_bytes=limit)
-    readings = [reading for response in reader for reading in _read(response, rules)]
-    return Batch(span, reader.first, reader.next, readings, reader.damage)
+    results = [result for response in reader for result in _read(response, rules)]
+    return Batch(span, reader.first, reader.next, results, reader.damage)
 
 
 def _read(response: Archived, rules: Rules) -> list[Result]:
@@ -71,38 +74,38 @@ def _read(response: Archived, rules: Rules) -> list[Result]:
     if not address or address.kind not in (Kind.ARTICLE, Kind.PAGE):
         return []
     is_article = address.kind is Kind.ARTICLE
-    reading = Result(response.url, response.fetched_at, address.key if is_article else None, address.key)
+    result = Result(response.url, response.fetched_at, address.key if is_article else None, address.key)
     if not 200 <= response.status < 300:
         if location := response.header("Location"):
-            _note_redirect(reading, location.encode("latin-1"))
-        return [reading]
+            _note_redirect(result, location.encode("latin-1"))
+        return [result]
     try:
-        page = rules.source.read(_fetched(response, rules), rules.options)
+        reading = rules.source.read(_fetched(response, rules), rules.options)
     except (PageFailed, PageMissing, PageSkipped, BrokenBody, TooLarge) as error:
-        reading.reason = str(error)[:_LONGEST_REASON]
+        result.reason = str(error)[:_LONGEST_REASON]
         # A 404 or a redirect in the body is no more a failure than one in the status line.
-        reading.is_expected = is_article and not isinstance(error, PageMissing | PageMoved)
+        result.is_expected = is_article and not isinstance(error, PageMissing | PageMoved)
         if isinstance(error, PageMoved):
-            _note_redirect(reading, error.args[1].encode(errors="replace"))
+            _note_redirect(result, error.args[1].encode(errors="replace"))
     except Exception as error:
         # As in a crawl, a fault in a rule fails that page, and no other.
-        reading.reason = f"{type(error).__name__}: {error}"[:_LONGEST_REASON]
+        result.reason = f"{type(error).__name__}: {error}"[:_LONGEST_REASON]
     else:
-        if page.several:
-            results = [replace(reading, is_one_of_several=True) for _ in page.several]
-            for result, extraction in zip(results, page.several, strict=True):
-                _accept(result, extraction, rules)
+        if reading.several:
+            results = [replace(result, is_one_of_several=True) for _ in reading.several]
+            for each, extraction in zip(results, reading.several, strict=True):
+                _accept(each, extraction, rules)
             return results
-        if page.extraction:
-            _accept(reading, page.extraction, rules)
+        if reading.extraction:
+            _accept(result, reading.extraction, rules)
         else:
-            reading.reason, reading.is_expected = page.why_no_article, False
-    return [reading]
+            result.reason, result.is_expected = reading.why_no_article, False
+    return [result]
 
 
-def _note_redirect(reading: Result, location: bytes) -> None:
+def _note_redirect(result: Result, location: bytes) -> None:
     with suppress(ValueError):
-        reading.redirects_to = urljoin(reading.url, safe_url_string(location))
+        result.redirects_to = urljoin(result.url, safe_url_string(location))
 
 
 def _fetched(response: Archived, rules: Rules) -> Fetched:
@@ -112,15 +115,15 @@ def _fetched(response: Archived, rules: Rules) -> Fetched:
     return Fetched(response.url, body, response.header("Content-Type"))
 
 
-def _accept(reading: Result, extraction: Extraction, rules: Rules) -> None:
+def _accept(result: Result, extraction: Extraction, rules: Rules) -> None:
     record = extraction.record
-    record["fetched_at"] = reading.fetched_at
+    record["fetched_at"] = result.fetched_at
     if not surely_fits(record) and (fault := _fault_in(record)):
-        reading.reason = f"rejected by the schema: {fault}"[:_LONGEST_REASON]
+        result.reason = f"rejected by the schema: {fault}"[:_LONGEST_REASON]
         return
-    reading.key, reading.record = identify(record).key, record
-    reading.clues = extraction.clues
-    reading.is_out_of_scope = bool(rules.years and record["year"] and record["year"] not in rules.years)
+    result.key, result.record = identify(record).key, record
+    result.clues = extraction.clues
+    result.is_out_of_scope = bool(rules.years and record["year"] and record["year"] not in rules.years)
 
 
 def _fault_in(record: Record) -> str | None:

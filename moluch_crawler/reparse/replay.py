@@ -31,15 +31,15 @@ class Replay:
         self._stored: dict[str, Version] = {}
         self.samples: dict[str, Sample] = {}
 
-    def apply(self, readings: Sequence[Result]) -> None:
-        known = list(map(self._known_keys, readings))
+    def apply(self, results: Sequence[Result]) -> None:
+        known = list(map(self._known_keys, results))
         with self._database.transaction():
             self._stored = self._corrections.stored([key for keys in known for key in keys])
-            for reading, keys in zip(readings, known, strict=True):
-                own = next((key for key in keys if self._came_from(key, reading)), None)
-                key = self._take(reading, own)
-                if not reading.is_one_of_several:
-                    self._ledger.note_response(reading.url, reading.fetched_at, key, reading.redirects_to)
+            for result, keys in zip(results, known, strict=True):
+                own = next((key for key in keys if self._came_from(key, result)), None)
+                key = self._take(result, own)
+                if not result.is_one_of_several:
+                    self._ledger.note_response(result.url, result.fetched_at, key, result.redirects_to)
 
     def finish(self) -> int:
         """Brings the pages into line with the articles. Returns how many failed ones now give a record."""
@@ -57,42 +57,42 @@ class Replay:
                 last_id = pages[-1].id
         return mended
 
-    def _known_keys(self, reading: Result) -> list[str]:
+    def _known_keys(self, result: Result) -> list[str]:
         """The address of a page with several records does not tell which of them this one was."""
-        met = [] if reading.is_one_of_several else self._ledger.keys_met_at(reading.url)
-        return [*filter(None, [reading.key]), *met]
+        met = [] if result.is_one_of_several else self._ledger.keys_met_at(result.url)
+        return [*filter(None, [result.key]), *met]
 
-    def _came_from(self, key: str, reading: Result) -> bool:
-        return key in self._stored and self._stored[key].record["fetched_at"] == reading.fetched_at
+    def _came_from(self, key: str, result: Result) -> bool:
+        return key in self._stored and self._stored[key].record["fetched_at"] == result.fetched_at
 
-    def _take(self, reading: Result, own: str | None) -> str | None:
+    def _take(self, result: Result, own: str | None) -> str | None:
         """`own` is the stored article that came from this response. Returns the one that it gives today."""
-        key, record, ledger = reading.key, reading.record, self._ledger
+        key, record, ledger = result.key, result.record, self._ledger
         if not key or not record:
-            if reading.reason and (own or reading.is_expected):
-                page = own or key or reading.url
-                ledger.note_refusal(page, reading.url, reading.fetched_at, reading.reason, is_own=bool(own))
+            if result.reason and (own or result.is_expected):
+                page = own or key or result.url
+                ledger.note_refusal(page, result.url, result.fetched_at, result.reason, is_own=bool(own))
             return None
-        identity = self._articles.place_for(identify(record, reading.clues), record)
-        if (key := identity.key) not in self._stored and key != reading.key:
+        identity = self._articles.place_for(identify(record, result.clues), record)
+        if (key := identity.key) not in self._stored and key != result.key:
             self._stored |= self._corrections.stored([key])
         old, seen = self._stored.get(key), ledger.seen(key)
-        if not old and (reading.is_out_of_scope or ledger.was_dropped(reading.page_key or key)):
+        if not old and (result.is_out_of_scope or ledger.was_dropped(result.page_key or key)):
             return None
         first_stored = None
         if own and own != key:
             first_stored = self._articles.first_stored(own)
             ledger.note_superseded(own)
-        elif own and old and not seen and self._has_moved(key, old.record, record, reading.url):
+        elif own and old and not seen and self._has_moved(key, old.record, record, result.url):
             # To `save`, another address under the same DOI is another page, which corrects nothing.
             first_stored = self._articles.first_stored(key)
             self._articles.remove(key)
             old = None
         newest = seen.fetched_at if seen else old and old.record["fetched_at"]
-        if reading.fetched_at >= (newest or ""):
+        if result.fetched_at >= (newest or ""):
             before = old or self._stored.get(own or "")
             added = _added_fields(before)
-            clues = reading.clues._replace(own_fields=tuple(added))
+            clues = result.clues._replace(own_fields=tuple(added))
             new = Version(
                 joined(complete({**record, **added}), old.record if old else None), clues.disagreements, added
             )
@@ -100,7 +100,7 @@ class Replay:
             if is_change and self._articles.save(new.record, identity, clues=clues) is Saved.SAME:
                 # A copy of an article that is stored under its canonical address.
                 return None
-            ledger.note_article(key, reading.fetched_at)
+            ledger.note_article(key, result.fetched_at)
             if is_change:
                 self._stored[key] = new
                 self._note_change(key, new.record, before, seen and seen.original)

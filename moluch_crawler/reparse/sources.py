@@ -21,7 +21,7 @@ from moluch_crawler.warc.reader import Span, warcinfo_of
 
 SPAN_BYTES = 2**20
 SPANS_FOR_A_WORKER = 3
-"""Less than this is read before a new process has started."""
+"""Fewer are read in less time than a process takes to start."""
 
 _Job = tuple[Span, Rules]
 
@@ -62,6 +62,7 @@ def read_all(
         for span, rules in track(jobs, len(jobs), "Reading WARC files"):
             batch = next(guesses, None)
             position = position if span.start else 0
+            # A worker has to guess where its span's first record begins. The span before tells the truth.
             if batch is None or batch.first != position:
                 batch = read_span(Span(span.path, position, span.end), rules, is_aligned=True)
             position = batch.next

@@ -22,8 +22,8 @@ from moluch_crawler.reparse import sources
 sources.SPAN_BYTES, sources.cores = 500, lambda: 2
 files = sources.warc_files(DataFolder.at(sys.argv[2]).warc_folder)
 batches = sources.read_all(files, sources.Registry({}), sources.Options(), 0)
-first = next(batch for batch in batches if batch.readings)
-print(".egg" in sources.__file__, first.readings[0].key, flush=True)
+first = next(batch for batch in batches if batch.results)
+print(".egg" in sources.__file__, first.results[0].key, flush=True)
 time.sleep(120)
 """
 
