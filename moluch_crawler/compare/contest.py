@@ -9,8 +9,9 @@ from typing import Any
 from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.settings import Settings
 
+from moluch_crawler import topical
 from moluch_crawler.compare.answers import Answers
-from moluch_crawler.compare.trial import Reading, Trial, enter
+from moluch_crawler.compare.trial import Content, Trial, enter
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.component import opened_parts
@@ -18,7 +19,7 @@ from moluch_crawler.spiders.base import HarvestSpider
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.pace_copy import read_pace, write_pace
 
-ORDERS = ("bfs", "dfs", "tfidf", "hits", "hits-plain")
+ORDERS = ("bfs", "dfs", *topical.ORDERS)
 DEFAULT_BUDGET = 100
 
 _SETTINGS: dict[str, object] = {
@@ -70,19 +71,21 @@ class Contest:
                 "Give a larger --pages."
             )
         self.trials: list[Trial] = []
-        self.readings: dict[str, Reading] = {}
+        self.contents: dict[str, Content] = {}
         self.requests = 0
         self._pace: list[dict[str, Any]] = []
 
-    async def run(self, orders: Sequence[str], on_start: Callable[[Trial], object] = id) -> None:
+    async def run(
+        self, orders: Sequence[str], on_start: Callable[[Trial], object] = lambda trial: None
+    ) -> None:
         with tempfile.TemporaryDirectory(prefix="moluch-compare-", ignore_cleanup_errors=True) as scratch:
             answers = Answers(Path(scratch))
             for order in orders:
-                self.trials.append(trial := Trial(order, self.budget, answers, self.readings))
+                self.trials.append(trial := Trial(order, self.budget, answers, self.contents))
                 on_start(trial)
                 await self._crawl(trial, DataFolder.at(Path(scratch, order)))
                 self.requests = answers.requests
-                if not self.readings:
+                if not self.contents:
                     break
 
     async def _crawl(self, trial: Trial, folder: DataFolder) -> None:
@@ -112,6 +115,6 @@ class Contest:
 
     def _arguments_for(self, order: str) -> dict[str, str]:
         arguments = {**self._arguments, "order": order}
-        if order in ("bfs", "dfs"):
+        if order not in topical.ORDERS:
             arguments.pop("topic", None)
         return arguments

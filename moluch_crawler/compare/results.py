@@ -69,10 +69,10 @@ class Results:
 
 def judge(contest: Contest, labelled: Collection[str] | None) -> Results:
     """`labelled` holds the keys of the relevant pages. Raises MoluchError if there is nothing to judge."""
-    readings, spider = contest.readings, contest.spider
+    contents, spider = contest.contents, contest.spider
     _require_pages(contest)
     if labelled is None:
-        evidence = {key: reading.evidence for key, reading in readings.items()}
+        evidence = {key: content.evidence for key, content in contents.items()}
         topic = spider.arguments.topic
         relevant = relevant_keys(evidence, [address.key for address in spider.starts], topic)
         notes = [
@@ -81,7 +81,7 @@ def judge(contest: Contest, labelled: Collection[str] | None) -> Results:
         ]
     else:
         relevant = {
-            key for key, reading in readings.items() if any(name in labelled for name in reading.keys)
+            key for key, content in contents.items() if any(name in labelled for name in content.keys)
         }
         notes = [f"Relevance is by the labels: {counted(len(labelled), 'relevant page')}."]
     harvests = [
@@ -104,9 +104,9 @@ def judge(contest: Contest, labelled: Collection[str] | None) -> Results:
 
 def _require_pages(contest: Contest) -> None:
     trials = contest.trials
-    if any(page.key in contest.readings for trial in trials for page in trial.fetched):
+    if any(page.key in contest.contents for trial in trials for page in trial.fetched):
         return
-    if not contest.readings and trials[0].dead_starts:
+    if not contest.contents and trials[0].dead_starts:
         url, reason = next(iter(trials[0].dead_starts.items()))
         raise MoluchError(f"The start page {url} cannot be used: {reason}. Check it in a browser.")
     raise MoluchError(

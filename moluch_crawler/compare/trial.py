@@ -19,13 +19,13 @@ from moluch_crawler.topical.evidence import Evidence, gather
 
 
 @dataclass(frozen=True, slots=True)
-class Fetched:
+class Visit:
     key: str
     url: str
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class Content:
     keys: frozenset[str]
     """Its own, and those that redirects and rel=canonical gave it."""
     evidence: Evidence
@@ -37,9 +37,9 @@ class Trial:
     budget: int
     """Pages beyond the start pages."""
     answers: Answers
-    readings: dict[str, Reading]
-    """Shared by all trials, as `answers` is."""
-    fetched: list[Fetched] = field(default_factory=list)
+    contents: dict[str, Content]
+    """By page. Shared by all trials, as `answers` is."""
+    fetched: list[Visit] = field(default_factory=list)
     dead_starts: dict[str, str] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
@@ -71,11 +71,13 @@ class TrialMiddleware(Component):
     ) -> AsyncIterator[Any]:
         async for output in result:
             yield output
-        lease, page = response.meta.get("lease"), response.meta.get("reading")
-        if lease and page and response.status < 300 and lease.page.address.key not in self._trial.readings:
-            keys = frozenset(each.key for each in (lease.page.address, lease.final, page.canonical) if each)
-            evidence = gather(page.title or "", page.text, [])
-            self._trial.readings[lease.page.address.key] = Reading(keys, evidence)
+        lease, reading = response.meta.get("lease"), response.meta.get("reading")
+        if not lease or not reading or response.status >= 300:
+            return
+        asked, contents = lease.page.address, self._trial.contents
+        if asked.key not in contents:
+            keys = frozenset(each.key for each in (asked, lease.final, reading.canonical) if each)
+            contents[asked.key] = Content(keys, gather(reading.title or "", reading.text, []))
 
     def _page_ended(self, page: Page, ending: Ending) -> None:
         trial, address = self._trial, page.address
@@ -84,7 +86,7 @@ class TrialMiddleware(Component):
                 trial.dead_starts[address.url] = ending.reason or ""
         # Not counted: a page that was never asked for, a file, and a redirect to a page that is.
         elif address.kind is not Kind.SITEMAP and (ending.state is State.FAILED or ending.status):
-            trial.fetched.append(Fetched(address.key, ending.url or address.url))
+            trial.fetched.append(Visit(address.key, ending.url or address.url))
             if len(trial.fetched) == trial.budget:
                 # At once: Scrapy's own limit would let the next page through.
                 self.control.close("closespider_pagecount")
