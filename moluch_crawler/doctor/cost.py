@@ -32,19 +32,22 @@ def cost_of(sample: Sample) -> str:
             seconds += count * max(each_asks * pace, work, _SHORTEST_SECONDS)
             sizes = [len(zlib.compress(each.response.body, 1)) for each in like if each.response]
             saved += count * (mean(sizes) + _WARC_HEADER_BYTES)
-    stored = (survey.articles or 0) * mean(len(json_line(each)) for each in records) * _STORED_PER_JSON_BYTE
-    disk = f"{_size(stored + saved)} of disk, {_size(saved)} of it for the saved pages"
+    articles = survey.articles or 0
+    stored = articles * mean(len(json_line(each)) for each in records) * _STORED_PER_JSON_BYTE
+    disk = f"{_size(stored)} of disk"
+    if sample.keeps_warc:
+        disk = f"{_size(stored + saved)} of disk, {_size(saved)} of it for the saved pages"
     return (
-        f"A whole harvest: about {_about(survey.articles or 0)} articles, {_about(requests)} requests, "
-        f"{duration(seconds)}, and {disk if sample.keeps_warc else f'{_size(stored)} of disk'}."
+        f"A whole harvest: about {_rounded(articles):,.0f} articles, {_rounded(requests):,.0f} requests, "
+        f"{duration(seconds)}, and {disk}."
     )
 
 
-def _about(number: float) -> str:
+def _rounded(number: float) -> float:
     """Two figures are all that a sample can give."""
-    return f"{float(f'{number:.2g}'):,.0f}"
+    return float(f"{number:.2g}")
 
 
 def _size(count: float) -> str:
     unit, name = (10**9, "GB") if count >= 10**9 else (10**6, "MB")
-    return f"{float(f'{count / unit:.2g}'):g} {name}"
+    return f"{_rounded(count / unit):g} {name}"

@@ -43,8 +43,8 @@ def findings_of(sample: Sample) -> Findings:
             f"{counted(len(bad), 'page')} gave nothing:",
             [f"{each.address.url} : {each.reason}" for each in bad],
         ),
-        _named("Signs of hidden articles:", hidden or [])
-        or (["No sign of hidden articles."] if hidden is not None and extractions else []),
+        _named("Signs of hidden articles:", hidden or []),
+        ["No sign of hidden articles."] if hidden == [] and extractions else [],
         [cost_of(sample)],
     ]
     problems = [
@@ -65,6 +65,7 @@ def findings_of(sample: Sample) -> Findings:
 
 
 def _is_bad(seen: Seen) -> bool:
+    """A page that was only guessed at need not exist."""
     if seen.is_guess:
         return seen.state is State.FAILED
     return seen.state is not State.DONE
@@ -94,7 +95,8 @@ def _fields(extractions: Sequence[Extraction]) -> list[str]:
         rules = Counter(each.rules[name] for each in filled if name in each.rules)
         by = "; ".join(f"{rule} ({count})" for rule, count in rules.most_common())
         lines.append(f"  {name:<14}{len(filled):>3} of {len(extractions)}  {by}".rstrip())
-        never += [name] if not filled and name in PAPER_FIELDS else []
+        if not filled and name in PAPER_FIELDS:
+            never.append(name)
     if never:
         lines.append(
             f"Warning: no article gave {', '.join(never)}. If the pages show that, a selectors file mends it: "

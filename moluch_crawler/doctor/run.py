@@ -37,7 +37,8 @@ class Sample:
     settings: Settings
     keeps_warc: bool
     survey: Survey | None = None
-    """None if the sample was given up."""
+    """None if the sample was given up, or cut short."""
+    is_given_up: bool = False
 
 
 def take_sample(process: CrawlerProcessBase, spider: type[Spider], arguments: Mapping[str, str]) -> Sample:
@@ -45,7 +46,6 @@ def take_sample(process: CrawlerProcessBase, spider: type[Spider], arguments: Ma
         raise WrongUsage(f"{spider.name} reads pages in callbacks of its own. Name a JournalSpider, or web.")
     samples: list[Sample] = []
     errors: list[Exception] = []
-    is_given_up = False
 
     class Sampling(spider):  # type: ignore[misc, valid-type]
         @classmethod
@@ -57,29 +57,28 @@ def take_sample(process: CrawlerProcessBase, spider: type[Spider], arguments: Ma
             return built
 
         async def start(self) -> AsyncIterator[Request]:
-            nonlocal is_given_up
             visits, parts = Visits.from_crawler(self.crawler), opened_parts(self.crawler)
             assert parts
-            samples.append(
-                sample := Sample(visits, parts.robots, parts.outcome, self.settings, self.keeps_warc)
-            )
+            sample = Sample(visits, parts.robots, parts.outcome, self.settings, self.keeps_warc)
+            samples.append(sample)
             say(f"Taking a sample of {', '.join(sorted(parts.job.sites)[:3])}, for about a minute.")
             kind: type[Sampler] = load_object(parts.source.sampler)
             try:
                 sample.survey = await kind(parts.source, parts.job, parts.robots, visits).survey()
             except (GivenUp, Interrupted) as error:
-                is_given_up = isinstance(error, GivenUp)
+                sample.is_given_up = isinstance(error, GivenUp)
             except Exception as error:
+                # Scrapy would only log it.
                 errors.append(error)
             return
-            yield
+            yield  # Scrapy wants a generator, and `visits` has made every request.
 
     with TemporaryDirectory(prefix="moluch-doctor-", ignore_cleanup_errors=True) as scratch:
         _copy_memory(DataFolder.from_settings(process.settings), DataFolder.at(scratch))
         crawl_to_the_end(process, Sampling, arguments)
     if errors:
         raise errors[0]
-    if not samples or not (samples[0].survey or is_given_up or samples[0].outcome.problems):
+    if not samples or not (samples[0].survey or samples[0].is_given_up or samples[0].outcome.problems):
         raise MoluchError("The sample was cut short. Run the same command again.")
     return samples[0]
 
