@@ -1,7 +1,6 @@
 """`moluch-crawler VERB …`: what `scrapy VERB …` does in the checkout, from any folder."""
 
 import gc
-import io
 import os
 import sys
 from difflib import get_close_matches
@@ -12,6 +11,7 @@ from typing import Any
 
 from moluch_crawler import __version__
 from moluch_crawler.commands import readers
+from moluch_crawler.terminal.output import write_utf8
 from moluch_crawler.terminal.program import INSTALLED, as_typed, call_it_installed
 
 _OURS, _SCRAPYS = "moluch_crawler.commands", "scrapy.commands"
@@ -29,9 +29,7 @@ The collection is in ./data, unless -s MOLUCH_DATA_DIR=FOLDER names another fold
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    write_utf8()
     match sys.argv[1:]:
         case ["--version" | "-V", *_]:
             print(f"{INSTALLED} {__version__}")

@@ -2,12 +2,11 @@
 
 import argparse
 
-from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
-from moluch_crawler.errors import WrongUsage
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.commands.options import add_spider_arguments, spider_arguments, spider_named
+from moluch_crawler.terminal.command import Verb
 
 
-class Command(CheckedCommand):
+class Command(Verb):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -25,15 +24,8 @@ class Command(CheckedCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        add_spider_arguments(parser, "start_url, seeds, topic, follow, years, issues")
         add = parser.add_argument
-        add(
-            "-a",
-            dest="arguments",
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="an argument of the spider, as for crawl: start_url, seeds, topic, follow, years, issues",
-        )
         add(
             "--pages",
             metavar="N",
@@ -50,22 +42,16 @@ class Command(CheckedCommand):
         add("--plot", metavar="FILE", help=".png, .svg or .pdf (default: compare.png in the data folder)")
         add("--json", action="store_true", help="print JSON, with each order's pages, in place of the table")
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.compare.command import Options, compare
 
-        with reporting_errors(self):
-            if stray := [word for word in args if "=" in word and not word.startswith("-")]:
-                raise WrongUsage(f"Write -a before each argument: -a {stray[0]}")
-            refuse_unknown([word for word in args if word.startswith("-")] or args[1:])
-            if bare := [pair for pair in opts.arguments if "=" not in pair]:
-                raise WrongUsage(f"-a {bare[0]} has no value. Write it as -a NAME=VALUE")
-            options = Options(
-                spider=args[0] if args else "web",
-                arguments=dict(pair.split("=", 1) for pair in opts.arguments),
-                pages=opts.pages,
-                labels=opts.labels,
-                orders=opts.orders,
-                plot=opts.plot,
-                as_json=opts.json,
-            )
-            compare(options, settings_of(self))
+        options = Options(
+            spider=spider_named(args, "web"),
+            arguments=spider_arguments(opts),
+            pages=opts.pages,
+            labels=opts.labels,
+            orders=opts.orders,
+            plot=opts.plot,
+            as_json=opts.json,
+        )
+        compare(options, self.settings)

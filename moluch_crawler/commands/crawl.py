@@ -4,12 +4,12 @@ import argparse
 
 from scrapy.commands import crawl
 
-from moluch_crawler.commands import refuse_all_but_a_spider, reporting_errors
+from moluch_crawler.commands.options import refuse_all_but_a_spider
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.command import Verb
 
 
-class Command(CheckedCommand, crawl.Command):
+class Command(Verb, crawl.Command):
     def short_desc(self) -> str:
         return "Harvest the journal (moluch), any other (journal) or any site (web); resumes or updates"
 
@@ -26,18 +26,14 @@ class Command(CheckedCommand, crawl.Command):
             "and -o FILE those that are new. Exit status: 0 done, 1 failed, 2 wrong usage."
         )
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.harvest.launch import crawl_to_the_end
 
-        with reporting_errors(self):
-            assert self.crawler_process
-            names = self.crawler_process.spider_loader.list()
-            if not args or args[0] not in names:
-                if args and args[0].endswith(".py"):
-                    raise WrongUsage(
-                        f"{args[0]} is a spider's file. Run it with `scrapy runspider {args[0]}`."
-                    )
-                wrong = f"There is no spider {args[0]!r}." if args else "Name a spider."
-                raise WrongUsage(f"{wrong} Choose one of: {', '.join(sorted(names))}.")
-            refuse_all_but_a_spider(args)
-            self.exitcode = 0 if crawl_to_the_end(self.crawler_process, args[0], opts.spargs) else 1
+        names = self.crawler_process.spider_loader.list()
+        if not args or args[0] not in names:
+            if args and args[0].endswith(".py"):
+                raise WrongUsage(f"{args[0]} is a spider's file. Run it with `scrapy runspider {args[0]}`.")
+            wrong = f"There is no spider {args[0]!r}." if args else "Name a spider."
+            raise WrongUsage(f"{wrong} Choose one of: {', '.join(sorted(names))}.")
+        refuse_all_but_a_spider(args)
+        return crawl_to_the_end(self.crawler_process, args[0], opts.spargs)

@@ -4,13 +4,11 @@ import argparse
 
 from scrapy.commands import BaseRunSpiderCommand
 
-from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.commands.options import refuse_unknown
+from moluch_crawler.terminal.command import Verb
 
 
-class Command(CheckedCommand, BaseRunSpiderCommand):
-    requires_project = True
-
+class Command(Verb, BaseRunSpiderCommand):
     def syntax(self) -> str:
         return "[options]"
 
@@ -24,12 +22,10 @@ class Command(CheckedCommand, BaseRunSpiderCommand):
             "`crawl moluch`, such as -a order=dfs."
         )
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.demo.run import run_demo
         from moluch_crawler.harvest.launch import check_settings
 
-        with reporting_errors(self):
-            refuse_unknown(args)
-            check_settings(settings_of(self))
-            assert self.crawler_process
-            self.exitcode = 0 if run_demo(self.crawler_process, opts.spargs) else 1
+        refuse_unknown(args)
+        check_settings(self.settings)
+        return run_demo(self.crawler_process, opts.spargs)

@@ -2,12 +2,12 @@
 
 import argparse
 
-from moluch_crawler.commands import refuse_all_but_a_spider, reporting_errors
+from moluch_crawler.commands.options import add_spider_arguments, spider_arguments, spider_named
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.command import Verb
 
 
-class Command(CheckedCommand):
+class Command(Verb):
     def syntax(self) -> str:
         return "[SPIDER_OR_FILE] [-a NAME=VALUE] [-o FILE.zip]"
 
@@ -23,14 +23,7 @@ class Command(CheckedCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "-a",
-            dest="arguments",
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="an argument of the spider, as for crawl: start_url, browser, selectors, years, issues",
-        )
+        add_spider_arguments(parser, "start_url, browser, selectors, years, issues")
         parser.add_argument(
             "-o",
             "--output",
@@ -38,21 +31,17 @@ class Command(CheckedCommand):
             help="where the pages and the findings are saved (default: doctor-DATE-TIME.zip, in this folder)",
         )
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.doctor.command import examine
         from moluch_crawler.harvest.spiders import spider_in_file
 
-        with reporting_errors(self):
-            assert self.crawler_process
-            if args and ("=" in args[0] or args[0].startswith("-")):
-                args = ["moluch", *args]
-            refuse_all_but_a_spider(args)
-            if bare := [pair for pair in opts.arguments if "=" not in pair]:
-                raise WrongUsage(f"-a {bare[0]} has no value. Write it as -a NAME=VALUE")
-            loader, name = self.crawler_process.spider_loader, args[0] if args else "moluch"
-            if name not in loader.list() and not name.endswith((".py", ".pyw")):
-                names = ", ".join(sorted(loader.list()))
-                raise WrongUsage(f"There is no spider {name!r}. Choose one of {names}, or a journal's file.")
-            spider = loader.load(name) if name in loader.list() else spider_in_file(name)
-            arguments = dict(pair.split("=", 1) for pair in opts.arguments)
-            self.exitcode = 0 if examine(self.crawler_process, spider, arguments, opts.output) else 1
+        name, arguments = spider_named(args, "moluch"), spider_arguments(opts)
+        loader = self.crawler_process.spider_loader
+        if name in loader.list():
+            spider = loader.load(name)
+        elif name.endswith((".py", ".pyw")):
+            spider = spider_in_file(name)
+        else:
+            names = ", ".join(sorted(loader.list()))
+            raise WrongUsage(f"There is no spider {name!r}. Choose one of {names}, or a journal's file.")
+        return examine(self.crawler_process, spider, arguments, opts.output)

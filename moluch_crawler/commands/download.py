@@ -2,16 +2,16 @@
 
 import argparse
 
-from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
+from moluch_crawler.commands.options import refuse_unknown
 from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, say_none_match
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.files.folder import DataFolder, typed_path
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.files.folder import typed_path
+from moluch_crawler.terminal.command import Verb
 
 MOST_UNASKED = 500
 
 
-class Command(CheckedCommand):
+class Command(Verb):
     def syntax(self) -> str:
         return "FOLDER [--all] [filters]"
 
@@ -30,24 +30,22 @@ class Command(CheckedCommand):
         parser.add_argument("--all", action="store_true", help=f"allow more than {MOST_UNASKED} files")
         add_filters(parser)
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.harvest.launch import check_settings
         from moluch_crawler.papers.folder import opened_folder
         from moluch_crawler.papers.run import Download
 
-        with reporting_errors(self):
-            assert self.crawler_process
-            refuse_unknown([each for each in args if each.startswith("-")])
-            if len(args) != 1 or not args[0].strip():
-                raise WrongUsage("Name one folder, such as papers. Put quotes around a value with spaces.")
-            check_settings(settings_of(self))
-            filters = filters_of(opts)
-            with collection_in(DataFolder.from_settings(settings_of(self))) as collection:
-                chosen = collection.filter(**filters)
-                if not (count := len(chosen)):
-                    say_none_match(filters, len(collection))
-                    return
-                if count > MOST_UNASKED and not (opts.all or filters.get("limit")):
-                    raise WrongUsage(f"That is {count:,} files. Choose fewer, give --limit N, or add --all.")
-                with opened_folder(typed_path(args[0])) as folder:
-                    self.exitcode = 0 if Download(folder).run(chosen, self.crawler_process) else 1
+        refuse_unknown([each for each in args if each.startswith("-")])
+        if len(args) != 1 or not args[0].strip():
+            raise WrongUsage("Name one folder, such as papers. Put quotes around a value with spaces.")
+        check_settings(self.settings)
+        filters = filters_of(opts)
+        with collection_in(self.folder) as collection:
+            chosen = collection.filter(**filters)
+            if not (count := len(chosen)):
+                say_none_match(filters, len(collection))
+                return True
+            if count > MOST_UNASKED and not (opts.all or filters.get("limit")):
+                raise WrongUsage(f"That is {count:,} files. Choose fewer, give --limit N, or add --all.")
+            with opened_folder(typed_path(args[0])) as folder:
+                return Download(folder).run(chosen, self.crawler_process)

@@ -2,17 +2,16 @@
 
 import argparse
 
-from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
+from moluch_crawler.commands.options import refuse_unknown
 from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words, say_none_match
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.files.formats import FORMATS
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.command import Verb
 from moluch_crawler.terminal.console import counted, say
 from moluch_crawler.terminal.progress_bar import track
 
 
-class Command(CheckedCommand):
+class Command(Verb):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -45,26 +44,25 @@ class Command(CheckedCommand):
         )
         add_filters(parser)
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.exporters.export import STDOUT, Export
 
-        with reporting_errors(self):
-            refuse_unknown([each for each in args if each.startswith("-") and each != STDOUT])
-            if args[1:]:
-                raise WrongUsage(
-                    f"Name one file, not {args[0]!r} and {args[1]!r}. Put quotes around a value with spaces."
-                )
-            export = Export(args[0] if args else "", opts.format, settings_of(self), opts.style)
-            filters = filters_of(opts)
-            if export.is_of_pages and filters:
-                raise WrongUsage(f"Filters choose articles, not pages. Leave out {in_words(filters)}.")
-            with collection_in(DataFolder.from_settings(settings_of(self))) as collection:
-                noun = "page" if export.is_of_pages else "article"
-                if export.is_of_pages:
-                    written = export.write(track(collection.pages(), None, "Pages exported"))
-                else:
-                    chosen = collection.filter(**filters)
-                    written = export.write(track(chosen, len(chosen), "Articles exported"))
-                say(f"{counted(written, noun)} written to {export.place}")
-                if filters and not written:
-                    say_none_match(filters, len(collection))
+        refuse_unknown([each for each in args if each.startswith("-") and each != STDOUT])
+        if args[1:]:
+            raise WrongUsage(
+                f"Name one file, not {args[0]!r} and {args[1]!r}. Put quotes around a value with spaces."
+            )
+        export = Export(args[0] if args else "", opts.format, self.settings, opts.style)
+        filters = filters_of(opts)
+        if export.is_of_pages and filters:
+            raise WrongUsage(f"Filters choose articles, not pages. Leave out {in_words(filters)}.")
+        with collection_in(self.folder) as collection:
+            noun = "page" if export.is_of_pages else "article"
+            if export.is_of_pages:
+                written = export.write(track(collection.pages(), None, "Pages exported"))
+            else:
+                chosen = collection.filter(**filters)
+                written = export.write(track(chosen, len(chosen), "Articles exported"))
+            say(f"{counted(written, noun)} written to {export.place}")
+            if filters and not written:
+                say_none_match(filters, len(collection))

@@ -2,14 +2,13 @@
 
 import argparse
 
-from moluch_crawler.commands import LOOK_ONLY, refuse_unknown, reporting_errors, settings_of
-from moluch_crawler.commands.reading import add_rules
+from moluch_crawler.commands import LOOK_ONLY
+from moluch_crawler.commands.options import add_rules, refuse_unknown
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.files.folder import typed_path
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.command import Verb
 
 
-class Command(CheckedCommand):
+class Command(Verb):
     default_settings = LOOK_ONLY
 
     def syntax(self) -> str:
@@ -36,26 +35,14 @@ class Command(CheckedCommand):
         )
         add_rules(parser)
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.crawl.selectors_file import SelectorsFile
-        from moluch_crawler.doctor.case_file import is_case_file
-        from moluch_crawler.inspection.case import show_case
-        from moluch_crawler.inspection.pages import obtain
-        from moluch_crawler.inspection.rules import rules_for
-        from moluch_crawler.inspection.show import show
+        from moluch_crawler.inspection.command import inspect
+        from moluch_crawler.inspection.rules import Choices
 
-        with reporting_errors(self):
-            if not args:
-                raise WrongUsage("Name a saved page or an address: scrapy inspect FILE_OR_URL")
-            refuse_unknown(args[1:])
-            assert self.crawler_process
-            selectors = None if opts.selectors is None else SelectorsFile.read(opts.selectors)
-            if is_case_file(path := typed_path(args[0])):
-                rules = {"spider": opts.spider, "selectors": selectors, "full_text": opts.full_text}
-                show_case(path, settings_of(self), url=opts.url, as_json=opts.json, **rules)
-                return
-            page = obtain(args[0], opts.url, self.crawler_process)
-            registry, options = rules_for(
-                page.url, settings_of(self), spider=opts.spider, selectors=selectors, full_text=opts.full_text
-            )
-            show(page, registry, options, as_json=opts.json)
+        if not args:
+            raise WrongUsage("Name a saved page or an address: scrapy inspect FILE_OR_URL")
+        refuse_unknown(args[1:])
+        selectors = None if opts.selectors is None else SelectorsFile.read(opts.selectors)
+        choices = Choices(opts.spider, selectors, opts.full_text)
+        inspect(args[0], self.crawler_process, choices, url=opts.url, as_json=opts.json)

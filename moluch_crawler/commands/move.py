@@ -2,14 +2,13 @@
 
 import argparse
 
-from moluch_crawler.commands import reporting_errors, settings_of
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.command import Verb
 from moluch_crawler.terminal.console import counted, say
 
 
-class Command(CheckedCommand):
+class Command(Verb):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -25,26 +24,25 @@ class Command(CheckedCommand):
             "keeps the password out of the shell's history. -s MOLUCH_DATA_DIR=… names the collection."
         )
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.harvest.launch import check_settings
         from moluch_crawler.store.location import Location
         from moluch_crawler.store.move import move
 
-        with reporting_errors(self):
-            if len(args) > 1 or (args and args[0].startswith("-")):
-                # Not quoted back, as it may hold a password.
-                raise WrongUsage("Give one address, and nothing else. --help lists the options.")
-            check_settings(settings_of(self))
-            folder = DataFolder.from_settings(settings_of(self))
-            address = args[0] if args else folder.database
-            if not Location.parse(folder.database).file:
-                folder = DataFolder.at(folder.path)
-            moved = move(folder, address)
-            target = Location.parse(address)
-            say(
-                f"Copied {counted(moved['articles'], 'article')} and {counted(moved['pages'], 'page')} "
-                f"to {target}, and counted them there.\n"
-                "Next, set MOLUCH_DATABASE to that address for every command, and run the crawl again.\n"
-                f"{folder.database} is as it was, and a command without the setting still uses it. "
-                "Keep the folder: the WARC files stay there."
-            )
+        if len(args) > 1 or (args and args[0].startswith("-")):
+            # Not quoted back, as it may hold a password.
+            raise WrongUsage("Give one address, and nothing else. --help lists the options.")
+        check_settings(self.settings)
+        folder = self.folder
+        address = args[0] if args else folder.database
+        if not Location.parse(folder.database).file:
+            folder = DataFolder.at(folder.path)
+        moved = move(folder, address)
+        target = Location.parse(address)
+        say(
+            f"Copied {counted(moved['articles'], 'article')} and {counted(moved['pages'], 'page')} "
+            f"to {target}, and counted them there.\n"
+            "Next, set MOLUCH_DATABASE to that address for every command, and run the crawl again.\n"
+            f"{folder.database} is as it was, and a command without the setting still uses it. "
+            "Keep the folder: the WARC files stay there."
+        )

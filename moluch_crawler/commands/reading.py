@@ -2,8 +2,6 @@
 
 import argparse
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, cast
 
 from moluch_crawler.files.folder import DataFolder
@@ -12,7 +10,6 @@ from moluch_crawler.terminal.console import say
 if TYPE_CHECKING:
     from moluch_crawler.choosing.filters import Filters
     from moluch_crawler.collection import Collection
-    from moluch_crawler.store.selection import Selection
 
 _REPEATABLE = {
     "query": ("QUERY", "only what has these words, in any of their forms"),
@@ -35,15 +32,6 @@ def collection_in(folder: DataFolder) -> "Collection":
     from moluch_crawler.collection import open_collection
 
     return open_collection(folder.database)
-
-
-@contextmanager
-def everything_in(folder: DataFolder) -> Iterator["Selection"]:
-    from moluch_crawler.store.database import Database
-    from moluch_crawler.store.selection import Selection
-
-    with Database(folder.database) as database:
-        yield Selection(database)
 
 
 def add_filters(
@@ -85,10 +73,3 @@ def say_none_match(filters: "Filters", stored: int) -> None:
 
 def _flag(name: str) -> str:
     return f"--{name.rstrip('_').replace('_', '-')}"
-
-
-def add_rules(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--selectors", metavar="FILE", help='a TOML file of lines like section = "span.rubric"'
-    )
-    parser.add_argument("--spider", metavar="NAME_OR_FILE", help="read by this journal's declaration")

@@ -2,14 +2,13 @@
 
 import argparse
 
-from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
-from moluch_crawler.commands.reading import add_rules
+from moluch_crawler.commands.options import add_rules, refuse_unknown
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.command import Verb
+from moluch_crawler.terminal.output import print_lines
 
 
-class Command(CheckedCommand):
+class Command(Verb):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -35,25 +34,24 @@ class Command(CheckedCommand):
         )
         add_rules(parser)
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.crawl.selectors_file import SelectorsFile
         from moluch_crawler.harvest.launch import check_settings
         from moluch_crawler.harvest.spiders import declared_sources, source_named
         from moluch_crawler.reparse.collection import reparse
 
-        with reporting_errors(self):
-            refuse_unknown(args)
-            check_settings(settings := settings_of(self))
-            today = declared_sources(settings)
-            if opts.spider is not None:
-                today.update([source_named(opts.spider, settings)])
-            summary = reparse(
-                DataFolder.from_settings(settings),
-                full_text=opts.full_text,
-                max_body_bytes=settings.getint("DOWNLOAD_MAXSIZE"),
-                today=today,
-                selectors=None if opts.selectors is None else SelectorsFile.read(opts.selectors),
-            )
-            print(*summary.lines(), sep="\n", flush=True)
-            if problem := summary.problem():
-                raise MoluchError(problem)
+        refuse_unknown(args)
+        check_settings(self.settings)
+        today = declared_sources(self.settings)
+        if opts.spider is not None:
+            today.update([source_named(opts.spider, self.settings)])
+        summary = reparse(
+            self.folder,
+            full_text=opts.full_text,
+            max_body_bytes=self.settings.getint("DOWNLOAD_MAXSIZE"),
+            today=today,
+            selectors=None if opts.selectors is None else SelectorsFile.read(opts.selectors),
+        )
+        print_lines(*summary.lines())
+        if problem := summary.problem():
+            raise MoluchError(problem)

@@ -2,13 +2,12 @@
 
 import argparse
 
-from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
+from moluch_crawler.commands.options import refuse_unknown
 from moluch_crawler.commands.reading import add_filters, filters_of, in_words
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.command import Verb
 
 
-class Command(CheckedCommand):
+class Command(Verb):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -29,10 +28,9 @@ class Command(CheckedCommand):
         super().add_options(parser)
         add_filters(parser)
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.report import write_report
 
-        with reporting_errors(self):
-            refuse_unknown(args)
-            filters = filters_of(opts)
-            print(write_report(DataFolder.from_settings(settings_of(self)), filters, in_words(filters)))
+        refuse_unknown(args)
+        filters = filters_of(opts)
+        print(write_report(self.folder, filters, in_words(filters)))

@@ -4,12 +4,12 @@ import argparse
 
 from scrapy.commands import BaseRunSpiderCommand
 
-from moluch_crawler.commands import refuse_all_but_a_spider, reporting_errors
+from moluch_crawler.commands.options import refuse_all_but_a_spider
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.command import Verb
 
 
-class Command(CheckedCommand, BaseRunSpiderCommand):
+class Command(Verb, BaseRunSpiderCommand):
     def syntax(self) -> str:
         return "[options] FILE.py"
 
@@ -19,15 +19,11 @@ class Command(CheckedCommand, BaseRunSpiderCommand):
     def long_desc(self) -> str:
         return f"{self.short_desc()}. As with `scrapy crawl`, the same command resumes it, or fetches what is new."
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.harvest.launch import crawl_to_the_end
         from moluch_crawler.harvest.spiders import spider_in_file
 
-        with reporting_errors(self):
-            if not args:
-                raise WrongUsage("Name the spider's file: scrapy runspider FILE.py")
-            refuse_all_but_a_spider(args)
-            assert self.crawler_process
-            self.exitcode = (
-                0 if crawl_to_the_end(self.crawler_process, spider_in_file(args[0]), opts.spargs) else 1
-            )
+        if not args:
+            raise WrongUsage("Name the spider's file: scrapy runspider FILE.py")
+        refuse_all_but_a_spider(args)
+        return crawl_to_the_end(self.crawler_process, spider_in_file(args[0]), opts.spargs)

@@ -2,11 +2,11 @@
 
 import argparse
 
-from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.commands.options import refuse_unknown
+from moluch_crawler.terminal.command import Verb
 
 
-class Command(CheckedCommand):
+class Command(Verb):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -25,11 +25,10 @@ class Command(CheckedCommand):
         super().add_options(parser)
         parser.add_argument("--port", type=int, default=6800, help="the port on 127.0.0.1 (default: 6800)")
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.harvest.launch import check_settings
         from moluch_crawler.service.supervisor import serve
 
-        with reporting_errors(self):
-            refuse_unknown(args)
-            check_settings(settings_of(self))
-            self.exitcode = 0 if serve(settings_of(self), opts.port) else 1
+        refuse_unknown(args)
+        check_settings(self.settings)
+        return serve(self.settings, opts.port)

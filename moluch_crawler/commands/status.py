@@ -2,13 +2,11 @@
 
 import argparse
 
-from moluch_crawler.commands import reporting_errors, settings_of
 from moluch_crawler.commands.readers import status
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.terminal.command import Verb
 
 
-class Command(CheckedCommand):
+class Command(Verb):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -28,6 +26,5 @@ class Command(CheckedCommand):
         super().add_options(parser)
         status.add_options(parser)
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        with reporting_errors(self):
-            status.run(args, opts, DataFolder.from_settings(settings_of(self)))
+    def work(self, args: list[str], opts: argparse.Namespace) -> None:
+        status.run(args, opts, self.folder)

@@ -4,17 +4,18 @@ import argparse
 import logging
 from pathlib import Path
 
-from moluch_crawler.commands import refuse_unknown, reporting_errors, settings_of
-from moluch_crawler.commands.reading import add_filters, everything_in, filters_of, in_words
+from moluch_crawler.commands.options import refuse_unknown
+from moluch_crawler.commands.reading import add_filters, filters_of, in_words
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.files.folder import DataFolder, typed_path
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.files.folder import typed_path
+from moluch_crawler.terminal.command import Verb
 from moluch_crawler.terminal.console import counted, say
+from moluch_crawler.terminal.output import print_lines
 
 _PICTURES = (".png", ".svg", ".pdf")
 
 
-class Command(CheckedCommand):
+class Command(Verb):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -39,35 +40,36 @@ class Command(CheckedCommand):
         parser.add_argument("--plot", metavar="FILE", help=f"also draw it: {', '.join(_PICTURES)}")
         add_filters(parser)
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.report.terms import count_terms
+        from moluch_crawler.store.database import Database
+        from moluch_crawler.store.selection import Selection
 
-        with reporting_errors(self):
-            refuse_unknown([each for each in args if each.startswith("--")])
-            if not args or not all(any(map(str.isalnum, term)) for term in args):
-                raise WrongUsage('Give the terms to count: scrapy trends "нейронная сеть" блокчейн')
-            if opts.plot is not None and Path(opts.plot).suffix.lower() not in _PICTURES:
-                raise WrongUsage(f"End the name of the plot's file with one of {', '.join(_PICTURES)}.")
-            filters = filters_of(opts)
-            with everything_in(DataFolder.from_settings(settings_of(self))) as everything:
-                trends = count_terms(everything, args, filters)
-            if opts.csv:
-                print(trends.as_csv(), end="")
-            if not trends.totals:
-                say(f"No article with a year {f'matches {in_words(filters)}' if filters else 'is stored'}.")
-                return
-            if not opts.csv:
-                print(trends.as_chart(), flush=True)
-            if trends.incomplete:
-                say(
-                    f"* The harvest of {', '.join(map(str, sorted(trends.incomplete)))} is incomplete, so the "
-                    "figures are only of what is stored. `scrapy status` says why.",
-                    logging.WARNING,
-                )
-            if trends.undated:
-                say(f"Left out: {counted(trends.undated, 'article')} with no year.")
-            if opts.plot:
-                from moluch_crawler.report.term_plot import plot_terms
+        refuse_unknown([each for each in args if each.startswith("--")])
+        if not args or not all(any(map(str.isalnum, term)) for term in args):
+            raise WrongUsage('Give the terms to count: scrapy trends "нейронная сеть" блокчейн')
+        if opts.plot is not None and Path(opts.plot).suffix.lower() not in _PICTURES:
+            raise WrongUsage(f"End the name of the plot's file with one of {', '.join(_PICTURES)}.")
+        filters = filters_of(opts)
+        with Database(self.folder.database) as database:
+            trends = count_terms(Selection(database), args, filters)
+        if opts.csv:
+            print_lines(trends.as_csv().removesuffix("\n"))
+        if not trends.totals:
+            say(f"No article with a year {f'matches {in_words(filters)}' if filters else 'is stored'}.")
+            return
+        if not opts.csv:
+            print_lines(trends.as_chart())
+        if trends.incomplete:
+            say(
+                f"* The harvest of {', '.join(map(str, sorted(trends.incomplete)))} is incomplete, so the "
+                "figures are only of what is stored. `scrapy status` says why.",
+                logging.WARNING,
+            )
+        if trends.undated:
+            say(f"Left out: {counted(trends.undated, 'article')} with no year.")
+        if opts.plot:
+            from moluch_crawler.report.term_plot import plot_terms
 
-                plot_terms(trends, path := typed_path(opts.plot))
-                say(f"The plot is {path}")
+            plot_terms(trends, path := typed_path(opts.plot))
+            say(f"The plot is {path}")

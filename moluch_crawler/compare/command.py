@@ -21,6 +21,7 @@ from moluch_crawler.harvest.event_loop import run_with_reactor
 from moluch_crawler.harvest.launch import check_settings
 from moluch_crawler.spiders.base import HarvestSpider
 from moluch_crawler.terminal.console import counted, say
+from moluch_crawler.terminal.output import print_lines
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,11 @@ def compare(options: Options, settings: Settings) -> None:
     configure_logging(settings)
     run_with_reactor(contest.run(orders, _announce))
     results = judge(contest, labelled)
-    print(json.dumps(results.as_json(), ensure_ascii=False) if options.as_json else results.table())
+    print_lines(json.dumps(results.as_json(), ensure_ascii=False) if options.as_json else results.table())
     title = "Relevance by labels" if results.by_labels else "Relevance by similarity, which favours tfidf"
     save_plot({title: {each.order: each.curve for each in results.harvests}}, plot)
-    for url, reason in {
-        url: why for trial in contest.trials for url, why in trial.dead_starts.items()
-    }.items():
+    dead_starts = {url: reason for trial in contest.trials for url, reason in trial.dead_starts.items()}
+    for url, reason in dead_starts.items():
         say(f"The start page {url} cannot be used: {reason}.", logging.WARNING)
     say(f"{counted(contest.requests, 'request')} in all. The plot is {plot}")
     if cut_short := next((trial for trial in contest.trials if trial.problems), None):

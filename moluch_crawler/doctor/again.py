@@ -1,4 +1,4 @@
-"""Reads a doctor's file again, by today's rules. `inspect` shows the result, and the tests demand that it be empty."""
+"""Reads a doctor's file again, by today's rules. `inspect` shows what differs, and a test fails on it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from moluch_crawler.doctor.case_file import Case, SavedPage
 from moluch_crawler.extraction.document import Document, PageTooComplex
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.sources.contract import Options, Source
-from moluch_crawler.sources.reading import Fetched, PageFailed, PageMissing, PageSkipped, Reading
+from moluch_crawler.sources.reading import PageFailed, PageMissing, PageSkipped, Reading
 from moluch_crawler.values.json_text import json_text
 
 
@@ -39,7 +39,7 @@ def read_again(case: Case, source: Source, options: Options) -> list[Reread]:
 
 def _read(page: SavedPage, source: Source, options: Options) -> Reread:
     try:
-        return Reread(page, source.read(Fetched(page.url, page.body, page.content_type), options))
+        return Reread(page, source.read(page.fetched, options))
     except (PageFailed, PageMissing, PageSkipped) as error:
         is_of_the_site = page.failure and (not isinstance(error, PageFailed) or _is_notice(page))
         return Reread(page, Reading(why_no_article=str(error)), None if is_of_the_site else str(error))

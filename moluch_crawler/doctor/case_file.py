@@ -13,23 +13,29 @@ from zipfile import BadZipFile, ZipFile
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.sources.contract import Options
+from moluch_crawler.sources.reading import Fetched
 
 FINDINGS = "findings.json"
 FORMAT = 1
 MAX_BYTES = 500 * 2**20
 """Unpacked."""
+# What a torn zip raises, or findings that were edited into another shape.
+_DAMAGE = (OSError, BadZipFile, zlib.error, ValueError, LookupError, TypeError, AttributeError, RuntimeError)
 
 
 @dataclass(frozen=True)
 class SavedPage:
     url: str
-    kind: str
     status: int
     content_type: str
     body: bytes
     failure: str | None
     records: list[Mapping[str, Any]]
     links: list[str]
+
+    @property
+    def fetched(self) -> Fetched:
+        return Fetched(self.url, self.body, self.content_type)
 
 
 @dataclass(frozen=True)
@@ -60,16 +66,7 @@ def read_case(path: Path) -> Case:
             options = Options(bool(found["full_text"]), selectors)
             source = {**found["source"], "name": str(found["source"]["name"])}
             return Case(str(found["spider"]), source, options, list(map(str, found["report"])), pages)
-    except (
-        OSError,
-        BadZipFile,
-        zlib.error,
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RuntimeError,
-    ) as error:
+    except _DAMAGE as error:
         raise MoluchError(
             f"{path} is no whole file of `scrapy doctor` ({error}). Name one that is, or a saved HTML page."
         ) from None
@@ -77,9 +74,9 @@ def read_case(path: Path) -> Case:
 
 def _page(entry: Mapping[str, Any], body: bytes) -> SavedPage:
     records: list[Mapping[str, Any]] = [dict(each) for each in entry["records"]]
-    url, kind, content_type = (str(entry[name]) for name in ("url", "kind", "content_type"))
+    url, content_type = str(entry["url"]), str(entry["content_type"])
     return SavedPage(
-        url, kind, entry["status"], content_type, body, entry["failure"], records, list(entry["links"])
+        url, entry["status"], content_type, body, entry["failure"], records, list(entry["links"])
     )
 
 

@@ -13,6 +13,7 @@ from moluch_crawler.doctor.saving import save
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.folder import typed_path
 from moluch_crawler.terminal.console import say, without_passwords
+from moluch_crawler.terminal.output import print_lines
 from moluch_crawler.terminal.printable import printable
 
 
@@ -25,9 +26,10 @@ def examine(
         raise WrongUsage(f"{path} is no name for a zip file. Write it like -o sample.zip")
     sample = take_sample(process, spider, arguments)
     findings = findings_of(sample)
+    # The verdict, which names the first problem, is the last line.
     also = [f"Also: {problem}" for problem in reversed(findings.problems[1:])]
     try:
-        print(*(without_passwords(printable(line)) for line in findings.lines), sep="\n", flush=True)
+        print_lines(*(without_passwords(printable(line)) for line in findings.lines))
     finally:
         save(sample, [*findings.lines, *also, findings.verdict], path)
     say(f"The pages and these findings are in {path} : `scrapy inspect` reads it, and a bug report needs it.")

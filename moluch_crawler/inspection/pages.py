@@ -7,7 +7,7 @@ from typing import Any
 
 from scrapy import Request, Spider
 from scrapy.crawler import CrawlerProcessBase
-from scrapy.http import HtmlResponse, Response
+from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from moluch_crawler.addresses.base import Kind
@@ -16,7 +16,9 @@ from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extraction.document import Document, PageTooComplex
 from moluch_crawler.extraction.encoding import decode_html
 from moluch_crawler.files.folder import typed_path
+from moluch_crawler.harvest.responses import fetched_of
 from moluch_crawler.settings import DOWNLOAD_MAXSIZE
+from moluch_crawler.sources.reading import Fetched
 from moluch_crawler.sources.registry import Registry
 from moluch_crawler.values.clock import utc_now
 
@@ -28,28 +30,33 @@ _OWN_ADDRESS = (
 )
 _CITED_ADDRESS = re.compile(r"URL:?\s{0,9}(https?://[\w./:%-]{1,300}[\w/])", re.ASCII)
 _PAGE_ENDINGS = (".html", ".htm", ".xhtml", ".txt")
+# PDF, Safari's web archive, zip, gzip, and two beginnings of MHTML.
+_NOT_HTML = (b"%PDF", b"bplist", b"PK\x03\x04", b"\x1f\x8b", b"From: <Saved by", b"MIME-Version:")
 
 
-def obtain(source: str, url: str | None, process: CrawlerProcessBase) -> Response:
+def obtain(target: str, url: str | None, process: CrawlerProcessBase) -> tuple[Fetched, str | None]:
+    """The page, and when it was fetched, which a file does not tell. `url` stands in for its address."""
     address = url and parse_address(url)
     if url and not address:
         raise WrongUsage(
             f"--url {url!r} is not a web address. Write it like https://moluch.ru/archive/237/54944/"
         )
-    is_typed_address = source.lower().startswith(("http://", "https://"))
-    path = typed_path(source)
-    # A mistyped file name must not be taken for a host.
-    if not is_typed_address and (
-        path.exists() or "/" not in source or source.lower().endswith(_PAGE_ENDINGS)
-    ):
-        return _read(path, address)
-    if not (target := parse_address(source)):
-        raise WrongUsage(f"{source!r} is neither a file nor a web address. Check its spelling.")
-    response = _fetch(target, process)
-    return response.replace(url=address) if address else response
+    if _names_a_file(target):
+        return _read(typed_path(target), address), None
+    if not (asked := parse_address(target)):
+        raise WrongUsage(f"{target!r} is neither a file nor a web address. Check its spelling.")
+    response = _fetch(asked, process)
+    return fetched_of(response)._replace(url=address or response.url), response.meta.get("fetched_at")
 
 
-def _read(path: Path, url: str | None) -> Response:
+def _names_a_file(target: str) -> bool:
+    """A mistyped file name must not be taken for a host."""
+    if target.lower().startswith(("http://", "https://")):
+        return False
+    return typed_path(target).exists() or "/" not in target or target.lower().endswith(_PAGE_ENDINGS)
+
+
+def _read(path: Path, url: str | None) -> Fetched:
     try:
         with path.open("rb") as file:
             body = file.read(DOWNLOAD_MAXSIZE + 1)
@@ -61,11 +68,9 @@ def _read(path: Path, url: str | None) -> Response:
         raise MoluchError(
             f"{path} is over the limit of {DOWNLOAD_MAXSIZE >> 20} MB. Save the page as HTML only."
         )
-    if body.startswith(
-        (b"%PDF", b"bplist", b"PK\x03\x04", b"\x1f\x8b", b"From: <Saved by", b"MIME-Version:")
-    ):
+    if body.startswith(_NOT_HTML):
         raise MoluchError(f"{path} is not an HTML file. In the browser, save the page as «HTML only».")
-    return HtmlResponse(url or _address_named_in(body) or path.resolve().as_uri(), body=body)
+    return Fetched(url or _address_named_in(body) or path.resolve().as_uri(), body)
 
 
 def _address_named_in(body: bytes) -> str | None:

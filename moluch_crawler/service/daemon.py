@@ -1,6 +1,5 @@
 """Scrapyd itself, in the current folder: deploys, then listens, until standard input closes."""
 
-import logging
 import os
 import sys
 import threading
@@ -25,6 +24,7 @@ from moluch_crawler.errors import MoluchError
 from moluch_crawler.files.atomic import explaining_errors
 from moluch_crawler.service.egg import PROJECT, build_egg
 from moluch_crawler.terminal.console import counted, say
+from moluch_crawler.terminal.exits import tell
 
 # Their types are zope interfaces, which mypy cannot follow.
 reactor: Any = installed_reactor
@@ -37,8 +37,7 @@ def main() -> None:
     try:
         _run()
     except MoluchError as error:
-        say(f"Failed: {error}", logging.ERROR)
-        sys.exit(1)
+        sys.exit(tell(error))
 
 
 def _run() -> None:

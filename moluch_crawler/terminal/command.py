@@ -1,18 +1,23 @@
-"""What every verb checks first. Scrapy would take a class in `commands/` for a verb."""
+"""The bases of the commands. Scrapy would take a class in `commands/` for a verb."""
 
 import argparse
 import gc
-import logging
 import sys
+from abc import abstractmethod
 from importlib import import_module
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
+from scrapy.settings import Settings
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.terminal.console import say
+from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.terminal.exits import exit_status, tell
 from moluch_crawler.terminal.spelling import refuse_misspelt
+
+if TYPE_CHECKING:
+    from scrapy.crawler import CrawlerProcessBase
 
 
 class _OnlyTrueHeadings(ScrapyHelpFormatter):
@@ -26,26 +31,46 @@ class _OnlyTrueHeadings(ScrapyHelpFormatter):
 
 
 class CheckedCommand(ScrapyCommand):
+    """What every command checks first, Scrapy's own too."""
+
+    settings: Settings
+    """Scrapy sets it before any method is called."""
+
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        if isinstance(formatter := parser.formatter_class, type) and issubclass(
-            formatter, ScrapyHelpFormatter
-        ):
+        formatter = parser.formatter_class
+        if isinstance(formatter, type) and issubclass(formatter, ScrapyHelpFormatter):
             mended: Any = type(formatter.__name__, (_OnlyTrueHeadings, formatter), {})
             parser.formatter_class = mended
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
-        assert self.settings is not None
         try:
             refuse_misspelt(self.settings)
         except WrongUsage as error:
-            say(f"Wrong usage: {error}", logging.ERROR)
-            sys.exit(2)
+            sys.exit(tell(error))
         # Pages are fetched through Twisted, and the choice changes nothing else that a command does.
         self.settings.set("TWISTED_REACTOR_ENABLED", True, "cmdline")
         if self.requires_crawler_process:
             _prepare_to_crawl()
+
+
+class Verb(CheckedCommand):
+    """A command of our own."""
+
+    crawler_process: "CrawlerProcessBase"
+    """Scrapy sets it, unless `requires_crawler_process` is False."""
+
+    @property
+    def folder(self) -> DataFolder:
+        return DataFolder.from_settings(self.settings)
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        self.exitcode = exit_status(lambda: self.work(args, opts))
+
+    @abstractmethod
+    def work(self, args: list[str], opts: argparse.Namespace) -> bool | None:
+        """Raises MoluchError, or returns False for a failure that it has already told of."""
 
 
 def _prepare_to_crawl() -> None:

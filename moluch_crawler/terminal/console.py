@@ -5,10 +5,9 @@ import re
 import sys
 from contextlib import suppress
 
+from moluch_crawler.terminal.printable import printable
 from moluch_crawler.terminal.program import as_typed
 
-# Reasons quote pages and headers, which must not steer the terminal.
-_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 # In an address with a scheme, or in a quoted one without.
 _PASSWORD = re.compile(
     r"""(://[^\s:/'"]{0,200}:(?!\d+[/?#])|['"][\w.%+-]{1,200}:(?!//|\d+/))[^\s'"]{1,500}@"""
@@ -17,7 +16,9 @@ _PASSWORD = re.compile(
 
 def say(text: str, level: int = logging.INFO) -> None:
     """Also writes to the log file, if there is one: under Scrapyd that is all that a user reads."""
-    text = without_passwords(as_typed(_CONTROL.sub(" ", text)))
+    # Reasons quote pages and headers, which must not steer the terminal.
+    text = "\n".join(map(printable, text.split("\n")))
+    text = without_passwords(as_typed(text))
     # Where Scrapy is not loaded, it has no log.
     scrapys_log = sys.modules.get("scrapy.utils.log")
     handler = scrapys_log.get_scrapy_root_handler() if scrapys_log else None

@@ -41,3 +41,9 @@ def test_a_mistyped_file_is_not_taken_for_a_host(work):
 def test_real_pages(work, folder, code):
     result = work.run("inspect", SHARED / "pages" / folder / "page.html", "--json").exits(code)
     assert bool(result.out) == (code == 0)
+
+
+def test_a_wrong_setting_is_not_blamed_on_the_site(work, server):
+    result = work.run("inspect", server.start_url, "-s", "DOWNLOAD_DELAY=0,5").exits(2)
+    assert "DOWNLOAD_DELAY='0,5' is not valid" in result.last_line
+    assert not server.requests

@@ -6,7 +6,7 @@ from scrapy.settings import Settings
 
 from moluch_crawler.doctor.again import read_again
 from moluch_crawler.doctor.case_file import is_case_file, read_case
-from moluch_crawler.inspection.case import rules_of
+from moluch_crawler.inspection.rules import Choices, rules_for_case
 
 CASES = sorted(filter(is_case_file, Path(__file__).with_name("cases").iterdir()))
 
@@ -18,7 +18,7 @@ def pytest_generate_tests(metafunc):
 def test_a_doctors_file(path):
     case, settings = read_case(path), Settings()
     settings.setmodule("moluch_crawler.settings")
-    pages = read_again(case, *rules_of(case, settings))
+    pages = read_again(case, *rules_for_case(case, settings, Choices()))
     assert pages, "it holds no page that the site gave"
     differences = [line for page in pages for line in page.differences()]
     assert not differences, "\n".join(differences)

@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from moluch_crawler import settings as project_settings
-from moluch_crawler.commands import reporting_errors
 from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.terminal.exits import exit_status
 from moluch_crawler.terminal.spelling import refuse_misspelt
 
 VERBS = ("search", "status")
@@ -30,8 +30,9 @@ def run_without_scrapy(verb: str, arguments: list[str]) -> int | None:
     if any(each.startswith("-") for each in args) or not all("=" in each for each in opts.set):
         return None
     settings = vars(project_settings) | dict(each.split("=", 1) for each in opts.set)
-    outcome = argparse.Namespace(exitcode=0)
-    with reporting_errors(outcome):
+
+    def work() -> None:
         refuse_misspelt(settings)
         reader.run(args, opts, DataFolder.from_settings(settings))
-    return int(outcome.exitcode)
+
+    return exit_status(work)

@@ -3,7 +3,7 @@
 import argparse
 from dataclasses import asdict
 
-from moluch_crawler.commands import refuse_unknown
+from moluch_crawler.commands.options import refuse_unknown
 from moluch_crawler.commands.reading import collection_in
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.terminal.printable import printable_json
