@@ -1,7 +1,9 @@
 """Articles named by address or DOI, in a list, a sheet or a bibliography, as people save them."""
 
 import csv
+import html
 import io
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -10,7 +12,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 from zipfile import BadZipFile
 
-from moluch_crawler.addresses.typed import parse_address
+from moluch_crawler.addresses.typed import INVISIBLE, parse_address
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.given import read_text
 
@@ -24,14 +26,11 @@ _ADDRESS = r"https?://{rest}|(?:[\w-]+\.)+[\w-]+(?::\d+)?/{rest}|localhost:\d+/{
 # A comma or a semicolon may be a name's own, unless a cell or another name starts after it.
 _REST = r"""(?:[^\s"«»“”„|,;]|[,;](?![\s,;"'А-яЁё]|https?://|10\.\d{4}|$))+"""
 _NAME = re.compile(rf"(?<![\w.-])(?:{_DOI}|{_ADDRESS})".replace("{rest}", _REST), re.I)
-_JSON_FIELD = re.compile(r'"(?:url|doi)":\s*"([^"]+)"', re.I)
-_FIELDS = {
-    ".ris": re.compile(r"^(?:UR|DO) +- (.+)", re.M),
-    ".bib": re.compile(r'\b(?:url|doi)\s*=\s*[{"](\S+)[}"]', re.I),
-    ".xml": re.compile("<(?:url|doi)>([^<]+)"),
-    **dict.fromkeys((".json", ".jsonl"), _JSON_FIELD),
-}
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u00ad\u200b\u200e\u200f\u2060\x1a"))
+_JSON_FIELD = re.compile(r'"(?:url|doi)":\s*("[^"]+")', re.I)
+_BIBTEX_FIELD = re.compile(r'\b(?:url|doi)\s*=\s*[{"](\S+?)[}"](?=\s*(?:[,})]|$))', re.I | re.M)
+_BIBTEX_ESCAPE = re.compile(r"\{\\(.)\}")
+_RIS_FIELD = re.compile(r"^(?:UR|DO) +- (.+)", re.M)
+_XML_FIELD = re.compile("<(?:url|doi)>([^<]+)")
 _CLOSERS = {")": "(", "]": "[", ">": "<", "}": "{"}
 
 _Row = tuple[int, Sequence[str]]
@@ -127,8 +126,24 @@ def _paragraphs(path: Path) -> Iterator[str]:
 
 def _in_fields(text: str, ending: str) -> list[Named]:
     """An entry's abstract and references may name other articles."""
-    values = _FIELDS[ending].findall(text) if ending in _FIELDS else ()
+    values: Iterable[str] = ()
+    if ending in (".json", ".jsonl"):
+        values = map(_json_string, _JSON_FIELD.findall(text))
+    elif ending == ".bib":
+        values = (_BIBTEX_ESCAPE.sub(r"\1", value) for value in _BIBTEX_FIELD.findall(text))
+    elif ending == ".ris":
+        values = _RIS_FIELD.findall(text)
+    elif ending == ".xml":
+        values = map(html.unescape, _XML_FIELD.findall(text))
+    # Programs leave the escapes of TeX and HTML in any format.
     return named_in(value.replace("\\", "").replace("&amp;", "&") for value in values)
+
+
+def _json_string(quoted: str) -> str:
+    try:
+        return str(json.loads(quoted))
+    except ValueError:
+        return quoted
 
 
 def _in_columns(table: Iterable[_Row]) -> list[Named]:
@@ -165,7 +180,7 @@ def _unread(number: int, line: str) -> Named:
 def _named(line: str) -> list[Named]:
     """One address and one DOI in a row are of one article."""
     found = []
-    for match in _NAME.finditer(line.translate(_INVISIBLE)):
+    for match in _NAME.finditer(line.translate(INVISIBLE)):
         typed = _trimmed(match[0])
         if match["doi"]:
             doi = _trimmed(match["doi"])

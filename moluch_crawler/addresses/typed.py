@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from w3lib.url import safe_url_string
 
 WRAPPING = " \t\"'«»“”„‘’<>"
-INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
+INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u00ad\u200b\u200e\u200f\u2060\x1a"))
 _HOST = re.compile(r"localhost|(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)\.?")
 _TYPED_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.I)
 

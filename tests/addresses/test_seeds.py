@@ -69,6 +69,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
         ("127.0.0.1:8000", "http://127.0.0.1:8000/"),
         ("localhost:8000/a#b", "http://localhost:8000/a"),
         ("пример.рф/статья", "https://xn--e1afmkfd.xn--p1ai/%D1%81%D1%82%D0%B0%D1%82%D1%8C%D1%8F"),
+        ("moluch.ru/ar\u00adchive/", "https://moluch.ru/archive/"),
         ("file:///etc/passwd", None),
         ("http://host:port/", None),
         ("a@example.org", None),

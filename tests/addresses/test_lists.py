@@ -1,0 +1,28 @@
+import pytest
+
+from moluch_crawler.addresses.lists import read_list
+
+URL = "https://example.org/%D1%8F?a=1&b_c=2"
+DOI = "10.1234/a_b<7>"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("list.json", '[{"url": "https://example.org/я?a=1&b_c=2", "doi": "10.1234/a_b<7>"}]'),
+        (
+            "list.jsonl",
+            r'{"URL":"https:\/\/example.org\/\u044f?a=1\u0026b_c=2","DOI":"10.1234\/a_b\u003c7>"}',
+        ),
+        ("list.xml", "<url>https://example.org/&#1103;?a=1&amp;b_c=2</url><doi>10.1234/a_b&lt;7&gt;</doi>"),
+        (
+            "list.bib",
+            '@article{k,\n url = "https://example.org/я?a=1\\&b\\_c=2",\n doi = {10.1234/a_b<7>}\n}',
+        ),
+        ("list.bib", r"@article{k,url={https://example.org/я?a=1{\&}b{\_}c=2},doi={10.1234/a{\_}b<7>}}"),
+        ("list.ris", "TY  - JOUR\nUR  - https://example.org/я?a=1&amp;b_c=2\nDO  - 10.1234/a_b<7>\nER  - "),
+    ],
+)
+def test_a_bibliographys_fields_are_read_as_their_format_spells_them(tmp_path, name, text):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    assert [(each.urls, each.dois) for each in read_list(tmp_path / name)] == [((URL,), ()), ((), (DOI,))]
