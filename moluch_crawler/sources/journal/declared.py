@@ -23,6 +23,7 @@ from moluch_crawler.sources.reading import PageLink, Reading
 from moluch_crawler.sources.web.links import Outline
 
 _NUMBER = re.compile(r"[0-9]+")
+_HOST_OR_ESCAPE = re.compile(r"^\w+://[^/]*|%[0-9A-Fa-f]{2}")
 _LONGEST_ISSUE_NUMBER = 9
 
 
@@ -63,17 +64,20 @@ class DeclaredJournal(Journal):
             return None
         if _first_match(self.articles, page.url):
             return replace(page, kind=Kind.ARTICLE)
-        if match := _first_match(self.listings, page.url):
-            return replace(page, kind=Kind.ISSUE, issue=_only_number_in(match[0]), listing=page.key)
-        first = paging.first_page_of(page.url)
-        if first != page.url.removesuffix("/"):
+        urls = [page.url]
+        if is_further := paging.is_further(page.url):
             # A further page of a listing is one too, though the pattern may not foresee it.
-            for url in (first, f"{first}/"):
-                if match := _first_match(self.listings, url):
-                    return replace(page, kind=Kind.ISSUE, issue=_only_number_in(match[0]), listing=page.key)
-            if not self.listings and paging.first_page_of(page.key) in map(paging.first_page_of, self.starts):
-                return replace(page, kind=Kind.ISSUE, listing=page.key)
+            first = paging.first_page_of(page.url)
+            urls += [first, f"{first}/"]
+        for each in urls:
+            if match := _first_match(self.listings, each):
+                return replace(page, kind=Kind.ISSUE, issue=_only_number_in(match), listing=page.key)
+        if is_further and not self.listings and self._continues_a_start(page):
+            return replace(page, kind=Kind.ISSUE, listing=page.key)
         return None
+
+    def _continues_a_start(self, page: Address) -> bool:
+        return paging.first_page_of(page.key) in map(paging.first_page_of, self.starts)
 
     def locate_start(self, url: str) -> Address:
         if not (page := web.locate(url)):
@@ -126,6 +130,10 @@ def _first_match(patterns: tuple[str, ...], url: str) -> re.Match[str] | None:
     return next(filter(None, (re.search(each, spelt) for each in patterns for spelt in spellings)), None)
 
 
-def _only_number_in(text: str) -> int | None:
-    numbers = _NUMBER.findall(re.sub(r"^\w+://[^/]*|%[0-9A-Fa-f]{2}", "", text))
+def _only_number_in(match: re.Match[str]) -> int | None:
+    text = match[0]
+    if rest := text[-1:].isdigit() and _NUMBER.match(match.string, match.end()):
+        # The pattern ends in the middle of a number.
+        text += rest[0]
+    numbers = _NUMBER.findall(_HOST_OR_ESCAPE.sub("", text))
     return int(numbers[0]) if len(numbers) == 1 and len(numbers[0]) <= _LONGEST_ISSUE_NUMBER else None

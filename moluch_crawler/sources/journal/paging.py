@@ -13,6 +13,11 @@ def first_page_of(address: str) -> str:
     return _PAGING.sub("", address).rstrip("?&").removesuffix("/")
 
 
+def is_further(address: str) -> bool:
+    """Whether it is not its listing's first page."""
+    return first_page_of(address) != address.removesuffix("/")
+
+
 def is_numbered(address: str) -> bool:
     """Whether a pager leads to it, and not a tab or a choice of length."""
     return bool(_NUMBERED.search(address))

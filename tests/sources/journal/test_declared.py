@@ -181,3 +181,9 @@ def test_a_saved_page_with_no_address_is_tried_as_an_article(journal):
     assert shown([declared().declared_source().read(page, Options()).extraction.record]) == [
         journal.record(10)
     ]
+
+
+@pytest.mark.parametrize(("listings", "issue"), [(r"/issue-\d+", 12), (r"/issue-\d", 12), ("/issue-", None)])
+def test_an_issues_number_is_whole_wherever_the_pattern_ends(listings, issue):
+    source = declared(listings=listings).declared_source()
+    assert source.locate("http://127.0.0.1/issue-12.html").issue == issue
