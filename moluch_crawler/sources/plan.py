@@ -12,6 +12,7 @@ from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.job import Job
 from moluch_crawler.crawl.orders import Order
 from moluch_crawler.crawl.outcome import Outcome
+from moluch_crawler.extraction.bot_checks import BOT_CHECK
 from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.reading import PageLink, Reading
 from moluch_crawler.store import audits
@@ -157,3 +158,7 @@ class Plan:
             return False
         self._has_tried_control = True
         return self.backlog.requeue_one_good(self.content)
+
+
+def redirected_to_a_check(url: str) -> Ending:
+    return Ending(State.FAILED, f"it redirects to {BOT_CHECK}, at {url.partition('?')[0]}")

@@ -30,7 +30,7 @@ _LONGEST_ISSUE_NUMBER = 9
 @dataclass(frozen=True)
 class DeclaredJournal(Journal):
     name = "journal"
-    plan = "moluch_crawler.sources.journal.plan.DeclaredPlan"
+    plan = "moluch_crawler.sources.journal.declared_plan.DeclaredPlan"
 
     listings: tuple[str, ...] = ()
     articles: tuple[str, ...] = ()

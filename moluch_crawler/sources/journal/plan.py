@@ -1,33 +1,30 @@
 """A journal's plan: the years in scope, dead links, and what an update reads again."""
 
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
 from sqlalchemy import ColumnElement, true
 
-from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, Kind
-from moluch_crawler.extraction.bot_checks import BOT_CHECK, is_address_of_a_check
-from moluch_crawler.sources.journal import paging, signs
+from moluch_crawler.extraction.bot_checks import is_address_of_a_check
+from moluch_crawler.sources.journal import signs
 from moluch_crawler.sources.journal.accounts import Account
 from moluch_crawler.sources.journal.dead_links import DeadLinks
 from moluch_crawler.sources.journal.examiner import Examiner
-from moluch_crawler.sources.plan import Plan
+from moluch_crawler.sources.journal.source import Journal
+from moluch_crawler.sources.plan import Plan, redirected_to_a_check
 from moluch_crawler.sources.reading import PageLink, Reading
 from moluch_crawler.store import audits, history
 from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.listings import Listings
 from moluch_crawler.store.pages import Ending, Page
-from moluch_crawler.store.scopes import of_crawl, of_keys, of_site, of_years
-from moluch_crawler.store.tables import State, Via
+from moluch_crawler.store.scopes import of_keys, of_site
+from moluch_crawler.store.tables import State
 from moluch_crawler.text.folding import letters
 
 LISTS_NOTHING = "it lists no article"
 SECOND_LOOKS = 2
 """How many pages behind warnings and accepted shortfalls a run asks for in vain."""
-_NUMBER = re.compile(r"\d+")
 
 
 @dataclass(eq=False)
@@ -38,6 +35,8 @@ class JournalPlan(Plan):
     advice_for_a_quick_look: ClassVar[str] = (
         "breadth-first order reads every listing before any article. For a quick look, add -a order=dfs."
     )
+
+    source: Journal
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -155,11 +154,8 @@ class JournalPlan(Plan):
 
     def judge_issue(self, page: Page, ending: Ending, reading: Reading) -> None:
         is_read = ending.state is State.DONE and ending.status != 304
-        if (
-            is_read
-            and not any(link.listed for link in reading.links)
-            and not self.may_list_none(page, reading)
-        ):
+        lists_any = any(link.listed for link in reading.links)
+        if is_read and not lists_any and not self.may_list_none(page, reading):
             ending.reason, ending.etag, ending.last_modified = LISTS_NOTHING, None, None
 
     def may_list_none(self, page: Page, reading: Reading) -> bool:
@@ -182,54 +178,5 @@ class JournalPlan(Plan):
         if to and to.site == here.site and (to.kind is here.kind or here.kind is Kind.INDEX):
             return None
         if is_address_of_a_check(url):
-            return Ending(State.FAILED, f"it redirects to {BOT_CHECK}, at {url.partition('?')[0]}")
+            return redirected_to_a_check(url)
         return Ending(State.FAILED, f"it redirects to {url} , which is no {here.kind} of this site")
-
-
-@dataclass(eq=False)
-class DeclaredPlan(JournalPlan):
-    def scope(self) -> ColumnElement[bool]:
-        return super().scope() & of_years(self.job.arguments.years) & self.matched()
-
-    def history(self, site: str) -> ColumnElement[bool]:
-        return of_crawl(self.crawl.id) & of_site(site)
-
-    def listing_test(self) -> Callable[[str], bool]:
-        return lambda key: getattr(self.source.locate(f"http://{key}"), "kind", None) is not Kind.ARTICLE
-
-    def requeue_for_update(self) -> None:
-        """Every listing, as no address says which are the newest."""
-        super().requeue_for_update()
-        self.backlog.requeue_listings()
-
-    def may_list_none(self, page: Page, reading: Reading) -> bool:
-        """A year's page lists issues. An empty issue links only to its like, and back."""
-        if paging.first_page_of(page.address.key) != page.address.key.removesuffix("/"):
-            return True
-        shape = _NUMBER.sub("", page.address.key)
-        others = [link.address.key for link in reading.links if _NUMBER.sub("", link.address.key) != shape]
-        known = self.frontier.known(others)
-        return any(key not in known or known[key].depth > page.depth for key in others)
-
-    def links_to_follow(self, page: Page, reading: Reading, links: list[PageLink]) -> list[PageLink]:
-        """Some pagers always offer a next page, which is empty or repeats the last."""
-        if not paging.is_numbered(page.address.key):
-            return links
-        contents = tuple(
-            link.address.key for link in reading.links if not paging.is_numbered(link.address.key)
-        )
-        if self.is_repeat(page, (paging.first_page_of(page.address.key), *contents)):
-            return [link for link in links if not paging.is_numbered(link.address.key)]
-        return links
-
-    def locate_redirect(self, page: Page, url: str) -> Address | None:
-        if page.via is Via.START and web.locate(url):
-            return self.source.locate_start(url)
-        return self.source.locate(url)
-
-    def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
-        if to is None and not is_address_of_a_check(url):
-            return Ending(
-                State.FAILED, f"it redirects to {url} , which matches neither `listings` nor `articles`"
-            )
-        return super().refuses_redirect(page, url, to)

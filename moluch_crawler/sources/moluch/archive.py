@@ -3,14 +3,12 @@
 import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from moluch_crawler.addresses.base import Address, Kind, site_of_netloc
+from moluch_crawler.addresses.base import Address, Kind, origin_of, site_of_netloc
 
-ARCHIVE_PATH = re.compile(
+_ARCHIVE_PATH = re.compile(
     r"/archive(?:/(?P<issue>[0-9]{1,6})(?:/(?P<article>[0-9]{1,12}))?)?"
     r"(?:/(?P<paging>(?:page|year)[/-]?[0-9]{1,6}|(?:section|rubric|category|part)/[\w%-]{1,200}))?/?"
 )
-
-
 _ARTICLE_PATH = re.compile(r"/archive/([0-9]{1,6})/([0-9]{1,12})/?")
 _PAGING_NAME = re.compile(
     r".*pag(?:e|en|ination)(?:[_-]?(?:\d+|no|num|number))?|p|pg|offset|start|skip|cursor|after|year", re.I
@@ -34,7 +32,7 @@ def locate(url: str, *, paging: bool = False) -> Address | None:
         site = site_of_netloc(parts.netloc)
     except ValueError:
         return None
-    match = ARCHIVE_PATH.fullmatch(parts.path)
+    match = _ARCHIVE_PATH.fullmatch(parts.path)
     if not match or parts.scheme not in ("http", "https"):
         return None
     bare = f"{parts.scheme}://{parts.netloc}{parts.path}"
@@ -60,6 +58,11 @@ def locate_article(origin: str, site: str, path: str) -> Address | None:
     if match := _ARTICLE_PATH.fullmatch(path):
         return Address(origin + path, article_key(site, match[2]), site, Kind.ARTICLE, int(match[1]))
     return None
+
+
+def at_origin(origin: str, url: str) -> str:
+    """For a link to an alias of the host."""
+    return origin + url.removeprefix(origin_of(url))
 
 
 def article_key(site: str, article_id: str) -> str:

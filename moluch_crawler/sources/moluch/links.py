@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborNode
@@ -13,7 +12,7 @@ from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.sources.moluch import archive
 from moluch_crawler.sources.moluch.script_data import paths_in_scripts
-from moluch_crawler.sources.reading import MAX_ANCHOR_LENGTH
+from moluch_crawler.sources.reading import MAX_ANCHOR_LENGTH, PageLink
 from moluch_crawler.text.folding import letters
 
 _PAGER_TEXT = re.compile(
@@ -28,39 +27,36 @@ _FEWEST_STRANGE = 3
 _CANDIDATES = 'a[href*="archive"], a[href]:not([href^="/"], [href*=":"], [href^="#"]), link[rel="next"][href]'
 
 
-class ArchiveLink(NamedTuple):
-    address: Address
-    text: str
-
-
-def links_on(document: Document) -> list[ArchiveLink]:
+def links_on(document: Document) -> list[PageLink]:
     """One for each page linked to."""
-    links: dict[str, ArchiveLink] = {}
+    links: dict[str, PageLink] = {}
     for node, address in archive_links(document):
         text = clean(node.text())[:MAX_ANCHOR_LENGTH]
-        first = links.setdefault(address.key, ArchiveLink(address, text))
+        link = links.setdefault(address.key, PageLink(address, text))
         # A picture or «Читать» may come before the title.
-        if len(text) > len(first.text):
-            links[address.key] = ArchiveLink(first.address, text)
+        if len(text) > len(link.text):
+            link.text = text
     here = archive.locate(document.url)
     if not here or here.kind is not Kind.ISSUE:
         return list(links.values())
-    for address in _articles_in_scripts(document, here, [link.address for link in links.values()]):
-        links.setdefault(address.key, ArchiveLink(address, ""))
+    for link in links.values():
+        link.listed = link.address.kind is Kind.ARTICLE and link.address.issue == here.issue
+    listed = [link.address for link in links.values() if link.listed]
+    for address in _articles_in_scripts(document, here, listed):
+        links.setdefault(address.key, PageLink(address, listed=True))
     return _without_idle_tabs(document, list(links.values()))
 
 
-def _articles_in_scripts(document: Document, here: Address, linked: list[Address]) -> Iterator[Address]:
+def _articles_in_scripts(document: Document, here: Address, listed: list[Address]) -> Iterator[Address]:
     """An issue's page may show a section's articles only on a click, from data that it carries for its script."""
-    own = [each for each in linked if each.kind is Kind.ARTICLE and each.issue == here.issue]
-    by_id = {each.key.rpartition("/")[2]: each.url for each in own}
+    by_id = {each.key.rpartition("/")[2]: each.url for each in listed}
     for path in paths_in_scripts(document, here.site, here.issue or 0, by_id):
         address = archive.locate_article(origin_of(document.url), here.site, path)
         if address and address.issue == here.issue:
             yield address
 
 
-def _without_idle_tabs(document: Document, links: list[ArchiveLink]) -> list[ArchiveLink]:
+def _without_idle_tabs(document: Document, links: list[PageLink]) -> list[PageLink]:
     """Where every section already stands on the page under its heading, tabs only filter it."""
     tabs = {letters(link.text) for link in links if archive.is_tab(link.address.key)}
     if len(tabs) < 2:
@@ -73,11 +69,11 @@ def _without_idle_tabs(document: Document, links: list[ArchiveLink]) -> list[Arc
 
 def strange_links(document: Document, here: Address, *, is_empty: bool) -> list[str]:
     """Links on an issue's page that read like articles' titles, and have addresses of no known shape."""
-    found = {}
+    origin, found = origin_of(document.url), {}
     aside = {node.mem_id for node in document.tree.css("nav a, header a, footer a, aside a")}
     for node in document.tree.css("a[href]"):
         url = _join(document.url, (node.attrs.get("href") or "").strip()).partition("#")[0]
-        path = url.removeprefix(origin_of(document.url))
+        path = url.removeprefix(origin)
         if path == url or node.mem_id in aside or archive.locate(url) or _NO_ARTICLE.search(path):
             continue
         is_beneath = path.startswith(f"/archive/{here.issue}/")
@@ -103,7 +99,7 @@ def archive_links(document: Document) -> Iterator[tuple[LexborNode, Address]]:
             address = _listing(node, url, document.url)
         if address and address.site == site:
             if not address.url.startswith(f"{origin}/"):
-                address.url = origin + address.url.removeprefix(origin_of(address.url))
+                address.url = archive.at_origin(origin, address.url)
             yield node, address
 
 

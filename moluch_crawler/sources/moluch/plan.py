@@ -10,7 +10,6 @@ from sqlalchemy import ColumnElement
 
 from moluch_crawler.addresses.base import Address, Kind, origin_of
 from moluch_crawler.addresses.identity import key_in_issue
-from moluch_crawler.addresses.private import PUBLIC_ONLY
 from moluch_crawler.crawl.robots import Robots
 from moluch_crawler.sources.journal.plan import LISTS_NOTHING, JournalPlan
 from moluch_crawler.sources.moluch import archive
@@ -19,13 +18,12 @@ from moluch_crawler.sources.moluch.issue_years import is_plausible
 from moluch_crawler.sources.moluch.sitemaps import (
     is_robots,
     locate_sitemap,
-    must_be_public,
     robots_as_sitemap,
+    sitemap_meta,
+    sitemaps_named_in,
 )
-from moluch_crawler.sources.moluch.source import contents_of
 from moluch_crawler.sources.moluch.years import Years
 from moluch_crawler.sources.reading import PageLink, Reading
-from moluch_crawler.sources.sitemaps import MAX_SITEMAP_BYTES
 from moluch_crawler.store import history, issues
 from moluch_crawler.store.pages import Ending, Page, Target
 from moluch_crawler.store.scopes import given_in, of_issues, of_source, of_years
@@ -34,11 +32,14 @@ from moluch_crawler.store.tables import State, Via
 LOOK_AHEAD = 3
 """How many numbers past the last known issue are tried."""
 NEWEST_REREAD = 3
+"""How many of the newest issues an update reads again."""
 OPEN_ISSUES = 2
 """So many of the newest may lack page numbers, and ring no alarm."""
 AWAITING_ISSUES = 8
+"""In so many of the newest, an update reads again the articles that have no page numbers."""
 _NOWHERE = re.compile(r"https?://[^/]+(?:/|/[\w/-]*(?:404|not-?found)[\w./-]*|/journal-issues/?)?", re.I)
 _SITEMAP_SECONDS = 120
+_UNLINKED = (Via.GUESS, Via.PROBE)
 HIGHEST_GUESS = 5_000
 """Some eighty years of issues away. It bounds what one stray link can cost."""
 
@@ -111,12 +112,7 @@ class MoluchPlan(JournalPlan):
     def meta_for(self, page: Page) -> dict[str, Any]:
         if (address := page.address).kind is not Kind.SITEMAP:
             return {}
-        return {
-            "sitemap_of_journal": (address, self._origins[address.site]),
-            "download_maxsize": MAX_SITEMAP_BYTES,
-            "download_timeout": _SITEMAP_SECONDS,
-            PUBLIC_ONLY: must_be_public(address),
-        }
+        return sitemap_meta(address, self._origins[address.site]) | {"download_timeout": _SITEMAP_SECONDS}
 
     def judge(self, page: Page, ending: Ending, reading: Reading) -> None:
         self._learn_years(page.address, reading)
@@ -128,7 +124,7 @@ class MoluchPlan(JournalPlan):
 
     def judge_issue(self, page: Page, ending: Ending, reading: Reading) -> None:
         super().judge_issue(page, ending, reading)
-        if ending.state is State.DONE and ending.reason and page.via in (Via.GUESS, Via.PROBE):
+        if ending.state is State.DONE and ending.reason and page.via in _UNLINKED:
             ending.state = State.MISSING
         elif ending.state is State.FAILED and page.via is Via.PROBE:
             # Sites answer in all sorts of ways for an issue that is not out yet. The next update asks again.
@@ -142,7 +138,8 @@ class MoluchPlan(JournalPlan):
         return leads_on or archive.is_later_page(page.address.key)
 
     def leads_of(self, page: Page, reading: Reading) -> int:
-        return len(contents_of(page.address, reading)) if page.address.kind is Kind.INDEX else 0
+        here = page.address
+        return len(self.source.contents_of(here, reading)) if here.kind is Kind.INDEX else 0
 
     def tell_apart(self, links: list[PageLink]) -> None:
         """An id that another issue has listed is of an article that has moved, or of a new one."""
@@ -156,7 +153,7 @@ class MoluchPlan(JournalPlan):
         """Some pagers always offer a next page, which is empty or repeats the last."""
         here = page.address
         if here.kind in (Kind.INDEX, Kind.ISSUE) and archive.is_later_page(here.key):
-            contents = tuple(link.address.key for link in contents_of(here, reading))
+            contents = tuple(link.address.key for link in self.source.contents_of(here, reading))
             if not contents or self.is_repeat(page, contents):
                 return [link for link in links if not archive.is_later_page(link.address.key)]
         return links
@@ -171,25 +168,20 @@ class MoluchPlan(JournalPlan):
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
         here = page.address
-        says_no = page.via in (Via.GUESS, Via.PROBE) and bool(_NOWHERE.fullmatch(url))
-        if here.kind is Kind.ISSUE and (to.issue != here.issue if to else says_no):
+        if here.kind is Kind.ISSUE:
             # To the index, or to the newest issue: a site's way of saying that there is none such yet.
-            return Ending(State.MISSING, f"it redirects to {url}")
+            says_no = to.issue != here.issue if to else page.via in _UNLINKED and _NOWHERE.fullmatch(url)
+            if says_no:
+                return Ending(State.MISSING, f"it redirects to {url}")
         ending = super().refuses_redirect(page, url, to)
-        return (
-            Ending(State.SKIPPED, f"it redirects to {url}")
-            if ending and here.kind is Kind.SITEMAP
-            else ending
-        )
+        if ending and here.kind is Kind.SITEMAP:
+            return Ending(State.SKIPPED, f"it redirects to {url}")
+        return ending
 
     def _sitemaps(self) -> list[Address]:
         if not self.settings.getbool("ROBOTSTXT_OBEY"):
             return [robots_as_sitemap(origin) for origin in self._origins.values()]
-        named = (
-            locate_sitemap(url, robots_as_sitemap(origin_of(robots)), on_any_host=True)
-            for url, robots in self.robots.sitemaps
-        )
-        return [address for address in named if address and address.site in self._origins]
+        return [address for address in sitemaps_named_in(self.robots) if address.site in self._origins]
 
     def _learn_years(self, address: Address, reading: Reading) -> None:
         site, issue = address.site, address.issue
@@ -209,7 +201,9 @@ class MoluchPlan(JournalPlan):
             address.key for address, via in guesses if via is Via.PROBE and self.wants(site, address.issue, 1)
         ]
         stale = self.backlog.requeue_stale(probes, self._started_at)
-        return self._queue(guesses) | bool(stale + self.backlog.requeue_unanswered_probes(site, last))
+        has_new = self._queue(guesses)
+        unanswered = self.backlog.requeue_unanswered_probes(site, last)
+        return has_new or stale + unanswered > 0
 
     def _queue_checks(self, site: str) -> bool:
         """The second list of issues, unless this update has found a new one; and how the site says no."""

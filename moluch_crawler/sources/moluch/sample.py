@@ -4,17 +4,11 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 
 from moluch_crawler.addresses.base import Address, Kind, origin_of
-from moluch_crawler.addresses.private import PUBLIC_ONLY
 from moluch_crawler.sources.journal.sample import JournalSampler
 from moluch_crawler.sources.moluch import archive
 from moluch_crawler.sources.moluch.plan import HIGHEST_GUESS
-from moluch_crawler.sources.moluch.sitemaps import (
-    locate_sitemap,
-    must_be_public,
-    robots_as_sitemap,
-)
+from moluch_crawler.sources.moluch.sitemaps import sitemap_meta, sitemaps_named_in
 from moluch_crawler.sources.sample import Seen
-from moluch_crawler.sources.sitemaps import MAX_SITEMAP_BYTES
 from moluch_crawler.store.tables import State
 from moluch_crawler.terminal.console import counted
 
@@ -35,9 +29,8 @@ class MoluchSampler(JournalSampler):
         slash = "/" if all(each.url.endswith("/") for each in by_number.values()) else ""
         last = max(filter(None, [*by_number, *self._in_sitemap]), default=0)
         numbers = {*range(1, min(last, HIGHEST_GUESS) + 1), *by_number}
-        if self.job.arguments.years and (
-            inside := [n for n in self.years if self.years[n] in self.job.arguments.years]
-        ):
+        wanted = self.job.arguments.years
+        if inside := [n for n, year in self.years.items() if wanted and year in wanted]:
             numbers = {n for n in numbers if min(inside) <= n <= max(inside)}
         known = (
             by_number.get(n) or archive.locate(f"{self._origin}/archive/{n}{slash}") for n in sorted(numbers)
@@ -65,18 +58,10 @@ class MoluchSampler(JournalSampler):
         return self.onward(seen)
 
     async def _read_sitemaps(self) -> None:
-        named = (
-            locate_sitemap(url, robots_as_sitemap(origin_of(robots)), on_any_host=True)
-            for url, robots in self.robots.sitemaps
-        )
-        waiting, read = deque(filter(None, named)), 0
+        waiting, read = deque(sitemaps_named_in(self.robots)), 0
         while waiting and read < MOST_SITEMAPS and not self.visitor.is_late:
             address, read = waiting.popleft(), read + 1
-            meta = {
-                "sitemap_of_journal": (address, self._origin),
-                "download_maxsize": MAX_SITEMAP_BYTES,
-                PUBLIC_ONLY: must_be_public(address),
-            }
+            meta = sitemap_meta(address, self._origin)
             for link in self.onward(await self.visitor.visit(address, is_guess=True, meta=meta)):
                 if link.kind is Kind.SITEMAP:
                     waiting.append(link)

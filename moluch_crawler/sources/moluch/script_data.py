@@ -20,7 +20,7 @@ _decode = json.JSONDecoder().raw_decode
 
 
 def paths_in_scripts(document: Document, site: str, issue: int, linked: dict[str, str]) -> Iterator[str]:
-    """`linked` has the path of each of the issue's articles that the page links to, by id."""
+    """`linked` has the address of each of the issue's articles that the page links to, by id."""
     scripts = [script.text() for script in document.tree.css("script")]
     for script in scripts:
         for host, path in _QUOTED_PATH.findall(script.replace("\\/", "/")):

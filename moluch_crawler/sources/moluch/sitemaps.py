@@ -1,13 +1,14 @@
 """The archive's pages that a sitemap names."""
 
+from typing import Any
 from urllib.parse import urlsplit
 
 from moluch_crawler.addresses.base import Address, Kind, origin_of, site_of
-from moluch_crawler.addresses.private import is_private
-from moluch_crawler.crawl.robots import sitemaps_in_robots
+from moluch_crawler.addresses.private import PUBLIC_ONLY, is_private
+from moluch_crawler.crawl.robots import Robots, sitemaps_in_robots
 from moluch_crawler.sources.moluch import archive
 from moluch_crawler.sources.reading import Fetched, PageLink
-from moluch_crawler.sources.sitemaps import sitemap_entries
+from moluch_crawler.sources.sitemaps import MAX_SITEMAP_BYTES, sitemap_entries
 
 
 def robots_as_sitemap(origin: str) -> Address:
@@ -19,6 +20,14 @@ def robots_as_sitemap(origin: str) -> Address:
 
 def is_robots(sitemap: Address) -> bool:
     return sitemap.key == f"{sitemap.site}/sitemap/robots.txt"
+
+
+def sitemaps_named_in(robots: Robots) -> list[Address]:
+    named = (
+        locate_sitemap(url, robots_as_sitemap(origin_of(robots_url)), on_any_host=True)
+        for url, robots_url in robots.sitemaps
+    )
+    return list(filter(None, named))
 
 
 def locate_sitemap(url: str, named_by: Address, *, on_any_host: bool = False) -> Address | None:
@@ -42,9 +51,14 @@ def locate_sitemap(url: str, named_by: Address, *, on_any_host: bool = False) ->
     return Address(origin + path, key, site, Kind.SITEMAP)
 
 
-def must_be_public(sitemap: Address) -> bool:
-    """A site's robots.txt must not lead into the user's own network."""
-    return site_of(sitemap.url) != sitemap.site and not _is_local(sitemap.site)
+def sitemap_meta(sitemap: Address, home: str) -> dict[str, Any]:
+    """For its request. `home` is where the journal is served."""
+    return {
+        "sitemap_of_journal": (sitemap, home),
+        "download_maxsize": MAX_SITEMAP_BYTES,
+        # A site's robots.txt must not lead into the user's own network.
+        PUBLIC_ONLY: site_of(sitemap.url) != sitemap.site and not _is_local(sitemap.site),
+    }
 
 
 def sitemap_links(page: Fetched, here: Address, home: str) -> list[PageLink]:
@@ -61,7 +75,7 @@ def sitemap_links(page: Fetched, here: Address, home: str) -> list[PageLink]:
     origin = origin_of(page.url) if site_of(page.url) == here.site else home
     addresses = [address for url in urls if (address := archive.locate(url)) and address.site == here.site]
     for address in addresses:
-        address.url = origin + address.url[len(origin_of(address.url)) :]
+        address.url = archive.at_origin(origin, address.url)
     return [PageLink(address) for address in addresses]
 
 

@@ -79,12 +79,7 @@ class Moluch(Journal):
         return super().read(page, options)
 
     def links_on(self, document: Document) -> list[PageLink]:
-        here = archive.locate(document.url)
-        own_issue = here.issue if here and here.kind is Kind.ISSUE else None
-        return [
-            PageLink(address, text, listed=address.kind is Kind.ARTICLE and address.issue == own_issue)
-            for address, text in links_on(document)
-        ]
+        return links_on(document)
 
     def link_nodes(self, document: Document) -> Iterable[tuple[LexborNode, Address]]:
         return archive_links(document)
@@ -94,7 +89,9 @@ class Moluch(Journal):
         return rules.extract(document, full_text=options.full_text, selectors=selectors)
 
     def contents_of(self, listing: Address, reading: Reading) -> list[PageLink]:
-        return contents_of(listing, reading)
+        if listing.issue is None:
+            return [link for link in reading.links if link.address.issue is not None]
+        return [link for link in reading.links if link.listed]
 
     def continues(self, listing: Address, other: Address) -> bool:
         return other.issue == listing.issue and archive.is_later_page(other.key)
@@ -111,7 +108,7 @@ class Moluch(Journal):
             raise PageFailed(f"it answers with the page of another article, {own[0]}")
 
     def check_listing(self, document: Document, address: Address, reading: Reading) -> None:
-        contents = contents_of(address, reading)
+        contents = self.contents_of(address, reading)
         if address.issue and (strange := strange_links(document, address, is_empty=not contents)):
             reading.signs_of_more.append(
                 f"it links to addresses of an unknown shape, such as {strange[0][:200]}"
@@ -134,13 +131,6 @@ class Moluch(Journal):
 
 
 MOLUCH = Moluch(frozenset({"moluch.ru"}))
-
-
-def contents_of(listing: Address, reading: Reading) -> list[PageLink]:
-    """An index's issues, or an issue's own articles."""
-    if listing.issue is None:
-        return [link for link in reading.links if link.address.issue is not None]
-    return [link for link in reading.links if link.listed]
 
 
 def _is_empty_issue(document: Document, reading: Reading) -> bool:

@@ -25,14 +25,13 @@ class Years:
         return {issue: year for (of_site, issue), year in self._years.items() if of_site == site}
 
     def learn(self, site: str, year_of: Mapping[int, int], *, is_own_word: bool) -> None:
-        news = {
-            issue: year
-            for issue, year in year_of.items()
-            if (
-                (site, issue) not in self._certain and (is_own_word or self._years.get((site, issue)) != year)
-            )
-            or (is_own_word and self._years.get((site, issue)) != year)
-        }
+        """An issue's own word outranks the index's, and settles a year that was only told."""
+
+        def is_news(issue: int, year: int) -> bool:
+            is_open, differs = (site, issue) not in self._certain, self._years.get((site, issue)) != year
+            return (is_open or differs) if is_own_word else (is_open and differs)
+
+        news = {issue: year for issue, year in year_of.items() if is_news(issue, year)}
         if not news:
             return
         issues.set_years(self._database, site, news, is_own_word=is_own_word)

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 from moluch_crawler.addresses.base import Address
 from moluch_crawler.extraction.bot_checks import BOT_CHECK, is_address_of_a_check
 from moluch_crawler.extraction.canonical import is_same_view
-from moluch_crawler.sources.plan import Plan
+from moluch_crawler.sources.plan import Plan, redirected_to_a_check
 from moluch_crawler.sources.reading import Reading
 from moluch_crawler.sources.web.traps import TRAP, Traps
 from moluch_crawler.store.crawls import Mode
@@ -16,7 +16,6 @@ from moluch_crawler.store.pages import Ending, Page, Target
 from moluch_crawler.store.tables import State, Via
 
 LOST_ARTICLE = "no article, though the page gave one before, whose record is kept"
-_IDS_AT_ONCE = 10_000
 
 
 @dataclass(eq=False)
@@ -32,23 +31,20 @@ class WebPlan(Plan):
         super().begin(mode)
 
     def requeue_for_update(self) -> None:
-        hubs = hub_ids(self.database, self.crawl.id)
-        for first in range(0, len(hubs), _IDS_AT_ONCE):
-            self.backlog.requeue_pages(hubs[first : first + _IDS_AT_ONCE])
+        self.backlog.requeue_pages(hub_ids(self.database, self.crawl.id))
 
     def queue_more(self) -> bool:
         fail_aliases(self.database, self.crawl.id, of_those_failed_as=BOT_CHECK)
         return super().queue_more()
 
     def refuses(self, page: Page) -> Ending | None:
-        ending = super().refuses(page)
-        if not ending and page.via is not Via.START and (reason := self._traps.reason_against(page)):
+        if page.via is not Via.START and (reason := self._traps.reason_against(page)):
             return Ending(State.SKIPPED, TRAP + reason)
-        return ending
+        return None
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
         if is_address_of_a_check(url) and not is_address_of_a_check(page.address.url):
-            return Ending(State.FAILED, f"it redirects to {BOT_CHECK}, at {url.partition('?')[0]}")
+            return redirected_to_a_check(url)
         if to is None:
             return Ending(State.SKIPPED, f"it redirects to {url} , which is no HTML page")
         ending = super().refuses_redirect(page, url, to)
