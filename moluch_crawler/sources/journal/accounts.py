@@ -28,6 +28,11 @@ class Account:
     def read(self) -> list[Any]:
         return [page for page in self.listings if page.state == State.DONE]
 
+    @property
+    def size(self) -> int:
+        """Its articles that are known, by whatever way."""
+        return self.listed + self.unlisted
+
     def add(self, kind: str, text: str, suspects: list[Any], size: int = 1, *, is_grave: bool = True) -> None:
         self.finding.evidence.append(
             Evidence(kind, text, size, Grade.SHORTFALL if is_grave else Grade.WARNING)
@@ -49,10 +54,8 @@ class Accounts(dict[str, Account]):
             (account.listings if account else self.others).append(page)
         for account in self.values():
             account.listings.sort(key=lambda page: len(page.key))
-            account.finding.url, account.finding.listing = (
-                account.listings[0].url,
-                account.listings[0].listing,
-            )
+            first = account.listings[0]
+            account.finding.url, account.finding.listing = first.url, first.listing
         for row in listings.article_counts():
             if account := self.of(row):
                 account.listed += row.pages * row.listed

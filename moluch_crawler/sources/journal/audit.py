@@ -13,7 +13,7 @@ from moluch_crawler.sources.journal.examiner import MAY_BE_HIDDEN
 from moluch_crawler.sources.journal.plan import JournalPlan
 from moluch_crawler.store import issues
 from moluch_crawler.store.articles import Articles
-from moluch_crawler.store.audits import HIDDEN, AuditResult, Grade
+from moluch_crawler.store.audits import HIDDEN, AuditResult, Finding, Grade
 from moluch_crawler.store.backlog import Backlog
 from moluch_crawler.store.crawls import Crawl
 from moluch_crawler.store.database import Database
@@ -39,16 +39,21 @@ class JournalAudit(Audit):
     def examine(self) -> AuditResult:
         examiner, accounts = self.plan.examine()
         findings = [account.finding for account in accounts]
-        kinds = {each.kind for one in findings for each in one.evidence if each.grade is Grade.SHORTFALL}
-        step = "Once the site is well, run the same command again"
-        is_blocked = any(BOT_CHECK in each.text for one in findings for each in one.evidence)
-        if is_blocked:
+        return AuditResult("issue", examiner.checked, findings, self._next_step(findings))
+
+    def _next_step(self, findings: list[Finding]) -> str:
+        evidence = [each for finding in findings for each in finding.evidence]
+        shortfalls = {each.kind for each in evidence if each.grade is Grade.SHORTFALL}
+        may_try_browser = not self.job.arguments.browser
+        if any(BOT_CHECK in each.text for each in evidence):
             step = "The site shows a bot check: wait, or ask its owners, then run the same command again"
-        if not self.job.arguments.browser and HIDDEN in kinds and not is_blocked:
-            step = "A script hides articles: run again with -a browser=1"
-        elif not self.job.arguments.browser and kinds & {*MAY_BE_HIDDEN, HIDDEN}:
+        elif may_try_browser and HIDDEN in shortfalls:
+            return "A script hides articles: run again with -a browser=1"
+        else:
+            step = "Once the site is well, run the same command again"
+        if may_try_browser and shortfalls & {*MAY_BE_HIDDEN, HIDDEN}:
             step += ", or with -a browser=1 if a script hides articles"
-        return AuditResult("issue", examiner.checked, findings, step)
+        return step
 
     def judge(self, tally: Counter[State], is_finished: bool) -> list[str]:
         has_answer = self.outcome.problems or self.backlog.has_read(Kind.ARTICLE)

@@ -26,6 +26,9 @@ LARGEST_BASELINE = 200
 CITATIONS_COMPARED = 20
 FIRST_HARVEST_ARTICLES = 200
 
+_Change = tuple[str, str, list[str]]
+"""The field, what has become of it, and the articles that show it."""
+
 
 def alarms(database: Database, ours: ColumnElement[bool], is_open: ColumnElement[bool] = _NONE) -> list[str]:
     """`is_open`: the articles whose issue may not have its page numbers yet."""
@@ -55,7 +58,7 @@ def never_seen(database: Database, ours: ColumnElement[bool]) -> list[str]:
     ]
 
 
-def _stopped(articles: Sequence[Any]) -> Iterator[tuple[str, str, list[str]]]:
+def _stopped(articles: Sequence[Any]) -> Iterator[_Change]:
     for field in WATCHED:
         latest = [row for row in articles if field != "pages" or row.has_pages or not row.is_open]
         has = f"has_{field}"
@@ -76,21 +79,18 @@ def _stopped(articles: Sequence[Any]) -> Iterator[tuple[str, str, list[str]]]:
             yield field, what, [row.url for row in without]
 
 
-def _lost(database: Database, ours: ColumnElement[bool]) -> Iterator[tuple[str, str, list[str]]]:
+def _lost(database: Database, ours: ColumnElement[bool]) -> Iterator[_Change]:
     urls = defaultdict(list)
     for url, fields in history.losses(database, ours):
         for field in fields:
             urls[field].append(url)
     for field in WATCHED:
         if len(urls[field]) >= FEWEST_ARTICLES:
-            yield (
-                field,
-                f"the field `{field}` is gone from {len(urls[field])} articles that had it",
-                urls[field],
-            )
+            what = f"the field `{field}` is gone from {len(urls[field])} articles that had it"
+            yield field, what, urls[field]
 
 
-def _contradicted(latest: Sequence[Any]) -> Iterator[tuple[str, str, list[str]]]:
+def _contradicted(latest: Sequence[Any]) -> Iterator[_Change]:
     recent = latest[:CITATIONS_COMPARED]
     for field in ("title", "authors", "year"):
         urls = [row.url for row in recent if field in (row.disagreements or ())]

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.sources.journal import signs
 from moluch_crawler.sources.journal.accounts import Account, Accounts
-from moluch_crawler.sources.journal.pagination import SHORTEST_PART, gaps_in, span_of
+from moluch_crawler.sources.journal.page_numbers import gaps_in, most_gaps_between_parts, span_of
 from moluch_crawler.sources.journal.paging import first_page_of
 from moluch_crawler.sources.journal.withdrawal import WITHDRAWN
 from moluch_crawler.store.audits import HIDDEN, Accepted
@@ -48,7 +48,7 @@ class Examiner:
         self._in_scope = set(self._issues)
         self._last: dict[str, int] = defaultdict(int)
         for each in self.accounts.values():
-            if each.listed or each.unlisted:
+            if each.size:
                 self._last[each.finding.site] = max(self._last[each.finding.site], each.finding.issue or 0)
 
     def name_of(self, site: str, issue: int | None, listing: str | None) -> str | None:
@@ -104,7 +104,8 @@ class Examiner:
         for account, pages in dead.items():
             is_grave = are_many or len(pages) > 1 or pages[0].state == State.FAILED
             text = _such_as(pages, "listed article", "not stored")
-            account.add("lost", text, [*account.read * is_grave, *pages], len(pages), is_grave=is_grave)
+            suspects = account.read + pages if is_grave else pages
+            account.add("lost", text, suspects, len(pages), is_grave=is_grave)
         are_many = sum(map(len, gone.values())) > max(2, allowed)
         for account, pages in gone.items():
             text = f"{_such_as(pages, 'stored article', 'not read again')}; the record is kept"
@@ -122,16 +123,16 @@ class Examiner:
                 continue
             gaps = gaps_in(spans, starts_at_one=self.is_regular and not account.is_special)
             # An article that is known, and gave no page numbers, stands in one of them.
-            known = max(account.listed + account.unlisted, len(articles)) - len(spans)
+            known = max(account.size, len(articles)) - len(spans)
             if (lacking := sum(gap.articles for gap in gaps) - known) > 0:
                 is_large = any(gap.articles > 1 + known for gap in gaps)
-                are_repeated = lacking > max(1, max(span.last for span in spans) // SHORTEST_PART)
+                are_repeated = lacking > most_gaps_between_parts(spans)
                 named = ", ".join(f"{gap.first}–{gap.last}" for gap in gaps[:_GAPS_NAMED])
                 text = f"no article is stored for pages {named}{', …' if gaps[_GAPS_NAMED:] else ''}"
                 account.add("pages", text, account.read, lacking, is_grave=is_large or are_repeated)
 
     def _account_of(self, articles: list[Any]) -> Account | None:
-        """The listing of one printed issue. One of the most read, or the latest, has a few articles of many."""
+        """The listing of one printed issue. None for a list such as "most read", which draws on many."""
         [(account, count)] = Counter(map(self.accounts.of, articles)).most_common(1)
         is_an_issue = articles[0].number or articles[0].printed_issue
         return account if account and is_an_issue and 2 * count > account.listed else None
@@ -145,13 +146,13 @@ class Examiner:
             for page in further:
                 if page.state in (State.MISSING, State.SKIPPED, State.DISALLOWED, *_FAILED):
                     # A pager may offer one page too many.
-                    account.add("unread", _not_read(page), [page], is_grave=page.state != State.MISSING)
+                    account.add("unread", not_read(page), [page], is_grave=page.state != State.MISSING)
             if self._is_no_issue(account):
                 continue
             if first.state in (State.MISSING, State.SKIPPED):
                 absent.append(account)
             elif first.state in (State.DISALLOWED, *_FAILED):
-                account.add("unread", _not_read(first), [first])
+                account.add("unread", not_read(first), [first])
             elif first.state == State.DONE and first.reason and not account.listed and not first.signs:
                 empty.append(account)
         self._absent_issues(absent)
@@ -161,18 +162,19 @@ class Examiner:
             account.add("empty", "its page lists no article", account.read, is_grave=not is_announced)
 
     def _is_no_issue(self, account: Account) -> bool:
+        """Whether it only has the address of one."""
         return False
 
     def _absent_issues(self, absent: list[Account]) -> None:
         for account in absent:
             first = account.listings[0]
-            account.add("absent", _not_read(first), [first], is_grave=len(absent) > 1 or account.listed > 0)
+            account.add("absent", not_read(first), [first], is_grave=len(absent) > 1 or account.listed > 0)
 
     def _own_word(self, account: Account) -> None:
         """What its pages say of themselves."""
         read, finding = account.read, account.finding
         stated = max((page.stated or 0 for page in read), default=0)
-        finding.expected = max(stated, account.listed + account.unlisted) or None
+        finding.expected = max(stated, account.size) or None
         if any(page.shown is None for page in read) or self._is_no_issue(account):
             return
         shown = sum(page.shown for page in read)
@@ -182,7 +184,7 @@ class Examiner:
         if stated and not any(page.state == State.HELD for page in account.listings):
             account.add("count", signs.stated(stated, found), read, stated - found)
         for sign in dict.fromkeys(sign for page in read for sign in page.signs):
-            account.add(HIDDEN if sign in signs.OF_A_SCRIPT else "links", sign, read)
+            account.add(kind_of_sign(sign), sign, read)
         if 2 * shown < account.listed and (not shown or account.listed >= SMALLEST_NEIGHBOUR):
             account.add(
                 "blind", f"its page shows {shown:,} of the {account.listed:,} that it has listed", read
@@ -199,14 +201,11 @@ class Examiner:
 
     def _unlisted(self, account: Account, has_sitemap: bool) -> None:
         if (count := account.unlisted) and not has_sitemap:
-            is_all = any(page.stated and page.stated <= account.listed + count for page in account.read)
+            is_all = any(page.stated and page.stated <= account.size for page in account.read)
             text = f"other pages link to {counted(count, 'article')} that it does not list"
             account.add("unlisted", text, account.read, count, is_grave=count > 1 and not is_all)
 
     def _small_issues(self) -> None:
-        def size(account: Account) -> int:
-            return account.listed + account.unlisted
-
         numbered = [
             each for each in self.accounts.values() if each.finding.issue and each.listed and each.read
         ]
@@ -216,13 +215,13 @@ class Examiner:
             # The newest may be filling up.
             for at, account in enumerate(issues[:-1]):
                 sides = (issues[max(0, at - _NEIGHBOURS) : at], issues[at + 1 : at + 1 + _NEIGHBOURS])
-                usual = int(min(median(map(size, side)) for side in sides if side))
+                usual = int(min(median(each.size for each in side) for side in sides if side))
                 is_told = account.is_special or any(
                     page.stated or _SPECIAL.search(page.title or "") for page in account.read
                 )
-                is_small = usual >= max(SMALLEST_NEIGHBOUR, SMALL_ISSUE_RATIO * size(account))
+                is_small = usual >= max(SMALLEST_NEIGHBOUR, SMALL_ISSUE_RATIO * account.size)
                 if is_small and not is_told and account in self._in_scope:
-                    text = f"it has {counted(size(account), 'article')}, and its neighbours about {usual:,}"
+                    text = f"it has {counted(account.size, 'article')}, and its neighbours about {usual:,}"
                     account.add("small", text, account.read, is_grave=self.is_regular)
 
     def _other_listing(self, page: Any) -> None:
@@ -235,7 +234,7 @@ class Examiner:
             if page.state in (State.SKIPPED, State.GIVEN_UP):
                 add("unread", f"it was not read ({page.reason})", is_grave=False)
         elif page.state == State.GIVEN_UP:
-            add("unread", _not_read(page))
+            add("unread", not_read(page))
         elif page.state == State.DONE and page.shown is not None and page.via != Via.GUESS:
             if self._has_gone_blind(page):
                 add("blind", _blind(page))
@@ -249,7 +248,11 @@ def _such_as(pages: list[Any], noun: str, fate: str) -> str:
     return f"{counted(len(pages), noun)} {fate}, {which}{pages[0].url} ({pages[0].reason})"
 
 
-def _not_read(page: Any) -> str:
+def kind_of_sign(sign: str) -> str:
+    return HIDDEN if sign in signs.OF_A_SCRIPT else "links"
+
+
+def not_read(page: Any) -> str:
     return f"{page.url} was not read ({page.reason})"
 
 

@@ -7,7 +7,7 @@ from statistics import mean
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.record import Record
-from moluch_crawler.sources.journal.pagination import SHORTEST_PART, gaps_in, span_of
+from moluch_crawler.sources.journal.page_numbers import gaps_in, most_gaps_between_parts, span_of
 from moluch_crawler.sources.journal.source import Journal
 from moluch_crawler.sources.sample import MOST_STARTS, Sampler, Seen, Survey, spread
 from moluch_crawler.store.tables import State
@@ -17,6 +17,8 @@ ISSUES = 6
 FEWEST_ISSUES = 3
 ARTICLES_PER_ISSUE = 14
 MOST_PAGES_OF_A_LISTING = 12
+_MOST_LEVELS = 3
+"""Of listings below the index, such as a year, a volume and an issue."""
 
 
 @dataclass
@@ -96,9 +98,8 @@ class JournalSampler(Sampler):
         pages: list[Seen] = []
         while waiting and len(pages) < MOST_PAGES_OF_A_LISTING:
             # From both ends, so that a long pager shows its oldest years too.
-            pages.append(
-                seen := await self.visitor.visit(waiting.pop() if len(pages) % 2 else waiting.popleft())
-            )
+            seen = await self.visitor.visit(waiting.pop() if len(pages) % 2 else waiting.popleft())
+            pages.append(seen)
             self.years |= seen.reading.issue_years
             for address in self.onward(seen):
                 if address.key not in self._met and address.kind is not Kind.ARTICLE:
@@ -118,9 +119,9 @@ class JournalSampler(Sampler):
         return not arguments.excludes(self.years.get(issue or 0))
 
     async def _issue_under(self, address: Address, *, is_guess: bool) -> tuple[Issue | None, int]:
-        """The page may be a year's, which lists issues. The number is of the issues that the result stands for."""
+        """With how many issues it stands for: the page may be a year's, and then one of its issues is read."""
         weight = 1
-        for _ in range(3):
+        for _ in range(_MOST_LEVELS):
             seen = await self.visitor.visit(address, is_guess=is_guess)
             if seen.state is not State.DONE:
                 return None, 0 if is_guess else weight
@@ -130,11 +131,8 @@ class JournalSampler(Sampler):
                 if each.kind is Kind.ISSUE and each.key not in self._met
                 if not self.source.continues(seen.address, each)
             }
-            if (
-                not below
-                or self.source.citing.has_running_numbers
-                or any(link.listed for link in seen.reading.links)
-            ):
+            lists_articles = any(link.listed for link in seen.reading.links)
+            if not below or lists_articles or self.source.citing.has_running_numbers:
                 break
             self._hidden += [f"{address.url} : {sign}" for sign in seen.reading.signs_of_more]
             self._met |= below.keys()
@@ -231,7 +229,7 @@ def _signs_in_page_numbers(issue: Issue, *, starts_at_one: bool) -> list[str]:
     spans = [span for record in records if (span := span_of(record["pages"], record["volume"]))]
     gaps = gaps_in(spans, starts_at_one=starts_at_one and "." not in records[0]["number"])
     lacking = sum(gap.articles for gap in gaps) - (len(issue.addresses) - len(spans))
-    if not gaps or lacking <= max(1, max(span.last for span in spans) // SHORTEST_PART):
+    if not gaps or lacking <= most_gaps_between_parts(spans):
         return []
     widest = max(gaps, key=lambda gap: gap.articles)
     return [

@@ -6,7 +6,7 @@ from typing import Any
 
 from moluch_crawler.sources.journal import signs
 from moluch_crawler.sources.journal.accounts import Account
-from moluch_crawler.sources.journal.examiner import Examiner
+from moluch_crawler.sources.journal.examiner import Examiner, kind_of_sign, not_read
 from moluch_crawler.sources.journal.plan import LISTS_NOTHING
 from moluch_crawler.store.audits import HIDDEN
 from moluch_crawler.store.issues import FARTHEST_ANNOUNCED
@@ -41,7 +41,7 @@ class MoluchExaminer(Examiner):
         return self.accounts.get(name or "")
 
     def _found(self, account: Account, shown: int) -> int:
-        return account.listed + account.unlisted
+        return account.size
 
     def _has_gone_blind(self, page: Any) -> bool:
         """An index may show this year's issues alone."""
@@ -61,23 +61,17 @@ class MoluchExaminer(Examiner):
 
     def _absent_issues(self, absent: list[Account]) -> None:
         numbers = {(each.finding.site, each.finding.issue) for each in absent}
-        allowed = min(MOST_MISSING_NUMBERS, max(1, self._count() // _ISSUES_TO_A_MISSING_NUMBER))
+        present = sum(bool(each.listed) for each in self._issues)
+        allowed = min(MOST_MISSING_NUMBERS, max(1, present // _ISSUES_TO_A_MISSING_NUMBER))
         for account in absent:
             first = account.listings[0]
             is_in_a_row = any((first.site, first.issue + step) in numbers for step in (-1, 1))
-            is_there = account.listed or account.unlisted or (is_unclear(first) and self._says_no(first.site))
+            is_there = account.size or (is_unclear(first) and self._says_no(first.site))
             is_grave = bool(len(absent) > allowed or is_in_a_row or is_there)
             if is_unclear(first) and first.signs:
-                account.add(
-                    HIDDEN if first.signs[0] in signs.OF_A_SCRIPT else "links", first.signs[0], [first]
-                )
+                account.add(kind_of_sign(first.signs[0]), first.signs[0], [first])
             else:
-                account.add(
-                    "absent", f"{first.url} was not read ({first.reason})", [first], is_grave=is_grave
-                )
-
-    def _count(self) -> int:
-        return sum(bool(each.listed) for each in self._issues)
+                account.add("absent", not_read(first), [first], is_grave=is_grave)
 
     def _says_no(self, site: str) -> bool:
         """Whether the site is known to say so plainly, when it has no such issue."""

@@ -8,7 +8,7 @@ import pytest
 from moluch_crawler.extraction.bodies import breaks_off
 from moluch_crawler.sources.contract import Options
 from moluch_crawler.sources.journal import signs
-from moluch_crawler.sources.journal.pagination import Span, gaps_in
+from moluch_crawler.sources.journal.page_numbers import Span, gaps_in
 from moluch_crawler.sources.moluch.source import MOLUCH
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageMissing
 from tests.support.shared import SHARED, needs_shared

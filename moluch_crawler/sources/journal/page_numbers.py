@@ -65,3 +65,8 @@ def gaps_in(articles: Iterable[Span], *, starts_at_one: bool) -> list[Gap]:
             gaps.append(Gap(before.last + 1, span.first - 1, -(-size // one_article)))
         before = span if span.last >= before.last else before
     return gaps
+
+
+def most_gaps_between_parts(spans: Iterable[Span]) -> int:
+    """How many gaps of one article's size an issue of this length may have."""
+    return max(1, max(span.last for span in spans) // SHORTEST_PART)
