@@ -20,17 +20,16 @@ def joined(new: Record, old: Record | None) -> Record:
     if not old or not are_to_be_joined(new, old):
         return new
     is_page = new["source"] == OF_PAGE
-    first, second = cast(tuple[Mapping[str, Any], Mapping[str, Any]], (old, new) if is_page else (new, old))
-    names = first if len(first) >= len(second) else second
-    record = {
-        name: first.get(name) or second.get(name, first.get(name)) for name in {**names, **first, **second}
-    }
+    entry, page = cast(tuple[Mapping[str, Any], Mapping[str, Any]], (old, new) if is_page else (new, old))
+    # The fuller record gives the order of the fields.
+    names = {**max(entry, page, key=len), **entry, **page}
+    record = {name: entry.get(name) or page.get(name, entry.get(name)) for name in names}
     if is_page:
-        record |= {name: second[name] for name in _ONLY_ON_PAGES if second.get(name)}
-    if first["authors"]:
+        record |= {name: page[name] for name in _ONLY_ON_PAGES if page.get(name)}
+    if entry["authors"]:
         record["author_ids"] = [
-            own or _id_of(name, second)
-            for name, own in zip(first["authors"], first["author_ids"], strict=False)
+            own or _id_of(name, page)
+            for name, own in zip(entry["authors"], entry["author_ids"], strict=False)
         ]
     return cast(Record, record | {"url": old["url"], "source": OF_BOTH, "fetched_at": new["fetched_at"]})
 

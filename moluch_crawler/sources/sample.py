@@ -81,5 +81,5 @@ def spread(things: Sequence[_T], most: int) -> list[_T]:
     last = len(things) - 1
     count = min(most, len(things))
     places = sorted({round(n * last / max(1, count - 1)) for n in range(count)})
-    leading = dict.fromkeys([*places[:1], *places[-1:], *places[len(places) // 2 :][:1], *places])
-    return [things[place] for place in leading]
+    leading = [places[0], places[-1], places[len(places) // 2]] if places else []
+    return [things[place] for place in dict.fromkeys(leading + places)]

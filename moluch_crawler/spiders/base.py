@@ -37,8 +37,10 @@ class HarvestSpider(CrawlSpider):
         self.arguments = Arguments.parse(self.given, self.argument_names, self.orders)
         self.start_urls = list(self.arguments.start_urls or self.declared_start_urls())
         self.harvest_source = self.declared_source().starting_at(self.start_urls)
-        starts = {each.key: each for each in map(self.harvest_source.locate_start, reversed(self.start_urls))}
-        self.starts = list(reversed(starts.values()))
+        starts: dict[str, Address] = {}
+        for address in map(self.harvest_source.locate_start, self.start_urls):
+            starts.setdefault(address.key, address)
+        self.starts = list(starts.values())
         self._link_rules = LinkRules(self)
         self.harvest_job = Job(
             spider=self.name,
@@ -52,9 +54,9 @@ class HarvestSpider(CrawlSpider):
         )
         file = self.arguments.selectors
         self.harvest_options = Options(
-            self.arguments.full_text,
-            {file.site_among(self.harvest_job.sites): file.selectors} if file and self.starts else {},
-            Registry({}).sources,
+            full_text=self.arguments.full_text,
+            selectors={file.site_among(self.harvest_job.sites): file.selectors} if file and starts else {},
+            journals=Registry({}).sources,
         )
 
     @classmethod

@@ -87,7 +87,10 @@ def signs_on(
     # Entries that the page carries unseen are what its button shows.
     if shown <= len(set(entries.values())):
         signs += _controls(nodes, entries)
-        signs += [PAGER] * has_pager_of_buttons(document) + [TABS] * has_unopened_tabs(document)
+        if has_pager_of_buttons(document):
+            signs.append(PAGER)
+        if has_unopened_tabs(document):
+            signs.append(TABS)
     return Signs(signs, count)
 
 

@@ -75,16 +75,38 @@ class Journal(Source):
         is_saved = document.url.startswith("file:")
         address = Address(document.url, "", "", Kind.ARTICLE) if is_saved else self.locate_start(document.url)
         links = self.links_on(document) if options.wants_links and not is_saved else []
-        if address.kind is not Kind.ARTICLE:
-            heading = document.tree.css_first("h1") or document.tree.css_first("title")
-            title = clean(heading.text()) if heading else None
-            reading = Reading(
-                why_no_article=f"an {address.kind} page", title=title, links=links, is_listing=True
-            )
-            self._read_teasers(document, links)
-            self._read_signs(document, address, reading)
-            self.check_listing(document, address, reading)
-            return reading
+        if address.kind is Kind.ARTICLE:
+            return self._read_article(document, address, links, options)
+        return self._read_listing(document, address, links)
+
+    def contents_of(self, listing: Address, reading: Reading) -> list[PageLink]:
+        """An issue's own articles, or what an index leads to."""
+        listed = [link for link in reading.links if link.listed]
+        return listed or [link for link in reading.links if listing.kind is Kind.INDEX]
+
+    def continues(self, listing: Address, other: Address) -> bool:
+        """Whether `other` is a further page of the listing."""
+        is_same_listing = paging.first_page_of(other.key) == paging.first_page_of(listing.key)
+        return is_same_listing and paging.is_further(other.key)
+
+    def is_of_a_pager(self, further: Address) -> bool:
+        return paging.is_numbered(further.key)
+
+    def check_article(self, document: Document, address: Address, extraction: Extraction) -> None:
+        """Refuses a page that is another article's."""
+
+    def _read_listing(self, document: Document, address: Address, links: list[PageLink]) -> Reading:
+        heading = document.tree.css_first("h1") or document.tree.css_first("title")
+        title = clean(heading.text()) if heading else None
+        reading = Reading(why_no_article=f"an {address.kind} page", title=title, links=links, is_listing=True)
+        self._read_teasers(document, links)
+        self._read_signs(document, address, reading)
+        self.check_listing(document, address, reading)
+        return reading
+
+    def _read_article(
+        self, document: Document, address: Address, links: list[PageLink], options: Options
+    ) -> Reading:
         if notice := withdrawal_notice(document):
             raise PageMissing(f"{WITHDRAWN}: «{notice[:150]}»")
         try:
@@ -95,21 +117,6 @@ class Journal(Source):
         record = extraction.record
         text = " ".join([record["abstract"] or "", *record["keywords"]])
         return Reading(extraction, title=record["title"], text=text, links=links)
-
-    def contents_of(self, listing: Address, reading: Reading) -> list[PageLink]:
-        """An issue's own articles, or what an index leads to."""
-        listed = [link for link in reading.links if link.listed]
-        return listed or [link for link in reading.links if listing.kind is Kind.INDEX]
-
-    def continues(self, listing: Address, other: Address) -> bool:
-        """Whether `other` is a further page of the listing."""
-        return paging.first_page_of(other.key) == paging.first_page_of(listing.key) != other.key.rstrip("/")
-
-    def is_of_a_pager(self, further: Address) -> bool:
-        return paging.is_numbered(further.key)
-
-    def check_article(self, document: Document, address: Address, extraction: Extraction) -> None:
-        """Refuses a page that is another article's."""
 
     def _read_teasers(self, document: Document, links: list[PageLink]) -> None:
         if articles := [link for link in links if link.address.kind is Kind.ARTICLE]:

@@ -15,6 +15,7 @@ LONGEST_TEASER = 3_000
 _MOST_NODES = 500
 _LONGEST_LABEL = 20
 _SEVERAL = ""
+"""The owner of an element that links to more than one article."""
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _ANY_HEADING = ", ".join(sorted(_HEADINGS))
 _AROUND_ENTRIES = frozenset({"html", "body", "main", "nav", "footer", "aside"})
@@ -43,9 +44,8 @@ def teasers_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, str]:
         entry = _entry(link, key, owners, is_label=len(text) <= _LONGEST_LABEL or uses[text] > 1)
         # A link's own text is kept apart, but cut short and run together: not enough if it is a whole card.
         is_card = len(text) > MAX_ANCHOR_LENGTH or next(link.iter(), None) is not None
-        teasers[key] = clean("".join(_texts(entry, but_for=None if is_card else link.mem_id)))[
-            :LONGEST_TEASER
-        ]
+        pieces = _texts(entry, but_for=None if is_card else link.mem_id)
+        teasers[key] = clean("".join(pieces))[:LONGEST_TEASER]
     return teasers
 
 
@@ -72,6 +72,7 @@ def _entry(node: LexborNode, key: str, owners: dict[int, str], *, is_label: bool
 
 
 def _texts(nodes: list[LexborNode], *, but_for: int | None) -> Iterator[str]:
+    # None stands for the space at an element's edge.
     pending: list[LexborNode | None] = [*reversed(nodes)]
     for _ in range(_MOST_NODES):
         if not pending:

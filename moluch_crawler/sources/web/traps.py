@@ -68,8 +68,8 @@ class Traps:
         for family in families:
             barren, total, last_text = self._count(family)
             text = zlib.crc32(f"{reading.title} {reading.text}".encode()) if family.risk is Risk.COPIES else 0
-            barren = 0 if leads_on else barren + 1 if text == last_text else 1
-            self._counts.set({_name(family): [barren, total + (not is_article), text]})
+            in_a_row = barren + 1 if text == last_text else 1
+            self._counts.set({_name(family): [0 if leads_on else in_a_row, total + (not is_article), text]})
 
     def _suspicions(self, key: str) -> list[Family]:
         """A page with a value of its own, such as an id, is no mere combination."""
