@@ -27,7 +27,7 @@ _ADDRESS = r"https?://{rest}|(?:[\w-]+\.)+[\w-]+(?::\d+)?/{rest}|localhost:\d+/{
 _REST = r"""(?:[^\s"«»“”„|,;]|[,;](?![\s,;"'А-яЁё]|https?://|10\.\d{4}|$))+"""
 _NAME = re.compile(rf"(?<![\w.-])(?:{_DOI}|{_ADDRESS})".replace("{rest}", _REST), re.I)
 _JSON_FIELD = re.compile(r'"(?:url|doi)":\s*("[^"]+")', re.I)
-_BIBTEX_FIELD = re.compile(r'\b(?:url|doi)\s*=\s*[{"](\S+?)[}"](?=\s*(?:[,})]|$))', re.I | re.M)
+_BIBTEX_FIELD = re.compile(r'\b(?:url|doi)\s*=\s*[{"](\S+?)[}"](?=[\s,})%]|$)', re.I)
 _BIBTEX_ESCAPE = re.compile(r"\{\\(.)\}")
 _RIS_FIELD = re.compile(r"^(?:UR|DO) +- (.+)", re.M)
 _XML_FIELD = re.compile("<(?:url|doi)>([^<]+)")
