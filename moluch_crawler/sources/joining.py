@@ -22,7 +22,8 @@ def joined(new: Record, old: Record | None) -> Record:
     is_page = new["source"] == OF_PAGE
     entry, page = cast(tuple[Mapping[str, Any], Mapping[str, Any]], (old, new) if is_page else (new, old))
     # The fuller record gives the order of the fields.
-    names = {**max(entry, page, key=len), **entry, **page}
+    fuller = max(entry, page, key=len)
+    names = {**fuller, **entry, **page}
     record = {name: entry.get(name) or page.get(name, entry.get(name)) for name in names}
     if is_page:
         record |= {name: page[name] for name in _ONLY_ON_PAGES if page.get(name)}
