@@ -138,7 +138,6 @@ EXTENSIONS = {
     "moluch_crawler.extensions.feeds.StoredFeedExporter": 10,
     "moluch_crawler.extensions.progress.Progress": 20,
     "moluch_crawler.extensions.evidence.Evidence": 25,
-    "moluch_crawler.extensions.full_text.FullTextFiller": 27,
     "moluch_crawler.extensions.breaker.Breaker": 30,
     "moluch_crawler.extensions.verdict.Verdict": 40,
 }

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
 from moluch_crawler.warc.info import RunInfo
-from moluch_crawler.warc.writer import Exchange, WarcWriter, mend_torn_ends
+from moluch_crawler.warc.mending import mend_torn_ends
+from moluch_crawler.warc.writer import Exchange, WarcWriter
 
 PAGE = b"<html><body>" + bytes(range(256)) * 4 + b"</body></html>"
 STREAMS = [
