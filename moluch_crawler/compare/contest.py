@@ -16,8 +16,8 @@ from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.component import opened_parts
 from moluch_crawler.spiders.base import HarvestSpider
+from moluch_crawler.store.hosts import read_pace, write_pace
 from moluch_crawler.store.lock import open_for_writing
-from moluch_crawler.store.pace_copy import read_pace, write_pace
 
 ORDERS = ("bfs", "dfs", *topical.ORDERS)
 DEFAULT_BUDGET = 100

@@ -7,8 +7,8 @@ from textwrap import shorten
 
 from moluch_crawler.doctor.cost import cost_of
 from moluch_crawler.doctor.run import Sample
-from moluch_crawler.extensions.breaker import next_step
 from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.frontier.advice import next_step
 from moluch_crawler.record import ALL_FIELDS, PAPER_FIELDS
 from moluch_crawler.sources.journal import drift
 from moluch_crawler.sources.sample import Seen, spread

@@ -1,6 +1,5 @@
 """Stops asking a site whose answers are nearly all bad, so that a block does not burn through the queue."""
 
-import re
 import time
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
@@ -9,15 +8,11 @@ from scrapy.signalmanager import SignalManager
 
 from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.signals import page_ended
-from moluch_crawler.frontier.failures import connection_step
+from moluch_crawler.frontier.advice import next_step
 from moluch_crawler.harvest.component import Component
 from moluch_crawler.store.pages import Ending, Page
 from moluch_crawler.store.tables import State
 
-_IN_USERS_CODE = re.compile(
-    r"cannot be (?:queued|kept)|^a pipeline raised|^an item of the type|`listings`"
-    r"|^(?:Attribute|Index|Key|Name|Type|Value)Error\b"
-)
 WINDOW = 20
 MOST_FAILURES_IN_WINDOW = 18
 # Failures that come slowly, after retries or time-outs, trip it by their time.
@@ -57,22 +52,3 @@ class Breaker(Component):
                     site,
                     f"Nearly every answer from {site} is bad: {reason}, as at {page.address.url} . {next_step(reason)}",
                 )
-
-
-def next_step(reason: str) -> str:
-    if step := connection_step(reason):
-        return step
-    if _IN_USERS_CODE.search(reason):
-        return "Correct the spider or the pipeline, then run the same command again."
-    if "robots.txt disallows" in reason:
-        return "Ask the site's owners for permission, or start from a page that is allowed."
-    if any(sign in reason for sign in ("HTTP 403", "HTTP 429", "bot check", "captcha")):
-        return (
-            "The site may be blocking crawlers: wait, or ask its owners, then run the same command again "
-            "(-s DOWNLOAD_DELAY=2 is slower, and -s MOLUCH_CONTACT=… says who you are)."
-        )
-    if reason.startswith("rejected"):
-        return "`scrapy status --json` has the item. Correct what gave it, then run the same command again."
-    if any(sign in reason for sign in ("no article", "no issue")):
-        return "Look at the page with `scrapy inspect`; once the site is well, run the same command again."
-    return "Check the page in a browser; once the site is well, run the same command again."

@@ -13,8 +13,8 @@ from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.job import Job
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.extensions.breaker import next_step
 from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.frontier.advice import next_step
 from moluch_crawler.harvest.component import Component
 from moluch_crawler.sources.audit import Audit
 from moluch_crawler.store import audits

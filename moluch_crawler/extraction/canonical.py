@@ -7,14 +7,13 @@ must show that it is this page's own. The page alone decides, so every order and
 import re
 from collections import Counter
 from dataclasses import replace
-from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
-
-from w3lib.url import safe_url_string
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, site_of
 from moluch_crawler.addresses.handles import handle_in, resolver_address
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.hrefs import base_of
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.record import Record
 
@@ -30,16 +29,6 @@ _OWN_ADDRESS_TAGS = ", ".join(
     f"meta[name=citation_{name}_url]" for name in ("abstract_html", "fulltext_html", "public")
 )
 _LEAST_TITLE_WORDS = 3
-
-
-def base_of(document: Document) -> str:
-    """What the page's relative links start from."""
-    node = document.tree.css_first("base[href]")
-    try:
-        base = urljoin(document.url, node.attrs.sget("href").strip()) if node else document.url
-    except ValueError:
-        return document.url
-    return base if base.startswith(("http://", "https://")) else document.url
 
 
 def _claimed_canonical(document: Document) -> Address | None:
@@ -134,12 +123,3 @@ def _tokens_of_address(url: str) -> list[str]:
 
 def _tokens(text: str) -> list[str]:
     return _TOKEN.findall(text.lower())
-
-
-def absolute_address(document: Document, href: str) -> str | None:
-    """Where a link leads, as a browser would ask for it; None unless that is on the web."""
-    try:
-        address = safe_url_string(urljoin(base_of(document), href.strip()), document.encoding)
-    except ValueError:
-        return None
-    return address if re.fullmatch(r"https?://\S+", address) else None

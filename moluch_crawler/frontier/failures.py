@@ -89,20 +89,3 @@ def describe(error: BaseException) -> str:
     elif not isinstance(error, (*EXPECTED, BrokenBody, TooLarge, UnusableProxy)):
         text = f"{type(error).__name__}: {text}"
     return text[:_LONGEST_REASON]
-
-
-def connection_step(reason: str) -> str | None:
-    """What to do if the cause lies between this machine and the site."""
-    if "TLS certificate" in reason:
-        return (
-            "Check this computer's clock, and open the page in a browser. If your office or antivirus program "
-            "signs pages anew, set SSL_CERT_FILE to its root certificate, a PEM file."
-        )
-    if "SOCKS" in reason:
-        return (
-            "Set http_proxy and https_proxy to an HTTP proxy, as in http://HOST:PORT (most SOCKS programs "
-            "offer one too), or unset them."
-        )
-    if "the proxy " in reason:
-        return "Check http_proxy and https_proxy: the form is http://NAME:PASSWORD@HOST:PORT."
-    return None

@@ -20,7 +20,8 @@ from moluch_crawler.addresses.private import PUBLIC_ONLY
 from moluch_crawler.crawl.control import Control, Interrupted
 from moluch_crawler.crawl.job import Job
 from moluch_crawler.crawl.robots import Robots, sitemaps_in_robots
-from moluch_crawler.frontier.failures import Disallowed, connection_step, describe, describe_status
+from moluch_crawler.frontier.advice import connection_step
+from moluch_crawler.frontier.failures import Disallowed, describe, describe_status
 from moluch_crawler.harvest.component import Component, harvests
 from moluch_crawler.sources.reading import PageFailed, PageSkipped
 from moluch_crawler.store.tables import Via

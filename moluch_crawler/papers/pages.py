@@ -11,7 +11,7 @@ from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.frontier.failures import EXPECTED
 from moluch_crawler.harvest.memory import options_of, registry_of
 from moluch_crawler.record import Record
-from moluch_crawler.reparse.sources import WarcFile, warc_files
+from moluch_crawler.reparse.archives import WarcFile, warc_files
 from moluch_crawler.settings import DOWNLOAD_MAXSIZE
 from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.reading import Fetched, PageFailed

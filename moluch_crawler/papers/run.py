@@ -16,7 +16,8 @@ from moluch_crawler.crawl.control import Interrupted
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.files.atomic import explaining_errors
 from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.frontier.failures import connection_step, ending_for
+from moluch_crawler.frontier.advice import connection_step
+from moluch_crawler.frontier.failures import ending_for
 from moluch_crawler.harvest.addon import join_components
 from moluch_crawler.harvest.component import opened_parts
 from moluch_crawler.harvest.downloading import keep_to_downloading

@@ -10,8 +10,8 @@ from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.articles_file import ArticlesFile
 from moluch_crawler.harvest.memory import options_of, remember_selectors
 from moluch_crawler.record import ALL_FIELDS
+from moluch_crawler.reparse.archives import WarcFile, read_all, warc_files
 from moluch_crawler.reparse.replay import Replay
-from moluch_crawler.reparse.sources import WarcFile, read_all, warc_files
 from moluch_crawler.reparse.summary import Refusals, Sample, Summary
 from moluch_crawler.settings import DOWNLOAD_MAXSIZE
 from moluch_crawler.sources.contract import Source

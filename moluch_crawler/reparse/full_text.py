@@ -28,7 +28,7 @@ def fill_full_text(
     corrections = Corrections(database)
     if not (lacking := corrections.count_without_full_text()):
         return Filled(0, 0)
-    from moluch_crawler.reparse.sources import read_all, warc_files
+    from moluch_crawler.reparse.archives import read_all, warc_files
 
     # One article whose page has gone must not cost a pass over every file at every start.
     searched = facts.recall(database, _SEARCHED) or {}

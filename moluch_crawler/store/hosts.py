@@ -1,6 +1,9 @@
 """Each host's last turn and pause, kept in the database so that they hold for all workers and runs."""
 
-from sqlalchemy import Double, bindparam, case, select, update
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Double, bindparam, case, insert, select, update
 
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now, upsert
@@ -37,3 +40,12 @@ class Hosts:
         until = Now() + seconds
         longer = update(hosts).where(hosts.c.site == site, hosts.c.paused_until < until)
         self._database.change(longer.values(paused_until=until))
+
+
+def read_pace(database: Database) -> list[dict[str, Any]]:
+    """With `write_pace`, it carries the turns and pauses from one scratch database to the next."""
+    return [row._asdict() for row in database.rows(select(hosts))]
+
+
+def write_pace(database: Database, rows: Sequence[dict[str, Any]]) -> None:
+    database.change_each(insert(hosts), rows)

@@ -1,19 +1,17 @@
-"""Small values that a `web` crawl keeps about a page, a site or a family of addresses, and its tallies."""
+"""Small values that a crawl keeps about a page, a site or a family of addresses."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import bindparam, delete, func, select, update
+from sqlalchemy import delete, select
 
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import among, one_of, packed
+from moluch_crawler.store.dialects import among, packed
 from moluch_crawler.store.facts import remember_all
-from moluch_crawler.store.tables import State, facts, pages
+from moluch_crawler.store.tables import facts
 
 _GET = select(facts.c.name, facts.c.value).where(among(facts.c.name, "names"))
-_ARTICLE = select(pages.c.article_key).where(pages.c.id == bindparam("page"))
-_STATUS = select(pages.c.status).where(pages.c.id == bindparam("page"))
 
 
 class Marks:
@@ -36,44 +34,3 @@ class Marks:
 
     def _name(self, key: str) -> str:
         return self._prefix + hashlib.sha256(key.encode()).hexdigest()[:32]
-
-
-def was_answered_before(database: Database, page_id: int) -> bool:
-    return database.scalar(_STATUS, page=page_id) is not None
-
-
-def gave_an_article(database: Database, page_id: int) -> bool:
-    return database.scalar(_ARTICLE, page=page_id) is not None
-
-
-def fail_aliases(database: Database, crawl_id: int, of_those_failed_as: str) -> None:
-    """A page that redirected to one which then failed has not been read either."""
-    ours, others = pages.c.crawl_id == crawl_id, pages.alias()
-    failed = select(others.c.key).where(
-        others.c.crawl_id == crawl_id,
-        others.c.state.in_([State.FAILED, State.GIVEN_UP]),
-        others.c.reason.endswith(of_those_failed_as),
-    )
-    aliases = update(pages).where(ours, pages.c.state == State.ALIAS, pages.c.ended_at.is_not(None))
-    reason = f"it redirects to {of_those_failed_as}"
-    database.change(aliases.where(pages.c.reason.in_(failed)).values(state=State.FAILED, reason=reason))
-
-
-def failed_as(database: Database, crawl_id: int, sites: Sequence[str], words: str) -> tuple[int, str, str]:
-    """How many pages of these sites have failed for a reason with these words; the address and the reason of one."""
-    failed = select(func.count().over(), pages.c.url, pages.c.reason).where(
-        pages.c.crawl_id == crawl_id,
-        pages.c.state == State.FAILED,
-        pages.c.reason.contains(words),
-        one_of(pages.c.site, sites),
-    )
-    rows = database.rows(failed.order_by(pages.c.id).limit(1))
-    return tuple(rows[0]) if rows else (0, "", "")
-
-
-def skipped_by_reason(database: Database, crawl_id: int) -> list[Any]:
-    """Rows of a reason, how many pages were skipped for it, and the address of one."""
-    skipped = select(pages.c.reason, func.count(), func.min(pages.c.url)).where(
-        pages.c.crawl_id == crawl_id, pages.c.state == State.SKIPPED
-    )
-    return database.rows(skipped.group_by(pages.c.reason).order_by(pages.c.reason))

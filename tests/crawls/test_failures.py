@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from moluch_crawler.extensions.breaker import next_step
+from moluch_crawler.frontier.advice import next_step
 from moluch_crawler.replica import BYTE_VARIANTS, Journal, Response, faults, serve
 from tests.support.commands import comparable, wait_until
 from tests.support.shared import SHARED, needs_shared

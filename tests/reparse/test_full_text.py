@@ -1,5 +1,5 @@
 from moluch_crawler.harvest.articles_file import ArticlesFile
-from moluch_crawler.reparse import sources
+from moluch_crawler.reparse import archives
 from moluch_crawler.reparse.collection import reparse
 from moluch_crawler.reparse.full_text import Filled, fill_full_text
 from moluch_crawler.sources.contract import Options
@@ -45,9 +45,9 @@ def test_a_file_is_searched_once(archive, monkeypatch):
     archive.write(archive.page(archived, 1))
     assert fill(archive) == Filled(1, 1)
     second = archive.write(archive.page(later, 2))
-    read, read_span = [], sources.read_span
+    read, read_span = [], archives.read_span
     monkeypatch.setattr(
-        sources,
+        archives,
         "read_span",
         lambda span, *rest, **more: read.append(span.path) or read_span(span, *rest, **more),
     )

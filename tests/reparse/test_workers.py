@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.reparse import sources
+from moluch_crawler.reparse import archives
 from moluch_crawler.reparse.collection import reparse
 from tests.reparse.archives import SITE, Archive, answer
 from tests.support.commands import comparable, wait_until
@@ -18,12 +18,12 @@ FROM_A_ZIP = """
 import sys, time
 sys.path.insert(0, sys.argv[1])
 from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.reparse import sources
-sources.SPAN_BYTES, sources.cores = 500, lambda: 2
-files = sources.warc_files(DataFolder.at(sys.argv[2]).warc_folder)
-batches = sources.read_all(files, sources.Registry({}), sources.Options(), 0)
+from moluch_crawler.reparse import archives
+archives.SPAN_BYTES, archives.cores = 500, lambda: 2
+files = archives.warc_files(DataFolder.at(sys.argv[2]).warc_folder)
+batches = archives.read_all(files, archives.Registry({}), archives.Options(), 0)
 first = next(batch for batch in batches if batch.results)
-print(".egg" in sources.__file__, first.results[0].key, flush=True)
+print(".egg" in archives.__file__, first.results[0].key, flush=True)
 time.sleep(120)
 """
 
@@ -47,8 +47,8 @@ def test_workers_give_what_one_process_would(archive, monkeypatch, capsys):
     tail = archive.write(*(archive.page(each, 1) for each in rest))
     file.write_bytes(file.read_bytes() + bytes(5_000) + tail.read_bytes() + b"\x1f\x8b\x08\x00")
     tail.unlink()
-    monkeypatch.setattr(sources, "SPAN_BYTES", 1_000)
-    monkeypatch.setattr(sources, "cores", lambda: 2)
+    monkeypatch.setattr(archives, "SPAN_BYTES", 1_000)
+    monkeypatch.setattr(archives, "cores", lambda: 2)
 
     summary = reparse(archive.folder)
 
@@ -62,9 +62,9 @@ def test_where_no_worker_can_start_one_process_does_it_all(archive, monkeypatch,
         raise NotImplementedError
 
     archive.write(*(archive.page(each, 1) for each in archive.ids))
-    monkeypatch.setattr(sources, "SPAN_BYTES", 500)
-    monkeypatch.setattr(sources, "cores", lambda: 2)
-    monkeypatch.setattr(sources, "start_pool", no_semaphores)
+    monkeypatch.setattr(archives, "SPAN_BYTES", 500)
+    monkeypatch.setattr(archives, "cores", lambda: 2)
+    monkeypatch.setattr(archives, "start_pool", no_semaphores)
     assert reparse(archive.folder).new == len(archive.ids)
     assert "alone" in capsys.readouterr().err
 

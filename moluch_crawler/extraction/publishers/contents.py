@@ -6,8 +6,8 @@ from typing import Any, cast
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import site_of
-from moluch_crawler.extraction.canonical import absolute_address, base_of
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.hrefs import absolute_address, base_of
 from moluch_crawler.extraction.publishers.entries import LAST_PAGES, PAGES, Entry, entries_in
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.text import clean

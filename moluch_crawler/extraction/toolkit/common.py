@@ -2,8 +2,8 @@
 
 import re
 
-from moluch_crawler.extraction.canonical import absolute_address
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.hrefs import absolute_address
 from moluch_crawler.extraction.toolkit.identifiers import bare_doi, bare_issn, udc_in
 from moluch_crawler.extraction.toolkit.names import Person
 from moluch_crawler.extraction.toolkit.rules import Reading, Rules, cited, tagged

@@ -32,9 +32,9 @@ from moluch_crawler.sources.web.traps import TRAP, Traps
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.crawls import Mode, Phase, save_crawl
 from moluch_crawler.store.journals import Journals, of_journals
-from moluch_crawler.store.marks import gave_an_article
 from moluch_crawler.store.pages import Ending, Page
 from moluch_crawler.store.tables import State
+from moluch_crawler.store.web_pages import gave_an_article
 from moluch_crawler.values.clock import tick
 
 LIST_TIMEOUT = 120

@@ -12,8 +12,9 @@ from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, Kind, site_of
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.extraction import publishers
-from moluch_crawler.extraction.canonical import base_of, under_canonical_address
+from moluch_crawler.extraction.canonical import under_canonical_address
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.hrefs import base_of
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.sources.contract import Options, Source

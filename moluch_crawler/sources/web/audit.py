@@ -13,9 +13,9 @@ from moluch_crawler.sources.web.traps import TRAP
 from moluch_crawler.store import history
 from moluch_crawler.store.crawls import Crawl
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.marks import failed_as, skipped_by_reason
 from moluch_crawler.store.scopes import of_crawl
 from moluch_crawler.store.tables import State
+from moluch_crawler.store.web_pages import failed_as, skipped_by_reason
 from moluch_crawler.terminal.console import counted
 
 _SHORTFALLS = {

@@ -11,9 +11,9 @@ from moluch_crawler.sources.reading import Reading
 from moluch_crawler.sources.web.traps import TRAP, Traps
 from moluch_crawler.store.crawls import Mode
 from moluch_crawler.store.hubs import hub_ids
-from moluch_crawler.store.marks import fail_aliases, gave_an_article
 from moluch_crawler.store.pages import Ending, Page, Target
 from moluch_crawler.store.tables import State, Via
+from moluch_crawler.store.web_pages import fail_aliases, gave_an_article
 
 LOST_ARTICLE = "no article, though the page gave one before, whose record is kept"
 

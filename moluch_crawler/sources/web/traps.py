@@ -11,8 +11,9 @@ from moluch_crawler.addresses.traps import Family, Risk, choices_in, families_of
 from moluch_crawler.sources.reading import Reading
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.frontier import Frontier
-from moluch_crawler.store.marks import Marks, was_answered_before
+from moluch_crawler.store.marks import Marks
 from moluch_crawler.store.pages import Page
+from moluch_crawler.store.web_pages import was_answered_before
 
 TRAP = "a trap: "
 """Begins the reason of a page that is left alone."""
