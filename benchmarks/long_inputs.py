@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from moluch_crawler.exporters.names import split_name
+from moluch_crawler.exporters.names import split_names
 from moluch_crawler.extraction import publishers
 from moluch_crawler.extraction.canonical import believable_canonical
 from moluch_crawler.extraction.document import Document, PageTooComplex
@@ -200,7 +200,7 @@ FUNCTIONS: dict[str, Job] = {
     "search query": Query,
     "search snippet": lambda text: highlight(Query("сток зуев"), text, Mark.ABSTRACT).cut(200),
     "topical terms": terms,
-    "exported name": lambda text: split_name(text, surname_first=True).initials,
+    "exported name": lambda text: split_names([text], surname_first=True)[0].initials,
 }
 
 

@@ -76,6 +76,12 @@ def fields_of(item: Any) -> Mapping[str, Any]:
     return item._values if isinstance(item, ArticleItem) else ItemAdapter(item)
 
 
+def fault_in(record: Record) -> str | None:
+    """How it breaks the schema, if it does."""
+    fault = next(ArticleItem.validator.iter_errors(record), None)
+    return fault and f"{'.'.join(map(str, fault.absolute_path))}: {fault.message}"
+
+
 @lru_cache(maxsize=1024)
 def _declaring(base: type[ArticleItem], name: str) -> type[ArticleItem]:
     """Scrapy's exporters ask an item's class for its fields."""

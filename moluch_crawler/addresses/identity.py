@@ -38,7 +38,7 @@ def candidate_keys(record: Mapping[str, Any], entry: str | None = None) -> list[
     address = address_key(record["url"])
     doi = [bounded(f"{BY_DOI}{record['doi'].lower()}")] if record.get("doi") else []
     marks = filter(None, [record["title"], entry])
-    return [*doi, address, *(bounded(f"{address} {_digest(mark)}") for mark in marks)]
+    return [*doi, address, *(bounded(f"{address} {digest(mark)}") for mark in marks)]
 
 
 def of_key(key: str, site: str) -> Identity:
@@ -59,7 +59,7 @@ def key_in_issue(key: str, issue: int | None) -> str:
 
 def entry_key(endpoint: str, identifier: str) -> str:
     """The repository, a space and the identifier. Alone that is not unique: many keep their software's default."""
-    return bounded(f"{_OF_ENTRY}{_digest(address_key(endpoint))} {identifier}")
+    return bounded(f"{_OF_ENTRY}{digest(address_key(endpoint))} {identifier}")
 
 
 def is_entry_key(key: str | None) -> bool:
@@ -83,5 +83,5 @@ def _site(url: str) -> str:
     return namespace[1] if namespace else OAI
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+def digest(text: str, length: int = 16) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]

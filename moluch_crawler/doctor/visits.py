@@ -24,7 +24,7 @@ from moluch_crawler.errors import WrongUsage
 from moluch_crawler.frontier.failures import ending_for
 from moluch_crawler.harvest.component import Component
 from moluch_crawler.harvest.responses import fetched_of
-from moluch_crawler.items import ArticleItem
+from moluch_crawler.items import fault_in
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.sources.reading import PageFailed, PageMissing, PageSkipped, Reading
 from moluch_crawler.sources.sample import Seen
@@ -119,8 +119,8 @@ class Visits(Component):
         reading = response.meta.get("reading") or self.source.read(fetched_of(response), self.options)
         for extraction in reading.extractions:
             extraction.record["fetched_at"] = utc_now()
-            if fault := next(ArticleItem.validator.iter_errors(extraction.record), None):
-                raise PageFailed(f"rejected by the schema: {fault.message}")
+            if fault := fault_in(extraction.record):
+                raise PageFailed(f"rejected by the schema: {fault}")
         return reading
 
     async def _download(self, request: Request) -> Response:

@@ -1,10 +1,10 @@
 """Names for an article that depend on nothing but the article, so that every export gives the same."""
 
-import hashlib
+from moluch_crawler.addresses import identity
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
+    return identity.digest(text, 10)
 
 
 class UniqueNames:

@@ -69,10 +69,6 @@ class _Printed(NamedTuple):
     settled: Name | None = None
 
 
-def split_name(printed: str, *, surname_first: bool) -> Name:
-    return split_names([printed], surname_first=surname_first)[0]
-
-
 def split_names(
     printed: Sequence[str], *, surname_first: bool, others: Sequence[str] = (), citation: str = ""
 ) -> list[Name]:

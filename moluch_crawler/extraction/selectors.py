@@ -22,12 +22,12 @@ from moluch_crawler.extraction.toolkit.common import own_pdf
 from moluch_crawler.extraction.toolkit.lines import read_lines
 from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.record import ALL_FIELDS
+from moluch_crawler.text.xml_characters import NOT_IN_XML
 
 _NOT_ON_A_PAGE = ("url", "source", "fetched_at")
 _XPATH = re.compile(r"[(\s]*(?:\.{0,2}/|[\w-]+\(|[a-z-]+::(?!text|attr))")
 _FUNCTION = re.compile(r"""(?:"[^"]*"|'[^']*')|([A-Za-z][\w:-]*)\s*\(""")
 _NAMESPACES = {"re": "http://exslt.org/regular-expressions", "set": "http://exslt.org/sets"}
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,7 +125,7 @@ class _Copy:
             parent, original = pending.pop()
             for name, value in original.attributes.items():
                 with suppress(ValueError):
-                    parent.set(name, _NOT_IN_XML.sub(" ", value or ""))
+                    parent.set(name, NOT_IN_XML.sub(" ", value or ""))
             last = None
             for is_element, nodes in groupby(
                 original.iter(include_text=True), lambda node: node.is_element_node
@@ -137,7 +137,7 @@ class _Copy:
                         pending.append((last, node))
                     continue
                 # React's comments, which split a text, are left out.
-                text = _NOT_IN_XML.sub(
+                text = NOT_IN_XML.sub(
                     " ", "".join(node.text_content or "" for node in nodes if node.is_text_node)
                 )
                 if last is None:

@@ -1,12 +1,11 @@
 """Scrapy's HTTP cache, made safe for a harvest."""
 
-from datetime import UTC, datetime
-
 from scrapy import Request
 from scrapy.downloadermiddlewares.httpcache import HttpCacheMiddleware
 from scrapy.http import Response
 
 from moluch_crawler.middlewares.cookies import ASKED_AGAIN
+from moluch_crawler.values.clock import utc_at
 
 
 class CacheMiddleware(HttpCacheMiddleware):
@@ -24,7 +23,7 @@ class CacheMiddleware(HttpCacheMiddleware):
     def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
         meta = request.meta
         if "cached" in response.flags and "cache_timestamp" in meta:
-            meta["fetched_at"] = f"{datetime.fromtimestamp(meta['cache_timestamp'], UTC):%Y-%m-%dT%H:%M:%SZ}"
+            meta["fetched_at"] = utc_at(meta["cache_timestamp"])
         # The cache keeps the request's headers too.
         password = request.headers.pop(b"Proxy-Authorization", None)
         try:

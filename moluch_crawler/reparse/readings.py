@@ -128,7 +128,6 @@ def _accept(result: Result, extraction: Extraction, rules: Rules) -> None:
 
 def _fault_in(record: Record) -> str | None:
     # It brings in Scrapy, which a worker process does without.
-    from moluch_crawler.items import ArticleItem
+    from moluch_crawler.items import fault_in
 
-    fault = next(ArticleItem.validator.iter_errors(record), None)
-    return fault and f"{'.'.join(map(str, fault.absolute_path))}: {fault.message}"
+    return fault_in(record)

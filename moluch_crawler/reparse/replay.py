@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 from moluch_crawler.record import ALL_FIELDS, Record
@@ -14,6 +13,7 @@ from moluch_crawler.store.articles import Articles, Saved, complete, is_news, is
 from moluch_crawler.store.corrections import Corrections, Version
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.ledger import Ledger
+from moluch_crawler.values.clock import utc_at
 from moluch_crawler.values.json_text import json_line
 
 _COMPARED = tuple(name for name in ALL_FIELDS if name != "fetched_at")
@@ -49,7 +49,7 @@ class Replay:
                 self._articles.remove(key)
             while pages := self._corrections.pages_to_review(last_id, _PAGES_AT_ONCE):
                 for page in pages:
-                    since = _time(page.ended_at / 10**6 - _SECONDS_TO_END_A_PAGE) if page.was_refused else ""
+                    since = utc_at(page.ended_at / 10**6 - _SECONDS_TO_END_A_PAGE) if page.was_refused else ""
                     found = self._ledger.article_at(page.url, since)
                     if found and (page.was_refused or found != page.article_key):
                         self._corrections.tie(page.id, found, requeue=page.was_refused)
@@ -137,7 +137,3 @@ def _added_fields(version: Version | None) -> dict[str, Any]:
 
 def _checksums(record: Record) -> dict[str, int]:
     return {name: zlib.crc32(json_line({name: record.get(name) or None})) for name in _COMPARED}
-
-
-def _time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

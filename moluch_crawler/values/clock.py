@@ -1,13 +1,16 @@
 """Time as the collection writes it."""
 
 import time
-from datetime import UTC, datetime
 
 _last_tick = 0
 
 
 def utc_now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return utc_at(time.time())
+
+
+def utc_at(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def tick(reserve: int = 1) -> int:

@@ -10,11 +10,11 @@ from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.shown_names import is_marked, names_in
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.bylines import affiliation_in, each_once, is_organisation
+from moluch_crawler.extraction.toolkit.bylines import affiliation_in, is_organisation
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic
 from moluch_crawler.extraction.toolkit.lines import Line
 from moluch_crawler.extraction.toolkit.tags import Found, in_language
-from moluch_crawler.text.folding import letters
+from moluch_crawler.text.folding import each_once, letters
 
 _TAGS = (
     *("citation_author_institution", "citation_author_affiliation", "dc.contributor.affiliation"),

@@ -14,7 +14,6 @@ from moluch_crawler.extraction.toolkit.identifiers import doi_in
 from moluch_crawler.extraction.toolkit.imprints import read_imprint
 from moluch_crawler.text.folding import letters
 
-LONGEST = LONGEST_CITATION
 _QUOTED_TITLE = re.compile(r"[,.] [“\"«](.{8,1000}?)[,.]?[”\"»][,.]? ")
 _YEAR_AFTER_THE_NAMES = re.compile(
     r"[ ,.]*?\(((?:1[6-9]|20)\d\d)[^()]{0,20}\)[.,:]?$|,? ((?:19|20)\d\d)[a-z]?[.,]?$"
@@ -36,13 +35,13 @@ def title_in(line: str) -> str | None:
     """Only GOST and quotation marks show where a title begins."""
     if cited := read_gost(line):
         return cited.title
-    quoted = _QUOTED_TITLE.search(line[:LONGEST])
+    quoted = _QUOTED_TITLE.search(line[:LONGEST_CITATION])
     return quoted[1] if quoted else None
 
 
 def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | None:
     """None unless the line cites the work of this title. With no label, it must name people and a place."""
-    if len(line) > LONGEST:
+    if len(line) > LONGEST_CITATION:
         return None
     line = without_copy_link(line)
     span = _span_of(title, line) or (_span_of(_misprinted(title, line), line) if is_labelled else None)

@@ -1,11 +1,9 @@
 """Cutting a list of authors into names, without cutting a name in two or keeping an affiliation."""
 
 import re
-from collections.abc import Iterable
 from itertools import takewhile
 
 from moluch_crawler.extraction.toolkit.names import PARTICLE, has_patronymic, looks_like_name
-from moluch_crawler.text.folding import letters
 
 _ORGANISATION = re.compile(
     r"\b(?:univers|institu|department|dept\b|facult|college|school|laborator|cent(?:er|re)\b|hospital|academ"
@@ -176,10 +174,3 @@ def affiliation_in(text: str) -> str | None:
 def _ends_in_a_sentence(text: str) -> bool:
     last = _SECOND_SENTENCE.search(text)
     return last is not None and not _ORGANISATION.search(last[1])
-
-
-def each_once(names: Iterable[str]) -> list[str]:
-    kept: dict[str, str] = {}
-    for name in names:
-        kept.setdefault(letters(name), name)
-    return list(kept.values())

@@ -7,7 +7,7 @@ from moluch_crawler.extraction.text import masked
 from moluch_crawler.extraction.toolkit.containers import QUOTED, SUBTITLE, container_in
 from moluch_crawler.extraction.toolkit.dates import MONTH_NAME
 
-_YEAR = r"(?:1[6-9]|20)\d\d"
+YEAR = r"(?:1[6-9]|20)\d\d"
 _DASH = "[-–—−]"
 RANGE = rf"([a-zA-Z]?\d{{1,7}})(?: ?{_DASH}{{1,2}} ?([a-zA-Z]?\d{{1,7}}))?"
 NUMBER = r"\d{1,5}(?:[.\-–/]\d{1,3}(?!\d))?"
@@ -27,28 +27,28 @@ _TERSE_STYLES = (
     (re.compile(r"\bv(\d{1,4}) n(\d{1,3}) p(?=\d)"), r"vol. \1, no. \2, p. "),
     # "Tea 7 33-41 (2019)"
     (
-        re.compile(rf"(?<=[^\W\d]) (\d{{1,4}}) (\d{{1,6}}{_DASH}\d{{1,6}}) \(({_YEAR})\)$"),
+        re.compile(rf"(?<=[^\W\d]) (\d{{1,4}}) (\d{{1,6}}{_DASH}\d{{1,6}}) \(({YEAR})\)$"),
         r", vol. \1, pp. \2, \3",
     ),
     # "Tea 2021 12:1", where 1 is no page
-    (re.compile(rf"(?<=\w) ({_YEAR}) (\d{{1,4}}):(\d\d?)$"), r", vol. \2, no. \3, \1"),
+    (re.compile(rf"(?<=\w) ({YEAR}) (\d{{1,4}}):(\d\d?)$"), r", vol. \2, no. \3, \1"),
 )
 """Each with the words that spell it out."""
 LONGEST_IMPRINT = 600
 
 PRINTED_BY = re.compile(
     rf"(?:^|[.—–-] )(?:М\.|Л\.|СПб\.?|[А-ЯЁA-Z][\w-]{{2,20}}(?: [А-ЯЁA-Z]\w{{2,12}})?) ?: "
-    rf"(?P<publisher>[^\W\da-zа-я][^,:;/]{{1,100}}|«[^«»]{{1,100}}»), (?P<year>{_YEAR})\b"
+    rf"(?P<publisher>[^\W\da-zа-я][^,:;/]{{1,100}}|«[^«»]{{1,100}}»), (?P<year>{YEAR})\b"
 )
 """«М.: Наука, 2019»."""
 _SERIES = re.compile(r"\b(?:сери[яи]|series|part|часть)\b", re.I)
 _YEAR_IN_A_TITLE = re.compile(
-    rf"(?P<month>{MONTH_NAME}\.? )?(?:^|(?<=[^\W\d] )|(?<={_DASH} ))(?<!\. {_DASH} ){_YEAR}(?:{_DASH}{_YEAR})?"
+    rf"(?P<month>{MONTH_NAME}\.? )?(?:^|(?<=[^\W\d] )|(?<={_DASH} ))(?<!\. {_DASH} ){YEAR}(?:{_DASH}{YEAR})?"
 )
 """«Сибирь в 1917 году», «Чай – 2014»."""
 _DATE = (
     rf"(?:(?:\d\d?{_DASH})?\d\d? )?(?:{MONTH_NAME}\.? (?:\d\d?(?:{_DASH}\d\d?)?, )?)?"
-    rf"(?:Год:? )?(?<![Tt]he ){_YEAR}(?:[.,;:)]|$| г| {_DASH}| [№/›»>→]| Pages| \w{{3}}\b)"
+    rf"(?:Год:? )?(?<![Tt]he ){YEAR}(?:[.,;:)]|$| г| {_DASH}| [№/›»>→]| Pages| \w{{3}}\b)"
 )
 _FIGURE_OF_NO_SERIES = r"(?<!ерия )(?<!ер\. )(?<!eries )(?<!er\. )\d{1,4}(?: ?\(\d|[:.,] ?[a-z]?\d|, |\.?$)"
 _NAME_ENDS = re.compile(
@@ -56,8 +56,8 @@ _NAME_ENDS = re.compile(
     rf"(?={_VOLUME.pattern}|{_NUMBER.pattern}|{_PAGES.pattern}|{_DATE}|{_FIGURE_OF_NO_SERIES})"
 )
 
-_BRACKETED_YEAR = re.compile(rf"(?<=\(){_YEAR}(?=\))")
-_LONE_YEAR = re.compile(rf"(?<![\dA-Z–:-])(?<!: ){_YEAR}(?![\d–]|-\d{{3}})")
+_BRACKETED_YEAR = re.compile(rf"(?<=\(){YEAR}(?=\))")
+_LONE_YEAR = re.compile(rf"(?<![\dA-Z–:-])(?<!: ){YEAR}(?![\d–]|-\d{{3}})")
 # From here on, ¤ stands where the year stood.
 _RUNNING_NUMBER = re.compile(rf"¤\.(?: {_DASH})? (\d\d?) ?\((\d{{1,4}})\)(?:\.|$)")
 """GOST with no «№»: «2019. — 2 (45)»."""

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement
 from moluch_crawler.addresses import ojs, web
 from moluch_crawler.addresses.base import Address, bounded, site_of
 from moluch_crawler.crawl.robots import Robots
-from moluch_crawler.extraction.bot_checks import BOT_CHECK, is_address_of_a_check
+from moluch_crawler.extraction.bot_checks import is_address_of_a_check
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.sources.doors import routes
 from moluch_crawler.sources.doors.accounts import settle
@@ -24,7 +24,7 @@ from moluch_crawler.sources.doors.journal import IDENTIFY, LIST, Journal, purpos
 from moluch_crawler.sources.doors.page_tally import SHOWS_MORE
 from moluch_crawler.sources.doors.progress import Round
 from moluch_crawler.sources.doors.source import DoorReading, Failure
-from moluch_crawler.sources.plan import Plan
+from moluch_crawler.sources.plan import Plan, redirected_to_a_check
 from moluch_crawler.sources.reading import ANY_TYPE, PageLink, Reading
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.sources.web.plan import LOST_ARTICLE
@@ -140,7 +140,7 @@ class DoorsPlan(Plan):
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
         if is_address_of_a_check(url) and not is_address_of_a_check(page.address.url):
-            return Ending(State.FAILED, f"it redirects to {BOT_CHECK}, at {url.partition('?')[0]}")
+            return redirected_to_a_check(url)
         if not to:
             state = State.FAILED if page.is_listed else State.SKIPPED
             return Ending(state, f"it redirects out of the journal, to {url}")

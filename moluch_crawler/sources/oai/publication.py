@@ -4,37 +4,44 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from moluch_crawler.extraction.publishers.citations import LONGEST, read_citation
+from moluch_crawler.extraction.publishers.citations import read_citation
+from moluch_crawler.extraction.toolkit.citation import LONGEST_CITATION
 from moluch_crawler.extraction.toolkit.identifiers import bare_issn, issn_in
-from moluch_crawler.extraction.toolkit.imprints import RANGE, Imprint, marked_place, page_range, read_imprint
+from moluch_crawler.extraction.toolkit.imprints import (
+    RANGE,
+    YEAR,
+    Imprint,
+    marked_place,
+    page_range,
+    read_imprint,
+)
 from moluch_crawler.extraction.toolkit.tags import Found
 from moluch_crawler.sources.oai.elements import Elements, Value, marked_as
 from moluch_crawler.sources.oai.links import Links
 from moluch_crawler.text.folding import letters
 
 IN_NO_JOURNAL = ("book", "thesis", "report", "dataset")
-_YEAR = r"(?:1[6-9]|20)\d\d"
-_ISSUES_YEAR = re.compile(rf"\(({_YEAR})(?:[-–/]\d{{2,4}})?\)|^({_YEAR})(?=:|$)")
+_ISSUES_YEAR = re.compile(rf"\(({YEAR})(?:[-–/]\d{{2,4}})?\)|^({YEAR})(?=:|$)")
 _OTHER_WORDS = re.compile(
     r"(?i)\b(?:(?P<Vol>cilt|svazek|köt|jg|año|ano)|(?P<No>n[úu]m|sayı|číslo|szám|br|heft|n\.º))\b"
 )
 _PAGES = re.compile(rf"(?:(?i:pp?|с|стр)\.? ?)?{RANGE}\.?|[ivxlc]+-[ivxlc]+")
 _NUMBER = re.compile(r"(?:№ ?)?(.{1,20}?)(?: ?\((\d{1,5})\))?")
 _ISSN = re.compile(r"(?:urn:issn:|(?:e-?|p-?)?issn:? ?)?\d{4}-\d{3}[\dXХ](?: \(\w+\))?", re.I)
-_YEARS = re.compile(f"{_YEAR}-{_YEAR}")
+_YEARS = re.compile(f"{YEAR}-{YEAR}")
 _BY_ADDRESS = re.compile(r"/vol(\d{1,4})/iss(\d{1,4})/\d+/?$")
 _LINK = re.compile(r" ?<https?://[^<>]*>")
 _AFTER_THE_PLACE = re.compile(r"(?i)[ .,]{1,3}(?:issn|doi\b|https?:)")
 _NAME = r"(?P<journal>[^\W\d][^\d]{1,200}?)"
-_ISSUE = rf"(?: ?\((?!{_YEAR}\))(?P<number>\d{{1,4}}(?:[-–/]\d{{1,2}})?)[^()]{{0,12}}\))?"
+_ISSUE = rf"(?: ?\((?!{YEAR}\))(?P<number>\d{{1,4}}(?:[-–/]\d{{1,2}})?)[^()]{{0,12}}\))?"
 _RANGE = r"(?P<pages>[a-zA-Z]?\d{1,7}(?:[-–][a-zA-Z]?\d{1,7})?)"
 # The styles of repositories, in which only its position tells what a number is.
 _STYLES = (
-    re.compile(rf"{_NAME},? (?P<year>{_YEAR}), ?(?P<volume>\d{{1,4}}){_ISSUE}, {_RANGE}"),
-    re.compile(rf"{_NAME},? (?P<year>{_YEAR}), ?(?:(?P<volume>\d{{1,4}})\(\w+\)|\d+-\d+)"),
+    re.compile(rf"{_NAME},? (?P<year>{YEAR}), ?(?P<volume>\d{{1,4}}){_ISSUE}, {_RANGE}"),
+    re.compile(rf"{_NAME},? (?P<year>{YEAR}), ?(?:(?P<volume>\d{{1,4}})\(\w+\)|\d+-\d+)"),
     re.compile(rf"{_NAME}(?: ?, (?P<volume>\d{{1,4}}[A-Z]?))?{_ISSUE}\. (?:pp?\. )?{_RANGE}"),
     re.compile(
-        rf"{_NAME}: (?P<volume>\d{{1,4}}) \((?P<year>{_YEAR})\)(?: no\. (?P<number>\d+),)? pp\. {_RANGE}"
+        rf"{_NAME}: (?P<volume>\d{{1,4}}) \((?P<year>{YEAR})\)(?: no\. (?P<number>\d+),)? pp\. {_RANGE}"
     ),
 )
 _MOST_VALUES = 30
@@ -67,7 +74,7 @@ def own_citation(elements: Elements, title: str) -> Found[str] | None:
     """A line that cites the work by its title, with its authors before that."""
     wanted = letters(title)
     for value in _lines(elements, "identifier", "bibliographiccitation", "source"):
-        if wanted and letters(value.text).find(wanted) > 0 and re.search(_YEAR, value.text):
+        if wanted and letters(value.text).find(wanted) > 0 and re.search(YEAR, value.text):
             return Found(value.text, value.rule)
     return None
 
@@ -123,7 +130,7 @@ def _journal_line(text: str) -> Imprint | None:
         # After the year comes the issue's own title.
         label = part[: dated.start()] if dated else part.partition(": ")[0]
         place = marked_place(_OTHER_WORDS.sub(lambda word: word.lastgroup or "", label))
-        is_one_line = not marked_place(parts[0]).has_a_place and not re.search(rf"{_YEAR}$", parts[0])
+        is_one_line = not marked_place(parts[0]).has_a_place and not re.search(rf"{YEAR}$", parts[0])
         if is_one_line and (dated or place.volume or place.number):
             pages = _PAGES.fullmatch(parts[-1]) if len(parts) > at + 1 else None
             return place._replace(
@@ -141,7 +148,7 @@ def _separate_elements(elements: Elements) -> Found[Imprint]:
     is_in_parts = len(parts) > 1 or (parts and (volume or issue or pages) and not read_imprint(parts[0]).year)
     journal = parts[0] if is_in_parts and re.search(r"[^\W\d]{2}", parts[0]) else None
     number = _NUMBER.fullmatch(issue or "")
-    running = number[2] if number and not re.fullmatch(_YEAR, number[2] or "") else None
+    running = number[2] if number and not re.fullmatch(YEAR, number[2] or "") else None
     imprint = Imprint(journal, None, volume, number[1] if number else None, running, _page_range(pages))
     return Found(imprint, "bibo elements")
 
@@ -154,7 +161,7 @@ def _cited_place(citation: Found[str], title: str) -> Iterator[Found[Imprint]]:
     line = citation.value
     head, _, tail = line.partition(title.rstrip(". "))
     imprint = None
-    if (dated := re.search(rf"\(({_YEAR})\) $", head)) and tail.startswith((".", "?", " ")):
+    if (dated := re.search(rf"\(({YEAR})\) $", head)) and tail.startswith((".", "?", " ")):
         # As EPrints cites. With no place and no ISSN, what follows the title is a publisher.
         imprint = _read_in_any_style(tail.lstrip(".? "))._replace(year=int(dated[1]))
         imprint = imprint if imprint.has_a_place or "ISSN" in tail else imprint._replace(journal=None)
@@ -225,5 +232,5 @@ def _place_in_address(elements: Elements, url: str) -> Iterator[Found[Imprint]]:
 def _lines(elements: Elements, *names: str) -> Iterator[Value]:
     for value in elements.all(*names)[:_MOST_VALUES]:
         text = _LINK.sub("", value.text)
-        if " " in text and len(text) <= LONGEST and not text.startswith("http"):
+        if " " in text and len(text) <= LONGEST_CITATION and not text.startswith("http"):
             yield Value(text, value.element)

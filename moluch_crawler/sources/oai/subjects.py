@@ -8,7 +8,7 @@ from moluch_crawler.extraction.toolkit.identifiers import udc_in
 from moluch_crawler.extraction.toolkit.keywords import split_keywords
 from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_latin
 from moluch_crawler.sources.oai.elements import IN_CYRILLIC, Elements, Value, in_own_language
-from moluch_crawler.text.folding import letters
+from moluch_crawler.text.folding import each_once, letters
 
 _NOTE_OPENS = re.compile(
     r"https?:\S+$|©|\(c\)|copyright(?: [©(\d]|ed| is held| by)|\d+ (?:p\b|pages|leaves)|typescript"
@@ -129,7 +129,4 @@ def _terms(texts: list[str]) -> list[str]:
 
 def _each_once(terms: list[str]) -> list[str]:
     """Only case is ignored: C, C++ and C# are three terms."""
-    kept: dict[str, str] = {}
-    for term in terms:
-        kept.setdefault(term.casefold(), term)
-    return list(kept.values())
+    return each_once(terms, key=str.casefold)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from moluch_crawler.extraction.text import same_title
-from moluch_crawler.extraction.toolkit.bylines import affiliation_in, each_once
+from moluch_crawler.extraction.toolkit.bylines import affiliation_in
 from moluch_crawler.extraction.toolkit.citation import Citation
 from moluch_crawler.extraction.toolkit.lines import text_of
 from moluch_crawler.extraction.toolkit.names import Person, final_name, name_key, same_person, surname_first
@@ -13,6 +13,7 @@ from moluch_crawler.sources.moluch.rules import wording
 from moluch_crawler.sources.moluch.rules.article import Article
 from moluch_crawler.sources.moluch.rules.cells import cells_of
 from moluch_crawler.sources.moluch.rules.page import Page
+from moluch_crawler.text.folding import each_once
 
 _MOST_PEOPLE = 200
 _PLACE_WORDS = (
