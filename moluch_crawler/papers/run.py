@@ -31,6 +31,7 @@ from moluch_crawler.store.crawls import start_urls
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.lookup import pdfs_of_many
 from moluch_crawler.terminal.console import counted, say, without_passwords
+from moluch_crawler.terminal.output import print_lines
 from moluch_crawler.terminal.printable import printable
 from moluch_crawler.terminal.progress_bar import track
 
@@ -124,7 +125,7 @@ class Download:
         self.failed += 1
         self.advice.update(filter(None, [connection_step(reason)]))
         cells = (record["url"], name, reason)
-        print(*(without_passwords(printable(cell)) for cell in cells), sep="\t", flush=True)
+        print_lines("\t".join(without_passwords(printable(cell)) for cell in cells))
 
     def _sum_up(self) -> bool:
         earlier = f"; {self.present:,} already there" if self.present else ""

@@ -1,6 +1,5 @@
 """What a collection holds, what is queued, and what went wrong. Changes nothing."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -18,9 +17,9 @@ from moluch_crawler.store.items import Items
 from moluch_crawler.store.journals import JournalStatus, statuses
 from moluch_crawler.store.tables import LISTED_IN_VAIN, State, crawls, pages, runs
 from moluch_crawler.store.tallies import Tallies, YearStatus, read_tallies
+from moluch_crawler.terminal.console import without_passwords
 
 _LAST_RUNS = 20
-_PASSWORD = re.compile(r"(://[^\s/:]*:)[^\s/]+@")
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,7 +177,7 @@ def _crawls(database: Database, tallies: Tallies, results: dict[int, AuditResult
         CrawlStatus(
             row.id,
             row.spider,
-            [_masked(url) for url in row.start_urls],
+            [without_passwords(url) for url in row.start_urls],
             row.phase,
             {state.value: counts[row.id, state.value] for state in State},
             row.id in journals,
@@ -195,13 +194,14 @@ def _problems(database: Database) -> list[ProblemPage]:
     return [
         ProblemPage(
             crawl_id,
-            _masked(url),
+            without_passwords(url),
             Trouble.REJECTED if rejected is not None and state == State.FAILED else Trouble(state),
-            _masked(reason or "no reason was recorded"),
+            without_passwords(reason or "no reason was recorded"),
             status,
             rejected
             and {
-                name: _masked(value) if isinstance(value, str) else value for name, value in rejected.items()
+                name: without_passwords(value) if isinstance(value, str) else value
+                for name, value in rejected.items()
             },
         )
         for crawl_id, url, state, reason, status, rejected in database.rows(
@@ -223,18 +223,13 @@ def _runs(database: Database) -> list[RunStatus]:
             row.crawl_id,
             row.spider,
             row.mode,
-            {name: _masked(value) for name, value in row.arguments.items()},
+            {name: without_passwords(value) for name, value in row.arguments.items()},
             row.started_at,
             row.ended_at,
             row.outcome or ("running" if row.is_alive else "killed"),
-            row.message and _masked(row.message),
+            row.message and without_passwords(row.message),
             row.fetched,
             row.stored,
         )
         for row in database.rows(query)
     ]
-
-
-def _masked(text: str) -> str:
-    """A start address may hold a password."""
-    return _PASSWORD.sub(r"\1***@", text)

@@ -8,10 +8,9 @@ from contextlib import suppress
 from moluch_crawler.terminal.printable import printable
 from moluch_crawler.terminal.program import as_typed
 
-# In an address with a scheme, or in a quoted one without.
-_PASSWORD = re.compile(
-    r"""(://[^\s:/'"]{0,200}:(?!\d+[/?#])|['"][\w.%+-]{1,200}:(?!//|\d+/))[^\s'"]{1,500}@"""
-)
+_AFTER_A_SCHEME = r"(://[^\s:/]{0,200}:)(?!\d+[/?#])\S{1,500}@"
+_IN_QUOTES = r"""(['"][\w.%+-]{1,200}:)(?!//|\d+/)[^\s'"]{1,500}@"""
+_PASSWORD = re.compile(f"{_AFTER_A_SCHEME}|{_IN_QUOTES}")
 
 
 def say(text: str, level: int = logging.INFO) -> None:
@@ -31,7 +30,7 @@ def say(text: str, level: int = logging.INFO) -> None:
 
 
 def without_passwords(text: str) -> str:
-    return _PASSWORD.sub(r"\1***@", text)
+    return _PASSWORD.sub(r"\1\2***@", text)
 
 
 def counted(number: int, noun: str) -> str:

@@ -115,6 +115,7 @@ def test_all_proxy_is_not_passed_over_in_silence_and_a_start_address_shows_no_pa
     ("text", "shown"),
     [
         ("at http://anna:p/w@d@host/a .", "at http://anna:***@host/a ."),
+        ("at http://o'hara:it's\"@host/a .", "at http://o'hara:***@host/a ."),
         ("start_url='anna:pw@host/a' is", "start_url='anna:***@host/a' is"),
         ("'https://anna@example.org:pw@host'", "'https://anna@example.org:***@host'"),
         ("'http://host:8080/@anna' or a@example.org", "'http://host:8080/@anna' or a@example.org"),
