@@ -163,6 +163,28 @@ def test_a_record_that_breaks_its_page_loses_only_itself_until_it_is_mended(tmp_
     assert len(mended.paths) <= 5
 
 
+class RefusesCorrections:
+    def process_item(self, item):
+        if "Исправленное" in item["title"]:
+            raise ValueError("out of order")
+        return item
+
+
+def test_a_correction_that_a_pipeline_breaks_on_fails_the_run_until_it_is_stored(tmp_path):
+    held = repository(7)
+    with serve(held) as server:
+        Harvest(tmp_path, server, "/oai")
+        held.wait(days=7)
+        held.add(*ojs_article(8), age=timedelta(days=1))
+        held.change("oai:les.example:article/2", *ojs_article(2, title="Исправленное название"))
+        refused = Harvest(tmp_path, server, "/oai", ITEM_PIPELINES={RefusesCorrections: 100})
+        held.wait(days=7)
+        mended = Harvest(tmp_path, server, "/oai")
+    assert (refused.new, refused.corrected) == (1, 0)
+    assert re.search("1 record .*article/2 : a pipeline raised ValueError", refused.problems[0])
+    assert (mended.corrected, mended.problems) == (1, [])
+
+
 @pytest.mark.parametrize(("granularity", "since"), [(DAYS, "2024-02-28"), (SECONDS, "2024-02-28T12:00:00Z")])
 def test_an_update_asks_from_the_last_list_and_erases_nothing(tmp_path, granularity, since):
     held = repository(7, granularity=granularity)

@@ -173,16 +173,18 @@ class DoorsPlan(Plan):
             return
         doorway = Doorway(journal, self.robots)
         if isinstance(reading, DoorReading):
-            doorway.answered(reading, self._unstored(reading) if has_failed else (), reason)
+            doorway.answered(reading, self._unstored(reading, ending) if has_failed else (), reason)
         else:
             if ending.status in ERROR_STATUSES:
                 reason = f"HTTP {ending.status} {responses[ending.status]}"
             doorway.answered(Failure(reason, ending.status))
 
-    def _unstored(self, reading: DoorReading) -> list[str]:
+    def _unstored(self, reading: DoorReading, ending: Ending) -> list[str]:
+        """That a record is in the collection does not tell: this one may be its correction."""
+
         def is_stored(found: Extraction) -> bool:
             identity = self.articles.place_for(identify(found.record, found.clues), found.record)
-            return self.articles.get(identity.key) is not None
+            return identity.key in ending.article_keys
 
         entries = reading.answer.entries if reading.answer else ()
         return [each.identifier for each in entries if each.extraction and not is_stored(each.extraction)]
