@@ -23,7 +23,7 @@ runpy.run_path(str(GUARD / "sitecustomize.py"))
 SLOW_FIXTURES = {"postgres", "server", "work"}
 SLOW_FOLDERS = {"browser", "compare", "crawls", "doctor", "download", "feeds", "frontier", "journals"}
 SLOW_FOLDERS |= {"nextjs", "reparse", "report", "service", "web"}
-SLOW_IMPORTS = {"Process", "Workspace", "run_spider"}
+SLOW_IMPORTS = {"Harvest", "Process", "Workspace", "run_spider"}
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -31,7 +31,7 @@ def test_the_crawl_outlives_its_worker_and_no_worker_outlives_its_crawl(work):
     journal = Journal(issues=2, articles_per_issue=120)
     with serve(journal) as server:
         hang = server.faults.add(faults.hang(), on="articles", after=70)
-        crawl = work.start_crawl(server)
+        crawl = work.start_crawl(server, fresh=True)
         wait_until(lambda: hang.hits)
         worker_of(crawl)
         children = psutil.Process(crawl.popen.pid).children()

@@ -137,7 +137,7 @@ def test_a_pdf_that_only_the_page_names_is_fetched_at_the_pace_of_robots_txt(wor
 
 
 def test_it_works_during_a_crawl(work, server):
-    crawl = work.start_crawl(server, DOWNLOAD_DELAY=1.5, fresh=False)
+    crawl = work.start_crawl(server, DOWNLOAD_DELAY=1.5)
     wait_until(lambda: len(server.article_requests) > 1)
     download(work, "--limit=1").exits(0)
     assert len(files(work)) == 1

@@ -65,7 +65,7 @@ class ForkedProcess(Process):
 class Workspace:
     """In `crawl` and `start_crawl`, a keyword in capitals is a setting (-s), and any other an argument (-a).
 
-    `run` and `crawl` fork where they can. `start`, `start_crawl` and `fresh=True` start Python anew.
+    `run`, `crawl` and `start_crawl` fork where they can. `start` and `fresh=True` start Python anew.
     """
 
     fork_server = None
@@ -104,7 +104,7 @@ class Workspace:
     def run(self, verb, *arguments, fresh=False, **options):
         return self.start(verb, *arguments, fresh=fresh, **options).wait()
 
-    def start_crawl(self, start, *options, spider="moluch", env=None, fresh=True, preexec_fn=None, **values):
+    def start_crawl(self, start, *options, spider="moluch", env=None, fresh=False, preexec_fn=None, **values):
         """`start` is a replica's server, an address, or None if `seeds` is given."""
         if start is not None:
             values = {"start_url": getattr(start, "start_url", start)} | values
@@ -117,8 +117,8 @@ class Workspace:
         ]
         return self.start("crawl", spider, *pairs, *options, env=env, fresh=fresh, preexec_fn=preexec_fn)
 
-    def crawl(self, start, *options, fresh=False, **values):
-        return self.start_crawl(start, *options, fresh=fresh, **values).wait()
+    def crawl(self, start, *options, **values):
+        return self.start_crawl(start, *options, **values).wait()
 
     def query(self, sql):
         with self._database() as database:
