@@ -27,10 +27,12 @@ _ADDRESS = r"https?://{rest}|(?:[\w-]+\.)+[\w-]+(?::\d+)?/{rest}|localhost:\d+/{
 _REST = r"""(?:[^\s"«»“”„|,;]|[,;](?![\s,;"'А-яЁё]|https?://|10\.\d{4}|$))+"""
 _NAME = re.compile(rf"(?<![\w.-])(?:{_DOI}|{_ADDRESS})".replace("{rest}", _REST), re.I)
 _JSON_FIELD = re.compile(r'"(?:url|doi)":\s*("[^"]+")', re.I)
-_BIBTEX_FIELD = re.compile(r'\b(?:url|doi)\s*=\s*[{"](\S+?)[}"](?=[\s,})%]|$)', re.I)
+_BIBTEX_FIELD = re.compile(r'\b(?:url|doi)\s*=\s*[{"]((?:[^\s{}"]|\{[^\s{}]*+\})++)[}"]', re.I)
 _BIBTEX_ESCAPE = re.compile(r"\{\\(.)\}")
 _RIS_FIELD = re.compile(r"^(?:UR|DO) +- (.+)", re.M)
 _XML_FIELD = re.compile("<(?:url|doi)>([^<]+)")
+# HTML's own rules would read `&section=2` as `§ion=2`.
+_XML_REFERENCE = re.compile(r"&(?:#\d{1,7}|#x[\da-f]{1,6}|amp|lt|gt|quot|apos);", re.I)
 _CLOSERS = {")": "(", "]": "[", ">": "<", "}": "{"}
 
 _Row = tuple[int, Sequence[str]]
@@ -134,9 +136,13 @@ def _in_fields(text: str, ending: str) -> list[Named]:
     elif ending == ".ris":
         values = _RIS_FIELD.findall(text)
     elif ending == ".xml":
-        values = map(html.unescape, _XML_FIELD.findall(text))
+        values = map(_xml_text, _XML_FIELD.findall(text))
     # Programs leave the escapes of TeX and HTML in any format.
     return named_in(value.replace("\\", "").replace("&amp;", "&") for value in values)
+
+
+def _xml_text(escaped: str) -> str:
+    return _XML_REFERENCE.sub(lambda reference: html.unescape(reference[0]), escaped)
 
 
 def _json_string(quoted: str) -> str:

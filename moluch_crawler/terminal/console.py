@@ -8,7 +8,8 @@ from contextlib import suppress
 from moluch_crawler.terminal.printable import printable
 from moluch_crawler.terminal.program import as_typed
 
-_AFTER_A_SCHEME = r"(://[^\s:/]{0,200}:)(?!\d+[/?#])\S{1,500}@"
+_PORT = r"""\d+(?:[/?#]|['"][,)\]}])"""
+_AFTER_A_SCHEME = rf"(://[^\s:/\[]{{0,200}}:)(?!{_PORT})\S{{1,500}}@"
 _IN_QUOTES = r"""(['"][\w.%+-]{1,200}:)(?!//|\d+/)[^\s'"]{1,500}@"""
 _PASSWORD = re.compile(f"{_AFTER_A_SCHEME}|{_IN_QUOTES}")
 

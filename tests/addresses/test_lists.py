@@ -26,3 +26,16 @@ DOI = "10.1234/a_b<7>"
 def test_a_bibliographys_fields_are_read_as_their_format_spells_them(tmp_path, name, text):
     (tmp_path / name).write_text(text, encoding="utf-8")
     assert [(each.urls, each.dois) for each in read_list(tmp_path / name)] == [((URL,), ()), ((), (DOI,))]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "url"),
+    [
+        ("list.bib", r"@misc{k, url={https://example.org/a{\_}%20(b{\_}),c}}", "/a_%20(b_),c"),
+        ("list.bib", "@misc{k, url = {{https://example.org/a}}}", "/a"),
+        ("list.xml", "<url>https://example.org/a?x=1&section=2&reg=3</url>", "/a?x=1&section=2&reg=3"),
+    ],
+)
+def test_what_only_looks_like_an_end_or_an_escape_stays(tmp_path, name, text, url):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    assert [each.urls[0] for each in read_list(tmp_path / name)] == [f"https://example.org{url}"]

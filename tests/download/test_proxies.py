@@ -119,6 +119,8 @@ def test_all_proxy_is_not_passed_over_in_silence_and_a_start_address_shows_no_pa
         ("start_url='anna:pw@host/a' is", "start_url='anna:***@host/a' is"),
         ("'https://anna@example.org:pw@host'", "'https://anna@example.org:***@host'"),
         ("'http://host:8080/@anna' or a@example.org", "'http://host:8080/@anna' or a@example.org"),
+        ("http://[::1]:8000/@anna/x", "http://[::1]:8000/@anna/x"),
+        ("['http://host:8080','a@example.org']", "['http://host:8080','a@example.org']"),
     ],
 )
 def test_a_password_in_an_address_is_hidden(text, shown):
