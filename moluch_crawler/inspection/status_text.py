@@ -159,8 +159,9 @@ def _problems(pages: Sequence[ProblemPage]) -> list[str]:
 def _run(run: RunStatus) -> Iterator[str]:
     started = run.started_at.replace("T", " ").replace("Z", " UTC")
     work = f"{counted(run.fetched, 'page')} fetched, {counted(run.stored, 'new article')}"
+    at_least = "" if run.ended_at else "at least "
     arguments = "".join(f" {name}={value}" for name, value in run.arguments.items() if name != "start_url")
-    yield f"  {started}  {run.outcome:<8}  {run.spider}{arguments} ({run.mode}): {work}"
+    yield f"  {started}  {run.outcome:<8}  {run.spider}{arguments} ({run.mode}): {at_least}{work}"
     # A finished run's message only repeats the figures.
     if run.message and run.outcome != "finished":
         yield f"    {run.message}"

@@ -92,6 +92,7 @@ class RunStatus:
     message: str | None
     fetched: int
     stored: int
+    """Both are noted every few seconds, so a run that has not ended may have done more."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -104,6 +104,7 @@ def test_the_text_is_short_and_safe(capsys, troubled):
     assert "and 6 more; --all" in text
     assert "odd : [red] [2J Last runs \n" in text
     assert "is down" in text
+    assert [": at least " in line for line in text.splitlines() if " UTC " in line] == [True, True, False]
     assert PASSWORD not in text
     assert command(capsys, "status", "--all", MOLUCH_DATABASE=troubled).out.count("HTTP 503") == 15
 

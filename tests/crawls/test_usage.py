@@ -61,3 +61,11 @@ class Own:
     assert [record["shelf"] for record in work.records()] == ["A1"] * (len(journal) - 2)
     [(rejected,)] = work.query("SELECT rejected FROM pages WHERE rejected IS NOT NULL")
     assert json.loads(rejected)["title"] == second["title"]
+
+
+def test_a_mistyped_start_address_fails_before_any_guess(work, journal, server):
+    result = work.crawl(f"{server.url}/arhive/").exits(1)
+    assert f"The start page {server.url}/arhive/ cannot be used" in result.last_line
+    assert server.paths == ["/robots.txt", "/arhive/"]
+    work.crawl(f"{server.url}/").exits(0)
+    assert len(work.records()) == len(journal)

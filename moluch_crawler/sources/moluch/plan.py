@@ -98,6 +98,8 @@ class MoluchPlan(JournalPlan):
         return max(issues.existing(self.database, self.crawl.id, site), default=0)
 
     def queue_unlinked(self) -> bool:
+        if self._seems_mistyped():
+            return False
         if self._years.have_widened:
             self._years.have_widened = False
             self.rescope()
@@ -108,6 +110,12 @@ class MoluchPlan(JournalPlan):
             or sum(map(self._queue_guesses, self._origins)) > 0
             or sum(map(self._queue_checks, self._origins)) > 0
         )
+
+    def _seems_mistyped(self) -> bool:
+        """No start address is of the archive, and none has given a page. The run is to fail now, not after hours."""
+        if any(archive.locate(start.url) for start in self.job.starts):
+            return False
+        return not any(map(self.backlog.has_read, (Kind.INDEX, Kind.ISSUE, Kind.ARTICLE)))
 
     def meta_for(self, page: Page) -> dict[str, Any]:
         if (address := page.address).kind is not Kind.SITEMAP:
