@@ -249,7 +249,8 @@ def main() -> None:
             # A collection of garbage or a busy machine may have slowed one try.
             small, large = (seconds(job, unit, size, 3) for size in (options.size // STEP, options.size))
             # Past a limit, such as a title's length, other rules read the input: that is one step, and no growth.
-            goes_on = large > 1.5 * 3 * seconds(job, unit, options.size // 3, 3)
+            below, above = (seconds(job, unit, size, 3) for size in (options.size // 3, options.size * 3))
+            goes_on = min(large / below, above / large) > 1.5 * 3
             if goes_on and large > max(TOO_FAST_TO_JUDGE, MOST_GROWTH * small):
                 faults += 1
                 print(f"{name}, {unit!r}: {1000 * small:.1f} ms, then {1000 * large:.0f} ms", flush=True)
