@@ -213,5 +213,5 @@ class _Reader:
             and _SECTION.fullmatch(text) is not None
             and not (_JOURNAL.fullmatch(text) or wording.BADGE.match(text))
             and not _NOT_A_SECTIONS_ADDRESS.search(cell.href)
-            and not (follows_a_person and wording.is_affiliation(text))
+            and not (follows_a_person and (wording.is_affiliation(text) or wording.EMPLOYER.search(text)))
         )

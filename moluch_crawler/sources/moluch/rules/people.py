@@ -97,7 +97,11 @@ def places_in_the_lead(article: Article) -> list[str]:
 
 
 def places_under_the_title(article: Article) -> list[str]:
-    lines = [line for line in article.header.lines if _names_a_place(line.text)]
+    lines = [
+        line
+        for line in article.header.lines
+        if _names_a_place(line.text) or wording.EMPLOYER.search(line.text)
+    ]
     texts = (cell.text for line in lines for cell in cells_of(line))
     return _places(text for text in texts if text not in (article.title, article["section"]))
 

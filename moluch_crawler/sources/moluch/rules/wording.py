@@ -48,6 +48,11 @@ INSTITUTION = _pattern(
     r"|\b(?:[фм]?г?[бак]?д?оу|сош)\b|universit|institute|academy|college"
 )
 """Narrower than `is_workplace`, which takes the section «Педагогика высшей школы» too."""
+EMPLOYER = re.compile(
+    r"\b(?:ООО|[ОЗП]?АО|Ф?ГУП|Ф?Г[БАК]У[ЗКН]?|В?НИИ|НП[ОП]|[Бб]ольница|[Пп]оликлиника|[Кк]линика|[Зз]авод|[Цц]ентр"
+    r"|[Мм]узей|[Бб]иблиотека|[Мм]инистерство)\b"
+)
+"""One that does not teach. Only for the header: prose has these words too."""
 ABSTRACT_WORDING = _pattern(
     r"\bв (?:\w+ )?(?:статье|работе|исследовании|публикации)\b"
     r"|\b(?:статья|работа|исследование) (?:посвящ|\w+ет\b)"

@@ -210,7 +210,16 @@ def test_keywords_that_end_the_text_are_never_lost(label, is_read):
 
 
 @pytest.mark.parametrize(
-    "place", ["Тверской техникум связи", "Тверское музыкальное училище", "МБОУ СОШ № 5", "Tea College"]
+    "place",
+    [
+        *("Тверской техникум связи", "Тверское музыкальное училище", "МБОУ СОШ № 5", "Tea College"),
+        *("ООО «Чай»", "ГБУЗ «Родник»", "Тверская городская поликлиника", "Тверской вагонный завод"),
+    ],
 )
 def test_a_workplace_under_the_title_need_not_be_a_university(place):
-    assert read(header=f"{LINK}<p>{place}</p>").record["affiliations"] == [place]
+    record = read(header=f"{LINK}<p>{place}</p>").record
+    assert (record["affiliations"], record["section"]) == ([place], None)
+    assert (
+        read(header=f"{LINK}<p>{place}<p>Педагогика высшей школы").record["section"]
+        == "Педагогика высшей школы"
+    )
