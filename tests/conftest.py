@@ -1,3 +1,4 @@
+import gc
 import os
 import runpy
 
@@ -24,6 +25,24 @@ SLOW_FIXTURES = {"postgres", "server", "work"}
 SLOW_FOLDERS = {"browser", "compare", "crawls", "doctor", "download", "feeds", "frontier", "journals"}
 SLOW_FOLDERS |= {"nextjs", "reparse", "report", "service", "web"}
 SLOW_IMPORTS = {"Harvest", "Process", "Workspace", "run_spider"}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What the tests import lives to the end, and the garbage collector would walk it again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
+
+
+def pytest_ignore_collect(collection_path, config):
+    """A quick run need not even import the slow folders."""
+    is_slow = collection_path.parent == ROOT / "tests" and collection_path.name in SLOW_FOLDERS
+    return (is_slow and config.option.markexpr == "not slow") or None
 
 
 @pytest.hookimpl(tryfirst=True)

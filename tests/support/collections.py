@@ -1,5 +1,9 @@
 """Small collections made without a crawl, and the commands that read them, run in this process."""
 
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pytest
 from scrapy.cmdline import execute
 from scrapy.settings import Settings
@@ -20,7 +24,19 @@ def save(articles, record, *run_and_clues, **options):
     return articles.save(record, identify(record), *run_and_clues, **options)
 
 
+@cache
+def _empty_database():
+    """The migrations take longer than most tests."""
+    with TemporaryDirectory() as folder:
+        with Database(str(path := Path(folder, "empty.sqlite")), create=True):
+            pass
+        return path.read_bytes()
+
+
 def store(address, records):
+    if "://" not in str(address) and not (path := Path(address)).exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(_empty_database())
     with Database(str(address), create=True) as database, database.transaction():
         articles = Articles(database)
         for record in records:
