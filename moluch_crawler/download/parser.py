@@ -54,6 +54,18 @@ class _Parser(_LenientHTTPClientParser):
             self.headers.setRawHeaders(name, [value])
         super().headerReceived(name, value)  # type: ignore[no-untyped-call]
 
+    def allHeadersReceived(self) -> None:
+        # Twisted knows only the bare word "close", and would send the next request down a closing connection.
+        if self._server_closes():
+            self.connHeaders.setRawHeaders(b"connection", [b"close"])
+        super().allHeadersReceived()  # type: ignore[no-untyped-call]
+
+    def _server_closes(self) -> bool:
+        """RFC 9112, section 9.3."""
+        listed = b",".join(self.connHeaders.getRawHeaders(b"connection", []))
+        options = {option.strip() for option in listed.lower().split(b",")}
+        return b"close" in options or (self.response.version[1:] < (1, 1) and b"keep-alive" not in options)
+
 
 class _Protocol(_LenientHTTP11ClientProtocol):
     def request(self, request: Any) -> Any:
