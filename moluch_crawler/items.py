@@ -106,9 +106,9 @@ def stored_key_of(item: object) -> str | None:
 
 def _own_fields(item: Any) -> tuple[str, ...]:
     """Of an item that a user has made anew, all that are filled: nothing tells where their values came from."""
-    fields, as_read = (item, item._as_read) if isinstance(item, ArticleItem) else (ItemAdapter(item), {})
+    fields, as_read = fields_of(item), item._as_read if isinstance(item, ArticleItem) else {}
     return tuple(
         name
         for name in LATER_FIELDS
-        if name in fields and fields[name] not in (blank(name), as_read.get(name, blank(name)))
+        if name in fields and fields[name] != blank(name) and fields[name] != as_read.get(name, blank(name))
     )

@@ -1,16 +1,19 @@
 """A page's place in a crawl, whichever way its address is spelt."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 _ALIASES = {"articles.moluch.ru": "moluch.ru"}
 """Beside `www.`, which any site may have."""
 _LONGEST_KEY = 2_000
 # PostgreSQL's index entry of 2,704 bytes, less its header.
 _MOST_KEY_BYTES = 2_692
+_PLAIN_PATH = re.compile(r"(?:/[\w-]+)+/?")
+_PLAIN_ORIGIN = re.compile(r"https?://[a-z0-9.:-]+(?=/)")
 
 
 class Kind(StrEnum):
@@ -62,6 +65,13 @@ def _cut(key: str, characters: int) -> str:
 def origin_of(url: str) -> str:
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc}"
+
+
+def resolved(base: str, href: str) -> str:
+    """`urljoin`, which takes five times as long over the commonest link, a plain path."""
+    if _PLAIN_PATH.fullmatch(href) and (origin := _PLAIN_ORIGIN.match(base)):
+        return origin[0] + href
+    return urljoin(base, href)
 
 
 def site_of(url: str) -> str:

@@ -1,6 +1,7 @@
 """Tells the addresses of the public internet from those of this machine and its networks."""
 
 import socket
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 PUBLIC_ONLY = "public_only"
@@ -13,6 +14,7 @@ _CARRY_IPV4 = tuple(map(ip_network, ("::/96", "::ffff:0:0/96", "::ffff:0:0:0/96"
 _ALSO_PRIVATE = tuple(map(ip_network, ("192.0.0.0/24", "fec0::/10", "64:ff9b:1::/48")))
 
 
+@lru_cache(maxsize=256)
 def is_private(host: str) -> bool:
     """Whether the host is an IP address that is not public, in any spelling, or a name of this machine."""
     host = host.lower().rstrip(".")

@@ -13,6 +13,7 @@ _NEEDS_ITS_END = re.compile(
     rb"<(/?)(div|main|article|section|table|ul|script|title|urlset|sitemapindex)[\s>]", re.I
 )
 _EDGE = 16_384
+_USUAL_END = 64
 
 
 class BrokenBody(Exception):
@@ -55,7 +56,8 @@ def breaks_off(body: bytes) -> bool:
 
 
 def _is_left_open(body: bytes) -> bool:
-    return bool(_OPENS.search(body, 0, _EDGE)) and not _CLOSES.search(body[-_EDGE:])
+    is_closed = _CLOSES.search(body[-_USUAL_END:]) or _CLOSES.search(body[-_EDGE:])
+    return not is_closed and bool(_OPENS.search(body, 0, _EDGE))
 
 
 def decompress(data: bytes, encoding: str, limit: int) -> bytes:

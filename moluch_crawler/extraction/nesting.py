@@ -35,7 +35,7 @@ _TAG = re.compile(
     r"<(?:!--.*?(?:-->|\Z)|(script|style|textarea)(?=[\s>]).*?(?:</\1|\Z)|(/?)([a-z][^\s/<>]*)([^<>]*))",
     re.DOTALL | re.IGNORECASE,
 )
-# Every page is searched for this, and the look at the first letter makes that three times as fast.
+# The look at the first letter makes the search three times as fast.
 _FORMATTING_WITH_ATTRIBUTES = re.compile(rf"<(?=[bcefinstuBCEFINSTU])(?ai:{'|'.join(_FORMATTING)})[\s/]")
 
 
@@ -48,10 +48,7 @@ class PageTooComplex(Exception):
 
 def exceeded_limit(html: str) -> str | None:
     """The limit that the page is past, in words. A page with too few tags to reach one is not read."""
-    tags = html.count("<")
-    if tags <= MAX_DEPTH and (
-        tags * tags <= MAX_REOPENED or tags * len(_FORMATTING_WITH_ATTRIBUTES.findall(html)) <= MAX_REOPENED
-    ):
+    if _has_too_few_tags(html):
         return None
     elements, formatting, reopened = _OpenElements(), _UnclosedFormatting(), 0
     for tag in _TAG.finditer(html):
@@ -70,6 +67,15 @@ def exceeded_limit(html: str) -> str | None:
             if reopened > MAX_REOPENED:
                 return f"its unclosed formatting tags would be copied more than {MAX_REOPENED:,} times"
     return None
+
+
+def _has_too_few_tags(html: str) -> bool:
+    """A start tag reopens at most all that came before it."""
+    starts = html.count("<") - html.count("</")
+    return starts <= MAX_DEPTH and (
+        starts * (starts + 1) // 2 <= MAX_REOPENED
+        or starts * (len(_FORMATTING_WITH_ATTRIBUTES.findall(html)) + len(_FORMATTING)) <= MAX_REOPENED
+    )
 
 
 class _OpenElements:

@@ -15,11 +15,14 @@ _JOINERS = re.compile("[\u200c\u200d]+")
 
 
 def clean(text: str) -> str:
-    spaced = " ".join(text.split())
-    if not spaced.isprintable() or "\u034f" in spaced:
-        visible = _JOINERS.sub(_only_inside_a_word, _INVISIBLE_CHARACTER.sub("", spaced))
-        spaced = " ".join(visible.split())
-    return normalized(spaced.replace("\u2011", "-"))
+    text = text.strip()
+    # Of all white space, only the plain space is printable.
+    if "  " in text or not _is_all_visible(text):
+        text = " ".join(text.split())
+        if not _is_all_visible(text):
+            visible = _JOINERS.sub(_only_inside_a_word, _INVISIBLE_CHARACTER.sub("", text))
+            text = " ".join(visible.split())
+    return normalized(text.replace("\u2011", "-"))
 
 
 def same_title(one: str, other: str) -> bool:
@@ -30,6 +33,10 @@ def same_title(one: str, other: str) -> bool:
 def masked(found: re.Match[str]) -> str:
     """For `sub`: hides a match from later searches, and leaves the rest of the text in its place."""
     return "_" * len(found[0])
+
+
+def _is_all_visible(text: str) -> bool:
+    return text.isprintable() and "\u034f" not in text
 
 
 def _only_inside_a_word(joiners: re.Match[str]) -> str:

@@ -7,6 +7,7 @@ all of its items have come out of the pipelines.
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -106,8 +107,17 @@ class Leases(Component):
         """The links that are news to the frontier."""
         with self.control.stopping_on_error():
             self.plan.tell_apart(links)
-            changes = self.frontier.would_change(self._targets(lease, links)) if links else []
-            return [link for link, is_change in zip(links, changes, strict=True) if is_change]
+            depth, is_known, is_match = (
+                lease.page.depth + 1,
+                self.frontier.is_surely_known,
+                self.plan.is_match,
+            )
+            doubtful = [
+                link
+                for link in links
+                if not is_known(link.address.key, depth, tells_more=bool(link.listed or is_match(link)))
+            ]
+            return list(compress(doubtful, self.frontier.would_change(self._targets(lease, doubtful))))
         return links
 
     def end(self, lease: Lease, ending: Ending, *, was_asked: bool = True) -> None:

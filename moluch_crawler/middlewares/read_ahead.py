@@ -1,6 +1,7 @@
 """Has a second process read article pages, when nothing but the processor holds the crawl back."""
 
 import asyncio
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,8 +20,10 @@ from moluch_crawler.sources.reading import Fetched, Reading
 
 ARTICLES_BEFORE_START = 50
 """A small crawl is over before a second process has paid for its start."""
-_MOST_WAITING = 12
-"""Past this the worker is the slower side, and the spider reads the page itself."""
+_PAGES_BEFORE_START = {Kind.ARTICLE: ARTICLES_BEFORE_START, Kind.ISSUE: 10}
+_MOST_WAITING = 14
+"""Past this the worker is the slower side, and the spider reads the page itself. With fewer, it reads so many
+that the worker runs out of pages."""
 _BATCH = 4
 """Pages that come back together are also stored together."""
 _Batch = list[tuple[Fetched, asyncio.Future[Reading | None]]]
@@ -39,7 +42,9 @@ class ReadAheadMiddleware(Component):
         # A worker imports the main module, and a user's own script might start its crawl again there.
         if crawler.settings.getfloat("DOWNLOAD_DELAY") or cores() < 2 or not is_started_by_command(crawler):
             raise NotConfigured
-        self._articles = self._waiting = 0
+        self._met: Counter[Kind] = Counter()
+        self._has_tried_pool = False
+        self._waiting = 0
         self._unsent: _Batch = []
         self._tasks: set[asyncio.Future[None]] = set()
         self._pool: ProcessPoolExecutor | None = None
@@ -47,13 +52,13 @@ class ReadAheadMiddleware(Component):
 
     async def process_response(self, request: Request, response: Response) -> Response:
         lease = request.meta.get("lease")
-        if response.status != 200 or not lease or lease.final.kind is not Kind.ARTICLE:
+        if response.status != 200 or not lease:
             return response
-        self._articles += 1
-        if self._articles == ARTICLES_BEFORE_START:
-            with suppress(*NO_POOL):
-                self._pool = start_pool(1)
-        if self._pool and self._waiting < _MOST_WAITING:
+        kind = lease.final.kind
+        self._met[kind] += 1
+        if not self._has_tried_pool and self._met[kind] == _PAGES_BEFORE_START.get(kind):
+            self._start()
+        if kind is Kind.ARTICLE and self._pool and self._waiting < _MOST_WAITING:
             reading: asyncio.Future[Reading | None] = asyncio.get_running_loop().create_future()
             self._unsent.append((fetched_of(response), reading))
             self._waiting += 1
@@ -62,6 +67,13 @@ class ReadAheadMiddleware(Component):
                 request.meta["reading"] = found
                 self.crawler.stats.inc_value("read_ahead/pages")
         return response
+
+    def _start(self) -> None:
+        self._has_tried_pool = True
+        with suppress(*NO_POOL):
+            self._pool = start_pool(1)
+            # It imports the rules while the listings are still being read.
+            self._pool.submit(read_each, self.source, [], self.options)
 
     def _send(self) -> None:
         """A full batch, or whatever there is if the worker has nothing."""

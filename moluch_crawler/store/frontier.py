@@ -85,16 +85,17 @@ class Frontier:
             rows = self._database.quickly(_KNOWN, {"crawl": self._crawl_id, "keys": packed(keys)})
             return {row[0]: Known._make(row) for row in rows}
 
+    def is_surely_known(self, key: str, depth: int, *, tells_more: bool) -> bool:
+        """Whether, with no query, a link's `amendment` is empty. A listed or matching link `tells_more`."""
+        return not (tells_more or self._is_stack) and self._met.is_within(key, depth)
+
     def would_change(self, targets: Sequence[Target]) -> list[bool]:
-        changes = [False] * len(targets)
-        doubtful = {
-            at: each for at, each in enumerate(targets) if self._is_stack or not self._met.covers(each)
-        }
-        known = self.known([target.address.key for target in doubtful.values()]) if doubtful else {}
-        for at, target in doubtful.items():
+        known = self.known([target.address.key for target in targets]) if targets else {}
+        changes = []
+        for target in targets:
             if row := known.get(target.address.key):
                 self._met.note(target.address, row.via, row.depth)
-            changes[at] = row is None or bool(amendment(row, target, self._is_stack))
+            changes.append(row is None or bool(amendment(row, target, self._is_stack)))
         return changes
 
     def add(self, targets: Sequence[Target], found_at: int | None = None) -> int:

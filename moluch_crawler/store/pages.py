@@ -120,7 +120,5 @@ class LatelyMet:
     def forget(self, target: Target) -> None:
         self._depths.pop(target.address.key, None)
 
-    def covers(self, target: Target) -> bool:
-        """Whether the link's `amendment` is surely empty, outside a stack."""
-        depth = self._depths.get(target.address.key)
-        return depth is not None and depth <= target.depth and not (target.listed or target.is_match)
+    def is_within(self, key: str, depth: int) -> bool:
+        return self._depths.get(key, depth + 1) <= depth

@@ -27,8 +27,9 @@ def decode(data: bytes, declared: Iterable[str] = ()) -> Decoded:
     encoding = _unicode_encoding(data)
     if encoding is None:
         text = data.decode("utf-8", "replace")
-        # ISO-2022-JP is ASCII with escapes.
-        if ("\ufffd" not in text or _has_only_stray_bytes(data)) and b"\x1b$B" not in data:
+        # ISO-2022-JP is ASCII with escapes. One byte is found many times faster than three.
+        is_escaped = b"\x1b" in data and b"\x1b$B" in data
+        if ("\ufffd" not in text or _has_only_stray_bytes(data)) and not is_escaped:
             return Decoded(text, "utf-8")
         encoding = _legacy_encoding(data, [name for name in declared if not name.startswith("utf")])
     return Decoded(data.decode(encoding, "replace"), encoding)

@@ -1,7 +1,10 @@
+from urllib.parse import urljoin
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from moluch_crawler.addresses.base import resolved
 from moluch_crawler.addresses.private import is_private
 from moluch_crawler.addresses.traps import Risk, families_of, past_a_limit
 from moluch_crawler.addresses.web import locate, resolve
@@ -180,3 +183,13 @@ def test_only_moluch_ru_has_the_alias_articles():
     hosts = ("articles.example.test", "www.articles.example.test", "articles.moluch.ru")
     sites = [locate(f"https://{host}/").site for host in hosts]
     assert sites == ["articles.example.test", "articles.example.test", "moluch.ru"]
+
+
+@given(
+    st.sampled_from(
+        ["http://a.test", "https://a.test:8/x/y?z#f", "HTTP://A.test/", "http://u:p@[::1]/", "file:///a"]
+    ),
+    st.text("/.a1я-_;?#: ", max_size=8),
+)
+def test_a_link_is_resolved_as_the_standard_library_does(base, href):
+    assert resolved(base, f"/{href}") == urljoin(base, f"/{href}")

@@ -19,6 +19,13 @@ def test_formatting_that_would_multiply_is_refused():
         Document("".join(f"<p><font size={size}>x" for size in range(2_000)), "")
 
 
+def test_the_fewest_tags_that_can_pass_the_limit_do():
+    tags = [f"<font size={size}>" for size in range(1_414)]
+    assert text_of(Document("".join(tags[1:]) + "x", "").tree.body) == "x"
+    with pytest.raises(PageTooComplex, match="unclosed formatting"):
+        Document("".join(tags), "")
+
+
 @pytest.mark.parametrize(
     ("opening", "unit"),
     [

@@ -94,6 +94,12 @@ any_link = st.builds(
 )
 
 
+def is_news(frontier, link):
+    tells_more = bool(link.listed or link.is_match)
+    is_known = frontier.is_surely_known(link.address.key, link.depth, tells_more=tells_more)
+    return not is_known and frontier.would_change([link])[0]
+
+
 @settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
 @given(steps=st.lists(st.tuples(any_link, st.sampled_from([None, State.DONE, State.MISSING])), max_size=12))
 def test_a_worker_that_remembers_pages_finds_the_same_links_new(database, steps):
@@ -105,7 +111,7 @@ def test_a_worker_that_remembers_pages_finds_the_same_links_new(database, steps)
         for page in frontier.lease(1, roomy) if state else ():
             frontier.end(page, Ending(state), tick())
         newcomer = Frontier(database, crawl_id, 0, is_stack=False)
-        assert frontier.would_change(offered) == newcomer.would_change(offered)
+        assert newcomer.would_change(offered) == [is_news(frontier, each) for each in offered]
 
 
 def test_only_the_owner_of_a_lease_ends_it(database):

@@ -36,7 +36,8 @@ class Setting(NamedTuple):
     raised: bool = False
 
 
-class Run(NamedTuple):
+@dataclass(slots=True)
+class Run:
     """A text node. One with no text marks a seam."""
 
     text: str
@@ -103,22 +104,22 @@ def by_markup(
     """The layout for a page whose class names mean nothing."""
     if tag == "br":
         return "space" if block.tag in HEADINGS else "break", outer
-    link, italic, itemprop = (
-        node if tag == "a" else outer.link,
-        outer.italic or tag in ("em", "i"),
-        outer.itemprop,
-    )
-    if attributes := node.attributes:
-        # A name or an address only describes the property around it.
-        if (own := attributes.get("itemprop")) and not (itemprop and own in ("name", "url")):
-            itemprop = own
-        looks = f"{attributes.get('class')} {attributes.get('style')}"
-        italic = italic or ("italic" in looks and _ITALIC.search(looks) is not None)
-    is_alike = link is outer.link and italic is outer.italic and itemprop is outer.itemprop
-    inner = outer if is_alike else Setting(link, italic, itemprop)
+    attributes = node.attributes
+    inner = _setting_in(node, tag, attributes, outer) if attributes or tag in ("a", "em", "i") else outer
     if tag in BLOCK_TAGS or tag == "hr":
         return "block", inner
     return "break" if runs and tag == "span" and _stands_apart(node, runs[-1], block) else "none", inner
+
+
+def _setting_in(node: LexborNode, tag: str, attributes: dict[str, str | None], outer: Setting) -> Setting:
+    link, itemprop = node if tag == "a" else outer.link, outer.itemprop
+    # A name or an address only describes the property around it.
+    if (own := attributes.get("itemprop")) and not (itemprop and own in ("name", "url")):
+        itemprop = own
+    looks = f"{attributes.get('class')} {attributes.get('style')}"
+    italic = outer.italic or tag in ("em", "i") or ("italic" in looks and _ITALIC.search(looks) is not None)
+    is_alike = link is outer.link and italic is outer.italic and itemprop is outer.itemprop
+    return outer if is_alike else Setting(link, italic, itemprop)
 
 
 def read_lines(
@@ -145,13 +146,13 @@ def read_lines(
             if outer:
                 node = element.next
                 element, block, setting, edge = outer.pop()
-        elif (tag := node.tag or "") == "-text":
+        elif node.is_text_node:
             text = node.text_content
             if text and (runs or not text.isspace()):
                 runs.append(Run(text, element, setting))
             node = node.next
             continue
-        elif tag not in _UNSEEN and (entered := layout(node, tag, setting, block, runs)):
+        elif (tag := node.tag or "") not in _UNSEEN and (entered := layout(node, tag, setting, block, runs)):
             outer.append((element, block, setting, edge))
             edge, setting = entered
             crossed, depth = edge, len(outer)
@@ -173,7 +174,7 @@ def read_lines(
 
 
 def joined(runs: list[Run]) -> str:
-    return clean("".join([run.text for run in runs]))
+    return clean(runs[0].text if len(runs) == 1 else "".join([run.text for run in runs]))
 
 
 def text_of(element: LexborNode) -> str:

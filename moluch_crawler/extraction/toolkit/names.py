@@ -1,6 +1,7 @@
 """Personal names: telling them from other text, and one spelling from another."""
 
 import re
+from functools import lru_cache
 from itertools import filterfalse
 from typing import NamedTuple
 
@@ -37,7 +38,13 @@ class Person(NamedTuple):
 
 def looks_like_name(text: str) -> bool:
     """Two or more capitalised words or initials, and nothing else."""
-    return len(text) < _LONGEST and _NAME.fullmatch(text) is not None
+    return len(text) < _LONGEST and _is_name(text)
+
+
+@lru_cache(maxsize=256)
+def _is_name(text: str) -> bool:
+    """Several rules ask about each line of a header."""
+    return _NAME.fullmatch(text) is not None
 
 
 def has_patronymic(name: str) -> bool:
@@ -63,7 +70,7 @@ def surname_first(name: str) -> str:
 
 def same_person(one: str, other: str) -> bool:
     """They share a whole word, and each other word of the shorter name begins a word of the longer."""
-    shorter, longer = sorted((_words(one), _words(other)), key=len)
+    shorter, longer = sorted((_words(one[:_LONGEST]), _words(other[:_LONGEST])), key=len)
     shared = {word for word in shorter if len(word) > 1 and word in longer}
     rest = [word for word in longer if word not in shared]
     return bool(shared) and all(
@@ -84,5 +91,6 @@ def sounds_of(name: str) -> set[str]:
     return {re.sub(r"(.)\1+", r"\1", word) for word in spelt} - {""}
 
 
-def _words(name: str) -> list[str]:
-    return list(filterfalse(_SUFFIX.match, _LETTERS.findall(name[:_LONGEST].lower().replace("ё", "е"))))
+@lru_cache(maxsize=256)
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(filterfalse(_SUFFIX.match, _LETTERS.findall(name.lower().replace("ё", "е"))))

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn, Self
-from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborNode
 
-from moluch_crawler.addresses.base import Address, Kind
+from moluch_crawler.addresses.base import Address, Kind, resolved
 from moluch_crawler.extraction.bodies import breaks_off
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.not_content import says_not_found, why_not_content
@@ -131,7 +130,7 @@ class Journal(Source):
 
         def is_entry(href: str) -> bool:
             with suppress(ValueError):
-                return getattr(self.locate(urljoin(document.url, href)), "key", None) in contents
+                return getattr(self.locate(resolved(document.url, href)), "key", None) in contents
             return False
 
         reading.signs_of_more, reading.stated_count = signs_on(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.toolkit.lines import Line, read_lines
@@ -26,9 +26,11 @@ def withdrawal_notice(document: Document) -> str | None:
     """None if the article's text is there too."""
     if not (body := document.tree.body):
         return None
-    # On most pages the first paragraphs show that, and the menus need not be read.
-    paragraphs = (line for node in body.css("p:not(a p, noscript p)") for line in read_lines(node))
-    if _hold_a_text(paragraphs) or _hold_a_text(read_lines(body)):
+    # On most pages the first long paragraphs show that, and the menus need not be read.
+    paragraphs = (
+        node for node in body.css("p:not(a p, noscript p)") if len(node.text()) >= _SHORTEST_PARAGRAPH
+    )
+    if _hold_a_text(chain.from_iterable(map(read_lines, paragraphs))) or _hold_a_text(read_lines(body)):
         return None
     return next((line.text for line in read_lines(body) if _is_notice(line)), None)
 

@@ -39,6 +39,9 @@ def locate(url: str, *, paging: bool = False) -> Address | None:
     issue = int(match["issue"]) if match["issue"] else None
     if match["article"]:
         return Address(bare, article_key(site, match["article"]), site, Kind.ARTICLE, issue)
+    kind = Kind.INDEX if issue is None else Kind.ISSUE
+    if not (parts.query or match["paging"]):
+        return Address(bare, listing_key(site, issue), site, kind, issue)
     pairs = [
         (name, value)
         for name, value in parse_qsl(parts.query, errors=_ANY_BYTES)
@@ -49,7 +52,6 @@ def locate(url: str, *, paging: bool = False) -> Address | None:
     ]
     page = "&".join(filter(None, [match["paging"], urlencode(sorted(pairs), errors=_ANY_BYTES)]))
     key = listing_key(site, issue) + (f"?{page}" if page else "")
-    kind = Kind.INDEX if issue is None else Kind.ISSUE
     return Address(f"{bare}?{parts.query}" if pairs else bare, key, site, kind, issue)
 
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborNode
 
-from moluch_crawler.addresses.base import Address, Kind, origin_of, site_of
+from moluch_crawler.addresses.base import Address, Kind, origin_of, resolved, site_of
 from moluch_crawler.addresses.queries import with_query_in
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.text import clean
@@ -119,6 +118,6 @@ def _listing(node: LexborNode, url: str, page_url: str) -> Address | None:
 
 def _join(base: str, href: str) -> str:
     try:
-        return urljoin(base, href)
+        return resolved(base, href)
     except ValueError:
         return base

@@ -9,7 +9,11 @@ from moluch_crawler.extraction.toolkit.dates import DATE
 from moluch_crawler.extraction.toolkit.lines import Line, Run, joined
 from moluch_crawler.sources.moluch.rules import wording
 
-_SEPARATOR = re.compile(rf"[·•|]|({DATE.pattern})|(?=\([Нн]аучны[йе] руковод)|(?<!\()(?=Научны[йе] руковод)")
+# The look at the first character spares most places the four alternatives.
+_SEPARATOR = re.compile(
+    rf"(?=[·•|\d(Н])(?:[·•|]|({DATE.pattern})|(?=\([Нн]аучны[йе] руковод)|(?<!\()(?=Научны[йе] руковод))"
+)
+_BETWEEN_CELLS = " \t\r\n,;:"
 _BADGE = re.compile(r"badge|ribbon|sticker|award", re.I)
 
 
@@ -27,10 +31,14 @@ def cells_of(line: Line) -> list[Cell]:
     cells = []
     for _, group in groupby(line.runs, key=lambda run: (run.setting.link or run.element).mem_id):
         runs = list(group)
+        # Half of a header's text nodes only part its elements.
+        if len(runs) == 1 and not runs[0].text.strip(_BETWEEN_CELLS):
+            continue
         href = runs[0].href
-        profile = wording.AUTHOR_ADDRESS.search(href)
+        profile = wording.AUTHOR_ADDRESS.search(href) if href else None
         is_author = profile is not None or any(run.setting.itemprop == "author" for run in runs)
-        is_badge = not href and bool(_BADGE.search(runs[0].element.attrs.get("class") or ""))
+        style = None if href else runs[0].element.attributes.get("class")
+        is_badge = bool(style and _BADGE.search(style))
         whole = (
             _name_in_a_link(runs) if profile else line.text if len(runs) == len(line.runs) else joined(runs)
         )
