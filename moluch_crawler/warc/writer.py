@@ -2,10 +2,10 @@
 
 import re
 import secrets
-import time
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from http.client import responses
 from io import BytesIO, FileIO
 from pathlib import Path
@@ -55,7 +55,8 @@ class WarcWriter:
             "format": "WARC File Format 1.1",
         } | info.as_fields()
         spider = re.sub(r"[^\w.-]", "_", info.spider)[:60]
-        self._name = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{spider}-{secrets.token_hex(3)}"
+        # The names order the runs for `reparse`, even those of one second.
+        self._name = f"{datetime.now(UTC):%Y%m%d-%H%M%S_%f}-{spider}-{secrets.token_hex(3)}"
         self._files = 0
         self._file: FileIO | None = None
         self._buffer = BytesIO()

@@ -1,11 +1,13 @@
 import errno
 import gzip
+import time
 from io import FileIO
 
 import pytest
 from warcio import ArchiveIterator
 
 from moluch_crawler.errors import MoluchError
+from moluch_crawler.reparse.archives import warc_files
 from moluch_crawler.warc import writer
 from moluch_crawler.warc.info import RunInfo
 from moluch_crawler.warc.writer import Exchange, WarcWriter
@@ -67,3 +69,14 @@ def test_a_record_that_the_disk_takes_half_of_leaves_nothing(tmp_path, monkeypat
         warc.write(Exchange(f"{URL}3", TIME, 200, [], b"three"))
     (path,) = tmp_path.iterdir()
     assert [fields.get("WARC-Target-URI") for fields in checked_fields(path)] == [None, f"{URL}1", f"{URL}3"]
+
+
+def test_runs_of_one_second_are_read_in_their_order(tmp_path):
+    spiders = [f"spider-{number}" for number in range(9, 0, -1)]
+    for spider in spiders:
+        with WarcWriter(tmp_path, RunInfo(spider)) as warc:
+            warc.write(Exchange("http://a.test/", "2020-01-01T00:00:00Z", 200, [], b"page"))
+        time.sleep(0.02)
+    files = warc_files(tmp_path)
+    assert [file.info.spider for file in files] == spiders
+    assert [RunInfo.of_fields({}, file.path.name).spider for file in files] == spiders
