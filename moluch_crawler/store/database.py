@@ -2,11 +2,13 @@
 
 import json
 import os
+import pickle
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from tempfile import SpooledTemporaryFile, gettempdir
 from typing import Any, Self
 
 from sqlalchemy import (
@@ -27,10 +29,12 @@ from sqlalchemy import (
 from sqlalchemy.exc import DBAPIError
 
 from moluch_crawler.errors import ExtraMissing, MoluchError
+from moluch_crawler.files.atomic import explaining_errors
 from moluch_crawler.store import migrations
 from moluch_crawler.store.dialects import take_turns
 from moluch_crawler.store.location import Location
 from moluch_crawler.store.prepared import Prepared
+from moluch_crawler.store.sqlite_file import Checkpointer, is_on_network
 
 _MIGRATION_LOCK = 0
 _OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
@@ -68,6 +72,7 @@ class Database:
         self._engine = _engine_for(self.location)
         self.dialect = self._engine.dialect.name
         self._prepared: dict[tuple[Any, ...], Prepared] = {}
+        self._checkpointer: Checkpointer | None = None
         with self._explained():
             self._connection = self._engine.connect()
         try:
@@ -85,6 +90,8 @@ class Database:
         self.close()
 
     def close(self) -> None:
+        if self._checkpointer and self._checkpointer.is_alive():
+            self._checkpointer.stop()
         self._connection.close()
         self._engine.dispose()
 
@@ -142,8 +149,27 @@ class Database:
 
     def stream(self, query: Executable) -> Iterator[Any]:
         """One snapshot in bounded memory, on a connection of its own, so that the caller may query meanwhile."""
+        if self._readers_block_writers:
+            yield from self._spooled(query)
+            return
         with self._explained(), self._engine.connect() as connection:
             yield from connection.execution_options(yield_per=200).execute(query)
+
+    @cached_property
+    def _readers_block_writers(self) -> bool:
+        file = self.location.file
+        return bool(file and self.scalar(text("PRAGMA journal_mode")) != "wal" and is_on_network(file))
+
+    def _spooled(self, query: Executable) -> Iterator[Any]:
+        """Copy the rows to a temporary file first, so that a slow caller holds no lock."""
+        with explaining_errors(Path(gettempdir())), SpooledTemporaryFile(2**24) as spool:
+            with self.transaction() as connection:
+                for rows in connection.execute(query).partitions(200):
+                    pickle.dump(rows, spool)
+            end = spool.tell()
+            spool.seek(0)
+            while spool.tell() < end:
+                yield from pickle.load(spool)
 
     def _check_encoding(self) -> None:
         if (encoding := self.scalar(text("SHOW server_encoding"))) != "UTF8":
@@ -165,13 +191,8 @@ class Database:
             )
         if revision is None and not create:
             raise NoCollection(self.location)
-        if create and not self.is_shared:
-            with self.transaction() as connection:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
-                # Each checkpoint waits for the disk; by default one comes every few dozen articles.
-                connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 8000")
-                connection.exec_driver_sql("PRAGMA cache_size = -16000")
+        if create and self.location.file:
+            self._prepare_for_writing(self.location.file)
         if revision != migrations.REVISIONS[-1]:
             with self.transaction() as connection:
                 if not self.is_shared:
@@ -179,6 +200,18 @@ class Database:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
                 take_turns(connection, _MIGRATION_LOCK)
                 migrations.upgrade(connection)
+        if self._checkpointer:
+            self._checkpointer.start()
+
+    def _prepare_for_writing(self, file: Path) -> None:
+        with self.transaction() as connection:
+            connection.exec_driver_sql("PRAGMA cache_size = -16000")
+            mode = "DELETE" if is_on_network(file) else "WAL"
+            if connection.exec_driver_sql(f"PRAGMA journal_mode = {mode}").scalar() == "wal":
+                connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+                # Each checkpoint waits for the disk; by default one comes every few dozen articles.
+                connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 8000")
+                self._checkpointer = Checkpointer(file)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -1,12 +1,17 @@
 import os
 import re
+import shutil
 import sqlite3
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from importlib.resources import files
+from types import SimpleNamespace
 
+import psutil
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import text
 
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.files.folder import DataFolder
@@ -157,3 +162,46 @@ def test_a_wrong_address_is_refused_without_its_password(address):
 
 def test_a_database_is_named_without_its_password():
     assert str(Location.parse("postgres://u:secret@h:5/d?password=secret")) == "postgresql://u@h:5/d"
+
+
+def test_the_file_alone_catches_up_while_the_writer_is_idle(tmp_path):
+    file, copy = tmp_path / "moluch.sqlite", tmp_path / "copy.sqlite"
+
+    def articles_in_a_copy():
+        shutil.copy(file, copy)
+        with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(copy)) as connection:
+            return connection.execute("SELECT count(*) FROM articles").fetchone()[0]
+
+    with Database(str(file), create=True) as database:
+        for count, record in enumerate(RECORDS[:2], 1):
+            save(Articles(database), record)
+            deadline = time.monotonic() + 30
+            while articles_in_a_copy() != count:
+                assert time.monotonic() < deadline
+                time.sleep(0.1)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no table of mounts")
+@pytest.mark.parametrize(("kind", "mode"), [("nfs4", "delete"), ("smbfs", "delete"), ("fuseblk", "wal")])
+def test_a_network_folder_gets_a_rollback_journal_and_a_reader_blocks_no_writer(
+    tmp_path, monkeypatch, kind, mode
+):
+    share = tmp_path.resolve() / "share"
+    share.mkdir()
+    (tmp_path / "link").symlink_to(share)
+    address = str(tmp_path / "link" / "moluch.sqlite")
+    records = [
+        complete(each) for each in Journal(issues=1, articles_per_issue=203).records("https://moluch.ru")
+    ]
+    Database(address, create=True).close()
+    mounts = [SimpleNamespace(mountpoint="/", fstype="ext4"), SimpleNamespace(mountpoint=share, fstype=kind)]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
+    with Database(address, create=True) as writer, Database(address) as reader:
+        assert writer.scalar(text("PRAGMA journal_mode")) == mode
+        with writer.transaction():
+            for record in records[:-1]:
+                save(Articles(writer), record)
+        reading = iter(Articles(reader).records())
+        first = next(reading)
+        save(Articles(writer), records[-1])
+        assert [first, *reading] == records[:-1]
