@@ -14,7 +14,6 @@ from moluch_crawler.pipelines.drops import Rejected
 from moluch_crawler.record import LIST_FIELDS
 from moluch_crawler.sources.contract import Source
 from moluch_crawler.values.json_text import as_list
-from moluch_crawler.values.schema import SCHEMA, surely_fits
 
 _LONGEST_REASON = 500
 
@@ -37,8 +36,6 @@ class ValidatePipeline(JsonSchemaValidatePipeline):  # type: ignore[misc]
                 ItemAdapter(item)[name] = list(value) if isinstance(value, tuple) else as_list(value)
         # The library passes any other class unchecked, such as the dict that a user's pipeline returns.
         article = ArticleItem.of_known_fields(item)
-        if article.jsonschema is SCHEMA and surely_fits(fields_of(article)):
-            return item
         try:
             super().process_item(article, spider=None)
         except DropItem as error:

@@ -10,12 +10,12 @@ from w3lib.url import safe_url_string
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
 from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.items import fault_in
 from moluch_crawler.record import NO_CLUES, Clues, Record
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageMissing, PageMoved, PageSkipped
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.values.ranges import Ranges
-from moluch_crawler.values.schema import surely_fits
 from moluch_crawler.warc.reader import HEAD_BYTES, Archived, Damage, Span, SpanReader
 
 _LONGEST_REASON = 200
@@ -118,16 +118,9 @@ def _fetched(response: Archived, rules: Rules) -> Fetched:
 def _accept(result: Result, extraction: Extraction, rules: Rules) -> None:
     record = extraction.record
     record["fetched_at"] = result.fetched_at
-    if not surely_fits(record) and (fault := _fault_in(record)):
+    if fault := fault_in(record):
         result.reason = f"rejected by the schema: {fault}"[:_LONGEST_REASON]
         return
     result.key, result.record = identify(record).key, record
     result.clues = extraction.clues
     result.is_out_of_scope = bool(rules.years and record["year"] and record["year"] not in rules.years)
-
-
-def _fault_in(record: Record) -> str | None:
-    # It brings in Scrapy, which a worker process does without.
-    from moluch_crawler.items import fault_in
-
-    return fault_in(record)

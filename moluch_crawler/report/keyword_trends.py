@@ -64,15 +64,23 @@ def find_trends(census: Census, with_keywords: Mapping[int, int]) -> Trends | No
 
 def _beyond_chance(splits: Sequence[Split], share_of_later: float) -> list[Split]:
     """An exact binomial test of each, then Benjamini-Hochberg: among thousands, some always look lucky."""
-    from scipy.special import bdtr
 
     def p_value(split: Split) -> float:
-        total = split.earlier + split.later
-        tails = bdtr(split.later, total, share_of_later), bdtr(split.earlier, total, 1 - share_of_later)
-        return 2 * float(min(tails))
+        return binomial_p_value(split.later, split.earlier + split.later, share_of_later)
 
     tested = sorted((p_value(split), split) for split in splits)
     passing = (
         rank for rank, (p, _) in enumerate(tested, 1) if p <= FALSE_DISCOVERY_RATE * rank / len(tested)
     )
     return [split for _, split in tested[: max(passing, default=0)]]
+
+
+def binomial_p_value(successes: int, trials: int, chance: float) -> float:
+    """Return the two-sided p-value of an exact binomial test, which is twice the smaller tail."""
+    import numpy as np
+
+    # Each count's probability follows from that of the count before it. Logarithms prevent overflow.
+    counts = np.arange(1, trials + 1)
+    steps = np.log((trials - counts + 1) / counts * chance / (1 - chance))
+    probabilities = np.exp(trials * np.log1p(-chance) + np.append(0, steps.cumsum()))
+    return 2 * float(min(probabilities[: successes + 1].sum(), probabilities[successes:].sum()))

@@ -1,9 +1,8 @@
 """The `hits` orders: a queued link scores as an authority of the graph crawled so far (Kleinberg, 1999)."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from moluch_crawler.topical.graph import Entries, Floats, Graph, Ids, Tally
+from moluch_crawler.topical.graph import Entries, Floats, Graph, Ids, Tally, sum_by
 from moluch_crawler.topical.tfidf import TextVotes
 
 MAX_ROUNDS = 30
@@ -17,28 +16,39 @@ SOFTENING = 0.7
 
 
 def hubs_and_authorities(
-    links: csr_array, restart: float = 0, rounds: int = MAX_ROUNDS, tolerance: float = TOLERANCE
+    links: Entries,
+    weights: Floats,
+    nodes: int,
+    restart: float = 0,
+    rounds: int = MAX_ROUNDS,
+    tolerance: float = TOLERANCE,
 ) -> tuple[Floats, Floats]:
-    """HITS by power iteration on a matrix of weights, pages by targets. The hubs' mean is 1."""
-    backlinks = links.T
-    hubs = np.ones(links.shape[0])
+    """Return the hub score of each page and the authority score of each node, by power iteration.
+
+    `weights` has a weight for each link. The hub scores have a mean of 1.
+    """
+
+    def authorities(hubs: Floats) -> Floats:
+        return sum_by(links.columns, weights * hubs[links.rows], nodes)
+
+    hubs = np.ones(links.height)
     for _ in range(rounds):
-        previous, hubs = hubs, links @ (backlinks @ hubs)
+        previous, hubs = hubs, links.sum_rows(weights * links.look_up(authorities(hubs)))
         hubs = restart + (1 - restart) * hubs / (hubs.mean() or 1)
         if np.abs(hubs - previous).mean() < tolerance:
             break
-    return hubs, backlinks @ hubs
+    return hubs, authorities(hubs)
 
 
 class Authorities:
     """HITS on the whole graph. A page that comes later takes one round of it, alone."""
 
     def __init__(self, graph: Graph, weights: Floats, restart: float) -> None:
-        structure = np.array(graph.links.ids), np.array(graph.links.bounds)
-        links = csr_array((weights, *structure), shape=(len(graph), len(graph.keys)))
-        _, authorities = hubs_and_authorities(links, restart)
+        links = graph.links.entries(range(len(graph)))
+        _, authorities = hubs_and_authorities(links, weights, len(graph.keys), restart)
+        mean_hub = links.sum_rows(weights * links.look_up(authorities)).mean()
         # Later hubs are judged by these alone, or each would raise the next without bound.
-        self._fitted = np.append(authorities / ((links @ authorities).mean() or 1), 0)
+        self._fitted = np.append(authorities / (mean_hub or 1), 0)
         self._restart = restart
         self.tally = Tally(graph)
         self.tally.values[:] = authorities

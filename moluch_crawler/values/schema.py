@@ -1,11 +1,7 @@
 """The JSON Schema of a record, as its declaration gives it."""
 
-from collections.abc import Callable, Mapping
-from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, NotRequired, get_args, get_origin, get_type_hints
-
-import fastjsonschema
 
 from moluch_crawler.record import OAI, Record
 
@@ -43,18 +39,3 @@ SCHEMA: dict[str, Any] = {
         name: _schema_of(hint) for name, hint in get_type_hints(Record, include_extras=True).items()
     },
 }
-
-
-def surely_fits(record: Mapping[str, Any]) -> bool:
-    """The schema, compiled: a tenth of the time. `jsonschema` judges, and words, whatever this doubts."""
-    try:
-        _compiled()(record)
-    except fastjsonschema.JsonSchemaException:
-        return False
-    return True
-
-
-@cache
-def _compiled() -> Callable[[Mapping[str, Any]], object]:
-    check: Callable[[Mapping[str, Any]], object] = fastjsonschema.compile(SCHEMA, detailed_exceptions=False)
-    return check

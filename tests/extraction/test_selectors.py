@@ -1,7 +1,6 @@
 import json
 import pickle
 
-import fastjsonschema
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -11,9 +10,9 @@ from moluch_crawler.extraction import publishers
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
+from moluch_crawler.items import fault_in
 from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.sources.moluch import rules as moluch
-from moluch_crawler.values.schema import SCHEMA
 from tests.support.shared import SHARED, needs_shared
 
 URL = "http://127.0.0.1/paper.php?n=1"
@@ -21,7 +20,6 @@ PAGE = "<div class=heading>Сток рек</div><i class=name>Зуев, А. Б.<
 BASIC = {"title": "div.heading", "authors": "i.name"}
 CITATION = "<p>Зуев А. Б. Сток рек // Молодой ученый. — 2025. — № 9 (560). — С. 7-9.</p>"
 SELECTABLE = [field for field in ALL_FIELDS if field not in ("url", "source", "fetched_at")]
-validate = fastjsonschema.compile(SCHEMA)
 
 
 def read(html, rules=publishers, **selectors):
@@ -129,7 +127,7 @@ def test_a_value_is_what_the_record_wants(field, texts, value):
 def test_any_match_gives_a_valid_record(parts):
     selectors = dict.fromkeys(set(SELECTABLE) - set(BASIC), "u")
     record = read(f"{PAGE}<u>{''.join(parts)}</u>", **selectors).record
-    assert validate(record) and len(record["author_ids"]) == 2
+    assert fault_in(record) is None and len(record["author_ids"]) == 2
 
 
 def test_an_abstracts_text_nodes_are_one_abstract_and_its_translations_are_not():

@@ -1,9 +1,10 @@
 import random
 from collections import Counter
+from math import comb
 
 import pytest
 
-from moluch_crawler.report.keyword_trends import Period, Trend, find_trends
+from moluch_crawler.report.keyword_trends import Period, Trend, binomial_p_value, find_trends
 from moluch_crawler.report.quality import year_columns
 from moluch_crawler.store import census
 from moluch_crawler.store.census import Facet, take_census
@@ -59,6 +60,13 @@ def test_keywords_drawn_by_lot_show_no_trend(database):
         database, [{"year": 2010 + n % 4, "keywords": lot.sample(words, 12)} for n in range(600)]
     )
     assert (trends.rising, trends.falling) == ([], [])
+
+
+@pytest.mark.parametrize(("successes", "trials"), [(0, 10), (10, 10), (3, 12), (40, 90), (700, 3000)])
+def test_the_p_value_equals_the_one_computed_in_whole_numbers(successes, trials):
+    ways = [comb(trials, count) * 3 ** (trials - count) for count in range(trials + 1)]
+    exact = 2 * min(sum(ways[: successes + 1]), sum(ways[successes:])) / 4**trials
+    assert binomial_p_value(successes, trials, 1 / 4) == pytest.approx(exact, rel=1e-9, abs=0)
 
 
 @on_sqlite

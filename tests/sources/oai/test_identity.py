@@ -1,13 +1,12 @@
 """Which entries are one record, and which are two."""
 
 import pytest
-from fastjsonschema import JsonSchemaException, validate
 
+from moluch_crawler.items import fault_in
 from moluch_crawler.record import NO_CLUES
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, Saved, complete
 from moluch_crawler.store.database import Database
-from moluch_crawler.values.schema import SCHEMA
 from tests.sources.oai.written import extraction
 
 URL, DOI = "https://les.example/article/view/7", "10.5555/les.7"
@@ -101,6 +100,5 @@ def test_an_identifier_that_was_given_to_another_work_erases_nothing(articles):
 @pytest.mark.parametrize("lack", [{"authors": []}, {"url": "oai:localhost:1"}])
 def test_only_a_repositorys_entry_may_lack_an_author_or_an_address(lack):
     record = page("Сосна")[0] | lack
-    assert validate(SCHEMA, record | {"source": "oai"})
-    with pytest.raises(JsonSchemaException):
-        validate(SCHEMA, record)
+    assert fault_in(record | {"source": "oai"}) is None
+    assert fault_in(record)

@@ -1,13 +1,12 @@
 """The answers of real repositories, with oaipmh-scythe as the judge of what they hold."""
 
 import pytest
-from fastjsonschema import compile as compile_schema
 
 from moluch_crawler.extraction.toolkit.tags import plain
+from moluch_crawler.items import fault_in
 from moluch_crawler.replica import serve
 from moluch_crawler.sources.oai.answers import read_answer
 from moluch_crawler.text.folding import letters
-from moluch_crawler.values.schema import SCHEMA
 from tests.support.oai import judged, recorded, recorded_names, recordings
 from tests.support.shared import needs_shared
 
@@ -25,7 +24,6 @@ def entries():
 
 
 def test_each_entry_is_read_and_fits_the_schema(entries):
-    validate = compile_schema(SCHEMA)
     with serve(recordings) as server:
         for name, ours in entries.items():
             held = judged(f"{server.url}/{name}/oai")
@@ -33,7 +31,8 @@ def test_each_entry_is_read_and_fits_the_schema(entries):
                 key: not held[key] for key in held
             }
             for key in filter(held.get, held):
-                record = validate(ours[key].extraction.record)
+                record = ours[key].extraction.record
+                assert fault_in(record) is None
                 assert any(letters(record["title"]) in letters(plain(each)) for each in held[key]["title"])
     assert len(entries) == 14
 
