@@ -35,11 +35,15 @@ def fail_aliases(database: Database, crawl_id: int, of_those_failed_as: str) -> 
 
 
 def failed_as(database: Database, crawl_id: int, sites: Sequence[str], words: str) -> tuple[int, str, str]:
-    """How many pages of these sites have failed for a reason with these words; the address and the reason of one."""
+    """Count these sites' pages that failed for a reason with these words, and give the URL and reason of one.
+
+    Dead links are left out: a malformed URL (400), or a redirect to something that is no web address.
+    """
     failed = select(func.count().over(), pages.c.url, pages.c.reason).where(
         pages.c.crawl_id == crawl_id,
         pages.c.state == State.FAILED,
         pages.c.reason.contains(words),
+        ~func.coalesce(pages.c.status, 0).between(300, 400) | pages.c.reason.not_like("HTTP %"),
         one_of(pages.c.site, sites),
     )
     rows = database.rows(failed.order_by(pages.c.id).limit(1))

@@ -4,7 +4,7 @@ import pytest
 
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.reparse.collection import reparse
-from moluch_crawler.replica import serve
+from moluch_crawler.replica import faults, serve
 from tests.support.commands import comparable, read_jsonl
 from tests.support.sites import redirect, site_of_pages
 from tests.web.crawling import asked, crawl, page, paper
@@ -68,6 +68,20 @@ def test_an_article_that_gains_changes_or_loses_its_doi_stays_one(run, pages):
         pages["/a"] = paper("On ash", doi=doi)
         pages["/copy"] = pages["/a"] if doi == "10.1234/a" else redirect("/a")
         assert [record["doi"] for record in run(refresh="all", CONCURRENT_REQUESTS=1).records] == [doi]
+
+
+@pytest.mark.parametrize("status", [403, 500])
+def test_an_error_on_the_start_site_fails_the_run_and_a_dead_link_does_not(run, pages, site, status):
+    pages |= {"/": page("/ash", "/elm", "/gone"), "/ash": paper("On ash"), "/elm": paper("On elm")}
+    site.faults.add(faults.status(status), on="/elm", times=1)
+    [problem] = run(RETRY_TIMES=0).problems
+    assert f"1 page may hold articles, such as {site.url}/elm : HTTP {status}" in problem
+    again = run()
+    assert (again.problems, titles(again), again.at("/gone")["state"]) == (
+        [],
+        ["On ash", "On elm"],
+        "missing",
+    )
 
 
 def test_bot_checks_fail_the_run_and_are_asked_again(run, pages):

@@ -1,4 +1,4 @@
-"""Nothing says how much a site holds. The run fails where a page surely hides something."""
+"""Nothing says how much a site holds. The run fails if a page of the start sites could not be read."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from moluch_crawler.addresses.private import PRIVATE_REASON
 from moluch_crawler.crawl.job import Job
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.extraction.bot_checks import BOT_CHECK
+from moluch_crawler.frontier.advice import next_step
 from moluch_crawler.sources.audit import Audit
 from moluch_crawler.sources.web.plan import LOST_ARTICLE
 from moluch_crawler.sources.web.traps import TRAP
@@ -45,6 +46,12 @@ class WebAudit(Audit):
             if count:
                 self.outcome.fail(
                     f"{counted(count, 'page')} may hold articles, such as {url} : {reason}. {step}"
+                )
+        if is_finished and not self.outcome.problems:
+            count, url, reason = failed_as(self.database, self.crawl.id, sites, "")
+            if count:
+                self.outcome.fail(
+                    f"{counted(count, 'page')} may hold articles, such as {url} : {reason}. {next_step(reason)}"
                 )
         if worse := list(history.losses(self.database, of_crawl(self.crawl.id))):
             url, fields = worse[0]
