@@ -23,7 +23,8 @@ class Command(Verb, crawl.Command):
             "(2018, 2016-2019 or a list), browser (1), accept_drift, accept_shortfall; for web: follow (site, any); "
             "for journal: via (oai, sitemap, links), set, enrich (1), accept_shortfall. "
             "-s MOLUCH_DATA_DIR=FOLDER names the data folder. -O FILE gets every stored article in scope, "
-            "and -o FILE those that are new. Exit status: 0 done, 1 failed, 2 wrong usage."
+            "and -o FILE those that are new. Exit status: 0 done, 1 failed, 2 wrong usage, "
+            "130 stopped by Ctrl-C, 143 stopped by SIGTERM."
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:

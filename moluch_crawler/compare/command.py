@@ -21,6 +21,7 @@ from moluch_crawler.harvest.event_loop import run_with_reactor
 from moluch_crawler.harvest.launch import check_settings
 from moluch_crawler.spiders.base import HarvestSpider
 from moluch_crawler.terminal.console import counted, say
+from moluch_crawler.terminal.exits import sigterm_as_ctrl_c
 from moluch_crawler.terminal.output import print_lines
 
 
@@ -48,7 +49,8 @@ def compare(options: Options, settings: Settings) -> None:
     check_plot(plot)
 
     configure_logging(settings)
-    run_with_reactor(contest.run(orders, _announce))
+    with sigterm_as_ctrl_c():
+        run_with_reactor(contest.run(orders, _announce))
     results = judge(contest, labelled)
     print_lines(json.dumps(results.as_json(), ensure_ascii=False) if options.as_json else results.table())
     title = "Relevance by labels" if results.by_labels else "Relevance by similarity, which favours tfidf"

@@ -13,7 +13,7 @@ from scrapy.settings import Settings
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.terminal.exits import exit_status, tell
+from moluch_crawler.terminal.exits import exit_status, record_stop_signals, tell, unless_signalled
 from moluch_crawler.terminal.spelling import refuse_misspelt
 
 if TYPE_CHECKING:
@@ -54,6 +54,15 @@ class CheckedCommand(ScrapyCommand):
         if self.requires_crawler_process:
             _prepare_to_crawl()
 
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if self.crawler_process:
+            record_stop_signals(self.crawler_process)
+        self.exitcode = self._execute(args, opts)
+
+    def _execute(self, args: list[str], opts: argparse.Namespace) -> int:
+        super().run(args, opts)  # type: ignore[safe-super]  # A subclass mixes in one of Scrapy's commands.
+        return unless_signalled(self.exitcode)
+
 
 class Verb(CheckedCommand):
     """A command of our own."""
@@ -65,8 +74,8 @@ class Verb(CheckedCommand):
     def folder(self) -> DataFolder:
         return DataFolder.from_settings(self.settings)
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        self.exitcode = exit_status(lambda: self.work(args, opts))
+    def _execute(self, args: list[str], opts: argparse.Namespace) -> int:
+        return exit_status(lambda: self.work(args, opts))
 
     @abstractmethod
     def work(self, args: list[str], opts: argparse.Namespace) -> bool | None:

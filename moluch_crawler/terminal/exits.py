@@ -1,12 +1,23 @@
-"""How a verb ends: 0 if it did its job, 1 if it failed, 2 for wrong usage. Our errors leave no traceback."""
+"""A command's exit status: 0 done, 1 failed, 2 wrong usage, 130 after Ctrl-C and 143 after SIGTERM."""
 
 import logging
+import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import TYPE_CHECKING
 
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.terminal.console import say
 from moluch_crawler.terminal.output import until_the_reader_leaves, write_utf8
+
+if TYPE_CHECKING:
+    from scrapy.crawler import CrawlerProcessBase
+
+_INTERRUPTED, _TERMINATED = 130, 143
+_stop_signals: list[int] = []
+"""The signals that this process has received and handled by stopping cleanly."""
 
 
 def exit_status(work: Callable[[], bool | None]) -> int:
@@ -18,11 +29,45 @@ def exit_status(work: Callable[[], bool | None]) -> int:
             outcome = work()
             sys.stdout.flush()
     except MoluchError as error:
-        return tell(error)
+        return unless_signalled(tell(error))
     except KeyboardInterrupt:
         say("Interrupted.", logging.ERROR)
-        return 1
-    return 1 if outcome is False else 0
+        return unless_signalled(_INTERRUPTED)
+    return unless_signalled(1 if outcome is False else 0)
+
+
+def unless_signalled(status: int) -> int:
+    """Return the status, or the shell's status for the signal that stopped the command."""
+    if not _stop_signals:
+        return status
+    return _TERMINATED if _stop_signals[0] == signal.SIGTERM else _INTERRUPTED
+
+
+def record_stop_signals(process: "CrawlerProcessBase") -> None:
+    """Record the signal that makes Scrapy stop, which Scrapy itself only logs."""
+    shut_down = process._signal_shutdown
+
+    def record(signum: int, frame: FrameType | None) -> None:
+        _stop_signals.append(signum)
+        shut_down(signum, frame)
+
+    process._signal_shutdown = record  # type: ignore[assignment,method-assign]
+
+
+@contextmanager
+def sigterm_as_ctrl_c() -> Iterator[None]:
+    """Make SIGTERM unwind the block as Ctrl-C does, so that its temporary files are removed."""
+
+    def interrupt(signum: int, frame: FrameType | None) -> None:
+        _stop_signals.append(signum)
+        handler = signal.getsignal(signal.SIGINT)
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+    previous = signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 def tell(error: MoluchError) -> int:

@@ -51,6 +51,6 @@ def test_ctrl_c_while_it_presses_loses_nothing(work):
         crawl = work.start_crawl(server, browser=1, DOWNLOAD_DELAY=0.5)
         wait_until(lambda: any(path.startswith("/api/") for path in server.paths))
         crawl.popen.send_signal(signal.SIGINT)
-        assert "Stopped on request" in crawl.wait().exits(0).err
+        assert "Stopped on request" in crawl.wait().exits(130).err
         work.crawl(server, browser=1).exits(0)
         assert work.records() == comparable(journal.records(server.url))

@@ -125,7 +125,8 @@ def test_a_site_that_is_down_is_exit_1_and_no_table(work):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="there is no SIGINT to send")
-def test_ctrl_c_ends_it_with_no_table_and_no_scratch_files(work):
+@pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_ends_it_with_no_table_and_no_scratch_files(work, stop, code):
     (scratch := work.path / "scratch").mkdir()
     with serve(garden_site()) as server:
         process = work.start(
@@ -136,8 +137,8 @@ def test_ctrl_c_ends_it_with_no_table_and_no_scratch_files(work):
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         wait_until(lambda: len(server.paths) >= 3)
-        process.popen.send_signal(signal.SIGINT)
-        result = process.wait().exits(1)
+        process.popen.send_signal(stop)
+        result = process.wait().exits(code)
     assert (result.last_line, result.out, list(scratch.iterdir())) == ("Interrupted.", "", [])
 
 

@@ -52,14 +52,23 @@ def test_kills_at_random_moments_lose_and_double_nothing(work):
 
 
 @posix_only
-def test_ctrl_c_stops_cleanly_even_in_a_pause(work, journal, server):
+@pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_stops_cleanly_even_in_a_pause(work, journal, server, stop, code):
     server.faults.add(faults.status(429, retry_after=600), on="articles", after=3)
     crawl = work.start_crawl(server, "-O", work.path / "so-far.jsonl")
     wait_until(lambda: "Paused" in crawl.err)
-    crawl.popen.send_signal(signal.SIGINT)
-    assert "Stopped on request" in crawl.wait().exits(0).err
+    crawl.popen.send_signal(stop)
+    assert "Stopped on request" in crawl.wait().exits(code).err
     assert len((work.path / "so-far.jsonl").read_bytes().splitlines()) == 3
     assert work.query("SELECT count(*) FROM pages WHERE state IN ('leased', 'failed')") == [(0,)]
+
+
+@posix_only
+def test_sigterm_shows_in_the_exit_status_of_scrapys_own_commands(work, server):
+    fetch = work.start("fetch", server.start_url, "-sDOWNLOAD_DELAY=3", fresh=False)
+    wait_until(lambda: server.paths)
+    fetch.popen.terminate()
+    fetch.wait().exits(143)
 
 
 @posix_only

@@ -152,7 +152,7 @@ def test_ctrl_c_says_what_is_left_and_the_same_command_carries_on(work):
         process = work.start("download", work.path / "papers", "-sDOWNLOAD_DELAY=1", fresh=False)
         wait_until(lambda: files(work))
         process.popen.send_signal(signal.SIGINT)
-        assert "left for later" in process.wait().exits(1).last_line
+        assert "left for later" in process.wait().exits(130).last_line
         download(work).exits(0)
     assert list(files(work).values()) == [PDF] * 8
 

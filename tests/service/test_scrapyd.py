@@ -88,6 +88,7 @@ def test_an_overlapping_job_is_refused_and_a_cancelled_one_resumes(scrapyd, work
 
         assert scrapyd.post("cancel", job=slow)["prevstate"] == "running"
         assert "Stopped on request" in scrapyd.log_of(slow)
+        wait_until(lambda: "exitstatus=130" in scrapyd.process.out)
         assert 0 < len(work.records()) < 200
 
         resumed = scrapyd.log_of(scrapyd.schedule(server, MOLUCH_DATA_DIR=work.data))

@@ -43,6 +43,10 @@ class Process:
             )
 
     @property
+    def out(self):
+        return self._out.read_text(encoding="utf-8", errors="replace")
+
+    @property
     def err(self):
         return self._err.read_text(encoding="utf-8", errors="replace")
 
