@@ -11,7 +11,12 @@ from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.base import TextExporter
 from moluch_crawler.exporters.columns import LIST_SEPARATOR, Columns, cell_text, column_names
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_SIGN = r"[=+\-@＝＋－＠]"
+# Excel splits at the separator of its locale, whichever the file has. It then does not see our quotes, so a
+# cell may start after any separator or line break in a text. After a space only `=` can start a formula.
+_FORMULA_START = re.compile(
+    rf"""^(?=[\t\r]|\s*{_SIGN}) | (?<=[,;|\t\r\n])(?="*{_SIGN}|(?:"|[^\S\t\r\n])*[=＝])""", re.VERBOSE
+)
 _DELIMITER_HINT = re.compile(r"sep=(.)")
 _DIALECT_OPTIONS = (
     "dialect",
@@ -32,6 +37,11 @@ def parse_delimiter(text: str) -> str:
     if len(delimiter) != 1 or delimiter in '"\r\n' or delimiter.isalnum():
         raise WrongUsage(f"{text!r} cannot be a CSV delimiter. Use one sign, such as , or ; or the word tab.")
     return delimiter
+
+
+def without_formulas(text: str) -> str:
+    """Put `'` wherever a spreadsheet could start a formula in this text, when it opens it as part of a CSV file."""
+    return _FORMULA_START.sub("'", text)
 
 
 class CsvExporter(TextExporter):
@@ -89,13 +99,16 @@ class CsvExporter(TextExporter):
         return Columns([ours.get(_comparable(name), name) for name in self._old_header])
 
     def _write_row(self, values: Iterable[Any]) -> None:
-        self._writer.writerow([self._cell(value) for value in values])
+        cells = [self._cell(value) for value in values]
+        if len(cells) > 1 and str(cells[0]).startswith("-"):
+            # With another separator, a negative number and the rest of its row would be one formula.
+            cells[0] = f" {cells[0]}"
+        self._writer.writerow(cells)
 
     def _cell(self, value: Any) -> str | float | Decimal:
         if isinstance(value, int | float | Decimal):
             return value
-        text = cell_text(value, self._list_separator)
-        return f"'{text}" if _FORMULA.match(text) else text
+        return without_formulas(cell_text(value, self._list_separator))
 
     def _read_old_header(self) -> None:
         decoder = codecs.getincrementaldecoder(self.charset)()

@@ -14,6 +14,7 @@ from docx.shared import Mm, Pt
 from docx.text.paragraph import Paragraph
 
 from moluch_crawler.exporters.alphabet import alphabetical
+from moluch_crawler.exporters.files import mark_unedited
 from moluch_crawler.exporters.gost import GostExporter
 from moluch_crawler.exporters.reference import Reference
 from moluch_crawler.text.xml_characters import fit_for_xml
@@ -42,6 +43,7 @@ class DocxExporter(GostExporter):
         document.element.body.remove(pattern)
         # A zip is written with seeks, which a pipe does not allow.
         document.save(packed := io.BytesIO())
+        mark_unedited(packed)
         self.file.write(packed.getvalue())
 
 

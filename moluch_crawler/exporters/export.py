@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryDirectory
@@ -16,6 +17,7 @@ from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.csv import parse_delimiter
 from moluch_crawler.exporters.files import write_file
 from moluch_crawler.exporters.paper import write_folder
+from moluch_crawler.files.atomic import has_content
 from moluch_crawler.files.folder import DataFolder, typed_path
 from moluch_crawler.files.formats import FEED_EXPORTERS, FORMATS, Format, format_for
 from moluch_crawler.store.fetched import PAGE_FIELDS
@@ -59,7 +61,15 @@ class Export:
             rows = _noting_absent(self._fields, rows)
         exporter = self._format.exporter_class()
         if self._path:
-            return write_file(self._path, rows, exporter, **self._options)
+            rows = iter(rows)
+            first = list(islice(rows, 1))
+            if not first and has_content(self._path):
+                say(
+                    f"{self._path} is left as it was, as there is nothing to put in its place.",
+                    logging.WARNING,
+                )
+                return 0
+            return write_file(self._path, chain(first, rows), exporter, **self._options)
         # Whole or not at all, as for a file. Besides, an exporter would take `>> old.csv` for its own.
         with TemporaryDirectory(prefix="moluch-") as folder:
             draft = Path(folder, "export")

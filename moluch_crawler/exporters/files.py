@@ -1,15 +1,19 @@
 """Write records to a file with any item exporter: all of them, or nothing."""
 
+import hashlib
+import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
+from zipfile import BadZipFile, ZipFile
 
 from scrapy.exporters import BaseItemExporter
 
 from moluch_crawler.exporters.base import FileExporter
-from moluch_crawler.files.atomic import explaining_errors, is_stream, replacing
+from moluch_crawler.files.atomic import explaining_errors, is_stream, replacing, unused_name
+from moluch_crawler.terminal.console import say
 
 
 def write_file(
@@ -21,8 +25,36 @@ def write_file(
     **exporter_kwargs: Any,
 ) -> int:
     """Stream ``records`` into ``path`` and return their number. On any error the old file stays as it was."""
-    with replacing(path, append=append) as file:
+    with replacing(path, append=append, before_replace=keep_if_edited) as file:
         return export_all(exporter_class(file, **exporter_kwargs), records)
+
+
+def mark_unedited(document: Path | BinaryIO) -> None:
+    """Put a checksum of a workbook or Word file into its zip comment, so that any later edit shows."""
+    with ZipFile(document, "a") as archive:
+        archive.comment = _checksum(archive)
+
+
+def keep_if_edited(path: Path) -> None:
+    """Rename a workbook or Word file that is about to be replaced, unless it is an untouched export."""
+    if _is_edited_document(path):
+        kept = path.rename(unused_name(path, "-edited"))
+        say(f"{path} may hold your edits, so it is kept as {kept}.", logging.WARNING)
+
+
+def _is_edited_document(path: Path) -> bool:
+    if path.suffix.lower() not in (".xlsx", ".xlsm", ".docx") or not path.stat().st_size:
+        return False
+    try:
+        with ZipFile(path) as archive:
+            return archive.comment != _checksum(archive)
+    except (BadZipFile, NotImplementedError, ValueError):  # A document with a password is no zip.
+        return True
+
+
+def _checksum(archive: ZipFile) -> bytes:
+    members = sorted(f"{each.filename} {each.file_size} {each.CRC}" for each in archive.infolist())
+    return b"moluch-crawler " + hashlib.sha256("\n".join(members).encode()).hexdigest().encode()
 
 
 def check_file(

@@ -17,6 +17,7 @@ from xlsxwriter.exceptions import FileCreateError
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.base import FileExporter, encodable
 from moluch_crawler.exporters.columns import Columns, cell_text, column_names, field_behind
+from moluch_crawler.exporters.files import mark_unedited
 
 logger = logging.getLogger(__name__)
 
@@ -76,6 +77,7 @@ class XlsxExporter(FileExporter):
                 self._book.close()
             except FileCreateError as error:
                 raise error.args[0] from None
+            mark_unedited(self._draft)
             with self._draft.open("rb") as draft:
                 shutil.copyfileobj(draft, self.file)
         if self._cut_cells:

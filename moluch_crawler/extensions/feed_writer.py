@@ -33,10 +33,10 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.csv import CsvExporter, parse_delimiter
 from moluch_crawler.exporters.export import is_same_file, refuse_own_file
-from moluch_crawler.exporters.files import check_file, export_all
+from moluch_crawler.exporters.files import check_file, export_all, keep_if_edited
 from moluch_crawler.exporters.postprocessing import postprocessed
 from moluch_crawler.exporters.reference import ReferenceExporter
-from moluch_crawler.files.atomic import explaining_errors, is_stream, replacing
+from moluch_crawler.files.atomic import explaining_errors, has_content, is_stream, replacing
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.files.formats import FEED_EXPORTERS, format_for
 from moluch_crawler.harvest.spiders import source_of_spider
@@ -72,6 +72,8 @@ class FeedWriter:
         """An ordinary spider's are known only from its first item."""
         self.batches = 0
         self.filtered_out = 0
+        self.left_as_it_was = False
+        """Whether `write` had no item, and so did not replace the old file."""
 
     @property
     def overwrites(self) -> bool:
@@ -84,7 +86,7 @@ class FeedWriter:
     @property
     def may_have_content(self) -> bool:
         path = _path_of(self._first)
-        return path.is_file() if path else not isinstance(self._first.storage, StdoutFeedStorage)
+        return has_content(path) if path else not isinstance(self._first.storage, StdoutFeedStorage)
 
     def check(self) -> None:
         """Raises now what `write` would, as far as that can be known with nothing sent or changed."""
@@ -110,7 +112,8 @@ class FeedWriter:
             slot = self._batch(self.batches + 1) if self.batches else self._first
             await self._store(slot, islice(chain([first], accepted), self._batch_size))
             count += slot.itemcount
-        if not count and self._options["store_empty"]:
+        self.left_as_it_was = not count and self.overwrites and self.may_have_content
+        if not count and self._options["store_empty"] and not self.left_as_it_was:
             await self._store(self._first, ())
         return count
 
@@ -127,7 +130,7 @@ class FeedWriter:
         try:
             self._check_target(slot)
             if type(slot.storage) is FileFeedStorage and (path := _path_of(slot)):
-                with replacing(path, append=not self.overwrites) as file:
+                with replacing(path, append=not self.overwrites, before_replace=keep_if_edited) as file:
                     self._export(slot, file, items, is_plain=self._is_plain(path))
             else:
                 stream = slot.storage.open(self._spider)
@@ -180,7 +183,7 @@ class FeedWriter:
             raise WrongUsage(
                 f"The feed {path} cannot be written there. Name a file in a folder that you can write to."
             )
-        appends = not self.overwrites and path.is_file() and path.stat().st_size > 0 and not is_stream(path)
+        appends = not self.overwrites and has_content(path)
         if appends and slot.format in FEED_EXPORTERS and not format_for(path, slot.format).appendable:
             raise WrongUsage(
                 f"-o would append to {path}, and that would break a {slot.format} file. "

@@ -102,9 +102,9 @@ class _Delivery(Component):
             return "the crawl keeps this file itself, with every stored article"
         noun = "item" if self.items.count() else "article"
         if feed.overwrites:
-            if feed.may_have_content and not self.outcome.site_worked and next(self._stored(), None) is None:
-                return "left as it was, as there is no article to put in its place"
             count = await feed.write(self._stored())
+            if feed.left_as_it_was:
+                return "left as it was, as there is no article to put in its place"
             return f"{counted(count, noun)}, all that are stored in this crawl's scope{_details(feed)}"
         owing = self.run.runs_owing(feed.lasting_name)
         count = await feed.write(self._stored(new_in=owing))

@@ -6,16 +6,22 @@ import re
 import secrets
 import shutil
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from moluch_crawler.errors import MoluchError
 
+if sys.platform != "win32":
+    import fcntl
+
 # These may lead to an ordinary file (`> out.csv`), which the shell holds and we must not replace.
 _OWN_STREAM = re.compile(r"/dev/std(out|err)|/dev/fd/\d+|/proc/self/fd/\d+")
+_DRAFT_NAME = re.compile(r"\..{1,40}\.[0-9a-f]{8}\.part")
 _NEXT_STEPS = {
     errno.ENOSPC: "Free some space, or name a file on another disk.",
     errno.EACCES: "Close any program that holds it, check its permissions, or name another file.",
@@ -32,11 +38,18 @@ class HeldOpen(MoluchError):
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str], *, append: bool = False, sync: bool = True) -> Iterator[BinaryIO]:
+def replacing(
+    path: str | os.PathLike[str],
+    *,
+    append: bool = False,
+    sync: bool = True,
+    before_replace: Callable[[Path], None] | None = None,
+) -> Iterator[BinaryIO]:
     """Give a file that takes the place of ``path`` when the block ends without an error.
 
     With ``append`` it starts as a copy of the old file. Missing folders are made. A device or a pipe is
     written directly. ``sync=False`` gives up safety from a power cut, for speed with many small files.
+    ``before_replace`` is called with the path of the old file, if there is one, when the new one is complete.
     """
     target = Path(path)
     with explaining_errors(target):
@@ -46,21 +59,16 @@ def replacing(path: str | os.PathLike[str], *, append: bool = False, sync: bool 
             return
         target = Path(os.path.realpath(target))
         _refuse_unwritable(target)
-        with _folder_for(target):
-            draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
-            try:
-                with draft.open("x+b") as file:
-                    if target.exists():
-                        _inherit(target, draft, file if append else None)
-                    yield file
-                    file.flush()
-                    if sync:
-                        os.fsync(file.fileno())
-                _put_in_place(draft, target)
-            except BaseException:
-                with suppress(OSError):
-                    draft.unlink()
-                raise
+        _remove_abandoned_drafts(target.parent)
+        with _folder_for(target), _draft_for(target) as (draft, file):
+            if target.exists():
+                _inherit(target, draft, file if append else None)
+            yield file
+            file.flush()
+            if sync:
+                os.fsync(file.fileno())
+            file.close()
+            _put_in_place(draft, target, before_replace)
 
 
 @contextmanager
@@ -82,6 +90,55 @@ def is_stream(path: Path) -> bool:
     except FileNotFoundError:
         return False
     return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+
+
+def has_content(path: Path) -> bool:
+    """Whether ``path`` is an ordinary file that is not empty."""
+    with explaining_errors(path):
+        return path.is_file() and path.stat().st_size > 0 and not is_stream(path)
+
+
+def unused_name(path: Path, label: str = "") -> Path:
+    """Return the first free name beside ``path``: a.csv gives a-2.csv, or a-old.csv with the label "-old"."""
+    stem, dot, ending = path.name.partition(".")
+    numbers = (f"-{number}" if number > 1 else "" for number in count(1))
+    names = (path.with_name(f"{stem}{label}{number}{dot}{ending}") for number in numbers)
+    return next(name for name in names if not os.path.lexists(name))
+
+
+@contextmanager
+def _draft_for(target: Path) -> Iterator[tuple[Path, BinaryIO]]:
+    """Open a new hidden file beside ``target``, which other processes leave alone. An error removes it."""
+    while True:
+        draft = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
+        try:
+            with draft.open("x+b") as file, ExitStack() as lock:
+                # Windows needs no lock, as it does not remove an open file.
+                if sys.platform != "win32":
+                    lock.callback(os.close, os.dup(file.fileno()))  # The lock lasts until the rename.
+                    with suppress(OSError):  # Some network file systems have no locks.
+                        fcntl.flock(file, fcntl.LOCK_EX)
+                if draft.exists():  # Another process may have removed it just before it was locked.
+                    yield draft, file
+                    return
+        except BaseException:
+            with suppress(OSError):
+                draft.unlink()
+            raise
+
+
+@lru_cache(maxsize=64)
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Remove the drafts that killed processes left in ``folder``. It is listed once, as it may be large."""
+    for draft in folder.glob(".*.part"):
+        if _DRAFT_NAME.fullmatch(draft.name):
+            with suppress(OSError):  # A live process is writing it.
+                if sys.platform == "win32":
+                    draft.unlink()
+                else:
+                    with draft.open("r+b") as file:
+                        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                        draft.unlink()
 
 
 def _refuse_unwritable(target: Path) -> None:
@@ -114,13 +171,13 @@ def _inherit(target: Path, draft: Path, copy: BinaryIO | None) -> None:
             shutil.copyfileobj(old, copy)
 
 
-def _put_in_place(draft: Path, target: Path) -> None:
+def _put_in_place(draft: Path, target: Path, before_replace: Callable[[Path], None] | None) -> None:
     try:
+        if before_replace and target.exists():
+            before_replace(target)
         draft.replace(target)
     except PermissionError as error:
-        stem, dot, ending = target.name.partition(".")
-        spares = (target.with_name(f"{stem}-{number}{dot}{ending}") for number in count(2))
-        spare = next(spare for spare in spares if not os.path.lexists(spare))
+        spare = unused_name(target)
         draft.rename(spare)
         raise HeldOpen(
             f"Cannot replace {target}: another program, such as Excel, may have it open. "

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from moluch_crawler.choosing.filters import Filters, choose
+from moluch_crawler.exporters.csv import without_formulas
 from moluch_crawler.store.gaps import incomplete_years
 from moluch_crawler.store.selection import Selection
 from moluch_crawler.terminal.printable import printable
@@ -31,7 +32,8 @@ class TermTrends:
         writer = csv.writer(text := io.StringIO(), lineterminator="\n")
         writer.writerow(["term", "year", "articles", "share"])
         for term in self.matches:
-            writer.writerows([term, year, count, _decimal(share)] for year, count, share in self.rows(term))
+            cell = without_formulas(term)
+            writer.writerows([cell, year, count, _decimal(share)] for year, count, share in self.rows(term))
         return text.getvalue()
 
     def as_chart(self) -> str:

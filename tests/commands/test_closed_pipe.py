@@ -4,8 +4,6 @@ import os
 import subprocess
 import sys
 
-import pytest
-
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.replica import Journal, serve
 from tests.reparse.archives import Archive
@@ -13,15 +11,29 @@ from tests.support.collections import article, store
 from tests.support.commands import Result
 from tests.support.shared import ROOT
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="Windows has no EPIPE")
+# Standard output reports a closed pipe as it does on Windows.
+AS_ON_WINDOWS = """
+import errno, io, sys
+from moluch_crawler.cli import main
+
+class Pipe(io.FileIO):
+    def write(self, data):
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            raise OSError(errno.EINVAL, "Invalid argument") from None
+
+sys.stdout = io.TextIOWrapper(io.BufferedWriter(Pipe(1, "w", closefd=False)))
+main()
+"""
 
 
-def unread(work, *arguments):
+def unread(work, *arguments, program=("-m", "moluch_crawler")):
     settings = ["-s", f"MOLUCH_DATA_DIR={work.data}", "-s", "DOWNLOAD_DELAY=0"]
     reading_end, writing_end = os.pipe()
     os.close(reading_end)
     with os.fdopen(writing_end, "wb") as pipe:
-        command = [sys.executable, "-m", "moluch_crawler", *arguments, *settings]
+        command = [sys.executable, *program, *arguments, *settings]
         ended = subprocess.run(command, cwd=ROOT, stdout=pipe, stderr=subprocess.PIPE, encoding="utf-8")
     return Result(ended.returncode, "", ended.stderr)
 
@@ -44,3 +56,9 @@ def test_trends_still_plots(work):
     store(work.data / "moluch.sqlite", [article(1, "Мосты", year=2018)])
     unread(work, "trends", "мост", "--plot", work.path / "a.svg").exits(0)
     assert (work.path / "a.svg").exists()
+
+
+def test_the_error_that_windows_gives_is_no_traceback(work):
+    work.data.mkdir()
+    store(work.data / "moluch.sqlite", [article(1, "Мосты")])
+    assert "Error" not in unread(work, "search", "мост", program=("-c", AS_ON_WINDOWS)).exits(0).err

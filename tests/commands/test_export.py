@@ -2,6 +2,7 @@ import csv
 import io
 import json
 
+import docx
 import openpyxl
 import pytest
 
@@ -57,6 +58,33 @@ def test_a_workbook(export, tmp_path):
     export("a.xlsx", FEED_EXPORT_FIELDS="title,year").exits(0)
     rows = list(openpyxl.load_workbook(tmp_path / "a.xlsx").active.values)
     assert rows == [("title", "year"), ("Берёзовые рощи", 2016), ("Мосты", 2018), ("Дубовые рощи", 2018)]
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "docx"])
+def test_an_edited_document_is_kept_and_an_untouched_one_is_replaced(export, tmp_path, ending):
+    path = tmp_path / f"a.{ending}"
+    export(path).exits(0)
+    assert "kept" not in export(path, "--years=2018").exits(0).err
+    for kept in (f"a-edited.{ending}", f"a-edited-2.{ending}"):
+        if ending == "xlsx":
+            document = openpyxl.load_workbook(path)
+            document.active["A9"] = kept
+        else:
+            document = docx.Document(path)
+            document.add_paragraph(kept)
+        document.save(path)
+        edited = path.read_bytes()
+        assert f"kept as {tmp_path / kept}" in export(path).exits(0).err
+        assert (tmp_path / kept).read_bytes() == edited != path.read_bytes()
+    assert len(list(tmp_path.glob("a*"))) == 3
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.csv"])
+def test_an_empty_result_replaces_no_file(export, tmp_path, name):
+    export(name).exits(0)
+    before = (tmp_path / name).read_bytes()
+    assert "left as it was" in export(name, "--author", "Никто").exits(0).err
+    assert (tmp_path / name).read_bytes() == before
 
 
 def test_the_papers_folder(export, tmp_path):

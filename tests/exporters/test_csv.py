@@ -1,3 +1,7 @@
+import csv
+import io
+import re
+
 import pandas as pd
 import pytest
 
@@ -25,11 +29,30 @@ def test_pandas_reads_it_back(path, typed, delimiter):
     ]
 
 
-@pytest.mark.parametrize("text", ["=СУММ(A1)", "+7", "-1+1", "@a", "\t=1", " =1", "＝1"])
+@pytest.mark.parametrize("text", ["=СУММ(A1)", "+7", "-1+1", "@a", "\t1", " =1", "＝1"])
 def test_no_cell_is_a_formula(path, text):
     table = pd.read_csv(export(path, [{"title": text, "authors": [text, "б"], text: 1}]))
     assert list(table.columns) == ["title", "authors", f"'{text}"]
     assert table.loc[0].tolist() == [f"'{text}", f"'{text}; б", 1]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"delimiter": ";"}, {"delimiter": "tab"}, {"name": "scopus"}], ids=str
+)
+def test_no_formula_appears_whichever_separator_excel_uses(path, options):
+    titles = [f"Рост{mark}{gap}{sign}2+A1" for mark in ",;|\t\r\n" for gap in ("", '"') for sign in "=+-@"]
+    records = [{"score": -1} | article(title=title, keywords=["а", "=1"]) for title in titles]
+    text = export(path, records, **options).read_bytes().decode()
+    for separator in ",;|\t":
+        cells = [
+            cell for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator) for cell in row
+        ]
+        assert not [cell for cell in cells if re.match("[+@-]| *=", cell)]
+
+
+def test_ordinary_text_gets_no_apostrophe(path):
+    title = "Рост, -5 °C; +7 °C; - итог, a=b"
+    assert pd.read_csv(export(path, [{"score": -1, "title": title}])).loc[0].tolist() == [-1, title]
 
 
 def test_numbers_stay_numbers(path):

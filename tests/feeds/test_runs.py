@@ -4,6 +4,7 @@ import csv
 import json
 from decimal import Decimal
 
+import openpyxl
 from scrapy import Spider
 
 from moluch_crawler.replica import faults
@@ -71,6 +72,23 @@ def test_an_empty_collection_does_not_replace_a_good_file(work, server, ftp):
     assert result.err.count("left as it was") == 2
     assert "kept" in feed.read_text(encoding="utf-8")
     assert (ftp.folder / feed.name).read_bytes() == feed.read_bytes()
+
+
+def test_overwrite_keeps_an_edited_workbook_and_an_empty_feed_replaces_no_file(work, server):
+    notes, old = work.path / "notes.xlsx", work.path / "old.csv"
+    openpyxl.Workbook().save(notes)
+    edited = notes.read_bytes()
+    old.write_text("kept", encoding="utf-8")
+    feeds = {
+        str(notes): {"format": "xlsx", "overwrite": True},
+        str(old): {"format": "csv", "overwrite": True, "item_classes": ["tests.feeds.components.Book"]},
+    }
+    result = work.crawl(server, FEEDS=json.dumps(feeds)).exits(0)
+    assert f"kept as {work.path / 'notes-edited.xlsx'}" in result.err
+    assert (work.path / "notes-edited.xlsx").read_bytes() == edited
+    assert openpyxl.load_workbook(notes).active.max_row == 13
+    assert f"{old}: left as it was" in result.err
+    assert old.read_text(encoding="utf-8") == "kept"
 
 
 def test_a_feed_that_fails_fails_the_run_spoils_nothing_and_is_owed(work, server, ftp):

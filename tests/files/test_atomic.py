@@ -116,3 +116,25 @@ def test_does_not_replace_the_file_behind_standard_output(old):
     with old.open("ab") as redirected:
         subprocess.run([sys.executable, "-c", code], stdout=redirected, check=True)
     assert old.read_bytes() == b"oldnew"
+
+
+def test_the_draft_of_a_killed_writer_is_removed_and_that_of_a_live_one_is_not(tmp_path):
+    code = (
+        "import sys\nfrom moluch_crawler.files.atomic import replacing\n"
+        "with replacing(sys.argv[1]) as f: print(flush=True); f.write(sys.stdin.buffer.read())"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with (
+        subprocess.Popen([sys.executable, "-c", code, tmp_path / "killed"], **pipes) as killed,
+        subprocess.Popen([sys.executable, "-c", code, tmp_path / "live"], **pipes) as live,
+    ):
+        assert killed.stdout.readline()
+        assert live.stdout.readline()
+        killed.kill()
+        killed.wait()
+        (tmp_path / ".film.part").touch()
+        with replacing(tmp_path / "new"):
+            pass
+        live.communicate(b"whole")
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".film.part", "live", "new"]
+    assert (tmp_path / "live").read_bytes() == b"whole"

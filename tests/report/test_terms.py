@@ -46,6 +46,7 @@ def test_trends_count_each_year_and_mark_the_incomplete(database, database_addre
     assert "harvest of 2020 is incomplete" in table.err
     assert "1 article with no year" in table.err
     assert trends("роща", "--or", "дуб", "--section", "лес", "--csv").out.split()[1:] == ["роща,2019,2,1"]
+    assert trends("=роща;@роща", "--csv").out.split()[1].startswith("'=роща;'@роща,2019,")
     chart = trends("роща $\\x$", "река", "--plot", tmp_path / "plot.SVG").exits(0).out
     assert "2019  1 of 3  33.33%  ██████████▋\n  2020* 1 of 1 100.00%  █" in chart
     assert "Harvest incomplete" in (tmp_path / "plot.SVG").read_text("utf-8")
