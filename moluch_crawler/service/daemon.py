@@ -1,6 +1,8 @@
 """Scrapyd itself, in the current folder: deploys, then listens, until standard input closes."""
 
+import json
 import os
+import re
 import sys
 import threading
 import time
@@ -12,13 +14,15 @@ from filelock import FileLock, Timeout
 from scrapyd import Config, get_application
 from scrapyd.exceptions import RunnerError
 from scrapyd.interfaces import IEggStorage, IPoller, ISpiderScheduler
+from scrapyd.spiderqueue import SqliteSpiderQueue
 from scrapyd.webservice import spider_list
 from twisted import logger
-from twisted.application.internet import TimerService
+from twisted.application.internet import TCPServer, TimerService
 from twisted.application.service import IService
 from twisted.internet import reactor as installed_reactor
 from twisted.internet.defer import DeferredList
 from twisted.internet.error import CannotListenError, ProcessExitedAlready
+from twisted.web.server import Request
 
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.files.atomic import explaining_errors
@@ -31,6 +35,37 @@ reactor: Any = installed_reactor
 log: Any = logger
 
 _SECONDS_TO_STOP = 60
+# Any port, as an SSH tunnel may have another.
+_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost\.?|\[::1\])(:\d+)?", re.I)
+
+
+class _LocalRequest(Request):
+    """Refuses what another site's page makes the user's browser send, directly or by DNS rebinding."""
+
+    def process(self) -> None:
+        request: Any = self
+        host, origin = ((request.getHeader(name) or b"").decode("latin-1") for name in (b"Host", b"Origin"))
+        if host and not _LOOPBACK_HOST.fullmatch(host):
+            self._refuse("The Host header names another machine. Use 127.0.0.1 or localhost in the URL.")
+        elif origin and origin.lower() != f"http://{host.lower()}":
+            self._refuse("The Origin header names another site, and a web page may not use this server.")
+        else:
+            Request.process(request)
+
+    def _refuse(self, message: str) -> None:
+        request: Any = self
+        request.setResponseCode(403)
+        request.setHeader("Content-Type", "application/json")
+        request.write(json.dumps({"status": "error", "message": message}).encode() + b"\n")
+        request.finish()
+
+
+class ErasingQueue(SqliteSpiderQueue):  # type: ignore[misc]
+    """Overwrites a job's arguments, which may hold a password, when the job leaves the queue."""
+
+    def __init__(self, config: Config, project: str) -> None:
+        super().__init__(config, project)
+        self.q.conn.execute("PRAGMA secure_delete = ON")
 
 
 def main() -> None:
@@ -43,8 +78,13 @@ def main() -> None:
 def _run() -> None:
     config = Config()
     config.cp.read_dict({"scrapyd": {"poll_interval": "1", "unix_socket_path": ""}})
+    if config.get("spiderqueue") == "scrapyd.spiderqueue.SqliteSpiderQueue":
+        config.cp.set("scrapyd", "spiderqueue", f"{__name__}.{ErasingQueue.__name__}")
     application = get_application(config)
     services = application.getComponent(IService)
+    server: Any = next(service for service in services if isinstance(service, TCPServer))
+    _, site = server.args
+    site.requestFactory = _LocalRequest
     port = _listen(services)
     with _claim_folder():
         _deploy(application, config)

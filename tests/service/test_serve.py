@@ -5,6 +5,8 @@ import signal
 import socket
 import sys
 from collections import Counter
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
 from zipfile import ZipFile
 
 import pytest
@@ -25,6 +27,32 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="it sends signals to 
 def is_taken(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def status_of_a_post(port, path, **headers):
+    form = f"project={PROJECT}&spider=web&job=none".encode()
+    try:
+        with urlopen(Request(f"http://127.0.0.1:{port}/{path}", form, headers), timeout=90) as response:
+            return response.status
+    except HTTPError as error:
+        with error:
+            return error.code
+
+
+def test_a_page_of_another_site_cannot_schedule_a_job(work):
+    port = free_port()
+    scrapyd = Scrapyd(work.start("serve", "--port", port), port)
+    for headers in (
+        {"Origin": "https://example.test"},
+        {"Origin": "null"},
+        {"Origin": f"http://127.0.0.1:{port + 1}"},
+        {"Host": f"localhost.example.test:{port}"},
+        {"Host": f"example.test:{port}", "Origin": f"http://example.test:{port}"},
+    ):
+        assert status_of_a_post(port, "schedule.json", **headers) == 403, headers
+    assert [scrapyd.ask("listjobs")[state] for state in ("pending", "running", "finished")] == [[], [], []]
+    for headers in ({}, {"Origin": f"http://127.0.0.1:{port}"}, {"Host": "localhost:16800"}):
+        assert status_of_a_post(port, "cancel.json", **headers) == 200, headers
 
 
 @posix_only
