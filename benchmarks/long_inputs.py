@@ -14,7 +14,7 @@ from contextlib import suppress
 from functools import partial
 
 from moluch_crawler.exporters.names import split_names
-from moluch_crawler.extraction import publishers
+from moluch_crawler.extraction import moluch, publishers
 from moluch_crawler.extraction.canonical import believable_canonical
 from moluch_crawler.extraction.document import Document, PageTooComplex
 from moluch_crawler.extraction.encoding import decode_html
@@ -25,7 +25,6 @@ from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.search.highlight import highlight
 from moluch_crawler.search.query import Query
 from moluch_crawler.search.tokens import Mark, words
-from moluch_crawler.sources.moluch import rules as moluch
 from moluch_crawler.sources.moluch.issue_years import year_of_issue, years_on_index
 from moluch_crawler.sources.moluch.links import archive_links, links_on
 from moluch_crawler.topical.evidence import terms

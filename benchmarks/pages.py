@@ -13,11 +13,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from moluch_crawler.extraction import publishers
+from moluch_crawler.extraction import moluch, publishers
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.record import ALL_FIELDS
-from moluch_crawler.sources.moluch import rules as moluch
 from moluch_crawler.text.folding import letters
 
 PAGES = Path(__file__).resolve().parents[2] / "shared" / "pages"

@@ -12,8 +12,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, site_of
 from moluch_crawler.addresses.handles import handle_in, resolver_address
-from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.hrefs import base_of
+from moluch_crawler.extraction.document import Document, base_of
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.record import Record
 
@@ -61,7 +60,7 @@ def believable_canonical(document: Document, record: Record | None = None) -> Ad
     return target if is_tagged or _spells_the_article(target.url, record) else None
 
 
-def under_canonical_address(extraction: Extraction, document: Document) -> Extraction:
+def with_canonical_url(extraction: Extraction, document: Document) -> Extraction:
     """The page's handle, or else a rel=canonical that cannot be believed, stays as a clue."""
     canonical = believable_canonical(document, extraction.record)
     if address := canonical or web.locate(document.url):

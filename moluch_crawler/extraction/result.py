@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from moluch_crawler.record import Clues, Record
 
+MAX_DEPTH = 5_000
+
 
 @dataclass(frozen=True, slots=True)
 class Extraction:
@@ -23,3 +25,10 @@ class Extraction:
 
 class NotAnArticle(Exception):
     """The page gives no record. The message says why."""
+
+
+class PageTooComplex(Exception):
+    """The page is past a stated limit. The message names it."""
+
+    def __str__(self) -> str:
+        return f"the page is too complex: {self.args[0]}"

@@ -9,8 +9,7 @@ from moluch_crawler.addresses.base import Address, site_of
 from moluch_crawler.addresses.identity import Identity, by_doi_or_address
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.nesting import PageTooComplex
-from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.extraction.result import Extraction, PageTooComplex
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageMissing, PageMoved, Reading
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, cast
 
-from moluch_crawler.extraction.toolkit.names import same_person
+from moluch_crawler.extraction.names import same_person
 from moluch_crawler.record import OAI, Record
 
 OF_PAGE, OF_BOTH = "web", "oai+web"

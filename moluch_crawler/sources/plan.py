@@ -12,7 +12,7 @@ from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.job import Job
 from moluch_crawler.crawl.orders import Order
 from moluch_crawler.crawl.outcome import Outcome
-from moluch_crawler.extraction.bot_checks import BOT_CHECK
+from moluch_crawler.extraction.not_content import BOT_CHECK
 from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.reading import PageLink, Reading
 from moluch_crawler.store import audits

@@ -1,8 +1,8 @@
 import pytest
 
 from moluch_crawler.extraction.document import Document, PageTooComplex
-from moluch_crawler.extraction.nesting import MAX_DEPTH
-from moluch_crawler.extraction.toolkit.lines import text_of
+from moluch_crawler.extraction.result import MAX_DEPTH
+from moluch_crawler.extraction.text import text_of
 
 
 @pytest.mark.parametrize(

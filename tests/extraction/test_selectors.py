@@ -6,13 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.extraction import publishers
+from moluch_crawler.extraction import moluch, publishers
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
 from moluch_crawler.items import fault_in
 from moluch_crawler.record import ALL_FIELDS
-from moluch_crawler.sources.moluch import rules as moluch
 from tests.support.shared import SHARED, needs_shared
 
 URL = "http://127.0.0.1/paper.php?n=1"

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from moluch_crawler.extraction import moluch
 from moluch_crawler.extraction.document import Document, PageTooComplex
-from moluch_crawler.extraction.nesting import MAX_DEPTH
+from moluch_crawler.extraction.result import MAX_DEPTH
 from moluch_crawler.extraction.streaming import may_be_interrupted
-from moluch_crawler.sources.moluch import rules as moluch
 from tests.support.shared import SHARED, needs_shared
 
 NEVER_CAME = ("the page is not whole: a part of it never came", None, None)

@@ -8,9 +8,9 @@ from itertools import chain, repeat
 
 import pytest
 
+from moluch_crawler.extraction.oai.answers import read_answer
 from moluch_crawler.replica import Response, serve
 from moluch_crawler.replica.ojs import OjsHost, OjsJournal
-from moluch_crawler.sources.oai.answers import read_answer
 from tests.journals.crawling import Harvest
 from tests.web.crawling import crawl, page
 

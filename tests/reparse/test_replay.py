@@ -3,8 +3,8 @@ from datetime import datetime
 import pytest
 from sqlalchemy import text
 
+from moluch_crawler.extraction import moluch
 from moluch_crawler.reparse.collection import reparse
-from moluch_crawler.sources.moluch import rules as moluch
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import articles, labels, pages
 from tests.reparse.archives import BOT_CHECK, SITE, answer, day

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from moluch_crawler.extraction.publishers.facts import opens_with_a_label
+from moluch_crawler.extraction import labels
+from moluch_crawler.extraction.labels import split_keywords
+from moluch_crawler.extraction.languages import is_cyrillic, is_latin
+from moluch_crawler.extraction.names import name_key
+from moluch_crawler.extraction.publishers.lines import opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
-from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS
-from moluch_crawler.extraction.toolkit.keywords import split_keywords
-from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_latin
-from moluch_crawler.extraction.toolkit.lines import Line
-from moluch_crawler.extraction.toolkit.names import name_key
-from moluch_crawler.extraction.toolkit.tags import Found, Tag
+from moluch_crawler.extraction.rules import JOURNAL_TAGS
+from moluch_crawler.extraction.tags import Found, Tag
+from moluch_crawler.extraction.text import Line
 from moluch_crawler.text.folding import letters
 
 _KEYWORD_TAGS = (

@@ -1,25 +1,291 @@
-"""One page as the field rules see it: its tags, and the lines that say where the work appeared."""
+"""Where things stand among a page's visible lines: its title, its byline, and all that speaks of this work."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 
+from moluch_crawler.extraction import labels
+from moluch_crawler.extraction.citations import Citation, bibtex_entry, read_citation
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.publishers.bibtex import bibtex_entry
-from moluch_crawler.extraction.publishers.citations import read_citation
-from moluch_crawler.extraction.publishers.facts import opens_with_a_label
-from moluch_crawler.extraction.publishers.imprint_lines import is_bare_imprint, is_volume_line
-from moluch_crawler.extraction.publishers.layout import NEAR, LaidOut
-from moluch_crawler.extraction.publishers.schema_org import add_schema_org
-from moluch_crawler.extraction.publishers.script_data import add_script_data
-from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.citation import Citation
-from moluch_crawler.extraction.toolkit.containers import COLLECTION
-from moluch_crawler.extraction.toolkit.imprints import Imprint, read_imprint
-from moluch_crawler.extraction.toolkit.languages import language_code, reads_as
-from moluch_crawler.extraction.toolkit.rules import Rules, Selected, only
-from moluch_crawler.extraction.toolkit.tags import Found, Tag, Tags, plain
+from moluch_crawler.extraction.identifiers import doi_in
+from moluch_crawler.extraction.languages import is_latin, language_code, reads_as
+from moluch_crawler.extraction.names import (
+    INITIAL,
+    POSITION,
+    WORD,
+    has_patronymic,
+    is_organisation,
+    names_and_title,
+)
+from moluch_crawler.extraction.publication import COLLECTION, Imprint, read_imprint
+from moluch_crawler.extraction.publishers.lines import (
+    Fact,
+    by_roles,
+    facts_at,
+    is_byline,
+    names_in,
+    opens_with_a_label,
+)
+from moluch_crawler.extraction.rules import Reading, Rules, Selected, only
+from moluch_crawler.extraction.tags import Found, Tag, Tags, add_schema_org, add_script_data, plain
+from moluch_crawler.extraction.text import Line, read_lines, same_title
 from moluch_crawler.text.folding import letters
+
+_LINKING_WORD = "(?:[ВИСКУО]|НА|ПО|ДЛЯ|ПРИ|ИЗ|КАК|AND|OF|IN|FOR|WITH)"
+_OPENS_A_PHRASE = re.compile(f"{_LINKING_WORD} ")
+_LEAVES_A_PHRASE = re.compile(f"(?: {_LINKING_WORD}|[,:])$")
+_CREDITS_OTHERS = re.compile(r"редак|руковод|реценз|перев|оппонент|edit|review|supervis|translat", re.I)
+_OF_A_TRANSLATION = re.compile(
+    r"\(?(?:английский перевод|перевод на английский|english (?:full ?text|version|translation))\b.*\d", re.I
+)
+MAX_TITLE = 1000
+NEAR = 6
+BYLINE_LINES = 60
+_MOST_PARAGRAPHS = 8
+_MOST_OWN_LINES = 1000
+_MASTHEAD_LINES = 12
+
+
+class LaidOut(Reading):
+    @cached_property
+    def lines(self) -> list[Line]:
+        body = self.document.tree.body
+        return list(read_lines(body, layout=by_roles(body))) if body else []
+
+    @cached_property
+    def title_letters(self) -> str:
+        return letters(self.title)
+
+    @cached_property
+    def window_titles(self) -> list[str]:
+        """What the page is called in a link's preview and in the browser's tab."""
+        names = (self.tags.text("og:title"), self.tags.window_title)
+        return [name[:MAX_TITLE] for name in names if name]
+
+    @cached_property
+    def title_at(self) -> int | None:
+        """The line that shows the title, a heading if one does; or else a main heading in another script."""
+        title = self.title_letters
+        shown = [
+            at for at, text in self.short_texts if title and _shows(self.lines[at], letters(text), title)
+        ]
+        if shown:
+            return min(shown, key=self._likeness_to_a_title)
+        if self.tags.has("citation_title"):
+            return self._heading_in_another_script()
+        signed = (at for at, text in self.short_texts if letters(names_and_title(text)[1]) == title)
+        return next(signed, None) if title else None
+
+    def _heading_in_another_script(self) -> int | None:
+        at = only(at for at, line in enumerate(self.lines) if line.setting.heading == 1 and not line.is_link)
+        return at if at is not None and is_latin(self.lines[at].text) != is_latin(self.title) else None
+
+    @cached_property
+    def bylines_at(self) -> list[int]:
+        """Under the title, and under its repetition at the head of the text."""
+        if self.title_at is None:
+            return []
+        repeats = (
+            at + 1
+            for at in self.own[:_MOST_OWN_LINES]
+            if at != self.title_at and same_title(self.lines[at].text, self.title)
+        )
+        signed = (at for at in repeats if any(map(is_byline, self.lines[at : at + 1])))
+        return [self.title_at + 1, *islice(signed, 1)]
+
+    def _likeness_to_a_title(self, at: int) -> tuple[int, bool]:
+        """Breadcrumbs show the title too."""
+        return self.lines[at].setting.heading or 7, not any(map(is_byline, self.lines[at + 1 : at + 2]))
+
+    @cached_property
+    def byline_above(self) -> int | None:
+        """Where the byline starts, on a page that sets it above the title as Russian journals do in print."""
+        start = None
+        for at in reversed([at for at in self.own[:_MASTHEAD_LINES] if at < (self.title_at or 0)]):
+            line = self.lines[at]
+            if names_in(line) and is_byline(line):
+                start = at
+            elif not (is_organisation(line.text) or POSITION.search(line.text) or "@" in line.text):
+                break
+        return start
+
+    @cached_property
+    def late_byline(self) -> int | None:
+        """Where it starts, if other short lines stand between it and the title."""
+        for at in self.below_the_title(3 * _MASTHEAD_LINES)[:_MASTHEAD_LINES]:
+            before, line = self.lines[at - 1 : at + 1]
+            if any(map(has_patronymic, names_in(line))) and not _CREDITS_OTHERS.search(before.text):
+                return None if "//" in line.text or _CREDITS_OTHERS.search(line.text) else at
+            if line.is_prose or (line.setting.heading and not before.setting.heading):
+                break
+        return None
+
+    @cached_property
+    def own(self) -> list[int]:
+        """The lines that speak of this work: not its body, its references, or a box of other works."""
+        if self.title_at is None:
+            return []
+        own: list[int] = []
+        box_depth, paragraphs = None, 0
+        for at in range(max(self.title_at - _MASTHEAD_LINES, 0), len(self.lines)):
+            line = self.lines[at]
+            if box_depth is not None and (at == self.title_at or _leaves_the_box(line, box_depth)):
+                box_depth = None
+            if box_depth is not None or (
+                line.setting.role in ("aside", "references") and at != self.title_at
+            ):
+                continue
+            paragraphs += at > self.title_at and line.is_prose and not line.setting.role
+            opens_the_body = line.is_prose and paragraphs > _MOST_PARAGRAPHS
+            if at != self.title_at and (
+                at == self.references_at or opens_the_body or _heads_other_works(line)
+            ):
+                following = self.lines[at + 1 : at + 2]
+                is_boxed = following and following[0].shared_depth > line.shared_depth
+                has_its_value = not opens_the_body and labels.OTHER_WORKS.rest_of(line)
+                box_depth = (
+                    following[0].shared_depth if is_boxed else None if has_its_value else line.shared_depth
+                )
+            elif at == self.title_at or not _OF_A_TRANSLATION.match(line.text):
+                own.append(at)
+        return own
+
+    def below_the_title(self, among: int | None = None) -> list[int]:
+        """Those of `own`, or of its first `among`, that follow the title."""
+        return [at for at in self.own[:among] if at > (self.title_at or 0)]
+
+    @property
+    def has_references(self) -> bool:
+        return self.references_at < len(self.lines)
+
+    @cached_property
+    def references_at(self) -> int:
+        """The line that heads the references, or else the end. What follows is about other works."""
+        seen_prose = False
+        for at in range(self.title_at or 0, len(self.lines)):
+            line = self.lines[at]
+            seen_prose = seen_prose or line.is_prose
+            if labels.REFERENCES.heads(line):
+                is_placed = (seen_prose or line.text.endswith(":")) and not line.setting.item
+                following = self.lines[at + 1 : at + 2]
+                offers_a_file = any(one.is_link and len(one.text) < 25 for one in following)
+                if line.setting.heading or (is_placed and not offers_a_file and not opens_with_a_label(line)):
+                    return at
+        return len(self.lines)
+
+    def facts(self, kind: str) -> list[Fact]:
+        """The values under labels of this kind. Those after the title come first."""
+        return self._facts.get(kind, [])
+
+    @cached_property
+    def _facts(self) -> dict[str, list[Fact]]:
+        title_at = self.title_at or 0
+        places = self.below_the_title() + [at for at in self.own if -NEAR <= at - title_at < 0]
+        facts: dict[str, list[Fact]] = {}
+        for at in places[:_MOST_OWN_LINES]:
+            found = list(facts_at(self.lines, at))
+            if not any(fact.kind == "source" and self._cites_another(fact.text) for fact in found):
+                for fact in found:
+                    facts.setdefault(fact.kind, []).append(fact)
+        return facts
+
+    def _cites_another(self, text: str) -> bool:
+        return bool(names_and_title(text)[0]) and self.title_letters not in letters(text)
+
+    def lines_of_a_book(self, source: Fact) -> list[Line]:
+        """Its name may have the editors, and then the city and the publisher, in lines of their own."""
+        return self.lines[source.at : source.at + 3]
+
+    def lines_from(self, start: int, most: int) -> list[Line]:
+        """Less the title, and the tabs that lead to the page's own parts."""
+        lines = (
+            line for at, line in enumerate(self.lines[start : start + most], start) if at != self.title_at
+        )
+        return [line for line in lines if not _is_a_tab(line)]
+
+    @cached_property
+    def masthead(self) -> list[Line]:
+        """The short lines on either side of the title."""
+        return [self.lines[at] for at in self._masthead]
+
+    @cached_property
+    def _masthead(self) -> list[int]:
+        title_at = self.title_at or 0
+        near = [at for at in self.own[: 3 * _MASTHEAD_LINES] if abs(at - title_at) <= _MASTHEAD_LINES]
+        after = takewhile(lambda at: not self.lines[at].is_prose, (at for at in near if at > title_at))
+        before = (at for at in reversed(near) if at < title_at)
+        return [at for at in (*after, *before) if not self.lines[at].is_prose]
+
+    def section(self, label_at: int, limit: int) -> list[Line]:
+        """Up to ``limit`` lines after a label, within the element that holds both it and the first."""
+        following = self.lines[label_at + 1 : label_at + 1 + limit]
+        for count, line in enumerate(following):
+            if line.shared_depth < following[0].shared_depth:
+                return following[:count]
+        return following
+
+    @cached_property
+    def short_texts(self) -> list[tuple[int, str]]:
+        """What may be a title, by its last line: a line, or two that belong together."""
+        texts = []
+        for at, line in enumerate(self.lines):
+            if len(line.text) < MAX_TITLE:
+                texts.append((at, line.text))
+                if (
+                    at
+                    and len(self.lines[at - 1].text) < MAX_TITLE
+                    and (line.continues or runs_on(self.lines[at - 1], line))
+                ):
+                    texts.append((at, f"{self.lines[at - 1].text} {line.text}"))
+        return texts
+
+
+def runs_on(first: Line, second: Line) -> bool:
+    """A title in capitals, typed as two paragraphs. The first may as well be a section's name, so grammar must tell."""
+    is_joined = (
+        second.continues or _OPENS_A_PHRASE.match(second.text) or _LEAVES_A_PHRASE.search(first.text[-9:])
+    )
+    return (
+        bool(is_joined)
+        and first.text.isupper()
+        and second.text.isupper()
+        and first.text.count(" ") > 1
+        and not re.search(r"\d|\.$", first.text)
+        and not is_byline(first)
+    )
+
+
+def _shows(line: Line, text: str, title: str) -> bool:
+    """A heading may add a label or a footnote mark to the title, or a note in an element of its own."""
+    if text == title or title not in text:
+        return text == title
+    if not line.setting.heading:
+        return any(fact.kind == "title" and letters(fact.text) == title for fact in facts_at([line], 0))
+    parts = (*line.parts(), line.text.rpartition(" | ")[0])
+    return len(text) < len(title) + 12 or title in map(letters, parts)
+
+
+def _is_a_tab(line: Line) -> bool:
+    return bool(line.setting.item) and line.runs[0].href.startswith("#") and not names_in(line)
+
+
+def _heads_other_works(line: Line) -> bool:
+    return (
+        labels.OTHER_WORKS.opens(line)
+        and not line.is_link
+        and not (line.setting.item and not line.setting.heading)
+    )
+
+
+def _leaves_the_box(line: Line, depth: int) -> bool:
+    """Or stands beside its heading and opens something else."""
+    is_next_part = line.shared_depth == depth and line.setting.heading > 0 and not line.is_link
+    return line.shared_depth < depth or (is_next_part and opens_with_a_label(line))
+
+
+# One page as the field rules see it: its tags, and the lines that say where the work appeared.
+
 
 TITLE_TAGS = (
     *("citation_title", "eprints.title", "dc.title", "dcterms.title", "prism.title"),
@@ -143,3 +409,42 @@ class Page(LaidOut):
                 # A choice of styles may stand between the label and the line.
                 rest = [line.text[label.end() :], *(one.text for one in self.lines[at + 1 : at + 1 + NEAR])]
                 yield from islice((text for text in rest if len(text) > 20), 1 if rest[0] else 2)
+
+
+# Whether a line says where this work appeared, and is no citation, licence number or address.
+
+
+_VOLUME = re.compile(r"\b(?:vol(?:ume)?|том)\b\.? ?\d", re.I)
+_NUMBERS_SOMETHING_ELSE = re.compile(
+    r"свидетельств|\bФС ?\d|грант|проект|приказ|закон|лицензи|\bот \d|\bул\."
+    r"|grant|patent|\d:\d\d(?::| ?[AP]M|$)|\d\.\d\d\.\d{4}",
+    re.I,
+)
+_CITES = re.compile(rf"(?<!:)//|”,|^(?:{WORD},? )?{INITIAL} ?(?:{INITIAL}|{WORD},)")
+_LONGEST_BARE_NAME = 80
+_LONGEST_TRACK = 30
+
+
+def is_bare_imprint(text: str) -> bool:
+    imprint = read_imprint(text)
+    name = imprint.journal or ""
+    return (
+        bool(imprint.year)
+        and len(name) < _LONGEST_BARE_NAME
+        and "//" not in text.partition("http")[0]
+        and not has_patronymic(name)
+    )
+
+
+def is_volume_line(text: str, title: str) -> bool:
+    """Not the citation of this work or of another."""
+    imprint = read_imprint(text)
+    is_placed = imprint.number or (imprint.volume and imprint.pages)
+    is_dated = imprint.year and is_placed and not _NUMBERS_SOMETHING_ELSE.search(text)
+    name = imprint.journal or ""
+    is_paged = imprint.pages and doi_in(text) and (len(name) < _LONGEST_TRACK or COLLECTION.search(name))
+    return (
+        bool(is_dated or is_paged or _VOLUME.search(text))
+        and title not in letters(text)
+        and not _CITES.search(text)
+    )

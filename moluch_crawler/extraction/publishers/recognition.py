@@ -1,13 +1,23 @@
 """Whether a page is one scholarly article."""
 
 import re
+from itertools import islice
 
+from moluch_crawler.extraction import labels
+from moluch_crawler.extraction.citations import title_in
+from moluch_crawler.extraction.labels import type_named
+from moluch_crawler.extraction.languages import is_cyrillic
+from moluch_crawler.extraction.names import affiliation_in, has_patronymic, looks_like_a_person, sounds_of
 from moluch_crawler.extraction.not_content import why_not_content
-from moluch_crawler.extraction.publishers.page import TITLE_TAGS, Page
-from moluch_crawler.extraction.publishers.scholarship import ISSUE_LINE, require_scholarship
+from moluch_crawler.extraction.publication import read_imprint
+from moluch_crawler.extraction.publishers.abstracts import labelled_abstracts
+from moluch_crawler.extraction.publishers.details import conference_above_the_title
+from moluch_crawler.extraction.publishers.lines import is_byline, names_in, opens_with_a_label
+from moluch_crawler.extraction.publishers.page import PERIODICAL_TAGS, TITLE_TAGS, Page
 from moluch_crawler.extraction.result import NotAnArticle
-from moluch_crawler.extraction.toolkit.common import JOURNAL_TAGS, tagged_doi
-from moluch_crawler.extraction.toolkit.imprints import read_imprint
+from moluch_crawler.extraction.rules import JOURNAL_TAGS, tagged_doi
+from moluch_crawler.extraction.tags import SCHOLARLY_TYPES, Tags
+from moluch_crawler.extraction.text import Line
 from moluch_crawler.text.folding import letters
 
 _PARTS_THAT_VOUCH = {"authors", "abstract", "citation", "doi"}
@@ -93,3 +103,202 @@ def _names_an_issue(title: str) -> bool:
     """«Вестник чая. 2019. № 2»."""
     imprint = read_imprint(title)
     return bool(imprint.year and imprint.number and _ENDS_AS_AN_ISSUE.search(title[-30:]))
+
+
+# The marks of scholarship, in a page's tags or its text. Ordinary pages are turned away before their text is read.
+
+
+_NEWS_TYPE = re.compile(r"news|blog|posting|press release", re.I)
+_LIST_TYPES = {"collectionpage", "searchresultspage", "profilepage"}
+_SCHOLARLY_KIND = re.compile(
+    r"thesis|dissert|\btes[ei]s?\b|thèse|preprint|serial\.journal|peer.?reviewed|eu-repo/semantics"
+    r"|(?:journal|research|review|original|conference|working)[ ._-]?(?:article|paper|object)",
+    re.I,
+)
+_REPOSITORY = re.compile(r"dspace|eprints|open journal systems|hdl\.handle\.net|urn:nbn|arxiv", re.I)
+_SCHOLARLY_TAGS = (
+    *("citation_title", "citation_author", "citation_authors", "eprints.title", "dc.source.issn"),
+    *("dcterms.bibliographiccitation", "dc.citation.volume", "prism.volume", "prism.startingpage"),
+    *("schema:volumeNumber", "schema:issueNumber", "bibo.volume", "bibo.issue", "dc.relation.ispartof"),
+)
+_PLACE_IN_PRINT = ("citation_volume", "citation_firstpage", "prism.volume", "citation_pdf_url")
+_ARTICLE_PARTS = re.compile(rf">\s*+(?!<)(?:{labels.ABSTRACT_WORDS}|works cited)\s*[<:.—]", re.I)
+ISSUE_LINE = re.compile(r"\b(?:vol(?:ume)?|issue|том|выпуск)\.? ?\d", re.I)
+# Looked for in the source, so that the text of an ordinary page is never read.
+_IMPRINT_WORDS = (
+    *("УДК", "№", "&#8470;", "&numero;", "итирова", "ИТИРОВА", "Страницы", "СТРАНИЦЫ", "Тип", "ТИП"),
+    *("Журнал", "ЖУРНАЛ", "Том", ", том", "ыпуск", "вып.", "Источник", "С. ", "С.\xa0", "С.&nbsp;"),
+    *("защиты", "итератур", "ИТЕРАТУР", "UDC", "ISSN", "DOI", "doi.org", "doi:", "Volume", "Vol.", "VOL"),
+    *("Citation", "citation:", "to cite", "to Cite", "Cite ", "Pages:", "Pages<", " pp."),
+    *("Journal:", "Journal<", "booktitle", "журнал:", "страницы:", "номер:", "journal:", "pages:"),
+)
+_IN_NO_ISSUE = ("thesis", "preprint", "report")
+_ENOUGH_PARTS = 3
+_MOST_LINES = 300
+_MOST_PARAGRAPHS = 3
+_BLOG_ENGINE = re.compile("wordpress|blogger|ghost|tumblr", re.I)
+_LONGEST_BLURB = 200
+_SHORTEST_TOLD = 80
+
+
+def require_scholarship(page: Page) -> None:
+    tags = page.tags
+    has_doi = tagged_doi(page) is not None
+    kinds = tags.values("schema:pageType", "dc.type", "dcterms.type", "citation_article_type", "og:type")
+    is_catalogued = (has_doi or _has_scholarly_tags(tags)) and tags.has(*TITLE_TAGS)
+    if not is_catalogued and _shows_its_imprint(page):
+        return
+    if not has_doi and not tags.has(*_PLACE_IN_PRINT) and not _is_typed_scholarly(tags):
+        if any(_NEWS_TYPE.search(kind) for kind in kinds):
+            raise NotAnArticle("it calls itself news or a blog post")
+        if _LIST_TYPES.intersection(kinds) and not tags.has("citation_title"):
+            raise NotAnArticle("it calls itself a list of pages")
+    if not has_doi and not _has_scholarly_tags(tags) and not _looks_like_a_paper(page):
+        raise NotAnArticle("it has neither the metadata nor the parts of a scholarly article")
+    if not (tags.has(*TITLE_TAGS) or "title" in page.selected or _looks_like_a_paper(page)):
+        raise NotAnArticle("its tags name no article, and its text is not laid out as one")
+
+
+def _shows_its_imprint(page: Page) -> bool:
+    """Authors under a title, and a place in print. A blog engine may serve a journal too."""
+    has_the_words = any(word in page.document.html for word in _IMPRINT_WORDS)
+    if not has_the_words or page.title_at is None or not page["authors"]:
+        return False
+    cited = page.citation
+    is_cited = cited and (
+        cited.volume or cited.number or cited.pages or cited.doi or page["type"] in _IN_NO_ISSUE
+    )
+    is_cited = is_cited or not page.entry.keys().isdisjoint(("booktitle", "volume", "pages", "school"))
+    if is_cited and page.title_letters in letters(" ".join(page.window_titles)):
+        return True
+    if _lists_works(page):
+        return False
+    return _has_the_parts_of_a_paper(page) or bool(
+        page["year"] and (is_cited or _is_catalogued_in_words(page))
+    )
+
+
+def _has_the_parts_of_a_paper(page: Page) -> bool:
+    """Any three, under names that are set as scholars set them. A lecture or a laboratory has only common ones."""
+    telling = (page["udc"], page["doi"], page.volume_line.has_a_place, conference_above_the_title(page))
+    common = (
+        page["affiliations"],
+        page["pdf_url"],
+        page.has_references,
+        any(labels.KEYWORDS.opens(page.lines[at]) for at in page.own),
+    )
+    is_signed = all(has_patronymic(person.name) for person in page["authors"]) or page["doi"]
+    return bool(is_signed) and any(telling) and sum(map(bool, telling + common)) >= _ENOUGH_PARTS
+
+
+def _is_catalogued_in_words(page: Page) -> bool:
+    kind = next((type_named(fact.text) for fact in page.facts("type")), None)
+    if kind == "thesis" or page.facts("institution") or (kind and (page["journal"] or page["publisher"])):
+        return True
+    is_source_first = any(fact.at <= _where_the_text_begins(page) for fact in page.facts("source")[:1])
+    is_described = bool(page["udc"] or labelled_abstracts(page))
+    is_landing_page = sum(page.lines[at].is_prose for at in page.own) <= _MOST_PARAGRAPHS
+    if is_landing_page and page["doi"] and (is_described or any(map(labels.KEYWORDS.opens, page.lines))):
+        return True
+    if page.source_line.journal and (is_source_first or is_described):
+        return True
+    is_in_an_issue = any(map(page.facts, ("journal", "volume", "number"))) or page.volume_line.has_a_place
+    if page["pages"] and not page.source_line.has_a_place and (is_in_an_issue or page["journal"]):
+        return True
+    is_labelled = (page.facts("journal") or (page["doi"] and page.facts("number"))) and (
+        page["volume"] or page["issue"]
+    )
+    return bool(is_labelled or (is_described and (is_in_an_issue or page["udc"])))
+
+
+def _where_the_text_begins(page: Page) -> int:
+    """News names its source after a sentence or two. A short abstract there has keywords with it."""
+    below = [(at, page.lines[at]) for at in page.below_the_title()]
+    has_keywords = any(labels.KEYWORDS.opens(line) for _, line in below)
+    texts = (at for at, line in below if line.is_prose or (not has_keywords and _is_told(line)))
+    return next(texts, len(page.lines))
+
+
+def _is_told(line: Line) -> bool:
+    if len(line.text) < _SHORTEST_TOLD or line.setting.heading or not line.text.endswith((".", "!", "?")):
+        return False
+    return not (opens_with_a_label(line) or names_in(line) or affiliation_in(line.text))
+
+
+def _lists_works(page: Page) -> bool:
+    """Bylines and labels repeat once for a translation, and more often in a table of contents."""
+    if any(
+        len({fact.text for fact in page.facts(kind)}) > 2 for kind in ("authors", "pages", "source", "doi")
+    ):
+        return True
+    if len({fact.text for fact in page.facts("pages")}) > 1 or _has_many_abstracts(page):
+        return True
+    quoted = {title for text in islice(page.labelled_citations(), _MOST_LINES) if (title := title_in(text))}
+    if len({letters(title) for title in quoted if is_cyrillic(title) == is_cyrillic(page.title)}) > 1:
+        return True
+    authors = {sound for person in page["authors"] for sound in sounds_of(person.name)}
+    signed = filter(is_byline, (page.lines[at] for at in page.below_the_title(_MOST_LINES)))
+    others = [line for line in signed if any(not sounds_of(name) & authors for name in names_in(line)[:1])]
+    return len(others) > 2
+
+
+def _has_many_abstracts(page: Page) -> bool:
+    """One label over two texts in one script is a list of articles; else they are translations."""
+    abstracts = {(one.label, is_cyrillic(one.text), one.text) for one in labelled_abstracts(page)}
+    return len({abstract[:2] for abstract in abstracts}) < len(abstracts)
+
+
+def _is_typed_scholarly(tags: Tags) -> bool:
+    return not SCHOLARLY_TYPES.isdisjoint(tags.values("schema:type"))
+
+
+def _has_scholarly_tags(tags: Tags) -> bool:
+    """Dublin Core and ``Article`` alone prove nothing: newspapers and ministries use them too."""
+    if tags.has(*_SCHOLARLY_TAGS) or _is_typed_scholarly(tags):
+        return True
+    if not tags.has(*TITLE_TAGS):
+        return False
+    return (
+        tags.has(*PERIODICAL_TAGS)
+        or _is_catalogue_entry(tags)
+        or any(map(_SCHOLARLY_KIND.search, tags.values("dc.type", "dcterms.type")))
+        or any(map(_REPOSITORY.search, tags.values("generator", "dc.identifier", "dc.identifier.uri")))
+    )
+
+
+def _is_catalogue_entry(tags: Tags) -> bool:
+    """A person's dated work with a source or an abstract, and none of the markup that news sites add."""
+    if tags.has("og:type", "schema:pageType", "article:published_time", "generator"):
+        return False
+    descriptions = tags.values("dc.description", "dcterms.description")
+    return (
+        any(map(looks_like_a_person, tags.values("dc.creator", "dcterms.creator")))
+        and tags.has("dc.date", "dc.date.issued", "dcterms.date", "dcterms.issued")
+        and (
+            tags.has("dc.source", "dcterms.abstract")
+            or any(len(text) > _LONGEST_BLURB for text in descriptions)
+            or "article" in map(str.lower, tags.values("dc.type"))
+        )
+    )
+
+
+def _looks_like_a_paper(page: Page) -> bool:
+    """One abstract and a second mark of scholarship; or references, and a place in a journal."""
+    catalogued = page.tags.has("dc.creator", "dcterms.creator", "citation_author") or tagged_doi(page)
+    if not catalogued and not _ARTICLE_PARTS.search(page.document.html):
+        return False
+    if _has_many_abstracts(page):
+        return False
+    abstracts = labelled_abstracts(page)
+    is_in_an_issue = any(ISSUE_LINE.search(line.text) for line in page.masthead)
+    if is_in_an_issue or tagged_doi(page) or page.selected.keys() & {"journal", "volume", "issue", "pages"}:
+        return bool(abstracts) or page.has_references
+    if not abstracts or any(map(_BLOG_ENGINE.search, page.tags.values("generator"))):
+        return False
+    has_keywords = "keywords" in page.selected or any(map(labels.KEYWORDS.opens, page.lines))
+    return bool(catalogued or page.has_references or has_keywords or page.entry or _offers_its_pdf(page))
+
+
+def _offers_its_pdf(page: Page) -> bool:
+    """And names where it appeared: a seminar's notice has an abstract too."""
+    return bool(page["pdf_url"] and page["year"] and (page["journal"] or page["pages"]))

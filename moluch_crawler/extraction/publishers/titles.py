@@ -3,19 +3,21 @@
 import re
 from itertools import islice, pairwise
 
-from moluch_crawler.extraction.publishers.citations import read_citation, title_in
-from moluch_crawler.extraction.publishers.facts import facts_at, opens_with_a_label
-from moluch_crawler.extraction.publishers.layout import MAX_TITLE, runs_on
-from moluch_crawler.extraction.publishers.page import TITLE_TAGS, Page
-from moluch_crawler.extraction.publishers.shown_names import is_byline, names_in
-from moluch_crawler.extraction.text import same_title
-from moluch_crawler.extraction.toolkit import labels
-from moluch_crawler.extraction.toolkit.bylines import is_organisation, names_and_title
-from moluch_crawler.extraction.toolkit.imprints import read_imprint
-from moluch_crawler.extraction.toolkit.languages import is_cyrillic, is_english, reads_as
-from moluch_crawler.extraction.toolkit.lines import Line
-from moluch_crawler.extraction.toolkit.names import has_patronymic, same_person, sounds_of
-from moluch_crawler.extraction.toolkit.tags import Found, in_language
+from moluch_crawler.extraction import labels
+from moluch_crawler.extraction.citations import read_citation, title_in
+from moluch_crawler.extraction.languages import is_cyrillic, is_english, reads_as
+from moluch_crawler.extraction.names import (
+    has_patronymic,
+    is_organisation,
+    names_and_title,
+    same_person,
+    sounds_of,
+)
+from moluch_crawler.extraction.publication import read_imprint
+from moluch_crawler.extraction.publishers.lines import facts_at, is_byline, names_in, opens_with_a_label
+from moluch_crawler.extraction.publishers.page import MAX_TITLE, TITLE_TAGS, Page, runs_on
+from moluch_crawler.extraction.tags import Found, in_language
+from moluch_crawler.extraction.text import Line, same_title
 from moluch_crawler.text.folding import letters
 
 _TRANSLATION_TAGS = ("dc.title.alternative", "dcterms.alternative", "schema:alternativeHeadline")

@@ -4,14 +4,14 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from moluch_crawler.extraction.oai import requests
+from moluch_crawler.extraction.oai.answers import Entry
 from moluch_crawler.sources.doors import routes
 from moluch_crawler.sources.doors.homes import Software
 from moluch_crawler.sources.doors.journal import IDENTIFY, LIST, Journal
 from moluch_crawler.sources.doors.lists import ListReader, Walk, is_near, seconds_of
 from moluch_crawler.sources.doors.progress import OAI
 from moluch_crawler.sources.doors.source import DoorReading, Failure
-from moluch_crawler.sources.oai import requests
-from moluch_crawler.sources.oai.answers import Entry
 from moluch_crawler.store.journal_entries import Fate
 from moluch_crawler.terminal.console import counted
 

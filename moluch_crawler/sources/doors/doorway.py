@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from moluch_crawler.crawl.robots import Robots
+from moluch_crawler.extraction.oai import requests
 from moluch_crawler.sources.doors import routes
 from moluch_crawler.sources.doors.by_links import open_links
 from moluch_crawler.sources.doors.by_oai import OaiDoor
@@ -18,7 +19,6 @@ from moluch_crawler.sources.doors.homes import (
 from moluch_crawler.sources.doors.journal import IDENTIFY, MAP, START, Journal
 from moluch_crawler.sources.doors.progress import OAI, SITEMAP, Round, doors_for
 from moluch_crawler.sources.doors.source import DoorReading, Failure
-from moluch_crawler.sources.oai import requests
 
 _MOST_SHOWN = 100
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import site_of
-from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.hrefs import base_of
+from moluch_crawler.extraction.document import Document, base_of
 from moluch_crawler.sources.doors.routes import is_pager, shape_of
 from moluch_crawler.sources.journal.signs import OF_A_SCRIPT, SPINNER, signs_on
 from moluch_crawler.sources.reading import PageLink

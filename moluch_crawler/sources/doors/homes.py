@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 from moluch_crawler.addresses import ojs
 from moluch_crawler.addresses.base import origin_of, site_of
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.sources.oai.requests import endpoint_of
+from moluch_crawler.extraction.oai.requests import endpoint_of
 from moluch_crawler.sources.reading import PageLink
 
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from moluch_crawler.addresses.base import bounded
-from moluch_crawler.sources.oai import requests
-from moluch_crawler.sources.oai.answers import Answer, Entry
-from moluch_crawler.sources.oai.dublin_core import NO_TITLE
+from moluch_crawler.extraction.oai import requests
+from moluch_crawler.extraction.oai.answers import Answer, Entry
+from moluch_crawler.extraction.oai.dublin_core import NO_TITLE
 from moluch_crawler.store.journal_entries import Entries, Fate, Listed
 
 RECORDS, IDENTIFIERS, ONE_RECORD = "ListRecords", "ListIdentifiers", "GetRecord"
@@ -140,7 +140,9 @@ class ListReader:
         return ask(walk.endpoint, walk.set_spec, since, until)
 
     def _spelt(self, seconds: int) -> str:
-        return requests.spelt(datetime.fromtimestamp(seconds, UTC), with_seconds=self.walk.has_seconds)
+        return requests.format_datestamp(
+            datetime.fromtimestamp(seconds, UTC), with_seconds=self.walk.has_seconds
+        )
 
     def _start(self, verb: str) -> str:
         walk = self.walk

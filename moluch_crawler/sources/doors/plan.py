@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement
 from moluch_crawler.addresses import ojs, web
 from moluch_crawler.addresses.base import Address, bounded, site_of
 from moluch_crawler.crawl.robots import Robots
-from moluch_crawler.extraction.bot_checks import is_address_of_a_check
+from moluch_crawler.extraction.not_content import is_bot_check_url
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.sources.doors import routes
 from moluch_crawler.sources.doors.accounts import settle
@@ -139,7 +139,7 @@ class DoorsPlan(Plan):
             return replace(page.address, url=url) if is_front else None
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
-        if is_address_of_a_check(url) and not is_address_of_a_check(page.address.url):
+        if is_bot_check_url(url) and not is_bot_check_url(page.address.url):
             return redirected_to_a_check(url)
         if not to:
             state = State.FAILED if page.is_listed else State.SKIPPED

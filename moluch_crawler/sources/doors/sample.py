@@ -6,6 +6,7 @@ from math import ceil
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, Kind, site_of
+from moluch_crawler.extraction.oai import requests
 from moluch_crawler.sources.doors import routes
 from moluch_crawler.sources.doors.by_links import onward
 from moluch_crawler.sources.doors.by_sitemap import on_site_of, routes_in_sitemap, sitemaps_of
@@ -21,7 +22,6 @@ from moluch_crawler.sources.doors.homes import (
 from moluch_crawler.sources.doors.lists import RECORDS
 from moluch_crawler.sources.doors.progress import LINKS, OAI, SITEMAP, doors_for
 from moluch_crawler.sources.doors.source import DoorReading
-from moluch_crawler.sources.oai import requests
 from moluch_crawler.sources.sample import Sampler, Survey, spread
 from moluch_crawler.store.tables import State
 from moluch_crawler.terminal.console import counted

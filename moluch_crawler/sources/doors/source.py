@@ -10,14 +10,14 @@ from moluch_crawler.addresses.base import site_of
 from moluch_crawler.addresses.identity import Identity
 from moluch_crawler.extraction import publishers
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.oai.answers import Answer, read_answer
+from moluch_crawler.extraction.oai.markup import NotOai
 from moluch_crawler.extraction.publishers.contents import articles_on
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.sources.doors.hidden import signs_of_more
 from moluch_crawler.sources.doors.homes import Home, Software, home_of, software_of
-from moluch_crawler.sources.oai.answers import Answer, read_answer
-from moluch_crawler.sources.oai.markup import NotOai
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageLink, Reading
 from moluch_crawler.sources.sitemaps import sitemap_entries
 from moluch_crawler.sources.web.source import Web

@@ -12,9 +12,8 @@ from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, Kind, site_of
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.extraction import publishers
-from moluch_crawler.extraction.canonical import under_canonical_address
-from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.hrefs import base_of
+from moluch_crawler.extraction.canonical import with_canonical_url
+from moluch_crawler.extraction.document import Document, base_of
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.sources.contract import Options, Source
@@ -115,7 +114,7 @@ class DeclaredJournal(Journal):
             document, full_text=options.full_text, selectors=selectors, is_expected=True
         )
         extraction.record["source"] = self.name
-        return under_canonical_address(extraction, document)
+        return with_canonical_url(extraction, document)
 
     def check_listing(self, document: Document, address: Address, reading: Reading) -> None:
         if any(link.address.kind is Kind.ARTICLE for link in reading.links):

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement
 
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import Address, Kind
-from moluch_crawler.extraction.bot_checks import is_address_of_a_check
+from moluch_crawler.extraction.not_content import is_bot_check_url
 from moluch_crawler.sources.journal import paging
 from moluch_crawler.sources.journal.plan import JournalPlan
 from moluch_crawler.sources.reading import PageLink, Reading
@@ -61,7 +61,7 @@ class DeclaredPlan(JournalPlan):
         return self.source.locate(url)
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
-        if to is None and not is_address_of_a_check(url):
+        if to is None and not is_bot_check_url(url):
             return Ending(
                 State.FAILED, f"it redirects to {url} , which matches neither `listings` nor `articles`"
             )

@@ -6,7 +6,7 @@ from typing import ClassVar
 from sqlalchemy import ColumnElement, true
 
 from moluch_crawler.addresses.base import Address, Kind
-from moluch_crawler.extraction.bot_checks import is_address_of_a_check
+from moluch_crawler.extraction.not_content import is_bot_check_url
 from moluch_crawler.sources.journal import signs
 from moluch_crawler.sources.journal.accounts import Account
 from moluch_crawler.sources.journal.dead_links import DeadLinks
@@ -177,6 +177,6 @@ class JournalPlan(Plan):
         here = page.address
         if to and to.site == here.site and (to.kind is here.kind or here.kind is Kind.INDEX):
             return None
-        if is_address_of_a_check(url):
+        if is_bot_check_url(url):
             return redirected_to_a_check(url)
         return Ending(State.FAILED, f"it redirects to {url} , which is no {here.kind} of this site")

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.text import clean
-from moluch_crawler.extraction.toolkit.lines import ancestors
+from moluch_crawler.extraction.text import ancestors, clean
 from moluch_crawler.sources.journal.switches import has_pager_of_buttons, has_unopened_tabs, label_of
 
 BUTTON = 'a "show more" button'

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.text import clean
-from moluch_crawler.extraction.toolkit.lines import ancestors
+from moluch_crawler.extraction.text import ancestors, clean
 
 NEXT_PAGE = r"^(?:[›»>→]|(?:далее|впер[её]д|следующая|next)(?: страница| page)?\s?[›»>→]?)$"
 PAGERS = "[class*=pagina i], [class*=pager i], [aria-label*=pagina i], [aria-label*=страниц i], nav"

@@ -7,8 +7,7 @@ from operator import attrgetter
 
 from selectolax.lexbor import LexborNode
 
-from moluch_crawler.extraction.nesting import BLOCK_TAGS
-from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.text import BLOCK_TAGS, clean
 from moluch_crawler.sources.reading import MAX_ANCHOR_LENGTH
 
 LONGEST_TEASER = 3_000

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import accumulate, chain
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.toolkit.lines import Line, read_lines
+from moluch_crawler.extraction.text import Line, read_lines
 
 WITHDRAWN = "the site says that it is withdrawn"
 

@@ -10,8 +10,7 @@ from collections.abc import Mapping, Sequence
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.text import clean
-from moluch_crawler.extraction.toolkit.lines import ancestors
+from moluch_crawler.extraction.text import ancestors, clean
 
 _YEAR = re.compile(r"(?<![\d/.(])(?:19|20)\d\d(?![\d/])")
 _YEAR_LABEL = re.compile(

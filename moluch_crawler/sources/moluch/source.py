@@ -12,12 +12,13 @@ from selectolax.lexbor import LexborNode
 
 from moluch_crawler.addresses.base import Address, Kind, site_of
 from moluch_crawler.addresses.identity import Identity
+from moluch_crawler.extraction import moluch
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.sources.contract import Citing, Options
 from moluch_crawler.sources.journal.source import Journal, refuse
-from moluch_crawler.sources.moluch import archive, rules, size
+from moluch_crawler.sources.moluch import archive, size
 from moluch_crawler.sources.moluch.issue_years import year_of_issue, years_on_index
 from moluch_crawler.sources.moluch.links import archive_links, links_on, strange_links
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageLink, Reading
@@ -86,7 +87,7 @@ class Moluch(Journal):
 
     def extract(self, document: Document, options: Options) -> Extraction:
         selectors = self.selectors_for(document, options)
-        return rules.extract(document, full_text=options.full_text, selectors=selectors)
+        return moluch.extract(document, full_text=options.full_text, selectors=selectors)
 
     def contents_of(self, listing: Address, reading: Reading) -> list[PageLink]:
         if listing.issue is None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from moluch_crawler.addresses.private import PRIVATE_REASON
 from moluch_crawler.crawl.job import Job
 from moluch_crawler.crawl.outcome import Outcome
-from moluch_crawler.extraction.bot_checks import BOT_CHECK
+from moluch_crawler.extraction.not_content import BOT_CHECK
 from moluch_crawler.frontier.advice import next_step
 from moluch_crawler.sources.audit import Audit
 from moluch_crawler.sources.web.plan import LOST_ARTICLE

@@ -7,10 +7,8 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.addresses import web
-from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.hrefs import base_of
-from moluch_crawler.extraction.nesting import BLOCK_TAGS
-from moluch_crawler.extraction.text import clean
+from moluch_crawler.extraction.document import Document, base_of
+from moluch_crawler.extraction.text import BLOCK_TAGS, clean
 from moluch_crawler.sources.reading import MAX_ANCHOR_LENGTH, PageLink
 
 CONTEXT_WORDS = 12

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 from moluch_crawler.addresses.base import Address
-from moluch_crawler.extraction.bot_checks import BOT_CHECK, is_address_of_a_check
 from moluch_crawler.extraction.canonical import is_same_view
+from moluch_crawler.extraction.not_content import BOT_CHECK, is_bot_check_url
 from moluch_crawler.sources.plan import Plan, redirected_to_a_check
 from moluch_crawler.sources.reading import Reading
 from moluch_crawler.sources.web.traps import TRAP, Traps
@@ -43,7 +43,7 @@ class WebPlan(Plan):
         return None
 
     def refuses_redirect(self, page: Page, url: str, to: Address | None) -> Ending | None:
-        if is_address_of_a_check(url) and not is_address_of_a_check(page.address.url):
+        if is_bot_check_url(url) and not is_bot_check_url(page.address.url):
             return redirected_to_a_check(url)
         if to is None:
             return Ending(State.SKIPPED, f"it redirects to {url} , which is no HTML page")

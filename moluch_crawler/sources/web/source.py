@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from moluch_crawler.addresses import web
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.extraction import publishers
-from moluch_crawler.extraction.bot_checks import BOT_CHECK
-from moluch_crawler.extraction.canonical import believable_canonical, under_canonical_address
+from moluch_crawler.extraction.canonical import believable_canonical, with_canonical_url
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.not_content import is_bot_check, says_not_found, why_not_content
+from moluch_crawler.extraction.not_content import BOT_CHECK, is_bot_check, says_not_found, why_not_content
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageMissing, PageSkipped, Reading
@@ -66,7 +65,7 @@ def _extract(document: Document, options: Options) -> Extraction:
             return extraction
     selectors = options.selectors_for(document.url)
     extraction = publishers.extract(document, full_text=options.full_text, selectors=selectors)
-    return under_canonical_address(extraction, document)
+    return with_canonical_url(extraction, document)
 
 
 def _refuse_a_notice(document: Document, reading: Reading) -> None:

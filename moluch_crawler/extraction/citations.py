@@ -1,0 +1,343 @@
+"""What a citation line gives, whichever style it is read in."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
+
+from moluch_crawler.extraction import labels
+from moluch_crawler.extraction.identifiers import doi_in
+from moluch_crawler.extraction.names import (
+    INITIAL,
+    PATRONYMIC_SUFFIX,
+    WORD,
+    looks_like_a_person,
+    looks_like_name,
+    same_person,
+    split_names,
+    surname_first,
+)
+from moluch_crawler.extraction.publication import Imprint, marked_place, read_imprint
+from moluch_crawler.extraction.text import Line, same_title
+from moluch_crawler.text.folding import letters
+
+LONGEST_CITATION = 2_000
+_COPY_LINK = re.compile(r" ?(?:Ск|К)опировать(?: \w+)?$")
+AND_OTHERS = re.compile(r",? ?\[?\b(?:и др|et al)\b\.?\]?\.?")
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    text: str
+    title: str
+    authors: tuple[str, ...]
+    names_everyone: bool
+    """False where the list ends with «[и др.]»."""
+    journal: str
+    year: int | None
+    number: str | None
+    issue: str | None
+    """The running number, which follows the number in brackets."""
+    volume: str | None
+    pages: str | None
+    doi: str | None
+    tail: str
+    """What follows the journal and the year in GOST, and the title in other styles."""
+
+    @classmethod
+    def of(
+        cls,
+        text: str,
+        title: str,
+        authors: Iterable[str],
+        *,
+        credits: str,
+        place: Imprint,
+        doi: str | None,
+        tail: str,
+    ) -> Self:
+        """`credits` is the text that holds the names."""
+        return cls(
+            text=text,
+            title=title,
+            authors=tuple(authors),
+            names_everyone=not AND_OTHERS.search(credits),
+            journal=place.journal or "",
+            year=place.year,
+            number=place.number,
+            issue=place.issue,
+            volume=place.volume,
+            pages=place.pages,
+            doi=doi,
+            tail=tail,
+        )
+
+    def names(self, person: str) -> bool:
+        return any(same_person(person, author) for author in self.authors)
+
+
+def without_copy_link(line: str) -> str:
+    """The search is slow, and most lines need none."""
+    return _COPY_LINK.sub("", line) if "опировать" in line else line
+
+
+# A citation line in the manner of GOST: «Фамилия И. О. Название // Журнал. — 2018. — № 5. — С. 1-9».
+
+
+_SOURCE = re.compile(r"// ?(?P<journal>[^\W\d_][^/\d]{3,60}?)\.? ?[—–,-]? ?(?P<year>(?:19|20)\d\d)\b")
+_END = re.compile(r"URL:? ?\S+(?: \(дата обращения[^)]*\)\.?)?")
+_MEDIUM = re.compile(r"\.? ?[—–-] ?Текст ?: ?\w+\.?$")
+_EARLY_DOI = re.compile(r"\.? [—–-] DOI:? \S*[^\s.]")
+_SURNAME = rf"(?:[a-zа-я]{{2,3}}[ -])?{WORD}(?: \(?{WORD}\)?){{0,2}}?"
+_NAME_WITH_INITIALS = rf"{_SURNAME},? {INITIAL}(?: ?{INITIAL}){{0,3}}(?: {PATRONYMIC_SUFFIX}\.?| [оук]\.)?"
+_BARE_NAME = rf"{WORD}(?: {WORD}){{0,3}}(?: {PATRONYMIC_SUFFIX})?"
+_NEXT_NAME = re.compile(
+    rf"({_NAME_WITH_INITIALS})(, | )|({_BARE_NAME})(, (?={_NAME_WITH_INITIALS}|{WORD} {WORD})|\. )"
+)
+_LAST_BARE_NAME = re.compile(rf"{WORD}(?: {WORD}){{1,4}}(?= {WORD})")
+
+
+def read_gost(line: str, known_titles: Iterable[str] = ()) -> Citation | None:
+    """The page's own titles settle where the names end, which initials in a title can leave in doubt."""
+    if "//" not in line or len(line) > LONGEST_CITATION:
+        return None
+    if label := labels.CITATION.search(line, 0, line.index("//")):
+        line = line[label.end() :]
+    line = without_copy_link(line)
+    sources = list(_SOURCE.finditer(line))
+    if not sources:
+        return None
+    source = sources[-1]
+    doi = doi_in(line[source.end() :])
+    if end := _END.search(line, source.end()):
+        line = line[: end.end()]
+    head, tail = line[: source.start()].strip(), line[source.end() :]
+    if early := _EARLY_DOI.search(head):
+        doi, head = doi or doi_in(early[0]), head[: early.start()] + head[early.end() :]
+    names, title = _split_head(head, map(letters, known_titles))
+    if not title:
+        return None
+    place = marked_place(tail)._replace(journal=source["journal"].strip(" ."), year=int(source["year"]))
+    return Citation.of(
+        line, title, names, credits=head.replace(title, "", 1), place=place, doi=doi, tail=tail
+    )
+
+
+def _split_head(head: str, known_titles: Iterable[str]) -> tuple[list[str], str]:
+    head, has_medium = _MEDIUM.subn("", head)
+    before, slash, after = head.rpartition(" / ")
+    if slash:
+        names = _listed(after)
+        heading, title = _without_heading(before, names[0]) if names else (None, before)
+        for name in names[1:]:
+            if heading and heading.endswith(","):  # All of them stand before the title too.
+                following, title = _without_heading(title, name)
+                heading = heading if following and following.endswith(",") else heading.rstrip(",")
+        if heading or (has_medium and names and not names[0].islower()):
+            return [heading or surname_first(names[0]), *map(surname_first, names[1:])], title
+    return _split_at_known_title(head, known_titles) or _split_after_names(head)
+
+
+def _listed(names: str) -> list[str]:
+    return [name for name in map(str.strip, AND_OTHERS.sub("", names).split(",")) if name]
+
+
+def _without_heading(text: str, first_author: str) -> tuple[str | None, str]:
+    """In GOST 7.0.100 the line opens with its first author, «Фамилия, И. О.», unless there are four or more."""
+    wanted = sorted(_name_parts(first_author))
+    words = text.split(" ")
+    lengths = range(1, min(len(words), 9))
+    exact = (count for count in lengths if sorted(_name_parts(" ".join(words[:count]))) == wanted)
+    if count := next(exact, None):
+        heading = surname_first(" ".join(words[:count]))
+        return _without_full_stop(heading), " ".join(words[count:])
+    heading_with_initials = re.match(rf"({_NAME_WITH_INITIALS}) ", text)
+    if heading_with_initials and same_person(heading_with_initials[1], first_author):
+        return surname_first(first_author), text[heading_with_initials.end() :]
+    return None, text
+
+
+def _name_parts(name: str) -> list[str]:
+    return re.findall(r"\w+", name)
+
+
+def _split_at_known_title(head: str, known_titles: Iterable[str]) -> tuple[list[str], str] | None:
+    whole = letters(head)
+    for title in known_titles:
+        if title and whole.endswith(title):
+            skipped = 0
+            for word in re.finditer(r"\S+", head):
+                if skipped == len(whole) - len(title) and word[0] not in (".", ","):
+                    names = _rejoin_initials(_listed(head[: word.start()].rstrip(" .") + "."))
+                    if all(looks_like_name(name) or " " not in name for name in names):
+                        return names, head[word.start() :]
+                    break
+                skipped += len(letters(word[0]))
+    return None
+
+
+def _rejoin_initials(parts: list[str]) -> list[str]:
+    names: list[str] = []
+    for part in parts:
+        if names and re.fullmatch(rf"(?:{INITIAL} ?)+", part):
+            names[-1] += f" {part}"
+        elif name := _without_full_stop(part):
+            names.append(name)
+    return names
+
+
+def _split_after_names(head: str) -> tuple[list[str], str]:
+    names, at = [], 0
+    while name := _NEXT_NAME.match(head, at):
+        names.append(_without_full_stop(surname_first(name[1] or name[3])))
+        at = name.end()
+        if not name[0].endswith(", "):
+            break
+    else:
+        if name := _LAST_BARE_NAME.match(head, at):
+            names.append(name[0])
+            at = name.end()
+    others = AND_OTHERS.match(head, at)
+    return names, head[others.end() if others else at :].strip()
+
+
+def _without_full_stop(name: str) -> str:
+    """The stop that ends the list of names, unless it is an initial's."""
+    return name if re.search(rf"(?:\b{INITIAL}|\b[оук]\.)$", name) else name.rstrip(".")
+
+
+# A page's citation of itself, in any style. Its title shows where the names end and the imprint begins.
+
+
+_QUOTED_TITLE = re.compile(r"[,.] [“\"«](.{8,1000}?)[,.]?[”\"»][,.]? ")
+_YEAR_AFTER_THE_NAMES = re.compile(
+    r"[ ,.]*?\(((?:1[6-9]|20)\d\d)[^()]{0,20}\)[.,:]?$|,? ((?:19|20)\d\d)[a-z]?[.,]?$"
+)
+_ENDS_THE_TITLE = re.compile(
+    r"[$)\]]{0,3}(?:[.,?!]?[”\"»’]{1,2}[.,]?| »,|[.?!]| \||,(?= [A-Z])|(?= ?[/\[:]))"
+)
+_BEFORE_THE_SOURCE = re.compile(r" ?(?:$|[/\[:]|[—–-] (?:Текст|DOI))")
+_NO_CONTAINER = re.compile(
+    r"[:\[(]|.*\b(?:(?:авто)?реф|дис+)(?:\.|ерт)|.*(?:thesis|dissertation|working paper|arxiv)", re.I
+)
+_A_THESIS = re.compile(r" ?[\w'’]{2,10} thesis, ")
+_TRANSLATION = re.compile(r"(?<=\d); (?=[A-Z][a-z])")
+"""Another journal's name, and not "; DOI"."""
+_WORD = re.compile(r"[^\W_]+")
+
+
+def title_in(line: str) -> str | None:
+    """Only GOST and quotation marks show where a title begins."""
+    if cited := read_gost(line):
+        return cited.title
+    quoted = _QUOTED_TITLE.search(line[:LONGEST_CITATION])
+    return quoted[1] if quoted else None
+
+
+def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | None:
+    """None unless the line cites the work of this title. With no label, it must name people and a place."""
+    if len(line) > LONGEST_CITATION:
+        return None
+    line = without_copy_link(line)
+    span = _span_of(title, line) or (_span_of(_misprinted(title, line), line) if is_labelled else None)
+    if span is None or not (ending := _ENDS_THE_TITLE.match(line, span[1])):
+        return None
+    head, tail = line[: span[0]].rstrip(' “"«‘$([—–'), line[ending.end() :]
+    parts = re.split("(?<!:)(//)", tail, maxsplit=1)
+    between, slashes, source = parts if len(parts) > 1 else ("", "", tail)
+    dated = _YEAR_AFTER_THE_NAMES.search(head[-40:])
+    names = _names(head[: len(head) - len(dated[0])] if dated else head)
+    if names is None or not _BEFORE_THE_SOURCE.match(between):
+        return None
+    imprint = read_imprint(source.strip())
+    is_placed = imprint.has_a_place or (dated and _A_THESIS.match(source))
+    if not is_labelled and not (is_placed and (names or slashes or "|" in ending[0])):
+        return None
+    has_container = slashes or (
+        (imprint.has_a_place or "”" in ending[0]) and not _NO_CONTAINER.match(source.strip())
+    )
+    # GOST 7.0.100 names the first author before the title, and all of them after it.
+    credited = re.split(r" ;|\.? [—–-] ", between.partition("/ ")[2])[0]
+    names = max(names, _names(credited) or [], key=len)
+    place = imprint._replace(
+        journal=imprint.journal if has_container else None,
+        year=int(dated[1] or dated[2]) if dated else imprint.year or _last_year(source),
+    )
+    doi = doi_in(_TRANSLATION.split(source)[0]) or doi_in(between)
+    return Citation.of(
+        line, line[slice(*span)], names, credits=head + between, place=place, doi=doi, tail=tail
+    )
+
+
+def _last_year(source: str) -> int | None:
+    """Some styles set it after the DOI."""
+    found = re.search(r", ((?:19|20)\d\d)\.?$", source[-9:])
+    return int(found[1]) if found else None
+
+
+def _span_of(title: str, line: str) -> tuple[int, int] | None:
+    wanted = letters(title)
+    start = letters(line).find(wanted) if wanted else -1
+    if start < 0:
+        return None
+    starts, ends, count = {}, {}, 0
+    for word in _WORD.finditer(line):
+        starts[count] = word.start()
+        count += len(letters(word[0]))
+        ends[count] = word.end()
+    return (
+        (starts[start], ends[start + len(wanted)])
+        if start in starts and start + len(wanted) in ends
+        else None
+    )
+
+
+def _misprinted(title: str, line: str) -> str:
+    """The line's own title, if it has nearly the same words."""
+    cited = title_in(line) or ""
+    ours, theirs = (set(_WORD.findall(text.casefold())) for text in (title, cited))
+    return cited if len(ours & theirs) >= 0.7 * len(ours | theirs) else ""
+
+
+def _names(text: str) -> list[str] | None:
+    """Empty if only some are names, and None if the text does not even end in one."""
+    text = re.sub(r",? (?:&|and|и) ", ", ", AND_OTHERS.sub("", text)).strip(" ,:")
+    text = re.sub(r"(?<=[^\W\d_]{3})\.$", "", text)
+    names = split_names(text, is_list=True)
+    if all(map(looks_like_a_person, names)):
+        return names
+    return [] if looks_like_a_person(names[-1]) else None
+
+
+# The BibTeX entry that a page shows for copying.
+
+
+_OPENING = re.compile(r"@([A-Za-z]{4,13}) ?\{[^\s,{}]{0,200},")
+_FIELD = re.compile(
+    r" ?(\w{1,30}) ?= ?(?:\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}|\"([^\"]*+)\"|(\w+)) ?,?"
+)
+_MOST_ENTRIES = 3
+_MOST_LINES = 40
+_LONGEST = 20_000
+
+
+def bibtex_entry(lines: Sequence[Line], title: str) -> dict[str, str]:
+    """Its fields, and its type under ``@``. A value that only TeX can read is left out."""
+    places = (at for at, line in enumerate(lines) if "@" in line.text and _OPENING.search(line.text))
+    for at in islice(places, _MOST_ENTRIES):
+        entry = _read(" ".join(line.text[:_LONGEST] for line in lines[at : at + _MOST_LINES])[:_LONGEST])
+        if same_title(entry.get("title", ""), title):
+            return entry
+    return {}
+
+
+def _read(text: str) -> dict[str, str]:
+    opening = _OPENING.search(text)
+    entry, at = ({"@": opening[1].lower()}, opening.end()) if opening else ({}, len(text))
+    while field := _FIELD.match(text, at):
+        value = re.sub(r"[{}]|\\(?=[&_%#])", "", field[field.lastindex or 0]).replace("--", "-").strip()
+        if "\\" not in value:
+            entry[field[1].lower()] = value
+        at = field.end()
+    return entry

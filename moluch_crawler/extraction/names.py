@@ -1,0 +1,270 @@
+"""Personal names: telling them from other text, and one spelling from another."""
+
+import re
+from functools import lru_cache
+from itertools import filterfalse, takewhile
+from typing import NamedTuple
+
+from moluch_crawler.text.latin import ascii_words
+
+# Any letter but a small one, so that scripts with no capitals have names too.
+_CAPITAL = r"[^\W\d_a-zß-ÿğışа-џґғқңүұҳҷһәөӣӯά-ώ]"
+WORD = rf"{_CAPITAL}[^\W\d_]*(?:[-‐'’‘ʻ`\u200c][^\W\d_]+)*"
+INITIAL = rf"(?:{_CAPITAL}(?:[жh'‘ʻ])?|Y[uao]|Kh)\.(?:-[^\W\d_]\.)?"
+PATRONYMIC_SUFFIX = r"(?i:[оу]глы|[уў][гғ]ли|[кгқ][ыи]з[ыи]|уулу|[уұ]лы|o\W?g\W?li|ugli|[qk]izi)\b"
+PARTICLE = (
+    r"(?:аль|эль|ал|ибн|бин|бен|де|ван|фон|дер"
+    r"|v[ao]n|de[lrn]?|della|d[aiou]s?|l[ae]|te[rn]|bin|ibn|[ae]l|[dye])\b"
+)
+_PART = (
+    rf"(?:{INITIAL}|(?:{PARTICLE}[ '’-]){{0,2}}{WORD}|\({WORD}\)|{PATRONYMIC_SUFFIX}|(?:[JS]r|St|Th|Ch|Ph)\.)"
+)
+_NAME = re.compile(rf"{_PART}(?:(?: |(?<=\.)-?){_PART}){{1,6}}")
+_LEADING_INITIALS = re.compile(rf"((?:{INITIAL} ?)+(?:{PATRONYMIC_SUFFIX} )?)(.+?)( {PATRONYMIC_SUFFIX})?")
+_SUFFIX = re.compile(PATRONYMIC_SUFFIX)
+_PATRONYMIC = re.compile(rf"\b{INITIAL}|(?i:ич|вна|чна)\b| {PATRONYMIC_SUFFIX}")
+_SPELLINGS = re.compile(
+    "(?P<kv>qu)|(?P<ks>x)|(?P<s>shch|sch)|(?P<k>t[sz]|[cq])|(?P<v>w|ff)|(?P<f>ph)|kh|[aeiouyjh]"
+)
+_LONGEST = 90
+_MOST_WORDS = 8
+_LETTERS = re.compile(r"[^\W\d_]+")
+
+
+class Person(NamedTuple):
+    name: str
+    id: str | None = None
+
+
+def looks_like_name(text: str) -> bool:
+    """Two or more capitalised words or initials, and nothing else."""
+    return len(text) < _LONGEST and _is_name(text)
+
+
+@lru_cache(maxsize=256)
+def _is_name(text: str) -> bool:
+    """Several rules ask about each line of a header."""
+    return _NAME.fullmatch(text) is not None
+
+
+def has_patronymic(name: str) -> bool:
+    """Or initials, which stand for one."""
+    return _PATRONYMIC.search(name) is not None
+
+
+def final_name(text: str) -> str | None:
+    """The name that ends a phrase such as «доцент Фамилия И. О.»."""
+    words = text.split(" ")[-_MOST_WORDS:]
+    endings = (" ".join(words[start:]) for start in range(len(words)))
+    return next(
+        (name for name in endings if looks_like_name(name) and (name == text or has_patronymic(name))), None
+    )
+
+
+def surname_first(name: str) -> str:
+    """«И. О. Фамилия» and «Фамилия, И. О.» both become «Фамилия И. О.»."""
+    if len(name) < _LONGEST and (parts := _LEADING_INITIALS.fullmatch(name)):
+        return f"{parts[2]} {parts[1].strip()}{parts[3] or ''}"
+    return name.replace(", ", " ")
+
+
+def same_person(one: str, other: str) -> bool:
+    """They share a whole word, and each other word of the shorter name begins a word of the longer."""
+    shorter, longer = sorted((_words(one[:_LONGEST]), _words(other[:_LONGEST])), key=len)
+    shared = {word for word in shorter if len(word) > 1 and word in longer}
+    rest = [word for word in longer if word not in shared]
+    return bool(shared) and all(
+        word in shared or any(word.startswith(full) or full.startswith(word) for full in rest)
+        for word in shorter
+    )
+
+
+def name_key(name: str) -> tuple[str, ...]:
+    """The same for "Doe, Jane" and "Jane Doe"."""
+    return tuple(sorted(_LETTERS.findall(name.casefold())))
+
+
+def sounds_of(name: str) -> set[str]:
+    """The consonants of each whole word, on which «Ельцов», "Eltsov" and "El'cov" agree."""
+    words = ascii_words(re.sub("['’ʹ]", "", name[:_LONGEST]))
+    spelt = (_SPELLINGS.sub(lambda found: found.lastgroup or "", word) for word in words if len(word) > 2)
+    return {re.sub(r"(.)\1+", r"\1", word) for word in spelt} - {""}
+
+
+@lru_cache(maxsize=256)
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(filterfalse(_SUFFIX.match, _LETTERS.findall(name.lower().replace("ё", "е"))))
+
+
+# Cutting a list of authors into names, without cutting a name in two or keeping an affiliation.
+
+
+_ORGANISATION = re.compile(
+    r"\b(?:univers|institu|department|dept\b|facult|college|school|laborator|cent(?:er|re)\b|hospital|academ"
+    r"|librar|museum|ministry|foundation|corporation|inc\b|ltd\b|division|society|association|council|agency"
+    r"|organi[sz]ation|polytechni|observator|clinic|gmbh|llc\b|دانشگاه|موسسه"
+    r"|\w{0,4}университет|ун-т|ин-т|институт|інститут|університет|кафедр|академи[яи]|факультет|лаборатори|колледж"
+    r"|техникум|училищ|гимнази|учреждени|министерств|обсерватори|консерватори|больниц|(?:поли)?клиник"
+    r"|диспансер|заповедник|(?:центр|филиал|завод|отдел|фонд)а?\b|(?:школ|библиотек)[аы]\b|(?:лице|музе)[йя]\b|отделени[ея]"
+    r"|(?-i:[ФМ]?Г[БАК]{1,2}[ОПН]?У[ЗКН]?|Ф?ГУП|[ОЗП]АО|ООО|АО|НП[ОП]|В?НИ[ИУЦ]|[А-Я]{1,3}Г[А-Я]?У"
+    r"|М[БАК]?Д?ОУ|СОШ|(?<=. )РАН|АН СССР)\b)",
+    re.I,
+)
+POSITION = re.compile(
+    r"\b(?:студент|магистр|аспирант|бакалавр|соискател|докторант|адъюнкт|курсант|слушател|учащ|ученик|учениц"
+    r"|кандидат|доктор|доцент|профессор|преподавател|ассистент|учител|воспитател|сотрудник|заведующ|директор"
+    r"|канд\.|д-р\b|(?:ст|мл|вед|гл)\. (?:науч|преп)|зав\."
+    r"|проф\.|доц\.|инженер\b|начальник|методист|[кд]\. ?\w{1,4}\. ?н\."
+    r"|student|professor|lecturer|teacher|ph\.? ?d|candidate)",
+    re.I,
+)
+_GROUP = re.compile(r"\b(?:collaboration|consortium|group|team|committee|network|investigators)\b", re.I)
+_NOT_IN_A_NAME = re.compile(
+    r"\b(?:the|of|for|with|articles?|research|original|reviews?|access|download|pdf|journal|volume|issue"
+    r"|abstract|authors?|published|received|view|show|share|cite|text|contents|home|editors?|editorial|staff"
+    r"|admin|news|paper|report|study|information|sciences?|states|kingdom|professor|student|et al"
+    r"|google|pubmed|scopus|academic|search"
+    r"|federation|republic|статья|статьи|журнал|выпуск|текст|скачать|автор[ыа]?|редакци[яи]|главная|архив|россия"
+    r"|федерация|республика|область|новгород|петербург|науки|вестник|[виоскВИОСК] \w{3,}(?:ах|ях|ии|ике))\b",
+    re.I,
+)
+# Capitals make any heading look like a name.
+_COMMON_NOUN = re.compile(
+    r"(?:ческ(?:ая|ие|ое|их)|ци[ияй]|ние|ост[ьи]|ств[оа]|логи[яи]|н[ыо]е|ного|ики)\b", re.I
+)
+_PARTICLE = re.compile(PARTICLE)
+_GENERATION = re.compile(r"(?:Jr|Sr|II|III|IV)\.?")
+_DEGREE = re.compile(r"(?:Ph\.? ?D|MSc|BSc|MPH|MBBS|FRCP|FRCS|DPhil|PharmD|DrPH)\.?")
+_INITIALS = re.compile(r"(?:[^\W\d_]\.[ -]?){1,4}|[A-ZА-Я]{1,3}")
+_ASIDE = re.compile(r"\[[^\[\]]*\]|\([^()]*\)(?= ?(?:$|[,;]|and ))|<[^<>]*>|(?<!\S)[^\s@]+@\S+|https?://\S+")
+_LIFE_DATES = re.compile(r",? \d{4} ?- ?(?:\d{4})?\.?(?=$|;)")
+_CONJUNCTION = re.compile(r",? (?:and|&|и|und) ")
+FOOTNOTE_MARKS = "0123456789*∗†‡§¶#✉⊥◊∥¹²³⁴⁵⁶⁷⁸⁹⁰ ,;"
+_NOBODY = re.compile(
+    r"et al\.?|others|anonymous|unknown|admin(?:istrator)?|super ?user|editor|администратор", re.I
+)
+_HONORIFIC = re.compile(r"\b(?:(?:Ass(?:oc|t)\.? )?Prof|Dr|Mrs?|Ms|Engr)(?:\. ?| )(?=[A-Z]\S{0,30} \w)")
+_INITIALS_WITH_STOPS = r"(?:[A-ZА-ЯЁ]\. ?){1,2}"
+_SURNAME = r"[A-ZА-ЯЁ][^\W\d_]+(?:-[^\W\d_]+)?"
+LEADING_NAMES = re.compile(
+    rf"(?:(?:{_SURNAME},? {_INITIALS_WITH_STOPS}|{_INITIALS_WITH_STOPS}{_SURNAME}\.?)(?:, ?| and | и | )?){{1,30}}"
+)
+_CONTACTS = re.compile(
+    r"(?i)\b(?:e-?mail|orcid|spin|тел|(?:elibrary|author|researcher|scopus)[_ ]?id)\b.*|(?<!\S)[^\s@]+@\S+"
+)
+_SECOND_SENTENCE = re.compile(r"[a-zа-я]{3}[.!?] ([A-ZА-ЯЁ]\w*(?: [^\W\d]+){4,})[.!?]$")
+_TELLS_OF_A_PERSON = re.compile(
+    r"\b(?:is|was|are|were|has|have|we|by|via|your|from|[Ee]ditors?|окончил\w*|выполнен\w*)\b|©|\w{2}(?:[аяую]ет|[аяу]ют|ится)(?:ся)?\b"
+)
+_MAX_AFFILIATION = 400
+_MAX_NAME = 300
+
+
+def split_names(text: str, *, is_list: bool) -> list[str]:
+    """``is_list`` says that the text is known to name all the authors, so a comma more likely parts two."""
+    text = _HONORIFIC.sub("", _LIFE_DATES.sub("", _ASIDE.sub("", text)))
+    has_workplaces = ";" in text and is_workplace(text)
+    names = []
+    for entry in re.split("[;؛]", text):
+        entry = " ".join(entry.split()).strip(" ,")
+        sides = _CONJUNCTION.split(entry)
+        if is_organisation(entry) or not all(" " in side for side in sides):
+            sides = [entry]
+        if len(sides) > 1 and has_workplaces and _may_be_whole(last := sides[-1].partition(",")[0]):
+            sides[-1] = last  # "Ada Quill and Bo Marsh, Red Kettle; Cy Other, Tea University"
+        for side in sides:
+            names += _split_at_commas(side, is_list=(is_list and ";" not in text) or len(sides) > 1)
+    names = [name.rstrip(FOOTNOTE_MARKS) if not is_organisation(name) else name for name in names]
+    names = [name for name in names if name and len(name) <= _MAX_NAME and not _NOBODY.fullmatch(name)]
+    return [name for name in names if not is_workplace(name)] or names
+
+
+def _split_at_commas(text: str, *, is_list: bool) -> list[str]:
+    parts: list[list[str]] = []
+    for part in filter(None, map(str.strip, re.split("[,،]", text))):
+        if is_workplace(part):
+            if not parts:
+                return [text]
+            text = ", ".join(", ".join(kept) for kept in parts)
+            break
+        if parts and _GENERATION.fullmatch(part):
+            parts[-1].append(part)
+        elif _DEGREE.fullmatch(part) or (part in ("MD", "M.D.") and parts and " " in parts[-1][0]):
+            text = ""
+        elif part.strip(FOOTNOTE_MARKS):
+            parts.append([part])
+    pieces = [", ".join(part) for part in parts]
+    whole = [_may_be_whole(part[0]) for part in parts]
+    if len(pieces) > 1 and all(whole) and (len(pieces) > 2 or is_list or _are_two_people(*pieces)):
+        return pieces
+    if len(pieces) > 3 and len(pieces) % 2 == 0 and not _GROUP.search(text):
+        return [f"{surname}, {given}" for surname, given in zip(pieces[::2], pieces[1::2], strict=True)]
+    return [text or ", ".join(pieces)]
+
+
+def _may_be_whole(piece: str) -> bool:
+    return " " in piece and not _INITIALS.fullmatch(piece) and not _PARTICLE.fullmatch(piece.split()[-1])
+
+
+def _are_two_people(first: str, second: str) -> bool:
+    """A surname has no initials and no patronymic."""
+    return has_patronymic(first) or _is_full_name(second)
+
+
+def _is_full_name(piece: str) -> bool:
+    """Initials and then a surname can be neither half of "Surname, Given names"."""
+    *before, last = piece.split()
+    has_surname = last[0].isupper() and not _INITIALS.fullmatch(last) and not _GENERATION.fullmatch(last)
+    return has_surname and len(before) > 1 and before[-1].endswith(".")
+
+
+def names_and_title(heading: str) -> tuple[list[str], str]:
+    """«Зуев А. Б., Ким В. Г. Сток рек». A title may open with «А. С. Пушкин», so the surname must come first."""
+    found = LEADING_NAMES.match(heading[:_MAX_NAME])
+    title = heading[found.end() :].lstrip("—–-: ") if found else ""
+    if not found or heading[1] == "." or " " not in title or not title.lstrip('«"“')[:1].isupper():
+        return [], heading
+    names = split_names(found[0].strip(), is_list=True)
+    # "Vitamin D. A review"
+    is_sure = len(names) > 1 or found[0].count(".") > 1
+    return (names, title) if is_sure and all(map(looks_like_a_person, names)) else ([], heading)
+
+
+def is_organisation(text: str) -> bool:
+    return bool(_ORGANISATION.search(text) or _GROUP.search(text))
+
+
+def is_workplace(text: str) -> bool:
+    """An organisation, but no group that may sign a paper."""
+    return bool(_ORGANISATION.search(text)) and not _GROUP.search(text)
+
+
+def looks_like_a_person(text: str) -> bool:
+    """It has the shape of a name, and none of the words of an organisation, a place or a heading."""
+    words = text.replace(",", "")
+    if not (looks_like_name(words.removesuffix(".")) or looks_like_name(words)):
+        return False
+    is_heading = _NOT_IN_A_NAME.search(text) or (_COMMON_NOUN.search(text) and not has_patronymic(text))
+    return not is_heading and not is_organisation(text)
+
+
+def affiliation_in(text: str) -> str | None:
+    """The organisation and its address, less the name, degrees, footnote marks and e-mail around them."""
+    if len(text) > _MAX_AFFILIATION or _TELLS_OF_A_PERSON.search(text) or _ends_in_a_sentence(text):
+        return None
+    parts = re.split(r"(?<=,) | [—–] (?=[а-я])", _CONTACTS.sub("", text).lstrip(FOOTNOTE_MARKS + ".)—–-"))
+    for at, part in enumerate(parts):
+        if _ORGANISATION.search(part[:100]) and not POSITION.match(part):
+            # "Neuroscience Program, Tea University" names one place; «доцент, Университет» does not.
+            is_about_a_person = any(POSITION.search(one) or looks_like_a_person(one) for one in parts[:at])
+            address = takewhile(lambda one: not POSITION.match(one), parts[at + 1 :])
+            name = " ".join([*parts[at if is_about_a_person else 0 : at + 1], *address]).strip(" ,;:")
+            name += ")" * (name.count("(") > name.count(")"))  # It closed after a position.
+            name = name[1:-1] if name.startswith("(") and name.endswith(")") else name
+            return re.sub(r"(?<=[^\W\d]{3})\.$|,? (?:and|и)$", "", name)
+    return None
+
+
+def _ends_in_a_sentence(text: str) -> bool:
+    last = _SECOND_SENTENCE.search(text)
+    return last is not None and not _ORGANISATION.search(last[1])

@@ -1,0 +1,425 @@
+"""An entry's addresses and identifiers: which is its page, which its file, and which some other work's."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
+
+from w3lib.url import safe_url_string
+
+from moluch_crawler.addresses import ojs, web
+from moluch_crawler.addresses.base import site_of
+from moluch_crawler.addresses.handles import resolver_address
+from moluch_crawler.addresses.identity import is_web_address
+from moluch_crawler.extraction.citations import LONGEST_CITATION, read_citation
+from moluch_crawler.extraction.dates import Dated, parse_date
+from moluch_crawler.extraction.identifiers import bare_doi, bare_issn, edn_in, issn_in
+from moluch_crawler.extraction.oai.markup import Elements, Value, marked_as
+from moluch_crawler.extraction.publication import RANGE, YEAR, Imprint, marked_place, page_range, read_imprint
+from moluch_crawler.extraction.tags import Found
+from moluch_crawler.text.folding import letters
+
+_HANDLE = re.compile(r"(?:hdl:|info:hdl/) ?(\d[\d.]*/\S+)", re.I)
+_BY_HANDLE = re.compile(r"//hdl\.handle\.net/|/handle/\d")
+_RESOLVER = re.compile(r"https?://(?:dx\.|www\.)?doi\.org/", re.I)
+_GALLEY = re.compile(r"(.*/article)/(?:view|download|viewFile)/([^/?]+)/([^/?]+)(?:/\d+)?")
+_FILE = re.compile(
+    r"/bitstreams?/|/viewcontent(?:\.cgi|/|$)|/download(?:/|$|\?)|/retrieve/|/datastream/", re.I
+)
+_PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp)(?:$|\?)|thumbnail", re.I)
+_PDF = re.compile(r"\.pdf(?:$|[?;])", re.I)
+_ELIBRARY = re.compile(r"https?://(?:www\.)?elibrary\.ru/([A-Za-z]{6})/?")
+_NAMED_DOI = re.compile(r"(?:info:eu-repo/semantics/altIdentifier/doi/|urn:doi:|DOI ?: ?)", re.I)
+_MOST_LINKS = 200
+
+
+class _Link(NamedTuple):
+    url: str
+    value: Value
+
+    @property
+    def is_related(self) -> bool:
+        return self.value.element in ("relation", "source")
+
+    @property
+    def is_file(self) -> bool:
+        return web.locate(self.url) is None or bool(_FILE.search(self.url))
+
+    @property
+    def galley(self) -> re.Match[str] | None:
+        return _GALLEY.fullmatch(ojs.as_path(self.url))
+
+
+class Links:
+    def __init__(self, elements: Elements) -> None:
+        self._elements = elements
+        values = elements.all("identifier", "uri", "relation", "source")[:_MOST_LINKS]
+        values.append(Value(elements.identifier, "identifier"))
+        self._links = [_Link(url, value) for value in values if (url := _address_in(value))]
+        self._own_id = re.split("[:/]", elements.identifier)[-1].lower()
+        self.page = self._page()
+
+    @property
+    def is_open_journal_systems(self) -> bool:
+        return self.page is not None and "/article/view/" in ojs.as_path(self.page.value)
+
+    def url(self, doi: str | None) -> Found[str] | None:
+        if self.page:
+            return self.page
+        if doi:
+            return Found(f"https://doi.org/{quote(doi, safe='/():;')}", "the DOI")
+        for link in self._links:
+            if not link.is_related and not _RESOLVER.match(link.url) and not _is_a_home_page(link.url):
+                return Found(link.url, f"{link.value.rule}, a file")
+        name = quote(self._elements.identifier, safe="!#$%&'()*+,/:;=?@[]")
+        # One that only looks like an address must not be taken for one.
+        return Found(f"oai:{name}" if is_web_address(name) else name, "OAI identifier") if name else None
+
+    def doi(self) -> Found[str] | None:
+        """Never from `dc:source`, where Open Journal Systems gives the issue's."""
+        own = self._elements.all("doi", "identifier")
+        dois = {doi: value for value in own if (doi := _doi_of(value.text))}
+        header = self._elements.identifier
+        if doi := next((doi for doi in dois if doi.lower() in header.lower()), next(iter(dois), None)):
+            return Found(doi, dois[doi].rule)
+        if doi := bare_doi(header):
+            return Found(doi, "OAI identifier")
+        relations = self._elements.texts("relation")
+        related = {
+            doi.lower(): doi
+            for text in relations
+            if self._is_about_this_work(text) and (doi := _doi_of(text))
+        }
+        return Found(related.popitem()[1], "dc:relation") if len(related) == 1 else None
+
+    def edn(self) -> Found[str] | None:
+        for value in self._elements.all("identifier"):
+            link = _ELIBRARY.fullmatch(value.text)
+            is_bare = self.is_open_journal_systems and re.fullmatch("[A-Z]{6}", value.text)
+            if edn := (link[1].upper() if link else value.text if is_bare else edn_in(value.text)):
+                return Found(edn, value.rule)
+        return None
+
+    def pdf(self) -> Found[str] | None:
+        formats = [text.lower() for text in self._elements.texts("format") if "/" in text]
+        are_all_pdf = bool(formats) and all("pdf" in each for each in formats)
+        for link in self._links:
+            is_ours = not link.is_related or (self.page and site_of(link.url) == site_of(self.page.value))
+            is_pdf = _PDF.search(link.url) or (are_all_pdf and _FILE.search(link.url))
+            if is_ours and is_pdf and "/issue/" not in link.url and not link.galley:
+                return Found(link.url, link.value.rule)
+        galleys = [(link, galley) for link in self._links if (galley := link.galley)]
+        # The formats are those of the galleys, in the same order.
+        kinds = formats if len(formats) == len(galleys) else ["pdf" if are_all_pdf else ""] * len(galleys)
+        for (link, galley), kind in zip(galleys, kinds, strict=True):
+            if "pdf" in kind or (not kind and "pdf" in galley[3].lower()):
+                file = ojs.spelt_like(link.url, galley.expand(r"\1/download/\2/\3"))
+                return Found(file, "the file behind the galley's viewer")
+        return None
+
+    def _is_about_this_work(self, relation: str) -> bool:
+        """EPrints alone gives the work's own page, and its DOI, as plain relations."""
+        is_eprints = self.page and self.page.rule == "dc:relation" and not self.is_open_journal_systems
+        return bool(is_eprints) or "/altIdentifier/" in relation
+
+    def _page(self) -> Found[str] | None:
+        pages = list(self._pages())
+        own = [link for link in pages if not link.is_related]
+        ranked = (
+            *(link for link in own if self._ends_with_own_id(link.url)),
+            *(link for link in own if _BY_HANDLE.search(link.url)),
+            *(link for link in pages if self._ends_with_own_id(link.url)),
+            *(link for link in own if site_of(link.url) in self._elements.identifier.lower()),
+            *own,
+        )
+        return Found(ranked[0].url, ranked[0].value.rule) if ranked else None
+
+    def _pages(self) -> Iterator[_Link]:
+        for link in self._links:
+            if galley := link.galley:
+                link = link._replace(url=ojs.spelt_like(link.url, galley.expand(r"\1/view/\2")))
+            is_elsewhere = _RESOLVER.match(link.url) or _ELIBRARY.fullmatch(link.url)
+            is_page = not (link.is_file or is_elsewhere or _is_a_home_page(link.url))
+            if is_page and (address := web.locate(link.url)):
+                # The fragment may be all that tells the articles of one page apart.
+                fragment = urlsplit(link.url).fragment
+                yield link._replace(url=address.url + (fragment and f"#{fragment}"))
+
+    def _ends_with_own_id(self, url: str) -> bool:
+        path = ojs.as_path(url)
+        return path.rstrip("/").rpartition("/")[2].lower() == self._own_id and "/issue/" not in path
+
+
+def _address_in(value: Value) -> str | None:
+    text = resolver_address(handle[1]) if (handle := _HANDLE.fullmatch(value.text)) else value.text
+    text = re.sub("(?i)^ur[il] ?: ?", "", text)
+    is_one_address = is_web_address(text) and (" " not in text or _PDF.search(text))
+    if not is_one_address or "thumbnail" in value.role or _PICTURE.search(text):
+        return None
+    try:
+        parts = urlsplit(safe_url_string(text))
+    except ValueError:
+        return None
+    return parts.geturl() if web.locate(f"{parts.scheme}://{parts.netloc}/") else None
+
+
+def _is_a_home_page(url: str) -> bool:
+    parts = urlsplit(url)
+    return not (parts.path.strip("/") or parts.query or parts.fragment)
+
+
+def _doi_of(text: str) -> str | None:
+    return bare_doi(_NAMED_DOI.sub("", text))
+
+
+# Where a work appeared, from the many places where repositories say it.
+
+
+IN_NO_JOURNAL = ("book", "thesis", "report", "dataset")
+_ISSUES_YEAR = re.compile(rf"\(({YEAR})(?:[-–/]\d{{2,4}})?\)|^({YEAR})(?=:|$)")
+_OTHER_WORDS = re.compile(
+    r"(?i)\b(?:(?P<Vol>cilt|svazek|köt|jg|año|ano)|(?P<No>n[úu]m|sayı|číslo|szám|br|heft|n\.º))\b"
+)
+_PAGES = re.compile(rf"(?:(?i:pp?|с|стр)\.? ?)?{RANGE}\.?|[ivxlc]+-[ivxlc]+")
+_NUMBER = re.compile(r"(?:№ ?)?(.{1,20}?)(?: ?\((\d{1,5})\))?")
+_ISSN = re.compile(r"(?:urn:issn:|(?:e-?|p-?)?issn:? ?)?\d{4}-\d{3}[\dXХ](?: \(\w+\))?", re.I)
+_YEARS = re.compile(f"{YEAR}-{YEAR}")
+_BY_ADDRESS = re.compile(r"/vol(\d{1,4})/iss(\d{1,4})/\d+/?$")
+_LINK = re.compile(r" ?<https?://[^<>]*>")
+_AFTER_THE_PLACE = re.compile(r"(?i)[ .,]{1,3}(?:issn|doi\b|https?:)")
+_NAME = r"(?P<journal>[^\W\d][^\d]{1,200}?)"
+_ISSUE = rf"(?: ?\((?!{YEAR}\))(?P<number>\d{{1,4}}(?:[-–/]\d{{1,2}})?)[^()]{{0,12}}\))?"
+_RANGE = r"(?P<pages>[a-zA-Z]?\d{1,7}(?:[-–][a-zA-Z]?\d{1,7})?)"
+# The styles of repositories, in which only its position tells what a number is.
+_STYLES = (
+    re.compile(rf"{_NAME},? (?P<year>{YEAR}), ?(?P<volume>\d{{1,4}}){_ISSUE}, {_RANGE}"),
+    re.compile(rf"{_NAME},? (?P<year>{YEAR}), ?(?:(?P<volume>\d{{1,4}})\(\w+\)|\d+-\d+)"),
+    re.compile(rf"{_NAME}(?: ?, (?P<volume>\d{{1,4}}[A-Z]?))?{_ISSUE}\. (?:pp?\. )?{_RANGE}"),
+    re.compile(
+        rf"{_NAME}: (?P<volume>\d{{1,4}}) \((?P<year>{YEAR})\)(?: no\. (?P<number>\d+),)? pp\. {_RANGE}"
+    ),
+)
+_MOST_VALUES = 30
+
+
+class Work(NamedTuple):
+    """What the entry's other fields say."""
+
+    title: str
+    authors: list[str]
+    language: str | None
+    type: str | None
+    issn: str | None
+    citation: Found[str] | None
+
+
+def details_of(elements: Elements, links: Links, work: Work) -> list[Found[Imprint]]:
+    """Best first."""
+    if work.type in IN_NO_JOURNAL and not links.is_open_journal_systems:
+        return []
+    found = list(_journal_lines(elements, work.language)) or _other_imprints(elements, links, work)
+    return [Found(_without_noughts(each.value), each.rule) for each in found]
+
+
+def has_journal_line(elements: Elements) -> bool:
+    return any(_journal_lines(elements, None))
+
+
+def own_citation(elements: Elements, title: str) -> Found[str] | None:
+    """A line that cites the work by its title, with its authors before that."""
+    wanted = letters(title)
+    for value in _lines(elements, "identifier", "bibliographiccitation", "source"):
+        if wanted and letters(value.text).find(wanted) > 0 and re.search(YEAR, value.text):
+            return Found(value.text, value.rule)
+    return None
+
+
+def issn_of(elements: Elements) -> Found[str] | None:
+    for value in elements.all("issn", "source", "eissn", "ispartof", "identifier", "relation"):
+        number = issn_in(value.text) or (bare_issn(value.text) if _ISSN.fullmatch(value.text) else None)
+        is_labelled = "issn" in f"{value.element} {value.text.lower()}"
+        is_plausible = value.element == "source" and not _YEARS.fullmatch(value.text)
+        if number and (is_labelled or is_plausible or _has_check_digit(number)):
+            return Found(number, value.rule)
+    return None
+
+
+def _has_check_digit(issn: str) -> bool:
+    digits = [10 if each == "X" else int(each) for each in issn.replace("-", "")]
+    return sum(digit * (8 - at) for at, digit in enumerate(digits)) % 11 == 0 and not _YEARS.fullmatch(issn)
+
+
+def _other_imprints(elements: Elements, links: Links, work: Work) -> Iterator[Found[Imprint]]:
+    yield _separate_elements(elements)
+    if links.page:
+        yield from _place_in_address(elements, links.page.value)
+    if work.citation:
+        yield from _cited_place(work.citation, work.title)
+    else:
+        yield from _untitled_citations(elements, work.title, _surnames(work.authors))
+    yield from _related_issue(elements, is_article=work.type == "article")
+    if work.type == "article" or (work.type is None and work.issn):
+        yield from _named_journal(elements, work.language)
+
+
+def _without_noughts(imprint: Imprint) -> Imprint:
+    """Databases hold 0 for a volume, a number or a last page that there is not."""
+    volume, number, pages = (
+        None if each == "0" else each for each in (imprint.volume, imprint.number, imprint.pages)
+    )
+    return imprint._replace(volume=volume, number=number, pages=pages and pages.removesuffix("-0"))
+
+
+def _journal_lines(elements: Elements, language: str | None) -> Iterator[Found[Imprint]]:
+    """`Journal; Vol 93, No 11 (2023); 1095-1100`, once for each language: the work's own first."""
+    values = elements.all("source")[:_MOST_VALUES]
+    for value in dict.fromkeys([*marked_as(values, language), *values]):
+        if imprint := _journal_line(value.text):
+            yield Found(imprint, value.rule)
+
+
+def _journal_line(text: str) -> Imprint | None:
+    parts = [part.strip() for part in text.split(";")]
+    for at, part in enumerate(parts[1:4], 1):
+        dated = _ISSUES_YEAR.search(part)
+        # After the year comes the issue's own title.
+        label = part[: dated.start()] if dated else part.partition(": ")[0]
+        place = marked_place(_OTHER_WORDS.sub(lambda word: word.lastgroup or "", label))
+        is_one_line = not marked_place(parts[0]).has_a_place and not re.search(rf"{YEAR}$", parts[0])
+        if is_one_line and (dated or place.volume or place.number):
+            pages = _PAGES.fullmatch(parts[-1]) if len(parts) > at + 1 else None
+            return place._replace(
+                journal="; ".join(parts[:at]) or None,
+                year=int(dated[1] or dated[2]) if dated else None,
+                pages=(page_range(pages) or pages[0]) if pages else place.pages,
+            )
+    return None
+
+
+def _separate_elements(elements: Elements) -> Found[Imprint]:
+    """CyberLeninka's: the journal is the first of several citations, and the rest is in `bibo`."""
+    volume, issue, pages = (next(iter(elements.texts(name)), None) for name in ("volume", "issue", "pages"))
+    parts = elements.texts("bibliographiccitation")
+    is_in_parts = len(parts) > 1 or (parts and (volume or issue or pages) and not read_imprint(parts[0]).year)
+    journal = parts[0] if is_in_parts and re.search(r"[^\W\d]{2}", parts[0]) else None
+    number = _NUMBER.fullmatch(issue or "")
+    running = number[2] if number and not re.fullmatch(YEAR, number[2] or "") else None
+    imprint = Imprint(journal, None, volume, number[1] if number else None, running, _page_range(pages))
+    return Found(imprint, "bibo elements")
+
+
+def _page_range(text: str | None) -> str | None:
+    return page_range(re.fullmatch(RANGE, text or ""))
+
+
+def _cited_place(citation: Found[str], title: str) -> Iterator[Found[Imprint]]:
+    line = citation.value
+    head, _, tail = line.partition(title.rstrip(". "))
+    imprint = None
+    if (dated := re.search(rf"\(({YEAR})\) $", head)) and tail.startswith((".", "?", " ")):
+        # As EPrints cites. With no place and no ISSN, what follows the title is a publisher.
+        imprint = _read_in_any_style(tail.lstrip(".? "))._replace(year=int(dated[1]))
+        imprint = imprint if imprint.has_a_place or "ISSN" in tail else imprint._replace(journal=None)
+    elif cited := read_citation(line, title, is_labelled=True):
+        imprint = Imprint(
+            cited.journal or None, cited.year, cited.volume, cited.number, cited.issue, cited.pages
+        )
+    if imprint:
+        journal = (imprint.journal or "").lstrip("»”. ")
+        yield Found(imprint._replace(journal=journal or None), f"citation in {citation.rule}")
+
+
+def _read_in_any_style(text: str) -> Imprint:
+    place = _AFTER_THE_PLACE.split(text)[0].rstrip(" .")
+    found = next((match for style in _STYLES if (match := style.fullmatch(place))), None)
+    if found is None or marked_place(found["journal"] + " 1").has_a_place:
+        imprint = read_imprint(place)
+        return imprint._replace(journal=None) if re.search(r", \d", imprint.journal or "") else imprint
+    parts = found.groupdict()
+    year = int(parts["year"]) if "year" in parts else None
+    pages = _page_range(parts.get("pages"))
+    return Imprint(parts["journal"].strip(), year, parts["volume"], parts.get("number"), None, pages)
+
+
+def _untitled_citations(elements: Elements, title: str, surnames: list[str]) -> Iterator[Found[Imprint]]:
+    """`RSC Advances 2015, 5, 55262-55268`. What holds the title or an author is no journal's name."""
+    for value in _lines(elements, "source", "identifier", "bibliographiccitation"):
+        imprint = _read_in_any_style(value.text)
+        name = imprint.journal or ""
+        is_more = (
+            letters(title)[:40] in letters(name) or any(each in name for each in surnames) or "et al" in name
+        )
+        is_cited = (imprint.volume and imprint.pages) or (
+            imprint.year and (imprint.has_a_place or "doi" in value.text.lower())
+        )
+        if name and is_cited and not is_more and " " in value.text:
+            yield Found(imprint, f"citation in {value.rule}")
+
+
+def _surnames(authors: list[str]) -> list[str]:
+    """Those that are too long to turn up in a journal's name by chance."""
+    surnames = (name.partition(",")[0] if "," in name else name.rpartition(" ")[2] for name in authors[:10])
+    return [surname for surname in surnames if len(surname) > 2]
+
+
+def _related_issue(elements: Elements, *, is_article: bool) -> Iterator[Found[Imprint]]:
+    """`Journal ; no. 60 (2015)`. DSpace names a series in the same way, but with no year."""
+    for value in elements.all("relation")[:_MOST_VALUES]:
+        imprint = _journal_line(value.text)
+        if imprint and imprint.has_a_place and (imprint.year or (is_article and imprint.volume)):
+            yield Found(imprint, value.rule)
+
+
+def _named_journal(elements: Elements, language: str | None) -> Iterator[Found[Imprint]]:
+    """For an article only: of any other work, `dc:source` names a series or a collection."""
+    names = [value for value in elements.all("source") if not re.search(r"\d|https?:|;$", value.text)]
+    for value in marked_as(names, language)[:1]:
+        yield Found(Imprint(value.text), value.rule)
+
+
+def _place_in_address(elements: Elements, url: str) -> Iterator[Found[Imprint]]:
+    """A journal of Digital Commons. Its other addresses have a collection for their source."""
+    if place := _BY_ADDRESS.search(url):
+        journal = next(iter(elements.texts("source")), None)
+        yield Found(Imprint(journal, volume=place[1], number=place[2]), "dc:source and the address")
+
+
+def _lines(elements: Elements, *names: str) -> Iterator[Value]:
+    for value in elements.all(*names)[:_MOST_VALUES]:
+        text = _LINK.sub("", value.text)
+        if " " in text and len(text) <= LONGEST_CITATION and not text.startswith("http"):
+            yield Value(text, value.element)
+
+
+# When a work appeared, among the dates of its deposit, embargo and digitising.
+
+
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
+_PACIFIC_MIDNIGHT = re.compile(r"-01T0[78]:00:00Z")
+_NO_DATE_OF_THE_WORK = re.compile(r"embargo|withheld|^\d{5}-|access|available|digiti[sz]ed|updated", re.I)
+
+
+def own_dates(elements: Elements) -> list[Dated]:
+    """The earliest year first. DSpace gives the moments of its deposit and release under the same name."""
+    values = elements.all("issued") or elements.all("date") or elements.all("created")
+    texts = [value.text for value in values if not _NO_DATE_OF_THE_WORK.search(value.text)]
+    moments = [text for text in texts if _MOMENT.match(text)]
+    days = [text for text in texts if not _MOMENT.match(text) and parse_date(text)]
+    of_deposit = {moment[:10] for moment in moments}
+    # Exactly two moments are those of its deposit and release, and neither is the work's.
+    last_moment = moments[-1:] if len(moments) != 2 else []
+    own = [day for day in days if day not in of_deposit] or days or last_moment
+    return sorted(filter(None, map(_unpadded, own)), key=lambda dated: dated.year)
+
+
+def day_published(dates: list[Dated], year: int | None) -> str | None:
+    """A day years after the issue's `year` is that on which its back numbers went online."""
+    near = (each for each in dates if each.year == dates[0].year and year and abs(each.year - year) <= 1)
+    return next(filter(None, map(Dated.iso, near)), None)
+
+
+def _unpadded(text: str) -> Dated | None:
+    """A bare year is often written as 1 January, and in Digital Commons a month as its first day."""
+    dated = parse_date(text)
+    is_padded = dated and ((dated.month, dated.day) == (1, 1) or _PACIFIC_MIDNIGHT.search(text))
+    return Dated(dated.year) if dated and is_padded else dated

@@ -1,0 +1,430 @@
+"""Dublin Core as a record. Where an element may mean several things, and nothing says which, the field is null."""
+
+import re
+from collections import defaultdict
+from itertools import filterfalse
+from typing import Any, cast
+
+from moluch_crawler.extraction import labels
+from moluch_crawler.extraction.identifiers import bare_doi, doi_in, orcid_in, udc_in
+from moluch_crawler.extraction.labels import split_keywords, type_named
+from moluch_crawler.extraction.languages import is_cyrillic, is_english, is_latin, language_code
+from moluch_crawler.extraction.names import Person, is_organisation, is_workplace, sounds_of, split_names
+from moluch_crawler.extraction.oai.details import (
+    IN_NO_JOURNAL,
+    Links,
+    Work,
+    day_published,
+    details_of,
+    has_journal_line,
+    issn_of,
+    own_citation,
+    own_dates,
+)
+from moluch_crawler.extraction.oai.markup import (
+    IN_CYRILLIC,
+    Elements,
+    Value,
+    fits_script,
+    in_own_language,
+    marked_as,
+)
+from moluch_crawler.extraction.publication import Imprint
+from moluch_crawler.extraction.result import Extraction, NotAnArticle
+from moluch_crawler.extraction.rules import license_in
+from moluch_crawler.extraction.tags import Found
+from moluch_crawler.record import FIELDS, OAI, Record, blank
+from moluch_crawler.text.folding import each_once, letters
+
+Fields = dict[str, Found[Any] | None]
+
+NO_TITLE = "it has no title in Dublin Core"
+_DEGREE = re.compile(r"yüksek lisans|doktora|doctoral|ph\.? ?d\.?|masters?|mémoire|etd", re.I)
+_TRANSLITERATED = re.compile(r"(?:iya|ija|ogo|kh|yi|yy|oj|yj|nie|sti)\b|shch| [ivk] ", re.I)
+_ENGLISH_WORD = re.compile(r" (?:on|at|from|by) |\w{3}(?:ity|ies|ings?|ics) in ", re.I)
+_LICENSE_CODE = re.compile(r"cc([-_]by(?:[-_](?:nc|nd|sa)){0,2})(?:[-_](\d)[._]?0?)?", re.I)
+
+
+def read_dublin_core(elements: Elements) -> Extraction:
+    titles = elements.all("title")
+    if not titles:
+        raise NotAnArticle(NO_TITLE)
+    links = Links(elements)
+    is_journal = links.is_open_journal_systems or has_journal_line(elements)
+    abstracts = abstracts_of(elements, titles[0].text, of_a_journal=is_journal)
+    language = _language(elements, titles, abstracts)
+    code = language.value if language else None
+    title = in_own_language([each for each in titles if letters(each.text)] or titles, code)[0]
+    fields: Fields = {
+        "language": language,
+        "type": _type(elements),
+        "license": _license(elements),
+        "publisher": _found(next(iter(marked_as(publishers_of(elements), code)), None)),
+        "issn": issn_of(elements),
+        "edn": links.edn(),
+        "pdf_url": links.pdf(),
+        "udc": Found(udc_of(elements), "dc:subject"),
+        **_wording(elements, title, abstracts, code),
+        **_people(elements, code, has_affiliations=is_journal),
+    }
+    fields |= _publication(elements, fields, links)
+    doi = links.doi() or _cited_doi(elements, fields)
+    fields |= {"doi": doi, "url": links.url(doi.value if doi else None)}
+    if fields["url"] is None:
+        raise NotAnArticle("it has neither an identifier nor an address")
+    filled = {name: found for name, found in fields.items() if found and found.value}
+    record = {name: filled[name].value if name in filled else blank(name) for name in FIELDS}
+    record |= {"source": OAI, "author_ids": record["author_ids"] or [None] * len(_value(fields, "authors"))}
+    return Extraction(cast(Record, record), {name: found.rule for name, found in filled.items()})
+
+
+def _found(value: Value | None) -> Found[str] | None:
+    return Found(value.text, value.rule) if value else None
+
+
+def _value(fields: Fields, name: str) -> Any:
+    return found.value if (found := fields.get(name)) else blank(name)
+
+
+def _language(elements: Elements, titles: list[Value], abstracts: list[Value]) -> Found[str] | None:
+    """English is often the software's default, and beside another language it is that of a translation."""
+    stated = list(filter(None, map(language_code, elements.texts("language"))))
+    has_latin = any(fits_script("en", each.text) for each in titles)
+    if code := next((code for code in stated if code != "en" or has_latin), None):
+        return Found(code, "dc:language")
+    for values in (titles, abstracts[:1]):
+        codes = [each.language for each in values]
+        if code := next((code for code in codes if code not in ("en", None)), None):
+            return Found(code, f"the language of {values[0].rule}")
+        if "en" in codes:
+            is_beside_another = None in codes and not all(each.text.isascii() for each in values)
+            return None if is_beside_another else Found("en", f"the language of {values[0].rule}")
+    return None
+
+
+def _wording(elements: Elements, title: Value, abstracts: list[Value], language: str | None) -> Fields:
+    abstract = best_abstract(abstracts, language)
+    keywords, keywords_en = keywords_of(elements, language)
+    fields: Fields = {
+        "title": _found(title),
+        "abstract": _found(abstract),
+        "keywords": Found(keywords, "dc:subject"),
+        "keywords_en": Found(keywords_en, "dc:subject in English"),
+    }
+    if (language or title.language) == "en":
+        return fields
+    others = [
+        each for each in elements.all("title", "alternative") if letters(each.text) != letters(title.text)
+    ]
+    fields["title_en"] = _found(next((each for each in others if _is_translation(each, title)), None))
+    english = best_abstract([each for each in abstracts if each.language == "en"], "en")
+    fields["abstract_en"] = _found(english) if language or english != abstract else None
+    return fields
+
+
+def _is_translation(other: Value, title: Value) -> bool:
+    if title.language == "en":
+        return False
+    if other.language:
+        return other.language == "en"
+    if is_cyrillic(title.text):
+        return is_english(other.text) and not _TRANSLITERATED.search(other.text)
+    return (
+        other.text.isascii()
+        and bool(_ENGLISH_WORD.search(other.text))
+        and not _ENGLISH_WORD.search(title.text)
+    )
+
+
+def _people(elements: Elements, language: str | None, *, has_affiliations: bool) -> Fields:
+    creators = creators_of(elements, language)
+    rule = creators[0].rule if creators else ""
+    authors = people_in(creators, has_affiliations=has_affiliations)
+    ids = [each.id for each in authors]
+    return {
+        "authors": Found([each.name for each in authors], rule),
+        "author_ids": Found(ids if any(ids) else [], rule),
+        "affiliations": Found(affiliations_in(creators, has_affiliations=has_affiliations), rule),
+        "supervisors": Found(supervisors_of(elements), "dc:contributor"),
+    }
+
+
+def _type(elements: Elements) -> Found[str] | None:
+    """Platforms call any work an article, so that word is left for last."""
+    kinds = []
+    for text in elements.texts("type"):
+        name = re.sub("(?<=[a-z])(?=[A-Z])", " ", re.split(r"(?<! )[/:#](?! )", text)[-1])
+        # To EPrints, a monograph is a report or a working paper.
+        if name != "Monograph":
+            kinds.append("thesis" if _DEGREE.fullmatch(text) else type_named(name))
+        if re.search(r"\barticle$|post-?print$|^(?:letter|review|editorial)$", name, re.I):
+            kinds.append("article")
+    kind = min(filter(None, kinds), key=lambda each: each == "article", default=None)
+    return Found(kind, "dc:type") if kind else None
+
+
+def _license(elements: Elements) -> Found[str] | None:
+    """An address names the version too. Notices of copyright and of access are no licence."""
+    values = sorted(elements.all("license", "rights"), key=lambda value: "http" not in value.text)
+    for value in values:
+        if name := license_in(value.text):
+            return Found(name, value.rule)
+    for value in values + elements.all("subject"):
+        if code := _LICENSE_CODE.fullmatch(value.text):
+            terms = code[1][1:].upper().replace("_", "-")
+            return Found(f"CC {terms} {code[2]}.0" if code[2] else f"CC {terms}", value.rule)
+    return None
+
+
+def _publication(elements: Elements, known: Fields, links: Links) -> Fields:
+    citation = own_citation(elements, _value(known, "title"))
+    facts = {name: _value(known, name) for name in ("title", "authors", "language", "type", "issn")}
+    imprints = details_of(elements, links, Work(**facts, citation=citation))
+    fields: Fields = {name: _first_filled(imprints, name) for name in Imprint._fields}
+    fields |= {"citation": citation, "issue": fields["issue"] or fields["number"]}
+    dates = own_dates(elements)
+    if dates and not fields["year"]:
+        fields["year"] = Found(dates[0].year, "dc:date")
+    fields["published"] = Found(day_published(dates, _value(fields, "year")), "dc:date")
+    has_a_place = fields["number"] or (fields["volume"] and fields["pages"])
+    if not known["type"] and fields["journal"] and has_a_place:
+        fields["type"] = Found("article", "its place in a journal")
+    return fields
+
+
+def _first_filled(imprints: list[Found[Imprint]], part: str) -> Found[Any] | None:
+    return next((Found(value, each.rule) for each in imprints if (value := getattr(each.value, part))), None)
+
+
+def _cited_doi(elements: Elements, fields: Fields) -> Found[str] | None:
+    """A data set or a thesis may cite the article that goes with it."""
+    if _value(fields, "type") in IN_NO_JOURNAL or not (fields["citation"] or fields["journal"]):
+        return None
+    lines = [_value(fields, "citation") or "", *elements.texts("identifier")]
+    doi = next((bare_doi(doi) for line in lines if (doi := doi_in(line))), None)
+    return Found(doi, "citation in dc:identifier") if doi else None
+
+
+# The authors, the supervisors and their institutions.
+
+
+_ROLE = re.compile(r"(?: \(|, | \[)([A-Za-z][a-z]+(?: [A-Za-z][a-z]+){0,2})[)\].]?$")
+_AUTHOR = re.compile("author|creator|composer|lyricist|photographer|artist|(?:featured )?performer", re.I)
+_SUPERVISOR = re.compile("(?:thesis |dissertation |faculty )?(?:advis[eo]r|supervisor|director)", re.I)
+_PUBLISHER = re.compile("publisher", re.I)
+_BODY = re.compile(r"\b(?:service|survey|commission|bureau|office|board|program|project|company)\b", re.I)
+_LIFE_DATES = re.compile(r",? \(?(?:[bd]\. \d{4}|\d{4}\??-(?:\d{4})?)\)?\.?$")
+_NOBODY = re.compile(
+    r"et\.? al\.?|и др\.?|anon(?:ymous|\.)?|admin\w*|unknown(?: author)?|no author|[\W\d]*", re.I
+)
+_ORCID = re.compile(
+    r"[ ,;(\[]{0,3}(?:orcid:? ?|https?://orcid\.org/){0,2}(?:\d{4}-){3}\d{3}[\dX][)\]]?", re.I
+)
+_LONGEST_NAME = 1_000
+
+
+def creators_of(elements: Elements, language: str | None) -> list[Value]:
+    """A list that comes once for each language counts once: in the work's own, unless another is longer."""
+    values = elements.all("creator") or _in_role(elements, _AUTHOR)
+    by_mark: dict[str | None, list[Value]] = defaultdict(list)
+    for value in values:
+        by_mark[value.mark].append(value)
+    lists = list(by_mark.values()) if len(by_mark) > 1 and None not in by_mark else _by_script(values)
+
+    def merit(names: list[Value]) -> tuple[int, bool, bool]:
+        return len(names), fits_script(language or "en", names[0].text), names[0].mark == language
+
+    return max(lists, key=merit) if values else []
+
+
+def people_in(values: list[Value], *, has_affiliations: bool) -> list[Person]:
+    """`has_affiliations`: as in Open Journal Systems, a semicolon parts a name from its institution."""
+    people = []
+    for value in values:
+        text = _first_part(value.text) if has_affiliations else value.text
+        names = _names_in(_ORCID.sub("", text), may_be_a_list=len(values) == 1 and not has_affiliations)
+        people += [Person(name, orcid_in(value.text) if len(names) == 1 else None) for name in names]
+    return people
+
+
+def affiliations_in(values: list[Value], *, has_affiliations: bool) -> list[str]:
+    parts = (part.strip() for value in values for part in value.text.split(";")[1:])
+    named = (part for part in parts if is_workplace(part) or (has_affiliations and part.isupper()))
+    return list(dict.fromkeys(part for part in named if not orcid_in(part)))
+
+
+def supervisors_of(elements: Elements) -> list[str]:
+    """A contributor of no stated role may as well be an editor or a member of the committee."""
+    values = elements.all("advisor") + _in_role(elements, _SUPERVISOR)
+    return [person.name for person in people_in(values, has_affiliations=False)]
+
+
+def publishers_of(elements: Elements) -> list[Value]:
+    return elements.all("publisher") or _in_role(elements, _PUBLISHER)
+
+
+def _in_role(elements: Elements, wanted: re.Pattern[str]) -> list[Value]:
+    return [
+        Value(value.text[: role.start()], value.element, value.mark)
+        for value in elements.all("contributor")
+        if (role := _ROLE.search(value.text)) and wanted.fullmatch(role[1])
+    ]
+
+
+def _by_script(values: list[Value]) -> list[list[Value]]:
+    """Two lists if the names in Latin letters only spell the Cyrillic ones again."""
+    cyrillic = [value for value in values if is_cyrillic(_first_part(value.text))]
+    latin = [value for value in values if not is_cyrillic(_first_part(value.text))]
+    is_repeated = len(cyrillic) == len(latin) and all(
+        sounds_of(_first_part(one.text)) & sounds_of(_first_part(other.text))
+        for one, other in zip(cyrillic, latin, strict=True)
+    )
+    return [cyrillic, latin] if is_repeated else [values]
+
+
+def _first_part(text: str) -> str:
+    """A semicolon may be followed by an institution, or by more names."""
+    return text.partition(";")[0]
+
+
+def _names_in(text: str, *, may_be_a_list: bool) -> list[str]:
+    """An element names one person or body, unless it is the only one."""
+    first = _first_part(text)
+    if (may_be_a_list or ";" in text) and not (_BODY.search(first) or is_organisation(first)):
+        names = split_names(text, is_list=False)
+    else:
+        names = [each for each in text.split(";") if each == first or not is_workplace(each)]
+    bare = (_without_notes(name.strip(" ,")) for name in names if len(name) <= _LONGEST_NAME)
+    return [name for name in bare if not _NOBODY.fullmatch(name)]
+
+
+def _without_notes(name: str) -> str:
+    role = _ROLE.search(name)
+    if role and (_AUTHOR.fullmatch(role[1]) or _SUPERVISOR.fullmatch(role[1])):
+        name = name[: role.start()]
+    return _LIFE_DATES.sub("", name).strip(" ,")
+
+
+# What a work is about: its abstract among the notes of `dc:description`, and its keywords among the classes.
+
+
+_NOTE_OPENS = re.compile(
+    r"https?:\S+$|©|\(c\)|copyright(?: [©(\d]|ed| is held| by)|\d+ (?:p\b|pages|leaves)|typescript"
+    r"|(?:comments?|notice|notes?|sponsors?|funding|contents|citation|source|advis[eo]rs?|first line[\w ]*"
+    r"|title of [\w ]+|key|file \w+|system requirements|mode of access) ?:"
+    # Of a degree.
+    r"|(?:\w+\.? ){0,2}(?:thesis|dissertation) ?(?:\(|:|--|submitted)|submitted (?:to|by|in)\b"
+    r"|a (?:thesis|dissertation|report) (?:submitted|presented)"
+    r"|(?:tes(?:e|is)|dissertação|thèse|mémoire|trabalho|relatório|диссертация|автореферат) "
+    r"(?:de |doctoral|final|apresentad|présenté|submetid|presentad|numérisé|на соискание|диссертации)"
+    # Of the deposit.
+    r"|made available in|includes? (?:bibliogr|index|vita)|(?:cataloged|title) from|approved for entry"
+    r"|(?:uploaded|digiti[sz]ed) (?:by|from)|this (?:record|item|file|electronic version)"
+    r"|(?:originally |first )?(?:published|presented) (?:in|at|as|by)\b|(?:paper|poster) presented"
+    r"|the (?:entire|original) (?:dissertation|thesis|publication|article)"
+    r"|pour (?:toute demande|respecter les droits)"
+    r"|(?:работа|исследование|статья) (?:выполнен|подготовлен)\w+ (?:при|за сч)"
+    r"|no abstract|abstract (?:is )?not|not (?:applicable|available)|(?:нет|без) аннотации|аннотация отсутствует",
+    re.I,
+)
+_NOTE_SAYS = re.compile(
+    r"\b(?:(?:final|accepted|published|definitive|author'?s'?|publisher's) (?:\w+ )?(?:version|manuscript)"
+    r"|author posting|all rights reserved|(?:distributed|licensed) under|posted here by"
+    r"|is available (?:at|from|online)|est disponible à"
+    # Of funding.
+    r"|(?:work|research|study|paper|project|article|authors?) (?:\w+ ){0,5}(?:supported|funded|sponsored)\b"
+    r"|(?:supported|funded) (?:in part )?by (?:\w+ ){0,6}(?:grant|fellowship|council|foundation|trust)"
+    r"|(?:we|authors?|to|gratefully) (?:\w+ )?(?:acknowledges?|thanks?)\b|(?:are|is) grateful"
+    r"|(?:funding|financial support) (?:from|was|for this)|made possible by)",
+    re.I,
+)
+_OPENING = 160
+_SHORTEST_AMONG_NOTES = 100
+_FEWEST_WORDS = 4
+_CLASS = re.compile(
+    r"(?:doi|pmid|issn|isbn|ddc|lcc|udc|удк|jel|msc|pacs|info)[: ]|https?:"
+    r"|cc[-_](?:by|zero)|[\d\W]+$|.*\(UMI ?: ?\d+\)",
+    re.I,
+)
+_LONGEST_TERM = 200
+
+
+def abstracts_of(elements: Elements, title: str, *, of_a_journal: bool) -> list[Value]:
+    """A journal describes an article by its abstract alone. A repository also notes funding, versions and extent."""
+    described = elements.all("abstract", "description")
+    heading, is_alone, found = letters(title), len(described) == 1, []
+    for each in described:
+        text = labels.ABSTRACT.strip(each.text)
+        if letters(text) in ("", heading):
+            continue
+        is_labelled = each.element == "abstract" or text != each.text
+        if is_labelled or _may_be_abstract(text, is_alone=is_alone, of_a_journal=of_a_journal):
+            found.append(Value(text, each.element, each.mark))
+    return found
+
+
+def best_abstract(candidates: list[Value], language: str | None) -> Value | None:
+    """A note that was not known for one is much shorter than the abstract, or follows it."""
+    longest = max((len(each.text) for each in candidates), default=0)
+    substantial = [each for each in candidates if each.mark or 4 * len(each.text) >= longest]
+    own = in_own_language(substantial, language)
+    longest = max((len(each.text) for each in own), default=0)
+    return next((each for each in own if 5 * len(each.text) >= 2 * longest), None)
+
+
+def _may_be_abstract(text: str, *, is_alone: bool, of_a_journal: bool) -> bool:
+    if _NOTE_OPENS.match(text):
+        return False
+    if of_a_journal:
+        return True
+    is_a_sentence = is_alone and text.count(" ") >= _FEWEST_WORDS - 1 and text.endswith(".")
+    return (len(text) >= _SHORTEST_AMONG_NOTES or is_a_sentence) and not _NOTE_SAYS.search(text[:_OPENING])
+
+
+def keywords_of(elements: Elements, language: str | None) -> tuple[list[str], list[str]]:
+    """The work's own, and their English translations."""
+    by_mark: dict[str | None, list[str]] = {}
+    for value in elements.all("subject"):
+        if not _CLASS.match(value.text) and not re.search("ddc|lcc|udc", value.role):
+            by_mark.setdefault(value.mark, []).append(value.text)
+    lists = {mark: _terms(texts) for mark, texts in by_mark.items()}
+    english = [] if language == "en" else lists.pop("en", [])
+    own = _each_once(lists.get(language, []) + lists.get(None, [])) or next(iter(lists.values()), [])
+    if any(map(is_cyrillic, english)) or not own:
+        own, english = _each_once(own + english), []
+    if english or language not in IN_CYRILLIC:
+        return own, [] if english == own else english
+    return _parted_by_script(own)
+
+
+def _parted_by_script(terms: list[str]) -> tuple[list[str], list[str]]:
+    """For one list that may hold the terms and their translations too."""
+    cyrillic, latin = list(filter(is_cyrillic, terms)), list(filter(is_latin, terms))
+    # A few are names, such as "Python".
+    is_translated = len(latin) >= max(2, 0.75 * len(cyrillic)) or len(latin) >= max(3, 0.4 * len(cyrillic))
+    return (list(filterfalse(is_latin, terms)) or terms, latin) if is_translated else (terms, [])
+
+
+def udc_of(elements: Elements) -> str | None:
+    values = elements.all("subject", "identifier")
+    texts = (f"UDC {value.text}" if "udc" in value.role else value.text for value in values)
+    return next(filter(None, map(udc_in, texts)), None)
+
+
+def _terms(texts: list[str]) -> list[str]:
+    """With one element for each term, a comma is the term's own."""
+    texts = [labels.KEYWORDS.strip(text) for text in texts]
+    lists = (
+        split_keywords(text)
+        if len(texts) == 1 or (text.count(",") > 2 and "--" not in text)
+        else text.split(";")
+        for text in texts
+    )
+    terms = (term.strip(" ,") for each in lists for term in each)
+    bare = (term.removesuffix(".") if term.count(".") == 1 else term for term in terms)
+    return _each_once([term for term in bare if 0 < len(term) <= _LONGEST_TERM and not _CLASS.match(term)])
+
+
+def _each_once(terms: list[str]) -> list[str]:
+    """Only case is ignored: C, C++ and C# are three terms."""
+    return each_once(terms, key=str.casefold)

@@ -1,0 +1,281 @@
+"""An answer's XML as a tree, also where it is not well-formed. No DTD is read, so nothing is expanded or fetched."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from html.entities import html5
+from itertools import pairwise
+from typing import TypeAlias
+
+from lxml import etree
+
+from moluch_crawler.extraction.languages import is_cyrillic, is_latin, language_code, language_of, reads_as
+from moluch_crawler.extraction.tags import plain
+from moluch_crawler.extraction.text import clean
+from moluch_crawler.text.xml_characters import NOT_IN_XML
+
+Element: TypeAlias = etree._Element
+
+VERBS = ("Identify", "ListSets", "ListRecords", "ListIdentifiers", "GetRecord", "ListMetadataFormats")
+MALFORMED = "malformed"
+"""Stands in the tree for a record that cannot be read. It holds the header, as far as that can."""
+
+_PREFIX = r"(?:[\w.-]{1,40}:)?"
+_LEAVES = ("responseDate", "request", "error", "resumptionToken", "granularity")
+_CUT_SHORT = "the repository's answer is cut short"
+# CDATA, a comment or a processing instruction. One that is never closed must not swallow the records after it.
+_SECTION = re.compile(
+    r"<!\[CDATA\[(?P<text>(?:[^<\]]++|(?!\]\]>|<!\[CDATA\[|</metadata>).)*+)\]\]>"
+    r"|<!--(?:[^<-]++|(?!--|</metadata>).)*+-->|<\?[^<>]*+>"
+)
+_REFERENCE = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)(#\d{1,8};|#[xX][\da-fA-F]{1,8};|\w{1,32};)?")
+_STRAY_BRACKET = re.compile(r"<(?!/?[A-Za-z_][^<>]*+>)|(?<=\]\])>")
+_DC_ELEMENT = re.compile(
+    r"(<(dc\w{0,9}:\w{1,40})\b[^<>]*+(?<!/)>)((?:[^<]++|<(?!/?dc\w{0,9}:))*+)(?=</\2\s*>)"
+)
+_ATTRIBUTE = re.compile(r"""\s([A-Za-z]{1,30})\s{0,9}=\s{0,9}["']?([^\s"'<>]*)""")
+
+
+class NotOai(Exception):
+    """The body is no whole answer of OAI-PMH. The message says why."""
+
+
+def tree_of(text: str) -> Element:
+    """Whatever stands before or after the root element, such as a PHP notice, is left out."""
+    start = re.search(_opening("OAI-PMH"), text)
+    if start is None:
+        what = "a web page" if re.search("<(?:html|body)", text[:2000], re.I) else "something else"
+        raise NotOai(f"the answer is not OAI-PMH, but {what}" if text.strip() else "the answer is empty")
+    text = text[start.start() :]
+    root = _parsed(_up_to_last("OAI-PMH", text))
+    # A CDATA section that is never closed runs on to the end of the next one, and hides the records between.
+    if root is None or len(re.findall(_closing("header"), text)) > sum(1 for _ in root.iter("{*}header")):
+        return _pieced_together(_mended(text))
+    return root
+
+
+def name_of(element: Element) -> str:
+    return _local_name(element.tag)
+
+
+def attributes_of(element: Element) -> dict[str, str]:
+    return {_local_name(name): str(value) for name, value in element.items()}
+
+
+def _local_name(name: object) -> str:
+    """Repositories get namespaces wrong in every way, so a name counts without one."""
+    return str(name).rpartition("}")[2].rpartition(":")[2]
+
+
+def _parsed(text: str) -> Element | None:
+    """A prefix that nothing declares is the one error let through: libxml2 recovers from others by dropping text."""
+    parser = etree.XMLParser(
+        recover=True, resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+    )
+    try:
+        root = etree.fromstring(text.encode(errors="replace"), parser)
+    except etree.XMLSyntaxError:
+        return None
+    is_sound = all(error.domain_name == "NAMESPACE" for error in parser.error_log.filter_from_errors())
+    # libxml2 reports no more than a hundred errors.
+    return root if is_sound and len(parser.error_log) < 100 else None
+
+
+def _mended(text: str) -> str:
+    """Every `<` in the result opens a tag, and every `&` a reference that XML defines."""
+    text = _SECTION.sub(lambda section: html.escape(section["text"] or ""), text)
+    text = _STRAY_BRACKET.sub(lambda bracket: html.escape(bracket[0]), _REFERENCE.sub(_resolved, text))
+    return NOT_IN_XML.sub(lambda character: " " if character[0].isspace() else "", text)
+
+
+def _resolved(reference: re.Match[str]) -> str:
+    name = reference[1] or ""
+    return html.escape(html.unescape(reference[0]) if name.startswith("#") or name in html5 else reference[0])
+
+
+def _pieced_together(text: str) -> Element:
+    """Each record is parsed alone, so that a fault in one stays there."""
+    if not (text := _up_to_last("OAI-PMH", text)):
+        raise NotOai(_CUT_SHORT)
+    root = etree.Element("OAI-PMH")
+    root.extend(leaf for name in _LEAVES for leaf in _leaves(name, text))
+    if re.search(_opening("resumptionToken"), text) and root.find("resumptionToken") is None:
+        raise NotOai(_CUT_SHORT)
+    if verb := re.search(_opening(f"({'|'.join(VERBS)})"), text):
+        listed = _up_to_last(verb[1], text[verb.start() :])
+        if not listed and not verb[0].endswith("/>"):
+            raise NotOai(_CUT_SHORT)
+        etree.SubElement(root, verb[1]).extend(_records(listed))
+    return root
+
+
+def _records(text: str) -> Iterator[Element]:
+    """Any one of its opening tags, or the end of the last, shows where a record begins."""
+    for piece in _pieces(f"{_opening('record')}|{_opening('header')}|(?<=</metadata>)", text):
+        opened = re.search(_opening("metadata"), piece)
+        start = piece[: opened.start()] if opened else piece
+        header = etree.Element("header")
+        header.extend([*_leaves("identifier", start), *_leaves("datestamp", start)])
+        if tag := re.search(_opening("header"), start):
+            header.attrib.update(_ATTRIBUTE.findall(tag[0]))
+        elif not opened:
+            continue
+        metadata = (
+            _metadata(_up_to_last("metadata", piece[opened.start() :]) or opened[0]) if opened else None
+        )
+        record = etree.Element(MALFORMED if opened and metadata is None else "record")
+        record.extend(each for each in (header, metadata) if each is not None)
+        yield record
+
+
+def _metadata(text: str) -> Element | None:
+    """Out of its document it has lost the declarations of its prefixes, so they are made up."""
+    prefixes = set(re.findall(r"[<\s]([A-Za-z_][\w.-]{0,40}):[\w.-]", " ".join(re.findall("<[^<>]*", text))))
+    declared = " ".join(f'xmlns:{each}="urn:{each}"' for each in sorted(prefixes - {"xml", "xmlns"})[:100])
+    # HTML that was pasted into a value is text.
+    as_text = _DC_ELEMENT.sub(lambda value: value[1] + value[3].replace("<", "&lt;"), text)
+    wrapper = _parsed(f"<wrapper {declared}>{as_text}</wrapper>")
+    return None if wrapper is None else wrapper[0]
+
+
+def _leaves(name: str, text: str) -> Iterator[Element]:
+    for found in re.finditer(rf"({_opening(name)})(?:(?<=/>)|([^<]*+){_closing(name)})", text):
+        leaf = etree.Element(name, dict(_ATTRIBUTE.findall(found[1])))
+        leaf.text = html.unescape(found[2] or "")
+        yield leaf
+
+
+def _pieces(start: str, text: str) -> Iterator[str]:
+    cuts = [found.start() for found in re.finditer(start, text)]
+    return (text[begin:end] for begin, end in pairwise([*cuts, len(text)]))
+
+
+def _opening(name: str) -> str:
+    return rf"<{_PREFIX}{name}(?=[\s/>])[^<>]*+>?"
+
+
+def _closing(name: str) -> str:
+    return rf"</{_PREFIX}{name}\s*>"
+
+
+def _up_to_last(name: str, text: str) -> str:
+    """With the last closing tag of that name. Empty if there is none."""
+    return text[: max((found.end() for found in re.finditer(_closing(name), text)), default=0)]
+
+
+# The elements of one entry's Dublin Core, and the language of each.
+
+
+_LANGUAGE_MARK = re.compile(r"\[([a-z]{2}(?:[-_][A-Za-z]{2})?)\] ?")
+_PLACEHOLDER = re.compile(r"[\W_]*|n/a|null|none|undefined|unspecified|unknown", re.I)
+_ADDRESS = re.compile(r"\s*https?://", re.I)
+IN_CYRILLIC = frozenset({"ru", "uk", "be", "bg", "mk", "ky", "tg", "tt", "mn"})
+_IN_EITHER_SCRIPT = frozenset({"kk", "uz", "sr"})
+_PROSE = ("title", "description", "abstract")
+_OF_ANY_LENGTH = (*_PROSE, "creator", "subject")
+_LONGEST = 5_000
+_HTML = frozenset({"p", "br", "div", "li", "i", "b", "u", "em", "strong", "sub", "sup", "span", "a", "math"})
+_BLOCKS = frozenset({"p", "br", "div", "li"})
+
+
+@dataclass(frozen=True)
+class Value:
+    text: str
+    element: str
+    mark: str | None = None
+    """The language that `xml:lang`, or a prefix such as `[en]`, claims."""
+    role: str = ""
+    """What its other attributes say, such as `thumbnail`."""
+
+    @property
+    def rule(self) -> str:
+        return f"dc:{self.element}"
+
+    @cached_property
+    def language(self) -> str | None:
+        """For prose only. The mark is checked: authors fill in the wrong box, and repositories mark all as English."""
+        if self.mark and self.mark != "en" and fits_script(self.mark, self.text):
+            return self.mark
+        if is_cyrillic(self.text):
+            return reads_as(self.text)
+        if not is_latin(self.text):
+            return language_of(self.text)
+        return language_of(self.text) or ("en" if "en" in (self.mark, reads_as(self.text)) else None)
+
+
+class Elements:
+    """The filled ones, by their names in lower case. `dcterms` and `bibo` are read as `dc` is."""
+
+    def __init__(self, identifier: str, metadata: Element) -> None:
+        self.identifier = identifier
+        self._by_name: dict[str, list[Value]] = {}
+        for element in _value_elements(metadata):
+            if value := _value_of(element):
+                self._by_name.setdefault(value.element, []).append(value)
+
+    def all(self, *names: str) -> list[Value]:
+        return [value for name in names for value in self._by_name.get(name, ())]
+
+    def texts(self, *names: str) -> list[str]:
+        return [value.text for value in self.all(*names)]
+
+
+def fits_script(language: str, text: str) -> bool:
+    if language in _IN_EITHER_SCRIPT:
+        return True
+    return not is_latin(text) if language in IN_CYRILLIC else not is_cyrillic(text)
+
+
+def in_own_language(values: list[Value], language: str | None) -> list[Value]:
+    """Of prose given in several languages: the work's own, else what may be, else the first that is no translation."""
+    if len(values) < 2:
+        return values
+    known = [value for value in values if language and value.language == language]
+    unknown = [value for value in values if value.language is None and value.mark in (None, language)]
+    if language == "en" and not any(value.mark for value in known):
+        return [value for value in values if value.language in ("en", None)] or values
+    if own := known or [value for value in unknown if language and fits_script(language, value.text)]:
+        return own
+    first = next((value for value in values if value.language != "en"), values[0]) if language else values[0]
+    return [value for value in values if value.language in (first.language, None)]
+
+
+def marked_as(values: list[Value], language: str | None) -> list[Value]:
+    """Those in that language, else all. It is for names, whose words do not tell their language."""
+    fitting = [value for value in values if language and fits_script(language, value.text)] or values
+    return [value for value in fitting if value.mark == language] or fitting
+
+
+def _value_elements(parent: Element) -> Iterator[Element]:
+    for child in parent:
+        is_value = (child.text or "").strip() or all(name_of(inner) in _HTML for inner in child)
+        if is_value and name_of(child) != "dc":
+            yield child
+        else:
+            yield from _value_elements(child)
+
+
+def _value_of(element: Element) -> Value | None:
+    name = name_of(element).lower()
+    attributes = attributes_of(element)
+    raw = _text_of(element).strip() or attributes.pop("resource", "")
+    if name not in _OF_ANY_LENGTH:
+        raw = raw[:_LONGEST]
+    # To HTML, the `&copy` of a query is a character.
+    text = clean(raw).replace("&amp;", "&") if _ADDRESS.match(raw) and name not in _PROSE else plain(raw)
+    mark = language_code(attributes.pop("lang", ""))
+    if (prefix := _LANGUAGE_MARK.match(text)) and (code := language_code(prefix[1])):
+        text, mark = text[prefix.end() :], code
+    if not text or (name != "title" and _PLACEHOLDER.fullmatch(text)):
+        return None
+    return Value(text, name, mark, " ".join(attributes.values()).lower())
+
+
+def _text_of(element: Element) -> str:
+    parts = [element.text or ""]
+    for child in element:
+        gap = " " if name_of(child) in _BLOCKS else ""
+        parts += [gap, _text_of(child), gap, child.tail or ""]
+    return "".join(parts)

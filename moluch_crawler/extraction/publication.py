@@ -1,0 +1,206 @@
+"""The name of what holds a work: a journal, a book or proceedings."""
+
+import re
+from typing import NamedTuple
+
+from moluch_crawler.extraction.dates import MONTH_NAME
+from moluch_crawler.extraction.text import masked
+
+QUOTED = re.compile(r"«[^«»]{0,300}»|“[^“”]{0,300}”|\"[^\"]{0,300}\"")
+COLLECTION = re.compile(
+    r"\bсб(?:орник\w*|\.) (?:\w+\.? )?(?:ст|тр|мат|докл|тез|науч)|\bматериалы\b|\bтезисы\b|конф(?:\.|еренц)"
+    r"|симпозиум|conference|symposium|workshop",
+    re.I,
+)
+_KIND_OF_BOOK = r"(?i:сб(?:орник|\.)|материалы|тезисы|труды) "
+SUBTITLE = re.compile(f"[:/] {_KIND_OF_BOOK}")
+_BEFORE_THE_CONTAINER = re.compile(f" ?// ?| / (?!{_KIND_OF_BOOK})")
+_INTRODUCTION = re.compile(r"(?:In:?|В (?:сб|кн)\w*\.?:?|Опубликовано в|Published in|Журнал(?=:| «)):? ")
+_RESPONSIBILITY = re.compile(r" / (?i:под |отв|ред|науч\w*\.? ред|сост|гл\. |ed).*")
+_PLACE_OF_PRINTING = re.compile(
+    r"\. [-–—−] .*|[.,] (?:М|СПб|Л)\b\.?(?: ?:.*)?$|\. [А-ЯЁ][\w-]+(?: ?:[^:]*)?$|,? \(?г\. .*"
+    r"|(?:, | \()[А-ЯЁ][\w-]+$"
+)
+_SAID_OF_A_JOURNAL = re.compile(
+    r" ?: (?:электрон|сетев|науч|междунар)[\w. -]{0,60}\b(?:журн|изд)\w*\.?$| ?\([^()]{0,60}\bВАК\b[^()]{0,30}\)"
+    r"| ?\[Электронный ресурс\]"
+)
+
+
+def container_in(text: str, *, is_periodical: bool) -> str | None:
+    """From the text before the year and the numbers, less the editors, the city and words such as "In:"."""
+    name = _BEFORE_THE_CONTAINER.split(_RESPONSIBILITY.sub("", text))[-1].lstrip(" ,.;:—–-")
+    if introduction := _INTRODUCTION.match(name):
+        name = name[introduction.end() :]
+    if not is_periodical and COLLECTION.search(name):
+        name = _PLACE_OF_PRINTING.sub("", name)
+    name = _SAID_OF_A_JOURNAL.sub("", name)
+    name = name.rstrip(" ,;:|/>»—–-" if "«" not in name else " ,;:|/>—–-")
+    name = name[1:-1] if QUOTED.fullmatch(name) else name
+    return name if sum(map(str.isalpha, name)) > 1 else None
+
+
+# Where a work appeared, in any style: «Журнал. 2019. Т. 7, № 2. С. 33–41», "7:2 (2014), 33–41", "7(2), 33".
+
+
+YEAR = r"(?:1[6-9]|20)\d\d"
+_DASH = "[-–—−]"
+RANGE = rf"([a-zA-Z]?\d{{1,7}})(?: ?{_DASH}{{1,2}} ?([a-zA-Z]?\d{{1,7}}))?"
+NUMBER = r"\d{1,5}(?:[.\-–/]\d{1,3}(?!\d))?"
+_VOLUME = re.compile(r"\b(?:[ТT]|т(?=\.)|v(?=\.)|(?i:том|tom|vol(?:ume)?|bd))\.?:? ?(\d{1,4}|[IVXL]+)\b")
+_NUMBER = re.compile(
+    rf"(?:№|\b(?:N[º°]?|n(?=\.)|(?i:no|nr|номер|вып(?:уск)?|iss(?:ues?)?|(?<!article )number))\b\.?):? ?({NUMBER})"
+    r"(?: ?\((\d{1,5})(?:\.\d+)?\))?"
+)
+_PAGES = re.compile(rf"\b(?:(?:[СCPсp]|[Сс]тр|[Pp]p)\.|(?i:страниц[ыа]|page nos?\.?|pages?|pp):?) ?{RANGE}")
+_ISSN = re.compile(r" ?\bISSN:? \d{4}-\d{3}[\dX]\.?")
+_ADDRESSES = re.compile(
+    r"\b(?:https?:|URL\b|(?i:doi|режим доступа|дата обращения|retrieved)\b|EDN\b|IS[SB]N\b)"
+)
+_TRANSLATION = re.compile(r"(?<=\d); (?=[A-Z])")
+_TERSE_STYLES = (
+    # "v7 n2 p33-41"
+    (re.compile(r"\bv(\d{1,4}) n(\d{1,3}) p(?=\d)"), r"vol. \1, no. \2, p. "),
+    # "Tea 7 33-41 (2019)"
+    (
+        re.compile(rf"(?<=[^\W\d]) (\d{{1,4}}) (\d{{1,6}}{_DASH}\d{{1,6}}) \(({YEAR})\)$"),
+        r", vol. \1, pp. \2, \3",
+    ),
+    # "Tea 2021 12:1", where 1 is no page
+    (re.compile(rf"(?<=\w) ({YEAR}) (\d{{1,4}}):(\d\d?)$"), r", vol. \2, no. \3, \1"),
+)
+"""Each with the words that spell it out."""
+LONGEST_IMPRINT = 600
+
+PRINTED_BY = re.compile(
+    rf"(?:^|[.—–-] )(?:М\.|Л\.|СПб\.?|[А-ЯЁA-Z][\w-]{{2,20}}(?: [А-ЯЁA-Z]\w{{2,12}})?) ?: "
+    rf"(?P<publisher>[^\W\da-zа-я][^,:;/]{{1,100}}|«[^«»]{{1,100}}»), (?P<year>{YEAR})\b"
+)
+"""«М.: Наука, 2019»."""
+_SERIES = re.compile(r"\b(?:сери[яи]|series|part|часть)\b", re.I)
+_YEAR_IN_A_TITLE = re.compile(
+    rf"(?P<month>{MONTH_NAME}\.? )?(?:^|(?<=[^\W\d] )|(?<={_DASH} ))(?<!\. {_DASH} ){YEAR}(?:{_DASH}{YEAR})?"
+)
+"""«Сибирь в 1917 году», «Чай – 2014»."""
+_DATE = (
+    rf"(?:(?:\d\d?{_DASH})?\d\d? )?(?:{MONTH_NAME}\.? (?:\d\d?(?:{_DASH}\d\d?)?, )?)?"
+    rf"(?:Год:? )?(?<![Tt]he ){YEAR}(?:[.,;:)]|$| г| {_DASH}| [№/›»>→]| Pages| \w{{3}}\b)"
+)
+_FIGURE_OF_NO_SERIES = r"(?<!ерия )(?<!ер\. )(?<!eries )(?<!er\. )\d{1,4}(?: ?\(\d|[:.,] ?[a-z]?\d|, |\.?$)"
+_NAME_ENDS = re.compile(
+    rf"(?:^|[.,;]? {_DASH} |[.,;:] ?| ?\(| )"
+    rf"(?={_VOLUME.pattern}|{_NUMBER.pattern}|{_PAGES.pattern}|{_DATE}|{_FIGURE_OF_NO_SERIES})"
+)
+
+_BRACKETED_YEAR = re.compile(rf"(?<=\(){YEAR}(?=\))")
+_LONE_YEAR = re.compile(rf"(?<![\dA-Z–:-])(?<!: ){YEAR}(?![\d–]|-\d{{3}})")
+# From here on, ¤ stands where the year stood.
+_RUNNING_NUMBER = re.compile(rf"¤\.(?: {_DASH})? (\d\d?) ?\((\d{{1,4}})\)(?:\.|$)")
+"""GOST with no «№»: «2019. — 2 (45)»."""
+_VOLUME_AND_NUMBER = re.compile(
+    r"(?<![\d–-])(\d{1,4})(?:\(\d+\))?[:.](\d{1,3}(?:[-–]\d\d?)?)(?:\(\d+\))?(?= \(¤)"  # 7:2 (2019)
+    r"|(?<=¤, )(\d{1,4}), (\d{1,3})(?=, [a-zA-Z]?\d)"  # 2019, 7, 2, 33
+    r"|(?:(?<![\d–-])(\d{1,4}) ?|; ?)\((\d{1,4}(?:[-–/]\d{1,3})?)(?:[ (][^()]{0,10}\)?)?\)"  # 7(2) or ;(2)
+)
+_BARE_VOLUME = re.compile(
+    r"(?:^[ ,.]*|¤[^;]{0,12}; ?|¤, (?=[1-9]\d{0,3}, \w+(?:[-–]|\.?$)))(\d{1,4})(?= ?[:,(]|\.?$)"
+)
+_BARE_PAGES = re.compile(rf"[:,] ?{RANGE}(?= ?[.,;(]|$)")
+
+
+class Imprint(NamedTuple):
+    journal: str | None = None
+    """Or the title of the book or the proceedings."""
+    year: int | None = None
+    volume: str | None = None
+    number: str | None = None
+    issue: str | None = None
+    """The running number, which follows the number in brackets."""
+    pages: str | None = None
+
+    @property
+    def has_a_place(self) -> bool:
+        return bool(self.volume or self.number or self.pages)
+
+
+def marked_place(text: str) -> Imprint:
+    """The volume, number and pages that words such as «Т.», «№» and "pp." announce."""
+    volume, number, pages = _VOLUME.search(text), _NUMBER.search(text), _PAGES.search(text)
+    return Imprint(
+        volume=volume[1] if volume else None,
+        number=number[1].replace("–", "-") if number else None,
+        issue=number[2] if number else None,
+        pages=page_range(pages),
+    )
+
+
+def page_range(found: re.Match[str] | None) -> str | None:
+    return "-".join(dict.fromkeys(filter(None, found.groups()))) if found else None
+
+
+def read_imprint(text: str) -> Imprint:
+    """From a text that opens with the journal's name, or has none."""
+    name, rest, printed_in = _cut_after_the_name(_spelt_out(_own_part(text)))
+    year, undated = _take_the_year(rest)
+    place = _with_bare_figures(_with_the_running_number(marked_place(rest), undated, name), undated)
+    return place._replace(
+        journal=container_in(name, is_periodical=bool(place.number)), year=printed_in or year
+    )
+
+
+def _own_part(text: str) -> str:
+    """Less the identifiers, the address and the imprint of a translation, whose figures would mislead."""
+    text = _ADDRESSES.split(_ISSN.sub("", text[:LONGEST_IMPRINT]))[0]
+    return _TRANSLATION.split(text)[0].rstrip(" .,;(—–-")
+
+
+def _spelt_out(text: str) -> str:
+    for style, words in _TERSE_STYLES:
+        text = style.sub(words, text)
+    return text
+
+
+def _cut_after_the_name(text: str) -> tuple[str, str, int | None]:
+    """The name, the rest, and a book's year of printing. No year in a book's title or in quotes ends a name."""
+    printed, printed_in = PRINTED_BY.search(text), None
+    if printed and printed.start() and not _SERIES.search(printed[0]):
+        title_ends, printed_in = printed.start(), int(printed["year"])
+        text = f"{text[:title_ends]}. {text[printed.start('year') :]}"
+    else:
+        title_ends = subtitle.start() if (subtitle := SUBTITLE.search(text)) else 0
+    title = _YEAR_IN_A_TITLE.sub(lambda year: year[0] if year["month"] else masked(year), text[:title_ends])
+    end = _NAME_ENDS.search(QUOTED.sub(masked, title + text[title_ends:]))
+    at = end.start() if end else len(text)
+    return text[:at], text[at:], printed_in
+
+
+def _take_the_year(text: str) -> tuple[int | None, str]:
+    """And the text with ¤ in its place."""
+    year = _BRACKETED_YEAR.search(text) or _LONE_YEAR.search(_PAGES.sub(masked, text))
+    return (int(year[0]), f"{text[: year.start()]}¤{text[year.end() :]}") if year else (None, text)
+
+
+def _with_the_running_number(place: Imprint, text: str, name: str) -> Imprint:
+    """Outside Russian journals, "2 (45)" is a volume and its number."""
+    found = _RUNNING_NUMBER.search(text)
+    if found and re.search("[а-я]", name) and int(found[1]) < int(found[2]):
+        return place._replace(number=found[1], issue=found[2])
+    return place
+
+
+def _with_bare_figures(place: Imprint, text: str) -> Imprint:
+    """Adds what only its position tells."""
+    volume, number, at = place.volume, place.number, 0
+    if not (volume or number) and (found := _VOLUME_AND_NUMBER.search(text)):
+        volume, at = found[1] or found[3] or found[5], found.end()
+        number = (found[2] or found[4] or found[6]).replace("–", "-")
+    elif volume and not number and (found := re.search(rf"(?<!\d){volume} ?\((\d{{1,3}})\)", text)):
+        number, at = found[1], found.end()
+    elif not volume and (found := _BARE_VOLUME.search(text)):
+        volume, at = found[1], found.end()
+    bare = _BARE_PAGES.search(text, at)
+    # A lone number after a year may be anything: a preprint's number, or its length.
+    is_pages = bare and (bare[2] or at or ((volume or number) and bare.end() == len(text)))
+    return place._replace(
+        volume=volume, number=number, pages=place.pages or page_range(bare if is_pages else None)
+    )

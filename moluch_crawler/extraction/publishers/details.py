@@ -1,0 +1,487 @@
+"""The rules for the name of the journal, the book or the conference that holds the work."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import date, timedelta
+from itertools import islice
+
+from moluch_crawler.extraction.dates import MONTH, YEAR_FIRST, Dated, parse_date
+from moluch_crawler.extraction.languages import is_cyrillic
+from moluch_crawler.extraction.names import is_organisation
+from moluch_crawler.extraction.publication import (
+    COLLECTION,
+    LONGEST_IMPRINT,
+    NUMBER,
+    PRINTED_BY,
+    RANGE,
+    marked_place,
+    page_range,
+    read_imprint,
+)
+from moluch_crawler.extraction.publishers.page import CONTAINER_TAGS, Page
+from moluch_crawler.extraction.rules import PUBLISHER_TAGS, VOLUME_TAGS, Rule, only, tagged, tagged_pages
+from moluch_crawler.extraction.tags import Found
+from moluch_crawler.extraction.text import Line
+from moluch_crawler.text.folding import letters
+
+_NAMES_A_JOURNAL = re.compile(
+    r"\b(?:journal|magazine|letters|transactions|annals|bulletin|quarterly|proceedings|acta|revista|revue"
+    r"|zeitschrift|журнал|вестник|вісник|известия|записки|труды|бюллетень)\b",
+    re.I,
+)
+_NAMES_NO_JOURNAL = re.compile(
+    r"\b(?:home|archives?|contents?|issues?|articles?|published|access|main|back|return|volumes?|available|cite"
+    r"|главная|архив|выпуск\w*|номер\w*|стать[яи]|содержание|опубликован\w*|вернуться|назад|категория|рубрика|category|posted)\b|^Россия,|[>›→|]",
+    re.I,
+)
+_JOURNAL_IN_QUOTES = re.compile(r"(?i:журнал|издание) [«\"]([^«»\"]{2,200})[»\"]")
+_CALLS_ITSELF = re.compile(rf"(?:[\w-]+(?:ый|ий|ое) ){{0,4}}{_JOURNAL_IN_QUOTES.pattern}")
+_MARKS_THE_JOURNAL = re.compile("journal[-_]*(?:title|name)", re.I)
+_A_CONFERENCE = re.compile(
+    r"(?:[IVXLC]+|\d+(?:th|st|nd|rd|-я)) (?:[\w-]+ ){0,5}(?i:конференция|conference)\b"
+)
+_ANY_JOURNAL = re.compile(r"(?:(?:научн|электронн|международн|сетев|рецензируем)[\w-]+ )*журнал", re.I)
+_TELLS_OF_A_JOURNAL = re.compile(
+    r"журнал\b(?! [а-я]+(?:ой|ых|их|ии)\b)|peer|access|[|:].*:|\d{4}|.{120}", re.I
+)
+_SITE_HEADING_LINES = 40
+
+
+def labelled_journal(page: Page) -> str | None:
+    """An unlabelled imprint may follow the name."""
+    for fact in page.facts("journal"):
+        imprint = read_imprint(fact.text)
+        name = imprint.journal if imprint.has_a_place or fact.text.startswith("«") else fact.text
+        last = next(run for run in reversed(page.lines[fact.at].runs) if run.text.strip()).text.strip()
+        if name and re.fullmatch(r"(?:19|20)\d\d", last):  # in an element of its own
+            name = name.removesuffix(last).rstrip(" ,")
+        if name and _is_a_name(page, name):
+            return name
+    return None
+
+
+def journal_in_the_volume_line(page: Page) -> str | None:
+    """It has the whole name where the citation line abbreviates."""
+    name, year = page.volume_line.journal, page.volume_line.year
+    if not (name and year and _is_a_name(page, name)) or _NAMES_NO_JOURNAL.search(name):
+        return None
+    if (cited := page.citation) and (cited.year != year or len(cited.journal) > len(name)):
+        return None
+    # Under a labelled source, it opens with the city and the publisher.
+    return None if any(fact.at + 1 in page.volume_lines for fact in page.facts("source")[:1]) else name
+
+
+def name_that_the_imprint_abbreviates(page: Page) -> str | None:
+    short = (page.citation.journal if page.citation else "") or page.source_line.journal or ""
+    if "." not in short:
+        return None
+    headings = (line.text for line in page.lines[: page.title_at] if line.setting.heading == 1)
+    names = (*_site_names(page), *islice(headings, 2), *(line.text for line in _site_heading(page, 1)))
+    return next((name for name in names if abbreviates(short, name)), None)
+
+
+def labelled_collection(page: Page) -> str | None:
+    """A source with no imprint of its own may as well be a website, unless the work has pages in it, or it is dated."""
+    names = [
+        fact.text
+        for fact in (*page.facts("source"), *page.facts("conference"))
+        if _is_a_name(page, fact.text)
+    ]
+    if not names:
+        return None
+    is_one = (
+        page["pages"]
+        or page.facts("conference")
+        or COLLECTION.search(names[0])
+        or (page["pdf_url"] and re.search(r"\b(?:19|20)\d\d\b", names[0]))
+    )
+    return names[0] if is_one else None
+
+
+def container_tag(page: Page) -> Found[str] | None:
+    """With no imprint after it, the name may also be that of a repository's collection."""
+    tag = page.tags.first(*CONTAINER_TAGS)
+    if tag is None or not (name := read_imprint(tag.value).journal) or not _is_a_name(page, name):
+        return None
+    is_a_container = _has_a_place(page) or page["issn"] or _NAMES_A_JOURNAL.search(name)
+    return Found(name, tag.rule) if is_a_container or COLLECTION.search(name) else None
+
+
+def name_above_the_volume_line(page: Page) -> str | None:
+    for at in page.volume_lines[:1]:
+        above = [line for line in page.lines[max(at - 2, 0) : at] if not re.search(r"\d{4}$", line.text)]
+        if above and _is_a_name(page, name := above[-1].text) and not _NAMES_NO_JOURNAL.search(name):
+            is_boxed_with_it = page.lines[at].shared_depth > above[-1].shared_depth
+            is_main_heading = above[-1].setting.heading == 1 and not (
+                re.search(r"\d", name) or is_organisation(name)
+            )
+            is_set_off = at < (page.title_at or 0) and (
+                is_main_heading or (is_boxed_with_it and above[-1].is_link)
+            )
+            if (
+                is_set_off
+                or _NAMES_A_JOURNAL.search(name)
+                or letters(name) in map(letters, _site_names(page))
+            ):
+                return name
+    return None
+
+
+def journal_in_the_window_title(page: Page) -> str | None:
+    """The rest of a window's title may name a platform or a publisher, so something must speak for it."""
+    cited = [line.text for line in page.masthead] + list(islice(page.labelled_citations(), 3))
+    for name in _site_names(page):
+        is_placed = _has_a_place(page)
+        if is_placed and (quoted := _JOURNAL_IN_QUOTES.search(name)):
+            return quoted[1]
+        if is_placed and _NAMES_A_JOURNAL.search(name) and not _ANY_JOURNAL.fullmatch(name):
+            return name
+        if any(abbreviates(re.split(r"\d", text)[0], name) for text in cited if re.search(r"\d{4}", text)):
+            return name
+    return None
+
+
+def only_marked_journal(page: Page) -> str | None:
+    """Beside the title, in an element named for it."""
+    marked = (
+        line
+        for line in page.masthead
+        if any(
+            _MARKS_THE_JOURNAL.search(node.attrs.sget("class")) for node in (line.block, line.runs[0].element)
+        )
+    )
+    return only(
+        line.text for line in marked if _is_a_name(page, line.text) and not re.search(r"\d", line.text)
+    )
+
+
+def name_beside_the_issn(page: Page) -> str | None:
+    """In the site's own heading. Several are a publisher's list of its journals."""
+    top = _site_heading(page, _SITE_HEADING_LINES)
+    names = {
+        line.parts()[0].partition("ISSN")[0].rstrip(" ,.(|") or before
+        for before, line in zip(["", *(line.text for line in top)], top, strict=False)
+        if "ISSN" in line.text and "ISSN" not in before
+    }
+    if len(names) != 1 or not (_has_a_place(page) or page["doi"]):
+        return None
+    name = quoted[1] if (quoted := _JOURNAL_IN_QUOTES.search(text := names.pop())) else text
+    is_one = quoted or (_NAMES_A_JOURNAL.search(name) and not _TELLS_OF_A_JOURNAL.search(name))
+    return name if is_one and _is_a_name(page, name) else None
+
+
+def name_at_the_top_and_in_the_copyright(page: Page) -> str | None:
+    """The top line alone will do if it says «журнал «…»»."""
+    if not (page["volume"] or page["issue"]):
+        return None
+    if page.title_at and (quoted := _CALLS_ITSELF.fullmatch(page.lines[0].text[:300])):
+        return quoted[1]
+    owners = [letters(line.text) for line in page.lines[-_SITE_HEADING_LINES:] if "©" in line.text]
+    for name in (line.text for line in _site_heading(page, 3)):
+        is_one = _NAMES_A_JOURNAL.search(name) and not _TELLS_OF_A_JOURNAL.search(name) and " " in name
+        if is_one and any(letters(name) in owner for owner in owners) and _is_a_name(page, name):
+            return name
+    return None
+
+
+def conference_above_the_title(page: Page) -> str | None:
+    """A heading that numbers it: «XI Международная научная конференция …»."""
+    above = (page.lines[at] for at in page.own[:20] if 0 < (page.title_at or 0) - at <= 4)
+    names = [line.text for line in above if line.setting.heading and _A_CONFERENCE.match(line.text)]
+    return names[0] if len(names) == 1 else None
+
+
+def abbreviates(short: str, name: str) -> bool:
+    stems = re.findall(r"\w+", re.sub(r"(?<=\bун)-та?\b|(?<=\bин)-та?\b", "", short[:100].lower()))
+    words = [
+        word for word in re.findall(r"\w+", name[:300].lower()) if word not in ("the", "of", "and", "in", "и")
+    ]
+    return 1 < len(stems) == len(words) and all(map(str.startswith, words, stems))
+
+
+def _has_a_place(page: Page) -> bool:
+    return bool(page["volume"] or page["issue"] or page["pages"])
+
+
+def _site_heading(page: Page, most: int) -> list[Line]:
+    """The page's first lines, as far as they stand above the title."""
+    return page.lines[: min(page.title_at or 0, most)]
+
+
+def _site_names(page: Page) -> list[str]:
+    titles = (*page.window_titles, page.tags.text("og:site_name"))
+    parts = (part for title in titles for part in re.split(" (?:[|—–-]|::) ", title)[:6])
+    return [part for part in parts if letters(part) not in page.title_letters and _is_a_name(page, part)]
+
+
+def _is_a_name(page: Page, text: str) -> bool:
+    is_the_title = page.title_letters in letters(text) and 3 * len(page.title) > len(text)
+    is_other = is_the_title or re.search(r"https?:|www\.|^\W|^(?i:issn)", text.lstrip('«"“'))
+    return 1 < len(letters(text)) < 250 and not text[0].islower() and not is_other and not text.isdecimal()
+
+
+# The rules for the work's place in its journal, and for its publisher.
+
+
+_ONLY_PAGES = re.compile(r"(?i:[сc]\.|стр\.|pp?\.?|pages) ?(\d{1,5}) ?[-–—] ?(\d{1,5})\.?")
+_AWARDED_BY = re.compile(
+    r"(?: ; |(?i:thesis|dissertation), )(?P<publisher>[^;:\[\]]{5,200}?)(?:\.? [—–-] |\.?$)"
+)
+_CITY = re.compile(r"^[А-ЯЁA-Z][\w.-]{1,20} : ")
+
+tagged_issue = tagged(
+    *("citation_issue", "prism.number", "eprints.number", "dc.source.issue", "dc.citation.issue"),
+    *("bibo.issue", "schema:issueNumber", "script:issue"),
+)
+tagged_institution = tagged(
+    *("citation_dissertation_institution", "citation_technical_report_institution", "eprints.institution"),
+    "thesis.degree.grantor",
+)
+
+
+def tagged_volume(page: Page) -> Found[str] | None:
+    """OJS writes 0 for a journal that has no volumes."""
+    found = page.tags.first(*VOLUME_TAGS)
+    return found if found and found.value != "0" else None
+
+
+def labelled(kind: str, read: Callable[[str], object] = str) -> Rule[Page]:
+    """The first value under a label of this kind that can be read as one."""
+    return lambda page: Found(
+        next(filter(None, (read(fact.text) for fact in page.facts(kind))), None), "label"
+    )
+
+
+def _volume(text: str) -> str | None:
+    found = re.match(r"(?:\d{1,4}|[IVXL]+)(?= ?$| ?[,.;(]| [^\Wa-zа-я\d])", text)
+    return found[0] if found else marked_place(text[:12]).volume
+
+
+def _number(text: str) -> str | None:
+    found = re.match(rf"(?:[№#] ?)?([A-Z]?{NUMBER})(?![\w-])(?! [a-zа-я]{{3}})", text)
+    return found[1] if found and not re.fullmatch(r"(?:19|20)\d\d", found[1]) else marked_place(text).number
+
+
+def _pages(text: str) -> str | None:
+    """A lone number is as likely the length of a book."""
+    found = re.match(rf"(?:[СсCp]{{1,2}}\. ?)?{RANGE}", text) or re.match(
+        r"[Сс] (\d{1,5}) по (\d{1,5})\b", text
+    )
+    return page_range(found) if found and found[2] else None
+
+
+labelled_volume = labelled("volume", _volume)
+labelled_number = labelled("number", _number)
+labelled_pages = labelled("pages", _pages)
+labelled_section = labelled("section", lambda text: text if len(text) < 100 and text[0].isupper() else None)
+labelled_publisher = labelled(
+    "publisher", lambda text: re.sub(r" ?\([А-ЯЁ][\w .-]{1,30}[а-я]\)$", "", text[:300])
+)
+
+
+def labelled_first_and_last_page(page: Page) -> str | None:
+    ends = [fact.text for kind in ("first_page", "last_page") for fact in page.facts(kind)[:1]]
+    return "-".join(dict.fromkeys(ends)) if ends and all(map(str.isdecimal, ends)) else None
+
+
+def pages_beside_the_title(page: Page) -> str | None:
+    """Alone in their line: «С. 33–41»."""
+    return only(page_range(_ONLY_PAGES.fullmatch(line.text)) for line in page.masthead)
+
+
+def in_the_bibtex_entry(*names: str) -> Rule[Page]:
+    return lambda page: Found(next(filter(None, map(page.entry.get, names)), None), "BibTeX entry")
+
+
+def publisher_in_the_citation_line(page: Page) -> str | None:
+    """That of a book, or of the collection that holds the work; a thesis's institution."""
+    texts = [page.citation.tail] if page.citation else []
+    texts += [line.text for fact in page.facts("source")[:1] for line in page.lines_of_a_book(fact)]
+    pattern = _AWARDED_BY if page["type"] == "thesis" else PRINTED_BY
+    found = next(filter(None, (pattern.search(text[:LONGEST_IMPRINT]) for text in texts)), None)
+    is_one = found and page["type"] != "article" and (pattern is PRINTED_BY or is_organisation(found[0]))
+    return found["publisher"] if found and is_one else None
+
+
+def labelled_lone_page(page: Page) -> str | None:
+    """In a journal or a collection, it is the work's only page."""
+    texts = (fact.text for fact in page.facts("pages") if fact.text.isdecimal())
+    return next(texts, None) if page.facts("number") or page.facts("source") else None
+
+
+def cited_volume(page: Page) -> Found[str | None] | None:
+    """A report's number stands where a journal's volume would, and so does that of a journal with no volumes."""
+    if not (cited := page.citation):
+        return None
+    is_the_number = not cited.number and cited.volume == page["issue"] and not marked_place(cited.tail).volume
+    is_the_reports = cited.volume == page.tags.text("citation_technical_report_number")
+    return (
+        None
+        if is_the_reports or (is_the_number and is_cyrillic(page.title))
+        else Found(cited.volume, "citation line")
+    )
+
+
+def in_the_source_line(part: str) -> Rule[Page]:
+    return lambda page: Found(getattr(page.source_line, part), "source line")
+
+
+def in_the_volume_line(part: str) -> Rule[Page]:
+    return lambda page: Found(getattr(page.volume_line, part), "volume line")
+
+
+def tagged_publisher(page: Page) -> Found[str] | None:
+    """An index may give the journal's abbreviation for it, and a library sets the city before it."""
+    found = page.tags.first(*PUBLISHER_TAGS)
+    if not found or abbreviates(found.value, page["journal"] or ""):
+        return None
+    return Found(_CITY.sub("", found.value), found.rule)
+
+
+def awarding_institution(page: Page) -> object:
+    """It stands for the publisher of a thesis or a report."""
+    return page["type"] in ("thesis", "report") and (
+        tagged_institution(page) or labelled("institution")(page)
+    )
+
+
+# When the article came out. The year is the issue's, not that of going online or of being scanned.
+
+
+_ISSUE_DATE_TAGS = (
+    *("citation_publication_date", "citation_cover_date", "citation_date", "citation_year", "eprints.date"),
+    *("prism.coverdate", "prism.coverdisplaydate", "dcterms.issued", "dc.date.issued", "dc.issued"),
+    *("schema:issue datePublished", "script:date"),
+)
+_OTHER_DATE_TAGS = (
+    *("prism.publicationdate", "schema:datePublished", "dc.date", "dcterms.date", "citation_online_date"),
+    *("dc.date.created", "dcterms.created", "article:published_time"),
+)
+_DATE_LINE = re.compile(
+    r"(?:(?:first )?published(?: online| on)?|(?:publication|issue) date|опубликовано"
+    r"|^date(?: of publication)?|^year) ?:? (?=\d|\w+\.? \d)",
+    re.I,
+)
+_BARE_DATE = re.compile(r"(?:\d\d? )?(?:[^\W\d]+[/-])?[^\W\d]+\.? (?:\d\d?, )?\d{4}")
+_ENDS_IN_A_YEAR = re.compile(r"(?:\([A-Z][\w-]{1,15}|^[А-ЯЁ][\w.-]{1,20},) (?P<year>(?:19|20)\d\d)[).]?$")
+_LONGEST_DATE = 60
+_SOLAR_HIJRI_YEARS = range(1280, 1450)
+
+
+def year(page: Page) -> Found[int] | None:
+    best = next(_dates(page), None)
+    return best and Found(best.value.year, best.rule)
+
+
+def published(page: Page) -> Found[str | None] | None:
+    """The first full date that agrees with the year's source."""
+    first = next(_dates(page), None)
+    if first is None:
+        return None
+    # A year that the page shows says nothing of the month; the issue's own date does.
+    issue_dates = (found for found in _tagged(page, _ISSUE_DATE_TAGS) if found.value.year == first.value.year)
+    best = next(issue_dates, first)
+    month = None if (best.value.month, best.value.day) == (1, 1) else best.value.month
+    for found in _dates(page):
+        agrees = found.value.year == best.value.year and month in (None, found.value.month)
+        if agrees and found.value.iso() and not _is_padded(found):
+            return Found(found.value.iso(), found.rule)
+    return None if "cover" in best.rule else Found(best.value.iso(), best.rule)
+
+
+def _is_padded(found: Found[Dated]) -> bool:
+    """A bare year is often written as 1 January, and a cover's month as its first day."""
+    return found.value.day == 1 and (found.value.month == 1 or "cover" in found.rule)
+
+
+def _dates(page: Page) -> Iterator[Found[Dated]]:
+    """The surest first."""
+    line, cited = page.volume_line, page.citation
+    if line.year and _is_this_volume(page):
+        yield Found(Dated(line.year), "volume line")
+    if cited and cited.year and (cited.volume or cited.number):
+        yield Found(Dated(cited.year), "citation line")
+    yield from _tagged(page, _ISSUE_DATE_TAGS)
+    yield from _labelled(page, "year", "issued")
+    for fact in page.facts("number")[:1]:
+        if shown := read_imprint(f"№ {fact.text.lstrip('№# ')}").year:
+            yield Found(Dated(shown), "label")
+    for shown, rule in (
+        (line.year, "volume line"),
+        (cited.year if cited else None, "citation line"),
+        (page.source_line.year, "source line"),
+        (_year_of(page.entry.get("year", "")), "BibTeX entry"),
+        (_year_under_the_source(page), "source line"),
+    ):
+        if shown:
+            yield Found(Dated(shown), rule)
+    yield from _tagged(page, _OTHER_DATE_TAGS)
+    for found in page.tags.each(*_ISSUE_DATE_TAGS, *_OTHER_DATE_TAGS):
+        if page.language == "fa" and (converted := _from_solar_hijri(found.value)):
+            yield Found(converted, found.rule + ", from the Solar Hijri calendar")
+    yield from _labelled(page, "published")
+    if dated := parse_date(conference_above_the_title(page) or ""):
+        yield Found(Dated(dated.year), "conference above the title")
+    yield from _beside_the_title(page)
+
+
+def _beside_the_title(page: Page) -> Iterator[Found[Dated]]:
+    for text in (line.text for line in page.masthead):
+        label = _DATE_LINE.search(text)
+        is_bare = _BARE_DATE.fullmatch(text) and MONTH.search(text)
+        is_issue = re.search(r"\b(?:issue|выпуск)\b\.? ?\d", text, re.I)
+        if (label or is_bare or is_issue) and (dated := parse_date(text[label.end() if label else 0 :])):
+            yield Found(Dated(dated.year) if is_issue else dated, "date shown with the title")
+
+
+def _year_of(text: str) -> int | None:
+    return dated.year if (dated := parse_date(text)) else None
+
+
+def _year_under_the_source(page: Page) -> int | None:
+    """A book's name may have its city and publisher in a line below; that of proceedings may end in their year."""
+    for fact in page.facts("source")[:1]:
+        for line in page.lines_of_a_book(fact):
+            if found := PRINTED_BY.search(line.text[:LONGEST_IMPRINT]) or _ENDS_IN_A_YEAR.search(fact.text):
+                return int(found["year"])
+    return None
+
+
+def _is_this_volume(page: Page) -> bool:
+    """A line beside the title may as well announce the newest issue, so it beats a tag only if tags confirm it."""
+    line = page.volume_line
+    tagged = (
+        (tagged_volume(page), line.volume),
+        (tagged_issue(page), line.number),
+        (tagged_pages(page), line.pages),
+    )
+    agreements = [tag.value == shown for tag, shown in tagged if isinstance(tag, Found) and shown]
+    return all(agreements) and bool(agreements or line.pages or page.facts("number"))
+
+
+def _labelled(page: Page, *kinds: str) -> Iterator[Found[Dated]]:
+    for kind in kinds:
+        for fact in page.facts(kind)[:1]:
+            if len(fact.text) < _LONGEST_DATE and (dated := parse_date(fact.text)):
+                yield Found(dated, "label")
+
+
+def _tagged(page: Page, names: tuple[str, ...]) -> Iterator[Found[Dated]]:
+    for group in page.tags.groups(*names):
+        # Repositories list the moments of deposit under the same name, before the date of issue.
+        for tag in sorted(group.value, key=lambda tag: bool(re.search(r"T\d\d:", tag.value))):
+            if dated := parse_date(tag.value):
+                yield Found(dated, group.rule)
+
+
+def _from_solar_hijri(text: str) -> Dated | None:
+    """Needs the day, as a Persian year spans two of ours. Leap years follow the 33-year cycle."""
+    match = YEAR_FIRST.match(text)
+    if match is None or not match[3] or int(match[1]) not in _SOLAR_HIJRI_YEARS:
+        return None
+    year, month, day = int(match[1]), int(match[2]), int(match[3])
+    if not (1 <= month <= 12 and 1 <= day <= 31):
+        return None
+    days = 365 * (year - 1400) + (8 * year + 21) // 33 - 340 + 30 * (month - 1) + min(month - 1, 6) + day - 1
+    converted = date(2021, 3, 21) + timedelta(days)
+    return Dated(converted.year, converted.month, converted.day)

@@ -1,0 +1,214 @@
+"""A rule is a function from a page to one field's value. A site gives each field a list of them, best first.
+
+`scrapy inspect` shows the function's name. A rule that can say more, such as which tag it read, returns `Found`.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar, cast
+
+from moluch_crawler.extraction.citations import Citation
+from moluch_crawler.extraction.document import Document, absolute_url
+from moluch_crawler.extraction.identifiers import bare_doi, bare_issn, udc_in
+from moluch_crawler.extraction.names import Person
+from moluch_crawler.extraction.tags import Found, Tags
+from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, Record
+
+T = TypeVar("T")
+R = TypeVar("R", bound="Reading")
+Rule = Callable[[R], object]
+Rules = Mapping[str, Sequence[Rule[R]]]
+Selected = Mapping[str, Found[Any]]
+"""What the user's selectors gave. No rule is tried for these fields."""
+
+
+class Reading:
+    """One page as its rules see it. Each field is found once, when the record or another rule asks for it.
+
+    The rules for `authors` give a `Person` each, and all others the record's own values.
+    """
+
+    def __init__(self, document: Document, tags: Tags, rules: Rules[Any], selected: Selected) -> None:
+        self.document = document
+        self.tags = tags
+        self.selected = selected
+        self._rules = rules
+        self._found: dict[str, Found[Any] | None] = dict(selected)
+
+    @property
+    def citation(self) -> Citation | None:
+        """The page's citation of itself."""
+        raise NotImplementedError
+
+    @property
+    def title(self) -> str:
+        return self["title"] or ""
+
+    def found(self, field: str) -> Found[Any] | None:
+        if field not in self._found:
+            self._found[field] = self._find(field)
+        return self._found[field]
+
+    def _find(self, field: str) -> Found[Any] | None:
+        for rule in self._rules.get(field, ()):
+            if value := rule(self):
+                found = value if isinstance(value, Found) else Found(value, rule.__name__.replace("_", " "))
+                if found.value:
+                    return found
+        return None
+
+    def __getitem__(self, field: str) -> Any:
+        found = self.found(field)
+        return found.value if found else [] if field in LIST_FIELDS else None
+
+    def record(self, source: str, *, full_text: bool) -> tuple[Record, dict[str, str]]:
+        """And for each filled field, the rule that gave it."""
+        if "author_ids" in self.selected and len(self["author_ids"]) != len(self["authors"]):
+            # A selector matched for some of the authors only, and nothing says for which.
+            self._found["author_ids"] = self._find("author_ids")
+        record = {field: self[field] for field in (ALL_FIELDS if full_text else FIELDS)}
+        ids = record["author_ids"] or [None] * len(record["authors"])
+        names = [person.name for person in record["authors"]]
+        record |= {"url": self.document.url, "source": source, "authors": names, "author_ids": ids}
+        rules = {field: found.rule for field in record if (found := self._found[field])}
+        return cast(Record, record), rules
+
+
+def only(values: Iterable[T | None]) -> T | None:
+    """The value on which all agree that have one."""
+    found = set(values) - {None}
+    return found.pop() if len(found) == 1 else None
+
+
+def tagged(*names: str) -> Rule[Reading]:
+    """The first of these meta tags that is filled."""
+    return lambda page: page.tags.first(*names)
+
+
+def cited(part: str) -> Rule[Reading]:
+    """A part of the page's citation line."""
+    return lambda page: Found(getattr(page.citation, part), "citation line") if page.citation else None
+
+
+# The rules that serve every site. A site's own table adds to this one, and may reorder a field's rules.
+
+
+JOURNAL_TAGS = (
+    *("citation_journal_title", "prism.publicationname", "eprints.publication", "schema:periodical"),
+    *("citation_inbook_title", "citation_book_title", "citation_conference_title", "citation_conference"),
+    *("eprints.book_title", "eprints.event_title", "bibo.journal", "script:journal"),
+)
+_PAGE_TAGS = (
+    ("citation_firstpage", "citation_lastpage"),
+    ("prism.startingpage", "prism.endingpage"),
+    ("dc.citation.spage", "dc.citation.epage"),
+    ("bibo.pagestart", "bibo.pageend"),
+    ("schema:pageStart", "schema:pageEnd"),
+    ("script:firstpage", "script:lastpage"),
+)
+_PAGE_RANGE_TAGS = (
+    *("citation_pages", "prism.pagerange", "eprints.pagerange", "dc.identifier.pagenumber"),
+    *("bibo.pages", "schema:pagination"),
+)
+_DOI_TAGS = (
+    *("citation_doi", "prism.doi", "dc.identifier.doi", "doi", "eprints.doi", "dc.identifier"),
+    *("dcterms.identifier", "dc.identifier.uri", "eprints.id_number", "eprints.official_url", "bibo.doi"),
+    *("schema:doi", "schema:identifier", "schema:sameAs", "schema:@id", "schema:url", "script:doi"),
+)
+_ISSN_TAGS = (
+    *("citation_issn", "prism.issn", "eprints.issn", "dc.source.issn", "dc.identifier.issn", "bibo.issn"),
+    *("schema:issn", "citation_eissn", "prism.eissn", "bibo.eissn"),
+)
+_LICENSE_TAGS = (
+    *("citation_license", "dcterms.license", "dc.rights.license", "dc.rights.uri", "schema:license"),
+    *("dc.rights", "dcterms.rights"),
+)
+_LICENSE_ADDRESS = re.compile(r"https?://[\w.-]{1,60}/(?:licen[cs]es|publicdomain)/[\w./-]{1,80}")
+_LICENSE_NAME = re.compile(
+    r"\bCC(?:0|[ -]BY(?:[ -](?:NC|ND|SA)){0,2})\b(?:[ -]\d\.\d)?|Creative Commons [«\"]?Attribution"
+    r"(?:[ –-]{1,3}(?:Non-?Commercial|No ?Deriv\w{1,6}|Share ?Alike)){0,2}(?:[»\"]? \d\.\d)?"
+)
+_ISSUES_PDF = re.compile(r"/issue/(?:view|download)|/archive/\d+/pdf|(?:full|whole)[-_]?issue|#page=", re.I)
+# With more stops, it is a preprint's number.
+_PAGES = re.compile(r"\w{1,20}(?:\.\w{1,9})?(?:-\w{1,20}(?:\.\w{1,9})?)?")
+
+VOLUME_TAGS = (
+    *("citation_volume", "prism.volume", "eprints.volume", "dc.source.volume", "dc.citation.volume"),
+    *("bibo.volume", "schema:volumeNumber", "script:volume"),
+)
+PUBLISHER_TAGS = (
+    *("citation_publisher", "eprints.publisher", "dc.publisher", "dcterms.publisher"),
+    *("schema:publisher", "script:publisher"),
+)
+
+
+def source_with_an_issn(page: Reading) -> Found[str] | None:
+    return page.tags.first("dc.source") if page.tags.has("dc.source.issn") else None
+
+
+def tagged_pages(page: Reading) -> Found[str] | None:
+    ranges = [
+        Found(_range(first.value, page.tags.text(last_name)), first.rule)
+        for first_name, last_name in _PAGE_TAGS
+        if (first := page.tags.first(first_name))
+    ]
+    for found in (*ranges, *page.tags.each(*_PAGE_RANGE_TAGS)):
+        if _PAGES.fullmatch(pages := re.sub(r" ?[-–—]{1,2} ?", "-", found.value)):
+            return Found(pages, found.rule)
+    return None
+
+
+def _range(first: str, last: str) -> str:
+    """Either tag may hold the whole range."""
+    whole = next((text for text in (first, last) if re.search(r"\d ?[-–—]+ ?\w", text)), None)
+    return whole or "-".join(dict.fromkeys(filter(None, (first, last))))
+
+
+def tagged_issn(page: Reading) -> Found[str] | None:
+    return page.tags.first_read_as(bare_issn, *_ISSN_TAGS)
+
+
+def tagged_udc(page: Reading) -> Found[str | None] | None:
+    tag = page.tags.first("citation_udc", "dc.subject.udc", "dc.identifier.udc", "eprints.udc")
+    return tag and Found(udc_in(tag.value) or udc_in(f"UDC {tag.value}"), tag.rule)
+
+
+def tagged_license(page: Reading) -> Found[str] | None:
+    """The same tags hold notices of copyright and of access, which are no licence."""
+    return page.tags.first_read_as(license_in, *_LICENSE_TAGS)
+
+
+def license_in(text: str) -> str | None:
+    found = _LICENSE_ADDRESS.search(text) or _LICENSE_NAME.search(text)
+    return found[0].rstrip(".") if found else None
+
+
+def tagged_pdf(page: Reading) -> Found[str] | None:
+    for tag in page.tags.each("citation_pdf_url", "eprints.document_url"):
+        is_pdf = "pdf" in tag.rule or tag.value.lower().endswith(".pdf")
+        if is_pdf and (address := own_pdf(page.document, tag.value)):
+            return Found(address, tag.rule)
+    return None
+
+
+def own_pdf(document: Document, href: str) -> str | None:
+    """The absolute address, unless it is that of a whole issue."""
+    address = None if href.strip()[:1] in ("", "#") else absolute_url(document, href)
+    return address if address and not _ISSUES_PDF.search(address) else None
+
+
+def tagged_doi(page: Reading) -> Found[str] | None:
+    return page.tags.first_read_as(bare_doi, *_DOI_TAGS)
+
+
+def names_in_the_citation_line(page: Reading) -> list[Person]:
+    return list(map(Person, page.citation.authors)) if page.citation else []
+
+
+RULES: Rules[Reading] = {
+    "journal": [tagged(*JOURNAL_TAGS), source_with_an_issn, cited("journal")],
+    "pages": [tagged_pages, cited("pages")],
+    "citation": [cited("text")],
+    "publisher": [tagged(*PUBLISHER_TAGS)],
+    "license": [tagged_license],
+}

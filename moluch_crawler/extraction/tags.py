@@ -1,0 +1,382 @@
+"""What a page says of itself, in whichever vocabulary, as one table of names and values."""
+
+import html
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.identifiers import bare_doi
+from moluch_crawler.extraction.languages import language_code
+from moluch_crawler.extraction.text import clean
+from moluch_crawler.text.folding import letters
+
+T = TypeVar("T")
+
+# Only known elements go, so that "p < 0.05" and "List<T>" stay.
+_ATTRIBUTES = r"(?:\s+[\w:-]+\s*=[^<>]*|\s*/?)>"
+_BLOCK_MARKUP = re.compile(
+    rf"</?(?:jats:)?(?:p|br|div|h[1-6]|li|[ou]l|sec|section|title|abstract){_ATTRIBUTES}", re.I
+)
+_INLINE_MARKUP = re.compile(
+    r"</?(?:(?:jats|mml):[\w-]+|[abiu]|em|strong|su[bp]|span|font|italic|bold|scp?|inf|small|math|m[ino]|mrow"
+    rf"|tex-math|inline-formula){_ATTRIBUTES}|<!\[CDATA\[|\]\]>",
+    re.I,
+)
+_ENTITY = re.compile(r"&#?\w{1,30};")
+_NAME_PREFIXES = re.compile(r"^(?:bepress_(?=citation_)|(?P<lippincott>wkhealth_))")
+_NAME_SEPARATOR = re.compile(r"^(dc|dcterms|prism|bibo)[:_]")
+_META = re.compile(r"<meta\s[^<>]*>", re.I)
+_NAME = re.compile(r'\s(?:name|property)="([^"]{1,100})"', re.I)
+_ATTRIBUTE_ENDS = r"\s{0,9}/?>|\s{1,9}[\w:-]{1,30}="
+_CUT_CONTENT = re.compile(
+    rf'(?>.*?\scontent=")([^"]*+)("(?!{_ATTRIBUTE_ENDS}).+?)"(?={_ATTRIBUTE_ENDS})', re.I | re.S
+)
+_ORIGINS = {"schema": "schema.org", "script": "script's"}
+_PLACEHOLDERS = frozenset({"", "-", "n/a", "null", "none", "undefined"})
+
+
+@dataclass(slots=True)
+class Tag:
+    value: str
+    language: str | None = None
+    scheme: str = ""
+    orcid: str = ""
+
+
+class Found(NamedTuple, Generic[T]):
+    """A field's value, and the rule that gave it."""
+
+    value: T
+    rule: str
+
+
+class Tags:
+    """`read` turns a tag's content into text."""
+
+    def __init__(self, tree: LexborHTMLParser, read: Callable[[str], str] = clean) -> None:
+        self._tree = tree
+        self._read = read
+        self._by_name: dict[str, list[Tag]] = {}
+        self.blank: set[str] = set()
+        """The names of the meta tags that are there, and say nothing."""
+        for node in tree.tags("meta"):
+            attributes = node.attributes
+            name = _standard_name(attributes.get("name") or attributes.get("property") or "")
+            content = attributes.get("content")
+            if len(attributes) > 2 and any('"' in key for key in attributes):
+                content = self._uncut.get((name, content or ""), content)
+            if not content or content.isspace():
+                self.blank.add(name)
+            elif name == "citation_author_orcid" and self.has("citation_author"):
+                author = self._by_name["citation_author"][-1]
+                author.orcid = author.orcid or content
+            elif len(attributes) == 2:
+                self.add(name, Tag(content))
+            else:
+                language = language_code(attributes.get("xml:lang") or attributes.get("lang") or "")
+                self.add(name, Tag(content, language, (attributes.get("scheme") or "").lower()))
+
+    @cached_property
+    def _uncut(self) -> dict[tuple[str, str], str]:
+        """An unescaped quotation mark ends a tag's content early. The source has the rest."""
+        whole = {}
+        for source in _META.findall(self._tree.raw_html.decode("utf-8", "replace")):
+            if (name := _NAME.search(source)) and (content := _CUT_CONTENT.match(source)):
+                start, rest = map(html.unescape, content.groups())
+                whole[_standard_name(name[1]), start] = start + rest
+        return whole
+
+    @cached_property
+    def window_title(self) -> str:
+        """An icon may have a title too."""
+        element = self._tree.css_first("title:not(svg title)")
+        return self._read(element.text()) if element else ""
+
+    def add(self, name: str, tag: Tag) -> None:
+        self._by_name.setdefault(name, []).append(tag)
+
+    def has(self, *names: str) -> bool:
+        return not self._by_name.keys().isdisjoint(names)
+
+    def groups(self, *names: str) -> Iterator[Found[list[Tag]]]:
+        """The filled tags of each name in turn. Text is cleaned here, as most tags are never asked for."""
+        for name in filter(self._by_name.__contains__, names):
+            tags = [
+                Tag(value, tag.language, tag.scheme, tag.orcid)
+                for tag in self._by_name[name]
+                if (value := self._read(tag.value)).lower() not in _PLACEHOLDERS
+            ]
+            if tags:
+                origin, _, key = name.partition(":")
+                yield Found(
+                    tags, f"{_ORIGINS[origin]} {key}" if key and origin in _ORIGINS else f"{name} tag"
+                )
+
+    def each(self, *names: str) -> Iterator[Found[str]]:
+        return (Found(tag.value, group.rule) for group in self.groups(*names) for tag in group.value)
+
+    def values(self, *names: str) -> list[str]:
+        return [found.value for found in self.each(*names)]
+
+    def first(self, *names: str) -> Found[str] | None:
+        return next(self.each(*names), None) if self.has(*names) else None
+
+    def first_read_as(self, read: Callable[[str], str | None], *names: str) -> Found[str] | None:
+        """What `read` makes of the first tag of which it makes anything."""
+        return next((Found(value, tag.rule) for tag in self.each(*names) if (value := read(tag.value))), None)
+
+    def text(self, *names: str) -> str:
+        return found.value if (found := self.first(*names)) else ""
+
+
+@lru_cache(maxsize=1024)
+def _standard_name(name: str) -> str:
+    name = _NAME_PREFIXES.sub(lambda match: "citation_" if match["lippincott"] else "", name.strip().lower())
+    return _NAME_SEPARATOR.sub(r"\1.", name)
+
+
+def plain(value: str) -> str:
+    """Publishers paste HTML into tags, some of it escaped a second time."""
+    for _ in range(2):
+        value = _ENTITY.sub(lambda match: html.unescape(match[0]), value)
+    return clean(_INLINE_MARKUP.sub("", _BLOCK_MARKUP.sub(" ", value)))
+
+
+def in_language(tags: list[Tag], language: str | None) -> list[Tag]:
+    """Of a field given in several languages, the article's own version, or else the first."""
+    wanted = language if language and any(tag.language == language for tag in tags) else tags[0].language
+    return [tag for tag in tags if tag.language == wanted]
+
+
+# The page's own article in JSON-LD or microdata, added to the tags as ``schema:NAME``.
+
+
+Item = dict[str, Any]
+
+SCHOLARLY_TYPES = frozenset({"scholarlyarticle", "medicalscholarlyarticle", "thesis"})
+_ARTICLE_TYPES = SCHOLARLY_TYPES | {"article", "chapter", "report", "techarticle", "dataset"}
+_MAX_NESTING = 5
+_CONTAINER_PROPERTIES = ("volumeNumber", "issueNumber", "issn")
+_TEXT_PROPERTIES = (
+    *("headline", "name", "abstract", "description", "keywords", "datePublished", "inLanguage"),
+    *("pageStart", "pageEnd", "pagination", "identifier", "doi", "sameAs", "@id", "url"),
+    *("alternativeHeadline", "publisher", "license"),
+    *_CONTAINER_PROPERTIES,
+)
+_MICRODATA_ARTICLES = '[itemtype$="Article"], [itemtype$="Thesis"], [itemtype$="Posting"]'
+
+
+def add_schema_org(tree: LexborHTMLParser, tags: Tags) -> None:
+    """``schema:pageType`` gets the type of every outermost item, ``schema:type`` that of the article."""
+    linked = list(_json_ld_items(tree))
+    by_id = {item["@id"]: item for item in linked if isinstance(item.get("@id"), str)}
+    embedded = _microdata_items(tree)
+    for item in (*linked, *embedded):
+        for kind in _types(item):
+            tags.add("schema:pageType", Tag(kind))
+    article = _own_article(linked, tree, tags) or _own_article(embedded, tree, tags)
+    if article is None:
+        return
+    for kind in _types(article):
+        tags.add("schema:type", Tag(kind))
+    _add_properties(article, _TEXT_PROPERTIES, tags)
+    _add_containers(article, by_id, tags)
+    authors = [_resolved(author, by_id) for author in listed(article.get("author") or article.get("creator"))]
+    for author in {id(author): author for author in authors}.values():
+        tags.add("schema:author", _person(author))
+        for place in listed(author.get("affiliation")) if isinstance(author, dict) else ():
+            place = _resolved(place, by_id)
+            for name in strings(place):
+                tags.add("schema:affiliation", Tag(name))
+
+
+def _json_ld_items(tree: LexborHTMLParser) -> Iterator[Item]:
+    """Outermost items only: those under ``citation``, ``hasPart`` or a list are other works."""
+    for script in tree.css('script[type*="ld+json" i]'):
+        source = script.text()
+        start = min((at for at in map(source.find, "{[") if at >= 0), default=0)
+        try:
+            level = [json.JSONDecoder(strict=False).raw_decode(source, start)[0]]
+        except (ValueError, RecursionError):
+            continue
+        for _ in range(_MAX_NESTING):
+            items = [item for value in level for item in listed(value) if isinstance(item, dict)]
+            yield from items
+            level = [item.get(key) for item in items for key in ("@graph", "mainEntity")]
+
+
+def _microdata_items(tree: LexborHTMLParser) -> list[Item]:
+    scopes = tree.css(_MICRODATA_ARTICLES)
+    scopes = [scope for scope in scopes if scope.attributes.get("itemprop") in (None, "mainEntity")]
+    # A page of many items is a list of works; reading them all would only cost time.
+    return [_microdata_item(scope, 0) for scope in scopes] if len(scopes) <= 3 else []
+
+
+def _microdata_item(scope: LexborNode, nesting: int) -> Item:
+    item: Item = {"@type": (scope.attributes.get("itemtype") or "").split()}
+    pending = list(scope.iter())[::-1]
+    while pending:
+        node = pending.pop()
+        if not node.is_element_node:
+            continue
+        attributes = node.attributes
+        names = (attributes.get("itemprop") or "").split()
+        value: Item | str | None = None
+        if "itemscope" in attributes:
+            value = _microdata_item(node, nesting + 1) if names and nesting < _MAX_NESTING else None
+        elif not names or "articleBody" in names or "mainEntityOfPage" in names:
+            pending += list(node.iter())[::-1]
+        else:
+            address = (
+                attributes.get("href") if {"url", "sameAs", "identifier", "license"} & set(names) else None
+            )
+            value = attributes.get("content") or attributes.get("datetime") or address or _text(node, names)
+        for name in names if value else ():
+            item.setdefault(name, []).append(value)
+    return item
+
+
+def _text(node: LexborNode, names: list[str]) -> str:
+    inner = node.css_first('[itemprop="name"]') if "author" in names else None
+    return (node.inner_html or "") if {"abstract", "description"} & set(names) else (inner or node).text()
+
+
+def _own_article(items: list[Item], tree: LexborHTMLParser, tags: Tags) -> Item | None:
+    articles = [item for item in items if _types(item) & _ARTICLE_TYPES and _title(item)]
+    articles.sort(key=lambda item: not _types(item) & SCHOLARLY_TYPES)
+    if len({_title(item) for item in articles}) > 1:
+        names = [node.text() for node in tree.css("title, h1")[:2]] + tags.values("citation_title")[:1]
+        page_names = letters(" ".join(name[:1000] for name in names))
+        articles = [item for item in articles if _title(item) in page_names]
+        if len({_title(item) for item in articles}) > 1:
+            return None
+    return articles[0] if articles else None
+
+
+def _add_containers(article: Item, by_id: dict[str, Item], tags: Tags) -> None:
+    level = [article]
+    for _ in range(_MAX_NESTING):
+        parents = (_resolved(parent, by_id) for item in level for parent in listed(item.get("isPartOf")))
+        level = [parent for parent in parents if isinstance(parent, dict)][:_MAX_NESTING]
+        for container in level:
+            _add_properties(container, _CONTAINER_PROPERTIES, tags)
+            if "periodical" in _types(container):
+                for name in strings(container.get("name")):
+                    tags.add("schema:periodical", Tag(name))
+            if "publicationissue" in _types(container):
+                for date in strings(container.get("datePublished")):
+                    tags.add("schema:issue datePublished", Tag(date))
+
+
+def _add_properties(item: Item, names: tuple[str, ...], tags: Tags) -> None:
+    for name in names:
+        for value in strings(item.get(name)):
+            tags.add(f"schema:{name}", Tag(value))
+
+
+def _person(author: object) -> Tag:
+    if not isinstance(author, dict):
+        return Tag("".join(strings(author)) if isinstance(author, str) else "")
+    parts = [
+        part for key in ("givenName", "additionalName", "familyName") for part in strings(author.get(key))
+    ]
+    addresses = (
+        value for key in ("@id", "sameAs", "url", "identifier") for value in strings(author.get(key))
+    )
+    orcid = next((address for address in addresses if "orcid.org/" in address), "")
+    return Tag(next(iter(strings(author.get("name"))), " ".join(parts)), orcid=orcid)
+
+
+def _resolved(value: object, by_id: dict[str, Item]) -> object:
+    reference = value.get("@id") if isinstance(value, dict) and "name" not in value else value
+    return by_id.get(reference, value) if isinstance(reference, str) else value
+
+
+def _title(item: Item) -> str:
+    return letters(plain(next(iter(strings(item.get("headline") or item.get("name"))), "")))
+
+
+def _types(item: Item) -> set[str]:
+    return {kind.replace(":", "/").rpartition("/")[2].lower() for kind in strings(item.get("@type"))}
+
+
+def listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def strings(value: object) -> list[str]:
+    found = []
+    for entry in listed(value):
+        if isinstance(entry, dict):
+            inner = (
+                entry.get("@value") or entry.get("value") or entry.get("alternateName") or entry.get("name")
+            )
+            entry = next(iter(listed(inner)), None)
+        if isinstance(entry, str) or type(entry) is int:
+            # JSON can spell half a surrogate pair, which no file or database accepts.
+            found.append(str(entry).encode("utf-8", "ignore").decode("utf-8"))
+    return found
+
+
+# The record from which a page's script would draw it, added to the tags as ``script:NAME``.
+
+
+_ASSIGNMENT = re.compile(r"= ?(?=\{\")")
+_MOST_ASSIGNMENTS = 10
+_KEYS = {
+    "title": ("title",),
+    "author": ("authors",),
+    "doi": ("doi",),
+    "abstract": ("abstract",),
+    "journal": ("publicationTitle", "journalTitle", "journal"),
+    "date": ("publicationDate", "publicationYear", "year"),
+    "volume": ("volume",),
+    "issue": ("issue",),
+    "firstpage": ("startPage", "firstPage"),
+    "lastpage": ("endPage", "lastPage"),
+    "publisher": ("publisher",),
+}
+
+
+def add_script_data(document: Document, tags: Tags) -> None:
+    """Only an object with authors and a DOI, whose title opens the window's."""
+    if tags.has("citation_title") or '"doi"' not in document.html:
+        return
+    named = letters(tags.window_title)
+    for item in _assigned_objects(document):
+        title, doi = (plain("".join(strings(item.get(key)))) for key in ("title", "doi"))
+        if letters(title) and named.startswith(letters(title)) and bare_doi(doi) and item.get("authors"):
+            for name, keys in _KEYS.items():
+                for value in next(filter(None, (strings(item.get(key)) for key in keys)), []):
+                    tags.add(f"script:{name}", Tag(value))
+            for author in listed(item["authors"]):
+                for place in strings(author.get("affiliation")) if isinstance(author, dict) else ():
+                    tags.add("script:affiliation", Tag(place))
+            for term in _keywords(item):
+                tags.add("script:keywords", Tag(term))
+            return
+
+
+def _keywords(item: dict[str, Any]) -> list[str]:
+    """Where they come in named groups, the others are an indexer's."""
+    groups = [group for group in listed(item.get("keywords")) if isinstance(group, dict)]
+    own = (group for group in groups if "author" in str(group.get("type")).lower())
+    lists = [value for group in own for value in group.values() if isinstance(value, list)]
+    return strings(lists[0] if lists else None if groups else item.get("keywords"))
+
+
+def _assigned_objects(document: Document) -> Iterator[dict[str, Any]]:
+    sources = (source for script in document.tree.css("script") if '"doi"' in (source := script.text()))
+    starts = ((source, found.end()) for source in sources for found in _ASSIGNMENT.finditer(source))
+    for source, start in islice(starts, _MOST_ASSIGNMENTS):
+        try:
+            yield json.JSONDecoder(strict=False).raw_decode(source, start)[0]
+        except (ValueError, RecursionError):
+            continue
