@@ -23,7 +23,8 @@ def bare_doi(text: str) -> str | None:
     match = _WHOLE_DOI.fullmatch(text)
     if match is None or "(issn)" in text.lower():
         return None
-    return (unquote(match["doi"].partition("#")[0]) if match["resolver"] else match["doi"]).rstrip(".,;")
+    doi = (unquote(match["doi"].partition("#")[0]) if match["resolver"] else match["doi"]).rstrip(".,;")
+    return doi if doi.partition("/")[2] else None
 
 
 def doi_in(text: str) -> str | None:

@@ -204,3 +204,7 @@ def test_a_selected_type_file_or_number_is_one_that_the_record_allows(field, sel
         "<tt>ISSN 0000-0019, УДК 556.1</tt>"
     )
     assert read(html, **{field: selector}).record[field] == value
+
+
+def test_a_doi_prefix_with_only_punctuation_after_it_is_no_doi():
+    assert read(f"{PAGE}<u>10.1234/.</u>", doi="u").record["doi"] is None
