@@ -2,7 +2,7 @@
 
     python -m tests.released.freeze FOLDER
 
-Both spiders keep full text and WARC files, and each is killed in mid-crawl.
+Each of `COMMANDS` is killed in mid-crawl, all in one collection.
 """
 
 import gzip
@@ -14,12 +14,19 @@ import tempfile
 from pathlib import Path
 
 from moluch_crawler.replica import Journal, Request, faults
-from tests.released.sites import CRAWLS, JOURNAL, PUBLISHER, proxy_for
+from tests.released.sites import COMMANDS, DECLARED, JOURNAL, LINKS, OAI, OWN, SITEMAP, proxy_for
 from tests.support.commands import Workspace, wait_until
 from tests.support.postgres import Postgres, find_programs
-from tests.support.sites import links
 
-TOPICS = ["берёзовой рощи", "степного ковыля", "речного бобра", "горного мха", "озёрного ила", "луговых трав"]
+KILLED_AT = {
+    JOURNAL: ("/archive/", 10),
+    OAI: ("resumptionToken", 0),
+    SITEMAP: ("/article/view/", 3),
+    LINKS: ("/article/view/", 2),
+    DECLARED: ("/paper.php", 4),
+    OWN: ("/paper.php", 4),
+}
+"""A part of the URL that hangs, and how many such requests are answered first."""
 
 
 def journal_pages(journal, issues):
@@ -28,41 +35,24 @@ def journal_pages(journal, issues):
     return {JOURNAL + path: journal(Request(path, host)).body.decode() for path in paths}
 
 
-def publisher_pages(count):
-    """Every other article has a DOI, so both kinds of key are there."""
-    pages = {f"{PUBLISHER}/": f"<html><body>{links(*(f'/a/{n}' for n in range(count)))}</body></html>"}
-    for number, topic in enumerate(TOPICS[:count]):
-        tags = {
-            "title": f"Экология {topic}",
-            "author": "Иванов, Иван Иванович",
-            "journal_title": "Вестник экологии",
-            "publication_date": f"202{number}/03/01",
-        } | ({"doi": f"10.5555/eco.{number}"} if number % 2 else {})
-        head = "".join(f'<meta name="citation_{name}" content="{value}">' for name, value in tags.items())
-        text = f"<p>Здесь изложены наблюдения за состоянием {topic} в течение трёх лет.</p>" * 12
-        body = f"<article><h1>{tags['title']}</h1>{text}</article>"
-        pages[f"{PUBLISHER}/a/{number}"] = f"<html><head>{head}</head><body>{body}</body></html>"
-    return pages
+def crawl(work, proxy, site):
+    return work.start(*COMMANDS[site], "-sDOWNLOAD_DELAY=0", "-sCONCURRENT_REQUESTS=1", env=proxy.env)
 
 
-def crawl(work, proxy, spider):
-    options = {"spider": spider, "env": proxy.env, "full_text": 1, "CONCURRENT_REQUESTS": 1}
-    return work.start_crawl(CRAWLS[spider], **options)
-
-
-def kill_in_mid_crawl(work, pages):
-    for spider, requests_served in (("moluch", 11), ("web", 5)):
-        with proxy_for(pages) as proxy:
-            hang = proxy.faults.add(faults.hang(), on="everything", after=requests_served)
-            process = crawl(work, proxy, spider)
-            wait_until(lambda: hang.hits)  # noqa: B023 (used at once)
-            process.kill()
-
-
-def finish(work, pages):
+def kill_in_mid_crawl(work, pages, site):
+    part, answered = KILLED_AT[site]
     with proxy_for(pages) as proxy:
-        for spider in CRAWLS:
-            crawl(work, proxy, spider).wait().exits(0)
+        hang = proxy.faults.add(faults.hang(), on=lambda request: part in request.path, after=answered)
+        process = crawl(work, proxy, site)
+        wait_until(lambda: hang.hits)
+        wait_until(lambda: work.query(f"SELECT 1 FROM articles WHERE url LIKE '{site}%'"))
+        process.kill()
+
+
+def finish(work, pages, is_later):
+    with proxy_for(pages, is_later) as proxy:
+        for site in COMMANDS:
+            crawl(work, proxy, site).wait().exits(0)
     return work.records()
 
 
@@ -75,26 +65,27 @@ def pack(work, target):
 
 
 def main(target):
-    target.mkdir()
+    target.mkdir(exist_ok=True)
     journal = Journal(issues=3, articles_per_issue=4, shape="small")
-    then = journal_pages(journal, range(1, 4)) | publisher_pages(5)
+    then = journal_pages(journal, range(1, 4))
     journal.publish_issue()
-    later = journal_pages(journal, range(1, 5)) | publisher_pages(6)
+    later = journal_pages(journal, range(1, 5))
     with tempfile.TemporaryDirectory() as scratch, Postgres(programs := find_programs()) as postgres:
         sqlite, shared, whole = (Workspace(Path(scratch, name)) for name in ("sqlite", "postgresql", "whole"))
-        kill_in_mid_crawl(sqlite, then)
-        pack(sqlite, target / "sqlite.tar.xz")
-
         database = shared.settings["MOLUCH_DATABASE"] = postgres.new_database()
-        kill_in_mid_crawl(shared, then)
+        for site in COMMANDS:
+            kill_in_mid_crawl(sqlite, then, site)
+            kill_in_mid_crawl(shared, then, site)
+        assert sqlite.records() == shared.records()
+        pack(sqlite, target / "sqlite.tar.xz")
         options = ["--inserts", "--no-owner", "--no-comments", "-f", shared.data / "dump.sql"]
         subprocess.run([programs / "pg_dump", *options, database], check=True)
         pack(shared, target / "postgresql.tar.xz")
 
         story = {
             "killed": sqlite.records(),
-            "then": {"pages": then, "records": finish(whole, then)},
-            "later": {"pages": later, "records": finish(whole, later)},
+            "then": {"pages": then, "records": finish(whole, then, is_later=False)},
+            "later": {"pages": later, "records": finish(whole, later, is_later=True)},
         }
     (target / "story.json.gz").write_bytes(
         gzip.compress(json.dumps(story, ensure_ascii=False).encode(), mtime=0)

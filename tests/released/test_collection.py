@@ -1,59 +1,33 @@
-"""What a release stored opens whole, is searched, resumes, updates and reparses. `freeze.py` made it."""
+"""What c9afdac stored opens whole, is searched, resumes, updates and reparses."""
 
-import gzip
-import json
 import re
 import sqlite3
-import tarfile
 from contextlib import closing
-from pathlib import Path
 
-import psycopg
 import pytest
 
 from moluch_crawler import open_collection
 from moluch_crawler.sources.registry import identify
-from tests.released.sites import CRAWLS, JOURNAL, PUBLISHER, proxy_for
-from tests.support.commands import comparable
+from tests.released.sites import JOURNAL, PUBLISHER, as_released, proxy_for, story_of, unpack, urls
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/story.json.gz"))
-
-
-@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
-def release(request):
-    return request.param
+RELEASE = "c9afdac"
+CRAWLS = {"moluch": f"{JOURNAL}/archive/", "web": f"{PUBLISHER}/"}
 
 
 @pytest.fixture
-def story(release):
-    return json.loads(gzip.decompress((release / "story.json.gz").read_bytes()))
+def story():
+    return story_of(RELEASE)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def location(request, release, work):
-    with tarfile.open(release / f"{request.param}.tar.xz") as archive:
-        archive.extractall(work.path, filter="data")
-    if request.param == "sqlite":
-        return work.data
-    address = work.settings["MOLUCH_DATABASE"] = request.getfixturevalue("postgres_url")
-    dump = (work.data / "dump.sql").read_text(encoding="utf-8")
-    with psycopg.connect(address) as connection:
-        # Lines that begin with a backslash are for psql.
-        connection.execute(re.sub(r"(?m)^\\(un)?restrict .*", "", dump))
-    return address
-
-
-def as_released(records, expected):
-    """Later releases may add fields."""
-    return [{name: record[name] for name in expected[0]} for record in comparable(records)]
+def location(request, work):
+    url = request.getfixturevalue("postgres_url") if request.param == "postgresql" else None
+    unpack(RELEASE, work, url)
+    return url or work.data
 
 
 def articles_asked_for(proxy):
     return sorted(path for path in proxy.paths if re.search(r"/archive/\d+/\d+|/a/", path))
-
-
-def addresses(records):
-    return {record["url"] for record in records}
 
 
 def test_it_opens_whole_and_is_searched(location, story):
@@ -61,9 +35,9 @@ def test_it_opens_whole_and_is_searched(location, story):
     with open_collection(location) as collection:
         assert as_released(collection, killed) == killed
         assert [record["url"] for record in collection.search("березовая роща")] == [f"{PUBLISHER}/a/0"]
-        assert killed[0]["url"] in addresses(collection.search(killed[0]["title"]))
-        assert addresses(collection.filter(author="Иванов Иван", years=2021)) == {f"{PUBLISHER}/a/1"}
-        assert addresses(killed) < addresses(collection.pages())
+        assert killed[0]["url"] in urls(collection.search(killed[0]["title"]))
+        assert urls(collection.filter(author="Иванов Иван", years=2021)) == {f"{PUBLISHER}/a/1"}
+        assert urls(killed) < urls(collection.pages())
         status = collection.status()
     assert [(crawl.spider, crawl.phase) for crawl in status.crawls] == [
         (name, "unfinished") for name in CRAWLS
@@ -81,7 +55,7 @@ def test_it_resumes_updates_and_reparses(work, location, story):
             ]
         assert all(f"this run {mode}" in crawl.err for crawl in crawls)
         assert as_released(work.records(), expected) == expected
-        assert articles_asked_for(proxy) == sorted(addresses(expected) - addresses(stored))
+        assert articles_asked_for(proxy) == sorted(urls(expected) - urls(stored))
         stored = expected
     assert [path.name for path in work.data.glob("*.jsonl")] == ["articles.jsonl"]
 
@@ -97,16 +71,14 @@ def test_it_resumes_updates_and_reparses(work, location, story):
         assert as_released(collection, stored) == as_released(work.records(), stored) == stored
 
 
-def test_its_warc_files_alone_rebuild_it(work, release, story):
-    with tarfile.open(release / "sqlite.tar.xz") as archive:
-        archive.extractall(work.path, [each for each in archive if "/warc/" in each.name], filter="data")
+def test_its_warc_files_alone_rebuild_it(work, story):
+    unpack(RELEASE, work, only="/warc/")
     work.run("reparse").exits(0)
     assert as_released(work.records(), story["killed"]) == story["killed"]
 
 
-def test_a_host_that_the_release_took_for_an_alias_becomes_a_site(work, release):
-    with tarfile.open(release / "sqlite.tar.xz") as archive:
-        archive.extractall(work.path, filter="data")
+def test_a_host_that_the_release_took_for_an_alias_becomes_a_site(work):
+    unpack(RELEASE, work)
     with closing(sqlite3.connect(work.data / "moluch.sqlite")) as old, old:
         for table, columns in (("pages", "site article_key"), ("articles", "site key position")):
             for column in columns.split():
