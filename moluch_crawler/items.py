@@ -9,7 +9,7 @@ from typing import Any, Self
 from itemadapter import ItemAdapter
 from scrapy import Field
 
-from moluch_crawler.record import FIELDS, LATER_FIELDS, NO_CLUES, Clues, Record, blank
+from moluch_crawler.record import ALL_FIELDS, FIELDS, LATER_FIELDS, NO_CLUES, Clues, Record, blank
 from moluch_crawler.values.schema import SCHEMA
 
 with warnings.catch_warnings():
@@ -41,7 +41,7 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
         item = cls()
         item._values.update(record, fetched_at=fetched_at)
         item._clues = clues
-        item._as_read = {name: copy(record.get(name)) for name in LATER_FIELDS}
+        item._as_read = {name: copy(value) for name, value in item._values.items()}
         return item
 
     @classmethod
@@ -94,6 +94,17 @@ def clues_of(item: object) -> Clues:
     return clues._replace(own_fields=_own_fields(item))
 
 
+def as_read(item: object) -> Mapping[str, Any]:
+    """Return the record as extraction gave it. It is empty for an item that a user's callback built."""
+    return item._as_read if isinstance(item, ArticleItem) else {}
+
+
+def edited_fields(record: Mapping[str, Any], original: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return the fields in which `record` differs from `original`, which comes from `as_read`."""
+    names = ALL_FIELDS if original else ()
+    return tuple(name for name in names if (record.get(name) or None) != (original.get(name) or None))
+
+
 def note_stored(item: object, key: str) -> None:
     if isinstance(item, ArticleItem):
         item._stored_key = key
@@ -106,9 +117,9 @@ def stored_key_of(item: object) -> str | None:
 
 def _own_fields(item: Any) -> tuple[str, ...]:
     """Of an item that a user has made anew, all that are filled: nothing tells where their values came from."""
-    fields, as_read = fields_of(item), item._as_read if isinstance(item, ArticleItem) else {}
+    fields, original = fields_of(item), as_read(item)
     return tuple(
         name
         for name in LATER_FIELDS
-        if name in fields and fields[name] != blank(name) and fields[name] != as_read.get(name, blank(name))
+        if name in fields and fields[name] != blank(name) and fields[name] != original.get(name, blank(name))
     )

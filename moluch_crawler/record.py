@@ -60,6 +60,10 @@ class Clues(NamedTuple):
     """The `LATER_FIELDS` whose values are a user's, and not the page's."""
     entry_key: str | None = None
     """Which entry of which OAI-PMH repository it is."""
+    edited_fields: tuple[str, ...] = ()
+    """The fields that a user's code changed or emptied after the page was read."""
+    sequence: int | None = None
+    """The tick that orders this version of the article among its others."""
 
 
 _TYPES = get_type_hints(Record)

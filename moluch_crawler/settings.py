@@ -122,6 +122,7 @@ SPIDER_MIDDLEWARES = {
     "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
 }
 
+ITEM_PROCESSOR = "moluch_crawler.pipelines.save.ItemProcessor"
 # Late, so that a user's own pipelines, at the usual 300, change or drop an item before it is stored.
 ITEM_PIPELINES = {
     "moluch_crawler.pipelines.validate.ValidatePipeline": 910,

@@ -16,7 +16,7 @@ from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.component import Component
 from moluch_crawler.harvest.responses import OF_BROWSER
 from moluch_crawler.sources.contract import Options, Source
-from moluch_crawler.values.clock import utc_now
+from moluch_crawler.values.clock import tick, utc_now
 from moluch_crawler.warc.info import RunInfo
 from moluch_crawler.warc.writer import Exchange, WarcWriter
 
@@ -60,6 +60,7 @@ class WarcMiddleware(Component):
             response.body,
             "download_stopped" in response.flags,
             OF_BROWSER in request.meta,
+            tick(),
         )
         with self.control.stopping_on_error():
             self._writer.write(exchange)

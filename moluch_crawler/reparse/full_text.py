@@ -40,7 +40,11 @@ def fill_full_text(
         for batch in batches:
             with database.transaction():
                 filled += corrections.add_full_text(
-                    {each.key: each.record for each in batch.results if each.key and each.record}
+                    {
+                        each.key: (each.record, each.sequence)
+                        for each in batch.results
+                        if each.key and each.record
+                    }
                 )
                 if batch.span.end == (size := files[batch.span.path].size):
                     facts.remember(database, _SEARCHED, searched := searched | {batch.span.path.name: size})

@@ -38,6 +38,7 @@ class Result:
 
     url: str
     fetched_at: str
+    sequence: int
     key: str | None = None
     """The article's: that of the record, else the one that the address promises."""
     page_key: str | None = None
@@ -74,7 +75,9 @@ def _read(response: Archived, rules: Rules) -> list[Result]:
     if not address or address.kind not in (Kind.ARTICLE, Kind.PAGE):
         return []
     is_article = address.kind is Kind.ARTICLE
-    result = Result(response.url, response.fetched_at, address.key if is_article else None, address.key)
+    result = Result(
+        response.url, response.fetched_at, response.sequence, address.key if is_article else None, address.key
+    )
     if not 200 <= response.status < 300:
         if location := response.header("Location"):
             _note_redirect(result, location.encode("latin-1"))

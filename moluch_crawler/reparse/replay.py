@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from moluch_crawler.record import ALL_FIELDS, Record
 from moluch_crawler.reparse.readings import Result
@@ -13,12 +13,12 @@ from moluch_crawler.store.articles import Articles, Saved, complete, is_news, is
 from moluch_crawler.store.corrections import Corrections, Version
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.ledger import Ledger
-from moluch_crawler.values.clock import utc_at
+from moluch_crawler.values.clock import resume_after
 from moluch_crawler.values.json_text import json_line
 
 _COMPARED = tuple(name for name in ALL_FIELDS if name != "fetched_at")
 _PAGES_AT_ONCE = 2_000
-_SECONDS_TO_END_A_PAGE = 600
+_TICKS_TO_END_A_PAGE = 600 * 10**6
 """A response that is older than its page's end by more than this is not the one that the page ended on."""
 
 
@@ -33,13 +33,17 @@ class Replay:
 
     def apply(self, results: Sequence[Result]) -> None:
         known = list(map(self._known_keys, results))
+        # A collection that is being rebuilt takes its counter from the files.
+        resume_after(max((result.sequence for result in results), default=0))
         with self._database.transaction():
             self._stored = self._corrections.stored([key for keys in known for key in keys])
             for result, keys in zip(results, known, strict=True):
                 own = next((key for key in keys if self._came_from(key, result)), None)
-                key = self._take(result, own)
+                key = self._take(
+                    result, own, self._stored.get(own or next(filter(self._stored.get, keys), ""))
+                )
                 if not result.is_one_of_several:
-                    self._ledger.note_response(result.url, result.fetched_at, key, result.redirects_to)
+                    self._ledger.note_response(result.url, result.sequence, key, result.redirects_to)
 
     def finish(self) -> int:
         """Brings the pages into line with the articles. Returns how many failed ones now give a record."""
@@ -49,7 +53,7 @@ class Replay:
                 self._articles.remove(key)
             while pages := self._corrections.pages_to_review(last_id, _PAGES_AT_ONCE):
                 for page in pages:
-                    since = utc_at(page.ended_at / 10**6 - _SECONDS_TO_END_A_PAGE) if page.was_refused else ""
+                    since = page.ended_at - _TICKS_TO_END_A_PAGE if page.was_refused else 0
                     found = self._ledger.article_at(page.url, since)
                     if found and (page.was_refused or found != page.article_key):
                         self._corrections.tie(page.id, found, requeue=page.was_refused)
@@ -65,19 +69,26 @@ class Replay:
     def _came_from(self, key: str, result: Result) -> bool:
         return key in self._stored and self._stored[key].record["fetched_at"] == result.fetched_at
 
-    def _take(self, result: Result, own: str | None) -> str | None:
-        """`own` is the stored article that came from this response. Returns the one that it gives today."""
+    def _take(self, result: Result, own: str | None, of_page: Version | None) -> str | None:
+        """Store what the response gives today, and return that article's key.
+
+        `own` is the key of the stored article that came from this response. `of_page` came from its URL.
+        """
         key, record, ledger = result.key, result.record, self._ledger
         if not key or not record:
             if result.reason and (own or result.is_expected):
                 page = own or key or result.url
-                ledger.note_refusal(page, result.url, result.fetched_at, result.reason, is_own=bool(own))
+                ledger.note_refusal(page, result.url, result.sequence, result.reason, is_own=bool(own))
             return None
+        # Before the article is identified, as a pipeline may have changed its URL or its DOI.
+        record = cast(Record, {**record, **of_page.edits()}) if of_page else record
         identity = self._articles.place_for(identify(record, result.clues), record)
         if (key := identity.key) not in self._stored and key != result.key:
             self._stored |= self._corrections.stored([key])
         old, seen = self._stored.get(key), ledger.seen(key)
-        if not old and (result.is_out_of_scope or ledger.was_dropped(result.page_key or key)):
+        if not old and (
+            result.is_out_of_scope or any(map(ledger.was_dropped, (result.key, result.page_key)))
+        ):
             return None
         first_stored = None
         if own and own != key:
@@ -88,19 +99,24 @@ class Replay:
             first_stored = self._articles.first_stored(key)
             self._articles.remove(key)
             old = None
-        newest = seen.fetched_at if seen else old and old.record["fetched_at"]
-        if result.fetched_at >= (newest or ""):
+        if seen:
+            is_newest = result.sequence >= seen.sequence
+        else:
+            is_newest = not old or old.is_no_newer_than(result.fetched_at, result.sequence)
+        if is_newest:
             before = old or self._stored.get(own or "")
             added = _added_fields(before)
-            clues = result.clues._replace(own_fields=tuple(added))
-            new = Version(
-                joined(complete({**record, **added}), old.record if old else None), clues.disagreements, added
+            edits, edited = (before.edits(), before.edited_fields) if before else ({}, ())
+            clues = result.clues._replace(
+                own_fields=tuple(added), edited_fields=edited, sequence=result.sequence
             )
+            record = joined(complete({**record, **edits, **added}), old.record if old else None)
+            new = Version(record, clues.disagreements, added, edited, result.sequence)
             is_change = not old or is_news(key, new.record, old.record)
             if is_change and self._articles.save(new.record, identity, clues=clues) is Saved.SAME:
                 # A copy of an article that is stored under its canonical address.
                 return None
-            ledger.note_article(key, result.fetched_at)
+            ledger.note_article(key, result.sequence)
             if is_change:
                 self._stored[key] = new
                 self._note_change(key, new.record, before, seen and seen.original)

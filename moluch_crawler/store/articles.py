@@ -39,7 +39,7 @@ _BATCH = 200
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _DAY_OF_ACCESS = re.compile(r"\W*дата обращения\W*[\w. ]*\W*$", re.I)
 _EXISTS = select(articles.c.id).where(articles.c.key == bindparam("key"))
-_BY_KEY = select(*RECORD_COLUMNS, articles.c.lost_fields, articles.c.claimed_key).where(
+_BY_KEY = select(*RECORD_COLUMNS, *articles.c["lost_fields", "claimed_key", "edited_fields"]).where(
     articles.c.key == bindparam("key")
 )
 _TWINS = select(articles.c.key, articles.c.authors).where(
@@ -61,6 +61,7 @@ class Stored:
     record: Record
     lost_fields: Sequence[str]
     claimed_key: str | None = None
+    edited_fields: Sequence[str] = ()
 
     def is_corrected_by(self, new: Record, identity: Identity) -> bool:
         """A repository's entry corrects itself even at a new address."""
@@ -123,7 +124,7 @@ class Articles:
             if not self._database.quickly(_EXISTS, {"key": key}).fetchall():
                 return None
             [row] = self._database.rows(_BY_KEY, key=key)
-        return Stored(record_of(row), row.lost_fields or (), row.claimed_key)
+        return Stored(record_of(row), row.lost_fields or (), row.claimed_key, row.edited_fields or ())
 
     def place_for(self, identity: Identity, record: Mapping[str, Any]) -> Identity:
         return place_for(self._database, identity, record)
@@ -261,6 +262,8 @@ def _values(identity: Identity, record: Record, clues: Clues) -> dict[str, Any]:
         "site": identity.site,
         "issue_number": identity.issue,
         "stored_at": tick(),
+        "sequence": clues.sequence,
+        "edited_fields": list(clues.edited_fields) or None,
         "line_crc": line_crc(record),
         "disagreements": list(clues.disagreements) or None,
         "claimed_key": identity.entry_key or (clues.claimed_url and address_key(clues.claimed_url)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from sqlalchemy import case, false, select, true, union_all, update
 
@@ -18,15 +18,16 @@ from moluch_crawler.store.articles import (
     record_of,
 )
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import among, packed
-from moluch_crawler.store.tables import State, articles, items, pages
+from moluch_crawler.store.dialects import among, packed, upsert
+from moluch_crawler.store.tables import State, articles, dropped_articles, items, pages
 from moluch_crawler.store.text_index import put_text
+from moluch_crawler.values.clock import tick_at
 
 _READ_BY_SPIDERS = select(items.c.article_key).where(items.c.article_key.is_not(None))
 _LACKS_TEXT = articles.c.references.is_(None) & articles.c.key.not_in(_READ_BY_SPIDERS)
-_BY_KEYS = select(*RECORD_COLUMNS, *articles.c["id", "key", "disagreements"]).where(
-    among(articles.c.key, "keys")
-)
+_BY_KEYS = select(
+    *RECORD_COLUMNS, *articles.c["id", "key", "disagreements", "edited_fields", "sequence"]
+).where(among(articles.c.key, "keys"))
 _GAVE_ANOTHER_KEY = (pages.c.article_key != pages.c.key) & (pages.c.kind != Kind.REQUEST)
 _REFUSED = (State.FAILED, State.GIVEN_UP, State.MISSING)
 
@@ -37,6 +38,29 @@ class Version:
     disagreements: tuple[str, ...]
     added: Mapping[str, Any]
     """The fields that a user's own pipeline gave."""
+    edited_fields: tuple[str, ...]
+    sequence: int
+
+    @classmethod
+    def of(cls, row: Any) -> Self:
+        record = record_of(row)
+        return cls(
+            record,
+            tuple(row.disagreements or ()),
+            row.extra or {},
+            tuple(row.edited_fields or ()),
+            row.sequence or tick_at(record["fetched_at"]),
+        )
+
+    def edits(self) -> dict[str, Any]:
+        """Return the values that a user's pipeline put in place of the page's."""
+        # The two lists must stay in step.
+        partner = ["author_ids"] if "authors" in self.edited_fields else []
+        return {name: self.record.get(name) for name in (*self.edited_fields, *partner)}
+
+    def is_no_newer_than(self, fetched_at: str, sequence: int) -> bool:
+        """Tell whether a response is the one that this version came from, or a later one."""
+        return fetched_at == self.record["fetched_at"] or sequence >= self.sequence
 
 
 class Corrections:
@@ -45,9 +69,7 @@ class Corrections:
 
     def stored(self, keys: Sequence[str]) -> dict[str, Version]:
         rows = self._database.rows(_BY_KEYS, keys=packed(keys))
-        return {
-            row.key: Version(record_of(row), tuple(row.disagreements or ()), row.extra or {}) for row in rows
-        }
+        return {row.key: Version.of(row) for row in rows}
 
     def set_disagreements(self, key: str, disagreements: Sequence[str]) -> None:
         self._database.change(UPDATE_BY_KEY, of_key=key, disagreements=list(disagreements) or None)
@@ -55,12 +77,15 @@ class Corrections:
     def count_without_full_text(self) -> int:
         return self._database.count(articles, _LACKS_TEXT)
 
-    def add_full_text(self, records: Mapping[str, Record]) -> int:
-        """To those stored without it, and not from an older version of the page. Returns to how many."""
+    def add_full_text(self, records: Mapping[str, tuple[Record, int]]) -> int:
+        """Add it to articles that lack it, unless a record's sequence shows an older page. Return to how many."""
         added = 0
         for row in self._database.rows(_BY_KEYS.where(_LACKS_TEXT), keys=packed(list(records))):
-            old, new = record_of(row), records[row.key]
-            if is_same_page(row.key, new, old) and (new["fetched_at"] or "") >= (old["fetched_at"] or ""):
+            version, (new, sequence) = Version.of(row), records[row.key]
+            old = version.record
+            if is_same_page(row.key, new, old) and version.is_no_newer_than(
+                new["fetched_at"] or "", sequence
+            ):
                 text = {name: new.get(name) for name in FULL_TEXT_FIELDS}
                 crc = line_crc(complete({**old, **text}))
                 added += self._database.change(UPDATE_BY_KEY, of_key=row.key, line_crc=crc, **text)
@@ -84,13 +109,16 @@ class Corrections:
         )
         return self._database.stream(union_all(met, named))
 
+    def note_dropped(self, key: str) -> None:
+        row = upsert(self._database.dialect, dropped_articles).values(key=key)
+        self._database.change(row.on_conflict_do_nothing())
+
     def dropped(self) -> Iterator[Any]:
-        """(key,): the pages of journals' articles that were read well, and that a user's pipeline dropped."""
-        return self._database.stream(
-            select(pages.c.key).where(
-                pages.c.kind == Kind.ARTICLE, pages.c.state == State.DONE, pages.c.article_key.is_(None)
-            )
+        """Yield (key,) for each article that a user's pipeline dropped, and for each article page left without one."""
+        emptied = select(pages.c.key).where(
+            pages.c.kind == Kind.ARTICLE, pages.c.state == State.DONE, pages.c.article_key.is_(None)
         )
+        return self._database.stream(union_all(select(dropped_articles.c.key), emptied))
 
     def pages_to_review(self, after_id: int, limit: int) -> list[Any]:
         """Those that other rules may judge otherwise. `was_refused`: a page came, and gave no record."""

@@ -10,8 +10,8 @@ from sqlalchemy import func, insert, select, update
 
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now, take_turns
-from moluch_crawler.store.tables import crawls, runs
-from moluch_crawler.values.clock import utc_now
+from moluch_crawler.store.tables import articles, crawls, facts, items, journals, pages, runs
+from moluch_crawler.values.clock import resume_after, utc_now
 
 LEASE_SECONDS = 30
 """How long after its last sign of life a worker's pages go to the others."""
@@ -72,6 +72,19 @@ def declarations(database: Database) -> list[tuple[str, Any]]:
 
 def start_urls(database: Database) -> list[str]:
     return [url for row in database.rows(select(crawls.c.start_urls)) for url in row.start_urls]
+
+
+def resume_ticks(database: Database) -> None:
+    """Continue the counter from the collection's highest tick, which is ahead of a clock that was set back."""
+    ticks = [
+        *database.rows(select(func.max(pages.c.found_at), func.max(pages.c.ended_at)))[0],
+        database.scalar(select(func.max(items.c.given_at))),
+        database.scalar(select(func.max(articles.c.stored_at))),
+        # A harvest pass may have begun, and been killed before it stored anything else.
+        *database.scalars(select(facts.c.value).where(facts.c.name.like("crawl % round %"))),
+        *(each.get("round", {}).get("began_at") for each in database.scalars(select(journals.c.progress))),
+    ]
+    resume_after(max((each for each in ticks if isinstance(each, int)), default=0))
 
 
 def save_crawl(database: Database, crawl: Crawl) -> None:

@@ -1,15 +1,14 @@
 """What filters ask of each article, in a table narrow enough to be read whole."""
 
+import time
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, delete, insert, select, update
 
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import articles, labels
-from moluch_crawler.values.clock import tick
+from moluch_crawler.values.clock import tick_at
 
 _ADD = insert(labels)
 _ID_OF_KEY = select(articles.c.id).where(articles.c.key == bindparam("key")).scalar_subquery()
@@ -24,10 +23,10 @@ def _type_of(record: Mapping[str, Any]) -> str | None:
 
 def add(database: Database, article_id: int, record: Mapping[str, Any], *, is_replayed: bool) -> None:
     """What `reparse` finds in a saved page is as old as the page."""
-    at = tick()
-    with suppress(ValueError):
-        if is_replayed:
-            at = min(at, int(datetime.fromisoformat(record.get("fetched_at") or "").timestamp()) * 10**6)
+    # Users compare this with dates, so it is the clock's time and no tick.
+    at = time.time_ns() // 1000
+    if is_replayed:
+        at = min(at, tick_at(record.get("fetched_at")) or at)
     database.quickly(_ADD, {"id": article_id, "first_stored_at": at, **_of(record)})
 
 

@@ -14,15 +14,15 @@ _TABLES = """
 CREATE TABLE addresses (url, key, is_page, PRIMARY KEY (url, key, is_page)) WITHOUT ROWID;
 CREATE INDEX addresses_by_key ON addresses (key);
 CREATE TABLE dropped (key PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE responses (url PRIMARY KEY, fetched_at, key, redirects_to) WITHOUT ROWID;
-CREATE TABLE articles (key PRIMARY KEY, fetched_at, original, changed) WITHOUT ROWID;
-CREATE TABLE refusals (page PRIMARY KEY, url, fetched_at, reason, is_own) WITHOUT ROWID;
+CREATE TABLE responses (url PRIMARY KEY, sequence, key, redirects_to) WITHOUT ROWID;
+CREATE TABLE articles (key PRIMARY KEY, sequence, original, changed) WITHOUT ROWID;
+CREATE TABLE refusals (page PRIMARY KEY, url, sequence, reason, is_own) WITHOUT ROWID;
 CREATE TABLE superseded (key PRIMARY KEY) WITHOUT ROWID;
 """
 
 
 class Seen(NamedTuple):
-    fetched_at: str
+    sequence: int
     """Of the newest response that gave the article."""
     original: dict[str, int] | None
     """A checksum of each field before the first change. Empty for a new article, and None until one."""
@@ -55,23 +55,23 @@ class Ledger:
         other = self._first("SELECT 1 FROM addresses WHERE key = ? AND is_page AND url != ?", key, url)
         return not other and key in self.keys_met_at(url)
 
-    def was_dropped(self, key: str) -> bool:
+    def was_dropped(self, key: str | None) -> bool:
         return bool(self._first("SELECT 1 FROM dropped WHERE key = ?", key))
 
-    def note_response(self, url: str, fetched_at: str, key: str | None, redirects_to: str | None) -> None:
+    def note_response(self, url: str, sequence: int, key: str | None, redirects_to: str | None) -> None:
         """`key` is that of the article that it gave."""
         self._run(
             "INSERT INTO responses VALUES (?, ?, ?, ?) ON CONFLICT (url) DO UPDATE SET key = excluded.key, "
-            "redirects_to = excluded.redirects_to, fetched_at = excluded.fetched_at "
-            "WHERE excluded.fetched_at >= fetched_at",
-            (url, fetched_at, key, redirects_to),
+            "redirects_to = excluded.redirects_to, sequence = excluded.sequence "
+            "WHERE excluded.sequence >= sequence",
+            (url, sequence, key, redirects_to),
         )
 
-    def article_at(self, url: str, since: str) -> str | None:
+    def article_at(self, url: str, since: int) -> str | None:
         """The key of the article that the address last led to, unless that was before `since`."""
         for _ in range(_LONGEST_REDIRECT_CHAIN):
             row = self._first(
-                "SELECT key, redirects_to FROM responses WHERE url = ? AND fetched_at >= ?", url, since
+                "SELECT key, redirects_to FROM responses WHERE url = ? AND sequence >= ?", url, since
             )
             if not row or not row[1]:
                 return str(row[0]) if row and row[0] else None
@@ -79,27 +79,27 @@ class Ledger:
         return None
 
     def seen(self, key: str) -> Seen | None:
-        row = self._first("SELECT fetched_at, original FROM articles WHERE key = ?", key)
+        row = self._first("SELECT sequence, original FROM articles WHERE key = ?", key)
         return Seen(row[0], row[1] and json.loads(row[1])) if row else None
 
-    def note_article(self, key: str, fetched_at: str) -> None:
+    def note_article(self, key: str, sequence: int) -> None:
         self._run(
-            "INSERT INTO articles (key, fetched_at) VALUES (?, ?) "
-            "ON CONFLICT (key) DO UPDATE SET fetched_at = excluded.fetched_at",
-            (key, fetched_at),
+            "INSERT INTO articles (key, sequence) VALUES (?, ?) "
+            "ON CONFLICT (key) DO UPDATE SET sequence = excluded.sequence",
+            (key, sequence),
         )
 
     def note_change(self, key: str, original: Mapping[str, int], changed: Sequence[str]) -> None:
         values = (json.dumps(original), " ".join(changed), key)
         self._run("UPDATE articles SET original = ?, changed = ? WHERE key = ?", values)
 
-    def note_refusal(self, page: str, url: str, fetched_at: str, reason: str, *, is_own: bool) -> None:
+    def note_refusal(self, page: str, url: str, sequence: int, reason: str, *, is_own: bool) -> None:
         """`page` is the article's key, if one is known. A stored article's own response outranks others."""
         self._run(
             "INSERT INTO refusals VALUES (?, ?, ?, ?, ?) ON CONFLICT (page) DO UPDATE SET "
-            "fetched_at = excluded.fetched_at, reason = excluded.reason, is_own = excluded.is_own "
+            "sequence = excluded.sequence, reason = excluded.reason, is_own = excluded.is_own "
             "WHERE excluded.is_own >= is_own",
-            (page, url, fetched_at, reason, is_own),
+            (page, url, sequence, reason, is_own),
         )
 
     def note_superseded(self, key: str) -> None:
@@ -122,6 +122,6 @@ class Ledger:
         """Less those that a later response made good."""
         query = (
             "SELECT url, reason FROM refusals AS r WHERE is_own = ? AND NOT EXISTS "
-            "(SELECT 1 FROM articles WHERE key = r.page AND fetched_at >= r.fetched_at) ORDER BY url"
+            "(SELECT 1 FROM articles WHERE key = r.page AND sequence >= r.sequence) ORDER BY url"
         )
         return map(Refusal._make, self._run(query, (own,)))

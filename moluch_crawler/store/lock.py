@@ -9,6 +9,7 @@ from filelock import FileLock, Timeout
 
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.store.crawls import resume_ticks
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.location import Location
 
@@ -21,7 +22,9 @@ def open_for_writing(folder: DataFolder) -> Iterator[Database]:
         stack.enter_context(locked(folder.path))
         if file and file.parent.resolve() != folder.path.resolve():
             stack.enter_context(locked(file.parent))
-        yield stack.enter_context(Database(folder.database, create=True))
+        database = stack.enter_context(Database(folder.database, create=True))
+        resume_ticks(database)
+        yield database
 
 
 @contextmanager

@@ -125,7 +125,7 @@ pages = Table(
     Column("depth", Integer, nullable=False),
     Column("run_id", Integer),  # the run that holds, or last held, its lease
     Column("strikes", Integer, nullable=False),  # runs in which it failed while the site worked
-    Column("found_at", BigInteger, nullable=False),  # microseconds since 1970
+    Column("found_at", BigInteger, nullable=False),  # a tick, like the next two
     Column("first_ended_at", BigInteger),
     Column("ended_at", BigInteger),
     Column("status", Integer),
@@ -223,7 +223,7 @@ items = Table(
     Column("position", Integer, nullable=False),
     Column("digest", _Key, nullable=False),
     Column("run_id", Integer, nullable=False),  # the run in which the crawl first gave such an item
-    Column("given_at", BigInteger, nullable=False),  # when its page last gave it, in microseconds since 1970
+    Column("given_at", BigInteger, nullable=False),  # the tick at which its page last gave it
     Column("is_current", Boolean, nullable=False),  # false once its page has been read without it
     Column("article_key", _Key),  # of an article, whose fields are in `articles`
     Column("item", _Json),
@@ -274,16 +274,21 @@ articles = Table(
     Column("site", _Key, nullable=False),
     Column("issue_number", Integer),
     Column("run_id", Integer),  # the run that first stored it; null if reparse did
-    Column("stored_at", BigInteger, nullable=False, index=True),  # microseconds since 1970
+    Column("stored_at", BigInteger, nullable=False, index=True),  # a tick
     Column("line_crc", BigInteger, nullable=False),  # CRC-32 of its line in articles.jsonl
     Column("disagreements", _Json),  # fields that the citation line contradicts
     Column("claimed_key", _Key),  # where its page's unproven rel=canonical points, or its `entry_key`
     Column("lost_fields", _Json),  # fields that an earlier version of the page gave
+    Column("edited_fields", _Json),  # fields that a user's own pipeline changed, which reparse keeps
+    Column("sequence", BigInteger),  # the tick of this version; if null, `fetched_at` orders it
     *map(_column_of, FIELDS),
     Column("extra", _Json),  # fields that a user's own pipeline added; they outrank a column of the same name
     # Last, because SQLite reads a row from its start. `references` is null unless it was read with full_text.
     *map(_column_of, FULL_TEXT_FIELDS),
 )
+
+# Those that a user's own pipeline dropped, which reparse does not add.
+dropped_articles = Table("dropped_articles", metadata, Column("key", _Key, primary_key=True))
 
 labels = Table(
     "labels",

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from moluch_crawler.warc.format import GZIP, GZIP_MAGIC, PART_OF_A_PAGE, RENDERED_TYPE
+from moluch_crawler.values.clock import tick_at
+from moluch_crawler.warc.format import GZIP, GZIP_MAGIC, PART_OF_A_PAGE, RENDERED_TYPE, SEQUENCE
 
 _BLOCK = 2**15
 _STATUS = re.compile(r"HTTP/\S+ +(\d{3})")
@@ -39,6 +40,7 @@ class Damage:
 class Archived:
     url: str
     fetched_at: str
+    sequence: int
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -149,17 +151,24 @@ def _response_in(record: _Record) -> Archived | None:
     head, _, body = record.block.partition(b"\r\n\r\n")
     status_line, _, headers = head.decode("latin-1").partition("\r\n")
     status, time = _STATUS.match(status_line), _TIME.match(fields.get("warc-date", ""))
-    if time and fields.get("warc-type") == "conversion" and fields.get("content-type") == RENDERED_TYPE:
-        # It follows the response that it was rendered from, and so takes its place.
-        of_page = {"content-type": RENDERED_TYPE, "content-length": str(len(record.block))}
-        return Archived(
-            fields.get("warc-target-uri", ""), f"{time[0]}Z", 200, of_page, record.block, record.is_clipped
-        )
-    if fields.get("warc-type") != "response" or not status or not time or PART_OF_A_PAGE.lower() in fields:
+    if not time:
         return None
-    return Archived(
+    url, fetched_at, number = (
         fields.get("warc-target-uri", ""),
         f"{time[0]}Z",
+        fields.get(SEQUENCE.lower(), ""),
+    )
+    sequence = int(number) if re.fullmatch("[0-9]{1,18}", number) else tick_at(fetched_at)
+    if fields.get("warc-type") == "conversion" and fields.get("content-type") == RENDERED_TYPE:
+        # It follows the response that it was rendered from, and so takes its place.
+        of_page = {"content-type": RENDERED_TYPE, "content-length": str(len(record.block))}
+        return Archived(url, fetched_at, sequence, 200, of_page, record.block, record.is_clipped)
+    if fields.get("warc-type") != "response" or not status or PART_OF_A_PAGE.lower() in fields:
+        return None
+    return Archived(
+        url,
+        fetched_at,
+        sequence,
         int(status[1]),
         _fields(headers),
         body,

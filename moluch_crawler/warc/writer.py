@@ -5,7 +5,6 @@ import secrets
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from http.client import responses
 from io import BytesIO, FileIO
 from pathlib import Path
@@ -15,7 +14,8 @@ from warcio import StatusAndHeaders, WARCWriter
 
 from moluch_crawler import __version__
 from moluch_crawler.files.atomic import explaining_errors
-from moluch_crawler.warc.format import GZIP, PART_OF_A_PAGE, RENDERED_TYPE
+from moluch_crawler.values.clock import resume_after, tick, tick_at, time_of
+from moluch_crawler.warc.format import GZIP, PART_OF_A_PAGE, RENDERED_TYPE, SEQUENCE
 from moluch_crawler.warc.info import RunInfo
 
 MAX_FILE_BYTES = 10**9
@@ -36,6 +36,8 @@ class Exchange:
     is_truncated: bool = False
     is_part_of_a_page: bool = False
     """A script or data that the browser asked for, which is no page, whatever its address."""
+    sequence: int | None = None
+    """Its tick. Without one, `fetched_at` orders it."""
 
 
 class _ExactHeaders(StatusAndHeaders):  # type: ignore[misc]
@@ -55,9 +57,13 @@ class WarcWriter:
             "format": "WARC File Format 1.1",
         } | info.as_fields()
         spider = re.sub(r"[^\w.-]", "_", info.spider)[:60]
+        # The files may have outlived their database, and with it the counter.
+        with explaining_errors(folder):
+            resume_after(max(map(_last_tick_of, folder.glob("*.warc.gz")), default=0))
         # The names order the runs for `reparse`, even those of one second.
-        self._name = f"{datetime.now(UTC):%Y%m%d-%H%M%S_%f}-{spider}-{secrets.token_hex(3)}"
+        self._name = f"{time_of(tick()):%Y%m%d-%H%M%S_%f}-{spider}-{secrets.token_hex(3)}"
         self._files = 0
+        self._last_date = ""
         self._file: FileIO | None = None
         self._buffer = BytesIO()
         self._warcio = WARCWriter(self._buffer, gzip=False, warc_version="1.1")
@@ -75,6 +81,8 @@ class WarcWriter:
     def write(self, exchange: Exchange) -> None:
         is_revisit = exchange.status == 304
         fields = {"WARC-Date": exchange.fetched_at}
+        if exchange.sequence:
+            fields[SEQUENCE] = str(exchange.sequence)
         if is_revisit:
             fields |= {"WARC-Profile": _NOT_MODIFIED, "WARC-Refers-To-Target-URI": exchange.url}
         if exchange.is_truncated:
@@ -100,16 +108,18 @@ class WarcWriter:
                 BytesIO(html),
                 len(html),
                 RENDERED_TYPE,
-                warc_headers_dict={"WARC-Date": rendered_at},
+                warc_headers_dict={"WARC-Date": rendered_at, SEQUENCE: str(tick())},
             )
         )
 
     def _add(self, record: Any) -> None:
         with explaining_errors(self._folder):
-            _append(self._current_file(), self._packed(record))
+            _append(self._file_for(record.rec_headers["WARC-Date"]), self._packed(record))
 
-    def _current_file(self) -> FileIO:
-        if self._file and self._file.tell() < MAX_FILE_BYTES:
+    def _file_for(self, date: str) -> FileIO:
+        # A file is searched by date, so a step back of the clock starts another.
+        is_in_order, self._last_date = date >= self._last_date, date
+        if self._file and is_in_order and self._file.tell() < MAX_FILE_BYTES:
             return self._file
         self._close_file()
         self._files += 1
@@ -124,6 +134,12 @@ class WarcWriter:
         self._buffer.truncate()
         self._warcio.write_record(record)
         return zlib.compress(self._buffer.getvalue(), _LEVEL, GZIP)
+
+
+def _last_tick_of(path: Path) -> int:
+    """Estimate a file's last tick from its name, which holds its run's first, and from when it was written."""
+    start = re.match(r"(\d{8})-(\d{6})_(\d{6})-", path.name)
+    return max(tick_at(start and start.expand(r"\1T\2.\3Z")), path.stat().st_mtime_ns // 1000)
 
 
 def _head_of(exchange: Exchange) -> _ExactHeaders:
