@@ -35,7 +35,10 @@ from moluch_crawler.store.dialects import take_turns
 from moluch_crawler.store.location import Location
 from moluch_crawler.store.prepared import Prepared
 from moluch_crawler.store.sqlite_file import Checkpointer, is_on_network
+from moluch_crawler.store.tables import facts
 
+UNFINISHED_MOVE = "unfinished_move"
+"""The row of `facts` that marks the target of a move until the copy is committed."""
 _MIGRATION_LOCK = 0
 _OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 _ANOTHER_FOLDER = "It was left untouched. Name another folder with -s MOLUCH_DATA_DIR=…"
@@ -63,8 +66,11 @@ class NoCollection(MoluchError):
 
 
 class Database:
-    def __init__(self, address: str, *, create: bool = False) -> None:
-        """With `create`, the caller must hold the folder's lock (see `store.lock`)."""
+    def __init__(self, address: str, *, create: bool = False, for_move: bool = False) -> None:
+        """With `create`, the caller must hold the folder's lock (see `store.lock`).
+
+        The target of an unfinished `move` is refused, except `for_move`.
+        """
         self.location = Location.parse(address)
         self.is_shared = self.location.file is None
         if self.location.file and not create and not self.location.file.exists():
@@ -79,6 +85,8 @@ class Database:
             if self.is_shared:
                 self._check_encoding()
             self._check_format(create)
+            if self.is_shared and not for_move:
+                self._refuse_unfinished_move()
         except BaseException:
             self.close()
             raise
@@ -176,6 +184,13 @@ class Database:
             raise StoreError(
                 f"The database {self.location} has the encoding {encoding}, and a collection needs UTF8. It was left "
                 "untouched. Make another with `createdb -E UTF8 -T template0 --locale=C NAME`, and name that one."
+            )
+
+    def _refuse_unfinished_move(self) -> None:
+        if self.has(facts, facts.c.name == UNFINISHED_MOVE):
+            raise StoreError(
+                f"A `scrapy move` to {self.location} did not finish, so the collection is not there yet. "
+                "Run `scrapy move` again, or leave MOLUCH_DATABASE out to use the SQLite file, which is whole."
             )
 
     def _check_format(self, create: bool) -> None:

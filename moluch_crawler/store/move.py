@@ -1,18 +1,20 @@
 """Copies a collection from SQLite to an empty PostgreSQL database: all of it, or nothing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Table, func, insert, select, table, text, update
+from sqlalchemy import Connection, Table, delete, func, insert, select, table, text, update
 
 from moluch_crawler.addresses.base import bounded
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.store.database import Database
+from moluch_crawler.store.database import UNFINISHED_MOVE, Database
 from moluch_crawler.store.location import Location
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.search import index_article
-from moluch_crawler.store.tables import articles, metadata, runs
+from moluch_crawler.store.tables import articles, facts, metadata, runs
 from moluch_crawler.store.text_index import put_text
 from moluch_crawler.terminal.progress_bar import track
 
@@ -29,12 +31,13 @@ def move(folder: DataFolder, address: str) -> dict[str, int]:
         )
     # Opening for writing keeps crawls out, but would make a collection where there is none.
     Database(folder.database).close()
-    with open_for_writing(folder) as source, Database(address, create=True) as target:
+    with open_for_writing(folder) as source, Database(address, create=True, for_move=True) as target:
+        # Before the lock too, which would hold up the workers of a collection that is in use.
         _refuse_unless_empty(target)
-        with target.transaction() as connection:
-            # A worker that starts meanwhile waits, and then finds the whole collection.
-            connection.execute(text(f"LOCK TABLE {', '.join(metadata.tables)}"))
-            _refuse_unless_empty(target)
+        # The tables outlast a copy that fails, and without the mark they would pass for an empty collection.
+        with _locked_and_empty(target):
+            target.change(insert(facts).values(name=UNFINISHED_MOVE, value=True))
+        with _locked_and_empty(target) as connection:
             counts = {name: _copy(each, source, target) for name, each in metadata.tables.items()}
             _verify(target, counts | {"article_search": counts[articles.name]})
             # We hold SQLite's lock, so whoever ran before is dead, and nobody need wait for its leases.
@@ -43,8 +46,20 @@ def move(folder: DataFolder, address: str) -> dict[str, int]:
     return counts
 
 
+@contextmanager
+def _locked_and_empty(target: Database) -> Iterator[Connection]:
+    """Open a transaction in which the target has no rows, not even the mark of an unfinished move."""
+    with target.transaction() as connection:
+        # A worker that starts meanwhile waits, and then finds the whole collection.
+        connection.execute(text(f"LOCK TABLE {', '.join(metadata.tables)}"))
+        _refuse_unless_empty(target)
+        target.change(delete(facts))
+        yield connection
+
+
 def _refuse_unless_empty(target: Database) -> None:
-    if any(map(target.has, metadata.tables.values())):
+    others = (each for each in metadata.tables.values() if each is not facts)
+    if any(map(target.has, others)) or target.has(facts, facts.c.name != UNFINISHED_MOVE):
         raise MoluchError(
             f"{target.location} already holds a collection, and was left untouched. To work on that one, set "
             "MOLUCH_DATABASE to its address. To move this one, name an empty database."

@@ -12,14 +12,14 @@ from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.replica import Journal, serve
 from moluch_crawler.store import move as moving
-from moluch_crawler.store.database import Database, NoCollection
+from moluch_crawler.store.database import UNFINISHED_MOVE, Database, NoCollection
 from moluch_crawler.store.lock import locked, open_for_writing
 from moluch_crawler.store.move import move
 from moluch_crawler.store.tables import metadata, pages, runs
 from tests.support.commands import Workspace, comparable
 from tests.support.postgres import PASSWORD
 
-EMPTY = {name: [] for name in metadata.tables}
+EMPTY = {name: [] for name in metadata.tables} | {"facts": [(UNFINISHED_MOVE, True)]}
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +37,7 @@ def folder(half_done, work):
 
 
 def contents(address):
-    with Database(address) as database:
+    with Database(address, for_move=True) as database:
         return {
             name: database.rows(select(table).order_by(*table.primary_key))
             for name, table in metadata.tables.items()
@@ -91,15 +91,19 @@ def test_a_target_that_holds_a_collection_is_left_alone(folder, postgres_url):
     assert contents(postgres_url) == before
 
 
-def test_lost_rows_undo_the_whole_move_and_it_can_be_tried_again(folder, postgres_url):
+def test_lost_rows_undo_the_whole_move_and_it_can_be_tried_again(half_done, folder, work, postgres_url):
     with Database(postgres_url, create=True) as target:
         target.change(text("CREATE RULE lose AS ON INSERT TO issues DO INSTEAD NOTHING"))
         with pytest.raises(MoluchError, match="issues got 0 rows of 4"):
             move(folder, postgres_url)
         assert contents(postgres_url) == EMPTY
+        work.settings["MOLUCH_DATABASE"] = postgres_url
+        for result in (work.run("export", "-"), work.crawl(half_done.server)):
+            assert "did not finish" in result.exits(1).last_line
         target.change(text("DROP RULE lose ON issues"))
     move(folder, postgres_url)
     assert contents(postgres_url) == contents(folder.database)
+    assert len(work.run("export", "-").exits(0).out.splitlines()) == len(work.records())
 
 
 def test_a_running_crawl_is_waited_for(folder, postgres_url):
