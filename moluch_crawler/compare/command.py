@@ -51,6 +51,8 @@ def compare(options: Options, settings: Settings) -> None:
     configure_logging(settings)
     with sigterm_as_ctrl_c():
         run_with_reactor(contest.run(orders, _announce))
+    if not contest.contents and (problems := contest.trials[0].problems):
+        raise MoluchError(problems[0])
     results = judge(contest, labelled)
     print_lines(json.dumps(results.as_json(), ensure_ascii=False) if options.as_json else results.table())
     title = "Relevance by labels" if results.by_labels else "Relevance by similarity, which favours tfidf"

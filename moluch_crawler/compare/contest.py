@@ -16,7 +16,7 @@ from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.component import opened_parts
 from moluch_crawler.spiders.base import HarvestSpider
-from moluch_crawler.store.hosts import read_pace, write_pace
+from moluch_crawler.store.hosts import RATE_LIMIT_DATABASE, read_pace, write_pace
 from moluch_crawler.store.lock import open_for_writing
 
 ORDERS = ("bfs", "dfs", *topical.ORDERS)
@@ -93,6 +93,7 @@ class Contest:
             write_pace(database, self._pace)
         settings = self._settings.copy()
         settings.frozen = False
+        settings.set(RATE_LIMIT_DATABASE, DataFolder.from_settings(settings).database, "cmdline")
         settings.setdict(_SETTINGS | {"MOLUCH_DATA_DIR": folder.path}, "cmdline")
         for name, components in _COMPONENTS.items():
             settings.set(name, settings.getdict(name) | components, "cmdline")

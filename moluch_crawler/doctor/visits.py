@@ -28,7 +28,6 @@ from moluch_crawler.items import fault_in
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.sources.reading import PageFailed, PageMissing, PageSkipped, Reading
 from moluch_crawler.sources.sample import Seen
-from moluch_crawler.store.database import Database
 from moluch_crawler.store.hosts import Hosts
 from moluch_crawler.store.tables import State
 from moluch_crawler.values.clock import utc_now
@@ -62,14 +61,13 @@ class Visits(Component):
     source: Source
     options: Options
     control: Control
-    database: Database
+    hosts: Hosts
 
     def __post_init__(self) -> None:
         self.made: dict[str, Visit] = {}
         self.robots_files: list[Response] = []
         self.private_words = PrivateWords(self.job.start_urls)
         self._started = time.monotonic()
-        self._hosts = Hosts(self.database)
         self._failures_in_a_row = 0
         self._is_site_public = False
         self.crawler.signals.connect(self._downloaded, signals.response_downloaded)
@@ -136,7 +134,7 @@ class Visits(Component):
 
     async def _stop_at_a_long_pause(self, site: str) -> None:
         """A crawl would wait it out."""
-        while not (site in self.control.pauses and self._hosts.waits(site, 0)[1] > _LONGEST_PAUSE_SECONDS):
+        while not (site in self.control.pauses and self.hosts.waits(site, 0)[1] > _LONGEST_PAUSE_SECONDS):
             await asyncio.sleep(1)
         self.control.stop(f"{self.control.pauses[site]}. Try again then, with -s DOWNLOAD_DELAY=2.")
 

@@ -8,7 +8,9 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.settings import Settings
 
 from moluch_crawler.crawl.outcome import Outcome
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.component import Component
+from moluch_crawler.store.hosts import RATE_LIMIT_DATABASE
 
 
 @dataclass(eq=False)
@@ -37,6 +39,7 @@ def keep_to_downloading(settings: Settings, scratch: str) -> None:
     for name in ("EXTENSIONS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES"):
         settings.set(name, dict.fromkeys(settings.getdict(name)), "cmdline")
     own = {
+        RATE_LIMIT_DATABASE: DataFolder.from_settings(settings).database,
         "MOLUCH_DATA_DIR": scratch,
         "MOLUCH_DATABASE": None,
         "MOLUCH_WARC": False,

@@ -30,6 +30,7 @@ from moluch_crawler.store.backlog import Backlog
 from moluch_crawler.store.crawls import Crawl, Mode, Phase, RunRow, find_or_add_crawl
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.frontier import Frontier
+from moluch_crawler.store.hosts import RATE_LIMIT_DATABASE, Hosts, hosts_of_collection
 from moluch_crawler.store.items import Items
 from moluch_crawler.store.lock import open_for_writing
 
@@ -91,6 +92,12 @@ class Parts:
     @cached_property
     def frontier(self) -> Frontier:
         return Frontier(self.database, self.crawl.id, self.run.id, is_stack=self.order.is_stack)
+
+    @cached_property
+    def hosts(self) -> Hosts:
+        if address := self.settings[RATE_LIMIT_DATABASE]:
+            return hosts_of_collection(address, self.resources, lambda: self.database)
+        return Hosts(self.database)
 
     @cached_property
     def plan(self) -> Plan:

@@ -32,6 +32,11 @@ _KEPT_SECONDS = 24 * 3600
 _PARSED_BYTES = 512 * 1024
 
 
+def agent_name(settings: Settings) -> str:
+    """Return the name under which robots.txt is read."""
+    return str(settings["ROBOTSTXT_USER_AGENT"] or _OUR_NAME)
+
+
 class RobotsUnreachable(PageFailed, IgnoreRequest):
     pass
 
@@ -78,7 +83,7 @@ class RobotsMiddleware:
             raise NotConfigured
         self._crawler = crawler
         self._harvest = _InHarvest.from_crawler(crawler) if harvests(crawler) else None
-        self._agent: str = settings["ROBOTSTXT_USER_AGENT"] or _OUR_NAME
+        self._agent = agent_name(settings)
         self._parser_class = load_object(settings["ROBOTSTXT_PARSER"])
         self._rules: dict[str, asyncio.Future[_Rules]] = {}
         self._expiry: dict[str, float] = {}

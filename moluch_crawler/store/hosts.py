@@ -1,14 +1,20 @@
-"""Each host's last turn and pause, kept in the database so that they hold for all workers and runs."""
+"""Each host's last turn and pause, kept in the database so that they hold for all workers and commands."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any
 
-from sqlalchemy import Double, bindparam, case, insert, select, update
+from sqlalchemy import Double, bindparam, case, false, select, update
 
-from moluch_crawler.store.database import Database
+from moluch_crawler.errors import MoluchError
+from moluch_crawler.store.database import Database, NoCollection
 from moluch_crawler.store.dialects import Now, upsert
 from moluch_crawler.store.tables import hosts
+from moluch_crawler.terminal.console import say
 
+RATE_LIMIT_DATABASE = "RATE_LIMIT_DATABASE"
+"""The setting in which a run in a scratch database names the user's collection."""
 _OF_SITE = hosts.c.site == bindparam("of_site")
 # A turn that lies in the future was taken before the clock was set back, and does not count.
 _TURN_IN = case(
@@ -22,6 +28,7 @@ _WAITS = select(_TURN_IN, _PAUSE_LEFT).where(_OF_SITE)
 class Hosts:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.is_shared = database.is_shared
 
     def enrol(self, site: str) -> None:
         row = upsert(self._database.dialect, hosts).values(site=site, last_turn=0, paused_until=0)
@@ -42,10 +49,29 @@ class Hosts:
         self._database.change(longer.values(paused_until=until))
 
 
+def hosts_of_collection(address: str, resources: ExitStack, scratch: Callable[[], Database]) -> Hosts:
+    """Open the collection's turns and pauses for a command that does not crawl into it.
+
+    If there is no collection, or it cannot be written, they are kept in the scratch database instead.
+    """
+    stored: list[dict[str, Any]] = []
+    try:
+        collection = resources.enter_context(Database(address))
+        stored = read_pace(collection)
+        collection.change(update(hosts).where(false()).values(last_turn=0))
+        return Hosts(collection)
+    except NoCollection:
+        pass
+    except MoluchError as error:
+        say(f"Warning: the rate limit is not shared with other commands. {error}", logging.WARNING)
+    write_pace(database := scratch(), stored)
+    return Hosts(database)
+
+
 def read_pace(database: Database) -> list[dict[str, Any]]:
     """With `write_pace`, it carries the turns and pauses from one scratch database to the next."""
     return [row._asdict() for row in database.rows(select(hosts))]
 
 
 def write_pace(database: Database, rows: Sequence[dict[str, Any]]) -> None:
-    database.change_each(insert(hosts), rows)
+    database.change_each(upsert(database.dialect, hosts).on_conflict_do_nothing(), rows)

@@ -31,6 +31,35 @@ def test_the_defaults_are_slow_honest_and_closed(work, server):
         assert not request.headers.keys() & {"x-evil", "content-length", "cookie"}
 
 
+def test_commands_beside_a_crawl_share_its_rate_limit(work):
+    with serve(Journal(issues=1, articles_per_issue=400)) as server:
+        work.start_crawl(server, DOWNLOAD_DELAY=0.2, MOLUCH_WARC=0)
+        wait_until(lambda: len(server.article_requests) > 6)
+        before = len(server.requests)
+        work.run("download", work.path / "papers", "--limit=4", "-sDOWNLOAD_DELAY=0.2").exits(0)
+        assert "<html" in work.run("fetch", server.start_url, "-sDOWNLOAD_DELAY=0.2").exits(0).out
+        together = server.requests[before:]
+    assert seconds_taken(together) >= 0.2 * (len(together) - 1) - 0.4
+
+
+def test_a_pause_that_one_command_meets_holds_for_all_the_others(work, server):
+    work.crawl(server, MOLUCH_WARC=0).exits(0)
+    server.faults.add(faults.status(429, retry_after=3 * 3600), limit=1)
+    work.settings["DOWNLOAD_DELAY"] = 0
+    assert "asks for a pause" in work.run("inspect", server.start_url).exits(1).last_line
+    asked, start = len(server.requests), f"-astart_url={server.start_url}"
+    for *command, code in (
+        ("download", work.path / "papers", 1),
+        ("doctor", start, 1),
+        ("compare", start, 1),
+        ("fetch", server.start_url, 0),
+        ("crawl", "moluch", start, 1),
+    ):
+        result = work.run(*command).exits(code)
+        assert "asks for a pause" in result.out + result.err, command
+        assert len(server.requests) == asked, command
+
+
 def test_crawl_delay_and_disallow_are_obeyed(work, journal, server):
     forbidden = journal.path(min(journal.article_ids()))
     server.faults.robots = (

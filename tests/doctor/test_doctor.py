@@ -57,7 +57,11 @@ def test_it_reads_by_the_collections_selectors_and_changes_nothing_there(work, s
     work.crawl(server, selectors=work.path / "fix.toml", issues=1).exits(0)
 
     def files():
-        return {path: path.read_bytes() for path in work.data.rglob("*") if path.is_file()}
+        return {
+            path: work.contents() if path.suffix == ".sqlite" else path.read_bytes()
+            for path in work.data.rglob("*")
+            if path.is_file()
+        }
 
     before = files()
     result = doctor(work, server, issues=2).exits(0)

@@ -73,7 +73,7 @@ def test_only_whole_pdfs_are_saved_and_a_second_run_asks_for_the_rest_alone(work
         records = [record(server, path, "Рост сосны") for path in ("/a", "/b")]
         records += [record(server, path) for path in faulty]
         collect(work, records + [record(server, path, pdf_url=None) for path in ("/bare", "/changed")])
-        stored = (work.data / "moluch.sqlite").read_bytes()
+        stored = work.contents()
         result = download(work, "-sDOWNLOAD_MAXSIZE=40000").exits(1)
         assert reasons(result) == {
             "login": "the answer is a web page, not a PDF",
@@ -97,7 +97,7 @@ def test_only_whole_pdfs_are_saved_and_a_second_run_asks_for_the_rest_alone(work
         assert "2 PDFs and 0 texts saved" in download(work).exits(1).err
         assert {"/a", "/b"}.isdisjoint(server.paths)
         assert files(work) == saved | {"Дубова 2020 login.pdf": PDF, "Дубова 2020 huge.pdf": pages["/huge"]}
-    assert (work.data / "moluch.sqlite").read_bytes() == stored
+    assert work.contents() == stored
     assert not (work.data / "warc").exists()
 
 

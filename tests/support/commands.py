@@ -8,10 +8,11 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import text
+from sqlalchemy import select, text
 
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store.database import Database
+from moluch_crawler.store.tables import hosts, metadata
 from tests.support.forks import Fork
 from tests.support.shared import ROOT
 
@@ -131,6 +132,13 @@ class Workspace:
     def change(self, sql):
         with self._database() as database:
             database.change(text(sql))
+
+    def contents(self):
+        """Return the rows of every table but the rate limit's, which each request changes."""
+        with self._database() as database:
+            return {
+                each.name: database.rows(select(each)) for each in metadata.sorted_tables if each is not hosts
+            }
 
     def _database(self):
         return Database(DataFolder.at(self.data, self.settings.get("MOLUCH_DATABASE")).database)
