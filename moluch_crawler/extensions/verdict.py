@@ -22,6 +22,7 @@ from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.audits import Finding, Grade
 from moluch_crawler.store.backlog import STRIKES_TO_GIVE_UP, Backlog
 from moluch_crawler.store.crawls import Crawl, Phase, RunRow, save_crawl
+from moluch_crawler.store.credentials import erase_credentials
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.items import Items
 from moluch_crawler.store.tables import State, Via
@@ -77,6 +78,7 @@ class Verdict(Component):
             self.run.end("failed", outcome.problems[0], outcome.fetched, outcome.stored)
         else:
             self.run.end("finished" if has_run_dry else "stopped", headline, outcome.fetched, outcome.stored)
+        erase_credentials(self.database)
         if has_run_dry:
             keep_tallies(self.database)
 

@@ -20,6 +20,7 @@ from scrapy.utils.misc import load_object
 
 from moluch_crawler.addresses.base import Address, Kind, site_of
 from moluch_crawler.crawl.control import Control
+from moluch_crawler.crawl.job import Job
 from moluch_crawler.crawl.orders import Order
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.frontier.requests import RequestCodec
@@ -41,6 +42,7 @@ _RANKS_A_PRIORITY = 2.0**52
 @dataclass(eq=False)
 class OwnRequests(Component):
     crawler: Crawler
+    job: Job
     database: Database
     crawl: Crawl
     mode: Mode
@@ -114,6 +116,7 @@ class OwnRequests(Component):
     def queue(self, targets: Sequence[Target]) -> int:
         """Returns how many more pages are queued for it."""
         is_refresh = self.crawl.phase is Phase.REFRESHING
+        retries_given_up = self.job.arguments.refresh == "failed" or (is_refresh and self.source.reads_pages)
         with self.database.transaction():
             queued = self.frontier.add(targets)
             for target in targets if self._round_began else ():
@@ -123,7 +126,9 @@ class OwnRequests(Component):
                     or target.request.get("dont_filter")
                     or _callback_of(target.request) in self._leading
                 )
-                queued += self.frontier.ask_again(target, self._round_began, even_if_read=even_if_read)
+                queued += self.frontier.ask_again(
+                    target, self._round_began, even_if_read=even_if_read, even_if_given_up=retries_given_up
+                )
                 if not even_if_read:
                     self.items.confirm(target.address.key)
         return queued

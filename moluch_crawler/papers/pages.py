@@ -17,6 +17,7 @@ from moluch_crawler.sources.contract import Source
 from moluch_crawler.sources.reading import Fetched, PageFailed
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.database import Database
+from moluch_crawler.text.credentials import ARCHIVE_MASK
 from moluch_crawler.text.folding import letters
 from moluch_crawler.warc.lookup import responses_at
 from moluch_crawler.warc.reader import Archived
@@ -41,7 +42,10 @@ class Pages:
             with suppress(*EXPECTED, BrokenBody, TooLarge):
                 body = whole_body(response.body, response.header, DOWNLOAD_MAXSIZE)
                 for record in self._records_on(Fetched(response.url, body, response.header("Content-Type"))):
-                    if _is_same(record, stored):
+                    # A link whose key was masked leads nowhere, so the page has to be fetched again.
+                    if _is_same(record, stored) and ARCHIVE_MASK.decode() not in (
+                        record.get("pdf_url") or ""
+                    ):
                         return record
         return None
 

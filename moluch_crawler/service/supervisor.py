@@ -12,7 +12,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 import moluch_crawler
 from moluch_crawler.errors import ExtraMissing, WrongUsage
 from moluch_crawler.files.atomic import explaining_errors
-from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder, make_private
 from moluch_crawler.store.location import Location
 
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGBREAK")
@@ -28,7 +28,9 @@ def serve(settings: BaseSettings, port: int) -> bool:
     environment = os.environ | _settings_for_jobs(settings, folder) | _listening_on(port)
     home = folder.path / "scrapyd"
     with explaining_errors(home):
-        home.mkdir(parents=True, exist_ok=True)
+        folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        home.mkdir(exist_ok=True)
+        make_private(folder.path)
         (home / ".gitignore").write_text("*\n", encoding="utf-8")
     # The package may be in a checkout that is not installed, and the daemon runs in another folder.
     start = "import sys; sys.path.append(sys.argv[1]); from moluch_crawler.service.daemon import main; main()"

@@ -16,6 +16,8 @@ STRIKES_TO_GIVE_UP = 3
 _BATCH = 20_000
 _LINKED_ISSUE = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK)
 _NEEDS_A_MATCH = (pages.c.kind == Kind.ARTICLE) & (pages.c.via != Via.START)
+CAN_BE_SENT = (pages.c.kind != Kind.REQUEST) | pages.c.request.is_not(None)
+"""A request that `erase_credentials` has dropped is queued again only when the spider yields it."""
 
 Wants = Callable[[str, int | None, int, int | None, str], bool]
 """Whether a page is in scope, by its site, issue, depth, year and kind."""
@@ -30,7 +32,7 @@ class Backlog:
         return self._database.change(update(pages).where(self._of_crawl, condition).values(**values))
 
     def _requeue(self, condition: ColumnElement[bool], **values: Any) -> int:
-        return self._set(condition & HAS_ENDED, state=State.QUEUED, **values)
+        return self._set(condition & HAS_ENDED & CAN_BE_SENT, state=State.QUEUED, **values)
 
     def _move(
         self,
@@ -43,7 +45,7 @@ class Backlog:
         """Queues those of the pages that are wanted, in bounded memory. The others go to `otherwise`, or stay."""
         words = (_NEEDS_A_MATCH, *pages.c["title", "teaser"]) if match else (null(), null(), null())
         chosen = select(*words, *pages.c["id", "state", "site", "issue", "depth", "year", "kind"]).where(
-            self._of_crawl, which
+            self._of_crawl, which, CAN_BE_SENT
         )
         batch = chosen.where(pages.c.id > bindparam("after")).order_by(pages.c.id).limit(_BATCH)
         move = update(pages).where(pages.c.id == bindparam("page"), pages.c.state == bindparam("was"))

@@ -5,13 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import BigInteger, Select, Text, bindparam, cast, exists, func, insert, select, update
+from sqlalchemy import BigInteger, Select, Text, bindparam, case, cast, exists, func, insert, select, update
 
 from moluch_crawler.addresses.base import Address, Kind
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now, among, packed, take_turns
 from moluch_crawler.store.pages import Ending, Known, LatelyMet, Page, Target, amendment
-from moluch_crawler.store.tables import UNTAKEN, WAITING, State, Via, in_state, pages, runs
+from moluch_crawler.store.tables import UNTAKEN, State, Via, in_state, pages, runs
 from moluch_crawler.values.clock import tick
 
 _HEAD_WINDOW = 32
@@ -126,15 +126,18 @@ class Frontier:
                 self._database.quickly(_INSERT, *new_rows)
         return queued
 
-    def ask_again(self, target: Target, ended_before: int, *, even_if_read: bool) -> int:
+    def ask_again(
+        self, target: Target, ended_before: int, *, even_if_read: bool, even_if_given_up: bool = False
+    ) -> int:
         """Queues a known page with the target's request, unless it has ended since then. Returns 1 if it did."""
         self._met.forget(target)
-        states = pages.c.state.not_in([*WAITING, State.GIVEN_UP])
+        unread = [State.MISSING, State.FAILED, State.DISALLOWED]
+        states = [*unread, State.DONE, State.ALIAS, State.SKIPPED] if even_if_read else unread
         statement = update(pages).where(
             _OF_CRAWL,
             pages.c.key == target.address.key,
             pages.c.ended_at < ended_before,
-            states if even_if_read else pages.c.state.in_([State.MISSING, State.FAILED]),
+            pages.c.state.in_([*states, State.GIVEN_UP] if even_if_given_up else states),
         )
         state = State.QUEUED if target.wanted else State.HELD
         values = {
@@ -142,6 +145,7 @@ class Frontier:
             "request": target.request,
             "rank": target.rank,
             "depth": target.depth,
+            "strikes": case((pages.c.state == State.GIVEN_UP, 0), else_=pages.c.strikes),
         }
         return self._database.change(statement.values(state=state, **values), crawl=self._crawl_id)
 

@@ -29,8 +29,8 @@ class Marks:
         if values:
             remember_all(self._database, {self._name(key): value for key, value in values.items()})
 
-    def clear(self) -> None:
-        self._database.change(delete(facts).where(facts.c.name.startswith(self._prefix)))
+    def clear(self) -> int:
+        return self._database.change(delete(facts).where(facts.c.name.startswith(self._prefix)))
 
     def _name(self, key: str) -> str:
         return self._prefix + hashlib.sha256(key.encode()).hexdigest()[:32]

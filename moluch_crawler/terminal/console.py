@@ -1,17 +1,12 @@
 """Words for the user, on standard error. They are no log records: Scrapy's log level does not hide them."""
 
 import logging
-import re
 import sys
 from contextlib import suppress
 
 from moluch_crawler.terminal.printable import printable
 from moluch_crawler.terminal.program import as_typed
-
-_PORT = r"""\d+(?:[/?#]|['"][,)\]}])"""
-_AFTER_A_SCHEME = rf"(://[^\s:/\[]{{0,200}}:)(?!{_PORT})\S{{1,500}}@"
-_IN_QUOTES = r"""(['"][\w.%+-]{1,200}:)(?!//|\d+/)[^\s'"]{1,500}@"""
-_PASSWORD = re.compile(f"{_AFTER_A_SCHEME}|{_IN_QUOTES}")
+from moluch_crawler.text.credentials import masked
 
 
 def say(text: str, level: int = logging.INFO) -> None:
@@ -31,7 +26,7 @@ def say(text: str, level: int = logging.INFO) -> None:
 
 
 def without_passwords(text: str) -> str:
-    return _PASSWORD.sub(r"\1\2***@", text)
+    return masked(text)
 
 
 def counted(number: int, noun: str) -> str:
