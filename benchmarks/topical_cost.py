@@ -15,7 +15,7 @@ import numpy as np
 import psutil
 
 from moluch_crawler import topical
-from moluch_crawler.topical.evidence import Evidence
+from moluch_crawler.topical import Evidence
 
 VOCABULARY = 200_000
 SEEDS = 5

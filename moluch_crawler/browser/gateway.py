@@ -16,7 +16,7 @@ from tldextract import TLDExtract
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.addresses.private import PUBLIC_ONLY, is_private
 from moluch_crawler.crawl.control import Control
-from moluch_crawler.download.private import FROM_PRIVATE
+from moluch_crawler.download.connections import FROM_PRIVATE
 from moluch_crawler.harvest.responses import OF_BROWSER, redirect_target
 from moluch_crawler.sources.reading import PageSkipped
 

@@ -8,7 +8,7 @@ from typing import Any
 from moluch_crawler.compare.contest import Contest
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.terminal.console import counted
-from moluch_crawler.topical.similarity import relevant_keys
+from moluch_crawler.topical.graph import relevant_keys
 
 
 @dataclass(frozen=True)

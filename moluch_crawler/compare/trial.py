@@ -15,7 +15,7 @@ from moluch_crawler.crawl.signals import page_ended
 from moluch_crawler.harvest.component import Component
 from moluch_crawler.store.pages import Ending, Page
 from moluch_crawler.store.tables import State, Via
-from moluch_crawler.topical.evidence import Evidence, gather
+from moluch_crawler.topical import Evidence, gather
 
 
 @dataclass(frozen=True, slots=True)

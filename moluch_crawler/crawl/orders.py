@@ -13,7 +13,7 @@ from moluch_crawler.store.crawls import Crawl
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.frontier import Frontier
 from moluch_crawler.store.visits import Visits
-from moluch_crawler.topical.evidence import gather
+from moluch_crawler.topical import gather
 from moluch_crawler.values.clock import tick
 
 _ANCHORS_A_VISIT = 200

@@ -15,7 +15,7 @@ from scrapy.http import Response
 from scrapy.spidermiddlewares.httperror import HttpError
 
 from moluch_crawler.crawl.control import Interrupted
-from moluch_crawler.download.errors import Unreachable, UnusableProxy
+from moluch_crawler.download import Unreachable, UnusableProxy
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge
 from moluch_crawler.extraction.document import PageTooComplex
 from moluch_crawler.extraction.not_content import why_not_content

@@ -32,7 +32,7 @@ from moluch_crawler.store.frontier import Frontier
 from moluch_crawler.store.pages import Ending, Page, Target
 from moluch_crawler.store.tables import State, Via
 from moluch_crawler.store.visits import Visits
-from moluch_crawler.topical.evidence import gather
+from moluch_crawler.topical import gather
 from moluch_crawler.values.clock import tick
 
 _LONGEST_ALIAS_CHAIN = 20

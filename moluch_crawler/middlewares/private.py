@@ -15,7 +15,7 @@ from moluch_crawler.addresses.base import site_of
 from moluch_crawler.addresses.private import PUBLIC_ONLY
 from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.job import Job
-from moluch_crawler.download.private import FROM_PRIVATE
+from moluch_crawler.download.connections import FROM_PRIVATE
 from moluch_crawler.harvest.component import Component
 from moluch_crawler.store.crawls import Crawl
 from moluch_crawler.store.database import Database

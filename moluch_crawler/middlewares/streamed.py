@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from moluch_crawler.download.handler import without_credentials
+from moluch_crawler.download import without_credentials
 from moluch_crawler.extraction.bodies import BrokenBody
 from moluch_crawler.extraction.document import PageTooComplex
 from moluch_crawler.extraction.streaming import may_be_interrupted

@@ -1,7 +1,7 @@
 """Small webs for the topical tests."""
 
 from moluch_crawler import topical
-from moluch_crawler.topical.evidence import gather
+from moluch_crawler.topical import gather
 
 
 def page(text="", **links):

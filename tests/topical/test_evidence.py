@@ -5,7 +5,7 @@ import sys
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.topical.evidence import MAX_LINKS, MAX_PAGE_TERMS, gather
+from moluch_crawler.topical import MAX_LINKS, MAX_PAGE_TERMS, gather
 
 
 def test_forms_of_a_word_are_one_term_and_common_words_are_none():
@@ -31,5 +31,5 @@ def test_evidence_survives_json(title, text, links):
 
 
 def test_gathering_does_not_import_numpy():
-    code = "import sys, moluch_crawler.topical.evidence; sys.exit('numpy' in sys.modules)"
+    code = "import sys, moluch_crawler.topical; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

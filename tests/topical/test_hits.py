@@ -4,7 +4,7 @@ import pytest
 
 from moluch_crawler import topical
 from moluch_crawler.topical.graph import Entries
-from moluch_crawler.topical.hits import hubs_and_authorities
+from moluch_crawler.topical.scorers import hubs_and_authorities
 from tests.topical.crawling import Crawl, page
 
 

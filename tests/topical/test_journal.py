@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.wikispeedia import best_first
 from moluch_crawler import topical
-from moluch_crawler.topical.evidence import gather, terms
+from moluch_crawler.topical import gather, terms
 from tests.support.shared import SHARED, needs_shared
 
 ISSUE_SIZE = 200

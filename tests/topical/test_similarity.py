@@ -1,6 +1,6 @@
 import pytest
 
-from moluch_crawler.topical.similarity import relevant_keys, similarities
+from moluch_crawler.topical.graph import relevant_keys, similarities
 from tests.topical.crawling import page
 
 PAGES = {

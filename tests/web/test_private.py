@@ -10,7 +10,7 @@ import pytest
 from twisted.internet.address import IPv4Address
 
 from moluch_crawler.addresses.private import PRIVATE_REASON, is_private
-from moluch_crawler.download import private as guard
+from moluch_crawler.download import connections as guard
 from moluch_crawler.harvest.event_loop import run_with_reactor
 from moluch_crawler.replica import serve
 from moluch_crawler.spiders.moluch import MoluchSpider
