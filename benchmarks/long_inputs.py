@@ -27,7 +27,7 @@ from moluch_crawler.search.query import Query
 from moluch_crawler.search.tokens import Mark, words
 from moluch_crawler.sources.moluch.issue_years import year_of_issue, years_on_index
 from moluch_crawler.sources.moluch.links import archive_links, links_on
-from moluch_crawler.topical.evidence import terms
+from moluch_crawler.topical import terms
 
 STEP = 8
 """How many times longer the large input is. Linear time grows as much, and quadratic time 64 times."""

@@ -72,7 +72,7 @@ FEED_EXPORT_ENCODING = "utf-8"
 
 ADDONS = {
     "moluch_crawler.harvest.addon.KeepComponents": 1000,
-    "moluch_crawler.browser.addon.BrowserCheck": 1010,
+    "moluch_crawler.browser.BrowserCheck": 1010,
 }
 SCHEDULER = "moluch_crawler.frontier.scheduler.FrontierScheduler"
 DOWNLOAD_HANDLERS = {

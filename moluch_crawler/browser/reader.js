@@ -1,4 +1,4 @@
-// What a reader would do on the page. tab.py calls these, and does the waiting.
+// What a reader would do on the page. renderer.py calls these, and does the waiting.
 (wording) => {
   const more = new RegExp(wording.more, "iu");
   const loading = new RegExp(wording.loading, "iu");
@@ -86,7 +86,7 @@
     },
 
     // The press brought no link. If the site has answered it, the list is at its end.
-    noteInVain(wasAnswered) {
+    noteNoNewLinks(wasAnswered) {
       if (wasAnswered) spent.add(this.pressed);
       else inVain.set(this.pressed, (inVain.get(this.pressed) ?? 0) + 1);
     },

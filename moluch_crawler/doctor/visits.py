@@ -19,7 +19,7 @@ from moluch_crawler.addresses.private import PUBLIC_ONLY
 from moluch_crawler.crawl.control import Control, Interrupted
 from moluch_crawler.crawl.job import Job
 from moluch_crawler.doctor.private_words import PrivateWords
-from moluch_crawler.download.private import FROM_PRIVATE
+from moluch_crawler.download.connections import FROM_PRIVATE
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.frontier.failures import ending_for
 from moluch_crawler.harvest.component import Component

@@ -10,7 +10,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from moluch_crawler.addresses.base import Kind
-from moluch_crawler.browser.program import require_playwright
+from moluch_crawler.browser import require_playwright
 from moluch_crawler.crawl.control import Control, Interrupted
 from moluch_crawler.crawl.job import Job
 from moluch_crawler.crawl.signals import page_rendered

@@ -12,7 +12,7 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.addresses.identity import is_web_address
 from moluch_crawler.addresses.private import PUBLIC_ONLY
-from moluch_crawler.download.connections import seems_private
+from moluch_crawler.download.connections import is_private_host
 from moluch_crawler.harvest.parts import Parts
 from moluch_crawler.harvest.responses import fetched_of
 from moluch_crawler.papers.contents import checked_pdf, readable_text
@@ -92,7 +92,7 @@ class Saver:
         if not (host := urlsplit(url).hostname):
             return False
         if host not in self._private_hosts:
-            self._private_hosts[host] = await seems_private(host, look_up=True)
+            self._private_hosts[host] = await is_private_host(host, look_up=True)
         return self._private_hosts[host]
 
 

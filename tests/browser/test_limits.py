@@ -2,7 +2,7 @@
 
 import signal
 
-from moluch_crawler.browser import tab
+from moluch_crawler.browser import renderer
 from moluch_crawler.harvest.event_loop import run_with_reactor
 from moluch_crawler.replica import Journal, Response, serve
 from moluch_crawler.spiders.moluch import MoluchSpider
@@ -27,7 +27,7 @@ def test_a_public_pages_script_reaches_no_private_address_and_cannot_hold_the_cr
     monkeypatch,
 ):
     public, private = servers
-    monkeypatch.setattr(tab, "SCRIPT_SECONDS", 12)
+    monkeypatch.setattr(renderer, "SCRIPT_SECONDS", 12)
     inward = f"""<script src="http://{PRIVATE}:{private.port}/_next/static/a.js"></script>
         <script src="/_next/static/moved.js"></script>
         <script>fetch("http://www.journal.test:{private.port}/secret"); fetch("/fine")</script>"""

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from moluch_crawler.browser.program import installed_browser, launch_options
+from moluch_crawler.browser import installed_browser, launch_options
 from tests.support.browser import needs_browser
 from tests.support.shared import ROOT
 
@@ -24,7 +24,7 @@ main()
 VISIT = """
 import sys
 from playwright.sync_api import sync_playwright
-from moluch_crawler.browser.program import installed_browser, launch_options
+from moluch_crawler.browser import installed_browser, launch_options
 with sync_playwright() as playwright:
     playwright.chromium.launch(**launch_options(installed_browser(), {})).new_page().goto(sys.argv[1])
 """
@@ -71,7 +71,7 @@ def test_with_no_browser_it_says_how_to_get_one(work, server):
     assert "finds no browser" in last_line
     assert "playwright install chromium" in last_line
     [only_line] = work.crawl(server, browser=1, MOLUCH_BROWSER="nowhere").exits(2).err.splitlines()
-    assert "is no program" in only_line
+    assert "is not a program" in only_line
     work.crawl(server).exits(0)
     assert len(work.records()) == 12
 
