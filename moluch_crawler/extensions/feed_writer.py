@@ -3,11 +3,14 @@
 Scrapy's own loop expects items to trickle in. Given all at once it keeps every batch open, and it only logs errors.
 """
 
+import bz2
+import gzip
 import io
+import lzma
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 from itertools import chain, islice
 from pathlib import Path
@@ -27,10 +30,12 @@ from scrapy.extensions.feedexport import (
     StdoutFeedStorage,
     apply_uri_params,
 )
+from scrapy.extensions.postprocessing import Bz2Plugin, GzipPlugin, LZMAPlugin
 from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.exporters.appending import Row, RowReader, lacking
 from moluch_crawler.exporters.csv import CsvExporter, parse_delimiter
 from moluch_crawler.exporters.export import is_same_file, refuse_own_file
 from moluch_crawler.exporters.files import check_file, export_all, keep_if_edited
@@ -40,9 +45,12 @@ from moluch_crawler.files.atomic import explaining_errors, has_content, is_strea
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.files.formats import FEED_EXPORTERS, format_for
 from moluch_crawler.harvest.spiders import source_of_spider
-from moluch_crawler.values.clock import tick
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
+_DECOMPRESSORS: dict[type, Callable[..., Any]] = {
+    GzipPlugin: gzip.open,
+    Bz2Plugin: bz2.open,
+    LZMAPlugin: lzma.open,
+}
 _ANY_TIME = {"time": "%(time)s", "batch_time": "%(batch_time)s"}
 
 
@@ -62,10 +70,12 @@ class FeedWriter:
         self._plugins = [load_object(plugin) for plugin in options.get("postprocessing") or ()]
         self._batch_size = max(0, int(options["batch_item_count"] or 0)) or None
 
+        self._last_time = datetime.fromtimestamp(0, UTC)
         self._first = self._batch(1)
         self.name = _name_of(self._first)
         self.lasting_name = _name_of(self._batch(1, **_ANY_TIME)) if "time)" in template else self.name
         """The same in the next run, which may have to deliver what this one owes."""
+        self.has_fixed_name = self.name == self.lasting_name
         path = _path_of(self._first)
         self.is_articles_file = bool(path and is_same_file(path, self._folder.articles_file))
         self._knows_columns = source_of_spider(self._spider).reads_pages or bool(options["fields"])
@@ -88,6 +98,32 @@ class FeedWriter:
         path = _path_of(self._first)
         return has_content(path) if path else not isinstance(self._first.storage, StdoutFeedStorage)
 
+    @property
+    def can_be_read(self) -> bool:
+        """Whether the feed is a file with a fixed name, from which we can tell what it holds."""
+        path = _path_of(self._first)
+        return bool(
+            path
+            and self.has_fixed_name
+            and self._has_our_exporter
+            and format_for(path, self._options["format"]).appendable
+            and _DECOMPRESSORS.keys() >= set(self._plugins)
+            and self._options.get("lzma_format") != lzma.FORMAT_RAW
+            and not is_stream(path)
+        )
+
+    @property
+    def is_new(self) -> bool:
+        """Whether the feed has a fixed name, and is known to hold nothing. A remote file may hold anything."""
+        if isinstance(storage := self._first.storage, StdoutFeedStorage):
+            return not _has_content(storage.open(self._spider))
+        path = _path_of(self._first)
+        return bool(path and self.has_fixed_name and not (path.is_file() and path.stat().st_size))
+
+    @property
+    def _has_our_exporter(self) -> bool:
+        return f"{self._exporter_class.__module__}.{self._exporter_class.__name__}" in FEED_EXPORTERS.values()
+
     def check(self) -> None:
         """Raises now what `write` would, as far as that can be known with nothing sent or changed."""
         slot, path = self._first, _path_of(self._first)
@@ -98,15 +134,53 @@ class FeedWriter:
         if isinstance(slot.storage, BlockingFeedStorage) and drafts and not Path(drafts).is_dir():
             raise WrongUsage(f"FEED_TEMPDIR={drafts} is no folder. Make it, or name another.")
         # A user's own exporter may do more than write, so it gets no trial.
-        if f"{self._exporter_class.__module__}.{self._exporter_class.__name__}" in FEED_EXPORTERS.values():
+        if self._has_our_exporter:
             if path and self._is_plain(path):
                 check_file(path, self._exporter, append=not self.overwrites)
             else:
                 export_all(self._exporter(io.BytesIO()), ())
 
-    async def write(self, items: Iterable[Any]) -> int:
-        """Returns how many the filter let in. Each batch is stored and closed before the next begins."""
-        accepted, count = self._accepted(items), 0
+    async def write(self, items: Iterable[tuple[int, Any]]) -> int:
+        """Write the numbered items that the filter accepts, and return how many."""
+        return await self._write(item for _, item in self._accepted(items))
+
+    async def write_lacking(self, stored: Callable[[], Iterable[tuple[int, Any]]], at_most: int) -> int:
+        """Write those of the `at_most` items that no file of the feed holds, and return how many."""
+        if not (files := list(self._old_files(at_most))):
+            return await self.write(stored())
+        self._knows_columns, knew_columns = True, self._knows_columns
+        reader = RowReader(format_for(files[0], self._options["format"]).name, self._exporter_options())
+
+        def row_of(item: Any) -> Row:
+            export_all(self._exporter(file := io.BytesIO()), [item])
+            file.seek(0)
+            return next(reader.rows(file), {})
+
+        old = (row for path in files for row in self._rows_in(path, reader))
+        numbers = lacking(self._accepted(stored()), old, row_of, is_table=reader.format == "csv")
+        self._knows_columns = knew_columns
+        return await self._write(item for number, item in (stored() if numbers else ()) if number in numbers)
+
+    def _old_files(self, most_items: int) -> Iterator[Path]:
+        """Yield the file of each batch that an earlier run wrote, even if one in between was deleted."""
+        batch_id, previous = 1, None
+        while (path := _path_of(self._batch(batch_id))) and path != previous:
+            if has_content(path):
+                yield path
+            elif batch_id * (self._batch_size or most_items) >= most_items:
+                return
+            batch_id, previous = batch_id + 1, path
+
+    def _rows_in(self, path: Path, reader: RowReader) -> Iterator[Row]:
+        with ExitStack() as stack:
+            file = stack.enter_context(path.open("rb"))
+            for plugin in reversed(self._plugins):
+                file = stack.enter_context(_DECOMPRESSORS[plugin](file))
+            yield from reader.rows(file)
+
+    async def _write(self, accepted: Iterator[Any]) -> int:
+        """Store and close each batch before the next begins."""
+        count = 0
         for first in accepted:
             self._knows_columns = True
             slot = self._batch(self.batches + 1) if self.batches else self._first
@@ -117,11 +191,11 @@ class FeedWriter:
             await self._store(self._first, ())
         return count
 
-    def _accepted(self, items: Iterable[Any]) -> Iterator[Any]:
+    def _accepted(self, items: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
         is_bibliography = issubclass(self._exporter_class, ReferenceExporter)
-        for item in items:
+        for number, item in items:
             if self._filter.accepts(item) and (not is_bibliography or ItemAdapter(item).get("title")):
-                yield item
+                yield number, item
             else:
                 self.filtered_out += 1
 
@@ -162,6 +236,11 @@ class FeedWriter:
             return not self._plugins and not is_stream(path)
 
     def _exporter(self, file: Any, *, at_start: bool = True) -> BaseItemExporter:
+        return build_from_crawler(
+            self._exporter_class, self._crawler, file, **self._exporter_options(at_start)
+        )
+
+    def _exporter_options(self, at_start: bool = True) -> dict[str, Any]:
         options, given = self._options, self._options["item_export_kwargs"]
         kwargs = {
             "fields_to_export": options["fields"],
@@ -173,7 +252,7 @@ class FeedWriter:
             kwargs["include_headers_line"] = self._knows_columns
             if "dialect" not in given:
                 kwargs["delimiter"] = parse_delimiter(self._crawler.settings["MOLUCH_CSV_DELIMITER"])
-        return build_from_crawler(self._exporter_class, self._crawler, file, **kwargs | given)
+        return {**kwargs, **given}
 
     def _check_target(self, slot: FeedSlot) -> None:
         if not (path := _path_of(slot)):
@@ -212,7 +291,7 @@ class FeedWriter:
     def _parameters(self, batch_id: int) -> dict[str, Any]:
         spider = self._spider
         # Never the same twice, so that a coarse clock cannot give two batches one name.
-        now = _EPOCH + timedelta(microseconds=tick())
+        now = self._last_time = max(datetime.now(UTC), self._last_time + timedelta(microseconds=1))
         parameters: dict[str, Any] = {
             **{name: getattr(spider, name) for name in dir(spider)},
             **getattr(spider, "given", {}),

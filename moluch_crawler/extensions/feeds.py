@@ -1,6 +1,8 @@
 """`-o`, `-O` and FEEDS, written from the database when the run ends, so that a second run gives a whole file too."""
 
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,11 +10,14 @@ from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedExporter
+from sqlalchemy import true
 
 from moluch_crawler.crawl.control import Control
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extensions.feed_writer import FeedWriter
+from moluch_crawler.files.atomic import explaining_errors
+from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.component import Component, harvests
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.sources.plan import Plan
@@ -24,6 +29,8 @@ from moluch_crawler.terminal.console import counted
 from moluch_crawler.values.typed_json import unpack
 
 _CORRECT_IT = "Correct -o, -O or FEEDS."
+_ALL = ", all that are stored in this crawl's scope"
+_RECEIPT = ".feed.written"
 
 
 class StoredFeedExporter(FeedExporter):
@@ -72,10 +79,16 @@ class _Delivery(Component):
     items: Items
     run: RunRow
     plan: Plan
+    folder: DataFolder
 
     def promise(self, feeds: Sequence[FeedWriter]) -> None:
         with self.control.stopping_on_error():
-            self.run.owe_feeds([feed.lasting_name for feed in feeds if not feed.overwrites])
+            self._settle_written()
+            unreadable = [feed for feed in feeds if not (feed.overwrites or feed.can_be_read)]
+            self.run.owe_feeds([feed.lasting_name for feed in unreadable])
+            for feed in unreadable:
+                if feed.has_fixed_name:
+                    self.run.owe_since_last_use(feed.name)
 
     async def deliver(self, feeds: Sequence[FeedWriter]) -> None:
         for feed in feeds:
@@ -89,12 +102,15 @@ class _Delivery(Component):
                     "correct that, and run the same command again."
                 )
 
-    def _stored(self, new_in: Sequence[int] | None = None) -> Iterator[Any]:
-        """What a feed is offered: all in the crawl's scope, or only what the runs `new_in` first stored."""
-        yield from map(
-            ArticleItem, self.articles.records(self.plan.scope() if new_in is None else of_runs(new_in))
-        )
-        yield from map(unpack, self.items.own(new_in))
+    def _stored(
+        self, new_in: Sequence[int] | None = None, *, in_scope: bool = True
+    ) -> Iterator[tuple[int, Any]]:
+        """Yield each item in the crawl's scope with a unique number; with `new_in`, only those new in these runs."""
+        is_new = [] if new_in is None else [of_runs(new_in)]
+        for number, record in self.articles.numbered(self.plan.scope() if in_scope else true(), *is_new):
+            yield number, ArticleItem(record)
+        for number, item in self.items.own(new_in):
+            yield -number, unpack(item)
 
     async def _write(self, feed: FeedWriter) -> str:
         """Returns the words for the summary."""
@@ -105,14 +121,40 @@ class _Delivery(Component):
             count = await feed.write(self._stored())
             if feed.left_as_it_was:
                 return "left as it was, as there is no article to put in its place"
-            return f"{counted(count, noun)}, all that are stored in this crawl's scope{_details(feed)}"
-        owing = self.run.runs_owing(feed.lasting_name)
-        count = await feed.write(self._stored(new_in=owing))
-        self.run.settle_feed(feed.lasting_name, owing)
-        which = "this run" if len(owing) <= 1 else "this run, or in an earlier one that could not append them"
-        return (
-            f"{counted(count, noun)} appended, those that are new in {which} (-O writes all){_details(feed)}"
-        )
+            which = _ALL
+        elif feed.can_be_read:
+            with self.run.appending_alone():
+                count = await feed.write_lacking(self._stored, self.articles.count() + self.items.count())
+            which = " appended, all in this crawl's scope that it lacked"
+        else:
+            count, which = await self._write_pending(feed)
+        return f"{counted(count, noun)}{which}{_details(feed)}"
+
+    async def _write_pending(self, feed: FeedWriter) -> tuple[int, str]:
+        """Write a feed that cannot be read back, going by which runs have not yet appended to it."""
+        self._settle_written()
+        runs, is_new = self.run.runs_owing(feed.lasting_name), feed.is_new
+        # A full disk must not come between writing a feed and recording that. Renaming a file takes no space.
+        receipt = self.folder.path / _RECEIPT
+        draft = receipt.with_suffix(".draft")
+        with explaining_errors(draft):
+            draft.write_text(json.dumps([feed.lasting_name, runs]), encoding="utf-8")
+        try:
+            count = await feed.write(self._stored(None if is_new else runs, in_scope=feed.has_fixed_name))
+            draft.replace(receipt)
+        finally:
+            draft.unlink(missing_ok=True)
+        self._settle_written()
+        which = "this run" if len(runs) <= 1 else "this run, or in an earlier one that did not append them"
+        return count, _ALL if is_new else f" appended, those that are new in {which} (-O writes all)"
+
+    def _settle_written(self) -> None:
+        """Move the record of a written feed from the data folder into the database."""
+        if (receipt := self.folder.path / _RECEIPT).exists():
+            # A power cut may have left it empty.
+            with suppress(json.JSONDecodeError):
+                self.run.settle_feed(*json.loads(receipt.read_bytes()))
+            receipt.unlink()
 
 
 def _details(feed: FeedWriter) -> str:

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import islice
+from itertools import islice, tee
 from typing import Any, cast
 
 from sqlalchemy import ColumnElement, Select, bindparam, delete, func, select, update
@@ -225,6 +225,12 @@ class Articles:
     def records(self, *conditions: ColumnElement[bool]) -> Iterator[Record]:
         """In a stable order, and all with the same fields."""
         return self._evened(self.as_stored(*conditions))
+
+    def numbered(self, *conditions: ColumnElement[bool]) -> Iterator[tuple[int, Record]]:
+        """Yield what `records` does, each with its id."""
+        query = select(*RECORD_COLUMNS, articles.c.id).where(*conditions).order_by(articles.c.position)
+        rows, again = tee(self._database.stream(query))
+        return zip((row.id for row in rows), self._evened(map(record_of, again)), strict=True)
 
     def with_ids(self, ids: Iterator[int]) -> Iterator[Record]:
         """In the order of the ids, and all with the same fields."""

@@ -1,7 +1,8 @@
 """Crawls, each named by its spider and start addresses, and the runs that work on them."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -10,12 +11,14 @@ from sqlalchemy import func, insert, select, update
 
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now, take_turns
+from moluch_crawler.store.marks import Marks
 from moluch_crawler.store.tables import articles, crawls, facts, items, journals, pages, runs
 from moluch_crawler.values.clock import resume_after, utc_now
 
 LEASE_SECONDS = 30
 """How long after its last sign of life a worker's pages go to the others."""
 _ENROLMENT_LOCK = -1
+_FEED_LOCK = -2
 
 
 class Phase(StrEnum):
@@ -124,8 +127,28 @@ class RunRow:
         ended = self._update.values(ended_at=utc_now(), alive_until=0)
         self._database.change(ended.values(outcome=outcome, message=message, fetched=fetched, stored=stored))
 
+    @contextmanager
+    def appending_alone(self) -> Iterator[None]:
+        """Keep other workers waiting, so that two never find the same articles missing from one file."""
+        with self._database.transaction() as connection:
+            take_turns(connection, _FEED_LOCK)
+            yield
+
     def owe_feeds(self, uris: Sequence[str]) -> None:
         self._database.change(self._update.values(owed_feeds=list(uris) or None))
+
+    def owe_since_last_use(self, uri: str) -> None:
+        """Make the runs that went without the feed since it was last named owe it their articles too."""
+        marks = Marks(self._database, self._crawl_id, "feed")
+        with self.appending_alone():
+            [last_use] = marks.get(uri)
+            between = select(runs.c.id, runs.c.owed_feeds).where(
+                runs.c.crawl_id == self._crawl_id, runs.c.id > (last_use or self.id), runs.c.id < self.id
+            )
+            for row in self._database.rows(between):
+                owed = sorted({*(row.owed_feeds or ()), uri})
+                self._database.change(update(runs).where(runs.c.id == row.id).values(owed_feeds=owed))
+            marks.set({uri: max(self.id, last_use or 0)})
 
     def runs_owing(self, uri: str) -> list[int]:
         """This run, and those of the crawl that died before they could append to the feed."""

@@ -95,10 +95,10 @@ class Items:
     def count(self, run_ids: Sequence[int] | None = None) -> int:
         return self._database.count(items, *self._own(run_ids))
 
-    def own(self, run_ids: Sequence[int] | None = None) -> Iterator[Any]:
-        """Those that are no articles, in the order of their pages; with `run_ids`, the ones new in those runs."""
-        query = select(items.c.item).where(*self._own(run_ids)).order_by(items.c.page_id, items.c.position)
-        return (item for (item,) in self._database.stream(query))
+    def own(self, run_ids: Sequence[int] | None = None) -> Iterator[tuple[int, Any]]:
+        """Yield (id, item) for those that are no articles, in page order; with `run_ids`, those new in these runs."""
+        query = select(items.c.id, items.c.item).where(*self._own(run_ids))
+        return self._database.stream(query.order_by(items.c.page_id, items.c.position))
 
     def _own(self, run_ids: Sequence[int] | None) -> list[ColumnElement[bool]]:
         conditions = [items.c.crawl_id == self._crawl_id, items.c.is_current, items.c.article_key.is_(None)]

@@ -1,12 +1,15 @@
-"""-O gets every stored article, and -o those that are new."""
+"""-O gets every stored article, and -o those that the file lacks."""
 
 import csv
+import gzip
 import json
+import re
 from decimal import Decimal
 
 import openpyxl
 from scrapy import Spider
 
+from moluch_crawler.files.formats import FEED_EXPORTERS
 from moluch_crawler.replica import faults
 from tests.support.commands import comparable, read_jsonl, wait_until
 from tests.support.runs import run_spider
@@ -52,6 +55,89 @@ def test_append_gets_what_is_new_and_what_a_killed_run_owed(work, journal, serve
     assert "9 articles appended" in work.crawl(server, *options).exits(0).err
     assert sorted(row["url"] for row in read_csv(feed)) == [record["url"] for record in work.records()]
     assert feed.read_text(encoding="utf-8").count("url,year") == 1
+
+
+def test_a_new_file_gets_every_article_and_an_old_one_those_that_it_lacks(work, journal, server):
+    out = work.path
+    work.crawl(server, "-o", out / "first.csv", "-o", out / "gone.jl", CLOSESPIDER_ITEMCOUNT=3).exits(0)
+    (out / "gone.jl").unlink()
+    for name in ("a.ris", "a.bib", "a.jl"):
+        work.run("export", out / name).exits(0)
+    (out / "a.gz").write_bytes(gzip.compress((out / "a.jl").read_bytes()))
+    # As from Excel: another separator, fewer columns, a note, and one row deleted.
+    _, *kept = read_csv(out / "first.csv")
+    edited = "".join(f"{row['url']};read\n" for row in kept)
+    (out / "edited.csv").write_text(f"URL;note\n{edited}", encoding="utf-8")
+    for article in journal.article_ids():
+        journal.correct(article, title=f"Исправленное заглавие {article}")
+    work.crawl(server, refresh="all").exits(0)
+
+    plain = ("first.csv", "edited.csv", "gone.jl", "a.ris", "a.bib", "a.jl", "new-%(time)s.jl")
+    feeds = {name: {} for name in plain} | {
+        "a.gz": {"format": "jl", "postprocessing": ["scrapy.extensions.postprocessing.GzipPlugin"]},
+        "years.csv": {"fields": ["year"], "item_export_kwargs": {"include_headers_line": False}},
+        "renamed.jl": {"fields": {"url": "Адрес"}},
+        "part-%(batch_id)d.jl": {"batch_item_count": 5},
+        "own.txt": {"format": "titles"},
+    }
+    settings = {
+        "FEEDS": json.dumps({str(out / name): options for name, options in feeds.items()}),
+        "FEED_EXPORTERS": json.dumps(FEED_EXPORTERS | {"titles": "tests.feeds.components.TitlesExporter"}),
+    }
+    result = work.crawl(server, "-o", out / "b.json", "-o", "-:jl", **settings).exits(0)
+    assert comparable(json.loads((out / "b.json").read_bytes())) == work.records()
+    assert len(result.out.splitlines()) == len(journal)
+    (out / "part-2.jl").unlink()
+    journal.publish_issue()
+    work.crawl(server).exits(0)
+    work.crawl(server, **settings).exits(0)
+    urls = sorted(each["url"] for each in journal.records(server.url))
+
+    def urls_in(*texts):
+        return sorted(json.loads(line)["url"] for text in texts for line in text.splitlines())
+
+    assert sorted(row["url"] for row in read_csv(out / "first.csv")) == urls
+    assert sorted(row["URL"] for row in read_csv(out / "edited.csv", ";")) == urls
+    assert urls_in((out / "gone.jl").read_bytes()) == urls_in((out / "a.jl").read_bytes()) == urls
+    assert urls_in(gzip.decompress((out / "a.gz").read_bytes())) == urls
+    assert urls_in(*(path.read_bytes() for path in out.glob("part-*"))) == urls
+    assert urls_in(*(path.read_bytes() for path in out.glob("new-*"))) == []
+    assert sorted(row["Адрес"] for row in read_jsonl(out / "renamed.jl")) == urls
+    assert sorted(re.findall(r"UR  - (\S+)", (out / "a.ris").read_text("utf-8"))) == urls
+    assert sorted(re.findall(r" url = {(.+)}", (out / "a.bib").read_text("utf-8"))) == urls
+    assert len((out / "years.csv").read_bytes().splitlines()) == len(urls)
+    titles = [line for line in (out / "own.txt").read_text("utf-8").splitlines() if line != "moluch"]
+    assert sorted(titles) == sorted(each["title"] for each in work.records())
+
+
+def test_nothing_is_appended_twice_while_the_database_cannot_record_it(work, journal, server):
+    work.crawl(server, CLOSESPIDER_ITEMCOUNT=3, CONCURRENT_REQUESTS=1).exits(0)
+    work.change(
+        "CREATE TRIGGER full_disk BEFORE UPDATE OF owed_feeds ON runs WHEN old.owed_feeds IS NOT NULL "
+        "BEGIN SELECT raise(FAIL, 'database or disk is full'); END"
+    )
+    options = ("-o", work.path / "new-%(time)s.jl", "-o", work.path / "all.jl")
+    for _ in range(2):
+        assert "disk is full" in work.crawl(server, *options).exits(1).err
+    work.change("DROP TRIGGER full_disk")
+    work.crawl(server, *options).exits(0)
+    assert comparable(read_jsonl(work.path / "all.jl")) == work.records()
+    new = [each["url"] for path in work.path.glob("new-*") for each in read_jsonl(path)]
+    assert len(new) == len(set(new)) == len(journal) - 3
+
+
+def test_own_items_are_appended_once_each_even_if_they_are_alike(server, tmp_path):
+    class Own(Spider):
+        name, start_urls = "own", [server.start_url]
+
+        def parse(self, response):
+            yield from ({"url": response.url, "value": value} for value in values)
+
+    table, lines = tmp_path / "own.csv", tmp_path / "own.jl"
+    for values in (["=a", "=a", "b\nc"], ["=a", "=a", "=a", "b\nc", "d"]):  # noqa: B007
+        run_spider(Own, str(tmp_path), FEEDS={str(table): {"format": "csv"}, str(lines): {"format": "jl"}})
+    assert [each["value"] for each in read_jsonl(lines)] == ["=a", "=a", "b\nc", "=a", "d"]
+    assert [each["value"] for each in read_csv(table)] == ["'=a", "'=a", "b\nc", "'=a", "d"]
 
 
 def test_append_to_json_is_refused_before_any_request(work, server):
@@ -112,7 +198,7 @@ def test_a_feed_that_fails_fails_the_run_spoils_nothing_and_is_owed(work, server
     # The settings stand in for the options, and the debt outlives the time in the name.
     work.crawl(
         server,
-        *("-o", work.path / "at-%(time)s.txt:json", "-o", work.path / "nothing-new.json"),
+        *("-o", work.path / "at-%(time)s.txt:json", "-o", work.path / "nothing-new-%(time)s.json"),
         FEED_STORE_EMPTY=0,
         FEED_EXPORT_INDENT=3,
         FEED_EXPORT_ENCODING="utf-16",
@@ -120,7 +206,7 @@ def test_a_feed_that_fails_fails_the_run_spoils_nothing_and_is_owed(work, server
     [owed] = work.path.glob("at-*")
     assert comparable(json.loads(owed.read_text("utf-16"))) == work.records()
     assert '\n   "url"' in owed.read_text("utf-16")
-    assert not (work.path / "nothing-new.json").exists()
+    assert not list(work.path.glob("nothing-new*"))
 
 
 def test_a_spiders_own_items_hold_no_formula_and_no_python(server, tmp_path):
