@@ -15,6 +15,7 @@ from moluch_crawler.crawl.signals import page_rendered
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.component import Component
 from moluch_crawler.harvest.responses import OF_BROWSER
+from moluch_crawler.middlewares.warc_masking import Masker
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.values.clock import tick, utc_now
 from moluch_crawler.warc.info import RunInfo
@@ -45,6 +46,7 @@ class WarcMiddleware(Component):
             {site: selectors.as_dict() for site, selectors in self.options.selectors.items()},
         )
         self._writer = self.resources.enter_context(WarcWriter(self.folder.warc_folder, info))
+        self._masker = Masker(self.job.start_urls, is_reparsed=self.source.reads_pages)
         self.signals.connect(self._keep_rendered, page_rendered)
 
     def process_response(self, request: Request, response: Response) -> Response:
@@ -63,11 +65,12 @@ class WarcMiddleware(Component):
             tick(),
         )
         with self.control.stopping_on_error():
-            self._writer.write(exchange)
+            self._writer.write(self._masker.masked_exchange(request, exchange))
             return response
         raise Interrupted
 
     def _keep_rendered(self, request: Request, response: Response) -> None:
         request.meta["fetched_at"] = rendered_at = utc_now()
         with self.control.stopping_on_error():
-            self._writer.write_rendered(response.url, rendered_at, response.body)
+            url, html = self._masker.masked_page(request, response.url, response.body)
+            self._writer.write_rendered(url, rendered_at, html)

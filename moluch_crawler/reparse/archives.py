@@ -15,6 +15,7 @@ from moluch_crawler.sources.pool import NO_POOL, cores, start_pool
 from moluch_crawler.sources.registry import Registry
 from moluch_crawler.terminal.console import say
 from moluch_crawler.terminal.progress_bar import track
+from moluch_crawler.text.credentials import masks_of_urls
 from moluch_crawler.values.ranges import Ranges
 from moluch_crawler.warc.info import RunInfo
 from moluch_crawler.warc.reader import Span, warcinfo_of
@@ -45,15 +46,20 @@ def _describe(path: Path) -> WarcFile:
 
 
 def read_all(
-    files: Sequence[WarcFile], registry: Registry, options: Options, max_body_bytes: int
+    files: Sequence[WarcFile],
+    registry: Registry,
+    options: Options,
+    max_body_bytes: int,
+    start_urls: Sequence[str] = (),
 ) -> Generator[Batch]:
     """Close it, if you leave early: that ends the workers. The files of a spider's own callbacks are left out."""
     jobs: list[_Job] = []
+    unmasked = {mask: value for value, mask in masks_of_urls(start_urls).items()}
     for file in files:
         info = file.info
         if (source := registry.source_of_run(info.spider, info.source)).reads_pages:
             years = Ranges.of_years(info.years) if info.years else None
-            rules = Rules(source, replace(options, wants_links=False), years, max_body_bytes)
+            rules = Rules(source, replace(options, wants_links=False), years, max_body_bytes, unmasked)
             starts = range(0, file.size, SPAN_BYTES)
             jobs += [(Span(file.path, start, min(start + SPAN_BYTES, file.size)), rules) for start in starts]
     workers = min(cores(), sum(file.size for file in files) // (SPANS_FOR_A_WORKER * SPAN_BYTES))

@@ -19,7 +19,7 @@ from moluch_crawler.sources.registry import Registry
 from moluch_crawler.store import facts
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.corrections import Corrections
-from moluch_crawler.store.crawls import declarations
+from moluch_crawler.store.crawls import declarations, start_urls
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.ledger import open_ledger
 from moluch_crawler.store.lock import open_for_writing
@@ -60,7 +60,7 @@ def reparse(
         damage: list[Damage] = []
         with (
             open_ledger(corrections.addresses(), corrections.dropped()) as ledger,
-            closing(read_all(files, registry, options, max_body_bytes)) as batches,
+            closing(read_all(files, registry, options, max_body_bytes, start_urls(database))) as batches,
         ):
             replay = Replay(database, ledger)
             for batch in batches:

@@ -15,6 +15,7 @@ from moluch_crawler.record import NO_CLUES, Clues, Record
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageMissing, PageMoved, PageSkipped
 from moluch_crawler.sources.registry import identify
+from moluch_crawler.text.credentials import replaced
 from moluch_crawler.values.ranges import Ranges
 from moluch_crawler.warc.reader import HEAD_BYTES, Archived, Damage, Span, SpanReader
 
@@ -30,6 +31,8 @@ class Rules:
     years: Ranges | None
     """The scope of the run that wrote the file."""
     max_body_bytes: int
+    unmasked: dict[bytes, bytes]
+    """The start URLs' keys by their masks in the file, as an article's URL may hold one."""
 
 
 @dataclass(slots=True)
@@ -71,6 +74,8 @@ def read_span(span: Span, rules: Rules, is_aligned: bool) -> Batch:
 
 
 def _read(response: Archived, rules: Rules) -> list[Result]:
+    if rules.unmasked:
+        response = replace(response, url=replaced(response.url.encode(), rules.unmasked).decode())
     address = rules.source.locate(response.url)
     if not address or address.kind not in (Kind.ARTICLE, Kind.PAGE):
         return []
@@ -80,7 +85,7 @@ def _read(response: Archived, rules: Rules) -> list[Result]:
     )
     if not 200 <= response.status < 300:
         if location := response.header("Location"):
-            _note_redirect(result, location.encode("latin-1"))
+            _note_redirect(result, replaced(location.encode("latin-1"), rules.unmasked))
         return [result]
     try:
         reading = rules.source.read(_fetched(response, rules), rules.options)
@@ -115,7 +120,7 @@ def _fetched(response: Archived, rules: Rules) -> Fetched:
     if response.is_truncated:
         raise BrokenBody("only the start of the body was read (DOWNLOAD_MAXSIZE)")
     body = whole_body(response.body, response.header, rules.max_body_bytes)
-    return Fetched(response.url, body, response.header("Content-Type"))
+    return Fetched(response.url, replaced(body, rules.unmasked), response.header("Content-Type"))
 
 
 def _accept(result: Result, extraction: Extraction, rules: Rules) -> None:

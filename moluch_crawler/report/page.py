@@ -27,6 +27,7 @@ from moluch_crawler.store.status import CrawlStatus, Status, read_status
 from moluch_crawler.store.tallies import years_of
 from moluch_crawler.terminal.console import counted, say
 from moluch_crawler.terminal.printable import printable
+from moluch_crawler.text.credentials import masked
 from moluch_crawler.values.clock import utc_now
 
 _LEADERS = 15
@@ -151,7 +152,7 @@ def _percent(part: int, whole: int) -> str:
 
 
 def _public(text: str) -> str:
-    return _CREDENTIALS.sub("", text)
+    return masked(_CREDENTIALS.sub("", text))
 
 
 def _clipped(text: str) -> str:

@@ -50,7 +50,7 @@ class _LocalRequest(Request):
         elif origin and origin.lower() != f"http://{host.lower()}":
             self._refuse("The Origin header names another site, and a web page may not use this server.")
         else:
-            Request.process(request)
+            super().process()  # type: ignore[no-untyped-call]
 
     def _refuse(self, message: str) -> None:
         request: Any = self

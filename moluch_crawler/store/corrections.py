@@ -17,6 +17,7 @@ from moluch_crawler.store.articles import (
     line_crc,
     record_of,
 )
+from moluch_crawler.store.backlog import CAN_BE_SENT
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import among, packed, upsert
 from moluch_crawler.store.tables import State, articles, dropped_articles, items, pages
@@ -96,7 +97,9 @@ class Corrections:
     def requeue_without_full_text(self) -> int:
         """Returns how many articles lack it. A page that has gone or was given up stays as it is."""
         if lacking := self.count_without_full_text():
-            state = case((pages.c.state == State.DONE, State.QUEUED.value), else_=pages.c.state)
+            state = case(
+                ((pages.c.state == State.DONE) & CAN_BE_SENT, State.QUEUED.value), else_=pages.c.state
+            )
             theirs = update(pages).where(pages.c.article_key.in_(select(articles.c.key).where(_LACKS_TEXT)))
             self._database.change(theirs.values(state=state, etag=None, last_modified=None))
         return lacking

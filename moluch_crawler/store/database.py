@@ -5,7 +5,7 @@ import os
 import pickle
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, gettempdir
@@ -30,6 +30,7 @@ from sqlalchemy.exc import DBAPIError
 
 from moluch_crawler.errors import ExtraMissing, MoluchError
 from moluch_crawler.files.atomic import explaining_errors
+from moluch_crawler.files.folder import make_private
 from moluch_crawler.store import migrations
 from moluch_crawler.store.dialects import take_turns
 from moluch_crawler.store.location import Location
@@ -215,6 +216,14 @@ class Database:
                     connection.exec_driver_sql("BEGIN IMMEDIATE")
                 take_turns(connection, _MIGRATION_LOCK)
                 migrations.upgrade(connection)
+            if revision:
+                from moluch_crawler.store.credentials import erase_credentials
+
+                # Earlier releases kept credentials for good, where everyone could read them.
+                erase_credentials(self)
+                if file := self.location.file:
+                    with suppress(OSError):
+                        make_private(file.parent, file)
         if self._checkpointer:
             self._checkpointer.start()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.files.folder import DataFolder
+from moluch_crawler.files.folder import DataFolder, make_private
 from moluch_crawler.store.crawls import resume_ticks
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.location import Location
@@ -23,6 +23,8 @@ def open_for_writing(folder: DataFolder) -> Iterator[Database]:
         if file and file.parent.resolve() != folder.path.resolve():
             stack.enter_context(locked(file.parent))
         database = stack.enter_context(Database(folder.database, create=True))
+        # The database may be new, and in a folder that stays open.
+        make_private(folder.path, *(Path(f"{file}{end}") for end in ("", "-wal", "-shm") if file))
         resume_ticks(database)
         yield database
 
@@ -31,7 +33,7 @@ def open_for_writing(folder: DataFolder) -> Iterator[Database]:
 def locked(folder: Path) -> Iterator[None]:
     lock = FileLock(folder / ".lock")
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        make_private(folder)
         if not os.access(folder, os.W_OK):
             raise PermissionError(0, "it is read-only")
         # Long enough for a process that was just killed to let go.

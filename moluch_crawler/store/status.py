@@ -1,9 +1,9 @@
 """What a collection holds, what is queued, and what went wrong. Changes nothing."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from enum import StrEnum
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import select
 
@@ -17,7 +17,7 @@ from moluch_crawler.store.items import Items
 from moluch_crawler.store.journals import JournalStatus, statuses
 from moluch_crawler.store.tables import LISTED_IN_VAIN, State, crawls, pages, runs
 from moluch_crawler.store.tallies import Tallies, YearStatus, read_tallies
-from moluch_crawler.terminal.console import without_passwords
+from moluch_crawler.text.credentials import masked, masked_argument
 
 _LAST_RUNS = 20
 
@@ -120,7 +120,7 @@ def read_status(database: Database) -> Status:
     tallies = read_tallies(database)
     years = [replace(year, filled={name: year.filled[name] for name in fields}) for year in tallies.years]
     results = audits.load(database)
-    return Status(
+    status = Status(
         database=str(database.location),
         articles=sum(year.articles for year in years),
         years=years,
@@ -132,6 +132,20 @@ def read_status(database: Database) -> Status:
         selectors=facts.recall(database, facts.SELECTORS) or {},
         journals=statuses(database),
     )
+    return cast(Status, _masked(status))
+
+
+def _masked(value: Any) -> Any:
+    """Mask the credentials in every text, as a URL can be in any finding, reason or message."""
+    if isinstance(value, str):
+        return value if (shown := masked(value)) == value else shown
+    if type(value) in (list, tuple):
+        return type(value)(map(_masked, value))
+    if isinstance(value, dict):
+        return {name: _masked(each) for name, each in value.items()}
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **{name: _masked(getattr(value, name)) for name in value.__dataclass_fields__})
+    return value
 
 
 def _incomplete_issues(
@@ -178,7 +192,7 @@ def _crawls(database: Database, tallies: Tallies, results: dict[int, AuditResult
         CrawlStatus(
             row.id,
             row.spider,
-            [without_passwords(url) for url in row.start_urls],
+            row.start_urls,
             row.phase,
             {state.value: counts[row.id, state.value] for state in State},
             row.id in journals,
@@ -195,15 +209,11 @@ def _problems(database: Database) -> list[ProblemPage]:
     return [
         ProblemPage(
             crawl_id,
-            without_passwords(url),
+            url,
             Trouble.REJECTED if rejected is not None and state == State.FAILED else Trouble(state),
-            without_passwords(reason or "no reason was recorded"),
+            reason or "no reason was recorded",
             status,
-            rejected
-            and {
-                name: without_passwords(value) if isinstance(value, str) else value
-                for name, value in rejected.items()
-            },
+            rejected,
         )
         for crawl_id, url, state, reason, status, rejected in database.rows(
             query.where(has_failed | LISTED_IN_VAIN).order_by(pages.c.id)
@@ -224,11 +234,11 @@ def _runs(database: Database) -> list[RunStatus]:
             row.crawl_id,
             row.spider,
             row.mode,
-            {name: without_passwords(value) for name, value in row.arguments.items()},
+            {name: masked_argument(name, value) for name, value in row.arguments.items()},
             row.started_at,
             row.ended_at,
             row.outcome or ("running" if row.is_alive else "killed"),
-            row.message and without_passwords(row.message),
+            row.message,
             row.fetched,
             row.stored,
         )

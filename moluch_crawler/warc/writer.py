@@ -123,7 +123,7 @@ class WarcWriter:
             return self._file
         self._close_file()
         self._files += 1
-        self._folder.mkdir(exist_ok=True)
+        self._folder.mkdir(mode=0o700, exist_ok=True)
         path = self._folder / f"{self._name}-{self._files:03}.warc.gz"
         self._file = FileIO(path, "x")
         _append(self._file, self._packed(self._warcio.create_warcinfo_record(path.name, self._info)))
