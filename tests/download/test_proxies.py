@@ -98,7 +98,7 @@ def test_no_log_or_file_has_the_password_though_the_proxy_quotes_it(work, server
     with serve(answer) as proxy:
         env = {"http_proxy": f"http://{TYPED}@127.0.0.1:{proxy.port}"}
         cache = {"HTTPCACHE_ENABLED": 1, "HTTPCACHE_DIR": work.path / "cache"}
-        result = work.crawl(f"{server.url}/", "-L", "DEBUG", spider="web", env=env, **cache).exits(0)
+        result = work.crawl(f"{server.url}/", "-L", "DEBUG", spider="web", env=env, **cache).exits(1)
     assert "wants a valid name and password" in result.err
     assert "HTTP 503" in result.err
     assert_no_password_in(work.path)
