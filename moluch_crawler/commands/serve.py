@@ -1,8 +1,10 @@
 """`scrapy serve`: Scrapyd on loopback, with this project deployed."""
 
 import argparse
+from importlib.util import find_spec
 
 from moluch_crawler.commands.options import refuse_unknown
+from moluch_crawler.errors import ExtraMissing
 from moluch_crawler.terminal.command import Verb
 
 
@@ -27,7 +29,10 @@ class Command(Verb):
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.harvest.launch import check_settings
-        from moluch_crawler.service.supervisor import serve
+
+        if not find_spec("scrapyd"):
+            raise ExtraMissing("Scrapyd is not installed.", "scrapyd")
+        from moluch_crawler.service import serve
 
         refuse_unknown(args)
         check_settings(self.settings)

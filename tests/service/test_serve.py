@@ -12,10 +12,10 @@ from zipfile import ZipFile
 import pytest
 from scrapy.settings import Settings
 
+from moluch_crawler import service
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.replica import Journal, serve
-from moluch_crawler.service import supervisor
-from moluch_crawler.service.egg import build_egg
+from moluch_crawler.service import build_egg
 from tests.service.scrapyd import PROJECT, Scrapyd, copy_checkout, free_port
 from tests.support.commands import Process, comparable, wait_until
 from tests.support.postgres import PASSWORD
@@ -122,7 +122,7 @@ def test_a_failed_deploy_fails_it(tmp_path):
 )
 def test_what_it_cannot_honour_is_refused(tmp_path, given, port, advice):
     with pytest.raises(WrongUsage, match=advice):
-        supervisor.serve(Settings({"MOLUCH_DATA_DIR": tmp_path / "data"} | given, "cmdline"), port)
+        service.serve(Settings({"MOLUCH_DATA_DIR": tmp_path / "data"} | given, "cmdline"), port)
     assert not (tmp_path / "data").exists()
 
 
