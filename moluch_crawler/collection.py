@@ -11,6 +11,7 @@ from moluch_crawler.search.query import Query
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.fetched import FetchedPage, fetched_pages
 from moluch_crawler.store.selection import Selection
+from moluch_crawler.store.standing import Standing
 from moluch_crawler.store.status import Status, read_status
 
 
@@ -69,6 +70,10 @@ class Collection:
     def pages(self) -> Iterator[FetchedPage]:
         """Every page that was fetched, article or not, whatever the filters."""
         return fetched_pages(self._database)
+
+    def why_incomplete(self) -> str | None:
+        """Say in one line why the whole collection is incomplete, or return None if nothing is known to be missing."""
+        return Standing(self._database).why_incomplete()
 
     def status(self) -> Status:
         """Of the whole collection, whatever the filters."""

@@ -29,9 +29,15 @@ _REPEATABLE = {
 
 
 def collection_in(folder: DataFolder) -> "Collection":
+    """Open the collection, and warn if it is incomplete."""
     from moluch_crawler.collection import open_collection
 
-    return open_collection(folder.database)
+    collection = open_collection(folder.database)
+    if why := collection.why_incomplete():
+        say(
+            f"Warning: the collection is incomplete: {why}. `scrapy status` has the details.", logging.WARNING
+        )
+    return collection
 
 
 def add_filters(

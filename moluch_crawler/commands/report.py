@@ -3,7 +3,7 @@
 import argparse
 
 from moluch_crawler.commands.options import refuse_unknown
-from moluch_crawler.commands.reading import add_filters, filters_of, in_words
+from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
 from moluch_crawler.terminal.command import Verb
 
 
@@ -33,4 +33,5 @@ class Command(Verb):
 
         refuse_unknown(args)
         filters = filters_of(opts)
-        print(write_report(self.folder, filters, in_words(filters)))
+        with collection_in(self.folder):
+            print(write_report(self.folder, filters, in_words(filters)))

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from moluch_crawler.commands.options import refuse_unknown
-from moluch_crawler.commands.reading import add_filters, filters_of, in_words
+from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.folder import typed_path
 from moluch_crawler.terminal.command import Verb
@@ -51,7 +51,7 @@ class Command(Verb):
         if opts.plot is not None and Path(opts.plot).suffix.lower() not in _PICTURES:
             raise WrongUsage(f"End the name of the plot's file with one of {', '.join(_PICTURES)}.")
         filters = filters_of(opts)
-        with Database(self.folder.database) as database:
+        with collection_in(self.folder), Database(self.folder.database) as database:
             trends = count_terms(Selection(database), args, filters)
         if opts.csv:
             print_lines(trends.as_csv().removesuffix("\n"))

@@ -37,6 +37,8 @@ def status_text(status: Status, *, in_full: bool) -> str:
         return [*lines[:most], f"  and {len(lines) - most:,} more; --all lists them"]
 
     blocks = [[f"{counted(status.articles, 'article')} in {status.database}", _verdict(status)]]
+    if status.incomplete:
+        blocks[0].append(f"The collection is incomplete: {status.incomplete}.")
     if status.articles:
         blocks += [
             ["Articles by year", *capped(_years(status), _MOST_YEARS)],
@@ -52,7 +54,10 @@ def status_text(status: Status, *, in_full: bool) -> str:
     for crawl in status.crawls[::-1]:
         if crawl.audit:
             blocks.append(
-                [f"Audit of {crawl.spider}: {crawl.audit.verdict}", *capped(_findings(crawl.audit))]
+                [
+                    f"Audit of {crawl.spider}: {crawl.audit.summary(not status.incomplete)}",
+                    *capped(_findings(crawl.audit)),
+                ]
             )
             if crawl.audit.graded(Grade.SHORTFALL):
                 blocks[-1].append(f"  {crawl.audit.next_step}.")
@@ -90,7 +95,7 @@ def _lacks_an_audit(status: Status) -> bool:
 
 
 def _completeness(status: Status) -> Iterator[str]:
-    yield from (crawl.audit.verdict for crawl in status.crawls if crawl.audit)
+    yield from (crawl.audit.summary(not status.incomplete) for crawl in status.crawls if crawl.audit)
     if _lacks_an_audit(status):
         issues = len(status.incomplete_issues)
         yield f"{counted(issues, 'incomplete issue')} so far" if issues else "not yet audited"

@@ -80,6 +80,10 @@ class AuditResult:
 
     @property
     def verdict(self) -> str:
+        return self.summary(is_complete=True)
+
+    def summary(self, is_complete: bool) -> str:
+        """Say what was checked and found. Only a complete collection can have no sign of more."""
         grades = {
             Grade.SHORTFALL: "shortfall",
             Grade.ACCEPTED: "accepted shortfall",
@@ -88,7 +92,9 @@ class AuditResult:
         found = [counted(count, noun) for grade, noun in grades.items() if (count := len(self.graded(grade)))]
         if not self.checked:
             return ", ".join([f"no {self.unit} could be checked", *found])
-        return ", ".join([f"{counted(self.checked, self.unit)} checked", *(found or ["no sign of more"])])
+        if is_complete and not found:
+            found = ["no sign of more"]
+        return ", ".join([f"{counted(self.checked, self.unit)} checked", *found])
 
     def graded(self, grade: Grade) -> list[Finding]:
         return [each for each in self.findings if each.grade is grade]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, is_dataclass, replace
 from enum import StrEnum
 from typing import Any, cast
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, func, select
 
 from moluch_crawler.addresses.base import Kind
 from moluch_crawler.record import ALL_FIELDS, FIELDS
@@ -15,7 +15,8 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import Now
 from moluch_crawler.store.items import Items
 from moluch_crawler.store.journals import JournalStatus, statuses
-from moluch_crawler.store.tables import LISTED_IN_VAIN, State, crawls, pages, runs
+from moluch_crawler.store.standing import FalseStarts, Standing
+from moluch_crawler.store.tables import IN_A_JOURNAL, LISTED_IN_VAIN, State, crawls, pages, runs
 from moluch_crawler.store.tallies import Tallies, YearStatus, read_tallies
 from moluch_crawler.text.credentials import masked, masked_argument
 
@@ -113,24 +114,31 @@ class Status:
     """For each site, those that a file has given."""
     journals: list[JournalStatus] = field(default_factory=list)
     """Those of `scrapy crawl journal`."""
+    incomplete: str | None = None
+    """Why the collection is incomplete, or None if nothing is known to be missing."""
 
 
 def read_status(database: Database) -> Status:
     fields = ALL_FIELDS if facts.recall(database, facts.FULL_TEXT) else FIELDS
     tallies = read_tallies(database)
     years = [replace(year, filled={name: year.filled[name] for name in fields}) for year in tallies.years]
-    results = audits.load(database)
+    standing = Standing(database)
+    hidden = standing.false_starts
+    results = {crawl: result for crawl, result in audits.load(database).items() if crawl not in hidden.crawls}
     status = Status(
         database=str(database.location),
         articles=sum(year.articles for year in years),
         years=years,
         filled={name: sum(year.filled[name] for year in years) for name in fields},
         incomplete_issues=_incomplete_issues(database, tallies, results),
-        crawls=_crawls(database, tallies, results),
-        problems=_problems(database),
-        runs=_runs(database),
+        crawls=_crawls(database, tallies, results, hidden),
+        problems=_problems(database, hidden),
+        runs=_runs(database, hidden),
         selectors=facts.recall(database, facts.SELECTORS) or {},
-        journals=statuses(database),
+        journals=[
+            each for each in statuses(database) if each.stored or each.address not in hidden.journals.values()
+        ],
+        incomplete=standing.why_incomplete(),
     )
     return cast(Status, _masked(status))
 
@@ -181,18 +189,24 @@ def _incomplete_issues(
     return sorted(incomplete, key=lambda each: (each.site, each.issue or 0, each.listing or ""))
 
 
-def _crawls(database: Database, tallies: Tallies, results: dict[int, AuditResult]) -> list[CrawlStatus]:
+def _crawls(
+    database: Database, tallies: Tallies, results: dict[int, AuditResult], hidden: FalseStarts
+) -> list[CrawlStatus]:
     counts: Counter[tuple[int, str]] = Counter()
     journals = set()
     for crawl_id, state, kind, count in tallies.pages:
         counts[crawl_id, state] += count
         if kind not in (Kind.PAGE, Kind.REQUEST):
             journals.add(crawl_id)
+    if hidden.journals:
+        grouping = pages.c["crawl_id", "state"]
+        query = select(*grouping, func.count()).where(_of_journals(hidden)).group_by(*grouping)
+        counts -= Counter({(crawl_id, state): count for crawl_id, state, count in database.rows(query)})
     return [
         CrawlStatus(
             row.id,
             row.spider,
-            row.start_urls,
+            [url for url in row.start_urls if url not in hidden.journals.values()],
             row.phase,
             {state.value: counts[row.id, state.value] for state in State},
             row.id in journals,
@@ -200,12 +214,18 @@ def _crawls(database: Database, tallies: Tallies, results: dict[int, AuditResult
             results.get(row.id),
         )
         for row in database.rows(select(crawls).order_by(crawls.c.id))
+        if row.id not in hidden.crawls
     ]
 
 
-def _problems(database: Database) -> list[ProblemPage]:
+def _of_journals(hidden: FalseStarts) -> ColumnElement[bool]:
+    return IN_A_JOURNAL & pages.c.issue.in_(hidden.journals)
+
+
+def _problems(database: Database, hidden: FalseStarts) -> list[ProblemPage]:
     has_failed = pages.c.state.in_([State.FAILED, State.GIVEN_UP])
     query = select(*pages.c["crawl_id", "url", "state", "reason", "status", "rejected"])
+    query = query.where(pages.c.crawl_id.not_in(hidden.crawls), ~_of_journals(hidden))
     return [
         ProblemPage(
             crawl_id,
@@ -221,10 +241,11 @@ def _problems(database: Database) -> list[ProblemPage]:
     ]
 
 
-def _runs(database: Database) -> list[RunStatus]:
+def _runs(database: Database, hidden: FalseStarts) -> list[RunStatus]:
     query = (
         select(runs, crawls.c.spider, (runs.c.alive_until >= Now()).label("is_alive"))
         .join(crawls, crawls.c.id == runs.c.crawl_id)
+        .where(runs.c.id.not_in(hidden.runs))
         .order_by(runs.c.id.desc())
         .limit(_LAST_RUNS)
     )

@@ -33,10 +33,14 @@ class Tallies:
 
 
 def read_tallies(database: Database) -> Tallies:
+    return cached_tallies(database) or _count(database)
+
+
+def cached_tallies(database: Database) -> Tallies | None:
     stored = select(tallies.c.value).where(tallies.c.name == _NAME)
     kept = None if database.is_shared else database.scalar(stored)
     if not kept:
-        return _count(database)
+        return None
     years, of_issues, of_pages = kept
     return Tallies(
         [YearStatus(*each) for each in years],

@@ -7,6 +7,8 @@ import pytest
 from sqlalchemy import insert
 
 from moluch_crawler.replica import Journal, faults, serve
+from moluch_crawler.spiders.any_journal import AnyJournalSpider
+from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.store.crawls import RunRow, find_or_add_crawl
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import pages, runs
@@ -14,6 +16,8 @@ from moluch_crawler.store.visits import Visits
 from tests.support.collections import article, command, store
 from tests.support.commands import Workspace
 from tests.support.postgres import PASSWORD
+from tests.support.runs import run_spider
+from tests.support.sites import site_of_pages
 
 START = f"http://reader:{PASSWORD}@127.0.0.1/archive/"
 
@@ -45,6 +49,59 @@ def test_after_a_crawl_that_lost_a_page(tmp_path, capsys):
     assert next(iter(rows)) == server.start_url
     assert (rows[lost]["state"], rows[lost]["status"]) == ("missing", 404)
     assert all(rows[each["url"]]["status"] == 200 for each in stored)
+
+
+def test_reading_commands_say_why_the_collection_is_incomplete(work, journal, server, capsys):
+    def crawl(**values):
+        return run_spider(MoluchSpider, work.data, start_url=server.start_url, **values).outcome.problems
+
+    def warnings(*arguments):
+        err = command(capsys, *arguments, MOLUCH_DATA_DIR=work.data).exits(0).err
+        return [line for line in err.splitlines() if "the collection is incomplete" in line]
+
+    def is_told(reason):
+        opening = command(capsys, "status", MOLUCH_DATA_DIR=work.data).out.partition("\n\n")[0]
+        return reason in opening and "no sign of more" not in opening and reason in warnings("export", "-")[0]
+
+    assert not crawl(match=next(iter(journal.records(server.url)))["title"])
+    assert is_told("fetched only the articles for match=")
+
+    assert not crawl(CLOSESPIDER_ITEMCOUNT=1, CONCURRENT_REQUESTS=1)
+    for arguments in (["export", "-"], ["search", "лес"], ["trends", "лес"]):
+        [line] = warnings(*arguments)
+        assert f"the moluch crawl of {server.start_url} was stopped" in line
+    assert "was stopped" in work.run("download", work.path / "papers", "--limit=1").exits(0).err
+    work.change("UPDATE runs SET outcome = NULL, ended_at = NULL")
+    assert is_told("was killed")
+
+    server.faults.add(faults.status(403), on="articles")
+    assert crawl()
+    assert is_told("HTTP 403")
+
+    server.faults.clear()
+    assert not crawl()
+    assert warnings("export", "-") == []
+
+
+@pytest.mark.parametrize(
+    ("spider", "database_address"),
+    [(MoluchSpider, "sqlite"), (AnyJournalSpider, "sqlite"), (AnyJournalSpider, "postgresql")],
+    indirect=["database_address"],
+)
+def test_a_mistyped_crawl_leaves_once_another_has_run(tmp_path, server, capsys, spider, database_address):
+    settings = {"MOLUCH_DATABASE": database_address}
+    with serve(site_of_pages({})) as wrong:
+        assert run_spider(spider, tmp_path, start_url=f"{wrong.url}/archive/", **settings).outcome.problems
+    assert wrong.url in command(capsys, "status", **settings).out
+    assert not run_spider(spider, tmp_path, start_url=server.start_url, **settings).outcome.problems
+    text = command(capsys, "status", "--json", **settings).out
+    assert wrong.url not in text
+    status = json.loads(text)
+    assert (status["incomplete"], status["problems"], len(status["runs"])) == (None, [], 1)
+    command(capsys, "report", MOLUCH_DATA_DIR=tmp_path, **settings).exits(0)
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert wrong.url not in report
+    assert "The crawl has finished" in report
 
 
 @pytest.fixture

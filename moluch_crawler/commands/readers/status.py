@@ -4,7 +4,6 @@ import argparse
 from dataclasses import asdict
 
 from moluch_crawler.commands.options import refuse_unknown
-from moluch_crawler.commands.reading import collection_in
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.terminal.printable import printable_json
 
@@ -15,9 +14,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
+    from moluch_crawler.collection import open_collection
     from moluch_crawler.inspection.status_text import status_text
 
     refuse_unknown(args)
-    with collection_in(folder) as collection:
+    with open_collection(folder.database) as collection:
         status = collection.status()
     print(printable_json(asdict(status)) if opts.json else status_text(status, in_full=opts.all))
