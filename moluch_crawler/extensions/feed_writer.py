@@ -77,6 +77,7 @@ class FeedWriter:
         """The same in the next run, which may have to deliver what this one owes."""
         self.has_fixed_name = self.name == self.lasting_name
         path = _path_of(self._first)
+        self.is_file = bool(path)
         self.is_articles_file = bool(path and is_same_file(path, self._folder.articles_file))
         self._knows_columns = source_of_spider(self._spider).reads_pages or bool(options["fields"])
         """An ordinary spider's are known only from its first item."""

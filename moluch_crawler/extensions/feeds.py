@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -133,20 +133,31 @@ class _Delivery(Component):
     async def _write_pending(self, feed: FeedWriter) -> tuple[int, str]:
         """Write a feed that cannot be read back, going by which runs have not yet appended to it."""
         self._settle_written()
-        runs, is_new = self.run.runs_owing(feed.lasting_name), feed.is_new
-        # A full disk must not come between writing a feed and recording that. Renaming a file takes no space.
+        with self.run.appending_alone() if feed.is_file else nullcontext():
+            runs, is_new = self.run.runs_owing(feed.lasting_name), feed.is_new
+            items = self._stored(None if is_new else runs, in_scope=feed.has_fixed_name)
+            if is_new and feed.is_file and (others := self.run.runs_owing(feed.lasting_name, of_others=True)):
+                # Other workers will append their own.
+                theirs = {number for number, _ in self._stored(others)}
+                items = (each for each in items if each[0] not in theirs)
+            with self._receipt(feed, runs):
+                count = await feed.write(items)
+        self._settle_written()
+        which = "this run" if len(runs) <= 1 else "this run, or in an earlier one that did not append them"
+        return count, _ALL if is_new else f" appended, those that are new in {which} (-O writes all)"
+
+    @contextmanager
+    def _receipt(self, feed: FeedWriter, runs: Sequence[int]) -> Iterator[None]:
+        """Record in the data folder that the block wrote the feed. That is a rename, which works on a full disk."""
         receipt = self.folder.path / _RECEIPT
         draft = receipt.with_suffix(".draft")
         with explaining_errors(draft):
             draft.write_text(json.dumps([feed.lasting_name, runs]), encoding="utf-8")
         try:
-            count = await feed.write(self._stored(None if is_new else runs, in_scope=feed.has_fixed_name))
+            yield
             draft.replace(receipt)
         finally:
             draft.unlink(missing_ok=True)
-        self._settle_written()
-        which = "this run" if len(runs) <= 1 else "this run, or in an earlier one that did not append them"
-        return count, _ALL if is_new else f" appended, those that are new in {which} (-O writes all)"
 
     def _settle_written(self) -> None:
         """Move the record of a written feed from the data folder into the database."""

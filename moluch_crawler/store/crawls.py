@@ -150,11 +150,11 @@ class RunRow:
                 self._database.change(update(runs).where(runs.c.id == row.id).values(owed_feeds=owed))
             marks.set({uri: max(self.id, last_use or 0)})
 
-    def runs_owing(self, uri: str) -> list[int]:
-        """This run, and those of the crawl that died before they could append to the feed."""
+    def runs_owing(self, uri: str, *, of_others: bool = False) -> list[int]:
+        """Return this run and the ended ones that have yet to append to the feed, or else the other live workers."""
         ours = (runs.c.id == self.id) | (runs.c.alive_until < Now())
         owing = select(runs.c.id, runs.c.owed_feeds).where(
-            runs.c.crawl_id == self._crawl_id, runs.c.owed_feeds.is_not(None), ours
+            runs.c.crawl_id == self._crawl_id, runs.c.owed_feeds.is_not(None), ~ours if of_others else ours
         )
         return [row.id for row in self._database.rows(owing) if uri in row.owed_feeds]
 

@@ -1,12 +1,14 @@
 """Several processes share one crawl through PostgreSQL."""
 
+import json
 from collections import Counter
 from contextlib import ExitStack
 
 import pytest
 
+from moluch_crawler.files.formats import FEED_EXPORTERS
 from moluch_crawler.replica import Journal, faults, serve
-from tests.support.commands import Workspace, comparable, wait_until
+from tests.support.commands import Workspace, comparable, read_jsonl, wait_until
 from tests.support.postgres import PASSWORD
 
 
@@ -34,6 +36,23 @@ def test_three_workers_share_one_pace_and_outlive_a_killed_one(workers):
     assert sum(count - 1 for count in Counter(each.path for each in server.article_requests).values()) <= 3
     times = [request.time for request in server.requests]
     assert min(later - earlier for earlier, later in zip(times, times[20:], strict=False)) >= 20 * delay - 0.6
+
+
+def test_workers_that_share_a_feed_append_no_article_twice(workers, journal, server, tmp_path):
+    # The second is a file that `-o` cannot read back.
+    lines, titles = tmp_path / "a.jl", tmp_path / "a.txt"
+    options = ("-o", lines, "-o", f"{titles}:titles")
+    exporters = json.dumps(FEED_EXPORTERS | {"titles": "tests.feeds.components.TitlesExporter"})
+    crawls = [
+        each.start_crawl(server, *options, FEED_EXPORTERS=exporters, DOWNLOAD_DELAY=0.1)
+        for each in workers[:2]
+    ]
+    for crawl in crawls:
+        crawl.wait().exits(0)
+    expected = comparable(journal.records(server.url))
+    assert comparable(read_jsonl(lines)) == expected
+    written = [line for line in titles.read_text("utf-8").splitlines() if line != "moluch"]
+    assert sorted(written) == sorted(each["title"] for each in expected)
 
 
 def test_a_restart_of_the_database_loses_nothing_and_shows_no_password(workers, postgres, journal, server):

@@ -6,7 +6,7 @@ import shutil
 
 from scrapy.exceptions import DropItem
 
-from moluch_crawler.replica import Journal, serve
+from moluch_crawler.replica import Journal, faults, serve
 from tests.support.commands import comparable
 
 _FAST_CLOCK = """
@@ -46,13 +46,14 @@ def test_a_clock_that_steps_back_hides_no_article_and_restores_no_older_page(wor
     (tmp_path / "sitecustomize.py").write_text(_FAST_CLOCK, encoding="utf-8")
     tomorrow = {"PYTHONPATH": f"{tmp_path}{os.pathsep}{os.environ['PYTHONPATH']}"}
     journal = Journal(issues=2, articles_per_issue=2)
+    article = next(iter(journal.article_ids()))
     with serve(journal) as server:
-        work.crawl(server, env=tomorrow, fresh=True, MOLUCH_WARC=0).exits(0)
-        journal.publish_issue(skip=1)
+        server.faults.add(faults.status(500), journal.path(article))
+        work.crawl(server, env=tomorrow, fresh=True, MOLUCH_WARC=0, RETRY_TIMES=0).exits(1)
+        server.faults.clear()
         work.crawl(server).exits(0)
         assert work.records() == comparable(journal.records(server.url))
 
-        article = next(iter(journal.article_ids()))
         journal.correct(article, title="Заглавие из завтрашнего дня")
         work.crawl(server, env=tomorrow, fresh=True, refresh="all").exits(0)
         journal.correct(article, title="Последнее заглавие статьи")
