@@ -21,10 +21,11 @@ _PASSWORD_FIELD = re.compile(r"pass|pwd|secret|refresh_?token", re.I)
 _SESSION_COOKIE = re.compile(r"sess|(?<![a-z])sid$", re.I)
 _MULTIPART_FIELD = re.compile(r'name="([^"]{1,100})"\r\n\r\n([^\r]{1,1000})')
 # As in JSON, a script, a meta tag or a hidden field.
-_TOKEN_IN_PAGE = re.compile(
-    rb"""(?:token|secret|password|api_?key|jwt)["']?(?:\s{0,9}[:=]\s{0,9}|\s(?:content|value)=)["']([\w.~+/=|:-]{8,})["']""",
-    re.I,
-)
+# One pattern for each name, on lowercase text, is several times as fast as one for all.
+_TOKENS_IN_PAGE = [
+    re.compile(name + rb"""["']?(?:\s{0,9}[:=]\s{0,9}|\s(?:content|value)=)["']([\w.~+/=|:-]{8,})["']""")
+    for name in (b"token", b"secret", b"password", b"api_?key", b"jwt")
+]
 
 
 class Masker:
@@ -99,9 +100,14 @@ class Masker:
         except (BrokenBody, TooLarge):
             # With a new length, a body that was cut short would pass for a whole one.
             return None if replaced(exchange.body, masks) == exchange.body else b""
-        for token in () if self._is_reparsed else _TOKEN_IN_PAGE.findall(body):
+        for token in () if self._is_reparsed else _tokens_in(body):
             masks = masks | masks_of_value(_text(token))
         return None if (changed := replaced(body, masks)) == body else changed
+
+
+def _tokens_in(body: bytes) -> list[bytes]:
+    lower = body.lower()
+    return [body[slice(*found.span(1))] for pattern in _TOKENS_IN_PAGE for found in pattern.finditer(lower)]
 
 
 def _fields_of(body: bytes) -> list[tuple[str, str]]:

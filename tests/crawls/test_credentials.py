@@ -22,7 +22,8 @@ from tests.support.runs import run_spider
 from tests.support.sites import listing, site_of_pages
 
 PASSWORD, TOKEN, SESSION, KEY = "hunter2-pw", "t0ken-of-bearer", "s3ssion-of-cookie", "k3y-of-query"
-ALL = (PASSWORD, TOKEN, SESSION, KEY)
+NEXT = "N3xt-of-page"
+ALL = (PASSWORD, TOKEN, SESSION, KEY, NEXT)
 ARTICLE = "".join(
     f'<meta name="citation_{name}" content="{value}">'
     for name, value in {
@@ -80,7 +81,7 @@ def club():
         sent = request.headers.get("authorization"), request.headers.get("cookie")
         if sent != (f"Bearer {TOKEN}{site.logins}", f"sessionid={SESSION}") or path in site.closed:
             return Response(403, b"")
-        body = " ".join(site.names) if path == "/list" else f"page{path} {sent} {KEY}"
+        body = " ".join(site.names) if path == "/list" else f'page{path} {sent} {KEY} "newToken": "{NEXT}"'
         return Response(200, gzip.compress(body.encode()), {"Content-Encoding": "gzip"})
 
     site.logins, site.names, site.closed = 0, ["a", "b"], set()
