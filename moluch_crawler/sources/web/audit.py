@@ -7,7 +7,6 @@ from moluch_crawler.addresses.private import PRIVATE_REASON
 from moluch_crawler.crawl.job import Job
 from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.extraction.not_content import BOT_CHECK
-from moluch_crawler.frontier.advice import next_step
 from moluch_crawler.sources.audit import Audit
 from moluch_crawler.sources.web.plan import LOST_ARTICLE
 from moluch_crawler.sources.web.traps import TRAP
@@ -23,6 +22,9 @@ _SHORTFALLS = {
     BOT_CHECK: "Wait, or ask the site's owners, then run the same command again.",
     LOST_ARTICLE: "Look at it with `scrapy inspect`; once the site is well, run the same command again.",
 }
+_AFTER_AN_ERROR = (
+    "If it opens in a browser, the site may be blocking crawlers. Wait, then run the same command again."
+)
 
 
 @dataclass(eq=False)
@@ -51,7 +53,7 @@ class WebAudit(Audit):
             count, url, reason = failed_as(self.database, self.crawl.id, sites, "")
             if count:
                 self.outcome.fail(
-                    f"{counted(count, 'page')} may hold articles, such as {url} : {reason}. {next_step(reason)}"
+                    f"{counted(count, 'page')} may hold articles, such as {url} : {reason}. {_AFTER_AN_ERROR}"
                 )
         if worse := list(history.losses(self.database, of_crawl(self.crawl.id))):
             url, fields = worse[0]
