@@ -9,8 +9,7 @@ from typing import Any, Self
 from itemadapter import ItemAdapter
 from scrapy import Field
 
-from moluch_crawler.record import ALL_FIELDS, FIELDS, LATER_FIELDS, NO_CLUES, Clues, Record, blank
-from moluch_crawler.values.schema import SCHEMA
+from moluch_crawler.record import ALL_FIELDS, FIELDS, LATER_FIELDS, NO_CLUES, SCHEMA, Clues, Record, blank
 
 with warnings.catch_warnings():
     # It imports names that jsonschema has deprecated.

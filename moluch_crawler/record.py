@@ -1,6 +1,7 @@
-"""The record of one article. A field is declared here alone: its schema, item field and column follow."""
+"""Declares the fields of an article's record. Its JSON Schema, item fields and columns follow from them."""
 
-from typing import Annotated, NamedTuple, NotRequired, TypedDict, get_args, get_origin, get_type_hints
+from types import NoneType, UnionType
+from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict, get_args, get_origin, get_type_hints
 
 WORK_TYPES = ("article", "conference-paper", "chapter", "book", "thesis", "report", "preprint", "dataset")
 OAI = "oai"
@@ -86,3 +87,40 @@ NULLABLE_FIELDS = frozenset(
 def blank(field: str) -> list[str] | None:
     """The field's value where the page lacks it."""
     return [] if field in LIST_FIELDS else None
+
+
+_TYPE_NAMES = {str: "string", int: "integer", NoneType: "null"}
+_FROM_A_REPOSITORY = {"properties": {"source": {"enum": [OAI, f"{OAI}+web"]}}}
+
+
+def _schema_of(hint: Any) -> dict[str, Any]:
+    """Return the JSON Schema of a field from its type hint."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is NotRequired:
+        return _schema_of(arguments[0])
+    if origin is Annotated:
+        return _schema_of(arguments[0]) | dict(arguments[1])
+    if origin is list:
+        return {"type": "array", "items": _schema_of(arguments[0])}
+    names = [_TYPE_NAMES[each] for each in (arguments if origin is UnionType else [hint])]
+    return {"type": names if names[1:] else names[0]} | ({"minLength": 1} if "string" in names else {})
+
+
+SCHEMA: dict[str, Any] = {
+    "$schema": "http://json-schema.org/draft-07/schema#",
+    "title": "Article",
+    "type": "object",
+    "required": ["url", "title", "authors", "source"],
+    # A repository's entry is known to be a work, and its identifier is used if it has no URL.
+    "if": _FROM_A_REPOSITORY,
+    "else": {"properties": {"url": {"pattern": r"^https?://"}}},
+    "anyOf": [
+        {"properties": {"authors": {"minItems": 1}}},
+        {"required": ["citation"], "properties": {"citation": {"type": "string"}}},
+        {"required": ["doi"], "properties": {"doi": {"type": "string"}}},
+        _FROM_A_REPOSITORY,
+    ],
+    "properties": {
+        name: _schema_of(hint) for name, hint in get_type_hints(Record, include_extras=True).items()
+    },
+}

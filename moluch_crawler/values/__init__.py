@@ -1,1 +1,1 @@
-"""How values are written down: times, ranges, and JSON."""
+"""Reads and writes simple values: times, ranges of numbers, and JSON."""

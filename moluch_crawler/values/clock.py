@@ -9,10 +9,12 @@ _last_tick = 0
 
 
 def utc_now() -> str:
+    """Return the current time in the form that the collection stores."""
     return utc_at(time.time())
 
 
 def utc_at(seconds: float) -> str:
+    """Return a Unix time in the form that the collection stores, which is ISO 8601 in UTC."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 

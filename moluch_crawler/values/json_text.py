@@ -1,4 +1,4 @@
-"""A record as JSON, in readable UTF-8."""
+"""Writes records and other values as JSON, in readable UTF-8."""
 
 import json
 import re
@@ -21,20 +21,22 @@ _READABLE = _Encoder(ensure_ascii=False)
 
 
 def json_line(record: Mapping[str, Any]) -> bytes:
-    """One record as one line of UTF-8, with its line break."""
+    """Return a record as one line of UTF-8, with its line break."""
     return (json_text(dict(record)) + "\n").encode()
 
 
 def json_text(value: Any, encoder: json.JSONEncoder = _READABLE) -> str:
+    """Return a value as JSON, escaping only the characters that would break a line or the encoding."""
     return _UNSAFE_RAW.sub(lambda match: f"\\u{ord(match[0]):04x}", encoder.encode(value))
 
 
 def as_read_back(value: Any) -> Any:
+    """Return the value as it would be after writing it as JSON and reading it again."""
     return json.loads(_READABLE.encode(value))
 
 
 def as_list(members: set[Any] | frozenset[Any]) -> list[Any]:
-    """In the same order in every process, or each run would take it for a correction."""
+    """Return a set's members in a fixed order, so that a later run does not take them for a change."""
     try:
         return sorted(members)
     except TypeError:

@@ -1,4 +1,4 @@
-"""Years and issue numbers as people type them: `2018`, `2016-2019`, `2012, 2016-2019`."""
+"""Parses years and issue numbers as people type them: `2018`, `2016-2019`, `2012, 2016-2019`."""
 
 import re
 from collections.abc import Iterator
@@ -12,8 +12,10 @@ _PART = re.compile(r"([0-9]{1,9})(?:\s*(?:[-‐‑–—−]|\.\.)\s*([0-9]{1,9}
 
 @dataclass(frozen=True, slots=True)
 class Ranges:
+    """Holds a set of whole numbers as ranges."""
+
     spans: tuple[tuple[int, int], ...]
-    """First and last, in rising order."""
+    """Each span is a first and a last number, and the spans are sorted."""
 
     @classmethod
     def of_years(cls, text: str | int) -> Self:
@@ -25,18 +27,18 @@ class Ranges:
 
     @classmethod
     def _parse(cls, name: str, text: str, lowest: int, highest: int, forms: str) -> Self:
-        wrong = WrongUsage(f"{name}={text!r} cannot be read. Write it as {forms}, with the lower end first.")
+        error = WrongUsage(f"{name}={text!r} cannot be read. Write it as {forms}, with the lower end first.")
         spans = []
         for part in filter(None, map(str.strip, re.split("[,;]", text.strip("\"' ")))):
             match = _PART.fullmatch(part)
             if not match:
-                raise wrong
+                raise error
             first, last = int(match[1]), int(match[2] or match[1])
             if not lowest <= first <= last <= highest:
-                raise wrong
+                raise error
             spans.append((first, last))
         if not spans:
-            raise wrong
+            raise error
         return cls(tuple(sorted(spans)))
 
     def __contains__(self, number: int) -> bool:
@@ -50,4 +52,5 @@ class Ranges:
         return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in self.spans)
 
     def overlaps(self, low: int, high: int) -> bool:
+        """Return whether any number from `low` to `high` is in the set."""
         return any(first <= high and low <= last for first, last in self.spans)

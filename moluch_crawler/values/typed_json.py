@@ -1,6 +1,6 @@
-"""A spider's own values as JSON that reads back as the same values.
+"""Converts a spider's own values to JSON that reads back as the same values.
 
-What JSON lacks is written as `{"$": kind, "value": …}`. Reading imports nothing, unlike pickle.
+A type that JSON lacks is written as `{"$": kind, "value": …}`. Unlike pickle, reading imports nothing.
 """
 
 import math
@@ -17,11 +17,11 @@ from uuid import UUID
 
 from itemadapter import ItemAdapter
 
-MOST_LEVELS = 100
+MAX_DEPTH = 100
 
 _TAG = "$"
 _SCALARS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
-    # Before date, which it inherits from.
+    # datetime must come before date, which it inherits from.
     datetime: (datetime.isoformat, datetime.fromisoformat),
     date: (date.isoformat, date.fromisoformat),
     time: (time.isoformat, time.fromisoformat),
@@ -29,7 +29,7 @@ _SCALARS: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     Decimal: (str, Decimal),
     UUID: (str, UUID),
     bytes: (lambda data: b64encode(data).decode(), b64decode),
-    # Only those that JSON or a database has no room for: NaN, and text with a NUL or half a surrogate pair.
+    # These two are only for what JSON or a database cannot hold: NaN, and text with a NUL or a lone surrogate.
     float: (repr, float),
     str: (
         lambda text: text.encode("unicode_escape").decode(),
@@ -41,13 +41,13 @@ _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozens
 
 
 class Unstorable(Exception):
-    """The message names the value."""
+    """A value cannot be stored as JSON. The message names the value."""
 
 
 def pack(value: Any, name: str, level: int = 0) -> Any:
-    """`name` is what the user calls the value, such as `meta`."""
-    if level > MOST_LEVELS:
-        raise Unstorable(f"{name[:80]}… holds itself, or is nested over {MOST_LEVELS} deep")
+    """Convert a value to plain JSON data, or raise Unstorable. `name`, such as `meta`, is for the message."""
+    if level > MAX_DEPTH:
+        raise Unstorable(f"{name[:80]}… holds itself, or is nested over {MAX_DEPTH} deep")
     if _is_plain(value):
         return value
     if isinstance(value, Enum):
@@ -76,7 +76,7 @@ def pack(value: Any, name: str, level: int = 0) -> Any:
 
 
 def unpack(data: Any) -> Any:
-    """An item whose class this process does not have comes back as a dict."""
+    """Convert packed data back. An item whose class this process has not loaded comes back as a dict."""
     if isinstance(data, list):
         return list(map(unpack, data))
     if not isinstance(data, dict):
@@ -94,11 +94,12 @@ def unpack(data: Any) -> Any:
 
 
 def path_of(own_class: type) -> str:
+    """Return the name by which `loaded_class` finds the class."""
     return f"{own_class.__module__}:{own_class.__qualname__}"
 
 
 def loaded_class(path: str) -> Any:
-    """None unless its module has been imported already."""
+    """Return the class at this path, or None unless its module has been imported already."""
     module, _, name = path.partition(":")
     found = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), sys.modules.get(module))
     return found if isinstance(found, type) else None
@@ -121,6 +122,7 @@ def _class_unless(usual: type, value: Any) -> dict[str, str]:
 
 
 def _item(own_class: Any, fields: dict[Any, Any]) -> Any:
+    """Rebuild an item of the class, or return its fields as a dict if that fails."""
     if own_class and ItemAdapter.is_item_class(own_class):
         # The class may have changed since, or have a constructor of its own.
         with suppress(TypeError, KeyError, ValueError):
