@@ -1,26 +1,27 @@
-"""Articles named by address or DOI, in a list, a sheet or a bibliography, as people save them."""
+"""The lists of URLs that users give: seeds, articles for `--urls`, and relevance labels for `compare`."""
 
-import csv
 import html
-import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
-from zipfile import BadZipFile
+from urllib.parse import quote, unquote, urljoin
 
 from moluch_crawler.addresses.typed import INVISIBLE, parse_address
+from moluch_crawler.addresses.user_files import URL_HEADING, Row, read_rows, read_text
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.files.given import read_text
+from moluch_crawler.files.folder import typed_path
+from moluch_crawler.text.normal_forms import normalized
 
-MOST_BYTES = 1024 * 2**20
+MAX_ARTICLE_LIST_BYTES = 1024 * 2**20
 """An export of a whole journal, with its abstracts, fits."""
 
-_HEADING = re.compile(r"\W*(?:urls?|links?|address|doi|адрес|ссылк[аи])(?: статьи| на статью)?\W*", re.I)
-_ROWS_TO_A_HEADER = 10
+_MAX_HEADER_ROWS = 10
+_MISTYPED_URL = re.compile(r":/|\w\.[a-z]+/")
+_BETWEEN_URLS = re.compile(r"[,;\s]+(?=https?://)|[,;]+$", re.I)
+
 _DOI = r"(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/)?(?P<doi>10\.\d{4,9}(?:\.\d+)*(?:/|%2F){rest})"
 _ADDRESS = r"https?://{rest}|(?:[\w-]+\.)+[\w-]+(?::\d+)?/{rest}|localhost:\d+/{rest}"
 # A comma or a semicolon may be a name's own, unless a cell or another name starts after it.
@@ -35,108 +36,159 @@ _XML_FIELD = re.compile("<(?:url|doi)>([^<]+)")
 _XML_REFERENCE = re.compile(r"&(?:#\d{1,7}|#x[\da-f]{1,6}|amp|lt|gt|quot|apos);", re.I)
 _CLOSERS = {")": "(", "]": "[", ">": "<", "}": "{"}
 
-_Row = tuple[int, Sequence[str]]
+_YES = re.compile(r"y|yes|t|true|relevant|да|истина|релевант\w*|[x+✓✔]|\+?[1-9](?:[.,]0+)?(?:e\+?0+)?")
+_NO = re.compile(
+    r"n|no|f|false|(?:ir|non\W?|not\W?)relevant|нет|ложь|не ?релевант\w*|[-–—]|[-−]1|0(?:[.,]0+)?(?:e\+?0+)?"
+)
+_LABEL_HEADING = re.compile(r"(?:is[ _])?relevan\w*\??|labels?|метка|релевант\w*")
+_MAX_LABEL_COLUMN = 100
+
+
+def read_seeds(path: str | Path) -> list[str]:
+    """Return the URLs in a seeds file, in its order and once each."""
+    _, body = _head_and_body(read_rows(typed_path(path), "seeds"), path)
+    if not body:
+        raise WrongUsage(
+            f"{path} holds no address. Write one address a line, such as https://moluch.ru/archive/"
+        )
+    return list(dict.fromkeys(url for each in body for url in each.urls))
+
+
+class _UrlRow(NamedTuple):
+    row: Row
+    column: int
+    """The first column that has a URL."""
+    urls: list[str]
+
+
+def _head_and_body(
+    rows: Iterable[Row], path: str | Path, site_url: str = ""
+) -> tuple[list[Row], list[_UrlRow]]:
+    """Separate the title and header from the rows with URLs. Any other row is an error."""
+    head: list[Row] = []
+    body: list[_UrlRow] = []
+    for row in rows:
+        by_column = [_urls_in(cell, site_url) for cell in row.cells]
+        if urls := list(chain.from_iterable(by_column)):
+            body.append(_UrlRow(row, [bool(each) for each in by_column].index(True), urls))
+        elif body or len(head) == _MAX_HEADER_ROWS or _MISTYPED_URL.search(row.text):
+            raise WrongUsage(
+                f"Line {row.number} of {path} is not a web address: {row.text.strip()[:80]!r}. "
+                "Correct it, or put # before it to leave it out."
+            )
+        else:
+            head.append(row)
+    return head, body
+
+
+def _urls_in(cell: str, site_url: str) -> list[str]:
+    if site_url and re.fullmatch(r"/(?!/)\S*", cell):
+        return [urljoin(site_url, quote(cell, safe="/?&=%:,;+#"))]
+    urls = [parse_address(part) for part in _BETWEEN_URLS.split(cell) if part]
+    # A URL in a note, after other words, is not part of the list.
+    return list(filter(None, urls)) if all(urls) else []
+
+
+def read_labels(path: str | Path, site_url: str) -> list[str]:
+    """Return the relevant URLs in a labels file. One that starts with a slash is on the site of `site_url`.
+
+    The file lists the relevant URLs alone, or has a column that says yes or no for each URL.
+    """
+    head, body = _head_and_body(read_rows(typed_path(path), "labels", expect_columns=True), path, site_url)
+    if (column := _label_column(head, body)) is not None:
+        relevant = _labelled_relevant(body, column, path)
+    else:
+        # Titles may stand beside the URLs. Values that repeat are classes, of which only one would be meant.
+        beside = [_label(each.row, each.column + 1) for each in body]
+        if all(beside) and 1 < len(set(beside)) <= len(beside) / 2:
+            raise _unknown_label(body[0].row, beside[0], path)
+        relevant = [each.urls[0] for each in body]
+    if not relevant:
+        raise WrongUsage(f"{path} names no relevant address. Write one a line, or as address,1 and address,0")
+    return list(dict.fromkeys(relevant))
+
+
+def _label(row: Row, column: int) -> str:
+    cell = row.cells[column] if column < len(row.cells) else ""
+    return normalized(cell, "NFKC").partition(" #")[0].strip().lower()
+
+
+def _label_column(head: list[Row], body: list[_UrlRow]) -> int | None:
+    """Return the column that a heading names, or else the last one that mostly holds labels."""
+    if not body:
+        return None
+    for row in head:
+        for column in range(len(row.cells)):
+            is_heading = len(row.cells) > 1 and _LABEL_HEADING.fullmatch(_label(row, column))
+            if is_heading and column != body[0].column:
+                return column
+    rows = [each.row for each in body]
+    for column in reversed(range(min(max(len(row.cells) for row in rows), _MAX_LABEL_COLUMN))):
+        cells = [_label(row, column) for row in rows]
+        labels = [cell for cell in cells if _YES.fullmatch(cell) or _NO.fullmatch(cell)]
+        is_numbering = len(cells) > 1 and cells == [str(number) for number in range(1, len(cells) + 1)]
+        is_in_most_rows = sum(len(row.cells) > column for row in rows) * 2 > len(rows)
+        if is_in_most_rows and len(labels) * 2 > sum(map(bool, cells)) and not is_numbering:
+            return column
+    return None
+
+
+def _labelled_relevant(body: list[_UrlRow], column: int, path: str | Path) -> list[str]:
+    relevance: dict[str, bool] = {}
+    for row, _, (url, *_) in body:
+        label = _label(row, column)
+        is_relevant = bool(_YES.fullmatch(label))
+        if label and not is_relevant and not _NO.fullmatch(label):
+            raise _unknown_label(row, label, path)
+        if label and relevance.setdefault(url, is_relevant) != is_relevant:
+            raise WrongUsage(f"Line {row.number} of {path} gives {url} a second, opposite label. Keep one.")
+    return [url for url, is_relevant in relevance.items() if is_relevant]
+
+
+def _unknown_label(row: Row, label: str, path: str | Path) -> WrongUsage:
+    return WrongUsage(
+        f"Line {row.number} of {path} has the label {label[:40]!r}. Write 1 for a relevant page and 0 for "
+        "another, or list the relevant addresses alone."
+    )
 
 
 class Named(NamedTuple):
-    """One article. With neither address nor DOI, it is a line that could not be read."""
+    """An article that the user names. With neither URL nor DOI, it is a line that could not be read."""
 
     typed: str
     urls: tuple[str, ...] = ()
-    """The address, then what it is if a comma in it ended a cell."""
+    """The URL as typed, then cut at its first comma, which may have ended a cell."""
     dois: tuple[str, ...] = ()
 
 
 def named_in(lines: Iterable[str]) -> list[Named]:
+    """Return the articles that the lines name by URL or DOI."""
     return [each for line in lines for each in _named(line) or [Named(line)]]
 
 
 def read_list(path: Path) -> list[Named]:
-    """Of a table with columns headed `url`, `doi` or the like, only those are read."""
-    ending = path.suffix.lower()
-    if ending in (".xlsx", ".xlsm"):
-        named = _in_workbook(path)
-    elif ending == ".docx":
-        named = _in_lines(enumerate(_paragraphs(path), 1))
-    else:
-        text = read_text(path, "--urls", MOST_BYTES)
-        tables = (_in_columns(_table(text, delimiter, path)) for delimiter in _delimiters(text))
-        named = (
-            _in_fields(text, ending)
-            or next(filter(None, tables), [])
-            or _in_lines(enumerate(text.splitlines(), 1))
-        )
-    if not _names_any(named):
+    """Return the articles that a `--urls` file names: a list, a table or a bibliography."""
+    named = _in_bibliography(path) or _in_rows(read_rows(path, "--urls", max_bytes=MAX_ARTICLE_LIST_BYTES))
+    if not any(each.urls or each.dois for each in named):
         raise WrongUsage(f"{path} holds no address and no DOI. Write one a line, or head their column `url`.")
     return list(dict.fromkeys(named))
 
 
-def _delimiters(text: str) -> list[str]:
-    return [each for each in "\t;,|" if each in text[:10_000]]
-
-
-def _table(text: str, delimiter: str, path: Path) -> Iterator[_Row]:
-    csv.field_size_limit(MOST_BYTES)  # A cell may hold a full text.
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in reader:
-            yield reader.line_num, cells
-    except csv.Error as error:
-        raise WrongUsage(f"Line {reader.line_num} of {path} cannot be read: {error}. Correct it.") from None
-
-
-def _in_workbook(path: Path) -> list[Named]:
-    """Of the sheet that was open when it was saved, or else of the first that names an article."""
-    for rows in _sheets(path):
-        named = _in_columns(rows) or _in_lines((number, "\t".join(cells)) for number, cells in rows)
-        if _names_any(named):
-            return named
-    return []
-
-
-def _names_any(named: Iterable[Named]) -> bool:
-    return any(each.urls or each.dois for each in named)
-
-
-def _sheets(path: Path) -> Iterator[list[_Row]]:
-    from openpyxl import load_workbook
-
-    try:
-        with path.open("rb") as file:
-            book = load_workbook(file, read_only=True, data_only=True)
-            for sheet in sorted(book.worksheets, key=lambda each: each is not book.active):
-                sheet.reset_dimensions()
-                rows = enumerate(sheet.iter_rows(values_only=True), 1)
-                yield [(number, [str(cell or "") for cell in cells]) for number, cells in rows]
-    except (OSError, BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        raise WrongUsage(
-            f"The sheet {path} cannot be read: {error}. Check its path, or save it as .csv."
-        ) from None
-
-
-def _paragraphs(path: Path) -> Iterator[str]:
-    from docx import Document
-
-    try:
-        with path.open("rb") as file:
-            body = Document(file).element.body
-    except (OSError, BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        raise WrongUsage(f"{path} cannot be read: {error}. Check its path, or save it as .txt.") from None
-    # Those in tables too.
-    return (paragraph.text for paragraph in body.xpath(".//w:p"))
-
-
-def _in_fields(text: str, ending: str) -> list[Named]:
-    """An entry's abstract and references may name other articles."""
-    values: Iterable[str] = ()
-    if ending in (".json", ".jsonl"):
-        values = map(_json_string, _JSON_FIELD.findall(text))
-    elif ending == ".bib":
+def _in_bibliography(path: Path) -> list[Named]:
+    """Read only the URL and DOI fields, as an entry's abstract and references may name other articles."""
+    ending = path.suffix.lower()
+    if ending not in (".json", ".jsonl", ".bib", ".ris", ".xml"):
+        return []
+    text = read_text(path, "--urls", MAX_ARTICLE_LIST_BYTES)
+    values: Iterable[str]
+    if ending == ".bib":
         values = (_BIBTEX_ESCAPE.sub(r"\1", value) for value in _BIBTEX_FIELD.findall(text))
     elif ending == ".ris":
         values = _RIS_FIELD.findall(text)
     elif ending == ".xml":
         values = map(_xml_text, _XML_FIELD.findall(text))
+    else:
+        values = map(_json_string, _JSON_FIELD.findall(text))
     # Programs leave the escapes of TeX and HTML in any format.
     return named_in(value.replace("\\", "").replace("&amp;", "&") for value in values)
 
@@ -152,39 +204,35 @@ def _json_string(quoted: str) -> str:
         return quoted
 
 
-def _in_columns(table: Iterable[_Row]) -> list[Named]:
+def _in_rows(table: Iterable[Row]) -> list[Named]:
+    """Read the columns headed `url`, `doi` or the like. If there are none, read whole rows."""
     rows = iter(table)
-    for _, header in islice(rows, _ROWS_TO_A_HEADER):
-        if any(map(_NAME.search, header)):
+    head = []
+    for header in islice(rows, _MAX_HEADER_ROWS):
+        head.append(header)
+        if _NAME.search(header.text):
             break
-        if len(header) > 1 and (
-            columns := [at for at, cell in enumerate(header) if _HEADING.fullmatch(cell)]
-        ):
-            named = []
-            for number, cells in rows:
-                line = " ".join(" ".join(cells).split())
-                if re.search(r"\w", line) and cells != header and not line.startswith("#"):
-                    own = "\t".join(cells[at] for at in columns if at < len(cells))
-                    named += _named(own) or [_unread(number, line)]
-            return named
-    return []
-
-
-def _in_lines(lines: Iterable[tuple[int, str]]) -> list[Named]:
-    """A title or a header may come before the first."""
+        columns = [column for column, cell in enumerate(header.cells) if URL_HEADING.fullmatch(cell)]
+        if columns and len(header.cells) > 1:
+            body = (row for row in rows if row.cells != header.cells)
+            return [each for row in body for each in _in_columns(row, columns) or [_unread(row)]]
     named: list[Named] = []
-    for number, line in lines:
-        if re.search(r"\w", line) and not line.lstrip(" \t\"'").startswith("#"):
-            named += _named(line) or ([_unread(number, line)] if named or "/" in line else [])
+    for row in chain(head, rows):
+        # A title or a header may come before the first article.
+        named += _named(row.text) or ([_unread(row)] if named or "/" in row.text else [])
     return named
 
 
-def _unread(number: int, line: str) -> Named:
-    return Named(f"line {number}, which has no address or DOI: {line.strip()[:80]}")
+def _in_columns(row: Row, columns: list[int]) -> list[Named]:
+    return _named("\t".join(row.cells[column] for column in columns if column < len(row.cells)))
+
+
+def _unread(row: Row) -> Named:
+    return Named(f"line {row.number}, which has no address or DOI: {' '.join(row.text.split())[:80]}")
 
 
 def _named(line: str) -> list[Named]:
-    """One address and one DOI in a row are of one article."""
+    """Return the articles in a line. One URL and one DOI in the same line name one article."""
     found = []
     for match in _NAME.finditer(line.translate(INVISIBLE)):
         typed = _trimmed(match[0])
@@ -205,7 +253,7 @@ def _readings(*names: str) -> tuple[str, ...]:
 
 
 def _trimmed(name: str) -> str:
-    """Less the signs of the sentence or the markup around it."""
+    """Remove the punctuation of the sentence or the markup around a URL or DOI."""
     name = name.partition("](")[0].rstrip(".:'’`*")
     for closer, opener in _CLOSERS.items():
         if name.count(closer) > name.count(opener):

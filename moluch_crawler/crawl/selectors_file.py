@@ -6,12 +6,14 @@ from typing import NamedTuple, Self
 
 from moluch_crawler.addresses.base import site_of
 from moluch_crawler.addresses.typed import parse_address
+from moluch_crawler.addresses.user_files import read_text
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.files.folder import typed_path
-from moluch_crawler.files.given import read_text
 
 _MOST_SITES_NAMED = 5
+# tomllib needs memory in proportion to the square of the number of parts in a dotted key.
+_MAX_DOTS = 2_000
 
 
 class SelectorsFile(NamedTuple):
@@ -22,6 +24,11 @@ class SelectorsFile(NamedTuple):
     @classmethod
     def read(cls, path: str) -> Self:
         text = "\n".join(line.strip() for line in read_text(typed_path(path), "selectors").splitlines())
+        if text.count(".") > _MAX_DOTS:
+            raise WrongUsage(
+                f"{path} has over {_MAX_DOTS:,} dots, which is too many for a selectors file. "
+                'Write one line for each field, like section = "span.rubric".'
+            )
         try:
             table = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.addresses.seeds import read_seeds
+from moluch_crawler.addresses.lists import read_seeds
 from moluch_crawler.addresses.typed import parse_address
 from moluch_crawler.errors import WrongUsage
 
@@ -11,7 +11,7 @@ URLS = ["https://example.org/archive/1/", "https://example.org/a,b?c=d;e"]
 
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1251"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1251"]),
     line_break=st.sampled_from(["\n", "\r\n", "\r", "\n\n", "\n# пояснение\n", "\n;;\n"]),
     header=st.sampled_from(["", "url", "Адрес статьи", "Список на 2018 г."]),
     form=st.sampled_from(
@@ -53,6 +53,7 @@ def test_a_table_gives_its_column_of_addresses(tmp_path, table):
         (b"htp:/example.org\nhttps://example.org/", "Line 1"),
         (b"url\nftp://example.org/", "Line 2"),
         (b"# nothing\n", "holds no address"),
+        ("https://example.org/".encode("utf-16-le"), "not plain text.*UTF-8"),
         (b"PK\x03\x04\0\0", "not plain text"),
     ],
 )

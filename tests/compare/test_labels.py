@@ -1,6 +1,6 @@
 import pytest
 
-from moluch_crawler.compare.labels import read_labels
+from moluch_crawler.addresses.lists import read_labels
 from moluch_crawler.errors import WrongUsage
 
 A, B, C = (f"https://example.test/{name}" for name in ("a", "Paris,_Texas", "c"))

@@ -29,6 +29,7 @@ def test_as_people_save_it(read, encoding, line_break):
         ("section = «span»", "straight quotes"),
         ('sektion = "u"', "Did you mean `section`"),
         ('section = "u["', r"fix\.toml: .*section"),
+        pytest.param("a." * 20_000 + 'a = "u"', "over 2,000 dots", id="long dotted key"),
         ("site = 5", "is not a site"),
     ],
 )
