@@ -1,14 +1,15 @@
 """A page as a browser ends up showing it, parsed once for all who read it."""
 
+import codecs
 import re
 from collections import Counter, defaultdict
 from typing import Self
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
+from w3lib.encoding import html_to_unicode
 from w3lib.url import safe_url_string
 
-from moluch_crawler.extraction.encoding import decode_page
 from moluch_crawler.extraction.result import MAX_DEPTH, PageTooComplex
 from moluch_crawler.extraction.streaming import assemble
 from moluch_crawler.extraction.text import BLOCK_TAGS
@@ -34,9 +35,9 @@ class Document:
 
     @classmethod
     def of(cls, body: bytes, content_type: str | None, url: str) -> Self:
-        html, encoding = decode_page(body, content_type)
+        encoding, html = html_to_unicode(content_type, body, url=url)
         is_utf8 = encoding == "utf-8" and "\ufffd" not in html
-        return cls(html, url, encoding, in_utf8=body if is_utf8 else b"")
+        return cls(html, url, encoding, in_utf8=body.removeprefix(codecs.BOM_UTF8) if is_utf8 else b"")
 
 
 # Where a page's links lead.

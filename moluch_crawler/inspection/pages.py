@@ -14,7 +14,6 @@ from moluch_crawler.addresses.base import Kind
 from moluch_crawler.addresses.typed import parse_address
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extraction.document import Document, PageTooComplex
-from moluch_crawler.extraction.encoding import decode_html
 from moluch_crawler.files.folder import typed_path
 from moluch_crawler.harvest.responses import fetched_of
 from moluch_crawler.settings import DOWNLOAD_MAXSIZE
@@ -75,7 +74,7 @@ def _read(path: Path, url: str | None) -> Fetched:
 
 def _address_named_in(body: bytes) -> str | None:
     try:
-        document = Document(decode_html(body, None), "")
+        document = Document.of(body, None, "")
     except PageTooComplex:
         return None
     named = [

@@ -31,8 +31,9 @@ BYTE_VARIANTS: dict[str, Fault] = {
         lambda html: _META_CHARSET.sub('<meta charset="windows-1251">', html), "cp1251", _CP1251
     ),
     "cp1251-undeclared": _variant(lambda html: _META_CHARSET.sub("", html), "cp1251", "text/html"),
-    "cp1251-as-utf8": _variant(encoding="cp1251"),
-    "utf8-as-cp1251": _variant(content_type=_CP1251),
+    # In these two the <meta> tag is wrong, and the Content-Type header is right.
+    "cp1251-as-utf8": _variant(encoding="cp1251", content_type=_CP1251),
+    "utf8-as-cp1251": _variant(lambda html: _META_CHARSET.sub('<meta charset="windows-1251">', html)),
     "bom": _variant(encoding="utf-8-sig"),
     "crlf": _variant(lambda html: html.replace("\n", "\r\n")),
     "no-break-spaces": _variant(lambda html: _MARKUP_OR_SPACE.sub(lambda match: match[1] or "\xa0", html)),

@@ -1,8 +1,9 @@
 """The addresses in a sitemap."""
 
+from w3lib.encoding import html_to_unicode
+
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, decompress
 from moluch_crawler.sources.reading import Fetched, PageFailed, PageSkipped
-from moluch_crawler.text.decoding import decode
 
 MAX_SITEMAP_BYTES = 50 * 2**20
 """The sitemap protocol's own limit."""
@@ -19,7 +20,7 @@ def sitemap_entries(page: Fetched) -> tuple[bool, list[str]]:
     except (BrokenBody, TooLarge) as error:
         raise PageFailed(str(error)) from error
     if b"<" not in body[:1024]:
-        lines = map(str.strip, decode(body).text.splitlines())
+        lines = map(str.strip, html_to_unicode(None, body)[1].splitlines())
         if urls := [line for line in lines if line.lower().startswith(("http://", "https://"))]:
             return False, urls
     # A worker process does without Scrapy until it meets a sitemap.

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from w3lib.encoding import html_to_unicode
+
 from moluch_crawler.addresses.identity import entry_key
-from moluch_crawler.extraction.encoding import decode_html
 from moluch_crawler.extraction.oai.dublin_core import read_dublin_core
 from moluch_crawler.extraction.oai.markup import MALFORMED, VERBS, Element, Elements, NotOai, name_of, tree_of
 from moluch_crawler.extraction.oai.requests import endpoint_of
@@ -49,7 +50,7 @@ def read_answer(body: bytes, content_type: str | None, url: str = "") -> Answer:
     """`url` is what was asked. With it, the store can tell apart two repositories that use one identifier."""
     if len(body) > MAX_BYTES:
         raise NotOai(f"the answer is larger than {MAX_BYTES // 2**20} MB")
-    parts = list(_parts(tree_of(decode_html(body, content_type))))
+    parts = list(_parts(tree_of(html_to_unicode(content_type, body)[1])))
     first = {name_of(part): part for part in reversed(parts)}
     verb = next((verb for verb in VERBS if verb in first), None)
     error = first.get("error")

@@ -1,7 +1,6 @@
 import pytest
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.encoding import decode_html
 from moluch_crawler.extraction.moluch import extract
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.replica import BYTE_VARIANTS, LAYOUTS, Journal, Request
@@ -12,7 +11,7 @@ BASE = "http://127.0.0.1:8000"
 def document(journal, path, variant=None):
     request = Request(path=path, headers={"host": "127.0.0.1:8000"})
     response = variant(request, journal(request)) if variant else journal(request)
-    return Document(decode_html(response.body, response.headers["Content-Type"]), BASE + path)
+    return Document.of(response.body, response.headers["Content-Type"], BASE + path)
 
 
 def assert_every_record_is_right(journal, variant=None):

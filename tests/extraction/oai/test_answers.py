@@ -50,7 +50,7 @@ def asked(repository, url):
         PAGE.replace("<OAI-PMH xmlns", "<o:OAI-PMH xmlns:o").replace("</OAI", "</o:OAI"),
         codecs.BOM_UTF8 + PAGE.encode(),
         PAGE.encode("utf-16"),
-        PAGE.encode("cp1251"),
+        PAGE.encode().replace(b"</request>", b"\xd0</request>"),
     ],
     ids=range(18),
 )

@@ -4,7 +4,6 @@ import pytest
 
 from moluch_crawler.extraction import publishers
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.encoding import decode_html
 from moluch_crawler.replica import Journal, Request
 from moluch_crawler.sources.contract import Options
 from moluch_crawler.sources.reading import Fetched
@@ -85,7 +84,7 @@ def test_another_journal_with_the_same_addresses_is_not():
 def test_real_pages_get_the_right_rules(kind):
     for folder in (SHARED / "pages" / kind).iterdir():
         url = json.loads((folder / "expected.json").read_text(encoding="utf-8")).get("url", SITE)
-        document = Document(decode_html((folder / "page.html").read_bytes(), ""), url)
+        document = Document.of((folder / "page.html").read_bytes(), "", url)
         record = read(document).record
         if kind == "moluch":
             assert (record["source"], record["url"]) == ("moluch", url)
