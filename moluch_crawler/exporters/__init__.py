@@ -1,1 +1,1 @@
-"""Export formats, one file each. `files/formats.py` lists them, and `write_file` writes any of them."""
+"""The item exporters. `files/formats.py` lists the formats, and `files.write_file` writes any of them."""

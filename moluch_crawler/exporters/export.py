@@ -1,4 +1,4 @@
-"""`scrapy export`: checks where and how to write, then streams a collection there."""
+"""The work of `scrapy export`: it checks the target and the format, then streams the records there."""
 
 import logging
 import os
@@ -10,27 +10,36 @@ from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import unquote
 
 from scrapy.settings import Settings
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.exporters.csv import parse_delimiter
+from moluch_crawler.exporters.base import UniqueNames, digest
 from moluch_crawler.exporters.files import write_file
-from moluch_crawler.exporters.paper import write_folder
-from moluch_crawler.files.atomic import has_content
+from moluch_crawler.exporters.text_formats import parse_delimiter
+from moluch_crawler.files.atomic import explaining_errors, has_content, replacing
 from moluch_crawler.files.folder import DataFolder, typed_path
 from moluch_crawler.files.formats import FEED_EXPORTERS, FORMATS, Format, format_for
+from moluch_crawler.sources.registry import source_of
 from moluch_crawler.store.fetched import PAGE_FIELDS
 from moluch_crawler.store.location import Location
 from moluch_crawler.terminal.console import say
+from moluch_crawler.text.latin import ascii_words
+from moluch_crawler.values.json_text import json_line
 
 STDOUT = "-"
 _BINARY = ("xlsx", "docx", "parquet")
-_BESIDE_SQLITE = ("", "-wal", "-shm", "-journal")
+_SQLITE_SUFFIXES = ("", "-wal", "-shm", "-journal")
+
+_MAX_URL_IN_FILE_NAME = 80  # Leaves room for the folder within the 260 characters of a path on Windows.
 
 
 class Export:
-    """Making one raises for a wrong target, format or setting, before anything is read or written."""
+    """One run of `scrapy export`.
+
+    The constructor raises for a wrong target, format or setting, before anything is read or written.
+    """
 
     def __init__(
         self, target: str, format_name: str | None, settings: Settings, style: str | None = None
@@ -49,16 +58,17 @@ class Export:
         self._options: dict[str, Any] = self._exporter_options() | self._style_option(style)
 
     def write(self, rows: Iterable[Mapping[str, Any]]) -> int:
+        """Write the rows to the target, and return their number."""
         if self._format is None:
             assert self._path
             if self._fields:
                 say(
-                    "The paper's folder holds whole records, whatever FEED_EXPORT_FIELDS says.",
+                    "--format paper ignores FEED_EXPORT_FIELDS, and writes whole records.",
                     logging.WARNING,
                 )
             return write_folder(self._path, rows)
         if self._fields:
-            rows = _noting_absent(self._fields, rows)
+            rows = _warning_of_absent_fields(self._fields, rows)
         exporter = self._format.exporter_class()
         if self._path:
             rows = iter(rows)
@@ -70,7 +80,8 @@ class Export:
                 )
                 return 0
             return write_file(self._path, chain(first, rows), exporter, **self._options)
-        # Whole or not at all, as for a file. Besides, an exporter would take `>> old.csv` for its own.
+        # A temporary file keeps a failed export from printing a part. It also keeps the exporter from
+        # treating `>> old.csv` as a file that it appends to.
         with TemporaryDirectory(prefix="moluch-") as folder:
             draft = Path(folder, "export")
             written = write_file(draft, rows, exporter, **self._options)
@@ -79,7 +90,7 @@ class Export:
         return written
 
     def _choose_format(self, target: str, name: str) -> Format | None:
-        """None for the paper's folder."""
+        """Return the format that `--format` or the target's ending names, or None for `--format paper`."""
         if name == "paper":
             if not self._path:
                 raise WrongUsage("The paper format is a folder of files. Name the folder.")
@@ -93,12 +104,12 @@ class Export:
             else format_for(target, name or (None if self._path else "jsonl"))
         )
         chosen.check_installed()
-        promised = self._path and self._path.suffix.lower().lstrip(".")
-        if chosen.name == "gost" and promised == "docx":
+        ending = self._path and self._path.suffix.lower().lstrip(".")
+        if chosen.name == "gost" and ending == "docx":
             return format_for(target)
-        if promised in _BINARY and promised != chosen.name:
+        if ending in _BINARY and ending != chosen.name:
             say(
-                f"The file gets the format {chosen.name}, and a program that opens .{promised} will refuse it. "
+                f"The file gets the format {chosen.name}, and a program that opens .{ending} will refuse it. "
                 "Leave out --format, or give the name another ending.",
                 logging.WARNING,
             )
@@ -109,6 +120,7 @@ class Export:
         return chosen
 
     def _table_format(self, target: str) -> Format:
+        """Return the format for the table of pages, which the target's ending names."""
         with suppress(WrongUsage):
             if (chosen := format_for(target, None if self._path else "jsonl")).any_rows:
                 return chosen
@@ -117,7 +129,7 @@ class Export:
 
     def _exporter_options(self) -> dict[str, Any]:
         options = {
-            # Named even by default, as a table with no rows would get an article's columns.
+            # The fields of pages are always named, or an empty table would get an article's columns.
             "fields_to_export": self._fields or (PAGE_FIELDS if self.is_of_pages else None),
             "encoding": self._settings["FEED_EXPORT_ENCODING"],
             "indent": self._indent(),
@@ -140,11 +152,13 @@ class Export:
         try:
             return self._settings.getint("FEED_EXPORT_INDENT") if self._settings["FEED_EXPORT_INDENT"] else 0
         except ValueError:
-            raise WrongUsage("FEED_EXPORT_INDENT is no number. Give the spaces to indent JSON by.") from None
+            raise WrongUsage("FEED_EXPORT_INDENT must be a number: the spaces to indent JSON by.") from None
 
 
-def _noting_absent(fields: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> Iterator[Mapping[str, Any]]:
-    """A misspelt field would be an empty column, and no more."""
+def _warning_of_absent_fields(
+    fields: Iterable[str], rows: Iterable[Mapping[str, Any]]
+) -> Iterator[Mapping[str, Any]]:
+    """Pass the rows through, then warn of each field that none had, as it is probably misspelt."""
     absent, row = list(fields), None
     for row in rows:
         absent = [name for name in absent if name not in row]
@@ -158,8 +172,9 @@ def _noting_absent(fields: Iterable[str], rows: Iterable[Mapping[str, Any]]) -> 
 
 
 def refuse_own_file(path: Path, folder: DataFolder) -> None:
+    """Raise if the path is one of the collection's own files."""
     databases = {DataFolder.at(folder.path).database, Location.parse(folder.database).file}
-    own = [Path(f"{file}{ending}") for file in databases if file for ending in _BESIDE_SQLITE]
+    own = [Path(f"{file}{ending}") for file in databases if file for ending in _SQLITE_SUFFIXES]
     own += [folder.path / ".lock", folder.articles_file]
     is_warc = Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder.warc_folder))
     if is_warc or any(is_same_file(path, file) for file in own):
@@ -170,7 +185,37 @@ def refuse_own_file(path: Path, folder: DataFolder) -> None:
 
 
 def is_same_file(one: Path, other: Path) -> bool:
-    """Also through links, and on a disk that ignores case."""
+    """Whether two paths name one file, also through links and on a disk that ignores case."""
     with suppress(OSError):
         return one.samefile(other)
     return os.path.realpath(one) == os.path.realpath(other)
+
+
+def write_folder(path: str | os.PathLike[str], records: Iterable[Mapping[str, Any]]) -> int:
+    """Write a JSON file for each record, as the paper's own crawler does, and return their number.
+
+    Other files in the folder stay.
+    """
+    folder = Path(path)
+    with explaining_errors(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    names = UniqueNames()
+    written = 0
+    for record in records:
+        with replacing(folder / f"{names.claim(_paper_file_stem(record))}_.txt", sync=False) as file:
+            file.write(json_line(record))
+        written += 1
+    return written
+
+
+def _paper_file_stem(record: Mapping[str, Any]) -> str:
+    """Return a name made of the year and the URL's path, such as 2016_archive_133_37263.
+
+    The URLs of other sites than moluch.ru are cut short, so a hash is added to them.
+    """
+    year = record["year"] if isinstance(record.get("year"), int) else "undated"
+    if place := source_of(record).place_of(record):
+        return f"{year}_archive_{place[0]}_{place[1]}"
+    url = record.get("url") or ""
+    url_words = "_".join(ascii_words(unquote(url.split("://", 1)[-1])))
+    return f"{year}_{url_words[:_MAX_URL_IN_FILE_NAME]}_{digest(url)}"

@@ -1,12 +1,13 @@
-"""Write records to a file with any item exporter: all of them, or nothing."""
+"""Writes records to a file with any item exporter, completely or not at all, and without losing a user's work."""
 
 import hashlib
 import logging
 import os
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from io import IOBase
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 from zipfile import BadZipFile, ZipFile
 
 from scrapy.exporters import BaseItemExporter
@@ -64,7 +65,10 @@ def check_file(
     append: bool = False,
     **exporter_kwargs: Any,
 ) -> None:
-    """Raise before a crawl what ``write_file`` would raise after it, and change nothing."""
+    """Try out an export before a crawl, so as to raise now what ``write_file`` would raise later.
+
+    The file is not changed.
+    """
     with explaining_errors(Path(path)):
         if is_stream(Path(path)):
             return
@@ -74,10 +78,11 @@ def check_file(
 
 
 class _Discard(Exception):
-    """Ends a trial without replacing the file."""
+    """Ends a trial export without replacing the file."""
 
 
 def export_all(exporter: BaseItemExporter, records: Iterable[Any]) -> int:
+    """Run the exporter over the records, and return their number."""
     written = 0
     try:
         exporter.start_exporting()
@@ -89,3 +94,35 @@ def export_all(exporter: BaseItemExporter, records: Iterable[Any]) -> int:
         if isinstance(exporter, FileExporter):
             exporter.scratch.close()
     return written
+
+
+@contextmanager
+def postprocessed(file: IO[bytes], plugins: Sequence[Any], options: Mapping[str, Any]) -> Iterator[IOBase]:
+    """Yield a file whose content passes through Scrapy's post-processing plugins, in order, into `file`.
+
+    `file` stays open. Scrapy's own manager closes only the first plugin, which cuts the output short.
+    """
+    with ExitStack() as stack:
+        output = _WriteOnlyFile(file)
+        for plugin in reversed(plugins):
+            output = _WriteOnlyFile(stack.enter_context(closing(plugin(output, options))))
+        yield output
+
+
+class _WriteOnlyFile(IOBase):
+    """Wraps a target so that it looks like a new, write-only file. Closing it leaves the target open."""
+
+    def __init__(self, target: Any) -> None:
+        self._target = target
+        self._written = 0
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: bytes) -> int:
+        self._target.write(data)
+        self._written += len(data)
+        return len(data)
+
+    def tell(self) -> int:
+        return self._written

@@ -1,34 +1,62 @@
-"""A numbered list of references after GOST R 7.0.100-2018 or 7.0.5-2008, as plain text."""
+"""The exporters of a bibliography after GOST R 7.0.100-2018 or 7.0.5-2008, as plain text or as a Word file."""
 
+import io
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
+from copy import deepcopy
+from datetime import UTC, datetime
 from typing import Any, BinaryIO, NamedTuple
 
+import docx
+from docx.document import Document
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Mm, Pt
+from docx.text.paragraph import Paragraph
+
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.exporters.base import refuse_appending
+from moluch_crawler.exporters.files import mark_unedited
 from moluch_crawler.exporters.name_words import CYRILLIC
 from moluch_crawler.exporters.names import Name
 from moluch_crawler.exporters.reference import Reference, ReferenceExporter
+from moluch_crawler.text.latin import ascii_words
+from moluch_crawler.text.xml_characters import fit_for_xml
 
-_MOST_AUTHORS_WITH_HEADING = 3
-_MOST_AUTHORS_NAMED = 4
+_MAX_AUTHORS_WITH_HEADING = 3
+_MAX_AUTHORS_NAMED = 4
 _MEDIUM = "Текст : электронный"
-_OF_INSTITUTIONS = ("thesis", "report")
+_INSTITUTIONAL_TYPES = ("thesis", "report")
 _NAMES_ITS_GENRE = re.compile(
     r"(^|[:.(] ?)(автореф|дисс?(\.|ертаци)|отч[её]т\b|препринт\b|(thesis|report|preprint|dataset)\b)",
     re.IGNORECASE,
 )
-_STANDARD = re.compile(r"(gost|гост)[\W_]*([rр][\W_]*)?")
+_STANDARD_PREFIX = re.compile(r"(gost|гост)[\W_]*([rр][\W_]*)?")
+
+_DOCUMENT_HEADING = "Список литературы"
+
+# This includes the letters of other Cyrillic alphabets, which Unicode puts after я.
+_CYRILLIC_ORDER = "аәбвгґғдђеєжзиӣіїйјкқлљмнњңоөпрстћуўӯұүфхҳһцчҷџшщъыьэюя"
+_RANKS = {letter: chr(ord("!") + rank) for rank, letter in enumerate(_CYRILLIC_ORDER)}
+_LATIN_LOOKALIKES = str.maketrans("ABCEHKMOPTXËaceopxyë", "АВСЕНКМОРТХЁасеорхуё")
+_WORD = re.compile(r"[0-9]+|[^\W0-9_]+")
+_IGNORED_IN_SORTING = re.compile("['’ʻʼ\u00ad\u0301]")
+_NUMBER, _CYRILLIC, _LATIN, _OTHER = "0123"
 
 
 class Style(NamedTuple):
+    """The functions that format an entry under one GOST standard."""
+
     heading: Callable[[Reference], str]
-    """The names that an entry opens with, if any."""
+    """Returns the names that an entry opens with, if any."""
     describe: Callable[[Reference], str]
 
 
 def style_named(name: str) -> Style:
-    """By the standard's number, its year, or both."""
-    typed = re.sub("[–—]", "-", _STANDARD.sub("", name.strip().lower()))
+    """Return the style that the user named by the standard's number, its year, or both."""
+    typed = re.sub("[–—]", "-", _STANDARD_PREFIX.sub("", name.strip().lower()))
     for known, style in _STYLES.items():
         if typed in (known, *known.split("-")):
             return style
@@ -36,14 +64,15 @@ def style_named(name: str) -> Style:
 
 
 class GostExporter(ReferenceExporter):
+    """Writes a numbered bibliography as plain text, in the order of the records."""
+
     def __init__(self, file: BinaryIO, *, style: str = "7.0.100", **kwargs: Any) -> None:
         super().__init__(file, **kwargs)
         self.style = style_named(style)
         self._number = 0
 
     def start_exporting(self) -> None:
-        if self.appending:
-            raise WrongUsage("A numbered list cannot be appended to. Replace the file with -O.")
+        refuse_appending(self.file, "A numbered list")
 
     def export_item(self, item: Any) -> None:
         self.add(self.reference_of(item))
@@ -53,84 +82,88 @@ class GostExporter(ReferenceExporter):
         self.write(f"{self._number}. {self.style.describe(reference)}\n")
 
 
-def _description(reference: Reference) -> str:
-    """GOST R 7.0.100-2018."""
+def _full_description(reference: Reference) -> str:
+    """Format an entry after GOST R 7.0.100-2018."""
     numbers = [_labelled("DOI", reference.doi), _labelled("EDN", reference.edn)]
-    issn, imprint = _labelled("ISSN", reference.issn), _imprint(reference)
+    issn, details = _labelled("ISSN", reference.issn), _publication_details(reference)
     if reference.container or reference.kind in (None, "article"):
         medium = _joined(" // ", _MEDIUM, reference.container)
-        rest = [*numbers, medium, imprint, *_place(reference), issn, _address(reference)]
+        rest = [*numbers, medium, details, *_volume_and_pages(reference), issn, _url_area(reference)]
     else:
         series = reference.series and f"({reference.series})"
-        rest = [imprint, *_place(reference), series, issn, *numbers, _address(reference), _MEDIUM]
+        rest = [details, *_volume_and_pages(reference), series, issn, *numbers, _url_area(reference), _MEDIUM]
     return " — ".join(_with_full_stop(area) for area in (_title_area(reference), *rest) if area)
 
 
 def _title_area(reference: Reference) -> str:
     authors = reference.authors
-    named = authors if len(authors) <= _MOST_AUTHORS_NAMED else authors[:_MOST_AUTHORS_WITH_HEADING]
+    named = authors if len(authors) <= _MAX_AUTHORS_NAMED else authors[:_MAX_AUTHORS_WITH_HEADING]
     title = _joined(" = ", reference.title, reference.translated_title)
     area = _with_responsible(title + _genre(reference), reference, named, has_more=len(named) < len(authors))
-    return _under(_first_author(reference), area)
+    return _with_heading(_first_author(reference), area)
 
 
 def _first_author(reference: Reference) -> str:
-    return "".join(_joined(", ", name.family, name.initials) for name in _leading(reference)[:1])
+    return "".join(_joined(", ", name.family, name.initials) for name in _heading_authors(reference)[:1])
 
 
 def _short_reference(reference: Reference) -> str:
-    """GOST R 7.0.5-2008: no dashes and no medium, and the heading's names are not repeated."""
+    """Format an entry after GOST R 7.0.5-2008, which has no dashes or medium and does not repeat the authors."""
     heading = _all_authors(reference)
     named = [] if heading else reference.authors[:1]
     area = _with_responsible(reference.title + _genre(reference), reference, named, has_more=bool(named))
     areas = [
-        _joined(" // ", _under(heading, area), reference.container),
-        _imprint(reference),
-        *_place(reference),
+        _joined(" // ", _with_heading(heading, area), reference.container),
+        _publication_details(reference),
+        *_volume_and_pages(reference),
         reference.series and f"({reference.series})",
         _labelled("DOI", reference.doi),
         _labelled("EDN", reference.edn),
-        _address(reference),
+        _url_area(reference),
     ]
     return " ".join(_with_full_stop(area) for area in areas if area)
 
 
 def _all_authors(reference: Reference) -> str:
-    return ", ".join(_joined(" ", name.family, name.initials, name.suffix) for name in _leading(reference))
+    return ", ".join(
+        _joined(" ", name.family, name.initials, name.suffix) for name in _heading_authors(reference)
+    )
 
 
 _STYLES = {
-    "7.0.100-2018": Style(_first_author, _description),
+    "7.0.100-2018": Style(_first_author, _full_description),
     "7.0.5-2008": Style(_all_authors, _short_reference),
 }
 
 
-def _leading(reference: Reference) -> list[Name]:
-    """A work of more authors is entered under its title."""
-    return reference.authors if len(reference.authors) <= _MOST_AUTHORS_WITH_HEADING else []
+def _heading_authors(reference: Reference) -> list[Name]:
+    """Return the authors for an entry's heading. A work with over three is entered under its title."""
+    return reference.authors if len(reference.authors) <= _MAX_AUTHORS_WITH_HEADING else []
 
 
-def _under(heading: str, area: str) -> str:
+def _with_heading(heading: str, area: str) -> str:
     return f"{_with_full_stop(heading)} {area}" if heading else area
 
 
 def _genre(reference: Reference) -> str:
-    is_unsaid = reference.genre and not _NAMES_ITS_GENRE.search(reference.title)
-    return f" : {reference.genre.lower()}" if is_unsaid else ""
+    """Return the type of work to put after the title, unless the title already says it."""
+    is_needed = reference.genre and not _NAMES_ITS_GENRE.search(reference.title)
+    return f" : {reference.genre.lower()}" if is_needed else ""
 
 
 def _with_responsible(title: str, reference: Reference, named: Sequence[Name], *, has_more: bool) -> str:
-    people = ", ".join(map(_signature, named))
+    """Add the statement of responsibility to a title: the authors, and the institution of a thesis or report."""
+    people = ", ".join(map(_initials_first, named))
     if has_more:
         people += " [и др.]" if CYRILLIC.search(title + people) else " [et al.]"
-    institution = reference.publisher if reference.type in _OF_INSTITUTIONS else ""
+    institution = reference.publisher if reference.type in _INSTITUTIONAL_TYPES else ""
     responsible = _joined(" ; ", people, institution)
     return f"{title} / {responsible}" if responsible else title
 
 
-def _imprint(reference: Reference) -> str:
-    """A journal is cited without its publisher."""
-    publisher = "" if reference.kind in ("article", *_OF_INSTITUTIONS) else reference.publisher
+def _publication_details(reference: Reference) -> str:
+    """Return the publisher and the year. A journal is cited without its publisher."""
+    publisher = "" if reference.kind in ("article", *_INSTITUTIONAL_TYPES) else reference.publisher
     return _joined(", ", publisher, reference.year)
 
 
@@ -138,8 +171,8 @@ def _labelled(label: str, value: str) -> str:
     return value and f"{label} {value}"
 
 
-def _place(reference: Reference) -> list[str]:
-    """Volume, number and pages, labelled in the journal's language."""
+def _volume_and_pages(reference: Reference) -> list[str]:
+    """Return the volume, number and pages, labelled in the journal's language."""
     russian = reference.is_russian
     volume_label, number_label, pages_label = ("Т.", "№", "С.") if russian else ("Vol.", "no.", "P.")
     volume = reference.volume and f"{volume_label} {reference.volume}"
@@ -155,14 +188,14 @@ def _place(reference: Reference) -> list[str]:
     return [f"{volume}, {number}" if volume and number else volume or number[:1].upper() + number[1:], pages]
 
 
-def _address(reference: Reference) -> str:
+def _url_area(reference: Reference) -> str:
     if not reference.url:
         return ""
     day = ".".join(f"{part:02}" for part in reversed(reference.accessed))
     return f"URL: {reference.url}" + (f" (дата обращения: {day})" if day else "")
 
 
-def _signature(name: Name) -> str:
+def _initials_first(name: Name) -> str:
     return _joined(" ", name.initials, name.family, name.suffix)
 
 
@@ -172,3 +205,81 @@ def _joined(separator: str, *parts: str) -> str:
 
 def _with_full_stop(text: str) -> str:
     return text if text.endswith((".", "?", "!", "…")) else f"{text}."
+
+
+class DocxExporter(GostExporter):
+    """Writes a bibliography for Word: alphabetical, numbered by Word itself, and laid out as in a thesis."""
+
+    def start_exporting(self) -> None:
+        super().start_exporting()
+        self._entries: list[tuple[str, str]] = []
+
+    def add(self, reference: Reference) -> None:
+        entry = self.style.describe(reference)
+        self._entries.append((alphabetical(self.style.heading(reference), reference.title, entry), entry))
+
+    def finish_exporting(self) -> None:
+        document = _blank_document()
+        document.add_heading(_DOCUMENT_HEADING)
+        document.add_paragraph(style="List Number")
+        # add_paragraph walks the whole document each time, so one paragraph is copied instead.
+        template: Any = document.element.body.p_lst[-1]
+        for _, entry in sorted(self._entries):
+            template.addprevious(paragraph := deepcopy(template))
+            Paragraph(paragraph, document).add_run(fit_for_xml(entry))
+        document.element.body.remove(template)
+        # A zip is written with seeks, which a pipe does not allow.
+        document.save(packed := io.BytesIO())
+        mark_unedited(packed)
+        self.file.write(packed.getvalue())
+
+
+def _blank_document() -> Document:
+    """Return an empty A4 document in 14-point Times New Roman, with one-and-a-half line spacing."""
+    document = docx.Document()
+    page = document.sections[0]
+    page.page_width, page.page_height = Mm(210), Mm(297)
+    page.left_margin, page.right_margin, page.top_margin, page.bottom_margin = Mm(30), Mm(15), Mm(20), Mm(20)
+
+    text, heading, entry = (document.styles[name] for name in ("Normal", "Heading 1", "List Number"))
+    text.font.name, text.font.size = "Times New Roman", Pt(14)
+    text.element.rPr.append(OxmlElement("w:lang", {qn("w:val"): "ru-RU"}))
+    text.paragraph_format.line_spacing, text.paragraph_format.space_after = 1.5, Pt(0)
+    heading.element.remove(heading.element.rPr)
+    heading.font.bold = True
+    heading.paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    heading.paragraph_format.space_before, heading.paragraph_format.space_after = Pt(0), Pt(14)
+    entry.paragraph_format.alignment = WD_ALIGN_PARAGRAPH.JUSTIFY
+    entry.paragraph_format.left_indent, entry.paragraph_format.first_line_indent = Mm(0), Mm(12.5)
+
+    properties = document.core_properties
+    properties.title, properties.author, properties.comments = _DOCUMENT_HEADING, "", ""
+    properties.created = properties.modified = datetime.now(UTC)
+    return document
+
+
+def alphabetical(*parts: str) -> str:
+    """Return a sort key for a Russian bibliography: word by word, Cyrillic before Latin, and ё as е.
+
+    An author's works stay together if the name and the title are separate `parts`.
+    """
+    ranked = [
+        [
+            _word_sort_key(word)
+            for word in _WORD.findall(_IGNORED_IN_SORTING.sub("", unicodedata.normalize("NFC", part)))
+        ]
+        for part in parts
+        if part
+    ]
+    script = next((word[0] for part in ranked for word in part if word[0] != _NUMBER), _OTHER)
+    return script + "\n".join(" ".join(part) for part in ranked)
+
+
+def _word_sort_key(word: str) -> str:
+    if word.isdecimal():
+        return _NUMBER + word.zfill(12)
+    if CYRILLIC.search(word):
+        letters = word.translate(_LATIN_LOOKALIKES).lower().replace("ё", "е")
+        return _CYRILLIC + "".join(_RANKS.get(letter, chr(0x100) + letter) for letter in letters)
+    latin = "".join(ascii_words(word))
+    return _LATIN + latin if latin else _OTHER + word.casefold()

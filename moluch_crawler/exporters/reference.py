@@ -1,4 +1,4 @@
-"""An article as a bibliography sees it: what the RIS, BibTeX, CSL and GOST exporters share."""
+"""Turns a record into the bibliographic reference that the RIS, BibTeX, CSL, Scopus and GOST exporters write."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -11,9 +11,7 @@ from typing import Any
 from itemadapter import ItemAdapter
 
 from moluch_crawler.addresses.identity import is_web_address
-from moluch_crawler.exporters.base import TextExporter
-from moluch_crawler.exporters.columns import cell_text
-from moluch_crawler.exporters.identifiers import digest
+from moluch_crawler.exporters.base import TextExporter, cell_text, digest
 from moluch_crawler.exporters.name_words import CYRILLIC
 from moluch_crawler.exporters.names import Name, split_names
 from moluch_crawler.record import OAI, WORK_TYPES
@@ -24,7 +22,7 @@ from moluch_crawler.text.latin import ascii_words
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _DATE = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
 _PAGE_RANGE = re.compile(r"(\w+) ?[-‐‑–—]+ ?(\w+)")
-_IN_SERIES = ("book", "thesis", "report")
+_STANDALONE_TYPES = ("book", "thesis", "report")
 _GENRES: dict[str | None, tuple[str, str]] = {
     "thesis": ("Диссертация", "Thesis"),
     "report": ("Отчет", "Report"),
@@ -35,7 +33,10 @@ _GENRES: dict[str | None, tuple[str, str]] = {
 
 @dataclass(slots=True)
 class Reference:
-    """Each text is one line, and empty where the record lacks it. A date is (year, month, day) or less."""
+    """The bibliographic data of one record.
+
+    Each text is one line, and is empty if the record lacks it. A date is (year, month, day), or a prefix of that.
+    """
 
     key: str
     citing: Citing
@@ -71,17 +72,17 @@ class Reference:
 
     @property
     def kind(self) -> str | None:
-        """Its type. A work of no known type that stands in a journal is an article."""
+        """The type to cite the work as. A work of unknown type that appeared in a journal is an article."""
         return self.type or ("article" if self.journal or self.citing.is_russian_journal else None)
 
     @property
     def container(self) -> str:
-        """The journal, proceedings or book that it is part of, or the repository that holds it."""
-        return "" if self.type in _IN_SERIES else self.journal
+        """The journal, proceedings or book that the work is part of, or the repository that holds it."""
+        return "" if self.type in _STANDALONE_TYPES else self.journal
 
     @property
     def series(self) -> str:
-        return self.journal if self.type in _IN_SERIES and self.journal != self.title else ""
+        return self.journal if self.type in _STANDALONE_TYPES and self.journal != self.title else ""
 
     @property
     def translated_title(self) -> str:
@@ -93,42 +94,49 @@ class Reference:
 
     @property
     def genre(self) -> str:
-        """What the work is, in words. The record does not say for which degree a thesis is."""
+        """The type of work as a word in the title's language. The record does not give a thesis's degree."""
         russian, english = _GENRES.get(self.type, ("", ""))
         return russian if CYRILLIC.search(self.title) else english
 
     @property
     def page_count(self) -> str:
-        """Of a whole work, a lone number in ``pages`` is its length."""
-        return self.pages if self.type in _IN_SERIES and self.pages.isdecimal() else ""
+        """The length of a book, thesis or report, if ``pages`` is a single number."""
+        return self.pages if self.type in _STANDALONE_TYPES and self.pages.isdecimal() else ""
 
     @property
     def cited_number(self) -> str:
-        """The number within the year, by which a journal is cited, rather than the running one."""
+        """The issue number to cite: the one within the year, or else the running one."""
         return self.number or self.issue
 
     @property
     def page_range(self) -> tuple[str, ...]:
-        """The first and the last page, or all of ``pages`` if that is no simple range."""
+        """The first and the last page, or all of ``pages`` if that is not a simple range."""
         if self.page_count:
             return ()
         match = _PAGE_RANGE.fullmatch(self.pages)
         return match.groups() if match else (self.pages,)
 
 
-_TEXTS = [name for name, kind in Reference.__annotations__.items() if kind is str and name != "key"]
+_TEXT_FIELDS = [name for name, kind in Reference.__annotations__.items() if kind is str and name != "key"]
 
 
 class ReferenceExporter(TextExporter):
-    """``fields_to_export`` chooses fields here too, but cannot rename them: the format names them."""
+    """The base class of exporters that write bibliographic references.
+
+    ``fields_to_export`` chooses fields here too, but cannot rename them, as the format names them.
+    """
 
     def reference_of(self, item: Any) -> Reference:
+        """Return the reference to an item, with only the fields that are exported."""
         whole: Mapping[str, Any] = item if type(item) is dict else dict(ItemAdapter(item))
         return reference_to(whole, self.fields_to_export)
 
 
 def reference_to(whole: Mapping[str, Any], fields: Iterable[str] | None = None) -> Reference:
-    """With `fields`, the others are empty. The key, the type and the order of names rest on the `whole` record."""
+    """Return the reference to a record. With `fields`, all other fields are empty.
+
+    The key, the type and the order of names always come from the whole record.
+    """
     chosen = {name: whole.get(name) for name in fields} if fields else dict(whole)
     if whole.get("source") == OAI and not is_web_address(_line(whole.get("url"))):
         # A reference manager would offer the entry's identifier as a link.
@@ -141,7 +149,7 @@ def reference_to(whole: Mapping[str, Any], fields: Iterable[str] | None = None) 
         citation=_line(whole.get("citation")),
     )
     return Reference(
-        key=_key(whole, authors),
+        key=_citation_key(whole, authors),
         citing=citing,
         # A user's pipeline may have a `type` of its own.
         type=whole["type"] if whole.get("type") in WORK_TYPES else None,
@@ -151,17 +159,17 @@ def reference_to(whole: Mapping[str, Any], fields: Iterable[str] | None = None) 
         references=_lines(chosen.get("references")),
         issued=_issued(_date(chosen.get("year")), _date(chosen.get("published"))),
         accessed=_date(chosen.get("fetched_at")),
-        **{name: _line(chosen.get(name)) for name in _TEXTS},
+        **{name: _line(chosen.get(name)) for name in _TEXT_FIELDS},
     )
 
 
-def _key(record: Mapping[str, Any], authors: list[Name]) -> str:
-    """Like ivanova2018-55012. The part after the hyphen makes it unique without a look at other articles."""
+def _citation_key(record: Mapping[str, Any], authors: list[Name]) -> str:
+    """Return a key such as ivanova2018-55012. It is unique without depending on other articles."""
     surname = _in_ascii(authors[0].family) if authors else ""
     year = "".join(map(str, _date(record.get("year"))))
     place = source_of(record).place_of(record)
-    own = place[1] if place else digest(_line(record.get("doi")).lower() or _line(record.get("url")))
-    return f"{surname or 'article'}{year}-{own}"
+    unique_part = place[1] if place else digest(_line(record.get("doi")).lower() or _line(record.get("url")))
+    return f"{surname or 'article'}{year}-{unique_part}"
 
 
 @lru_cache(maxsize=2**12)
@@ -170,7 +178,7 @@ def _in_ascii(surname: str) -> str:
 
 
 def _issued(year: tuple[int, ...], published: tuple[int, ...]) -> tuple[int, ...]:
-    """An article is cited by its issue's year, even if it went online in the December before."""
+    """Return the date to cite. That is the issue's year, even if the article went online the December before."""
     return published if not year or published[:1] == year else year
 
 
@@ -189,7 +197,7 @@ def _date_in(text: str) -> tuple[int, ...]:
 
 
 def _line(value: Any) -> str:
-    """A line break in a value would start a new field in RIS, or a new entry in a list."""
+    """Return a value as one line, as a line break would start a new field in RIS or a new entry in a list."""
     if value is None:
         return ""
     text = value if type(value) is str else cell_text(value)

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from pathvalidate import sanitize_filename
 
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.exporters.identifiers import digest
+from moluch_crawler.exporters.base import digest
 from moluch_crawler.exporters.reference import reference_to
 from moluch_crawler.files.atomic import explaining_errors, replacing
 from moluch_crawler.sources.registry import identify

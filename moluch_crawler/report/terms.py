@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from moluch_crawler.choosing.filters import Filters, choose
-from moluch_crawler.exporters.csv import without_formulas
+from moluch_crawler.exporters.text_formats import without_formulas
 from moluch_crawler.store.gaps import incomplete_years
 from moluch_crawler.store.selection import Selection
 from moluch_crawler.terminal.printable import printable

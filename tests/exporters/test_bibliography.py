@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from lxml import etree
 
-from moluch_crawler.exporters.alphabet import alphabetical
+from moluch_crawler.exporters.gost import alphabetical
 from tests.exporters.samples import HOSTILE_TITLES, article, bare, export, web_article
 from tests.support.collections import command, store
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.exporters.csv import CsvExporter
+from moluch_crawler.exporters.text_formats import CsvExporter
 from moluch_crawler.record import FIELDS
 from tests.exporters.samples import PAGES, article, export
 

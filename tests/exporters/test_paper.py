@@ -4,7 +4,7 @@ import re
 import pytest
 
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.exporters.paper import write_folder
+from moluch_crawler.exporters.export import write_folder
 from tests.exporters.samples import article, web_article
 
 

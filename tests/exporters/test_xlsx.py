@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 from openpyxl import load_workbook
 
-from moluch_crawler.exporters import xlsx
+from moluch_crawler.exporters import binary_formats
 from moluch_crawler.record import FIELDS
 from tests.exporters.samples import HOSTILE_TITLES, PAGES, article, export
 
@@ -65,7 +65,7 @@ def test_a_long_cell_is_cut_visibly(workbook, caplog):
 
 
 def test_an_address_that_cannot_be_a_link_is_still_there(workbook, monkeypatch):
-    monkeypatch.setattr(xlsx, "MAX_LINKS", 1)
+    monkeypatch.setattr(binary_formats, "MAX_LINKS", 1)
     urls = ["http://localhost/" + "a" * 2100, "file:///a.exe", "http://localhost/1", "http://localhost/2"]
     cells = column(workbook([{"url": url} for url in urls]).active, "url")
     assert [cell.value for cell in cells] == urls
@@ -73,6 +73,6 @@ def test_an_address_that_cannot_be_a_link_is_still_there(workbook, monkeypatch):
 
 
 def test_rows_beyond_the_limit_go_on_to_another_sheet(workbook, monkeypatch):
-    monkeypatch.setattr(xlsx, "MAX_ROWS", 3)
+    monkeypatch.setattr(binary_formats, "MAX_ROWS", 3)
     sheets = workbook([{"n": n} for n in range(4)])
     assert [list(sheet.values) for sheet in sheets] == [[("n",), (0,), (1,)], [("n",), (2,), (3,)]]
