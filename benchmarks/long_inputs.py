@@ -17,7 +17,6 @@ from moluch_crawler.exporters.names import split_names
 from moluch_crawler.extraction import moluch, publishers
 from moluch_crawler.extraction.canonical import believable_canonical
 from moluch_crawler.extraction.document import Document, PageTooComplex
-from moluch_crawler.extraction.encoding import decode_html
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.selectors import Selectors
@@ -194,7 +193,6 @@ PAGES: dict[str, tuple[str, Job]] = {
     "listing": (LISTING, read_listing),
 }
 FUNCTIONS: dict[str, Job] = {
-    "decoding": lambda text: decode_html(text.encode("cp1251", "replace"), None),
     "search index": words,
     "search query": Query,
     "search snippet": lambda text: highlight(Query("сток зуев"), text, Mark.ABSTRACT).cut(200),

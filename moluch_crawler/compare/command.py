@@ -10,8 +10,8 @@ from scrapy.settings import Settings
 from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.log import configure_logging
 
+from moluch_crawler.addresses.lists import read_labels
 from moluch_crawler.compare.contest import ORDERS, Contest
-from moluch_crawler.compare.labels import read_labels
 from moluch_crawler.compare.plot import check_plot, save_plot
 from moluch_crawler.compare.results import judge
 from moluch_crawler.compare.trial import Trial
