@@ -20,7 +20,7 @@ MAX_ARTICLE_LIST_BYTES = 1024 * 2**20
 
 _MAX_HEADER_ROWS = 10
 _MISTYPED_URL = re.compile(r":/|\w\.[a-z]+/")
-_BETWEEN_URLS = re.compile(r"[,;\s]+(?=https?://)|[,;]+$", re.I)
+_BETWEEN_URLS = re.compile(r"(?<![,;\s])[,;\s]++(?=https?://|$)", re.I)
 
 _DOI = r"(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/)?(?P<doi>10\.\d{4,9}(?:\.\d+)*(?:/|%2F){rest})"
 _ADDRESS = r"https?://{rest}|(?:[\w-]+\.)+[\w-]+(?::\d+)?/{rest}|localhost:\d+/{rest}"

@@ -62,7 +62,7 @@ def read_text(path: Path, role: str, max_bytes: int = MAX_FILE_BYTES) -> str:
         raise WrongUsage(f"The {role} file {path} is over the limit of {max_bytes >> 20} MB. Split it.")
     # The detector takes a country's domain as a hint, which decides for a file with only a few Russian words.
     _, text = html_to_unicode(None, bytes(data), url="http://example.ru/")
-    if data.startswith(_BINARY_SIGNATURES) or "\0" in text[:1000]:
+    if data.startswith(_BINARY_SIGNATURES) or text.count("\0") > len(text) // 10:
         raise WrongUsage(f"The {role} file {path} is not plain text. Save it as .txt or .csv, in UTF-8.")
     return normalized(text.translate(INVISIBLE))
 

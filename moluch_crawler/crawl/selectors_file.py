@@ -1,5 +1,6 @@
 """A TOML file of `field = "selector"` lines, which mends fields for one site."""
 
+import re
 import tomllib
 from collections.abc import Collection
 from typing import NamedTuple, Self
@@ -12,8 +13,10 @@ from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.files.folder import typed_path
 
 _MOST_SITES_NAMED = 5
+_MAX_BYTES = 2**20
 # tomllib needs memory in proportion to the square of the number of parts in a dotted key.
 _MAX_DOTS = 2_000
+_QUOTED_OR_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)|[^\S\n]""")
 
 
 class SelectorsFile(NamedTuple):
@@ -23,7 +26,9 @@ class SelectorsFile(NamedTuple):
 
     @classmethod
     def read(cls, path: str) -> Self:
-        text = "\n".join(line.strip() for line in read_text(typed_path(path), "selectors").splitlines())
+        lines = [line.strip() for line in read_text(typed_path(path), "selectors", _MAX_BYTES).splitlines()]
+        # Text that was copied from a chat or a web page may have a code fence around it.
+        text = _with_plain_spaces("\n".join("" if line.startswith("```") else line for line in lines))
         if text.count(".") > _MAX_DOTS:
             raise WrongUsage(
                 f"{path} has over {_MAX_DOTS:,} dots, which is too many for a selectors file. "
@@ -38,7 +43,11 @@ class SelectorsFile(NamedTuple):
             ) from None
         try:
             site = _site_named(table.pop("site")) if "site" in table else None
-            return cls(path, site, Selectors.parse(table))
+            selectors = {
+                field: _with_plain_spaces(value) if isinstance(value, str) else value
+                for field, value in table.items()
+            }
+            return cls(path, site, Selectors.parse(selectors))
         except WrongUsage as error:
             raise WrongUsage(f"{path}: {error}") from None
 
@@ -55,6 +64,11 @@ class SelectorsFile(NamedTuple):
         raise WrongUsage(
             f'The sites here are {known or "unknown"}, and {self.path} {fault}. Give it a line site = "…".'
         )
+
+
+def _with_plain_spaces(text: str) -> str:
+    """Replace no-break and other unusual spaces, except in quotes, where they may be meant."""
+    return _QUOTED_OR_SPACE.sub(lambda match: match[1] or " ", text)
 
 
 def _site_named(name: object) -> str:

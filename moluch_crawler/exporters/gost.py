@@ -263,14 +263,8 @@ def alphabetical(*parts: str) -> str:
 
     An author's works stay together if the name and the title are separate `parts`.
     """
-    ranked = [
-        [
-            _word_sort_key(word)
-            for word in _WORD.findall(_IGNORED_IN_SORTING.sub("", unicodedata.normalize("NFC", part)))
-        ]
-        for part in parts
-        if part
-    ]
+    texts = [_IGNORED_IN_SORTING.sub("", unicodedata.normalize("NFC", part)) for part in parts if part]
+    ranked = [[_word_sort_key(word) for word in _WORD.findall(text)] for text in texts]
     script = next((word[0] for part in ranked for word in part if word[0] != _NUMBER), _OTHER)
     return script + "\n".join(" ".join(part) for part in ranked)
 

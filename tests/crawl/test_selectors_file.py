@@ -22,6 +22,11 @@ def test_as_people_save_it(read, encoding, line_break):
     assert (file.site, file.selectors.as_dict()) == ("moluch.ru", {"section": "span[title=Рубрика]"})
 
 
+def test_text_pasted_from_a_web_page(read):
+    file = read("```toml\nsection\xa0=\xa0\"p\xa0b[title='a\xa0b']\"\n```")
+    assert file.selectors.as_dict() == {"section": "p b[title='a\xa0b']"}
+
+
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
