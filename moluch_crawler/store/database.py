@@ -76,7 +76,7 @@ class Database:
         self.is_shared = self.location.file is None
         if self.location.file and not create and not self.location.file.exists():
             raise NoCollection(self.location)
-        self._engine = _engine_for(self.location)
+        self._engine = _engine_for(self.location, create)
         self.dialect = self._engine.dialect.name
         self._prepared: dict[tuple[Any, ...], Prepared] = {}
         self._checkpointer: Checkpointer | None = None
@@ -272,7 +272,7 @@ class Database:
         )
 
 
-def _engine_for(location: Location) -> Engine:
+def _engine_for(location: Location, for_writing: bool) -> Engine:
     # Readable Cyrillic for those who open the tables themselves.
     engine = partial(
         create_engine,
@@ -282,7 +282,7 @@ def _engine_for(location: Location) -> Engine:
     )
     if location.file:
         _check_sqlite()
-        return engine(creator=partial(_connect_sqlite, location.file))
+        return engine(creator=partial(_connect_sqlite, location.file, for_writing))
     try:
         options = {
             name: value for name, value in _POSTGRES_CONNECTION.items() if name not in location.url.query
@@ -307,8 +307,20 @@ def _check_sqlite() -> None:
         )
 
 
-def _connect_sqlite(file: Path) -> sqlite3.Connection:
-    # SQLite makes a file beside a WAL database even to read it, unless told that nothing can change.
-    frozen = file.exists() and not os.access(file.parent, os.W_OK) and not Path(f"{file}-wal").exists()
-    name = f"{file.as_uri()}?immutable=1" if frozen else str(file)
-    return sqlite3.connect(name, uri=frozen, timeout=30, check_same_thread=False)
+def _connect_sqlite(file: Path, for_writing: bool) -> sqlite3.Connection:
+    """Open the file. SQLite writes beside a WAL database even to read it, which a reader may have to avoid."""
+    connect = partial(sqlite3.connect, timeout=30, check_same_thread=False)
+    if file.exists() and not os.access(file.parent, os.W_OK) and not Path(f"{file}-wal").exists():
+        return connect(f"{file.as_uri()}?immutable=1", uri=True)
+    connection = connect(file)
+    if for_writing:
+        return connection
+    try:
+        connection.execute("PRAGMA schema_version").fetchall()
+    except sqlite3.Error as error:
+        connection.close()
+        if error.sqlite_errorcode not in (sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_IOERR_SHMOPEN):
+            raise
+        # The disk has no room for the WAL's index. SQLite now builds it in memory, and still takes its locks.
+        return connect(f"{file.as_uri()}?mode=ro&readonly_shm=1", uri=True)
+    return connection

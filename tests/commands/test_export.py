@@ -1,6 +1,9 @@
 import csv
 import io
 import json
+import shutil
+import subprocess
+import sys
 
 import docx
 import openpyxl
@@ -11,6 +14,7 @@ from moluch_crawler.store import facts
 from moluch_crawler.store.database import Database
 from tests.support.collections import article, command, numbers, store
 from tests.support.commands import read_jsonl
+from tests.support.shared import ROOT
 
 ARTICLES = [
     article(1, "Берёзовые рощи", authors=["Ёлкина Анна Петровна"], year=2016, section="Биология"),
@@ -166,3 +170,16 @@ def test_an_empty_table_of_pages_has_the_columns_of_pages(export, tmp_path):
     export("pages.csv", "--format=pages").exits(0)
     header = (tmp_path / "pages.csv").read_text(encoding="utf-8-sig").strip()
     assert header == "url,title,depth,score,status,state,reason,links"
+
+
+def test_a_collection_on_a_full_disk_is_exported(data, tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    in_namespace = ["unshare", "-rm", "sh", "-c"]
+    mount = 'mount -t tmpfs -o size=2m tmpfs "$0"'
+    if not shutil.which("unshare") or subprocess.run([*in_namespace, mount, disk]).returncode:
+        pytest.skip("cannot mount a small disk")
+    script = f'{mount} && cp "$1" "$0" && ! cat /dev/zero > "$0/filler" && shift && exec "$@"'
+    export = [sys.executable, "-m", "scrapy", "export", tmp_path / "a.jsonl", "--query=рощи"]
+    arguments = [disk, data / "moluch.sqlite", *export, "-s", f"MOLUCH_DATA_DIR={disk}"]
+    subprocess.run([*in_namespace, script, *arguments], cwd=ROOT, check=True)
+    assert numbers(read_jsonl(tmp_path / "a.jsonl")) == [1, 10]
