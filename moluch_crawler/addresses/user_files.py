@@ -23,6 +23,7 @@ URL_HEADING = re.compile(r"\W*(?:urls?|links?|address|doi|адрес|ссылк[
 
 _BINARY_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF", b"\x1f\x8b", b"{\\rtf")
 _DAMAGED_DOCUMENT = (OSError, BadZipFile, KeyError, ValueError, SyntaxError, expat.ExpatError)
+_INVISIBLE = re.compile(f"[{''.join(map(chr, INVISIBLE))}]")
 _DELIMITERS = "\t;|,"
 _SAMPLE_ROWS = 50
 _COMMENT_LINE = re.compile(r"""[\s"']*(?:#|```|sep=|//(?![\w-]+[.:]))""")
@@ -64,7 +65,7 @@ def read_text(path: Path, role: str, max_bytes: int = MAX_FILE_BYTES) -> str:
     _, text = html_to_unicode(None, bytes(data), url="http://example.ru/")
     if data.startswith(_BINARY_SIGNATURES) or text.count("\0") > len(text) // 10:
         raise WrongUsage(f"The {role} file {path} is not plain text. Save it as .txt or .csv, in UTF-8.")
-    return normalized(text.translate(INVISIBLE))
+    return normalized(_INVISIBLE.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def read_rows(
@@ -77,7 +78,7 @@ def read_rows(
     """
     ending = path.suffix.lower()
     if ending not in (".xlsx", ".xlsm", ".docx"):
-        return _text_rows(re.split(r"\r\n?|\n", read_text(path, role, max_bytes)), expect_columns)
+        return _text_rows(read_text(path, role, max_bytes).split("\n"), expect_columns)
     try:
         if ending == ".docx":
             return _text_rows(_paragraphs(path), expect_columns)

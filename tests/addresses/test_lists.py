@@ -24,6 +24,7 @@ DOI = "10.1234/a_b<7>"
             '@article{k,\n url = "https://example.org/я?a=1\\&b\\_c=2",\n doi = {10.1234/a_b<7>}\n}',
         ),
         ("list.bib", r"@article{k,url={https://example.org/я?a=1{\&}b{\_}c=2},doi={10.1234/a{\_}b<7>}}"),
+        ("list.ris", "TY  - JOUR\rUR  - https://example.org/я?a=1&b_c=2\rDO  - 10.1234/a_b<7>\rER  - "),
         ("list.ris", "TY  - JOUR\nUR  - https://example.org/я?a=1&amp;b_c=2\nDO  - 10.1234/a_b<7>\nER  - "),
     ],
 )
