@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import IO, Any
 
-from moluch_crawler.exporters.columns import column_names, field_behind
+from moluch_crawler.exporters.base import column_names, field_of_column
 from moluch_crawler.items import ArticleItem
 
 Row = dict[str, str]
@@ -45,7 +45,7 @@ class RowReader:
 
     def _row(self, entry: Mapping[str, Any]) -> Row:
         fields = self.options["fields_to_export"] if self.format in ("jsonl", "csv") else None
-        row = {field_behind(fields, name): _text(value) for name, value in entry.items()}
+        row = {field_of_column(fields, name): _text(value) for name, value in entry.items()}
         if self.format != "csv":
             return row
         # A spreadsheet shows or drops the apostrophes that keep a cell from being a formula.

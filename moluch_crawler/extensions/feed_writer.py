@@ -36,11 +36,10 @@ from scrapy.utils.misc import build_from_crawler, load_object
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.appending import Row, RowReader, lacking
-from moluch_crawler.exporters.csv import CsvExporter, parse_delimiter
 from moluch_crawler.exporters.export import is_same_file, refuse_own_file
-from moluch_crawler.exporters.files import check_file, export_all, keep_if_edited
-from moluch_crawler.exporters.postprocessing import postprocessed
+from moluch_crawler.exporters.files import check_file, export_all, keep_if_edited, postprocessed
 from moluch_crawler.exporters.reference import ReferenceExporter
+from moluch_crawler.exporters.text_formats import CsvExporter, parse_delimiter
 from moluch_crawler.files.atomic import explaining_errors, has_content, is_stream, replacing
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.files.formats import FEED_EXPORTERS, format_for
