@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
@@ -10,7 +9,7 @@ from typing import Any, TypedDict
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.search.filters import types_named
-from moluch_crawler.search.query import Query
+from moluch_crawler.search.query import Query, typed_query
 from moluch_crawler.store.selection import Selection
 from moluch_crawler.terminal.console import say
 from moluch_crawler.values.ranges import Ranges
@@ -18,8 +17,6 @@ from moluch_crawler.values.ranges import Ranges
 NO_LIMIT = 2**31 - 1
 """More than any collection holds."""
 _MOST_REPEATS = 200
-# Between words in lower case, as a title in capitals may have «ИЛИ» too.
-_OPERATOR = re.compile(r"""(?<=[a-zа-яё"»)] )(?:OR|NOT|ИЛИ|НЕ)(?= \S)""")
 
 _Several = str | Iterable[str] | None
 
@@ -84,13 +81,7 @@ def checked_limit(limit: int | None) -> int | None:
 
 
 def _query(text: str) -> Query:
-    if operator := _OPERATOR.search(text):
-        say(
-            f"{operator[0]} is no operator here: {text!r} asks for all of its words. "
-            "--or QUERY and --not QUERY combine queries.",
-            logging.WARNING,
-        )
-    return Query(text)
+    return typed_query(text, "--or QUERY and --not QUERY combine queries.")
 
 
 def _point_out_types(selection: Selection, names: list[str]) -> None:

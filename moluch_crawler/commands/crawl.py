@@ -4,7 +4,7 @@ import argparse
 
 from scrapy.commands import crawl
 
-from moluch_crawler.commands.options import refuse_all_but_a_spider
+from moluch_crawler.commands.options import refuse_all_but_a_spider, with_every_match
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.terminal.command import Verb
 
@@ -27,6 +27,11 @@ class Command(Verb, crawl.Command):
             "130 stopped by Ctrl-C, 143 stopped by SIGTERM."
         )
 
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        # Scrapy replaces the list with a dictionary.
+        opts.typed_arguments = opts.spargs
+        super().process_options(args, opts)
+
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.harvest.launch import crawl_to_the_end
 
@@ -37,4 +42,5 @@ class Command(Verb, crawl.Command):
             wrong = f"There is no spider {args[0]!r}." if args else "Name a spider."
             raise WrongUsage(f"{wrong} Choose one of: {', '.join(sorted(names))}.")
         refuse_all_but_a_spider(args)
-        return crawl_to_the_end(self.crawler_process, args[0], opts.spargs)
+        spider = self.crawler_process.spider_loader.load(args[0])
+        return crawl_to_the_end(self.crawler_process, spider, with_every_match(opts.typed_arguments, spider))

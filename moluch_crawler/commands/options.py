@@ -1,6 +1,7 @@
 """Options and checks of the command line that several verbs share. No verb."""
 
 import argparse
+from collections.abc import Iterable
 
 from moluch_crawler.errors import WrongUsage
 
@@ -40,6 +41,17 @@ def spider_arguments(opts: argparse.Namespace) -> dict[str, str]:
     if bare := [pair for pair in opts.arguments if "=" not in pair]:
         raise WrongUsage(f"-a {bare[0]} has no value. Write it as -a NAME=VALUE")
     return dict(pair.split("=", 1) for pair in opts.arguments)
+
+
+def with_every_match(pairs: Iterable[str], spider: type) -> dict[str, str]:
+    """Return the `-a` arguments. Scrapy keeps the last of a repeated one, but our `match` keeps them all."""
+    from moluch_crawler.search.query import ANY_OF
+
+    split = [pair.partition("=")[::2] for pair in pairs]
+    arguments = dict(split)
+    if "match" in arguments and "match" in getattr(spider, "argument_names", ()):
+        arguments["match"] = ANY_OF.join(value for name, value in split if name == "match")
+    return arguments
 
 
 def add_rules(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 
 from scrapy.commands import BaseRunSpiderCommand
 
-from moluch_crawler.commands.options import refuse_all_but_a_spider
+from moluch_crawler.commands.options import refuse_all_but_a_spider, with_every_match
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.terminal.command import Verb
 
@@ -19,6 +19,11 @@ class Command(Verb, BaseRunSpiderCommand):
     def long_desc(self) -> str:
         return f"{self.short_desc()}. As with `scrapy crawl`, the same command resumes it, or fetches what is new."
 
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        # Scrapy replaces the list with a dictionary.
+        opts.typed_arguments = opts.spargs
+        super().process_options(args, opts)
+
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.harvest.launch import crawl_to_the_end
         from moluch_crawler.harvest.spiders import spider_in_file
@@ -26,4 +31,5 @@ class Command(Verb, BaseRunSpiderCommand):
         if not args:
             raise WrongUsage("Name the spider's file: scrapy runspider FILE.py")
         refuse_all_but_a_spider(args)
-        return crawl_to_the_end(self.crawler_process, spider_in_file(args[0]), opts.spargs)
+        spider = spider_in_file(args[0])
+        return crawl_to_the_end(self.crawler_process, spider, with_every_match(opts.typed_arguments, spider))

@@ -10,7 +10,7 @@ from moluch_crawler.addresses.typed import parse_address
 from moluch_crawler.crawl.selectors_file import SelectorsFile
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.record import FIELDS
-from moluch_crawler.search.query import Query
+from moluch_crawler.search.query import ANY_OF, Match, typed_query
 from moluch_crawler.topical import topic_terms
 from moluch_crawler.values.ranges import Ranges
 
@@ -32,7 +32,7 @@ class Arguments:
     accept_shortfall: tuple[str, ...] = ()
     selectors: SelectorsFile | None = None
     browser: bool = False
-    match: Query | None = None
+    match: Match | None = None
     via: str | None = None
     set_spec: str | None = None
     enrich: bool = False
@@ -89,12 +89,16 @@ def _start_urls(text: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(urls)
 
 
-def _match(text: str) -> Query:
-    if not (query := Query(text)):
-        raise WrongUsage(
-            f'match={text!r} has no word. Give words, as for a search: -a match="берёзовая роща"'
-        )
-    return query
+def _match(text: str) -> Match:
+    queries = []
+    for each in f" {text} ".split(ANY_OF):
+        typed = each.strip()
+        if not (query := typed_query(typed, "Repeat -a match=QUERY to fetch what any of them matches.")):
+            raise WrongUsage(
+                f'match={typed!r} has no word. Give words, as for a search: -a match="берёзовая роща"'
+            )
+        queries.append(query)
+    return Match(queries)
 
 
 def _choice(text: Mapping[str, str], name: str, choices: Sequence[str]) -> str | None:

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from moluch_crawler.search.forms import stems_of
-from moluch_crawler.search.keywords import dictionary_form, keyword_words
-from moluch_crawler.search.query import Pattern
-from moluch_crawler.search.tokens import Mark, whole, words
+from moluch_crawler.search.forms import tokens_for
+from moluch_crawler.search.keywords import dictionary_form, keyword_key, keyword_words
+from moluch_crawler.search.query import Pattern, cased_words
+from moluch_crawler.search.tokens import Mark, tokenize, whole, words
 from moluch_crawler.text.folding import fold
-from moluch_crawler.text.stemming import stem
 
 _MOST_WORDS = 32
 
@@ -18,7 +17,7 @@ def section_named(name: str) -> Pattern:
 
 
 def sections_with(name: str) -> Pattern:
-    return [[(Mark.SECTION + each,) for each in stems_of(word)] for word in words(name)[:_MOST_WORDS]]
+    return [[(Mark.SECTION + each,) for each in tokens_for(word)] for word in cased_words(name)[:_MOST_WORDS]]
 
 
 def journals_named(name: str, known: Sequence[str]) -> list[str]:
@@ -26,8 +25,8 @@ def journals_named(name: str, known: Sequence[str]) -> list[str]:
     typed = words(fold(name))
     if exact := [journal for journal in known if typed and words(fold(journal)) == typed]:
         return exact
-    wanted = [set(stems_of(word)) for word in typed[:_MOST_WORDS]]
-    stems = {journal: set(map(stem, words(journal))) for journal in known}
+    wanted = [set(tokens_for(word)) for word in cased_words(name)[:_MOST_WORDS]]
+    stems = {journal: set(tokenize(words(journal)).flat()) for journal in known}
     return [journal for journal in known if wanted and all(each & stems[journal] for each in wanted)]
 
 
@@ -45,7 +44,7 @@ class Keyword:
 
     def __init__(self, name: str) -> None:
         self._name = name
-        self._forms = list(map(dictionary_form, keyword_words(name)))
+        self._words, self._key = keyword_words(name), keyword_key(name)
         self.matches = lru_cache(maxsize=50_000)(self._matches)
 
     def candidates(self) -> Pattern:
@@ -53,18 +52,25 @@ class Keyword:
         return [
             [
                 (Mark.KEYWORD + each,)
-                for each in dict.fromkeys(stems_of(word) + stems_of(dictionary_form(fold(word))))
+                for each in dict.fromkeys(
+                    token
+                    for form in (word, fold(word), dictionary_form(fold(word)))
+                    for token in tokens_for(form)
+                )
             ]
             for word in words(self._name)[:_MOST_WORDS]
         ]
 
     def _matches(self, printed: str) -> bool:
         own = keyword_words(printed)
-        return len(own) == len(self._forms) and all(
-            # The dictionary is slow, and only «дети», «люди» and «лет» change their first letter.
-            (word[:1] == form[:1] or word.startswith(("дет", "люд", "лет"))) and dictionary_form(word) == form
-            for word, form in zip(own, self._forms, strict=True)
+        forms = self._key.split(" ")
+        # The dictionary is slow, and only «дети», «люди» and «лет» change their first letter.
+        may_match = len(own) == len(forms) and all(
+            word[:1] == form[:1] or word.startswith(("дет", "люд", "лет"))
+            for word, form in zip(own, forms, strict=True)
         )
+        # The same letters match in any case, though «рас» and «РАС» have different keys.
+        return own == self._words or (may_match and keyword_key(printed) == self._key)
 
 
 class Author:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from moluch_crawler.search.query import Query
-from moluch_crawler.search.tokens import SILENT_SIGNS, Mark, words
-from moluch_crawler.text.folding import fold
+from moluch_crawler.search.tokens import SILENT_SIGNS, Mark, tokenize, words
 from moluch_crawler.text.stemming import stem
 
 _WORD = re.compile(rf"[^\W_](?:[^\W_]|[{SILENT_SIGNS}])*")
@@ -54,11 +53,11 @@ def highlight(query: Query, text: str, mark: Mark) -> Passage:
 
 
 def _matches(query: Query, text: str, mark: Mark) -> Iterator[tuple[int, int]]:
-    reduce = fold if mark is Mark.AUTHOR else stem
     found = list(_WORD.finditer(text))
-    tokens = tuple(mark + reduce("".join(words(word[0]))) for word in found)
+    tokens, others = tokenize(["".join(words(word[0])) for word in found], mark)
     phrases = {phrase for term in query.within(mark) for phrase in term}
+    yield from (found[at].span() for at, token in others.items() if (token,) in phrases)
     for size in set(map(len, phrases)):
         for at in range(len(tokens) - size + 1):
-            if tokens[at : at + size] in phrases:
+            if tuple(tokens[at : at + size]) in phrases:
                 yield found[at].start(), found[at + size - 1].end()

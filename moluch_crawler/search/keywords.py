@@ -3,10 +3,10 @@
 import re
 from functools import lru_cache
 
-from moluch_crawler.search.tokens import spoken
+from moluch_crawler.search.forms import is_told_by_capitals
+from moluch_crawler.search.tokens import set_in_capitals, spoken, word_token
 from moluch_crawler.text.dictionary import dictionary
 from moluch_crawler.text.folding import fold
-from moluch_crawler.text.stemming import stem
 
 _WORD = re.compile(r"[^\W_]+[+#]*")  # C++ is not C.
 _RUSSIAN = re.compile("[а-я]{3,30}")
@@ -23,7 +23,15 @@ def keyword_words(keyword: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def keyword_key(keyword: str) -> str:
-    return " ".join(map(dictionary_form, keyword_words(keyword)))
+    """Join the dictionary forms of the keyword's words. An abbreviation stays as it is: «РАС» is not «раса»."""
+    printed = _WORD.findall(spoken(keyword)) or [spoken(keyword)]
+    shouted = set_in_capitals(printed)
+    return " ".join(
+        fold(word)
+        if word.isupper() and not word.isascii() and at not in shouted and is_told_by_capitals(word)
+        else dictionary_form(fold(word))
+        for at, word in enumerate(printed)
+    )
 
 
 @lru_cache(maxsize=100_000)
@@ -37,7 +45,7 @@ def dictionary_form(word: str) -> str:
         return word
     readings = dictionary().parse(word)
     if not readings[0].is_known:
-        return stem(word)
+        return word_token(word)
     least = readings[0].score * _LEAST_SHARE_OF_BEST_SCORE
     best = next((each for each in readings if each.tag.POS in _NOMINAL and each.score >= least), None)
     if best is None:

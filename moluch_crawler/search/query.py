@@ -1,15 +1,26 @@
 """Reads what a user typed. Any text is a query: words, phrases in quotes, and signs, which mean nothing."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
 
-from moluch_crawler.search.forms import names_of, stems_of
-from moluch_crawler.search.tokens import GAP, Mark, whole, words
+from moluch_crawler.search.forms import is_abbreviation_alone, is_told_by_capitals, names_of, tokens_for
+from moluch_crawler.search.tokens import (
+    ALSO_ABBREVIATIONS,
+    GAP,
+    SHORT,
+    SMALL_WORDS,
+    Mark,
+    set_in_capitals,
+    tokenize,
+    whole,
+    words,
+)
+from moluch_crawler.terminal.console import say
 from moluch_crawler.text.folding import fold
-from moluch_crawler.text.stemming import stem
 
 Phrase = tuple[str, ...]
 """Tokens that follow each other."""
@@ -19,9 +30,10 @@ Pattern = list[list[Phrase]]
 _MOST_WORDS = 64
 _MOST_SPELLINGS = 32
 _QUOTE = re.compile('["«»“”„]')
-_SMALL_WORDS = frozenset(
-    words("в во для до за и из или к как на о об от по при с со у an and for in of on or the to")
-)
+_OPERATOR = re.compile(r"(?<=\S )(?:OR|NOT|ИЛИ|НЕ)(?= \S)")
+
+ANY_OF = " ∨ "
+"""Joins the values of a repeated `-a match=`, as a spider's argument is one string."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +42,8 @@ class _Term:
 
     stems: list[Phrase]
     names: list[Phrase]
+    may_be_name: bool
+    """Whether to look for it as a name in a text that is more than a byline."""
 
     def within(self, *marks: Mark) -> list[Phrase]:
         return [
@@ -43,7 +57,7 @@ class Query:
     def __init__(self, text: str) -> None:
         phrases = _phrases(text)
         self._as_title = whole(Mark.TITLE, words(text))
-        telling = [each for each in phrases if len(each) > 1 or fold(each[0]) not in _SMALL_WORDS]
+        telling = [each for each in phrases if len(each) > 1 or not _is_small(each[0])]
         self._terms: list[_Term] = [_term(phrase) for phrase in dict.fromkeys(telling or phrases)]
 
     @classmethod
@@ -64,11 +78,12 @@ class Query:
 
     def is_in(self, *texts: str | None) -> bool:
         """For texts that are in no index, and may hold a byline. No phrase runs from one into the next."""
-        found = [word for text in texts for word in (*words(text or ""), GAP)]
-        stems, names = (f" {' '.join(map(reduce, found))} " for reduce in (stem, fold))
+        found = [words(text or "") for text in texts]
+        stems = f" {' '.join(token for each in found for token in (*tokenize(each).flat(), GAP))} "
+        names = f" {' '.join(fold(word) for each in found for word in (*each, GAP))} "
         return all(
             any(f" {' '.join(phrase)} " in stems for phrase in term.stems)
-            or any(f" {' '.join(phrase)} " in names for phrase in term.names)
+            or (term.may_be_name and any(f" {' '.join(phrase)} " in names for phrase in term.names))
             for term in self._terms
         )
 
@@ -88,13 +103,48 @@ class Query:
         ]
 
 
+@dataclass(frozen=True)
+class Match:
+    """The queries of a crawl's `match`. A listed article is fetched if one of them matches."""
+
+    queries: Sequence[Query]
+
+    def is_in(self, *texts: str | None) -> bool:
+        return any(query.is_in(*texts) for query in self.queries)
+
+
+def typed_query(text: str, advice: str) -> Query:
+    """Read a query, and give a warning with `advice` if it has what looks like an operator."""
+    # A title in capitals may have «ИЛИ» too.
+    is_title = text.isupper() and any(len(word) > SHORT for word in words(text))
+    if (operator := _OPERATOR.search(text)) and not is_title:
+        say(
+            f"{operator[0]} is no operator here: {text!r} asks for all of its words. {advice}",
+            logging.WARNING,
+        )
+    return Query(text)
+
+
+def _is_small(word: str) -> bool:
+    return fold(word) in SMALL_WORDS and not (word.isupper() and fold(word) in ALSO_ABBREVIATIONS)
+
+
+def cased_words(text: str) -> list[str]:
+    """Return a query's words, with capitals only where those may show an abbreviation."""
+    typed = words(text)
+    shouted, tokens = set_in_capitals(typed), tokenize(typed).in_order
+    return [word.lower() if at in shouted and tokens[at].isalnum() else word for at, word in enumerate(typed)]
+
+
 def _phrases(text: str) -> list[Phrase]:
     """A word outside quotes is a phrase of one. A quote that is never closed is just a sign."""
+    if len(text.strip()) <= SHORT and is_abbreviation_alone(text.strip()):
+        text = text.upper()
     parts = _QUOTE.split(text)
     phrases: list[Phrase] = []
     room = _MOST_WORDS
     for place, part in enumerate(parts):
-        if found := words(part)[:room]:
+        if found := cased_words(part)[:room]:
             room -= len(found)
             is_quoted = place % 2 == 1 and place < len(parts) - 1
             phrases += [tuple(found)] if is_quoted else [(word,) for word in found]
@@ -103,7 +153,9 @@ def _phrases(text: str) -> list[Phrase]:
 
 def _term(phrase: Phrase) -> _Term:
     return _Term(
-        _spellings([stems_of(word) for word in phrase]), _spellings([names_of(word) for word in phrase])
+        stems=_spellings([tokens_for(word, in_phrase=len(phrase) > 1) for word in phrase]),
+        names=_spellings([names_of(word) for word in phrase]),
+        may_be_name=not any(map(is_told_by_capitals, phrase)),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, case, func, null, select, true, update
 
 from moluch_crawler.addresses.base import Address, Kind
-from moluch_crawler.search.query import Query
+from moluch_crawler.search.query import Match
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.dialects import one_of
 from moluch_crawler.store.tables import HAS_ENDED, LISTED_IN_VAIN, UNTAKEN, State, Via, in_state, pages
@@ -38,7 +38,7 @@ class Backlog:
         self,
         which: ColumnElement[bool],
         wants: Wants,
-        match: Query | None,
+        match: Match | None,
         otherwise: State | None,
         **values: Any,
     ) -> None:
@@ -63,10 +63,10 @@ class Backlog:
                 self._database.change_each(move, moves)
                 last_id = rows[-1].id
 
-    def rescope(self, wants: Wants, match: Query | None = None) -> None:
+    def rescope(self, wants: Wants, match: Match | None = None) -> None:
         self._move(pages.c.state.in_(UNTAKEN), wants, match, State.HELD)
 
-    def articles_matching(self, match: Query) -> list[str]:
+    def articles_matching(self, match: Match) -> list[str]:
         """The keys of those that were read."""
         query = select(pages.c.article_key, _NEEDS_A_MATCH, pages.c.title, pages.c.teaser)
         rows = self._database.stream(query.where(self._of_crawl, pages.c.article_key.is_not(None)))
@@ -84,7 +84,7 @@ class Backlog:
         page = pages.c.key == address.key
         self._requeue(page if even_if_read else page & unread, url=address.url, rank=rank)
 
-    def requeue_everything(self, wants: Wants, match: Query | None = None) -> None:
+    def requeue_everything(self, wants: Wants, match: Match | None = None) -> None:
         """But for an alias that was never asked for: its page is read through the address that led to it."""
         self._move(HAS_ENDED & pages.c.first_ended_at.is_not(None), wants, match, None, strikes=0)
 

@@ -1,11 +1,12 @@
 """The database's own full-text index. It is given ready tokens, so both databases match alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any
 
 from sqlalchemy import (
     ColumnElement,
+    Connection,
     Executable,
     Select,
     TableClause,
@@ -19,11 +20,12 @@ from sqlalchemy import (
 )
 
 from moluch_crawler.search.query import Pattern, Query
-from moluch_crawler.search.tokens import GAP, Mark, tokens_of
+from moluch_crawler.search.tokens import GAP, INDEXED_FIELDS, Mark, tokens_of
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import articles
 from moluch_crawler.store.text_index import fts5_query, ids_with_text, tsquery, tsvector
 
+_BATCH = 500
 _Conditions = Sequence[ColumnElement[bool]]
 # Until the transaction ends. A scan that cannot be avoided would otherwise look costly enough to compile.
 _PREFER_INDEXES = text(
@@ -35,15 +37,14 @@ _PREFER_INDEXES = text(
 class _Fts5:
     table = TableClause("article_search", column("rowid"), column("article_search"))
     _document = table.c.article_search
-    _INSERT = text(
+    INSERT = text(
         "INSERT OR REPLACE INTO article_search (rowid, title, keywords, abstract, authors) "
         "VALUES (:id, :title, :keywords, :abstract, :authors)"
     )
     id: ColumnElement[int] = table.c.rowid
 
-    def put(self, database: Database, article_id: int, columns: Mapping[str, list[str]]) -> None:
-        values = {name: " ".join(tokens) for name, tokens in columns.items()}
-        database.quickly(self._INSERT, {"id": article_id, **values})
+    def row(self, article_id: int, columns: Mapping[str, list[str]]) -> dict[str, Any]:
+        return {"id": article_id, **{name: " ".join(tokens) for name, tokens in columns.items()}}
 
     def matching(self, patterns: Sequence[Pattern]) -> Select[Any]:
         return select(self.id).where(self._document.match(fts5_query(patterns)))
@@ -62,17 +63,17 @@ class _TsVector:
     """Vectors and queries are written as literals: PostgreSQL's own parser depends on the server's locale."""
 
     table = TableClause("article_search", column("id"), column("terms"))
-    _INSERT = text(
+    INSERT = text(
         "INSERT INTO article_search (id, terms) VALUES (:id, CAST(:terms AS tsvector)) "
         "ON CONFLICT (id) DO UPDATE SET terms = excluded.terms"
     )
     _WEIGHTS = {"title": "A", "keywords": "B", "authors": "B", "abstract": ""}
     id: ColumnElement[int] = table.c.id
 
-    def put(self, database: Database, article_id: int, columns: Mapping[str, list[str]]) -> None:
+    def row(self, article_id: int, columns: Mapping[str, list[str]]) -> dict[str, Any]:
         weighted = ((token, self._WEIGHTS[name]) for name, tokens in columns.items() for token in tokens)
         placed = ((token, f"{at}{weight}") for at, (token, weight) in enumerate(weighted, 1) if token != GAP)
-        database.quickly(self._INSERT, {"id": article_id, "terms": tsvector(placed)})
+        return {"id": article_id, "terms": tsvector(placed)}
 
     def matching(self, patterns: Sequence[Pattern]) -> Select[Any]:
         return select(self.id).where(self.table.c.terms.bool_op("@@")(tsquery(patterns)))
@@ -88,7 +89,21 @@ _INDEXES: dict[str, _Fts5 | _TsVector] = {"sqlite": _Fts5(), "postgresql": _TsVe
 
 
 def index_article(database: Database, article_id: int, record: Mapping[str, Any]) -> None:
-    _INDEXES[database.dialect].put(database, article_id, tokens_of(record))
+    index = _INDEXES[database.dialect]
+    database.quickly(index.INSERT, index.row(article_id, tokens_of(record)))
+
+
+def index_all_articles(connection: Connection) -> None:
+    """Fill the index after a migration has emptied it."""
+    from moluch_crawler.terminal.progress_bar import track
+
+    index = _INDEXES[connection.dialect.name]
+    ids = connection.scalars(select(articles.c.id)).all()
+    indexed = select(*articles.c[("id", *INDEXED_FIELDS)])
+    remaining = iter(track(ids, len(ids), "Indexing the articles"))
+    while batch := list(islice(remaining, _BATCH)):
+        records = connection.execute(indexed.where(articles.c.id.in_(batch))).mappings()
+        connection.execute(index.INSERT, [index.row(each["id"], tokens_of(dict(each))) for each in records])
 
 
 def unindex_article(database: Database, article_id: ColumnElement[int]) -> None:

@@ -65,21 +65,25 @@ def test_a_script_gets_all_unless_it_sets_a_limit(search):
     assert numbers(records(search("поле", "--json", "--years", "2012"))) == [12]
 
 
-@pytest.mark.parametrize(
-    "query", ["-science", "-hello", "-Linux", "-science hello", "--science", "--hello=linux"]
-)
-def test_a_query_may_look_like_an_option(search, query):
-    assert numbers(records(search(query, "--json", "-s", "LOG_LEVEL=ERROR", "-sLOG_LEVEL=ERROR"))) == [3]
+@pytest.mark.parametrize("query", ["-science", "-hello", "-Linux", "--science", "--hello=linux"])
+def test_what_looks_like_an_option_is_a_query_only_after_two_dashes(search, query):
+    options = ("--json", "-s", "LOG_LEVEL=ERROR", "-sLOG_LEVEL=ERROR")
+    assert f"no option {query}" in search(query, *options).exits(2).err
+    assert numbers(records(search(*options, "--", query))) == [3]
+    assert numbers(records(search("-science hello", *options))) == [3]
 
 
-@pytest.mark.parametrize("query", ['C++ "роща (', "", "-", "--", "-5", "*", "\0", "--p"])
+@pytest.mark.parametrize("query", ['C++ "роща (', "", "-", "-5", "*", "\0"])
 def test_finding_nothing_is_no_failure(search, query):
     result = search(query).exits(0)
     assert (result.out, result.last_line) == ("", "Nothing found.")
 
 
-def test_a_misspelt_option_is_pointed_out(search):
-    assert "--yaers is no option" in search("поле", "--yaers", "2012").exits(0).err
+@pytest.mark.parametrize("option", ["-o", "-O", "--output", "--yaers"])
+def test_an_unknown_option_is_wrong_usage(search, option):
+    result = search("поле", option, "x.xlsx").exits(2)
+    assert f"no option {option}." in result.err
+    assert "export FILE --query" in result.err
 
 
 @pytest.mark.parametrize("arguments", [(), ("поле", "--limit", "-1"), ("поле", "--years", "вчера")])

@@ -22,6 +22,15 @@ class Declared(JournalSpider):
     articles = r"\d{4}/archive/\d+/\d+/?$"
 
 
+def test_a_repeated_match_means_any_and_an_operator_gets_a_warning(work, journal, server):
+    first, *_, last = [record["title"] for record in journal.records(server.url)]
+    matches = [part for each in (first, "ИИ OR нейросеть", last) for part in ("-a", f"match={each}")]
+    result = work.crawl(server, *matches).exits(0)
+    assert {record["title"] for record in work.records()} == {first, last}
+    assert result.err.count("OR is no operator here") == 1
+    assert "match='' has no word" in work.crawl(server, *matches, "-a", "match=").exits(2).err
+
+
 @pytest.mark.parametrize(
     ("spider", "database_address"),
     [(MoluchSpider, "postgresql"), (Declared, "sqlite")],

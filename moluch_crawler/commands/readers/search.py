@@ -1,9 +1,8 @@
 """The options and the work of `search`."""
 
 import argparse
-import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
 from moluch_crawler.errors import WrongUsage
@@ -14,7 +13,7 @@ from moluch_crawler.terminal.printable import printable_json
 _LISTED = 20
 # Only these are Scrapy's short options. Left alone, argparse would read -science as -s cience.
 _SHORT_OPTION = re.compile(r"-[hsL]|-s=?[A-Z_]+=.*|-L=?(DEBUG|INFO|WARNING|ERROR|CRITICAL)", re.DOTALL)
-_LONG_OPTION = re.compile("--[a-z]{2,}")
+_LIKE_AN_OPTION = re.compile(r"--[^\W\d].*|-[^\W\d]\S*", re.DOTALL)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -22,20 +21,23 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_filters(parser, limit=f"at most N; 0 is all (default: {_LISTED}, and all with --json)")
     parser.allow_abbrev = False
     parse = parser.parse_known_args
-    parser.parse_known_args = lambda args: parse(_shielded(args))  # type: ignore[assignment,method-assign]
+    parser.parse_known_args = lambda args: _parsed(parse, args)  # type: ignore[assignment,method-assign]
 
 
 def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
     from moluch_crawler.choosing.filters import NO_LIMIT
 
+    if opts.unknown:
+        raise WrongUsage(
+            f"search has no option {opts.unknown[0]}. To write the hits to a file, run "
+            "`scrapy export FILE --query QUERY`. --help lists the options, and all that follows -- is searched for."
+        )
     filters = filters_of(opts)
     filters.pop("limit", None)
     filters.pop("query", None)
     queries = [*([" ".join(args)] if args else ()), *(opts.query or ())]
     if not queries and not filters.keys() - {"in_text"}:
         raise WrongUsage("Give the words to look for: scrapy search берёзовая роща")
-    for word in filter(_LONG_OPTION.match, args):
-        say(f"{word} is no option, so it is searched for. --help lists the options.", logging.WARNING)
     limit = (None if opts.json else _LISTED) if opts.limit is None else opts.limit or None
     with collection_in(folder) as collection:
         chosen = collection.filter(**filters | {"query": queries or None})
@@ -58,6 +60,16 @@ def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
         )
     elif not opts.json:
         say(f"{counted(found, 'article')} found.")
+
+
+def _parsed(
+    parse: Callable[[list[str]], tuple[argparse.Namespace, list[str]]], arguments: list[str]
+) -> tuple[argparse.Namespace, list[str]]:
+    """Return the options, with `unknown` for those before `--` that search lacks, and the query's words."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    opts, rest = parse(_shielded(arguments[:end]))
+    opts.unknown = list(filter(_LIKE_AN_OPTION.fullmatch, map(str.strip, rest)))
+    return opts, rest + arguments[end + 1 :]
 
 
 def _shielded(arguments: Iterable[str]) -> list[str]:

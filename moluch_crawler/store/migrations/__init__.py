@@ -1,8 +1,8 @@
 """Brings a database to today's format. Each module here is one Alembic revision.
 
 They run in the order of their names. Alembic's script directory is not used, as it cannot read Scrapyd's zip.
-A revision imports nothing of the project, so that it does the same in every release. The index of the full text must
-be of today's words, so it is filled after the last one, if any has set `EMPTIES_TEXT_INDEX`.
+A revision imports nothing of the project, so that it does the same in every release. The search indexes must hold
+today's tokens, so each is filled after the last one, if any has set `EMPTIES_SEARCH_INDEX` or `EMPTIES_TEXT_INDEX`.
 """
 
 from importlib import import_module
@@ -40,6 +40,7 @@ def upgrade(connection: Connection) -> None:
     from alembic.migration import MigrationContext
     from alembic.operations import Operations
 
+    from moluch_crawler.store.search import index_all_articles
     from moluch_crawler.store.text_index import put_all_texts
     from moluch_crawler.terminal.console import say
 
@@ -55,6 +56,8 @@ def upgrade(connection: Connection) -> None:
     operations = Operations(MigrationContext.configure(connection))
     for step in steps:
         step.upgrade(operations)
+    if stored and any(hasattr(step, "EMPTIES_SEARCH_INDEX") for step in steps):
+        index_all_articles(connection)
     if stored and any(hasattr(step, "EMPTIES_TEXT_INDEX") for step in steps):
         put_all_texts(connection)
     _version.create(connection, checkfirst=True)
