@@ -45,7 +45,7 @@ class Command(Verb):
         from moluch_crawler.store.database import Database
         from moluch_crawler.store.selection import Selection
 
-        refuse_unknown([each for each in args if each.startswith("--")])
+        refuse_unknown([each for each in args if each.startswith("-")])
         if not args or not all(any(map(str.isalnum, term)) for term in args):
             raise WrongUsage('Give the terms to count: scrapy trends "нейронная сеть" блокчейн')
         if opts.plot is not None and Path(opts.plot).suffix.lower() not in _PICTURES:

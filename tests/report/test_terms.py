@@ -52,6 +52,7 @@ def test_trends_count_each_year_and_mark_the_incomplete(database, database_addre
     assert "Harvest incomplete" in (tmp_path / "plot.SVG").read_text("utf-8")
     assert ".png" in trends("роща", "--plot", "plot.doc").exits(2).err
     assert "Give the terms" in trends().exits(2).err
+    assert "-o" in trends("роща", "-o", "plot.png").exits(2).err
 
 
 def test_the_report_opens_with_the_articles_and_takes_filters(database, database_address, tmp_path, capsys):

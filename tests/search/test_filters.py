@@ -148,6 +148,9 @@ def test_an_older_collection_learns_first_dates_own_types_and_its_texts(
             of_sqlite = ["DROP TABLE article_search_text", *(f"DROP TRIGGER {name}" for (name,) in triggers)]
         for statement in (
             "ALTER TABLE pages DROP COLUMN teaser",
+            "ALTER TABLE articles DROP COLUMN sequence",
+            "ALTER TABLE articles DROP COLUMN edited_fields",
+            "DROP TABLE dropped_articles",
             "DROP TABLE labels",
             "DROP TABLE tallies",
             "DROP TABLE article_search_parts",
