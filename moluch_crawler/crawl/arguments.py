@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, Self
 
-from moluch_crawler.addresses.seeds import read_seeds
+from moluch_crawler.addresses.lists import read_seeds
 from moluch_crawler.addresses.typed import parse_address
 from moluch_crawler.crawl.selectors_file import SelectorsFile
 from moluch_crawler.errors import WrongUsage
