@@ -4,18 +4,17 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Self
 
 from moluch_crawler.extraction import labels
 from moluch_crawler.extraction.identifiers import doi_in
 from moluch_crawler.extraction.names import (
+    AND_OTHERS,
     INITIAL,
     PATRONYMIC_SUFFIX,
     WORD,
-    looks_like_a_person,
+    cited_names,
     looks_like_name,
     same_person,
-    split_names,
     surname_first,
 )
 from moluch_crawler.extraction.publication import Imprint, marked_place, read_imprint
@@ -24,56 +23,24 @@ from moluch_crawler.text.folding import letters
 
 LONGEST_CITATION = 2_000
 _COPY_LINK = re.compile(r" ?(?:Ск|К)опировать(?: \w+)?$")
-AND_OTHERS = re.compile(r",? ?\[?\b(?:и др|et al)\b\.?\]?\.?")
 
 
 @dataclass(frozen=True, slots=True)
 class Citation:
+    """The parts of a citation line, in any style."""
+
     text: str
     title: str
     authors: tuple[str, ...]
     names_everyone: bool
-    """False where the list ends with «[и др.]»."""
-    journal: str
-    year: int | None
-    number: str | None
-    issue: str | None
-    """The running number, which follows the number in brackets."""
-    volume: str | None
-    pages: str | None
+    """False if the list of authors ends with «[и др.]» or "et al."."""
+    details: Imprint
     doi: str | None
     tail: str
-    """What follows the journal and the year in GOST, and the title in other styles."""
-
-    @classmethod
-    def of(
-        cls,
-        text: str,
-        title: str,
-        authors: Iterable[str],
-        *,
-        credits: str,
-        place: Imprint,
-        doi: str | None,
-        tail: str,
-    ) -> Self:
-        """`credits` is the text that holds the names."""
-        return cls(
-            text=text,
-            title=title,
-            authors=tuple(authors),
-            names_everyone=not AND_OTHERS.search(credits),
-            journal=place.journal or "",
-            year=place.year,
-            number=place.number,
-            issue=place.issue,
-            volume=place.volume,
-            pages=place.pages,
-            doi=doi,
-            tail=tail,
-        )
+    """The text after the journal and the year in GOST, and after the title in other styles."""
 
     def names(self, person: str) -> bool:
+        """Return whether the person is one of the cited authors."""
         return any(same_person(person, author) for author in self.authors)
 
 
@@ -119,9 +86,8 @@ def read_gost(line: str, known_titles: Iterable[str] = ()) -> Citation | None:
     if not title:
         return None
     place = marked_place(tail)._replace(journal=source["journal"].strip(" ."), year=int(source["year"]))
-    return Citation.of(
-        line, title, names, credits=head.replace(title, "", 1), place=place, doi=doi, tail=tail
-    )
+    names_everyone = not AND_OTHERS.search(head.replace(title, "", 1))
+    return Citation(line, title, tuple(names), names_everyone, place, doi, tail)
 
 
 def _split_head(head: str, known_titles: Iterable[str]) -> tuple[list[str], str]:
@@ -247,7 +213,7 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
     parts = re.split("(?<!:)(//)", tail, maxsplit=1)
     between, slashes, source = parts if len(parts) > 1 else ("", "", tail)
     dated = _YEAR_AFTER_THE_NAMES.search(head[-40:])
-    names = _names(head[: len(head) - len(dated[0])] if dated else head)
+    names = cited_names(head[: len(head) - len(dated[0])] if dated else head)
     if names is None or not _BEFORE_THE_SOURCE.match(between):
         return None
     imprint = read_imprint(source.strip())
@@ -259,15 +225,14 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
     )
     # GOST 7.0.100 names the first author before the title, and all of them after it.
     credited = re.split(r" ;|\.? [—–-] ", between.partition("/ ")[2])[0]
-    names = max(names, _names(credited) or [], key=len)
+    names = max(names, cited_names(credited) or [], key=len)
     place = imprint._replace(
         journal=imprint.journal if has_container else None,
         year=int(dated[1] or dated[2]) if dated else imprint.year or _last_year(source),
     )
     doi = doi_in(_TRANSLATION.split(source)[0]) or doi_in(between)
-    return Citation.of(
-        line, line[slice(*span)], names, credits=head + between, place=place, doi=doi, tail=tail
-    )
+    names_everyone = not AND_OTHERS.search(head + between)
+    return Citation(line, line[slice(*span)], tuple(names), names_everyone, place, doi, tail)
 
 
 def _last_year(source: str) -> int | None:
@@ -298,16 +263,6 @@ def _misprinted(title: str, line: str) -> str:
     cited = title_in(line) or ""
     ours, theirs = (set(_WORD.findall(text.casefold())) for text in (title, cited))
     return cited if len(ours & theirs) >= 0.7 * len(ours | theirs) else ""
-
-
-def _names(text: str) -> list[str] | None:
-    """Empty if only some are names, and None if the text does not even end in one."""
-    text = re.sub(r",? (?:&|and|и) ", ", ", AND_OTHERS.sub("", text)).strip(" ,:")
-    text = re.sub(r"(?<=[^\W\d_]{3})\.$", "", text)
-    names = split_names(text, is_list=True)
-    if all(map(looks_like_a_person, names)):
-        return names
-    return [] if looks_like_a_person(names[-1]) else None
 
 
 # The BibTeX entry that a page shows for copying.

@@ -47,6 +47,8 @@ _WORD = re.compile(r"[^\W\d_]+(?:['’‘ʻ`][^\W\d_]+)*")
 _CYRILLIC_WORD = re.compile("[а-яёА-ЯЁ]+")
 _LATIN_WORD = re.compile("[a-zA-Z]+")
 _NOT_RUSSIAN = re.compile("[Ђ-Џђ-џѠ-ӿ]")
+IN_CYRILLIC = frozenset({"ru", "uk", "be", "bg", "mk", "ky", "tg", "tt", "mn"})
+_IN_EITHER_SCRIPT = frozenset({"kk", "uz", "sr"})
 _SAMPLE = 1_000
 _LONGEST_WORD = 30
 
@@ -96,3 +98,14 @@ def is_cyrillic(text: str) -> bool:
 
 def is_english(text: str) -> bool:
     return is_latin(text) and language_of(text) in ("en", None)
+
+
+def fits_script(language: str, text: str) -> bool:
+    if language in _IN_EITHER_SCRIPT:
+        return True
+    return not is_latin(text) if language in IN_CYRILLIC else not is_cyrillic(text)
+
+
+def is_cjk(text: str) -> bool:
+    """In Chinese, Japanese or Korean script."""
+    return re.search("[\u3040-\u9fff\uac00-\ud7af]", text) is not None

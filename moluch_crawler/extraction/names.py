@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import filterfalse, takewhile
+from itertools import filterfalse, pairwise, takewhile
 from typing import NamedTuple
 
 from moluch_crawler.text.latin import ascii_words
@@ -137,11 +137,21 @@ _GENERATION = re.compile(r"(?:Jr|Sr|II|III|IV)\.?")
 _DEGREE = re.compile(r"(?:Ph\.? ?D|MSc|BSc|MPH|MBBS|FRCP|FRCS|DPhil|PharmD|DrPH)\.?")
 _INITIALS = re.compile(r"(?:[^\W\d_]\.[ -]?){1,4}|[A-ZА-Я]{1,3}")
 _ASIDE = re.compile(r"\[[^\[\]]*\]|\([^()]*\)(?= ?(?:$|[,;]|and ))|<[^<>]*>|(?<!\S)[^\s@]+@\S+|https?://\S+")
-_LIFE_DATES = re.compile(r",? \d{4} ?- ?(?:\d{4})?\.?(?=$|;)")
+_LIFE_DATES = re.compile(r",? \(?(?:[bd]\. \d{4}|\d{4}\?? ?- ?(?:\d{4})?)\)?\.?(?=$|;)")
 _CONJUNCTION = re.compile(r",? (?:and|&|и|und) ")
 FOOTNOTE_MARKS = "0123456789*∗†‡§¶#✉⊥◊∥¹²³⁴⁵⁶⁷⁸⁹⁰ ,;"
 _NOBODY = re.compile(
-    r"et al\.?|others|anonymous|unknown|admin(?:istrator)?|super ?user|editor|администратор", re.I
+    r"et\.? al\.?|и др\.?|others|anon(?:ymous|\.)?|unknown(?: author)?|no author|admin\w*|super ?user|editor"
+    r"|администратор|[\W\d]*",
+    re.I,
+)
+AND_OTHERS = re.compile(r",? ?\[?\b(?:и др|et al)\b\.?\]?\.?")
+_LONGEST_CATALOGUE_NAME = 1_000
+STATED_ROLE = re.compile(r"(?: \(|, | \[)([A-Za-z][a-z]+(?: [A-Za-z][a-z]+){0,2})[)\].]?$")
+AUTHOR_ROLE = re.compile("author|creator|composer|lyricist|photographer|artist|(?:featured )?performer", re.I)
+SUPERVISOR_ROLE = re.compile("(?:thesis |dissertation |faculty )?(?:advis[eo]r|supervisor|director)", re.I)
+_CORPORATE_BODY = re.compile(
+    r"\b(?:service|survey|commission|bureau|office|board|program|project|company)\b", re.I
 )
 _HONORIFIC = re.compile(r"\b(?:(?:Ass(?:oc|t)\.? )?Prof|Dr|Mrs?|Ms|Engr)(?:\. ?| )(?=[A-Z]\S{0,30} \w)")
 _INITIALS_WITH_STOPS = r"(?:[A-ZА-ЯЁ]\. ?){1,2}"
@@ -216,6 +226,67 @@ def _is_full_name(piece: str) -> bool:
     *before, last = piece.split()
     has_surname = last[0].isupper() and not _INITIALS.fullmatch(last) and not _GENERATION.fullmatch(last)
     return has_surname and len(before) > 1 and before[-1].endswith(".")
+
+
+def split_catalogue_names(text: str, *, may_be_a_list: bool) -> list[str]:
+    """An element names one person or body, unless it is the only one."""
+    first = text.partition(";")[0]
+    if (may_be_a_list or ";" in text) and not (_CORPORATE_BODY.search(first) or is_organisation(first)):
+        names = split_names(text, is_list=False)
+    else:
+        names = [each for each in text.split(";") if each == first or not is_workplace(each)]
+    bare = (_without_notes(name.strip(" ,")) for name in names if len(name) <= _LONGEST_CATALOGUE_NAME)
+    return [name for name in bare if not _NOBODY.fullmatch(name)]
+
+
+def _without_notes(name: str) -> str:
+    role = STATED_ROLE.search(name)
+    if role and (AUTHOR_ROLE.fullmatch(role[1]) or SUPERVISOR_ROLE.fullmatch(role[1])):
+        name = name[: role.start()]
+    return _LIFE_DATES.sub("", name).strip(" ,")
+
+
+def split_byline(text: str) -> list[str]:
+    signed = re.split(" (?:on behalf of|for the) ", text, maxsplit=1)[0]
+    sides = signed.strip("/ ").split(" / ") if "/" in signed else []
+    # Else the slash may stand between a name and its transliteration.
+    if (
+        sides
+        and all(map(looks_like_a_person, sides))
+        and not any(sounds_of(a) & sounds_of(b) for a, b in pairwise(sides))
+    ):
+        signed = "; ".join(sides)
+    return [name.lstrip(FOOTNOTE_MARKS) for name in split_names(signed, is_list=True)]
+
+
+def names_among_degrees(text: str) -> list[str]:
+    """«Иванов И. И., д. т. н., профессор; доцент Петров П. П.» An institute may be named after a person too."""
+    pieces = [piece.strip(FOOTNOTE_MARKS) for piece in re.split(r"[,;()]| [—–-] ", text[:1000])]
+    names = []
+    for piece in filter(None, pieces):
+        name = final_name(piece) if POSITION.match(piece) and not is_organisation(piece) else piece
+        if name and has_patronymic(name) and looks_like_a_person(name):
+            names.append(name)
+        elif not names and not POSITION.match(piece):
+            break
+    return names if POSITION.search(text[:1000]) or is_organisation(text[:1000]) else []
+
+
+def supervisor_names(text: str) -> list[str]:
+    """Degrees stand before a name as often as after it."""
+    names = [name for name in split_names(text, is_list=True) if looks_like_a_person(name)]
+    parts = (part.strip(FOOTNOTE_MARKS) for part in re.split("[,;]", text) if not is_workplace(part))
+    return names or [name for part in parts if (name := final_name(part)) and looks_like_a_person(name)]
+
+
+def cited_names(text: str) -> list[str] | None:
+    """Empty if only some are names, and None if the text does not even end in one."""
+    text = re.sub(r",? (?:&|and|и) ", ", ", AND_OTHERS.sub("", text)).strip(" ,:")
+    text = re.sub(r"(?<=[^\W\d_]{3})\.$", "", text)
+    names = split_names(text, is_list=True)
+    if all(map(looks_like_a_person, names)):
+        return names
+    return [] if looks_like_a_person(names[-1]) else None
 
 
 def names_and_title(heading: str) -> tuple[list[str], str]:

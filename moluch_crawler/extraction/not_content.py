@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from enum import StrEnum
 from itertools import islice
 from urllib.parse import urlsplit
 
@@ -13,7 +14,17 @@ from moluch_crawler.extraction.text import Line, ancestors, read_lines, text_of
 # Tells a page that asks for proof of a person, however much it says and whatever template it stands in.
 
 
-BOT_CHECK = "a bot check"
+class Notice(StrEnum):
+    """A kind of page that a site serves in place of content. Its value describes it in messages."""
+
+    BOT_CHECK = "a bot check"
+    NOT_FOUND = "a page that says it was not found"
+    MAINTENANCE = "a maintenance page"
+    ACCESS_DENIED = "a refusal of access"
+    ERROR = "an error page"
+
+
+BOT_CHECK = Notice.BOT_CHECK
 
 _ASKS_FOR_PROOF = (
     r"checking (?:your browser|if the site)|are you (?:a )?(?:(?:ro)?bot|human)"
@@ -62,15 +73,6 @@ _MOST_WIDGETS = 20
 _FARTHEST_FORM = 12
 
 
-def _is_surely_a_check(document: Document, headlines: Iterable[str], lines: Iterable[str]) -> bool:
-    """The headlines and the lines are in lower case."""
-    if document.tree.css_first(_CHALLENGE) or "_cf_chl_opt" in document.html[:50_000]:
-        return True
-    if any(map(_HEADLINE.fullmatch, headlines)):
-        return True
-    return _has_bare_widget(document) and any(map(_REQUEST.search, lines))
-
-
 def _has_bare_widget(document: Document) -> bool:
     """One that is not there to guard a form of other questions."""
     return any(not _guards_a_form(widget) for widget in document.tree.css(_WIDGET)[:_MOST_WIDGETS])
@@ -94,7 +96,6 @@ _LONGEST_HEADLINE = 100
 _LONGEST_NOTICE = 1_000
 _MOST_LINES = 400
 
-_NOT_FOUND_PAGE = "a page that says it was not found"
 _NOT_FOUND = re.compile(
     r"^(?:(?:ошибка|error|http)\W*)?(?:404|410)\W*(?:$|not|page|error|gone|ошибка|страница)"
     r"|(?:страниц|стать|публикаци|выпуск|номер|документ|материал)\w{0,5} (?:\w+ )?"
@@ -105,17 +106,17 @@ _NOT_FOUND = re.compile(
 )
 _NOTICES = {
     BOT_CHECK: _BOT_CHECK_WORDING,
-    "a maintenance page": re.compile(
+    Notice.MAINTENANCE: re.compile(
         r"(?:техническ|профилактическ|регламентн|планов)\w{1,5} (?:работ|обслуживани|перерыв)|на обслуживании"
         r"|на реконструкции|временно (?:недоступ|не работает|закрыт)|скоро верн[её]мся|сайт обновляется"
         r"|maintenance|temporarily unavailable|be (?:right )?back (?:soon|shortly)"
     ),
-    "a refusal of access": re.compile(
+    Notice.ACCESS_DENIED: re.compile(
         r"доступ (?:\w+ ){0,3}(?:запрещ|ограничен|заблокирован|закрыт)"
         r"|слишком много запросов|^(?:ошибка )?(?:403|429)\b"
         r"|access (?:is )?denied|forbidden|too many requests|(?:have|has) been blocked|rate limit"
     ),
-    "an error page": re.compile(
+    Notice.ERROR: re.compile(
         r"^(?:ошибка|error)\W*(?:\d{3}\b|$)|^5\d\d\W*$"
         r"|(?:произошла|внутренняя) ошибка|ошибка (?:сервера|базы)"
         r"|что-то пошло не так|(?:server|application|database|fatal) error|bad gateway|gateway time-?out"
@@ -124,7 +125,7 @@ _NOTICES = {
 }
 
 
-def why_not_content(document: Document) -> str | None:
+def why_not_content(document: Document) -> Notice | None:
     """What the page is, such as "a bot check", if it is recognisably a notice."""
     if _shows_an_article(document):
         return None
@@ -134,27 +135,31 @@ def why_not_content(document: Document) -> str | None:
     # A bare number among the lines may be a count, or an issue.
     statements = headlines + [line for line in lines or () if not line.isdigit()]
     if any(map(_NOT_FOUND.search, statements)):
-        return _NOT_FOUND_PAGE
+        return Notice.NOT_FOUND
     # A page with much to read is content, whatever words it uses.
     if lines is None:
         return None
     for statement in statements:
-        for reason, wording in _NOTICES.items():
+        for notice, wording in _NOTICES.items():
             if wording.search(statement):
-                return reason
+                return notice
     is_alone = not document.tree.css_first("a[href]:not([href*='//'], [href^='#'])")
     return BOT_CHECK if is_alone and _has_bare_widget(document) else None
 
 
 def is_bot_check(document: Document) -> bool:
-    """By signs that hold also on a page with much text and many links."""
+    """x"""
+    if document.tree.css_first(_CHALLENGE) or "_cf_chl_opt" in document.html[:50_000]:
+        return True
+    if any(map(_HEADLINE.fullmatch, _headlines(document))):
+        return True
     lines = (line.text.lower() for line in _first_lines(document) if not line.is_link)
-    return _is_surely_a_check(document, _headlines(document), lines)
+    return _has_bare_widget(document) and any(map(_REQUEST.search, lines))
 
 
 def says_not_found(document: Document) -> bool:
     """Whether the page is a 404 in all but its status."""
-    return why_not_content(document) == _NOT_FOUND_PAGE
+    return why_not_content(document) is Notice.NOT_FOUND
 
 
 def _shows_an_article(document: Document) -> bool:

@@ -204,3 +204,82 @@ def _with_bare_figures(place: Imprint, text: str) -> Imprint:
     return place._replace(
         volume=volume, number=number, pages=place.pages or page_range(bare if is_pages else None)
     )
+
+
+# The value that follows a label such as «Том:».
+
+
+def volume_after_label(text: str) -> str | None:
+    found = re.match(r"(?:\d{1,4}|[IVXL]+)(?= ?$| ?[,.;(]| [^\Wa-zа-я\d])", text)
+    return found[0] if found else marked_place(text[:12]).volume
+
+
+def number_after_label(text: str) -> str | None:
+    found = re.match(rf"(?:[№#] ?)?([A-Z]?{NUMBER})(?![\w-])(?! [a-zа-я]{{3}})", text)
+    return found[1] if found and not re.fullmatch(r"(?:19|20)\d\d", found[1]) else marked_place(text).number
+
+
+def pages_after_label(text: str) -> str | None:
+    """A lone number is as likely the length of a book."""
+    found = re.match(rf"(?:[СсCp]{{1,2}}\. ?)?{RANGE}", text) or re.match(
+        r"[Сс] (\d{1,5}) по (\d{1,5})\b", text
+    )
+    return page_range(found) if found and found[2] else None
+
+
+# The styles that repositories use in Dublin Core.
+
+_ISSUES_YEAR = re.compile(rf"\(({YEAR})(?:[-–/]\d{{2,4}})?\)|^({YEAR})(?=:|$)")
+_FOREIGN_LABELS = re.compile(
+    r"(?i)\b(?:(?P<Vol>cilt|svazek|köt|jg|año|ano)|(?P<No>n[úu]m|sayı|číslo|szám|br|heft|n\.º))\b"
+)
+_OJS_PAGES = re.compile(rf"(?:(?i:pp?|с|стр)\.? ?)?{RANGE}\.?|[ivxlc]+-[ivxlc]+")
+_AFTER_THE_PLACE = re.compile(r"(?i)[ .,]{1,3}(?:issn|doi\b|https?:)")
+_STYLE_JOURNAL = r"(?P<journal>[^\W\d][^\d]{1,200}?)"
+_STYLE_ISSUE = rf"(?: ?\((?!{YEAR}\))(?P<number>\d{{1,4}}(?:[-–/]\d{{1,2}})?)[^()]{{0,12}}\))?"
+_STYLE_PAGES = r"(?P<pages>[a-zA-Z]?\d{1,7}(?:[-–][a-zA-Z]?\d{1,7})?)"
+# The styles of repositories, in which only its position tells what a number is.
+_REPOSITORY_STYLES = (
+    re.compile(rf"{_STYLE_JOURNAL},? (?P<year>{YEAR}), ?(?P<volume>\d{{1,4}}){_STYLE_ISSUE}, {_STYLE_PAGES}"),
+    re.compile(rf"{_STYLE_JOURNAL},? (?P<year>{YEAR}), ?(?:(?P<volume>\d{{1,4}})\(\w+\)|\d+-\d+)"),
+    re.compile(
+        rf"{_STYLE_JOURNAL}(?: ?, (?P<volume>\d{{1,4}}[A-Z]?))?{_STYLE_ISSUE}\. (?:pp?\. )?{_STYLE_PAGES}"
+    ),
+    re.compile(
+        rf"{_STYLE_JOURNAL}: (?P<volume>\d{{1,4}}) \((?P<year>{YEAR})\)(?: no\. (?P<number>\d+),)? pp\. {_STYLE_PAGES}"
+    ),
+)
+
+
+def read_ojs_source(text: str) -> Imprint | None:
+    parts = [part.strip() for part in text.split(";")]
+    for at, part in enumerate(parts[1:4], 1):
+        dated = _ISSUES_YEAR.search(part)
+        # After the year comes the issue's own title.
+        label = part[: dated.start()] if dated else part.partition(": ")[0]
+        place = marked_place(_FOREIGN_LABELS.sub(lambda word: word.lastgroup or "", label))
+        is_one_line = not marked_place(parts[0]).has_a_place and not re.search(rf"{YEAR}$", parts[0])
+        if is_one_line and (dated or place.volume or place.number):
+            pages = _OJS_PAGES.fullmatch(parts[-1]) if len(parts) > at + 1 else None
+            return place._replace(
+                journal="; ".join(parts[:at]) or None,
+                year=int(dated[1] or dated[2]) if dated else None,
+                pages=(page_range(pages) or pages[0]) if pages else place.pages,
+            )
+    return None
+
+
+def read_repository_details(text: str) -> Imprint:
+    place = _AFTER_THE_PLACE.split(text)[0].rstrip(" .")
+    found = next((match for style in _REPOSITORY_STYLES if (match := style.fullmatch(place))), None)
+    if found is None or marked_place(found["journal"] + " 1").has_a_place:
+        imprint = read_imprint(place)
+        return imprint._replace(journal=None) if re.search(r", \d", imprint.journal or "") else imprint
+    parts = found.groupdict()
+    year = int(parts["year"]) if "year" in parts else None
+    pages = bare_page_range(parts.get("pages"))
+    return Imprint(parts["journal"].strip(), year, parts["volume"], parts.get("number"), None, pages)
+
+
+def bare_page_range(text: str | None) -> str | None:
+    return page_range(re.fullmatch(RANGE, text or ""))

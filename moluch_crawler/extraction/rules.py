@@ -5,12 +5,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 from moluch_crawler.extraction.citations import Citation
 from moluch_crawler.extraction.document import Document, absolute_url
 from moluch_crawler.extraction.identifiers import bare_doi, bare_issn, udc_in
 from moluch_crawler.extraction.names import Person
+from moluch_crawler.extraction.publication import Imprint
 from moluch_crawler.extraction.tags import Found, Tags
 from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, Record
 
@@ -87,7 +89,8 @@ def tagged(*names: str) -> Rule[Reading]:
 
 def cited(part: str) -> Rule[Reading]:
     """A part of the page's citation line."""
-    return lambda page: Found(getattr(page.citation, part), "citation line") if page.citation else None
+    get = attrgetter(f"details.{part}" if part in Imprint._fields else part)
+    return lambda page: Found(get(page.citation), "citation line") if page.citation else None
 
 
 # The rules that serve every site. A site's own table adds to this one, and may reorder a field's rules.
@@ -185,7 +188,7 @@ def license_in(text: str) -> str | None:
 
 def tagged_pdf(page: Reading) -> Found[str] | None:
     for tag in page.tags.each("citation_pdf_url", "eprints.document_url"):
-        is_pdf = "pdf" in tag.rule or tag.value.lower().endswith(".pdf")
+        is_pdf = tag.tag_name == "citation_pdf_url" or tag.value.lower().endswith(".pdf")
         if is_pdf and (address := own_pdf(page.document, tag.value)):
             return Found(address, tag.rule)
     return None

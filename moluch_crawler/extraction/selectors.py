@@ -112,9 +112,12 @@ def _compiled(selector: str) -> Callable[[Any], Any]:
     for name in filter(None, _FUNCTION.findall(selector)):
         try:
             etree.XPath(f"{name}()", namespaces=_NAMESPACES)(etree.Element("html"))
-        except (etree.XPathError, TypeError, ValueError) as error:
-            if "Unregistered" in str(error) and name not in ("and", "or", "div", "mod"):
+        except etree.XPathError as error:
+            is_unknown = error.error_log.last_error.type == etree.ErrorTypes.XPATH_UNKNOWN_FUNC_ERROR
+            if is_unknown and name not in ("and", "or", "div", "mod"):
                 raise ValueError(f"there is no function {name}()") from error
+        except (TypeError, ValueError):
+            continue  # The function exists, and needs arguments.
     return etree.XPath(selector, namespaces=_NAMESPACES)  # type: ignore[no-any-return]
 
 

@@ -55,6 +55,8 @@ class Found(NamedTuple, Generic[T]):
 
     value: T
     rule: str
+    tag_name: str = ""
+    """The meta tag or Dublin Core element that held the value. `rule` is only for people to read."""
 
 
 class Tags:
@@ -115,12 +117,15 @@ class Tags:
             ]
             if tags:
                 origin, _, key = name.partition(":")
-                yield Found(
-                    tags, f"{_ORIGINS[origin]} {key}" if key and origin in _ORIGINS else f"{name} tag"
-                )
+                rule = f"{_ORIGINS[origin]} {key}" if key and origin in _ORIGINS else f"{name} tag"
+                yield Found(tags, rule, name)
 
     def each(self, *names: str) -> Iterator[Found[str]]:
-        return (Found(tag.value, group.rule) for group in self.groups(*names) for tag in group.value)
+        return (
+            Found(tag.value, group.rule, group.tag_name)
+            for group in self.groups(*names)
+            for tag in group.value
+        )
 
     def values(self, *names: str) -> list[str]:
         return [found.value for found in self.each(*names)]

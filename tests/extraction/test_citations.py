@@ -48,7 +48,13 @@ def test_the_pages_title_settles_where_the_names_end():
 )
 def test_imprint(tail, imprint):
     cited = read_gost("Зуев А. Б. Сток в 1999 г. № 5. Т. 3. С. 1-2" + tail)
-    assert (cited.year, cited.number, cited.issue, cited.volume, cited.pages) == imprint
+    assert (
+        cited.details.year,
+        cited.details.number,
+        cited.details.issue,
+        cited.details.volume,
+        cited.details.pages,
+    ) == imprint
 
 
 @settings(derandomize=True, max_examples=150)

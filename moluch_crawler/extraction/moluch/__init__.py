@@ -103,7 +103,7 @@ def _disagreements(record: Record, citation: Citation | None) -> tuple[str, ...]
     agrees = {
         "title": same_title(record["title"], citation.title),
         "authors": not citation.authors or (all_found and not has_others),
-        "year": record["year"] == citation.year,
+        "year": record["year"] == citation.details.year,
     }
     return tuple(name for name, agreed in agrees.items() if not agreed)
 

@@ -113,7 +113,9 @@ def _is_about_the_citation(page: Page, index: int, line: Line) -> bool:
     if page.citation_line is None or not 0 <= index - page.citation_line.at < 8:
         return False
     citation = page.citation_line.citation
-    return index == page.citation_line.at or (citation.title in line.text and citation.journal in line.text)
+    return index == page.citation_line.at or (
+        citation.title in line.text and (citation.details.journal or "") in line.text
+    )
 
 
 def _until_the_end(lines: Iterator[Line]) -> Iterator[Line]:

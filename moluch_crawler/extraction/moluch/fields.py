@@ -272,7 +272,7 @@ def section_link_beside_the_title(article: Article) -> str | None:
 def tagged_abstract(article: Article) -> Found[str] | None:
     shown = article.own(article.lead.abstracts)
     marked = (Found(text, "itemprop=abstract") for text in article.page.itemprop("abstract")[:1])
-    for text, name in (*marked, *islice(article.tags.each("eprints.abstract", "citation_abstract"), 1)):
+    for text, name, _ in (*marked, *islice(article.tags.each("eprints.abstract", "citation_abstract"), 1)):
         if not (shown and text != shown.text and _is_cut_or_runs_on(text, shown.text, article)):
             return Found(ABSTRACT_LABEL.strip(text), name)
     return None

@@ -226,7 +226,7 @@ class Page:
                 label_at = index
             if "//" in line.text and (citation := read_gost(line.text, self.tags.titles)):
                 labelled = label_at is not None and index - label_at <= _LINES_FROM_LABEL
-                if labelled or SITE_NAME.search(citation.journal):
+                if labelled or SITE_NAME.search(citation.details.journal or ""):
                     yield CitationLine(index, citation, labelled)
                 label_at = None
 

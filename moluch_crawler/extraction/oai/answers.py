@@ -31,6 +31,8 @@ class Entry:
     extraction: Extraction | None = None
     fault: str | None = None
     """Why it gave no record. A deleted entry, and one of ListIdentifiers, has neither."""
+    is_untitled: bool = False
+    """Whether the fault is a missing title, which asking again would not change."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,10 +96,11 @@ def _entry(element: Element, verb: str | None, endpoint: str) -> Entry:
         return replace(entry, fault="its XML is malformed")
     if (metadata := _child(element, "metadata")) is None:
         return replace(entry, fault="it has no metadata")
+    elements = Elements(entry.identifier, metadata)
     try:
-        extraction = read_dublin_core(Elements(entry.identifier, metadata))
+        extraction = read_dublin_core(elements)
     except NotAnArticle as error:
-        return replace(entry, fault=str(error))
+        return replace(entry, fault=str(error), is_untitled=not elements.all("title"))
     key = entry_key(endpoint, entry.identifier) if entry.identifier else None
     return replace(entry, extraction=replace(extraction, entry_key=key))
 

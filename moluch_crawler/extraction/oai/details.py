@@ -15,7 +15,14 @@ from moluch_crawler.extraction.citations import LONGEST_CITATION, read_citation
 from moluch_crawler.extraction.dates import Dated, parse_date
 from moluch_crawler.extraction.identifiers import bare_doi, bare_issn, edn_in, issn_in
 from moluch_crawler.extraction.oai.markup import Elements, Value, marked_as
-from moluch_crawler.extraction.publication import RANGE, YEAR, Imprint, marked_place, page_range, read_imprint
+from moluch_crawler.extraction.publication import (
+    YEAR,
+    Imprint,
+    bare_page_range,
+    read_imprint,
+    read_ojs_source,
+    read_repository_details,
+)
 from moluch_crawler.extraction.tags import Found
 from moluch_crawler.text.folding import letters
 
@@ -119,7 +126,7 @@ class Links:
 
     def _is_about_this_work(self, relation: str) -> bool:
         """EPrints alone gives the work's own page, and its DOI, as plain relations."""
-        is_eprints = self.page and self.page.rule == "dc:relation" and not self.is_open_journal_systems
+        is_eprints = self.page and self.page.tag_name == "relation" and not self.is_open_journal_systems
         return bool(is_eprints) or "/altIdentifier/" in relation
 
     def _page(self) -> Found[str] | None:
@@ -132,7 +139,7 @@ class Links:
             *(link for link in own if site_of(link.url) in self._elements.identifier.lower()),
             *own,
         )
-        return Found(ranked[0].url, ranked[0].value.rule) if ranked else None
+        return Found(ranked[0].url, ranked[0].value.rule, ranked[0].value.element) if ranked else None
 
     def _pages(self) -> Iterator[_Link]:
         for link in self._links:
@@ -176,29 +183,11 @@ def _doi_of(text: str) -> str | None:
 
 
 IN_NO_JOURNAL = ("book", "thesis", "report", "dataset")
-_ISSUES_YEAR = re.compile(rf"\(({YEAR})(?:[-–/]\d{{2,4}})?\)|^({YEAR})(?=:|$)")
-_OTHER_WORDS = re.compile(
-    r"(?i)\b(?:(?P<Vol>cilt|svazek|köt|jg|año|ano)|(?P<No>n[úu]m|sayı|číslo|szám|br|heft|n\.º))\b"
-)
-_PAGES = re.compile(rf"(?:(?i:pp?|с|стр)\.? ?)?{RANGE}\.?|[ivxlc]+-[ivxlc]+")
 _NUMBER = re.compile(r"(?:№ ?)?(.{1,20}?)(?: ?\((\d{1,5})\))?")
 _ISSN = re.compile(r"(?:urn:issn:|(?:e-?|p-?)?issn:? ?)?\d{4}-\d{3}[\dXХ](?: \(\w+\))?", re.I)
 _YEARS = re.compile(f"{YEAR}-{YEAR}")
 _BY_ADDRESS = re.compile(r"/vol(\d{1,4})/iss(\d{1,4})/\d+/?$")
 _LINK = re.compile(r" ?<https?://[^<>]*>")
-_AFTER_THE_PLACE = re.compile(r"(?i)[ .,]{1,3}(?:issn|doi\b|https?:)")
-_NAME = r"(?P<journal>[^\W\d][^\d]{1,200}?)"
-_ISSUE = rf"(?: ?\((?!{YEAR}\))(?P<number>\d{{1,4}}(?:[-–/]\d{{1,2}})?)[^()]{{0,12}}\))?"
-_RANGE = r"(?P<pages>[a-zA-Z]?\d{1,7}(?:[-–][a-zA-Z]?\d{1,7})?)"
-# The styles of repositories, in which only its position tells what a number is.
-_STYLES = (
-    re.compile(rf"{_NAME},? (?P<year>{YEAR}), ?(?P<volume>\d{{1,4}}){_ISSUE}, {_RANGE}"),
-    re.compile(rf"{_NAME},? (?P<year>{YEAR}), ?(?:(?P<volume>\d{{1,4}})\(\w+\)|\d+-\d+)"),
-    re.compile(rf"{_NAME}(?: ?, (?P<volume>\d{{1,4}}[A-Z]?))?{_ISSUE}\. (?:pp?\. )?{_RANGE}"),
-    re.compile(
-        rf"{_NAME}: (?P<volume>\d{{1,4}}) \((?P<year>{YEAR})\)(?: no\. (?P<number>\d+),)? pp\. {_RANGE}"
-    ),
-)
 _MOST_VALUES = 30
 
 
@@ -274,26 +263,8 @@ def _journal_lines(elements: Elements, language: str | None) -> Iterator[Found[I
     """`Journal; Vol 93, No 11 (2023); 1095-1100`, once for each language: the work's own first."""
     values = elements.all("source")[:_MOST_VALUES]
     for value in dict.fromkeys([*marked_as(values, language), *values]):
-        if imprint := _journal_line(value.text):
+        if imprint := read_ojs_source(value.text):
             yield Found(imprint, value.rule)
-
-
-def _journal_line(text: str) -> Imprint | None:
-    parts = [part.strip() for part in text.split(";")]
-    for at, part in enumerate(parts[1:4], 1):
-        dated = _ISSUES_YEAR.search(part)
-        # After the year comes the issue's own title.
-        label = part[: dated.start()] if dated else part.partition(": ")[0]
-        place = marked_place(_OTHER_WORDS.sub(lambda word: word.lastgroup or "", label))
-        is_one_line = not marked_place(parts[0]).has_a_place and not re.search(rf"{YEAR}$", parts[0])
-        if is_one_line and (dated or place.volume or place.number):
-            pages = _PAGES.fullmatch(parts[-1]) if len(parts) > at + 1 else None
-            return place._replace(
-                journal="; ".join(parts[:at]) or None,
-                year=int(dated[1] or dated[2]) if dated else None,
-                pages=(page_range(pages) or pages[0]) if pages else place.pages,
-            )
-    return None
 
 
 def _separate_elements(elements: Elements) -> Found[Imprint]:
@@ -304,12 +275,8 @@ def _separate_elements(elements: Elements) -> Found[Imprint]:
     journal = parts[0] if is_in_parts and re.search(r"[^\W\d]{2}", parts[0]) else None
     number = _NUMBER.fullmatch(issue or "")
     running = number[2] if number and not re.fullmatch(YEAR, number[2] or "") else None
-    imprint = Imprint(journal, None, volume, number[1] if number else None, running, _page_range(pages))
+    imprint = Imprint(journal, None, volume, number[1] if number else None, running, bare_page_range(pages))
     return Found(imprint, "bibo elements")
-
-
-def _page_range(text: str | None) -> str | None:
-    return page_range(re.fullmatch(RANGE, text or ""))
 
 
 def _cited_place(citation: Found[str], title: str) -> Iterator[Found[Imprint]]:
@@ -318,33 +285,19 @@ def _cited_place(citation: Found[str], title: str) -> Iterator[Found[Imprint]]:
     imprint = None
     if (dated := re.search(rf"\(({YEAR})\) $", head)) and tail.startswith((".", "?", " ")):
         # As EPrints cites. With no place and no ISSN, what follows the title is a publisher.
-        imprint = _read_in_any_style(tail.lstrip(".? "))._replace(year=int(dated[1]))
+        imprint = read_repository_details(tail.lstrip(".? "))._replace(year=int(dated[1]))
         imprint = imprint if imprint.has_a_place or "ISSN" in tail else imprint._replace(journal=None)
     elif cited := read_citation(line, title, is_labelled=True):
-        imprint = Imprint(
-            cited.journal or None, cited.year, cited.volume, cited.number, cited.issue, cited.pages
-        )
+        imprint = cited.details
     if imprint:
         journal = (imprint.journal or "").lstrip("»”. ")
         yield Found(imprint._replace(journal=journal or None), f"citation in {citation.rule}")
 
 
-def _read_in_any_style(text: str) -> Imprint:
-    place = _AFTER_THE_PLACE.split(text)[0].rstrip(" .")
-    found = next((match for style in _STYLES if (match := style.fullmatch(place))), None)
-    if found is None or marked_place(found["journal"] + " 1").has_a_place:
-        imprint = read_imprint(place)
-        return imprint._replace(journal=None) if re.search(r", \d", imprint.journal or "") else imprint
-    parts = found.groupdict()
-    year = int(parts["year"]) if "year" in parts else None
-    pages = _page_range(parts.get("pages"))
-    return Imprint(parts["journal"].strip(), year, parts["volume"], parts.get("number"), None, pages)
-
-
 def _untitled_citations(elements: Elements, title: str, surnames: list[str]) -> Iterator[Found[Imprint]]:
     """`RSC Advances 2015, 5, 55262-55268`. What holds the title or an author is no journal's name."""
     for value in _lines(elements, "source", "identifier", "bibliographiccitation"):
-        imprint = _read_in_any_style(value.text)
+        imprint = read_repository_details(value.text)
         name = imprint.journal or ""
         is_more = (
             letters(title)[:40] in letters(name) or any(each in name for each in surnames) or "et al" in name
@@ -365,7 +318,7 @@ def _surnames(authors: list[str]) -> list[str]:
 def _related_issue(elements: Elements, *, is_article: bool) -> Iterator[Found[Imprint]]:
     """`Journal ; no. 60 (2015)`. DSpace names a series in the same way, but with no year."""
     for value in elements.all("relation")[:_MOST_VALUES]:
-        imprint = _journal_line(value.text)
+        imprint = read_ojs_source(value.text)
         if imprint and imprint.has_a_place and (imprint.year or (is_article and imprint.volume)):
             yield Found(imprint, value.rule)
 

@@ -8,8 +8,23 @@ from typing import Any, cast
 from moluch_crawler.extraction import labels
 from moluch_crawler.extraction.identifiers import bare_doi, doi_in, orcid_in, udc_in
 from moluch_crawler.extraction.labels import split_keywords, type_named
-from moluch_crawler.extraction.languages import is_cyrillic, is_english, is_latin, language_code
-from moluch_crawler.extraction.names import Person, is_organisation, is_workplace, sounds_of, split_names
+from moluch_crawler.extraction.languages import (
+    IN_CYRILLIC,
+    fits_script,
+    is_cyrillic,
+    is_english,
+    is_latin,
+    language_code,
+)
+from moluch_crawler.extraction.names import (
+    AUTHOR_ROLE,
+    STATED_ROLE,
+    SUPERVISOR_ROLE,
+    Person,
+    is_workplace,
+    sounds_of,
+    split_catalogue_names,
+)
 from moluch_crawler.extraction.oai.details import (
     IN_NO_JOURNAL,
     Links,
@@ -22,10 +37,8 @@ from moluch_crawler.extraction.oai.details import (
     own_dates,
 )
 from moluch_crawler.extraction.oai.markup import (
-    IN_CYRILLIC,
     Elements,
     Value,
-    fits_script,
     in_own_language,
     marked_as,
 )
@@ -208,24 +221,15 @@ def _cited_doi(elements: Elements, fields: Fields) -> Found[str] | None:
 # The authors, the supervisors and their institutions.
 
 
-_ROLE = re.compile(r"(?: \(|, | \[)([A-Za-z][a-z]+(?: [A-Za-z][a-z]+){0,2})[)\].]?$")
-_AUTHOR = re.compile("author|creator|composer|lyricist|photographer|artist|(?:featured )?performer", re.I)
-_SUPERVISOR = re.compile("(?:thesis |dissertation |faculty )?(?:advis[eo]r|supervisor|director)", re.I)
 _PUBLISHER = re.compile("publisher", re.I)
-_BODY = re.compile(r"\b(?:service|survey|commission|bureau|office|board|program|project|company)\b", re.I)
-_LIFE_DATES = re.compile(r",? \(?(?:[bd]\. \d{4}|\d{4}\??-(?:\d{4})?)\)?\.?$")
-_NOBODY = re.compile(
-    r"et\.? al\.?|и др\.?|anon(?:ymous|\.)?|admin\w*|unknown(?: author)?|no author|[\W\d]*", re.I
-)
 _ORCID = re.compile(
     r"[ ,;(\[]{0,3}(?:orcid:? ?|https?://orcid\.org/){0,2}(?:\d{4}-){3}\d{3}[\dX][)\]]?", re.I
 )
-_LONGEST_NAME = 1_000
 
 
 def creators_of(elements: Elements, language: str | None) -> list[Value]:
     """A list that comes once for each language counts once: in the work's own, unless another is longer."""
-    values = elements.all("creator") or _in_role(elements, _AUTHOR)
+    values = elements.all("creator") or _in_role(elements, AUTHOR_ROLE)
     by_mark: dict[str | None, list[Value]] = defaultdict(list)
     for value in values:
         by_mark[value.mark].append(value)
@@ -242,7 +246,9 @@ def people_in(values: list[Value], *, has_affiliations: bool) -> list[Person]:
     people = []
     for value in values:
         text = _first_part(value.text) if has_affiliations else value.text
-        names = _names_in(_ORCID.sub("", text), may_be_a_list=len(values) == 1 and not has_affiliations)
+        names = split_catalogue_names(
+            _ORCID.sub("", text), may_be_a_list=len(values) == 1 and not has_affiliations
+        )
         people += [Person(name, orcid_in(value.text) if len(names) == 1 else None) for name in names]
     return people
 
@@ -255,7 +261,7 @@ def affiliations_in(values: list[Value], *, has_affiliations: bool) -> list[str]
 
 def supervisors_of(elements: Elements) -> list[str]:
     """A contributor of no stated role may as well be an editor or a member of the committee."""
-    values = elements.all("advisor") + _in_role(elements, _SUPERVISOR)
+    values = elements.all("advisor") + _in_role(elements, SUPERVISOR_ROLE)
     return [person.name for person in people_in(values, has_affiliations=False)]
 
 
@@ -267,7 +273,7 @@ def _in_role(elements: Elements, wanted: re.Pattern[str]) -> list[Value]:
     return [
         Value(value.text[: role.start()], value.element, value.mark)
         for value in elements.all("contributor")
-        if (role := _ROLE.search(value.text)) and wanted.fullmatch(role[1])
+        if (role := STATED_ROLE.search(value.text)) and wanted.fullmatch(role[1])
     ]
 
 
@@ -285,24 +291,6 @@ def _by_script(values: list[Value]) -> list[list[Value]]:
 def _first_part(text: str) -> str:
     """A semicolon may be followed by an institution, or by more names."""
     return text.partition(";")[0]
-
-
-def _names_in(text: str, *, may_be_a_list: bool) -> list[str]:
-    """An element names one person or body, unless it is the only one."""
-    first = _first_part(text)
-    if (may_be_a_list or ";" in text) and not (_BODY.search(first) or is_organisation(first)):
-        names = split_names(text, is_list=False)
-    else:
-        names = [each for each in text.split(";") if each == first or not is_workplace(each)]
-    bare = (_without_notes(name.strip(" ,")) for name in names if len(name) <= _LONGEST_NAME)
-    return [name for name in bare if not _NOBODY.fullmatch(name)]
-
-
-def _without_notes(name: str) -> str:
-    role = _ROLE.search(name)
-    if role and (_AUTHOR.fullmatch(role[1]) or _SUPERVISOR.fullmatch(role[1])):
-        name = name[: role.start()]
-    return _LIFE_DATES.sub("", name).strip(" ,")
 
 
 # What a work is about: its abstract among the notes of `dc:description`, and its keywords among the classes.

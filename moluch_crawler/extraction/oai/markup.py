@@ -11,7 +11,14 @@ from typing import TypeAlias
 
 from lxml import etree
 
-from moluch_crawler.extraction.languages import is_cyrillic, is_latin, language_code, language_of, reads_as
+from moluch_crawler.extraction.languages import (
+    fits_script,
+    is_cyrillic,
+    is_latin,
+    language_code,
+    language_of,
+    reads_as,
+)
 from moluch_crawler.extraction.tags import plain
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.text.xml_characters import NOT_IN_XML
@@ -171,8 +178,6 @@ def _up_to_last(name: str, text: str) -> str:
 _LANGUAGE_MARK = re.compile(r"\[([a-z]{2}(?:[-_][A-Za-z]{2})?)\] ?")
 _PLACEHOLDER = re.compile(r"[\W_]*|n/a|null|none|undefined|unspecified|unknown", re.I)
 _ADDRESS = re.compile(r"\s*https?://", re.I)
-IN_CYRILLIC = frozenset({"ru", "uk", "be", "bg", "mk", "ky", "tg", "tt", "mn"})
-_IN_EITHER_SCRIPT = frozenset({"kk", "uz", "sr"})
 _PROSE = ("title", "description", "abstract")
 _OF_ANY_LENGTH = (*_PROSE, "creator", "subject")
 _LONGEST = 5_000
@@ -220,12 +225,6 @@ class Elements:
 
     def texts(self, *names: str) -> list[str]:
         return [value.text for value in self.all(*names)]
-
-
-def fits_script(language: str, text: str) -> bool:
-    if language in _IN_EITHER_SCRIPT:
-        return True
-    return not is_latin(text) if language in IN_CYRILLIC else not is_cyrillic(text)
 
 
 def in_own_language(values: list[Value], language: str | None) -> list[Value]:

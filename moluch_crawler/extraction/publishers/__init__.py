@@ -163,7 +163,10 @@ RULES: Rules[Page] = {
         fields.stated_article,
     ],
     "issn": [tagged_issn, fields.labelled_issn, fields.issn_of_the_site],
-    "udc": [tagged_udc, fields.labelled_udc, fields.only_udc_of_the_text],
+    "udc": [
+        tagged_udc,
+        fields.labelled_udc,
+    ],
     "edn": [fields.labelled_edn],
     "publisher": [
         details.awarding_institution,
@@ -173,7 +176,10 @@ RULES: Rules[Page] = {
         details.publisher_in_the_citation_line,
     ],
     "license": [fields.tagged_license_address, fields.only_license_shown, tagged_license],
-    "pdf_url": [tagged_pdf, fields.only_link_to_a_pdf, fields.only_picture_that_links_to_a_pdf],
+    "pdf_url": [
+        tagged_pdf,
+        fields.only_link_to_a_pdf,
+    ],
 }
 
 

@@ -11,12 +11,13 @@ from moluch_crawler.extraction.names import is_organisation
 from moluch_crawler.extraction.publication import (
     COLLECTION,
     LONGEST_IMPRINT,
-    NUMBER,
     PRINTED_BY,
-    RANGE,
     marked_place,
+    number_after_label,
     page_range,
+    pages_after_label,
     read_imprint,
+    volume_after_label,
 )
 from moluch_crawler.extraction.publishers.page import CONTAINER_TAGS, Page
 from moluch_crawler.extraction.rules import PUBLISHER_TAGS, VOLUME_TAGS, Rule, only, tagged, tagged_pages
@@ -65,14 +66,16 @@ def journal_in_the_volume_line(page: Page) -> str | None:
     name, year = page.volume_line.journal, page.volume_line.year
     if not (name and year and _is_a_name(page, name)) or _NAMES_NO_JOURNAL.search(name):
         return None
-    if (cited := page.citation) and (cited.year != year or len(cited.journal) > len(name)):
+    if (cited := page.citation) and (
+        cited.details.year != year or len(cited.details.journal or "") > len(name)
+    ):
         return None
     # Under a labelled source, it opens with the city and the publisher.
     return None if any(fact.at + 1 in page.volume_lines for fact in page.facts("source")[:1]) else name
 
 
 def name_that_the_imprint_abbreviates(page: Page) -> str | None:
-    short = (page.citation.journal if page.citation else "") or page.source_line.journal or ""
+    short = (page.citation.details.journal if page.citation else "") or page.source_line.journal or ""
     if "." not in short:
         return None
     headings = (line.text for line in page.lines[: page.title_at] if line.setting.heading == 1)
@@ -252,27 +255,9 @@ def labelled(kind: str, read: Callable[[str], object] = str) -> Rule[Page]:
     )
 
 
-def _volume(text: str) -> str | None:
-    found = re.match(r"(?:\d{1,4}|[IVXL]+)(?= ?$| ?[,.;(]| [^\Wa-zа-я\d])", text)
-    return found[0] if found else marked_place(text[:12]).volume
-
-
-def _number(text: str) -> str | None:
-    found = re.match(rf"(?:[№#] ?)?([A-Z]?{NUMBER})(?![\w-])(?! [a-zа-я]{{3}})", text)
-    return found[1] if found and not re.fullmatch(r"(?:19|20)\d\d", found[1]) else marked_place(text).number
-
-
-def _pages(text: str) -> str | None:
-    """A lone number is as likely the length of a book."""
-    found = re.match(rf"(?:[СсCp]{{1,2}}\. ?)?{RANGE}", text) or re.match(
-        r"[Сс] (\d{1,5}) по (\d{1,5})\b", text
-    )
-    return page_range(found) if found and found[2] else None
-
-
-labelled_volume = labelled("volume", _volume)
-labelled_number = labelled("number", _number)
-labelled_pages = labelled("pages", _pages)
+labelled_volume = labelled("volume", volume_after_label)
+labelled_number = labelled("number", number_after_label)
+labelled_pages = labelled("pages", pages_after_label)
 labelled_section = labelled("section", lambda text: text if len(text) < 100 and text[0].isupper() else None)
 labelled_publisher = labelled(
     "publisher", lambda text: re.sub(r" ?\([А-ЯЁ][\w .-]{1,30}[а-я]\)$", "", text[:300])
@@ -313,12 +298,16 @@ def cited_volume(page: Page) -> Found[str | None] | None:
     """A report's number stands where a journal's volume would, and so does that of a journal with no volumes."""
     if not (cited := page.citation):
         return None
-    is_the_number = not cited.number and cited.volume == page["issue"] and not marked_place(cited.tail).volume
-    is_the_reports = cited.volume == page.tags.text("citation_technical_report_number")
+    is_the_number = (
+        not cited.details.number
+        and cited.details.volume == page["issue"]
+        and not marked_place(cited.tail).volume
+    )
+    is_the_reports = cited.details.volume == page.tags.text("citation_technical_report_number")
     return (
         None
         if is_the_reports or (is_the_number and is_cyrillic(page.title))
-        else Found(cited.volume, "citation line")
+        else Found(cited.details.volume, "citation line")
     )
 
 
@@ -353,6 +342,7 @@ _ISSUE_DATE_TAGS = (
     *("prism.coverdate", "prism.coverdisplaydate", "dcterms.issued", "dc.date.issued", "dc.issued"),
     *("schema:issue datePublished", "script:date"),
 )
+_COVER_DATE_TAGS = ("citation_cover_date", "prism.coverdate", "prism.coverdisplaydate")
 _OTHER_DATE_TAGS = (
     *("prism.publicationdate", "schema:datePublished", "dc.date", "dcterms.date", "citation_online_date"),
     *("dc.date.created", "dcterms.created", "article:published_time"),
@@ -386,12 +376,12 @@ def published(page: Page) -> Found[str | None] | None:
         agrees = found.value.year == best.value.year and month in (None, found.value.month)
         if agrees and found.value.iso() and not _is_padded(found):
             return Found(found.value.iso(), found.rule)
-    return None if "cover" in best.rule else Found(best.value.iso(), best.rule)
+    return None if best.tag_name in _COVER_DATE_TAGS else Found(best.value.iso(), best.rule)
 
 
 def _is_padded(found: Found[Dated]) -> bool:
     """A bare year is often written as 1 January, and a cover's month as its first day."""
-    return found.value.day == 1 and (found.value.month == 1 or "cover" in found.rule)
+    return found.value.day == 1 and (found.value.month == 1 or found.tag_name in _COVER_DATE_TAGS)
 
 
 def _dates(page: Page) -> Iterator[Found[Dated]]:
@@ -399,8 +389,8 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
     line, cited = page.volume_line, page.citation
     if line.year and _is_this_volume(page):
         yield Found(Dated(line.year), "volume line")
-    if cited and cited.year and (cited.volume or cited.number):
-        yield Found(Dated(cited.year), "citation line")
+    if cited and cited.details.year and (cited.details.volume or cited.details.number):
+        yield Found(Dated(cited.details.year), "citation line")
     yield from _tagged(page, _ISSUE_DATE_TAGS)
     yield from _labelled(page, "year", "issued")
     for fact in page.facts("number")[:1]:
@@ -408,7 +398,7 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
             yield Found(Dated(shown), "label")
     for shown, rule in (
         (line.year, "volume line"),
-        (cited.year if cited else None, "citation line"),
+        (cited.details.year if cited else None, "citation line"),
         (page.source_line.year, "source line"),
         (_year_of(page.entry.get("year", "")), "BibTeX entry"),
         (_year_under_the_source(page), "source line"),
@@ -418,7 +408,7 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
     yield from _tagged(page, _OTHER_DATE_TAGS)
     for found in page.tags.each(*_ISSUE_DATE_TAGS, *_OTHER_DATE_TAGS):
         if page.language == "fa" and (converted := _from_solar_hijri(found.value)):
-            yield Found(converted, found.rule + ", from the Solar Hijri calendar")
+            yield Found(converted, found.rule + ", from the Solar Hijri calendar", found.tag_name)
     yield from _labelled(page, "published")
     if dated := parse_date(conference_above_the_title(page) or ""):
         yield Found(Dated(dated.year), "conference above the title")
@@ -471,7 +461,7 @@ def _tagged(page: Page, names: tuple[str, ...]) -> Iterator[Found[Dated]]:
         # Repositories list the moments of deposit under the same name, before the date of issue.
         for tag in sorted(group.value, key=lambda tag: bool(re.search(r"T\d\d:", tag.value))):
             if dated := parse_date(tag.value):
-                yield Found(dated, group.rule)
+                yield Found(dated, group.rule, group.tag_name)
 
 
 def _from_solar_hijri(text: str) -> Dated | None:

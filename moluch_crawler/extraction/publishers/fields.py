@@ -15,7 +15,7 @@ from moluch_crawler.extraction.publishers.abstracts import shown_abstracts
 from moluch_crawler.extraction.publishers.page import PERIODICAL_TAGS, Page
 from moluch_crawler.extraction.rules import license_in, only, own_pdf, tagged_license
 from moluch_crawler.extraction.tags import Found
-from moluch_crawler.extraction.text import Line, ancestors, joined, text_of, with_ancestors
+from moluch_crawler.extraction.text import Line, joined, with_ancestors
 from moluch_crawler.text.folding import letters
 
 _TYPE_TAGS = ("eprints.type", "dc.type", "dcterms.type", "citation_article_type")
@@ -83,7 +83,11 @@ def kind_of_container(page: Page) -> str | None:
 
 
 def words_of_the_citation_line(page: Page) -> str | None:
-    genre = page.citation.tail.partition("//")[0][:200] if page.citation and not page.citation.journal else ""
+    genre = (
+        page.citation.tail.partition("//")[0][:200]
+        if page.citation and not page.citation.details.journal
+        else ""
+    )
     return kind if (kind := type_named(genre)) != "article" else None
 
 
@@ -163,13 +167,6 @@ def labelled_udc(page: Page) -> str | None:
     return next(filter(None, map(udc_in, _labelled_texts(page))), None)
 
 
-def only_udc_of_the_text(page: Page) -> str | None:
-    """The full text opens with it, and may stand below other works."""
-    texts = (line.text for line in page.lines[: page.references_at] if line.setting.role == "body")
-    found = {udc_in(text[:200]) for text in texts if text.startswith(("УДК", "UDC"))}
-    return found.pop() if len(found) == 1 else None
-
-
 def labelled_edn(page: Page) -> str | None:
     return next(filter(None, map(edn_in, (*_labelled_texts(page), page["citation"] or ""))), None)
 
@@ -212,7 +209,6 @@ _GRANTS = re.compile(
     re.I,
 )
 _MOST_LINKS = 20
-_LONGEST_OFFER = 60
 
 
 def only_link_to_a_pdf(page: Page) -> str | None:
@@ -239,17 +235,6 @@ def only_link_to_a_pdf(page: Page) -> str | None:
             ):
                 plain.add(href)
     found = whole or plain
-    return own_pdf(page.document, found.pop()) if len(found) == 1 else None
-
-
-def only_picture_that_links_to_a_pdf(page: Page) -> str | None:
-    """Beside the words "full text"."""
-    found = set()
-    for picture in page.document.tree.css("a[href$='.pdf' i] > img")[:_MOST_LINKS]:
-        link, *boxes = ancestors(picture, 3)
-        said = next(filter(None, (text_of(box) for box in (link, *boxes))), "")
-        if len(said) < _LONGEST_OFFER and _WHOLE_TEXT.search(said) and not _ANOTHER_FILE.search(said):
-            found.add(link.attrs.sget("href"))
     return own_pdf(page.document, found.pop()) if len(found) == 1 else None
 
 

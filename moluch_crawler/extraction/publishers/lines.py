@@ -11,14 +11,13 @@ from selectolax.lexbor import LexborNode
 from moluch_crawler.extraction import labels
 from moluch_crawler.extraction.labels import type_named
 from moluch_crawler.extraction.names import (
-    FOOTNOTE_MARKS,
     POSITION,
     final_name,
     has_patronymic,
     is_organisation,
     looks_like_a_person,
-    sounds_of,
-    split_names,
+    names_among_degrees,
+    split_byline,
 )
 from moluch_crawler.extraction.text import (
     BLOCK_TAGS,
@@ -365,11 +364,11 @@ def names_in(line: Line) -> list[str]:
     if parts and (label := _LABEL.match(parts[0]) or _COPYRIGHT.match(parts[0])):
         parts[0] = parts[0][label.end() :]
     parts = [re.sub(r"^(?:,? ?(?:and|&|и)(?: |$))", "", part.strip(" ,;:")) for part in parts]
-    apart = [name for part in parts if len(letters(part)) > 1 for name in _split(part)]
+    apart = [name for part in parts if len(letters(part)) > 1 for name in split_byline(part)]
     if line.setting.role == "authors" and not is_organisation(line.text):
         # Between the names stand marks and buttons, such as "Corresponding author".
         apart = [name for name in apart if looks_like_a_person(name)]
-    together = _split(" ".join(parts))
+    together = split_byline(" ".join(parts))
     names = list(takewhile(looks_like_a_person, apart))
     whole = list(takewhile(looks_like_a_person, together))
     # A word processor's markup may part a surname from its initials.
@@ -382,30 +381,4 @@ def names_in(line: Line) -> list[str]:
         and not re.search(r"\d|\.$", rest)
     ):
         names = [first]  # before a workplace that no word marks as one
-    return max(names, _among_degrees(" , ".join(parts)), key=len)
-
-
-def _split(text: str) -> list[str]:
-    signed = re.split(" (?:on behalf of|for the) ", text, maxsplit=1)[0]
-    sides = signed.strip("/ ").split(" / ") if "/" in signed else []
-    # Else the slash may stand between a name and its transliteration.
-    if (
-        sides
-        and all(map(looks_like_a_person, sides))
-        and not any(sounds_of(a) & sounds_of(b) for a, b in pairwise(sides))
-    ):
-        signed = "; ".join(sides)
-    return [name.lstrip(FOOTNOTE_MARKS) for name in split_names(signed, is_list=True)]
-
-
-def _among_degrees(text: str) -> list[str]:
-    """«Иванов И. И., д. т. н., профессор; доцент Петров П. П.» An institute may be named after a person too."""
-    pieces = [piece.strip(FOOTNOTE_MARKS) for piece in re.split(r"[,;()]| [—–-] ", text[:1000])]
-    names = []
-    for piece in filter(None, pieces):
-        name = final_name(piece) if POSITION.match(piece) and not is_organisation(piece) else piece
-        if name and has_patronymic(name) and looks_like_a_person(name):
-            names.append(name)
-        elif not names and not POSITION.match(piece):
-            break
-    return names if POSITION.search(text[:1000]) or is_organisation(text[:1000]) else []
+    return max(names, names_among_degrees(" , ".join(parts)), key=len)

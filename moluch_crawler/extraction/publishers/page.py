@@ -392,13 +392,13 @@ class Page(LaidOut):
         """A line that gives the page's title, and says where the work appeared."""
         selected = [self["citation"]] if "citation" in self.selected else []
         for text in (*selected, *islice(self.labelled_citations(), _MOST_CITATIONS)):
-            if (cited := read_citation(text, self.title, is_labelled=True)) and cited.year:
+            if (cited := read_citation(text, self.title, is_labelled=True)) and cited.details.year:
                 return cited
         texts = (
             self.lines[at].text for at in self.own if at != self.title_at or " | " in self.lines[at].text
         )
         for text in islice((text for text in texts if self.title_letters in letters(text)), _MOST_CITATIONS):
-            if (cited := read_citation(text, self.title, is_labelled=False)) and cited.year:
+            if (cited := read_citation(text, self.title, is_labelled=False)) and cited.details.year:
                 return cited
         return None
 

@@ -9,12 +9,10 @@ from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction import labels
 from moluch_crawler.extraction.identifiers import orcid_in
-from moluch_crawler.extraction.languages import is_cyrillic
+from moluch_crawler.extraction.languages import is_cjk, is_cyrillic
 from moluch_crawler.extraction.names import (
-    FOOTNOTE_MARKS,
     Person,
     affiliation_in,
-    final_name,
     has_patronymic,
     is_organisation,
     is_workplace,
@@ -24,6 +22,7 @@ from moluch_crawler.extraction.names import (
     same_person,
     sounds_of,
     split_names,
+    supervisor_names,
 )
 from moluch_crawler.extraction.publishers.lines import (
     byline_names,
@@ -185,20 +184,22 @@ def people_in_tags(page: Page, *names: str) -> Found[list[Person]] | None:
         tags = without_translations(page, group.value)
         people = []
         for tag in tags:
-            split = split_names(tag.value, is_list=len(tags) == 1 and _is_a_list(page, tag.value, group.rule))
+            split = split_names(
+                tag.value, is_list=len(tags) == 1 and _is_a_list(page, tag.value, group.tag_name)
+            )
             people += [Person(name, orcid_in(tag.orcid) if len(split) == 1 else None) for name in split]
         people = [person for person in people if letters(person.name) not in sites]
         persons = [person for person in people if not is_workplace(person.name)]
-        people = persons if persons or "contributor" in group.rule else people
+        people = persons if persons or "contributor" in group.tag_name else people
         if people:
             return Found(_once(people), group.rule)
     return None
 
 
-def _is_a_list(page: Page, text: str, rule: str) -> bool:
+def _is_a_list(page: Page, text: str, tag_name: str) -> bool:
     """Only the byline tells "Ada Quill, Bo Marsh" from "Ruiz Peña, Ana María"."""
-    if "citation_authors" in rule or text.count(",") != 1:
-        return "citation_authors" in rule
+    if tag_name == "citation_authors" or text.count(",") != 1:
+        return tag_name == "citation_authors"
     shown = (line for line in page.masthead if letters(line.text) != letters(text) or len(line.parts()) > 1)
     return any(list(map(name_key, names_in(line))) == list(map(name_key, text.split(","))) for line in shown)
 
@@ -224,8 +225,8 @@ def without_translations(page: Page, tags: list[Tag]) -> list[Tag]:
     """A name in another language stays only if it spells none of those in the article's."""
     if tags and all(tag.language for tag in tags):
         own = in_language(tags, page.language)
-    elif 2 * sum(_is_eastern(tag.value) for tag in tags) == len(tags) > 2:
-        return [tag for tag in tags if _is_eastern(tag.value) == _is_eastern(page.title)]
+    elif 2 * sum(is_cjk(tag.value) for tag in tags) == len(tags) > 2:
+        return [tag for tag in tags if is_cjk(tag.value) == is_cjk(page.title)]
     else:
         own = [tag for tag in tags if is_cyrillic(tag.value) == is_cyrillic(page.title)]
     if len(own) in (0, len(tags)) or len(tags) > MOST_COMPARED:
@@ -243,11 +244,6 @@ def without_translations(page: Page, tags: list[Tag]) -> list[Tag]:
                 translations.add(best := max(shared, key=shared.__getitem__))
                 del unpaired[best]
     return [tag for tag in tags if id(tag) not in translations]
-
-
-def _is_eastern(text: str) -> bool:
-    """In Chinese, Japanese or Korean script."""
-    return re.search("[\u3040-\u9fff\uac00-\ud7af]", text) is not None
 
 
 # The rule for the authors' ORCIDs.
@@ -306,7 +302,7 @@ def tagged_supervisors(page: Page) -> Found[list[str]] | None:
 
 
 def labelled_supervisors(page: Page) -> list[str]:
-    parts = (part for fact in page.facts("supervisors") for part in _supervisors_in(fact.text))
+    parts = (part for fact in page.facts("supervisors") for part in supervisor_names(fact.text))
     return list(dict.fromkeys(parts))
 
 
@@ -315,13 +311,6 @@ def supervisors_in_the_byline(page: Page) -> list[str]:
         name for at in page.bylines_at[:1] for name in supervisors_among(page.lines_from(at, BYLINE_LINES))
     )
     return [name for name in names if not any(same_person(name, author.name) for author in page["authors"])]
-
-
-def _supervisors_in(text: str) -> list[str]:
-    """Degrees stand before a name as often as after it."""
-    names = [name for name in split_names(text, is_list=True) if looks_like_a_person(name)]
-    parts = (part.strip(FOOTNOTE_MARKS) for part in re.split("[,;]", text) if not is_workplace(part))
-    return names or [name for part in parts if (name := final_name(part)) and looks_like_a_person(name)]
 
 
 # The rules for where the authors work.

@@ -166,7 +166,11 @@ def _shows_its_imprint(page: Page) -> bool:
         return False
     cited = page.citation
     is_cited = cited and (
-        cited.volume or cited.number or cited.pages or cited.doi or page["type"] in _IN_NO_ISSUE
+        cited.details.volume
+        or cited.details.number
+        or cited.details.pages
+        or cited.doi
+        or page["type"] in _IN_NO_ISSUE
     )
     is_cited = is_cited or not page.entry.keys().isdisjoint(("booktitle", "volume", "pages", "school"))
     if is_cited and page.title_letters in letters(" ".join(page.window_titles)):

@@ -37,7 +37,7 @@ def tagged(page: Page) -> Found[str] | None:
         return None
     title = in_language(group.value, page.language)[0].value
     # A site's engine fills schema.org from the heading, which may open with the authors.
-    return Found(_without_authors(page, title) if "schema" in group.rule else title, group.rule)
+    return Found(_without_authors(page, title) if group.tag_name.startswith("schema:") else title, group.rule)
 
 
 def line_that_the_citation_line_quotes(page: Page) -> str | None:
@@ -261,7 +261,7 @@ def english_citation_line(page: Page) -> str | None:
         title = title_in(text) or (plain[1] if plain else "")
         if title and _translates(page, title):
             cited = read_citation(text, title, is_labelled=True)
-            if cited and cited.pages == page["pages"]:
+            if cited and cited.details.pages == page["pages"]:
                 return title
     return None
 

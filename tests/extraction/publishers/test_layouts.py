@@ -146,8 +146,6 @@ def test_capitals_in_two_paragraphs_are_one_title_if_the_grammar_says_so(lines, 
         ),
         (f"<p>Чайный институт, канд. наук, доцент{LABELS}", {"affiliations": ["Чайный институт"]}),
         (f"<p>Учреждения:<ol><li>Чайный институт</ol>{LABELS}", {"affiliations": ["Чайный институт"]}),
-        (f"{LABELS}<table><tr><td>Полный текст<td><a href=/1.pdf><img></a></table>", {"pdf_url": PDF}),
-        (f"{LABELS}<h2>Похожие статьи</h2><div class=article-body><p>УДК 551.4</div>", {"udc": "551.4"}),
     ],
 )
 def test_russian_pages_with_no_tags(shown, fields):
