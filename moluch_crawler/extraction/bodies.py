@@ -1,4 +1,4 @@
-"""Whether a response's body came whole, and what it holds. For the crawl and for `reparse` alike."""
+"""This module decompresses a response body and checks that it arrived whole, for a crawl and for `reparse`."""
 
 import re
 import zlib
@@ -17,16 +17,21 @@ _USUAL_END = 64
 
 
 class BrokenBody(Exception):
-    """Cut short or garbled on the way: worth another try."""
+    """The body was truncated or corrupted in transit, so the request is worth retrying."""
 
 
 class TooLarge(Exception):
+    """The decompressed body is larger than the size limit."""
+
     def __init__(self, limit: int) -> None:
         super().__init__(f"the body is over the size limit of {limit / 2**20:.3g} MB (DOWNLOAD_MAXSIZE)")
 
 
 def whole_body(body: bytes, header: Callable[[str], str], limit: int) -> bytes:
-    """The decompressed body. `header` gives a response header's value, or an empty string."""
+    """Return the decompressed body, or raise `BrokenBody` if it is truncated.
+
+    `header` returns the value of a response header, or an empty string.
+    """
     encodings = [
         name
         for name in re.split(r"[,\s]+", header("Content-Encoding").lower())
@@ -35,10 +40,10 @@ def whole_body(body: bytes, header: Callable[[str], str], limit: int) -> bytes:
     for encoding in reversed(encodings) if body else ():
         body = decompress(body, encoding, limit)
     if encodings or header("Transfer-Encoding"):
-        # A proxy may have packed the part that it got.
+        # A proxy may have compressed a body that was already truncated.
         is_cut = breaks_off(body)
     else:
-        # With no length given, a connection that broke looks like one that ended.
+        # Without Content-Length, a broken connection looks like a complete response.
         is_cut = not header("Content-Length") and _is_left_open(body)
     if is_cut:
         raise BrokenBody("the body was cut short")
@@ -46,7 +51,10 @@ def whole_body(body: bytes, header: Callable[[str], str], limit: int) -> bytes:
 
 
 def breaks_off(body: bytes) -> bool:
-    """HTML may leave out the end tags of `html` and `body`, but not stop in a tag, or in an element that needs one."""
+    """Return whether the document stops inside a tag, or inside an element that needs an end tag.
+
+    HTML may omit the end tags of `html` and `body`, so their absence alone proves nothing.
+    """
     if not _is_left_open(body) or _CLOSES.search(body):
         return False
     depth = Counter[bytes]()
@@ -61,7 +69,10 @@ def _is_left_open(body: bytes) -> bool:
 
 
 def decompress(data: bytes, encoding: str, limit: int) -> bytes:
-    """Unlike Scrapy's own, it refuses a stream that does not reach its end. A limit of 0 is none."""
+    """Decompress the data to at most `limit` bytes, where 0 means no limit.
+
+    Unlike Scrapy's own decompression, this rejects a stream that does not reach its end.
+    """
     try:
         if encoding in ("gzip", "x-gzip"):
             return _inflate(data, zlib.MAX_WBITS | 16, limit)

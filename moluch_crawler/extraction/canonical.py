@@ -1,7 +1,8 @@
-"""Whether to believe a page's rel=canonical.
+"""This module decides whether to trust a page's rel=canonical.
 
-Many sites give every page one target. Believed, it would fold all their articles into one. So the target
-must show that it is this page's own. The page alone decides, so every order and `reparse` give one answer.
+Many sites give every page the same canonical URL, and trusting it would merge all their articles into one. So
+the URL must be shown to belong to this page. The decision uses the page alone, so that every crawl order and
+`reparse` give the same answer.
 """
 
 import re
@@ -24,21 +25,21 @@ _VIEW_WORDS = frozenset(
 )
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _VERSION = re.compile(r"(?<=\d)v\d{1,2}\b")
-_OWN_ADDRESS_TAGS = ", ".join(
+_OWN_URL_TAGS = ", ".join(
     f"meta[name=citation_{name}_url]" for name in ("abstract_html", "fulltext_html", "public")
 )
 _LEAST_TITLE_WORDS = 3
 
 
 def _claimed_canonical(document: Document) -> Address | None:
-    """The target, if it is on the same site."""
+    """Return the URL in rel=canonical, if it is on the same site."""
     node = document.tree.css_first("link[rel~=canonical i][href]")
     target = web.resolve(base_of(document), node.attrs.sget("href"), document.encoding) if node else None
     return target if target and target.site == site_of(document.url) else None
 
 
 def believable_canonical(document: Document, record: Record | None = None) -> Address | None:
-    """The target, if it is on the same site, is no home page, and names this page and no other."""
+    """Return the canonical URL if it is on the same site, is not a home page, and identifies this page."""
     target, here = _claimed_canonical(document), web.locate(document.url)
     if not here or not target:
         return None
@@ -54,18 +55,21 @@ def believable_canonical(document: Document, record: Record | None = None) -> Ad
     base = base_of(document)
     tagged = (
         web.resolve(base, tag.attrs.sget("content"), document.encoding)
-        for tag in document.tree.css(_OWN_ADDRESS_TAGS)
+        for tag in document.tree.css(_OWN_URL_TAGS)
     )
-    is_tagged = any(address and address.key == target.key for address in tagged)
-    return target if is_tagged or _spells_the_article(target.url, record) else None
+    is_tagged = any(located and located.key == target.key for located in tagged)
+    return target if is_tagged or _names_the_article(target.url, record) else None
 
 
 def with_canonical_url(extraction: Extraction, document: Document) -> Extraction:
-    """The page's handle, or else a rel=canonical that cannot be believed, stays as a clue."""
+    """Set the record's URL to the canonical one if that can be trusted, and else to the page's own.
+
+    The page's Handle URL, or else a rel=canonical that is not trusted, is kept as `claimed_url`.
+    """
     canonical = believable_canonical(document, extraction.record)
-    if address := canonical or web.locate(document.url):
-        extraction.record["url"] = address.url
-    extraction.rules["url"] = "rel=canonical" if canonical else "address"
+    if located := canonical or web.locate(document.url):
+        extraction.record["url"] = located.url
+    extraction.rules["url"] = "rel=canonical" if canonical else "page URL"
     if handle := _own_handle(document):
         return replace(extraction, claimed_url=resolver_address(handle))
     claimed = None if canonical else _claimed_canonical(document)
@@ -73,16 +77,16 @@ def with_canonical_url(extraction: Extraction, document: Document) -> Extraction
 
 
 def _own_handle(document: Document) -> str | None:
-    tags = document.tree.css(f"meta[name^='DC.identifier' i], {_OWN_ADDRESS_TAGS}")
+    tags = document.tree.css(f"meta[name^='DC.identifier' i], {_OWN_URL_TAGS}")
     named = {handle for tag in tags if (handle := handle_in(tag.attrs.sget("content")))}
     return named.pop() if len(named) == 1 else handle_in(document.url)
 
 
 def is_same_view(here: Address, target: Address) -> bool:
-    """Whether the two differ only in a last slash, or in saying where the reader came from."""
+    """Return whether two URLs differ only in a trailing slash or in referral parameters."""
 
-    def view(address: Address) -> tuple[str, list[tuple[str, str]]]:
-        path, _, query = address.key.partition("?")
+    def view(located: Address) -> tuple[str, list[tuple[str, str]]]:
+        path, _, query = located.key.partition("?")
         pairs = parse_qsl(query, keep_blank_values=True)
         return path.rstrip("/"), [pair for pair in pairs if not _REFERRAL_NAME.fullmatch(pair[0])]
 
@@ -90,7 +94,10 @@ def is_same_view(here: Address, target: Address) -> bool:
 
 
 def _keeps_what_identifies(url: str, target: str) -> bool:
-    """All numbers, the parameters' values, and the words of the last segment unless it has a number."""
+    """Return whether the target keeps the parts of the URL that identify a page.
+
+    Those are its numbers, its parameter values, and the words of its last segment if that has no number.
+    """
     parts = urlsplit(url)
     values = [
         value
@@ -105,17 +112,18 @@ def _keeps_what_identifies(url: str, target: str) -> bool:
     needed = Counter(filter(str.isdigit, _tokens(path))) + Counter(_tokens(" ".join(values)))
     if not values and not any(map(str.isdigit, last)):
         needed.update(last)
-    return bool(needed) and needed <= Counter(_tokens_of_address(target))
+    return bool(needed) and needed <= Counter(_tokens_of_url(target))
 
 
-def _spells_the_article(target: str, record: Record) -> bool:
+def _names_the_article(target: str, record: Record) -> bool:
+    """Return whether the URL contains the article's DOI or most of its title."""
     if record["doi"] and record["doi"].lower() in unquote(target).lower():
         return True
     words = {word for word in _tokens(record["title"]) if len(word) > 3}
-    return len(words & set(_tokens_of_address(target))) >= max(_LEAST_TITLE_WORDS, len(words) / 2)
+    return len(words & set(_tokens_of_url(target))) >= max(_LEAST_TITLE_WORDS, len(words) / 2)
 
 
-def _tokens_of_address(url: str) -> list[str]:
+def _tokens_of_url(url: str) -> list[str]:
     parts = urlsplit(url)
     return _tokens(unquote(f"{parts.path} {parts.query}"))
 

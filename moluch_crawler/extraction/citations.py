@@ -1,4 +1,4 @@
-"""What a citation line gives, whichever style it is read in."""
+"""This module parses the citation that a page gives for itself: a citation line in any style, or a BibTeX entry."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -17,7 +17,7 @@ from moluch_crawler.extraction.names import (
     same_person,
     surname_first,
 )
-from moluch_crawler.extraction.publication import Imprint, marked_place, read_imprint
+from moluch_crawler.extraction.publication import PublicationDetails, labelled_numbering, read_details
 from moluch_crawler.extraction.text import Line, same_title
 from moluch_crawler.text.folding import letters
 
@@ -27,17 +27,17 @@ _COPY_LINK = re.compile(r" ?(?:Ск|К)опировать(?: \w+)?$")
 
 @dataclass(frozen=True, slots=True)
 class Citation:
-    """The parts of a citation line, in any style."""
+    """A citation holds the parts of a citation line."""
 
     text: str
     title: str
     authors: tuple[str, ...]
     names_everyone: bool
-    """False if the list of authors ends with «[и др.]» or "et al."."""
-    details: Imprint
+    """This is false if the list of authors ends with «[и др.]» or "et al"."""
+    details: PublicationDetails
     doi: str | None
     tail: str
-    """The text after the journal and the year in GOST, and after the title in other styles."""
+    """This is the text after the journal and the year in GOST, and after the title in other styles."""
 
     def names(self, person: str) -> bool:
         """Return whether the person is one of the cited authors."""
@@ -45,11 +45,11 @@ class Citation:
 
 
 def without_copy_link(line: str) -> str:
-    """The search is slow, and most lines need none."""
+    """Remove a trailing «Скопировать» link. The pattern is slow, so a substring test comes first."""
     return _COPY_LINK.sub("", line) if "опировать" in line else line
 
 
-# A citation line in the manner of GOST: «Фамилия И. О. Название // Журнал. — 2018. — № 5. — С. 1-9».
+# GOST, which can be parsed without knowing the title.
 
 
 _SOURCE = re.compile(r"// ?(?P<journal>[^\W\d_][^/\d]{3,60}?)\.? ?[—–,-]? ?(?P<year>(?:19|20)\d\d)\b")
@@ -66,7 +66,11 @@ _LAST_BARE_NAME = re.compile(rf"{WORD}(?: {WORD}){{1,4}}(?= {WORD})")
 
 
 def read_gost(line: str, known_titles: Iterable[str] = ()) -> Citation | None:
-    """The page's own titles settle where the names end, which initials in a title can leave in doubt."""
+    """Parse a GOST line such as «Фамилия И. О. Название // Журнал. — 2018. — № 5. — С. 1-9».
+
+    The punctuation shows where the title is. Initials in a title can blur where the names end, and
+    `known_titles` settle that.
+    """
     if "//" not in line or len(line) > LONGEST_CITATION:
         return None
     if label := labels.CITATION.search(line, 0, line.index("//")):
@@ -85,12 +89,15 @@ def read_gost(line: str, known_titles: Iterable[str] = ()) -> Citation | None:
     names, title = _split_head(head, map(letters, known_titles))
     if not title:
         return None
-    place = marked_place(tail)._replace(journal=source["journal"].strip(" ."), year=int(source["year"]))
+    details = labelled_numbering(tail)._replace(
+        journal=source["journal"].strip(" ."), year=int(source["year"])
+    )
     names_everyone = not AND_OTHERS.search(head.replace(title, "", 1))
-    return Citation(line, title, tuple(names), names_everyone, place, doi, tail)
+    return Citation(line, title, tuple(names), names_everyone, details, doi, tail)
 
 
 def _split_head(head: str, known_titles: Iterable[str]) -> tuple[list[str], str]:
+    """Split the text before «//» into the authors and the title."""
     head, has_medium = _MEDIUM.subn("", head)
     before, slash, after = head.rpartition(" / ")
     if slash:
@@ -110,7 +117,7 @@ def _listed(names: str) -> list[str]:
 
 
 def _without_heading(text: str, first_author: str) -> tuple[str | None, str]:
-    """In GOST 7.0.100 the line opens with its first author, «Фамилия, И. О.», unless there are four or more."""
+    """Split off the first author, «Фамилия, И. О.», who opens a GOST 7.0.100 line with up to three authors."""
     wanted = sorted(_name_parts(first_author))
     words = text.split(" ")
     lengths = range(1, min(len(words), 9))
@@ -169,11 +176,11 @@ def _split_after_names(head: str) -> tuple[list[str], str]:
 
 
 def _without_full_stop(name: str) -> str:
-    """The stop that ends the list of names, unless it is an initial's."""
+    """Remove the full stop that ends a list of names, unless it belongs to an initial."""
     return name if re.search(rf"(?:\b{INITIAL}|\b[оук]\.)$", name) else name.rstrip(".")
 
 
-# A page's citation of itself, in any style. Its title shows where the names end and the imprint begins.
+# Any style, given the title.
 
 
 _QUOTED_TITLE = re.compile(r"[,.] [“\"«](.{8,1000}?)[,.]?[”\"»][,.]? ")
@@ -189,12 +196,12 @@ _NO_CONTAINER = re.compile(
 )
 _A_THESIS = re.compile(r" ?[\w'’]{2,10} thesis, ")
 _TRANSLATION = re.compile(r"(?<=\d); (?=[A-Z][a-z])")
-"""Another journal's name, and not "; DOI"."""
+"""This matches where the name of a translated journal begins, but not "; DOI"."""
 _WORD = re.compile(r"[^\W_]+")
 
 
 def title_in(line: str) -> str | None:
-    """Only GOST and quotation marks show where a title begins."""
+    """Return the title that a line cites, if GOST punctuation or quotation marks show where it is."""
     if cited := read_gost(line):
         return cited.title
     quoted = _QUOTED_TITLE.search(line[:LONGEST_CITATION])
@@ -202,7 +209,11 @@ def title_in(line: str) -> str | None:
 
 
 def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | None:
-    """None unless the line cites the work of this title. With no label, it must name people and a place."""
+    """Parse a line in any style that cites the work with this title, or return None.
+
+    The title shows where the names end and the publication details begin. A line with no label must also name
+    people and a volume, a number or pages.
+    """
     if len(line) > LONGEST_CITATION:
         return None
     line = without_copy_link(line)
@@ -216,32 +227,33 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
     names = cited_names(head[: len(head) - len(dated[0])] if dated else head)
     if names is None or not _BEFORE_THE_SOURCE.match(between):
         return None
-    imprint = read_imprint(source.strip())
-    is_placed = imprint.has_a_place or (dated and _A_THESIS.match(source))
-    if not is_labelled and not (is_placed and (names or slashes or "|" in ending[0])):
+    details = read_details(source.strip())
+    has_numbering = details.has_numbering or (dated and _A_THESIS.match(source))
+    if not is_labelled and not (has_numbering and (names or slashes or "|" in ending[0])):
         return None
     has_container = slashes or (
-        (imprint.has_a_place or "”" in ending[0]) and not _NO_CONTAINER.match(source.strip())
+        (details.has_numbering or "”" in ending[0]) and not _NO_CONTAINER.match(source.strip())
     )
     # GOST 7.0.100 names the first author before the title, and all of them after it.
     credited = re.split(r" ;|\.? [—–-] ", between.partition("/ ")[2])[0]
     names = max(names, cited_names(credited) or [], key=len)
-    place = imprint._replace(
-        journal=imprint.journal if has_container else None,
-        year=int(dated[1] or dated[2]) if dated else imprint.year or _last_year(source),
+    details = details._replace(
+        journal=details.journal if has_container else None,
+        year=int(dated[1] or dated[2]) if dated else details.year or _last_year(source),
     )
     doi = doi_in(_TRANSLATION.split(source)[0]) or doi_in(between)
     names_everyone = not AND_OTHERS.search(head + between)
-    return Citation(line, line[slice(*span)], tuple(names), names_everyone, place, doi, tail)
+    return Citation(line, line[slice(*span)], tuple(names), names_everyone, details, doi, tail)
 
 
 def _last_year(source: str) -> int | None:
-    """Some styles set it after the DOI."""
+    """Return a year at the very end of the line, where some styles put it after the DOI."""
     found = re.search(r", ((?:19|20)\d\d)\.?$", source[-9:])
     return int(found[1]) if found else None
 
 
 def _span_of(title: str, line: str) -> tuple[int, int] | None:
+    """Return where the title stands in the line, ignoring case and punctuation."""
     wanted = letters(title)
     start = letters(line).find(wanted) if wanted else -1
     if start < 0:
@@ -259,13 +271,13 @@ def _span_of(title: str, line: str) -> tuple[int, int] | None:
 
 
 def _misprinted(title: str, line: str) -> str:
-    """The line's own title, if it has nearly the same words."""
+    """Return the title that the line cites, if it has nearly the same words as the page's title."""
     cited = title_in(line) or ""
     ours, theirs = (set(_WORD.findall(text.casefold())) for text in (title, cited))
     return cited if len(ours & theirs) >= 0.7 * len(ours | theirs) else ""
 
 
-# The BibTeX entry that a page shows for copying.
+# BibTeX.
 
 
 _OPENING = re.compile(r"@([A-Za-z]{4,13}) ?\{[^\s,{}]{0,200},")
@@ -278,7 +290,10 @@ _LONGEST = 20_000
 
 
 def bibtex_entry(lines: Sequence[Line], title: str) -> dict[str, str]:
-    """Its fields, and its type under ``@``. A value that only TeX can read is left out."""
+    """Return the fields of the page's BibTeX entry for this title, with the entry's type under ``@``.
+
+    Values that contain TeX commands are left out.
+    """
     places = (at for at, line in enumerate(lines) if "@" in line.text and _OPENING.search(line.text))
     for at in islice(places, _MOST_ENTRIES):
         entry = _read(" ".join(line.text[:_LONGEST] for line in lines[at : at + _MOST_LINES])[:_LONGEST])

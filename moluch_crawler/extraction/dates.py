@@ -1,4 +1,4 @@
-"""Dates as pages and their tags spell them."""
+"""This module parses dates as pages and their tags write them."""
 
 import re
 from datetime import date
@@ -13,7 +13,7 @@ MONTH_NAME = (
     r"(?i:(?:январ|феврал|апрел|июн|июл|сентябр|октябр|ноябр|декабр)[ья]|марта?|августа?|ма[йя]|(?:jan|febr?)(?:uary)?"
     r"|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|(?:sept?|nov|dec)(?:ember)?|oct(?:ober)?)"
 )
-"""Stricter than `MONTH`, which takes "Marine" too."""
+"""This is stricter than `MONTH`, which also matches words such as "Marine"."""
 YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?!\d)(?:[-/.](\d\d?)(?!\d))?|(\d\d)(\d\d)$)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.](\d{4})")
 _YEAR = re.compile(r"(?<![\d-])(?:1[5-9]|20)\d\d(?!\d)|(?<=[a-z]-)(?:19|20)\d\d(?!\d)")
@@ -21,10 +21,12 @@ DATE = re.compile(
     r"\d\d?\.\d\d\.\d{4}|\d{4}-\d\d-\d\d"
     r"|\d\d? (?:января|февраля|марта|апреля|мая|июня|июля|августа|сентября|октября|ноября|декабря) \d{4}"
 )
-"""A full date, in the forms that are safe to look for among other words."""
+"""This matches a full date, in the forms that are safe to search for among other words."""
 
 
 class Dated(NamedTuple):
+    """This is a date whose month and day may be unknown."""
+
     year: int
     month: int | None = None
     day: int | None = None
@@ -37,7 +39,7 @@ class Dated(NamedTuple):
 
 
 def parse_date(text: str) -> Dated | None:
-    """As much as a text that is a date tells for certain: ``03/04/2019`` gives only its year."""
+    """Parse as much of a date as is certain: the ambiguous ``03/04/2019`` gives only its year."""
     if match := YEAR_FIRST.match(text):
         year, month, day = (int(part or 0) for part in (match[1], match[2] or match[4], match[3] or match[5]))
         return Dated(year, month if 1 <= month <= 12 else None, day) if 1500 <= year < 2100 else None
@@ -58,6 +60,6 @@ def parse_date(text: str) -> Dated | None:
 
 
 def iso_date_in(text: str) -> str | None:
-    """The first full date in the text, if the calendar has it."""
+    """Return the first full date in the text in ISO format, if it is a valid date."""
     dated = parse_date(found[0]) if (found := DATE.search(text)) else None
     return dated.iso() if dated else None

@@ -1,4 +1,4 @@
-"""DOIs, ORCIDs, ISSNs, EDNs and UDC classes."""
+"""This module finds DOIs, ORCIDs, ISSNs, EDNs and UDC classes in text."""
 
 import re
 from urllib.parse import unquote
@@ -19,7 +19,7 @@ _UDC = re.compile(
 
 
 def bare_doi(text: str) -> str | None:
-    """From a text that holds nothing else but a label or a resolver."""
+    """Return the DOI from a text that holds nothing else but a label or a resolver's URL."""
     match = _WHOLE_DOI.fullmatch(text)
     if match is None or "(issn)" in text.lower():
         return None
@@ -28,6 +28,7 @@ def bare_doi(text: str) -> str | None:
 
 
 def doi_in(text: str) -> str | None:
+    """Return the first DOI anywhere in the text."""
     match = _DOI.search(text)
     if match is None:
         return None
@@ -46,7 +47,7 @@ def bare_issn(text: str) -> str | None:
 
 
 def issn_in(text: str) -> str | None:
-    """Only after its label, as a range of years looks the same."""
+    """Return the ISSN that follows the label "ISSN". Without the label, a range of years looks the same."""
     match = _LABELLED_ISSN.search(text)
     return bare_issn(match[0]) if match else None
 

@@ -1,4 +1,7 @@
-"""The words with which articles head their parts, in the main languages of scholarship."""
+"""This module holds the labels of an article's parts, such as "Abstract", in the main scholarly languages.
+
+It also splits lists of keywords, and maps the words for kinds of work to the record's types.
+"""
 
 import re
 from itertools import pairwise
@@ -14,35 +17,41 @@ SUPERVISOR_WORDS = (
     r"|(?:scientific|academic|research) (?:supervisor|advis[eo]r)s?"
 )
 _IN_A_LANGUAGE = r"(?: на (?:русском|английском)(?: языке)?| \((?:рус|англ|rus?|eng?)\w*\.?\))?"
-_TWIN = r" ?/ ?(?:abstract|summary|key ?words|references|аннотация|резюме|ключевые слова|литература)"
-"""A site in two languages labels a part in both."""
+_BILINGUAL_SUFFIX = (
+    r" ?/ ?(?:abstract|summary|key ?words|references|аннотация|резюме|ключевые слова|литература)"
+)
+"""This matches the second half of a bilingual label, as in «Аннотация / Abstract»."""
 AFFILIATION_WORDS = (
     r"(?:author )?affiliation(?:s|\(s\))?|организаци[яи]|учреждени[яе]|место работы|аффилиаци[яи]"
 )
 
 
 class Label:
+    """A label matches any of the given words where they introduce a part of an article."""
+
     def __init__(self, words: str) -> None:
         self.words = words
         self._word = re.compile(words, re.I)
         self.pattern = re.compile(
-            rf"(?:\d{{1,2}}\.? ?)?(?:{words})(?!\w)(?: ?[(\[]\w{{2,10}}[)\]]|{_TWIN})?(?P<mark> ?[:：.—–]| -)? ?",
+            rf"(?:\d{{1,2}}\.? ?)?(?:{words})(?!\w)(?: ?[(\[]\w{{2,10}}[)\]]|{_BILINGUAL_SUFFIX})?"
+            r"(?P<mark> ?[:：.—–]| -)? ?",
             re.I,
         )
 
     def match(self, text: str) -> re.Match[str] | None:
-        """The label in "Abstract We show", and none in "Abstract algebra is"."""
+        """Match the label at the start of the text: in "Abstract We show", but not in "Abstract algebra is"."""
         match = self.pattern.match(text)
         if match is None or match["mark"] or match.end() == len(text):
             return match
         return match if match[0].endswith(" ") and not text[match.end()].islower() else None
 
     def strip(self, text: str) -> str:
+        """Return the text without its leading label."""
         match = self.match(text)
         return text[match.end() :] if match else text
 
     def rest_of(self, line: Line) -> str | None:
-        """What follows the label on its line; None if the line does not open with the label."""
+        """Return what follows the label on the line, or None if the line does not start with the label."""
         match = self.pattern.match(line.text)
         if match and (match["mark"] or match.end() == len(line.text)):
             return line.text[match.end() :]
@@ -52,11 +61,12 @@ class Label:
         return None
 
     def opens(self, line: Line) -> bool:
+        """Return whether the line starts with the label."""
         return self.rest_of(line) is not None
 
     def heads(self, line: Line) -> bool:
-        """The label stands alone, and is no link to somewhere else."""
-        return bool(self.pattern.fullmatch(line.text)) and (not line.mostly_links or line.setting.heading > 0)
+        """Return whether the line is only the label, and is not a link to another page."""
+        return bool(self.pattern.fullmatch(line.text)) and (not line.mostly_links or line.markup.heading > 0)
 
 
 ABSTRACT = Label(
@@ -76,7 +86,7 @@ KEYWORDS = Label(
     "|واژگان کلیدی|关键词|キーワード"
 )
 BEFORE_KEYWORDS = re.compile(r"(?<=[.!?]) ?(?=(?:Ключевые слова|Key ?words) ?:)")
-"""Where they share a paragraph with the abstract."""
+"""This matches where keywords begin if they share a paragraph with the abstract."""
 REFERENCES = Label(
     r"references?(?: and notes| cited| list(?:ed [\w ]{1,20})?| ?\(\d+\))?|bibliography|(?:works|literature) cited"
     r"|(?:список |перечень )?(?:использ\w+ |цитир\w+ )?(?:литератур[аы]|источник(?:и|ов))"
@@ -90,7 +100,7 @@ CITATION = re.compile(
     r"|как (?:про)?цитировать(?: статью)?(?=:|$)) ?:? ?",
     re.I,
 )
-"""The few that are never a mere button."""
+"""This matches the few labels of a citation line that are never just the text of a button."""
 HOW_TO_CITE = re.compile(
     r"(?:библиографическ\w{2,3} (?:описание(?: на языке оригинала)?|ссылка|запись)"
     r"|(?:ссылка )?(?:для|при) (?:цитировани[яи]|ссылки)"
@@ -102,7 +112,7 @@ HOW_TO_CITE = re.compile(
     r"(?: \([\w .-]{2,20}\)| по гост\w?)?(?: ?[:.] ?|$| (?=(?-i:[А-ЯЁA-Z])))",
     re.I,
 )
-"""Any that may stand before a citation line."""
+"""This matches any label that may stand before a citation line."""
 ABOUT_THE_AUTHORS = Label("(?:(?:сведения|информация) )?об автор(?:ах|е)|(?:information )?about the authors?")
 OTHER_WORDS = "похожие|другие|популярные|рекомендуемые|новые|последние|связанные"
 OTHER_WORKS = Label(
@@ -135,7 +145,7 @@ BACK_MATTER = Label(
 )
 
 
-# Lists of keywords, as authors type them.
+# Lists of keywords.
 
 
 _ENCLOSED = re.compile(
@@ -146,9 +156,10 @@ _COMMA = "[,،，、]"
 
 
 def split_keywords(text: str, semicolon: str = ";") -> list[str]:
-    """A comma inside brackets, quotes or a number separates nothing, nor does one in a list that uses «;».
+    """Split a list of keywords as authors type it.
 
-    `semicolon` is a pattern for all that counts as one.
+    A comma inside brackets, quotes or a number is not a separator, nor is one in a list that uses semicolons.
+    `semicolon` is a pattern for everything that counts as a semicolon.
     """
     bare = _ENCLOSED.sub(masked, text).rstrip(" .;")
     semicolons, commas = len(re.findall(semicolon, bare)), len(re.findall(_COMMA, bare))
@@ -160,7 +171,7 @@ def split_keywords(text: str, semicolon: str = ";") -> list[str]:
     return list(dict.fromkeys(term for term in terms if any(map(str.isalnum, term))))
 
 
-# The words by which pages and repositories name a kind of work.
+# Kinds of work.
 
 
 CONFERENCE = r"конф(?:\b|еренц)|тезисы|симпозиум|conference|symposium|workshop"
@@ -186,5 +197,6 @@ _PATTERNS = [(kind, re.compile(words, re.I)) for kind, words in _WORDS]
 
 
 def type_named(text: str) -> str | None:
+    """Return the record's `type` for words such as «Тезисы доклада» or "book chapter", or None."""
     name = text[:200].removeprefix("info:eu-repo/semantics/")
     return next((kind for kind, pattern in _PATTERNS if pattern.search(name)), None)

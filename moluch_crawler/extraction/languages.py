@@ -1,4 +1,4 @@
-"""Languages, as ISO 639-1 codes."""
+"""This module identifies the language and the script of a text. Languages are ISO 639-1 codes."""
 
 import re
 from collections import Counter
@@ -32,7 +32,7 @@ _COMMON_WORDS = {
     "fa": "از که این را است به برای",
 }
 _LANGUAGE_OF_WORD = {word: code for code, words in _COMMON_WORDS.items() for word in words.split()}
-# More signs, each of whole words. They would mislead in a short text, so only a clear lead counts.
+# These patterns match whole words. They can mislead in a short text, so only a clear lead counts.
 _CYRILLIC_SIGNS = re.compile(
     r"(?P<ru>[вскоу]|на|по|для|при|об|из|от|не|[а-яё]+(?:ого|ых|ые|ая|ое|ый|ии|ие|ий|ой|ую|ости|ся|ть|ет|ют))"
     r"|(?P<uz>\w*[ўҳ]\w*|ва|билан|учун|\w+(?:нинг|лари|ларни|даги))"
@@ -54,12 +54,15 @@ _LONGEST_WORD = 30
 
 
 def language_code(name: str) -> str | None:
-    """From ``en-US``, ``pt_BR``, ``por`` or ``Russian``."""
+    """Return the code for a name such as ``en-US``, ``pt_BR``, ``por`` or ``Russian``."""
     return _CODES.get(re.split(r"[-_ ;,]", name.strip().lower(), maxsplit=1)[0]) if name else None
 
 
 def reads_as(text: str) -> str | None:
-    """The language whose common words prevail. Enough to confirm or refute a claim, not to make one."""
+    """Guess the language of a text, however short, from its common words.
+
+    The guess is good enough to confirm or reject a stated language. Use `language_of` to fill a field.
+    """
     if is_cyrillic(text):
         return language_of(text) or (None if _NOT_RUSSIAN.search(text) else "ru")
     votes = Counter(_LANGUAGE_OF_WORD[word] for word in text.lower().split() if word in _LANGUAGE_OF_WORD)
@@ -67,7 +70,7 @@ def reads_as(text: str) -> str | None:
 
 
 def language_of(text: str) -> str | None:
-    """None unless one language leads the others clearly."""
+    """Return the language of the text, or None unless one language clearly leads the others."""
     sample = text[:_SAMPLE].lower()
     in_latin = is_latin(sample)
     words = [word for word in _WORD.findall(sample) if len(word) <= _LONGEST_WORD]
@@ -86,26 +89,32 @@ def _vote_of(word: str, in_latin: bool) -> str | None:
 
 
 def is_latin(text: str) -> bool:
-    """Names of products and methods fill a Russian title with Latin words, so those must lead by far."""
+    """Return whether the text is mainly in Latin letters.
+
+    Latin words must lead by far, because Russian titles are often full of the names of products and methods.
+    """
     sample = text[:300]
     latin = len(_LATIN_WORD.findall(sample)) if _LATIN_WORD.search(sample) else 0
     return latin > 0 and latin > 3 * len(_CYRILLIC_WORD.findall(sample))
 
 
 def is_cyrillic(text: str) -> bool:
+    """Return whether the text has Cyrillic words and is not mainly in Latin letters."""
     return _CYRILLIC_WORD.search(text, 0, 300) is not None and not is_latin(text)
 
 
 def is_english(text: str) -> bool:
+    """Return whether the text is in Latin letters, and not clearly in a language other than English."""
     return is_latin(text) and language_of(text) in ("en", None)
 
 
 def fits_script(language: str, text: str) -> bool:
+    """Return whether the text is in a script that the language uses."""
     if language in _IN_EITHER_SCRIPT:
         return True
     return not is_latin(text) if language in IN_CYRILLIC else not is_cyrillic(text)
 
 
 def is_cjk(text: str) -> bool:
-    """In Chinese, Japanese or Korean script."""
+    """Return whether the text has Chinese, Japanese or Korean characters."""
     return re.search("[\u3040-\u9fff\uac00-\ud7af]", text) is not None

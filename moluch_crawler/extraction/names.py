@@ -1,4 +1,7 @@
-"""Personal names: telling them from other text, and one spelling from another."""
+"""This module finds personal names in text, splits lists of authors, and compares spellings of a name.
+
+It also tells people from organisations. `name_parts` splits one name into family and given names.
+"""
 
 import re
 from functools import lru_cache
@@ -7,7 +10,7 @@ from typing import NamedTuple
 
 from moluch_crawler.text.latin import ascii_words
 
-# Any letter but a small one, so that scripts with no capitals have names too.
+# This is any letter that is not lower case, so that scripts without capitals have names too.
 _CAPITAL = r"[^\W\d_a-zß-ÿğışа-џґғқңүұҳҷһәөӣӯά-ώ]"
 WORD = rf"{_CAPITAL}[^\W\d_]*(?:[-‐'’‘ʻ`\u200c][^\W\d_]+)*"
 INITIAL = rf"(?:{_CAPITAL}(?:[жh'‘ʻ])?|Y[uao]|Kh)\.(?:-[^\W\d_]\.)?"
@@ -32,28 +35,30 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 
 
 class Person(NamedTuple):
+    """A person has a name as printed, and may have an ORCID or the site's own id."""
+
     name: str
     id: str | None = None
 
 
 def looks_like_name(text: str) -> bool:
-    """Two or more capitalised words or initials, and nothing else."""
+    """Return whether the text is two or more capitalised words or initials, and nothing else."""
     return len(text) < _LONGEST and _is_name(text)
 
 
 @lru_cache(maxsize=256)
 def _is_name(text: str) -> bool:
-    """Several rules ask about each line of a header."""
+    """Match the pattern of a name. The result is cached, because several rules ask about each header line."""
     return _NAME.fullmatch(text) is not None
 
 
 def has_patronymic(name: str) -> bool:
-    """Or initials, which stand for one."""
+    """Return whether the name has a patronymic or initials."""
     return _PATRONYMIC.search(name) is not None
 
 
 def final_name(text: str) -> str | None:
-    """The name that ends a phrase such as «доцент Фамилия И. О.»."""
+    """Return the name that ends a phrase such as «доцент Фамилия И. О.»."""
     words = text.split(" ")[-_MOST_WORDS:]
     endings = (" ".join(words[start:]) for start in range(len(words)))
     return next(
@@ -62,14 +67,17 @@ def final_name(text: str) -> str | None:
 
 
 def surname_first(name: str) -> str:
-    """«И. О. Фамилия» and «Фамилия, И. О.» both become «Фамилия И. О.»."""
+    """Rewrite «И. О. Фамилия» and «Фамилия, И. О.» as «Фамилия И. О.»."""
     if len(name) < _LONGEST and (parts := _LEADING_INITIALS.fullmatch(name)):
         return f"{parts[2]} {parts[1].strip()}{parts[3] or ''}"
     return name.replace(", ", " ")
 
 
 def same_person(one: str, other: str) -> bool:
-    """They share a whole word, and each other word of the shorter name begins a word of the longer."""
+    """Return whether two spellings may name the same person.
+
+    They must share a whole word, and each other word of the shorter name must begin a word of the longer.
+    """
     shorter, longer = sorted((_words(one[:_LONGEST]), _words(other[:_LONGEST])), key=len)
     shared = {word for word in shorter if len(word) > 1 and word in longer}
     rest = [word for word in longer if word not in shared]
@@ -80,12 +88,12 @@ def same_person(one: str, other: str) -> bool:
 
 
 def name_key(name: str) -> tuple[str, ...]:
-    """The same for "Doe, Jane" and "Jane Doe"."""
+    """Return a key that is the same for "Doe, Jane" and "Jane Doe"."""
     return tuple(sorted(_LETTERS.findall(name.casefold())))
 
 
 def sounds_of(name: str) -> set[str]:
-    """The consonants of each whole word, on which «Ельцов», "Eltsov" and "El'cov" agree."""
+    """Return the consonants of each word, which are the same for «Ельцов», "Eltsov" and "El'cov"."""
     words = ascii_words(re.sub("['’ʹ]", "", name[:_LONGEST]))
     spelt = (_SPELLINGS.sub(lambda found: found.lastgroup or "", word) for word in words if len(word) > 2)
     return {re.sub(r"(.)\1+", r"\1", word) for word in spelt} - {""}
@@ -96,7 +104,7 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(filterfalse(_SUFFIX.match, _LETTERS.findall(name.lower().replace("ё", "е"))))
 
 
-# Cutting a list of authors into names, without cutting a name in two or keeping an affiliation.
+# Lists of authors.
 
 
 _ORGANISATION = re.compile(
@@ -128,7 +136,7 @@ _NOT_IN_A_NAME = re.compile(
     r"|федерация|республика|область|новгород|петербург|науки|вестник|[виоскВИОСК] \w{3,}(?:ах|ях|ии|ике))\b",
     re.I,
 )
-# Capitals make any heading look like a name.
+# In capitals any heading looks like a name, so the endings of common nouns rule it out.
 _COMMON_NOUN = re.compile(
     r"(?:ческ(?:ая|ие|ое|их)|ци[ияй]|ние|ост[ьи]|ств[оа]|логи[яи]|н[ыо]е|ного|ики)\b", re.I
 )
@@ -163,15 +171,19 @@ _CONTACTS = re.compile(
     r"(?i)\b(?:e-?mail|orcid|spin|тел|(?:elibrary|author|researcher|scopus)[_ ]?id)\b.*|(?<!\S)[^\s@]+@\S+"
 )
 _SECOND_SENTENCE = re.compile(r"[a-zа-я]{3}[.!?] ([A-ZА-ЯЁ]\w*(?: [^\W\d]+){4,})[.!?]$")
-_TELLS_OF_A_PERSON = re.compile(
+_BIOGRAPHY = re.compile(
     r"\b(?:is|was|are|were|has|have|we|by|via|your|from|[Ee]ditors?|окончил\w*|выполнен\w*)\b|©|\w{2}(?:[аяую]ет|[аяу]ют|ится)(?:ся)?\b"
 )
 _MAX_AFFILIATION = 400
 _MAX_NAME = 300
 
 
-def split_names(text: str, *, is_list: bool) -> list[str]:
-    """``is_list`` says that the text is known to name all the authors, so a comma more likely parts two."""
+def split_name_list(text: str, *, is_list: bool) -> list[str]:
+    """Split a list of authors into names, dropping affiliations, degrees and footnote marks.
+
+    `is_list` says that the text is known to name all the authors, so a comma more likely separates two
+    people.
+    """
     text = _HONORIFIC.sub("", _LIFE_DATES.sub("", _ASIDE.sub("", text)))
     has_workplaces = ";" in text and is_workplace(text)
     names = []
@@ -217,22 +229,25 @@ def _may_be_whole(piece: str) -> bool:
 
 
 def _are_two_people(first: str, second: str) -> bool:
-    """A surname has no initials and no patronymic."""
+    """Return whether the two sides of a comma are two people, and not "Surname, Given names"."""
     return has_patronymic(first) or _is_full_name(second)
 
 
 def _is_full_name(piece: str) -> bool:
-    """Initials and then a surname can be neither half of "Surname, Given names"."""
+    """Return whether the text is initials and then a surname, which is neither half of "Surname, Given names"."""
     *before, last = piece.split()
     has_surname = last[0].isupper() and not _INITIALS.fullmatch(last) and not _GENERATION.fullmatch(last)
     return has_surname and len(before) > 1 and before[-1].endswith(".")
 
 
 def split_catalogue_names(text: str, *, may_be_a_list: bool) -> list[str]:
-    """An element names one person or body, unless it is the only one."""
+    """Return the names in a Dublin Core element, without roles and life dates.
+
+    An element names one person or organisation, unless it has semicolons or `may_be_a_list` is set.
+    """
     first = text.partition(";")[0]
     if (may_be_a_list or ";" in text) and not (_CORPORATE_BODY.search(first) or is_organisation(first)):
-        names = split_names(text, is_list=False)
+        names = split_name_list(text, is_list=False)
     else:
         names = [each for each in text.split(";") if each == first or not is_workplace(each)]
     bare = (_without_notes(name.strip(" ,")) for name in names if len(name) <= _LONGEST_CATALOGUE_NAME)
@@ -247,20 +262,24 @@ def _without_notes(name: str) -> str:
 
 
 def split_byline(text: str) -> list[str]:
+    """Split the text of a byline into names, where slashes may separate them too."""
     signed = re.split(" (?:on behalf of|for the) ", text, maxsplit=1)[0]
     sides = signed.strip("/ ").split(" / ") if "/" in signed else []
-    # Else the slash may stand between a name and its transliteration.
+    # If two sides sound alike, the slash separates a name from its transliteration.
     if (
         sides
         and all(map(looks_like_a_person, sides))
         and not any(sounds_of(a) & sounds_of(b) for a, b in pairwise(sides))
     ):
         signed = "; ".join(sides)
-    return [name.lstrip(FOOTNOTE_MARKS) for name in split_names(signed, is_list=True)]
+    return [name.lstrip(FOOTNOTE_MARKS) for name in split_name_list(signed, is_list=True)]
 
 
 def names_among_degrees(text: str) -> list[str]:
-    """«Иванов И. И., д. т. н., профессор; доцент Петров П. П.» An institute may be named after a person too."""
+    """Return the names in a text such as «Иванов И. И., д. т. н., профессор; доцент Петров П. П.».
+
+    An institute may be named after a person too, so a name inside an organisation's name is skipped.
+    """
     pieces = [piece.strip(FOOTNOTE_MARKS) for piece in re.split(r"[,;()]| [—–-] ", text[:1000])]
     names = []
     for piece in filter(None, pieces):
@@ -273,45 +292,52 @@ def names_among_degrees(text: str) -> list[str]:
 
 
 def supervisor_names(text: str) -> list[str]:
-    """Degrees stand before a name as often as after it."""
-    names = [name for name in split_names(text, is_list=True) if looks_like_a_person(name)]
+    """Return the names of supervisors, whose degrees stand before a name as often as after it."""
+    names = [name for name in split_name_list(text, is_list=True) if looks_like_a_person(name)]
     parts = (part.strip(FOOTNOTE_MARKS) for part in re.split("[,;]", text) if not is_workplace(part))
     return names or [name for part in parts if (name := final_name(part)) and looks_like_a_person(name)]
 
 
 def cited_names(text: str) -> list[str] | None:
-    """Empty if only some are names, and None if the text does not even end in one."""
+    """Return the authors that a citation line lists.
+
+    The list is empty if only some of the parts are names, and None if the text does not even end in a name.
+    """
     text = re.sub(r",? (?:&|and|и) ", ", ", AND_OTHERS.sub("", text)).strip(" ,:")
     text = re.sub(r"(?<=[^\W\d_]{3})\.$", "", text)
-    names = split_names(text, is_list=True)
+    names = split_name_list(text, is_list=True)
     if all(map(looks_like_a_person, names)):
         return names
     return [] if looks_like_a_person(names[-1]) else None
 
 
 def names_and_title(heading: str) -> tuple[list[str], str]:
-    """«Зуев А. Б., Ким В. Г. Сток рек». A title may open with «А. С. Пушкин», so the surname must come first."""
+    """Split a heading such as «Зуев А. Б., Ким В. Г. Сток рек» into the authors and the title.
+
+    A title may itself start with «А. С. Пушкин», so only names with the surname first are taken.
+    """
     found = LEADING_NAMES.match(heading[:_MAX_NAME])
     title = heading[found.end() :].lstrip("—–-: ") if found else ""
     if not found or heading[1] == "." or " " not in title or not title.lstrip('«"“')[:1].isupper():
         return [], heading
-    names = split_names(found[0].strip(), is_list=True)
+    names = split_name_list(found[0].strip(), is_list=True)
     # "Vitamin D. A review"
     is_sure = len(names) > 1 or found[0].count(".") > 1
     return (names, title) if is_sure and all(map(looks_like_a_person, names)) else ([], heading)
 
 
 def is_organisation(text: str) -> bool:
+    """Return whether the text names an institution or a group of authors."""
     return bool(_ORGANISATION.search(text) or _GROUP.search(text))
 
 
 def is_workplace(text: str) -> bool:
-    """An organisation, but no group that may sign a paper."""
+    """Return whether the text names an institution, as opposed to a group that may be an author."""
     return bool(_ORGANISATION.search(text)) and not _GROUP.search(text)
 
 
 def looks_like_a_person(text: str) -> bool:
-    """It has the shape of a name, and none of the words of an organisation, a place or a heading."""
+    """Return whether the text looks like a name, and has no word of an organisation, a place or a heading."""
     words = text.replace(",", "")
     if not (looks_like_name(words.removesuffix(".")) or looks_like_name(words)):
         return False
@@ -320,8 +346,8 @@ def looks_like_a_person(text: str) -> bool:
 
 
 def affiliation_in(text: str) -> str | None:
-    """The organisation and its address, less the name, degrees, footnote marks and e-mail around them."""
-    if len(text) > _MAX_AFFILIATION or _TELLS_OF_A_PERSON.search(text) or _ends_in_a_sentence(text):
+    """Return the organisation and its postal address, without names, degrees, footnote marks or e-mail."""
+    if len(text) > _MAX_AFFILIATION or _BIOGRAPHY.search(text) or _ends_in_a_sentence(text):
         return None
     parts = re.split(r"(?<=,) | [—–] (?=[а-я])", _CONTACTS.sub("", text).lstrip(FOOTNOTE_MARKS + ".)—–-"))
     for at, part in enumerate(parts):
@@ -330,7 +356,9 @@ def affiliation_in(text: str) -> str | None:
             is_about_a_person = any(POSITION.search(one) or looks_like_a_person(one) for one in parts[:at])
             address = takewhile(lambda one: not POSITION.match(one), parts[at + 1 :])
             name = " ".join([*parts[at if is_about_a_person else 0 : at + 1], *address]).strip(" ,;:")
-            name += ")" * (name.count("(") > name.count(")"))  # It closed after a position.
+            name += ")" * (
+                name.count("(") > name.count(")")
+            )  # The closing bracket was cut off with a job title.
             name = name[1:-1] if name.startswith("(") and name.endswith(")") else name
             return re.sub(r"(?<=[^\W\d]{3})\.$|,? (?:and|и)$", "", name)
     return None

@@ -1,4 +1,8 @@
-"""Names the pages that a site serves in place of content. Ask only about a page that gave nothing."""
+"""This module recognises pages that a site serves in place of content, such as bot checks and error pages.
+
+An ordinary page may have a captcha in its feedback form, and an article may be about one, so a keyword alone
+decides nothing on a page with much text.
+"""
 
 import re
 from collections.abc import Iterable
@@ -11,11 +15,9 @@ from selectolax.lexbor import LexborNode
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.text import Line, ancestors, read_lines, text_of
 
-# Tells a page that asks for proof of a person, however much it says and whatever template it stands in.
-
 
 class Notice(StrEnum):
-    """A kind of page that a site serves in place of content. Its value describes it in messages."""
+    """A notice is a kind of page that a site serves in place of content. Its value describes it in messages."""
 
     BOT_CHECK = "a bot check"
     NOT_FOUND = "a page that says it was not found"
@@ -38,7 +40,7 @@ _BOT_CHECK_WORDING = re.compile(
     rf"{_ASKS_FOR_PROOF}|just a moment|attention required|ddos.guard|security check|captcha|капч[ауие]"
     r"|не робот|not a (?:ro)?bot|проверка безопасности"
 )
-"""Enough on a page that says little else."""
+"""These words identify a bot check on a page that has little other text."""
 _REQUEST = re.compile(_ASKS_FOR_PROOF)
 _HEADLINE = re.compile(
     r"(?:(?:пожалуйста|please|ой)\W+)?(?:just a moment|one more step|attention required|ddos.guard|(?:re|smart)?captcha"
@@ -63,7 +65,7 @@ _WIDGET = (
 _FIELD = "textarea, select, input:not([type]), " + ", ".join(
     f"input[type={kind}]" for kind in ("text", "email", "password", "tel", "search")
 )
-_ADDRESS = re.compile(
+_BOT_CHECK_URL = re.compile(
     r"/(?:(?:show|check|re|smart)?captcha|(?:bot|human)[-_]?(?:check|verif\w{1,8})|antibot"
     r"|\.within\.website|cdn-cgi/challenge-platform|\.well-known/ddos-guard)(?:\.\w{2,5})?(?:/|$)"
     r"|^[^/]{0,60}captcha|^[^/]{0,260}/(?:challenge|sorry(?:/index)?)/?$",
@@ -74,21 +76,24 @@ _FARTHEST_FORM = 12
 
 
 def _has_bare_widget(document: Document) -> bool:
-    """One that is not there to guard a form of other questions."""
+    """Return whether the page has a captcha that is not part of a form with other fields."""
     return any(not _guards_a_form(widget) for widget in document.tree.css(_WIDGET)[:_MOST_WIDGETS])
 
 
 def is_bot_check_url(url: str) -> bool:
-    """Ask only where a redirect has led: a site's own page may be called `/challenge` too."""
+    """Return whether the URL is that of a bot check.
+
+    Use this only for the target of a redirect, because a site's own page may be called `/challenge` too.
+    """
     parts = urlsplit(url)
-    return bool(_ADDRESS.search(parts.netloc + parts.path))
+    return bool(_BOT_CHECK_URL.search(parts.netloc + parts.path))
 
 
 def _guards_a_form(widget: LexborNode) -> bool:
     form = next((box for box in ancestors(widget, _FARTHEST_FORM) if box.tag == "form"), None)
     fields = form.css(_FIELD) if form else []
     others = [each for each in fields if "captcha" not in each.attrs.sget("name").lower()]
-    # A picture's own answer may have any name.
+    # The answer field of an image captcha may have any name.
     return len(others) > (widget.tag == "img")
 
 
@@ -126,7 +131,7 @@ _NOTICES = {
 
 
 def why_not_content(document: Document) -> Notice | None:
-    """What the page is, such as "a bot check", if it is recognisably a notice."""
+    """Return the kind of notice that the page is, or None. Call this only for a page that gave nothing."""
     if _shows_an_article(document):
         return None
     if is_bot_check(document):
@@ -148,7 +153,7 @@ def why_not_content(document: Document) -> Notice | None:
 
 
 def is_bot_check(document: Document) -> bool:
-    """x"""
+    """Return whether the page is certainly a bot check, even if it has much text and many links."""
     if document.tree.css_first(_CHALLENGE) or "_cf_chl_opt" in document.html[:50_000]:
         return True
     if any(map(_HEADLINE.fullmatch, _headlines(document))):
@@ -158,12 +163,12 @@ def is_bot_check(document: Document) -> bool:
 
 
 def says_not_found(document: Document) -> bool:
-    """Whether the page is a 404 in all but its status."""
+    """Return whether the page is a soft 404: it says "not found", whatever its status."""
     return why_not_content(document) is Notice.NOT_FOUND
 
 
 def _shows_an_article(document: Document) -> bool:
-    """It is marked up as one, or one of its headlines is the title in a citation line."""
+    """Return whether the page is marked up as an article, or has a citation line that quotes its headline."""
     if document.tree.css_first("meta[name=citation_title]:not([content='']), [itemprop=articleBody] p"):
         return True
     headlines = _headlines(document)
@@ -177,7 +182,7 @@ def _headlines(document: Document) -> list[str]:
 
 
 def _notice_lines(document: Document) -> list[str] | None:
-    """The page's text outside its links, or None if there is too much of it for a notice."""
+    """Return the page's text outside links, or None if there is too much of it for a notice."""
     texts = [line.text.lower() for line in _first_lines(document) if not line.is_link]
     return texts if sum(map(len, texts)) <= _LONGEST_NOTICE else None
 

@@ -1,4 +1,7 @@
-"""The name of what holds a work: a journal, a book or proceedings."""
+"""This module parses publication details: the journal, year, volume, number and pages of a work.
+
+It reads many styles, such as «Журнал. 2019. Т. 7, № 2. С. 33–41», "7:2 (2014), 33–41" and "7(2), 33".
+"""
 
 import re
 from typing import NamedTuple
@@ -21,26 +24,29 @@ _PLACE_OF_PRINTING = re.compile(
     r"\. [-–—−] .*|[.,] (?:М|СПб|Л)\b\.?(?: ?:.*)?$|\. [А-ЯЁ][\w-]+(?: ?:[^:]*)?$|,? \(?г\. .*"
     r"|(?:, | \()[А-ЯЁ][\w-]+$"
 )
-_SAID_OF_A_JOURNAL = re.compile(
+_JOURNAL_DESCRIPTION = re.compile(
     r" ?: (?:электрон|сетев|науч|междунар)[\w. -]{0,60}\b(?:журн|изд)\w*\.?$| ?\([^()]{0,60}\bВАК\b[^()]{0,30}\)"
     r"| ?\[Электронный ресурс\]"
 )
 
 
 def container_in(text: str, *, is_periodical: bool) -> str | None:
-    """From the text before the year and the numbers, less the editors, the city and words such as "In:"."""
+    """Return the name of the journal, book or proceedings, from the text before the year and the numbers.
+
+    Editors, the city and words such as "In:" are removed.
+    """
     name = _BEFORE_THE_CONTAINER.split(_RESPONSIBILITY.sub("", text))[-1].lstrip(" ,.;:—–-")
     if introduction := _INTRODUCTION.match(name):
         name = name[introduction.end() :]
     if not is_periodical and COLLECTION.search(name):
         name = _PLACE_OF_PRINTING.sub("", name)
-    name = _SAID_OF_A_JOURNAL.sub("", name)
+    name = _JOURNAL_DESCRIPTION.sub("", name)
     name = name.rstrip(" ,;:|/>»—–-" if "«" not in name else " ,;:|/>—–-")
     name = name[1:-1] if QUOTED.fullmatch(name) else name
     return name if sum(map(str.isalpha, name)) > 1 else None
 
 
-# Where a work appeared, in any style: «Журнал. 2019. Т. 7, № 2. С. 33–41», "7:2 (2014), 33–41", "7(2), 33".
+# Publication details in any style.
 
 
 YEAR = r"(?:1[6-9]|20)\d\d"
@@ -54,7 +60,7 @@ _NUMBER = re.compile(
 )
 _PAGES = re.compile(rf"\b(?:(?:[СCPсp]|[Сс]тр|[Pp]p)\.|(?i:страниц[ыа]|page nos?\.?|pages?|pp):?) ?{RANGE}")
 _ISSN = re.compile(r" ?\bISSN:? \d{4}-\d{3}[\dX]\.?")
-_ADDRESSES = re.compile(
+_LINKS_AND_IDENTIFIERS = re.compile(
     r"\b(?:https?:|URL\b|(?i:doi|режим доступа|дата обращения|retrieved)\b|EDN\b|IS[SB]N\b)"
 )
 _TRANSLATION = re.compile(r"(?<=\d); (?=[A-Z])")
@@ -69,19 +75,19 @@ _TERSE_STYLES = (
     # "Tea 2021 12:1", where 1 is no page
     (re.compile(rf"(?<=\w) ({YEAR}) (\d{{1,4}}):(\d\d?)$"), r", vol. \2, no. \3, \1"),
 )
-"""Each with the words that spell it out."""
-LONGEST_IMPRINT = 600
+"""Each terse style is paired with a replacement that adds the missing labels."""
+LONGEST_DETAILS = 600
 
 PRINTED_BY = re.compile(
     rf"(?:^|[.—–-] )(?:М\.|Л\.|СПб\.?|[А-ЯЁA-Z][\w-]{{2,20}}(?: [А-ЯЁA-Z]\w{{2,12}})?) ?: "
     rf"(?P<publisher>[^\W\da-zа-я][^,:;/]{{1,100}}|«[^«»]{{1,100}}»), (?P<year>{YEAR})\b"
 )
-"""«М.: Наука, 2019»."""
+"""This matches a city, a publisher and a year, as in «М.: Наука, 2019»."""
 _SERIES = re.compile(r"\b(?:сери[яи]|series|part|часть)\b", re.I)
 _YEAR_IN_A_TITLE = re.compile(
     rf"(?P<month>{MONTH_NAME}\.? )?(?:^|(?<=[^\W\d] )|(?<={_DASH} ))(?<!\. {_DASH} ){YEAR}(?:{_DASH}{YEAR})?"
 )
-"""«Сибирь в 1917 году», «Чай – 2014»."""
+"""This matches a year that is part of a title, as in «Сибирь в 1917 году» or «Чай – 2014»."""
 _DATE = (
     rf"(?:(?:\d\d?{_DASH})?\d\d? )?(?:{MONTH_NAME}\.? (?:\d\d?(?:{_DASH}\d\d?)?, )?)?"
     rf"(?:Год:? )?(?<![Tt]he ){YEAR}(?:[.,;:)]|$| г| {_DASH}| [№/›»>→]| Pages| \w{{3}}\b)"
@@ -96,7 +102,7 @@ _BRACKETED_YEAR = re.compile(rf"(?<=\(){YEAR}(?=\))")
 _LONE_YEAR = re.compile(rf"(?<![\dA-Z–:-])(?<!: ){YEAR}(?![\d–]|-\d{{3}})")
 # From here on, ¤ stands where the year stood.
 _RUNNING_NUMBER = re.compile(rf"¤\.(?: {_DASH})? (\d\d?) ?\((\d{{1,4}})\)(?:\.|$)")
-"""GOST with no «№»: «2019. — 2 (45)»."""
+"""This matches a number and a running number in GOST with no «№», as in «2019. — 2 (45)»."""
 _VOLUME_AND_NUMBER = re.compile(
     r"(?<![\d–-])(\d{1,4})(?:\(\d+\))?[:.](\d{1,3}(?:[-–]\d\d?)?)(?:\(\d+\))?(?= \(¤)"  # 7:2 (2019)
     r"|(?<=¤, )(\d{1,4}), (\d{1,3})(?=, [a-zA-Z]?\d)"  # 2019, 7, 2, 33
@@ -108,25 +114,27 @@ _BARE_VOLUME = re.compile(
 _BARE_PAGES = re.compile(rf"[:,] ?{RANGE}(?= ?[.,;(]|$)")
 
 
-class Imprint(NamedTuple):
+class PublicationDetails(NamedTuple):
+    """These details say where a work was published."""
+
     journal: str | None = None
-    """Or the title of the book or the proceedings."""
+    """For a chapter or a conference paper, this is the title of the book or the proceedings."""
     year: int | None = None
     volume: str | None = None
     number: str | None = None
     issue: str | None = None
-    """The running number, which follows the number in brackets."""
+    """This is the running number, which follows the number in brackets."""
     pages: str | None = None
 
     @property
-    def has_a_place(self) -> bool:
+    def has_numbering(self) -> bool:
         return bool(self.volume or self.number or self.pages)
 
 
-def marked_place(text: str) -> Imprint:
-    """The volume, number and pages that words such as «Т.», «№» and "pp." announce."""
+def labelled_numbering(text: str) -> PublicationDetails:
+    """Return the volume, number and pages that follow labels such as «Т.», «№» and "pp."."""
     volume, number, pages = _VOLUME.search(text), _NUMBER.search(text), _PAGES.search(text)
-    return Imprint(
+    return PublicationDetails(
         volume=volume[1] if volume else None,
         number=number[1].replace("–", "-") if number else None,
         issue=number[2] if number else None,
@@ -135,33 +143,37 @@ def marked_place(text: str) -> Imprint:
 
 
 def page_range(found: re.Match[str] | None) -> str | None:
+    """Return the pages that a match of `RANGE` captured, as "33-41" or "33"."""
     return "-".join(dict.fromkeys(filter(None, found.groups()))) if found else None
 
 
-def read_imprint(text: str) -> Imprint:
-    """From a text that opens with the journal's name, or has none."""
-    name, rest, printed_in = _cut_after_the_name(_spelt_out(_own_part(text)))
+def read_details(text: str) -> PublicationDetails:
+    """Parse publication details from a text that starts with the journal's name, or has no name."""
+    name, rest, printed_in = _cut_after_the_name(_with_labels(_own_part(text)))
     year, undated = _take_the_year(rest)
-    place = _with_bare_figures(_with_the_running_number(marked_place(rest), undated, name), undated)
-    return place._replace(
-        journal=container_in(name, is_periodical=bool(place.number)), year=printed_in or year
+    numbering = _with_bare_figures(_with_the_running_number(labelled_numbering(rest), undated, name), undated)
+    return numbering._replace(
+        journal=container_in(name, is_periodical=bool(numbering.number)), year=printed_in or year
     )
 
 
 def _own_part(text: str) -> str:
-    """Less the identifiers, the address and the imprint of a translation, whose figures would mislead."""
-    text = _ADDRESSES.split(_ISSN.sub("", text[:LONGEST_IMPRINT]))[0]
+    """Cut off identifiers, URLs and the details of a translation, whose numbers would be misread."""
+    text = _LINKS_AND_IDENTIFIERS.split(_ISSN.sub("", text[:LONGEST_DETAILS]))[0]
     return _TRANSLATION.split(text)[0].rstrip(" .,;(—–-")
 
 
-def _spelt_out(text: str) -> str:
+def _with_labels(text: str) -> str:
     for style, words in _TERSE_STYLES:
         text = style.sub(words, text)
     return text
 
 
 def _cut_after_the_name(text: str) -> tuple[str, str, int | None]:
-    """The name, the rest, and a book's year of printing. No year in a book's title or in quotes ends a name."""
+    """Return the journal's name, the rest of the text, and a book's year of printing.
+
+    A year inside a book's title or inside quotes does not end the name.
+    """
     printed, printed_in = PRINTED_BY.search(text), None
     if printed and printed.start() and not _SERIES.search(printed[0]):
         title_ends, printed_in = printed.start(), int(printed["year"])
@@ -175,22 +187,22 @@ def _cut_after_the_name(text: str) -> tuple[str, str, int | None]:
 
 
 def _take_the_year(text: str) -> tuple[int | None, str]:
-    """And the text with ¤ in its place."""
+    """Return the year, and the text with ¤ in its place."""
     year = _BRACKETED_YEAR.search(text) or _LONE_YEAR.search(_PAGES.sub(masked, text))
     return (int(year[0]), f"{text[: year.start()]}¤{text[year.end() :]}") if year else (None, text)
 
 
-def _with_the_running_number(place: Imprint, text: str, name: str) -> Imprint:
-    """Outside Russian journals, "2 (45)" is a volume and its number."""
+def _with_the_running_number(numbering: PublicationDetails, text: str, name: str) -> PublicationDetails:
+    """Read "2 (45)" as a number and a running number in a Russian journal. Elsewhere 2 is the volume."""
     found = _RUNNING_NUMBER.search(text)
     if found and re.search("[а-я]", name) and int(found[1]) < int(found[2]):
-        return place._replace(number=found[1], issue=found[2])
-    return place
+        return numbering._replace(number=found[1], issue=found[2])
+    return numbering
 
 
-def _with_bare_figures(place: Imprint, text: str) -> Imprint:
-    """Adds what only its position tells."""
-    volume, number, at = place.volume, place.number, 0
+def _with_bare_figures(numbering: PublicationDetails, text: str) -> PublicationDetails:
+    """Add the volume, number and pages that have no label, and are known only by their position."""
+    volume, number, at = numbering.volume, numbering.number, 0
     if not (volume or number) and (found := _VOLUME_AND_NUMBER.search(text)):
         volume, at = found[1] or found[3] or found[5], found.end()
         number = (found[2] or found[4] or found[6]).replace("–", "-")
@@ -201,8 +213,8 @@ def _with_bare_figures(place: Imprint, text: str) -> Imprint:
     bare = _BARE_PAGES.search(text, at)
     # A lone number after a year may be anything: a preprint's number, or its length.
     is_pages = bare and (bare[2] or at or ((volume or number) and bare.end() == len(text)))
-    return place._replace(
-        volume=volume, number=number, pages=place.pages or page_range(bare if is_pages else None)
+    return numbering._replace(
+        volume=volume, number=number, pages=numbering.pages or page_range(bare if is_pages else None)
     )
 
 
@@ -211,16 +223,20 @@ def _with_bare_figures(place: Imprint, text: str) -> Imprint:
 
 def volume_after_label(text: str) -> str | None:
     found = re.match(r"(?:\d{1,4}|[IVXL]+)(?= ?$| ?[,.;(]| [^\Wa-zа-я\d])", text)
-    return found[0] if found else marked_place(text[:12]).volume
+    return found[0] if found else labelled_numbering(text[:12]).volume
 
 
 def number_after_label(text: str) -> str | None:
     found = re.match(rf"(?:[№#] ?)?([A-Z]?{NUMBER})(?![\w-])(?! [a-zа-я]{{3}})", text)
-    return found[1] if found and not re.fullmatch(r"(?:19|20)\d\d", found[1]) else marked_place(text).number
+    return (
+        found[1]
+        if found and not re.fullmatch(r"(?:19|20)\d\d", found[1])
+        else labelled_numbering(text).number
+    )
 
 
 def pages_after_label(text: str) -> str | None:
-    """A lone number is as likely the length of a book."""
+    """Return a range of pages. A single number is ignored, because it may be the length of a book."""
     found = re.match(rf"(?:[СсCp]{{1,2}}\. ?)?{RANGE}", text) or re.match(
         r"[Сс] (\d{1,5}) по (\d{1,5})\b", text
     )
@@ -234,11 +250,11 @@ _FOREIGN_LABELS = re.compile(
     r"(?i)\b(?:(?P<Vol>cilt|svazek|köt|jg|año|ano)|(?P<No>n[úu]m|sayı|číslo|szám|br|heft|n\.º))\b"
 )
 _OJS_PAGES = re.compile(rf"(?:(?i:pp?|с|стр)\.? ?)?{RANGE}\.?|[ivxlc]+-[ivxlc]+")
-_AFTER_THE_PLACE = re.compile(r"(?i)[ .,]{1,3}(?:issn|doi\b|https?:)")
+_AFTER_THE_DETAILS = re.compile(r"(?i)[ .,]{1,3}(?:issn|doi\b|https?:)")
 _STYLE_JOURNAL = r"(?P<journal>[^\W\d][^\d]{1,200}?)"
 _STYLE_ISSUE = rf"(?: ?\((?!{YEAR}\))(?P<number>\d{{1,4}}(?:[-–/]\d{{1,2}})?)[^()]{{0,12}}\))?"
 _STYLE_PAGES = r"(?P<pages>[a-zA-Z]?\d{1,7}(?:[-–][a-zA-Z]?\d{1,7})?)"
-# The styles of repositories, in which only its position tells what a number is.
+# In these styles only the position of a number tells what it is.
 _REPOSITORY_STYLES = (
     re.compile(rf"{_STYLE_JOURNAL},? (?P<year>{YEAR}), ?(?P<volume>\d{{1,4}}){_STYLE_ISSUE}, {_STYLE_PAGES}"),
     re.compile(rf"{_STYLE_JOURNAL},? (?P<year>{YEAR}), ?(?:(?P<volume>\d{{1,4}})\(\w+\)|\d+-\d+)"),
@@ -251,34 +267,38 @@ _REPOSITORY_STYLES = (
 )
 
 
-def read_ojs_source(text: str) -> Imprint | None:
+def read_ojs_source(text: str) -> PublicationDetails | None:
+    """Parse `Journal; Vol 93, No 11 (2023); 1095-1100`, which Open Journal Systems writes in `dc:source`."""
     parts = [part.strip() for part in text.split(";")]
     for at, part in enumerate(parts[1:4], 1):
         dated = _ISSUES_YEAR.search(part)
         # After the year comes the issue's own title.
         label = part[: dated.start()] if dated else part.partition(": ")[0]
-        place = marked_place(_FOREIGN_LABELS.sub(lambda word: word.lastgroup or "", label))
-        is_one_line = not marked_place(parts[0]).has_a_place and not re.search(rf"{YEAR}$", parts[0])
-        if is_one_line and (dated or place.volume or place.number):
+        numbering = labelled_numbering(_FOREIGN_LABELS.sub(lambda word: word.lastgroup or "", label))
+        is_one_line = not labelled_numbering(parts[0]).has_numbering and not re.search(rf"{YEAR}$", parts[0])
+        if is_one_line and (dated or numbering.volume or numbering.number):
             pages = _OJS_PAGES.fullmatch(parts[-1]) if len(parts) > at + 1 else None
-            return place._replace(
+            return numbering._replace(
                 journal="; ".join(parts[:at]) or None,
                 year=int(dated[1] or dated[2]) if dated else None,
-                pages=(page_range(pages) or pages[0]) if pages else place.pages,
+                pages=(page_range(pages) or pages[0]) if pages else numbering.pages,
             )
     return None
 
 
-def read_repository_details(text: str) -> Imprint:
-    place = _AFTER_THE_PLACE.split(text)[0].rstrip(" .")
-    found = next((match for style in _REPOSITORY_STYLES if (match := style.fullmatch(place))), None)
-    if found is None or marked_place(found["journal"] + " 1").has_a_place:
-        imprint = read_imprint(place)
-        return imprint._replace(journal=None) if re.search(r", \d", imprint.journal or "") else imprint
+def read_repository_details(text: str) -> PublicationDetails:
+    """Parse publication details, trying the unlabelled styles of repositories first."""
+    numbering = _AFTER_THE_DETAILS.split(text)[0].rstrip(" .")
+    found = next((match for style in _REPOSITORY_STYLES if (match := style.fullmatch(numbering))), None)
+    if found is None or labelled_numbering(found["journal"] + " 1").has_numbering:
+        details = read_details(numbering)
+        return details._replace(journal=None) if re.search(r", \d", details.journal or "") else details
     parts = found.groupdict()
     year = int(parts["year"]) if "year" in parts else None
     pages = bare_page_range(parts.get("pages"))
-    return Imprint(parts["journal"].strip(), year, parts["volume"], parts.get("number"), None, pages)
+    return PublicationDetails(
+        parts["journal"].strip(), year, parts["volume"], parts.get("number"), None, pages
+    )
 
 
 def bare_page_range(text: str | None) -> str | None:

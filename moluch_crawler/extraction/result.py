@@ -1,21 +1,24 @@
-"""What reading a page gives: a record with its provenance, or the reason why there is none."""
+"""Extracting a page gives a record with its provenance, or an error that says why there is none."""
 
 from dataclasses import dataclass
 
 from moluch_crawler.record import Clues, Record
 
 MAX_DEPTH = 5_000
+"""A page whose elements nest deeper than this is too complex to parse."""
 
 
 @dataclass(frozen=True, slots=True)
 class Extraction:
+    """An extraction holds a record and says where its values came from."""
+
     record: Record
     rules: dict[str, str]
-    """For each filled field, the rule that gave it."""
+    """This maps each filled field to the name of the rule that gave its value."""
     disagreements: tuple[str, ...] = ()
-    """Those of title, authors and year on which the page's citation line says something else."""
+    """These are the fields, of title, authors and year, that the page's citation line contradicts."""
     claimed_url: str | None = None
-    """The page's handle, or a rel=canonical that the page alone gives no reason to believe."""
+    """This is the page's Handle URL, or a rel=canonical that the page alone does not confirm."""
     entry_key: str | None = None
 
     @property
@@ -28,7 +31,7 @@ class NotAnArticle(Exception):
 
 
 class PageTooComplex(Exception):
-    """The page is past a stated limit. The message names it."""
+    """The page exceeds a limit on its complexity. The message names the limit."""
 
     def __str__(self) -> str:
         return f"the page is too complex: {self.args[0]}"

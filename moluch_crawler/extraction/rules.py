@@ -1,6 +1,8 @@
-"""A rule is a function from a page to one field's value. A site gives each field a list of them, best first.
+"""This module defines how fields get their values, and holds the rules that all sites share.
 
-`scrapy inspect` shows the function's name. A rule that can say more, such as which tag it read, returns `Found`.
+A rule is a function from a page object to one field's value. A site gives each field a list of rules, and the
+first that returns a value wins. `scrapy inspect` shows the name of that function. A rule that can say more,
+such as which tag it read, returns `Found`.
 """
 
 import re
@@ -12,22 +14,23 @@ from moluch_crawler.extraction.citations import Citation
 from moluch_crawler.extraction.document import Document, absolute_url
 from moluch_crawler.extraction.identifiers import bare_doi, bare_issn, udc_in
 from moluch_crawler.extraction.names import Person
-from moluch_crawler.extraction.publication import Imprint
+from moluch_crawler.extraction.publication import PublicationDetails
 from moluch_crawler.extraction.tags import Found, Tags
 from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, Record
 
 T = TypeVar("T")
-R = TypeVar("R", bound="Reading")
+R = TypeVar("R", bound="PageObject")
 Rule = Callable[[R], object]
 Rules = Mapping[str, Sequence[Rule[R]]]
 Selected = Mapping[str, Found[Any]]
-"""What the user's selectors gave. No rule is tried for these fields."""
+"""These are the values that the user's selectors gave. No rule is tried for these fields."""
 
 
-class Reading:
-    """One page as its rules see it. Each field is found once, when the record or another rule asks for it.
+class PageObject:
+    """A page object gives rules access to one page, and computes each field once, on first use.
 
-    The rules for `authors` give a `Person` each, and all others the record's own values.
+    `page["title"]` returns a field's value. The rules for `authors` return `Person` objects, and all other
+    rules return values as the record holds them.
     """
 
     def __init__(self, document: Document, tags: Tags, rules: Rules[Any], selected: Selected) -> None:
@@ -39,7 +42,7 @@ class Reading:
 
     @property
     def citation(self) -> Citation | None:
-        """The page's citation of itself."""
+        """Return the citation line that the page gives for itself."""
         raise NotImplementedError
 
     @property
@@ -47,6 +50,7 @@ class Reading:
         return self["title"] or ""
 
     def found(self, field: str) -> Found[Any] | None:
+        """Return the field's value with the name of its rule, or None if no rule gives one."""
         if field not in self._found:
             self._found[field] = self._find(field)
         return self._found[field]
@@ -64,7 +68,7 @@ class Reading:
         return found.value if found else [] if field in LIST_FIELDS else None
 
     def record(self, source: str, *, full_text: bool) -> tuple[Record, dict[str, str]]:
-        """And for each filled field, the rule that gave it."""
+        """Return the record, and the name of the rule behind each filled field."""
         if "author_ids" in self.selected and len(self["author_ids"]) != len(self["authors"]):
             # A selector matched for some of the authors only, and nothing says for which.
             self._found["author_ids"] = self._find("author_ids")
@@ -77,23 +81,23 @@ class Reading:
 
 
 def only(values: Iterable[T | None]) -> T | None:
-    """The value on which all agree that have one."""
+    """Return the one distinct value other than None, or None if the values disagree."""
     found = set(values) - {None}
     return found.pop() if len(found) == 1 else None
 
 
-def tagged(*names: str) -> Rule[Reading]:
-    """The first of these meta tags that is filled."""
+def tagged(*names: str) -> Rule[PageObject]:
+    """Make a rule that returns the first of these meta tags that has a value."""
     return lambda page: page.tags.first(*names)
 
 
-def cited(part: str) -> Rule[Reading]:
-    """A part of the page's citation line."""
-    get = attrgetter(f"details.{part}" if part in Imprint._fields else part)
+def cited(part: str) -> Rule[PageObject]:
+    """Make a rule that returns one part of the page's citation line."""
+    get = attrgetter(f"details.{part}" if part in PublicationDetails._fields else part)
     return lambda page: Found(get(page.citation), "citation line") if page.citation else None
 
 
-# The rules that serve every site. A site's own table adds to this one, and may reorder a field's rules.
+# The shared rules.
 
 
 JOURNAL_TAGS = (
@@ -126,13 +130,13 @@ _LICENSE_TAGS = (
     *("citation_license", "dcterms.license", "dc.rights.license", "dc.rights.uri", "schema:license"),
     *("dc.rights", "dcterms.rights"),
 )
-_LICENSE_ADDRESS = re.compile(r"https?://[\w.-]{1,60}/(?:licen[cs]es|publicdomain)/[\w./-]{1,80}")
+_LICENSE_URL = re.compile(r"https?://[\w.-]{1,60}/(?:licen[cs]es|publicdomain)/[\w./-]{1,80}")
 _LICENSE_NAME = re.compile(
     r"\bCC(?:0|[ -]BY(?:[ -](?:NC|ND|SA)){0,2})\b(?:[ -]\d\.\d)?|Creative Commons [«\"]?Attribution"
     r"(?:[ –-]{1,3}(?:Non-?Commercial|No ?Deriv\w{1,6}|Share ?Alike)){0,2}(?:[»\"]? \d\.\d)?"
 )
 _ISSUES_PDF = re.compile(r"/issue/(?:view|download)|/archive/\d+/pdf|(?:full|whole)[-_]?issue|#page=", re.I)
-# With more stops, it is a preprint's number.
+# A value with more full stops is a preprint's number.
 _PAGES = re.compile(r"\w{1,20}(?:\.\w{1,9})?(?:-\w{1,20}(?:\.\w{1,9})?)?")
 
 VOLUME_TAGS = (
@@ -145,11 +149,11 @@ PUBLISHER_TAGS = (
 )
 
 
-def source_with_an_issn(page: Reading) -> Found[str] | None:
+def source_with_an_issn(page: PageObject) -> Found[str] | None:
     return page.tags.first("dc.source") if page.tags.has("dc.source.issn") else None
 
 
-def tagged_pages(page: Reading) -> Found[str] | None:
+def tagged_pages(page: PageObject) -> Found[str] | None:
     ranges = [
         Found(_range(first.value, page.tags.text(last_name)), first.rule)
         for first_name, last_name in _PAGE_TAGS
@@ -162,56 +166,58 @@ def tagged_pages(page: Reading) -> Found[str] | None:
 
 
 def _range(first: str, last: str) -> str:
-    """Either tag may hold the whole range."""
+    """Join the first and last page. Either tag may already hold the whole range."""
     whole = next((text for text in (first, last) if re.search(r"\d ?[-–—]+ ?\w", text)), None)
     return whole or "-".join(dict.fromkeys(filter(None, (first, last))))
 
 
-def tagged_issn(page: Reading) -> Found[str] | None:
+def tagged_issn(page: PageObject) -> Found[str] | None:
     return page.tags.first_read_as(bare_issn, *_ISSN_TAGS)
 
 
-def tagged_udc(page: Reading) -> Found[str | None] | None:
+def tagged_udc(page: PageObject) -> Found[str | None] | None:
     tag = page.tags.first("citation_udc", "dc.subject.udc", "dc.identifier.udc", "eprints.udc")
     return tag and Found(udc_in(tag.value) or udc_in(f"UDC {tag.value}"), tag.rule)
 
 
-def tagged_license(page: Reading) -> Found[str] | None:
-    """The same tags hold notices of copyright and of access, which are no licence."""
+def tagged_license(page: PageObject) -> Found[str] | None:
+    """Return the licence from the rights tags, ignoring the copyright and access notices that they also hold."""
     return page.tags.first_read_as(license_in, *_LICENSE_TAGS)
 
 
 def license_in(text: str) -> str | None:
-    found = _LICENSE_ADDRESS.search(text) or _LICENSE_NAME.search(text)
+    """Return the URL or the name of a licence in the text."""
+    found = _LICENSE_URL.search(text) or _LICENSE_NAME.search(text)
     return found[0].rstrip(".") if found else None
 
 
-def tagged_pdf(page: Reading) -> Found[str] | None:
+def tagged_pdf(page: PageObject) -> Found[str] | None:
     for tag in page.tags.each("citation_pdf_url", "eprints.document_url"):
         is_pdf = tag.tag_name == "citation_pdf_url" or tag.value.lower().endswith(".pdf")
-        if is_pdf and (address := own_pdf(page.document, tag.value)):
-            return Found(address, tag.rule)
+        if is_pdf and (url := own_pdf(page.document, tag.value)):
+            return Found(url, tag.rule)
     return None
 
 
 def own_pdf(document: Document, href: str) -> str | None:
-    """The absolute address, unless it is that of a whole issue."""
-    address = None if href.strip()[:1] in ("", "#") else absolute_url(document, href)
-    return address if address and not _ISSUES_PDF.search(address) else None
+    """Return the absolute URL of a link to a PDF, unless it is the PDF of a whole issue."""
+    url = None if href.strip()[:1] in ("", "#") else absolute_url(document, href)
+    return url if url and not _ISSUES_PDF.search(url) else None
 
 
-def tagged_doi(page: Reading) -> Found[str] | None:
+def tagged_doi(page: PageObject) -> Found[str] | None:
     return page.tags.first_read_as(bare_doi, *_DOI_TAGS)
 
 
-def names_in_the_citation_line(page: Reading) -> list[Person]:
+def names_in_the_citation_line(page: PageObject) -> list[Person]:
     return list(map(Person, page.citation.authors)) if page.citation else []
 
 
-RULES: Rules[Reading] = {
+RULES: Rules[PageObject] = {
     "journal": [tagged(*JOURNAL_TAGS), source_with_an_issn, cited("journal")],
     "pages": [tagged_pages, cited("pages")],
     "citation": [cited("text")],
     "publisher": [tagged(*PUBLISHER_TAGS)],
     "license": [tagged_license],
 }
+"""These rules apply to every site. A site's own table extends this one, and may replace a field's list."""

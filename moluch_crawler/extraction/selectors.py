@@ -1,4 +1,7 @@
-"""A user's own CSS or XPath for a field. It comes before the rules, which still apply where it gives nothing."""
+"""This module applies a user's own CSS or XPath selectors to fields.
+
+A selector is tried before the built-in rules, which still apply if it gives no value.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -36,12 +39,13 @@ _NAMESPACES = {"re": "http://exslt.org/regular-expressions", "set": "http://exsl
 
 @dataclass(frozen=True, slots=True)
 class Selectors:
-    """Make them with `parse`. In `a | b`, b comes first, and a serves where b matches nothing."""
+    """This is a set of selectors by field, made with `parse`. In `a | b`, b is tried first and a is the fallback."""
 
     _pairs: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def parse(cls, mapping: Mapping[str, object]) -> "Selectors":
+        """Validate a mapping from field names to selectors, and raise `WrongUsage` for a wrong one."""
         if not isinstance(mapping, Mapping):
             raise WrongUsage('Selectors must be pairs of a field and a selector, such as {"title": "h1"}.')
         return cls(tuple(sorted(_checked(field, selector) for field, selector in mapping.items())))
@@ -56,7 +60,7 @@ class Selectors:
         return Selectors(tuple(sorted(dict.fromkeys(other._pairs + self._pairs), key=lambda pair: pair[0])))
 
     def select(self, document: Document) -> dict[str, Found[Any]]:
-        """The fields for which the page has a match that can be their value."""
+        """Return the value of each field whose selector matches something usable on the page."""
         if not self or document.tree.root is None:
             return {}
         page = _Copy(document.tree.root)
@@ -108,7 +112,7 @@ def _broken(field: str, selector: str, error: Exception) -> WrongUsage:
 def _compiled(selector: str) -> Callable[[Any], Any]:
     if not _XPATH.match(selector):
         return etree.XPath(css2xpath(selector))  # type: ignore[no-any-return]
-    # libxml2 would miss an unknown function until some page made it call that.
+    # libxml2 reports an unknown function only when it is called, so each is called here once.
     for name in filter(None, _FUNCTION.findall(selector)):
         try:
             etree.XPath(f"{name}()", namespaces=_NAMESPACES)(etree.Element("html"))
@@ -122,7 +126,7 @@ def _compiled(selector: str) -> Callable[[Any], Any]:
 
 
 class _Copy:
-    """The tree as lxml's, node for node: lxml's own parser would nest the page differently from a browser."""
+    """This is an lxml copy of the parsed tree, for XPath. lxml's own parser would nest the page unlike a browser."""
 
     def __init__(self, root: LexborNode) -> None:
         self._root = etree.HTMLParser().makeelement("html")
@@ -171,7 +175,7 @@ def _child(parent: Any, tag: str) -> Any:
 
 
 def _texts(field: str, matches: list[LexborNode | str]) -> Iterator[str]:
-    """One for each match, but a text is all its matches, and an abstract all its pieces."""
+    """Yield the text of each match. All matches of `text` are joined, and so are the pieces of one abstract."""
     if field == "text":
         yield "\n\n".join(line for match in matches for line in _lines(match) if line)
         return
@@ -180,19 +184,19 @@ def _texts(field: str, matches: list[LexborNode | str]) -> Iterator[str]:
 
 
 def _files(document: Document, matches: list[LexborNode | str]) -> Iterator[str]:
-    """An element stands for the address that it, or the first link in it, points to."""
+    """Yield the URL of each match. For an element, that is its own link or the first link inside it."""
     for match in matches:
         if isinstance(match, str):
             href = match
         else:
             link = match.css_first("[href], [src]:not(img), object[data], meta[content]") or match
             href = next(filter(None, map(link.attrs.get, ("href", "src", "data", "content"))), "")
-        if re.search(r"[/?]|\.\w+$", href.strip()) and (address := own_pdf(document, href)):
-            yield address
+        if re.search(r"[/?]|\.\w+$", href.strip()) and (url := own_pdf(document, href)):
+            yield url
 
 
 def _holder(match: LexborNode | str) -> object:
-    """Equal for the pieces of one abstract: paragraphs that share an element, or text nodes."""
+    """Return a key that is equal for the pieces of one abstract: sibling paragraphs, or text nodes."""
     if isinstance(match, str):
         return object() if getattr(match, "is_attribute", False) else "text"
     return match.parent.mem_id if match.tag == "p" and match.parent else object()
@@ -206,7 +210,7 @@ def _lines(match: LexborNode | str) -> list[str]:
     return [line.text for line in read_lines(match)]
 
 
-# A field's value from the texts that a selector matched, cleaned and typed as the record wants it.
+# The conversion of matched texts to field values.
 
 
 _RANGE = r"([a-z]?\d{1,9}|[ivxlc]{1,9}\b)(?: ?[-–—−]{1,2} ?([a-z]?\d{1,9}|[ivxlc]{1,9}\b))?"
@@ -222,7 +226,10 @@ _LAST_NUMBER = re.compile(r"[/=](\d+)/?$")
 
 
 def value_of(field: str, texts: Iterable[str]) -> Any:
-    """A list has a value for each text. Any other field takes the first text that can be its value."""
+    """Convert the matched texts to the field's type.
+
+    A list field gets one value for each text. Any other field takes the first text that can be converted.
+    """
     read = _READERS.get(field, str)
     if field not in LIST_FIELDS:
         return next(filter(None, map(read, texts)), None)
@@ -251,7 +258,7 @@ def _pages(text: str) -> str | None:
 
 
 def _part(*patterns: re.Pattern[str]) -> Callable[[str], str]:
-    """What the first pattern that is found in the text captures, or else all of the text."""
+    """Make a function that returns what the first matching pattern captures, or else the whole text."""
     return lambda text: next((found[1] for pattern in patterns if (found := pattern.search(text))), text)
 
 

@@ -1,4 +1,8 @@
-"""Puts a page that React streamed together, as its inline scripts would in a browser. docs/nextjs.md has the format."""
+"""This module assembles a page that React streamed, as the page's inline scripts would in a browser.
+
+The server sends status 200 before it knows the outcome, so errors and redirects appear only in the body.
+docs/nextjs.md describes the format.
+"""
 
 import json
 import re
@@ -10,17 +14,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from moluch_crawler.extraction.result import MAX_DEPTH, PageTooComplex
 
-# What the gaps in a streamed page mean. Its status was sent before the server knew, and is 200 whatever followed.
-
-
 ERROR_PAGE_ID = "__next_error__"
 NEVER_CAME = "never came"
-"""In place of a digest, which is the server's word on why a part failed."""
+"""This replaces the digest of a part that never arrived. A digest is the server's code for why a part failed."""
 LEFT_TO_THE_BROWSER = frozenset(
     # The empty one is React's own, which Next.js 16.5 sends. The others are those of earlier versions.
     ["", "BAILOUT_TO_CLIENT_SIDE_RENDERING", "NEXT_DYNAMIC_NO_SSR_CODE", "DYNAMIC_SERVER_USAGE"]
 )
-"""Parts that the server never renders, on purpose."""
+"""These digests mark parts that the server deliberately leaves for the browser to render."""
 
 _REFUSAL = re.compile(r"NEXT_HTTP_ERROR_FALLBACK;(4\d\d)|NEXT_NOT_FOUND")
 _REDIRECT = re.compile(
@@ -30,13 +31,16 @@ _ERROR_ROW = re.compile(r'(?:\\n|\[1,")[0-9a-f]+:E\{\\"digest\\":\\"([^"]*)\\"')
 
 
 class Interruption(NamedTuple):
-    """Why a page that came with status 200 is not to be read."""
+    """An interruption says why a page that came with status 200 must not be read."""
 
     reason: str
     status: int | None = None
-    """The one that the server would have sent, had it known. None if the page is not whole: fetch it again."""
+    """This is the status that the server would have sent.
+
+    None means that the page is incomplete and needs a retry.
+    """
     location: str | None = None
-    """Where a redirect leads, perhaps relative."""
+    """This is the target of a redirect, which may be relative."""
 
     @property
     def is_missing(self) -> bool:
@@ -44,7 +48,10 @@ class Interruption(NamedTuple):
 
 
 def interruption_of(digests: Sequence[str | None], tree: LexborHTMLParser) -> Interruption | None:
-    """`notFound()` and `redirect()` replace the whole page, so they outrank any part that failed beside them."""
+    """Return the interruption that the digests of the page's missing parts describe, if any.
+
+    `notFound()` and `redirect()` replace the whole page, so they take precedence over a part that failed.
+    """
     digests = [*digests, *_digests_of_error_page(tree)]
     for digest in filter(None, digests):
         if refusal := _REFUSAL.fullmatch(digest):
@@ -56,12 +63,15 @@ def interruption_of(digests: Sequence[str | None], tree: LexborHTMLParser) -> In
             return Interruption(f"the page redirects to {location}", int(redirect[2] or 307), location)
     if not digests:
         return None
-    fate = "never came" if set(digests) == {NEVER_CAME} else "failed on the server"
-    return Interruption(f"the page is not whole: a part of it {fate}")
+    outcome = "never came" if set(digests) == {NEVER_CAME} else "failed on the server"
+    return Interruption(f"the page is not whole: a part of it {outcome}")
 
 
 def _digests_of_error_page(tree: LexborHTMLParser) -> list[str]:
-    """A page that failed outside any boundary is empty, and a static export serves even that with status 200."""
+    """Return the digests of a page that failed outside any Suspense boundary.
+
+    Such a page is empty, and a static export serves it with status 200.
+    """
     if tree.root is None or tree.root.id != ERROR_PAGE_ID:
         return []
     found = (digest for script in tree.css("script") for digest in _ERROR_ROW.findall(script.text()))
@@ -70,7 +80,7 @@ def _digests_of_error_page(tree: LexborHTMLParser) -> list[str]:
 
 
 def _with_base_path(location: str, tree: LexborHTMLParser) -> str:
-    """Only the tag that Next.js writes for browsers without scripts has the site's `basePath`."""
+    """Return the redirect's target with the site's `basePath`, which only the meta refresh tag includes."""
     tag = tree.css_first("meta#__next-page-redirect")
     return (tag is not None and (tag.attributes.get("content") or "").partition("url=")[2]) or location
 
@@ -93,15 +103,15 @@ _LONGEST_LOADING_NOTICE = 100
 
 
 def may_be_interrupted(body: bytes) -> bool:
-    """False for an ordinary page, which this spares decoding and parsing."""
+    """Return False for an ordinary page, without the cost of decoding and parsing it."""
     has_gaps = b"$" in body and any(gap.encode() in body for gap in _GAPS)
     return has_gaps or ERROR_PAGE_ID.encode() in body[:_OPENING]
 
 
 def assemble(tree: LexborHTMLParser, html: str) -> Interruption | None:
-    """Changes the tree that was parsed from `html`. Returns what kept the page from being whole, if anything."""
+    """Move the streamed parts into place in `tree`, and return an interruption if the page is incomplete."""
     digests: list[str | None] = []
-    # One character is found many times faster than several.
+    # Searching for one character is many times faster than searching for a string.
     if "$" in html and ("<!--$" in html or "__next_f" in html):
         if any(gap in html for gap in _GAPS):
             digests = list(_Stream(tree).fill())
@@ -110,12 +120,12 @@ def assemble(tree: LexborHTMLParser, html: str) -> Interruption | None:
 
 
 class _Stream:
-    """All instructions are read first, and carried out from the top of the page down: each node then moves once."""
+    """This reads all of React's instructions first, then applies them from the top down, so each node moves once."""
 
     def __init__(self, tree: LexborHTMLParser) -> None:
         self._tree = tree
         self._digests: dict[str, str | None] = {}
-        """By the id of the boundary that failed."""
+        """This maps the id of each failed boundary to its digest."""
         segment_ids: dict[str, str] = {}
         instructions: set[int] = set()
         for node in tree.css("script, template"):
@@ -131,15 +141,15 @@ class _Stream:
             for node in reversed(tree.css("[id]"))
             if (name := node.id or "") in segment_ids
         }
-        """By the id of the place that each is for."""
+        """This maps the id of each placeholder to the segment that fills it."""
         ends = instructions | {_container_of(node).mem_id for node in self._segments.values()}
         for node in self._segments.values():
-            _take_back_spill(node, ends)
+            _recover_stray_nodes(node, ends)
         for node in self._segments.values():
             node.remove(recursive=False)
 
     def fill(self) -> Iterator[str | None]:
-        """Yields a digest for each gap that is left; None if the server gave it none."""
+        """Fill the placeholders, and yield a digest for each that stays empty, or None if the server gave none."""
         parents: list[LexborNode] = []
         node = self._tree.root
         while node is not None:
@@ -191,7 +201,7 @@ class _Stream:
 
 
 def _calls_in(node: LexborNode) -> Iterator[tuple[str, str, str | None]]:
-    """The letter of each instruction, and its first two arguments."""
+    """Yield the letter and the first two arguments of each React instruction in the node."""
     if node.tag == "template":
         attributes = node.attributes
         for flag, (name, first, second) in _ATTRIBUTE_CALLS.items():
@@ -205,26 +215,29 @@ def _calls_in(node: LexborNode) -> Iterator[tuple[str, str, str | None]]:
 
 
 def _digest_in(attributes: dict[str, str | None]) -> str | None:
-    """An empty digest is not a missing one."""
+    """Return the digest attribute, keeping an empty one distinct from a missing one."""
     return attributes["data-dgst"] or "" if "data-dgst" in attributes else None
 
 
 def _container_of(segment: LexborNode) -> LexborNode:
-    """A part of a table comes in a hidden table of its own."""
+    """Return the segment, or for a part of a table, the hidden table in which it arrives."""
     while segment.tag in ("tr", "tbody", "colgroup") and segment.parent is not None:
         segment = segment.parent
     return segment
 
 
-def _take_back_spill(segment: LexborNode, ends: set[int]) -> None:
-    """A stray `</div>` in an author's HTML ends its segment early, and the rest lies before the next instruction."""
-    spill = []
+def _recover_stray_nodes(segment: LexborNode, ends: set[int]) -> None:
+    """Move back into the segment the nodes that lie between it and the next instruction.
+
+    They end up there when a stray `</div>` in an author's HTML closes the segment early.
+    """
+    strays = []
     node = segment.next
     while node is not None and node.mem_id not in ends:
         if node.tag not in ("script", "style"):
-            spill.append(node)
+            strays.append(node)
         node = node.next
-    for each in spill if node is not None else ():
+    for each in strays if node is not None else ():
         segment.insert_child(each, move=True)
 
 
@@ -240,7 +253,10 @@ def _fallback_after(start: LexborNode) -> Iterator[LexborNode]:
 
 
 def _drop_loading_notice(start: LexborNode) -> None:
-    """A fallback with links, a heading or much text may be all that the page shows without a script, and stays."""
+    """Remove a short fallback such as "Loading…".
+
+    A fallback with links, a heading or much text stays: it may be all that the page shows without scripts.
+    """
     length = 0
     for outer in _fallback_after(start):
         for node in outer.traverse(include_text=True) if outer.is_element_node else [outer]:
@@ -266,7 +282,7 @@ def _move_children(segment: LexborNode, *, after: LexborNode) -> None:
 
 
 def _hoist_metadata(tree: LexborHTMLParser) -> None:
-    """As React does. An SVG's title and microdata mean something where they stand."""
+    """Move title, meta and link elements into the head, as React does, except SVG titles and microdata."""
     head, body = tree.head, tree.body
     if head is None or body is None:
         return

@@ -1,4 +1,4 @@
-"""What a page says of itself, in whichever vocabulary, as one table of names and values."""
+"""This module collects a page's metadata in one table: meta tags, schema.org items and data in scripts."""
 
 import html
 import json
@@ -19,7 +19,7 @@ from moluch_crawler.text.folding import letters
 
 T = TypeVar("T")
 
-# Only known elements go, so that "p < 0.05" and "List<T>" stay.
+# Only known elements are removed, so that "p < 0.05" and "List<T>" stay.
 _ATTRIBUTES = r"(?:\s+[\w:-]+\s*=[^<>]*|\s*/?)>"
 _BLOCK_MARKUP = re.compile(
     rf"</?(?:jats:)?(?:p|br|div|h[1-6]|li|[ou]l|sec|section|title|abstract){_ATTRIBUTES}", re.I
@@ -44,6 +44,8 @@ _PLACEHOLDERS = frozenset({"", "-", "n/a", "null", "none", "undefined"})
 
 @dataclass(slots=True)
 class Tag:
+    """A tag is one metadata value with its attributes."""
+
     value: str
     language: str | None = None
     scheme: str = ""
@@ -51,23 +53,23 @@ class Tag:
 
 
 class Found(NamedTuple, Generic[T]):
-    """A field's value, and the rule that gave it."""
+    """This holds a field's value and the name of the rule that gave it."""
 
     value: T
     rule: str
     tag_name: str = ""
-    """The meta tag or Dublin Core element that held the value. `rule` is only for people to read."""
+    """This names the meta tag or Dublin Core element that held the value. Code tests this, and never `rule`."""
 
 
 class Tags:
-    """`read` turns a tag's content into text."""
+    """This table holds a page's metadata by lower-case name. `read` converts a tag's content to text."""
 
     def __init__(self, tree: LexborHTMLParser, read: Callable[[str], str] = clean) -> None:
         self._tree = tree
         self._read = read
         self._by_name: dict[str, list[Tag]] = {}
         self.blank: set[str] = set()
-        """The names of the meta tags that are there, and say nothing."""
+        """These are the names of the meta tags that are present but empty."""
         for node in tree.tags("meta"):
             attributes = node.attributes
             name = _standard_name(attributes.get("name") or attributes.get("property") or "")
@@ -87,7 +89,7 @@ class Tags:
 
     @cached_property
     def _uncut(self) -> dict[tuple[str, str], str]:
-        """An unescaped quotation mark ends a tag's content early. The source has the rest."""
+        """Recover from the source the full content of tags that an unescaped quotation mark ended early."""
         whole = {}
         for source in _META.findall(self._tree.raw_html.decode("utf-8", "replace")):
             if (name := _NAME.search(source)) and (content := _CUT_CONTENT.match(source)):
@@ -97,7 +99,7 @@ class Tags:
 
     @cached_property
     def window_title(self) -> str:
-        """An icon may have a title too."""
+        """Return the text of the page's `<title>`, ignoring the titles of SVG images."""
         element = self._tree.css_first("title:not(svg title)")
         return self._read(element.text()) if element else ""
 
@@ -108,7 +110,7 @@ class Tags:
         return not self._by_name.keys().isdisjoint(names)
 
     def groups(self, *names: str) -> Iterator[Found[list[Tag]]]:
-        """The filled tags of each name in turn. Text is cleaned here, as most tags are never asked for."""
+        """Yield the non-empty tags of each name in turn. Text is cleaned only here, as most tags are never read."""
         for name in filter(self._by_name.__contains__, names):
             tags = [
                 Tag(value, tag.language, tag.scheme, tag.orcid)
@@ -121,6 +123,7 @@ class Tags:
                 yield Found(tags, rule, name)
 
     def each(self, *names: str) -> Iterator[Found[str]]:
+        """Yield every value of the named tags, in the order of the names."""
         return (
             Found(tag.value, group.rule, group.tag_name)
             for group in self.groups(*names)
@@ -134,7 +137,7 @@ class Tags:
         return next(self.each(*names), None) if self.has(*names) else None
 
     def first_read_as(self, read: Callable[[str], str | None], *names: str) -> Found[str] | None:
-        """What `read` makes of the first tag of which it makes anything."""
+        """Return the first non-empty result of applying `read` to the values of the named tags."""
         return next((Found(value, tag.rule) for tag in self.each(*names) if (value := read(tag.value))), None)
 
     def text(self, *names: str) -> str:
@@ -148,19 +151,19 @@ def _standard_name(name: str) -> str:
 
 
 def plain(value: str) -> str:
-    """Publishers paste HTML into tags, some of it escaped a second time."""
+    """Return the value as plain text. Publishers paste HTML into tags, and sometimes escape it twice."""
     for _ in range(2):
         value = _ENTITY.sub(lambda match: html.unescape(match[0]), value)
     return clean(_INLINE_MARKUP.sub("", _BLOCK_MARKUP.sub(" ", value)))
 
 
 def in_language(tags: list[Tag], language: str | None) -> list[Tag]:
-    """Of a field given in several languages, the article's own version, or else the first."""
+    """Return the tags that are in the given language, or else those in the language of the first tag."""
     wanted = language if language and any(tag.language == language for tag in tags) else tags[0].language
     return [tag for tag in tags if tag.language == wanted]
 
 
-# The page's own article in JSON-LD or microdata, added to the tags as ``schema:NAME``.
+# JSON-LD and microdata.
 
 
 Item = dict[str, Any]
@@ -179,7 +182,10 @@ _MICRODATA_ARTICLES = '[itemtype$="Article"], [itemtype$="Thesis"], [itemtype$="
 
 
 def add_schema_org(tree: LexborHTMLParser, tags: Tags) -> None:
-    """``schema:pageType`` gets the type of every outermost item, ``schema:type`` that of the article."""
+    """Add the page's own article, from JSON-LD or microdata, to the tags as ``schema:NAME``.
+
+    ``schema:pageType`` gets the type of every outermost item, and ``schema:type`` that of the article.
+    """
     linked = list(_json_ld_items(tree))
     by_id = {item["@id"]: item for item in linked if isinstance(item.get("@id"), str)}
     embedded = _microdata_items(tree)
@@ -203,7 +209,7 @@ def add_schema_org(tree: LexborHTMLParser, tags: Tags) -> None:
 
 
 def _json_ld_items(tree: LexborHTMLParser) -> Iterator[Item]:
-    """Outermost items only: those under ``citation``, ``hasPart`` or a list are other works."""
+    """Yield the outermost JSON-LD items. Those under ``citation``, ``hasPart`` or a list are other works."""
     for script in tree.css('script[type*="ld+json" i]'):
         source = script.text()
         start = min((at for at in map(source.find, "{[") if at >= 0), default=0)
@@ -239,10 +245,8 @@ def _microdata_item(scope: LexborNode, nesting: int) -> Item:
         elif not names or "articleBody" in names or "mainEntityOfPage" in names:
             pending += list(node.iter())[::-1]
         else:
-            address = (
-                attributes.get("href") if {"url", "sameAs", "identifier", "license"} & set(names) else None
-            )
-            value = attributes.get("content") or attributes.get("datetime") or address or _text(node, names)
+            url = attributes.get("href") if {"url", "sameAs", "identifier", "license"} & set(names) else None
+            value = attributes.get("content") or attributes.get("datetime") or url or _text(node, names)
         for name in names if value else ():
             item.setdefault(name, []).append(value)
     return item
@@ -292,10 +296,8 @@ def _person(author: object) -> Tag:
     parts = [
         part for key in ("givenName", "additionalName", "familyName") for part in strings(author.get(key))
     ]
-    addresses = (
-        value for key in ("@id", "sameAs", "url", "identifier") for value in strings(author.get(key))
-    )
-    orcid = next((address for address in addresses if "orcid.org/" in address), "")
+    urls = (value for key in ("@id", "sameAs", "url", "identifier") for value in strings(author.get(key)))
+    orcid = next((url for url in urls if "orcid.org/" in url), "")
     return Tag(next(iter(strings(author.get("name"))), " ".join(parts)), orcid=orcid)
 
 
@@ -313,10 +315,12 @@ def _types(item: Item) -> set[str]:
 
 
 def listed(value: object) -> list[Any]:
+    """Return a JSON value as a list."""
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def strings(value: object) -> list[str]:
+    """Return the strings that a JSON-LD value holds."""
     found = []
     for entry in listed(value):
         if isinstance(entry, dict):
@@ -330,7 +334,7 @@ def strings(value: object) -> list[str]:
     return found
 
 
-# The record from which a page's script would draw it, added to the tags as ``script:NAME``.
+# Data in scripts.
 
 
 _ASSIGNMENT = re.compile(r"= ?(?=\{\")")
@@ -351,7 +355,10 @@ _KEYS = {
 
 
 def add_script_data(document: Document, tags: Tags) -> None:
-    """Only an object with authors and a DOI, whose title opens the window's."""
+    """Add the article data that a script assigns to a variable to the tags, as ``script:NAME``.
+
+    Only an object with authors, a DOI and the title that starts the page's `<title>` is taken.
+    """
     if tags.has("citation_title") or '"doi"' not in document.html:
         return
     named = letters(tags.window_title)
@@ -370,7 +377,7 @@ def add_script_data(document: Document, tags: Tags) -> None:
 
 
 def _keywords(item: dict[str, Any]) -> list[str]:
-    """Where they come in named groups, the others are an indexer's."""
+    """Return the authors' keywords. If keywords come in named groups, the other groups are an indexer's."""
     groups = [group for group in listed(item.get("keywords")) if isinstance(group, dict)]
     own = (group for group in groups if "author" in str(group.get("type")).lower())
     lists = [value for group in own for value in group.values() if isinstance(value, list)]

@@ -1,4 +1,4 @@
-"""Text as the record holds it: NFC, plain single spaces, nothing invisible."""
+"""This module normalises text, and reads the visible text of a page line by line."""
 
 import re
 import sys
@@ -22,6 +22,7 @@ _JOINERS = re.compile("[\u200c\u200d]+")
 
 
 def clean(text: str) -> str:
+    """Return the text as records hold it: in NFC, with single plain spaces and no invisible characters."""
     text = text.strip()
     # Of all white space, only the plain space is printable.
     if "  " in text or not _is_all_visible(text):
@@ -33,12 +34,13 @@ def clean(text: str) -> str:
 
 
 def same_title(one: str, other: str) -> bool:
+    """Return whether two titles are equal apart from case, spaces and punctuation."""
     are_alike_in_length = len(one) < 2 * len(other) and len(other) < 2 * len(one)
     return one == other or (are_alike_in_length and letters(one) == letters(other))
 
 
 def masked(found: re.Match[str]) -> str:
-    """For `sub`: hides a match from later searches, and leaves the rest of the text in its place."""
+    """Replace a match with underscores, for `re.sub`, so that later searches skip it and offsets stay valid."""
     return "_" * len(found[0])
 
 
@@ -48,16 +50,13 @@ def _is_all_visible(text: str) -> bool:
 
 def _only_inside_a_word(joiners: re.Match[str]) -> str:
     text, (start, end) = joiners.string, joiners.span()
-    # Marks count as letters: Indic scripts put the joiner after one.
+    # Combining marks count as letters, because Indic scripts put the joiner after one.
     inside = start > 0 and end < len(text) and all(_is_spelling(text[at]) for at in (start - 1, end))
     return joiners[0] if inside else ""
 
 
 def _is_spelling(character: str) -> bool:
     return unicodedata.category(character)[0] in "LMN"
-
-
-# The visible text of a page, line by line, read only as far as it is asked for.
 
 
 BLOCK_TAGS = frozenset(
@@ -77,8 +76,8 @@ _ITALIC = re.compile(r"font-style\s*:\s*italic|(?:^| )italic(?: |$)")
 _PROSE_LENGTH = 150
 
 
-class Setting(NamedTuple):
-    """What the enclosing elements say of a piece of text. A layout fills in what its rules read."""
+class Markup(NamedTuple):
+    """This holds what the enclosing elements say about a piece of text. A layout fills in only what it needs."""
 
     link: LexborNode | None = None
     italic: bool = False
@@ -86,109 +85,118 @@ class Setting(NamedTuple):
     role: str = ""
     heading: int = 0
     item: int = 0
-    """Identifies the outermost list item."""
+    """This identifies the outermost list item."""
     raised: bool = False
+    """This is true inside a superscript."""
 
 
 @dataclass(slots=True)
 class Run:
-    """A text node. One with no text marks a seam."""
+    """A run is one text node of a line. A run with no text marks the boundary of an inline element."""
 
     text: str
     element: LexborNode
-    setting: Setting
+    markup: Markup
 
     @property
     def href(self) -> str:
-        return self.setting.link.attrs.sget("href") if self.setting.link else ""
+        return self.markup.link.attrs.sget("href") if self.markup.link else ""
 
 
 @dataclass(slots=True, eq=False)
 class Line:
+    """A line is the text between two block edges or line breaks, with the runs that make it up."""
+
     text: str
     runs: list[Run]
     block: LexborNode
     shared_depth: int = 0
-    """The depth of the deepest element that holds both this line and the one before."""
+    """This is the depth of the deepest element that contains both this line and the previous one."""
     continues: bool = False
-    """Only one break parts it from the line before."""
+    """This is true if only a single line break separates it from the previous line."""
 
     @property
-    def setting(self) -> Setting:
-        return self.runs[0].setting
+    def markup(self) -> Markup:
+        return self.runs[0].markup
 
     @property
     def is_italic(self) -> bool:
-        """Nearly all of it: an italic paragraph often leaves a term or its label upright."""
-        return sum(len(run.text.strip()) * (1 if run.setting.italic else -2) for run in self.runs) > 0
+        """Return whether most of the line is italic. An italic paragraph often has an upright term or label."""
+        return sum(len(run.text.strip()) * (1 if run.markup.italic else -2) for run in self.runs) > 0
 
     @property
     def is_link(self) -> bool:
-        """All its words are links."""
-        plain = [run.text for run in self.runs if not run.setting.link]
+        """Return whether every word of the line is inside a link."""
+        plain = [run.text for run in self.runs if not run.markup.link]
         return len(plain) < len(self.runs) and not any(map(str.isalnum, "".join(plain)))
 
     @property
     def mostly_links(self) -> bool:
-        return sum(len(run.text.strip()) * (1 if run.setting.link else -1) for run in self.runs) > 0
+        return sum(len(run.text.strip()) * (1 if run.markup.link else -1) for run in self.runs) > 0
 
     @property
     def is_prose(self) -> bool:
-        return len(self.text) >= _PROSE_LENGTH and not self.setting.heading and not self.mostly_links
+        """Return whether the line is a long paragraph, and not a heading or a list of links."""
+        return len(self.text) >= _PROSE_LENGTH and not self.markup.heading and not self.mostly_links
 
     def parts(self, *, superscripts: bool = True) -> list[str]:
-        """The text, cut at its seams."""
+        """Return the line's text, split at the boundaries of inline elements."""
         pieces = groupby(
-            self.runs, key=lambda run: bool(run.text) and (superscripts or not run.setting.raised)
+            self.runs, key=lambda run: bool(run.text) and (superscripts or not run.markup.raised)
         )
         return [part for is_text, runs in pieces if is_text and (part := joined(list(runs)))]
 
 
-Edge = Literal["block", "break", "seam", "space", "none"]
-"""What an element does to the text: starts and ends a line, starts one, or cuts, spaces or leaves it."""
-Layout = Callable[[LexborNode, str, Setting, LexborNode, list[Run]], tuple[Edge, Setting] | None]
-"""From an element, its tag, the setting and block around it, and the line so far: its edge and the setting in
-it, or None if it is not read."""
-_EDGE_TEXTS = {"seam": "", "space": " "}
+Edge = Literal["block", "break", "boundary", "space", "none"]
+"""An edge is what an element does to the text: it starts and ends a line, starts one, marks a boundary inside
+one, adds a space, or does nothing.
+"""
+Layout = Callable[[LexborNode, str, Markup, LexborNode, list[Run]], tuple[Edge, Markup] | None]
+"""A layout decides how an element is read.
+
+It takes the element, its tag, the surrounding markup and block, and the line so far. It returns the element's
+edge and the markup inside it, or None to skip the element.
+"""
+_EDGE_TEXTS = {"boundary": "", "space": " "}
 
 
 def by_markup(
-    node: LexborNode, tag: str, outer: Setting, block: LexborNode, runs: list[Run]
-) -> tuple[Edge, Setting]:
-    """The layout for a page whose class names mean nothing."""
+    node: LexborNode, tag: str, outer: Markup, block: LexborNode, runs: list[Run]
+) -> tuple[Edge, Markup]:
+    """Read an element by its tag and microdata. This layout suits pages whose class names mean nothing."""
     if tag == "br":
         return "space" if block.tag in HEADINGS else "break", outer
     attributes = node.attributes
-    inner = _setting_in(node, tag, attributes, outer) if attributes or tag in ("a", "em", "i") else outer
+    inner = _markup_in(node, tag, attributes, outer) if attributes or tag in ("a", "em", "i") else outer
     if tag in BLOCK_TAGS or tag == "hr":
         return "block", inner
     return "break" if runs and tag == "span" and _stands_apart(node, runs[-1], block) else "none", inner
 
 
-def _setting_in(node: LexborNode, tag: str, attributes: dict[str, str | None], outer: Setting) -> Setting:
+def _markup_in(node: LexborNode, tag: str, attributes: dict[str, str | None], outer: Markup) -> Markup:
     link, itemprop = node if tag == "a" else outer.link, outer.itemprop
-    # A name or an address only describes the property around it.
+    # A nested name or URL only describes the property around it.
     if (own := attributes.get("itemprop")) and not (itemprop and own in ("name", "url")):
         itemprop = own
     looks = f"{attributes.get('class')} {attributes.get('style')}"
     italic = outer.italic or tag in ("em", "i") or ("italic" in looks and _ITALIC.search(looks) is not None)
     is_alike = link is outer.link and italic is outer.italic and itemprop is outer.itemprop
-    return outer if is_alike else Setting(link, italic, itemprop)
+    return outer if is_alike else Markup(link, italic, itemprop)
 
 
 def read_lines(
     root: LexborNode, start: LexborNode | None = None, layout: Layout = by_markup
 ) -> Iterator[Line]:
-    """The lines within ``root``; with ``start``, only those from that element on."""
+    """Lazily yield the visible lines inside `root`, from the element `start` on if that is given."""
     runs: list[Run] = []
-    element, block, setting = root, root, Setting()
+    element, block, markup = root, root, Markup()
     edge: Edge = "block"
-    outer: list[tuple[LexborNode, LexborNode, Setting, Edge]] = []
+    outer: list[tuple[LexborNode, LexborNode, Markup, Edge]] = []
     if start is not None:
         for ancestor in reversed(
             [*takewhile(lambda node: node.mem_id != root.mem_id, with_ancestors(start))][1:]
         ):
-            outer.append((element, block, setting, edge))
+            outer.append((element, block, markup, edge))
             element = block = ancestor
     node = start or root.first_child
     shared_depth, continues = 0, False
@@ -199,16 +207,16 @@ def read_lines(
             depth = len(outer)
             if outer:
                 node = element.next
-                element, block, setting, edge = outer.pop()
+                element, block, markup, edge = outer.pop()
         elif node.is_text_node:
             text = node.text_content
             if text and (runs or not text.isspace()):
-                runs.append(Run(text, element, setting))
+                runs.append(Run(text, element, markup))
             node = node.next
             continue
-        elif (tag := node.tag or "") not in _UNSEEN and (entered := layout(node, tag, setting, block, runs)):
-            outer.append((element, block, setting, edge))
-            edge, setting = entered
+        elif (tag := node.tag or "") not in _UNSEEN and (entered := layout(node, tag, markup, block, runs)):
+            outer.append((element, block, markup, edge))
+            edge, markup = entered
             crossed, depth = edge, len(outer)
             element, block, node = node, node if edge == "block" else block, node.first_child
         else:
@@ -224,19 +232,21 @@ def read_lines(
                 return
             runs = []
         elif runs and crossed != "none":
-            runs.append(Run(_EDGE_TEXTS[crossed], element, setting))
+            runs.append(Run(_EDGE_TEXTS[crossed], element, markup))
 
 
 def joined(runs: list[Run]) -> str:
+    """Return the cleaned text of the runs."""
     return clean(runs[0].text if len(runs) == 1 else "".join([run.text for run in runs]))
 
 
 def text_of(element: LexborNode) -> str:
+    """Return the visible text of the element as one line."""
     return " ".join([line.text for line in read_lines(element)])
 
 
 def ancestors(node: LexborNode, most: int = sys.maxsize) -> Iterator[LexborNode]:
-    """The elements around it, the nearest first."""
+    """Yield up to `most` elements that contain the node, the nearest first."""
     for _ in range(most):
         if (parent := node.parent) is None or not parent.is_element_node:
             return
@@ -244,13 +254,16 @@ def ancestors(node: LexborNode, most: int = sys.maxsize) -> Iterator[LexborNode]
 
 
 def with_ancestors(element: LexborNode, most: int = sys.maxsize) -> Iterator[LexborNode]:
-    """The element itself comes first, and counts towards `most`."""
+    """Yield the element and then its ancestors, up to `most` elements in all."""
     yield element
     yield from ancestors(element, most - 1)
 
 
 def _stands_apart(span: LexborNode, before: Run, block: LexborNode) -> bool:
-    """Spans that a style sheet lays out as blocks have no space between them, yet each starts afresh."""
+    """Return whether a style sheet probably shows the span as a block.
+
+    Such a span follows another with no space between them, and starts with a capital letter.
+    """
     last, previous = before.text[-1], span.prev
     if block.tag in _PARAGRAPHS or previous is None or previous.tag != "span":
         return False

@@ -44,9 +44,9 @@ def test_the_pages_title_settles_where_the_names_end():
 
 
 @pytest.mark.parametrize(
-    ("tail", "imprint"), [(OLD, (2011, "4", None, "2", "12-18")), (NEW, (2025, "9", "560", None, "7"))]
+    ("tail", "details"), [(OLD, (2011, "4", None, "2", "12-18")), (NEW, (2025, "9", "560", None, "7"))]
 )
-def test_imprint(tail, imprint):
+def test_publication_details(tail, details):
     cited = read_gost("Зуев А. Б. Сток в 1999 г. № 5. Т. 3. С. 1-2" + tail)
     assert (
         cited.details.year,
@@ -54,7 +54,7 @@ def test_imprint(tail, imprint):
         cited.details.issue,
         cited.details.volume,
         cited.details.pages,
-    ) == imprint
+    ) == details
 
 
 @settings(derandomize=True, max_examples=150)

@@ -1,6 +1,6 @@
 import pytest
 
-from moluch_crawler.extraction.publication import read_imprint
+from moluch_crawler.extraction.publication import read_details
 
 PROCEEDINGS = "Чай и наука: материалы V Международной конференции"
 
@@ -80,7 +80,7 @@ PROCEEDINGS = "Чай и наука: материалы V Международн
     ],
 )
 def test_every_style_gives_its_parts(text, journal, year, volume, number, pages):
-    found = read_imprint(text)
+    found = read_details(text)
     assert (found.journal, found.year, found.volume, found.number, found.pages) == (
         journal, year, volume, number, pages,
     )  # fmt: skip

@@ -1,8 +1,13 @@
-"""The rules that read an article of moluch.ru, in the old layout and the new."""
+"""This package extracts an article from a page of moluch.ru, in the old layout or the new one.
+
+`RULES` lists the rules of each field in the order in which they are tried. A page has a *header*, between the
+title and the citation line, and a body, which opens with the *lead*: the byline, abstracts and keywords.
+"""
 
 import re
 from itertools import islice
 
+from moluch_crawler.extraction import rules as common
 from moluch_crawler.extraction.citations import Citation
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.identifiers import doi_in, edn_in, issn_in, udc_in
@@ -18,21 +23,7 @@ from moluch_crawler.extraction.moluch.page import (
 from moluch_crawler.extraction.names import looks_like_name, same_person
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
-from moluch_crawler.extraction.rules import RULES as COMMON_RULES
-from moluch_crawler.extraction.rules import (
-    VOLUME_TAGS,
-    Rules,
-    cited,
-    license_in,
-    names_in_the_citation_line,
-    tagged,
-    tagged_doi,
-    tagged_issn,
-    tagged_license,
-    tagged_pages,
-    tagged_pdf,
-    tagged_udc,
-)
+from moluch_crawler.extraction.rules import Rules, cited, tagged
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
 from moluch_crawler.extraction.text import same_title
 from moluch_crawler.record import Record
@@ -41,12 +32,12 @@ from moluch_crawler.text.folding import letters
 __all__ = ["extract"]
 
 RULES: Rules[Article] = {
-    **COMMON_RULES,
+    **common.RULES,
     "title": [fields.marked_headline, fields.confirmed_or_shown, cited("title"), fields.window_title],
     "authors": [
         fields.names_under_the_title,
         fields.links_and_tags_of_the_cited_authors,
-        names_in_the_citation_line,
+        common.names_in_the_citation_line,
         fields.author_tags,
     ],
     "author_ids": [fields.links_to_their_pages],
@@ -65,36 +56,37 @@ RULES: Rules[Article] = {
     "auto_terms": [fields.automatic_terms_line],
     "year": [fields.in_the_issue_line("year"), fields.tagged_year, cited("year"), fields.year_of_the_date],
     "published": [fields.date_under_the_title, fields.tagged_date],
-    "issue": [fields.in_the_issue_line("issue"), cited("issue"), fields.issue_in_the_address],
+    "issue": [fields.in_the_issue_line("issue"), cited("issue"), fields.issue_in_the_url],
     "number": [fields.in_the_issue_line("number"), cited("number")],
-    "volume": [cited("volume"), tagged(*VOLUME_TAGS)],
-    "pages": [cited("pages"), tagged_pages],
-    "doi": [tagged_doi, cited("doi"), fields.above_the_text(doi_in)],
+    "volume": [cited("volume"), tagged(*common.VOLUME_TAGS)],
+    "pages": [cited("pages"), common.tagged_pages],
+    "doi": [common.tagged_doi, cited("doi"), fields.above_the_text(doi_in)],
     "language": [fields.words_of_the_text],
     "text": [fields.paragraphs_of_the_body],
     "references": [fields.list_of_references],
     "type": [fields.kind_of_the_journal],
-    "affiliations": [fields.places_in_the_lead, fields.places_under_the_title],
-    "issn": [tagged_issn, fields.above_the_text(issn_in)],
-    "udc": [fields.above_the_text(udc_in), tagged_udc],
+    "affiliations": [fields.affiliations_in_the_lead, fields.affiliations_under_the_title],
+    "issn": [common.tagged_issn, fields.above_the_text(issn_in)],
+    "udc": [fields.above_the_text(udc_in), common.tagged_udc],
     "edn": [fields.above_the_text(edn_in)],
-    "license": [tagged_license, fields.above_the_text(license_in)],
+    "license": [common.tagged_license, fields.above_the_text(common.license_in)],
     "title_en": [fields.line_above_the_english_abstract],
-    "pdf_url": [tagged_pdf, fields.pdf_link_with_the_articles_id],
+    "pdf_url": [common.tagged_pdf, fields.pdf_link_with_the_articles_id],
 }
 
 
 def extract(
     document: Document, *, full_text: bool = False, selectors: Selectors = NO_SELECTORS
 ) -> Extraction:
-    """The page's record, with ``fetched_at`` left for the caller. Raises NotAnArticle if it has none."""
+    """Return the page's record, or raise `NotAnArticle`. The caller fills in `fetched_at`."""
     article = Article(document, RULES, selectors.select(document))
     require_article(article)
     record, rules = article.record("moluch", full_text=full_text)
-    return Extraction(record, rules | {"url": "address"}, _disagreements(record, article.citation))
+    return Extraction(record, rules | {"url": "page URL"}, _disagreements(record, article.citation))
 
 
 def _disagreements(record: Record, citation: Citation | None) -> tuple[str, ...]:
+    """Return which of title, authors and year the citation line contradicts."""
     if citation is None:
         return ()
     authors = record["authors"]
@@ -108,7 +100,7 @@ def _disagreements(record: Record, citation: Citation | None) -> tuple[str, ...]
     return tuple(name for name, agreed in agrees.items() if not agreed)
 
 
-# Whether a page is an article.
+# Telling an article from other pages.
 
 
 _SHORTEST_PARAGRAPH = 150
@@ -120,13 +112,13 @@ _LIST_HEADING = re.compile(
     r"|(?:все )?(?:статьи|выпуски|номера|авторы))(?:$|:)",
     re.IGNORECASE,
 )
-_LIST_ADDRESS = re.compile(r"(?:/authors/\d+|/archive(?:/\d+)?)/?(?:[?#]|$)")
+_LIST_URL = re.compile(r"(?:/authors/\d+|/archive(?:/\d+)?)/?(?:[?#]|$)")
 _PARTS_OF_AN_ARTICLE = (OTHER_ARTICLES_LABEL, REFERENCES_LABEL)
-_PARTS_THAT_VOUCH = {"authors", "citation", "doi"}
+_FIELDS_THAT_PROVE_AN_ARTICLE = {"authors", "citation", "doi"}
 
 
 def require_article(article: Article) -> None:
-    """Raises NotAnArticle for a notice, an author's page, a list of articles, or another site's page."""
+    """Raise `NotAnArticle` for a notice, an author's page, a list of articles, or another site's page."""
     page = article.page
     if not page.confirmed_citation:
         if not article.tags.has("citation_title") and (
@@ -135,8 +127,8 @@ def require_article(article: Article) -> None:
             raise NotAnArticle(f"it is {kind}")
         if not (
             page.citation
-            or page.address
-            or article.selected.keys() & _PARTS_THAT_VOUCH
+            or page.url_match
+            or article.selected.keys() & _FIELDS_THAT_PROVE_AN_ARTICLE
             or _names_the_journal(page)
         ):
             raise NotAnArticle("nothing shows that it is an article of «Молодой учёный»")
@@ -158,14 +150,14 @@ def _kind_of_list(page: Page) -> str | None:
         return "an author's page"
     is_list = (
         (headings and _LIST_HEADING.match(headings[0]))
-        or _LIST_ADDRESS.search(page.document.url)
+        or _LIST_URL.search(page.document.url)
         or (page.article_body is None and _lists_articles(page))
     )
     return "a list of articles or issues" if is_list else None
 
 
 def _is_an_author(page: Page, name: str) -> bool:
-    """An article may be named after a person, but not after one of its authors."""
+    """Return whether a heading that looks like a name is an author's. An article may be titled after a person too."""
     links = page.document.tree.css("a[href*='/authors/']")
     return (
         page.citation is None
@@ -175,7 +167,7 @@ def _is_an_author(page: Page, name: str) -> bool:
 
 
 def _lists_articles(page: Page) -> bool:
-    """Another article's link or citation line comes before any text of the page's own."""
+    """Return whether another article's link or citation line comes before any text of the page's own."""
     own = page.citation_line.at if page.citation_line else None
     cited = {line.at for line in islice(page.citation_lines(), 50) if line.is_labelled} - {own}
     for index, line in page.lines(0 if page.title_at is None else page.title_at + 1):

@@ -1,4 +1,4 @@
-"""The article's text and its list of references."""
+"""This module reads the body of an article of moluch.ru: its lead, its text and its references."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -37,7 +37,7 @@ _ITEM_NUMBER = re.compile(r"(?:\d{1,3}[.)]|\[\d{1,3}\])(?!\d) ?")
 
 
 def body_lines(page: Page, start: int) -> Iterator[Line]:
-    """The body's lines. ``start`` is where the header ends."""
+    """Yield the lines of the body. `start` is the index of the first line after the header."""
     marked = page.article_body
     if marked is None or any(marked.mem_id in boxes for boxes in page.around):
         yield from _until_the_end(_unmarked_lines(page, start))
@@ -62,7 +62,7 @@ def _is_within(line: Line, element: LexborNode) -> bool:
 
 
 def _unmarked_lines(page: Page, start: int) -> Iterator[Line]:
-    """The lines after the header that lie in the article's box, less the page's own furniture."""
+    """Yield the lines after the header that are in the article's element, without buttons and side bars."""
     boxes = _Boxes(page)
     previous, has_text = None, False
     for index, line in page.lines(start):
@@ -82,7 +82,7 @@ def _unmarked_lines(page: Page, start: int) -> Iterator[Line]:
 
 
 class _Boxes:
-    """The elements around the title and the citation line. Level 0 is the innermost around both."""
+    """This indexes the elements around the title and the citation line. Level 0 is the innermost around both."""
 
     def __init__(self, page: Page) -> None:
         title, citation = page.around
@@ -91,7 +91,9 @@ class _Boxes:
         self._levels = {box: level for level, box in enumerate(b for b in title or citation if b in shared)}
 
     def locate(self, element: LexborNode) -> tuple[int, bool]:
-        """The nearest box around the element, and whether an aside, a form or the like lies between."""
+        """Return the nearest indexed element around this one, and whether an aside, a form or the like lies
+        between.
+        """
         path, place = [], (0, False)
         for node in with_ancestors(element):
             if node.mem_id in self._places:
@@ -107,7 +109,7 @@ class _Boxes:
 
 
 def _is_about_the_citation(page: Page, index: int, line: Line) -> bool:
-    """The citation line, its label, or the same reference in another style."""
+    """Return whether the line is the citation line, its label, or the same citation in another style."""
     if labels.CITATION.fullmatch(line.text):
         return True
     if page.citation_line is None or not 0 <= index - page.citation_line.at < 8:
@@ -119,7 +121,7 @@ def _is_about_the_citation(page: Page, index: int, line: Line) -> bool:
 
 
 def _until_the_end(lines: Iterator[Line]) -> Iterator[Line]:
-    """Up to the automatic terms or the first card of another article, whose heading is dropped with it."""
+    """Yield lines up to the automatic terms, or up to the first card of another article and its heading."""
     heading = None
     for line in lines:
         if _opens_a_card(line):
@@ -136,13 +138,13 @@ def _until_the_end(lines: Iterator[Line]) -> Iterator[Line]:
 
 
 def _opens_a_card(line: Line) -> bool:
-    """A link to an article that is no reference: those show an address or a source."""
+    """Return whether the line is a link to another article. A reference, unlike a card, shows a URL or a source."""
     href = line.runs[0].href
     return bool(href and ARTICLE_URL.search(href)) and "//" not in line.text and "/archive/" not in line.text
 
 
 def split_references(lines: list[Line]) -> tuple[str | None, list[str]]:
-    """The text, with a blank line between paragraphs, and the references."""
+    """Return the text, with a blank line between paragraphs, and the list of references."""
     headings = [at for at, line in enumerate(lines) if REFERENCES_LABEL.match(line.text)]
     if not headings:
         return _paragraphs(lines), []
@@ -162,7 +164,7 @@ def _is_item(line: Line) -> bool:
 
 
 def _references(lines: list[Line]) -> list[str]:
-    """Where items are numbered, a line without a number goes on with the one before."""
+    """Return one string for each reference. In a numbered list, a line with no number continues the previous one."""
     items: list[list[str]] = []
     numbered, previous = bool(lines) and _is_item(lines[0]), None
     for line in lines:
@@ -177,7 +179,7 @@ def _references(lines: list[Line]) -> list[str]:
 
 
 def _paragraphs(lines: list[Line]) -> str | None:
-    """A row of a table is one paragraph."""
+    """Join the lines into a text, in which each table row is one paragraph."""
     rows = groupby(lines, key=lambda line: _enclosing(line, "tr") or line)
     return "\n\n".join(" ".join(line.text for line in row) for _, row in rows) or None
 
@@ -186,7 +188,7 @@ def _enclosing(line: Line, tag: str) -> int | None:
     return next((node.mem_id for node in with_ancestors(line.block, 3) if node.tag == tag), None)
 
 
-# An epigraph is set in italics at the head of the text, just as an abstract is.
+# Epigraphs, which are set in italics at the start of the text, just as an abstract is.
 
 
 _LONGEST_EPIGRAPH = 500
@@ -201,10 +203,11 @@ _SET_RIGHT = re.compile(r"^right|text-align: ?right|text-right|epigraph")
 
 
 def without_epigraphs(lines: list[Line], *, keywords_follow: bool = False) -> list[Line]:
+    """Return the lines without epigraphs and their attributions."""
     kept: list[Line] = []
     previous = None
     for line in lines:
-        if previous and not announces_abstract(previous) and _signs(line, previous):
+        if previous and not announces_abstract(previous) and _is_attribution(line, previous):
             if kept and kept[-1] is previous:
                 kept.pop()
             while kept and len(kept[-1].text) <= _LONGEST_VERSE and not announces_abstract(kept[-1]):
@@ -216,10 +219,12 @@ def without_epigraphs(lines: list[Line], *, keywords_follow: bool = False) -> li
 
 
 def announces_abstract(line: Line) -> bool:
+    """Return whether the line has the label or the stock phrases of an abstract."""
     return bool(ABSTRACT_LABEL.match(line.text) or ABSTRACT_WORDING.search(line.text[:200]))
 
 
-def _signs(line: Line, quoted: Line) -> bool:
+def _is_attribution(line: Line, quoted: Line) -> bool:
+    """Return whether the line is the attribution under the quoted line."""
     if len(line.text) > _LONGEST_VERSE or len(quoted.text) > _LONGEST_EPIGRAPH or line.block.tag in HEADINGS:
         return False
     if is_latin(line.text) and not is_latin(quoted.text):
@@ -236,7 +241,7 @@ def _signs(line: Line, quoted: Line) -> bool:
 
 
 def _is_epigraph(line: Line, keywords_follow: bool) -> bool:
-    """A block quotation right before the keywords is one way to set an abstract."""
+    """Return whether the line is an epigraph. A block quotation right before the keywords is an abstract."""
     text = line.text
     if len(text) > _LONGEST_EPIGRAPH:
         return False
@@ -254,7 +259,7 @@ def _is_set_right(line: Line) -> bool:
     return False
 
 
-# Which of the paragraphs that open the body are an abstract.
+# Abstracts.
 
 
 _LABELLED = "paragraph labelled as the abstract"
@@ -264,10 +269,12 @@ _SENTENCE_END = re.compile(r"[.!?…][»\"”)]?$")
 
 
 class Abstract(NamedTuple):
+    """An abstract is a run of lines, with the name of the rule that found them."""
+
     lines: list[Line]
     rule: str
     is_certain: bool
-    """A label, its wording or the keywords vouch for it, and not its italics alone."""
+    """This is true if a label, its wording or the keywords confirm it, and not only its italics."""
 
     @property
     def text(self) -> str:
@@ -275,7 +282,7 @@ class Abstract(NamedTuple):
 
 
 def before_keywords(lines: list[Line], *, text_follows: bool) -> Iterator[tuple[bool, Abstract]]:
-    """Each language's abstract, and whether it is the English one."""
+    """Yield whether it is in English, and the abstract, for each language in the lines before the keywords."""
     for english, own in _by_language(without_epigraphs(lines, keywords_follow=True)):
         if labelled := _from_the_label(own):
             yield english, Abstract(labelled, _LABELLED, True)
@@ -290,7 +297,7 @@ def before_keywords(lines: list[Line], *, text_follows: bool) -> Iterator[tuple[
 
 
 def before_text(lines: list[Line], description: str) -> Iterator[tuple[bool, Abstract]]:
-    """With no keywords to end it, an abstract must stand out from the text that follows."""
+    """Yield the abstracts that no keywords follow. Such an abstract must stand out from the text after it."""
     candidates = without_epigraphs(lines)
     opening = list(takewhile(lambda line: not is_upright_sentence(line) or _is_labelled(line), candidates))
     for english, own in _by_language(opening):
@@ -340,7 +347,7 @@ def _is_sentence(line: Line) -> bool:
 
 
 def _from_first_sentence(lines: list[Line]) -> list[Line]:
-    """Drops headings, and a translated title."""
+    """Return the lines from the first sentence on, which drops headings and a translated title."""
 
     def is_title(line: Line) -> bool:
         is_long_italic = len(line.text) > _SHORTEST_UNANNOUNCED and line.is_italic
@@ -355,7 +362,7 @@ def _repeats(description: str, lines: list[Line]) -> bool:
 
 
 def _are_set_apart(one: Line, other: Line) -> bool:
-    """They differ in their tags or lie in different boxes, as two paragraphs of one text do not."""
+    """Return whether two lines differ in tag or parent, as two paragraphs of one text do not."""
     one_box, other_box = one.block.parent, other.block.parent
     in_one_box = one_box is not None and other_box is not None and one_box.mem_id == other_box.mem_id
     return (
@@ -365,7 +372,7 @@ def _are_set_apart(one: Line, other: Line) -> bool:
     )
 
 
-# How the body opens: a repeated title and byline, then abstracts and keywords in one or two languages.
+# The lead.
 
 
 _MOST_LINES = 60
@@ -378,16 +385,19 @@ _GOES_ON_AS_A_SENTENCE = re.compile(r"(?:,|(?:в|на|и|для|при|это|к
 
 @dataclass(slots=True)
 class Lead:
-    """``abstracts`` and ``keywords`` are keyed by whether they are in English."""
+    """The lead is the start of the body: a repeated title and byline, then abstracts and keywords.
+
+    `abstracts` and `keywords` are keyed by whether they are in English.
+    """
 
     abstracts: dict[bool, Abstract] = field(default_factory=dict)
     keywords: dict[bool, list[str]] = field(default_factory=dict)
     byline: list[Line] = field(default_factory=list)
     english_title: str | None = None
     taken: set[Line] = field(default_factory=set)
-    """The lines that are no part of the article's text."""
+    """These lines are not part of the article's text."""
     text: list[Line] = field(default_factory=list)
-    """The lines of the text that were read on the way."""
+    """These lines of the article's text were read while looking for the end of the lead."""
 
 
 def read_lead(body: Iterator[Line], title: str, description: str) -> Lead:
@@ -432,7 +442,7 @@ def _take_abstracts(lead: Lead, groups: list[list[Line]], description: str) -> N
 
 
 def _english_title(lead: Lead, groups: list[list[Line]]) -> str | None:
-    """The only English line that is no sentence, before the English abstract."""
+    """Return the English line before the English abstract that is not a sentence, if there is exactly one."""
     if True not in lead.abstracts:
         return None
     first = lead.abstracts[True].lines[0]
@@ -442,7 +452,7 @@ def _english_title(lead: Lead, groups: list[list[Line]]) -> str | None:
 
 
 def _one_part_a_line(lines: Iterable[Line], taken: set[Line]) -> Iterator[Line]:
-    """Joins a lone label to what it labels, and parts an abstract from keywords in the same paragraph."""
+    """Join a lone label to the line after it, and split an abstract from keywords in the same paragraph."""
     held: list[Line] = []
     for line in lines:
         if len(held) > 1 and not _continues_a_list(line, held):
@@ -480,7 +490,7 @@ def _is_front_matter(line: Line, title: str, *, follows_a_paragraph: bool) -> bo
         return True
     name, *rest = (part.strip() for part in text.rstrip(";,").split(","))
     if looks_like_name(name):
-        # A bare name under a paragraph signs an epigraph.
+        # A bare name under a paragraph is the attribution of an epigraph.
         is_bare = all(map(looks_like_name, rest))
         return not follows_a_paragraph if is_bare else is_affiliation(", ".join(rest)[:80])
     if text.endswith((".", ":", "?", "!")) or line.block.tag in HEADINGS or ABSTRACT_WORDING.search(text):
@@ -489,7 +499,7 @@ def _is_front_matter(line: Line, title: str, *, follows_a_paragraph: bool) -> bo
 
 
 def keywords_in(line: Line) -> tuple[bool, list[str]] | None:
-    """Whether the line's label is English, and its keywords. None for any other line."""
+    """Return whether the line's keywords are English, and the keywords, or None if it is not such a line."""
     label = KEYWORDS_LABEL.match(line.text)
     if not label:
         return None
@@ -507,7 +517,7 @@ def keywords_in(line: Line) -> tuple[bool, list[str]] | None:
 
 
 def _chips(line: Line, listed: str) -> list[str]:
-    """Terms that are each a link or a span of its own, with nothing but a style sheet between them."""
+    """Return keywords that are each a link or a span, with no punctuation between them."""
     cells = [cell for cell in cells_of(line) if not KEYWORDS_LABEL.match(cell.text)]
     are_apart = all(cell.href for cell in cells) or "".join(cell.text for cell in cells) == listed
     return [cell.text for cell in cells] if are_apart and not line.is_italic else []

@@ -1,4 +1,4 @@
-"""The parts of an article's page that several fields read."""
+"""This module holds the page object for an article of moluch.ru, and the rules for its fields."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -28,7 +28,7 @@ from moluch_crawler.extraction.moluch.page import (
     SUPERVISORS_LABEL,
     Page,
     SiteTags,
-    cited_address,
+    ids_in_cited_url,
     read_page,
 )
 from moluch_crawler.extraction.names import (
@@ -39,7 +39,7 @@ from moluch_crawler.extraction.names import (
     same_person,
     surname_first,
 )
-from moluch_crawler.extraction.rules import Reading, Rule, Rules, Selected, own_pdf
+from moluch_crawler.extraction.rules import PageObject, Rule, Rules, Selected, own_pdf
 from moluch_crawler.extraction.tags import Found
 from moluch_crawler.extraction.text import Line, read_lines, same_title, text_of, with_ancestors
 from moluch_crawler.text.folding import each_once, letters
@@ -49,7 +49,9 @@ T = TypeVar("T")
 _KEYWORDS_LABELS = ("Ключевые", "КЛЮЧЕВЫЕ", "Keywords", "KEYWORDS", "Key words", "KEY WORDS")
 
 
-class Article(Reading):
+class Article(PageObject):
+    """This page object parses the parts of an article's page that several rules share."""
+
     tags: SiteTags
 
     def __init__(self, document: Document, rules: Rules["Article"], selected: Selected) -> None:
@@ -80,20 +82,26 @@ class Article(Reading):
         cited = self.citation.tail if self.citation else ""
         return " | ".join([self.header.text, *(line.text for line in self.lead.byline), cited])
 
-    def own(self, versions: dict[bool, T]) -> T | None:
-        """Of an abstract's or a list's versions, keyed by whether they are English, the article's own."""
+    def own_version(self, versions: dict[bool, T]) -> T | None:
+        """Return the article's own version of an abstract or a list, from versions keyed by whether they are
+        English.
+        """
         if False in versions or not versions:
             return versions.get(False)
         opening = " ".join(line.text[:300] for line in self.lead.text[:3])
         return versions[True] if is_english(opening or self.title) else None
 
     def translation(self, versions: dict[bool, T]) -> T | None:
+        """Return the English version, unless that is the article's own."""
         english = versions.get(True)
-        return None if english is None or english is self.own(versions) else english
+        return None if english is None or english is self.own_version(versions) else english
 
     @cached_property
     def keywords(self) -> dict[bool, list[str]]:
-        """A few articles end with theirs. The whole text is read only if the page has a label for them."""
+        """Return the keywords from the lead, or from the end of the text, where a few articles put them.
+
+        The whole text is read only if the page contains a label for keywords.
+        """
         found = dict(self.lead.keywords)
         if not found and any(label in self.document.html for label in _KEYWORDS_LABELS):
             for line in self.body():
@@ -103,12 +111,12 @@ class Article(Reading):
 
     @cached_property
     def text_and_references(self) -> tuple[str | None, list[str]]:
-        """Keywords under a rare label, which the record lacks, stay in the text."""
+        """Return the text and the references. A line of keywords stays in the text if the record has none."""
         lines = (line for line in self.body() if line not in self.lead.taken)
         return split_references([line for line in lines if not (self.keywords and keywords_in(line))])
 
     def body(self) -> Iterator[Line]:
-        """Each call starts afresh, and gives the same objects."""
+        """Return a new iterator over the body. Every call gives the same `Line` objects."""
         return copy(self._body)
 
     @cached_property
@@ -116,7 +124,7 @@ class Article(Reading):
         return tee(body_lines(self.page, self.header.end), 1)[0]
 
 
-# The rules for the title.
+# Title.
 
 
 def marked_headline(article: Article) -> str | None:
@@ -124,7 +132,7 @@ def marked_headline(article: Article) -> str | None:
 
 
 def confirmed_or_shown(article: Article) -> Found[str] | None:
-    """A plain heading yields to a title that the citation line gives too."""
+    """Return a title that the citation line confirms, or else the first title that the page shows."""
     page, cited = article.page, article.citation
     shown = [*(Found(text, "h1") for _, text in article.tags.headings), *article.tags.each("citation_title")]
     if page.title_at is not None:
@@ -138,25 +146,25 @@ def window_title(article: Article) -> str | None:
     return next(iter(article.tags.window_titles), None)
 
 
-# The rules for authors and supervisors.
+# Authors, supervisors and affiliations.
 
 
 _MOST_PEOPLE = 200
-_PLACE_WORDS = (
+_SCHOOL_WORDS = (
     *("универс", "институт", "академи", "колледж", "техникум", "училищ", "школ", "лицей", "гимнази"),
     *("филиал", "кафедр", "оу ", "(г. ", "univers", "institut", "academy", "college", "school"),
 )
-"""«оу » ends «МБОУ» and its like."""
+"""These words occur in the names of schools and universities. «оу » is the end of «МБОУ» and the like."""
 
 
 def names_under_the_title(article: Article) -> list[Person]:
-    """A selector of supervisors may be there to tell them from the authors."""
+    """Return the authors in the header, except those whom a user's selector marks as supervisors."""
     others = article["supervisors"] if "supervisors" in article.selected else []
     return [person for person in article.header.authors if person.name not in others]
 
 
 def links_and_tags_of_the_cited_authors(article: Article) -> list[Person] | None:
-    """They give whole names where the citation line has initials."""
+    """Return the cited authors' full names from links or tags, since the citation line has only initials."""
     if not article.citation:
         return None
     tagged = author_tags(article)
@@ -184,7 +192,7 @@ def lead_supervisors(article: Article) -> list[str]:
 
 
 def linked_supervisors(article: Article) -> list[str] | None:
-    """For a byline that stands above the title or below the text."""
+    """Return the supervisors from a byline that stands above the title or below the text."""
     if article.header.authors or "уководител" not in article.document.html:
         return None
     page = Page(article.document, article.tags)
@@ -196,11 +204,13 @@ def linked_supervisors(article: Article) -> list[str] | None:
 def _linked_people(page: Page) -> list[Person]:
     links = page.document.tree.css("a[href*='/authors/']")[:_MOST_PEOPLE]
     found = ((link, AUTHOR_URL.search(link.attrs.sget("href"))) for link in links)
-    return [Person(text_of(link), address[1]) for link, address in found if address and page.is_own(link)]
+    return [
+        Person(text_of(link), url_match[1]) for link, url_match in found if url_match and page.is_own(link)
+    ]
 
 
 def author_tags(article: Article) -> list[Person]:
-    """The site lists supervisors in these tags too, and in any order."""
+    """Return the people in the author tags, except the supervisors, whom the site lists there too."""
     names = (article.page.itemprop("author") or article.tags.values("citation_author"))[:_MOST_PEOPLE]
     others = article["supervisors"][:_MOST_PEOPLE] if names else []
     own = (name for name in names if not any(same_person(name, other) for other in others))
@@ -208,7 +218,7 @@ def author_tags(article: Article) -> list[Person]:
 
 
 def _as_cited(people: list[Person], citation: Citation) -> list[Person]:
-    """The fuller names of the cited authors, or none unless all are there."""
+    """Return the people who match the cited authors, in the cited order, or nobody unless all of them match."""
     found: list[Person] = []
     for name in citation.authors:
         person = next((one for one in people if one not in found and same_person(one.name, name)), None)
@@ -218,28 +228,32 @@ def _as_cited(people: list[Person], citation: Citation) -> list[Person]:
     return found
 
 
-def places_in_the_lead(article: Article) -> list[str]:
-    return _places(line.text for line in article.lead.byline if not same_title(line.text, article.title))
+def affiliations_in_the_lead(article: Article) -> list[str]:
+    return _affiliations(
+        line.text for line in article.lead.byline if not same_title(line.text, article.title)
+    )
 
 
-def places_under_the_title(article: Article) -> list[str]:
-    lines = [line for line in article.header.lines if _names_a_place(line.text) or EMPLOYER.search(line.text)]
+def affiliations_under_the_title(article: Article) -> list[str]:
+    lines = [
+        line for line in article.header.lines if _names_a_school(line.text) or EMPLOYER.search(line.text)
+    ]
     texts = (cell.text for line in lines for cell in cells_of(line))
-    return _places(text for text in texts if text not in (article.title, article["section"]))
+    return _affiliations(text for text in texts if text not in (article.title, article["section"]))
 
 
-def _names_a_place(text: str) -> bool:
-    """Much quicker than a search that ignores case, and every header is asked."""
+def _names_a_school(text: str) -> bool:
+    """Return whether the text names a school. This runs on every header, and is much faster than a regex."""
     lowered = text.lower()
-    return any(word in lowered for word in _PLACE_WORDS)
+    return any(word in lowered for word in _SCHOOL_WORDS)
 
 
-def _places(texts: Iterable[str]) -> list[str]:
+def _affiliations(texts: Iterable[str]) -> list[str]:
     parts = (part.strip() for text in texts for part in text.split(";"))
     return each_once(filter(None, map(affiliation_in, parts)))
 
 
-# The rules for what an article says: section, abstracts, keywords, language and text.
+# Section, abstracts, keywords, language and text.
 
 
 _ADVERTISES = re.compile(
@@ -263,14 +277,14 @@ def unlabelled_text_under_the_title(article: Article) -> str | None:
 
 
 def section_link_beside_the_title(article: Article) -> str | None:
-    """Several such links are a menu."""
+    """Return the only link to a section beside the title. Several such links are a menu."""
     headings = article.tags.headings
     links = (headings[0][0].parent or headings[0][0]).css(_SECTION_LINK) if headings else []
     return text_of(links[0]) if len(links) == 1 and article.page.is_own(links[0]) else None
 
 
 def tagged_abstract(article: Article) -> Found[str] | None:
-    shown = article.own(article.lead.abstracts)
+    shown = article.own_version(article.lead.abstracts)
     marked = (Found(text, "itemprop=abstract") for text in article.page.itemprop("abstract")[:1])
     for text, name, _ in (*marked, *islice(article.tags.each("eprints.abstract", "citation_abstract"), 1)):
         if not (shown and text != shown.text and _is_cut_or_runs_on(text, shown.text, article)):
@@ -279,8 +293,8 @@ def tagged_abstract(article: Article) -> Found[str] | None:
 
 
 def shown_abstract(article: Article) -> Found[str] | None:
-    """The old layout leaves a tag blank for an article with no abstract."""
-    shown = article.own(article.lead.abstracts)
+    """Return the abstract in the lead. An empty abstract tag in the old layout rules out an uncertain one."""
+    shown = article.own_version(article.lead.abstracts)
     is_denied = shown and not shown.is_certain and "eprints.abstract" in article.tags.blank
     return Found(shown.text, shown.rule) if shown and not is_denied else None
 
@@ -293,7 +307,7 @@ def _is_cut_or_runs_on(tagged: str, shown: str, article: Article) -> bool:
 
 
 def description_tag(article: Article) -> str | None:
-    """A description may as well be the site's slogan, the title, or the start of the text."""
+    """Return the description tag, unless it is the site's slogan, the title, or the start of the text."""
     description = article.tags.text("description")
     if not description.endswith(".") or description.endswith("..") or SITE_NAME.search(description):
         return None
@@ -316,8 +330,8 @@ def line_above_the_english_abstract(article: Article) -> str | None:
 
 
 def keyword_tags(article: Article) -> list[str] | None:
-    """For a lead that has none. Never ``meta[name=keywords]``, where the site puts its automatic terms."""
-    if article.own(article.lead.keywords):
+    """Return the keywords in tags, if the lead has none. ``meta[name=keywords]`` holds automatic terms, not these."""
+    if article.own_version(article.lead.keywords):
         return None
     values = article.page.itemprop("keywords") or article.tags.values("citation_keywords")
     terms = {term: None for value in values for term in split_keywords(labels.KEYWORDS.strip(value))}
@@ -325,7 +339,7 @@ def keyword_tags(article: Article) -> list[str] | None:
 
 
 def keywords_line(article: Article) -> list[str] | None:
-    return article.own(article.keywords)
+    return article.own_version(article.keywords)
 
 
 def english_keywords_line(article: Article) -> list[str] | None:
@@ -342,7 +356,7 @@ def automatic_terms_line(article: Article) -> list[str] | None:
 
 
 def _notes_on_automatic_terms(document: Document) -> Iterator[LexborNode]:
-    """The search by words reads every text that it passes, so it stops at the first as a rule."""
+    """Yield the elements that label the automatic terms. The search by text is slow, so it is lazy."""
     if "art_base_keywords" in document.html and (marked := document.tree.css_first(".art_base_keywords")):
         yield marked
     if "генерируются" in document.html and (first := document.tree.css_first(_SAYS_GENERATED)):
@@ -351,7 +365,7 @@ def _notes_on_automatic_terms(document: Document) -> Iterator[LexborNode]:
 
 
 def words_of_the_text(article: Article) -> str | None:
-    """One long paragraph is enough as a rule, and is read already."""
+    """Return the language of the text. One long paragraph, which has been read already, is usually enough."""
     lead = article.lead
     longest = max((line.text for line in lead.text), key=len, default="")
     if len(longest) > 100 and (code := language_of(longest[:300])):
@@ -369,7 +383,7 @@ def list_of_references(article: Article) -> list[str]:
     return article.text_and_references[1]
 
 
-# The rules for where and when an article appeared.
+# Publication details.
 
 
 def in_the_issue_line(part: str) -> Rule[Article]:
@@ -386,14 +400,16 @@ def tagged_year(article: Article) -> int | None:
 
 
 def year_of_the_date(article: Article) -> int | None:
-    """Around New Year, the date does not tell the issue's year."""
+    """Return the year of the publication date, except around New Year, when the issue's year may differ."""
     date = article["published"]
     return int(date[:4]) if date and date[5:7] not in ("12", "01") else None
 
 
-def issue_in_the_address(article: Article) -> str | None:
-    address = article.page.address
-    return (article.citation and cited_address(article.citation)[0]) or (address[1] if address else None)
+def issue_in_the_url(article: Article) -> str | None:
+    url_match = article.page.url_match
+    return (article.citation and ids_in_cited_url(article.citation)[0]) or (
+        url_match[1] if url_match else None
+    )
 
 
 def date_under_the_title(article: Article) -> str | None:
@@ -401,27 +417,29 @@ def date_under_the_title(article: Article) -> str | None:
 
 
 def tagged_date(article: Article) -> str | None:
-    """The shown date is Moscow's, and a time in UTC can fall on the day before."""
+    """Return the date in the tags. It ranks below the shown date, as a time in UTC may be a day behind Moscow."""
     return iso_date_in(
         " ".join([*article.page.itemprop("datePublished"), article.tags.text("article:published_time")])
     )
 
 
 def above_the_text(find: Callable[[str], str | None]) -> Rule[Article]:
-    """Never from the body, where an identifier is another work's."""
+    """Make a rule that searches above the text only, since an identifier in the body is another work's."""
     return lambda article: Found(find(article.front_matter), "header or the lead's byline")
 
 
 def kind_of_the_journal(_: Article) -> str:
-    """The site keeps its conferences and books at other addresses."""
+    """Return "article", because the site keeps its conferences and books at other URLs."""
     return "article"
 
 
 def pdf_link_with_the_articles_id(article: Article) -> str | None:
-    """The links beside it are those of the issue and its parts."""
-    address = article.page.address
-    hrefs = (run.href for line in article.header.lines for run in line.runs if run.setting.link)
+    """Return the PDF link that holds the article's id. The links beside it are to the whole issue."""
+    url_match = article.page.url_match
+    hrefs = (run.href for line in article.header.lines for run in line.runs if run.markup.link)
     own = (
-        href for href in hrefs if address and "pdf" in href.lower() and address[2] in re.findall(r"\d+", href)
+        href
+        for href in hrefs
+        if url_match and "pdf" in href.lower() and url_match[2] in re.findall(r"\d+", href)
     )
     return next(filter(None, (own_pdf(article.document, href) for href in own)), None)

@@ -1,4 +1,4 @@
-"""A line cut into the pieces that a style sheet can set apart, though no space or break lies between them."""
+"""This module reads the header of an article of moluch.ru: the people, section, issue and date under the title."""
 
 import re
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ from moluch_crawler.extraction.moluch.page import (
 from moluch_crawler.extraction.names import POSITION, Person, final_name, has_patronymic, looks_like_name
 from moluch_crawler.extraction.text import Line, Run, clean, joined
 
-# The look at the first character spares most places the four alternatives.
+# The lookahead for the first character avoids trying the four alternatives at most positions.
 _SEPARATOR = re.compile(
     rf"(?=[·•|\d(Н])(?:[·•|]|({DATE.pattern})|(?=\([Нн]аучны[йе] руковод)|(?<!\()(?=Научны[йе] руковод))"
 )
@@ -38,25 +38,28 @@ _BADGE = re.compile(r"badge|ribbon|sticker|award", re.I)
 
 
 class Cell(NamedTuple):
+    """A cell is a piece of a line that a style sheet may show apart, though no space or break separates it."""
+
     text: str
     href: str
     author_id: str | None
     is_author: bool
-    """Its link or its microdata says so."""
+    """This is true if the cell's link or microdata marks it as an author."""
     is_badge: bool
-    """By its class, unless it is a link. A section may be styled as one too."""
+    """This is true if its class makes it a badge and it is not a link. A section may be styled as a badge too."""
 
 
 def cells_of(line: Line) -> list[Cell]:
+    """Split a line into cells at the edges of its elements, at bullets and at dates."""
     cells = []
-    for _, group in groupby(line.runs, key=lambda run: (run.setting.link or run.element).mem_id):
+    for _, group in groupby(line.runs, key=lambda run: (run.markup.link or run.element).mem_id):
         runs = list(group)
-        # Half of a header's text nodes only part its elements.
+        # Half of a header's text nodes are only separators between its elements.
         if len(runs) == 1 and not runs[0].text.strip(_BETWEEN_CELLS):
             continue
         href = runs[0].href
         profile = AUTHOR_URL.search(href) if href else None
-        is_author = profile is not None or any(run.setting.itemprop == "author" for run in runs)
+        is_author = profile is not None or any(run.markup.itemprop == "author" for run in runs)
         style = None if href else runs[0].element.attributes.get("class")
         is_badge = bool(style and _BADGE.search(style))
         whole = (
@@ -69,15 +72,12 @@ def cells_of(line: Line) -> list[Cell]:
 
 
 def _name_in_a_link(runs: list[Run]) -> str:
-    """A link to a profile may also hold an avatar's letters, a footnote mark or a position."""
+    """Return the name in a link to a profile, without an avatar's letters, a footnote mark or a job title."""
     parts = [joined(list(group)) for _, group in groupby(runs, key=lambda run: run.element.mem_id)]
     first, *rest = [part for part in parts if part] or [""]
     is_avatar = rest and len(first) <= 2 and first.isalpha() and first.isupper()
     kept = [part for part in rest if not (part.isdigit() or POSITION.match(part))]
     return " ".join(kept if is_avatar else [first, *kept])
-
-
-# What stands between the title and the citation line: people, section, issue and date.
 
 
 _MOST_LINES = 120
@@ -95,13 +95,15 @@ _LATER_LABELS = (
 _BETWEEN_NAMES = re.compile(r"[,;]| и |^и ")
 _SECTION = re.compile(r"[А-ЯЁ][^\d@№]{2,}(?<!:)")
 _JOURNAL = re.compile(r"(?:журнал )?\W?молодой уч[её]ный\W?", re.IGNORECASE)
-_NOT_A_SECTIONS_ADDRESS = re.compile(r"/orgs?/|share|^mailto:|^tel:|/pdf")
+_NOT_A_SECTION_URL = re.compile(r"/orgs?/|share|^mailto:|^tel:|/pdf")
 
 
 @dataclass(slots=True)
 class Header:
+    """A header holds the lines between the title and the citation line, and the values found in them."""
+
     end: int
-    """The position of the first line after it."""
+    """This is the index of the first line after the header."""
     lines: list[Line]
     text: str = ""
     authors: list[Person] = field(default_factory=list)
@@ -129,7 +131,7 @@ def read_header(page: Page, title: str) -> Header:
 
 
 def _before_the_label(line: Line) -> list[Line]:
-    """A header that is all spans shares its line with the citation."""
+    """Return the part of the line before the citation's label, for a header that is made only of spans."""
     for at, run in enumerate(line.runs):
         if labels.CITATION.match(clean(run.text)):
             runs = line.runs[:at]
@@ -138,7 +140,10 @@ def _before_the_label(line: Line) -> list[Line]:
 
 
 def _start_without_a_title(page: Page) -> int:
-    """The first label or cited author above the citation line, else the line before the nearest date."""
+    """Return where the header starts on a page that does not show its title.
+
+    That is the first label or cited author above the citation line, or the line before the nearest date.
+    """
     if page.citation_line is None:
         return next((index for index, line in page.lines() if _is_labelled(line)), 0)
     end, citation, _ = page.citation_line
@@ -159,7 +164,7 @@ def _is_labelled(line: Line) -> bool:
 
 def _opens_the_article(line: Line) -> bool:
     text = line.text
-    if any(label.match(text) for label in _LATER_LABELS) or line.setting.itemprop == "articleBody":
+    if any(label.match(text) for label in _LATER_LABELS) or line.markup.itemprop == "articleBody":
         return True
     is_sentence = text.endswith(".") and text.count(" ") > 5
     if not (is_sentence or (len(text) >= _SHORTEST_PROSE and line.is_italic)):
@@ -173,7 +178,7 @@ def _opens_the_article(line: Line) -> bool:
 
 
 class _Reader:
-    """Takes the cells in order. A label decides what the cells after it are."""
+    """This fills a header from its cells in order. A label decides the meaning of the cells after it."""
 
     def __init__(self, header: Header, citation: Citation | None) -> None:
         self.header = header
@@ -190,7 +195,7 @@ class _Reader:
             if text := self._without_label(cell.text):
                 self._in_list_of_names = self._read_people(text, cell)
                 if not self._in_list_of_names:
-                    self._read_fact(text, cell)
+                    self._read_date_or_section(text, cell)
                 self._after_label = False
 
     @property
@@ -225,7 +230,7 @@ class _Reader:
         return bool(people)
 
     def _is_name(self, text: str, is_expected: bool, cell: Cell) -> bool:
-        """«Нижний Новгород» looks like a name too, so something else must speak for it."""
+        """Return whether the text is a person. «Нижний Новгород» looks like a name too, so more evidence is needed."""
         if not looks_like_name(text):
             one_word = text.isalpha() and text[0].isupper()
             return one_word and (self._is_cited(text) or (cell.is_author and not is_affiliation(text)))
@@ -249,8 +254,11 @@ class _Reader:
             (self.header.supervisors if supervises else self.header.authors).append(person)
         self._section_is_settled |= self.header.unlabelled_section is not None
 
-    def _read_fact(self, text: str, cell: Cell) -> None:
-        """The unlabelled section is the last likely text before the people or the date."""
+    def _read_date_or_section(self, text: str, cell: Cell) -> None:
+        """Read a cell as the date or the section.
+
+        An unlabelled section is the last likely text before people or date.
+        """
         header = self.header
         if DATE.fullmatch(text):
             header.date = header.date or iso_date_in(text)
@@ -258,14 +266,14 @@ class _Reader:
         elif self._expects_the_section:
             header.labelled_section = header.labelled_section or text
         elif CONTROL.match(text):
-            has_facts = header.date or header.unlabelled_section or ISSUE_LINE.search(header.text)
-            self._section_is_settled |= bool(has_facts and SHARING.match(text))
+            has_details = header.date or header.unlabelled_section or ISSUE_LINE.search(header.text)
+            self._section_is_settled |= bool(has_details and SHARING.match(text))
         elif self._may_be_section(text, cell) and self._may_replace_section(cell):
             header.unlabelled_section, self._section_is_a_badge = text, cell.is_badge
             self._section_is_settled = bool(cell.href or header.date)
 
     def _may_replace_section(self, cell: Cell) -> bool:
-        """What is styled as a badge is the section only for want of another."""
+        """Return whether the cell may become the section. A badge may only if there is no other candidate."""
         if cell.is_badge and self.header.unlabelled_section and not self._section_is_a_badge:
             return False
         return not self._section_is_settled or (self._section_is_a_badge and not self.header.date)
@@ -276,6 +284,6 @@ class _Reader:
             len(text) <= _LONGEST_SECTION
             and _SECTION.fullmatch(text) is not None
             and not (_JOURNAL.fullmatch(text) or BADGE.match(text))
-            and not _NOT_A_SECTIONS_ADDRESS.search(cell.href)
+            and not _NOT_A_SECTION_URL.search(cell.href)
             and not (follows_a_person and (is_affiliation(text) or EMPLOYER.search(text)))
         )

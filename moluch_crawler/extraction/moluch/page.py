@@ -1,4 +1,7 @@
-"""The labels and stock phrases by which a page is read when its markup says nothing."""
+"""This module reads a page of moluch.ru as lines of text, and locates its title and its citation line.
+
+It also holds the labels and stock phrases that identify parts of a page that has no helpful markup.
+"""
 
 import re
 from collections.abc import Iterator
@@ -58,12 +61,12 @@ INSTITUTION = _pattern(
     r"университет|институт\b|академия|колледж|техникум|училище|гимназия|лицей|школа|филиал|кафедра|\(г\. "
     r"|\b(?:[фм]?г?[бак]?д?оу|сош)\b|universit|institute|academy|college"
 )
-"""Narrower than `is_workplace`, which takes the section «Педагогика высшей школы» too."""
+"""This is narrower than `is_workplace`, which would also match the section «Педагогика высшей школы»."""
 EMPLOYER = re.compile(
     r"\b(?:ООО|[ОЗП]?АО|Ф?ГУП|Ф?Г[БАК]У[ЗКН]?|В?НИИ|НП[ОП]|[Бб]ольница|[Пп]оликлиника|[Кк]линика|[Зз]авод|[Цц]ентр"
     r"|[Мм]узей|[Бб]иблиотека|[Мм]инистерство)\b"
 )
-"""One that does not teach. Only for the header: prose has these words too."""
+"""This matches a workplace that is not a school. It is for the header only, since prose has these words too."""
 ABSTRACT_WORDING = _pattern(
     r"\bв (?:\w+ )?(?:статье|работе|исследовании|публикации)\b"
     r"|\b(?:статья|работа|исследование) (?:посвящ|\w+ет\b)"
@@ -84,9 +87,6 @@ def is_affiliation(text: str) -> bool:
     return bool(POSITION.search(text) or INSTITUTION.search(text))
 
 
-# What a page states in its meta tags, its microdata and its headings.
-
-
 _MOST_HEADINGS = 20
 _MOST_VALUES = 200
 _SITE = (
@@ -102,6 +102,8 @@ _LOGO = re.compile(
 
 
 class SiteTags(Tags):
+    """This adds the page's headings and microdata to its meta tags."""
+
     def __init__(self, tree: LexborHTMLParser, selected_title: str | None) -> None:
         super().__init__(tree)
         self.selected_title = selected_title
@@ -111,13 +113,13 @@ class SiteTags(Tags):
 
     @cached_property
     def headings(self) -> list[tuple[LexborNode, str]]:
-        """Each ``h1`` that is not the site's logo, with its text."""
+        """Return each ``h1`` that is not the site's logo, with its text."""
         found = ((element, text_of(element)) for element in self._tree.tags("h1")[:_MOST_HEADINGS])
         return [(element, text) for element, text in found if text and not _LOGO.fullmatch(text)]
 
     @cached_property
     def headline(self) -> str | None:
-        """Cards of other articles may have one too, but not as the page's heading."""
+        """Return the page's ``itemprop=headline``, ignoring those in the cards of other articles."""
         for element in self.with_itemprop("headline"):
             parent = element.parent or element
             if "h1" in (element.tag, parent.tag) or not (self.headings or links_to_an_article(parent)):
@@ -127,13 +129,14 @@ class SiteTags(Tags):
 
     @cached_property
     def window_titles(self) -> list[str]:
-        """What the page is called in a link's preview and in the browser's tab, without the site's name."""
+        """Return the titles for link previews and the browser's tab, without the site's name."""
         titles = [self.text("og:title", "twitter:title"), self.window_title]
         bare = (_SITE_NAME_AT_AN_END.sub("", title) for title in titles if not _LOGO.fullmatch(title))
         return [title for title in bare if title]
 
     @cached_property
     def titles(self) -> list[str]:
+        """Return every text that the page offers as its title, the most reliable first."""
         headings = (text for _, text in self.headings)
         titles = (
             self.selected_title,
@@ -154,7 +157,7 @@ class SiteTags(Tags):
 
 
 def value_of(element: LexborNode) -> str:
-    """The value of a microdata property."""
+    """Return the value of a microdata property."""
     attributes = element.attrs
     return clean(attributes.sget("content") or attributes.sget("datetime")) or text_of(element)
 
@@ -162,9 +165,6 @@ def value_of(element: LexborNode) -> str:
 def links_to_an_article(element: LexborNode) -> bool:
     links = element.css("a[href*='/archive/']")
     return any(ARTICLE_URL.search(link.attrs.sget("href")) for link in links)
-
-
-# One page of the site as lines of text, and where its title and its citation line stand among them.
 
 
 _MOST_CITATIONS = 20
@@ -179,7 +179,7 @@ class CitationLine(NamedTuple):
 
 
 def read_page(document: Document, tags: SiteTags) -> "Page":
-    """Skips the menus above the heading, where the citation line shows that the heading is the title."""
+    """Return the page, skipping the menus above the heading if the citation line confirms it as the title."""
     if tags.headings:
         page = Page(document, tags, start=tags.headings[0][0])
         if page.confirmed_citation and page.title_at is not None:
@@ -188,12 +188,12 @@ def read_page(document: Document, tags: SiteTags) -> "Page":
 
 
 class Page:
-    """Every property is worked out on first use, so a page is read no further than its fields need."""
+    """A page is read lazily, line by line, and no further than its fields need."""
 
     def __init__(self, document: Document, tags: SiteTags, start: LexborNode | None = None) -> None:
         self.document = document
         self.tags = tags
-        self.address = ARTICLE_URL.search(document.url)
+        self.url_match = ARTICLE_URL.search(document.url)
         self.article_body = next(iter(tags.with_itemprop("articleBody")), None)
         body = document.tree.body
         self._unread = read_lines(body, start) if body else iter(())
@@ -212,11 +212,12 @@ class Page:
         return self._lines[index]
 
     def itemprop(self, name: str) -> list[str]:
-        """The property's values, less those in the cards of other articles."""
+        """Return the values of a microdata property, except those in the cards of other articles."""
         own = (element for element in self.tags.with_itemprop(name) if self.is_own(element))
         return [value for element in own if (value := value_of(element))]
 
     def is_own(self, element: LexborNode) -> bool:
+        """Return whether the element is outside the cards that advertise other articles."""
         return not _is_in_a_card(element, self._own_elements)
 
     def citation_lines(self) -> Iterator[CitationLine]:
@@ -232,7 +233,7 @@ class Page:
 
     @cached_property
     def confirmed_citation(self) -> CitationLine | None:
-        """The citation line that gives the title that the page states."""
+        """Return the citation line that quotes one of the page's titles."""
         titles = self.tags.titles
         lines = islice(self.citation_lines(), _MOST_CITATIONS if titles else 0)
         return next(
@@ -241,7 +242,7 @@ class Page:
 
     @cached_property
     def citation_line(self) -> CitationLine | None:
-        """The article's own, as against those in its references and in other articles' cards."""
+        """Return the article's own citation line, and not one in its references or another article's card."""
         lines = filterfalse(self._cites_another_article, islice(self.citation_lines(), _MOST_CITATIONS))
         return self.confirmed_citation or next(lines, None)
 
@@ -251,7 +252,7 @@ class Page:
 
     @cached_property
     def title_at(self) -> int | None:
-        """Which line shows the title. Breadcrumbs may show it first, and the body again."""
+        """Return the index of the line that shows the title. Breadcrumbs and the body may show it too."""
         end = self.citation_line.at if self.citation_line else None
         for title in ([self.citation.title] if self.citation else []) + self.tags.titles:
             shown = []
@@ -266,7 +267,7 @@ class Page:
 
     @cached_property
     def around(self) -> tuple[list[int], list[int]]:
-        """The ids of the elements that hold the title, and of those that hold the citation line, innermost first."""
+        """Return the ids of the elements around the title, and of those around the citation line, innermost first."""
         places = (self.title_at, self.citation_line.at if self.citation_line else None)
         title, citation = ([] if at is None else list(with_ancestors(self._lines[at].block)) for at in places)
         return [node.mem_id for node in title], [node.mem_id for node in citation]
@@ -280,11 +281,11 @@ class Page:
         card = before[-_LINES_IN_A_CARD:]
         if any(OTHER_ARTICLES_LABEL.match(other.text) for other in card):
             return True
-        if line.is_labelled and self.address and cited_address(line.citation)[1] == self.address[2]:
+        if line.is_labelled and self.url_match and ids_in_cited_url(line.citation)[1] == self.url_match[2]:
             return False
         title = letters(line.citation.title)
         showing_title = [other for other in card if letters(other.text).startswith(title)]
-        if showing_title and all(other.setting.link for other in showing_title):
+        if showing_title and all(other.markup.link for other in showing_title):
             return True
         if line.is_labelled:
             return False
@@ -296,14 +297,14 @@ class Page:
         )
 
 
-def cited_address(citation: Citation) -> tuple[str, ...]:
-    """The issue and the article's id in its URL, or two empty strings."""
+def ids_in_cited_url(citation: Citation) -> tuple[str, ...]:
+    """Return the issue and the article id from the URL in a citation line, or two empty strings."""
     found = re.search(r"/archive/(\d+)/(\d+)", citation.tail)
     return found.groups() if found else ("", "")
 
 
 def _is_in_a_card(element: LexborNode, own_elements: set[int]) -> bool:
-    """The branch of the page that holds it, apart from the article's own, links to an article."""
+    """Return whether the element is in a branch of the page that links to an article and is not the article's own."""
     branch = None
     for node in with_ancestors(element):
         if node.mem_id in own_elements or node.tag in ("body", "head"):

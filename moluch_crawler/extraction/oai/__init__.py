@@ -1,1 +1,1 @@
-"""OAI-PMH, with no network: the addresses to ask, what an answer holds, and Dublin Core as a record."""
+"""This package builds OAI-PMH request URLs, parses the responses, and turns Dublin Core into records."""

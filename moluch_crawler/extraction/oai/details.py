@@ -1,4 +1,4 @@
-"""An entry's addresses and identifiers: which is its page, which its file, and which some other work's."""
+"""This module finds an OAI-PMH entry's URLs, identifiers, publication details and dates."""
 
 import re
 from collections.abc import Iterator
@@ -17,9 +17,9 @@ from moluch_crawler.extraction.identifiers import bare_doi, bare_issn, edn_in, i
 from moluch_crawler.extraction.oai.markup import Elements, Value, marked_as
 from moluch_crawler.extraction.publication import (
     YEAR,
-    Imprint,
+    PublicationDetails,
     bare_page_range,
-    read_imprint,
+    read_details,
     read_ojs_source,
     read_repository_details,
 )
@@ -58,11 +58,13 @@ class _Link(NamedTuple):
 
 
 class Links:
+    """This sorts an entry's URLs and identifiers into its page, its file, and those of other works."""
+
     def __init__(self, elements: Elements) -> None:
         self._elements = elements
         values = elements.all("identifier", "uri", "relation", "source")[:_MOST_LINKS]
         values.append(Value(elements.identifier, "identifier"))
-        self._links = [_Link(url, value) for value in values if (url := _address_in(value))]
+        self._links = [_Link(url, value) for value in values if (url := _url_in(value))]
         self._own_id = re.split("[:/]", elements.identifier)[-1].lower()
         self.page = self._page()
 
@@ -71,6 +73,7 @@ class Links:
         return self.page is not None and "/article/view/" in ojs.as_path(self.page.value)
 
     def url(self, doi: str | None) -> Found[str] | None:
+        """Return the landing page, or else the DOI's URL, a file, or the OAI identifier."""
         if self.page:
             return self.page
         if doi:
@@ -79,11 +82,13 @@ class Links:
             if not link.is_related and not _RESOLVER.match(link.url) and not _is_a_home_page(link.url):
                 return Found(link.url, f"{link.value.rule}, a file")
         name = quote(self._elements.identifier, safe="!#$%&'()*+,/:;=?@[]")
-        # One that only looks like an address must not be taken for one.
+        # An identifier that only looks like a URL must not be taken for one.
         return Found(f"oai:{name}" if is_web_address(name) else name, "OAI identifier") if name else None
 
     def doi(self) -> Found[str] | None:
-        """Never from `dc:source`, where Open Journal Systems gives the issue's."""
+        """Return the work's DOI. `dc:source` is never used, because Open Journal Systems gives the issue's
+        DOI there.
+        """
         own = self._elements.all("doi", "identifier")
         dois = {doi: value for value in own if (doi := _doi_of(value.text))}
         header = self._elements.identifier
@@ -125,7 +130,7 @@ class Links:
         return None
 
     def _is_about_this_work(self, relation: str) -> bool:
-        """EPrints alone gives the work's own page, and its DOI, as plain relations."""
+        """Return whether a `dc:relation` identifies this work. Only EPrints gives its own page and DOI that way."""
         is_eprints = self.page and self.page.tag_name == "relation" and not self.is_open_journal_systems
         return bool(is_eprints) or "/altIdentifier/" in relation
 
@@ -147,21 +152,21 @@ class Links:
                 link = link._replace(url=ojs.spelt_like(link.url, galley.expand(r"\1/view/\2")))
             is_elsewhere = _RESOLVER.match(link.url) or _ELIBRARY.fullmatch(link.url)
             is_page = not (link.is_file or is_elsewhere or _is_a_home_page(link.url))
-            if is_page and (address := web.locate(link.url)):
+            if is_page and (located := web.locate(link.url)):
                 # The fragment may be all that tells the articles of one page apart.
                 fragment = urlsplit(link.url).fragment
-                yield link._replace(url=address.url + (fragment and f"#{fragment}"))
+                yield link._replace(url=located.url + (fragment and f"#{fragment}"))
 
     def _ends_with_own_id(self, url: str) -> bool:
         path = ojs.as_path(url)
         return path.rstrip("/").rpartition("/")[2].lower() == self._own_id and "/issue/" not in path
 
 
-def _address_in(value: Value) -> str | None:
+def _url_in(value: Value) -> str | None:
     text = resolver_address(handle[1]) if (handle := _HANDLE.fullmatch(value.text)) else value.text
     text = re.sub("(?i)^ur[il] ?: ?", "", text)
-    is_one_address = is_web_address(text) and (" " not in text or _PDF.search(text))
-    if not is_one_address or "thumbnail" in value.role or _PICTURE.search(text):
+    is_one_url = is_web_address(text) and (" " not in text or _PDF.search(text))
+    if not is_one_url or "thumbnail" in value.role or _PICTURE.search(text):
         return None
     try:
         parts = urlsplit(safe_url_string(text))
@@ -179,20 +184,20 @@ def _doi_of(text: str) -> str | None:
     return bare_doi(_NAMED_DOI.sub("", text))
 
 
-# Where a work appeared, from the many places where repositories say it.
+# Publication details.
 
 
 IN_NO_JOURNAL = ("book", "thesis", "report", "dataset")
 _NUMBER = re.compile(r"(?:№ ?)?(.{1,20}?)(?: ?\((\d{1,5})\))?")
 _ISSN = re.compile(r"(?:urn:issn:|(?:e-?|p-?)?issn:? ?)?\d{4}-\d{3}[\dXХ](?: \(\w+\))?", re.I)
 _YEARS = re.compile(f"{YEAR}-{YEAR}")
-_BY_ADDRESS = re.compile(r"/vol(\d{1,4})/iss(\d{1,4})/\d+/?$")
+_DIGITAL_COMMONS_URL = re.compile(r"/vol(\d{1,4})/iss(\d{1,4})/\d+/?$")
 _LINK = re.compile(r" ?<https?://[^<>]*>")
 _MOST_VALUES = 30
 
 
 class Work(NamedTuple):
-    """What the entry's other fields say."""
+    """This holds the entry's other fields, which help to interpret its publication details."""
 
     title: str
     authors: list[str]
@@ -202,12 +207,12 @@ class Work(NamedTuple):
     citation: Found[str] | None
 
 
-def details_of(elements: Elements, links: Links, work: Work) -> list[Found[Imprint]]:
-    """Best first."""
+def details_of(elements: Elements, links: Links, work: Work) -> list[Found[PublicationDetails]]:
+    """Return the publication details from every element that gives any, the most reliable first."""
     if work.type in IN_NO_JOURNAL and not links.is_open_journal_systems:
         return []
-    found = list(_journal_lines(elements, work.language)) or _other_imprints(elements, links, work)
-    return [Found(_without_noughts(each.value), each.rule) for each in found]
+    found = list(_journal_lines(elements, work.language)) or _other_details(elements, links, work)
+    return [Found(_without_zeros(each.value), each.rule) for each in found]
 
 
 def has_journal_line(elements: Elements) -> bool:
@@ -215,7 +220,7 @@ def has_journal_line(elements: Elements) -> bool:
 
 
 def own_citation(elements: Elements, title: str) -> Found[str] | None:
-    """A line that cites the work by its title, with its authors before that."""
+    """Return the line that cites the work by its title, with its authors before the title."""
     wanted = letters(title)
     for value in _lines(elements, "identifier", "bibliographiccitation", "source"):
         if wanted and letters(value.text).find(wanted) > 0 and re.search(YEAR, value.text):
@@ -238,12 +243,12 @@ def _has_check_digit(issn: str) -> bool:
     return sum(digit * (8 - at) for at, digit in enumerate(digits)) % 11 == 0 and not _YEARS.fullmatch(issn)
 
 
-def _other_imprints(elements: Elements, links: Links, work: Work) -> Iterator[Found[Imprint]]:
+def _other_details(elements: Elements, links: Links, work: Work) -> Iterator[Found[PublicationDetails]]:
     yield _separate_elements(elements)
     if links.page:
-        yield from _place_in_address(elements, links.page.value)
+        yield from _details_in_url(elements, links.page.value)
     if work.citation:
-        yield from _cited_place(work.citation, work.title)
+        yield from _cited_details(work.citation, work.title)
     else:
         yield from _untitled_citations(elements, work.title, _surnames(work.authors))
     yield from _related_issue(elements, is_article=work.type == "article")
@@ -251,90 +256,96 @@ def _other_imprints(elements: Elements, links: Links, work: Work) -> Iterator[Fo
         yield from _named_journal(elements, work.language)
 
 
-def _without_noughts(imprint: Imprint) -> Imprint:
-    """Databases hold 0 for a volume, a number or a last page that there is not."""
+def _without_zeros(details: PublicationDetails) -> PublicationDetails:
+    """Drop the 0 that databases give for a missing volume, number or last page."""
     volume, number, pages = (
-        None if each == "0" else each for each in (imprint.volume, imprint.number, imprint.pages)
+        None if each == "0" else each for each in (details.volume, details.number, details.pages)
     )
-    return imprint._replace(volume=volume, number=number, pages=pages and pages.removesuffix("-0"))
+    return details._replace(volume=volume, number=number, pages=pages and pages.removesuffix("-0"))
 
 
-def _journal_lines(elements: Elements, language: str | None) -> Iterator[Found[Imprint]]:
-    """`Journal; Vol 93, No 11 (2023); 1095-1100`, once for each language: the work's own first."""
+def _journal_lines(elements: Elements, language: str | None) -> Iterator[Found[PublicationDetails]]:
+    """Yield the details in `dc:source`, which OJS gives once for each language, the work's language first."""
     values = elements.all("source")[:_MOST_VALUES]
     for value in dict.fromkeys([*marked_as(values, language), *values]):
-        if imprint := read_ojs_source(value.text):
-            yield Found(imprint, value.rule)
+        if details := read_ojs_source(value.text):
+            yield Found(details, value.rule)
 
 
-def _separate_elements(elements: Elements) -> Found[Imprint]:
-    """CyberLeninka's: the journal is the first of several citations, and the rest is in `bibo`."""
+def _separate_elements(elements: Elements) -> Found[PublicationDetails]:
+    """Read CyberLeninka's form, where the first citation element is the journal and `bibo` holds the rest."""
     volume, issue, pages = (next(iter(elements.texts(name)), None) for name in ("volume", "issue", "pages"))
     parts = elements.texts("bibliographiccitation")
-    is_in_parts = len(parts) > 1 or (parts and (volume or issue or pages) and not read_imprint(parts[0]).year)
+    is_in_parts = len(parts) > 1 or (parts and (volume or issue or pages) and not read_details(parts[0]).year)
     journal = parts[0] if is_in_parts and re.search(r"[^\W\d]{2}", parts[0]) else None
     number = _NUMBER.fullmatch(issue or "")
     running = number[2] if number and not re.fullmatch(YEAR, number[2] or "") else None
-    imprint = Imprint(journal, None, volume, number[1] if number else None, running, bare_page_range(pages))
-    return Found(imprint, "bibo elements")
+    details = PublicationDetails(
+        journal, None, volume, number[1] if number else None, running, bare_page_range(pages)
+    )
+    return Found(details, "bibo elements")
 
 
-def _cited_place(citation: Found[str], title: str) -> Iterator[Found[Imprint]]:
+def _cited_details(citation: Found[str], title: str) -> Iterator[Found[PublicationDetails]]:
     line = citation.value
     head, _, tail = line.partition(title.rstrip(". "))
-    imprint = None
+    details = None
     if (dated := re.search(rf"\(({YEAR})\) $", head)) and tail.startswith((".", "?", " ")):
-        # As EPrints cites. With no place and no ISSN, what follows the title is a publisher.
-        imprint = read_repository_details(tail.lstrip(".? "))._replace(year=int(dated[1]))
-        imprint = imprint if imprint.has_a_place or "ISSN" in tail else imprint._replace(journal=None)
+        # This is the style of EPrints. With no numbering and no ISSN, what follows the title is a publisher.
+        details = read_repository_details(tail.lstrip(".? "))._replace(year=int(dated[1]))
+        details = details if details.has_numbering or "ISSN" in tail else details._replace(journal=None)
     elif cited := read_citation(line, title, is_labelled=True):
-        imprint = cited.details
-    if imprint:
-        journal = (imprint.journal or "").lstrip("»”. ")
-        yield Found(imprint._replace(journal=journal or None), f"citation in {citation.rule}")
+        details = cited.details
+    if details:
+        journal = (details.journal or "").lstrip("»”. ")
+        yield Found(details._replace(journal=journal or None), f"citation in {citation.rule}")
 
 
-def _untitled_citations(elements: Elements, title: str, surnames: list[str]) -> Iterator[Found[Imprint]]:
-    """`RSC Advances 2015, 5, 55262-55268`. What holds the title or an author is no journal's name."""
+def _untitled_citations(
+    elements: Elements, title: str, surnames: list[str]
+) -> Iterator[Found[PublicationDetails]]:
+    """Yield the details in lines such as `RSC Advances 2015, 5, 55262-55268`, with no title and no author."""
     for value in _lines(elements, "source", "identifier", "bibliographiccitation"):
-        imprint = read_repository_details(value.text)
-        name = imprint.journal or ""
+        details = read_repository_details(value.text)
+        name = details.journal or ""
         is_more = (
             letters(title)[:40] in letters(name) or any(each in name for each in surnames) or "et al" in name
         )
-        is_cited = (imprint.volume and imprint.pages) or (
-            imprint.year and (imprint.has_a_place or "doi" in value.text.lower())
+        is_cited = (details.volume and details.pages) or (
+            details.year and (details.has_numbering or "doi" in value.text.lower())
         )
         if name and is_cited and not is_more and " " in value.text:
-            yield Found(imprint, f"citation in {value.rule}")
+            yield Found(details, f"citation in {value.rule}")
 
 
 def _surnames(authors: list[str]) -> list[str]:
-    """Those that are too long to turn up in a journal's name by chance."""
+    """Return the surnames that are too long to occur in a journal's name by chance."""
     surnames = (name.partition(",")[0] if "," in name else name.rpartition(" ")[2] for name in authors[:10])
     return [surname for surname in surnames if len(surname) > 2]
 
 
-def _related_issue(elements: Elements, *, is_article: bool) -> Iterator[Found[Imprint]]:
-    """`Journal ; no. 60 (2015)`. DSpace names a series in the same way, but with no year."""
+def _related_issue(elements: Elements, *, is_article: bool) -> Iterator[Found[PublicationDetails]]:
+    """Yield the details in a relation such as `Journal ; no. 60 (2015)`. With no year, it may name a series."""
     for value in elements.all("relation")[:_MOST_VALUES]:
-        imprint = read_ojs_source(value.text)
-        if imprint and imprint.has_a_place and (imprint.year or (is_article and imprint.volume)):
-            yield Found(imprint, value.rule)
+        details = read_ojs_source(value.text)
+        if details and details.has_numbering and (details.year or (is_article and details.volume)):
+            yield Found(details, value.rule)
 
 
-def _named_journal(elements: Elements, language: str | None) -> Iterator[Found[Imprint]]:
-    """For an article only: of any other work, `dc:source` names a series or a collection."""
+def _named_journal(elements: Elements, language: str | None) -> Iterator[Found[PublicationDetails]]:
+    """Yield an article's journal from `dc:source`. For other works that element names a series or a collection."""
     names = [value for value in elements.all("source") if not re.search(r"\d|https?:|;$", value.text)]
     for value in marked_as(names, language)[:1]:
-        yield Found(Imprint(value.text), value.rule)
+        yield Found(PublicationDetails(value.text), value.rule)
 
 
-def _place_in_address(elements: Elements, url: str) -> Iterator[Found[Imprint]]:
-    """A journal of Digital Commons. Its other addresses have a collection for their source."""
-    if place := _BY_ADDRESS.search(url):
+def _details_in_url(elements: Elements, url: str) -> Iterator[Found[PublicationDetails]]:
+    """Yield the volume and number in the URL of a Digital Commons journal, with `dc:source` as its name."""
+    if numbering := _DIGITAL_COMMONS_URL.search(url):
         journal = next(iter(elements.texts("source")), None)
-        yield Found(Imprint(journal, volume=place[1], number=place[2]), "dc:source and the address")
+        yield Found(
+            PublicationDetails(journal, volume=numbering[1], number=numbering[2]), "dc:source and the URL"
+        )
 
 
 def _lines(elements: Elements, *names: str) -> Iterator[Value]:
@@ -344,7 +355,7 @@ def _lines(elements: Elements, *names: str) -> Iterator[Value]:
             yield Value(text, value.element)
 
 
-# When a work appeared, among the dates of its deposit, embargo and digitising.
+# Dates.
 
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
@@ -353,7 +364,10 @@ _NO_DATE_OF_THE_WORK = re.compile(r"embargo|withheld|^\d{5}-|access|available|di
 
 
 def own_dates(elements: Elements) -> list[Dated]:
-    """The earliest year first. DSpace gives the moments of its deposit and release under the same name."""
+    """Return the work's own dates, the earliest year first.
+
+    DSpace gives the times of deposit and release in the same element, and those are left out.
+    """
     values = elements.all("issued") or elements.all("date") or elements.all("created")
     texts = [value.text for value in values if not _NO_DATE_OF_THE_WORK.search(value.text)]
     moments = [text for text in texts if _MOMENT.match(text)]
@@ -366,13 +380,13 @@ def own_dates(elements: Elements) -> list[Dated]:
 
 
 def day_published(dates: list[Dated], year: int | None) -> str | None:
-    """A day years after the issue's `year` is that on which its back numbers went online."""
+    """Return a full date within a year of the issue's `year`. A later one is when back issues went online."""
     near = (each for each in dates if each.year == dates[0].year and year and abs(each.year - year) <= 1)
     return next(filter(None, map(Dated.iso, near)), None)
 
 
 def _unpadded(text: str) -> Dated | None:
-    """A bare year is often written as 1 January, and in Digital Commons a month as its first day."""
+    """Parse a date, dropping a day that is padding: 1 January, or the first of a month in Digital Commons."""
     dated = parse_date(text)
     is_padded = dated and ((dated.month, dated.day) == (1, 1) or _PACIFIC_MIDNIGHT.search(text))
     return Dated(dated.year) if dated and is_padded else dated

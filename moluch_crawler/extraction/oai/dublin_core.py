@@ -1,4 +1,4 @@
-"""Dublin Core as a record. Where an element may mean several things, and nothing says which, the field is null."""
+"""This module turns an entry's Dublin Core into a record. An ambiguous element leaves its field null."""
 
 import re
 from collections import defaultdict
@@ -42,7 +42,7 @@ from moluch_crawler.extraction.oai.markup import (
     in_own_language,
     marked_as,
 )
-from moluch_crawler.extraction.publication import Imprint
+from moluch_crawler.extraction.publication import PublicationDetails
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.extraction.rules import license_in
 from moluch_crawler.extraction.tags import Found
@@ -59,6 +59,7 @@ _LICENSE_CODE = re.compile(r"cc([-_]by(?:[-_](?:nc|nd|sa)){0,2})(?:[-_](\d)[._]?
 
 
 def read_dublin_core(elements: Elements) -> Extraction:
+    """Return the entry's record, or raise `NotAnArticle` if it has no title or no identifier."""
     titles = elements.all("title")
     if not titles:
         raise NotAnArticle(NO_TITLE)
@@ -77,14 +78,14 @@ def read_dublin_core(elements: Elements) -> Extraction:
         "edn": links.edn(),
         "pdf_url": links.pdf(),
         "udc": Found(udc_of(elements), "dc:subject"),
-        **_wording(elements, title, abstracts, code),
+        **_text_fields(elements, title, abstracts, code),
         **_people(elements, code, has_affiliations=is_journal),
     }
     fields |= _publication(elements, fields, links)
     doi = links.doi() or _cited_doi(elements, fields)
     fields |= {"doi": doi, "url": links.url(doi.value if doi else None)}
     if fields["url"] is None:
-        raise NotAnArticle("it has neither an identifier nor an address")
+        raise NotAnArticle("it has neither an identifier nor a URL")
     filled = {name: found for name, found in fields.items() if found and found.value}
     record = {name: filled[name].value if name in filled else blank(name) for name in FIELDS}
     record |= {"source": OAI, "author_ids": record["author_ids"] or [None] * len(_value(fields, "authors"))}
@@ -100,7 +101,7 @@ def _value(fields: Fields, name: str) -> Any:
 
 
 def _language(elements: Elements, titles: list[Value], abstracts: list[Value]) -> Found[str] | None:
-    """English is often the software's default, and beside another language it is that of a translation."""
+    """Return the work's language. English ranks last, as it is often a default or the language of a translation."""
     stated = list(filter(None, map(language_code, elements.texts("language"))))
     has_latin = any(fits_script("en", each.text) for each in titles)
     if code := next((code for code in stated if code != "en" or has_latin), None):
@@ -115,7 +116,8 @@ def _language(elements: Elements, titles: list[Value], abstracts: list[Value]) -
     return None
 
 
-def _wording(elements: Elements, title: Value, abstracts: list[Value], language: str | None) -> Fields:
+def _text_fields(elements: Elements, title: Value, abstracts: list[Value], language: str | None) -> Fields:
+    """Return the title, abstract and keywords, with their English translations."""
     abstract = best_abstract(abstracts, language)
     keywords, keywords_en = keywords_of(elements, language)
     fields: Fields = {
@@ -163,7 +165,7 @@ def _people(elements: Elements, language: str | None, *, has_affiliations: bool)
 
 
 def _type(elements: Elements) -> Found[str] | None:
-    """Platforms call any work an article, so that word is left for last."""
+    """Return the work's type. "article" ranks last, because platforms call any work that."""
     kinds = []
     for text in elements.texts("type"):
         name = re.sub("(?<=[a-z])(?=[A-Z])", " ", re.split(r"(?<! )[/:#](?! )", text)[-1])
@@ -177,7 +179,7 @@ def _type(elements: Elements) -> Found[str] | None:
 
 
 def _license(elements: Elements) -> Found[str] | None:
-    """An address names the version too. Notices of copyright and of access are no licence."""
+    """Return the licence, preferring a URL, which includes the version. Copyright and access notices are ignored."""
     values = sorted(elements.all("license", "rights"), key=lambda value: "http" not in value.text)
     for value in values:
         if name := license_in(value.text):
@@ -191,26 +193,28 @@ def _license(elements: Elements) -> Found[str] | None:
 
 def _publication(elements: Elements, known: Fields, links: Links) -> Fields:
     citation = own_citation(elements, _value(known, "title"))
-    facts = {name: _value(known, name) for name in ("title", "authors", "language", "type", "issn")}
-    imprints = details_of(elements, links, Work(**facts, citation=citation))
-    fields: Fields = {name: _first_filled(imprints, name) for name in Imprint._fields}
+    fields_so_far = {name: _value(known, name) for name in ("title", "authors", "language", "type", "issn")}
+    all_details = details_of(elements, links, Work(**fields_so_far, citation=citation))
+    fields: Fields = {name: _first_filled(all_details, name) for name in PublicationDetails._fields}
     fields |= {"citation": citation, "issue": fields["issue"] or fields["number"]}
     dates = own_dates(elements)
     if dates and not fields["year"]:
         fields["year"] = Found(dates[0].year, "dc:date")
     fields["published"] = Found(day_published(dates, _value(fields, "year")), "dc:date")
-    has_a_place = fields["number"] or (fields["volume"] and fields["pages"])
-    if not known["type"] and fields["journal"] and has_a_place:
+    has_numbering = fields["number"] or (fields["volume"] and fields["pages"])
+    if not known["type"] and fields["journal"] and has_numbering:
         fields["type"] = Found("article", "its place in a journal")
     return fields
 
 
-def _first_filled(imprints: list[Found[Imprint]], part: str) -> Found[Any] | None:
-    return next((Found(value, each.rule) for each in imprints if (value := getattr(each.value, part))), None)
+def _first_filled(all_details: list[Found[PublicationDetails]], part: str) -> Found[Any] | None:
+    return next(
+        (Found(value, each.rule) for each in all_details if (value := getattr(each.value, part))), None
+    )
 
 
 def _cited_doi(elements: Elements, fields: Fields) -> Found[str] | None:
-    """A data set or a thesis may cite the article that goes with it."""
+    """Return the DOI in the work's own citation. A data set or a thesis gets none, as it may cite its article."""
     if _value(fields, "type") in IN_NO_JOURNAL or not (fields["citation"] or fields["journal"]):
         return None
     lines = [_value(fields, "citation") or "", *elements.texts("identifier")]
@@ -218,7 +222,7 @@ def _cited_doi(elements: Elements, fields: Fields) -> Found[str] | None:
     return Found(doi, "citation in dc:identifier") if doi else None
 
 
-# The authors, the supervisors and their institutions.
+# People and institutions.
 
 
 _PUBLISHER = re.compile("publisher", re.I)
@@ -228,7 +232,7 @@ _ORCID = re.compile(
 
 
 def creators_of(elements: Elements, language: str | None) -> list[Value]:
-    """A list that comes once for each language counts once: in the work's own, unless another is longer."""
+    """Return the creators. Of lists repeated in several languages, take the longest, and then the work's own."""
     values = elements.all("creator") or _in_role(elements, AUTHOR_ROLE)
     by_mark: dict[str | None, list[Value]] = defaultdict(list)
     for value in values:
@@ -242,7 +246,11 @@ def creators_of(elements: Elements, language: str | None) -> list[Value]:
 
 
 def people_in(values: list[Value], *, has_affiliations: bool) -> list[Person]:
-    """`has_affiliations`: as in Open Journal Systems, a semicolon parts a name from its institution."""
+    """Return the people whom the values name.
+
+    `has_affiliations` says that a semicolon separates a name from its institution, as in Open Journal
+    Systems.
+    """
     people = []
     for value in values:
         text = _first_part(value.text) if has_affiliations else value.text
@@ -260,7 +268,7 @@ def affiliations_in(values: list[Value], *, has_affiliations: bool) -> list[str]
 
 
 def supervisors_of(elements: Elements) -> list[str]:
-    """A contributor of no stated role may as well be an editor or a member of the committee."""
+    """Return the supervisors. A contributor with no stated role is left out, and may be an editor or an examiner."""
     values = elements.all("advisor") + _in_role(elements, SUPERVISOR_ROLE)
     return [person.name for person in people_in(values, has_affiliations=False)]
 
@@ -278,7 +286,7 @@ def _in_role(elements: Elements, wanted: re.Pattern[str]) -> list[Value]:
 
 
 def _by_script(values: list[Value]) -> list[list[Value]]:
-    """Two lists if the names in Latin letters only spell the Cyrillic ones again."""
+    """Split the names into two lists if those in Latin letters only transliterate the Cyrillic ones."""
     cyrillic = [value for value in values if is_cyrillic(_first_part(value.text))]
     latin = [value for value in values if not is_cyrillic(_first_part(value.text))]
     is_repeated = len(cyrillic) == len(latin) and all(
@@ -289,23 +297,23 @@ def _by_script(values: list[Value]) -> list[list[Value]]:
 
 
 def _first_part(text: str) -> str:
-    """A semicolon may be followed by an institution, or by more names."""
+    """Return the text before the first semicolon, which an institution or more names may follow."""
     return text.partition(";")[0]
 
 
-# What a work is about: its abstract among the notes of `dc:description`, and its keywords among the classes.
+# Abstracts and keywords.
 
 
 _NOTE_OPENS = re.compile(
     r"https?:\S+$|©|\(c\)|copyright(?: [©(\d]|ed| is held| by)|\d+ (?:p\b|pages|leaves)|typescript"
     r"|(?:comments?|notice|notes?|sponsors?|funding|contents|citation|source|advis[eo]rs?|first line[\w ]*"
     r"|title of [\w ]+|key|file \w+|system requirements|mode of access) ?:"
-    # Of a degree.
+    # Notes about a degree.
     r"|(?:\w+\.? ){0,2}(?:thesis|dissertation) ?(?:\(|:|--|submitted)|submitted (?:to|by|in)\b"
     r"|a (?:thesis|dissertation|report) (?:submitted|presented)"
     r"|(?:tes(?:e|is)|dissertação|thèse|mémoire|trabalho|relatório|диссертация|автореферат) "
     r"(?:de |doctoral|final|apresentad|présenté|submetid|presentad|numérisé|на соискание|диссертации)"
-    # Of the deposit.
+    # Notes about the deposit.
     r"|made available in|includes? (?:bibliogr|index|vita)|(?:cataloged|title) from|approved for entry"
     r"|(?:uploaded|digiti[sz]ed) (?:by|from)|this (?:record|item|file|electronic version)"
     r"|(?:originally |first )?(?:published|presented) (?:in|at|as|by)\b|(?:paper|poster) presented"
@@ -319,7 +327,7 @@ _NOTE_SAYS = re.compile(
     r"\b(?:(?:final|accepted|published|definitive|author'?s'?|publisher's) (?:\w+ )?(?:version|manuscript)"
     r"|author posting|all rights reserved|(?:distributed|licensed) under|posted here by"
     r"|is available (?:at|from|online)|est disponible à"
-    # Of funding.
+    # Notes about funding.
     r"|(?:work|research|study|paper|project|article|authors?) (?:\w+ ){0,5}(?:supported|funded|sponsored)\b"
     r"|(?:supported|funded) (?:in part )?by (?:\w+ ){0,6}(?:grant|fellowship|council|foundation|trust)"
     r"|(?:we|authors?|to|gratefully) (?:\w+ )?(?:acknowledges?|thanks?)\b|(?:are|is) grateful"
@@ -338,7 +346,7 @@ _LONGEST_TERM = 200
 
 
 def abstracts_of(elements: Elements, title: str, *, of_a_journal: bool) -> list[Value]:
-    """A journal describes an article by its abstract alone. A repository also notes funding, versions and extent."""
+    """Return the descriptions that may be abstracts. Repositories also put notes on funding and versions there."""
     described = elements.all("abstract", "description")
     heading, is_alone, found = letters(title), len(described) == 1, []
     for each in described:
@@ -352,7 +360,7 @@ def abstracts_of(elements: Elements, title: str, *, of_a_journal: bool) -> list[
 
 
 def best_abstract(candidates: list[Value], language: str | None) -> Value | None:
-    """A note that was not known for one is much shorter than the abstract, or follows it."""
+    """Return the first long candidate in the work's language. An unrecognised note is shorter, or comes later."""
     longest = max((len(each.text) for each in candidates), default=0)
     substantial = [each for each in candidates if each.mark or 4 * len(each.text) >= longest]
     own = in_own_language(substantial, language)
@@ -370,7 +378,7 @@ def _may_be_abstract(text: str, *, is_alone: bool, of_a_journal: bool) -> bool:
 
 
 def keywords_of(elements: Elements, language: str | None) -> tuple[list[str], list[str]]:
-    """The work's own, and their English translations."""
+    """Return the work's own keywords, and their English translations."""
     by_mark: dict[str | None, list[str]] = {}
     for value in elements.all("subject"):
         if not _CLASS.match(value.text) and not re.search("ddc|lcc|udc", value.role):
@@ -386,9 +394,9 @@ def keywords_of(elements: Elements, language: str | None) -> tuple[list[str], li
 
 
 def _parted_by_script(terms: list[str]) -> tuple[list[str], list[str]]:
-    """For one list that may hold the terms and their translations too."""
+    """Split one list into the terms and their English translations, if it holds both."""
     cyrillic, latin = list(filter(is_cyrillic, terms)), list(filter(is_latin, terms))
-    # A few are names, such as "Python".
+    # A few Latin terms are just names, such as "Python".
     is_translated = len(latin) >= max(2, 0.75 * len(cyrillic)) or len(latin) >= max(3, 0.4 * len(cyrillic))
     return (list(filterfalse(is_latin, terms)) or terms, latin) if is_translated else (terms, [])
 
@@ -400,7 +408,7 @@ def udc_of(elements: Elements) -> str | None:
 
 
 def _terms(texts: list[str]) -> list[str]:
-    """With one element for each term, a comma is the term's own."""
+    """Split subject elements into terms. If there is one element for each term, a comma is part of the term."""
     texts = [labels.KEYWORDS.strip(text) for text in texts]
     lists = (
         split_keywords(text)
@@ -414,5 +422,5 @@ def _terms(texts: list[str]) -> list[str]:
 
 
 def _each_once(terms: list[str]) -> list[str]:
-    """Only case is ignored: C, C++ and C# are three terms."""
+    """Drop repeated terms, ignoring only case, so that C, C++ and C# stay three terms."""
     return each_once(terms, key=str.casefold)

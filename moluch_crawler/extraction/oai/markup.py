@@ -1,4 +1,7 @@
-"""An answer's XML as a tree, also where it is not well-formed. No DTD is read, so nothing is expanded or fetched."""
+"""This module parses the XML of an OAI-PMH response, even if it is malformed, and reads its Dublin Core elements.
+
+No DTD is read, so no entity is expanded and nothing is fetched.
+"""
 
 import html
 import re
@@ -27,7 +30,7 @@ Element: TypeAlias = etree._Element
 
 VERBS = ("Identify", "ListSets", "ListRecords", "ListIdentifiers", "GetRecord", "ListMetadataFormats")
 MALFORMED = "malformed"
-"""Stands in the tree for a record that cannot be read. It holds the header, as far as that can."""
+"""This element replaces a record that cannot be parsed. It holds as much of the header as could be read."""
 
 _PREFIX = r"(?:[\w.-]{1,40}:)?"
 _LEAVES = ("responseDate", "request", "error", "resumptionToken", "granularity")
@@ -46,11 +49,11 @@ _ATTRIBUTE = re.compile(r"""\s([A-Za-z]{1,30})\s{0,9}=\s{0,9}["']?([^\s"'<>]*)""
 
 
 class NotOai(Exception):
-    """The body is no whole answer of OAI-PMH. The message says why."""
+    """The body is not a complete OAI-PMH response. The message says why."""
 
 
 def tree_of(text: str) -> Element:
-    """Whatever stands before or after the root element, such as a PHP notice, is left out."""
+    """Parse the response, ignoring anything around the root element, such as a PHP notice."""
     start = re.search(_opening("OAI-PMH"), text)
     if start is None:
         what = "a web page" if re.search("<(?:html|body)", text[:2000], re.I) else "something else"
@@ -59,7 +62,7 @@ def tree_of(text: str) -> Element:
     root = _parsed(_up_to_last("OAI-PMH", text))
     # A CDATA section that is never closed runs on to the end of the next one, and hides the records between.
     if root is None or len(re.findall(_closing("header"), text)) > sum(1 for _ in root.iter("{*}header")):
-        return _pieced_together(_mended(text))
+        return _pieced_together(_repaired(text))
     return root
 
 
@@ -72,12 +75,15 @@ def attributes_of(element: Element) -> dict[str, str]:
 
 
 def _local_name(name: object) -> str:
-    """Repositories get namespaces wrong in every way, so a name counts without one."""
+    """Return the name without its namespace, because repositories often get namespaces wrong."""
     return str(name).rpartition("}")[2].rpartition(":")[2]
 
 
 def _parsed(text: str) -> Element | None:
-    """A prefix that nothing declares is the one error let through: libxml2 recovers from others by dropping text."""
+    """Parse XML, or return None if it has any error other than an undeclared prefix.
+
+    libxml2 recovers from other errors by dropping text.
+    """
     parser = etree.XMLParser(
         recover=True, resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
     )
@@ -90,8 +96,8 @@ def _parsed(text: str) -> Element | None:
     return root if is_sound and len(parser.error_log) < 100 else None
 
 
-def _mended(text: str) -> str:
-    """Every `<` in the result opens a tag, and every `&` a reference that XML defines."""
+def _repaired(text: str) -> str:
+    """Escape the text so that every `<` opens a tag and every `&` a reference that XML defines."""
     text = _SECTION.sub(lambda section: html.escape(section["text"] or ""), text)
     text = _STRAY_BRACKET.sub(lambda bracket: html.escape(bracket[0]), _REFERENCE.sub(_resolved, text))
     return NOT_IN_XML.sub(lambda character: " " if character[0].isspace() else "", text)
@@ -103,7 +109,7 @@ def _resolved(reference: re.Match[str]) -> str:
 
 
 def _pieced_together(text: str) -> Element:
-    """Each record is parsed alone, so that a fault in one stays there."""
+    """Build the tree by parsing each record separately, so that an error in one does not affect the others."""
     if not (text := _up_to_last("OAI-PMH", text)):
         raise NotOai(_CUT_SHORT)
     root = etree.Element("OAI-PMH")
@@ -119,7 +125,7 @@ def _pieced_together(text: str) -> Element:
 
 
 def _records(text: str) -> Iterator[Element]:
-    """Any one of its opening tags, or the end of the last, shows where a record begins."""
+    """Yield each record. One begins at a `record` or `header` tag, or after the previous one's metadata."""
     for piece in _pieces(f"{_opening('record')}|{_opening('header')}|(?<=</metadata>)", text):
         opened = re.search(_opening("metadata"), piece)
         start = piece[: opened.start()] if opened else piece
@@ -138,7 +144,7 @@ def _records(text: str) -> Iterator[Element]:
 
 
 def _metadata(text: str) -> Element | None:
-    """Out of its document it has lost the declarations of its prefixes, so they are made up."""
+    """Parse a `metadata` element alone, with made-up declarations for the namespace prefixes that it uses."""
     prefixes = set(re.findall(r"[<\s]([A-Za-z_][\w.-]{0,40}):[\w.-]", " ".join(re.findall("<[^<>]*", text))))
     declared = " ".join(f'xmlns:{each}="urn:{each}"' for each in sorted(prefixes - {"xml", "xmlns"})[:100])
     # HTML that was pasted into a value is text.
@@ -168,16 +174,16 @@ def _closing(name: str) -> str:
 
 
 def _up_to_last(name: str, text: str) -> str:
-    """With the last closing tag of that name. Empty if there is none."""
+    """Return the text up to and including the last closing tag of that name, or "" if there is none."""
     return text[: max((found.end() for found in re.finditer(_closing(name), text)), default=0)]
 
 
-# The elements of one entry's Dublin Core, and the language of each.
+# Dublin Core elements.
 
 
 _LANGUAGE_MARK = re.compile(r"\[([a-z]{2}(?:[-_][A-Za-z]{2})?)\] ?")
 _PLACEHOLDER = re.compile(r"[\W_]*|n/a|null|none|undefined|unspecified|unknown", re.I)
-_ADDRESS = re.compile(r"\s*https?://", re.I)
+_URL = re.compile(r"\s*https?://", re.I)
 _PROSE = ("title", "description", "abstract")
 _OF_ANY_LENGTH = (*_PROSE, "creator", "subject")
 _LONGEST = 5_000
@@ -187,12 +193,14 @@ _BLOCKS = frozenset({"p", "br", "div", "li"})
 
 @dataclass(frozen=True)
 class Value:
+    """A value is the text of one Dublin Core element."""
+
     text: str
     element: str
     mark: str | None = None
-    """The language that `xml:lang`, or a prefix such as `[en]`, claims."""
+    """This is the language that `xml:lang`, or a prefix such as `[en]`, states."""
     role: str = ""
-    """What its other attributes say, such as `thumbnail`."""
+    """This holds the element's other attribute values, such as `thumbnail`."""
 
     @property
     def rule(self) -> str:
@@ -200,7 +208,11 @@ class Value:
 
     @cached_property
     def language(self) -> str | None:
-        """For prose only. The mark is checked: authors fill in the wrong box, and repositories mark all as English."""
+        """Return the language of a title or an abstract.
+
+        The stated language is checked, because authors fill in the wrong box and some repositories mark
+        everything as English.
+        """
         if self.mark and self.mark != "en" and fits_script(self.mark, self.text):
             return self.mark
         if is_cyrillic(self.text):
@@ -211,7 +223,7 @@ class Value:
 
 
 class Elements:
-    """The filled ones, by their names in lower case. `dcterms` and `bibo` are read as `dc` is."""
+    """This holds an entry's non-empty elements by lower-case name. `dcterms` and `bibo` are read like `dc`."""
 
     def __init__(self, identifier: str, metadata: Element) -> None:
         self.identifier = identifier
@@ -228,7 +240,10 @@ class Elements:
 
 
 def in_own_language(values: list[Value], language: str | None) -> list[Value]:
-    """Of prose given in several languages: the work's own, else what may be, else the first that is no translation."""
+    """Return the versions of a title or an abstract that are in the work's language.
+
+    Failing that, return those that may be, or else the first that is not an English translation.
+    """
     if len(values) < 2:
         return values
     known = [value for value in values if language and value.language == language]
@@ -242,7 +257,7 @@ def in_own_language(values: list[Value], language: str | None) -> list[Value]:
 
 
 def marked_as(values: list[Value], language: str | None) -> list[Value]:
-    """Those in that language, else all. It is for names, whose words do not tell their language."""
+    """Return the values marked as being in that language, or else all. Names need this, as words cannot tell."""
     fitting = [value for value in values if language and fits_script(language, value.text)] or values
     return [value for value in fitting if value.mark == language] or fitting
 
@@ -262,8 +277,8 @@ def _value_of(element: Element) -> Value | None:
     raw = _text_of(element).strip() or attributes.pop("resource", "")
     if name not in _OF_ANY_LENGTH:
         raw = raw[:_LONGEST]
-    # To HTML, the `&copy` of a query is a character.
-    text = clean(raw).replace("&amp;", "&") if _ADDRESS.match(raw) and name not in _PROSE else plain(raw)
+    # A URL is not unescaped as HTML, which would turn the `&copy` of a query into a character.
+    text = clean(raw).replace("&amp;", "&") if _URL.match(raw) and name not in _PROSE else plain(raw)
     mark = language_code(attributes.pop("lang", ""))
     if (prefix := _LANGUAGE_MARK.match(text)) and (code := language_code(prefix[1])):
         text, mark = text[prefix.end() :], code

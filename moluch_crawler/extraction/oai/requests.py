@@ -1,32 +1,32 @@
-"""The address of each request to a repository."""
+"""This module builds the URL of each OAI-PMH request."""
 
 from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qs, quote, unquote_plus, urlencode, urlsplit
 
 MARGIN = timedelta(days=2)
-"""Repositories stamp records in local time, or show them a day after the stamp."""
+"""An update starts this much earlier, as repositories stamp records in local time or show them a day late."""
 
 _FORMAT = {"metadataPrefix": "oai_dc"}
 _ARGUMENTS = frozenset({"verb", "metadataprefix", "resumptiontoken", "identifier", "set", "from", "until"})
 
 
 def identify(endpoint: str) -> str:
-    return _address(endpoint, {"verb": "Identify"})
+    return _url(endpoint, {"verb": "Identify"})
 
 
 def first_for(url: str) -> str:
-    """What to ask first for an address that a person gave, which may ask for a whole list."""
+    """Return the first URL to request for one that a user gave. A URL with a verb becomes `Identify`."""
     return identify(url) if "verb" in parse_qs(urlsplit(url).query) else url
 
 
 def list_sets(endpoint: str) -> str:
-    return _address(endpoint, {"verb": "ListSets"})
+    return _url(endpoint, {"verb": "ListSets"})
 
 
 def list_records(
     endpoint: str, set_spec: str | None = None, since: str | None = None, until: str | None = None
 ) -> str:
-    """`since` and `until` are as `spelt` gives them."""
+    """Return the URL of `ListRecords`. `since` and `until` come from `format_datestamp`."""
     return _list("ListRecords", endpoint, set_spec, since, until)
 
 
@@ -37,23 +37,23 @@ def list_identifiers(
 
 
 def resume(endpoint: str, verb: str, token: str) -> str:
-    """The next page of a list. The token is opaque: a `%` in it is encoded like any other character."""
-    return _address(endpoint, {"verb": verb, "resumptionToken": token})
+    """Return the URL of a list's next page. The token is opaque, so a `%` in it is encoded too."""
+    return _url(endpoint, {"verb": verb, "resumptionToken": token})
 
 
 def get_record(endpoint: str, identifier: str) -> str:
-    return _address(endpoint, {"verb": "GetRecord", **_FORMAT, "identifier": identifier})
+    return _url(endpoint, {"verb": "GetRecord", **_FORMAT, "identifier": identifier})
 
 
 def endpoint_of(url: str) -> str:
-    """The address less the protocol's arguments. The rest of its query stays as it is spelled."""
+    """Return the URL without the protocol's arguments, leaving the rest of its query unchanged."""
     parts = urlsplit(url)
     own = [pair for pair in parts.query.split("&") if pair and _name(pair) not in _ARGUMENTS]
     return parts._replace(query="&".join(own), fragment="").geturl()
 
 
 def with_margin(response_date: str | None, granularity: str | None) -> str | None:
-    """The `from` of an update after a list that began at `response_date`. None if that is no date."""
+    """Return the `from` argument for an update after a harvest that began at `response_date`, if that is a date."""
     try:
         moment = datetime.fromisoformat(response_date or "")
         moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC) - MARGIN
@@ -63,7 +63,7 @@ def with_margin(response_date: str | None, granularity: str | None) -> str | Non
 
 
 def has_seconds(granularity: str | None) -> bool:
-    """Every repository must take days, so they serve where it did not say."""
+    """Return whether the repository accepts times. Every repository must accept plain dates."""
     return "hh:mm:ss" in (granularity or "").lower()
 
 
@@ -76,10 +76,10 @@ def _name(pair: str) -> str:
 
 
 def _list(verb: str, endpoint: str, set_spec: str | None, since: str | None, until: str | None) -> str:
-    return _address(endpoint, {"verb": verb, **_FORMAT, "set": set_spec, "from": since, "until": until})
+    return _url(endpoint, {"verb": verb, **_FORMAT, "set": set_spec, "from": since, "until": until})
 
 
-def _address(endpoint: str, arguments: dict[str, str | None]) -> str:
+def _url(endpoint: str, arguments: dict[str, str | None]) -> str:
     base = endpoint_of(endpoint)
     query = urlencode({name: value for name, value in arguments.items() if value}, quote_via=quote)
     return f"{base}{'&' if '?' in base else '?'}{query}"

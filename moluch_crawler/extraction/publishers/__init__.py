@@ -1,26 +1,15 @@
-"""Reads the article pages of any publisher, by the conventions that they share."""
+"""This package extracts an article from any publisher's page, by the conventions that publishers share.
 
+`RULES` lists the rules of each field in the order in which they are tried. docs/publishers.md describes them.
+"""
+
+from moluch_crawler.extraction import rules as common
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.publishers import abstracts, details, fields, keywords, people, titles
 from moluch_crawler.extraction.publishers.page import CITATION_TAGS, Page
 from moluch_crawler.extraction.publishers.recognition import require_article
 from moluch_crawler.extraction.result import Extraction
-from moluch_crawler.extraction.rules import (
-    JOURNAL_TAGS,
-    Rule,
-    Rules,
-    cited,
-    names_in_the_citation_line,
-    source_with_an_issn,
-    tagged,
-    tagged_doi,
-    tagged_issn,
-    tagged_license,
-    tagged_pages,
-    tagged_pdf,
-    tagged_udc,
-)
-from moluch_crawler.extraction.rules import RULES as COMMON_RULES
+from moluch_crawler.extraction.rules import Rule, Rules, cited, tagged
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
 from moluch_crawler.extraction.text import same_title
 
@@ -28,7 +17,7 @@ __all__ = ["extract"]
 
 
 def _shown(part: str) -> list[Rule[Page]]:
-    """A part of the imprint, from the lines that give all of it."""
+    """Return the rules that take one publication detail from the lines that give all of them together."""
     return [
         details.cited_volume if part == "volume" else cited(part),
         details.in_the_source_line(part),
@@ -38,7 +27,7 @@ def _shown(part: str) -> list[Rule[Page]]:
 
 
 RULES: Rules[Page] = {
-    **COMMON_RULES,
+    **common.RULES,
     "title": [
         titles.tagged,
         titles.line_that_the_citation_line_quotes,
@@ -64,7 +53,7 @@ RULES: Rules[Page] = {
         people.sure_byline_further_down,
         people.names_before_the_title,
         people.confirmed_author_tag,
-        names_in_the_citation_line,
+        common.names_in_the_citation_line,
         people.lone_schema_author,
     ],
     "author_ids": [people.orcids_beside_the_names],
@@ -101,11 +90,11 @@ RULES: Rules[Page] = {
     "year": [details.year],
     "published": [details.published],
     "journal": [
-        tagged(*JOURNAL_TAGS),
-        source_with_an_issn,
+        tagged(*common.JOURNAL_TAGS),
+        common.source_with_an_issn,
         details.labelled_journal,
         details.journal_in_the_volume_line,
-        details.name_that_the_imprint_abbreviates,
+        details.site_name_that_the_citation_abbreviates,
         cited("journal"),
         details.in_the_source_line("journal"),
         details.in_the_bibtex_entry("journal", "booktitle"),
@@ -127,7 +116,7 @@ RULES: Rules[Page] = {
     ],
     "number": [lambda page: page.found("issue")],
     "pages": [
-        tagged_pages,
+        common.tagged_pages,
         details.labelled_pages,
         details.labelled_first_and_last_page,
         *_shown("pages"),
@@ -135,7 +124,7 @@ RULES: Rules[Page] = {
         details.labelled_lone_page,
     ],
     "doi": [
-        tagged_doi,
+        common.tagged_doi,
         cited("doi"),
         fields.only_labelled_doi,
         fields.only_doi_near_the_title,
@@ -146,7 +135,7 @@ RULES: Rules[Page] = {
     "language": [
         lambda page: page.stated_language,
         fields.labelled_language,
-        fields.page_language_that_the_text_bears_out,
+        fields.lang_attribute_confirmed_by_the_text,
         fields.words_of_a_cyrillic_text,
     ],
     "citation": [tagged(*CITATION_TAGS), cited("text")],
@@ -162,9 +151,9 @@ RULES: Rules[Page] = {
         fields.place_of_defence,
         fields.stated_article,
     ],
-    "issn": [tagged_issn, fields.labelled_issn, fields.issn_of_the_site],
+    "issn": [common.tagged_issn, fields.labelled_issn, fields.issn_of_the_site],
     "udc": [
-        tagged_udc,
+        common.tagged_udc,
         fields.labelled_udc,
     ],
     "edn": [fields.labelled_edn],
@@ -175,9 +164,9 @@ RULES: Rules[Page] = {
         details.in_the_bibtex_entry("publisher", "school", "institution"),
         details.publisher_in_the_citation_line,
     ],
-    "license": [fields.tagged_license_address, fields.only_license_shown, tagged_license],
+    "license": [fields.tagged_license_url, fields.only_license_shown, common.tagged_license],
     "pdf_url": [
-        tagged_pdf,
+        common.tagged_pdf,
         fields.only_link_to_a_pdf,
     ],
 }
@@ -190,7 +179,10 @@ def extract(
     selectors: Selectors = NO_SELECTORS,
     is_expected: bool = False,
 ) -> Extraction:
-    """Raises NotAnArticle unless the page is one scholarly article. `is_expected`: its address says that it is."""
+    """Return the page's record, or raise `NotAnArticle` unless the page is one scholarly article.
+
+    `is_expected` says that the page's URL is known to be an article's.
+    """
     page = Page(document, RULES, selectors.select(document))
     require_article(page, is_expected=is_expected)
     record, rules = page.record("web", full_text=full_text)

@@ -1,4 +1,4 @@
-"""The abstracts that a page shows, under a label or in an element named for one."""
+"""These rules find the abstract, in a tag that holds all of it or else in the page's visible text."""
 
 import re
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ _UNFOLD = re.compile(
 _RECEIVED = re.compile(r"дата поступления[\w ]{0,20}: [\d.]+", re.I)
 _LABEL_LENGTH = 6
 _TEASER = 60
-_TELLS_ITS_LANGUAGE = 110
+_LONG_ENOUGH_FOR_LANGUAGE = 110
 MIN_LENGTH = 40
 _MOST_UNBOXED = 5
 _MAX_LINES = 40
@@ -41,32 +41,34 @@ _MAX_LENGTH = 10_000
 
 
 @dataclass(frozen=True, slots=True)
-class Shown:
+class VisibleAbstract:
+    """This is an abstract that the page shows, under a label or in an element named for one."""
+
     text: str
     label: str
-    """Its start, in lower case, which leaves out a colon or the name of a language."""
+    """This is the start of the label in lower case, which leaves out a colon or the name of a language."""
     end: int
-    """The first line past the abstract."""
+    """This is the index of the first line after the abstract."""
 
 
-def shown_abstracts(page: Page) -> list[Shown]:
-    """In page order. A summary is the abstract only where nothing is called so in English."""
+def shown_abstracts(page: Page) -> list[VisibleAbstract]:
+    """Return the visible abstracts in page order. A summary counts only if nothing is labelled "Abstract"."""
     shown = labelled_abstracts(page)
     if not any(one.label == "abstract"[:_LABEL_LENGTH] for one in shown):
         shown = sorted(shown + labelled_abstracts(page, labels.SUMMARY), key=lambda one: one.end)
     return shown or classed_abstracts(page)
 
 
-def labelled_abstracts(page: Page, label: labels.Label = labels.ABSTRACT) -> list[Shown]:
+def labelled_abstracts(page: Page, label: labels.Label = labels.ABSTRACT) -> list[VisibleAbstract]:
     found = []
     paragraphs_before = 0
     for at, line in enumerate(page.lines):
-        paragraphs_before += line.is_prose and not line.setting.role
+        paragraphs_before += line.is_prose and not line.markup.role
         # A "Summary" that follows the body of the article is its conclusion.
         if label is labels.SUMMARY and paragraphs_before > 3:
             break
         rest = label.rest_of(line)
-        if rest is None or line.setting.role == "aside" or not (rest or label.heads(line)):
+        if rest is None or line.markup.role == "aside" or not (rest or label.heads(line)):
             continue
         following = page.section(at, _MAX_LINES)
         if rest and following and not (_goes_on(line, following[0]) or _leads_to_keywords(following)):
@@ -74,13 +76,13 @@ def labelled_abstracts(page: Page, label: labels.Label = labels.ABSTRACT) -> lis
         paragraphs, length = _paragraphs(line, following, started=bool(rest))
         text = _without_its_heading(page, _whole([rest, *paragraphs]))
         if is_abstract(page, text):
-            found.append(Shown(text, line.text[:_LABEL_LENGTH].lower(), at + 1 + length))
+            found.append(VisibleAbstract(text, line.text[:_LABEL_LENGTH].lower(), at + 1 + length))
             found += _translation(page, following[length:], text, at + 1 + length)
     return found
 
 
 def _whole(paragraphs: list[str]) -> str:
-    """A teaser may stand before the text that it begins, and the keywords after it."""
+    """Join the paragraphs, dropping a teaser that the full text repeats and any keywords at the end."""
     kept: list[str] = []
     for text in filter(None, paragraphs):
         again = next(
@@ -92,29 +94,29 @@ def _whole(paragraphs: list[str]) -> str:
 
 
 def _without_its_heading(page: Page, text: str) -> str:
-    """An abstract set as for an abstracting journal opens with the authors and the title."""
+    """Remove the authors and the title from the start of an abstract, where abstracting journals put them."""
     names, rest = names_and_title(text)
     is_headed = names and same_title(rest[: len(page.title)], page.title)
     return rest[len(page.title) :].lstrip(". ") if is_headed and rest[len(page.title) :][:1] == "." else text
 
 
-def _translation(page: Page, following: list[Line], abstract: str, at: int) -> list[Shown]:
-    """One that follows under the same label."""
+def _translation(page: Page, following: list[Line], abstract: str, at: int) -> list[VisibleAbstract]:
+    """Return a translation that follows the abstract under the same label."""
     lines = list(takewhile(lambda line: is_sentence(line.text) or _UNFOLD.match(line.text), following))
     paragraphs, length = _paragraphs(lines[0], lines, started=True) if lines else ([], 0)
     text = _whole(paragraphs)
     is_translation = is_abstract(page, text) and (
         is_cyrillic(text) != is_cyrillic(abstract) or len({reads_as(text), reads_as(abstract)} - {None}) == 2
     )
-    return [Shown(text, "translation", at + length)] if is_translation else []
+    return [VisibleAbstract(text, "translation", at + length)] if is_translation else []
 
 
 def _goes_on(first: Line, second: Line) -> bool:
-    """Whether an abstract that begins on its label's line has more paragraphs."""
-    if first.setting.role != second.setting.role:
+    """Return whether an abstract that begins on its label's line continues in the next line."""
+    if first.markup.role != second.markup.role:
         return False
     in_own_element = (
-        second.continues or first.setting.role == "abstract" or first.shared_depth < second.shared_depth
+        second.continues or first.markup.role == "abstract" or first.shared_depth < second.shared_depth
     )
     return in_own_element or labels.ABSTRACT_SECTION.opens(second)
 
@@ -128,15 +130,15 @@ def _leads_to_keywords(following: list[Line]) -> bool:
 
 
 def _paragraphs(label: Line, following: list[Line], *, started: bool) -> tuple[list[str], int]:
-    """The abstract's lines, with the subheadings of a structured one, and how many lines it spans."""
+    """Return the abstract's paragraphs, with any subheadings, and the number of lines that it spans."""
     kept: list[Line] = []
     end = menu = 0
     for count, line in enumerate(following, 1):
-        if line.setting.role == "figure" or _UNFOLD.match(line.text):
+        if line.markup.role == "figure" or _UNFOLD.match(line.text):
             continue
         is_before_the_text = not (kept or started)
-        if is_before_the_text and line.is_link and line.setting.item:
-            menu += 1  # of the article's sections
+        if is_before_the_text and line.is_link and line.markup.item:
+            menu += 1  # This is a menu of the article's sections.
             continue
         if is_before_the_text and count <= _MOST_UNBOXED and _precedes_the_text(line):
             continue
@@ -145,12 +147,9 @@ def _paragraphs(label: Line, following: list[Line], *, started: bool) -> tuple[l
             break
         if any(ending.opens(line) for ending in _ENDS_ABSTRACT) or _opens_another_part(line):
             break
-        if (
-            line.setting.role in ("aside", "keywords", "references")
-            and line.setting.role != label.setting.role
-        ):
+        if line.markup.role in ("aside", "keywords", "references") and line.markup.role != label.markup.role:
             break
-        if line.setting.heading or labels.BODY_SECTION.heads(line):
+        if line.markup.heading or labels.BODY_SECTION.heads(line):
             structured = _is_subheading(kept[0]) if kept else not started
             if not structured or not _belongs_under(label, line):
                 break
@@ -162,14 +161,14 @@ def _paragraphs(label: Line, following: list[Line], *, started: bool) -> tuple[l
             break
         kept.append(line)
         end = count
-    while kept and (kept[-1].setting.heading or labels.ABSTRACT_SECTION.heads(kept[-1])):
+    while kept and (kept[-1].markup.heading or labels.ABSTRACT_SECTION.heads(kept[-1])):
         kept.pop()
         end -= 1
     return [line.text for line in kept], end
 
 
 def _precedes_the_text(line: Line) -> bool:
-    """A byline or a date of receipt, between the label and the abstract."""
+    """Return whether the line is a byline or a date of receipt between the label and the abstract."""
     rest = line.text[:_MAX_LENGTH]
     for name in names_in(line) if is_byline(line) else ():
         rest = rest.replace(name, "")
@@ -182,13 +181,13 @@ def _opens_another_part(line: Line) -> bool:
 
 
 def _is_subheading(line: Line) -> bool:
-    return line.setting.heading > 0 or labels.ABSTRACT_SECTION.opens(line)
+    return line.markup.heading > 0 or labels.ABSTRACT_SECTION.opens(line)
 
 
 def _belongs_under(label: Line, heading: Line) -> bool:
-    if 0 < label.setting.heading < heading.setting.heading:
+    if 0 < label.markup.heading < heading.markup.heading:
         return True
-    outranks = 0 < heading.setting.heading <= label.setting.heading and heading.setting.role != "abstract"
+    outranks = 0 < heading.markup.heading <= label.markup.heading and heading.markup.role != "abstract"
     return not outranks and labels.ABSTRACT_SECTION.heads(heading)
 
 
@@ -200,31 +199,33 @@ def _changes_language(before: Line, after: Line) -> bool:
     languages = {reads_as(before.text), reads_as(after.text)}
     if len(languages) == 1 or None in languages:
         return False
-    are_long = min(len(before.text), len(after.text)) > _TELLS_ITS_LANGUAGE
+    are_long = min(len(before.text), len(after.text)) > _LONG_ENOUGH_FOR_LANGUAGE
     return are_long or ("ru" in languages and is_sentence(before.text))
 
 
-def classed_abstracts(page: Page) -> list[Shown]:
+def classed_abstracts(page: Page) -> list[VisibleAbstract]:
+    """Return the abstracts in elements whose class names call them one."""
     found = []
     end = 0
-    for role, run in groupby(page.lines, key=lambda line: line.setting.role):
+    for role, run in groupby(page.lines, key=lambda line: line.markup.role):
         lines = list(run)
         end += len(lines)
         if role == "abstract" and len(lines) <= _MAX_LINES:
             paragraphs, length = _paragraphs(lines[0], lines, started=False)
             if is_abstract(page, text := labels.ABSTRACT.strip(_whole(paragraphs))):
                 found += [
-                    Shown(text, "", end),
+                    VisibleAbstract(text, "", end),
                     *_translation(page, lines[length:], text, end - len(lines) + length),
                 ]
     return found
 
 
 def is_abstract(page: Page, text: str) -> bool:
+    """Return whether the text has the length of an abstract, and is not the title or a notice."""
     return MIN_LENGTH <= len(text) <= _MAX_LENGTH and text != page.title and not _NO_ABSTRACT.match(text)
 
 
-# The abstract: from a tag that holds all of it, or else from the page.
+# The rules.
 
 
 _ABSTRACT_TAGS = (
@@ -245,7 +246,7 @@ _LONGEST_UNLABELLED = 3_000
 
 
 def stated(page: Page) -> Found[str] | None:
-    """What the tags hold or the page shows, whichever is the whole abstract in the article's language."""
+    """Return the abstract from the tags or the page, whichever is complete and in the article's language."""
     shown = shown_abstracts(page)
     tagged = _from_tags(page, _ABSTRACT_TAGS)
     claimed = tagged or _from_tags(page, _DESCRIPTION_TAGS)
@@ -275,7 +276,7 @@ def stated(page: Page) -> Found[str] | None:
 
 
 def english(page: Page) -> Found[str] | None:
-    """The translation of an abstract that is in another language."""
+    """Return the English translation of an abstract that is in another language."""
     if page["abstract"] is None or reads_as(page["abstract"]) == "en":
         return None
     for group in page.tags.groups(*_ABSTRACT_TAGS, *_DESCRIPTION_TAGS):
@@ -289,7 +290,9 @@ def english(page: Page) -> Found[str] | None:
 
 
 def paragraph_under_the_english_title(page: Page) -> str | None:
-    lines = [line for fact in page.facts("title_en")[:1] for line in page.section(fact.at - 1, 20)[1:]]
+    lines = [
+        line for value in page.labelled_values("title_en")[:1] for line in page.section(value.at - 1, 20)[1:]
+    ]
     if not lines and (at := english_summary_at(page)) is not None:
         lines = [page.lines[at + 1]]
     texts = (
@@ -316,12 +319,12 @@ def _from_tags(page: Page, names: tuple[str, ...]) -> Found[str] | None:
     return None
 
 
-def _is_blurb(text: str, shown: list[Shown]) -> bool:
+def _is_blurb(text: str, shown: list[VisibleAbstract]) -> bool:
     return bool(shown) and 2 * len(text) < len(shown[0].text) and reads_as(text) == reads_as(shown[0].text)
 
 
 def _adds_a_blurb(page: Page, description: str, abstract: str) -> bool:
-    """An editor's sentence or two, which the page shows nowhere."""
+    """Return whether the description is the abstract plus an editor's note that the page does not show."""
     whole, own = letters(description), letters(abstract)
     added = whole.removeprefix(own)
     is_short = (
@@ -337,8 +340,8 @@ def _cites_the_page(page: Page, text: str) -> bool:
     )
 
 
-def _completed(page: Page, start: str, shown: list[Shown]) -> str | None:
-    """The visible abstract that opens with these words."""
+def _completed(page: Page, start: str, shown: list[VisibleAbstract]) -> str | None:
+    """Return the visible abstract that starts with these words."""
     opening = letters(start)[:_OPENING]
     for one in shown:
         if opening in letters(one.text[: 3 * _OPENING]):
@@ -351,7 +354,7 @@ def _completed(page: Page, start: str, shown: list[Shown]) -> str | None:
 
 
 def paragraph_that_a_preview_quotes(page: Page) -> str | None:
-    """A link preview is often the site's motto, so it counts only if the article's page goes on with it."""
+    """Return the paragraph that starts with the text of a preview tag. The tag alone is often the site's motto."""
     previews = [
         letters(labels.ABSTRACT.strip(text))[:_OPENING] for text in page.tags.values(*_PREVIEW_TAGS)[:3]
     ]
@@ -364,7 +367,7 @@ def paragraph_that_a_preview_quotes(page: Page) -> str | None:
 
 
 def paragraphs_with_subheadings(page: Page) -> str | None:
-    """«Цель. … Методы. … Результаты. …» above any other prose, a paragraph each."""
+    """Return paragraphs such as «Цель. … Методы. … Результаты. …», if they come before any other prose."""
     below = [page.lines[at] for at in page.below_the_title(_LINES_ABOVE)]
     for at, line in enumerate(below):
         run = list(takewhile(labels.ABSTRACT_SECTION.rest_of, below[at : at + 2 * _MOST_PARAGRAPHS]))
@@ -376,17 +379,17 @@ def paragraphs_with_subheadings(page: Page) -> str | None:
 
 
 def labelled_description(page: Page) -> str | None:
-    facts = page.facts("description")
-    text = re.sub(r"^\w+ ?: ?", "", page.lines[facts[0].at].text) if facts else ""
+    labelled_values = page.labelled_values("description")
+    text = re.sub(r"^\w+ ?: ?", "", page.lines[labelled_values[0].at].text) if labelled_values else ""
     return text if is_abstract(page, text) and is_sentence(text) and not _cites_the_page(page, text) else None
 
 
 def paragraphs_under_the_title(page: Page) -> str | None:
-    """A landing page may set the abstract there with no label; a body would go on."""
+    """Return the few unlabelled paragraphs under the title. A body, unlike an abstract, would be longer."""
     if page.title_at is None:
         return None
     for at, line in enumerate(page.lines[page.title_at + 1 : page.title_at + 25], page.title_at + 1):
-        if line.setting.heading and not names_in(line):
+        if line.markup.heading and not names_in(line):
             break
         is_before_keywords = is_sentence(line.text) and any(
             map(labels.KEYWORDS.opens, page.lines[at + 1 : at + 2])
@@ -399,7 +402,7 @@ def paragraphs_under_the_title(page: Page) -> str | None:
 
 
 def _boxed_paragraphs(page: Page, at: int) -> str | None:
-    """The paragraph, with the few that share its box or stand between it and the keywords."""
+    """Return the paragraph, with the few that share its element or stand between it and the keywords."""
     first, *following = page.lines[at : at + _MOST_PARAGRAPHS + 2]
 
     def goes_on(line: Line) -> bool:
@@ -427,11 +430,11 @@ def _boxed_paragraphs(page: Page, at: int) -> str | None:
 
 
 def _is_free_prose(page: Page, line: Line) -> bool:
-    """Not the byline, the citation, or a notice about access."""
+    """Return whether the line is prose other than the byline, the citation or a notice about access."""
     return (
-        not (line.setting.heading or line.mostly_links)
+        not (line.markup.heading or line.mostly_links)
         and not labels.HOW_TO_CITE.match(line.text)
-        and line.setting.role in ("", "abstract")
+        and line.markup.role in ("", "abstract")
         and is_abstract(page, line.text)
         and not _cites_the_page(page, line.text)
         and not any(author.name in line.text for author in page["authors"][:3])

@@ -1,4 +1,4 @@
-"""An issue's page cut into entries: each a title, its byline, and what follows them."""
+"""This module extracts the articles that are listed on their issue's page and have no page of their own."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,12 @@ from moluch_crawler.extraction.document import Document, absolute_url, base_of
 from moluch_crawler.extraction.identifiers import doi_in
 from moluch_crawler.extraction.labels import split_keywords
 from moluch_crawler.extraction.languages import language_of
-from moluch_crawler.extraction.names import LEADING_NAMES, has_patronymic, looks_like_a_person, split_names
+from moluch_crawler.extraction.names import (
+    LEADING_NAMES,
+    has_patronymic,
+    looks_like_a_person,
+    split_name_list,
+)
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.text import HEADINGS, Line, Run, clean, joined, read_lines, with_ancestors
 from moluch_crawler.record import ALL_FIELDS, FIELDS, Record, blank
@@ -31,11 +36,11 @@ _ORDINAL = re.compile(r"^\d{1,3}[.)](?: |$)")
 
 @dataclass(slots=True)
 class Piece:
-    """A line, or a part of one that is set in another type."""
+    """A piece is a line, or a part of a line that is set in another style."""
 
     text: str
     style: str
-    """`title`, `author`, `italic` or empty."""
+    """This is `title`, `author`, `italic` or empty."""
     hrefs: list[str]
     node: LexborNode
     names: list[str] = field(default_factory=list)
@@ -48,7 +53,7 @@ class Entry(NamedTuple):
 
 
 def entries_in(body: LexborNode, headings: Sequence[str]) -> Iterator[Entry]:
-    """`headings` name the issue, and are no part of any entry."""
+    """Split an issue's page into entries. `headings` name the issue, and are not part of any entry."""
     pieces = [piece for line in read_lines(body) for piece in _pieces(line) if piece.text not in headings]
     heads = list(_heads(pieces))
     for head, following in zip_longest(heads, heads[1:]):
@@ -82,7 +87,9 @@ def _pieces(line: Line) -> Iterator[Piece]:
     for piece in pieces:
         leading = None if piece.names else LEADING_NAMES.match(piece.text[:_LONGEST_BYLINE])
         if leading and piece is pieces[0] and piece.text[leading.end() :][:1].isupper():
-            yield Piece(leading[0], "author", [], line.block, split_names(leading[0].strip(), is_list=True))
+            yield Piece(
+                leading[0], "author", [], line.block, split_name_list(leading[0].strip(), is_list=True)
+            )
             piece.text, piece.style = piece.text[leading.end() :], "title"
         yield piece
 
@@ -94,13 +101,13 @@ def _style(run: Run) -> str:
             return "author"
         if "title" in named or "headline" in named or node.tag in {"b", "strong", *HEADINGS}:
             return "title"
-    return "title" if run.href and len(run.text.split()) > 2 else "italic" if run.setting.italic else ""
+    return "title" if run.href and len(run.text.split()) > 2 else "italic" if run.markup.italic else ""
 
 
 def _names(piece: Piece) -> list[str]:
     if len(piece.text) > _LONGEST_BYLINE:
         return []
-    names = split_names(_AUTHORS.strip(piece.text), is_list=True)
+    names = split_name_list(_AUTHORS.strip(piece.text), is_list=True)
     names = [name.removesuffix(".") if re.search(r"\w{3}\.$", name) else name for name in names]
     # A title in capitals passes for a name, so one that is set as a title needs initials.
     is_sure = piece.style != "title" or all(map(has_patronymic, names))
@@ -108,7 +115,7 @@ def _names(piece: Piece) -> list[str]:
 
 
 def _heads(pieces: Sequence[Piece]) -> Iterator[tuple[int, int]]:
-    """The places of each title and its byline. All entries of a page have them in one order."""
+    """Yield the indexes of each title and its byline. All entries of a page have the two in the same order."""
 
     def score(at: int) -> int:
         piece = pieces[at] if 0 <= at < len(pieces) else None
@@ -148,7 +155,7 @@ def _heads(pieces: Sequence[Piece]) -> Iterator[tuple[int, int]]:
 
 
 def _within_entry(title: Piece, rest: Sequence[Piece], *, is_last: bool) -> list[Piece]:
-    """Up to the next heading, or for the last entry the page's footer."""
+    """Return the pieces up to the next heading or, for the last entry, up to the page's footer."""
     kept = []
     for piece in rest:
         is_label = labels.ABSTRACT.match(piece.text) or labels.KEYWORDS.match(piece.text)
@@ -166,7 +173,7 @@ def _is_in_the_frame(block: LexborNode) -> bool:
     )
 
 
-# The articles that stand on their issue's page, and have no page of their own.
+# Entries as records.
 
 
 _SHORTEST_ABSTRACT = 120
@@ -183,7 +190,10 @@ _TO_ITS_PAGE = re.compile(
 
 
 def articles_on(document: Document, source: str, *, full_text: bool = False) -> list[Extraction]:
-    """Each needs a title beside a byline, and a file, pages, an abstract or a DOI. The page must name an issue."""
+    """Return a record for each entry that has a title, a byline, and a file, pages, an abstract or a DOI.
+
+    The page must name an issue in a heading.
+    """
     tree = document.tree
     headings = [
         clean(node.text())[:300] for node in [*tree.css("h1"), *tree.css("head title"), *tree.css("h2")[:2]]
@@ -206,8 +216,8 @@ def _has_its_own_page(document: Document, entry: Entry) -> bool:
     onward = (href for piece in entry.rest if _TO_ITS_PAGE.match(piece.text) for href in piece.hrefs)
     hrefs = (href for href in (*entry.title.hrefs, *onward) if not (href.startswith("#") or _is_file(href)))
     base, site = base_of(document), site_of(document.url)
-    addresses = (web.resolve(base, href, document.encoding) for href in hrefs)
-    return any(address and address.site == site for address in addresses)
+    urls = (web.resolve(base, href, document.encoding) for href in hrefs)
+    return any(located and located.site == site for located in urls)
 
 
 def _fields(document: Document, entry: Entry) -> dict[str, Any] | None:
@@ -235,7 +245,7 @@ def _fields(document: Document, entry: Entry) -> dict[str, Any] | None:
         return None
     name = (title.text[: in_title.start()] if in_title else title.text).strip(" ,:;/—–")
     return fields | {
-        "url": _address(document),
+        "url": _url(document),
         "title": name,
         "authors": authors,
         "keywords": split_keywords(keywords) if keywords else [],
@@ -254,10 +264,10 @@ def _is_file(href: str) -> bool:
     return bool(_FILE.search(href.partition("#")[0].partition("?")[0]))
 
 
-def _address(document: Document) -> str:
-    """The page's. An entry's own `id` is left out: it is often its place in the list, which a late addition shifts."""
-    address = web.locate(document.url)
-    return address.url if address else document.url
+def _url(document: Document) -> str:
+    """Return the page's URL, without the entry's `id`, which is often a position that a late addition shifts."""
+    located = web.locate(document.url)
+    return located.url if located else document.url
 
 
 def _issue(document: Document, naming: Sequence[str]) -> dict[str, Any]:

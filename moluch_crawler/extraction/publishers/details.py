@@ -1,4 +1,4 @@
-"""The rules for the name of the journal, the book or the conference that holds the work."""
+"""These rules find the publication details: journal, volume, number, pages, publisher and dates."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -10,13 +10,13 @@ from moluch_crawler.extraction.languages import is_cyrillic
 from moluch_crawler.extraction.names import is_organisation
 from moluch_crawler.extraction.publication import (
     COLLECTION,
-    LONGEST_IMPRINT,
+    LONGEST_DETAILS,
     PRINTED_BY,
-    marked_place,
+    labelled_numbering,
     number_after_label,
     page_range,
     pages_after_label,
-    read_imprint,
+    read_details,
     volume_after_label,
 )
 from moluch_crawler.extraction.publishers.page import CONTAINER_TAGS, Page
@@ -42,19 +42,19 @@ _A_CONFERENCE = re.compile(
     r"(?:[IVXLC]+|\d+(?:th|st|nd|rd|-я)) (?:[\w-]+ ){0,5}(?i:конференция|conference)\b"
 )
 _ANY_JOURNAL = re.compile(r"(?:(?:научн|электронн|международн|сетев|рецензируем)[\w-]+ )*журнал", re.I)
-_TELLS_OF_A_JOURNAL = re.compile(
+_DESCRIBES_A_JOURNAL = re.compile(
     r"журнал\b(?! [а-я]+(?:ой|ых|их|ии)\b)|peer|access|[|:].*:|\d{4}|.{120}", re.I
 )
 _SITE_HEADING_LINES = 40
 
 
 def labelled_journal(page: Page) -> str | None:
-    """An unlabelled imprint may follow the name."""
-    for fact in page.facts("journal"):
-        imprint = read_imprint(fact.text)
-        name = imprint.journal if imprint.has_a_place or fact.text.startswith("«") else fact.text
-        last = next(run for run in reversed(page.lines[fact.at].runs) if run.text.strip()).text.strip()
-        if name and re.fullmatch(r"(?:19|20)\d\d", last):  # in an element of its own
+    """Return the journal's name after its label, without the volume and number that may follow it."""
+    for value in page.labelled_values("journal"):
+        details = read_details(value.text)
+        name = details.journal if details.has_numbering or value.text.startswith("«") else value.text
+        last = next(run for run in reversed(page.lines[value.at].runs) if run.text.strip()).text.strip()
+        if name and re.fullmatch(r"(?:19|20)\d\d", last):  # The year is in an element of its own.
             name = name.removesuffix(last).rstrip(" ,")
         if name and _is_a_name(page, name):
             return name
@@ -62,7 +62,7 @@ def labelled_journal(page: Page) -> str | None:
 
 
 def journal_in_the_volume_line(page: Page) -> str | None:
-    """It has the whole name where the citation line abbreviates."""
+    """Return the name in the volume line, which is often complete where the citation line abbreviates it."""
     name, year = page.volume_line.journal, page.volume_line.year
     if not (name and year and _is_a_name(page, name)) or _NAMES_NO_JOURNAL.search(name):
         return None
@@ -70,31 +70,38 @@ def journal_in_the_volume_line(page: Page) -> str | None:
         cited.details.year != year or len(cited.details.journal or "") > len(name)
     ):
         return None
-    # Under a labelled source, it opens with the city and the publisher.
-    return None if any(fact.at + 1 in page.volume_lines for fact in page.facts("source")[:1]) else name
+    # Under a labelled source, the volume line starts with the city and the publisher.
+    return (
+        None
+        if any(value.at + 1 in page.volume_lines for value in page.labelled_values("source")[:1])
+        else name
+    )
 
 
-def name_that_the_imprint_abbreviates(page: Page) -> str | None:
+def site_name_that_the_citation_abbreviates(page: Page) -> str | None:
     short = (page.citation.details.journal if page.citation else "") or page.source_line.journal or ""
     if "." not in short:
         return None
-    headings = (line.text for line in page.lines[: page.title_at] if line.setting.heading == 1)
+    headings = (line.text for line in page.lines[: page.title_at] if line.markup.heading == 1)
     names = (*_site_names(page), *islice(headings, 2), *(line.text for line in _site_heading(page, 1)))
     return next((name for name in names if abbreviates(short, name)), None)
 
 
 def labelled_collection(page: Page) -> str | None:
-    """A source with no imprint of its own may as well be a website, unless the work has pages in it, or it is dated."""
+    """Return the book or proceedings under a label such as «Источник».
+
+    A source with no details may be a website, so there must be pages, a date or a word for a collection.
+    """
     names = [
-        fact.text
-        for fact in (*page.facts("source"), *page.facts("conference"))
-        if _is_a_name(page, fact.text)
+        value.text
+        for value in (*page.labelled_values("source"), *page.labelled_values("conference"))
+        if _is_a_name(page, value.text)
     ]
     if not names:
         return None
     is_one = (
         page["pages"]
-        or page.facts("conference")
+        or page.labelled_values("conference")
         or COLLECTION.search(names[0])
         or (page["pdf_url"] and re.search(r"\b(?:19|20)\d\d\b", names[0]))
     )
@@ -102,11 +109,11 @@ def labelled_collection(page: Page) -> str | None:
 
 
 def container_tag(page: Page) -> Found[str] | None:
-    """With no imprint after it, the name may also be that of a repository's collection."""
+    """Return the name in `DC.relation.ispartof`, unless it may be just a collection of the repository."""
     tag = page.tags.first(*CONTAINER_TAGS)
-    if tag is None or not (name := read_imprint(tag.value).journal) or not _is_a_name(page, name):
+    if tag is None or not (name := read_details(tag.value).journal) or not _is_a_name(page, name):
         return None
-    is_a_container = _has_a_place(page) or page["issn"] or _NAMES_A_JOURNAL.search(name)
+    is_a_container = _has_numbering(page) or page["issn"] or _NAMES_A_JOURNAL.search(name)
     return Found(name, tag.rule) if is_a_container or COLLECTION.search(name) else None
 
 
@@ -115,7 +122,7 @@ def name_above_the_volume_line(page: Page) -> str | None:
         above = [line for line in page.lines[max(at - 2, 0) : at] if not re.search(r"\d{4}$", line.text)]
         if above and _is_a_name(page, name := above[-1].text) and not _NAMES_NO_JOURNAL.search(name):
             is_boxed_with_it = page.lines[at].shared_depth > above[-1].shared_depth
-            is_main_heading = above[-1].setting.heading == 1 and not (
+            is_main_heading = above[-1].markup.heading == 1 and not (
                 re.search(r"\d", name) or is_organisation(name)
             )
             is_set_off = at < (page.title_at or 0) and (
@@ -131,13 +138,13 @@ def name_above_the_volume_line(page: Page) -> str | None:
 
 
 def journal_in_the_window_title(page: Page) -> str | None:
-    """The rest of a window's title may name a platform or a publisher, so something must speak for it."""
-    cited = [line.text for line in page.masthead] + list(islice(page.labelled_citations(), 3))
+    """Return the journal named in `<title>`. That may name a platform instead, so more evidence is needed."""
+    cited = [line.text for line in page.lines_near_title] + list(islice(page.labelled_citations(), 3))
     for name in _site_names(page):
-        is_placed = _has_a_place(page)
-        if is_placed and (quoted := _JOURNAL_IN_QUOTES.search(name)):
+        has_numbering = _has_numbering(page)
+        if has_numbering and (quoted := _JOURNAL_IN_QUOTES.search(name)):
             return quoted[1]
-        if is_placed and _NAMES_A_JOURNAL.search(name) and not _ANY_JOURNAL.fullmatch(name):
+        if has_numbering and _NAMES_A_JOURNAL.search(name) and not _ANY_JOURNAL.fullmatch(name):
             return name
         if any(abbreviates(re.split(r"\d", text)[0], name) for text in cited if re.search(r"\d{4}", text)):
             return name
@@ -145,10 +152,10 @@ def journal_in_the_window_title(page: Page) -> str | None:
 
 
 def only_marked_journal(page: Page) -> str | None:
-    """Beside the title, in an element named for it."""
+    """Return the only name beside the title that is in an element named for the journal."""
     marked = (
         line
-        for line in page.masthead
+        for line in page.lines_near_title
         if any(
             _MARKS_THE_JOURNAL.search(node.attrs.sget("class")) for node in (line.block, line.runs[0].element)
         )
@@ -159,42 +166,43 @@ def only_marked_journal(page: Page) -> str | None:
 
 
 def name_beside_the_issn(page: Page) -> str | None:
-    """In the site's own heading. Several are a publisher's list of its journals."""
+    """Return the name beside the ISSN in the site's header. Several are a publisher's list of journals."""
     top = _site_heading(page, _SITE_HEADING_LINES)
     names = {
         line.parts()[0].partition("ISSN")[0].rstrip(" ,.(|") or before
         for before, line in zip(["", *(line.text for line in top)], top, strict=False)
         if "ISSN" in line.text and "ISSN" not in before
     }
-    if len(names) != 1 or not (_has_a_place(page) or page["doi"]):
+    if len(names) != 1 or not (_has_numbering(page) or page["doi"]):
         return None
     name = quoted[1] if (quoted := _JOURNAL_IN_QUOTES.search(text := names.pop())) else text
-    is_one = quoted or (_NAMES_A_JOURNAL.search(name) and not _TELLS_OF_A_JOURNAL.search(name))
+    is_one = quoted or (_NAMES_A_JOURNAL.search(name) and not _DESCRIBES_A_JOURNAL.search(name))
     return name if is_one and _is_a_name(page, name) else None
 
 
 def name_at_the_top_and_in_the_copyright(page: Page) -> str | None:
-    """The top line alone will do if it says «журнал «…»»."""
+    """Return a name in both the site's header and its copyright line, or one that the top line calls a journal."""
     if not (page["volume"] or page["issue"]):
         return None
     if page.title_at and (quoted := _CALLS_ITSELF.fullmatch(page.lines[0].text[:300])):
         return quoted[1]
     owners = [letters(line.text) for line in page.lines[-_SITE_HEADING_LINES:] if "©" in line.text]
     for name in (line.text for line in _site_heading(page, 3)):
-        is_one = _NAMES_A_JOURNAL.search(name) and not _TELLS_OF_A_JOURNAL.search(name) and " " in name
+        is_one = _NAMES_A_JOURNAL.search(name) and not _DESCRIBES_A_JOURNAL.search(name) and " " in name
         if is_one and any(letters(name) in owner for owner in owners) and _is_a_name(page, name):
             return name
     return None
 
 
 def conference_above_the_title(page: Page) -> str | None:
-    """A heading that numbers it: «XI Международная научная конференция …»."""
-    above = (page.lines[at] for at in page.own[:20] if 0 < (page.title_at or 0) - at <= 4)
-    names = [line.text for line in above if line.setting.heading and _A_CONFERENCE.match(line.text)]
+    """Return a heading that names a numbered conference, such as «XI Международная научная конференция …»."""
+    above = (page.lines[at] for at in page.own_lines[:20] if 0 < (page.title_at or 0) - at <= 4)
+    names = [line.text for line in above if line.markup.heading and _A_CONFERENCE.match(line.text)]
     return names[0] if len(names) == 1 else None
 
 
 def abbreviates(short: str, name: str) -> bool:
+    """Return whether `short` abbreviates each word of `name`."""
     stems = re.findall(r"\w+", re.sub(r"(?<=\bун)-та?\b|(?<=\bин)-та?\b", "", short[:100].lower()))
     words = [
         word for word in re.findall(r"\w+", name[:300].lower()) if word not in ("the", "of", "and", "in", "и")
@@ -202,12 +210,12 @@ def abbreviates(short: str, name: str) -> bool:
     return 1 < len(stems) == len(words) and all(map(str.startswith, words, stems))
 
 
-def _has_a_place(page: Page) -> bool:
+def _has_numbering(page: Page) -> bool:
     return bool(page["volume"] or page["issue"] or page["pages"])
 
 
 def _site_heading(page: Page, most: int) -> list[Line]:
-    """The page's first lines, as far as they stand above the title."""
+    """Return the page's first lines, as far as they stand above the title."""
     return page.lines[: min(page.title_at or 0, most)]
 
 
@@ -223,7 +231,7 @@ def _is_a_name(page: Page, text: str) -> bool:
     return 1 < len(letters(text)) < 250 and not text[0].islower() and not is_other and not text.isdecimal()
 
 
-# The rules for the work's place in its journal, and for its publisher.
+# Volume, number, pages and publisher.
 
 
 _ONLY_PAGES = re.compile(r"(?i:[сc]\.|стр\.|pp?\.?|pages) ?(\d{1,5}) ?[-–—] ?(\d{1,5})\.?")
@@ -243,15 +251,15 @@ tagged_institution = tagged(
 
 
 def tagged_volume(page: Page) -> Found[str] | None:
-    """OJS writes 0 for a journal that has no volumes."""
+    """Return the volume from the tags, ignoring the 0 that OJS writes for a journal with no volumes."""
     found = page.tags.first(*VOLUME_TAGS)
     return found if found and found.value != "0" else None
 
 
 def labelled(kind: str, read: Callable[[str], object] = str) -> Rule[Page]:
-    """The first value under a label of this kind that can be read as one."""
+    """Make a rule that returns the first value under a label of this kind that `read` accepts."""
     return lambda page: Found(
-        next(filter(None, (read(fact.text) for fact in page.facts(kind))), None), "label"
+        next(filter(None, (read(value.text) for value in page.labelled_values(kind))), None), "label"
     )
 
 
@@ -265,13 +273,13 @@ labelled_publisher = labelled(
 
 
 def labelled_first_and_last_page(page: Page) -> str | None:
-    ends = [fact.text for kind in ("first_page", "last_page") for fact in page.facts(kind)[:1]]
+    ends = [value.text for kind in ("first_page", "last_page") for value in page.labelled_values(kind)[:1]]
     return "-".join(dict.fromkeys(ends)) if ends and all(map(str.isdecimal, ends)) else None
 
 
 def pages_beside_the_title(page: Page) -> str | None:
-    """Alone in their line: «С. 33–41»."""
-    return only(page_range(_ONLY_PAGES.fullmatch(line.text)) for line in page.masthead)
+    """Return the pages from a line beside the title that holds nothing else, such as «С. 33–41»."""
+    return only(page_range(_ONLY_PAGES.fullmatch(line.text)) for line in page.lines_near_title)
 
 
 def in_the_bibtex_entry(*names: str) -> Rule[Page]:
@@ -279,29 +287,31 @@ def in_the_bibtex_entry(*names: str) -> Rule[Page]:
 
 
 def publisher_in_the_citation_line(page: Page) -> str | None:
-    """That of a book, or of the collection that holds the work; a thesis's institution."""
+    """Return the publisher of a book or a collection, or the institution of a thesis, from the citation."""
     texts = [page.citation.tail] if page.citation else []
-    texts += [line.text for fact in page.facts("source")[:1] for line in page.lines_of_a_book(fact)]
+    texts += [
+        line.text for value in page.labelled_values("source")[:1] for line in page.lines_of_a_book(value)
+    ]
     pattern = _AWARDED_BY if page["type"] == "thesis" else PRINTED_BY
-    found = next(filter(None, (pattern.search(text[:LONGEST_IMPRINT]) for text in texts)), None)
+    found = next(filter(None, (pattern.search(text[:LONGEST_DETAILS]) for text in texts)), None)
     is_one = found and page["type"] != "article" and (pattern is PRINTED_BY or is_organisation(found[0]))
     return found["publisher"] if found and is_one else None
 
 
 def labelled_lone_page(page: Page) -> str | None:
-    """In a journal or a collection, it is the work's only page."""
-    texts = (fact.text for fact in page.facts("pages") if fact.text.isdecimal())
-    return next(texts, None) if page.facts("number") or page.facts("source") else None
+    """Return a single labelled page number. In a journal or a collection it is a page, and not a length."""
+    texts = (value.text for value in page.labelled_values("pages") if value.text.isdecimal())
+    return next(texts, None) if page.labelled_values("number") or page.labelled_values("source") else None
 
 
 def cited_volume(page: Page) -> Found[str | None] | None:
-    """A report's number stands where a journal's volume would, and so does that of a journal with no volumes."""
+    """Return the volume in the citation line, unless that figure is really the number of a report or an issue."""
     if not (cited := page.citation):
         return None
     is_the_number = (
         not cited.details.number
         and cited.details.volume == page["issue"]
-        and not marked_place(cited.tail).volume
+        and not labelled_numbering(cited.tail).volume
     )
     is_the_reports = cited.details.volume == page.tags.text("citation_technical_report_number")
     return (
@@ -320,7 +330,7 @@ def in_the_volume_line(part: str) -> Rule[Page]:
 
 
 def tagged_publisher(page: Page) -> Found[str] | None:
-    """An index may give the journal's abbreviation for it, and a library sets the city before it."""
+    """Return the tagged publisher without its city, unless the tag only abbreviates the journal's name."""
     found = page.tags.first(*PUBLISHER_TAGS)
     if not found or abbreviates(found.value, page["journal"] or ""):
         return None
@@ -328,13 +338,13 @@ def tagged_publisher(page: Page) -> Found[str] | None:
 
 
 def awarding_institution(page: Page) -> object:
-    """It stands for the publisher of a thesis or a report."""
+    """Return the institution of a thesis or a report, which counts as its publisher."""
     return page["type"] in ("thesis", "report") and (
         tagged_institution(page) or labelled("institution")(page)
     )
 
 
-# When the article came out. The year is the issue's, not that of going online or of being scanned.
+# Dates.
 
 
 _ISSUE_DATE_TAGS = (
@@ -359,12 +369,13 @@ _SOLAR_HIJRI_YEARS = range(1280, 1450)
 
 
 def year(page: Page) -> Found[int] | None:
+    """Return the year of the issue, in preference to the year in which the work went online or was scanned."""
     best = next(_dates(page), None)
     return best and Found(best.value.year, best.rule)
 
 
 def published(page: Page) -> Found[str | None] | None:
-    """The first full date that agrees with the year's source."""
+    """Return the first full date that agrees with the source of the year."""
     first = next(_dates(page), None)
     if first is None:
         return None
@@ -380,12 +391,12 @@ def published(page: Page) -> Found[str | None] | None:
 
 
 def _is_padded(found: Found[Dated]) -> bool:
-    """A bare year is often written as 1 January, and a cover's month as its first day."""
+    """Return whether the day is only padding: 1 January for a bare year, or the 1st for a cover's month."""
     return found.value.day == 1 and (found.value.month == 1 or found.tag_name in _COVER_DATE_TAGS)
 
 
 def _dates(page: Page) -> Iterator[Found[Dated]]:
-    """The surest first."""
+    """Yield every date of publication on the page, the most reliable first."""
     line, cited = page.volume_line, page.citation
     if line.year and _is_this_volume(page):
         yield Found(Dated(line.year), "volume line")
@@ -393,8 +404,8 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
         yield Found(Dated(cited.details.year), "citation line")
     yield from _tagged(page, _ISSUE_DATE_TAGS)
     yield from _labelled(page, "year", "issued")
-    for fact in page.facts("number")[:1]:
-        if shown := read_imprint(f"№ {fact.text.lstrip('№# ')}").year:
+    for value in page.labelled_values("number")[:1]:
+        if shown := read_details(f"№ {value.text.lstrip('№# ')}").year:
             yield Found(Dated(shown), "label")
     for shown, rule in (
         (line.year, "volume line"),
@@ -416,7 +427,7 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
 
 
 def _beside_the_title(page: Page) -> Iterator[Found[Dated]]:
-    for text in (line.text for line in page.masthead):
+    for text in (line.text for line in page.lines_near_title):
         label = _DATE_LINE.search(text)
         is_bare = _BARE_DATE.fullmatch(text) and MONTH.search(text)
         is_issue = re.search(r"\b(?:issue|выпуск)\b\.? ?\d", text, re.I)
@@ -429,16 +440,16 @@ def _year_of(text: str) -> int | None:
 
 
 def _year_under_the_source(page: Page) -> int | None:
-    """A book's name may have its city and publisher in a line below; that of proceedings may end in their year."""
-    for fact in page.facts("source")[:1]:
-        for line in page.lines_of_a_book(fact):
-            if found := PRINTED_BY.search(line.text[:LONGEST_IMPRINT]) or _ENDS_IN_A_YEAR.search(fact.text):
+    """Return the year from the publisher's line under a book's name, or from the end of the name."""
+    for value in page.labelled_values("source")[:1]:
+        for line in page.lines_of_a_book(value):
+            if found := PRINTED_BY.search(line.text[:LONGEST_DETAILS]) or _ENDS_IN_A_YEAR.search(value.text):
                 return int(found["year"])
     return None
 
 
 def _is_this_volume(page: Page) -> bool:
-    """A line beside the title may as well announce the newest issue, so it beats a tag only if tags confirm it."""
+    """Return whether the volume line is this work's. It may announce the newest issue, so tags must agree."""
     line = page.volume_line
     tagged = (
         (tagged_volume(page), line.volume),
@@ -446,13 +457,13 @@ def _is_this_volume(page: Page) -> bool:
         (tagged_pages(page), line.pages),
     )
     agreements = [tag.value == shown for tag, shown in tagged if isinstance(tag, Found) and shown]
-    return all(agreements) and bool(agreements or line.pages or page.facts("number"))
+    return all(agreements) and bool(agreements or line.pages or page.labelled_values("number"))
 
 
 def _labelled(page: Page, *kinds: str) -> Iterator[Found[Dated]]:
     for kind in kinds:
-        for fact in page.facts(kind)[:1]:
-            if len(fact.text) < _LONGEST_DATE and (dated := parse_date(fact.text)):
+        for value in page.labelled_values(kind)[:1]:
+            if len(value.text) < _LONGEST_DATE and (dated := parse_date(value.text)):
                 yield Found(dated, "label")
 
 
@@ -465,7 +476,10 @@ def _tagged(page: Page, names: tuple[str, ...]) -> Iterator[Found[Dated]]:
 
 
 def _from_solar_hijri(text: str) -> Dated | None:
-    """Needs the day, as a Persian year spans two of ours. Leap years follow the 33-year cycle."""
+    """Convert a full Solar Hijri date. The day is needed, as a Persian year spans two Gregorian ones.
+
+    Leap years follow the 33-year cycle.
+    """
     match = YEAR_FIRST.match(text)
     if match is None or not match[3] or int(match[1]) not in _SOLAR_HIJRI_YEARS:
         return None

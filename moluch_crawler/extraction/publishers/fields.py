@@ -1,4 +1,4 @@
-"""The rules for what kind of work a page describes."""
+"""These rules find a work's type, identifiers, links, language, body and references."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -26,7 +26,7 @@ _BADGE = re.compile(
     re.I,
 )
 _BIBTEX_TYPES = {"techreport": "report", "inbook": "chapter"}
-_TELLING_TAGS = (
+_TYPE_SPECIFIC_TAGS = (
     ("conference-paper", ("citation_conference_title", "citation_conference", "eprints.event_title")),
     ("chapter", ("citation_inbook_title", "citation_book_title")),
     ("thesis", ("citation_dissertation_institution", "citation_dissertation_name")),
@@ -35,7 +35,7 @@ _TELLING_TAGS = (
 
 
 def stated(page: Page) -> Found[str] | None:
-    """Platforms call any work an article, so that word is left for last."""
+    """Return the type that the page states, unless it is "article", which platforms call any work."""
     return next(
         (found for found in _stated(page) if found.value != "article" and _fits(page, found.value)), None
     )
@@ -49,21 +49,24 @@ def _stated(page: Page) -> list[Found[str]]:
     tags = page.tags
     # To EPrints, a monograph is a report or a working paper.
     names = list(tags.each("eprints.monograph_type", *_TYPE_TAGS))
-    names += [Found(fact.text, "label") for fact in page.facts("type")[:1]]
-    badges = (line.text for line in page.masthead if not line.is_link and _BADGE.fullmatch(line.text))
+    names += [Found(value.text, "label") for value in page.labelled_values("type")[:1]]
+    badges = (line.text for line in page.lines_near_title if not line.is_link and _BADGE.fullmatch(line.text))
     names += [Found(text, "word beside the title") for text in badges]
     names += [name for name in tags.each("schema:type") if name.value != "article"]
     return [Found(kind, name.rule) for name in names if (kind := type_named(name.value))]
 
 
 def _fits(page: Page, kind: str) -> bool:
-    """A journal may have a section of reports, or of books."""
+    """Return whether the type is plausible. In a journal, "report" or "book" names only a section."""
     return kind not in ("report", "book", "dataset") or not page.tags.first("citation_journal_title")
 
 
 def tags_of_one_type(page: Page) -> Found[str] | None:
-    """Some repositories name their university as the awarding institution of every work."""
-    for kind, names in _TELLING_TAGS:
+    """Return the type implied by a tag that only one type has.
+
+    Some repositories give an awarding institution to every work, so a stated "article" overrides that tag.
+    """
+    for kind, names in _TYPE_SPECIFIC_TAGS:
         if (tag := page.tags.first(*names)) and not (kind in ("thesis", "report") and stated_article(page)):
             return Found(kind, tag.rule)
     return None
@@ -76,9 +79,11 @@ def kind_of_container(page: Page) -> str | None:
     is_numbered = (page["issue"] or page.tags.has("citation_issn")) and not _PROCEEDINGS.search(name)
     if COLLECTION.search(name) and not is_numbered:
         return (
-            "conference-paper" if re.search(CONFERENCE, name, re.I) or page.facts("conference") else "chapter"
+            "conference-paper"
+            if re.search(CONFERENCE, name, re.I) or page.labelled_values("conference")
+            else "chapter"
         )
-    is_a_journal = page["issue"] or page["volume"] or page.facts("journal")
+    is_a_journal = page["issue"] or page["volume"] or page.labelled_values("journal")
     return "article" if name and (is_a_journal or page.tags.first(*PERIODICAL_TAGS)) else None
 
 
@@ -92,20 +97,20 @@ def words_of_the_citation_line(page: Page) -> str | None:
 
 
 def type_of_the_bibtex_entry(page: Page) -> str | None:
-    """Sites call whatever they have an article."""
+    """Return the type of the BibTeX entry, unless it is "article", which sites call any work."""
     name = page.entry.get("@", "")
     return kind if (kind := _BIBTEX_TYPES.get(name) or type_named(name)) != "article" else None
 
 
 def place_of_defence(page: Page) -> str | None:
-    return "thesis" if page.facts("institution") else None
+    return "thesis" if page.labelled_values("institution") else None
 
 
 def preprint_number(page: Page) -> str | None:
     return "preprint" if page.tags.has("citation_arxiv_id") else None
 
 
-# The rules for the DOI, the UDC class, the EDN and the ISSN that a page shows.
+# DOI, UDC class, EDN and ISSN.
 
 
 _OF_A_JOURNAL = re.compile(r"[\d.]+/(?:[A-Z]{2,12}|(?i:issn\.?)?\d{4}-\d{3}[\dXx])")
@@ -113,40 +118,42 @@ _HEADER_LINES = 80
 
 
 def only_labelled_doi(page: Page) -> str | None:
-    """Of two, either may be some other work's."""
-    return _only_doi(doi_in(fact.text[:300]) for fact in page.facts("doi"))
+    """Return the only labelled DOI. If there are two, either may be another work's."""
+    return _only_doi(doi_in(value.text[:300]) for value in page.labelled_values("doi"))
 
 
 def _only_doi(dois: Iterable[str | None]) -> str | None:
-    """One that ends in an acronym or an ISSN is the journal's."""
+    """Return the only DOI, ignoring the journal's own, which ends in an acronym or an ISSN."""
     return only(doi for doi in dois if doi and not _OF_A_JOURNAL.fullmatch(doi))
 
 
 def only_doi_near_the_title(page: Page) -> str | None:
-    """Alone in its line, or beside the UDC. One among other words may well be some other work's."""
-    dois = {doi_in(fact.text) for fact in page.facts("doi")}
-    for at in page.own[:_HEADER_LINES]:
+    """Return the only DOI near the title that is alone in its line, in a volume line or beside the UDC class."""
+    dois = {doi_in(value.text) for value in page.labelled_values("doi")}
+    for at in page.own_lines[:_HEADER_LINES]:
         line = page.lines[at]
         if line.is_prose and at > (page.title_at or 0):
             is_abstract = labels.ABSTRACT.opens(line) or labels.ABSTRACT.heads(page.lines[at - 1])
             if is_abstract or (page.citation and page.citation.text in line.text):
                 continue
             break
-        is_in_the_imprint = at in page.volume_lines or udc_in(line.text[:200])
-        dois.add(doi_in(line.text) if is_in_the_imprint else bare_doi(line.text))
-        dois.update(map(bare_doi, line.parts() if line.is_link and not line.setting.item else ()))
+        is_among_details = at in page.volume_lines or udc_in(line.text[:200])
+        dois.add(doi_in(line.text) if is_among_details else bare_doi(line.text))
+        dois.update(map(bare_doi, line.parts() if line.is_link and not line.markup.item else ()))
         dois.update(bare_doi(run.href) for run in line.runs if run.href and run.text.strip() == "DOI")
     return _only_doi(dois)
 
 
 def only_marked_doi(page: Page) -> str | None:
-    """Alone in an element named for it, which a script may move up to the title."""
-    lines = (line for at in page.own if "doi" in (line := page.lines[at]).block.attrs.sget("class").lower())
+    """Return the only DOI in an element named for it, which may be far from the title in the source."""
+    lines = (
+        line for at in page.own_lines if "doi" in (line := page.lines[at]).block.attrs.sget("class").lower()
+    )
     return _only_doi(bare_doi(line.text) for line in lines)
 
 
 def doi_in_the_source_line(page: Page) -> str | None:
-    texts = [fact.text for fact in page.facts("source")] + page.bare_citations[:1]
+    texts = [value.text for value in page.labelled_values("source")] + page.bare_citations[:1]
     return next(filter(None, map(doi_in, texts)), None)
 
 
@@ -155,8 +162,8 @@ def doi_in_the_bibtex_entry(page: Page) -> str | None:
 
 
 def _labelled_texts(page: Page) -> Iterator[str]:
-    """Each short line, and a lone label with the line that it labels."""
-    for at in page.own:
+    """Yield each short line, joining a lone label to the line after it."""
+    for at in page.own_lines:
         line = page.lines[at]
         if not line.is_prose or line.text.startswith(("УДК", "UDC")):
             is_label = len(line.text) < 16 and not any(map(str.isdigit, line.text))
@@ -176,16 +183,16 @@ def labelled_issn(page: Page) -> str | None:
 
 
 def issn_of_the_site(page: Page) -> str | None:
-    """A journal shows its one or two in the header or the footer. More are a publisher's list."""
+    """Return the ISSN in the site's header or footer. More than two are a publisher's list of journals."""
     lines = (
-        line for at, line in enumerate(page.lines) if at < page.references_at or line.setting.role == "aside"
+        line for at, line in enumerate(page.lines) if at < page.references_at or line.markup.role == "aside"
     )
     found = dict.fromkeys(issn for line in lines if not line.is_prose and (issn := issn_in(line.text)))
     is_the_journals = page["journal"] and letters(page["journal"]) in letters(" ".join(page.window_titles))
     return next(iter(found)) if is_the_journals and 0 < len(found) <= 2 else None
 
 
-# The rules for what the page links to: the work's PDF and its licence.
+# PDF and licence.
 
 
 _WHOLE_TEXT = re.compile(
@@ -212,18 +219,21 @@ _MOST_LINKS = 20
 
 
 def only_link_to_a_pdf(page: Page) -> str | None:
-    """By its words. One that says "full text" outranks one that only says "PDF". A dataset's are among its files."""
+    """Return the only link whose words offer the PDF, preferring "full text" to a bare "PDF".
+
+    A data set gets none, because a PDF there is just one of its files.
+    """
     if "dataset" in map(str.lower, page.tags.values("schema:type", "dc.type")):
         return None
     whole, plain = set(), set()
-    for at in page.own:
+    for at in page.own_lines:
         line, before = page.lines[at], page.lines[at - 1]
         plain_text = joined([run for run in line.runs if not run.href])
         said = f"{before.text if before.text.endswith(':') else ''} {plain_text}"
         if line.is_prose or _ANOTHER_FILE.search(said) or labels.REFERENCES.opens(before):
             continue
-        if line.setting.item and not line.mostly_links and re.search(r"\b(?:19|20)\d\d\b", line.text):
-            continue  # a cited work
+        if line.markup.item and not line.mostly_links and re.search(r"\b(?:19|20)\d\d\b", line.text):
+            continue  # This is a cited work.
         offers_the_text = _WHOLE_TEXT.search(f"{said} {line.text}")
         for text, href in _links(line):
             if _ANOTHER_FILE.search(text):
@@ -238,23 +248,23 @@ def only_link_to_a_pdf(page: Page) -> str | None:
     return own_pdf(page.document, found.pop()) if len(found) == 1 else None
 
 
-def tagged_license_address(page: Page) -> Found[str] | None:
-    """A licence's name often lacks the version, which a link on the page has."""
+def tagged_license_url(page: Page) -> Found[str] | None:
+    """Return a licence's URL from the tags. A name ranks lower, as it often lacks the version."""
     found = tagged_license(page)
     return found if found and found.value.startswith("http") else None
 
 
 def only_license_shown(page: Page) -> str | None:
-    """Not a footer's, which covers the site."""
+    """Return the only licence that the page shows outside its footer, which covers the whole site."""
     links = page.document.tree.css("a[href*='creativecommons.org/'], a[rel~=license], a[href*='/licenses/']")
     found = {
         license_in(link.attrs.sget("href")) for link in links[:_MOST_LINKS] if _is_in_the_page_itself(link)
     } - {None}
-    # Beside a licence, a waiver is for the data.
+    # If there is also a licence, a public-domain waiver covers only the data.
     found = {name for name in found if "/publicdomain/" not in str(name)} or found
-    found = found or {license_in(fact.text) for fact in page.facts("license")} - {None}
-    found = found or {line.text for line in page.masthead if license_in(line.text) == line.text}
-    texts = (page.lines[at].text for at in page.own)
+    found = found or {license_in(value.text) for value in page.labelled_values("license")} - {None}
+    found = found or {line.text for line in page.lines_near_title if license_in(line.text) == line.text}
+    texts = (page.lines[at].text for at in page.own_lines)
     found = found or {license_in(text) for text in texts if _GRANTS.match(text)} - {None}
     same = {re.sub(r"^https?|/?(?:(?:deed|legalcode)[\w.-]*)?$", "", name or "") for name in found}
     return min(filter(None, found)) if len(same) == 1 else None
@@ -271,28 +281,30 @@ def _links(line: Line) -> Iterator[tuple[str, str]]:
             yield joined(list(runs)), href
 
 
-# The rules for the language of the work.
+# Language.
 
 
 def labelled_language(page: Page) -> str | None:
-    """A link under that label changes the language of the menus."""
-    facts = (fact for fact in page.facts("language") if not page.lines[fact.at].is_link)
-    return next(filter(None, (language_code(fact.text) for fact in facts)), None)
+    """Return the labelled language, unless it is a link, which switches the language of the menus."""
+    labelled_values = (
+        value for value in page.labelled_values("language") if not page.lines[value.at].is_link
+    )
+    return next(filter(None, (language_code(value.text) for value in labelled_values)), None)
 
 
-def page_language_that_the_text_bears_out(page: Page) -> str | None:
-    """The ``lang`` attribute is the language of the menus, which need not be the article's."""
+def lang_attribute_confirmed_by_the_text(page: Page) -> str | None:
+    """Return the ``lang`` attribute if the title and abstract agree. Alone it gives the language of the menus."""
     root = page.document.tree.root
     code = language_code(root.attributes.get("lang") or "") if root else None
     return code if {reads_as(page.title), reads_as(page["abstract"] or "")} - {None} == {code} else None
 
 
 def words_of_a_cyrillic_text(page: Page) -> str | None:
-    """An English title and abstract may be translations; Cyrillic ones seldom are."""
+    """Detect the language of a Cyrillic title and abstract. English ones may be translations, and give none."""
     return language_of(f"{page.title} {page['abstract'] or ''}") if is_cyrillic(page.title) else None
 
 
-# The body of the article and its references, where the page has them.
+# Body and references.
 
 
 _NOT_BODY = ("aside", "keywords", "references", "authors", "affiliation")
@@ -306,7 +318,7 @@ _PAYWALL = re.compile(r"subscription|(?:log|sign) in\b|purchase|access (?:to )?t
 
 
 def visible_body(page: Page) -> str | None:
-    """A landing page has prose too: a body is marked as one, has the usual headings, or is long and cited."""
+    """Return the body if it is marked as one, has the usual headings, or is long and has references."""
     lines = _after_abstract(page)
     opening = _opening(lines)
     body = [line for line in _until_back_matter(lines[opening or 0 :]) if _is_text(line)]
@@ -314,7 +326,7 @@ def visible_body(page: Page) -> str | None:
         if not page.has_references or sum(line.is_prose for line in body) < _MIN_PARAGRAPHS:
             return None
         body = list(dropwhile(lambda line: not line.is_prose, body))
-    while body and (body[-1].setting.heading or not (body[-1].is_prose or body[-1].text.endswith("."))):
+    while body and (body[-1].markup.heading or not (body[-1].is_prose or body[-1].text.endswith("."))):
         body.pop()
     if len(body) < _MIN_PARAGRAPHS and any(_PAYWALL.search(line.text) for line in body):
         return None
@@ -327,29 +339,29 @@ def _after_abstract(page: Page) -> list[Line]:
     lines = []
     in_lay_summary = False
     for line in page.lines[start : page.references_at]:
-        if line.setting.heading:
+        if line.markup.heading:
             in_lay_summary = labels.LAY_SUMMARY.heads(line)
-        if not in_lay_summary and line.setting.role not in _NOT_BODY and not labels.KEYWORDS.opens(line):
+        if not in_lay_summary and line.markup.role not in _NOT_BODY and not labels.KEYWORDS.opens(line):
             lines.append(line)
     return lines
 
 
 def _opening(lines: list[Line]) -> int | None:
-    starts = [at for at, line in enumerate(lines) if _is_section(line) or line.setting.role == "body"]
+    starts = [at for at, line in enumerate(lines) if _is_section(line) or line.markup.role == "body"]
     introductions = (at for at in starts if _is_section(lines[at]) and "introduc" in lines[at].text.lower())
     return next(introductions, starts[0] if starts else None)
 
 
 def _is_section(line: Line) -> bool:
-    return labels.BODY_SECTION.heads(line) and line.setting.role != "abstract"
+    return labels.BODY_SECTION.heads(line) and line.markup.role != "abstract"
 
 
 def _is_text(line: Line) -> bool:
-    return line.setting.heading > 0 or not (line.mostly_links or labels.BACK_MATTER.heads(line))
+    return line.markup.heading > 0 or not (line.mostly_links or labels.BACK_MATTER.heads(line))
 
 
 def _until_back_matter(lines: list[Line]) -> list[Line]:
-    return list(takewhile(lambda line: not (line.setting.heading and labels.BACK_MATTER.heads(line)), lines))
+    return list(takewhile(lambda line: not (line.markup.heading and labels.BACK_MATTER.heads(line)), lines))
 
 
 def citation_reference_tags(page: Page) -> list[str]:
@@ -358,10 +370,10 @@ def citation_reference_tags(page: Page) -> list[str]:
 
 def visible_references(page: Page) -> list[str]:
     section = page.section(page.references_at, len(page.lines))
-    lines = list(takewhile(lambda line: not line.setting.heading and line.setting.role != "aside", section))
+    lines = list(takewhile(lambda line: not line.markup.heading and line.markup.role != "aside", section))
     lines = [line for line in lines if not _LOOKUP_LINK.fullmatch(line.text)]
-    if any(line.setting.item for line in lines[:3]):
-        items = groupby(lines, key=lambda line: line.setting.item)
+    if any(line.markup.item for line in lines[:3]):
+        items = groupby(lines, key=lambda line: line.markup.item)
         entries = [" ".join(line.text for line in item) for key, item in items if key]
     else:
         entries = [
@@ -371,7 +383,7 @@ def visible_references(page: Page) -> list[str]:
 
 
 def _readable(reference: str) -> str:
-    """``citation_title=On X; citation_author=Doe`` becomes ``Doe. On X``."""
+    """Rewrite ``citation_title=On X; citation_author=Doe`` as ``Doe. On X``."""
     before, *rest = _REFERENCE_PART.split(reference)
     parts = [
         (key, value.strip(" ;")) for key, value in zip(rest[::2], rest[1::2], strict=True) if key != "id"

@@ -1,4 +1,4 @@
-"""The article's keywords, apart from the names, types and subject classes that publishers mix in."""
+"""These rules find the keywords, and drop the names, types and subject classes that publishers mix in."""
 
 import re
 from collections.abc import Iterator
@@ -57,7 +57,7 @@ def tagged(page: Page) -> Found[list[str]] | None:
 
 
 def _joins_translations(page: Page, terms: list[str]) -> bool:
-    """A tag may run together the lists that the page shows apart, each in its language."""
+    """Return whether a tag joins the lists that the page shows separately, one for each language."""
     if is_cyrillic(page.title) or (page.language or "en") == "en":
         return False
     shown = [set(one.terms) for one in _shown_lists(page)]
@@ -73,12 +73,12 @@ def subjects(page: Page) -> Found[list[str]] | None:
 
 
 def in_any_language(page: Page) -> Found[list[str]] | None:
-    """Where the page has them only in translation."""
+    """Return the first list in any language, for a page that has keywords only in translation."""
     return next((Found(one.terms, one.rule) for one in _all_lists(page)), None)
 
 
 def plain_keywords_tag(page: Page) -> list[str] | None:
-    """They must be free of junk, and about this article."""
+    """Return the plain `keywords` tag, if it has no names or identifiers and is about this article."""
     terms = _split(page.tags.text("keywords"))[:_MAX_LINES]
     about = letters(f"{page.title} {page['abstract'] or ''}")
     is_about = 2 * sum(letters(term) in about for term in terms) >= len(terms)
@@ -103,15 +103,15 @@ def english(page: Page) -> Found[list[str]] | None:
 
 
 def latin_half_of_the_list(page: Page) -> list[str] | None:
-    """A catalogue lists terms and their translations as one. A few Latin terms are the authors' own."""
+    """Return the Latin terms if they are about half of the list, as when a catalogue adds translations."""
     latin = [term for term in page["keywords"] if not re.search("[а-яА-Я]", term)]
     are_paired = len(latin) > 1 and 0.4 <= len(latin) / len(page["keywords"]) <= 0.6
     return latin if are_paired and (page["abstract_en"] or page["title_en"]) else None
 
 
 def marked(page: Page) -> Found[list[str]] | None:
-    """With no label, in an element named for keywords: its links, or its lines if each is one term."""
-    named = [line for line in page.lines[page.title_at or 0 :] if line.setting.role == "keywords"]
+    """Return the terms in an unlabelled element named for keywords: its links, or its lines if each is one term."""
+    named = [line for line in page.lines[page.title_at or 0 :] if line.markup.role == "keywords"]
     are_terms = len(named) > 2 and all(_ONE_TERM.fullmatch(line.text) for line in named)
     lines = [line for line in named if line.is_link] or (named if are_terms else [])
     terms = [part for line in lines[:_MAX_LINES] for part in line.parts()]
@@ -125,7 +125,7 @@ def _all_lists(page: Page) -> Iterator[_Terms]:
 
 
 def _subject_lists(page: Page) -> Iterator[_Terms]:
-    """Beside PRISM, subjects are the journal's classes, the same on each of its articles."""
+    """Yield the subject tags, unless the page has PRISM tags, where subjects classify the whole journal."""
     if not page.tags.has("prism.publicationname"):
         yield from _tagged_lists(page, _SUBJECT_TAGS)
 
@@ -135,7 +135,7 @@ def _in_its_language(page: Page, lists: Iterator[_Terms]) -> Found[list[str]] | 
 
 
 def _is_translation(page: Page, one: _Terms) -> bool:
-    """Their script says more than a tag, which may follow the reader's language."""
+    """Return whether the list is a translation. Its script decides, since a tag may give the reader's language."""
     is_in_cyrillic = any(map(is_cyrillic, one.terms))
     is_wanted_in_cyrillic = is_cyrillic(page.title) or page.language == "ru"
     if is_in_cyrillic or is_wanted_in_cyrillic:
@@ -156,8 +156,8 @@ def _tagged_lists(page: Page, names: tuple[str, ...]) -> Iterator[_Terms]:
 
 def _listed(page: Page, found: _Terms) -> Iterator[_Terms]:
     # A list that holds the whole title is made for search engines.
-    is_bait = page.title.count(" ") > 2 and page.title_letters in map(letters, found.terms)
-    if not is_bait and (terms := _without(found.terms, _junk(page))):
+    is_for_search_engines = page.title.count(" ") > 2 and page.title_letters in map(letters, found.terms)
+    if not is_for_search_engines and (terms := _without(found.terms, _junk(page))):
         yield found._replace(terms=terms)
 
 
@@ -175,12 +175,12 @@ def _labelled_lists(page: Page) -> Iterator[list[str]]:
     under_the_title = page.title_at is not None
     for at in range(0 if page.title_at is None else page.title_at + 1, len(page.lines)):
         line = page.lines[at]
-        if under_the_title or line.setting.role != "aside":
+        if under_the_title or line.markup.role != "aside":
             if (rest := labels.KEYWORDS.rest_of(line)) is not None:
                 yield _shown_terms(page, at, rest)
             elif ":" in line.text and len(parts := labels.BEFORE_KEYWORDS.split(line.text, maxsplit=1)) > 1:
                 yield _line_terms(parts[1], [])
-        under_the_title = under_the_title and not line.setting.heading
+        under_the_title = under_the_title and not line.markup.heading
 
 
 def _lists_in(tags: list[Tag]) -> list[list[str]]:
@@ -200,7 +200,7 @@ def _shown_terms(page: Page, at: int, rest: str) -> list[str]:
     lines: list[Line] = []
     for line in page.section(at, _MAX_LINES):
         if (
-            line.setting.heading
+            line.markup.heading
             or (opens_with_a_label(line) and ":" in line.text)
             or any(label.opens(line) for label in _ENDS_KEYWORDS)
         ):
@@ -210,13 +210,13 @@ def _shown_terms(page: Page, at: int, rest: str) -> list[str]:
         if lines and not _is_next_term(line, lines[0]):
             break
         lines.append(line)
-    if len(lines) == 1 or (lines and not lines[0].setting.item and len(_split(lines[0].text)) > 2):
+    if len(lines) == 1 or (lines and not lines[0].markup.item and len(_split(lines[0].text)) > 2):
         return _line_terms(lines[0].text, lines[0].parts())
     return [line.text for line in lines]
 
 
 def _is_next_term(line: Line, first: Line) -> bool:
-    is_listed = line.setting.item > 0 or line.setting.role == "keywords" or line.continues
+    is_listed = line.markup.item > 0 or line.markup.role == "keywords" or line.continues
     is_alike = line.mostly_links == first.mostly_links and len(line.text) <= _MAX_LENGTH
     stands_alone = len(_split(first.text)) == 1 and first.shared_depth > 1
     return is_listed or (is_alike and stands_alone and not line.text.endswith(":"))
@@ -238,7 +238,7 @@ def _split(text: str) -> list[str]:
 
 
 def _rejoined(terms: list[str]) -> Iterator[str]:
-    """A platform may itself have cut a term at a comma inside brackets."""
+    """Yield the terms, rejoining those that a platform split at a comma inside brackets."""
     at = 0
     while at < len(terms):
         ends = range(at + 1, min(at + _MOST_PIECES, len(terms)) + 1)

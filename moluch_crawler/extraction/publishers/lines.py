@@ -1,4 +1,4 @@
-"""The layout of a page whose class names tell what each part of it is."""
+"""This module interprets the visible lines of a publisher's page: their roles, labelled values and bylines."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,14 +25,14 @@ from moluch_crawler.extraction.text import (
     Edge,
     Layout,
     Line,
+    Markup,
     Run,
-    Setting,
     clean,
     with_ancestors,
 )
 from moluch_crawler.text.folding import letters
 
-_SEAMED = frozenset({"a", "span", "b", "strong", "button", "label"})
+_INLINE_WITH_BOUNDARY = frozenset({"a", "span", "b", "strong", "button", "label"})
 _UNSEEN = frozenset({"nav", "dialog"})
 _CONTROLS = frozenset({"input", "select", "textarea"})
 _ROLES = {
@@ -64,13 +64,14 @@ _BADGE = re.compile(r"(?<!\S)(?:label|badge|views|counter)(?!\S)")
 
 
 def by_roles(body: LexborNode) -> Layout:
+    """Make a layout that gives each line a role, such as "abstract", from the class names around it."""
     # The classes of the elements around the main heading describe the page, not a part of it.
     wrappers = {node.mem_id for heading in body.css("h1")[:2] for node in with_ancestors(heading)}
     panels = dict(_tabs(body))
 
     def enter(
-        node: LexborNode, tag: str, outer: Setting, _: LexborNode, runs: list[Run]
-    ) -> tuple[Edge, Setting] | None:
+        node: LexborNode, tag: str, outer: Markup, _: LexborNode, runs: list[Run]
+    ) -> tuple[Edge, Markup] | None:
         if tag in _UNSEEN or (tag == "button" and outer.role != "authors" and not outer.heading):
             return None
         attributes = node.attributes
@@ -101,8 +102,8 @@ def by_roles(body: LexborNode) -> Layout:
             inner = inner._replace(raised=True)
         if runs and tag in ("span", "time") and (tag == "time" or _SET_APART.search(names)):
             runs.append(Run(" ", node, outer))
-        if tag in _SEAMED:
-            return "seam", inner
+        if tag in _INLINE_WITH_BOUNDARY:
+            return "boundary", inner
         return "block" if tag in BLOCK_TAGS or tag == "hr" else "break" if tag == "br" else "none", inner
 
     return enter
@@ -114,12 +115,12 @@ def _is_a_badge(node: LexborNode, names: str) -> bool:
 
 
 def _touches_another_link(link: LexborNode) -> bool:
-    """Only the style sheet parts them."""
+    """Return whether the link directly follows another, so that only the style sheet separates them."""
     return link.prev is not None and link.prev.tag == "a" and link.text(deep=False)[:1].isupper()
 
 
 def _tabs(body: LexborNode) -> Iterator[tuple[str, str]]:
-    """A tab's label stands in a menu, apart from the panel that it opens."""
+    """Yield the id and the role of each tab's panel. A tab's label is in a menu, away from its panel."""
     for link in body.css("a[href^='#']")[:_MOST_TABS]:
         text = clean(link.text(deep=False)[:100])
         for label, role in _ROLE_OF_TAB:
@@ -138,7 +139,7 @@ def _role(names: str) -> str:
     return next((role for role, pattern in _ROLE_PATTERNS if pattern.search(names)), "")
 
 
-# What a page says under labels: «Год: 2019 Том: 12» in one line, or a label and its value in two cells.
+# Labelled values.
 
 
 _OF_THE_WORK = "(?: (?:статьи|работы|публикации|документа|материала|издания|диссертации))?"
@@ -180,7 +181,7 @@ _WORDS = {
 }
 _ANY = "|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items())
 _ALONE = re.compile(rf"(?:{_ANY}) ?:?", re.I)
-# A picture may be all that parts a number from the next label. Within a line, a label has a capital.
+# Only an image may separate a number from the next label. Inside a line, a label starts with a capital.
 _BEFORE_A_COLON = re.compile(rf"(?:^|(?<![^\W\d])(?=(?-i:[A-ZА-Я]|[ep]ISSN)))(?:{_ANY}) ?: ?", re.I)
 _IN_ANY_CASE = re.compile(rf"(?<![^\W\d])(?:{_ANY}) ?: ?", re.I)
 _BEFORE_A_NUMBER = re.compile(rf"(?:{_ANY}) (?=\d)", re.I)
@@ -190,41 +191,47 @@ _FEWEST_COLUMNS, _MOST_COLUMNS = 3, 20
 _MOST_PARTS = 20
 
 
-class Fact(NamedTuple):
+class LabelledValue(NamedTuple):
+    """This is a value that the page shows under a label, as in «Год: 2019»."""
+
     kind: str
     text: str
     at: int
-    """The line that holds the value."""
+    """This is the index of the line that holds the value."""
 
 
 def opens_with_a_label(line: Line) -> bool:
     return bool(_BEFORE_A_COLON.match(line.text) or _ALONE.fullmatch(line.text))
 
 
-def facts_at(lines: Sequence[Line], at: int) -> Iterator[Fact]:
+def labelled_values_at(lines: Sequence[Line], at: int) -> Iterator[LabelledValue]:
+    """Yield the labelled values of one line. A value may follow its label in the line, or be in the next cell."""
     line = lines[at]
     text = line.text[:_LONGEST]
     if alone := _ALONE.fullmatch(text):
         if _labels_the_next(lines, at):
-            yield Fact(alone.lastgroup or "", lines[at + 1].text[:_LONGEST], at + 1)
+            yield LabelledValue(alone.lastgroup or "", lines[at + 1].text[:_LONGEST], at + 1)
     elif _SOME_LABEL.match(text):
         found = _labels_in(text)
-        # Another label's value, such as an abstract, may quote one of ours.
+        # Another label's value, such as an abstract, may contain one of these labels.
         if found and (found[0].start() == 0 or not line.is_prose):
             for label, end in zip(found, [*(label.start() for label in found[1:]), len(text)], strict=True):
                 if value := text[label.end() : end].strip(" ,;|"):
-                    yield Fact(label.lastgroup or "", value, at)
+                    yield LabelledValue(label.lastgroup or "", value, at)
     elif kind := _column_of(line):
-        yield Fact(kind, text, at)
+        yield LabelledValue(kind, text, at)
     else:
         bare = _BEFORE_A_NUMBER.match(text) or _own_element(line)
         # "Volume 4, Issue 2" is a volume line, which may as well be a link to the newest issue.
         if bare and bare.lastgroup not in ("volume", "number"):
-            yield Fact(bare.lastgroup or "", text[bare.end() :].strip(), at)
+            yield LabelledValue(bare.lastgroup or "", text[bare.end() :].strip(), at)
 
 
 def _labels_in(text: str) -> list[re.Match[str]]:
-    """Lower case will do where the first label has it too, or after a comma in a row of three."""
+    """Find the labels in a line.
+
+    A label needs a capital, unless the first label is in lower case too, or three or more follow commas.
+    """
     found = list(_IN_ANY_CASE.finditer(text))
     if found and found[0].start() == 0:
         is_a_row = len(found) > 2 and all(text[: one.start()].endswith((", ", "; ")) for one in found[1:])
@@ -234,10 +241,10 @@ def _labels_in(text: str) -> list[re.Match[str]]:
 
 
 def _column_of(line: Line) -> str | None:
-    """The label above a cell, in a table of two rows whose first holds labels."""
+    """Return the kind of the label above a cell, in a table of two rows whose first row holds labels."""
     row = line.block.parent if line.block.tag == "td" else None
     table = row and row.parent and row.parent.parent
-    # A cell of many parts lays out the page, and its every line would read the row above again.
+    # A cell with many children is page layout, and each of its lines would scan the row above again.
     if not row or not table or any(islice(line.block.iter(include_text=True), _MOST_PARTS, None)):
         return None
     rows = list(islice((one for part in islice(table.iter(), 3) for one in part.iter()), 3))
@@ -252,21 +259,24 @@ def _column_of(line: Line) -> str | None:
 
 
 def _own_element(line: Line) -> re.Match[str] | None:
-    """With no colon, only an element of its own tells a label from a first word."""
+    """Match a label with no colon, which must be an element of its own to differ from a first word."""
     first = line.runs[0]
-    is_a_word = first.setting.link or line.is_prose or first.text.strip().lower() == "publication"
+    is_a_word = first.markup.link or line.is_prose or first.text.strip().lower() == "publication"
     return None if is_a_word else _ALONE.fullmatch(first.text.strip())
 
 
 def _labels_the_next(lines: Sequence[Line], at: int) -> bool:
-    """Not an entry of a menu, a column's heading, or a label whose value is blank."""
+    """Return whether a lone label applies to the next line.
+
+    It does not if it is a menu entry or a column heading, or if its value is blank.
+    """
     if at + 1 == len(lines) or lines[at].is_link:
         return False
     label, value = lines[at], lines[at + 1]
     if (
         value.text.endswith(":")
         or opens_with_a_label(value)
-        or 0 < value.setting.heading <= label.setting.heading
+        or 0 < value.markup.heading <= label.markup.heading
     ):
         return False
     if label.block.tag == "th" and lines[at - 1].block.tag == "th":
@@ -274,7 +284,7 @@ def _labels_the_next(lines: Sequence[Line], at: int) -> bool:
     return label.text.endswith(":") or (label.block.tag != "li" and value.shared_depth >= label.shared_depth)
 
 
-# The names in a byline, apart from the degrees and addresses around them.
+# Bylines.
 
 
 _LABEL = re.compile(
@@ -289,32 +299,36 @@ _LONGEST_BYLINE = 20_000
 
 
 def is_marked(line: Line) -> bool:
-    return line.setting.role == "authors" or bool(_LABEL.match(line.text))
+    """Return whether a class name or a label says that the line lists authors."""
+    return line.markup.role == "authors" or bool(_LABEL.match(line.text))
 
 
 def is_byline(line: Line) -> bool:
-    """Sure enough to tell that a title stands beside it: any two capitalised words look like a name."""
+    """Return whether the line is surely a byline. Two capitalised words alone are not enough for that."""
     return is_marked(line) or any(map(has_patronymic, names_in(line)))
 
 
 def byline_names(lines: list[Line]) -> list[str]:
-    """A list item names one author, first. An affiliation's address runs on to an e-mail or a gap."""
+    """Return the authors in the lines of a byline.
+
+    A list item names one author, at its start. A postal address runs on until an e-mail address or a gap.
+    """
     names: list[str] = []
     in_address = False
     last: Line | None = None
     for line in lines:
         if names and line.text in _BETWEEN_NAMES:
             continue
-        if last and line.setting.heading not in (0, last.setting.heading):
+        if last and line.markup.heading not in (0, last.markup.heading):
             break
-        if last and last.setting.item and line.setting.item == last.setting.item:
+        if last and last.markup.item and line.markup.item == last.markup.item:
             continue
         if names and _OTHER_ROLE.match(line.text):
             if len(names) > 1 and _calls_the_last_a_supervisor(line):
                 names.pop()
             break
         found = names_in(line)
-        if found and last and bool(line.setting.item) != bool(last.setting.item):
+        if found and last and bool(line.markup.item) != bool(last.markup.item):
             break
         if found and (not (in_address and line.continues) or all(map(has_patronymic, found))):
             names += found
@@ -330,7 +344,7 @@ def byline_names(lines: list[Line]) -> list[str]:
 
 
 def supervisors_among(lines: list[Line]) -> list[str]:
-    """A name may have its role in the line below."""
+    """Return the names that the line below them calls a supervisor."""
     called = (line for line, below in pairwise(lines) if _calls_the_last_a_supervisor(below))
     return [name for line in called for name in names_in(line)[-1:]]
 
@@ -351,12 +365,12 @@ def _is_address(line: Line) -> bool:
     is_about_a_person = (
         is_organisation(line.text) or POSITION.search(line.text) or "orcid" in line.text.lower()
     )
-    return bool(is_about_a_person) or line.continues or line.setting.role == "affiliation"
+    return bool(is_about_a_person) or line.continues or line.markup.role == "affiliation"
 
 
 def names_in(line: Line) -> list[str]:
-    """The names with which a line opens."""
-    if line.setting.role in ("affiliation", "aside", "references") or line.text.endswith(":"):
+    """Return the names with which a line starts."""
+    if line.markup.role in ("affiliation", "aside", "references") or line.text.endswith(":"):
         return []
     if opens_with_a_label(line) and not _LABEL.match(line.text):
         return []
@@ -365,13 +379,13 @@ def names_in(line: Line) -> list[str]:
         parts[0] = parts[0][label.end() :]
     parts = [re.sub(r"^(?:,? ?(?:and|&|и)(?: |$))", "", part.strip(" ,;:")) for part in parts]
     apart = [name for part in parts if len(letters(part)) > 1 for name in split_byline(part)]
-    if line.setting.role == "authors" and not is_organisation(line.text):
+    if line.markup.role == "authors" and not is_organisation(line.text):
         # Between the names stand marks and buttons, such as "Corresponding author".
         apart = [name for name in apart if looks_like_a_person(name)]
     together = split_byline(" ".join(parts))
     names = list(takewhile(looks_like_a_person, apart))
     whole = list(takewhile(looks_like_a_person, together))
-    # A word processor's markup may part a surname from its initials.
+    # A word processor's markup may separate a surname from its initials.
     names = whole if not names or (len(whole) > len(names) and all(map(has_patronymic, whole))) else names
     first, _, rest = " ".join(parts).partition(", ")
     if (
@@ -380,5 +394,5 @@ def names_in(line: Line) -> list[str]:
         and " " in rest.partition(",")[0]
         and not re.search(r"\d|\.$", rest)
     ):
-        names = [first]  # before a workplace that no word marks as one
+        names = [first]  # The rest is a workplace with no word such as "university".
     return max(names, names_among_degrees(" , ".join(parts)), key=len)

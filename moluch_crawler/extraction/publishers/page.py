@@ -1,4 +1,4 @@
-"""Where things stand among a page's visible lines: its title, its byline, and all that speaks of this work."""
+"""This module holds the page object for a publisher's page, which locates the parts that several rules read."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -18,16 +18,16 @@ from moluch_crawler.extraction.names import (
     is_organisation,
     names_and_title,
 )
-from moluch_crawler.extraction.publication import COLLECTION, Imprint, read_imprint
+from moluch_crawler.extraction.publication import COLLECTION, PublicationDetails, read_details
 from moluch_crawler.extraction.publishers.lines import (
-    Fact,
+    LabelledValue,
     by_roles,
-    facts_at,
     is_byline,
+    labelled_values_at,
     names_in,
     opens_with_a_label,
 )
-from moluch_crawler.extraction.rules import Reading, Rules, Selected, only
+from moluch_crawler.extraction.rules import PageObject, Rules, Selected, only
 from moluch_crawler.extraction.tags import Found, Tag, Tags, add_schema_org, add_script_data, plain
 from moluch_crawler.extraction.text import Line, read_lines, same_title
 from moluch_crawler.text.folding import letters
@@ -44,10 +44,15 @@ NEAR = 6
 BYLINE_LINES = 60
 _MOST_PARAGRAPHS = 8
 _MOST_OWN_LINES = 1000
-_MASTHEAD_LINES = 12
+_NEAR_TITLE_LINES = 12
 
 
-class LaidOut(Reading):
+class PageLayout(PageObject):
+    """This locates the title, the byline and the other parts of a work among the page's visible lines.
+
+    A name that ends in `_at` is an index into `lines`.
+    """
+
     @cached_property
     def lines(self) -> list[Line]:
         body = self.document.tree.body
@@ -59,13 +64,13 @@ class LaidOut(Reading):
 
     @cached_property
     def window_titles(self) -> list[str]:
-        """What the page is called in a link's preview and in the browser's tab."""
+        """Return the page's titles for link previews and for the browser's tab."""
         names = (self.tags.text("og:title"), self.tags.window_title)
         return [name[:MAX_TITLE] for name in names if name]
 
     @cached_property
     def title_at(self) -> int | None:
-        """The line that shows the title, a heading if one does; or else a main heading in another script."""
+        """Return the line that shows the title, preferring a heading, or else a main heading in another script."""
         title = self.title_letters
         shown = [
             at for at, text in self.short_texts if title and _shows(self.lines[at], letters(text), title)
@@ -78,31 +83,31 @@ class LaidOut(Reading):
         return next(signed, None) if title else None
 
     def _heading_in_another_script(self) -> int | None:
-        at = only(at for at, line in enumerate(self.lines) if line.setting.heading == 1 and not line.is_link)
+        at = only(at for at, line in enumerate(self.lines) if line.markup.heading == 1 and not line.is_link)
         return at if at is not None and is_latin(self.lines[at].text) != is_latin(self.title) else None
 
     @cached_property
     def bylines_at(self) -> list[int]:
-        """Under the title, and under its repetition at the head of the text."""
+        """Return where a byline may start: under the title, and under its repetition at the head of the text."""
         if self.title_at is None:
             return []
         repeats = (
             at + 1
-            for at in self.own[:_MOST_OWN_LINES]
+            for at in self.own_lines[:_MOST_OWN_LINES]
             if at != self.title_at and same_title(self.lines[at].text, self.title)
         )
         signed = (at for at in repeats if any(map(is_byline, self.lines[at : at + 1])))
         return [self.title_at + 1, *islice(signed, 1)]
 
     def _likeness_to_a_title(self, at: int) -> tuple[int, bool]:
-        """Breadcrumbs show the title too."""
-        return self.lines[at].setting.heading or 7, not any(map(is_byline, self.lines[at + 1 : at + 2]))
+        """Return a sort key that prefers a heading above a byline, since breadcrumbs show the title too."""
+        return self.lines[at].markup.heading or 7, not any(map(is_byline, self.lines[at + 1 : at + 2]))
 
     @cached_property
     def byline_above(self) -> int | None:
-        """Where the byline starts, on a page that sets it above the title as Russian journals do in print."""
+        """Return where the byline starts if it is above the title, as in Russian printed journals."""
         start = None
-        for at in reversed([at for at in self.own[:_MASTHEAD_LINES] if at < (self.title_at or 0)]):
+        for at in reversed([at for at in self.own_lines[:_NEAR_TITLE_LINES] if at < (self.title_at or 0)]):
             line = self.lines[at]
             if names_in(line) and is_byline(line):
                 start = at
@@ -112,31 +117,29 @@ class LaidOut(Reading):
 
     @cached_property
     def late_byline(self) -> int | None:
-        """Where it starts, if other short lines stand between it and the title."""
-        for at in self.below_the_title(3 * _MASTHEAD_LINES)[:_MASTHEAD_LINES]:
+        """Return where the byline starts if other short lines stand between it and the title."""
+        for at in self.below_the_title(3 * _NEAR_TITLE_LINES)[:_NEAR_TITLE_LINES]:
             before, line = self.lines[at - 1 : at + 1]
             if any(map(has_patronymic, names_in(line))) and not _CREDITS_OTHERS.search(before.text):
                 return None if "//" in line.text or _CREDITS_OTHERS.search(line.text) else at
-            if line.is_prose or (line.setting.heading and not before.setting.heading):
+            if line.is_prose or (line.markup.heading and not before.markup.heading):
                 break
         return None
 
     @cached_property
-    def own(self) -> list[int]:
-        """The lines that speak of this work: not its body, its references, or a box of other works."""
+    def own_lines(self) -> list[int]:
+        """Return the indexes of the lines that describe this work, without its body, references and related works."""
         if self.title_at is None:
             return []
         own: list[int] = []
         box_depth, paragraphs = None, 0
-        for at in range(max(self.title_at - _MASTHEAD_LINES, 0), len(self.lines)):
+        for at in range(max(self.title_at - _NEAR_TITLE_LINES, 0), len(self.lines)):
             line = self.lines[at]
             if box_depth is not None and (at == self.title_at or _leaves_the_box(line, box_depth)):
                 box_depth = None
-            if box_depth is not None or (
-                line.setting.role in ("aside", "references") and at != self.title_at
-            ):
+            if box_depth is not None or (line.markup.role in ("aside", "references") and at != self.title_at):
                 continue
-            paragraphs += at > self.title_at and line.is_prose and not line.setting.role
+            paragraphs += at > self.title_at and line.is_prose and not line.markup.role
             opens_the_body = line.is_prose and paragraphs > _MOST_PARAGRAPHS
             if at != self.title_at and (
                 at == self.references_at or opens_the_body or _heads_other_works(line)
@@ -152,8 +155,8 @@ class LaidOut(Reading):
         return own
 
     def below_the_title(self, among: int | None = None) -> list[int]:
-        """Those of `own`, or of its first `among`, that follow the title."""
-        return [at for at in self.own[:among] if at > (self.title_at or 0)]
+        """Return those of `own_lines`, or of the first `among` of them, that follow the title."""
+        return [at for at in self.own_lines[:among] if at > (self.title_at or 0)]
 
     @property
     def has_references(self) -> bool:
@@ -161,64 +164,66 @@ class LaidOut(Reading):
 
     @cached_property
     def references_at(self) -> int:
-        """The line that heads the references, or else the end. What follows is about other works."""
+        """Return the heading of the references, or else the end of the page. Later lines are about other works."""
         seen_prose = False
         for at in range(self.title_at or 0, len(self.lines)):
             line = self.lines[at]
             seen_prose = seen_prose or line.is_prose
             if labels.REFERENCES.heads(line):
-                is_placed = (seen_prose or line.text.endswith(":")) and not line.setting.item
+                is_placed = (seen_prose or line.text.endswith(":")) and not line.markup.item
                 following = self.lines[at + 1 : at + 2]
                 offers_a_file = any(one.is_link and len(one.text) < 25 for one in following)
-                if line.setting.heading or (is_placed and not offers_a_file and not opens_with_a_label(line)):
+                if line.markup.heading or (is_placed and not offers_a_file and not opens_with_a_label(line)):
                     return at
         return len(self.lines)
 
-    def facts(self, kind: str) -> list[Fact]:
-        """The values under labels of this kind. Those after the title come first."""
-        return self._facts.get(kind, [])
+    def labelled_values(self, kind: str) -> list[LabelledValue]:
+        """Return the values under labels of this kind. Those after the title come first."""
+        return self._labelled_values.get(kind, [])
 
     @cached_property
-    def _facts(self) -> dict[str, list[Fact]]:
+    def _labelled_values(self) -> dict[str, list[LabelledValue]]:
         title_at = self.title_at or 0
-        places = self.below_the_title() + [at for at in self.own if -NEAR <= at - title_at < 0]
-        facts: dict[str, list[Fact]] = {}
+        places = self.below_the_title() + [at for at in self.own_lines if -NEAR <= at - title_at < 0]
+        labelled_values: dict[str, list[LabelledValue]] = {}
         for at in places[:_MOST_OWN_LINES]:
-            found = list(facts_at(self.lines, at))
-            if not any(fact.kind == "source" and self._cites_another(fact.text) for fact in found):
-                for fact in found:
-                    facts.setdefault(fact.kind, []).append(fact)
-        return facts
+            found = list(labelled_values_at(self.lines, at))
+            if not any(value.kind == "source" and self._cites_another(value.text) for value in found):
+                for value in found:
+                    labelled_values.setdefault(value.kind, []).append(value)
+        return labelled_values
 
     def _cites_another(self, text: str) -> bool:
         return bool(names_and_title(text)[0]) and self.title_letters not in letters(text)
 
-    def lines_of_a_book(self, source: Fact) -> list[Line]:
-        """Its name may have the editors, and then the city and the publisher, in lines of their own."""
+    def lines_of_a_book(self, source: LabelledValue) -> list[Line]:
+        """Return the line that names a book, and the next two, which may hold its editors and its publisher."""
         return self.lines[source.at : source.at + 3]
 
     def lines_from(self, start: int, most: int) -> list[Line]:
-        """Less the title, and the tabs that lead to the page's own parts."""
+        """Return up to `most` lines from `start` on, without the title and the tabs that link within the page."""
         lines = (
             line for at, line in enumerate(self.lines[start : start + most], start) if at != self.title_at
         )
         return [line for line in lines if not _is_a_tab(line)]
 
     @cached_property
-    def masthead(self) -> list[Line]:
-        """The short lines on either side of the title."""
-        return [self.lines[at] for at in self._masthead]
+    def lines_near_title(self) -> list[Line]:
+        """Return the short lines on either side of the title."""
+        return [self.lines[at] for at in self._near_title]
 
     @cached_property
-    def _masthead(self) -> list[int]:
+    def _near_title(self) -> list[int]:
         title_at = self.title_at or 0
-        near = [at for at in self.own[: 3 * _MASTHEAD_LINES] if abs(at - title_at) <= _MASTHEAD_LINES]
+        near = [
+            at for at in self.own_lines[: 3 * _NEAR_TITLE_LINES] if abs(at - title_at) <= _NEAR_TITLE_LINES
+        ]
         after = takewhile(lambda at: not self.lines[at].is_prose, (at for at in near if at > title_at))
         before = (at for at in reversed(near) if at < title_at)
         return [at for at in (*after, *before) if not self.lines[at].is_prose]
 
     def section(self, label_at: int, limit: int) -> list[Line]:
-        """Up to ``limit`` lines after a label, within the element that holds both it and the first."""
+        """Return up to `limit` lines after a label, within the element that holds both the label and the first."""
         following = self.lines[label_at + 1 : label_at + 1 + limit]
         for count, line in enumerate(following):
             if line.shared_depth < following[0].shared_depth:
@@ -227,7 +232,7 @@ class LaidOut(Reading):
 
     @cached_property
     def short_texts(self) -> list[tuple[int, str]]:
-        """What may be a title, by its last line: a line, or two that belong together."""
+        """Return each line, or pair of lines, that may be a title, with the index of its last line."""
         texts = []
         for at, line in enumerate(self.lines):
             if len(line.text) < MAX_TITLE:
@@ -242,7 +247,10 @@ class LaidOut(Reading):
 
 
 def runs_on(first: Line, second: Line) -> bool:
-    """A title in capitals, typed as two paragraphs. The first may as well be a section's name, so grammar must tell."""
+    """Return whether two lines in capitals are one title that was typed as two paragraphs.
+
+    The first could also be a section's name, so a line break or a linking word must join them.
+    """
     is_joined = (
         second.continues or _OPENS_A_PHRASE.match(second.text) or _LEAVES_A_PHRASE.search(first.text[-9:])
     )
@@ -257,34 +265,33 @@ def runs_on(first: Line, second: Line) -> bool:
 
 
 def _shows(line: Line, text: str, title: str) -> bool:
-    """A heading may add a label or a footnote mark to the title, or a note in an element of its own."""
+    """Return whether the line shows the title. A heading may add a label, a footnote mark or a note to it."""
     if text == title or title not in text:
         return text == title
-    if not line.setting.heading:
-        return any(fact.kind == "title" and letters(fact.text) == title for fact in facts_at([line], 0))
+    if not line.markup.heading:
+        return any(
+            value.kind == "title" and letters(value.text) == title for value in labelled_values_at([line], 0)
+        )
     parts = (*line.parts(), line.text.rpartition(" | ")[0])
     return len(text) < len(title) + 12 or title in map(letters, parts)
 
 
 def _is_a_tab(line: Line) -> bool:
-    return bool(line.setting.item) and line.runs[0].href.startswith("#") and not names_in(line)
+    return bool(line.markup.item) and line.runs[0].href.startswith("#") and not names_in(line)
 
 
 def _heads_other_works(line: Line) -> bool:
     return (
         labels.OTHER_WORKS.opens(line)
         and not line.is_link
-        and not (line.setting.item and not line.setting.heading)
+        and not (line.markup.item and not line.markup.heading)
     )
 
 
 def _leaves_the_box(line: Line, depth: int) -> bool:
-    """Or stands beside its heading and opens something else."""
-    is_next_part = line.shared_depth == depth and line.setting.heading > 0 and not line.is_link
+    """Return whether the line is outside the element at this depth, or is a heading that starts another part."""
+    is_next_part = line.shared_depth == depth and line.markup.heading > 0 and not line.is_link
     return line.shared_depth < depth or (is_next_part and opens_with_a_label(line))
-
-
-# One page as the field rules see it: its tags, and the lines that say where the work appeared.
 
 
 TITLE_TAGS = (
@@ -302,7 +309,9 @@ _RDFA = "[property^='bibo:']:not(meta), [property^='dcterms:']:not(meta)"
 _MOST_CITATIONS = _MOST_PROPERTIES = 20
 
 
-class Page(LaidOut):
+class Page(PageLayout):
+    """This page object adds the page's tags, its citation line and its publication details to the layout."""
+
     def __init__(self, document: Document, rules: Rules["Page"], selected: Selected) -> None:
         super().__init__(document, Tags(document.tree, plain), rules, selected)
         add_schema_org(document.tree, self.tags)
@@ -310,7 +319,7 @@ class Page(LaidOut):
         self._add_rdfa()
 
     def _add_rdfa(self) -> None:
-        """Properties of elements count as tags, unless they repeat, as those of a list of works do."""
+        """Add RDFa properties to the tags, except those that repeat, as they do in a list of works."""
         nodes = self.document.tree.css(_RDFA)[:_MOST_PROPERTIES]
         names = [node.attrs.sget("property").lower().replace(":", ".") for node in nodes]
         for name, node in zip(names, nodes, strict=True):
@@ -327,75 +336,81 @@ class Page(LaidOut):
 
     @cached_property
     def likely_language(self) -> str | None:
-        """Good for choosing among versions of a field, and too unsure for the record."""
+        """Return a guess at the language, which is good enough to choose among translations but not for the record."""
         return self.language or reads_as(self.title)
 
     @cached_property
     def volume_lines(self) -> list[int]:
-        """Those beside the title, or under the label "Issue", that give a volume or a number."""
-        labelled = [
-            fact.at for fact in self.facts("number")[:1] if not opens_with_a_label(self.lines[fact.at])
+        """Return the lines beside the title, or under the label "Issue", that give a volume or a number."""
+        labelled_at = [
+            value.at
+            for value in self.labelled_values("number")[:1]
+            if not opens_with_a_label(self.lines[value.at])
         ]
-        unlabelled = (at for at in self._masthead if not opens_with_a_label(self.lines[at]))
+        unlabelled = (at for at in self._near_title if not opens_with_a_label(self.lines[at]))
         return [
-            at for at in (*labelled, *unlabelled) if is_volume_line(self.lines[at].text, self.title_letters)
+            at
+            for at in (*labelled_at, *unlabelled)
+            if is_volume_line(self.lines[at].text, self.title_letters)
         ]
 
     @cached_property
-    def volume_line(self) -> Imprint:
-        """What those lines say. Where they differ, they are a menu of issues."""
-        imprints = [read_imprint(self.lines[at].text) for at in self.volume_lines]
-        journals, *parts = zip(Imprint(), *imprints, strict=True)
+    def volume_line(self) -> PublicationDetails:
+        """Return the details that the volume lines give. Lines that disagree are a menu of issues, and give none."""
+        all_details = [read_details(self.lines[at].text) for at in self.volume_lines]
+        journals, *parts = zip(PublicationDetails(), *all_details, strict=True)
         if any(len({*values} - {None}) > 1 for values in parts):
-            return Imprint()
-        return Imprint(only(journals), *map(only, parts))
+            return PublicationDetails()
+        return PublicationDetails(only(journals), *map(only, parts))
 
     @cached_property
-    def source_line(self) -> Imprint:
-        """An imprint in a tag, or under a label such as «Источник»."""
-        # Further down, a source is what the text cites.
+    def source_line(self) -> PublicationDetails:
+        """Return the publication details from a tag, or from a label such as «Источник»."""
+        # Below the first paragraphs, «Источник» labels something that the text cites.
         prose = [at for at in self.below_the_title() if self.lines[at].is_prose]
         end = next((at for at in prose[1:] if not opens_with_a_label(self.lines[at])), len(self.lines))
         kinds = ("source", "journal", "published")
-        shown = [fact.text for kind in kinds for fact in self.facts(kind)[:1] if fact.at <= end]
+        shown = [value.text for kind in kinds for value in self.labelled_values(kind)[:1] if value.at <= end]
         for text in (
             *self.tags.values(*CONTAINER_TAGS, "dc.source")[:_MOST_CITATIONS],
             *shown,
             *self.bare_citations,
             *self._lines_of_the_journal(),
         ):
-            imprint = read_imprint(text)
-            is_placed = imprint.has_a_place or (imprint.year and COLLECTION.search(imprint.journal or ""))
-            if imprint.journal and is_placed and self.title_letters not in letters(text):
-                return imprint
-        return Imprint()
+            details = read_details(text)
+            is_placed = details.has_numbering or (details.year and COLLECTION.search(details.journal or ""))
+            if details.journal and is_placed and self.title_letters not in letters(text):
+                return details
+        return PublicationDetails()
 
     @cached_property
     def bare_citations(self) -> list[str]:
-        """Those with no title, such as "Cite as: Tea 2019;8:e44753"."""
-        return list(filter(is_bare_imprint, islice(self.labelled_citations(), _MOST_CITATIONS)))
+        """Return the labelled citations that have no title, such as "Cite as: Tea 2019;8:e44753"."""
+        return list(filter(is_bare_details, islice(self.labelled_citations(), _MOST_CITATIONS)))
 
     def _lines_of_the_journal(self) -> list[str]:
-        """The only one that opens with the name that the tags give it, and goes on to pages."""
+        """Return the line that starts with the tagged journal name and gives pages, if there is exactly one."""
         name = self.tags.text("citation_journal_title")
-        texts = {text for at in self.own if name and (text := self.lines[at].text).startswith(name)}
-        paged = [text for text in islice(sorted(texts), _MOST_CITATIONS) if read_imprint(text).pages]
+        texts = {text for at in self.own_lines if name and (text := self.lines[at].text).startswith(name)}
+        paged = [text for text in islice(sorted(texts), _MOST_CITATIONS) if read_details(text).pages]
         return paged if len(paged) == 1 else []
 
     @cached_property
     def entry(self) -> Mapping[str, str]:
-        """The fields of the BibTeX entry that the page offers for this work."""
+        """Return the fields of the BibTeX entry that the page offers for this work."""
         return bibtex_entry(self.lines, self.title) if "@" in self.document.html else {}
 
     @cached_property
     def citation(self) -> Citation | None:
-        """A line that gives the page's title, and says where the work appeared."""
+        """Return the line that gives the page's title and says where the work was published."""
         selected = [self["citation"]] if "citation" in self.selected else []
         for text in (*selected, *islice(self.labelled_citations(), _MOST_CITATIONS)):
             if (cited := read_citation(text, self.title, is_labelled=True)) and cited.details.year:
                 return cited
         texts = (
-            self.lines[at].text for at in self.own if at != self.title_at or " | " in self.lines[at].text
+            self.lines[at].text
+            for at in self.own_lines
+            if at != self.title_at or " | " in self.lines[at].text
         )
         for text in islice((text for text in texts if self.title_letters in letters(text)), _MOST_CITATIONS):
             if (cited := read_citation(text, self.title, is_labelled=False)) and cited.details.year:
@@ -403,15 +418,13 @@ class Page(LaidOut):
         return None
 
     def labelled_citations(self) -> Iterator[str]:
+        """Yield the citations in tags, and those under a label such as "How to cite"."""
         yield from self.tags.values(*CITATION_TAGS)
         for at, line in enumerate(self.lines):
             if label := labels.HOW_TO_CITE.match(line.text):
                 # A choice of styles may stand between the label and the line.
                 rest = [line.text[label.end() :], *(one.text for one in self.lines[at + 1 : at + 1 + NEAR])]
                 yield from islice((text for text in rest if len(text) > 20), 1 if rest[0] else 2)
-
-
-# Whether a line says where this work appeared, and is no citation, licence number or address.
 
 
 _VOLUME = re.compile(r"\b(?:vol(?:ume)?|том)\b\.? ?\d", re.I)
@@ -425,11 +438,12 @@ _LONGEST_BARE_NAME = 80
 _LONGEST_TRACK = 30
 
 
-def is_bare_imprint(text: str) -> bool:
-    imprint = read_imprint(text)
-    name = imprint.journal or ""
+def is_bare_details(text: str) -> bool:
+    """Return whether the text gives a journal and a year, with no authors or title."""
+    details = read_details(text)
+    name = details.journal or ""
     return (
-        bool(imprint.year)
+        bool(details.year)
         and len(name) < _LONGEST_BARE_NAME
         and "//" not in text.partition("http")[0]
         and not has_patronymic(name)
@@ -437,12 +451,12 @@ def is_bare_imprint(text: str) -> bool:
 
 
 def is_volume_line(text: str, title: str) -> bool:
-    """Not the citation of this work or of another."""
-    imprint = read_imprint(text)
-    is_placed = imprint.number or (imprint.volume and imprint.pages)
-    is_dated = imprint.year and is_placed and not _NUMBERS_SOMETHING_ELSE.search(text)
-    name = imprint.journal or ""
-    is_paged = imprint.pages and doi_in(text) and (len(name) < _LONGEST_TRACK or COLLECTION.search(name))
+    """Return whether the line gives this work's volume or number, and is not a citation or a licence number."""
+    details = read_details(text)
+    is_placed = details.number or (details.volume and details.pages)
+    is_dated = details.year and is_placed and not _NUMBERS_SOMETHING_ELSE.search(text)
+    name = details.journal or ""
+    is_paged = details.pages and doi_in(text) and (len(name) < _LONGEST_TRACK or COLLECTION.search(name))
     return (
         bool(is_dated or is_paged or _VOLUME.search(text))
         and title not in letters(text)

@@ -1,4 +1,4 @@
-"""The authors, all from the first source that names any."""
+"""These rules find the authors of a work, their ORCIDs and affiliations, and the supervisors."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ from moluch_crawler.extraction.names import (
     names_and_title,
     same_person,
     sounds_of,
-    split_names,
+    split_name_list,
     supervisor_names,
 )
 from moluch_crawler.extraction.publishers.lines import (
@@ -52,7 +52,10 @@ def tagged_authors(page: Page) -> Found[list[Person]] | None:
 
 
 def _may_be_the_poster(page: Page) -> bool:
-    """A site's engine calls any page an Article, and whoever put it up its author. A sure byline outranks that."""
+    """Return whether the only schema.org author may just be the person who posted the page.
+
+    A CMS calls any page an Article and its poster the author, so a clear byline takes precedence.
+    """
     named = page.tags.values("schema:author")
     if (
         len(named) != 1
@@ -65,8 +68,8 @@ def _may_be_the_poster(page: Page) -> bool:
         for rule in (visible_byline, sure_byline_further_down, names_before_the_title)
         for person in rule(page)
     )
-    is_signed = any(has_patronymic(name) or same_person(name, named[0]) for name in shown)
-    return is_signed or bool(page.facts("authors") or (page.citation and page.citation.authors))
+    has_byline = any(has_patronymic(name) or same_person(name, named[0]) for name in shown)
+    return has_byline or bool(page.labelled_values("authors") or (page.citation and page.citation.authors))
 
 
 def lone_schema_author(page: Page) -> Found[list[Person]] | None:
@@ -74,7 +77,7 @@ def lone_schema_author(page: Page) -> Found[list[Person]] | None:
 
 
 def names_before_the_title(page: Page) -> list[Person]:
-    """In one heading with it."""
+    """Return the authors who share one heading with the title."""
     shown = [] if page.title_at is None else [page.lines[page.title_at].text]
     for names, title in map(names_and_title, (*shown, *page.window_titles)):
         if names and letters(title).startswith(page.title_letters):
@@ -94,11 +97,11 @@ def _byline_at(page: Page, start: int) -> list[str]:
         (at for at, line in enumerate(head) if is_marked(line) and byline_names(head[at:][:2])), None
     )
     if first is not None:
-        in_element = head[first].setting.role == "authors"
+        in_element = head[first].markup.role == "authors"
         # Each name may have a card of a dozen lines.
         cards = page.lines_from(start, _LINES_OF_CARDS)[first:]
         lines = takewhile(
-            lambda line: line.setting.role in ("authors", "affiliation") and _is_front_matter(line), cards
+            lambda line: line.markup.role in ("authors", "affiliation") and _is_front_matter(line), cards
         )
         names = byline_names(list(lines) if in_element else head[first:])
     elif page.title_at is not None:
@@ -112,7 +115,7 @@ def _byline_at(page: Page, start: int) -> list[str]:
 
 
 def _checked(page: Page, names: list[str]) -> list[str]:
-    """The citation line tells the authors from others named with them; a second script repeats them."""
+    """Drop names that repeat others in a second script, and those that the citation line shows are not authors."""
     names = [tag.value for tag in without_translations(page, list(map(Tag, names)))]
     cited = page.citation
     if not cited or not cited.authors or not names or len(names) > MOST_COMPARED:
@@ -127,7 +130,7 @@ def _checked(page: Page, names: list[str]) -> list[str]:
 
 
 def sure_byline_further_down(page: Page) -> list[Person]:
-    """Past a date, an imprint or a DOI, only names with initials or a patronymic are taken for it."""
+    """Return a byline that follows a date or a DOI. So far down, only names with initials or a patronymic count."""
     start = page.late_byline
     lines = [] if start is None else page.lines_from(start, BYLINE_LINES)
     return list(
@@ -136,9 +139,9 @@ def sure_byline_further_down(page: Page) -> list[Person]:
 
 
 def table_of_authors(page: Page) -> list[Person]:
-    """Under its heading, a row for each."""
-    for at in page.own:
-        if page.lines[at].setting.heading and is_marked(page.lines[at]):
+    """Return the authors from a table under an "Authors" heading, which has a row for each."""
+    for at in page.own_lines:
+        if page.lines[at].markup.heading and is_marked(page.lines[at]):
             cells = takewhile(lambda line: line.block.tag in ("td", "th"), page.section(at, BYLINE_LINES))
             names = [
                 line.text for line in cells if looks_like_a_person(line.text) and has_patronymic(line.text)
@@ -148,9 +151,9 @@ def table_of_authors(page: Page) -> list[Person]:
 
 
 def labelled_authors(page: Page) -> list[Person]:
-    """For a table of details that stands under the abstract."""
-    facts = page.facts("authors")
-    lines = page.lines[facts[0].at :][:BYLINE_LINES] if len(facts) == 1 else []
+    """Return the authors from a labelled row, as in a table of details under the abstract."""
+    labelled_values = page.labelled_values("authors")
+    lines = page.lines[labelled_values[0].at :][:BYLINE_LINES] if len(labelled_values) == 1 else []
     own = takewhile(lambda line: line is lines[0] or line.continues, lines)
     return list(map(Person, dict.fromkeys(byline_names(list(own)))))
 
@@ -158,12 +161,12 @@ def labelled_authors(page: Page) -> list[Person]:
 def _is_front_matter(line: Line) -> bool:
     if labels.ABSTRACT.heads(line) or labels.KEYWORDS.opens(line) or labels.REFERENCES.heads(line):
         return False
-    is_address = line.setting.role in ("authors", "affiliation") or affiliation_in(line.text)
+    is_address = line.markup.role in ("authors", "affiliation") or affiliation_in(line.text)
     return not line.is_prose or bool(is_address or names_in(line))
 
 
 def confirmed_author_tag(page: Page) -> Found[list[Person]] | None:
-    """The plain author tag often names the webmaster, so the page must show the name too."""
+    """Return the plain `author` tag if the page shows that name too. The tag often names the webmaster."""
     found = people_in_tags(page, "author")
     if found is None:
         return None
@@ -172,19 +175,20 @@ def confirmed_author_tag(page: Page) -> Found[list[Person]] | None:
     return found if all(looks_like_a_person(name) and letters(name) in shown for name in names) else None
 
 
-# The people that a page's tags name, each once.
+# People in tags.
 
 
 MOST_COMPARED = 100
 
 
 def people_in_tags(page: Page, *names: str) -> Found[list[Person]] | None:
+    """Return the people in the first of these tags that names any, each once."""
     sites = {letters(name) for name in page.tags.values("og:site_name", "citation_journal_title")}
     for group in page.tags.groups(*names):
         tags = without_translations(page, group.value)
         people = []
         for tag in tags:
-            split = split_names(
+            split = split_name_list(
                 tag.value, is_list=len(tags) == 1 and _is_a_list(page, tag.value, group.tag_name)
             )
             people += [Person(name, orcid_in(tag.orcid) if len(split) == 1 else None) for name in split]
@@ -197,15 +201,23 @@ def people_in_tags(page: Page, *names: str) -> Found[list[Person]] | None:
 
 
 def _is_a_list(page: Page, text: str, tag_name: str) -> bool:
-    """Only the byline tells "Ada Quill, Bo Marsh" from "Ruiz Peña, Ana María"."""
+    """Return whether one tag lists several people.
+
+    Only the byline can tell "Ada Quill, Bo Marsh" from "Ruiz Peña, Ana María".
+    """
     if tag_name == "citation_authors" or text.count(",") != 1:
         return tag_name == "citation_authors"
-    shown = (line for line in page.masthead if letters(line.text) != letters(text) or len(line.parts()) > 1)
+    shown = (
+        line for line in page.lines_near_title if letters(line.text) != letters(text) or len(line.parts()) > 1
+    )
     return any(list(map(name_key, names_in(line))) == list(map(name_key, text.split(","))) for line in shown)
 
 
 def _once(people: list[Person]) -> list[Person]:
-    """A page may print its tags twice, or a name for each affiliation. One name twice among others is two people."""
+    """Drop the repeats that come from tags printed twice, or from one tag for each affiliation.
+
+    The same name twice with other names between is two people.
+    """
     keys = [name_key(person.name) for person in people]
     for copies in (4, 3, 2):
         if keys[: len(keys) // copies] * copies == keys:
@@ -222,7 +234,7 @@ def _once(people: list[Person]) -> list[Person]:
 
 
 def without_translations(page: Page, tags: list[Tag]) -> list[Tag]:
-    """A name in another language stays only if it spells none of those in the article's."""
+    """Drop each name in another language that transliterates a name in the article's language."""
     if tags and all(tag.language for tag in tags):
         own = in_language(tags, page.language)
     elif 2 * sum(is_cjk(tag.value) for tag in tags) == len(tags) > 2:
@@ -246,13 +258,14 @@ def without_translations(page: Page, tags: list[Tag]) -> list[Tag]:
     return [tag for tag in tags if id(tag) not in translations]
 
 
-# The rule for the authors' ORCIDs.
+# ORCIDs.
 
 
 _AUTHOR_CARD_NODES = 60
 
 
 def orcids_beside_the_names(page: Page) -> list[str | None] | None:
+    """Return an ORCID or None for each author, from tags or from links beside the names."""
     keys = [name_key(author.name) for author in page["authors"]]
     unique = {key for key, count in Counter(keys).items() if count == 1}
     known = {}
@@ -269,7 +282,7 @@ def orcids_beside_the_names(page: Page) -> list[str | None] | None:
 
 
 def _owner(link: LexborNode, authors: set[tuple[str, ...]]) -> tuple[str, ...] | None:
-    """The one author named in a small element around the link, or else the one that it touches."""
+    """Return the only author named in a small element around an ORCID link, or else the one right before it."""
     for around in with_ancestors(link, 4):
         nodes = list(islice(around.traverse(include_text=True), _AUTHOR_CARD_NODES))
         texts = [(node.text_content or "").strip()[:100] for node in nodes if node.is_text_node]
@@ -290,7 +303,7 @@ def _may_name_another(text: str) -> bool:
     return bool(is_credit) or (looks_like_a_person(text) and "orcid" not in text.lower())
 
 
-# The rules for who supervised the work.
+# Supervisors.
 
 
 _SUPERVISOR_TAGS = ("dc.contributor.advisor", "eprints.supervisors_name", "citation_dissertation_advisor")
@@ -302,7 +315,7 @@ def tagged_supervisors(page: Page) -> Found[list[str]] | None:
 
 
 def labelled_supervisors(page: Page) -> list[str]:
-    parts = (part for fact in page.facts("supervisors") for part in supervisor_names(fact.text))
+    parts = (part for value in page.labelled_values("supervisors") for part in supervisor_names(value.text))
     return list(dict.fromkeys(parts))
 
 
@@ -313,7 +326,7 @@ def supervisors_in_the_byline(page: Page) -> list[str]:
     return [name for name in names if not any(same_person(name, author.name) for author in page["authors"])]
 
 
-# The rules for where the authors work.
+# Affiliations.
 
 
 _TAGS = (
@@ -333,19 +346,21 @@ def tagged_affiliations(page: Page) -> Found[list[str]] | None:
     if group is None:
         return None
     texts = (_NUMBERED.sub("", tag.value) for tag in in_language(group.value, page.language))
-    return Found(_in_one_script(page, (name for text in texts for name in _each_place(text))), group.rule)
+    return Found(
+        _in_one_script(page, (name for text in texts for name in _split_affiliations(text))), group.rule
+    )
 
 
-def _each_place(text: str) -> list[str]:
-    """One tag may hold all of an author's places; in an address, a semicolon parts nothing."""
+def _split_affiliations(text: str) -> list[str]:
+    """Split a tag that lists several organisations. A semicolon inside a postal address separates nothing."""
     parts = text.split("; ")
     return parts if all(map(is_organisation, parts)) else [text]
 
 
 def marked_affiliations(page: Page) -> list[str]:
-    """The same elements may hold biographies and e-mail addresses."""
-    lines = (page.lines[at] for at in page.own)
-    texts = (text for line in lines if line.setting.role == "affiliation" for text in _texts(page, line))
+    """Return the affiliations in elements named for them, skipping biographies and e-mail addresses."""
+    lines = (page.lines[at] for at in page.own_lines)
+    texts = (text for line in lines if line.markup.role == "affiliation" for text in _texts(page, line))
     names = (affiliation_in(text) or (text if _ACRONYM.fullmatch(text) else None) for text in texts)
     return _in_one_script(page, filter(None, names))
 
@@ -365,33 +380,33 @@ def _under_the_byline_at(page: Page, start: int) -> list[str]:
         if names and lines[at - 1].text.endswith(names[-1]) and _NAMED_AFTER.match(line.text):
             names += filter(None, [affiliation_in(f"{names.pop()} {line.text}")])
         else:
-            names += _places(page, line)
+            names += _affiliations(page, line)
     return _in_one_script(page, names)
 
 
-def _places(page: Page, line: Line) -> list[str]:
-    """After a raised number, an address needs no word such as "university"."""
-    numbered = _ADDRESS.fullmatch(line.text[:_LONGEST]) if line.setting.raised else None
+def _affiliations(page: Page, line: Line) -> list[str]:
+    """Return the affiliations in a line. After a superscript number, an address needs no word like "university"."""
+    numbered = _ADDRESS.fullmatch(line.text[:_LONGEST]) if line.markup.raised else None
     return list(filter(None, map(affiliation_in, _texts(page, line)))) or ([numbered[1]] if numbered else [])
 
 
 def labelled_affiliations(page: Page) -> list[str]:
     return _in_one_script(
-        page, filter(None, (affiliation_in(fact.text) for fact in page.facts("affiliations")))
+        page, filter(None, (affiliation_in(value.text) for value in page.labelled_values("affiliations")))
     )
 
 
 def about_the_authors(page: Page) -> list[str]:
-    """The short lines under such a heading."""
+    """Return the affiliations in the short lines under a heading such as «Об авторах»."""
     below = range(page.title_at or 0, len(page.lines))
     headings = (
         at for at in below if labels.ABOUT_THE_AUTHORS.heads(page.lines[at]) and not page.lines[at].is_link
     )
     lines = (line for at in islice(headings, 1) for line in page.section(at, BYLINE_LINES))
     cards = takewhile(
-        lambda line: _is_of_the_byline(line) and line.setting.role not in ("aside", "references"), lines
+        lambda line: _is_of_the_byline(line) and line.markup.role not in ("aside", "references"), lines
     )
-    return _in_one_script(page, (name for line in cards for name in _places(page, line)))
+    return _in_one_script(page, (name for line in cards for name in _affiliations(page, line)))
 
 
 def _is_of_the_byline(line: Line) -> bool:
@@ -400,7 +415,7 @@ def _is_of_the_byline(line: Line) -> bool:
     is_other = opens_with_a_label(line) or labels.ABSTRACT.opens(line) or labels.KEYWORDS.opens(line)
     return (
         not is_other
-        and not line.setting.heading
+        and not line.markup.heading
         and len(line.text) < _LONGEST
         and not line.text.endswith(":")
         and (not line.is_prose or affiliation_in(line.text) is not None)
@@ -408,11 +423,11 @@ def _is_of_the_byline(line: Line) -> bool:
 
 
 def _texts(page: Page, line: Line) -> list[str]:
-    """A raised mark starts another affiliation, and a name is no part of one."""
+    """Split a line into possible affiliations at superscript marks, semicolons and authors' names."""
     cites_the_work = page.title.count(" ") > 2 and page.title_letters in letters(line.text)
     if len(line.text) > 5 * _LONGEST or cites_the_work or line.text == page["title_en"]:
         return []
-    text = clean("".join(";" if run.setting.raised else run.text for run in line.runs))
+    text = clean("".join(";" if run.markup.raised else run.text for run in line.runs))
     for name in names_in(line):
         text = text.replace(name, ";")
     for link in (run.text.strip() for run in line.runs if run.href):
@@ -422,7 +437,7 @@ def _texts(page: Page, line: Line) -> list[str]:
 
 
 def _in_one_script(page: Page, names: Iterable[str]) -> list[str]:
-    """A page in two languages gives each twice."""
+    """Return each affiliation once. If a bilingual page gives all twice, keep those in the title's script."""
     found = each_once(names)
     own = [name for name in found if is_cyrillic(name) == is_cyrillic(page.title)]
     return own if 2 * len(own) == len(found) else found

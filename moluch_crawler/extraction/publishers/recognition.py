@@ -1,4 +1,4 @@
-"""Whether a page is one scholarly article."""
+"""This module decides whether a page is one scholarly article. docs/publishers.md lists the criteria."""
 
 import re
 from itertools import islice
@@ -9,7 +9,7 @@ from moluch_crawler.extraction.labels import type_named
 from moluch_crawler.extraction.languages import is_cyrillic
 from moluch_crawler.extraction.names import affiliation_in, has_patronymic, looks_like_a_person, sounds_of
 from moluch_crawler.extraction.not_content import why_not_content
-from moluch_crawler.extraction.publication import read_imprint
+from moluch_crawler.extraction.publication import read_details
 from moluch_crawler.extraction.publishers.abstracts import labelled_abstracts
 from moluch_crawler.extraction.publishers.details import conference_above_the_title
 from moluch_crawler.extraction.publishers.lines import is_byline, names_in, opens_with_a_label
@@ -20,8 +20,8 @@ from moluch_crawler.extraction.tags import SCHOLARLY_TYPES, Tags
 from moluch_crawler.extraction.text import Line
 from moluch_crawler.text.folding import letters
 
-_PARTS_THAT_VOUCH = {"authors", "abstract", "citation", "doi"}
-_PARTS_OF_NO_NOTICE = ("abstract", "keywords", "year", "pages", "citation", "doi")
+_FIELDS_THAT_PROVE_AN_ARTICLE = {"authors", "abstract", "citation", "doi"}
+_FIELDS_THAT_NOTICES_LACK = ("abstract", "keywords", "year", "pages", "citation", "doi")
 _LIST_TITLE = re.compile(
     r"(?:table of )?contents$|search results|содержание$|(?:vol(?:ume)?|issue|том|выпуск|№)\.? ?\d+\W*"
     r"(?:(?:no|number|issue|№)\.? ?\d+\W*)?(?:\w+ )?(?:\d{4}\W*)?(?:$|(?<=\): ))",
@@ -56,10 +56,13 @@ _MAX_TRANSLATIONS = 4
 
 
 def require_article(page: Page, *, is_expected: bool) -> None:
-    """An address that a journal declared, or a selector's match, stands in for the marks of scholarship."""
-    if is_expected or page.selected.keys() & _PARTS_THAT_VOUCH:
+    """Raise `NotAnArticle` unless the page is one article.
+
+    A page needs no evidence of being scholarly if its URL is a declared article's, or if a selector matched.
+    """
+    if is_expected or page.selected.keys() & _FIELDS_THAT_PROVE_AN_ARTICLE:
         # A short article on tractors may use the words of a maintenance page.
-        parts = sum(bool(page[field]) for field in _PARTS_OF_NO_NOTICE)
+        parts = sum(bool(page[field]) for field in _FIELDS_THAT_NOTICES_LACK)
         if parts < 2 and (kind := why_not_content(page.document)):
             raise NotAnArticle(f"it is {kind}")
     else:
@@ -72,7 +75,7 @@ def require_article(page: Page, *, is_expected: bool) -> None:
         raise NotAnArticle("it has no title")
     journals = tags.values(*JOURNAL_TAGS)
     if not tags.has(*TITLE_TAGS):
-        journals += [fact.text for fact in page.facts("journal")]
+        journals += [value.text for value in page.labelled_values("journal")]
     if _LIST_TITLE.match(page.title[:100]) or page.title_letters in map(letters, journals):
         raise NotAnArticle("its title is that of a journal or an issue")
     if _ABOUT_THE_SITE.match(page.title[:100]) and not tags.has("citation_title"):
@@ -95,17 +98,17 @@ def require_article(page: Page, *, is_expected: bool) -> None:
 
 
 def _is_a_sample(page: Page) -> bool:
-    headings = (line.text[:100] for line in page.lines[: page.title_at or 0] if line.setting.heading == 1)
+    headings = (line.text[:100] for line in page.lines[: page.title_at or 0] if line.markup.heading == 1)
     return any(map(_SAMPLE.match, page.window_titles)) or any(map(_FOR_AUTHORS.match, headings))
 
 
 def _names_an_issue(title: str) -> bool:
-    """«Вестник чая. 2019. № 2»."""
-    imprint = read_imprint(title)
-    return bool(imprint.year and imprint.number and _ENDS_AS_AN_ISSUE.search(title[-30:]))
+    """Return whether the title names an issue, as «Вестник чая. 2019. № 2» does."""
+    details = read_details(title)
+    return bool(details.year and details.number and _ENDS_AS_AN_ISSUE.search(title[-30:]))
 
 
-# The marks of scholarship, in a page's tags or its text. Ordinary pages are turned away before their text is read.
+# Evidence that a work is scholarly.
 
 
 _NEWS_TYPE = re.compile(r"news|blog|posting|press release", re.I)
@@ -121,11 +124,11 @@ _SCHOLARLY_TAGS = (
     *("dcterms.bibliographiccitation", "dc.citation.volume", "prism.volume", "prism.startingpage"),
     *("schema:volumeNumber", "schema:issueNumber", "bibo.volume", "bibo.issue", "dc.relation.ispartof"),
 )
-_PLACE_IN_PRINT = ("citation_volume", "citation_firstpage", "prism.volume", "citation_pdf_url")
+_PUBLICATION_TAGS = ("citation_volume", "citation_firstpage", "prism.volume", "citation_pdf_url")
 _ARTICLE_PARTS = re.compile(rf">\s*+(?!<)(?:{labels.ABSTRACT_WORDS}|works cited)\s*[<:.—]", re.I)
 ISSUE_LINE = re.compile(r"\b(?:vol(?:ume)?|issue|том|выпуск)\.? ?\d", re.I)
-# Looked for in the source, so that the text of an ordinary page is never read.
-_IMPRINT_WORDS = (
+# These are searched for in the HTML source, so that the lines of an ordinary page are never built.
+_DETAILS_WORDS = (
     *("УДК", "№", "&#8470;", "&numero;", "итирова", "ИТИРОВА", "Страницы", "СТРАНИЦЫ", "Тип", "ТИП"),
     *("Журнал", "ЖУРНАЛ", "Том", ", том", "ыпуск", "вып.", "Источник", "С. ", "С.\xa0", "С.&nbsp;"),
     *("защиты", "итератур", "ИТЕРАТУР", "UDC", "ISSN", "DOI", "doi.org", "doi:", "Volume", "Vol.", "VOL"),
@@ -138,17 +141,21 @@ _MOST_LINES = 300
 _MOST_PARAGRAPHS = 3
 _BLOG_ENGINE = re.compile("wordpress|blogger|ghost|tumblr", re.I)
 _LONGEST_BLURB = 200
-_SHORTEST_TOLD = 80
+_SHORTEST_SENTENCE = 80
 
 
 def require_scholarship(page: Page) -> None:
+    """Raise `NotAnArticle` unless the page's tags or text show a scholarly work.
+
+    For speed, an ordinary page is rejected from its tags and its source, before its lines are read.
+    """
     tags = page.tags
     has_doi = tagged_doi(page) is not None
     kinds = tags.values("schema:pageType", "dc.type", "dcterms.type", "citation_article_type", "og:type")
     is_catalogued = (has_doi or _has_scholarly_tags(tags)) and tags.has(*TITLE_TAGS)
-    if not is_catalogued and _shows_its_imprint(page):
+    if not is_catalogued and _shows_its_details(page):
         return
-    if not has_doi and not tags.has(*_PLACE_IN_PRINT) and not _is_typed_scholarly(tags):
+    if not has_doi and not tags.has(*_PUBLICATION_TAGS) and not _is_typed_scholarly(tags):
         if any(_NEWS_TYPE.search(kind) for kind in kinds):
             raise NotAnArticle("it calls itself news or a blog post")
         if _LIST_TYPES.intersection(kinds) and not tags.has("citation_title"):
@@ -159,9 +166,9 @@ def require_scholarship(page: Page) -> None:
         raise NotAnArticle("its tags name no article, and its text is not laid out as one")
 
 
-def _shows_its_imprint(page: Page) -> bool:
-    """Authors under a title, and a place in print. A blog engine may serve a journal too."""
-    has_the_words = any(word in page.document.html for word in _IMPRINT_WORDS)
+def _shows_its_details(page: Page) -> bool:
+    """Return whether the page shows a title, authors and publication details, whatever software serves it."""
+    has_the_words = any(word in page.document.html for word in _DETAILS_WORDS)
     if not has_the_words or page.title_at is None or not page["authors"]:
         return False
     cited = page.citation
@@ -183,59 +190,75 @@ def _shows_its_imprint(page: Page) -> bool:
 
 
 def _has_the_parts_of_a_paper(page: Page) -> bool:
-    """Any three, under names that are set as scholars set them. A lecture or a laboratory has only common ones."""
-    telling = (page["udc"], page["doi"], page.volume_line.has_a_place, conference_above_the_title(page))
+    """Return whether the page has scholarly author names and three parts of a paper.
+
+    One part must be specific to papers, since the page of a lecture or a laboratory has the common ones.
+    """
+    specific = (page["udc"], page["doi"], page.volume_line.has_numbering, conference_above_the_title(page))
     common = (
         page["affiliations"],
         page["pdf_url"],
         page.has_references,
-        any(labels.KEYWORDS.opens(page.lines[at]) for at in page.own),
+        any(labels.KEYWORDS.opens(page.lines[at]) for at in page.own_lines),
     )
-    is_signed = all(has_patronymic(person.name) for person in page["authors"]) or page["doi"]
-    return bool(is_signed) and any(telling) and sum(map(bool, telling + common)) >= _ENOUGH_PARTS
+    has_byline = all(has_patronymic(person.name) for person in page["authors"]) or page["doi"]
+    return bool(has_byline) and any(specific) and sum(map(bool, specific + common)) >= _ENOUGH_PARTS
 
 
 def _is_catalogued_in_words(page: Page) -> bool:
-    kind = next((type_named(fact.text) for fact in page.facts("type")), None)
-    if kind == "thesis" or page.facts("institution") or (kind and (page["journal"] or page["publisher"])):
+    """Return whether the visible labels describe a published work, as a catalogue entry does."""
+    kind = next((type_named(value.text) for value in page.labelled_values("type")), None)
+    if (
+        kind == "thesis"
+        or page.labelled_values("institution")
+        or (kind and (page["journal"] or page["publisher"]))
+    ):
         return True
-    is_source_first = any(fact.at <= _where_the_text_begins(page) for fact in page.facts("source")[:1])
+    is_source_first = any(
+        value.at <= _where_the_text_begins(page) for value in page.labelled_values("source")[:1]
+    )
     is_described = bool(page["udc"] or labelled_abstracts(page))
-    is_landing_page = sum(page.lines[at].is_prose for at in page.own) <= _MOST_PARAGRAPHS
+    is_landing_page = sum(page.lines[at].is_prose for at in page.own_lines) <= _MOST_PARAGRAPHS
     if is_landing_page and page["doi"] and (is_described or any(map(labels.KEYWORDS.opens, page.lines))):
         return True
     if page.source_line.journal and (is_source_first or is_described):
         return True
-    is_in_an_issue = any(map(page.facts, ("journal", "volume", "number"))) or page.volume_line.has_a_place
-    if page["pages"] and not page.source_line.has_a_place and (is_in_an_issue or page["journal"]):
+    is_in_an_issue = (
+        any(map(page.labelled_values, ("journal", "volume", "number"))) or page.volume_line.has_numbering
+    )
+    if page["pages"] and not page.source_line.has_numbering and (is_in_an_issue or page["journal"]):
         return True
-    is_labelled = (page.facts("journal") or (page["doi"] and page.facts("number"))) and (
+    is_labelled = (page.labelled_values("journal") or (page["doi"] and page.labelled_values("number"))) and (
         page["volume"] or page["issue"]
     )
     return bool(is_labelled or (is_described and (is_in_an_issue or page["udc"])))
 
 
 def _where_the_text_begins(page: Page) -> int:
-    """News names its source after a sentence or two. A short abstract there has keywords with it."""
+    """Return the index of the first line of running text.
+
+    A news item names its source after a sentence or two. A short abstract differs from that by its keywords.
+    """
     below = [(at, page.lines[at]) for at in page.below_the_title()]
     has_keywords = any(labels.KEYWORDS.opens(line) for _, line in below)
-    texts = (at for at, line in below if line.is_prose or (not has_keywords and _is_told(line)))
+    texts = (at for at, line in below if line.is_prose or (not has_keywords and _is_running_text(line)))
     return next(texts, len(page.lines))
 
 
-def _is_told(line: Line) -> bool:
-    if len(line.text) < _SHORTEST_TOLD or line.setting.heading or not line.text.endswith((".", "!", "?")):
+def _is_running_text(line: Line) -> bool:
+    if len(line.text) < _SHORTEST_SENTENCE or line.markup.heading or not line.text.endswith((".", "!", "?")):
         return False
     return not (opens_with_a_label(line) or names_in(line) or affiliation_in(line.text))
 
 
 def _lists_works(page: Page) -> bool:
-    """Bylines and labels repeat once for a translation, and more often in a table of contents."""
+    """Return whether the page lists several works: its bylines or labels repeat more than a translation explains."""
     if any(
-        len({fact.text for fact in page.facts(kind)}) > 2 for kind in ("authors", "pages", "source", "doi")
+        len({value.text for value in page.labelled_values(kind)}) > 2
+        for kind in ("authors", "pages", "source", "doi")
     ):
         return True
-    if len({fact.text for fact in page.facts("pages")}) > 1 or _has_many_abstracts(page):
+    if len({value.text for value in page.labelled_values("pages")}) > 1 or _has_many_abstracts(page):
         return True
     quoted = {title for text in islice(page.labelled_citations(), _MOST_LINES) if (title := title_in(text))}
     if len({letters(title) for title in quoted if is_cyrillic(title) == is_cyrillic(page.title)}) > 1:
@@ -247,7 +270,7 @@ def _lists_works(page: Page) -> bool:
 
 
 def _has_many_abstracts(page: Page) -> bool:
-    """One label over two texts in one script is a list of articles; else they are translations."""
+    """Return whether one label heads two texts in one script. In two scripts they are translations."""
     abstracts = {(one.label, is_cyrillic(one.text), one.text) for one in labelled_abstracts(page)}
     return len({abstract[:2] for abstract in abstracts}) < len(abstracts)
 
@@ -257,7 +280,7 @@ def _is_typed_scholarly(tags: Tags) -> bool:
 
 
 def _has_scholarly_tags(tags: Tags) -> bool:
-    """Dublin Core and ``Article`` alone prove nothing: newspapers and ministries use them too."""
+    """Return whether the tags are a scholarly work's. Dublin Core or ``Article`` alone is also used by news sites."""
     if tags.has(*_SCHOLARLY_TAGS) or _is_typed_scholarly(tags):
         return True
     if not tags.has(*TITLE_TAGS):
@@ -271,7 +294,7 @@ def _has_scholarly_tags(tags: Tags) -> bool:
 
 
 def _is_catalogue_entry(tags: Tags) -> bool:
-    """A person's dated work with a source or an abstract, and none of the markup that news sites add."""
+    """Return whether Dublin Core gives a person, a date and a source or abstract, with no news-site markup."""
     if tags.has("og:type", "schema:pageType", "article:published_time", "generator"):
         return False
     descriptions = tags.values("dc.description", "dcterms.description")
@@ -287,14 +310,14 @@ def _is_catalogue_entry(tags: Tags) -> bool:
 
 
 def _looks_like_a_paper(page: Page) -> bool:
-    """One abstract and a second mark of scholarship; or references, and a place in a journal."""
+    """Return whether the page has one abstract and another part of a paper, or references and an issue line."""
     catalogued = page.tags.has("dc.creator", "dcterms.creator", "citation_author") or tagged_doi(page)
     if not catalogued and not _ARTICLE_PARTS.search(page.document.html):
         return False
     if _has_many_abstracts(page):
         return False
     abstracts = labelled_abstracts(page)
-    is_in_an_issue = any(ISSUE_LINE.search(line.text) for line in page.masthead)
+    is_in_an_issue = any(ISSUE_LINE.search(line.text) for line in page.lines_near_title)
     if is_in_an_issue or tagged_doi(page) or page.selected.keys() & {"journal", "volume", "issue", "pages"}:
         return bool(abstracts) or page.has_references
     if not abstracts or any(map(_BLOG_ENGINE.search, page.tags.values("generator"))):
@@ -304,5 +327,5 @@ def _looks_like_a_paper(page: Page) -> bool:
 
 
 def _offers_its_pdf(page: Page) -> bool:
-    """And names where it appeared: a seminar's notice has an abstract too."""
+    """Return whether the page has a PDF and publication details. A seminar's notice may have an abstract too."""
     return bool(page["pdf_url"] and page["year"] and (page["journal"] or page["pages"]))

@@ -1,4 +1,4 @@
-"""The rules for the title, and for its English translation."""
+"""These rules find the title of a work and its English translation."""
 
 import re
 from itertools import islice, pairwise
@@ -13,8 +13,13 @@ from moluch_crawler.extraction.names import (
     same_person,
     sounds_of,
 )
-from moluch_crawler.extraction.publication import read_imprint
-from moluch_crawler.extraction.publishers.lines import facts_at, is_byline, names_in, opens_with_a_label
+from moluch_crawler.extraction.publication import read_details
+from moluch_crawler.extraction.publishers.lines import (
+    is_byline,
+    labelled_values_at,
+    names_in,
+    opens_with_a_label,
+)
 from moluch_crawler.extraction.publishers.page import MAX_TITLE, TITLE_TAGS, Page, runs_on
 from moluch_crawler.extraction.tags import Found, in_language
 from moluch_crawler.extraction.text import Line, same_title
@@ -36,7 +41,7 @@ def tagged(page: Page) -> Found[str] | None:
     if group is None:
         return None
     title = in_language(group.value, page.language)[0].value
-    # A site's engine fills schema.org from the heading, which may open with the authors.
+    # A CMS fills schema.org from the heading, which may start with the authors.
     return Found(_without_authors(page, title) if group.tag_name.startswith("schema:") else title, group.rule)
 
 
@@ -51,19 +56,22 @@ def line_that_the_citation_line_quotes(page: Page) -> str | None:
 
 
 def repeated_line_beside_a_byline(page: Page) -> str | None:
-    """The window's title may hold a journal's name that is longer than the article's."""
+    """Return the line above a byline that `<title>` repeats.
+
+    The byline is needed because `<title>` may also hold a journal's name that is longer than the article's.
+    """
     lines = _repeated_lines(page)[:_MOST_CANDIDATES]
-    signed = [text for at, text in lines if _is_signed(page, at)]
+    signed = [text for at, text in lines if _has_byline_below(page, at)]
     return _without_authors(page, _in_better_case(page, signed[0])) if signed else None
 
 
 def labelled(page: Page) -> str | None:
-    """Several are a list of works."""
-    facts = (fact for at in range(len(page.lines)) for fact in facts_at(page.lines, at))
-    titles = [fact.text for fact in facts if fact.kind == "title"]
+    """Return the only labelled title. Several of them are a list of works."""
+    labelled_values = (value for at in range(len(page.lines)) for value in labelled_values_at(page.lines, at))
+    titles = [value.text for value in labelled_values if value.kind == "title"]
     if len(titles) != 1:
         return None
-    repeated = (text for at, text in _repeated_lines(page) if page.lines[at].setting.heading == 1)
+    repeated = (text for at, text in _repeated_lines(page) if page.lines[at].markup.heading == 1)
     is_translated = not is_cyrillic(titles[0]) and any(
         is_cyrillic(text) and text.count(" ") > 3 for text in repeated
     )
@@ -71,13 +79,15 @@ def labelled(page: Page) -> str | None:
 
 
 def only_heading_above_a_byline(page: Page) -> str | None:
-    """For a site that gives every window the same title."""
+    """Return the only heading above a byline, for a site that gives every page the same `<title>`."""
     signed = (
         f"{page.lines[at - 1].text} {line.text}"
         if at and runs_on(page.lines[at - 1], line)
         else _without_its_note(page, line)
         for at, line in enumerate(page.lines)
-        if (line.setting.heading or line.text.isupper()) and _may_be_a_title(line) and _is_signed(page, at)
+        if (line.markup.heading or line.text.isupper())
+        and _may_be_a_title(line)
+        and _has_byline_below(page, at)
     )
     found = list(islice(signed, 3))
     titles = [title for title in found if is_cyrillic(title)] or found
@@ -85,8 +95,8 @@ def only_heading_above_a_byline(page: Page) -> str | None:
     return titles[0] if is_one and not _window_names_the_heading(page) else None
 
 
-def _is_signed(page: Page, at: int) -> bool:
-    """A workplace under two capitalised words shows that they are a name."""
+def _has_byline_below(page: Page, at: int) -> bool:
+    """Return whether a byline follows the line. Two capitalised words count as one if a workplace follows them."""
     below = page.lines[at + 1 : at + 3]
     has_a_workplace = len(below) == 2 and names_in(below[0]) and is_organisation(below[1].text[:100])
     return bool(has_a_workplace) or any(map(is_byline, below[:1]))
@@ -98,7 +108,7 @@ def _is_between_byline_and_abstract(page: Page, at: int) -> bool:
 
 
 def _window_names_the_heading(page: Page) -> bool:
-    """And adds the site's name to it, so that it is this page's own."""
+    """Return whether `<title>` is the main heading plus the site's name, and so is specific to this page."""
     headings = [letters(line.text) for line in _main_headings(page)[:1]]
     return any(
         title.startswith(one) and title != one
@@ -108,20 +118,20 @@ def _window_names_the_heading(page: Page) -> bool:
 
 
 def line_that_the_window_title_repeats(page: Page) -> str | None:
-    """The longest such line, which leaves out the site's name."""
+    """Return the longest line that `<title>` repeats, which leaves out the site's name."""
     longest = next((text for _, text in _repeated_lines(page)), "")
     is_much_of_it = longest and 3 * len(longest) >= min(map(len, page.window_titles))
     return _without_authors(page, _in_better_case(page, longest)) if is_much_of_it else None
 
 
 def only_marked_title_above_a_byline(page: Page) -> str | None:
-    """The main heading may be the site's name."""
+    """Return the only element with a title class beside a byline. The main heading may be the site's name."""
     marked = (
         line.text
         for at, line in enumerate(page.lines)
         if "title" in line.block.attrs.sget("class").lower()
         and _may_be_a_title(line)
-        and (_is_signed(page, at) or _is_between_byline_and_abstract(page, at))
+        and (_has_byline_below(page, at) or _is_between_byline_and_abstract(page, at))
     )
     found = list(islice(marked, 2))
     return found[0] if len(found) == 1 else None
@@ -133,34 +143,37 @@ def only_main_heading(page: Page) -> str | None:
 
 
 def _without_its_note(page: Page, heading: Line) -> str:
-    """What follows in an element of its own, where the window's title has closed."""
+    """Return the heading without a trailing element that is not part of the title in `<title>`."""
     first = heading.parts()[0]
     closes = re.compile(rf"{re.escape(first)}(?:[»”\"]|$| [|–—-] )")
     return first if first.count(" ") > 1 and any(map(closes.search, page.window_titles)) else heading.text
 
 
 def _main_headings(page: Page) -> list[Line]:
-    return [line for line in page.lines if line.setting.heading == 1 and not line.mostly_links]
+    return [line for line in page.lines if line.markup.heading == 1 and not line.mostly_links]
 
 
 def _repeated_lines(page: Page) -> list[tuple[int, str]]:
-    """Those that the window's title holds, longest first. It may hold the byline too."""
+    """Return the lines that `<title>` contains, longest first, except a byline."""
     repeated = letters(" ".join(page.window_titles))
     shown = [(at, text) for at, text in page.short_texts if (key := letters(text)) and key in repeated]
-    if any(page.lines[at].setting.heading == 1 for at, _ in shown):
-        # Beside a main heading, a mere link leads to the journal.
+    if any(page.lines[at].markup.heading == 1 for at, _ in shown):
+        # If a main heading matches, a plain link that also matches is the journal's name.
         shown = [
-            (at, text) for at, text in shown if page.lines[at].setting.heading or not page.lines[at].is_link
+            (at, text) for at, text in shown if page.lines[at].markup.heading or not page.lines[at].is_link
         ]
-    # A line with a bar is the window's title itself.
-    shown.sort(key=lambda line: (" | " in line[1], -len(line[1]), page.lines[line[0]].setting.heading or 7))
+    # A line with a vertical bar is a copy of `<title>`, so it ranks last.
+    shown.sort(key=lambda line: (" | " in line[1], -len(line[1]), page.lines[line[0]].markup.heading or 7))
     return [(at, text) for at, text in shown[:_MOST_CANDIDATES] if not is_byline(page.lines[at])]
 
 
 def _without_authors(page: Page, heading: str) -> str:
-    """Or an imprint after a bar. Above a byline of other people, the names that open it are its subject."""
-    before, _, imprint = heading.rpartition(" | ")
-    heading = before if before and read_imprint(imprint).has_a_place else heading
+    """Remove authors from the start of a heading, and publication details after a vertical bar.
+
+    If a byline of other people follows, the names at the start are the work's subject, and stay.
+    """
+    before, _, details = heading.rpartition(" | ")
+    heading = before if before and read_details(details).has_numbering else heading
     names, title = names_and_title(heading)
     below = (after for line, after in pairwise(page.lines) if same_title(line.text, heading)) if names else ()
     signers = [name for line in islice(below, 3) for name in names_in(line) if has_patronymic(name)]
@@ -169,7 +182,7 @@ def _without_authors(page: Page, heading: str) -> str:
 
 
 def _in_better_case(page: Page, shown: str) -> str:
-    """A catalogue prints in capitals what its window spells properly."""
+    """Return the title as `<title>` spells it, if the page prints it in capitals."""
     same = (title for title in page.window_titles if shown.isupper() and same_title(title, shown))
     return next(same, shown)
 
@@ -180,11 +193,7 @@ def _may_be_a_title(line: Line) -> bool:
     )
     is_sized = line.text.count(" ") >= 2 and len(line.text) < MAX_TITLE
     return (
-        is_sized
-        and not is_label
-        and not line.is_link
-        and line.setting.role != "aside"
-        and not is_byline(line)
+        is_sized and not is_label and not line.is_link and line.markup.role != "aside" and not is_byline(line)
     )
 
 
@@ -199,19 +208,19 @@ def tagged_in_english(page: Page) -> Found[str] | None:
 def labelled_in_english(page: Page) -> str | None:
     return next(
         (
-            fact.text
-            for fact in (*page.facts("title_en"), *page.facts("title"))
-            if _translates(page, fact.text)
+            value.text
+            for value in (*page.labelled_values("title_en"), *page.labelled_values("title"))
+            if _translates(page, value.text)
         ),
         None,
     )
 
 
 def english_line_beside_the_title(page: Page) -> str | None:
-    """The heading that a reader of English is shown, the line under the title, or one above an English byline."""
+    """Return an English line that is the main heading, follows the title, or stands above an English byline."""
     if page.title_at is None:
         return None
-    for at in page.own[: 10 * _MOST_CANDIDATES]:
+    for at in page.own_lines[: 10 * _MOST_CANDIDATES]:
         line = page.lines[at]
         if at < page.title_at or not (_translates(page, line.text) and _may_be_a_title(line)):
             continue
@@ -223,9 +232,9 @@ def english_line_beside_the_title(page: Page) -> str | None:
 def _stands_as_a_translation(page: Page, at: int, *, is_next: bool) -> bool:
     line = page.lines[at]
     is_authors = _is_above_the_first_author(page, at)
-    is_signed = is_authors or _is_signed(page, at)
-    heads_an_abstract = not is_signed and _is_between_byline_and_abstract(page, at)
-    if not (is_signed or heads_an_abstract or is_next):
+    has_byline = is_authors or _has_byline_below(page, at)
+    heads_an_abstract = not has_byline and _is_between_byline_and_abstract(page, at)
+    if not (has_byline or heads_an_abstract or is_next):
         return False
     is_a_place = is_organisation(line.text if heads_an_abstract else line.text[:30])
     return not (
@@ -237,11 +246,11 @@ def _stands_as_a_translation(page: Page, at: int, *, is_next: bool) -> bool:
 
 
 def _is_above_the_first_author(page: Page, at: int) -> bool:
-    """Whose name is then in English spelling."""
+    """Return whether the line is a heading above the first author's name in Latin letters."""
     names = [
         name for line in page.lines[at + 1 : at + 2] for name in names_in(line)[:1] if not is_cyrillic(name)
     ]
-    is_set_off = page.lines[at].text.isupper() or page.lines[at].setting.heading
+    is_set_off = page.lines[at].text.isupper() or page.lines[at].markup.heading
     return bool(is_set_off) and any(
         sounds_of(name) & sounds_of(first.name) for name in names for first in page["authors"][:1]
     )
@@ -253,7 +262,7 @@ def heading_of_the_english_abstract(page: Page) -> str | None:
 
 
 def english_citation_line(page: Page) -> str | None:
-    """One that gives the same pages as the work has."""
+    """Return the title from an English citation line that gives the same pages as the work has."""
     if not page["pages"]:
         return None
     for text in islice(page.labelled_citations(), _MOST_CANDIDATES):
@@ -267,19 +276,20 @@ def english_citation_line(page: Page) -> str | None:
 
 
 def english_summary_at(page: Page) -> int | None:
-    """An English heading over English prose, on a page whose work is in Cyrillic."""
+    """Return the index of an English heading above English prose, on the page of a work in Cyrillic."""
     if page.title_at is None or not is_cyrillic(page.title):
         return None
-    own = set(page.own)
+    own = set(page.own_lines)
     for at, (line, below) in enumerate(pairwise(page.lines[: page.references_at])):
-        is_own = at > page.title_at and (at in own or line.setting.role == "abstract")
-        is_summary = is_own and line.setting.heading and below.is_prose and reads_as(below.text) == "en"
+        is_own = at > page.title_at and (at in own or line.markup.role == "abstract")
+        is_summary = is_own and line.markup.heading and below.is_prose and reads_as(below.text) == "en"
         if is_summary and _may_be_a_title(line) and _translates(page, line.text):
             return at
     return None
 
 
 def _translates(page: Page, text: str, *, is_stated: bool = False) -> bool:
+    """Return whether the text may be the English translation of the page's title."""
     if _A_NOTICE.match(text) or same_title(text, page.title) or page.likely_language == "en":
         return False
     if is_stated or is_cyrillic(page.title):
