@@ -1,4 +1,4 @@
-"""A page as a browser ends up showing it, parsed once for all who read it."""
+"""This module parses a page once, into the tree that a browser would show, and resolves the page's links."""
 
 import codecs
 import re
@@ -18,33 +18,33 @@ __all__ = ["Document", "PageTooComplex"]
 
 
 class Document:
-    """Readers share the tree, so none may change it."""
+    """A document is a parsed page. All extractors share its tree, so none may change it."""
 
     def __init__(self, html: str, url: str, encoding: str = "utf-8", *, in_utf8: bytes = b"") -> None:
-        """`in_utf8` is the same text, if it is at hand: the parser need not then encode it."""
+        """Parse the HTML. Passing the same text as `in_utf8` saves the parser from encoding it."""
         if limit := exceeded_limit(html):
             raise PageTooComplex(limit)
         self.html = html
-        """As it came: only the tree has a streamed page's parts in their places."""
+        """This is the source as it arrived. Only `tree` has the parts of a streamed page in their places."""
         self.url = url
         self.encoding = encoding
-        """That of its links' queries too."""
+        """This encoding also applies to the query strings of the page's links."""
         self.tree = LexborHTMLParser(in_utf8 or html)
         self.interruption = assemble(self.tree, html)
-        """If there is one, the page must give neither a record nor links."""
+        """If this is set, the page is incomplete, and neither a record nor links may be taken from it."""
 
     @classmethod
     def of(cls, body: bytes, content_type: str | None, url: str) -> Self:
+        """Decode and parse a response body."""
         encoding, html = html_to_unicode(content_type, body, url=url)
         is_utf8 = encoding == "utf-8" and "\ufffd" not in html
         return cls(html, url, encoding, in_utf8=body.removeprefix(codecs.BOM_UTF8) if is_utf8 else b"")
 
 
-# Where a page's links lead.
 
 
 def base_of(document: Document) -> str:
-    """What the page's relative links start from."""
+    """Return the URL against which the page's relative links are resolved."""
     node = document.tree.css_first("base[href]")
     try:
         base = urljoin(document.url, node.attrs.sget("href").strip()) if node else document.url
@@ -54,19 +54,19 @@ def base_of(document: Document) -> str:
 
 
 def absolute_url(document: Document, href: str) -> str | None:
-    """Where a link leads, as a browser would ask for it; None unless that is on the web."""
+    """Return the URL that a browser would request for a link, or None if it is not HTTP or HTTPS."""
     try:
-        address = safe_url_string(urljoin(base_of(document), href.strip()), document.encoding)
+        url = safe_url_string(urljoin(base_of(document), href.strip()), document.encoding)
     except ValueError:
         return None
-    return address if re.fullmatch(r"https?://\S+", address) else None
+    return url if re.fullmatch(r"https?://\S+", url) else None
 
 
-# How deep a page nests, judged from its source: the parser's time is quadratic in the depth.
+# The parser's time is quadratic in the nesting depth, so the depth is estimated from the source first.
 
 
 MAX_REOPENED = 1_000_000
-"""The parser copies each unclosed ``<font …>`` or ``<b …>`` into every later paragraph."""
+"""This limits how often the parser may copy an unclosed ``<font …>`` or ``<b …>`` into later paragraphs."""
 
 _VOID = frozenset(
     {"area", "base", "br", "col", "embed", "hr", "html", "img", "input", "link", "meta", "param", "source"}
@@ -90,12 +90,12 @@ _TAG = re.compile(
     r"<(?:!--.*?(?:-->|\Z)|(script|style|textarea)(?=[\s>]).*?(?:</\1|\Z)|(/?)([a-z][^\s/<>]*)([^<>]*))",
     re.DOTALL | re.IGNORECASE,
 )
-# The look at the first letter makes the search three times as fast.
+# The lookahead for the first letter makes the search three times as fast.
 _FORMATTING_WITH_ATTRIBUTES = re.compile(rf"<(?=[bcefinstuBCEFINSTU])(?ai:{'|'.join(_FORMATTING)})[\s/]")
 
 
 def exceeded_limit(html: str) -> str | None:
-    """The limit that the page is past, in words. A page with too few tags to reach one is not read."""
+    """Return a description of the complexity limit that the page exceeds, or None."""
     if _has_too_few_tags(html):
         return None
     elements, formatting, reopened = _OpenElements(), _UnclosedFormatting(), 0
@@ -118,7 +118,10 @@ def exceeded_limit(html: str) -> str | None:
 
 
 def _has_too_few_tags(html: str) -> bool:
-    """A start tag reopens at most all that came before it."""
+    """Return whether the page has too few tags to reach a limit, so that it need not be scanned.
+
+    A start tag reopens at most all the tags before it.
+    """
     starts = html.count("<") - html.count("</")
     return starts <= MAX_DEPTH and (
         starts * (starts + 1) // 2 <= MAX_REOPENED
@@ -127,7 +130,7 @@ def _has_too_few_tags(html: str) -> bool:
 
 
 class _OpenElements:
-    """The HTML standard's stack of open elements, with its commonest rules for omitted end tags."""
+    """This models the HTML standard's stack of open elements, with its commonest rules for omitted end tags."""
 
     def __init__(self) -> None:
         self.stack: list[str] = []
@@ -162,7 +165,7 @@ class _OpenElements:
 
 
 class _UnclosedFormatting:
-    """Only distinct tags count: the parser keeps at most three that are alike."""
+    """This counts distinct unclosed formatting tags, since the parser keeps at most three identical ones."""
 
     def __init__(self) -> None:
         self.distinct: Counter[tuple[str, str]] = Counter()

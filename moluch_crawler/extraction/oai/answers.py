@@ -1,4 +1,4 @@
-"""What an answer of a repository holds."""
+"""This module parses an OAI-PMH response."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -24,32 +24,37 @@ class Identify:
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """An entry is one record or header of a response."""
     identifier: str
-    """Empty only beside a `fault`."""
+    """This is empty only if there is a `fault`."""
     datestamp: str | None = None
     is_deleted: bool = False
     extraction: Extraction | None = None
     fault: str | None = None
-    """Why it gave no record. A deleted entry, and one of ListIdentifiers, has neither."""
+    """This says why the entry gave no record. It is None for a deleted entry and in `ListIdentifiers`."""
     is_untitled: bool = False
-    """Whether the fault is a missing title, which asking again would not change."""
+    """This is true if the fault is a missing title."""
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    """An answer holds the parts of one OAI-PMH response."""
     verb: str | None
-    """None for an error that does not name it."""
+    """This is None for an error that does not name the verb."""
     response_date: str | None = None
     error_code: str | None = None
     identify: Identify | None = None
     entries: tuple[Entry, ...] = ()
     token: str | None = None
-    """None at the end of a list."""
+    """This is the resumption token, or None at the end of a list."""
     complete_list_size: int | None = None
 
 
 def read_answer(body: bytes, content_type: str | None, url: str = "") -> Answer:
-    """`url` is what was asked. With it, the store can tell apart two repositories that use one identifier."""
+    """Parse a response, or raise `NotOai`.
+
+    `url` is the request's URL. It lets the store tell apart two repositories that use the same identifier.
+    """
     if len(body) > MAX_BYTES:
         raise NotOai(f"the answer is larger than {MAX_BYTES // 2**20} MB")
     parts = list(_parts(tree_of(html_to_unicode(content_type, body)[1])))
@@ -73,7 +78,7 @@ def read_answer(body: bytes, content_type: str | None, url: str = "") -> Answer:
 
 
 def _parts(element: Element) -> Iterator[Element]:
-    """The protocol's own elements, however they are nested, and none of those that a record holds."""
+    """Yield the protocol's own elements, however they are nested, but nothing from inside a record."""
     for child in element:
         yield child
         if name_of(child) not in _OF_CONTENT:

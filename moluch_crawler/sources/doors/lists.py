@@ -275,7 +275,7 @@ class ListReader:
                 self.changed_pages.append(page_key)
             return row._replace(state=Fate.STORED, url=entry.extraction.record["url"], reason=None)
         if entry.fault:
-            fate = Fate.UNTITLED if entry.fault == NO_TITLE else Fate.FAILED
+            fate = Fate.UNTITLED if entry.is_untitled else Fate.FAILED
             return row._replace(state=fate, reason=entry.fault)
         is_due = not walk.is_update and before.reading < walk.first_reading
         is_wanted = has_changed or is_due or before.state == Fate.DELETED
