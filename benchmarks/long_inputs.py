@@ -13,10 +13,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from moluch_crawler.exporters.names import split_names
 from moluch_crawler.extraction import moluch, publishers
 from moluch_crawler.extraction.canonical import believable_canonical
 from moluch_crawler.extraction.document import Document, PageTooComplex
+from moluch_crawler.extraction.name_parts import split_names
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.selectors import Selectors

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from moluch_crawler.exporters.names import split_names
+from moluch_crawler.extraction.name_parts import split_names
 from moluch_crawler.text.latin import ascii_words
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"

@@ -19,9 +19,8 @@ from docx.text.paragraph import Paragraph
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.base import refuse_appending
 from moluch_crawler.exporters.files import mark_unedited
-from moluch_crawler.exporters.name_words import CYRILLIC
-from moluch_crawler.exporters.names import Name
 from moluch_crawler.exporters.reference import Reference, ReferenceExporter
+from moluch_crawler.extraction.name_parts import CYRILLIC, Name
 from moluch_crawler.text.latin import ascii_words
 from moluch_crawler.text.xml_characters import fit_for_xml
 

@@ -12,8 +12,7 @@ from itemadapter import ItemAdapter
 
 from moluch_crawler.addresses.identity import is_web_address
 from moluch_crawler.exporters.base import TextExporter, cell_text, digest
-from moluch_crawler.exporters.name_words import CYRILLIC
-from moluch_crawler.exporters.names import Name, split_names
+from moluch_crawler.extraction.name_parts import CYRILLIC, Name, split_names
 from moluch_crawler.record import OAI, WORK_TYPES
 from moluch_crawler.sources.contract import Citing
 from moluch_crawler.sources.registry import source_of

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from moluch_crawler.exporters.base import UniqueNames, refuse_appending
-from moluch_crawler.exporters.names import Name
 from moluch_crawler.exporters.reference import Reference, ReferenceExporter
 from moluch_crawler.exporters.text_formats import CsvExporter, JsonExporter
+from moluch_crawler.extraction.name_parts import Name
 
 _TEX_ESCAPES = {
     "\\": r"\textbackslash{}",

@@ -41,8 +41,6 @@ class Document:
         return cls(html, url, encoding, in_utf8=body.removeprefix(codecs.BOM_UTF8) if is_utf8 else b"")
 
 
-
-
 def base_of(document: Document) -> str:
     """Return the URL against which the page's relative links are resolved."""
     node = document.tree.css_first("base[href]")

@@ -25,6 +25,7 @@ class Identify:
 @dataclass(frozen=True, slots=True)
 class Entry:
     """An entry is one record or header of a response."""
+
     identifier: str
     """This is empty only if there is a `fault`."""
     datestamp: str | None = None
@@ -39,6 +40,7 @@ class Entry:
 @dataclass(frozen=True, slots=True)
 class Answer:
     """An answer holds the parts of one OAI-PMH response."""
+
     verb: str | None
     """This is None for an error that does not name the verb."""
     response_date: str | None = None

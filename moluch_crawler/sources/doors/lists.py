@@ -12,7 +12,6 @@ from datetime import UTC, datetime
 from moluch_crawler.addresses.base import bounded
 from moluch_crawler.extraction.oai import requests
 from moluch_crawler.extraction.oai.answers import Answer, Entry
-from moluch_crawler.extraction.oai.dublin_core import NO_TITLE
 from moluch_crawler.store.journal_entries import Entries, Fate, Listed
 
 RECORDS, IDENTIFIERS, ONE_RECORD = "ListRecords", "ListIdentifiers", "GetRecord"

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.exporters.names import Name, split_names
+from moluch_crawler.extraction.name_parts import Name, split_names
 
 
 def cases(text):
