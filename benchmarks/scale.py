@@ -90,7 +90,7 @@ def crawl_the_end(command, folder, journal, start_url, share):
 def plot(growths, path):
     from matplotlib.figure import Figure
 
-    from moluch_crawler.report.figure import plot_growth
+    from moluch_crawler.report import plot_growth
 
     figure = Figure((10, 3.6), layout="constrained")
     for axes, (order, growth) in zip(

@@ -20,9 +20,8 @@ from urllib.parse import quote, unquote
 from scrapy.settings import Settings
 
 from benchmarks import wikispeedia
-from moluch_crawler.compare.contest import ORDERS, Contest
-from moluch_crawler.compare.plot import save_plot
-from moluch_crawler.compare.results import Harvest, judge
+from moluch_crawler.compare import OrderResult, evaluate, save_plot
+from moluch_crawler.compare.crawls import ORDERS, Comparison
 from moluch_crawler.harvest.event_loop import run_with_reactor
 from moluch_crawler.replica import Journal, Request, Response, serve
 from moluch_crawler.spiders.moluch import MoluchSpider
@@ -34,14 +33,14 @@ JOURNAL_ORDERS = ("bfs", "tfidf", "hits")
 RU_ARTICLES = wikispeedia.CORPUS.with_name("ru_articles.jsonl.gz")
 
 
-def compare(spider_class, arguments, pages, orders, relevant_urls) -> dict[str, Harvest]:
+def compare(spider_class, arguments, pages, orders, relevant_urls) -> dict[str, OrderResult]:
     """What `scrapy compare --labels` does, in this process."""
     settings = Settings({"DOWNLOAD_DELAY": 0}, "cmdline")
     settings.setmodule("moluch_crawler.settings", "project")
-    contest = Contest(spider_class, arguments, pages, settings)
-    run_with_reactor(contest.run(orders))
-    results = judge(contest, {contest.spider.locate(url).key for url in relevant_urls})
-    return {harvest.order: harvest for harvest in results.harvests}
+    comparison = Comparison(spider_class, arguments, pages, settings)
+    run_with_reactor(comparison.run(orders))
+    results = evaluate(comparison, {comparison.spider.locate(url).key for url in relevant_urls})
+    return {harvest.order: harvest for harvest in results.by_order}
 
 
 def print_table(head: list[str], rows: list[list[str]]) -> None:
@@ -67,7 +66,7 @@ def wiki_site(request: Request) -> Response:
     return Response(body=f"<title>{title}</title><h1>{title}</h1><p>{escape(page.text)}</p><ul>{links}</ul>")
 
 
-def crawl_wiki(base: str, topic: str, draw: int) -> dict[str, Harvest]:
+def crawl_wiki(base: str, topic: str, draw: int) -> dict[str, OrderResult]:
     with tempfile.TemporaryDirectory() as folder:
         seeds = Path(folder, "seeds.txt")
         urls = [base + wiki_path(key) for key in wikispeedia.draw_seeds(topic, draw)]
@@ -118,7 +117,7 @@ def on_wikispeedia(topics: tuple[str, ...], draws: int, plot: Path | None) -> No
         save_plot(panels, plot)
 
 
-def mean_curve(harvests: list[Harvest]) -> list[float]:
+def mean_curve(harvests: list[OrderResult]) -> list[float]:
     return list(map(statistics.mean, zip(*(harvest.curve for harvest in harvests), strict=False)))
 
 

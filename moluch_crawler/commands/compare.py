@@ -43,7 +43,7 @@ class Command(Verb):
         add("--json", action="store_true", help="print JSON, with each order's pages, in place of the table")
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.compare.command import Options, compare
+        from moluch_crawler.compare import Options, compare
 
         options = Options(
             spider=spider_named(args, "web"),

@@ -32,8 +32,7 @@ class Command(Verb):
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.harvest.launch import check_settings
-        from moluch_crawler.papers.folder import opened_folder
-        from moluch_crawler.papers.run import Download
+        from moluch_crawler.papers import Download, opened_folder
 
         refuse_unknown([each for each in args if each.startswith("-")])
         if len(args) != 1 or not args[0].strip():

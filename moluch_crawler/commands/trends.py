@@ -41,7 +41,7 @@ class Command(Verb):
         add_filters(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.report.terms import count_terms
+        from moluch_crawler.report.terms import count_terms, plot_terms
         from moluch_crawler.store.database import Database
         from moluch_crawler.store.selection import Selection
 
@@ -69,7 +69,5 @@ class Command(Verb):
         if trends.undated:
             say(f"Left out: {counted(trends.undated, 'article')} with no year.")
         if opts.plot:
-            from moluch_crawler.report.term_plot import plot_terms
-
             plot_terms(trends, path := typed_path(opts.plot))
             say(f"The plot is {path}")

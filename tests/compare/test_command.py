@@ -8,8 +8,7 @@ from itertools import pairwise
 import pytest
 from scrapy.settings import Settings
 
-from moluch_crawler.compare import command
-from moluch_crawler.compare.command import Options, compare
+from moluch_crawler.compare import Options, compare
 from moluch_crawler.crawl.control import Control
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.replica import Response, faults, serve
@@ -22,7 +21,7 @@ from tests.web.gardens import GARDENS, garden_site
 @pytest.fixture
 def run(tmp_path, capsys, monkeypatch):
     """The command's work in this process. Returns its JSON, by order."""
-    monkeypatch.setattr(command, "configure_logging", lambda settings: None)
+    monkeypatch.setattr("moluch_crawler.compare.configure_logging", lambda settings: None)
 
     def run(start_url, arguments=None, settings=None, **changes):
         chosen = Settings({"MOLUCH_DATA_DIR": tmp_path, "DOWNLOAD_DELAY": 0} | (settings or {}), "cmdline")
@@ -155,8 +154,8 @@ def test_a_site_that_gives_only_its_start_page_is_a_failure(run):
     [
         ({"pages": "1"}, "larger --pages"),
         ({"pages": "ten"}, "whole number"),
-        ({"orders": "bfs,best"}, "'best' is no order"),
-        ({"orders": ""}, "is no order"),
+        ({"orders": "bfs,best"}, "'best' is not an order"),
+        ({"orders": ""}, "is not an order"),
         ({"spider": "wbe"}, "no spider"),
         ({"plot": "plot.doc"}, ".png"),
         ({"arguments": {"order": "dfs"}}, "--orders"),

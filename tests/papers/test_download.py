@@ -86,7 +86,7 @@ def test_only_whole_pdfs_are_saved_and_a_second_run_asks_for_the_rest_alone(work
             "bare": "its page has neither a PDF nor the text",
             "changed": "its page does not show this article",
         }
-        assert "9 articles could not be had" in result.last_line
+        assert "9 articles could not be downloaded" in result.last_line
         saved = files(work)
         assert saved["Дубова 2020 Рост сосны.pdf"] == PDF
         assert sorted(saved.values()) == sorted([PDF, OTHER_PDF])

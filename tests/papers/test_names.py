@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.papers.folder import opened_folder, plain_name
+from moluch_crawler.papers import opened_folder, plain_name
 from tests.support.collections import article
 
 DUBOVA = {"authors": ["Дубова Анна Петровна", "Ёлкин Иван Ильич"], "year": 2020}
@@ -41,7 +41,7 @@ def test_a_name_stays_with_its_paper_whatever_is_chosen_later(tmp_path):
     (tmp_path / "заметки.txt").write_bytes(b"the user's own")
     with opened_folder(tmp_path) as folder:
         assert folder.name_for(first) == "Рост"
-        folder.remember()
+        folder.write_names()
     with opened_folder(tmp_path) as folder:
         assert re.fullmatch(r"РОСТ \(\w{10}\)", folder.name_for(second))
         assert re.fullmatch(r"Заметки \(\w{10}\)", folder.name_for(third))

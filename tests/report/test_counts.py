@@ -4,8 +4,7 @@ from math import comb
 
 import pytest
 
-from moluch_crawler.report.keyword_trends import Period, Trend, binomial_p_value, find_trends
-from moluch_crawler.report.quality import year_columns
+from moluch_crawler.report import Period, Trend, binomial_p_value, find_trends, year_columns
 from moluch_crawler.store import census
 from moluch_crawler.store.census import Facet, take_census
 from moluch_crawler.store.tallies import YearStatus

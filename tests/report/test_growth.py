@@ -2,7 +2,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.report.figure import plot_growth
+from moluch_crawler.report import plot_growth
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.growth import Growth, read_growth
 from tests.report.samples import add_crawl

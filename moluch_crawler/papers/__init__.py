@@ -1,1 +1,0 @@
-"""`scrapy download`: a folder with a file for each chosen article."""
