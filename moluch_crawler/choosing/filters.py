@@ -8,8 +8,7 @@ from datetime import date, datetime
 from typing import Any, TypedDict
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.search.filters import types_named
-from moluch_crawler.search.query import Query, typed_query
+from moluch_crawler.search.query import Query, typed_query, types_named
 from moluch_crawler.store.selection import Selection
 from moluch_crawler.terminal.console import say
 from moluch_crawler.values.ranges import Ranges

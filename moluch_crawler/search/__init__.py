@@ -1,1 +1,1 @@
-"""What a search means, apart from any database: an article's tokens, a query's, and how a hit is shown."""
+"""Defines the tokens of an article, the meaning of a query and the display of results, for any database."""

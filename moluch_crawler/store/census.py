@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, select
 
-from moluch_crawler.search.keywords import keyword_key, keyword_words
+from moluch_crawler.search.tokens import keyword_key, keyword_words
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.scratch import scratch_database
 from moluch_crawler.store.tables import articles

@@ -10,15 +10,16 @@ from sqlalchemy import ARRAY, BigInteger, Column, ColumnElement, Text, cast, fal
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.record import Record
-from moluch_crawler.search.filters import (
+from moluch_crawler.search.query import (
     Author,
     Keyword,
+    Pattern,
+    Query,
     journals_named,
     section_named,
     sections_with,
     types_named,
 )
-from moluch_crawler.search.query import Pattern, Query
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.scopes import within

@@ -11,9 +11,8 @@ import pytest
 
 from moluch_crawler import open_collection
 from moluch_crawler.search.highlight import highlight
-from moluch_crawler.search.keywords import keyword_key
 from moluch_crawler.search.query import Query
-from moluch_crawler.search.tokens import Mark
+from moluch_crawler.search.tokens import Mark, keyword_key
 from tests.released.sites import JOURNAL, unpack
 from tests.support.collections import article, numbers, store
 from tests.support.shared import SHARED, needs_shared

@@ -13,7 +13,7 @@ from sqlalchemy import text
 from moluch_crawler import open_collection
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.record import ALL_FIELDS, Clues
-from moluch_crawler.search.keywords import keyword_key
+from moluch_crawler.search.tokens import keyword_key
 from moluch_crawler.store import facts, migrations
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.crawls import find_or_add_crawl

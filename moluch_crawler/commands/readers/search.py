@@ -48,7 +48,7 @@ def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
             for shown, record in enumerate(records, 1):  # noqa: B007
                 print(printable_json(record))
         else:
-            from moluch_crawler.search.listing import print_hits
+            from moluch_crawler.search.highlight import print_hits
 
             shown = print_hits(records, *queries, in_text=bool(opts.in_text))
         found = len(chosen) if shown == limit else shown
