@@ -56,8 +56,7 @@ from moluch_crawler.terminal.printable import printable
 from moluch_crawler.terminal.progress_bar import track
 from moluch_crawler.text.credentials import ARCHIVE_MASK
 from moluch_crawler.text.folding import letters
-from moluch_crawler.warc.lookup import responses_at
-from moluch_crawler.warc.reader import Archived
+from moluch_crawler.warc.reader import Archived, responses_at
 
 PDF, TEXT = ".pdf", ".txt"
 _NAMES_FILE = ".names.json"

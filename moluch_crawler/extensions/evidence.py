@@ -9,7 +9,7 @@ from moluch_crawler.harvest.component import Component
 from moluch_crawler.sources.contract import Options
 from moluch_crawler.store.database import Database
 from moluch_crawler.terminal.console import counted, say
-from moluch_crawler.warc.mending import mend_torn_ends
+from moluch_crawler.warc.writer import repair_files
 
 
 @dataclass(eq=False)
@@ -20,7 +20,7 @@ class Evidence(Component):
     options: Options
 
     def __post_init__(self) -> None:
-        mend_torn_ends(self.folder.warc_folder)
+        repair_files(self.folder.warc_folder)
         if self.options.full_text:
             self._fill_full_text()
 

@@ -18,7 +18,7 @@ from moluch_crawler.harvest.responses import OF_BROWSER
 from moluch_crawler.middlewares.warc_masking import Masker
 from moluch_crawler.sources.contract import Options, Source
 from moluch_crawler.values.clock import tick, utc_now
-from moluch_crawler.warc.info import RunInfo
+from moluch_crawler.warc.reader import RunInfo
 from moluch_crawler.warc.writer import Exchange, WarcWriter
 
 

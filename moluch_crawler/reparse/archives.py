@@ -17,8 +17,7 @@ from moluch_crawler.terminal.console import say
 from moluch_crawler.terminal.progress_bar import track
 from moluch_crawler.text.credentials import masks_of_urls
 from moluch_crawler.values.ranges import Ranges
-from moluch_crawler.warc.info import RunInfo
-from moluch_crawler.warc.reader import Span, warcinfo_of
+from moluch_crawler.warc.reader import RunInfo, Span, warcinfo_of
 
 SPAN_BYTES = 2**20
 SPANS_FOR_A_WORKER = 3

@@ -1,1 +1,1 @@
-"""The evidence: every response, in standard WARC files."""
+"""Keeps every response in standard WARC files, and reads them back."""

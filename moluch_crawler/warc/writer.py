@@ -1,9 +1,11 @@
-"""Writes responses as WARC records, each a gzip member of its own."""
+"""Writes responses as WARC records, each in its own gzip member, and repairs files that a kill cut short."""
 
+import mmap
 import re
 import secrets
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from http.client import responses
 from io import BytesIO, FileIO
@@ -15,11 +17,18 @@ from warcio import StatusAndHeaders, WARCWriter
 from moluch_crawler import __version__
 from moluch_crawler.files.atomic import explaining_errors
 from moluch_crawler.values.clock import resume_after, tick, tick_at, time_of
-from moluch_crawler.warc.format import GZIP, PART_OF_A_PAGE, RENDERED_TYPE, SEQUENCE
-from moluch_crawler.warc.info import RunInfo
+from moluch_crawler.warc.reader import (
+    GZIP,
+    GZIP_MAGIC,
+    PART_OF_A_PAGE,
+    RENDERED_TYPE,
+    SEQUENCE,
+    RunInfo,
+    gzip_member_at,
+)
 
 MAX_FILE_BYTES = 10**9
-"""The size that the WARC standard recommends."""
+"""The WARC standard recommends this size."""
 # warcio's own gzip is fixed at level 9, which takes several times as long.
 _LEVEL = 1
 _NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
@@ -27,28 +36,31 @@ _NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 
 @dataclass(frozen=True, slots=True)
 class Exchange:
+    """Holds a response that is to be written."""
+
     url: str
     fetched_at: str
     status: int
     headers: Sequence[tuple[bytes, bytes]]
     body: bytes
-    """As it came, but for its chunks being joined."""
+    """This is the body as it was received, except that its chunks are joined."""
     is_truncated: bool = False
     is_part_of_a_page: bool = False
-    """A script or data that the browser asked for, which is no page, whatever its address."""
+    """This marks a script or data that the browser requested. It is never read as a page, whatever its URL.
+    """
     sequence: int | None = None
-    """Its tick. Without one, `fetched_at` orders it."""
+    """This tick orders the record. Without one, `fetched_at` does."""
 
 
 class _ExactHeaders(StatusAndHeaders):  # type: ignore[misc]
-    """warcio would percent-encode a header that is not ASCII."""
+    """Keeps the bytes of headers, where warcio would percent-encode those that are not ASCII."""
 
     def compute_headers_buffer(self, header_filter: None = None) -> None:
         self.headers_buff = self.to_bytes(encoding="latin-1")
 
 
 class WarcWriter:
-    """Opens its first file with its first record, and never adds to another run's."""
+    """Writes one run's WARC files. It opens a file only for a record, and never adds to another run's."""
 
     def __init__(self, folder: Path, info: RunInfo) -> None:
         self._folder = folder
@@ -79,6 +91,7 @@ class WarcWriter:
             self._file.close()
 
     def write(self, exchange: Exchange) -> None:
+        """Write a response record, or a revisit record for the status 304."""
         is_revisit = exchange.status == 304
         fields = {"WARC-Date": exchange.fetched_at}
         if exchange.sequence:
@@ -95,12 +108,14 @@ class WarcWriter:
             BytesIO(exchange.body),
             len(exchange.body),
             warc_headers_dict=fields,
-            http_headers=_head_of(exchange),
+            http_headers=_http_headers_of(exchange),
         )
         self._add(record)
 
     def write_rendered(self, url: str, rendered_at: str, html: bytes) -> None:
-        """As a `conversion`, the standard's record for another version of a response's content."""
+        """Write the HTML that the browser showed as a `conversion`, the standard's record for another
+        version.
+        """
         self._add(
             self._warcio.create_warc_record(
                 url,
@@ -114,7 +129,7 @@ class WarcWriter:
 
     def _add(self, record: Any) -> None:
         with explaining_errors(self._folder):
-            _append(self._file_for(record.rec_headers["WARC-Date"]), self._packed(record))
+            _append(self._file_for(record.rec_headers["WARC-Date"]), self._compressed(record))
 
     def _file_for(self, date: str) -> FileIO:
         # A file is searched by date, so a step back of the clock starts another.
@@ -126,10 +141,10 @@ class WarcWriter:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         path = self._folder / f"{self._name}-{self._files:03}.warc.gz"
         self._file = FileIO(path, "x")
-        _append(self._file, self._packed(self._warcio.create_warcinfo_record(path.name, self._info)))
+        _append(self._file, self._compressed(self._warcio.create_warcinfo_record(path.name, self._info)))
         return self._file
 
-    def _packed(self, record: Any) -> bytes:
+    def _compressed(self, record: Any) -> bytes:
         self._buffer.seek(0)
         self._buffer.truncate()
         self._warcio.write_record(record)
@@ -142,7 +157,7 @@ def _last_tick_of(path: Path) -> int:
     return max(tick_at(start and start.expand(r"\1T\2.\3Z")), path.stat().st_mtime_ns // 1000)
 
 
-def _head_of(exchange: Exchange) -> _ExactHeaders:
+def _http_headers_of(exchange: Exchange) -> _ExactHeaders:
     headers = [pair for pair in exchange.headers if pair[0].lower() != b"transfer-encoding"]
     if len(headers) < len(exchange.headers):
         headers.append((b"Content-Length", b"%d" % len(exchange.body)))
@@ -154,7 +169,7 @@ def _head_of(exchange: Exchange) -> _ExactHeaders:
 
 
 def _append(file: FileIO, record: bytes) -> None:
-    """All of it or none, so that a full disk leaves no hole before a later record."""
+    """Append the whole record or nothing, so that a full disk leaves no damage before a later record."""
     start, rest = file.tell(), memoryview(record)
     try:
         while rest:
@@ -163,3 +178,31 @@ def _append(file: FileIO, record: bytes) -> None:
         file.truncate(start)
         file.seek(start)
         raise
+
+
+def repair_files(folder: Path) -> None:
+    """Cut each file in the folder back to its last whole record, and delete files that have none.
+
+    It reads from the end, so a large file takes no longer than a small one.
+    """
+    with explaining_errors(folder):
+        for path in folder.glob("*.warc.gz"):
+            size = path.stat().st_size
+            end = _end_of_last_record(path) if size else 0
+            if end == 0:
+                path.unlink()
+            elif end is not None and end < size:
+                with path.open("r+b") as file:
+                    file.truncate(end)
+
+
+def _end_of_last_record(path: Path) -> int | None:
+    """Return where the last whole record ends: 0 if the first is cut short, and None for a foreign file."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        start = len(data)
+        while (start := data.rfind(GZIP_MAGIC, 0, start)) >= 0:
+            with suppress(EOFError):
+                if member := gzip_member_at(file, start, len(b"WARC/")):
+                    return member[2]
+        is_stub = len(data) < 1024 and GZIP_MAGIC.startswith(data[:3])
+        return 0 if is_stub else None

@@ -6,9 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
-from moluch_crawler.warc.info import RunInfo
-from moluch_crawler.warc.mending import mend_torn_ends
-from moluch_crawler.warc.writer import Exchange, WarcWriter
+from moluch_crawler.warc.reader import RunInfo
+from moluch_crawler.warc.writer import Exchange, WarcWriter, repair_files
 
 PAGE = b"<html><body>" + bytes(range(256)) * 4 + b"</body></html>"
 STREAMS = [
@@ -51,6 +50,6 @@ def test_a_warc_file_torn_anywhere_is_cut_back_to_its_whole_records(tmp_path_fac
     data = path.read_bytes()
     length = int(kept * len(data))
     path.write_bytes(data[:length])
-    mend_torn_ends(folder)
+    repair_files(folder)
     whole = gzip.decompress(path.read_bytes()) if path.exists() else b""
     assert whole.count(b"WARC-Type: response") == sum(end <= length for end in ends)

@@ -13,7 +13,7 @@ from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.tables import pages
-from moluch_crawler.warc.info import RunInfo
+from moluch_crawler.warc.reader import RunInfo
 from moluch_crawler.warc.writer import Exchange, WarcWriter
 from tests.support.collections import save
 from tests.support.commands import read_jsonl

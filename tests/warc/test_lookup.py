@@ -2,8 +2,7 @@
 
 import random
 
-from moluch_crawler.warc.info import RunInfo
-from moluch_crawler.warc.lookup import responses_at
+from moluch_crawler.warc.reader import RunInfo, responses_at
 from moluch_crawler.warc.writer import Exchange, WarcWriter
 
 

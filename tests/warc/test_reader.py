@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.warc.info import RunInfo
-from moluch_crawler.warc.reader import Span, SpanReader, warcinfo_of
+from moluch_crawler.warc.reader import RunInfo, Span, SpanReader, warcinfo_of
 from moluch_crawler.warc.writer import Exchange, WarcWriter
 
 BODIES = [random.Random(n).randbytes(size) for n, size in enumerate((0, 300, 40_000, 5, 2_000, 900))]

@@ -9,7 +9,7 @@ from warcio import ArchiveIterator
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.reparse.archives import warc_files
 from moluch_crawler.warc import writer
-from moluch_crawler.warc.info import RunInfo
+from moluch_crawler.warc.reader import RunInfo
 from moluch_crawler.warc.writer import Exchange, WarcWriter
 
 URL, TIME = "http://journal.test/a", "2026-01-02T03:04:05Z"
