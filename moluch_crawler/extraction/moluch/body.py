@@ -401,6 +401,7 @@ class Lead:
 
 
 def read_lead(body: Iterator[Line], title: str, description: str) -> Lead:
+    """Read the byline, the abstracts and the keywords from the first lines of the body."""
     lead = Lead()
     lines = takewhile(lambda line: not REFERENCES_LABEL.match(line.text), islice(body, _MOST_LINES))
     groups: list[list[Line]] = [[]]

@@ -114,6 +114,7 @@ class Header:
 
 
 def read_header(page: Page, title: str) -> Header:
+    """Read the lines from the title to the citation line, or to the first line of the article itself."""
     start = _start_without_a_title(page) if page.title_at is None else page.title_at + 1
     lines = []
     for index, line in islice(page.lines(start), _MOST_LINES):

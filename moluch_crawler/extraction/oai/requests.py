@@ -68,6 +68,7 @@ def has_seconds(granularity: str | None) -> bool:
 
 
 def format_datestamp(moment: datetime, *, with_seconds: bool) -> str:
+    """Format a time as the protocol's `from` and `until` arguments need it."""
     return f"{moment.date()}T{moment:%H:%M:%S}Z" if with_seconds else str(moment.date())
 
 

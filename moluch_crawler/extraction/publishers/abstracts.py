@@ -60,6 +60,7 @@ def shown_abstracts(page: Page) -> list[VisibleAbstract]:
 
 
 def labelled_abstracts(page: Page, label: labels.Label = labels.ABSTRACT) -> list[VisibleAbstract]:
+    """Return the abstracts that follow this label, with any translations under the same label."""
     found = []
     paragraphs_before = 0
     for at, line in enumerate(page.lines):

@@ -73,6 +73,7 @@ def tags_of_one_type(page: Page) -> Found[str] | None:
 
 
 def kind_of_container(page: Page) -> str | None:
+    """Return the type that follows from where the work appeared: a journal, proceedings, a book or an archive."""
     name = page["journal"] or ""
     if re.search(PREPRINT, name, re.I):
         return "preprint"

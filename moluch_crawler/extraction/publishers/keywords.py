@@ -52,6 +52,7 @@ class _Terms(NamedTuple):
 
 
 def tagged(page: Page) -> Found[list[str]] | None:
+    """Return the list in the keyword tags that is in the article's language."""
     found = _in_its_language(page, _tagged_lists(page, _KEYWORD_TAGS))
     return None if found and _joins_translations(page, found.value) else found
 
@@ -65,10 +66,12 @@ def _joins_translations(page: Page, terms: list[str]) -> bool:
 
 
 def shown(page: Page) -> Found[list[str]] | None:
+    """Return the visible list under a label such as "Keywords" that is in the article's language."""
     return _in_its_language(page, _shown_lists(page))
 
 
 def subjects(page: Page) -> Found[list[str]] | None:
+    """Return the list in the subject tags that is in the article's language."""
     return _in_its_language(page, _subject_lists(page))
 
 
@@ -87,6 +90,7 @@ def plain_keywords_tag(page: Page) -> list[str] | None:
 
 
 def english(page: Page) -> Found[list[str]] | None:
+    """Return the English translation of the keywords."""
     own = set(page["keywords"])
     for one in _all_lists(page):
         is_english = one.language == "en" or (

@@ -51,13 +51,6 @@ _ROLES = {
 _ROLE_PATTERNS = [(role, re.compile(pattern)) for role, pattern in _ROLES.items()]
 _WHOLE_PAGE = frozenset({"body", "main", "article", "form"})
 _ROLE_OF_ELEMENT = {"footer": "aside", "figure": "figure"}
-_ROLE_OF_TAB = (
-    (labels.ABSTRACT, "abstract"),
-    (labels.SUMMARY, "abstract"),
-    (labels.KEYWORDS, "keywords"),
-    (labels.REFERENCES, "references"),
-)
-_MOST_TABS = 100
 _LONGEST_KIND = 40
 _SET_APART = re.compile(r"(?<![a-z])(?:date|chip|page-?range)(?![a-z])")
 _BADGE = re.compile(r"(?<!\S)(?:label|badge|views|counter)(?!\S)")
@@ -67,7 +60,6 @@ def by_roles(body: LexborNode) -> Layout:
     """Make a layout that gives each line a role, such as "abstract", from the class names around it."""
     # The classes of the elements around the main heading describe the page, not a part of it.
     wrappers = {node.mem_id for heading in body.css("h1")[:2] for node in with_ancestors(heading)}
-    panels = dict(_tabs(body))
 
     def enter(
         node: LexborNode, tag: str, outer: Markup, _: LexborNode, runs: list[Run]
@@ -79,8 +71,6 @@ def by_roles(body: LexborNode) -> Layout:
             return None
         names = " ".join([attributes.get(key) or "" for key in ("class", "id", "itemprop", "rel")])
         role = _ROLE_OF_ELEMENT.get(tag) or _role(names[:300])
-        if not role and (panel := panels.get(attributes.get("id") or "")) and _is_a_panel(node):
-            role = panel
         if outer.heading and runs and _is_a_badge(node, names):
             return None
         if (tag in _WHOLE_PAGE and role != "body") or (role and node.mem_id in wrappers):
@@ -117,19 +107,6 @@ def _is_a_badge(node: LexborNode, names: str) -> bool:
 def _touches_another_link(link: LexborNode) -> bool:
     """Return whether the link directly follows another, so that only the style sheet separates them."""
     return link.prev is not None and link.prev.tag == "a" and link.text(deep=False)[:1].isupper()
-
-
-def _tabs(body: LexborNode) -> Iterator[tuple[str, str]]:
-    """Yield the id and the role of each tab's panel. A tab's label is in a menu, away from its panel."""
-    for link in body.css("a[href^='#']")[:_MOST_TABS]:
-        text = clean(link.text(deep=False)[:100])
-        for label, role in _ROLE_OF_TAB:
-            if label.pattern.fullmatch(text):
-                yield link.attrs.sget("href")[1:], role
-
-
-def _is_a_panel(node: LexborNode) -> bool:
-    return "tab" in f"{node.attrs.sget('class')} {node.attrs.sget('role')}"
 
 
 @lru_cache(maxsize=4096)
@@ -201,6 +178,7 @@ class LabelledValue(NamedTuple):
 
 
 def opens_with_a_label(line: Line) -> bool:
+    """Return whether the line starts with one of the known labels, such as «Год:»."""
     return bool(_BEFORE_A_COLON.match(line.text) or _ALONE.fullmatch(line.text))
 
 

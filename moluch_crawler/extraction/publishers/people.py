@@ -86,6 +86,7 @@ def names_before_the_title(page: Page) -> list[Person]:
 
 
 def visible_byline(page: Page) -> list[Person]:
+    """Return the authors in the byline under or above the title."""
     names = next(filter(None, (_byline_at(page, start) for start in page.bylines_at or [0])), [])
     # Pages repeat a name in its pop-up card, and again for narrow screens.
     return list({name_key(name): Person(name) for name in names}.values())

@@ -139,11 +139,6 @@ def test_capitals_in_two_paragraphs_are_one_title_if_the_grammar_says_so(lines, 
         (f"{LABELS}<h2>About the journal of tea</h2><p>{ABSTRACT}", {"title_en": None, "abstract_en": None}),
         (f"<p>{LONG}{LABELS}", {"abstract": LONG}),
         (f"{LABELS}<h2>{TITLE}</h2><p>{ABSTRACT}", {"title_en": TITLE, "abstract_en": ABSTRACT}),
-        (
-            f"{LABELS}<ul><li><a href=#b>Резюме</a><li><a href=#c>Ключевые слова</a></ul>"
-            f"<div id=b class=tab-pane>{RUSSIAN}</div><div id=c role=tabpanel><a href=/1>чай</a> <a href=/2>луна</a>",
-            {"abstract": RUSSIAN, "keywords": ["чай", "луна"]},
-        ),
         (f"<p>Чайный институт, канд. наук, доцент{LABELS}", {"affiliations": ["Чайный институт"]}),
         (f"<p>Учреждения:<ol><li>Чайный институт</ol>{LABELS}", {"affiliations": ["Чайный институт"]}),
     ],
