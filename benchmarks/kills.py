@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 from benchmarks.processes import ROOT, crawl, measure
-from moluch_crawler.replica import Journal, serve
 from tests.crawls.test_crashes import archived_urls
 from tests.support.commands import comparable, read_jsonl, wait_until
+from tests.testsite import Journal, serve
 
 CONCURRENCY = 16
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from processes import ROOT, measure, print_table, scrapy
 
 sys.path.insert(0, str(ROOT))
-from moluch_crawler.replica import serve
-from moluch_crawler.replica.ojs import OjsHost, OjsJournal
+from tests.testsite import serve
+from tests.testsite.ojs import OjsHost, OjsJournal
 
 JOURNALS_A_HOST = 5
 

@@ -8,8 +8,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks.processes import UNTHROTTLED, measure, print_table, scrapy, spread
-from moluch_crawler.replica import serve
 from tests.support.oai import Repository, ojs_article, recorded_names, recordings
+from tests.testsite import serve
 
 OURS, THEIRS = "This project", "oaipmh-scythe"
 # The element of Dublin Core that a user of oaipmh-scythe would take for each field, where there is one.

@@ -1,4 +1,4 @@
-"""Times whole processes, and serves the replica from one of its own."""
+"""Times whole processes, and serves the test site from one of its own."""
 
 import statistics
 import subprocess
@@ -65,7 +65,7 @@ def crawl(start_url, folder, *arguments):
 @contextmanager
 def replica(*options, hosts=1):
     """Gives a start address for each host."""
-    command = [sys.executable, "-m", "moluch_crawler.replica", *map(str, options)]
+    command = [sys.executable, "-m", "tests.testsite", *map(str, options)]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
             yield [server.stdout.readline().strip() for _ in range(hosts)]

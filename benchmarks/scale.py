@@ -11,19 +11,19 @@ from sqlalchemy import text
 from benchmarks.processes import crawl, measure, print_table, replica, scrapy
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.articles_file import ArticlesFile
-from moluch_crawler.replica import Journal
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.growth import read_growth
 from moluch_crawler.store.lock import open_for_writing
+from tests.testsite import Journal
 
 PAPER_SIZE = 65_835
 EXPORTS = ("a.jsonl", "a.json", "a.csv", "a.xlsx", "a.parquet", "a.ris", "a.bib", "a.csl.json")
 
 
 def count_right(folder, journal, start_url):
-    """The stored records that equal the replica's own in every field; stops at one that comes twice."""
+    """The stored records that equal the test site's own in every field; stops at one that comes twice."""
     site, seen, right = start_url.removesuffix("/archive/"), set(), 0
     with (folder / "articles.jsonl").open(encoding="utf-8") as file:
         for record in map(json.loads, file):

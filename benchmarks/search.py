@@ -19,7 +19,6 @@ from typing import Any
 from sqlalchemy import insert, text
 
 from moluch_crawler import Collection, open_collection
-from moluch_crawler.replica import Journal
 from moluch_crawler.report.terms import count_terms
 from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, complete
@@ -28,6 +27,7 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.selection import Selection
 from moluch_crawler.store.tables import pages
 from moluch_crawler.store.tallies import keep_tallies
+from tests.testsite import Journal
 
 ROOT = Path(__file__).resolve().parents[1]
 CORPUS = ROOT.parent / "shared" / "corpus" / "ru_articles.jsonl.gz"

@@ -5,10 +5,10 @@ import runpy
 import pytest
 from hypothesis import HealthCheck, settings
 
-from moluch_crawler.replica import Journal, serve
 from tests.support.commands import Workspace
 from tests.support.forks import ForkServer
 from tests.support.shared import ROOT
+from tests.testsite import Journal, serve
 
 pytest_plugins = ["tests.support.postgres"]
 

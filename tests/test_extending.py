@@ -10,10 +10,10 @@ import textwrap
 
 import pytest
 
-from moluch_crawler.replica import Response, faults
 from tests.support.commands import Result, read_jsonl, wait_until
 from tests.support.shared import ROOT
 from tests.support.vestnik import Vestnik, shown
+from tests.testsite import Response, faults
 
 PAGE = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
 EXAMPLES = dict(re.findall(r"```(?:python|toml)\n# ([^\n]+)\n(.*?)```", PAGE, re.DOTALL))

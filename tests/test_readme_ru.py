@@ -1,4 +1,4 @@
-"""The Russian page's commands, in its order, with the replica for the site."""
+"""The Russian page's commands, in its order, with the test site for the site."""
 
 import re
 import shlex
@@ -6,8 +6,8 @@ import shlex
 import docx
 import openpyxl
 
-from moluch_crawler.replica import Journal, serve
 from tests.support.shared import ROOT
+from tests.testsite import Journal, serve
 
 PAGE, README = ((ROOT / name).read_text(encoding="utf-8") for name in ("README.ru.md", "README.md"))
 COMMANDS = [line for block in re.findall(r"(?s)```bat\n(.*?)```", PAGE) for line in block.splitlines()]

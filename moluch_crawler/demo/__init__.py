@@ -1,1 +1,1 @@
-"""`scrapy demo`: a generated journal, crawled on loopback."""
+"""`scrapy demo` crawls a generated journal on this machine, and needs no network."""

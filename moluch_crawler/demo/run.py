@@ -1,15 +1,15 @@
-"""Crawls the replica into a data folder of its own, and writes the report."""
+"""Crawls the demo site into a data folder of its own, and writes the report."""
 
 from collections.abc import Mapping
 from pathlib import Path
 
 from scrapy.crawler import CrawlerProcessBase
 
+from moluch_crawler.demo.site import serve_demo_site
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.atomic import explaining_errors
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.launch import crawl_to_the_end
-from moluch_crawler.replica import Journal, serve
 from moluch_crawler.store.lock import locked
 from moluch_crawler.terminal.console import say
 
@@ -17,16 +17,17 @@ _MARK = "README-demo.txt"
 
 
 def run_demo(process: CrawlerProcessBase, arguments: Mapping[str, str]) -> bool:
+    """Crawl the demo site, write the report, and return whether the crawl succeeded."""
     if arguments.keys() & {"start_url", "seeds"}:
-        raise WrongUsage("The demo crawls its own journal. For another address use `scrapy crawl moluch`.")
+        raise WrongUsage("The demo crawls its own journal. For another URL use `scrapy crawl moluch`.")
     folder = DataFolder.at(DataFolder.from_settings(process.settings).path / "demo")
     _clear(folder)
     own = {"MOLUCH_DATA_DIR": str(folder.path), "MOLUCH_DATABASE": None, "HTTPPROXY_ENABLED": False}
     process.settings.setdict(own, "cmdline")
-    # The journal is our own, on this machine. A user's -s still outranks this.
+    # The journal is our own, on this machine. A user's -s still overrides this.
     process.settings.setdict({"DOWNLOAD_DELAY": 0, "CONCURRENT_REQUESTS_PER_DOMAIN": 8}, "spider")
-    with serve(Journal(issues=24, articles_per_issue=25, years=(2017, 2024)), log=False) as server:
-        if not crawl_to_the_end(process, "moluch", {**arguments, "start_url": server.start_url}):
+    with serve_demo_site() as start_url:
+        if not crawl_to_the_end(process, "moluch", {**arguments, "start_url": start_url}):
             return False
     from moluch_crawler.report import write_report
 
@@ -36,7 +37,10 @@ def run_demo(process: CrawlerProcessBase, arguments: Mapping[str, str]) -> bool:
 
 
 def _clear(folder: DataFolder) -> None:
-    """Each demo is served on another port, and so is another site: its articles would stand beside the last's."""
+    """Delete the last demo's collection, and refuse to touch any other.
+
+    Each demo gets another port, and so counts as another site. Its articles would be added to the last one's.
+    """
     mark = folder.path / _MARK
     with locked(folder.path), explaining_errors(folder.path):
         ours = [*folder.path.glob(f"{Path(folder.database).name}*"), *folder.warc_folder.glob("*.warc.gz")]

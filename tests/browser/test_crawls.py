@@ -2,10 +2,10 @@
 
 import json
 
-from moluch_crawler.replica import Journal, Response, serve
 from tests.support.browser import needs_browser, warc_records
 from tests.support.commands import comparable
 from tests.support.sites import article, listing, site_of_pages
+from tests.testsite import Journal, Response, serve
 
 pytestmark = needs_browser
 

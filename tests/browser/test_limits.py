@@ -4,12 +4,12 @@ import signal
 
 from moluch_crawler.browser import renderer
 from moluch_crawler.harvest.event_loop import run_with_reactor
-from moluch_crawler.replica import Journal, Response, serve
 from moluch_crawler.spiders.moluch import MoluchSpider
 from tests.browser.test_crawls import issue, site_with
 from tests.support.browser import needs_browser
 from tests.support.commands import comparable, wait_until
 from tests.support.runs import run_spider
+from tests.testsite import Journal, Response, serve
 from tests.web.test_private import PRIVATE, FakeResolver, servers  # noqa: F401 (a fixture)
 
 pytestmark = needs_browser

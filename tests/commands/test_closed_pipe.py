@@ -5,11 +5,11 @@ import subprocess
 import sys
 
 from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.replica import Journal, serve
 from tests.reparse.archives import Archive
 from tests.support.collections import article, store
 from tests.support.commands import Result
 from tests.support.shared import ROOT
+from tests.testsite import Journal, serve
 
 # Standard output reports a closed pipe as it does on Windows.
 AS_ON_WINDOWS = """

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from moluch_crawler.replica import Request
 from tests.support.commands import comparable
 from tests.support.shared import SHARED, needs_shared
+from tests.testsite import Request
 
 
 def test_an_article_shows_its_rules_and_an_issue_its_links(work, journal, server):

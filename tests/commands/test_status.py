@@ -6,7 +6,6 @@ from collections import Counter
 import pytest
 from sqlalchemy import insert
 
-from moluch_crawler.replica import Journal, faults, serve
 from moluch_crawler.spiders.any_journal import AnyJournalSpider
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.store.crawls import RunRow, find_or_add_crawl
@@ -18,6 +17,7 @@ from tests.support.commands import Workspace
 from tests.support.postgres import PASSWORD
 from tests.support.runs import run_spider
 from tests.support.sites import site_of_pages
+from tests.testsite import Journal, faults, serve
 
 START = f"http://reader:{PASSWORD}@127.0.0.1/archive/"
 

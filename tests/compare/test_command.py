@@ -11,9 +11,9 @@ from scrapy.settings import Settings
 from moluch_crawler.compare import Options, compare
 from moluch_crawler.crawl.control import Control
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.replica import Response, faults, serve
 from tests.support.commands import wait_until
 from tests.support.sites import redirect, site_of_pages
+from tests.testsite import Response, faults, serve
 from tests.web.crawling import asked, page
 from tests.web.gardens import GARDENS, garden_site
 

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 from scrapy.extensions import httpcache
 
-from moluch_crawler.replica import Journal, faults
 from moluch_crawler.spiders.moluch import MoluchSpider
+from tests.testsite import Journal, faults
 from tests.web.crawling import crawl
 
 

@@ -6,10 +6,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response as ScrapyResponse
 
 from moluch_crawler.middlewares.cookies import OfflineCookiesMiddleware
-from moluch_crawler.replica import Journal, Response, serve
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.spiders.web import WebSpider
 from tests.support.sites import redirect
+from tests.testsite import Journal, Response, serve
 from tests.web.crawling import crawl
 
 

@@ -10,8 +10,8 @@ from contextlib import closing
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from moluch_crawler.replica import Journal, faults, serve
 from tests.support.commands import comparable, wait_until
+from tests.testsite import Journal, faults, serve
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 

@@ -14,12 +14,12 @@ from scrapy import FormRequest, Request
 from sqlalchemy import text
 
 from moluch_crawler.files.folder import DataFolder, make_private
-from moluch_crawler.replica import Response, serve
 from moluch_crawler.store.database import Database
 from moluch_crawler.text.credentials import masked
 from tests.released.sites import unpack
 from tests.support.runs import run_spider
 from tests.support.sites import listing, site_of_pages
+from tests.testsite import Response, serve
 
 PASSWORD, TOKEN, SESSION, KEY = "hunter2-pw", "t0ken-of-bearer", "s3ssion-of-cookie", "k3y-of-query"
 NEXT = "N3xt-of-page"

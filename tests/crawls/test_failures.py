@@ -7,10 +7,10 @@ import time
 import pytest
 
 from moluch_crawler.frontier.advice import next_step
-from moluch_crawler.replica import BYTE_VARIANTS, Journal, Response, faults, serve
 from tests.support.commands import comparable, wait_until
 from tests.support.shared import SHARED, needs_shared
 from tests.support.sites import article, listing, redirect, site_of_pages
+from tests.testsite import BYTE_VARIANTS, Journal, Response, faults, serve
 
 
 @pytest.mark.parametrize(

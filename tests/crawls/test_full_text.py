@@ -1,5 +1,5 @@
-from moluch_crawler.replica import Journal, serve
 from moluch_crawler.spiders.moluch import MoluchSpider
+from tests.testsite import Journal, serve
 from tests.web.crawling import crawl
 
 

@@ -1,4 +1,4 @@
-"""Whole crawls of the replica and of the real saved pages."""
+"""Whole crawls of the test site and of the real saved pages."""
 
 import json
 from collections import Counter
@@ -6,9 +6,9 @@ from collections import Counter
 import pytest
 
 from moluch_crawler.record import FIELDS
-from moluch_crawler.replica import LAYOUTS, Journal, Response, serve
 from tests.support.commands import comparable, read_jsonl
 from tests.support.shared import SHARED, needs_shared
+from tests.testsite import LAYOUTS, Journal, Response, serve
 
 
 @pytest.mark.parametrize("order", ["bfs", "dfs"])

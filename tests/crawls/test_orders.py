@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from moluch_crawler.replica import serve
 from tests.support.sites import article, breadth_first, depth_first, listing, site_of_pages
+from tests.testsite import serve
 
 REFERENCE = {"bfs": breadth_first, "dfs": depth_first}
 

@@ -1,8 +1,8 @@
 """A fault that looks like a plain answer must not cost articles for good."""
 
-from moluch_crawler.replica import Journal, Response, faults, serve
 from tests.support.commands import comparable
 from tests.support.sites import article, listing, redirect, site_of_pages
+from tests.testsite import Journal, Response, faults, serve
 
 
 def test_a_site_that_turns_to_404_is_not_believed(work):

@@ -3,9 +3,9 @@
 import psutil
 import pytest
 
-from moluch_crawler.replica import Journal, faults, serve
 from tests.support.commands import wait_until
 from tests.support.tls import serve_self_signed
+from tests.testsite import Journal, faults, serve
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import pytest
 
 from moluch_crawler.addresses import queries, web
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.replica import Response, serve
 from moluch_crawler.sources.moluch import links as archive_links
 from moluch_crawler.spiders.moluch import MoluchSpider
 from tests.support.sites import article, listing, site_of_pages
+from tests.testsite import Response, serve
 from tests.web.crawling import asked, crawl, page, paper
 
 TEXT = "Научный журнал публикует статьи по истории и литературе"

@@ -6,9 +6,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from moluch_crawler.replica import Journal, faults, serve
 from moluch_crawler.sources.pool import cores
 from tests.support.commands import comparable, wait_until
+from tests.testsite import Journal, faults, serve
 
 pytestmark = pytest.mark.skipif(cores() < 2, reason="no second process is used here")
 

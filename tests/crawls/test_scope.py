@@ -2,9 +2,9 @@
 
 import pytest
 
-from moluch_crawler.replica import Journal, Response, serve
 from tests.support.commands import comparable, read_jsonl
 from tests.support.sites import article, listing, redirect, site_of_pages
+from tests.testsite import Journal, Response, serve
 
 
 def issues_asked(server):

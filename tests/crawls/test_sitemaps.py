@@ -4,10 +4,10 @@ import gzip
 
 import pytest
 
-from moluch_crawler.replica import Journal, Response, faults, serve
-from moluch_crawler.replica.listings import sitemap
 from moluch_crawler.spiders.moluch import MoluchSpider
 from tests.support.sites import redirect, site_of_pages
+from tests.testsite import Journal, Response, faults, serve
+from tests.testsite.listings import sitemap
 from tests.web.crawling import crawl
 
 

@@ -1,7 +1,7 @@
 """Runs after the first."""
 
-from moluch_crawler.replica import Journal, faults, serve
 from tests.support.commands import comparable, wait_until
+from tests.testsite import Journal, faults, serve
 
 
 def test_a_weekly_update_is_cheap(work):

@@ -7,9 +7,9 @@ from contextlib import ExitStack
 import pytest
 
 from moluch_crawler.files.formats import FEED_EXPORTERS
-from moluch_crawler.replica import Journal, faults, serve
 from tests.support.commands import Workspace, comparable, read_jsonl, wait_until
 from tests.support.postgres import PASSWORD
+from tests.testsite import Journal, faults, serve
 
 
 @pytest.fixture

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from moluch_crawler.replica import Journal, Response, faults, serve
 from tests.doctor.running import doctor
 from tests.support.browser import needs_browser
 from tests.support.sites import article, links, site_of_pages
 from tests.support.vestnik import Vestnik, html
+from tests.testsite import Journal, Response, faults, serve
 
 VESTNIK = """
 from moluch_crawler.spiders.journal import JournalSpider

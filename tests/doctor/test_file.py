@@ -10,10 +10,10 @@ from zipfile import ZipFile
 
 import pytest
 
-from moluch_crawler.replica import Journal, Response, serve
 from tests.doctor.running import doctor
 from tests.support.commands import Workspace, comparable
 from tests.support.shared import ROOT
+from tests.testsite import Journal, Response, serve
 
 SESSION, PASSWORD, PROXY_PASSWORD = "9f8e7d6c5b4a", "hunter-two", "proxy-word"
 

@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from moluch_crawler.replica import Response, serve
-from moluch_crawler.replica.messages import Wire
+from tests.testsite import Response, serve
+from tests.testsite.messages import Wire
 from tests.web.crawling import asked, crawl, page
 
 BODY = page(title="Read").encode()

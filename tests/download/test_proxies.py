@@ -8,10 +8,10 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
-from moluch_crawler.replica import Response, serve
 from moluch_crawler.terminal.console import without_passwords
 from tests.download.test_tls import ANSWERS
 from tests.support.tls import serve_self_signed
+from tests.testsite import Response, serve
 from tests.web.crawling import crawl, page
 
 TYPED = "anna:hunter%2F2%40%D1%8F"

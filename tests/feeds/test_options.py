@@ -18,8 +18,8 @@ import pytest
 
 from moluch_crawler.files.formats import FEED_EXPORTERS
 from moluch_crawler.record import FIELDS
-from moluch_crawler.replica import Journal, serve
 from tests.support.commands import Workspace, comparable, read_jsonl
+from tests.testsite import Journal, serve
 
 OURS = "tests.feeds.components"
 GZIP, BZ2, LZMA = (f"scrapy.extensions.postprocessing.{name}Plugin" for name in ("Gzip", "Bz2", "LZMA"))

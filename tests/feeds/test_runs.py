@@ -10,9 +10,9 @@ import openpyxl
 from scrapy import Spider
 
 from moluch_crawler.files.formats import FEED_EXPORTERS
-from moluch_crawler.replica import faults
 from tests.support.commands import comparable, read_jsonl, wait_until
 from tests.support.runs import run_spider
+from tests.testsite import faults
 
 
 def read_csv(path, delimiter=","):

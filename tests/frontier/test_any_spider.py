@@ -17,10 +17,10 @@ from scrapy.spiders import CrawlSpider, Rule
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.items import ArticleItem
-from moluch_crawler.replica import Response, faults, serve
 from tests.support.commands import read_jsonl
 from tests.support.runs import run_spider
 from tests.support.sites import links, redirect, site_of_pages
+from tests.testsite import Response, faults, serve
 
 
 class Book(scrapy.Item):
@@ -60,7 +60,7 @@ def crawl(tmp_path, site):
 
 @pytest.fixture
 def echo():
-    """The replica reads no request's body."""
+    """The test site reads no request's body."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from moluch_crawler.replica import serve
 from tests.journals.crawling import Harvest
 from tests.support.oai import Repository
 from tests.support.sites import site_of_pages
+from tests.testsite import serve
 from tests.web.crawling import crawl, page, paper
 
 DSPACE = '<meta name="Generator" content="DSpace 6.3">'

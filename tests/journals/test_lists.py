@@ -7,12 +7,12 @@ from urllib.parse import unquote
 
 import pytest
 
-from moluch_crawler.replica import Response, serve
 from tests.journals.crawling import Harvest
 from tests.support.commands import comparable, wait_until
 from tests.support.oai import DAYS, SECONDS, XML, Repository, judged, ojs_article, recorded
 from tests.support.shared import SHARED
 from tests.support.sites import site_of_pages
+from tests.testsite import Response, serve
 from tests.web.crawling import page
 
 TOKEN = re.compile(rb"(<resumptionToken[^>]*>)[^<]*")

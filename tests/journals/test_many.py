@@ -2,12 +2,12 @@
 
 from threading import Event
 
-from moluch_crawler.replica import Response, serve
-from moluch_crawler.replica.ojs import OjsHost, OjsJournal
 from tests.journals.crawling import Harvest
 from tests.journals.test_ojs import LES, POLE, breaking, small_host
 from tests.journals.test_plain_sites import plain_journal
 from tests.support.sites import site_of_pages
+from tests.testsite import Response, serve
+from tests.testsite.ojs import OjsHost, OjsJournal
 
 
 def test_each_host_has_its_own_pace_and_a_slow_one_holds_up_no_other(tmp_path):

@@ -3,12 +3,12 @@
 from datetime import timedelta
 
 from moluch_crawler.extraction.tags import plain
-from moluch_crawler.replica import serve
 from moluch_crawler.text.folding import letters
 from tests.journals.crawling import Harvest
 from tests.support.collections import command
 from tests.support.oai import Repository, judged, ojs_article, recorded_names, recordings
 from tests.support.shared import needs_shared
+from tests.testsite import serve
 
 SHARED_PAGE = ("identifier", "https://les.example/contents"), ("identifier", "10.5555/les.issue")
 

@@ -9,9 +9,9 @@ from itertools import chain, repeat
 import pytest
 
 from moluch_crawler.extraction.oai.answers import read_answer
-from moluch_crawler.replica import Response, serve
-from moluch_crawler.replica.ojs import OjsHost, OjsJournal
 from tests.journals.crawling import Harvest
+from tests.testsite import Response, serve
+from tests.testsite.ojs import OjsHost, OjsJournal
 from tests.web.crawling import crawl, page
 
 LES, POLE = "/index.php/les", "/index.php/pole"

@@ -4,7 +4,6 @@ import pytest
 
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.publishers.contents import articles_on
-from moluch_crawler.replica import Response, serve
 from moluch_crawler.sources.contract import Options
 from moluch_crawler.sources.doors.homes import Software, home_of
 from moluch_crawler.sources.doors.routes import route_of
@@ -13,6 +12,7 @@ from moluch_crawler.sources.registry import DOORS
 from tests.journals.crawling import Harvest
 from tests.support.shared import SHARED
 from tests.support.sites import redirect, site_of_pages
+from tests.testsite import Response, serve
 from tests.web.crawling import page, paper
 from tests.web.test_private import servers  # noqa: F401
 

@@ -3,11 +3,11 @@
 import pytest
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.replica import Response, serve
 from moluch_crawler.spiders.any_journal import AnyJournalSpider
 from tests.journals.crawling import Harvest
 from tests.journals.test_ojs import LES, POLE, breaking, small_host
 from tests.support.sites import site_of_pages
+from tests.testsite import Response, serve
 from tests.web.crawling import page, paper, seeds_file
 
 MORE = "<button>Show more</button>"

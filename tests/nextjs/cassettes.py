@@ -8,9 +8,9 @@ from pathlib import Path
 import requests
 from betamax import Betamax
 
-from moluch_crawler.replica import Response
 from moluch_crawler.settings import USER_AGENT
 from tests.nextjs.contents import Contents
+from tests.testsite import Response
 
 FOLDER = Path(__file__).with_name("recorded")
 CASSETTES = {
@@ -45,7 +45,7 @@ def html_of(answer):
 
 
 def replay(name):
-    """A site for the replica's server. It repeats a path's last answer, and has no other pages."""
+    """A site for the test site's server. It repeats a path's last answer, and has no other pages."""
     left = answers(name)
 
     def site(request):

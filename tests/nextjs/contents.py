@@ -1,9 +1,9 @@
-"""What the Next.js journal holds, and the records that it should give. Both come from the replica."""
+"""What the Next.js journal holds, and the records that it should give. Both come from the test site."""
 
 from itertools import cycle
 
-from moluch_crawler.replica import LAYOUTS, Journal
-from moluch_crawler.replica.layouts import body_html
+from tests.testsite import LAYOUTS, Journal
+from tests.testsite.layouts import body_html
 
 ARRANGEMENTS = ("parts", "segments", "nested", "long", "figures", "widget", "html")
 TROUBLES = ("fails once", "fails", "withdrawn", "moved", "moved for good")

@@ -7,12 +7,12 @@ from collections import Counter
 
 import pytest
 
-from moluch_crawler.replica import Response, serve
 from tests.nextjs.cassettes import CASSETTES, answers, html_of, replay
 from tests.nextjs.contents import Contents
 from tests.nextjs.server import needs_build, next_server
 from tests.support.commands import Workspace, comparable, read_jsonl
 from tests.support.sites import listing, site_of_pages
+from tests.testsite import Response, serve
 
 STREAMED = CASSETTES["streamed"]
 NOT_WHOLE = "the page is not whole: a part of it failed on the server"

@@ -12,13 +12,13 @@ import pytest
 from matplotlib.figure import Figure
 
 from moluch_crawler.addresses.private import PRIVATE_REASON
-from moluch_crawler.replica import Response, serve
 from moluch_crawler.store.crawls import find_or_add_crawl
 from moluch_crawler.store.database import Database
 from tests.support.collections import article, store
 from tests.support.commands import Process, read_jsonl, wait_until
 from tests.support.shared import ROOT
 from tests.support.sites import redirect, site_of_pages
+from tests.testsite import Response, serve
 from tests.web.crawling import asked, paper
 
 

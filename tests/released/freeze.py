@@ -13,10 +13,10 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from moluch_crawler.replica import Journal, Request, faults
 from tests.released.sites import COMMANDS, DECLARED, JOURNAL, LINKS, OAI, OWN, SITEMAP, proxy_for
 from tests.support.commands import Workspace, wait_until
 from tests.support.postgres import Postgres, find_programs
+from tests.testsite import Journal, Request, faults
 
 KILLED_AT = {
     JOURNAL: ("/archive/", 10),

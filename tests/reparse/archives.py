@@ -7,8 +7,6 @@ from sqlalchemy import insert, select
 
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.record import Clues
-from moluch_crawler.replica import Journal
-from moluch_crawler.replica.messages import Request
 from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.lock import open_for_writing
@@ -17,6 +15,8 @@ from moluch_crawler.warc.reader import RunInfo
 from moluch_crawler.warc.writer import Exchange, WarcWriter
 from tests.support.collections import save
 from tests.support.commands import read_jsonl
+from tests.testsite import Journal
+from tests.testsite.messages import Request
 
 SITE = "http://127.0.0.1"
 BOT_CHECK = "<html><title>Проверка браузера</title><body>Подтвердите, что вы не робот.</body></html>".encode()

@@ -8,10 +8,10 @@ from warcio.archiveiterator import ArchiveIterator
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.reparse.collection import reparse
-from moluch_crawler.replica import BYTE_VARIANTS, Journal, faults, serve
-from moluch_crawler.replica.messages import Wire
 from moluch_crawler.store.lock import open_for_writing
 from tests.support.commands import Workspace
+from tests.testsite import BYTE_VARIANTS, Journal, faults, serve
+from tests.testsite.messages import Wire
 
 
 def chunked(request, response):

@@ -6,8 +6,8 @@ import shutil
 
 from scrapy.exceptions import DropItem
 
-from moluch_crawler.replica import Journal, faults, serve
 from tests.support.commands import comparable
+from tests.testsite import Journal, faults, serve
 
 _FAST_CLOCK = """
 import time

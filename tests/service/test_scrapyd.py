@@ -7,9 +7,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from moluch_crawler.replica import Journal, faults, serve
 from tests.service.scrapyd import PROJECT, Scrapyd, copy_checkout, free_port
 from tests.support.commands import Process, comparable, wait_until
+from tests.testsite import Journal, faults, serve
 
 ONLY_IN_THE_EGG = "the deployed copy"
 

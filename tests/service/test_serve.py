@@ -14,12 +14,12 @@ from scrapy.settings import Settings
 
 from moluch_crawler import service
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.replica import Journal, serve
 from moluch_crawler.service import build_egg
 from tests.service.scrapyd import PROJECT, Scrapyd, copy_checkout, free_port
 from tests.support.commands import Process, comparable, wait_until
 from tests.support.postgres import PASSWORD
 from tests.support.shared import ROOT
+from tests.testsite import Journal, serve
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it sends signals to a process group")
 

@@ -6,13 +6,13 @@ from random import Random
 import pytest
 
 from moluch_crawler import open_collection
-from moluch_crawler.replica import Journal, faults, serve
-from moluch_crawler.replica.fault_plan import is_article
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import listings
 from tests.support.commands import comparable, read_jsonl
 from tests.support.runs import run_spider
+from tests.testsite import Journal, faults, serve
+from tests.testsite.fault_plan import is_article
 
 
 class Site:

@@ -16,7 +16,6 @@ from sqlalchemy import text
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.harvest.articles_file import ArticlesFile
-from moluch_crawler.replica import Journal
 from moluch_crawler.store import migrations
 from moluch_crawler.store.articles import Articles, Saved, complete
 from moluch_crawler.store.database import Database, NoCollection
@@ -27,6 +26,7 @@ from moluch_crawler.store.tables import metadata
 from moluch_crawler.store.tallies import keep_tallies
 from tests.support.collections import save
 from tests.support.commands import read_jsonl
+from tests.testsite import Journal
 
 RECORDS = [
     complete(record) for record in Journal(issues=2, articles_per_issue=3).records("https://moluch.ru")

@@ -10,7 +10,6 @@ from sqlalchemy import select, text, update
 
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.replica import Journal, serve
 from moluch_crawler.store import move as moving
 from moluch_crawler.store.database import UNFINISHED_MOVE, Database, NoCollection
 from moluch_crawler.store.lock import locked, open_for_writing
@@ -18,6 +17,7 @@ from moluch_crawler.store.move import move
 from moluch_crawler.store.tables import metadata, pages, runs
 from tests.support.commands import Workspace, comparable
 from tests.support.postgres import PASSWORD
+from tests.testsite import Journal, serve
 
 EMPTY = {name: [] for name in metadata.tables} | {"facts": [(UNFINISHED_MOVE, True)]}
 

@@ -110,7 +110,7 @@ class Workspace:
         return self.start(verb, *arguments, fresh=fresh, **options).wait()
 
     def start_crawl(self, start, *options, spider="moluch", env=None, fresh=False, preexec_fn=None, **values):
-        """`start` is a replica's server, an address, or None if `seeds` is given."""
+        """`start` is a test site's server, an address, or None if `seeds` is given."""
         if start is not None:
             values = {"start_url": getattr(start, "start_url", start)} | values
         assert values.keys() & {"start_url", "seeds"}, "the default start address is the live site"

@@ -21,7 +21,7 @@ from tests.support.shared import ROOT
 # Any other variable may have been read by an import, such as PYTHONPATH or SSL_CERT_FILE.
 _READ_AFTER_THE_FORK = re.compile(r"MOLUCH_\w+|(?i:\w+_proxy)|NETWORK_GUARD_LOG|PYTEST_CURRENT_TEST")
 # Few runs need these, and their libraries start threads, which a fork would lack.
-_NOT_LOADED = re.compile(r"\.(__main__|arrow|compare|parquet|replica|report|service|topical)")
+_NOT_LOADED = re.compile(r"\.(__main__|arrow|compare|parquet|report|service|topical)")
 _LIBRARIES = ("alembic.migration", "alembic.operations", "scrapy.cmdline", "sqlalchemy.dialects.postgresql")
 
 

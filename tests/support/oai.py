@@ -17,8 +17,8 @@ import oai_repo
 from lxml import etree
 from oaipmh_scythe import NoRecordsMatch, Scythe
 
-from moluch_crawler.replica import Response
 from tests.support.shared import SHARED
+from tests.testsite import Response
 
 SECONDS, DAYS = "YYYY-MM-DDThh:mm:ssZ", "YYYY-MM-DD"
 XML = {"Content-Type": "text/xml; charset=utf-8"}

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from moluch_crawler.replica import Response
+from tests.testsite import Response
 
 
 def site_of_pages(pages):

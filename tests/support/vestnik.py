@@ -1,6 +1,6 @@
 """A small journal with no metadata, which only selectors or a spider's own callbacks can read."""
 
-from moluch_crawler.replica import Response
+from tests.testsite import Response
 
 
 class Vestnik:

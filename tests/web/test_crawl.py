@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from moluch_crawler.replica import Response, faults, serve
-from moluch_crawler.replica.messages import Wire
 from tests.support.commands import read_jsonl
 from tests.support.sites import breadth_first, depth_first, redirect, site_of_pages
+from tests.testsite import Response, faults, serve
+from tests.testsite.messages import Wire
 from tests.web.crawling import asked, canonical_tag, crawl, page, paper, seeds_file
 
 BOT_CHECK = "<title>Just a moment...</title><meta http-equiv=refresh content='5;url=/solved'><p>Please wait."

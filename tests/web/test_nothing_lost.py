@@ -4,9 +4,9 @@ import pytest
 
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.reparse.collection import reparse
-from moluch_crawler.replica import faults, serve
 from tests.support.commands import comparable, read_jsonl
 from tests.support.sites import redirect, site_of_pages
+from tests.testsite import faults, serve
 from tests.web.crawling import asked, crawl, page, paper
 
 MENU = [f"/menu/{name}" for name in "abcde"]

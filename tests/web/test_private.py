@@ -12,9 +12,9 @@ from twisted.internet.address import IPv4Address
 from moluch_crawler.addresses.private import PRIVATE_REASON, is_private
 from moluch_crawler.download import connections as guard
 from moluch_crawler.harvest.event_loop import run_with_reactor
-from moluch_crawler.replica import serve
 from moluch_crawler.spiders.moluch import MoluchSpider
 from tests.support.sites import article, listing, redirect, site_of_pages
+from tests.testsite import serve
 from tests.web.crawling import asked, crawl, page
 
 PUBLIC, PRIVATE = "127.0.0.2", "127.0.0.1"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from moluch_crawler.replica import faults, serve
 from tests.support.commands import wait_until
+from tests.testsite import faults, serve
 from tests.web.crawling import asked, crawl, seeds_file
 from tests.web.gardens import GARDENS, SIZE, garden_site
 

@@ -8,8 +8,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import pytest
 
 from moluch_crawler.addresses.traps import Risk
-from moluch_crawler.replica import Response, serve
 from moluch_crawler.sources.web import traps
+from tests.testsite import Response, serve
 from tests.web.crawling import asked, crawl, page, paper
 
 LIMIT = 20

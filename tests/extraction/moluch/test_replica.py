@@ -3,7 +3,7 @@ import pytest
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.moluch import extract
 from moluch_crawler.extraction.result import NotAnArticle
-from moluch_crawler.replica import BYTE_VARIANTS, LAYOUTS, Journal, Request
+from tests.testsite import BYTE_VARIANTS, LAYOUTS, Journal, Request
 
 BASE = "http://127.0.0.1:8000"
 

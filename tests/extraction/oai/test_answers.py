@@ -7,9 +7,9 @@ import pytest
 from moluch_crawler.extraction.oai import answers, requests
 from moluch_crawler.extraction.oai.answers import Identify, read_answer
 from moluch_crawler.extraction.oai.markup import NotOai
-from moluch_crawler.replica import Request, Response, serve
 from tests.extraction.oai.written import TOKEN, answer, entry, header, titled
 from tests.support.oai import DAYS, SECONDS, Repository, judged, ojs_article
+from tests.testsite import Request, Response, serve
 
 PAGE = answer(titled(1) + titled(2) + titled(3) + TOKEN)
 NOTICE = "<br />\n<b>Notice</b>: Undefined index: a & b in <b>/var/www/oai.php</b> on line <b>7</b><br>\n"

@@ -11,8 +11,6 @@ from moluch_crawler import open_collection
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.reparse.collection import reparse
-from moluch_crawler.replica import Journal, faults, serve
-from moluch_crawler.replica import Request as ReplicaRequest
 from moluch_crawler.sources.contract import Options
 from moluch_crawler.sources.reading import Fetched
 from moluch_crawler.spiders.journal import JournalSpider
@@ -22,6 +20,8 @@ from tests.support.commands import comparable, read_jsonl
 from tests.support.runs import run_spider
 from tests.support.sites import links, redirect
 from tests.support.vestnik import Vestnik, shown
+from tests.testsite import Journal, faults, serve
+from tests.testsite import Request as ReplicaRequest
 
 SELECTORS = {"title": "div.heading", "authors": "//i[@class='name']", "section": "u"}
 

@@ -1,12 +1,12 @@
 import pytest
 
 from moluch_crawler.record import Clues
-from moluch_crawler.replica import Journal
 from moluch_crawler.sources.journal import drift
 from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.scopes import of_site
 from tests.support.collections import save
+from tests.testsite import Journal
 
 TEMPLATE = Journal(issues=1, articles_per_issue=1, quirks=False).records("https://moluch.ru")[0]
 

@@ -4,11 +4,11 @@ import pytest
 
 from moluch_crawler.extraction import publishers
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.replica import Journal, Request
 from moluch_crawler.sources.contract import Options
 from moluch_crawler.sources.reading import Fetched
 from moluch_crawler.sources.registry import WEB, Registry
 from tests.support.shared import SHARED, needs_shared
+from tests.testsite import Journal, Request
 from tests.web.crawling import page, paper
 
 SITE = "https://example.test"

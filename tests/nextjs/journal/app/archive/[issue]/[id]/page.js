@@ -97,7 +97,7 @@ const ARRANGEMENTS = {
   widget: ({ title, byline, facts, citation, body, terms }) => (
     <article>{title}{byline}<Widget />{facts}{citation}<Late ms={30}>{body}</Late>{terms}</article>
   ),
-  // The replica's text, as an editor's HTML.
+  // The test site's text, as an editor's HTML.
   html: ({ title, byline, facts, citation, terms }, article) => (
     <Late ms={20}>
       <article>

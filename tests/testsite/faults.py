@@ -170,7 +170,7 @@ def require_loopback(host: str) -> None:
     except ValueError:
         loopback = False
     if not loopback:
-        raise ValueError(f"The replica stays on loopback: give an address like 127.0.0.2, not {host!r}.")
+        raise ValueError(f"The test site stays on loopback: give an address like 127.0.0.2, not {host!r}.")
 
 
 def _chunk(data: bytes) -> bytes:

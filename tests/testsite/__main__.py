@@ -9,7 +9,7 @@ from .messages import Site
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="python -m moluch_crawler.replica", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m tests.testsite", description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--issues", type=int, default=6)
     parser.add_argument("--articles-per-issue", type=int, default=20)

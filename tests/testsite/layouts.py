@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
-from .articles import ISSN, JOURNAL, PUBLISHER, UNIVERSITY, Article
+from moluch_crawler.demo.articles import ISSN, JOURNAL, PUBLISHER, UNIVERSITY, Article, Person
+
 from .frame import Shape, page
-from .people import Person
 
 
 class Layout(NamedTuple):

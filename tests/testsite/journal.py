@@ -10,8 +10,9 @@ from html import escape
 from random import Random
 from typing import Any, Literal, TypeVar, get_args
 
+from moluch_crawler.demo.articles import ISSN, JOURNAL, PUBLISHER, UNIVERSITY, Article, Issue, citation
+
 from . import listings, scripted
-from .articles import ISSN, JOURNAL, PUBLISHER, UNIVERSITY, Article, Issue, citation
 from .catalogue import Catalogue, check_choice
 from .frame import SHAPES, page
 from .layouts import LAYOUTS, ArticlePage, render

@@ -8,7 +8,8 @@ from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
-from .articles import Issue
+from moluch_crawler.demo.articles import Issue
+
 from .layouts import pdf_links
 
 

@@ -8,7 +8,7 @@ import pytest
 from parsel import Selector
 
 from moluch_crawler.record import ALL_FIELDS
-from moluch_crawler.replica import LAYOUTS, Journal, Request
+from tests.testsite import LAYOUTS, Journal, Request
 
 BASE = "http://127.0.0.1"
 

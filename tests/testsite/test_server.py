@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from moluch_crawler.replica import BYTE_VARIANTS, Journal, Response, faults, serve
+from tests.testsite import BYTE_VARIANTS, Journal, Response, faults, serve
 
 ARTICLE = "/archive/1/1001/"
 
@@ -183,7 +183,7 @@ def test_the_module_serves_ready_bytes_from_a_process_of_its_own():
     command = [
         sys.executable,
         "-m",
-        "moluch_crawler.replica",
+        "tests.testsite",
         "--total",
         "7",
         "--layout",

@@ -53,7 +53,7 @@ class Server:
         thread = threading.Thread(
             target=loop.run_until_complete,
             args=[self._serve(listener, stopping)],
-            name="replica",
+            name="test site",
             daemon=True,
         )
         self._running = thread, loop, stopping

@@ -1,4 +1,4 @@
-"""A generated journal and a loopback server for it, for tests, the demo and the benchmarks."""
+"""The test site is a generated journal with a loopback server, for the tests and the benchmarks."""
 
 from . import faults
 from .byte_variants import BYTE_VARIANTS

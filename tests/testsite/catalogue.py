@@ -4,13 +4,21 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from itertools import groupby
 from typing import Any, Literal
 
-from .articles import Article, Issue
+from moluch_crawler.demo.articles import (
+    FIRST_ID,
+    Article,
+    ArticleGenerator,
+    Issue,
+    Person,
+    abstract_of,
+    issue_dates,
+    keywords_of,
+    tidy,
+)
+
 from .frame import SHAPES
-from .people import Person
-from .writer import FIRST_ID, Writer, abstract_of, keywords_of, tidy
 
 _DROPPABLE: dict[str, object] = {
     **dict.fromkeys(("section", "published", "pages", "volume", "abstract_en")),
@@ -63,7 +71,7 @@ class Catalogue:
         self._corrections: dict[int, dict[str, Any]] = {}
         self._dropped: dict[str, Any] = {}
         self._miscited: dict[str, Any] = {}
-        calendar = dict(_calendar(self.issues, *self.years))
+        calendar = dict(issue_dates(self.issues, *self.years))
         for position, number in enumerate(numbers):
             size = total // len(numbers) + (position < total % len(numbers))
             is_special = number in self.special_issues
@@ -71,7 +79,9 @@ class Catalogue:
             self._issues[number].is_special = is_special
         self._first_ids = range(FIRST_ID, self._next_id)
         paragraphs = SHAPES[self.shape].paragraphs
-        self._writer = Writer(self.seed, self.years, 40 + total // 2, paragraphs, self.quirks, self.contents)
+        self._generator = ArticleGenerator(
+            self.seed, self.years, 40 + total // 2, paragraphs, self.quirks, self.contents
+        )
 
     def __len__(self) -> int:
         return self._next_id - FIRST_ID - len(self._removed)
@@ -82,7 +92,7 @@ class Catalogue:
             yield from (n for n in ids if n not in self._removed and self._late.get(n, each) is each)
 
     def article(self, article_id: int) -> Article:
-        article = self._writer.article(article_id, self._issue_of(article_id))
+        article = self._generator.article(article_id, self._issue_of(article_id))
         changes = self._corrections.get(article_id, {}) | self._dropped
         if article.issue.id in self.unpaginated_issues:
             changes["pages"] = None
@@ -167,16 +177,6 @@ class Catalogue:
         return self._late.get(article_id) or self._issues[running]
 
     def _headline(self, article_id: int) -> tuple[str, str]:
-        headline = self._writer.headline(article_id, self._issue_of(article_id))
+        headline = self._generator.headline(article_id, self._issue_of(article_id))
         changes = self._corrections.get(article_id, {}) | self._dropped
         return changes.get("section", headline.section) or "", changes.get("title", headline.title)
-
-
-def _calendar(issues: int, first: int, last: int) -> Iterator[tuple[int, tuple[int, date]]]:
-    """Each issue's number within its year, and its date."""
-    by_year = groupby(range(1, issues + 1), lambda n: first + (n - 1) * (last - first + 1) // issues)
-    for year, group in by_year:
-        running = list(group)
-        for position, n in enumerate(running):
-            number = 1 + position * max(52, len(running)) // len(running)
-            yield n, (number, date(year, 1, 5) + timedelta(position * 357 // len(running)))
