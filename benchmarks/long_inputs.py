@@ -15,18 +15,17 @@ from functools import partial
 
 from moluch_crawler.extraction import moluch, publishers
 from moluch_crawler.extraction.canonical import believable_canonical
-from moluch_crawler.extraction.document import Document, PageTooComplex
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.moluch.listings import archive_links, year_of_issue, years_on_index
 from moluch_crawler.extraction.name_parts import split_names
 from moluch_crawler.extraction.not_content import why_not_content
-from moluch_crawler.extraction.result import NotAnArticle
+from moluch_crawler.extraction.result import NotAnArticle, PageTooComplex
 from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.record import ALL_FIELDS
-from moluch_crawler.search.highlight import highlight
-from moluch_crawler.search.query import Query
-from moluch_crawler.search.tokens import Mark, words
-from moluch_crawler.sources.moluch.issue_years import year_of_issue, years_on_index
-from moluch_crawler.sources.moluch.links import archive_links, links_on
-from moluch_crawler.topical import terms
+from moluch_crawler.scheduler.topical import terms
+from moluch_crawler.store.search.highlight import highlight
+from moluch_crawler.store.search.query import Query
+from moluch_crawler.store.search.tokens import Mark, words
 
 STEP = 8
 """How many times longer the large input is. Linear time grows as much, and quadratic time 64 times."""
@@ -177,7 +176,6 @@ def read_selected(html: str) -> None:
 
 def read_listing(html: str) -> None:
     document = Document(html, "http://127.0.0.1/archive/5/")
-    links_on(document)
     years_on_index(document, [(node, address.issue or 0) for node, address in archive_links(document)])
     year_of_issue(document)
     why_not_content(document)

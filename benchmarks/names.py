@@ -15,7 +15,7 @@ from pathlib import Path
 from lxml import etree
 
 from moluch_crawler.extraction.name_parts import split_names
-from moluch_crawler.text.latin import ascii_words
+from moluch_crawler.utils.text import ascii_words
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 WITH_COMMA = re.compile(r"([^,\d]+), ([^,\d]*[a-z]{2}[^,\d]*)")

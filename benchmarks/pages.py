@@ -17,7 +17,7 @@ from moluch_crawler.extraction import moluch, publishers
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.record import ALL_FIELDS
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 PAGES = Path(__file__).resolve().parents[2] / "shared" / "pages"
 SCORED = {*ALL_FIELDS, "abstract_start", "abstract_end"} - {"url", "source"}

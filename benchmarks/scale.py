@@ -9,13 +9,13 @@ from pathlib import Path
 from sqlalchemy import text
 
 from benchmarks.processes import crawl, measure, print_table, replica, scrapy
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.harvest.articles_file import ArticlesFile
-from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, complete
+from moluch_crawler.store.articles_file import ArticlesFile
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.growth import read_growth
+from moluch_crawler.store.identity import identify
 from moluch_crawler.store.lock import open_for_writing
+from moluch_crawler.store.visits import read_growth
+from moluch_crawler.utils.files import DataFolder
 from tests.testsite import Journal
 
 PAPER_SIZE = 65_835
@@ -90,7 +90,7 @@ def crawl_the_end(command, folder, journal, start_url, share):
 def plot(growths, path):
     from matplotlib.figure import Figure
 
-    from moluch_crawler.report import plot_growth
+    from moluch_crawler.tools.report import plot_growth
 
     figure = Figure((10, 3.6), layout="constrained")
     for axes, (order, growth) in zip(

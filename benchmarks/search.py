@@ -19,14 +19,14 @@ from typing import Any
 from sqlalchemy import insert, text
 
 from moluch_crawler import Collection, open_collection
-from moluch_crawler.report.terms import count_terms
-from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.crawls import RunRow, find_or_add_crawl
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.selection import Selection
+from moluch_crawler.store.identity import identify
+from moluch_crawler.store.search.selection import Selection
+from moluch_crawler.store.statistics import keep_tallies
 from moluch_crawler.store.tables import pages
-from moluch_crawler.store.tallies import keep_tallies
+from moluch_crawler.tools.report.terms import count_terms
 from tests.testsite import Journal
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks import search
 from benchmarks.processes import ROOT, print_table, replica, spread
 from benchmarks.scale import PAPER_SIZE
-from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store.lock import open_for_writing
+from moluch_crawler.utils.files import DataFolder
 
 BARE = "`scrapy version`, outside any project"
 

@@ -14,8 +14,8 @@ from collections.abc import Iterator
 import numpy as np
 import psutil
 
-from moluch_crawler import topical
-from moluch_crawler.topical import Evidence
+from moluch_crawler.scheduler import topical
+from moluch_crawler.scheduler.topical import Evidence
 
 VOCABULARY = 200_000
 SEEDS = 5

@@ -20,12 +20,12 @@ from urllib.parse import quote, unquote
 from scrapy.settings import Settings
 
 from benchmarks import wikispeedia
-from moluch_crawler.compare import OrderResult, evaluate, save_plot
-from moluch_crawler.compare.crawls import ORDERS, Comparison
-from moluch_crawler.harvest.event_loop import run_with_reactor
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.spiders.web import WebSpider
-from moluch_crawler.text.stemming import stems
+from moluch_crawler.tools.compare import OrderResult, evaluate, save_plot
+from moluch_crawler.tools.compare.crawls import ORDERS, Comparison
+from moluch_crawler.tools.launch import run_with_reactor
+from moluch_crawler.utils.text import stems
 from tests.testsite import Journal, Request, Response, serve
 
 JOURNAL_TOPICS = ("машинное обучение", "нейронные сети", "русский язык", "социальные сети")

@@ -18,8 +18,8 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from moluch_crawler import topical
-from moluch_crawler.topical import Evidence, gather
+from moluch_crawler.scheduler import topical
+from moluch_crawler.scheduler.topical import Evidence, gather
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus" / "wikispeedia.jsonl.gz"
 TUNING = ("IT", "Music", "Business_Studies")

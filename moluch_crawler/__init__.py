@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from moluch_crawler.collection import Collection, open_collection
+    from moluch_crawler.store.collection import Collection, open_collection
 
 __version__ = "0.1.0"
 __all__ = ["Collection", "__version__", "open_collection"]
@@ -12,7 +12,7 @@ __all__ = ["Collection", "__version__", "open_collection"]
 def __getattr__(name: str) -> object:
     """Every command imports this package, and few need SQLAlchemy at once."""
     if name in __all__:
-        from moluch_crawler import collection
+        from moluch_crawler.store import collection
 
         return getattr(collection, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

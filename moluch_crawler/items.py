@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping
 from copy import copy
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from itemadapter import ItemAdapter
 from scrapy import Field
@@ -17,13 +17,20 @@ with warnings.catch_warnings():
     from scrapy_jsonschema import JsonSchemaItem
 
 
+class StoredAs(NamedTuple):
+    """How an article went into the database."""
+
+    key: str
+    is_new: bool
+
+
 class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
     """`item["shelf"] = "A"` adds a field. A keyword must be one of the record's, so that a misspelt one is caught."""
 
     jsonschema = SCHEMA
     _clues = NO_CLUES
     _as_read: Mapping[str, Any] = {}
-    _stored_key: str | None = None
+    _stored_as: StoredAs | None = None
 
     def __init__(self, *mapping: Any, **fields: Any) -> None:
         if unknown := fields.keys() - self.fields.keys():
@@ -104,16 +111,6 @@ def edited_fields(record: Mapping[str, Any], original: Mapping[str, Any]) -> tup
     return tuple(name for name in names if (record.get(name) or None) != (original.get(name) or None))
 
 
-def note_stored(item: object, key: str) -> None:
-    if isinstance(item, ArticleItem):
-        item._stored_key = key
-
-
-def stored_key_of(item: object) -> str | None:
-    """None if a user's pipeline has made the item anew since it was stored."""
-    return item._stored_key if isinstance(item, ArticleItem) else None
-
-
 def _own_fields(item: Any) -> tuple[str, ...]:
     """Of an item that a user has made anew, all that are filled: nothing tells where their values came from."""
     fields, original = fields_of(item), as_read(item)
@@ -122,3 +119,15 @@ def _own_fields(item: Any) -> tuple[str, ...]:
         for name in LATER_FIELDS
         if name in fields and fields[name] != blank(name) and fields[name] != original.get(name, blank(name))
     )
+
+
+def marked_as_stored(item: Any, stored: StoredAs) -> ArticleItem:
+    """Return the article as an ArticleItem that knows its key, so that nothing needs to identify it again."""
+    article = item if isinstance(item, ArticleItem) else ArticleItem(fields_of(item))
+    article._stored_as = stored
+    return article
+
+
+def stored_as(item: object) -> StoredAs | None:
+    """Return how the article was stored, or None if a user's pipeline has copied the item since."""
+    return item._stored_as if isinstance(item, ArticleItem) else None

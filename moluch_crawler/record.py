@@ -4,6 +4,10 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict, get_args, get_origin, get_type_hints
 
 WORK_TYPES = ("article", "conference-paper", "chapter", "book", "thesis", "report", "preprint", "dataset")
+OWN_SPIDER = "spider"
+"""The `source` of a record that a user's own callback gave."""
+ISSUE_PAGE = "issue-page"
+"""The `source` of a record that has no page but its issue's."""
 OAI = "oai"
 """The `source` of a record that came by OAI-PMH."""
 

@@ -3,7 +3,7 @@
 import os
 
 from moluch_crawler import __version__
-from moluch_crawler.files import formats
+from moluch_crawler.utils import formats
 
 BOT_NAME = "moluch_crawler"
 SPIDER_MODULES = ["moluch_crawler.spiders"]
@@ -71,13 +71,12 @@ FEED_EXPORT_ENCODING = "utf-8"
 # --- Components
 
 ADDONS = {
-    "moluch_crawler.harvest.addon.KeepComponents": 1000,
-    "moluch_crawler.browser.BrowserCheck": 1010,
+    "moluch_crawler.extensions.addon.KeepComponents": 1000,
 }
-SCHEDULER = "moluch_crawler.frontier.scheduler.FrontierScheduler"
+SCHEDULER = "moluch_crawler.scheduler.scheduler.DatabaseScheduler"
 DOWNLOAD_HANDLERS = {
-    "http": "moluch_crawler.download.HttpHandler",
-    "https": "moluch_crawler.download.HttpHandler",
+    "http": "moluch_crawler.middlewares.handler.HttpHandler",
+    "https": "moluch_crawler.middlewares.handler.HttpHandler",
     # No page is fetched through these, and loading them slows every start.
     "ftp": None,
     "s3": None,
@@ -89,46 +88,45 @@ WARN_ON_GENERATOR_RETURN_VALUE = False
 
 _SCRAPY = "scrapy.downloadermiddlewares"
 DOWNLOADER_MIDDLEWARES = {
-    # The frontier checks the scope: a redirect that this one drops would vanish with no errback.
+    # The scheduler checks the scope: a redirect that this one drops would vanish with no errback.
     f"{_SCRAPY}.offsite.OffsiteMiddleware": None,
     f"{_SCRAPY}.robotstxt.RobotsTxtMiddleware": None,
     "moluch_crawler.middlewares.robots.RobotsMiddleware": 100,
     f"{_SCRAPY}.useragent.UserAgentMiddleware": None,
-    "moluch_crawler.middlewares.user_agent.ContactMiddleware": 500,
+    "moluch_crawler.middlewares.robots.ContactMiddleware": 500,
     f"{_SCRAPY}.retry.RetryMiddleware": None,
     "moluch_crawler.middlewares.retry.BackoffRetryMiddleware": 550,
-    "moluch_crawler.middlewares.outage.OutageMiddleware": 560,
+    "moluch_crawler.middlewares.retry.OutageMiddleware": 560,
     # It decodes every page a second time, and would follow a bot check's refresh.
     f"{_SCRAPY}.redirect.MetaRefreshMiddleware": None,
     f"{_SCRAPY}.httpcompression.HttpCompressionMiddleware": None,
     # These two see a response before the redirect middleware, at 600: a streamed body may hold a redirect.
-    "moluch_crawler.middlewares.streamed.StreamedPageMiddleware": 620,
-    "moluch_crawler.middlewares.whole_body.WholeBodyMiddleware": 630,
+    "moluch_crawler.middlewares.bodies.StreamedPageMiddleware": 620,
+    "moluch_crawler.middlewares.bodies.WholeBodyMiddleware": 630,
     # It sees a redirect before it is followed.
     "moluch_crawler.middlewares.cookies.CookieGateMiddleware": 605,
     f"{_SCRAPY}.cookies.CookiesMiddleware": None,
-    "moluch_crawler.middlewares.kept_cookies.KeptCookiesMiddleware": 695,
+    "moluch_crawler.middlewares.cookies.KeptCookiesMiddleware": 695,
     "moluch_crawler.middlewares.cookies.OfflineCookiesMiddleware": 700,
     f"{_SCRAPY}.httpcache.HttpCacheMiddleware": None,
-    "moluch_crawler.middlewares.cache.CacheMiddleware": 900,
+    "moluch_crawler.middlewares.bodies.CacheMiddleware": 900,
     "moluch_crawler.middlewares.warc.WarcMiddleware": 940,
     # Last, so that a turn is claimed just before the request is sent.
-    "moluch_crawler.middlewares.pace.PaceMiddleware": 950,
+    "moluch_crawler.middlewares.rate_limit.RateLimitMiddleware": 950,
 }
 
 SPIDER_MIDDLEWARES = {
-    "moluch_crawler.frontier.middleware.LeaseMiddleware": 10,
-    # The frontier keeps DEPTH_LIMIT, and holds the deeper pages for a run with a higher one.
+    "moluch_crawler.scheduler.leases.LeaseMiddleware": 10,
+    # The scheduler keeps DEPTH_LIMIT, and holds the deeper pages for a run with a higher one.
     "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
 }
 
-ITEM_PROCESSOR = "moluch_crawler.pipelines.save.ItemProcessor"
+ITEM_PROCESSOR = "moluch_crawler.pipelines.ItemProcessor"
 # Late, so that a user's own pipelines, at the usual 300, change or drop an item before it is stored.
 ITEM_PIPELINES = {
-    "moluch_crawler.pipelines.validate.ValidatePipeline": 910,
-    "moluch_crawler.pipelines.duplicates.DuplicatesPipeline": 920,
-    "moluch_crawler.pipelines.save.SavePipeline": 930,
-    "moluch_crawler.pipelines.jsonl.JsonLinesPipeline": 940,
+    "moluch_crawler.pipelines.ValidatePipeline": 910,
+    "moluch_crawler.pipelines.DeduplicateAndStorePipeline": 930,
+    "moluch_crawler.pipelines.JsonLinesPipeline": 940,
 }
 
 EXTENSIONS = {
@@ -138,7 +136,7 @@ EXTENSIONS = {
     # First, so that a wrong feed is refused before the collection is opened.
     "moluch_crawler.extensions.feeds.StoredFeedExporter": 10,
     "moluch_crawler.extensions.progress.Progress": 20,
-    "moluch_crawler.extensions.evidence.Evidence": 25,
+    "moluch_crawler.tools.reparse.full_text.WarcMaintenance": 25,
     "moluch_crawler.extensions.breaker.Breaker": 30,
-    "moluch_crawler.extensions.verdict.Verdict": 40,
+    "moluch_crawler.extensions.summary.Summary": 40,
 }

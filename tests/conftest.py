@@ -22,8 +22,7 @@ GUARD = ROOT / "tests" / "support" / "guard"
 runpy.run_path(str(GUARD / "sitecustomize.py"))
 
 SLOW_FIXTURES = {"postgres", "server", "work"}
-SLOW_FOLDERS = {"browser", "compare", "crawls", "doctor", "download", "feeds", "frontier", "journals"}
-SLOW_FOLDERS |= {"nextjs", "reparse", "report", "service", "web"}
+SLOW_FOLDERS = ("crawls", "extensions", "middlewares", "nextjs", "spiders/any_journal", "tools")
 SLOW_IMPORTS = {"Harvest", "Process", "Workspace", "run_spider"}
 
 
@@ -41,7 +40,7 @@ def pytest_collection():
 
 def pytest_ignore_collect(collection_path, config):
     """A quick run need not even import the slow folders."""
-    is_slow = collection_path.parent == ROOT / "tests" and collection_path.name in SLOW_FOLDERS
+    is_slow = any(collection_path == ROOT / "tests" / folder for folder in SLOW_FOLDERS)
     return (is_slow and config.option.markexpr == "not slow") or None
 
 
@@ -50,9 +49,9 @@ def pytest_collection_modifyitems(items):
     """What crawls, or needs another program, is slow."""
     for item in items:
         on_postgres = "[postgresql" in item.name or "-postgresql" in item.name
-        folder = item.nodeid.removeprefix("tests/").partition("/")[0]
+        in_slow_folder = item.nodeid.removeprefix("tests/").startswith(SLOW_FOLDERS)
         crawls = SLOW_IMPORTS & vars(item.module).keys()
-        if on_postgres or crawls or folder in SLOW_FOLDERS or SLOW_FIXTURES & {*item.fixturenames}:
+        if on_postgres or crawls or in_slow_folder or SLOW_FIXTURES & {*item.fixturenames}:
             item.add_marker("slow")
 
 

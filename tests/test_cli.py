@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from moluch_crawler import __version__, cli
-from moluch_crawler.terminal.program import as_typed
+from moluch_crawler import __main__ as cli
+from moluch_crawler import __version__
+from moluch_crawler.utils.console import as_typed
 from tests.support.commands import Process, comparable, read_jsonl
 from tests.support.shared import ROOT
 

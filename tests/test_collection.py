@@ -6,9 +6,9 @@ import pytest
 
 from moluch_crawler import open_collection
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.lock import open_for_writing
+from moluch_crawler.utils.files import DataFolder
 from tests.support.collections import article, numbers, save, store
 from tests.support.shared import ROOT
 

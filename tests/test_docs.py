@@ -11,12 +11,12 @@ from scrapy.settings import Settings
 
 from moluch_crawler import commands, settings
 from moluch_crawler.commands.reading import add_filters
-from moluch_crawler.files.formats import FORMATS
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.spiders.any_journal import AnyJournalSpider
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.spiders.web import WebSpider
+from moluch_crawler.utils.formats import FORMATS
 from tests.support.shared import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -49,7 +49,7 @@ def test_the_reference_says_which_spider_takes_each_argument():
         assert set(re.findall(r"\w+", cells)) == set(spider.argument_names)
 
 
-def options_of(command):
+def stored_options(command):
     parser, command.settings = argparse.ArgumentParser(), Settings()
     command.add_options(parser)
     return {action.option_strings[0] for action in parser._actions}
@@ -58,7 +58,7 @@ def options_of(command):
 @pytest.mark.parametrize("verb", [verb for verb in VERBS if "short_desc" in vars(VERBS[verb].Command)])
 def test_a_verbs_row_in_the_reference_has_its_options_and_no_others(verb):
     """Scrapy's own options go without saying."""
-    ours = options_of(VERBS[verb].Command()) - options_of(crawl.Command())
+    ours = stored_options(VERBS[verb].Command()) - stored_options(crawl.Command())
     rows = re.findall(rf"(?m)^\| `scrapy {verb}\b([^`]*)`", read("reference.md"))
     assert rows
     add_filters(parser := argparse.ArgumentParser(add_help=False))

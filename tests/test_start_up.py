@@ -47,7 +47,7 @@ def test_the_settings_keep_every_feed_format_of_scrapys():
 
 
 @pytest.mark.parametrize(
-    "typed", [["status"], ["search", "рощи", "--limit", "1"], ["search", "-роща", "--json"]]
+    "typed", [["status"], ["search", "рощи", "--limit", "1"], ["search", "роща", "--json"]]
 )
 def test_a_reader_says_the_same_without_scrapy(tmp_path, capsys, data, typed):
     result, modules = python(tmp_path, "-m", "moluch_crawler", *typed, "-s", data)

@@ -3,7 +3,7 @@
 import argparse
 
 from moluch_crawler.commands.options import add_spider_arguments, spider_arguments, spider_named
-from moluch_crawler.terminal.command import Verb
+from moluch_crawler.tools.command import Verb
 
 
 class Command(Verb):
@@ -43,7 +43,7 @@ class Command(Verb):
         add("--json", action="store_true", help="print JSON, with each order's pages, in place of the table")
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.compare import Options, compare
+        from moluch_crawler.tools.compare import Options, compare
 
         options = Options(
             spider=spider_named(args, "web"),

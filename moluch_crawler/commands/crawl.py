@@ -6,7 +6,7 @@ from scrapy.commands import crawl
 
 from moluch_crawler.commands.options import refuse_all_but_a_spider, with_every_match
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.terminal.command import Verb
+from moluch_crawler.tools.command import Verb
 
 
 class Command(Verb, crawl.Command):
@@ -33,7 +33,7 @@ class Command(Verb, crawl.Command):
         super().process_options(args, opts)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
-        from moluch_crawler.harvest.launch import crawl_to_the_end
+        from moluch_crawler.tools.launch import run_crawl
 
         names = self.crawler_process.spider_loader.list()
         if not args or args[0] not in names:
@@ -43,4 +43,4 @@ class Command(Verb, crawl.Command):
             raise WrongUsage(f"{wrong} Choose one of: {', '.join(sorted(names))}.")
         refuse_all_but_a_spider(args)
         spider = self.crawler_process.spider_loader.load(args[0])
-        return crawl_to_the_end(self.crawler_process, spider, with_every_match(opts.typed_arguments, spider))
+        return run_crawl(self.crawler_process, spider, with_every_match(opts.typed_arguments, spider))

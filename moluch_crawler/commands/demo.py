@@ -5,7 +5,7 @@ import argparse
 from scrapy.commands import BaseRunSpiderCommand
 
 from moluch_crawler.commands.options import refuse_unknown
-from moluch_crawler.terminal.command import Verb
+from moluch_crawler.tools.command import Verb
 
 
 class Command(Verb, BaseRunSpiderCommand):
@@ -23,8 +23,8 @@ class Command(Verb, BaseRunSpiderCommand):
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
-        from moluch_crawler.demo.run import run_demo
-        from moluch_crawler.harvest.launch import check_settings
+        from moluch_crawler.tools.demo.run import run_demo
+        from moluch_crawler.tools.launch import check_settings
 
         refuse_unknown(args)
         check_settings(self.settings)

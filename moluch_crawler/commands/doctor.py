@@ -4,7 +4,7 @@ import argparse
 
 from moluch_crawler.commands.options import add_spider_arguments, spider_arguments, spider_named
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.terminal.command import Verb
+from moluch_crawler.tools.command import Verb
 
 
 class Command(Verb):
@@ -32,8 +32,8 @@ class Command(Verb):
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
-        from moluch_crawler.doctor.command import examine
-        from moluch_crawler.harvest.spiders import spider_in_file
+        from moluch_crawler.spiders.loading import spider_in_file
+        from moluch_crawler.tools.doctor.report import examine
 
         name, arguments = spider_named(args, "moluch"), spider_arguments(opts)
         loader = self.crawler_process.spider_loader

@@ -5,8 +5,8 @@ import argparse
 from moluch_crawler.commands.options import refuse_unknown
 from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, say_none_match
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.files.folder import typed_path
-from moluch_crawler.terminal.command import Verb
+from moluch_crawler.tools.command import Verb
+from moluch_crawler.utils.files import typed_path
 
 MOST_UNASKED = 500
 
@@ -31,8 +31,8 @@ class Command(Verb):
         add_filters(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
-        from moluch_crawler.harvest.launch import check_settings
-        from moluch_crawler.papers import Download, opened_folder
+        from moluch_crawler.tools.download import PaperDownload, opened_folder
+        from moluch_crawler.tools.launch import check_settings
 
         refuse_unknown([each for each in args if each.startswith("-")])
         if len(args) != 1 or not args[0].strip():
@@ -47,4 +47,4 @@ class Command(Verb):
             if count > MOST_UNASKED and not (opts.all or filters.get("limit")):
                 raise WrongUsage(f"That is {count:,} files. Choose fewer, give --limit N, or add --all.")
             with opened_folder(typed_path(args[0])) as folder:
-                return Download(folder).run(chosen, self.crawler_process)
+                return PaperDownload(folder).run(chosen, self.crawler_process)

@@ -5,10 +5,9 @@ import argparse
 from moluch_crawler.commands.options import refuse_unknown
 from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words, say_none_match
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.files.formats import FORMATS
-from moluch_crawler.terminal.command import Verb
-from moluch_crawler.terminal.console import counted, say
-from moluch_crawler.terminal.progress_bar import track
+from moluch_crawler.tools.command import Verb
+from moluch_crawler.utils.console import counted, say, track
+from moluch_crawler.utils.formats import FORMATS
 
 
 class Command(Verb):

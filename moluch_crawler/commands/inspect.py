@@ -5,7 +5,7 @@ import argparse
 from moluch_crawler.commands import LOOK_ONLY
 from moluch_crawler.commands.options import add_rules, refuse_unknown
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.terminal.command import Verb
+from moluch_crawler.tools.command import Verb
 
 
 class Command(Verb):
@@ -36,9 +36,8 @@ class Command(Verb):
         add_rules(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.crawl.selectors_file import SelectorsFile
-        from moluch_crawler.inspection.command import inspect
-        from moluch_crawler.inspection.rules import Choices
+        from moluch_crawler.spiders.arguments import SelectorsFile
+        from moluch_crawler.tools.inspect import Choices, inspect
 
         if not args:
             raise WrongUsage("Name a saved page or an address: scrapy inspect FILE_OR_URL")

@@ -3,9 +3,9 @@
 import argparse
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.terminal.command import Verb
-from moluch_crawler.terminal.console import counted, say
+from moluch_crawler.tools.command import Verb
+from moluch_crawler.utils.console import counted, say
+from moluch_crawler.utils.files import DataFolder
 
 
 class Command(Verb):
@@ -25,9 +25,9 @@ class Command(Verb):
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.harvest.launch import check_settings
-        from moluch_crawler.store.location import Location
-        from moluch_crawler.store.move import move
+        from moluch_crawler.store.connection import Location
+        from moluch_crawler.tools.launch import check_settings
+        from moluch_crawler.tools.move import move
 
         if len(args) > 1 or (args and args[0].startswith("-")):
             # Not quoted back, as it may hold a password.

@@ -45,7 +45,7 @@ def spider_arguments(opts: argparse.Namespace) -> dict[str, str]:
 
 def with_every_match(pairs: Iterable[str], spider: type) -> dict[str, str]:
     """Return the `-a` arguments. Scrapy keeps the last of a repeated one, but our `match` keeps them all."""
-    from moluch_crawler.search.query import ANY_OF
+    from moluch_crawler.store.search.query import ANY_OF
 
     split = [pair.partition("=")[::2] for pair in pairs]
     arguments = dict(split)

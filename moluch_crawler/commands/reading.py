@@ -4,12 +4,12 @@ import argparse
 import logging
 from typing import TYPE_CHECKING, Any, cast
 
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.terminal.console import say
+from moluch_crawler.utils.console import say
+from moluch_crawler.utils.files import DataFolder
 
 if TYPE_CHECKING:
-    from moluch_crawler.choosing.filters import Filters
-    from moluch_crawler.collection import Collection
+    from moluch_crawler.store.collection import Collection
+    from moluch_crawler.store.search.filters import Filters
 
 _REPEATABLE = {
     "query": ("QUERY", "only what has these words, in any of their forms"),
@@ -30,7 +30,7 @@ _REPEATABLE = {
 
 def collection_in(folder: DataFolder) -> "Collection":
     """Open the collection, and warn if it is incomplete."""
-    from moluch_crawler.collection import open_collection
+    from moluch_crawler.store.collection import open_collection
 
     collection = open_collection(folder.database)
     if why := collection.why_incomplete():

@@ -4,8 +4,8 @@ import argparse
 
 from moluch_crawler.commands.options import add_rules, refuse_unknown
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.terminal.command import Verb
-from moluch_crawler.terminal.output import print_lines
+from moluch_crawler.tools.command import Verb
+from moluch_crawler.utils.console import print_lines
 
 
 class Command(Verb):
@@ -35,16 +35,16 @@ class Command(Verb):
         add_rules(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.crawl.selectors_file import SelectorsFile
-        from moluch_crawler.harvest.launch import check_settings
-        from moluch_crawler.harvest.spiders import declared_sources, source_named
-        from moluch_crawler.reparse.collection import reparse
+        from moluch_crawler.spiders.arguments import SelectorsFile
+        from moluch_crawler.spiders.loading import declared_sites, site_of_spider
+        from moluch_crawler.tools.launch import check_settings
+        from moluch_crawler.tools.reparse.command import reparse
 
         refuse_unknown(args)
         check_settings(self.settings)
-        today = declared_sources(self.settings)
+        today = declared_sites(self.settings)
         if opts.spider is not None:
-            today.update([source_named(opts.spider, self.settings)])
+            today.update([site_of_spider(opts.spider, self.settings)])
         summary = reparse(
             self.folder,
             full_text=opts.full_text,

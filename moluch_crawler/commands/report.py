@@ -4,7 +4,7 @@ import argparse
 
 from moluch_crawler.commands.options import refuse_unknown
 from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
-from moluch_crawler.terminal.command import Verb
+from moluch_crawler.tools.command import Verb
 
 
 class Command(Verb):
@@ -29,7 +29,7 @@ class Command(Verb):
         add_filters(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.report import write_report
+        from moluch_crawler.tools.report import write_report
 
         refuse_unknown(args)
         filters = filters_of(opts)

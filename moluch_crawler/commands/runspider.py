@@ -6,7 +6,7 @@ from scrapy.commands import BaseRunSpiderCommand
 
 from moluch_crawler.commands.options import refuse_all_but_a_spider, with_every_match
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.terminal.command import Verb
+from moluch_crawler.tools.command import Verb
 
 
 class Command(Verb, BaseRunSpiderCommand):
@@ -25,11 +25,11 @@ class Command(Verb, BaseRunSpiderCommand):
         super().process_options(args, opts)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
-        from moluch_crawler.harvest.launch import crawl_to_the_end
-        from moluch_crawler.harvest.spiders import spider_in_file
+        from moluch_crawler.spiders.loading import spider_in_file
+        from moluch_crawler.tools.launch import run_crawl
 
         if not args:
             raise WrongUsage("Name the spider's file: scrapy runspider FILE.py")
         refuse_all_but_a_spider(args)
         spider = spider_in_file(args[0])
-        return crawl_to_the_end(self.crawler_process, spider, with_every_match(opts.typed_arguments, spider))
+        return run_crawl(self.crawler_process, spider, with_every_match(opts.typed_arguments, spider))

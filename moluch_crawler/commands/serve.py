@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from moluch_crawler.commands.options import refuse_unknown
 from moluch_crawler.errors import ExtraMissing
-from moluch_crawler.terminal.command import Verb
+from moluch_crawler.tools.command import Verb
 
 
 class Command(Verb):
@@ -28,11 +28,11 @@ class Command(Verb):
         parser.add_argument("--port", type=int, default=6800, help="the port on 127.0.0.1 (default: 6800)")
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
-        from moluch_crawler.harvest.launch import check_settings
+        from moluch_crawler.tools.launch import check_settings
 
         if not find_spec("scrapyd"):
             raise ExtraMissing("Scrapyd is not installed.", "scrapyd")
-        from moluch_crawler.service import serve
+        from moluch_crawler.tools.serve import serve
 
         refuse_unknown(args)
         check_settings(self.settings)

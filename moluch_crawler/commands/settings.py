@@ -2,7 +2,7 @@
 
 from scrapy.commands.settings import Command as ScrapysCommand
 
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.tools.command import CheckedCommand
 
 
 class Command(CheckedCommand, ScrapysCommand):

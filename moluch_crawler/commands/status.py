@@ -3,7 +3,7 @@
 import argparse
 
 from moluch_crawler.commands.readers import status
-from moluch_crawler.terminal.command import Verb
+from moluch_crawler.tools.command import Verb
 
 
 class Command(Verb):

@@ -7,10 +7,9 @@ from pathlib import Path
 from moluch_crawler.commands.options import refuse_unknown
 from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.files.folder import typed_path
-from moluch_crawler.terminal.command import Verb
-from moluch_crawler.terminal.console import counted, say
-from moluch_crawler.terminal.output import print_lines
+from moluch_crawler.tools.command import Verb
+from moluch_crawler.utils.console import counted, print_lines, say
+from moluch_crawler.utils.files import typed_path
 
 _PICTURES = (".png", ".svg", ".pdf")
 
@@ -41,9 +40,9 @@ class Command(Verb):
         add_filters(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.report.terms import count_terms, plot_terms
         from moluch_crawler.store.database import Database
-        from moluch_crawler.store.selection import Selection
+        from moluch_crawler.store.search.selection import Selection
+        from moluch_crawler.tools.report.terms import count_terms, plot_terms
 
         refuse_unknown([each for each in args if each.startswith("-")])
         if not args or not all(any(map(str.isalnum, term)) for term in args):

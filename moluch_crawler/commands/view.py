@@ -3,7 +3,7 @@
 from scrapy.commands import view
 
 from moluch_crawler.commands import LOOK_ONLY
-from moluch_crawler.terminal.command import CheckedCommand
+from moluch_crawler.tools.command import CheckedCommand
 
 
 class Command(CheckedCommand, view.Command):

@@ -13,10 +13,10 @@ from typing import Any, BinaryIO
 from scrapy import Item
 from scrapy.exporters import BaseItemExporter
 
-from moluch_crawler.addresses import identity
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.record import FIELDS
-from moluch_crawler.values.json_text import as_list, json_text
+from moluch_crawler.store import identity
+from moluch_crawler.utils.values import as_list, json_text
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

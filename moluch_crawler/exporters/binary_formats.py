@@ -26,8 +26,8 @@ from moluch_crawler.exporters.base import (
     refuse_appending,
 )
 from moluch_crawler.exporters.files import mark_unedited
-from moluch_crawler.files.formats import format_for
 from moluch_crawler.record import LIST_FIELDS
+from moluch_crawler.utils.formats import format_for
 
 logger = logging.getLogger(__name__)
 

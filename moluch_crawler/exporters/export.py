@@ -18,15 +18,14 @@ from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.base import UniqueNames, digest
 from moluch_crawler.exporters.files import write_file
 from moluch_crawler.exporters.text_formats import parse_delimiter
-from moluch_crawler.files.atomic import explaining_errors, has_content, replacing
-from moluch_crawler.files.folder import DataFolder, typed_path
-from moluch_crawler.files.formats import FEED_EXPORTERS, FORMATS, Format, format_for
-from moluch_crawler.sources.registry import source_of
-from moluch_crawler.store.fetched import PAGE_FIELDS
-from moluch_crawler.store.location import Location
-from moluch_crawler.terminal.console import say
-from moluch_crawler.text.latin import ascii_words
-from moluch_crawler.values.json_text import json_line
+from moluch_crawler.store.connection import Location
+from moluch_crawler.store.identity import place_in_archive
+from moluch_crawler.store.visits import PAGE_FIELDS
+from moluch_crawler.utils.console import say
+from moluch_crawler.utils.files import DataFolder, explaining_errors, has_content, replacing, typed_path
+from moluch_crawler.utils.formats import FEED_EXPORTERS, FORMATS, Format, format_for
+from moluch_crawler.utils.text import ascii_words
+from moluch_crawler.utils.values import json_line
 
 STDOUT = "-"
 _BINARY = ("xlsx", "docx", "parquet")
@@ -214,7 +213,7 @@ def _paper_file_stem(record: Mapping[str, Any]) -> str:
     The URLs of other sites than moluch.ru are cut short, so a hash is added to them.
     """
     year = record["year"] if isinstance(record.get("year"), int) else "undated"
-    if place := source_of(record).place_of(record):
+    if place := place_in_archive(record):
         return f"{year}_archive_{place[0]}_{place[1]}"
     url = record.get("url") or ""
     url_words = "_".join(ascii_words(unquote(url.split("://", 1)[-1])))

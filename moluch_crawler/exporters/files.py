@@ -13,8 +13,8 @@ from zipfile import BadZipFile, ZipFile
 from scrapy.exporters import BaseItemExporter
 
 from moluch_crawler.exporters.base import FileExporter
-from moluch_crawler.files.atomic import explaining_errors, is_stream, replacing, unused_name
-from moluch_crawler.terminal.console import say
+from moluch_crawler.utils.console import say
+from moluch_crawler.utils.files import explaining_errors, is_stream, replacing, unused_name
 
 
 def write_file(

@@ -21,8 +21,7 @@ from moluch_crawler.exporters.base import refuse_appending
 from moluch_crawler.exporters.files import mark_unedited
 from moluch_crawler.exporters.reference import Reference, ReferenceExporter
 from moluch_crawler.extraction.name_parts import CYRILLIC, Name
-from moluch_crawler.text.latin import ascii_words
-from moluch_crawler.text.xml_characters import fit_for_xml
+from moluch_crawler.utils.text import ascii_words, fit_for_xml
 
 _MAX_AUTHORS_WITH_HEADING = 3
 _MAX_AUTHORS_NAMED = 4
@@ -176,13 +175,13 @@ def _volume_and_pages(reference: Reference) -> list[str]:
     volume_label, number_label, pages_label = ("Т.", "№", "С.") if russian else ("Vol.", "no.", "P.")
     volume = reference.volume and f"{volume_label} {reference.volume}"
     number = reference.cited_number and f"{number_label} {reference.cited_number}"
-    is_running = reference.citing.has_running_numbers or reference.issue != reference.number
+    is_running = reference.is_moluch or reference.issue != reference.number
     if reference.number and reference.issue and is_running:
         number += f" ({reference.issue})"
     pages = reference.pages and f"{pages_label} {reference.pages}"
     if reference.page_count:
         pages = f"{reference.page_count} {pages_label.lower()}"
-    if reference.citing.has_running_numbers:
+    if reference.is_moluch:
         return [number, volume, pages]
     return [f"{volume}, {number}" if volume and number else volume or number[:1].upper() + number[1:], pages]
 

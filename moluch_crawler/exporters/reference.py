@@ -10,13 +10,12 @@ from typing import Any
 
 from itemadapter import ItemAdapter
 
-from moluch_crawler.addresses.identity import is_web_address
 from moluch_crawler.exporters.base import TextExporter, cell_text, digest
 from moluch_crawler.extraction.name_parts import CYRILLIC, Name, split_names
 from moluch_crawler.record import OAI, WORK_TYPES
-from moluch_crawler.sources.contract import Citing
-from moluch_crawler.sources.registry import source_of
-from moluch_crawler.text.latin import ascii_words
+from moluch_crawler.store.identity import place_in_archive
+from moluch_crawler.utils.text import ascii_words
+from moluch_crawler.utils.urls import is_web_address
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _DATE = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
@@ -38,7 +37,8 @@ class Reference:
     """
 
     key: str
-    citing: Citing
+    is_moluch: bool
+    """Whether it is of «Молодой учёный», whose issues have two numbers, and whose volumes are parts of an issue."""
     type: str | None
     authors: list[Name]
     affiliations: list[str]
@@ -72,7 +72,7 @@ class Reference:
     @property
     def kind(self) -> str | None:
         """The type to cite the work as. A work of unknown type that appeared in a journal is an article."""
-        return self.type or ("article" if self.journal or self.citing.is_russian_journal else None)
+        return self.type or ("article" if self.journal or self.is_moluch else None)
 
     @property
     def container(self) -> str:
@@ -89,7 +89,7 @@ class Reference:
 
     @property
     def is_russian(self) -> bool:
-        return self.citing.is_russian_journal or bool(CYRILLIC.search(self.container or self.title))
+        return self.is_moluch or bool(CYRILLIC.search(self.container or self.title))
 
     @property
     def genre(self) -> str:
@@ -140,16 +140,16 @@ def reference_to(whole: Mapping[str, Any], fields: Iterable[str] | None = None) 
     if whole.get("source") == OAI and not is_web_address(_line(whole.get("url"))):
         # A reference manager would offer the entry's identifier as a link.
         chosen.pop("url", None)
-    citing = source_of(whole).citing
+    is_moluch = whole.get("source") == "moluch"
     authors = split_names(
         _lines(whole.get("authors")),
-        surname_first=citing.is_surname_first,
+        surname_first=is_moluch,
         others=_lines(whole.get("supervisors")),
         citation=_line(whole.get("citation")),
     )
     return Reference(
         key=_citation_key(whole, authors),
-        citing=citing,
+        is_moluch=is_moluch,
         # A user's pipeline may have a `type` of its own.
         type=whole["type"] if whole.get("type") in WORK_TYPES else None,
         affiliations=_lines(chosen.get("affiliations")),
@@ -166,7 +166,7 @@ def _citation_key(record: Mapping[str, Any], authors: list[Name]) -> str:
     """Return a key such as ivanova2018-55012. It is unique without depending on other articles."""
     surname = _in_ascii(authors[0].family) if authors else ""
     year = "".join(map(str, _date(record.get("year"))))
-    place = source_of(record).place_of(record)
+    place = place_in_archive(record)
     unique_part = place[1] if place else digest(_line(record.get("doi")).lower() or _line(record.get("url")))
     return f"{surname or 'article'}{year}-{unique_part}"
 

@@ -20,8 +20,8 @@ from moluch_crawler.exporters.base import (
     column_names,
     refuse_appending,
 )
-from moluch_crawler.text.xml_characters import fit_for_xml
-from moluch_crawler.values.json_text import json_text
+from moluch_crawler.utils.text import fit_for_xml
+from moluch_crawler.utils.values import json_text
 
 _ENCODER_OPTIONS = (
     "allow_nan",

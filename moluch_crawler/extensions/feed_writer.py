@@ -40,10 +40,9 @@ from moluch_crawler.exporters.export import is_same_file, refuse_own_file
 from moluch_crawler.exporters.files import check_file, export_all, keep_if_edited, postprocessed
 from moluch_crawler.exporters.reference import ReferenceExporter
 from moluch_crawler.exporters.text_formats import CsvExporter, parse_delimiter
-from moluch_crawler.files.atomic import explaining_errors, has_content, is_stream, replacing
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.files.formats import FEED_EXPORTERS, format_for
-from moluch_crawler.harvest.spiders import source_of_spider
+from moluch_crawler.scheduler.hooks import CrawlHooks
+from moluch_crawler.utils.files import DataFolder, explaining_errors, has_content, is_stream, replacing
+from moluch_crawler.utils.formats import FEED_EXPORTERS, format_for
 
 _DECOMPRESSORS: dict[type, Callable[..., Any]] = {
     GzipPlugin: gzip.open,
@@ -78,7 +77,7 @@ class FeedWriter:
         path = _path_of(self._first)
         self.is_file = bool(path)
         self.is_articles_file = bool(path and is_same_file(path, self._folder.articles_file))
-        self._knows_columns = source_of_spider(self._spider).reads_pages or bool(options["fields"])
+        self._knows_columns = isinstance(self._spider, CrawlHooks) or bool(options["fields"])
         """An ordinary spider's are known only from its first item."""
         self.batches = 0
         self.filtered_out = 0
@@ -294,7 +293,7 @@ class FeedWriter:
         now = self._last_time = max(datetime.now(UTC), self._last_time + timedelta(microseconds=1))
         parameters: dict[str, Any] = {
             **{name: getattr(spider, name) for name in dir(spider)},
-            **getattr(spider, "given", {}),
+            **getattr(spider, "typed_arguments", {}),
             "time": now.isoformat(timespec="seconds").replace(":", "-"),
             "batch_time": now.isoformat().replace(":", "-"),
             "batch_id": batch_id,

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
 from typing import Any, Self
 
 from scrapy import Spider, signals
@@ -12,21 +11,14 @@ from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedExporter
 from sqlalchemy import true
 
-from moluch_crawler.crawl.control import Control
-from moluch_crawler.crawl.outcome import Outcome
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extensions.feed_writer import FeedWriter
-from moluch_crawler.files.atomic import explaining_errors
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.harvest.component import Component, harvests
+from moluch_crawler.extensions.run import RunComponent, uses_collection
 from moluch_crawler.items import ArticleItem
-from moluch_crawler.sources.plan import Plan
-from moluch_crawler.store.articles import Articles
-from moluch_crawler.store.crawls import RunRow
-from moluch_crawler.store.items import Items
-from moluch_crawler.store.scopes import of_runs
-from moluch_crawler.terminal.console import counted
-from moluch_crawler.values.typed_json import unpack
+from moluch_crawler.store.articles import of_runs
+from moluch_crawler.utils.console import counted
+from moluch_crawler.utils.files import explaining_errors
+from moluch_crawler.utils.typed_json import unpack
 
 _CORRECT_IT = "Correct -o, -O or FEEDS."
 _ALL = ", all that are stored in this crawl's scope"
@@ -38,7 +30,7 @@ class StoredFeedExporter(FeedExporter):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not harvests(crawler):
+        if not uses_collection(crawler):
             return FeedExporter.from_crawler(crawler)  # type: ignore[return-value]
         try:
             return super().from_crawler(crawler)
@@ -71,33 +63,24 @@ class StoredFeedExporter(FeedExporter):
         await self.crawler.signals.send_catch_log_async(signals.feed_exporter_closed)
 
 
-@dataclass(eq=False)
-class _Delivery(Component):
-    outcome: Outcome
-    control: Control
-    articles: Articles
-    items: Items
-    run: RunRow
-    plan: Plan
-    folder: DataFolder
-
+class _Delivery(RunComponent):
     def promise(self, feeds: Sequence[FeedWriter]) -> None:
-        with self.control.stopping_on_error():
+        with self.run.stopping_on_error():
             self._settle_written()
             unreadable = [feed for feed in feeds if not (feed.overwrites or feed.can_be_read)]
-            self.run.owe_feeds([feed.lasting_name for feed in unreadable])
+            self.run.row.owe_feeds([feed.lasting_name for feed in unreadable])
             for feed in unreadable:
                 if feed.has_fixed_name:
-                    self.run.owe_since_last_use(feed.name)
+                    self.run.row.owe_since_last_use(feed.name)
 
     async def deliver(self, feeds: Sequence[FeedWriter]) -> None:
         for feed in feeds:
             try:
-                self.outcome.notes.append(f"{feed.name}: {await self._write(feed)}.")
+                self.run.notes.append(f"{feed.name}: {await self._write(feed)}.")
             except MoluchError as error:
-                self.outcome.fail(str(error))
+                self.run.fail(str(error))
             except Exception as error:
-                self.outcome.fail(
+                self.run.fail(
                     f"The feed {feed.name} was not written: {_cause(error)}. The articles are stored: "
                     "correct that, and run the same command again."
                 )
@@ -107,24 +90,28 @@ class _Delivery(Component):
     ) -> Iterator[tuple[int, Any]]:
         """Yield each item in the crawl's scope with a unique number; with `new_in`, only those new in these runs."""
         is_new = [] if new_in is None else [of_runs(new_in)]
-        for number, record in self.articles.numbered(self.plan.scope() if in_scope else true(), *is_new):
+        for number, record in self.run.articles.numbered(
+            self.run.hooks.article_scope() if in_scope else true(), *is_new
+        ):
             yield number, ArticleItem(record)
-        for number, item in self.items.own(new_in):
+        for number, item in self.run.items.own(new_in):
             yield -number, unpack(item)
 
     async def _write(self, feed: FeedWriter) -> str:
         """Returns the words for the summary."""
         if feed.is_articles_file:
             return "the crawl keeps this file itself, with every stored article"
-        noun = "item" if self.items.count() else "article"
+        noun = "item" if self.run.items.count() else "article"
         if feed.overwrites:
             count = await feed.write(self._stored())
             if feed.left_as_it_was:
                 return "left as it was, as there is no article to put in its place"
             which = _ALL
         elif feed.can_be_read:
-            with self.run.appending_alone():
-                count = await feed.write_lacking(self._stored, self.articles.count() + self.items.count())
+            with self.run.row.appending_alone():
+                count = await feed.write_lacking(
+                    self._stored, self.run.articles.count() + self.run.items.count()
+                )
             which = " appended, all in this crawl's scope that it lacked"
         else:
             count, which = await self._write_pending(feed)
@@ -133,10 +120,14 @@ class _Delivery(Component):
     async def _write_pending(self, feed: FeedWriter) -> tuple[int, str]:
         """Write a feed that cannot be read back, going by which runs have not yet appended to it."""
         self._settle_written()
-        with self.run.appending_alone() if feed.is_file else nullcontext():
-            runs, is_new = self.run.runs_owing(feed.lasting_name), feed.is_new
+        with self.run.row.appending_alone() if feed.is_file else nullcontext():
+            runs, is_new = self.run.row.runs_owing(feed.lasting_name), feed.is_new
             items = self._stored(None if is_new else runs, in_scope=feed.has_fixed_name)
-            if is_new and feed.is_file and (others := self.run.runs_owing(feed.lasting_name, of_others=True)):
+            if (
+                is_new
+                and feed.is_file
+                and (others := self.run.row.runs_owing(feed.lasting_name, of_others=True))
+            ):
                 # Other workers will append their own.
                 theirs = {number for number, _ in self._stored(others)}
                 items = (each for each in items if each[0] not in theirs)
@@ -149,7 +140,7 @@ class _Delivery(Component):
     @contextmanager
     def _receipt(self, feed: FeedWriter, runs: Sequence[int]) -> Iterator[None]:
         """Record in the data folder that the block wrote the feed. That is a rename, which works on a full disk."""
-        receipt = self.folder.path / _RECEIPT
+        receipt = self.run.folder.path / _RECEIPT
         draft = receipt.with_suffix(".draft")
         with explaining_errors(draft):
             draft.write_text(json.dumps([feed.lasting_name, runs]), encoding="utf-8")
@@ -161,10 +152,10 @@ class _Delivery(Component):
 
     def _settle_written(self) -> None:
         """Move the record of a written feed from the data folder into the database."""
-        if (receipt := self.folder.path / _RECEIPT).exists():
+        if (receipt := self.run.folder.path / _RECEIPT).exists():
             # A power cut may have left it empty.
             with suppress(json.JSONDecodeError):
-                self.run.settle_feed(*json.loads(receipt.read_bytes()))
+                self.run.row.settle_feed(*json.loads(receipt.read_bytes()))
             receipt.unlink()
 
 

@@ -10,12 +10,10 @@ from collections import Counter
 from dataclasses import replace
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from moluch_crawler.addresses import web
-from moluch_crawler.addresses.base import Address, site_of
-from moluch_crawler.addresses.handles import handle_in, resolver_address
 from moluch_crawler.extraction.document import Document, base_of
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.record import Record
+from moluch_crawler.utils.urls import PageLink, handle_in, page_link, resolve_link, resolver_address, site_of
 
 _HOME = re.compile(r"(?:/[a-z]{2})?(?:/(?:index|default|home|main)(?:\.\w+)?)?/?", re.I)
 _REFERRAL_NAME = re.compile(r"ref|referr?er|from|source|src|via|origin|campaign|share|rss", re.I)
@@ -31,16 +29,16 @@ _OWN_URL_TAGS = ", ".join(
 _LEAST_TITLE_WORDS = 3
 
 
-def _claimed_canonical(document: Document) -> Address | None:
+def _claimed_canonical(document: Document) -> PageLink | None:
     """Return the URL in rel=canonical, if it is on the same site."""
     node = document.tree.css_first("link[rel~=canonical i][href]")
-    target = web.resolve(base_of(document), node.attrs.sget("href"), document.encoding) if node else None
+    target = resolve_link(base_of(document), node.attrs.sget("href"), document.encoding) if node else None
     return target if target and target.site == site_of(document.url) else None
 
 
-def believable_canonical(document: Document, record: Record | None = None) -> Address | None:
+def believable_canonical(document: Document, record: Record | None = None) -> PageLink | None:
     """Return the canonical URL if it is on the same site, is not a home page, and identifies this page."""
-    target, here = _claimed_canonical(document), web.locate(document.url)
+    target, here = _claimed_canonical(document), page_link(document.url)
     if not here or not target:
         return None
     parts = urlsplit(target.url)
@@ -54,7 +52,7 @@ def believable_canonical(document: Document, record: Record | None = None) -> Ad
         return None
     base = base_of(document)
     tagged = (
-        web.resolve(base, tag.attrs.sget("content"), document.encoding)
+        resolve_link(base, tag.attrs.sget("content"), document.encoding)
         for tag in document.tree.css(_OWN_URL_TAGS)
     )
     is_tagged = any(located and located.key == target.key for located in tagged)
@@ -67,7 +65,7 @@ def with_canonical_url(extraction: Extraction, document: Document) -> Extraction
     The page's Handle URL, or else a rel=canonical that is not trusted, is kept as `claimed_url`.
     """
     canonical = believable_canonical(document, extraction.record)
-    if located := canonical or web.locate(document.url):
+    if located := canonical or page_link(document.url):
         extraction.record["url"] = located.url
     extraction.rules["url"] = "rel=canonical" if canonical else "page URL"
     if handle := _own_handle(document):
@@ -82,10 +80,10 @@ def _own_handle(document: Document) -> str | None:
     return named.pop() if len(named) == 1 else handle_in(document.url)
 
 
-def is_same_view(here: Address, target: Address) -> bool:
+def is_same_view(here: PageLink, target: PageLink) -> bool:
     """Return whether two URLs differ only in a trailing slash or in referral parameters."""
 
-    def view(located: Address) -> tuple[str, list[tuple[str, str]]]:
+    def view(located: PageLink) -> tuple[str, list[tuple[str, str]]]:
         path, _, query = located.key.partition("?")
         pairs = parse_qsl(query, keep_blank_values=True)
         return path.rstrip("/"), [pair for pair in pairs if not _REFERRAL_NAME.fullmatch(pair[0])]

@@ -19,7 +19,7 @@ from moluch_crawler.extraction.names import (
 )
 from moluch_crawler.extraction.publication import PublicationDetails, labelled_numbering, read_details
 from moluch_crawler.extraction.text import Line, same_title
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 LONGEST_CITATION = 2_000
 _COPY_LINK = re.compile(r" ?(?:Ск|К)опировать(?: \w+)?$")

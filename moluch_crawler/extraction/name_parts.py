@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
-from moluch_crawler.text.dictionary import dictionary
+from moluch_crawler.utils.text import dictionary
 
 SURE, LIKELY, FAINT = 3, 2, 1
 CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import filterfalse, pairwise, takewhile
 from typing import NamedTuple
 
-from moluch_crawler.text.latin import ascii_words
+from moluch_crawler.utils.text import ascii_words
 
 # This is any letter that is not lower case, so that scripts without capitals have names too.
 _CAPITAL = r"[^\W\d_a-zß-ÿğışа-џґғқңүұҳҷһәөӣӯά-ώ]"

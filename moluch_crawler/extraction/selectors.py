@@ -29,7 +29,7 @@ from moluch_crawler.extraction.rules import own_pdf
 from moluch_crawler.extraction.tags import Found
 from moluch_crawler.extraction.text import clean, read_lines
 from moluch_crawler.record import ALL_FIELDS, LIST_FIELDS
-from moluch_crawler.text.xml_characters import NOT_IN_XML
+from moluch_crawler.utils.text import NOT_IN_XML
 
 _NOT_ON_A_PAGE = ("url", "source", "fetched_at")
 _XPATH = re.compile(r"[(\s]*(?:\.{0,2}/|[\w-]+\(|[a-z-]+::(?!text|attr))")

@@ -15,7 +15,7 @@ from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.identifiers import bare_doi
 from moluch_crawler.extraction.languages import language_code
 from moluch_crawler.extraction.text import clean
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 T = TypeVar("T")
 

@@ -10,8 +10,7 @@ from typing import Literal, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from moluch_crawler.text.folding import letters
-from moluch_crawler.text.normal_forms import normalized
+from moluch_crawler.utils.text import letters, normalized
 
 _INVISIBLE = (
     "\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u180e\u200b\u200e\u200f\u202a-\u202e"

@@ -5,33 +5,23 @@ other sites may not. A link that goes against that rule leaves a mark in the dat
 """
 
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
 from typing import Any
 
 from scrapy import Request
 from scrapy.http import Response
 
-from moluch_crawler.addresses.base import site_of
-from moluch_crawler.addresses.private import PUBLIC_ONLY
-from moluch_crawler.crawl.control import Control
-from moluch_crawler.crawl.job import Job
-from moluch_crawler.download.connections import FROM_PRIVATE
-from moluch_crawler.harvest.component import Component
-from moluch_crawler.store.crawls import Crawl
-from moluch_crawler.store.database import Database
-from moluch_crawler.store.marks import Marks
+from moluch_crawler.extensions.run import Run, RunComponent
+from moluch_crawler.middlewares.connections import FROM_PRIVATE
+from moluch_crawler.scheduler.requests import PAGE_LINK
+from moluch_crawler.store.crawls import CrawlState
 from moluch_crawler.store.tables import Via
+from moluch_crawler.utils.urls import PUBLIC_ONLY, site_of
 
 
-@dataclass(eq=False)
-class _Marking(Component):
-    job: Job
-    database: Database
-    crawl: Crawl
-    control: Control
-
-    def __post_init__(self) -> None:
-        self._marks = Marks(self.database, self.crawl.id, "may be private")
+class _Marking(RunComponent):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._marks = CrawlState(self.run.database, self.run.crawl.id, "may be private")
 
 
 class PublicOnlyMiddleware(_Marking):
@@ -53,31 +43,30 @@ class PublicOnlyMiddleware(_Marking):
             return True
         site = site_of(request.url)
         # A site's mark is under its name, which is no page's key, as a key has a path.
-        marks = self._marks.get(*([lease.page.address.key] if lease else []), site)
-        return next((mark for mark in marks if mark is not None), site in self.job.sites)
+        marks = self._marks.get(*([lease.page.key] if lease else []), site)
+        return next((mark for mark in marks if mark is not None), site in self.run.hooks.sites)
 
 
 class LinkOriginMiddleware(_Marking):
     """A spider middleware. A mark is stored before its link is."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
         self._public_sites: set[str] = set()
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
         is_private, site = FROM_PRIVATE in response.flags, site_of(response.url)
-        starts = self.job.sites
+        starts = self.run.hooks.sites
         marks = {}
         if not is_private and site in starts and site not in self._public_sites:
             self._public_sites.add(site)
             marks[site] = False
         async for output in result:
-            if isinstance(output, Request) and (link := output.meta.get("link")):
-                to = link.address
-                if to.site not in self._public_sites and is_private != (to.site in starts):
-                    marks[to.key] = is_private
+            to = output.meta.get(PAGE_LINK) if isinstance(output, Request) else None
+            if to and to.site not in self._public_sites and is_private != (to.site in starts):
+                marks[to.key] = is_private
             yield output
-        with self.control.stopping_on_error():
+        with self.run.stopping_on_error():
             self._marks.set(marks)

@@ -1,82 +1,77 @@
-"""Has a second process read article pages, when nothing but the processor holds the crawl back."""
+"""Lets a second process read article pages, when only the processor limits the speed of the crawl."""
 
 import asyncio
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import Any
 
 from scrapy import Request, signals
-from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from moluch_crawler.addresses.base import Kind
-from moluch_crawler.harvest.component import Component, is_started_by_command
-from moluch_crawler.harvest.responses import fetched_of
-from moluch_crawler.sources.contract import Options, Source
-from moluch_crawler.sources.pool import NO_POOL, cores, read_each, start_pool
-from moluch_crawler.sources.reading import Fetched, Reading
+from moluch_crawler.extensions.responses import link_of_request
+from moluch_crawler.extensions.run import Run, RunComponent
+from moluch_crawler.extraction.pages import PageObject, read_ahead
+from moluch_crawler.scheduler.hooks import command_arguments
+from moluch_crawler.utils.urls import Kind
+from moluch_crawler.utils.workers import NO_POOL, cores, start_pool
 
 ARTICLES_BEFORE_START = 50
-"""A small crawl is over before a second process has paid for its start."""
+"""A smaller crawl is over before a second process has paid for its start."""
 _PAGES_BEFORE_START = {Kind.ARTICLE: ARTICLES_BEFORE_START, Kind.ISSUE: 10}
 _MOST_WAITING = 14
-"""Past this the worker is the slower side, and the spider reads the page itself. With fewer, it reads so many
-that the worker runs out of pages."""
+"""With more pages waiting, the worker is the slower side, and the spider reads the page itself. With a lower limit,
+the spider reads so many that the worker runs out of pages."""
 _BATCH = 4
 """Pages that come back together are also stored together."""
-_Batch = list[tuple[Fetched, asyncio.Future[Reading | None]]]
+
+_Batch = list[tuple[PageObject, asyncio.Future[dict[str, Any]]]]
 
 
-@dataclass(eq=False)
-class ReadAheadMiddleware(Component):
-    """The result goes into `meta["reading"]`. Without one, for any reason, the spider does the same work."""
+class ReadAheadMiddleware(RunComponent):
+    """Has the worker compute a page object's properties. If that fails for any reason, the spider computes them."""
 
-    crawler: Crawler
-    source: Source
-    options: Options
-
-    def __post_init__(self) -> None:
-        crawler = self.crawler
-        # A worker imports the main module, and a user's own script might start its crawl again there.
-        if crawler.settings.getfloat("DOWNLOAD_DELAY") or cores() < 2 or not is_started_by_command(crawler):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        # A worker imports the main module, so a user's own script might start its crawl again there.
+        if run.settings.getfloat("DOWNLOAD_DELAY") or cores() < 2 or run.crawler not in command_arguments:
             raise NotConfigured
-        self._met: Counter[Kind] = Counter()
+        self._spider: Any = run.crawler.spider
+        self._seen: Counter[Kind] = Counter()
         self._has_tried_pool = False
         self._waiting = 0
         self._unsent: _Batch = []
         self._tasks: set[asyncio.Future[None]] = set()
         self._pool: ProcessPoolExecutor | None = None
-        crawler.signals.connect(self._close, signals.spider_closed)
+        run.crawler.signals.connect(self._close, signals.spider_closed)
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        lease = request.meta.get("lease")
-        if response.status != 200 or not lease:
+        if response.status != 200 or not (link := link_of_request(request)):
             return response
-        kind = lease.final.kind
-        self._met[kind] += 1
-        if not self._has_tried_pool and self._met[kind] == _PAGES_BEFORE_START.get(kind):
+        self._seen[link.kind] += 1
+        if not self._has_tried_pool and self._seen[link.kind] == _PAGES_BEFORE_START.get(link.kind):
             self._start()
-        if kind is Kind.ARTICLE and self._pool and self._waiting < _MOST_WAITING:
-            reading: asyncio.Future[Reading | None] = asyncio.get_running_loop().create_future()
-            self._unsent.append((fetched_of(response), reading))
+        if link.kind is Kind.ARTICLE and self._pool and self._waiting < _MOST_WAITING:
+            page = self._spider.read(response, self._spider.site.article_page)
+            properties: asyncio.Future[dict[str, Any]] = asyncio.get_running_loop().create_future()
+            self._unsent.append((page, properties))
             self._waiting += 1
             self._send()
-            if found := await reading:
-                request.meta["reading"] = found
-                self.crawler.stats.inc_value("read_ahead/pages")
+            if computed := await properties:
+                vars(page).update(computed)
+                self.run.stats.inc_value("read_ahead/pages")
         return response
 
     def _start(self) -> None:
         self._has_tried_pool = True
         with suppress(*NO_POOL):
             self._pool = start_pool(1)
-            # It imports the rules while the listings are still being read.
-            self._pool.submit(read_each, self.source, [], self.options)
+            # This makes the worker import the extraction rules while the listings are still being read.
+            self._pool.submit(self._spider.site.declaration)
 
     def _send(self) -> None:
-        """A full batch, or whatever there is if the worker has nothing."""
+        """Send a full batch, or whatever there is if the worker has nothing to do."""
         if self._unsent and len(self._unsent) >= min(_BATCH, self._waiting):
             batch, self._unsent = self._unsent, []
             task = asyncio.ensure_future(self._read(batch))
@@ -84,21 +79,20 @@ class ReadAheadMiddleware(Component):
             task.add_done_callback(self._tasks.discard)
 
     async def _read(self, batch: _Batch) -> None:
-        readings: list[Reading | None] = [None] * len(batch)
+        results: list[dict[str, Any]] = [{} for _ in batch]
         try:
             if self._pool:
-                pages = [page for page, _ in batch]
-                readings = await asyncio.wrap_future(
-                    self._pool.submit(read_each, self.source, pages, self.options)
+                results = await asyncio.wrap_future(
+                    self._pool.submit(read_ahead, [page for page, _ in batch])
                 )
         except NO_POOL:
             self._close()
         except Exception:
-            # A user's source may not pass to another process.
+            # A user's own page class may not be able to pass to another process.
             pass
-        for (_, awaited), reading in zip(batch, readings, strict=True):
+        for (_, awaited), result in zip(batch, results, strict=True):
             if not awaited.done():
-                awaited.set_result(reading)
+                awaited.set_result(result)
         self._waiting -= len(batch)
         self._send()
 

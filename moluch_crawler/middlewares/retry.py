@@ -1,26 +1,31 @@
-"""Scrapy's retries, with a growing wait before each."""
+"""Retries a request after a growing wait, and waits out a lost connection."""
 
 import asyncio
+import logging
+import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.retry import RetryMiddleware
-from scrapy.exceptions import DownloadTimeoutError
+from scrapy.exceptions import (
+    CannotResolveHostError,
+    DownloadConnectionRefusedError,
+    DownloadFailedError,
+    DownloadTimeoutError,
+    ResponseDataLossError,
+)
 from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
 
-from moluch_crawler.crawl.control import Control
-from moluch_crawler.harvest.component import Component, harvests
+from moluch_crawler.extensions.run import Run, RunComponent, uses_collection
+from moluch_crawler.scheduler.failures import Interrupted
+from moluch_crawler.utils.console import duration, say
+from moluch_crawler.utils.urls import origin_of, site_of
 
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 8
-
-
-@dataclass(eq=False)
-class _Sleeper(Component):
-    control: Control
 
 
 class BackoffRetryMiddleware(RetryMiddleware):
@@ -29,9 +34,7 @@ class BackoffRetryMiddleware(RetryMiddleware):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         middleware = super().from_crawler(crawler)
-        middleware._sleep = (
-            _Sleeper.from_crawler(crawler).control.sleep if harvests(crawler) else asyncio.sleep
-        )
+        middleware._sleep = Run.from_crawler(crawler).sleep if uses_collection(crawler) else asyncio.sleep
         return middleware
 
     async def process_request(self, request: Request) -> None:
@@ -48,3 +51,102 @@ class BackoffRetryMiddleware(RetryMiddleware):
                 return None
             request.meta["has_timed_out"] = True
         return super().process_exception(request, exception)
+
+
+_CONNECTION_ERRORS = (
+    CannotResolveHostError,
+    DownloadConnectionRefusedError,
+    DownloadFailedError,
+    DownloadTimeoutError,
+    ResponseDataLossError,
+)
+_PROBE_META = {
+    "is_probe": True,
+    "dont_cache": True,
+    "dont_retry": True,
+    "dont_redirect": True,
+    "dont_obey_robotstxt": True,
+    "download_timeout": 10,
+}
+_LONGEST_PROBE_GAP = 15
+_MOST_FREE_RETRIES = 20
+
+
+class OutageMiddleware(RunComponent):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self._patience = self.run.settings.getfloat("MOLUCH_OUTAGE_SECONDS")
+        self._answered: dict[str, tuple[float, str]] = {}
+        """For each start site: when it last answered, and at which address."""
+        self._checks: dict[str, asyncio.Future[bool]] = {}
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        # A cached answer has no slot, but shows as well which address is to be probed.
+        site = site_of(request.url) if "cached" in response.flags else request.meta.get("download_slot")
+        if site in self.run.hooks.sites:
+            self._answered[site] = (time.time(), response.url)
+        return response
+
+    async def process_exception(self, request: Request, exception: Exception) -> Request | None:
+        meta = request.meta
+        if not isinstance(exception, _CONNECTION_ERRORS) or meta.get("is_probe") or not self._answered:
+            return None
+        # RateLimitMiddleware notes it, unless that is switched off, or an earlier middleware has raised the error.
+        if (sent_at := meta.get("sent_at")) is None:
+            return None
+        # The time-out would have ended it sooner, had the process been running.
+        was_asleep = time.time() - sent_at > meta.get("download_timeout", 0) + 1
+        if not await self._was_outage(meta["download_slot"], sent_at) and not was_asleep:
+            return None
+        if (retries := meta.get("free_retries", 0)) >= _MOST_FREE_RETRIES:
+            return None
+        return request.replace(meta=meta | {"free_retries": retries + 1}, dont_filter=True)
+
+    async def _was_outage(self, site: str, since: float) -> bool:
+        """Only a site that has answered can tell; for any other, a start site stands for the network."""
+        if site not in self._answered:
+            site = max(self._answered, key=self._answered.__getitem__)
+            if self._answered[site][0] > since:
+                return False
+        if site in self.run.abandoned:
+            return False
+        if site not in self._checks or self._checks[site].done():
+            self._checks[site] = asyncio.ensure_future(self._wait_for(site))
+        return await self._checks[site]
+
+    async def _wait_for(self, site: str) -> bool:
+        if await self._answers(site):
+            return False
+        reason = f"the connection to {site} is lost"
+        say(f"Paused: {reason}. Trying again for up to {duration(self._patience)}.", logging.WARNING)
+        waited, gap = 0.0, 0.5
+        while waited < self._patience:
+            self.run.pauses[site] = reason
+            before = time.monotonic()
+            await self.run.sleep(gap)
+            if await self._answers(site):
+                say(f"{site} answers again. Going on.")
+                return True
+            # Time asleep is not time spent trying.
+            waited += min(time.monotonic() - before, gap + _LONGEST_PROBE_GAP)
+            gap = min(gap * 1.5, _LONGEST_PROBE_GAP)
+        self.run.abandon(
+            site,
+            f"The connection to {site} has been lost for {duration(waited)}. "
+            "Check the network and the site, then run the same command again: it resumes.",
+        )
+        raise Interrupted
+
+    async def _answers(self, site: str) -> bool:
+        probe = Request(f"{origin_of(self._answered[site][1])}/robots.txt", NO_CALLBACK, meta=_PROBE_META)
+        reason = self.run.pauses.get(site)
+        try:
+            await self.run.crawler.engine.download_async(probe)
+        except Interrupted:
+            raise
+        except Exception:
+            if reason:
+                self.run.pauses[site] = reason
+            return False
+        self.run.pauses.pop(site, None)
+        return True

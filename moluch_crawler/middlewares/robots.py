@@ -5,9 +5,11 @@ import math
 import time
 from dataclasses import dataclass
 from typing import Self
+from urllib.parse import quote
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.useragent import UserAgentMiddleware
 from scrapy.exceptions import IgnoreRequest, NotConfigured
 from scrapy.http.request import NO_CALLBACK
 from scrapy.robotstxt import RobotParser
@@ -15,17 +17,19 @@ from scrapy.settings import Settings
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.misc import build_from_crawler, load_object
 
-from moluch_crawler.addresses.base import site_of
-from moluch_crawler.addresses.private import PUBLIC_ONLY
-from moluch_crawler.crawl.control import Control, Interrupted
-from moluch_crawler.crawl.job import Job
-from moluch_crawler.crawl.robots import Robots, sitemaps_in_robots
-from moluch_crawler.frontier.advice import connection_step
-from moluch_crawler.frontier.failures import Disallowed, describe, describe_status
-from moluch_crawler.harvest.component import Component, harvests
-from moluch_crawler.sources.reading import PageFailed, PageSkipped
+from moluch_crawler.errors import Cause, Disallowed, PageFailed, PageSkipped
+from moluch_crawler.extensions.run import RunComponent, uses_collection
+from moluch_crawler.extraction.sitemaps import sitemaps_in_robots
+from moluch_crawler.scheduler.failures import (
+    CONNECTION_ADVICE,
+    Interrupted,
+    status_for,
+    status_for_response,
+)
+from moluch_crawler.store.pages import PageStatus
 from moluch_crawler.store.tables import Via
-from moluch_crawler.terminal.console import say
+from moluch_crawler.utils.console import say
+from moluch_crawler.utils.urls import PUBLIC_ONLY, site_of
 
 _OUR_NAME = "moluch-crawler"
 _KEPT_SECONDS = 24 * 3600
@@ -48,30 +52,24 @@ class _Forbidden(Disallowed, IgnoreRequest):
 @dataclass(slots=True)
 class _Rules:
     parser: RobotParser | None = None
-    unreachable: str | None = None
+    unreachable: PageStatus | None = None
 
 
-@dataclass(eq=False)
-class _InHarvest(Component):
+class _InHarvest(RunComponent):
     """What robots.txt means for a harvest, beside what it allows."""
 
-    settings: Settings
-    job: Job
-    robots: Robots
-    control: Control
-
     def note(self, address: str, body: bytes, delay: float) -> None:
-        self.robots.sitemaps += [(url, address) for url in sitemaps_in_robots(body, address)]
-        if math.isfinite(delay) and delay > self.settings.getfloat("DOWNLOAD_DELAY"):
-            self.robots.crawl_delays[site_of(address)] = delay
-            if site_of(address) in self.job.sites:
+        self.run.sitemaps += [(url, address) for url in sitemaps_in_robots(body, address)]
+        if math.isfinite(delay) and delay > self.run.settings.getfloat("DOWNLOAD_DELAY"):
+            self.run.crawl_delays[site_of(address)] = delay
+            if site_of(address) in self.run.hooks.sites:
                 say(f"{address} asks for {delay:g} s between requests, and gets it.")
 
     def give_up_site(self, request: Request, reason: str, step: str | None) -> None:
         site, lease = site_of(request.url), request.meta.get("lease")
-        if site in self.job.sites:
+        if site in self.run.hooks.sites:
             step = step or "Check the address and the connection, then run the same command again."
-            self.control.abandon(site, f"{reason}, so nothing may be fetched there. {step}")
+            self.run.abandon(site, f"{reason}, so nothing may be fetched there. {step}")
             if lease and lease.page.via is not Via.START:
                 raise Interrupted
 
@@ -82,7 +80,7 @@ class RobotsMiddleware:
         if not settings.getbool("ROBOTSTXT_OBEY"):
             raise NotConfigured
         self._crawler = crawler
-        self._harvest = _InHarvest.from_crawler(crawler) if harvests(crawler) else None
+        self._harvest = _InHarvest.from_crawler(crawler) if uses_collection(crawler) else None
         self._agent = agent_name(settings)
         self._parser_class = load_object(settings["ROBOTSTXT_PARSER"])
         self._rules: dict[str, asyncio.Future[_Rules]] = {}
@@ -106,7 +104,7 @@ class RobotsMiddleware:
             self._refuse_site(request, origin, rules.unreachable)
         if rules.parser and not rules.parser.allowed(request.url, self._agent):
             self._crawler.stats.inc_value("robotstxt/forbidden")
-            raise _Forbidden("robots.txt disallows it")
+            raise _Forbidden("robots.txt disallows it", Cause.ROBOTS)
 
     async def _read(self, origin: str, cause: Request) -> _Rules:
         address = f"{origin}/robots.txt"
@@ -121,9 +119,9 @@ class RobotsMiddleware:
             # Too many redirects: the RFC lets a crawler take that as no file.
             return _Rules()
         except Exception as error:
-            return _Rules(unreachable=describe(error))
+            return _Rules(unreachable=status_for(error))
         if response.status >= 500 or response.status == 429:
-            return _Rules(unreachable=describe_status(response))
+            return _Rules(unreachable=status_for_response(response))
         if not 200 <= response.status < 300:
             return _Rules()
         body = response.body[:_PARSED_BYTES]
@@ -135,8 +133,21 @@ class RobotsMiddleware:
             self._harvest.note(address, body, parser.crawl_delay(self._agent) or 0)
         return _Rules(parser)
 
-    def _refuse_site(self, request: Request, origin: str, cause: str) -> None:
-        reason = f"{origin}/robots.txt cannot be read: {cause}"
+    def _refuse_site(self, request: Request, origin: str, status: PageStatus) -> None:
+        reason = f"{origin}/robots.txt cannot be read: {status.reason}"
         if self._harvest:
-            self._harvest.give_up_site(request, reason, connection_step(cause))
-        raise RobotsUnreachable(reason)
+            self._harvest.give_up_site(request, reason, CONNECTION_ADVICE.get(status.cause))
+        raise RobotsUnreachable(reason, status.cause)
+
+
+_HEADER_SAFE = " !#$%&'*+,-./:;<=>?@[]^_~"
+
+
+class ContactMiddleware(UserAgentMiddleware):
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        agent = crawler.settings["USER_AGENT"]
+        # A line break, a bracket or a Cyrillic name must not break the header.
+        if contact := quote(" ".join((crawler.settings["MOLUCH_CONTACT"] or "").split()), safe=_HEADER_SAFE):
+            agent = f"{agent} (+{contact})"
+        return cls(agent)

@@ -1,17 +1,72 @@
-"""Any journal, whole, from its address alone: by OAI-PMH, its sitemap or its links."""
+"""The spider for any journal, from its URL alone. It tries three strategies in order: OAI-PMH, sitemap, links.
 
-from dataclasses import replace
+Many journals share one queue. Each has its own state, which `strategies/` advances whenever one of its pages is
+finished. The next request is queued in the same transaction, so a kill never separates the two.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import asdict, replace
+from http.client import responses
 from typing import Any
 
-from moluch_crawler.errors import WrongUsage
-from moluch_crawler.sources.contract import Source
-from moluch_crawler.sources.registry import DOORS
-from moluch_crawler.spiders.base import HarvestSpider
-from moluch_crawler.spiders.web import WebSpider
+from scrapy import Request
+from scrapy.http import Response
+from scrapy.settings import SETTINGS_PRIORITIES
+from sqlalchemy import ColumnElement
+
+from moluch_crawler.errors import Cause, PageFailed, PageSkipped, WrongUsage
+from moluch_crawler.extensions.checks import Finding, Harvest
+from moluch_crawler.extensions.responses import ANY_TYPE
+from moluch_crawler.extensions.run import Run
+from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage
+from moluch_crawler.extraction.hints import NO_ENTRY_HINTS
+from moluch_crawler.extraction.not_content import is_bot_check_url
+from moluch_crawler.extraction.pages import PageObject
+from moluch_crawler.extraction.platforms import ARTICLE, item_route, route_of, set_in
+from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.extraction.sites import AnyJournalSite, Site
+from moluch_crawler.record import OAI
+from moluch_crawler.spiders.base import HarvestSpider, refuse_redirect_to_bot_check
+from moluch_crawler.spiders.strategies.checks import finish_journal
+from moluch_crawler.spiders.strategies.oai_list import Unstored
+from moluch_crawler.spiders.strategies.pages import follow_links
+from moluch_crawler.spiders.strategies.sequence import begin_pass, take_next_step, try_next_strategy
+from moluch_crawler.spiders.strategies.state import HarvestPass, Journal, Step, StepFailure, step_of
+from moluch_crawler.spiders.traps import Traps
+from moluch_crawler.spiders.web import WebSpider, fail_if_article_is_lost
+from moluch_crawler.store.crawls import Mode, Phase
+from moluch_crawler.store.journals import Journals, JournalStatus, journals_table, of_journals, status_of
+from moluch_crawler.store.pages import Page, PageStatus
+from moluch_crawler.store.tables import State
+from moluch_crawler.utils.urls import PageLink, bounded, ojs_as_path, page_link, site_of
+from moluch_crawler.utils.values import tick
+
+LIST_TIMEOUT = 120
+"""A repository may take this many seconds over one page of a list."""
+ERROR_STATUSES = (400, 404, 422)
+"""Against the protocol, some repositories send their OAI-PMH errors with these HTTP statuses."""
+
+
+def incomplete_journals(harvest: Harvest) -> Iterator[Finding]:
+    """Print a row for each journal, and fail the run if one gave no article, or fewer than it shows."""
+    rows = harvest.spider.journal_statuses()
+    yield from (Finding(line, is_warning=True) for line in journals_table(rows))
+    if short := [row for row in rows if row.shortfalls]:
+        which = f"{len(short):,} of {len(rows):,} journals fell short, such as " if len(rows) > 1 else ""
+        can_accept = not harvest.is_sample and any(row.stored and row.is_finished for row in short)
+        how_to_accept = " To accept a lasting shortfall, crawl once with -a accept_shortfall=all"
+        yield Finding(
+            f"{which}{short[0].address} : {short[0].shortfalls[0]}. Check that in a browser; "
+            f"the same command asks again for what is lacking.{how_to_accept if can_accept else ''}"
+        )
 
 
 class AnyJournalSpider(HarvestSpider):
     name = "journal"
+    checks = (incomplete_journals,)
+
     argument_names = (
         "start_url",
         "seeds",
@@ -25,18 +80,215 @@ class AnyJournalSpider(HarvestSpider):
     )
     components = WebSpider.components
 
-    def __init__(self, name: str | None = None, **given: Any) -> None:
-        super().__init__(name, **given)
-        if self.arguments.set_spec and self.arguments.via not in (None, "oai"):
+    def __init__(self, name: str | None = None, **arguments: Any) -> None:
+        super().__init__(name, **arguments)
+        if self.arguments.set_spec and self.arguments.via not in (None, OAI):
             raise WrongUsage("Only OAI-PMH has sets. Leave out either set or via.")
-        known = {"all", *(start.url.rstrip("/") for start in self.starts)}
-        if unknown := [name for name in self.arguments.accept_shortfall if name.rstrip("/") not in known]:
+        known = {"all", *(link.url.rstrip("/") for link in self.start_pages)}
+        if unknown := [name for name in self.accept_shortfall if name.rstrip("/") not in known]:
             raise WrongUsage(
-                f"accept_shortfall={unknown[0]!r} names no journal of this crawl. Give its address, or all."
+                f"accept_shortfall={unknown[0]!r} names no journal of this crawl. Give its URL, or all."
             )
-        # All lists share one crawl, in which each address has its own state.
-        self.harvest_job = replace(self.harvest_job, start_keys=())
+        # All lists of journals share one crawl.
+        self.crawl_keys = ()
 
     @classmethod
-    def declared_source(cls) -> Source:
-        return DOORS
+    def declared_site(cls) -> Site:
+        return AnyJournalSite()
+
+    def parse_page(self, response: Response) -> Iterator[Any]:
+        """Yield the items of an OAI-PMH response or of an HTML page. A sitemap has none."""
+        yield from self.read(response).to_items()
+
+    def _requests_to_follow(self, response: Response) -> Iterable[Request]:
+        # Which links are followed depends on the journal's stored state, so `page_finished` chooses them.
+        return ()
+
+    def journal_statuses(self) -> list[JournalStatus]:
+        return [status_of(self.run.database, self._journals.take(journal_id)) for journal_id in self._sets]
+
+    # --- What the scheduler asks (see CrawlHooks)
+
+    def open_run(self, run: Run) -> None:
+        super().open_run(run)
+        self._journals = Journals(run.database, run.crawl.id)
+        self._sets: dict[int, str | None] = {}
+        """The journals of this run by id, each with its OAI-PMH set."""
+        self._accepting: set[int] = set()
+        accepted = {name.rstrip("/") for name in self.accept_shortfall}
+        for home in self.start_pages:
+            spec = self.arguments.set_spec or set_in(home.url)
+            key = bounded(home.key.rstrip("/") + (f" {spec}" if spec else ""))
+            row = self._journals.find_or_add(key, home.url, spec)
+            self._sets[row.id] = spec
+            if accepted & {"all", home.url.rstrip("/"), row.address.rstrip("/")}:
+                self._accepting.add(row.id)
+        # `open_queue` queues each journal's first request, together with the state that awaits it.
+        self.start_pages = ()
+
+    def open_queue(self) -> None:
+        """Resume each journal that is unfinished, and begin an update of each other one."""
+        run, arguments, is_refresh = self.run, self.arguments, self.refresh == "all"
+        self._traps = Traps(run)
+        for journal_id, spec in self._sets.items():
+            with self._journal(journal_id) as journal:
+                now = journal.current
+                is_same = (now.via, now.enriches) == (arguments.via, arguments.enrich)
+                if journal.row.is_finished or not is_same or (is_refresh and not now.is_refresh):
+                    begin_pass(
+                        journal, HarvestPass(tick(), arguments.via, spec, arguments.enrich, is_refresh)
+                    )
+                else:
+                    journal.pages.try_again()
+                    journal.row.shortfalls = []
+        if run.mode is not Mode.RESUMES:
+            self._traps.reset()
+        self._journals.name_in_crawl()
+        run.pages.apply_scope(self.should_fetch)
+        run.crawl.phase = Phase.UNFINISHED
+
+    def article_scope(self) -> ColumnElement[bool]:
+        return of_journals(list(self._sets))
+
+    def in_scope(self, page: Page) -> bool:
+        return page.journal_id in self._sets and self.is_reachable(page)
+
+    def retries_failed_pages(self) -> bool:
+        # A journal's failed pages are requeued when its next pass begins.
+        return False
+
+    def doubts_the_site(self) -> bool:
+        return False
+
+    def before_finishing(self) -> bool:
+        """Move each journal whose pages are all read to its next strategy, or else check it and finish it."""
+        for journal_id in self._sets:
+            with self._journal(journal_id) as journal:
+                if journal.row.is_finished or journal.pages.has(State.QUEUED, State.LEASED):
+                    continue
+                site = site_of(home.url if (home := journal.progress.home) else journal.row.address)
+                if self.is_sample and journal.current.awaited and site not in self.run.abandoned:
+                    continue
+                if journal.current.awaited or site in self.run.abandoned:
+                    journal.row.shortfalls = journal.row.shortfalls or ["its host was given up in this run"]
+                elif not try_next_strategy(journal):
+                    finish_journal(journal, accepts=journal_id in self._accepting)
+                elif not journal.pages.has(State.QUEUED):
+                    return True
+        return self.run.queue.has_pending()
+
+    def request_meta(self, page: Page) -> dict[str, Any]:
+        if not (step := step_of(page)):
+            if page.depth and not page.listed:
+                self._traps.refuse_a_trap(page)
+            return {}
+        meta: dict[str, Any] = {ANY_TYPE: True}
+        if step in (Step.IDENTIFY, Step.LIST):
+            meta["handle_httpstatus_list"] = ERROR_STATUSES
+        if (
+            step is Step.LIST
+            and self.settings.getpriority("DOWNLOAD_TIMEOUT") == SETTINGS_PRIORITIES["project"]
+        ):
+            meta["download_timeout"] = LIST_TIMEOUT
+        return meta
+
+    def redirect_target(self, page: Page, url: str) -> PageLink:
+        if not is_bot_check_url(page.url):
+            refuse_redirect_to_bot_check(url)
+        link = page_link(url.removesuffix(".gz"))
+        if link and step_of(page):
+            # The guard against private addresses learns from a start site's first answer whether it may be private.
+            self.sites.add(link.site)
+            return replace(page, url=url, site=link.site)
+        if link:
+            with self._journal(page.journal_id) as journal:
+                if route := route_of(journal.home, link) or item_route(journal.home, link):
+                    return replace(journal.page_for(route), url=url)
+                # OJS redirects its front page to `index`, and to a locale.
+                if not page.depth and ojs_as_path(url).startswith(journal.home.url):
+                    return replace(page, url=url)
+        raise (PageFailed if page.listed else PageSkipped)(f"it redirects out of the journal, to {url}")
+
+    def page_finished(self, page: Page, status: PageStatus, content: PageObject | None) -> None:
+        """Tie the page's articles to its journal, and let the journal's strategy take its next step."""
+        if status.state in (State.HELD, State.QUEUED):
+            return
+        status.forget_validators()
+        with self._journal(page.journal_id) as journal:
+            self._journals.tie(journal.row.id, status.article_keys)
+            if step_of(page):
+                self._step_finished(journal, page, status, content)
+            elif status.state is State.DONE and content:
+                self._linked_page_finished(journal, page, status, content)
+
+    def _step_finished(
+        self, journal: Journal, page: Page, status: PageStatus, content: PageObject | None
+    ) -> None:
+        reason, has_failed = status.reason or "", status.state is not State.DONE
+        if has_failed and page.site in self.run.abandoned:
+            status.state, journal.row.shortfalls = State.HELD, [reason]
+            return
+        if has_failed:
+            # The journal's row reports it, unless another strategy makes up for it.
+            status.state = State.SKIPPED
+        status.article_key = None
+        if not journal.awaits(page):
+            return
+        if content:
+            unstored = self._unstored(content, status) if has_failed and isinstance(content, OaiPage) else []
+            take_next_step(journal, content, Unstored(unstored, reason))
+        else:
+            if status.http_status in ERROR_STATUSES:
+                reason = f"HTTP {status.http_status} {responses[status.http_status]}"
+            take_next_step(journal, StepFailure(reason, status.http_status))
+
+    def _unstored(self, content: OaiPage, status: PageStatus) -> list[str]:
+        """Return the identifiers of the records that the pipelines refused. An older version may be stored."""
+
+        def is_stored(found: Extraction) -> bool:
+            return self.run.articles.identify(found.record, found.clues).key in status.article_keys
+
+        return [
+            each.identifier
+            for each in content.answer.entries
+            if each.extraction and not is_stored(each.extraction)
+        ]
+
+    def _linked_page_finished(
+        self, journal: Journal, page: Page, status: PageStatus, content: PageObject
+    ) -> None:
+        if fail_if_article_is_lost(self.run, page, status, content):
+            return
+        is_html, is_ojs = isinstance(content, AnyJournalPage), journal.home.is_ojs
+        if is_ojs and f"/{ARTICLE}/" in page.key and not (is_html and content.extractions):
+            status.fail(f"no article: {content.why_no_article}", Cause.NO_CONTENT)
+            return
+        if not isinstance(content, AnyJournalPage):
+            return
+        if hints := content.hints:
+            status.reason = "it holds more than it shows: " + "; ".join(hint.text for hint in hints)
+            status.cause = Cause.SHOWS_NOTHING if hints[-1].kind in NO_ENTRY_HINTS else Cause.SHOWS_A_PART
+        elif content.extractions and not content.is_article:
+            status.reason, status.cause = (
+                f"it holds {len(content.extractions)} articles",
+                Cause.SEVERAL_ARTICLES,
+            )
+        if not is_ojs:
+            routes = ((link, route_of(journal.home, link)) for link in content.links)
+            links = [replace(link, key=journal.key_of(route)) for link, route in routes if route]
+            self._traps.learn(page, content, links, is_article=bool(content.extractions))
+        follow_links(journal, page, content)
+
+    @contextmanager
+    def _journal(self, journal_id: int | None) -> Iterator[Journal]:
+        """Load a journal's state, and save it at the end of the block. Other workers wait meanwhile."""
+        assert journal_id
+        with self.run.database.transaction():
+            journal = Journal(self._journals.take(journal_id), self.run)
+            before = deepcopy(journal.row)
+            yield journal
+            journal.row.progress = asdict(journal.progress)
+            if journal.row != before:
+                self._journals.save(journal.row)
+            if journal.progress.home:
+                self.sites.add(site_of(journal.progress.home.url))

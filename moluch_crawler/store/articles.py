@@ -1,6 +1,7 @@
-"""Stores articles, and reads them back as records."""
+"""The `articles` table: stores articles, reads them back as records, and selects those of a crawl."""
 
 import re
+import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,10 +9,20 @@ from enum import Enum, auto
 from itertools import islice, tee
 from typing import Any, cast
 
-from sqlalchemy import ColumnElement, Select, bindparam, delete, func, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    bindparam,
+    delete,
+    false,
+    func,
+    insert,
+    or_,
+    select,
+    true,
+    update,
+)
 
-from moluch_crawler.addresses.identity import BY_ADDRESS, Identity, address_key, is_entry_key, is_site_id
-from moluch_crawler.addresses.queries import gives_way_to, spellings
 from moluch_crawler.record import (
     ALL_FIELDS,
     FIELDS,
@@ -22,15 +33,15 @@ from moluch_crawler.record import (
     Record,
     blank,
 )
-from moluch_crawler.store import facts, labels
+from moluch_crawler.store.connection import one_of, upsert
+from moluch_crawler.store.crawls import FULL_TEXT, load_state
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import upsert
-from moluch_crawler.store.places import place_for
-from moluch_crawler.store.search import index_article, unindex_article
-from moluch_crawler.store.tables import articles
-from moluch_crawler.store.text_index import drop_text, put_text
-from moluch_crawler.values.clock import tick
-from moluch_crawler.values.json_text import as_read_back, json_line
+from moluch_crawler.store.identity import Identity, identify, place_for
+from moluch_crawler.store.search.index import drop_text, index_article, put_text, unindex_article
+from moluch_crawler.store.tables import articles, is_filled, items, labels, pages, runs
+from moluch_crawler.utils.keys import BY_ADDRESS, address_key, is_entry_key, is_site_id
+from moluch_crawler.utils.urls import gives_way_to, spellings
+from moluch_crawler.utils.values import Ranges, as_read_back, json_line, tick, tick_at
 
 RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
 UPDATE_BY_KEY = update(articles).where(articles.c.key == bindparam("of_key"))
@@ -126,8 +137,9 @@ class Articles:
             [row] = self._database.rows(_BY_KEY, key=key)
         return Stored(record_of(row), row.lost_fields or (), row.claimed_key, row.edited_fields or ())
 
-    def place_for(self, identity: Identity, record: Mapping[str, Any]) -> Identity:
-        return place_for(self._database, identity, record)
+    def identify(self, record: Mapping[str, Any], clues: Clues = NO_CLUES) -> Identity:
+        """Return the identity of the stored article that the record is, or else the best one that is free."""
+        return place_for(self._database, identify(record, clues), record)
 
     def save(
         self, record: Record, identity: Identity, run_id: int | None = None, clues: Clues = NO_CLUES
@@ -146,7 +158,7 @@ class Articles:
                 [(article_id,)] = inserted
                 index_article(self._database, article_id, record)
                 put_text(connection, article_id, record.get("text"))
-                labels.add(self._database, article_id, record, is_replayed=run_id is None)
+                add_labels(self._database, article_id, record, is_replayed=run_id is None)
                 self.backdate(identity.key, twin_stored_at)
                 return Saved.REPLACED if twin else Saved.NEW
             old = self.get(identity.key)
@@ -157,24 +169,24 @@ class Articles:
                 values["claimed_key"] = old.claimed_key
             article_id = connection.execute(_REPLACE, values | {"of_key": identity.key}).scalar_one()
             index_article(self._database, article_id, record)
-            labels.correct(self._database, article_id, record)
+            correct_labels(self._database, article_id, record)
             if record.get("text") != old.record.get("text"):
                 drop_text(connection, article_id)
                 put_text(connection, article_id, record.get("text"))
             return Saved.REPLACED
 
     def first_stored(self, key: str) -> int | None:
-        return labels.first_stored(self._database, key)
+        return first_stored_at(self._database, key)
 
     def backdate(self, key: str, first_stored: int | None) -> None:
-        labels.backdate(self._database, key, first_stored)
+        backdate_labels(self._database, key, first_stored)
 
     def remove(self, key: str) -> None:
         """For an article that is now stored under another identity."""
         article_id = select(articles.c.id).where(articles.c.key == key).scalar_subquery()
         with self._database.transaction() as connection:
             drop_text(connection, article_id)
-            labels.drop(self._database, article_id)
+            drop_labels(self._database, article_id)
             unindex_article(self._database, article_id)
             self._database.change(delete(articles).where(articles.c.key == key))
 
@@ -240,7 +252,7 @@ class Articles:
             yield from self._evened(records[each] for each in batch if each in records)
 
     def _evened(self, records: Iterator[Record]) -> Iterator[Record]:
-        return map(_with_full_text, records) if facts.recall(self._database, facts.FULL_TEXT) else records
+        return map(_with_full_text, records) if load_state(self._database, FULL_TEXT) else records
 
 
 def _with_full_text(record: Record) -> Record:
@@ -274,3 +286,122 @@ def _values(identity: Identity, record: Record, clues: Clues) -> dict[str, Any]:
         "disagreements": list(clues.disagreements) or None,
         "claimed_key": identity.entry_key or (clues.claimed_url and address_key(clues.claimed_url)),
     }
+
+
+_ADD = insert(labels)
+_ID_OF_KEY = select(articles.c.id).where(articles.c.key == bindparam("key")).scalar_subquery()
+
+
+def _type_of(record: Mapping[str, Any]) -> str | None:
+    """A user's own `type` may be any value. Those of a list stand one a line."""
+    value = record.get("type")
+    lines = (" ".join(str(each).split()) for each in (value if isinstance(value, list) else [value]) if each)
+    return "\n".join(lines).replace("\0", "").encode(errors="replace").decode() or None
+
+
+def add_labels(database: Database, article_id: int, record: Mapping[str, Any], *, is_replayed: bool) -> None:
+    """What `reparse` finds in a saved page is as old as the page."""
+    # Users compare this with dates, so it is the clock's time and no tick.
+    at = time.time_ns() // 1000
+    if is_replayed:
+        at = min(at, tick_at(record.get("fetched_at")) or at)
+    database.quickly(_ADD, {"id": article_id, "first_stored_at": at, **_of(record)})
+
+
+def correct_labels(database: Database, article_id: int, record: Mapping[str, Any]) -> None:
+    database.change(update(labels).where(labels.c.id == article_id).values(_of(record)))
+
+
+def drop_labels(database: Database, article_id: ColumnElement[int]) -> None:
+    database.change(delete(labels).where(labels.c.id == article_id))
+
+
+def first_stored_at(database: Database, key: str) -> int | None:
+    at: int | None = database.scalar(
+        select(labels.c.first_stored_at).where(labels.c.id == _ID_OF_KEY), key=key
+    )
+    return at
+
+
+def backdate_labels(database: Database, key: str, at: int | None) -> None:
+    """An article that takes another's place is no newer than that was."""
+    if at is not None:
+        is_later = (labels.c.id == _ID_OF_KEY) & (labels.c.first_stored_at > at)
+        database.change(update(labels).where(is_later).values(first_stored_at=at), key=key)
+
+
+def _of(record: Mapping[str, Any]) -> dict[str, Any]:
+    return {"journal": record.get("journal"), "type": _type_of(record)}
+
+
+def within(number: ColumnElement[Any], ranges: Ranges | None) -> ColumnElement[bool]:
+    return or_(*(number.between(*span) for span in ranges.spans)) if ranges else true()
+
+
+def of_source(name: str, sites: Sequence[str]) -> ColumnElement[bool]:
+    return (articles.c.source == name) & articles.c.site.in_(sites)
+
+
+def of_site(site: str) -> ColumnElement[bool]:
+    return articles.c.site == site
+
+
+def of_years(years: Ranges | None) -> ColumnElement[bool]:
+    """An article with no year is in every scope, as nothing says that it is not."""
+    return within(articles.c.year, years) | articles.c.year.is_(None)
+
+
+def of_issues(issues: Ranges | None) -> ColumnElement[bool]:
+    return within(articles.c.issue_number, issues)
+
+
+def yielded_in(crawl_id: int) -> ColumnElement[bool]:
+    """By a spider's own callbacks."""
+    return articles.c.key.in_(select(items.c.article_key).where(items.c.crawl_id == crawl_id))
+
+
+def of_crawl(crawl_id: int) -> ColumnElement[bool]:
+    met = select(pages.c.article_key).where(pages.c.crawl_id == crawl_id)
+    return articles.c.key.in_(met) | articles.c.run_id.in_(
+        select(runs.c.id).where(runs.c.crawl_id == crawl_id)
+    )
+
+
+def of_keys(keys: Sequence[str]) -> ColumnElement[bool]:
+    return one_of(articles.c.key, keys)
+
+
+def of_runs(run_ids: Sequence[int]) -> ColumnElement[bool]:
+    return articles.c.run_id.in_(run_ids)
+
+
+_FARTHEST = 5_000
+
+
+def latest_articles(
+    database: Database, ours: ColumnElement[bool], fields: tuple[str, ...], is_open: ColumnElement[bool]
+) -> list[Any]:
+    """Newest first. The column `has_FIELD` says whether that field is filled."""
+    filled = [*(is_filled(field).label(f"has_{field}") for field in fields), is_open.label("is_open")]
+    query = select(*articles.c["url", "year", "run_id", "disagreements"], *filled).where(ours)
+    return database.rows(query.order_by(articles.c.stored_at.desc()).limit(_FARTHEST))
+
+
+def articles_with_lost_fields(database: Database, ours: ColumnElement[bool]) -> Iterator[Any]:
+    """Articles that were read again, and gave fewer fields than before."""
+    query = select(articles.c.url, articles.c.lost_fields).where(ours, articles.c.lost_fields.is_not(None))
+    return database.stream(query)
+
+
+def ever_filled(database: Database, ours: ColumnElement[bool], field: str) -> bool:
+    return database.has(articles, ours, is_filled(field))
+
+
+def from_issue(first: int) -> ColumnElement[bool]:
+    return articles.c.issue_number >= first
+
+
+def of_last_years(database: Database, ours: ColumnElement[bool]) -> ColumnElement[bool]:
+    """The newest article's year and the one before, if the journal numbers its pages at all."""
+    newest = database.scalar(select(func.max(articles.c.year)).where(ours))
+    return articles.c.year >= newest - 1 if newest and ever_filled(database, ours, "pages") else false()

@@ -1,6 +1,6 @@
 """What a crawl's audit has found. The summary, `status`, the report and the exit status all read this."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -9,12 +9,7 @@ from sqlalchemy import select, update
 
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import crawls
-from moluch_crawler.terminal.console import counted
-
-HIDDEN = "hidden"
-"""The kind of evidence that a script shows more than the page does."""
-Accepted = Mapping[str, Mapping[str, int]]
-"""For each subject, the size up to which each kind of evidence is accepted."""
+from moluch_crawler.utils.console import counted
 
 
 class Grade(StrEnum):
@@ -35,7 +30,7 @@ class Evidence:
 
 
 @dataclass(slots=True)
-class Finding:
+class Subject:
     """One row of an audit: an issue, a listing, a whole journal."""
 
     subject: str
@@ -52,12 +47,13 @@ class Finding:
     evidence: list[Evidence] = field(default_factory=list)
     grade: Grade = Grade.SOUND
 
-    def judge(self, accepted: Accepted) -> None:
-        sizes = accepted.get(self.subject, {})
-        for each in self.evidence:
-            if each.grade is Grade.SHORTFALL and each.size <= sizes.get(each.kind, -1):
-                each.grade = Grade.ACCEPTED
-        self.grade = min((each.grade for each in self.evidence), key=list(Grade).index, default=Grade.SOUND)
+    def add(self, evidence: Evidence) -> None:
+        """Add a finding. The subject's grade is the worst of its findings'."""
+        self.evidence.append(evidence)
+        self.grade = min(self.grade, evidence.grade, key=list(Grade).index)
+
+    def is_named_in(self, names: Sequence[str]) -> bool:
+        return not {"all", self.subject, self.url, str(self.issue)}.isdisjoint(names)
 
     def __str__(self) -> str:
         count = f" ({self.stored:,} of {self.expected:,} stored)" if self.expected else ""
@@ -73,7 +69,7 @@ class AuditResult:
     unit: str
     """What it checks, in the singular: "issue", "journal"."""
     checked: int
-    findings: list[Finding]
+    findings: list[Subject]
     """A source may leave out those that are sound."""
     next_step: str = ""
     """For its shortfalls."""
@@ -96,30 +92,30 @@ class AuditResult:
             found = ["no sign of more"]
         return ", ".join([f"{counted(self.checked, self.unit)} checked", *found])
 
-    def graded(self, grade: Grade) -> list[Finding]:
+    def graded(self, grade: Grade) -> list[Subject]:
         return [each for each in self.findings if each.grade is grade]
 
-    def lacking(self) -> list[Finding]:
+    def lacking(self) -> list[Subject]:
         """The shortfalls, accepted or not."""
         return [each for each in self.findings if each.grade in (Grade.SHORTFALL, Grade.ACCEPTED)]
 
 
-def accepted(database: Database, crawl_id: int) -> Accepted:
+def accepted_shortfalls(database: Database, crawl_id: int) -> dict[str, dict[str, int]]:
+    """Return for each subject the size up to which each kind of finding is accepted."""
     return database.scalar(select(crawls.c.accepted).where(crawls.c.id == crawl_id)) or {}
 
 
-def accept(database: Database, crawl_id: int, findings: Iterable[Finding]) -> None:
-    sizes = {subject: dict(kinds) for subject, kinds in accepted(database, crawl_id).items()}
-    for finding in findings:
-        sizes.setdefault(finding.subject, {}).update({each.kind: each.size for each in finding.evidence})
+def save_accepted_shortfalls(
+    database: Database, crawl_id: int, sizes: Mapping[str, Mapping[str, int]]
+) -> None:
     database.change(update(crawls).where(crawls.c.id == crawl_id).values(accepted=sizes))
 
 
-def save(database: Database, crawl_id: int, result: AuditResult | None) -> None:
+def save_audit(database: Database, crawl_id: int, result: AuditResult | None) -> None:
     database.change(update(crawls).where(crawls.c.id == crawl_id).values(audit=result and asdict(result)))
 
 
-def load(database: Database) -> dict[int, AuditResult]:
+def load_audits(database: Database) -> dict[int, AuditResult]:
     """By crawl. One that has run since its audit, and has not come to its end, has none."""
     audited = select(crawls.c.id, crawls.c.audit).where(crawls.c.audit.is_not(None))
     return {
@@ -128,6 +124,6 @@ def load(database: Database) -> dict[int, AuditResult]:
     }
 
 
-def _finding(saved: Any) -> Finding:
+def _finding(saved: Any) -> Subject:
     evidence = [Evidence(**each | {"grade": Grade(each["grade"])}) for each in saved["evidence"]]
-    return Finding(**saved | {"grade": Grade(saved["grade"]), "evidence": evidence})
+    return Subject(**saved | {"grade": Grade(saved["grade"]), "evidence": evidence})

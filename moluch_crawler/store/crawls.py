@@ -1,4 +1,4 @@
-"""Crawls, each named by its spider and start addresses, and the runs that work on them."""
+"""Crawls, the runs that work on them, and the small values that a collection stores about itself."""
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,13 +7,57 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import delete, func, insert, select, update
 
+from moluch_crawler.store.connection import Now, among, packed, take_turns, upsert
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import Now, take_turns
-from moluch_crawler.store.marks import Marks
 from moluch_crawler.store.tables import articles, crawls, facts, items, journals, pages, runs
-from moluch_crawler.values.clock import resume_after, utc_now
+from moluch_crawler.utils.values import resume_after, utc_now
+
+FULL_TEXT = "full_text"
+SELECTORS = "selectors"
+ACCEPTED_DRIFT = "accepted_drift"
+
+
+def load_state(database: Database, name: str) -> Any:
+    return database.scalar(select(facts.c.value).where(facts.c.name == name))
+
+
+def save_state(database: Database, name: str, value: Any) -> None:
+    save_states(database, {name: value})
+
+
+def save_states(database: Database, values: Mapping[str, Any]) -> None:
+    insert = upsert(database.dialect, facts)
+    statement = insert.on_conflict_do_update(index_elements=["name"], set_={"value": insert.excluded.value})
+    # In one order, so that two workers cannot wait for each other.
+    database.change_each(statement, [{"name": name, "value": values[name]} for name in sorted(values)])
+
+
+_GET = select(facts.c.name, facts.c.value).where(among(facts.c.name, "names"))
+
+
+class CrawlState:
+    def __init__(self, database: Database, crawl_id: int, subject: str) -> None:
+        self._database = database
+        self._prefix = f"crawl {crawl_id} {subject} "
+
+    def get(self, *keys: str) -> list[Any]:
+        """For each key its value, or None."""
+        names = list(map(self._name, keys))
+        found = {row.name: row.value for row in self._database.rows(_GET, names=packed(names))}
+        return list(map(found.get, names))
+
+    def set(self, values: Mapping[str, Any]) -> None:
+        if values:
+            save_states(self._database, {self._name(key): value for key, value in values.items()})
+
+    def clear(self) -> int:
+        return self._database.change(delete(facts).where(facts.c.name.startswith(self._prefix)))
+
+    def _name(self, key: str) -> str:
+        return self._prefix + hashlib.sha256(key.encode()).hexdigest()[:32]
+
 
 LEASE_SECONDS = 30
 """How long after its last sign of life a worker's pages go to the others."""
@@ -85,7 +129,7 @@ def resume_ticks(database: Database) -> None:
         database.scalar(select(func.max(articles.c.stored_at))),
         # A harvest pass may have begun, and been killed before it stored anything else.
         *database.scalars(select(facts.c.value).where(facts.c.name.like("crawl % round %"))),
-        *(each.get("round", {}).get("began_at") for each in database.scalars(select(journals.c.progress))),
+        *(each.get("current", {}).get("began_at") for each in database.scalars(select(journals.c.progress))),
     ]
     resume_after(max((each for each in ticks if isinstance(each, int)), default=0))
 
@@ -139,7 +183,7 @@ class RunRow:
 
     def owe_since_last_use(self, uri: str) -> None:
         """Make the runs that went without the feed since it was last named owe it their articles too."""
-        marks = Marks(self._database, self._crawl_id, "feed")
+        marks = CrawlState(self._database, self._crawl_id, "feed")
         with self.appending_alone():
             [last_use] = marks.get(uri)
             between = select(runs.c.id, runs.c.owed_feeds).where(

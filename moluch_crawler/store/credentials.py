@@ -5,17 +5,16 @@ from typing import Any
 
 from sqlalchemy import Select, bindparam, delete, select, text, update
 
-from moluch_crawler.addresses.base import Kind
+from moluch_crawler.store.crawls import CrawlState, load_state, save_state
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.facts import recall, remember
-from moluch_crawler.store.marks import Marks
 from moluch_crawler.store.tables import HAS_ENDED, State, Via, crawls, facts, pages, runs
-from moluch_crawler.text.credentials import masked, masked_argument
+from moluch_crawler.utils.credentials import masked, masked_argument
+from moluch_crawler.utils.urls import Kind
 
 _NEEDS_VACUUM = "needs_vacuum"
 _BATCH = 2_000
 _HARMLESS_FIELDS = {"url", "callback", "errback", "method", "priority", "dont_filter", "encoding", "class"}
-_HARMLESS_KEYS = {"headers": {"Referer"}, "meta": {"rule", "link_text"}}
+_HARMLESS_KEYS = {"headers": {"Referer"}, "meta": {"rule", "link_text", "rule_callback", "follow_links"}}
 _FINISHED = select(crawls.c.id).where(crawls.c.phase == "finished")
 # A later run gets these from the spider again, with fresh credentials. Any other is sent as it is stored.
 _IS_NOT_RETRIED = pages.c.state.in_([State.DONE, State.ALIAS, State.MISSING, State.SKIPPED]) | (
@@ -31,8 +30,8 @@ def erase_credentials(database: Database) -> None:
         erased = _erase_requests(database) + _erase_cookies(database) + _mask_history(database)
         if erased and not database.is_shared:
             # After a kill or on a full disk, the next run does it.
-            remember(database, _NEEDS_VACUUM, True)
-    if not database.is_shared and recall(database, _NEEDS_VACUUM):
+            save_state(database, _NEEDS_VACUUM, True)
+    if not database.is_shared and load_state(database, _NEEDS_VACUUM):
         # `secure_delete` would leave the copies that SQLite makes when it moves rows between pages.
         database.change(text("VACUUM"))
         database.change(delete(facts).where(facts.c.name == _NEEDS_VACUUM))
@@ -78,7 +77,7 @@ def _is_harmless(request: dict[str, Any]) -> bool:
 
 
 def _erase_cookies(database: Database) -> int:
-    return sum(Marks(database, crawl_id, "cookies").clear() for crawl_id in database.scalars(_FINISHED))
+    return sum(CrawlState(database, crawl_id, "cookies").clear() for crawl_id in database.scalars(_FINISHED))
 
 
 def _mask_history(database: Database) -> int:

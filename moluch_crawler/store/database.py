@@ -29,14 +29,10 @@ from sqlalchemy import (
 from sqlalchemy.exc import DBAPIError
 
 from moluch_crawler.errors import ExtraMissing, MoluchError
-from moluch_crawler.files.atomic import explaining_errors
-from moluch_crawler.files.folder import make_private
 from moluch_crawler.store import migrations
-from moluch_crawler.store.dialects import take_turns
-from moluch_crawler.store.location import Location
-from moluch_crawler.store.prepared import Prepared
-from moluch_crawler.store.sqlite_file import Checkpointer, is_on_network
+from moluch_crawler.store.connection import Checkpointer, Location, Prepared, is_on_network, take_turns
 from moluch_crawler.store.tables import facts
+from moluch_crawler.utils.files import explaining_errors, make_private
 
 UNFINISHED_MOVE = "unfinished_move"
 """The row of `facts` that marks the target of a move until the copy is committed."""

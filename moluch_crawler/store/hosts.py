@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import Double, bindparam, case, false, select, update
 
 from moluch_crawler.errors import MoluchError
+from moluch_crawler.store.connection import Now, upsert
 from moluch_crawler.store.database import Database, NoCollection
-from moluch_crawler.store.dialects import Now, upsert
 from moluch_crawler.store.tables import hosts
-from moluch_crawler.terminal.console import say
+from moluch_crawler.utils.console import say
 
 RATE_LIMIT_DATABASE = "RATE_LIMIT_DATABASE"
 """The setting in which a run in a scratch database names the user's collection."""

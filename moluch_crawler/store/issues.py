@@ -1,22 +1,29 @@
-"""What is known of a journal's issues: their years, which exist, and how complete each is."""
+"""What is known about a journal's issues and listings: their years, what they showed, and how complete they are."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import ColumnElement, case, distinct, exists, func, select, true
 
-from moluch_crawler.addresses.base import Kind
+from moluch_crawler.errors import Cause
+from moluch_crawler.store.audits import load_audits
+from moluch_crawler.store.connection import one_of, upsert
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import upsert
 from moluch_crawler.store.tables import (
     ARTICLE_OF_PAGE,
     IN_A_JOURNAL,
+    LISTED_IN_VAIN,
     WAITING,
     State,
     Via,
+    articles,
     issues,
+    listings,
     pages,
 )
+from moluch_crawler.utils.urls import Kind
 
 FARTHEST_ANNOUNCED = 10
 
@@ -40,25 +47,25 @@ class Completeness:
         return not self.listed or self.stored + self.waiting + self.dropped < self.listed
 
 
-def years(database: Database) -> dict[tuple[str, int], int]:
+def issue_years(database: Database) -> dict[tuple[str, int], int]:
     return {(row.site, row.issue): row.year for row in database.rows(select(issues))}
 
 
-def dated_by_themselves(database: Database) -> set[tuple[str, int]]:
+def issues_with_confirmed_year(database: Database) -> set[tuple[str, int]]:
     return {(row.site, row.issue) for row in database.rows(select(issues).where(issues.c.is_own_word))}
 
 
-def set_years(
-    database: Database, site: str, year_of: Mapping[int, int], *, is_own_word: bool = False
+def save_issue_years(
+    database: Database, site: str, year_of: Mapping[int, int], *, is_confirmed: bool = False
 ) -> None:
-    statement = upsert(database.dialect, issues).values(is_own_word=is_own_word)
+    statement = upsert(database.dialect, issues).values(is_own_word=is_confirmed)
     statement = statement.on_conflict_do_update(
-        index_elements=["site", "issue"], set_={"year": statement.excluded.year, "is_own_word": is_own_word}
+        index_elements=["site", "issue"], set_={"year": statement.excluded.year, "is_own_word": is_confirmed}
     )
     database.change_each(statement, [{"site": site, "issue": n, "year": year_of[n]} for n in sorted(year_of)])
 
 
-def existing(database: Database, crawl_id: int, site: str) -> list[int]:
+def existing_issues(database: Database, crawl_id: int, site: str) -> list[int]:
     """The issues that show signs of life, in rising order.
 
     `/archive/2018/` may be a year's page, so such a number counts only once it has articles.
@@ -72,7 +79,7 @@ def existing(database: Database, crawl_id: int, site: str) -> list[int]:
     return sorted(database.scalars(query.distinct()))
 
 
-def sample_address(database: Database, crawl_id: int, site: str) -> str | None:
+def served_issue_url(database: Database, crawl_id: int, site: str) -> str | None:
     """The address at which an issue was finally served: a guess spelt like it needs no redirect."""
     served = select(pages.c.url).where(
         pages.c.crawl_id == crawl_id,
@@ -89,9 +96,11 @@ def completeness(database: Database, crawl_id: int | None = None) -> list[Comple
     # An address that redirects to another article's is accounted for by that one.
     is_stored = exists().where(ARTICLE_OF_PAGE) | (pages.c.state == State.ALIAS)
     is_done = pages.c.state == State.DONE
-    # A declared listing's articles may all stand on others too, so only its own reason says that it has none.
+    # A declared listing's articles may all stand on others too, so only its own cause says that it has none.
     is_read = (
-        (pages.c.kind == Kind.ISSUE) & is_done & (pages.c.listing.is_(None) | pages.c.reason.is_not(None))
+        (pages.c.kind == Kind.ISSUE)
+        & is_done
+        & (pages.c.listing.is_(None) | (pages.c.cause == Cause.EMPTY_LISTING))
     )
     issue = pages.c["site", "issue", "listing"]
 
@@ -120,3 +129,126 @@ def completeness(database: Database, crawl_id: int | None = None) -> list[Comple
         for each in accounts
         if each.listing or each.site not in last or (each.issue or 0) <= last[each.site] + FARTHEST_ANNOUNCED
     ]
+
+
+_LOST = (State.MISSING, State.FAILED, State.GIVEN_UP, State.DISALLOWED, State.SKIPPED)
+_PLACE = pages.c["site", "issue", "listing"]
+
+
+class Listings:
+    def __init__(self, database: Database, crawl_id: int) -> None:
+        self._database = database
+        self._of_crawl = pages.c.crawl_id == crawl_id
+        self._is_article = self._of_crawl & (pages.c.kind == Kind.ARTICLE)
+
+    def record(
+        self, page_id: int, shown: int, leads: int, stated: int | None, hints: Sequence[tuple[str, str]]
+    ) -> None:
+        values = {"shown": shown, "leads": leads, "stated": stated, "hints": list(hints)}
+        most = case((listings.c.most_leads > leads, listings.c.most_leads), else_=leads)
+        new = upsert(self._database.dialect, listings).values(page_id=page_id, most_leads=leads, **values)
+        self._database.change(
+            new.on_conflict_do_update(index_elements=["page_id"], set_=values | {"most_leads": most})
+        )
+
+    def all(self) -> list[Any]:
+        """Indexes, issues' pages and sitemaps. `shown` is None for one that has told nothing yet."""
+        own = pages.c["id", "key", "url", "kind", "via", "state", "reason", "cause", "title", "ended_at"]
+        query = select(*_PLACE, *own, *listings.c["shown", "leads", "most_leads", "stated", "hints"])
+        is_listing = pages.c.kind.in_([Kind.INDEX, Kind.ISSUE, Kind.SITEMAP])
+        joined = query.outerjoin(listings, listings.c.page_id == pages.c.id)
+        return self._database.rows(joined.where(self._of_crawl, is_listing).order_by(pages.c.id))
+
+    def article_counts(self) -> list[Any]:
+        """How many articles' pages of each issue are in each state, listed or not, and stored or not."""
+        grouping = (*_PLACE, pages.c.listed, pages.c.state)
+        query = select(*grouping, func.count().label("pages"), func.count(articles.c.id).label("stored"))
+        joined = query.select_from(pages).outerjoin(articles, ARTICLE_OF_PAGE)
+        return self._database.rows(joined.where(self._is_article).group_by(*grouping))
+
+    def lost_articles(self) -> list[Any]:
+        """Those that were asked for in vain. `stored_at_url` is set if a record is kept from before."""
+        own = pages.c["id", "url", "listed", "state", "reason", "cause", "ended_at"]
+        query = select(*_PLACE, *own, articles.c.url.label("stored_at_url"), articles.c.issue_number)
+        joined = query.select_from(pages).outerjoin(articles, ARTICLE_OF_PAGE)
+        return self._database.rows(
+            joined.where(self._is_article, pages.c.state.in_(_LOST)).order_by(pages.c.id)
+        )
+
+    def publication_details(self, issue_fields: Sequence[str]) -> Iterator[Any]:
+        """Each stored article's place in print. Those that agree in `issue_fields` come together."""
+        own = articles.c["pages", "volume", "number", "year", "issue_number"]
+        query = select(*_PLACE, *own, articles.c.issue.label("printed_issue")).join(articles, ARTICLE_OF_PAGE)
+        order = (query.selected_columns[name] for name in issue_fields)
+        return self._database.stream(query.where(self._is_article).order_by(pages.c.site, *order))
+
+    def titles(self, keys: Sequence[str]) -> list[Any]:
+        """(key, id, title) of those articles' pages that have been read."""
+        query = select(*pages.c["key", "id", "title"]).where(self._of_crawl, one_of(pages.c.key, keys))
+        return self._database.rows(query.where(pages.c.state == State.DONE))
+
+    def issues_of(self, keys: Sequence[str]) -> dict[str, int]:
+        """The issue that lists each of those articles, if one does."""
+        query = select(pages.c.key, pages.c.issue).where(self._of_crawl, one_of(pages.c.key, keys))
+        return dict(self._database.rows(query.where(pages.c.listed)))
+
+    def without_page_numbers(self, which: ColumnElement[bool]) -> list[int]:
+        """The ids of those articles' pages."""
+        query = select(pages.c.id).join(articles, ARTICLE_OF_PAGE).where(self._is_article, which)
+        return self._database.scalars(query.where(articles.c.pages.is_(None), pages.c.state == State.DONE))
+
+
+_Place = tuple[str, int | None, str | None]
+"""A site, an issue's number and a listing."""
+
+_IS_ON_ITS_WAY = pages.c.state.in_([State.QUEUED, State.LEASED])
+_IS_PROMISED = pages.c.listed | (pages.c.kind.in_([Kind.ISSUE, Kind.ARTICLE]) & (pages.c.via == Via.LINK))
+_IS_LACKING = pages.c.article_key.is_(None) & (
+    (_IS_ON_ITS_WAY & (pages.c.via != Via.PROBE))
+    | (_IS_PROMISED & pages.c.state.in_([State.HELD, State.FAILED, State.GIVEN_UP, State.DISALLOWED]))
+    | LISTED_IN_VAIN
+)
+
+
+def incomplete_years(database: Database, years: Collection[int]) -> set[int]:
+    """Those with a page that waits or has failed, or with a shortfall. A page of no known year may be of any."""
+    lacking = select(*pages.c["site", "issue", "listing", "year", "kind"]).where(_IS_LACKING).distinct()
+    found: set[int] = set()
+    places: set[_Place] = set()
+    for site, issue, listing, year, kind in database.rows(lacking):
+        if year:
+            found.add(year)
+        else:
+            places.add((site, issue if kind in (Kind.ISSUE, Kind.ARTICLE) else None, listing))
+    for result in load_audits(database).values():
+        places.update((each.site, each.issue, each.listing) for each in result.lacking())
+    for first, last in _spans(database, places) if places else ():
+        found.update(year for year in years if first <= year <= last)
+    return found.intersection(years)
+
+
+def _spans(database: Database, places: set[_Place]) -> Iterable[tuple[int, int]]:
+    """A listing is of its stored articles' years. A numbered issue's year lies between its neighbours'."""
+    of_issue = issue_years(database)
+    of_listing = _years_of_listings(database) if any(listing for *_, listing in places) else {}
+    for site, issue, listing in places:
+        if listing or not issue:
+            known = of_listing.get(listing or "", ())
+            yield min(known, default=0), max(known, default=9999)
+        elif year := of_issue.get((site, issue)):
+            yield year, year
+        else:
+            near = [(number, year) for (its_site, number), year in of_issue.items() if its_site == site]
+            yield (
+                max((year for number, year in near if number < issue), default=0),
+                min((year for number, year in near if number > issue), default=9999),
+            )
+
+
+def _years_of_listings(database: Database) -> dict[str, list[int]]:
+    query = select(pages.c.listing, articles.c.year).join(articles, articles.c.key == pages.c.article_key)
+    years = defaultdict(list)
+    for listing, year in database.rows(query.where(pages.c.listing.is_not(None)).distinct()):
+        if year:
+            years[listing].append(year)
+    return years

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, exists, insert, select, update
 
+from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import items, pages
-from moluch_crawler.values.clock import tick
+from moluch_crawler.utils.values import tick
 
 OF_START = 0
 """Stands for a page, for the items that a spider's `start()` yields."""
@@ -26,7 +27,7 @@ _FIRST_RUN = (
 _BY_ID = update(items).where(items.c.id == bindparam("row"))
 
 
-class Given(NamedTuple):
+class YieldedItem(NamedTuple):
     """An article, by its key, or any other item, as JSON."""
 
     article_key: str | None = None
@@ -42,10 +43,18 @@ class Items:
         self._database = database
         self._crawl_id = crawl_id
         self._run_id = run_id
+        self._articles = Articles(database)
+        self.start_items: list[YieldedItem] = []
+        """The items of the spider's `start()`. A kill loses none, because `start()` runs again in every run."""
 
-    def keep(self, page_id: int, given: Sequence[Given], *, is_whole: bool) -> None:
+    def save_start_items(self, *, is_whole: bool) -> None:
+        self.save(OF_START, self.start_items, is_whole=is_whole)
+
+    def save(self, page_id: int, given: Sequence[YieldedItem], *, is_whole: bool) -> None:
         """`is_whole`: the page was read to its end, so what it gave before and not now has gone."""
         with self._database.transaction():
+            if is_whole:
+                self._remove_corrected(self._articles_of(page_id), [each.article_key for each in given])
             before = defaultdict(list)
             for row_id, digest in self._database.rows(_OF_PAGE, crawl=self._crawl_id, page=page_id):
                 before[digest].append(row_id)
@@ -74,8 +83,8 @@ class Items:
         )
         self._database.change(of_page.values(given_at=tick()), crawl=self._crawl_id)
 
-    def retire(self, given_before: int, *, only_copies: bool) -> None:
-        """Those of pages that nothing has asked for since then. `only_copies`: if another page now gives the same."""
+    def mark_outdated(self, given_before: int, *, only_copies: bool) -> None:
+        """Mark items last yielded before `given_before` as outdated, or with `only_copies` just duplicates."""
         stale = update(items).where(_OF_CRAWL, items.c.is_current, items.c.given_at < given_before)
         if only_copies:
             other = items.alias()
@@ -85,7 +94,24 @@ class Items:
             stale = stale.where(exists().where(fresh, other.c.digest == items.c.digest))
         self._database.change(stale.values(is_current=False), crawl=self._crawl_id)
 
-    def articles_of(self, page_id: int) -> list[str]:
+    def _remove_corrected(self, before: Sequence[str], now: Sequence[str | None]) -> None:
+        """A correction gave the article a new key. Its address, with its title or its authors, shows that it is one."""
+
+        def marks(key: str) -> set[tuple[str, ...]]:
+            if not (stored := self._articles.get(key)):
+                return set()
+            record = stored.record
+            return {(record["url"], "title", record["title"]), (record["url"], "authors", *record["authors"])}
+
+        if gone := set(before).difference(now):
+            new = {mark: key for key in filter(None, set(now).difference(before)) for mark in marks(key)}
+            for key in gone:
+                if heirs := {new[mark] for mark in marks(key) if mark in new}:
+                    for heir in heirs:
+                        self._articles.backdate(heir, self._articles.first_stored(key))
+                    self._articles.remove(key)
+
+    def _articles_of(self, page_id: int) -> list[str]:
         """The keys of those that the page gave when it was last read."""
         keys = select(items.c.article_key).where(
             _OF_CRAWL, items.c.page_id == page_id, items.c.is_current, items.c.article_key.is_not(None)

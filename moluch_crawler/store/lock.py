@@ -8,10 +8,10 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.files.folder import DataFolder, make_private
+from moluch_crawler.store.connection import Location
 from moluch_crawler.store.crawls import resume_ticks
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.location import Location
+from moluch_crawler.utils.files import DataFolder, make_private
 
 
 @contextmanager

@@ -10,10 +10,10 @@ from typing import Any
 
 from sqlalchemy import exists, select
 
-from moluch_crawler.addresses.base import Kind
+from moluch_crawler.store.connection import Now
 from moluch_crawler.store.crawls import Phase
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import Now
+from moluch_crawler.store.statistics import cached_tallies
 from moluch_crawler.store.tables import (
     IN_A_JOURNAL,
     State,
@@ -25,9 +25,9 @@ from moluch_crawler.store.tables import (
     pages,
     runs,
 )
-from moluch_crawler.store.tallies import cached_tallies
-from moluch_crawler.terminal.printable import printable
-from moluch_crawler.text.credentials import masked
+from moluch_crawler.utils.console import printable
+from moluch_crawler.utils.credentials import masked
+from moluch_crawler.utils.urls import Kind
 
 _NARROWING_ARGUMENTS = ("match", "years", "issues")
 _HOLDS_ARTICLES = (Kind.ISSUE, Kind.ARTICLE)
@@ -82,7 +82,7 @@ class Standing:
             and not any(run.id in latest or run.stored for run in own)
             and ((crawl.start_urls and urls.issuperset(crawl.start_urls)) or not self._has_stored(crawl.id))
         }
-        tried = select(pages.c.run_id).where(IN_A_JOURNAL, pages.c.issue.in_(empty_journals)).distinct()
+        tried = select(pages.c.run_id).where(IN_A_JOURNAL, pages.c.journal_id.in_(empty_journals)).distinct()
         in_vain = set(self._database.scalars(tried)) if empty_journals else set()
         hidden_runs = {
             run.id
@@ -100,7 +100,7 @@ class Standing:
 
     def _empty_journals(self, latest: set[int]) -> dict[int, str]:
         """Return the journals with no sign of an article, except those of the latest runs or still in the queue."""
-        own_pages = exists().where(IN_A_JOURNAL, pages.c.issue == journals.c.id)
+        own_pages = exists().where(IN_A_JOURNAL, pages.c.journal_id == journals.c.id)
         empty = select(
             *journals.c["id", "address", "expected", "shortfalls"],
             own_pages.where(pages.c.run_id.in_(latest)).label("is_latest"),

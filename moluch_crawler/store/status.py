@@ -7,18 +7,19 @@ from typing import Any, cast
 
 from sqlalchemy import ColumnElement, func, select
 
-from moluch_crawler.addresses.base import Kind
 from moluch_crawler.record import ALL_FIELDS, FIELDS
-from moluch_crawler.store import audits, facts, issues
-from moluch_crawler.store.audits import AuditResult
+from moluch_crawler.store.audits import AuditResult, load_audits
+from moluch_crawler.store.connection import Now
+from moluch_crawler.store.crawls import FULL_TEXT, SELECTORS, load_state
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import Now
+from moluch_crawler.store.issues import Completeness, issue_years
 from moluch_crawler.store.items import Items
 from moluch_crawler.store.journals import JournalStatus, statuses
 from moluch_crawler.store.standing import FalseStarts, Standing
+from moluch_crawler.store.statistics import Tallies, YearStatus, read_tallies
 from moluch_crawler.store.tables import IN_A_JOURNAL, LISTED_IN_VAIN, State, crawls, pages, runs
-from moluch_crawler.store.tallies import Tallies, YearStatus, read_tallies
-from moluch_crawler.text.credentials import masked, masked_argument
+from moluch_crawler.utils.credentials import masked, masked_argument
+from moluch_crawler.utils.urls import Kind
 
 _LAST_RUNS = 20
 
@@ -119,12 +120,12 @@ class Status:
 
 
 def read_status(database: Database) -> Status:
-    fields = ALL_FIELDS if facts.recall(database, facts.FULL_TEXT) else FIELDS
+    fields = ALL_FIELDS if load_state(database, FULL_TEXT) else FIELDS
     tallies = read_tallies(database)
     years = [replace(year, filled={name: year.filled[name] for name in fields}) for year in tallies.years]
     standing = Standing(database)
     hidden = standing.false_starts
-    results = {crawl: result for crawl, result in audits.load(database).items() if crawl not in hidden.crawls}
+    results = {crawl: result for crawl, result in load_audits(database).items() if crawl not in hidden.crawls}
     status = Status(
         database=str(database.location),
         articles=sum(year.articles for year in years),
@@ -134,7 +135,7 @@ def read_status(database: Database) -> Status:
         crawls=_crawls(database, tallies, results, hidden),
         problems=_problems(database, hidden),
         runs=_runs(database, hidden),
-        selectors=facts.recall(database, facts.SELECTORS) or {},
+        selectors=load_state(database, SELECTORS) or {},
         journals=[
             each for each in statuses(database) if each.stored or each.address not in hidden.journals.values()
         ],
@@ -160,7 +161,7 @@ def _incomplete_issues(
     database: Database, tallies: Tallies, results: dict[int, AuditResult]
 ) -> list[IncompleteIssue]:
     """Those with fewer articles stored than listed, which shows during a crawl too, and those that an audit names."""
-    year_of = issues.years(database)
+    year_of = issue_years(database)
     short = {
         (each.site, each.listing or each.issue): each
         for result in results.values()
@@ -169,9 +170,7 @@ def _incomplete_issues(
     }
     counts = {(each.site, each.listing or each.issue): each for each in tallies.issues}
     for place, finding in short.items():
-        counts.setdefault(
-            place, issues.Completeness(finding.site, finding.issue, finding.listing, 0, 0, 0, 0)
-        )
+        counts.setdefault(place, Completeness(finding.site, finding.issue, finding.listing, 0, 0, 0, 0))
     incomplete = [
         IncompleteIssue(
             each.site,
@@ -219,7 +218,7 @@ def _crawls(
 
 
 def _of_journals(hidden: FalseStarts) -> ColumnElement[bool]:
-    return IN_A_JOURNAL & pages.c.issue.in_(hidden.journals)
+    return IN_A_JOURNAL & pages.c.journal_id.in_(hidden.journals)
 
 
 def _problems(database: Database, hidden: FalseStarts) -> list[ProblemPage]:

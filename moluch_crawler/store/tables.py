@@ -9,17 +9,20 @@ from sqlalchemy import (
     Boolean,
     Column,
     ColumnElement,
+    Dialect,
     Double,
     Index,
     Integer,
     MetaData,
     Table,
     Text,
+    TypeDecorator,
     cast,
     func,
     literal_column,
 )
 
+from moluch_crawler.errors import Cause
 from moluch_crawler.record import FIELDS, FULL_TEXT_FIELDS, INTEGER_FIELDS, LIST_FIELDS, NULLABLE_FIELDS
 
 
@@ -30,7 +33,7 @@ class State(StrEnum):
     """Out of this run's scope. A run with a wider one takes it up."""
     DONE = "done"
     ALIAS = "alias"
-    """Another address of the page whose key is in `reason`."""
+    """Another address of the page whose key is in `alias_of`."""
     MISSING = "missing"
     DISALLOWED = "disallowed"
     SKIPPED = "skipped"
@@ -52,6 +55,17 @@ class Via(StrEnum):
     """A gap in the issue numbers."""
     PROBE = "probe"
     """A number past the last known issue."""
+
+
+UNLINKED = (Via.GUESS, Via.PROBE)
+
+
+class _CauseType(TypeDecorator[Cause]):
+    impl = Text
+    cache_ok = True
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Cause | None:
+        return Cause(value) if value else None
 
 
 metadata = MetaData()
@@ -139,6 +153,9 @@ pages = Table(
     Column("rejected", _Json),  # the item that failed validation
     Column("listing", _Key),  # where issues have no running numbers: the listing that it is, or stands on
     Column("request", _Json),  # a request that is more than its address
+    Column("journal_id", Integer),  # its journal, in `scrapy crawl journal`
+    Column("alias_of", _Key),  # the key of the page that it is another URL of
+    Column("cause", _CauseType),  # why it gave nothing; `reason` says that in words
     Column("teaser", Text),  # what its listing says of it beside the link
     Index("pages_by_key", "crawl_id", "key", unique=True),
 )
@@ -157,9 +174,8 @@ def _index_where(name: str, condition: ColumnElement[bool], *columns: str) -> In
 _index_where("pages_queue", in_state(State.QUEUED), "crawl_id", "rank", "id")
 _index_where("pages_queue_by_site", in_state(State.QUEUED), "crawl_id", "site", "rank", "id")
 _index_where("pages_leased", in_state(State.LEASED), "crawl_id")
-IN_A_JOURNAL = (pages.c.kind == literal_column("'page'")) & pages.c.issue.is_not(None)
-"""The pages of `scrapy crawl journal`, whose `issue` is their journal's id."""
-_index_where("pages_of_journal", IN_A_JOURNAL, "issue")
+IN_A_JOURNAL = pages.c.journal_id.is_not(None)
+_index_where("pages_of_journal", IN_A_JOURNAL, "journal_id")
 
 HAS_ENDED = pages.c.state.not_in(WAITING)
 LISTED_IN_VAIN = pages.c.listed & (pages.c.state == State.MISSING)
@@ -248,7 +264,7 @@ listings = Table(
     Column("leads", Integer, nullable=False),  # and the other listings
     Column("most_leads", Integer, nullable=False),
     Column("stated", Integer),  # how many articles it says that it has
-    Column("signs", _Json, nullable=False),  # of more than it shows
+    Column("hints", _Json, nullable=False),  # of more than it shows, each as its kind and its text
 )
 
 hosts = Table(

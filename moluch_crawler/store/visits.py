@@ -1,13 +1,19 @@
-"""Each read page's links and words, in the order read: all that a topical order needs to carry on."""
+"""The history of fetched pages: their links and words, the table of pages, and how the queue grew."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from itertools import accumulate
+from math import ceil
+from typing import Any, TypedDict, cast
 
-from sqlalchemy import bindparam, insert, select
+from sqlalchemy import ColumnElement, bindparam, func, insert, select
 
+from moluch_crawler.store.connection import take_turns
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.dialects import take_turns
-from moluch_crawler.store.tables import visits
+from moluch_crawler.store.tables import State, pages, visits
+from moluch_crawler.utils.urls import Kind
 
 _INSERT = insert(visits)
 _BATCH = 500
@@ -37,3 +43,113 @@ class Visits:
             if len(rows) < _BATCH:
                 return
             visit_id = rows[-1].id
+
+
+_NUMBER = re.compile(r"\d+")
+_ALWAYS_TO_DEPTH = 1
+
+
+def hub_ids(database: Database, crawl_id: int) -> list[int]:
+    """Those that link to articles, those on the way down to them, their like, and the start pages' own links."""
+    ours = pages.c.crawl_id == crawl_id
+    is_hub = ours & (pages.c.state == State.DONE) & pages.c.article_key.is_(None)
+    articles = {
+        key for (key,) in database.stream(select(pages.c.key).where(ours, pages.c.article_key.is_not(None)))
+    }
+    aliases = dict(
+        database.rows(select(pages.c.key, pages.c.alias_of).where(ours, pages.c.state == State.ALIAS))
+    )
+    leading: dict[str, int] = {}
+    for key, depth, links in _deepest_first(database, is_hub):
+        targets = (aliases.get(link, link) for link in links)
+        if any(target in articles or leading.get(target, 0) > depth for target in targets):
+            leading[key] = depth
+    # Next year's page is empty today, and is named as the others are.
+    shapes = {_NUMBER.sub("#", key) for key in leading}
+    return [
+        page_id
+        for page_id, key, depth in database.stream(select(*pages.c["id", "key", "depth"]).where(is_hub))
+        if depth <= _ALWAYS_TO_DEPTH or _NUMBER.sub("#", key) in shapes
+    ]
+
+
+def _deepest_first(database: Database, which: ColumnElement[bool]) -> Iterator[tuple[str, int, list[str]]]:
+    visited = pages.join(visits, (visits.c.crawl_id == pages.c.crawl_id) & (visits.c.page_key == pages.c.key))
+    query = select(pages.c.key, pages.c.depth, visits.c.evidence).select_from(visited).where(which)
+    for key, depth, evidence in database.stream(query.order_by(pages.c.depth.desc())):
+        yield key, depth, [link[0] for link in evidence["links"]]
+
+
+class FetchedPage(TypedDict):
+    url: str
+    title: str | None
+    depth: int
+    score: float | None
+    status: int | None
+    state: str
+    reason: str | None
+    links: list[str]
+
+
+PAGE_FIELDS = tuple(FetchedPage.__annotations__)
+
+
+def fetched_pages(database: Database) -> Iterator[FetchedPage]:
+    """Crawl by crawl: the best score first, then those with no score in the order of their first fetch."""
+    last_links = (
+        select(visits.c.links)
+        .where(visits.c.crawl_id == pages.c.crawl_id, visits.c.page_key == pages.c.key)
+        .order_by(visits.c.id.desc())
+        .limit(1)
+    )
+    query = (
+        select(*pages.c["url", "title", "depth", "score", "status", "state"])
+        .add_columns(func.coalesce(pages.c.reason, pages.c.alias_of).label("reason"))
+        .add_columns(last_links.scalar_subquery().label("links"))
+        .where(pages.c.ended_at.is_not(None))
+        .order_by(pages.c.crawl_id, pages.c.score.desc().nulls_last(), pages.c.first_ended_at, pages.c.id)
+    )
+    for row in database.stream(query):
+        yield cast(FetchedPage, row._asdict() | {"links": row.links or []})
+
+
+_HAS_EVER_ENDED = pages.c.first_ended_at.is_not(None)
+_TAKES_PART = (pages.c.state != State.HELD) & ((pages.c.state != State.ALIAS) | _HAS_EVER_ENDED)
+
+
+@dataclass(frozen=True, slots=True)
+class Growth:
+    """The counts after each of `iterations`. An iteration is the first time that a page ends."""
+
+    iterations: list[int]
+    found: list[int]
+    articles: list[int]
+
+    @property
+    def queued(self) -> list[int]:
+        return [found - ended for found, ended in zip(self.found, self.iterations, strict=True)]
+
+
+def read_growth(database: Database, crawl_id: int, points: int = 1_000) -> Growth:
+    """Exact at iteration 0, the last, and about `points` between them. Empty if no page has ended."""
+    ours = (pages.c.crawl_id == crawl_id) & _TAKES_PART
+    step = max(1, ceil(database.count(pages, ours, _HAS_EVER_ENDED) / points))
+    ends = select(pages.c.first_ended_at).where(ours, _HAS_EVER_ENDED).order_by(pages.c.first_ended_at)
+    times: dict[int, int] = {}
+    for iteration, (ended_at,) in enumerate(database.stream(ends), 1):
+        times.setdefault(0, ended_at - 1)
+        if iteration % step == 0:
+            times[iteration] = ended_at
+    if times:
+        times[iteration] = ended_at
+
+    limits = list(times.values())
+    found, articles = [0] * (len(limits) + 1), [0] * (len(limits) + 1)
+    is_article = (pages.c.kind == Kind.ARTICLE) | pages.c.article_key.is_not(None)
+    links = select(pages.c.found_at, pages.c.first_ended_at, is_article).where(ours)
+    for found_at, ended_at, leads_to_article in database.stream(links):
+        # Workers' clocks differ, but no page ends before it is found.
+        point = bisect_left(limits, min(found_at, ended_at or found_at))
+        found[point] += 1
+        articles[point] += leads_to_article
+    return Growth(list(times), list(accumulate(found[:-1])), list(accumulate(articles[:-1])))

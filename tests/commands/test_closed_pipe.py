@@ -4,12 +4,12 @@ import os
 import subprocess
 import sys
 
-from moluch_crawler.files.folder import DataFolder
-from tests.reparse.archives import Archive
+from moluch_crawler.utils.files import DataFolder
 from tests.support.collections import article, store
 from tests.support.commands import Result
 from tests.support.shared import ROOT
 from tests.testsite import Journal, serve
+from tests.tools.reparse.archives import Archive
 
 # Standard output reports a closed pipe as it does on Windows.
 AS_ON_WINDOWS = """

@@ -9,9 +9,9 @@ import docx
 import openpyxl
 import pytest
 
-from moluch_crawler.files.formats import FORMATS
-from moluch_crawler.store import facts
+from moluch_crawler.store.crawls import FULL_TEXT, save_state
 from moluch_crawler.store.database import Database
+from moluch_crawler.utils.formats import FORMATS
 from tests.support.collections import article, command, numbers, store
 from tests.support.commands import read_jsonl
 from tests.support.shared import ROOT
@@ -119,7 +119,7 @@ def test_a_misspelt_field_is_pointed_out(export):
 def test_all_records_of_a_full_text_collection_have_the_same_fields(export, capsys, data):
     store(data / "moluch.sqlite", [article(11, "Рощи", text="Текст", references=[])])
     with Database(str(data / "moluch.sqlite")) as database:
-        facts.remember(database, facts.FULL_TEXT, True)
+        save_state(database, FULL_TEXT, True)
     for result in (
         export("-", "--query=рощи"),
         command(capsys, "search", "рощи", "--json", MOLUCH_DATA_DIR=data),

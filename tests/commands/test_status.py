@@ -53,7 +53,7 @@ def test_after_a_crawl_that_lost_a_page(tmp_path, capsys):
 
 def test_reading_commands_say_why_the_collection_is_incomplete(work, journal, server, capsys):
     def crawl(**values):
-        return run_spider(MoluchSpider, work.data, start_url=server.start_url, **values).outcome.problems
+        return run_spider(MoluchSpider, work.data, start_url=server.start_url, **values).problems
 
     def warnings(*arguments):
         err = command(capsys, *arguments, MOLUCH_DATA_DIR=work.data).exits(0).err
@@ -91,9 +91,9 @@ def test_reading_commands_say_why_the_collection_is_incomplete(work, journal, se
 def test_a_mistyped_crawl_leaves_once_another_has_run(tmp_path, server, capsys, spider, database_address):
     settings = {"MOLUCH_DATABASE": database_address}
     with serve(site_of_pages({})) as wrong:
-        assert run_spider(spider, tmp_path, start_url=f"{wrong.url}/archive/", **settings).outcome.problems
+        assert run_spider(spider, tmp_path, start_url=f"{wrong.url}/archive/", **settings).problems
     assert wrong.url in command(capsys, "status", **settings).out
-    assert not run_spider(spider, tmp_path, start_url=server.start_url, **settings).outcome.problems
+    assert not run_spider(spider, tmp_path, start_url=server.start_url, **settings).problems
     text = command(capsys, "status", "--json", **settings).out
     assert wrong.url not in text
     status = json.loads(text)

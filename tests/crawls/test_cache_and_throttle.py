@@ -7,8 +7,8 @@ import pytest
 from scrapy.extensions import httpcache
 
 from moluch_crawler.spiders.moluch import MoluchSpider
+from tests.spiders.web.crawling import crawl
 from tests.testsite import Journal, faults
-from tests.web.crawling import crawl
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from scrapy.http import Response as ScrapyResponse
 from moluch_crawler.middlewares.cookies import OfflineCookiesMiddleware
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.spiders.web import WebSpider
+from tests.spiders.web.crawling import crawl
 from tests.support.sites import redirect
 from tests.testsite import Journal, Response, serve
-from tests.web.crawling import crawl
 
 
 @pytest.fixture

@@ -13,9 +13,9 @@ import scrapy
 from scrapy import FormRequest, Request
 from sqlalchemy import text
 
-from moluch_crawler.files.folder import DataFolder, make_private
 from moluch_crawler.store.database import Database
-from moluch_crawler.text.credentials import masked
+from moluch_crawler.utils.credentials import masked
+from moluch_crawler.utils.files import DataFolder, make_private
 from tests.released.sites import unpack
 from tests.support.runs import run_spider
 from tests.support.sites import listing, site_of_pages
@@ -95,7 +95,7 @@ def run(club, data, **values):
     parts = run_spider(Member, data, home=club.url, password=PASSWORD, **settings, **values)
     with Database(parts.folder.database) as database:
         count = database.scalar(text("SELECT count(*) FROM items WHERE is_current"))
-    return parts.outcome, count
+    return parts, count
 
 
 def test_a_login_is_kept_only_until_the_crawl_ends_and_an_update_logs_in_again(club, tmp_path):

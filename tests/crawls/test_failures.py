@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from moluch_crawler.frontier.advice import next_step
+from moluch_crawler.scheduler.failures import next_step
 from tests.support.commands import comparable, wait_until
 from tests.support.shared import SHARED, needs_shared
 from tests.support.sites import article, listing, redirect, site_of_pages

@@ -1,6 +1,6 @@
 from moluch_crawler.spiders.moluch import MoluchSpider
+from tests.spiders.web.crawling import crawl
 from tests.testsite import Journal, serve
-from tests.web.crawling import crawl
 
 
 def test_a_crawl_that_turns_it_on_takes_it_from_the_warc_files(tmp_path, capsys):

@@ -6,12 +6,12 @@ import pytest
 
 from moluch_crawler import open_collection
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.search.query import Query
-from moluch_crawler.sources.journal.teasers import teasers_of
+from moluch_crawler.extraction.teasers import teasers_of
 from moluch_crawler.spiders.journal import JournalSpider
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.gaps import incomplete_years
+from moluch_crawler.store.issues import incomplete_years
+from moluch_crawler.store.search.query import Query
 from tests.support.runs import run_spider
 from tests.support.shared import SHARED, needs_shared
 
@@ -51,7 +51,7 @@ def test_the_rest_wait_for_other_words_or_a_wider_run(
             FEEDS={str(feed): {"format": "jsonlines", "overwrite": True}},
             **arguments,
         )
-        assert parts.outcome.problems == []
+        assert parts.problems == []
         assert ("every word of the match: 1 article." in capsys.readouterr().err) == bool(arguments)
         with open_collection(database_address) as collection, Database(database_address) as database:
             status = collection.status()

@@ -2,13 +2,14 @@
 
 import pytest
 
-from moluch_crawler.addresses import queries, web
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.sources.moluch import links as archive_links
 from moluch_crawler.spiders.moluch import MoluchSpider
+from moluch_crawler.utils import moluch_urls as archive_links
+from moluch_crawler.utils import urls as web
+from moluch_crawler.utils.urls import resolve_link, spellings
+from tests.spiders.web.crawling import asked, crawl, page, paper
 from tests.support.sites import article, listing, site_of_pages
 from tests.testsite import Response, serve
-from tests.web.crawling import asked, crawl, page, paper
 
 TEXT = "Научный журнал публикует статьи по истории и литературе"
 
@@ -28,7 +29,7 @@ def in_cp1251(html):
     ],
 )
 def test_what_is_sent(encoding, href, sent):
-    assert web.resolve("http://a.test/", href, encoding).url == f"http://a.test{sent}"
+    assert resolve_link("http://a.test/", href, encoding).url == f"http://a.test{sent}"
 
 
 def test_a_page_of_ascii_and_entities_has_the_encoding_that_it_declares():
@@ -80,4 +81,4 @@ def test_a_collection_that_asked_in_utf8_gets_what_it_missed_and_no_doubles(tmp_
 
 
 def test_an_address_with_no_such_letters_in_its_query_has_one_spelling():
-    assert queries.spellings("a.test/%D1%8F?q=a%20b") == ["a.test/%D1%8F?q=a%20b"]
+    assert spellings("a.test/%D1%8F?q=a%20b") == ["a.test/%D1%8F?q=a%20b"]

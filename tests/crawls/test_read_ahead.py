@@ -6,7 +6,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from moluch_crawler.sources.pool import cores
+from moluch_crawler.utils.workers import cores
 from tests.support.commands import comparable, wait_until
 from tests.testsite import Journal, faults, serve
 

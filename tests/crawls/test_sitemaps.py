@@ -5,10 +5,10 @@ import gzip
 import pytest
 
 from moluch_crawler.spiders.moluch import MoluchSpider
+from tests.spiders.web.crawling import crawl
 from tests.support.sites import redirect, site_of_pages
 from tests.testsite import Journal, Response, faults, serve
 from tests.testsite.listings import sitemap
-from tests.web.crawling import crawl
 
 
 @pytest.fixture

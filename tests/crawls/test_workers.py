@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from moluch_crawler.files.formats import FEED_EXPORTERS
+from moluch_crawler.utils.formats import FEED_EXPORTERS
 from tests.support.commands import Workspace, comparable, read_jsonl, wait_until
 from tests.support.postgres import PASSWORD
 from tests.testsite import Journal, faults, serve
@@ -42,7 +42,7 @@ def test_workers_that_share_a_feed_append_no_article_twice(workers, journal, ser
     # The second is a file that `-o` cannot read back.
     lines, titles = tmp_path / "a.jl", tmp_path / "a.txt"
     options = ("-o", lines, "-o", f"{titles}:titles")
-    exporters = json.dumps(FEED_EXPORTERS | {"titles": "tests.feeds.components.TitlesExporter"})
+    exporters = json.dumps(FEED_EXPORTERS | {"titles": "tests.extensions.feeds.components.TitlesExporter"})
     crawls = [
         each.start_crawl(server, *options, FEED_EXPORTERS=exporters, DOWNLOAD_DELAY=0.1)
         for each in workers[:2]

@@ -1,8 +1,8 @@
 """Invented records, and a short way to export them."""
 
 from moluch_crawler.exporters.files import write_file
-from moluch_crawler.files.formats import format_for
 from moluch_crawler.record import FIELDS, LIST_FIELDS
+from moluch_crawler.utils.formats import format_for
 
 HOSTILE_TITLES = [
     "=СУММ(A1) 50% R&D {x} <script>",

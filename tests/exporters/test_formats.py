@@ -14,7 +14,7 @@ from scrapy.utils.misc import load_object
 
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.exporters.files import check_file, write_file
-from moluch_crawler.files.formats import FEED_EXPORTERS, FORMATS, format_for
+from moluch_crawler.utils.formats import FEED_EXPORTERS, FORMATS, format_for
 from tests.exporters.samples import article, bare, export
 
 every_format = pytest.mark.parametrize("form", FORMATS, ids=lambda form: form.name)
@@ -48,7 +48,7 @@ def test_a_missing_extra_names_the_install_command(monkeypatch):
 
 
 def test_the_registry_imports_no_heavy_library():
-    code = "import sys, moluch_crawler.files.formats; print(*sys.modules)"
+    code = "import sys, moluch_crawler.utils.formats; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert {"scrapy", "pyarrow", "xlsxwriter", "docx"}.isdisjoint(modules.split())
 

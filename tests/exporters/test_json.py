@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.values.json_text import json_line
+from moluch_crawler.utils.values import json_line
 from tests.exporters.samples import HOSTILE_TITLES, article, export
 
 

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
-from moluch_crawler.warc.reader import RunInfo
-from moluch_crawler.warc.writer import Exchange, WarcWriter, repair_files
+from moluch_crawler.store.warc.reader import RunInfo
+from moluch_crawler.store.warc.writer import Exchange, WarcWriter, repair_files
 
 PAGE = b"<html><body>" + bytes(range(256)) * 4 + b"</body></html>"
 STREAMS = [

@@ -1,7 +1,7 @@
 import pytest
 
-from moluch_crawler.extraction.document import Document, PageTooComplex
-from moluch_crawler.extraction.result import MAX_DEPTH
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.result import MAX_DEPTH, PageTooComplex
 from moluch_crawler.extraction.text import text_of
 
 

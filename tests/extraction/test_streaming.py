@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from moluch_crawler.extraction import moluch
-from moluch_crawler.extraction.document import Document, PageTooComplex
-from moluch_crawler.extraction.result import MAX_DEPTH
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.result import MAX_DEPTH, PageTooComplex
 from moluch_crawler.extraction.streaming import may_be_interrupted
 from tests.support.shared import SHARED, needs_shared
 

@@ -4,8 +4,8 @@ import pytest
 from scrapy import Request
 from scrapy.http import HtmlResponse
 
+from moluch_crawler.errors import PageFailed, PageMissing
 from moluch_crawler.items import ArticleItem
-from moluch_crawler.sources.reading import PageFailed, PageMissing
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.spiders.web import WebSpider
 from tests.nextjs.cassettes import CASSETTES, answers, html_of

@@ -14,16 +14,16 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.harvest.articles_file import ArticlesFile
 from moluch_crawler.store import migrations
 from moluch_crawler.store.articles import Articles, Saved, complete
+from moluch_crawler.store.articles_file import ArticlesFile
+from moluch_crawler.store.connection import Location
 from moluch_crawler.store.database import Database, NoCollection
-from moluch_crawler.store.location import Location
 from moluch_crawler.store.lock import open_for_writing
+from moluch_crawler.store.statistics import keep_tallies
 from moluch_crawler.store.status import read_status
 from moluch_crawler.store.tables import metadata
-from moluch_crawler.store.tallies import keep_tallies
+from moluch_crawler.utils.files import DataFolder
 from tests.support.collections import save
 from tests.support.commands import read_jsonl
 from tests.testsite import Journal

@@ -9,12 +9,12 @@ import psycopg
 import pytest
 from sqlalchemy import update
 
-from moluch_crawler.addresses.base import bounded
-from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store import tables
 from moluch_crawler.store.articles import Articles, Saved
 from moluch_crawler.store.database import Database, StoreError
-from moluch_crawler.store.move import move
+from moluch_crawler.tools.move import move
+from moluch_crawler.utils.files import DataFolder
+from moluch_crawler.utils.urls import bounded
 from tests.support.collections import article, save, store
 
 CYRILLIC = range(0x430, 0x450)

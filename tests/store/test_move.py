@@ -9,12 +9,12 @@ import pytest
 from sqlalchemy import select, text, update
 
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.store import move as moving
 from moluch_crawler.store.database import UNFINISHED_MOVE, Database, NoCollection
 from moluch_crawler.store.lock import locked, open_for_writing
-from moluch_crawler.store.move import move
 from moluch_crawler.store.tables import metadata, pages, runs
+from moluch_crawler.tools import move as moving
+from moluch_crawler.tools.move import move
+from moluch_crawler.utils.files import DataFolder
 from tests.support.commands import Workspace, comparable
 from tests.support.postgres import PASSWORD
 from tests.testsite import Journal, serve

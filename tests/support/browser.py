@@ -5,7 +5,7 @@ import os
 import pytest
 from warcio import ArchiveIterator
 
-from moluch_crawler.browser import installed_browser
+from moluch_crawler.middlewares.browser import installed_browser
 
 CHROMIUM = installed_browser()
 needs_browser = pytest.mark.skipif(

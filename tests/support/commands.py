@@ -10,9 +10,9 @@ from pathlib import Path
 
 from sqlalchemy import select, text
 
-from moluch_crawler.files.folder import DataFolder
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import hosts, metadata
+from moluch_crawler.utils.files import DataFolder
 from tests.support.forks import Fork
 from tests.support.shared import ROOT
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Any, Literal
 
-from moluch_crawler.demo.articles import (
+from moluch_crawler.tools.demo.articles import (
     FIRST_ID,
     Article,
     ArticleGenerator,

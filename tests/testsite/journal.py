@@ -10,7 +10,7 @@ from html import escape
 from random import Random
 from typing import Any, Literal, TypeVar, get_args
 
-from moluch_crawler.demo.articles import ISSN, JOURNAL, PUBLISHER, UNIVERSITY, Article, Issue, citation
+from moluch_crawler.tools.demo.articles import ISSN, JOURNAL, PUBLISHER, UNIVERSITY, Article, Issue, citation
 
 from . import listings, scripted
 from .catalogue import Catalogue, check_choice

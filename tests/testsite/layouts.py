@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
-from moluch_crawler.demo.articles import ISSN, JOURNAL, PUBLISHER, UNIVERSITY, Article, Person
+from moluch_crawler.tools.demo.articles import ISSN, JOURNAL, PUBLISHER, UNIVERSITY, Article, Person
 
 from .frame import Shape, page
 

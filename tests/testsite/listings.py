@@ -8,7 +8,7 @@ from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
-from moluch_crawler.demo.articles import Issue
+from moluch_crawler.tools.demo.articles import Issue
 
 from .layouts import pdf_links
 

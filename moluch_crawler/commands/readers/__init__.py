@@ -5,9 +5,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from moluch_crawler import settings as project_settings
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.terminal.exits import exit_status
-from moluch_crawler.terminal.spelling import refuse_misspelt
+from moluch_crawler.utils.exits import exit_status, refuse_misspelt
+from moluch_crawler.utils.files import DataFolder
 
 VERBS = ("search", "status")
 

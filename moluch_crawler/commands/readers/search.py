@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable
 
 from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.terminal.console import counted, say
-from moluch_crawler.terminal.printable import printable_json
+from moluch_crawler.utils.console import counted, printable_json, say
+from moluch_crawler.utils.files import DataFolder
 
 _LISTED = 20
 # Only these are Scrapy's short options. Left alone, argparse would read -science as -s cience.
@@ -25,7 +24,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
-    from moluch_crawler.choosing.filters import NO_LIMIT
+    from moluch_crawler.store.search.filters import NO_LIMIT
 
     if opts.unknown:
         raise WrongUsage(
@@ -48,7 +47,7 @@ def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
             for shown, record in enumerate(records, 1):  # noqa: B007
                 print(printable_json(record))
         else:
-            from moluch_crawler.search.highlight import print_hits
+            from moluch_crawler.store.search.highlight import print_hits
 
             shown = print_hits(records, *queries, in_text=bool(opts.in_text))
         found = len(chosen) if shown == limit else shown

@@ -4,8 +4,8 @@ import argparse
 from dataclasses import asdict
 
 from moluch_crawler.commands.options import refuse_unknown
-from moluch_crawler.files.folder import DataFolder
-from moluch_crawler.terminal.printable import printable_json
+from moluch_crawler.utils.console import printable_json
+from moluch_crawler.utils.files import DataFolder
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +14,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
-    from moluch_crawler.collection import open_collection
-    from moluch_crawler.inspection.status_text import status_text
+    from moluch_crawler.store.collection import open_collection
+    from moluch_crawler.tools.status import status_text
 
     refuse_unknown(args)
     with open_collection(folder.database) as collection:

@@ -27,7 +27,7 @@ from moluch_crawler.extraction.rules import Rules, cited, tagged
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
 from moluch_crawler.extraction.text import same_title
 from moluch_crawler.record import Record
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 __all__ = ["extract"]
 

@@ -29,7 +29,7 @@ from moluch_crawler.extraction.moluch.page import (
 )
 from moluch_crawler.extraction.names import POSITION, looks_like_name
 from moluch_crawler.extraction.text import HEADINGS, Line, read_lines, same_title, with_ancestors
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 _BESIDE_THE_TEXT = frozenset({"aside", "button", "footer", "form", "nav", "summary"})
 _MOST_LINES_BEFORE_THE_BODY = 20

@@ -42,7 +42,7 @@ from moluch_crawler.extraction.names import (
 from moluch_crawler.extraction.rules import PageObject, Rule, Rules, Selected, own_pdf
 from moluch_crawler.extraction.tags import Found
 from moluch_crawler.extraction.text import Line, read_lines, same_title, text_of, with_ancestors
-from moluch_crawler.text.folding import each_once, letters
+from moluch_crawler.utils.text import each_once, letters
 
 T = TypeVar("T")
 

@@ -17,7 +17,7 @@ from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.names import POSITION
 from moluch_crawler.extraction.tags import Tags
 from moluch_crawler.extraction.text import Line, clean, read_lines, same_title, text_of, with_ancestors
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 
 def _pattern(source: str) -> re.Pattern[str]:

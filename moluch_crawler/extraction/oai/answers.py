@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from w3lib.encoding import html_to_unicode
 
-from moluch_crawler.addresses.identity import entry_key
 from moluch_crawler.extraction.oai.dublin_core import read_dublin_core
 from moluch_crawler.extraction.oai.markup import MALFORMED, VERBS, Element, Elements, NotOai, name_of, tree_of
 from moluch_crawler.extraction.oai.requests import endpoint_of
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
+from moluch_crawler.utils.keys import entry_key
 
 MAX_BYTES = 64 * 2**20
 _ENTRIES = ("record", "header", MALFORMED)

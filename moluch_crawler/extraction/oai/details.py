@@ -7,10 +7,6 @@ from urllib.parse import quote, urlsplit
 
 from w3lib.url import safe_url_string
 
-from moluch_crawler.addresses import ojs, web
-from moluch_crawler.addresses.base import site_of
-from moluch_crawler.addresses.handles import resolver_address
-from moluch_crawler.addresses.identity import is_web_address
 from moluch_crawler.extraction.citations import LONGEST_CITATION, read_citation
 from moluch_crawler.extraction.dates import Dated, parse_date
 from moluch_crawler.extraction.identifiers import bare_doi, bare_issn, edn_in, issn_in
@@ -24,7 +20,15 @@ from moluch_crawler.extraction.publication import (
     read_repository_details,
 )
 from moluch_crawler.extraction.tags import Found
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
+from moluch_crawler.utils.urls import (
+    is_web_address,
+    ojs_as_path,
+    ojs_spelt_like,
+    page_link,
+    resolver_address,
+    site_of,
+)
 
 _HANDLE = re.compile(r"(?:hdl:|info:hdl/) ?(\d[\d.]*/\S+)", re.I)
 _BY_HANDLE = re.compile(r"//hdl\.handle\.net/|/handle/\d")
@@ -50,11 +54,11 @@ class _Link(NamedTuple):
 
     @property
     def is_file(self) -> bool:
-        return web.locate(self.url) is None or bool(_FILE.search(self.url))
+        return page_link(self.url) is None or bool(_FILE.search(self.url))
 
     @property
     def galley(self) -> re.Match[str] | None:
-        return _GALLEY.fullmatch(ojs.as_path(self.url))
+        return _GALLEY.fullmatch(ojs_as_path(self.url))
 
 
 class Links:
@@ -70,7 +74,7 @@ class Links:
 
     @property
     def is_open_journal_systems(self) -> bool:
-        return self.page is not None and "/article/view/" in ojs.as_path(self.page.value)
+        return self.page is not None and "/article/view/" in ojs_as_path(self.page.value)
 
     def url(self, doi: str | None) -> Found[str] | None:
         """Return the landing page, or else the DOI's URL, a file, or the OAI identifier."""
@@ -125,7 +129,7 @@ class Links:
         kinds = formats if len(formats) == len(galleys) else ["pdf" if are_all_pdf else ""] * len(galleys)
         for (link, galley), kind in zip(galleys, kinds, strict=True):
             if "pdf" in kind or (not kind and "pdf" in galley[3].lower()):
-                file = ojs.spelt_like(link.url, galley.expand(r"\1/download/\2/\3"))
+                file = ojs_spelt_like(link.url, galley.expand(r"\1/download/\2/\3"))
                 return Found(file, "the file behind the galley's viewer")
         return None
 
@@ -149,16 +153,16 @@ class Links:
     def _pages(self) -> Iterator[_Link]:
         for link in self._links:
             if galley := link.galley:
-                link = link._replace(url=ojs.spelt_like(link.url, galley.expand(r"\1/view/\2")))
+                link = link._replace(url=ojs_spelt_like(link.url, galley.expand(r"\1/view/\2")))
             is_elsewhere = _RESOLVER.match(link.url) or _ELIBRARY.fullmatch(link.url)
             is_page = not (link.is_file or is_elsewhere or _is_a_home_page(link.url))
-            if is_page and (located := web.locate(link.url)):
+            if is_page and (located := page_link(link.url)):
                 # The fragment may be all that tells the articles of one page apart.
                 fragment = urlsplit(link.url).fragment
                 yield link._replace(url=located.url + (fragment and f"#{fragment}"))
 
     def _ends_with_own_id(self, url: str) -> bool:
-        path = ojs.as_path(url)
+        path = ojs_as_path(url)
         return path.rstrip("/").rpartition("/")[2].lower() == self._own_id and "/issue/" not in path
 
 
@@ -172,7 +176,7 @@ def _url_in(value: Value) -> str | None:
         parts = urlsplit(safe_url_string(text))
     except ValueError:
         return None
-    return parts.geturl() if web.locate(f"{parts.scheme}://{parts.netloc}/") else None
+    return parts.geturl() if page_link(f"{parts.scheme}://{parts.netloc}/") else None
 
 
 def _is_a_home_page(url: str) -> bool:

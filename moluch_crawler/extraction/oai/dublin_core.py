@@ -47,7 +47,7 @@ from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.extraction.rules import license_in
 from moluch_crawler.extraction.tags import Found
 from moluch_crawler.record import FIELDS, OAI, Record, blank
-from moluch_crawler.text.folding import each_once, letters
+from moluch_crawler.utils.text import each_once, letters
 
 Fields = dict[str, Found[Any] | None]
 

@@ -24,7 +24,7 @@ from moluch_crawler.extraction.languages import (
 )
 from moluch_crawler.extraction.tags import plain
 from moluch_crawler.extraction.text import clean
-from moluch_crawler.text.xml_characters import NOT_IN_XML
+from moluch_crawler.utils.text import NOT_IN_XML
 
 Element: TypeAlias = etree._Element
 

@@ -12,7 +12,7 @@ from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.titles import english_summary_at
 from moluch_crawler.extraction.tags import Found, in_language
 from moluch_crawler.extraction.text import Line, same_title
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 _NO_ABSTRACT = re.compile(
     r"no abstract|(?:an |this )?(?:abstract|article)[\w ]{0,20}(?:not|n't) (?:available|have)|©|copyright\b"

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple, cast
 
 from selectolax.lexbor import LexborNode
 
-from moluch_crawler.addresses import web
-from moluch_crawler.addresses.base import site_of
 from moluch_crawler.extraction import labels
 from moluch_crawler.extraction.document import Document, absolute_url, base_of
 from moluch_crawler.extraction.identifiers import doi_in
@@ -24,6 +22,7 @@ from moluch_crawler.extraction.names import (
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.text import HEADINGS, Line, Run, clean, joined, read_lines, with_ancestors
 from moluch_crawler.record import ALL_FIELDS, FIELDS, Record, blank
+from moluch_crawler.utils.urls import page_link, resolve_link, site_of
 
 _LONGEST_TITLE = _LONGEST_BYLINE = 400
 _LINES_OF_THE_LAST = 12
@@ -216,7 +215,7 @@ def _has_its_own_page(document: Document, entry: Entry) -> bool:
     onward = (href for piece in entry.rest if _TO_ITS_PAGE.match(piece.text) for href in piece.hrefs)
     hrefs = (href for href in (*entry.title.hrefs, *onward) if not (href.startswith("#") or _is_file(href)))
     base, site = base_of(document), site_of(document.url)
-    urls = (web.resolve(base, href, document.encoding) for href in hrefs)
+    urls = (resolve_link(base, href, document.encoding) for href in hrefs)
     return any(located and located.site == site for located in urls)
 
 
@@ -266,7 +265,7 @@ def _is_file(href: str) -> bool:
 
 def _url(document: Document) -> str:
     """Return the page's URL, without the entry's `id`, which is often a position that a late addition shifts."""
-    located = web.locate(document.url)
+    located = page_link(document.url)
     return located.url if located else document.url
 
 

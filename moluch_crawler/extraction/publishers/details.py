@@ -23,7 +23,7 @@ from moluch_crawler.extraction.publishers.page import CONTAINER_TAGS, Page
 from moluch_crawler.extraction.rules import PUBLISHER_TAGS, VOLUME_TAGS, Rule, only, tagged, tagged_pages
 from moluch_crawler.extraction.tags import Found
 from moluch_crawler.extraction.text import Line
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 _NAMES_A_JOURNAL = re.compile(
     r"\b(?:journal|magazine|letters|transactions|annals|bulletin|quarterly|proceedings|acta|revista|revue"

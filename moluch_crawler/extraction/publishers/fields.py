@@ -16,7 +16,7 @@ from moluch_crawler.extraction.publishers.page import PERIODICAL_TAGS, Page
 from moluch_crawler.extraction.rules import license_in, only, own_pdf, tagged_license
 from moluch_crawler.extraction.tags import Found
 from moluch_crawler.extraction.text import Line, joined, with_ancestors
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 _TYPE_TAGS = ("eprints.type", "dc.type", "dcterms.type", "citation_article_type")
 _PROCEEDINGS = re.compile(r"(?:\bсб(?:орник|\.)|материалы|тезисы).{0,200}конф", re.I)

@@ -14,7 +14,7 @@ from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.rules import JOURNAL_TAGS
 from moluch_crawler.extraction.tags import Found, Tag
 from moluch_crawler.extraction.text import Line
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 _KEYWORD_TAGS = (
     "citation_keywords",

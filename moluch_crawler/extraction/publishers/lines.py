@@ -30,7 +30,7 @@ from moluch_crawler.extraction.text import (
     clean,
     with_ancestors,
 )
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 _INLINE_WITH_BOUNDARY = frozenset({"a", "span", "b", "strong", "button", "label"})
 _UNSEEN = frozenset({"nav", "dialog"})

@@ -30,7 +30,7 @@ from moluch_crawler.extraction.publishers.lines import (
 from moluch_crawler.extraction.rules import PageObject, Rules, Selected, only
 from moluch_crawler.extraction.tags import Found, Tag, Tags, add_schema_org, add_script_data, plain
 from moluch_crawler.extraction.text import Line, read_lines, same_title
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 _LINKING_WORD = "(?:[ВИСКУО]|НА|ПО|ДЛЯ|ПРИ|ИЗ|КАК|AND|OF|IN|FOR|WITH)"
 _OPENS_A_PHRASE = re.compile(f"{_LINKING_WORD} ")

@@ -35,7 +35,7 @@ from moluch_crawler.extraction.publishers.lines import (
 from moluch_crawler.extraction.publishers.page import BYLINE_LINES, Page
 from moluch_crawler.extraction.tags import SCHOLARLY_TYPES, Found, Tag, in_language
 from moluch_crawler.extraction.text import Line, clean, with_ancestors
-from moluch_crawler.text.folding import each_once, letters
+from moluch_crawler.utils.text import each_once, letters
 
 _AUTHOR_TAGS = (
     *("citation_author", "citation_authors", "eprints.creators_name", "dc.creator.personalname"),

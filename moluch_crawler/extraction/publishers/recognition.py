@@ -18,7 +18,7 @@ from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.rules import JOURNAL_TAGS, tagged_doi
 from moluch_crawler.extraction.tags import SCHOLARLY_TYPES, Tags
 from moluch_crawler.extraction.text import Line
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 _FIELDS_THAT_PROVE_AN_ARTICLE = {"authors", "abstract", "citation", "doi"}
 _FIELDS_THAT_NOTICES_LACK = ("abstract", "keywords", "year", "pages", "citation", "doi")

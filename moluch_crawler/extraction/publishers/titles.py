@@ -23,7 +23,7 @@ from moluch_crawler.extraction.publishers.lines import (
 from moluch_crawler.extraction.publishers.page import MAX_TITLE, TITLE_TAGS, Page, runs_on
 from moluch_crawler.extraction.tags import Found, in_language
 from moluch_crawler.extraction.text import Line, same_title
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 
 _TRANSLATION_TAGS = ("dc.title.alternative", "dcterms.alternative", "schema:alternativeHeadline")
 _A_NOTICE = re.compile(

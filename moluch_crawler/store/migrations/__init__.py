@@ -40,9 +40,8 @@ def upgrade(connection: Connection) -> None:
     from alembic.migration import MigrationContext
     from alembic.operations import Operations
 
-    from moluch_crawler.store.search import index_all_articles
-    from moluch_crawler.store.text_index import put_all_texts
-    from moluch_crawler.terminal.console import say
+    from moluch_crawler.store.search.index import index_all_articles, put_all_texts
+    from moluch_crawler.utils.console import say
 
     revision = current_revision(connection)
     names = REVISIONS[REVISIONS.index(revision) + 1 if revision else 0 :]

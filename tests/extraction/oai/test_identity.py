@@ -4,7 +4,6 @@ import pytest
 
 from moluch_crawler.items import fault_in
 from moluch_crawler.record import NO_CLUES
-from moluch_crawler.sources.registry import identify
 from moluch_crawler.store.articles import Articles, Saved, complete
 from moluch_crawler.store.database import Database
 from tests.extraction.oai.written import extraction
@@ -36,10 +35,7 @@ def page(title, url=URL, **fields):
 
 
 def saved(articles, *given):
-    return [
-        articles.save(record, articles.place_for(identify(record, clues), record), clues=clues)
-        for record, clues in given
-    ]
+    return [articles.save(record, articles.identify(record, clues), clues=clues) for record, clues in given]
 
 
 @pytest.mark.parametrize("shared", [[AT], [UNDER], [AT, UNDER], []])

@@ -5,7 +5,7 @@ import pytest
 from moluch_crawler.extraction.oai.answers import read_answer
 from moluch_crawler.extraction.tags import plain
 from moluch_crawler.items import fault_in
-from moluch_crawler.text.folding import letters
+from moluch_crawler.utils.text import letters
 from tests.support.oai import judged, recorded, recorded_names, recordings
 from tests.support.shared import needs_shared
 from tests.testsite import serve

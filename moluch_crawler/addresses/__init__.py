@@ -1,1 +1,0 @@
-"""What an address says about a page, before any request."""

@@ -1,1 +1,0 @@
-"""The one set of filters that every reading command and `Collection.filter` take."""

@@ -1,1 +1,0 @@
-"""`scrapy doctor`: a small sample of a site, which tells how a whole harvest would go."""

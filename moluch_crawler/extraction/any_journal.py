@@ -1,0 +1,159 @@
+"""The page objects of `scrapy crawl journal`: an OAI-PMH response, a sitemap, or a page of an unknown layout."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from moluch_crawler.errors import PageFailed
+from moluch_crawler.extraction import publishers
+from moluch_crawler.extraction.document import base_of
+from moluch_crawler.extraction.hints import EMPTY, Hint, hints_on
+from moluch_crawler.extraction.oai.answers import Answer, read_answer
+from moluch_crawler.extraction.oai.markup import NotOai
+from moluch_crawler.extraction.pages import Download, PageObject, WebPage
+from moluch_crawler.extraction.platforms import Home, Software, home_of, shape_of, software_of
+from moluch_crawler.extraction.publishers.contents import articles_on
+from moluch_crawler.extraction.publishers.page import Page as PublisherPage
+from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.extraction.sitemaps import SitemapPage
+from moluch_crawler.record import ISSUE_PAGE
+from moluch_crawler.utils.pagers import is_pager
+from moluch_crawler.utils.urls import PageLink, ojs_as_path, page_link, resolve_link, site_of
+
+_OAI_ROOT = re.compile(rb"<(?:\w+:)?OAI-PMH[\s>]")
+_OAI_VERB = re.compile(r"[?&]verb=")
+_SITEMAP = re.compile(rb"\A\x1f\x8b|\A(?:\xef\xbb\xbf)?\s*https?://|<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
+_OJS_ARTICLE = re.compile(r"/article/view/[^/]+(?:/version/\d+)?/?$")
+_TITLE_TAGS = "meta[name=citation_title], meta[name='DC.Title' i]"
+_HEAD_BYTES = 4096
+_SCRIPT_CONTAINERS = "#app, #root, #__next, #__nuxt, app-root, ds-app, [ng-view], [data-reactroot]"
+_FEWEST_WORDS_OF_AN_ENTRY = 3
+
+
+def any_journal_page_class(download: Download) -> type[PageObject]:
+    """Choose the page object by the start of the body, since servers often send a wrong Content-Type."""
+    if _OAI_VERB.search(download.url) or _OAI_ROOT.search(download.body, 0, _HEAD_BYTES):
+        return OaiPage
+    return SitemapPage if _SITEMAP.search(download.body, 0, _HEAD_BYTES) else AnyJournalPage
+
+
+class OaiPage(PageObject):
+    """A response of an OAI-PMH endpoint."""
+
+    why_no_article = "it is an answer of OAI-PMH with no record"
+
+    @cached_property
+    def answer(self) -> Answer:
+        try:
+            return read_answer(self.download.body, self.download.content_type, self.url)
+        except NotOai as error:
+            raise PageFailed(str(error)) from None
+
+    @property
+    def is_read(self) -> bool:
+        return "answer" in vars(self)
+
+    @cached_property
+    def extractions(self) -> list[Extraction]:
+        return [entry.extraction for entry in self.answer.entries if entry.extraction]
+
+    def validate(self) -> None:
+        _ = self.answer
+
+
+class AnyJournalPage(WebPage):
+    """An article's page, or an issue's page that prints its articles itself, or any other page of a journal."""
+
+    @cached_property
+    def software(self) -> Software | None:
+        return software_of(self.document)
+
+    @cached_property
+    def _has_title_tag(self) -> bool:
+        return self.document.tree.css_first(_TITLE_TAGS) is not None
+
+    @cached_property
+    def extractions(self) -> list[Extraction]:
+        article = self.article
+        if not article and self._has_title_tag and _is_ojs_article(self.url):
+            article = self._unsigned_article()
+        if article and (url := self._permanent_url()):
+            article.record["url"], article.rules["url"] = url, "permanent URL"
+        if not (self._has_title_tag and article) and self.software is not Software.OJS:
+            printed = articles_on(self.document, ISSUE_PAGE, full_text=self.options.full_text)
+            # An article's references look like a table of contents, but have no abstracts.
+            if not article or sum(bool(each.record["abstract"]) for each in printed) > 1:
+                return printed
+        return [article] if article else []
+
+    @property
+    def is_article(self) -> bool:
+        """Whether the page is one article's own."""
+        return bool(self.extractions) and self.extractions[0].record["source"] != ISSUE_PAGE
+
+    @cached_property
+    def canonical(self) -> PageLink | None:
+        # The journal's routes say which URLs are one page.
+        return None
+
+    def home(self) -> Home:
+        """Work out from this page where its journal lies on the host."""
+        root = self.document.tree.root
+        language = (root.attrs.sget("lang") if root else "")[:2].lower()
+        return home_of(self.url, self.software, self.links, is_article=self.is_article, language=language)
+
+    @cached_property
+    def hints(self) -> list[Hint]:
+        if self.is_article or self.software is Software.OJS:
+            return []
+        document, base = self.document, base_of(self.document)
+        own = [link for link in self.links if link.site == site_of(self.url)]
+        entries = set() if self.extractions else _likely_entries(own)
+        shown = len(self.extractions) or len(entries)
+        if not shown and any(not node.text().strip() for node in document.tree.css(_SCRIPT_CONTAINERS)):
+            return [EMPTY]
+        has_pager = any(is_pager(link.key, link.text) for link in own)
+        hints, stated = hints_on(
+            document,
+            shown,
+            lambda href: getattr(resolve_link(base, href, document.encoding), "key", None) in entries,
+            is_paged=has_pager,
+            has_pager=has_pager,
+            lists_articles=True,
+        )
+        # The entries are a guess, so a stated count that is only a little higher proves nothing.
+        states_far_more = stated and 0 < 3 * shown < 2 * stated
+        return hints if states_far_more else [hint for hint in hints if hint.is_about_a_script]
+
+    def _unsigned_article(self) -> Extraction | None:
+        """Read an editorial or an obituary, which OAI-PMH would give too."""
+        selected = self.options.selectors_for(self.url).select(self.document)
+        page = PublisherPage(self.document, publishers.RULES, selected)
+        return Extraction(*page.record("web", full_text=self.options.full_text)) if page.title else None
+
+    def _permanent_url(self) -> str | None:
+        """Return the URL that OJS gives by OAI-PMH, so that all strategies lead to one record."""
+        tag = self.document.tree.css_first("meta[name=citation_abstract_html_url]")
+        named = page_link(tag.attrs.sget("content")) if tag and _is_ojs_article(self.url) else None
+        is_own = named and named.site == site_of(self.url) and _is_ojs_article(named.url)
+        return re.sub(r"/version/\d+/?$", "", named.url) if named and is_own else None
+
+
+def _is_ojs_article(url: str) -> bool:
+    return bool(_OJS_ARTICLE.search(ojs_as_path(url)))
+
+
+def _likely_entries(links: Sequence[PageLink]) -> set[str]:
+    """Return the keys of the links of that URL shape whose texts have the most words."""
+    by_shape: defaultdict[str, list[PageLink]] = defaultdict(list)
+    for link in links:
+        path = link.key.partition("/")[2]
+        if (shape := shape_of(path)) != path:
+            by_shape[shape].append(link)
+
+    def words(alike: list[PageLink]) -> int:
+        return sum(count for link in alike if (count := len(link.text.split())) >= _FEWEST_WORDS_OF_AN_ENTRY)
+
+    best = max(by_shape.values(), key=words, default=[])
+    return {link.key for link in best} if words(best) else set()

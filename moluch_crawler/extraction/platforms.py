@@ -1,0 +1,363 @@
+"""Where a journal lies on its host, which software serves it, and which URLs are its own pages or its endpoint."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple
+from urllib.parse import parse_qs, urlsplit
+
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.oai.requests import endpoint_of
+from moluch_crawler.utils.urls import (
+    PageLink,
+    ojs_as_path,
+    ojs_as_query,
+    ojs_spelt_like,
+    origin_of,
+    page_link,
+    site_of,
+)
+
+
+class Software(StrEnum):
+    OJS = "Open Journal Systems"
+    DSPACE = "DSpace"
+    EPRINTS = "EPrints"
+    DIGITAL_COMMONS = "Digital Commons"
+    INVENIO = "Invenio"
+
+
+_ENDPOINTS = {
+    Software.DSPACE: ("/server/oai/request", "/oai/request"),
+    Software.EPRINTS: ("/cgi/oai2",),
+    Software.DIGITAL_COMMONS: ("/do/oai/",),
+    Software.INVENIO: ("/oai2d",),
+}
+_ANY_ENDPOINT = tuple(path for paths in _ENDPOINTS.values() for path in paths)
+_ENDPOINT_ENDING = re.compile(rf"(?:{'|'.join(path.rstrip('/') for path in _ANY_ENDPOINT)}|/oai)/?$")
+_GENERATORS = {
+    Software.OJS: "open journal systems",
+    Software.DSPACE: "dspace",
+    Software.EPRINTS: "eprints",
+    Software.DIGITAL_COMMONS: "bepress|digital commons",
+    Software.INVENIO: "invenio",
+}
+_MARKS = {
+    Software.OJS: "body[class*=pkp_page_], .pkp_structure_page",
+    Software.DSPACE: "ds-app, #ds-main, link[href*='/open-search/description.xml']",
+    Software.EPRINTS: "meta[name^='eprints.'], .ep_tm_page_content, link[href*='/cgi/search']",
+    Software.DIGITAL_COMMONS: "meta[name^=bepress_], #bepress, a[href*='bepress.com']",
+    Software.INVENIO: "script[src*=invenio], link[href*=invenio], a[href*='inveniosoftware.org']",
+}
+_OJS_PAGES = "about|announcement|article|gateway|index|information|issue|login|oai|search|sitemap|user"
+_OJS_BY_SCRIPT = re.compile(r".*?/index\.php/[^/]+")
+_OJS_ISSUES = re.compile(r"(.*)/issue/(?:archive|current|view/[^/]+)/?")
+_OJS_CONTENT = re.compile(r"([^?]*)/(?:article|issue)/(?:view\w*|download)/")
+_OJS_OWN_PAGE = re.compile(rf"/(?:{_OJS_PAGES})(?:/.*)?$")
+_PART_OF_A_JOURNAL = re.compile(
+    r"(?:ar[ck]?hi[vw]\w*|issues?|articles?|papers?|volumes?|contents?|current|about|contacts?|authors?|abstracts?"
+    r"|editorial[\w-]*|nomera?|vypusk\w*|stat[iy]\w*|toc|(?:vol|volume|issue|iss|no|tom)[-_]?\d.*|(?:19|20)\d\d(?:\D.*)?)"
+    r"|.*\.(?:s?html?|php|aspx?|jsp)",
+    re.I,
+)
+_OF_ISSUES = re.compile("ar[ck]?hi[vw]|issue|volume|nomer|vypusk|архив|выпуск|номер", re.I)
+_LONGEST_LABEL = 30
+_HANDLE = re.compile(r"(?:/handle|hdl\.handle\.net)/([\d.]+)/(\w+)")
+_COMMUNITY = re.compile(r"/communities/([^/]+)")
+_PART_OF_DSPACE = re.compile("/(?:handle|collections|communities)/")
+_NO_PUBLICATION = ("do", "cgi")
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    url: str
+    """With no last slash. The journal is what lies under it."""
+    software: str | None = None
+    is_portal: bool = False
+    """The front page of an OJS host, whose journals are all meant."""
+    endpoints: Sequence[str] = ()
+    """The likeliest first."""
+    sets: Sequence[str] = ()
+    """If the journal is one part of its repository: what that part's set may be called."""
+    has_queries: bool = False
+    """Whether OJS spells its addresses as `index.php?journal=NAME`. `url` is a path all the same."""
+
+    @property
+    def is_ojs(self) -> bool:
+        return self.software == Software.OJS
+
+    def at(self, path: str) -> str:
+        """The address of that page of the journal."""
+        return ojs_as_query(self.url + path) if self.has_queries else self.url + path
+
+
+def software_of(document: Document) -> Software | None:
+    tree = document.tree
+    named = " ".join(node.attrs.sget("content") for node in tree.css("meta[name=generator i]")).lower()
+    by_name = (software for software, words in _GENERATORS.items() if re.search(words, named))
+    by_marks = (software for software, marks in _MARKS.items() if tree.css_first(marks))
+    return next(by_name, None) or next(by_marks, None)
+
+
+def home_of(
+    url: str,
+    software: Software | None = None,
+    links: Sequence[PageLink] = (),
+    *,
+    is_article: bool = False,
+    language: str = "",
+) -> Home:
+    """From any page of the journal, or from its address alone."""
+    origin, path = origin_of(url), urlsplit(url).path
+    own = dict.fromkeys(link.url for link in links if link.site == site_of(url))
+    here, *paths = (urlsplit(ojs_as_path(each)).path for each in (url, *own))
+    is_laid_out_as_ojs = any(each.endswith("/issue/archive") for each in paths) and any(
+        "/article/view/" in each or "/issue/view/" in each for each in (here, *paths)
+    )
+    if software is Software.OJS or (not software and is_laid_out_as_ojs):
+        return _of_ojs(url, own, *_place_in_ojs(here, paths, language))
+    if software:
+        return _of_repository(url, software, links, is_article)
+    home = origin + _root_by_links(path, [link for link in links if link.url in own], is_article)
+    linked = [endpoint_of(each) for each in own if _is_endpoint(each) and each.startswith(f"{home}/")]
+    # The endpoint of a whole host would bring its other journals too.
+    usual = [origin + each for each in _ANY_ENDPOINT] if home == origin else []
+    return Home(home, endpoints=list(dict.fromkeys([*linked[:2], f"{home}/oai", *usual])))
+
+
+def site_behind(endpoint: str) -> str | None:
+    """The home page, where the endpoint's address tells it."""
+    path = urlsplit(ojs_as_path(endpoint)).path
+    found = _ENDPOINT_ENDING.search(path)
+    return found and ojs_spelt_like(endpoint, f"{origin_of(endpoint)}{path[: found.start()] or '/'}")
+
+
+def home_behind(url: str) -> Home:
+    """From an address that has given no page: an endpoint's, or one that cannot be read."""
+    site = site_behind(url)
+    return home_of(site or url, Software.OJS if site and _is_spelt_as_query(site) else None)
+
+
+def journal_above(url: str) -> str | None:
+    """The home page, where the address is that of an article or an issue of OJS."""
+    found = _OJS_CONTENT.match(ojs_as_path(url))
+    return found and ojs_spelt_like(url, found[1])
+
+
+def names_issues(words: str) -> bool:
+    return bool(_OF_ISSUES.search(words))
+
+
+def may_be_an_endpoint(url: str) -> bool:
+    return "oai" in urlsplit(ojs_as_path(url)).path.lower()
+
+
+def set_in(url: str) -> str | None:
+    """An endpoint's address may name one."""
+    query = parse_qs(urlsplit(url).query)
+    return query["set"][0] if "set" in query and ("verb" in query or site_behind(url)) else None
+
+
+def unscripted(path: str) -> str:
+    """OJS serves a page with `index.php` in its path, and without."""
+    return path.replace("/index.php", "", 1)
+
+
+def _is_within(path: str, root: str) -> bool:
+    return f"{path}/".startswith(f"{root}/")
+
+
+def _is_endpoint(url: str) -> bool:
+    return "verb=identify" in url.lower() or bool(_ENDPOINT_ENDING.search(url))
+
+
+def _is_spelt_as_query(url: str) -> bool:
+    return ojs_as_path(url) != url
+
+
+def _of_ojs(url: str, linked: Collection[str], root: str, is_portal: bool) -> Home:
+    has_queries = _is_spelt_as_query(url) or 2 * sum(map(_is_spelt_as_query, linked)) > len(linked)
+    home = Home(origin_of(url) + root, Software.OJS, is_portal, has_queries=has_queries)
+    paths = ["/index/oai" if is_portal else "/oai"]
+    if not (is_portal or root):
+        # A host's front page may show no sign of whether it is one journal's, or that of all.
+        paths += ["/index.php/index/oai", "/index/oai"]
+    return replace(home, endpoints=[home.at(path) for path in paths])
+
+
+def _place_in_ojs(path: str, linked: Sequence[str], language: str) -> tuple[str, bool]:
+    """The journal's own path; or, with True, the one under which the host has all of its journals."""
+    roots = Counter(_ojs_root(found[1], language) for found in map(_OJS_ISSUES.fullmatch, linked) if found)
+    here = _ojs_root(_OJS_OWN_PAGE.sub("", path), language)
+    above = [root for root in roots if _is_within(unscripted(path), unscripted(root))]
+    below = [root for root in roots if unscripted(root).startswith(f"{unscripted(here)}/")]
+    if above:
+        here = max(above, key=len)
+    elif len(below) == 1:
+        here = below[0]
+    elif below or here.endswith(("/index.php", "/index.php/index")):
+        return below[0].rpartition("/")[0] if below else here.removesuffix("/index"), True
+    return here, False
+
+
+def _ojs_root(path: str, language: str) -> str:
+    if scripted := _OJS_BY_SCRIPT.match(path):
+        return scripted[0]
+    # From version 3.5 the locale follows the journal's name, which may itself have two letters.
+    before, _, last = path.rstrip("/").rpartition("/")
+    return before if before and language and re.split("[-_]", last)[0] == language else path.rstrip("/")
+
+
+def _of_repository(url: str, software: Software, links: Sequence[PageLink], is_article: bool) -> Home:
+    origin, path = origin_of(url), urlsplit(url).path
+    endpoints = [origin + each for each in _ENDPOINTS[software]]
+    root, sets = "", []
+    if software is Software.DIGITAL_COMMONS:
+        name = path.strip("/").partition("/")[0]
+        if name and "." not in name and name not in _NO_PUBLICATION:
+            root, sets = f"/{name}", [f"publication:{name}"]
+    elif software is Software.INVENIO and (community := _COMMUNITY.match(path)):
+        root, sets = community[0], [f"user-{community[1]}"]
+    elif software is Software.DSPACE and not is_article and _PART_OF_DSPACE.search(path):
+        # From version 7 the address has a UUID, and the page shows its handle.
+        handle = next(filter(None, map(_HANDLE.search, (url, *(link.url for link in links)))), None)
+        root = path[: own.end()] if (own := _HANDLE.search(path)) else path.rstrip("/")
+        sets = [f"{kind}_{handle[1]}_{handle[2]}" for kind in ("col", "com")] if handle else []
+        endpoints = endpoints if handle else []
+    return Home(origin + root, software, endpoints=endpoints, sets=sets)
+
+
+def _root_by_links(path: str, links: Sequence[PageLink], is_article: bool) -> str:
+    """A page whose own path leads no further belongs to the nearest journal above it whose issues it links to."""
+    root = _plain_root(path, is_article)
+    linked = [(urlsplit(link.url).path, link.text) for link in links]
+    others = [each.rstrip("/") for each, _ in linked if each.rstrip("/") != path.rstrip("/")]
+    leads_further = root in others if is_article else any(_is_within(each, root) for each in others)
+    if leads_further:
+        return root
+    roots = {
+        _plain_root(each, is_article=True)
+        for each, text in linked
+        if names_issues(f"{each} {text[:_LONGEST_LABEL]}")
+    }
+    return max((each for each in roots if _is_within(root, each)), key=len, default=root)
+
+
+def _plain_root(path: str, is_article: bool) -> str:
+    """Up to the first segment that names a part of a journal, such as `archive` or a year."""
+    segments = [each for each in path.split("/") if each]
+    is_scripted = segments[:1] == ["index.php"] and len(segments) > 1
+    parts = (
+        at for at, each in enumerate(segments) if at >= is_scripted and _PART_OF_A_JOURNAL.fullmatch(each)
+    )
+    end = next(parts, len(segments) - is_article)
+    return "".join(f"/{each}" for each in segments[:end])
+
+
+ARCHIVE, ISSUE, ARTICLE = "issue/archive", "issue/view", "article/view"
+
+_OJS_ROUTE = (
+    r"(?P<locale>(?:/[a-z]{2}(?:[_@-]\w{2,8})?)?)/(?:article/(?:view|download|viewFile|viewArticle)/(?P<article>[^/]+)(?:/.*)?"
+    r"|issue/view/(?P<issue>[^/]+(?:/showToc)?)/?|issue/archive(?P<page>/\d+)?/?)"
+)
+_OF_JOURNAL, _OF_PORTAL = re.compile(f"(?P<name>){_OJS_ROUTE}"), re.compile(f"(?P<name>/[^/]+){_OJS_ROUTE}")
+_CURRENT_IN_PORTAL = re.compile(r"(/[^/]+)/issue/current/?")
+_OLD_PAGER = re.compile(r"issuesPage=(\d+)")
+_DEAD_END = re.compile(
+    r"/(?:log-?(?:in|out)|sign-?(?:in|up)|register|wp-login|password-login|user|search|simple-search|discover"
+    r"|set-?(?:locale|lang\w*)|citationstylelanguage|cite|export|bibtex|ris|print|feed|rss|atom|gateway|cart|share"
+    r"|download|bitstreams?|galley|pdf|viewer|viewcontent|statistics|cgi|oai)(?:\.\w+)?(?:[/?]|$)"
+    r"|[?&]q=(?![^&]*(?:/|%2F))"
+    r"|[?&](?:query|search|print|replytocom|share|verb|format=(?:ris|bib\w*|pdf|rss|feed|endnote))(?:[=&]|$)",
+    re.I,
+)
+_LOCALE_PARAMETER = re.compile(r"(?:lang|language|locale|locale-attribute|hl)=.*", re.I)
+_LANGUAGE_NAME = re.compile(
+    "en|eng|english|ru|rus|рус|русский|russian|deutsch|français|español|português|українська|қазақша|中文",
+    re.I,
+)
+_INDEX_FILE = re.compile(r"/(?:index\.(?:html?|php))?$")
+_REPOSITORY_ITEM = {
+    Software.DSPACE: re.compile(r"/(?:handle/[\d.]+/\w+|items/[\w-]+)$"),
+    Software.INVENIO: re.compile(r"/records?/[\w-]+$"),
+}
+_SLUG = re.compile(r"[^/?]*(?:[-_][^/?]*){2}$")
+
+
+class Route(NamedTuple):
+    url: str
+    name: str
+    """The same for all of the page's addresses, within its journal."""
+    role: str | None = None
+    """`ARCHIVE`, `ISSUE` or `ARTICLE`, where the address tells."""
+
+
+def route_of(home: Home, address: PageLink, anchor: str = "") -> Route | None:
+    """None for a page that is not the journal's, or leads nowhere new."""
+    if address.site != site_of(home.url):
+        return None
+    if home.is_ojs:
+        return ojs_route(home, address.url)
+    name, root = _name_of(address.key), front_of(home).name
+    if not f"{name}/".startswith((f"{root}/", f"{root}?")) or _DEAD_END.search(name[len(root) :]):
+        return None
+    return None if _LANGUAGE_NAME.fullmatch(anchor) else Route(address.url, name)
+
+
+def item_route(home: Home, address: PageLink) -> Route | None:
+    """An item that a part of a repository lists. Its address is not under that part's."""
+    pattern = _REPOSITORY_ITEM.get(Software(home.software)) if home.software else None
+    is_item = pattern and address.site == site_of(home.url) and pattern.search(address.key)
+    return Route(address.url, _name_of(address.key)) if is_item else None
+
+
+def record_route(home: Home, url: str) -> Route | None:
+    """The page of a record that the journal's repository has given, if it is on the journal's site."""
+    if home.is_ojs:
+        return ojs_route(home, url)
+    handle = re.fullmatch(r"https?://hdl\.handle\.net(/.+)", url)
+    address = page_link(f"{origin_of(home.url)}/handle{handle[1]}" if handle else url)
+    return (
+        Route(address.url, _name_of(address.key)) if address and address.site == site_of(home.url) else None
+    )
+
+
+def front_of(home: Home, url: str | None = None) -> Route:
+    address = page_link(f"{home.url}/")
+    assert address
+    return Route(url or home.at("" if urlsplit(home.url).path else "/"), _name_of(address.key))
+
+
+def ojs_route(home: Home, url: str) -> Route | None:
+    """By the path alone, as a sitemap or a record may name the host wrongly. A galley stands for its article."""
+    parts, root = urlsplit(ojs_as_path(url)), unscripted(urlsplit(home.url).path)
+    path = unscripted(parts.path)
+    if not path.startswith(f"{root}/"):
+        return None
+    rest = path[len(root) :]
+    if home.is_portal and (current := _CURRENT_IN_PORTAL.fullmatch(rest)):
+        rest = f"{current[1]}/{ARCHIVE}"
+    if not (found := (_OF_PORTAL if home.is_portal else _OF_JOURNAL).fullmatch(rest)):
+        return None
+    if found["article"] or found["issue"]:
+        role = ARTICLE if found["article"] else ISSUE
+        own = f"/{role}/{found['article'] or found['issue']}"
+    else:
+        old = _OLD_PAGER.search(parts.query)
+        page = f"?{old[0]}" if old else found["page"] or ""
+        role, own = ARCHIVE, f"/{ARCHIVE}{'' if page in ('/1', '?issuesPage=1') else page}"
+    # Without its locale, each address would cost a redirect.
+    return Route(home.at(found["name"] + found["locale"] + own), found["name"] + own, role)
+
+
+def shape_of(name: str) -> str:
+    """The same for the addresses of one kind of page."""
+    return re.sub(r"\d+", "#", name if "?" in name else _SLUG.sub("*", name))
+
+
+def _name_of(key: str) -> str:
+    path, _, query = key.partition("?")
+    kept = "&".join(pair for pair in query.split("&") if pair and not _LOCALE_PARAMETER.fullmatch(pair))
+    return _INDEX_FILE.sub("", path) + (f"?{kept}" if kept else "")

@@ -1,1 +1,0 @@
-"""The data folder, and writing a file whole or not at all."""

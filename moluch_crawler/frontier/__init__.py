@@ -1,1 +1,0 @@
-"""The scheduler, its leases, and a spider's own requests and items."""

@@ -1,0 +1,122 @@
+"""Makes sure that the spider gets a whole body with its true status, whether it is compressed, streamed or cached."""
+
+from typing import Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.httpcache import HttpCacheMiddleware
+from scrapy.downloadermiddlewares.retry import get_retry_request
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+from scrapy.responsetypes import responsetypes
+
+from moluch_crawler.extensions.responses import content_type_of, document_of
+from moluch_crawler.extraction.bodies import ACCEPTED_ENCODINGS, BrokenBody, whole_body
+from moluch_crawler.extraction.result import PageTooComplex
+from moluch_crawler.extraction.streaming import may_be_interrupted
+from moluch_crawler.middlewares.cookies import ASKED_AGAIN
+from moluch_crawler.middlewares.handler import without_credentials
+from moluch_crawler.utils.values import utc_at
+
+
+class WholeBodyMiddleware:
+    """In place of HttpCompressionMiddleware, which accepts the first half of a gzip stream."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._limit = crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        self._asks_for_compression = crawler.settings.getbool("COMPRESSION_ENABLED")
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_request(self, request: Request) -> None:
+        if self._asks_for_compression:
+            request.headers.setdefault("Accept-Encoding", ACCEPTED_ENCODINGS)
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        def header(name: str) -> str:
+            return b",".join(response.headers.getlist(name)).decode("latin-1")
+
+        try:
+            body = whole_body(response.body, header, request.meta.get("download_maxsize", self._limit))
+        except BrokenBody as error:
+            if response.status >= 300:
+                return response
+            return retry_or_raise(request, error, self._crawler)
+        if body is response.body:
+            return response
+        del response.headers["Content-Encoding"]
+        kind = responsetypes.from_args(headers=response.headers, url=response.url, body=body)
+        # `replace` would pass on an encoding that was guessed from the packed bytes.
+        attributes = {name: getattr(response, name) for name in Response.attributes}
+        attributes["body"] = body
+        return kind(**attributes)
+
+
+def retry_or_raise(request: Request, error: BrokenBody, crawler: Crawler) -> Request:
+    may_retry = crawler.settings.getbool("RETRY_ENABLED") and not request.meta.get("dont_retry")
+    if (
+        may_retry
+        and crawler.spider
+        and (retry := get_retry_request(request, spider=crawler.spider, reason=error))
+    ):
+        # Scrapy's cache has kept the broken answer, for its status.
+        retry.meta["dont_cache"] = True
+        return retry
+    raise error
+
+
+class StreamedPageMiddleware:
+    """It sees a response after WholeBodyMiddleware, and before Scrapy's RedirectMiddleware."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        kind = content_type_of(response).lower()
+        is_page = request.callback is not NO_CALLBACK and (not kind or "html" in kind)
+        if response.status != 200 or not is_page or not may_be_interrupted(response.body):
+            return response
+        try:
+            interruption = document_of(response).interruption
+        except PageTooComplex:
+            return response
+        if not interruption:
+            return response
+        if not interruption.status:
+            return retry_or_raise(request, BrokenBody(interruption.reason), self._crawler)
+        headers = response.headers.copy()
+        if interruption.location:
+            headers["Location"] = without_credentials(interruption.location.encode(errors="replace"))
+        return response.replace(status=interruption.status, headers=headers)
+
+
+class CacheMiddleware(HttpCacheMiddleware):
+    def process_request(self, request: Request) -> Request | Response | None:  # type: ignore[override]
+        meta = request.meta
+        meta.pop("fetched_at", None)
+        # A page is asked for again because its answer was of no use, and that is the answer in the cache.
+        is_repeat = (
+            meta.get("retry_times") or meta.get(ASKED_AGAIN) or request.url in meta.get("redirect_urls", ())
+        )
+        if is_repeat and not self.ignore_missing:
+            return None
+        return super().process_request(request)
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
+        meta = request.meta
+        if "cached" in response.flags and "cache_timestamp" in meta:
+            meta["fetched_at"] = utc_at(meta["cache_timestamp"])
+        # The cache keeps the request's headers too.
+        password = request.headers.pop(b"Proxy-Authorization", None)
+        try:
+            return super().process_response(request, response)
+        finally:
+            if password:
+                request.headers["Proxy-Authorization"] = password

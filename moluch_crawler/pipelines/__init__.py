@@ -1,1 +1,0 @@
-"""Validate, drop duplicates, save, write JSON lines."""

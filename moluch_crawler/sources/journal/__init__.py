@@ -1,1 +1,0 @@
-"""A journal whose listings and articles are known by their addresses."""

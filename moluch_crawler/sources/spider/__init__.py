@@ -1,1 +1,0 @@
-"""A user's ordinary Scrapy spider, which reads its pages itself."""

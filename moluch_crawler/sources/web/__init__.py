@@ -1,1 +1,0 @@
-"""Any site, where only a page itself tells what it is."""

@@ -1,0 +1,114 @@
+"""The drift alarm: notices when the site has changed under the rules, though pages still give records."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from statistics import median_low
+from typing import Any
+
+from sqlalchemy import ColumnElement, false
+
+from moluch_crawler.extensions.checks import Finding, Harvest
+from moluch_crawler.record import PAPER_FIELDS
+from moluch_crawler.store.articles import Articles, articles_with_lost_fields, ever_filled, latest_articles
+from moluch_crawler.store.crawls import ACCEPTED_DRIFT, load_state
+from moluch_crawler.store.database import Database
+
+WATCHED = ("authors", "section", "abstract", "keywords", "year", "number", "pages", "published", "citation")
+_OF_LATER_YEARS = ("section", "abstract", "keywords", "published")
+_NONE = false()
+FEWEST_ARTICLES = 8
+"""With nine in ten filled, eight in a row without the field come by chance once in 100 million."""
+FEWEST_WITHIN_ONE_RUN = 40
+"""Against the same run's articles there is no week between, and a section may well lack abstracts."""
+NEARLY_ALWAYS = 0.9
+SMALLEST_BASELINE = 15
+LARGEST_BASELINE = 200
+CITATIONS_COMPARED = 20
+FIRST_HARVEST_ARTICLES = 200
+
+_Change = tuple[str, str, list[str]]
+"""The field, what has become of it, and the articles that show it."""
+
+
+def alarms(database: Database, ours: ColumnElement[bool], is_open: ColumnElement[bool] = _NONE) -> list[str]:
+    """`is_open`: the articles whose issue may not have its page numbers yet."""
+    accepted = load_state(database, ACCEPTED_DRIFT) or ()
+    latest = latest_articles(database, ours, WATCHED, is_open)
+    found: dict[str, tuple[str, Sequence[str]]] = {}
+    for field, what, urls in (*_stopped(latest), *_lost(database, ours), *_contradicted(latest)):
+        if field not in accepted:
+            found.setdefault(field, (what, urls))
+    return [
+        f"The site may have changed: {what}. Look at {' , '.join(urls[:3])} with `scrapy inspect`. After a fix, "
+        f"`scrapy reparse` mends the records; to accept the change, crawl once with -a accept_drift={field}"
+        for field, (what, urls) in found.items()
+    ]
+
+
+def never_seen(database: Database, ours: ColumnElement[bool]) -> list[str]:
+    """A first harvest has no history to drift from."""
+    if Articles(database).count(ours) < FIRST_HARVEST_ARTICLES:
+        return []
+    accepted = load_state(database, ACCEPTED_DRIFT) or ()
+    return [
+        f"Warning: no article so far has given the field `{field}`. If the pages show it, the rules miss it: "
+        "check one with `scrapy inspect`."
+        for field in PAPER_FIELDS
+        if field not in accepted and not ever_filled(database, ours, field)
+    ]
+
+
+def _stopped(articles: Sequence[Any]) -> Iterator[_Change]:
+    for field in WATCHED:
+        latest = [row for row in articles if field != "pages" or row.has_pages or not row.is_open]
+        has = f"has_{field}"
+        without = list(takewhile(lambda row: not getattr(row, has), latest))  # noqa: B023 (used at once)
+        if len(without) < FEWEST_ARTICLES:
+            continue
+        # Only articles as old or older show what to expect: whole early years may lack a field.
+        year = median_low([row.year or 9999 for row in without]) if field in _OF_LATER_YEARS else 9999
+        baseline = [row for row in latest[len(without) :] if (row.year or 0) <= year]
+        if len(without) < FEWEST_WITHIN_ONE_RUN:
+            runs = {row.run_id for row in without[:FEWEST_ARTICLES]}
+            baseline = [row for row in baseline if row.run_id is None or row.run_id not in runs]
+        baseline = baseline[:LARGEST_BASELINE]
+        filled = sum(bool(getattr(row, has)) for row in baseline)
+        if len(baseline) >= SMALLEST_BASELINE and filled >= NEARLY_ALWAYS * len(baseline):
+            counts = f"none in the last {len(without)} articles, {filled} in {len(baseline)} before"
+            what = f"the field `{field}` has stopped coming ({counts})"
+            yield field, what, [row.url for row in without]
+
+
+def _lost(database: Database, ours: ColumnElement[bool]) -> Iterator[_Change]:
+    urls = defaultdict(list)
+    for url, fields in articles_with_lost_fields(database, ours):
+        for field in fields:
+            urls[field].append(url)
+    for field in WATCHED:
+        if len(urls[field]) >= FEWEST_ARTICLES:
+            what = f"the field `{field}` is gone from {len(urls[field])} articles that had it"
+            yield field, what, urls[field]
+
+
+def _contradicted(latest: Sequence[Any]) -> Iterator[_Change]:
+    recent = latest[:CITATIONS_COMPARED]
+    for field in ("title", "authors", "year"):
+        urls = [row.url for row in recent if field in (row.disagreements or ())]
+        if len(urls) >= FEWEST_ARTICLES:
+            share = f"{len(urls)} of the last {len(recent)} articles"
+            yield field, f"the citation line disagrees with the field `{field}` in {share}", urls
+
+
+def field_drift(harvest: Harvest) -> Iterator[Finding]:
+    """Fail the run if a field has stopped coming, has vanished from pages, or contradicts the citation line."""
+    spider = harvest.spider
+    for site in sorted(spider.sites):
+        yield from map(Finding, alarms(harvest.database, spider.history(site), spider.in_open_issues(site)))
+
+
+def fields_never_found(harvest: Harvest) -> Iterator[Finding]:
+    """Warn of a field that no article of a large harvest has."""
+    for site in sorted(harvest.spider.sites):
+        warnings = never_seen(harvest.database, harvest.spider.history(site))
+        yield from (Finding(warning, is_warning=True) for warning in warnings)

@@ -1,0 +1,160 @@
+"""The first strategy: find the repository's OAI-PMH endpoint, and read its list of records."""
+
+import re
+from dataclasses import replace
+from functools import partial
+
+from moluch_crawler.extraction.any_journal import OaiPage
+from moluch_crawler.extraction.oai import requests
+from moluch_crawler.extraction.oai.answers import Entry
+from moluch_crawler.extraction.pages import PageObject
+from moluch_crawler.extraction.platforms import ARTICLE, Software, ojs_route, record_route
+from moluch_crawler.record import OAI
+from moluch_crawler.spiders.strategies.oai_list import ListReader, OaiCursor, Unstored, is_near, seconds_of
+from moluch_crawler.spiders.strategies.state import Journal, Step, StepFailure
+from moluch_crawler.store.journals import RecordState
+from moluch_crawler.utils.console import counted
+
+_BATCH = 2_000
+_OJS_IDENTIFIER = re.compile(r":article/(\d+)$")
+
+
+def start_oai(journal: Journal) -> bool:
+    """Send `Identify` to the next candidate for the endpoint."""
+    now = journal.current
+    if now.candidates:
+        journal.request_step(Step.IDENTIFY, requests.identify(now.candidates[0]))
+    elif OAI not in now.failures:
+        now.unavailable.append(OAI)
+    return not now.candidates
+
+
+def identify_received(journal: Journal, result: PageObject | StepFailure) -> bool:
+    """Start the list if the candidate has identified itself as an endpoint, and otherwise try the next."""
+    progress, now = journal.progress, journal.current
+    asked = now.candidates.pop(0)
+    if isinstance(result, OaiPage) and (identify := result.answer.identify):
+        now.response_date, now.granularity = result.answer.response_date, identify.granularity
+        now.sets = [now.set_spec] if now.set_spec else list(journal.home.sets)
+        now.failures.pop(OAI, None)
+        return _start_list(journal, requests.endpoint_of(result.url))
+    failure = result if isinstance(result, StepFailure) else StepFailure("it does not identify itself", 200)
+    if not failure.is_absence or asked == progress.endpoint:
+        now.failures.setdefault(OAI, f"{asked} : {failure.reason}")
+    elif asked not in progress.absent:
+        progress.absent.append(asked)
+    return start_oai(journal)
+
+
+def list_received(journal: Journal, result: PageObject | StepFailure, unstored: Unstored) -> bool:
+    """Note the records on one page of the list, and request the next page."""
+    reader = _reader(journal)
+    if isinstance(result, StepFailure):
+        url = reader.request_failed(result.reason, may_pass=result.status == 200)
+    elif isinstance(result, OaiPage):
+        _recognise_ojs(journal, result)
+        url = reader.answer_received(result.answer, unstored)
+        if result.extractions:
+            journal.note_success(OAI)
+    else:
+        reason = f"it redirects to {result.url} , which is no answer of OAI-PMH"
+        url = reader.request_failed(reason, may_pass=False)
+    if journal.current.enriches:
+        journal.pages.requeue(reader.changed_pages)
+    if reader.cursor.size and not reader.cursor.is_update:
+        journal.row.expected = reader.cursor.size
+    return _request_or_finish(journal, reader.cursor, url)
+
+
+def _start_list(journal: Journal, endpoint: str) -> bool:
+    progress, now = journal.progress, journal.current
+    if progress.listed_set in now.sets:
+        now.sets = [progress.listed_set]
+    spec = now.sets.pop(0) if now.sets else None
+    if (endpoint, spec) != (progress.endpoint, progress.listed_set):
+        progress.endpoint, progress.listed_at = endpoint, None
+    since = seconds_of(requests.with_margin(progress.listed_at, now.granularity))
+    progress.cursor = OaiCursor(
+        endpoint,
+        spec,
+        has_seconds=requests.has_seconds(now.granularity),
+        is_update=since is not None,
+        first_reading=progress.readings + 1,
+        reading=progress.readings,
+        spans=[[since, None]],
+    )
+    return _request_or_finish(journal, progress.cursor, _reader(journal).first_url())
+
+
+def _reader(journal: Journal) -> ListReader:
+    assert journal.progress.cursor
+    return ListReader(journal.progress.cursor, journal.records, partial(_page_key_of, journal))
+
+
+def _page_key_of(journal: Journal, entry: Entry) -> str | None:
+    """Return the key that the record's own page has, or would have, in the queue."""
+    home, route = journal.home, None
+    if entry.extraction:
+        route = record_route(home, entry.extraction.record["url"])
+    elif home.is_ojs and (number := _OJS_IDENTIFIER.search(entry.identifier)):
+        route = ojs_route(home, f"{home.url}/{ARTICLE}/{number[1]}")
+    return journal.key_of(route) if route else None
+
+
+def _recognise_ojs(journal: Journal, page: OaiPage) -> None:
+    """Recognise OJS by the URLs of its records, if the user gave only the endpoint."""
+    home = journal.home
+    if not home.software and page.extractions and ojs_route(home, page.extractions[0].record["url"]):
+        journal.progress.home = replace(home, software=Software.OJS)
+
+
+def _request_or_finish(journal: Journal, cursor: OaiCursor, url: str | None) -> bool:
+    journal.progress.readings = cursor.reading
+    if not url:
+        return _list_finished(journal, cursor)
+    journal.request_step(Step.LIST, url)
+    return False
+
+
+def _list_finished(journal: Journal, cursor: OaiCursor) -> bool:
+    """Decide whether the list was complete."""
+    now, progress = journal.current, journal.progress
+    count = journal.records.count_since(cursor.first_reading)
+    if not (count or cursor.is_update) and now.sets:
+        return _start_list(journal, cursor.endpoint)
+    sizes = f"says that it has {counted(cursor.size, 'record')}, and gave {count:,}"
+    trouble = cursor.trouble or (None if is_near(count, cursor.size) else f"the list {sizes}")
+    if not trouble and not cursor.is_update and count:
+        gone = journal.records.drop_unlisted(cursor.first_reading)
+        cursor.deleted += len(gone)
+        cursor.a_deleted_url = next(iter(gone), cursor.a_deleted_url)
+    counts = journal.records.count_by_state()
+    if counts[RecordState.STORED]:
+        journal.note_success(OAI)
+    elif not trouble:
+        of_set = f" in the set {cursor.set_spec} ({requests.list_sets(cursor.endpoint)} lists the sets)"
+        trouble = f"the repository gives no record{of_set if cursor.set_spec else ''}"
+    if now.enriches:
+        _queue_article_pages(journal)
+    if trouble:
+        now.failures[OAI] = trouble
+        return True
+    if count < cursor.size:
+        now.notes.append(f"The list {sizes}, as did its identifiers: that is taken for an estimate.")
+    progress.listed_set, progress.listed_at, now.is_list_whole = cursor.set_spec, now.response_date, True
+    now.is_in_doubt = counts[RecordState.WANTED] > 0
+    # For OJS, one request for the sitemap shows whether the site has articles that its repository lacks.
+    return journal.home.is_ojs
+
+
+def _queue_article_pages(journal: Journal) -> None:
+    """Queue the page of each stored record, for `-a enrich=1`."""
+    last, elsewhere = "", 0
+    while batch := journal.records.stored_after(last, _BATCH):
+        routes = [record_route(journal.home, each.url or "") for each in batch]
+        journal.queue([route._replace(role=None) for route in routes if route], 1)
+        last, elsewhere = batch[-1].identifier, elsewhere + routes.count(None)
+    if elsewhere:
+        journal.current.notes.append(
+            f"Not enriched: {counted(elsewhere, 'record')} with no page on this site."
+        )

@@ -1,0 +1,224 @@
+"""The second and third strategies, which read the journal's HTML pages: from its sitemap, and by following links."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from urllib.parse import urlsplit
+
+from moluch_crawler.extraction.any_journal import AnyJournalPage
+from moluch_crawler.extraction.pages import PageObject
+from moluch_crawler.extraction.platforms import (
+    ARCHIVE,
+    ARTICLE,
+    ISSUE,
+    Home,
+    Route,
+    front_of,
+    item_route,
+    names_issues,
+    ojs_route,
+    route_of,
+    shape_of,
+)
+from moluch_crawler.extraction.sitemaps import SitemapPage
+from moluch_crawler.spiders.strategies.state import LINKS, SITEMAP, Journal, Step, StepFailure
+from moluch_crawler.store.pages import Page
+from moluch_crawler.store.tables import State
+from moluch_crawler.utils.pagers import is_pager
+from moluch_crawler.utils.urls import origin_of, page_link, site_of
+
+MOST_SITEMAPS = 1_000
+NEWEST_ISSUES = 10
+"""An update of an OJS journal reads this many of the newest issues again."""
+MOST_REREADS = 18
+"""An update reads at most this many known listings again, apart from pagers that keep showing new pages."""
+_NEWEST_OF_A_SHAPE = 3
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_LEADS_ON = re.compile(r"\d|current|latest|content|article|paper|browse|next|older|стать|далее", re.I)
+_CONTENTS = "/showToc"
+"""An issue of OJS 2 that has a cover shows only the cover, and has its contents at this URL."""
+
+
+def start_sitemap(journal: Journal) -> bool:
+    """Request the first of the sitemaps that may name the journal's pages."""
+    home, now = journal.home, journal.current
+    if home.is_ojs:
+        now.candidates = [home.at("/index/sitemap" if home.is_portal else "/sitemap")]
+    else:
+        named = _on_site_of(home.url, [url for url, _ in journal.run.sitemaps])
+        own = [url for url in named if urlsplit(url).path.startswith(f"{urlsplit(home.url).path}/")]
+        of_host = named or [f"{origin_of(home.url)}/sitemap.xml"]
+        now.candidates = own or list(dict.fromkeys([f"{home.url}/sitemap.xml", *of_host]))
+    now.sitemaps = list(now.candidates)
+    return _request_next_sitemap(journal)
+
+
+def sitemap_received(journal: Journal, result: PageObject | StepFailure) -> bool:
+    """Queue the journal's pages that a sitemap names, and request the next sitemap."""
+    now = journal.current
+    asked = now.candidates.pop(0)
+    if isinstance(result, StepFailure) and not result.is_absence:
+        now.failures[SITEMAP] = f"{asked} : {result.reason}"
+        now.is_in_doubt |= not now.is_list_whole
+    elif isinstance(result, SitemapPage) and result.entries.is_index:
+        new = [url for url in _on_site_of(asked, result.entries.urls) if url not in now.sitemaps]
+        room = MOST_SITEMAPS - len(now.sitemaps)
+        now.is_in_doubt |= len(new) > room
+        now.sitemaps += new[:room]
+        now.candidates += new[:room]
+    elif isinstance(result, SitemapPage) and (named := _routes_in_sitemap(journal.home, result.entries.urls)):
+        lacking = journal.without_oai_record(named)
+        journal.queue(lacking, 1)
+        if lacking or not now.is_list_whole:
+            journal.note_success(SITEMAP)
+    return _request_next_sitemap(journal)
+
+
+def _request_next_sitemap(journal: Journal) -> bool:
+    now = journal.current
+    if now.candidates:
+        journal.request_step(Step.SITEMAP, now.candidates[0])
+        return False
+    if not (now.is_list_whole or SITEMAP in now.used):
+        if SITEMAP not in now.failures:
+            now.unavailable.append(SITEMAP)
+        return True
+    # A sitemap may be stale, so the journal's front pages are compared with it.
+    shown = filter(None, (ojs_route(journal.home, url) for url in now.shown))
+    now.is_in_doubt |= journal.queue(journal.without_oai_record(list(shown)), 1) > 0
+    if not now.is_list_whole:
+        _queue_front_pages(journal)
+    return False
+
+
+def _on_site_of(url: str, sitemaps: Collection[str]) -> list[str]:
+    """Return, once each, the sitemaps that are on the site of `url`."""
+    located = ((each, page_link(each.removesuffix(".gz"))) for each in dict.fromkeys(sitemaps))
+    return [each for each, link in located if link and link.site == site_of(url)]
+
+
+def _routes_in_sitemap(home: Home, urls: Collection[str]) -> list[Route]:
+    """Return, once each, the journal's pages among the URLs. For OJS only the articles are needed."""
+    links = filter(None, map(page_link, urls))
+    routes = (ojs_route(home, link.url) if home.is_ojs else route_of(home, link) for link in links)
+    return list({route.name: route for route in routes if route and route.role in (None, ARTICLE)}.values())
+
+
+def start_links(journal: Journal) -> bool:
+    """Queue the journal's front pages, whose links `follow_links` then follows."""
+    if journal.home.is_ojs:
+        # They were read to check the sitemap, but their links were not followed to the end.
+        journal.pages.requeue([journal.key_of(route) for route in _front_pages(journal)])
+    _queue_front_pages(journal)
+    return False
+
+
+def _queue_front_pages(journal: Journal) -> None:
+    for route in _front_pages(journal):
+        if not journal.queue([route], 0):
+            journal.requeue(route, 0)
+
+
+def _front_pages(journal: Journal) -> list[Route]:
+    home, now = journal.home, journal.current
+    if home.is_portal:
+        return [front_of(home, now.page_url)]
+    if home.is_ojs:
+        archive = ojs_route(home, f"{home.url}/{ARCHIVE}")
+        assert archive
+        return [*([front_of(home)] if now.strategy == LINKS else []), archive._replace(role=None)]
+    link = page_link(now.page_url or "")
+    given = route_of(home, link) if link else None
+    front = front_of(home, f"{home.url}/")
+    return [given] if given and given.name == front.name else [front, *filter(None, [given])]
+
+
+def follow_links(journal: Journal, page: Page, content: AnyJournalPage) -> None:
+    """Queue the new pages that this one links to, and requeue the known listings that may have changed."""
+    now, name = journal.current, page.key.partition(" ")[2]
+    if journal.progress.readings and journal.records.accounted_for([page.key]):
+        # The page was read only to enrich an OAI-PMH record.
+        return
+    texts = _linked_routes(journal.home, content, name)
+    if now.strategy == LINKS and (content.extractions or any(route.role == ARTICLE for route in texts)):
+        journal.note_success(LINKS)
+    found, depth = journal.without_oai_record(list(texts)), page.depth + 1
+    known = journal.run.queue.known([journal.key_of(route) for route in found])
+    new = [route for route in found if journal.key_of(route) not in known]
+    if journal.home.is_ojs:
+        new, again = _choose_in_ojs(journal, name, found, new)
+    else:
+        articles = journal.pages.of_one_article([key for key in known if known[key].state == State.DONE])
+        again = _newest([route for route in found if journal.key_of(route) not in articles], texts)
+    journal.queue(new, depth, page.key)
+    for route in () if content.is_article else again:
+        # As long as a pager's pages show something new, its next page may too.
+        is_free = bool(new) and (route.role == ARCHIVE or is_pager(route.name, texts.get(route, "")))
+        if is_free or now.rereads < MOST_REREADS:
+            now.rereads += journal.requeue(route, depth)
+
+
+def _linked_routes(home: Home, content: AnyJournalPage, name: str) -> dict[Route, str]:
+    """Return the journal's pages that the page called `name` links to, each with its link's text."""
+    is_front = name.partition("?")[0] == front_of(home).name
+    found: dict[str, tuple[Route, str]] = {}
+    for link in content.links:
+        route = route_of(home, link, link.text) or (
+            item_route(home, link) if is_front and home.sets else None
+        )
+        if route and route.name != name:
+            found.setdefault(route.name, (route, link.text))
+    # An article's links to pages of other shapes lead to its authors, its files and its other views.
+    shape = shape_of(name) if content.is_article and not is_front else None
+    return {route: text for route, text in found.values() if shape in (None, shape_of(route.name))}
+
+
+def _choose_in_ojs(
+    journal: Journal, name: str, found: list[Route], new: list[Route]
+) -> tuple[list[Route], list[Route]]:
+    """Return which of the `new` routes to queue, and which of all those `found` on the page to read again."""
+    now = journal.current
+    is_later_in_archive = ARCHIVE in name and not name.endswith(ARCHIVE)
+    issues = [] if is_later_in_archive else [route for route in found if route.role == ISSUE][:NEWEST_ISSUES]
+    # The strategy alone does not tell, because pages that failed in an earlier pass are read before any sitemap.
+    is_checking_sitemap = now.strategy == SITEMAP and SITEMAP in now.used and not now.is_list_whole
+    if is_checking_sitemap and not journal.home.is_portal:
+        now.is_in_doubt |= any(route.role == ARTICLE for route in new)
+        again = issues if ARCHIVE in name else []
+        new = [each for each in new if each.role == ARTICLE or each in again or each.name == name + _CONTENTS]
+    elif ISSUE in name:
+        again = []
+    else:
+        again = [*issues, *(route for route in found if route.role == ARCHIVE)]
+    return new, _contents_instead_of_covers(journal, again)
+
+
+def _contents_instead_of_covers(journal: Journal, listings: Sequence[Route]) -> list[Route]:
+    contents = [
+        ojs_route(journal.home, journal.home.url + each.name + _CONTENTS) or each for each in listings
+    ]
+    known = journal.run.queue.known([journal.key_of(route) for route in contents])
+    return [
+        own if journal.key_of(own) in known else cover for cover, own in zip(listings, contents, strict=True)
+    ]
+
+
+def _newest(listings: Sequence[Route], texts: dict[Route, str]) -> list[Route]:
+    """Return the latest listings of each URL shape, and both ends of each list, since it may run either way."""
+    by_shape: defaultdict[str, list[Route]] = defaultdict(list)
+    for route in listings:
+        words = f"{route.name.partition('/')[2]} {texts[route]}"
+        if names_issues(words) or _LEADS_ON.search(words):
+            by_shape[shape_of(route.name)].append(route)
+
+    def age(route: Route) -> tuple[str, list[int]]:
+        path = route.name.partition("/")[2]
+        years = _YEAR.findall(texts[route]) or _YEAR.findall(path)
+        return max(years, default=""), [int(number) for number in re.findall(r"\d{1,9}", path)]
+
+    chosen = (
+        route
+        for alike in by_shape.values()
+        for route in (*sorted(alike, key=age, reverse=True)[:_NEWEST_OF_A_SHAPE], alike[0], alike[-1])
+    )
+    return list(dict.fromkeys(chosen))

@@ -1,0 +1,204 @@
+"""What an address alone says of a trap: that it is one, or that it is of a family which may be endless."""
+
+import re
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from urllib.parse import parse_qsl, unquote
+
+from moluch_crawler.errors import Cause, PageSkipped
+from moluch_crawler.extensions.run import Run
+from moluch_crawler.extraction.pages import PageObject
+from moluch_crawler.store.crawls import CrawlState
+from moluch_crawler.store.pages import Page
+from moluch_crawler.utils.urls import PageLink
+
+MOST_CHARACTERS = 2_000
+MOST_SEGMENTS = 20
+MOST_REPEATS = 3
+MOST_PARAMETERS = 12
+
+_MONTHS = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_VARYING = re.compile(rf"-?\d+|(?<![a-z]){_MONTHS}(?![a-z])")
+_YEAR, _MONTH, _DAY = r"(?:1[89]|2[01])\d\d", r"(?:0?[1-9]|1[0-2])", r"(?:0?[1-9]|[12]\d|3[01])"
+_DATE = re.compile(
+    rf"(?<![\d.])(?:{_YEAR}(?:[-/_]|\.(?=\d\d\.))(?:{_MONTH}|{_MONTHS}|w\d\d?)(?:[-/._]{_DAY})?"
+    rf"|(?:{_DAY}[-/.])?(?:{_MONTH}|{_MONTHS})[-/.]{_YEAR}"
+    rf"|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])|(?:events?|archives?|news)/{_YEAR})"
+    r"(?:\.[a-z]+|/(?:index\.[a-z]+|list/?)?)?$"
+)
+_CALENDAR_WORD = re.compile(
+    r"[ck]alend[ae]r|календар|(?<![a-z])(?:cal|agenda|schedule)(?![a-z])|/(?:year|month|week|day|date)[/-]-?\d"
+)
+_DATE_NAME = re.compile(r"(?:.*[\W_]|cal|start|end)?(?:year|month|week|day|date)s?\]?|yr|mo|mon|ym")
+_PAGER_NAME = re.compile(r"page|paged|pagen_\d+|page_?(?:no|num|number)|offset|start|limitstart|skip")
+_ID_NAME = re.compile(
+    r"\w*id|id\w*|[inpt]|no|nr|num|number|art|article|doc|doi|item|name|node|paper|path\W*|post|record|title"
+)
+_TOKEN_VALUE = re.compile(r"(?=.*\d)(?=.*[a-z])[\w-]{8,}|0\.\d{6,}|\d{10,}")
+_LIST_SEPARATOR = re.compile(r"[,;| ]+")
+
+
+class Risk(Enum):
+    CALENDAR = "an endless calendar"
+    PAGER = "an endless pager"
+    COPIES = "one page under ever new parameters"
+    COMBINATIONS = "ever new combinations of the same parameters"
+    VALUES = "ever new values of parameters that name no page"
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    risk: Risk
+    name: str
+
+
+def past_a_limit(key: str, url: str) -> str | None:
+    """Which limit the address is past, if any."""
+    if len(url) > MOST_CHARACTERS:
+        return f"an address of over {MOST_CHARACTERS:,} characters"
+    path, _, query = key.partition("?")
+    segments = [segment for segment in path.split("/")[1:] if segment]
+    # /1/1/1/1 is a volume, an issue, an article and a version.
+    repeats = Counter(segment for segment in segments if not segment.isdigit())
+    if max(repeats.values(), default=0) > MOST_REPEATS:
+        return f"a path that has one segment over {MOST_REPEATS} times"
+    if path.count("/") > MOST_SEGMENTS:
+        return f"a path of over {MOST_SEGMENTS} segments"
+    pairs = query.split("&")
+    if len(pairs) > MOST_PARAMETERS:
+        return f"over {MOST_PARAMETERS} parameters"
+    if query and max(Counter(pairs).values()) > MOST_REPEATS:
+        return f"one parameter and value over {MOST_REPEATS} times"
+    return None
+
+
+def families_of(key: str) -> list[Family]:
+    """None for `/p/123` or `?id=123`: nothing tells those from a large site's own pages."""
+    path, _, query = key.partition("?")
+    site, _, route = unquote(path).lower().partition("/")
+    pairs = [(name.lower(), value.lower()) for name, value in parse_qsl(query, keep_blank_values=True)]
+    families = []
+    if _is_dated(f"/{route}", pairs):
+        names = "&".join(sorted({name for name, _ in pairs}))
+        families.append(Family(Risk.CALENDAR, f"{site}/{_VARYING.sub('#', route)}?{names}"))
+    others = [f"{name}={value}" for name, value in pairs if not _PAGER_NAME.fullmatch(name)]
+    if len(others) < len(pairs):
+        families.append(Family(Risk.PAGER, f"{path}?{'&'.join(others)}"))
+    if any(_TOKEN_VALUE.fullmatch(value[:200]) for _, value in pairs):
+        families.append(Family(Risk.COPIES, path))
+    if len(choices_in(key)) > 1:
+        families.append(Family(Risk.COMBINATIONS, path))
+    if pairs and not any(_ID_NAME.fullmatch(name) for name, _ in pairs):
+        families.append(Family(Risk.VALUES, path))
+    return families
+
+
+def choices_in(key: str) -> set[tuple[str, str]]:
+    """Each parameter with each of its values; `tags=a,b` is two."""
+    pairs = parse_qsl(key.partition("?")[2], keep_blank_values=True)
+    return {(name, part) for name, value in pairs for part in _LIST_SEPARATOR.split(value)}
+
+
+def _is_dated(route: str, pairs: list[tuple[str, str]]) -> bool:
+    values = dict(pairs)
+    if _DATE.search(route) or any(_DATE.match(value) for value in values.values()):
+        return True
+    if {"y", "m"} <= values.keys() or re.fullmatch(rf"{_YEAR}\d\d", values.get("m", "")):
+        return True
+    if any(_DATE_NAME.fullmatch(name) and _VARYING.search(value) for name, value in pairs):
+        return True
+    whole = " ".join([route, *values.values()])
+    return bool(_CALENDAR_WORD.search(whole) and _VARYING.search(whole))
+
+
+MOST_BARREN_IN_A_ROW = {
+    Risk.CALENDAR: 200,
+    Risk.COPIES: 100,
+    Risk.COMBINATIONS: 300,
+    Risk.PAGER: 1_200,
+    Risk.VALUES: 1_200,
+}
+MOST_CALENDAR_PAGES = 5_000
+"""With no article. Every day of an endless calendar may have a new link."""
+_FEWEST_NEW_WORDS = 2
+_READ_CHARACTERS = 20_000
+
+
+class Traps:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._counts = CrawlState(run.database, run.crawl.id, "trap")
+        """For each family: barren pages in a row, all pages with no article, and the last one's text."""
+        self._choices: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+        """The parameters read at each path. A new run learns them again, so lets each through once more."""
+        self._words: set[str] = set()
+        self._families_met: set[Family] = set()
+
+    def reset(self) -> None:
+        self._counts.clear()
+
+    def refuse_a_trap(self, page: Page) -> None:
+        """Raise PageSkipped if the page is in a trap."""
+        if reason := self._reason_against(page):
+            raise PageSkipped(f"a trap: {reason}", Cause.TRAP)
+
+    def _reason_against(self, page: Page) -> str | None:
+        if limit := past_a_limit(page.key, page.url):
+            return limit
+        for family in self._suspicions(page.key):
+            barren, total, _ = self._count(family)
+            is_spent = barren >= MOST_BARREN_IN_A_ROW[family.risk] or (
+                family.risk is Risk.CALENDAR and total >= MOST_CALENDAR_PAGES
+            )
+            if is_spent and not self._run.pages.was_answered_before(page):
+                return family.risk.value
+        return None
+
+    def learn(self, page: Page, content: PageObject, links: Sequence[PageLink], *, is_article: bool) -> None:
+        """Call it before the page's links are queued."""
+        key = page.key
+        families = self._suspicions(key)
+        if len(choices := choices_in(key)) > 1:
+            self._choices[key.partition("?")[0]] |= choices
+        # A page that is read again has no new link, however good it is.
+        if not families or self._run.pages.was_answered_before(page):
+            return
+        leads_on = is_article or self._leads_on(content, links, families)
+        for family in families:
+            barren, total, last_text = self._count(family)
+            text = zlib.crc32(f"{content.title} {content.text}".encode()) if family.risk is Risk.COPIES else 0
+            in_a_row = barren + 1 if text == last_text else 1
+            self._counts.set({_name(family): [0 if leads_on else in_a_row, total + (not is_article), text]})
+
+    def _suspicions(self, key: str) -> list[Family]:
+        """A page with a value of its own, such as an id, is no mere combination."""
+        return [
+            family
+            for family in families_of(key)
+            if family.risk is not Risk.COMBINATIONS
+            or choices_in(key) <= self._choices.get(family.name, set())
+        ]
+
+    def _leads_on(self, content: PageObject, links: Sequence[PageLink], families: list[Family]) -> bool:
+        known = self._run.queue.known([link.key for link in links])
+        new = [link for link in links if link.key not in known]
+        text = " ".join([content.text[:_READ_CHARACTERS], *(link.text for link in new)])
+        fresh = set(filter(str.isalpha, text.split())) - self._words
+        self._words |= fresh
+        # A run's first page only teaches, or each resumption would make "next month" news again.
+        has_news = len(fresh) >= _FEWEST_NEW_WORDS and not self._families_met.isdisjoint(families)
+        self._families_met.update(families)
+        risks = {family.risk for family in families}
+        return has_news or any(
+            risks.isdisjoint(family.risk for family in self._suspicions(link.key)) for link in new
+        )
+
+    def _count(self, family: Family) -> list[int]:
+        return self._counts.get(_name(family))[0] or [0, 0, 0]
+
+
+def _name(family: Family) -> str:
+    return f"{family.risk.name} {family.name}"

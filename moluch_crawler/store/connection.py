@@ -1,0 +1,230 @@
+"""Where a database is, and the few things that SQLite and PostgreSQL do differently."""
+
+import json
+import sqlite3
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Any, Self, cast
+
+from sqlalchemy import (
+    URL,
+    Boolean,
+    ClauseElement,
+    ColumnElement,
+    Connection,
+    Dialect,
+    Double,
+    Table,
+    Text,
+    bindparam,
+    func,
+    make_url,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import ArgumentError
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+
+from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.utils.files import typed_path
+
+_FORMS = "Give postgresql://user@host/database, or the path of a SQLite file."
+
+
+@dataclass(frozen=True, repr=False)
+class Location:
+    url: URL
+    file: Path | None
+    """None for PostgreSQL."""
+
+    @classmethod
+    def parse(cls, address: str) -> Self:
+        address = address.strip().strip("\"'")
+        if "://" not in address:
+            if address.startswith(("postgres:", "postgresql:")) or "password=" in address:
+                raise WrongUsage(f"The database address cannot be read. {_FORMS}")
+            return cls._of_file(address)
+        try:
+            url = make_url(address)
+        except (ArgumentError, ValueError):
+            # The library's message would repeat the address, and with it the password.
+            raise WrongUsage(f"The database address cannot be read. {_FORMS}") from None
+        backend = url.get_backend_name()
+        if backend == "sqlite" and url.database and url.database != ":memory:":
+            return cls._of_file(url.database)
+        if backend not in ("postgres", "postgresql"):
+            raise WrongUsage(f"A collection cannot be kept at this {backend}:// address. {_FORMS}")
+        if "@" in f"{url.host}{url.database}":
+            raise WrongUsage("The database address cannot be read. Write an @ in the password as %40.")
+        return cls(url.set(drivername="postgresql+psycopg"), None)
+
+    @classmethod
+    def _of_file(cls, path: str) -> Self:
+        file = typed_path(path)
+        return cls(URL.create("sqlite", database=str(file)), file)
+
+    def __str__(self) -> str:
+        if self.file:
+            return str(self.file)
+        url = self.url
+        return URL.create(
+            "postgresql", url.username, None, url.host, url.port, url.database
+        ).render_as_string()
+
+
+_CHECKPOINT_SECONDS = 3.0
+_RETRY_SECONDS = 0.2
+_NETWORK_TYPES = (
+    *("nfs", "cifs", "smb", "afpfs", "webdav", "davfs", "afs", "ceph", "lustre", "gpfs", "beegfs"),
+    # A virtual machine or WSL shares these with its host.
+    *("9p", "drvfs", "virtiofs", "vboxsf", "vmhgfs", "prl_fs"),
+    # These are sshfs, rclone and the like. `fuseblk` is a local disk.
+    *("fuse.", "macfuse", "osxfuse"),
+)
+
+
+def is_on_network(file: Path) -> bool:
+    """Return whether other machines may share the file, which makes SQLite's write-ahead log (WAL) unsafe."""
+    real = file.resolve()
+    if sys.platform == "win32":
+        # `resolve` has replaced the letter of a mapped drive with the name of its share.
+        return not PureWindowsPath(real).drive.endswith(":")
+    import psutil
+
+    try:
+        types = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
+    except OSError:
+        return False
+    return next((types[folder] for folder in real.parents if folder in types), "").startswith(_NETWORK_TYPES)
+
+
+class Checkpointer(threading.Thread):
+    """Copies the WAL into the main file every few seconds, whether the writer is busy, idle or waiting."""
+
+    def __init__(self, file: Path) -> None:
+        super().__init__(name="checkpointer", daemon=True)
+        self._file = file
+        self._stopping = threading.Event()
+
+    def run(self) -> None:
+        with closing(sqlite3.connect(self._file, timeout=1)) as connection:
+            wait = 0.0
+            while not self._stopping.wait(wait):
+                # PASSIVE never blocks the writer, but copies only a part while a reader has an older snapshot.
+                wait = _CHECKPOINT_SECONDS if _checkpoint(connection, "PASSIVE") else _RETRY_SECONDS
+            # SQLite empties the WAL at the end only if no other program has the file open.
+            _checkpoint(connection, "TRUNCATE")
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.join()
+
+
+def _checkpoint(connection: sqlite3.Connection, mode: str) -> bool:
+    """Return whether all was copied. The writer meets a disk error too, and reports it."""
+    with suppress(sqlite3.Error):
+        is_blocked, logged, copied = connection.execute(f"PRAGMA wal_checkpoint({mode})").fetchone()
+        return bool(not is_blocked and copied == logged)
+    return False
+
+
+_LOCK_SPACE = 0x6D6F6C75  # "molu": keeps our advisory locks apart from other programs'
+
+
+class Now(FunctionElement[float]):
+    """Seconds since 1970 on the database's clock, the one clock that all workers share."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Now, "sqlite")
+def _sqlite_now(element: Now, compiler: SQLCompiler, **options: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+@compiles(Now, "postgresql")
+def _postgresql_now(element: Now, compiler: SQLCompiler, **options: Any) -> str:
+    return "date_part('epoch', clock_timestamp())"
+
+
+class _Among(FunctionElement[bool]):
+    type = Boolean()
+    inherit_cache = True
+
+
+@compiles(_Among, "sqlite")
+def _sqlite_among(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(clause, **options) for clause in element.clauses)
+    return f"{column} IN (SELECT value FROM json_each({values}))"
+
+
+@compiles(_Among, "postgresql")
+def _postgresql_among(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(clause, **options) for clause in element.clauses)
+    return f"{column} = ANY(ARRAY(SELECT json_array_elements_text(CAST({values} AS json))))"
+
+
+def among(column: ColumnElement[str], parameter: str) -> ColumnElement[bool]:
+    """`column IN (…)` for a list from `packed`: one statement for any length, and no limit on it."""
+    return _Among(column, bindparam(parameter, type_=Text)).as_comparison(1, 2)
+
+
+def one_of(column: ColumnElement[str], values: Sequence[str]) -> ColumnElement[bool]:
+    """`among`, with the values in it."""
+    return _Among(column, bindparam(None, packed(values), Text)).as_comparison(1, 2)
+
+
+def packed(values: Sequence[str]) -> str:
+    return json.dumps(values)
+
+
+def upsert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that can take ON CONFLICT."""
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+
+
+def take_turns(connection: Connection, subject: int) -> None:
+    """Makes workers do the rest of this transaction one at a time. SQLite has one writer as it is."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(select(func.pg_advisory_xact_lock(_LOCK_SPACE, subject)))
+
+
+class Prepared:
+    def __init__(self, statement: ClauseElement, dialect: Dialect, names: Sequence[str]) -> None:
+        """`names` are the parameters that each call gives; as in `execute`, they choose the columns to set."""
+        compiled = cast(SQLCompiler, statement.compile(dialect=dialect, column_keys=list(names)))
+        self.sql = compiled.string
+        self._order = compiled.positiontup
+        binds = {name: bind for bind, name in compiled.bind_names.items()}
+        self._fixed = {name: bind.effective_value for name, bind in binds.items() if name not in names}
+        encoders = {
+            name: bind.type.dialect_impl(dialect).bind_processor(dialect) for name, bind in binds.items()
+        }
+        self._encoders = [(name, encode) for name, encode in encoders.items() if encode]
+
+    def parameters(self, given: Mapping[str, Any]) -> Any:
+        values = {**self._fixed, **given}
+        for name, encode in self._encoders:
+            values[name] = encode(values[name])
+        return values if self._order is None else [values[name] for name in self._order]
+
+
+@contextmanager
+def scratch_database(tables: str) -> Iterator[sqlite3.Connection]:
+    try:
+        # With no name, SQLite makes a file only when its cache is full, and even a kill leaves none.
+        with closing(sqlite3.connect("")) as connection:
+            connection.executescript(tables)
+            yield connection
+    except sqlite3.OperationalError as error:
+        raise MoluchError(
+            f"A temporary file cannot be written: {error}. Free some space in the system's temporary folder, "
+            "then run the same command again: nothing is lost."
+        ) from error

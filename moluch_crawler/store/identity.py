@@ -1,0 +1,267 @@
+"""Decides which stored article a record is, and gives a new one its key.
+
+A DOI alone does not decide that: articles may all give their issue's DOI, and an article may change its own.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from typing import Any
+
+from sqlalchemy import bindparam, select, union
+
+from moluch_crawler.record import NO_CLUES, OAI, Clues
+from moluch_crawler.store.connection import among, packed
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.tables import HAS_DOI, articles
+from moluch_crawler.utils.keys import BY_DOI, address_key, digest, is_entry_key, is_site_id, key_in_issue
+from moluch_crawler.utils.moluch_urls import archive_link
+from moluch_crawler.utils.text import ascii_words, letters
+from moluch_crawler.utils.urls import (
+    Kind,
+    bounded,
+    handle_in,
+    is_web_address,
+    origin_of,
+    resolver_address,
+    site_of,
+    with_any_scheme_and_www,
+)
+
+_OAI_NAMESPACE = re.compile(r"oai:([a-z\d][a-z\d.-]{0,200}):")
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    key: str
+    site: str
+    issue: int | None
+    position: str
+    """Sorts by site, issue and id, so that an export does not depend on the order of the crawl."""
+    may_share_address: bool = False
+    """Whether other articles may have its address, as those of one issue's page do."""
+    entry_key: str | None = None
+    """Of a record that came by OAI-PMH."""
+    handle: str | None = None
+    """Its page and its repository's entry give it at different addresses."""
+
+
+def by_doi_or_address(record: Mapping[str, Any]) -> Identity:
+    return of_key(candidate_keys(record)[0], _site(record["url"]))
+
+
+def candidate_keys(record: Mapping[str, Any], entry: str | None = None) -> list[str]:
+    """Best first. A later one serves if another article has taken those before it."""
+    address = address_key(record["url"])
+    doi = [bounded(f"{BY_DOI}{record['doi'].lower()}")] if record.get("doi") else []
+    marks = filter(None, [record["title"], entry])
+    return [*doi, address, *(bounded(f"{address} {digest(mark)}") for mark in marks)]
+
+
+def of_key(key: str, site: str) -> Identity:
+    return Identity(key, site, None, bounded(f"{site} {key}"))
+
+
+def _site(url: str) -> str:
+    if is_web_address(url):
+        return site_of(url)
+    namespace = _OAI_NAMESPACE.match(url.lower())
+    return namespace[1] if namespace else OAI
+
+
+_ALIKE = 0.8
+_SHORTEST_SURNAME = 3
+_LAST_LATIN_LETTER = "\u024f"
+_MOST_SHARING = 2_000
+"""More articles than this under one DOI or address are not compared with each other."""
+_PARTICULARS = ("title", "authors", "doi", "pages", "year", "volume", "number", "published", "abstract")
+
+_IDS = union(
+    select(articles.c.id).where(among(articles.c.key, "keys")),
+    select(articles.c.id).where(among(articles.c.claimed_key, "claims")),
+    *(
+        select(select(articles.c.id).where(HAS_DOI, shared).limit(bindparam("most")).subquery())
+        for shared in (among(articles.c.url, "urls"), among(articles.c.doi, "dois"))
+    ),
+)
+_OF_ID = select(*articles.c["key", "issue_number", "title"]).where(
+    (articles.c.key == bindparam("key")) | (articles.c.key == bindparam("second"))
+)
+_CANDIDATES = select(*articles.c["key", "url", "source", "claimed_key", *_PARTICULARS]).where(
+    articles.c.id.in_(_IDS)
+)
+
+
+def place_for(database: Database, identity: Identity, record: Mapping[str, Any]) -> Identity:
+    """That of the stored article which the record is, or else the best that is free."""
+    if is_site_id(identity.key):
+        return _place_by_id(database, identity, record["title"])
+    entry = identity.entry_key
+    is_of_spider = identity.may_share_address and not entry
+    mark = ascii([record.get(name) for name in ("title", "authors", "pages")]) if is_of_spider else entry
+    keys = candidate_keys(record, mark)
+    rows = _candidates(database, identity, record, keys)
+    if same := next(_same_works(rows, identity, record, keys), None):
+        key = same.key
+    else:
+        taken = {row.key for row in rows}
+        key = next((key for key in keys if key not in taken), keys[-1])
+    return identity if key == identity.key else replace(of_key(key, identity.site), entry_key=entry)
+
+
+def _candidates(
+    database: Database, identity: Identity, record: Mapping[str, Any], keys: list[str]
+) -> list[Any]:
+    """The stored articles that share a key, an entry, an address or a DOI with it. That of its own key is first."""
+    handle, doi = identity.handle, record.get("doi") or ""
+    others = [resolver_address(handle), f"{origin_of(record['url'])}/handle/{handle}"] if handle else []
+    sought = {
+        "keys": packed([*keys, *(key for url in others for key in candidate_keys({**record, "url": url}))]),
+        "claims": packed([*filter(None, [identity.entry_key]), *map(address_key, others[:1])]),
+        "urls": packed([each for url in (record["url"], *others) for each in with_any_scheme_and_www(url)]),
+        "dois": packed([doi, doi.lower(), doi.upper()]),
+        "most": _MOST_SHARING,
+    }
+    with database.transaction():
+        # Most records are new, which this tells in a third of the time.
+        rows = database.rows(_CANDIDATES, **sought) if database.quickly(_IDS, sought).fetchall() else []
+    return sorted(rows, key=lambda row: (row.key != identity.key, row.key))
+
+
+def _same_works(
+    rows: list[Any], identity: Identity, record: Mapping[str, Any], keys: list[str]
+) -> Iterator[Any]:
+    """The surest first: by the repository's entry, by the address, by the DOI, by the handle."""
+    entry, handle, doi = identity.entry_key, identity.handle, (record.get("doi") or "").lower()
+    if entry:
+        yield from (row for row in rows if _is_same_entry(row, record, entry))
+        rows = [row for row in rows if not _is_other_entry(row, record, entry)]
+    elif identity.may_share_address:
+        rows = [row for row in rows if not _is_namesake(row, record)]
+    here = [row for row in rows if _is_at_same_address(row, record)]
+    yield from (row for row in here if row.title == record["title"])
+    has_address_alone = len(here) == 1 if entry else not identity.may_share_address
+    if has_address_alone:
+        # An entry may give any address, so only a page can say which work stands there.
+        pages = [row for row in here if not (record.get("source") == OAI and is_entry_key(row.claimed_key))]
+        yield from (row for row in pages if row.key in keys or row.authors == record["authors"])
+    if doi:
+        yield from (row for row in rows if (row.doi or "").lower() == doi and _is_one_work(row, record))
+    if handle:
+        yield from (row for row in rows if _has_handle(row, handle) and _is_one_work(row, record))
+
+
+def _is_at_same_address(row: Any, record: Mapping[str, Any]) -> bool:
+    return address_key(row.url) == address_key(record["url"])
+
+
+def _has_handle(row: Any, handle: str) -> bool:
+    """That alone does not tell: many repositories keep the prefix that their software comes with."""
+    return handle_in(row.url) == handle or bool(row.claimed_key == address_key(resolver_address(handle)))
+
+
+def _is_namesake(row: Any, record: Mapping[str, Any]) -> bool:
+    """One page may hold two «От редактора». Another source would spell the same authors otherwise."""
+    has_other_pages = row.pages and record.get("pages") and row.pages != record["pages"]
+    is_beside = row.source == record["source"] and row.url == record["url"]
+    return bool(is_beside and (row.authors != record["authors"] or has_other_pages))
+
+
+def _is_same_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
+    """A repository that is set up anew gives its identifiers to other works, so something more must agree."""
+    is_here = _is_at_same_address(row, record)
+    if row.claimed_key == entry:
+        return is_here or row.title == record["title"] or bool(row.doi and row.doi == record.get("doi"))
+    # A host may offer one entry at several endpoints.
+    has_identifier = (row.claimed_key or "").partition(" ")[2] == entry.partition(" ")[2]
+    return is_here and has_identifier and is_web_address(row.url)
+
+
+def _is_other_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
+    """Two entries of a repository are two works, unless nothing but their identifiers differs.
+
+    So are two that only happen to have one identifier, and no address.
+    """
+    if not is_entry_key(row.claimed_key):
+        return False
+    if is_web_address(row.url) and row.claimed_key.partition(" ")[0] != entry.partition(" ")[0]:
+        return False
+    is_here = _is_at_same_address(row, record)
+    return not is_here or any(getattr(row, name) != record.get(name) for name in _PARTICULARS)
+
+
+def _place_by_id(database: Database, identity: Identity, title: str) -> Identity:
+    """In another issue, the same title is an article that has moved, and another one has been given its id."""
+    second = key_in_issue(identity.key, identity.issue)
+    with database.transaction():
+        rows = database.quickly(_OF_ID, {"key": identity.key, "second": second}).fetchall()
+    is_taken = any(
+        key == second or (issue != identity.issue and letters(stored) != letters(title))
+        for key, issue, stored in rows
+    )
+    return replace(identity, key=second) if is_taken else identity
+
+
+def _is_one_work(row: Any, record: Mapping[str, Any]) -> bool:
+    """For two pages with one DOI or handle: a copy has the same title, and a translation the same authors."""
+    if row.pages and record.get("pages") and row.pages.partition("-")[0] != record["pages"].partition("-")[0]:
+        return False
+    if letters(row.title) == letters(record["title"]):
+        return not (row.authors and record["authors"]) or _share_an_author(row.authors, record["authors"])
+    is_translation = _is_mostly_latin(row.title) != _is_mostly_latin(record["title"])
+    has_same_pages = bool(row.pages) and row.pages == record.get("pages")
+    return (
+        (is_translation or has_same_pages)
+        and len(row.authors) == len(record["authors"])
+        and all(_share_an_author([name], record["authors"]) for name in row.authors)
+    )
+
+
+def _is_mostly_latin(title: str) -> bool:
+    """Against any other script. Stored keys rest on this, so it must not follow the extraction's rules."""
+    alphabetic = [each for each in title if each.isalpha()]
+    return 2 * sum(each <= _LAST_LATIN_LETTER for each in alphabetic) > len(alphabetic)
+
+
+def _share_an_author(ones: list[str], others: list[str]) -> bool:
+    """In any transliteration. Names of a script that has none here are taken to agree."""
+    first, second = (
+        {word for name in names[:10] for word in ascii_words(name) if len(word) >= _SHORTEST_SURNAME}
+        for names in (ones, others)
+    )
+    return not (first and second) or any(
+        SequenceMatcher(None, one, other).ratio() >= _ALIKE for one in first for other in second
+    )
+
+
+_ARCHIVE_PLACE = re.compile(r"/archive/([0-9]{1,12})/([0-9]{1,12})(?=$|[/?#])")
+_ONE_ARTICLE_TO_A_URL = ("moluch", "journal", "web", "doors")
+"""The sources whose articles each have a page of their own."""
+
+
+def identify(record: Mapping[str, Any], clues: Clues = NO_CLUES) -> Identity:
+    """Return the identity that a record claims. `Articles.identify` then compares it with the stored articles."""
+    source = str(record.get("source"))
+    if source == "moluch" and (identity := _archive_identity(record["url"])):
+        return identity
+    handle = handle_in(record["url"] if clues.entry_key else clues.claimed_url or "")
+    may_share = source not in _ONE_ARTICLE_TO_A_URL
+    return replace(
+        by_doi_or_address(record), may_share_address=may_share, entry_key=clues.entry_key, handle=handle
+    )
+
+
+def _archive_identity(url: str) -> Identity | None:
+    """Identify an article of «Молодой учёный» by its site and id, however its URL is written."""
+    link = archive_link(url)
+    if not link or link.kind is not Kind.ARTICLE:
+        return None
+    position = f"{link.site} {link.issue:06} {link.key.rpartition('/')[2]:0>12}"
+    return Identity(link.key, link.site, link.issue, position)
+
+
+def place_in_archive(record: Mapping[str, Any]) -> tuple[str, str] | None:
+    """Return the issue and the id of an article of «Молодой учёный»."""
+    match = _ARCHIVE_PLACE.search(record.get("url") or "") if record.get("source") == "moluch" else None
+    return (match[1], match[2]) if match else None

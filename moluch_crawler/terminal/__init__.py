@@ -1,1 +1,0 @@
-"""All that a person reads or types: words, progress, and what every verb checks."""

@@ -1,1 +1,0 @@
-"""Text as every layer needs it, whether it came from a page or from a user's file."""

@@ -1,0 +1,1 @@
+"""The work behind the commands other than `crawl`."""

@@ -1,0 +1,99 @@
+"""Copies a collection from SQLite to an empty PostgreSQL database: all of it, or nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import Connection, Table, delete, func, insert, select, table, text, update
+
+from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.store.connection import Location
+from moluch_crawler.store.database import UNFINISHED_MOVE, Database
+from moluch_crawler.store.lock import open_for_writing
+from moluch_crawler.store.search.index import index_article, put_text
+from moluch_crawler.store.tables import articles, facts, metadata, runs
+from moluch_crawler.utils.console import track
+from moluch_crawler.utils.files import DataFolder
+from moluch_crawler.utils.urls import bounded
+
+_BATCH = 200
+_KEY_COLUMNS = ("key", "position", "article_key", "claimed_key")
+
+
+def move(folder: DataFolder, address: str) -> dict[str, int]:
+    """Returns the number of rows in each table."""
+    if Location.parse(address).file:
+        raise WrongUsage(
+            "Name the PostgreSQL database: `scrapy move postgresql://user@host/database`, "
+            "or put that address in MOLUCH_DATABASE."
+        )
+    # Opening for writing keeps crawls out, but would make a collection where there is none.
+    Database(folder.database).close()
+    with open_for_writing(folder) as source, Database(address, create=True, for_move=True) as target:
+        # Before the lock too, which would hold up the workers of a collection that is in use.
+        _refuse_unless_empty(target)
+        # The tables outlast a copy that fails, and without the mark they would pass for an empty collection.
+        with _locked_and_empty(target):
+            target.change(insert(facts).values(name=UNFINISHED_MOVE, value=True))
+        with _locked_and_empty(target) as connection:
+            counts = {name: _copy(each, source, target) for name, each in metadata.tables.items()}
+            _verify(target, counts | {"article_search": counts[articles.name]})
+            # We hold SQLite's lock, so whoever ran before is dead, and nobody need wait for its leases.
+            target.change(update(runs).values(alive_until=0))
+            connection.execute(text(f"ANALYZE article_search, {', '.join(metadata.tables)}"))
+    return counts
+
+
+@contextmanager
+def _locked_and_empty(target: Database) -> Iterator[Connection]:
+    """Open a transaction in which the target has no rows, not even the mark of an unfinished move."""
+    with target.transaction() as connection:
+        # A worker that starts meanwhile waits, and then finds the whole collection.
+        connection.execute(text(f"LOCK TABLE {', '.join(metadata.tables)}"))
+        _refuse_unless_empty(target)
+        target.change(delete(facts))
+        yield connection
+
+
+def _refuse_unless_empty(target: Database) -> None:
+    others = (each for each in metadata.tables.values() if each is not facts)
+    if any(map(target.has, others)) or target.has(facts, facts.c.name != UNFINISHED_MOVE):
+        raise MoluchError(
+            f"{target.location} already holds a collection, and was left untouched. To work on that one, set "
+            "MOLUCH_DATABASE to its address. To move this one, name an empty database."
+        )
+
+
+def _copy(each: Table, source: Database, target: Database) -> int:
+    total = source.count(each)
+    rows = track(source.stream(select(each).order_by(*each.primary_key)), total, f"Copying {each.name}")
+    with target.transaction() as connection:
+        while batch := list(map(_values, islice(rows, _BATCH))):
+            connection.execute(insert(each), batch)
+            for row in batch if each is articles else ():
+                index_article(target, row["id"], row)
+                put_text(connection, row["id"], row["text"])
+        if (number := each.autoincrement_column) is not None:
+            sequence = func.pg_get_serial_sequence(each.name, number.name)
+            connection.execute(select(func.setval(sequence, func.coalesce(func.max(number), 0) + 1, False)))
+    return total
+
+
+def _values(row: Any) -> dict[str, Any]:
+    # PostgreSQL's text cannot hold a NUL, which a header or a link's text may have brought.
+    values = {
+        name: value.replace("\0", "") if isinstance(value, str) else value
+        for name, value in row._mapping.items()
+    }
+    # SQLite may hold a key of more bytes than PostgreSQL can index.
+    return values | {name: bounded(values[name]) for name in _KEY_COLUMNS if values.get(name)}
+
+
+def _verify(target: Database, counts: dict[str, int]) -> None:
+    for name, expected in counts.items():
+        if (found := target.count(table(name))) != expected:
+            raise MoluchError(
+                f"The table {name} got {found:,} rows of {expected:,}, so nothing was moved. "
+                f"Look for a trigger or a rule on it in {target.location}, or name a new database."
+            )

@@ -1,0 +1,240 @@
+"""Reads the responses in the WARC files by today's rules, on all cores, in the order in which they were written."""
+
+import sys
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from urllib.parse import urljoin
+
+from w3lib.url import safe_url_string
+
+from moluch_crawler.errors import MoluchError, PageError, PageMissing, PageMoved
+from moluch_crawler.extraction.any_journal import OaiPage
+from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
+from moluch_crawler.extraction.pages import Download, ExtractionOptions
+from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.extraction.sites import KnownSites, Site
+from moluch_crawler.items import fault_in
+from moluch_crawler.record import ISSUE_PAGE, NO_CLUES, Clues, Record
+from moluch_crawler.store.identity import identify
+from moluch_crawler.store.warc.reader import (
+    HEAD_BYTES,
+    Archived,
+    Damage,
+    RunInfo,
+    Span,
+    SpanReader,
+    warcinfo_of,
+)
+from moluch_crawler.utils.console import say, track
+from moluch_crawler.utils.credentials import masks_of_urls, replaced
+from moluch_crawler.utils.urls import Kind
+from moluch_crawler.utils.values import Ranges
+from moluch_crawler.utils.workers import NO_POOL, cores, start_pool
+
+_LONGEST_REASON = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """How one file's responses are read."""
+
+    site: Site
+    options: ExtractionOptions
+    years: Ranges | None
+    """The scope of the run that wrote the file."""
+    max_body_bytes: int
+    unmasked: dict[bytes, bytes]
+    """The start URLs' keys by their masks in the file, as an article's URL may hold one."""
+
+
+@dataclass(slots=True)
+class Result:
+    """Of one response, or of one of its several records."""
+
+    url: str
+    fetched_at: str
+    sequence: int
+    key: str | None = None
+    """The article's: that of the record, else the one that the address promises."""
+    page_key: str | None = None
+    record: Record | None = None
+    clues: Clues = NO_CLUES
+    is_out_of_scope: bool = False
+    reason: str | None = None
+    """Why a page that came with a status of success gives no record."""
+    is_expected: bool = True
+    """False for a page of any site that is simply no article."""
+    redirects_to: str | None = None
+    is_one_of_several: bool = False
+
+
+@dataclass(slots=True)
+class Batch:
+    span: Span
+    first: int
+    next: int
+    """Where the span's first record begins, and the first one after it."""
+    results: list[Result]
+    damage: list[Damage]
+
+
+def read_span(span: Span, rules: Rules, is_aligned: bool) -> Batch:
+    limit = rules.max_body_bytes + HEAD_BYTES if rules.max_body_bytes else sys.maxsize
+    reader = SpanReader(span, is_aligned=is_aligned, max_record_bytes=limit)
+    results = [result for response in reader for result in _read(response, rules)]
+    return Batch(span, reader.first, reader.next, results, reader.damage)
+
+
+def _read(response: Archived, rules: Rules) -> list[Result]:
+    if rules.unmasked:
+        response = replace(response, url=replaced(response.url.encode(), rules.unmasked).decode())
+    address = rules.site.locate(response.url)
+    if not address or address.kind not in (Kind.ARTICLE, Kind.PAGE):
+        return []
+    is_article = address.kind is Kind.ARTICLE
+    result = Result(
+        response.url, response.fetched_at, response.sequence, address.key if is_article else None, address.key
+    )
+    if not 200 <= response.status < 300:
+        if location := response.header("Location"):
+            _note_redirect(result, replaced(location.encode("latin-1"), rules.unmasked))
+        return [result]
+    try:
+        page = rules.site.page_object(_fetched(response, rules), rules.options)
+        extractions = page.extractions
+    except (PageError, BrokenBody, TooLarge) as error:
+        result.reason = str(error)[:_LONGEST_REASON]
+        # A 404 or a redirect in the body is no more a failure than one in the status line.
+        result.is_expected = is_article and not isinstance(error, PageMissing | PageMoved)
+        if isinstance(error, PageMoved):
+            _note_redirect(result, error.location.encode(errors="replace"))
+    except Exception as error:
+        # As in a crawl, a fault in a rule fails that page, and no other.
+        result.reason = f"{type(error).__name__}: {error}"[:_LONGEST_REASON]
+    else:
+        if extractions and (isinstance(page, OaiPage) or extractions[0].record["source"] == ISSUE_PAGE):
+            results = [replace(result, is_one_of_several=True) for _ in extractions]
+            for each, extraction in zip(results, extractions, strict=True):
+                _accept(each, extraction, rules)
+            return results
+        if extractions:
+            _accept(result, extractions[0], rules)
+        else:
+            result.reason, result.is_expected = page.why_no_article, False
+    return [result]
+
+
+def _note_redirect(result: Result, location: bytes) -> None:
+    with suppress(ValueError):
+        result.redirects_to = urljoin(result.url, safe_url_string(location))
+
+
+def _fetched(response: Archived, rules: Rules) -> Download:
+    if response.is_truncated:
+        raise BrokenBody("only the start of the body was read (DOWNLOAD_MAXSIZE)")
+    body = whole_body(response.body, response.header, rules.max_body_bytes)
+    return Download(response.url, replaced(body, rules.unmasked), response.header("Content-Type"))
+
+
+def _accept(result: Result, extraction: Extraction, rules: Rules) -> None:
+    record = extraction.record
+    record["fetched_at"] = result.fetched_at
+    if fault := fault_in(record):
+        result.reason = f"rejected by the schema: {fault}"[:_LONGEST_REASON]
+        return
+    result.key, result.record = identify(record).key, record
+    result.clues = extraction.clues
+    result.is_out_of_scope = bool(rules.years and record["year"] and record["year"] not in rules.years)
+
+
+SPAN_BYTES = 2**20
+SPANS_FOR_A_WORKER = 3
+"""Fewer are read in less time than a process takes to start."""
+
+_Job = tuple[Span, Rules]
+
+
+@dataclass(frozen=True, slots=True)
+class WarcFile:
+    path: Path
+    size: int
+    info: RunInfo
+
+
+def warc_files(folder: Path) -> list[WarcFile]:
+    """Oldest first: a name begins with the time of its run."""
+    with _explaining_errors():
+        # macOS leaves a `._` file beside each one that it copies to another kind of disk.
+        return [_describe(path) for path in sorted(folder.glob("[!.]*.warc.gz"))]
+
+
+def _describe(path: Path) -> WarcFile:
+    return WarcFile(path, path.stat().st_size, RunInfo.of_fields(warcinfo_of(path), path.name))
+
+
+def read_all(
+    files: Sequence[WarcFile],
+    sites: KnownSites,
+    options: ExtractionOptions,
+    max_body_bytes: int,
+    start_urls: Sequence[str] = (),
+) -> Generator[Batch]:
+    """Close it, if you leave early: that ends the workers. The files of a spider's own callbacks are left out."""
+    jobs: list[_Job] = []
+    unmasked = {mask: value for value, mask in masks_of_urls(start_urls).items()}
+    for file in files:
+        info = file.info
+        if site := sites.for_run(info.spider, info.source):
+            years = Ranges.of_years(info.years) if info.years else None
+            rules = Rules(site, options, years, max_body_bytes, unmasked)
+            starts = range(0, file.size, SPAN_BYTES)
+            jobs += [(Span(file.path, start, min(start + SPAN_BYTES, file.size)), rules) for start in starts]
+    workers = min(cores(), sum(file.size for file in files) // (SPANS_FOR_A_WORKER * SPAN_BYTES))
+    position = 0
+    with _explaining_errors(), closing(_read_ahead(jobs, workers)) as guesses:
+        for span, rules in track(jobs, len(jobs), "Reading WARC files"):
+            batch = next(guesses, None)
+            position = position if span.start else 0
+            # A worker has to guess where its span's first record begins. The span before tells the truth.
+            if batch is None or batch.first != position:
+                batch = read_span(Span(span.path, position, span.end), rules, is_aligned=True)
+            position = batch.next
+            yield batch
+
+
+def _read_ahead(jobs: Sequence[_Job], workers: int) -> Generator[Batch]:
+    """Each job's batch, with only a few waiting in memory. It ends early where no pool is to be had."""
+    if workers < 2:
+        return
+    waiting = iter(jobs)
+    running: deque[Future[Batch]] = deque()
+    pool = None
+    try:
+        pool = start_pool(workers)
+        while True:
+            for span, rules in islice(waiting, 3 * workers - len(running)):
+                running.append(pool.submit(read_span, span, rules, span.start == 0))
+            if not running:
+                return
+            yield running.popleft().result()
+    except NO_POOL:
+        say("A worker process failed, so this one reads the rest alone.")
+    finally:
+        if pool:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _explaining_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise MoluchError(
+            f"Cannot read {error.filename or 'a WARC file'}: {error.strerror or error}. "
+            "Check its permissions and the disk, or move it out of the folder."
+        ) from error

@@ -1,0 +1,203 @@
+"""`reparse`, from taking the folder's lock to printing the summary."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice, takewhile
+from operator import eq
+from typing import Self
+
+from moluch_crawler.errors import MoluchError
+from moluch_crawler.extraction.sites import KnownSites, Site
+from moluch_crawler.record import ALL_FIELDS
+from moluch_crawler.settings import DOWNLOAD_MAXSIZE
+from moluch_crawler.spiders.arguments import SelectorsFile
+from moluch_crawler.store.articles import Articles
+from moluch_crawler.store.articles_file import ArticlesFile
+from moluch_crawler.store.crawls import FULL_TEXT, SELECTORS, declarations, load_state, save_state, start_urls
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.lock import open_for_writing
+from moluch_crawler.store.options import save_selectors, stored_options
+from moluch_crawler.store.reparse import Corrections, Refusal, open_ledger
+from moluch_crawler.store.statistics import keep_tallies
+from moluch_crawler.store.warc.reader import Damage
+from moluch_crawler.tools.reparse.archives import WarcFile, read_all, warc_files
+from moluch_crawler.tools.reparse.replay import FieldChange, Replay
+from moluch_crawler.utils.console import counted, printable, printable_json, say
+from moluch_crawler.utils.files import DataFolder
+
+_LISTED = 5
+_SAMPLE_WIDTH = 70
+
+
+@dataclass(frozen=True, slots=True)
+class Refusals:
+    count: int
+    first: Sequence[Refusal]
+
+    @classmethod
+    def of(cls, refusals: Iterator[Refusal]) -> Self:
+        first = list(islice(refusals, _LISTED))
+        return cls(len(first) + sum(1 for _ in refusals), first)
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    new: int
+    changed: int
+    unchanged: int
+    by_field: Mapping[str, tuple[int, FieldChange]]
+    not_archived: int
+    """Stored articles whose response is in no WARC file."""
+    regressed: Refusals
+    """Stored articles whose own response gives no record any more."""
+    unreadable: Refusals
+    """Other pages that should give a record, and do not."""
+    mended: int
+    """Pages that had failed, and now give a record."""
+    without_full_text: int
+    damage: Sequence[Damage]
+
+    def lines(self) -> Iterator[str]:
+        yield (
+            f"{self.new:,} new, {self.changed:,} changed, {self.unchanged:,} unchanged, "
+            f"{self.regressed.count + self.unreadable.count:,} unreadable."
+        )
+        for field, (count, sample) in self.by_field.items():
+            old, new = _excerpts(sample)
+            yield f"{field} changed in {counted(count, 'article')}, such as {printable(sample.url)}"
+            yield f"  was: {old}"
+            yield f"  now: {new}"
+        for refusals, heading in (
+            (self.regressed, "Stored articles whose response no longer gives a record, kept as they were"),
+            (self.unreadable, "Pages that give no record"),
+        ):
+            yield from _listing(heading, refusals.count, (f"{url}: {why}" for url, why in refusals.first))
+        places = (f"{each.path.name}, bytes {each.start:,} to {each.end:,}" for each in self.damage)
+        yield from _listing("Damaged places, which were passed over", len(self.damage), places)
+        for count, note in (
+            (self.not_archived, "Articles whose response is in no WARC file, kept as they were"),
+            (self.mended, "Failed pages that now give a record, queued for the next crawl to follow links"),
+            (self.without_full_text, "Articles still without full text, for the next crawl to fetch again"),
+        ):
+            if count:
+                yield f"{note}: {count:,}"
+
+    def problem(self) -> str | None:
+        """Why the command fails, with the next step."""
+        problems = []
+        if self.damage:
+            files = counted(len({each.path for each in self.damage}), "WARC file")
+            problems.append(
+                f"There is damage in {files}; all else was read. Restore from a copy, or fetch the pages "
+                "again with `scrapy crawl … -a refresh=all`."
+            )
+        if self.regressed.count:
+            problems.append(
+                f"Today's rules cannot read {counted(self.regressed.count, 'stored article')}; nothing was "
+                f"erased. `scrapy inspect {self.regressed.first[0].url}` shows what they make of one."
+            )
+        return " ".join(problems) or None
+
+
+def _listing(heading: str, count: int, entries: Iterable[str]) -> Iterator[str]:
+    if count:
+        yield f"{heading}: {count:,}"
+        yield from (f"  {printable(entry)}" for entry in islice(entries, _LISTED))
+    if count > _LISTED:
+        yield f"  and {count - _LISTED:,} more"
+
+
+def _excerpts(sample: FieldChange) -> list[str]:
+    """Both values from just before where they part, which may be deep in an abstract."""
+    texts = [printable_json(value) for value in (sample.old, sample.new)]
+    shared = sum(1 for _ in takewhile(bool, map(eq, *texts)))
+    start = shared - 20 if shared > _SAMPLE_WIDTH - 20 else 0
+    end = start + _SAMPLE_WIDTH
+    return [f"{'…' if start else ''}{text[start:end]}{'…' if len(text) > end else ''}" for text in texts]
+
+
+def reparse(
+    folder: DataFolder,
+    *,
+    full_text: bool = False,
+    max_body_bytes: int = DOWNLOAD_MAXSIZE,
+    today: Mapping[str, Site] | None = None,
+    selectors: SelectorsFile | None = None,
+) -> Summary:
+    """Safe to kill: what is saved stays, and another run does the rest. `today`: the spiders' sources, by name."""
+    if not warc_files(folder.warc_folder):
+        raise MoluchError(
+            f"There are no WARC files in {folder.warc_folder}. `scrapy crawl moluch` writes them, unless "
+            "MOLUCH_WARC is 0. If they are in another data folder, name it with -s MOLUCH_DATA_DIR=…"
+        )
+    with open_for_writing(folder) as database:
+        # Again, as a crawl may have been writing until we got the lock.
+        files = warc_files(folder.warc_folder)
+        saved = [(file.info.spider, file.info.source) for file in files if file.info.source]
+        runs = [*saved, *declarations(database)]
+        with database.transaction():
+            _remember(database, files, full_text)
+            if selectors:
+                sites = Articles(database).sites().union(*(source["sites"] for _, source in runs))
+                save_selectors(database, selectors.site_among(sites), selectors.selectors)
+        known = KnownSites(today or {}, runs)
+        options = stored_options(database, known)
+        megabytes = sum(file.size for file in files) / 10**6
+        say(f"Reading {counted(len(files), 'WARC file')} ({megabytes:,.1f} MB) in {folder.warc_folder}")
+        articles, corrections = Articles(database), Corrections(database)
+        damage: list[Damage] = []
+        with (
+            open_ledger(corrections.addresses(), corrections.dropped()) as ledger,
+            closing(read_all(files, known, options, max_body_bytes, start_urls(database))) as batches,
+        ):
+            replay = Replay(database, ledger)
+            for batch in batches:
+                replay.apply(batch.results)
+                _add_damage(damage, batch.damage)
+            mended = replay.finish()
+            outcomes = ledger.outcomes()
+            regressed, unreadable = (Refusals.of(ledger.refusals(own=own)) for own in (True, False))
+        summary = Summary(
+            new=outcomes[None],
+            changed=outcomes.total() - outcomes[None] - outcomes[()],
+            unchanged=outcomes[()],
+            by_field=_by_field(outcomes, replay.samples),
+            not_archived=articles.count() - outcomes.total() - regressed.count,
+            regressed=regressed,
+            unreadable=unreadable,
+            mended=mended,
+            without_full_text=corrections.requeue_without_full_text() if options.full_text else 0,
+            damage=damage,
+        )
+        ArticlesFile(folder.articles_file, articles).make_current()
+        keep_tallies(database)
+    return summary
+
+
+def _remember(database: Database, files: list[WarcFile], full_text: bool) -> None:
+    """A collection that is being rebuilt learns from its files what the lost one knew."""
+    if full_text or any(file.info.full_text for file in files):
+        save_state(database, FULL_TEXT, True)
+    if load_state(database, SELECTORS) is None and files[-1].info.selectors:
+        save_state(database, SELECTORS, files[-1].info.selectors)
+
+
+def _by_field(
+    outcomes: Mapping[tuple[str, ...] | None, int], samples: Mapping[str, FieldChange]
+) -> dict[str, tuple[int, FieldChange]]:
+    """`outcomes` counts the articles by the fields that changed in them; None stands for a new one."""
+    changes: Counter[str] = Counter()
+    for fields, count in outcomes.items():
+        changes.update(dict.fromkeys(fields or (), count))
+    return {name: (changes[name], samples[name]) for name in ALL_FIELDS if changes[name]}
+
+
+def _add_damage(damage: list[Damage], more: list[Damage]) -> None:
+    """One damaged place may lie across several spans."""
+    for place in more:
+        if damage and (damage[-1].path, damage[-1].end) == (place.path, place.start):
+            damage[-1] = Damage(place.path, damage[-1].start, place.end)
+        else:
+            damage.append(place)

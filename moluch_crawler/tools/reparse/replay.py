@@ -1,0 +1,161 @@
+"""Stores what the responses give, oldest first, as the crawls would have with today's rules."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+from moluch_crawler.record import ALL_FIELDS, Record
+from moluch_crawler.store.articles import Articles, Saved, complete, is_news, is_same_page
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.joining import are_to_be_joined, joined
+from moluch_crawler.store.reparse import Corrections, Ledger, Version
+from moluch_crawler.tools.reparse.archives import Result
+from moluch_crawler.utils.values import json_line, resume_after
+
+_COMPARED = tuple(name for name in ALL_FIELDS if name != "fetched_at")
+_PAGES_AT_ONCE = 2_000
+_TICKS_TO_END_A_PAGE = 600 * 10**6
+"""A response that is older than its page's end by more than this is not the one that the page ended on."""
+
+
+@dataclass(frozen=True, slots=True)
+class FieldChange:
+    """One example of a field that `reparse` has changed."""
+
+    url: str
+    old: object
+    new: object
+
+
+class Replay:
+    def __init__(self, database: Database, ledger: Ledger) -> None:
+        self._database = database
+        self._ledger = ledger
+        self._articles = Articles(database)
+        self._corrections = Corrections(database)
+        self._stored: dict[str, Version] = {}
+        self.samples: dict[str, FieldChange] = {}
+
+    def apply(self, results: Sequence[Result]) -> None:
+        known = list(map(self._known_keys, results))
+        # A collection that is being rebuilt takes its counter from the files.
+        resume_after(max((result.sequence for result in results), default=0))
+        with self._database.transaction():
+            self._stored = self._corrections.stored([key for keys in known for key in keys])
+            for result, keys in zip(results, known, strict=True):
+                own = next((key for key in keys if self._came_from(key, result)), None)
+                key = self._take(
+                    result, own, self._stored.get(own or next(filter(self._stored.get, keys), ""))
+                )
+                if not result.is_one_of_several:
+                    self._ledger.note_response(result.url, result.sequence, key, result.redirects_to)
+
+    def finish(self) -> int:
+        """Brings the pages into line with the articles. Returns how many failed ones now give a record."""
+        mended = last_id = 0
+        with self._database.transaction():
+            for key in self._ledger.superseded():
+                self._articles.remove(key)
+            while pages := self._corrections.pages_to_review(last_id, _PAGES_AT_ONCE):
+                for page in pages:
+                    since = page.ended_at - _TICKS_TO_END_A_PAGE if page.was_refused else 0
+                    found = self._ledger.article_at(page.url, since)
+                    if found and (page.was_refused or found != page.article_key):
+                        self._corrections.tie(page.id, found, requeue=page.was_refused)
+                        mended += bool(page.was_refused)
+                last_id = pages[-1].id
+        return mended
+
+    def _known_keys(self, result: Result) -> list[str]:
+        """The address of a page with several records does not tell which of them this one was."""
+        met = [] if result.is_one_of_several else self._ledger.keys_met_at(result.url)
+        return [*filter(None, [result.key]), *met]
+
+    def _came_from(self, key: str, result: Result) -> bool:
+        return key in self._stored and self._stored[key].record["fetched_at"] == result.fetched_at
+
+    def _take(self, result: Result, own: str | None, of_page: Version | None) -> str | None:
+        """Store what the response gives today, and return that article's key.
+
+        `own` is the key of the stored article that came from this response. `of_page` came from its URL.
+        """
+        key, record, ledger = result.key, result.record, self._ledger
+        if not key or not record:
+            if result.reason and (own or result.is_expected):
+                page = own or key or result.url
+                ledger.note_refusal(page, result.url, result.sequence, result.reason, is_own=bool(own))
+            return None
+        # Before the article is identified, as a pipeline may have changed its URL or its DOI.
+        record = cast(Record, {**record, **of_page.edits()}) if of_page else record
+        identity = self._articles.identify(record, result.clues)
+        if (key := identity.key) not in self._stored and key != result.key:
+            self._stored |= self._corrections.stored([key])
+        old, seen = self._stored.get(key), ledger.seen(key)
+        if not old and (
+            result.is_out_of_scope or any(map(ledger.was_dropped, (result.key, result.page_key)))
+        ):
+            return None
+        first_stored = None
+        if own and own != key:
+            first_stored = self._articles.first_stored(own)
+            ledger.note_superseded(own)
+        elif own and old and not seen and self._has_moved(key, old.record, record, result.url):
+            # To `save`, another address under the same DOI is another page, which corrects nothing.
+            first_stored = self._articles.first_stored(key)
+            self._articles.remove(key)
+            old = None
+        if seen:
+            is_newest = result.sequence >= seen.sequence
+        else:
+            is_newest = not old or old.is_no_newer_than(result.fetched_at, result.sequence)
+        if is_newest:
+            before = old or self._stored.get(own or "")
+            added = _added_fields(before)
+            edits, edited = (before.edits(), before.edited_fields) if before else ({}, ())
+            clues = result.clues._replace(
+                own_fields=tuple(added), edited_fields=edited, sequence=result.sequence
+            )
+            record = joined(complete({**record, **edits, **added}), old.record if old else None)
+            new = Version(record, clues.disagreements, added, edited, result.sequence)
+            is_change = not old or is_news(key, new.record, old.record)
+            if is_change and self._articles.save(new.record, identity, clues=clues) is Saved.SAME:
+                # A copy of an article that is stored under its canonical address.
+                return None
+            ledger.note_article(key, result.sequence)
+            if is_change:
+                self._stored[key] = new
+                self._note_change(key, new.record, before, seen and seen.original)
+            elif old and own == key and new.disagreements != old.disagreements:
+                self._corrections.set_disagreements(key, new.disagreements)
+        self._articles.backdate(key, first_stored)
+        return key
+
+    def _has_moved(self, key: str, old: Record, new: Record, fetched_from: str) -> bool:
+        """Whether the one page that gave the article is now taken to have another canonical address."""
+        if is_same_page(key, new, old) or are_to_be_joined(new, old):
+            return False
+        return self._ledger.is_only_page(fetched_from, key)
+
+    def _note_change(
+        self, key: str, record: Record, before: Version | None, original: Mapping[str, int] | None
+    ) -> None:
+        """Against the article as it was at the start: several of its responses may each have changed it."""
+        if original is None:
+            original = _checksums(before.record) if before else {}
+        now = _checksums(record) if original else {}
+        changed = [name for name in original if original[name] != now[name]]
+        self._ledger.note_change(key, original, changed)
+        for name in changed:
+            if before and name not in self.samples:
+                self.samples[name] = FieldChange(record["url"], before.record.get(name), record.get(name))
+
+
+def _added_fields(version: Version | None) -> dict[str, Any]:
+    """A field of the record that a pipeline left null is the page's to fill."""
+    fields = version.added.items() if version else ()
+    return {name: value for name, value in fields if value is not None or name not in ALL_FIELDS}
+
+
+def _checksums(record: Record) -> dict[str, int]:
+    return {name: zlib.crc32(json_line({name: record.get(name) or None})) for name in _COMPARED}

@@ -1,0 +1,1 @@
+"""URLs, text, files, values and the console. These modules know nothing about crawling."""

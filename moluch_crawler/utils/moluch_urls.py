@@ -1,0 +1,102 @@
+"""The URLs of the archive of «Молодой учёный». Their shapes have outlived every layout of the site."""
+
+import re
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from moluch_crawler.utils.pagers import LENGTH_PARAMETER, PAGE_PARAMETER, TAB_PARAMETER
+from moluch_crawler.utils.urls import (
+    Kind,
+    PageLink,
+    origin_of,
+    site_of_netloc,
+)
+
+_END = r"(?:/(?:page|year)[/-]?\d+|/(?:section|rubric|category|part)/[\w%-]+)?/?(?:[?#]|$)"
+ARCHIVE_ARTICLE = rf"/archive/\d+/\d+{_END}"
+ARCHIVE_LISTING = rf"/archive(?:/\d+)?{_END}"
+"""This matches the index and the issues, with their later pages and section tabs."""
+_ARCHIVE_PATH = re.compile(
+    r"/archive(?:/(?P<issue>[0-9]{1,6})(?:/(?P<article>[0-9]{1,12}))?)?"
+    r"(?:/(?P<paging>(?:page|year)[/-]?[0-9]{1,6}|(?:section|rubric|category|part)/[\w%-]{1,200}))?/?"
+)
+_ARTICLE_PATH = re.compile(r"/archive/([0-9]{1,6})/([0-9]{1,12})/?")
+_TRACKING_NAME = re.compile(r"utm_.*|_rsc|.*clid|ref|from|.*sess.*|sid", re.I)
+# Or all the letters of a cp1251 query would be one.
+_ANY_BYTES = "surrogateescape"
+_FIRST_PAGE = re.compile(r"(?:page[/-]?|[^=&]+=)[01]")
+_NAME = re.compile(r"(?:^|&)([^=&/]+)")
+
+
+def archive_link(url: str, *, paging: bool = False) -> PageLink | None:
+    """The index, issue or article that `url` names, or None if it is not of the archive.
+
+    `paging` says that the link looks like one of a pager, so that a parameter of any name counts.
+    """
+    try:
+        parts = urlsplit(url)
+        site = site_of_netloc(parts.netloc)
+    except ValueError:
+        return None
+    match = _ARCHIVE_PATH.fullmatch(parts.path)
+    if not match or parts.scheme not in ("http", "https"):
+        return None
+    bare = f"{parts.scheme}://{parts.netloc}{parts.path}"
+    issue = int(match["issue"]) if match["issue"] else None
+    if match["article"]:
+        return PageLink(bare, article_key(site, match["article"]), site, Kind.ARTICLE, issue)
+    kind = Kind.INDEX if issue is None else Kind.ISSUE
+    if not (parts.query or match["paging"]):
+        return PageLink(bare, listing_key(site, issue), site, kind, issue)
+    pairs = [
+        (name, value)
+        for name, value in parse_qsl(parts.query, errors=_ANY_BYTES)
+        if PAGE_PARAMETER.fullmatch(name)
+        or LENGTH_PARAMETER.fullmatch(name)
+        or (issue and TAB_PARAMETER.fullmatch(name))
+        or (paging and not _TRACKING_NAME.fullmatch(name))
+    ]
+    page = "&".join(filter(None, [match["paging"], urlencode(sorted(pairs), errors=_ANY_BYTES)]))
+    key = listing_key(site, issue) + (f"?{page}" if page else "")
+    return PageLink(f"{bare}?{parts.query}" if pairs else bare, key, site, kind, issue)
+
+
+def article_link(origin: str, site: str, path: str) -> PageLink | None:
+    """What `locate` gives for the commonest link, a bare path to an article, in a fifth of the time."""
+    if match := _ARTICLE_PATH.fullmatch(path):
+        return PageLink(origin + path, article_key(site, match[2]), site, Kind.ARTICLE, int(match[1]))
+    return None
+
+
+def at_origin(origin: str, url: str) -> str:
+    """For a link to an alias of the host."""
+    return origin + url.removeprefix(origin_of(url))
+
+
+def article_key(site: str, article_id: str) -> str:
+    return f"{site}/{int(article_id)}"
+
+
+def second_index(origin: str, site: str) -> PageLink:
+    return PageLink(f"{origin}/journal-issues/", f"{site}/start/journal-issues/", site, Kind.INDEX)
+
+
+def listing_key(site: str, issue: int | None) -> str:
+    """The key of the first page of an issue, or of the index."""
+    return f"{site}/archive" if issue is None else f"{site}/archive/{issue}"
+
+
+def is_later_page(key: str) -> bool:
+    return "?" in key
+
+
+def is_tab(key: str) -> bool:
+    """Whether it shows one section of an issue."""
+    names = _NAME.findall(key.partition("?")[2])
+    return bool(names) and all(map(TAB_PARAMETER.fullmatch, names))
+
+
+def may_be_first_page(key: str) -> bool:
+    """Whether the key's page number is 0 or 1; sites differ on which of those is the first."""
+    query = key.partition("?")[2]
+    is_choice = is_tab(key) or LENGTH_PARAMETER.fullmatch(query.partition("=")[0])
+    return not is_choice and bool(_FIRST_PAGE.fullmatch(query))

@@ -1,1 +1,0 @@
-"""Reads and writes simple values: times, ranges of numbers, and JSON."""
