@@ -24,7 +24,7 @@ from moluch_crawler.store.crawls import RunRow, find_or_add_crawl
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.identity import identify
 from moluch_crawler.store.search.selection import Selection
-from moluch_crawler.store.statistics import keep_tallies
+from moluch_crawler.store.statistics import cache_counts
 from moluch_crawler.store.tables import pages
 from moluch_crawler.tools.report.terms import count_terms
 from tests.testsite import Journal
@@ -103,7 +103,7 @@ def fill(database: Database, count: int) -> None:
             own = {"key": where.key, "site": where.site, "issue": where.issue}
             database.quickly(add_page, page | own | {"url": record["url"], "title": record["title"]})
         run.end("finished", "", count, count)
-    keep_tallies(database)
+    cache_counts(database)
     if database.is_shared:
         database.change(text("ANALYZE"))
 

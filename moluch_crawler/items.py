@@ -9,7 +9,16 @@ from typing import Any, NamedTuple, Self
 from itemadapter import ItemAdapter
 from scrapy import Field
 
-from moluch_crawler.record import ALL_FIELDS, FIELDS, LATER_FIELDS, NO_CLUES, SCHEMA, Clues, Record, blank
+from moluch_crawler.record import (
+    ALL_FIELDS,
+    FIELDS,
+    LATER_FIELDS,
+    NO_PROVENANCE,
+    SCHEMA,
+    Provenance,
+    Record,
+    blank,
+)
 
 with warnings.catch_warnings():
     # It imports names that jsonschema has deprecated.
@@ -28,7 +37,7 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
     """`item["shelf"] = "A"` adds a field. A keyword must be one of the record's, so that a misspelt one is caught."""
 
     jsonschema = SCHEMA
-    _clues = NO_CLUES
+    _provenance = NO_PROVENANCE
     _as_read: Mapping[str, Any] = {}
     _stored_as: StoredAs | None = None
 
@@ -43,10 +52,10 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
         super().__setitem__(name, value)
 
     @classmethod
-    def of(cls, record: Record, clues: Clues, fetched_at: str) -> Self:
+    def of(cls, record: Record, provenance: Provenance, fetched_at: str) -> Self:
         item = cls()
         item._values.update(record, fetched_at=fetched_at)
-        item._clues = clues
+        item._provenance = provenance
         item._as_read = {name: copy(value) for name, value in item._values.items()}
         return item
 
@@ -95,9 +104,9 @@ def _declaring(base: type[ArticleItem], name: str) -> type[ArticleItem]:
     return type(base.__name__, (base,), namespace | {"__module__": base.__module__})
 
 
-def clues_of(item: object) -> Clues:
-    clues = item._clues if isinstance(item, ArticleItem) else NO_CLUES
-    return clues._replace(own_fields=_own_fields(item))
+def provenance_of(item: object) -> Provenance:
+    provenance = item._provenance if isinstance(item, ArticleItem) else NO_PROVENANCE
+    return provenance._replace(own_fields=_own_fields(item))
 
 
 def as_read(item: object) -> Mapping[str, Any]:

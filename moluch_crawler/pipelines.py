@@ -21,13 +21,13 @@ from moluch_crawler.items import (
     ArticleItem,
     StoredAs,
     as_read,
-    clues_of,
     edited_fields,
     fields_of,
     marked_as_stored,
+    provenance_of,
     stored_as,
 )
-from moluch_crawler.record import LIST_FIELDS, Clues, Record
+from moluch_crawler.record import LIST_FIELDS, Provenance, Record
 from moluch_crawler.store.articles import Saved, complete
 from moluch_crawler.store.articles_file import ArticlesFile
 from moluch_crawler.store.identity import identify
@@ -99,7 +99,7 @@ class ValidatePipeline(JsonSchemaValidatePipeline):  # type: ignore[misc]
 @dataclass(slots=True)
 class _Pending:
     record: Record
-    clues: Clues
+    provenance: Provenance
     result: tuple[str, Saved] | None = None
 
 
@@ -120,7 +120,7 @@ class DeduplicateAndStorePipeline(RunComponent):
             return item
         record = complete(fields_of(item))
         edited = edited_fields(record, as_read(_yielded.get(item)))
-        pending = _Pending(record, clues_of(item)._replace(edited_fields=edited, sequence=tick()))
+        pending = _Pending(record, provenance_of(item)._replace(edited_fields=edited, sequence=tick()))
         # In PostgreSQL, workers that each held several articles' locks might wait for one another.
         if not run.database.is_shared:
             self._batch.append(pending)
@@ -145,16 +145,16 @@ class DeduplicateAndStorePipeline(RunComponent):
                     pending.result = result
 
     def _store(self, pending: _Pending) -> tuple[str, Saved]:
-        articles, record, clues = self.run.articles, pending.record, pending.clues
+        articles, record, provenance = self.run.articles, pending.record, pending.provenance
         with self.run.database.transaction():
-            identity = articles.identify(record, clues)
+            identity = articles.identify(record, provenance)
             if old := articles.get(identity.key):
                 if are_to_be_joined(record, old.record):
-                    edited = tuple(sorted({*clues.edited_fields, *old.edited_fields}))
-                    record, clues = joined(record, old.record), clues._replace(edited_fields=edited)
+                    edited = tuple(sorted({*provenance.edited_fields, *old.edited_fields}))
+                    record, provenance = joined(record, old.record), provenance._replace(edited_fields=edited)
                 if not old.is_corrected_by(record, identity):
                     return identity.key, Saved.SAME
-            return identity.key, articles.save(record, identity, self.run.row.id, clues)
+            return identity.key, articles.save(record, identity, self.run.row.id, provenance)
 
     def _item_dropped(self, item: Any, exception: DropItem) -> None:
         """Record that a user's pipeline dropped the article, so that `reparse` does not add it."""

@@ -54,7 +54,7 @@ class Record(TypedDict):
     pdf_url: Annotated[str | None, {"pattern": r"^https?://\S+$"}]
 
 
-class Clues(NamedTuple):
+class Provenance(NamedTuple):
     """What a page tells the store beside its record."""
 
     disagreements: tuple[str, ...] = ()
@@ -72,7 +72,7 @@ class Clues(NamedTuple):
 
 
 _TYPES = get_type_hints(Record)
-NO_CLUES = Clues()
+NO_PROVENANCE = Provenance()
 ALL_FIELDS = tuple(_TYPES)
 FULL_TEXT_FIELDS = ("text", "references")
 FIELDS = tuple(name for name in ALL_FIELDS if name not in FULL_TEXT_FIELDS)

@@ -13,7 +13,7 @@ from moluch_crawler.store.audits import Grade, save_audit
 from moluch_crawler.store.crawls import Phase, save_crawl
 from moluch_crawler.store.credentials import erase_credentials
 from moluch_crawler.store.pages import STRIKES_TO_GIVE_UP
-from moluch_crawler.store.statistics import keep_tallies
+from moluch_crawler.store.statistics import cache_counts
 from moluch_crawler.store.tables import State
 from moluch_crawler.utils.console import counted, duration, say
 
@@ -79,7 +79,7 @@ class Summary(RunComponent):
             run.row.end("finished" if is_queue_empty else "stopped", headline, run.fetched, run.stored)
         erase_credentials(run.database)
         if is_queue_empty:
-            keep_tallies(run.database)
+            cache_counts(run.database)
 
     def _audit(self, results: CheckResults) -> list[str]:
         """Store the findings about issues, fail the run if articles are missing, and return the lines about that."""

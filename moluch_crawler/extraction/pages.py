@@ -149,7 +149,8 @@ class PageObject:
 
         self.validate()
         return [
-            ArticleItem.of(each.record, each.clues, self.fetched_at or utc_now()) for each in self.extractions
+            ArticleItem.of(each.record, each.provenance, self.fetched_at or utc_now())
+            for each in self.extractions
         ]
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from moluch_crawler.record import Clues, Record
+from moluch_crawler.record import Provenance, Record
 
 MAX_DEPTH = 5_000
 """A page whose elements nest deeper than this is too complex to parse."""
@@ -22,8 +22,8 @@ class Extraction:
     entry_key: str | None = None
 
     @property
-    def clues(self) -> Clues:
-        return Clues(self.disagreements, self.claimed_url, entry_key=self.entry_key)
+    def provenance(self) -> Provenance:
+        return Provenance(self.disagreements, self.claimed_url, entry_key=self.entry_key)
 
 
 class NotAnArticle(Exception):

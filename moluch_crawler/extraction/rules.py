@@ -19,14 +19,14 @@ from moluch_crawler.extraction.tags import Found, Tags
 from moluch_crawler.record import ALL_FIELDS, FIELDS, LIST_FIELDS, Record
 
 T = TypeVar("T")
-R = TypeVar("R", bound="PageObject")
+R = TypeVar("R", bound="FieldReader")
 Rule = Callable[[R], object]
 Rules = Mapping[str, Sequence[Rule[R]]]
 Selected = Mapping[str, Found[Any]]
 """These are the values that the user's selectors gave. No rule is tried for these fields."""
 
 
-class PageObject:
+class FieldReader:
     """A page object gives rules access to one page, and computes each field once, on first use.
 
     `page["title"]` returns a field's value. The rules for `authors` return `Person` objects, and all other
@@ -86,12 +86,12 @@ def only(values: Iterable[T | None]) -> T | None:
     return found.pop() if len(found) == 1 else None
 
 
-def tagged(*names: str) -> Rule[PageObject]:
+def tagged(*names: str) -> Rule[FieldReader]:
     """Make a rule that returns the first of these meta tags that has a value."""
     return lambda page: page.tags.first(*names)
 
 
-def cited(part: str) -> Rule[PageObject]:
+def cited(part: str) -> Rule[FieldReader]:
     """Make a rule that returns one part of the page's citation line."""
     get = attrgetter(f"details.{part}" if part in PublicationDetails._fields else part)
     return lambda page: Found(get(page.citation), "citation line") if page.citation else None
@@ -149,11 +149,11 @@ PUBLISHER_TAGS = (
 )
 
 
-def source_with_an_issn(page: PageObject) -> Found[str] | None:
+def source_with_an_issn(page: FieldReader) -> Found[str] | None:
     return page.tags.first("dc.source") if page.tags.has("dc.source.issn") else None
 
 
-def tagged_pages(page: PageObject) -> Found[str] | None:
+def tagged_pages(page: FieldReader) -> Found[str] | None:
     ranges = [
         Found(_range(first.value, page.tags.text(last_name)), first.rule)
         for first_name, last_name in _PAGE_TAGS
@@ -171,16 +171,16 @@ def _range(first: str, last: str) -> str:
     return whole or "-".join(dict.fromkeys(filter(None, (first, last))))
 
 
-def tagged_issn(page: PageObject) -> Found[str] | None:
+def tagged_issn(page: FieldReader) -> Found[str] | None:
     return page.tags.first_read_as(bare_issn, *_ISSN_TAGS)
 
 
-def tagged_udc(page: PageObject) -> Found[str | None] | None:
+def tagged_udc(page: FieldReader) -> Found[str | None] | None:
     tag = page.tags.first("citation_udc", "dc.subject.udc", "dc.identifier.udc", "eprints.udc")
     return tag and Found(udc_in(tag.value) or udc_in(f"UDC {tag.value}"), tag.rule)
 
 
-def tagged_license(page: PageObject) -> Found[str] | None:
+def tagged_license(page: FieldReader) -> Found[str] | None:
     """Return the licence from the rights tags, ignoring the copyright and access notices that they also hold."""
     return page.tags.first_read_as(license_in, *_LICENSE_TAGS)
 
@@ -191,7 +191,7 @@ def license_in(text: str) -> str | None:
     return found[0].rstrip(".") if found else None
 
 
-def tagged_pdf(page: PageObject) -> Found[str] | None:
+def tagged_pdf(page: FieldReader) -> Found[str] | None:
     for tag in page.tags.each("citation_pdf_url", "eprints.document_url"):
         is_pdf = tag.tag_name == "citation_pdf_url" or tag.value.lower().endswith(".pdf")
         if is_pdf and (url := own_pdf(page.document, tag.value)):
@@ -205,15 +205,15 @@ def own_pdf(document: Document, href: str) -> str | None:
     return url if url and not _ISSUES_PDF.search(url) else None
 
 
-def tagged_doi(page: PageObject) -> Found[str] | None:
+def tagged_doi(page: FieldReader) -> Found[str] | None:
     return page.tags.first_read_as(bare_doi, *_DOI_TAGS)
 
 
-def names_in_the_citation_line(page: PageObject) -> list[Person]:
+def names_in_the_citation_line(page: FieldReader) -> list[Person]:
     return list(map(Person, page.citation.authors)) if page.citation else []
 
 
-RULES: Rules[PageObject] = {
+RULES: Rules[FieldReader] = {
     "journal": [tagged(*JOURNAL_TAGS), source_with_an_issn, cited("journal")],
     "pages": [tagged_pages, cited("pages")],
     "citation": [cited("text")],

@@ -25,7 +25,6 @@ from moluch_crawler.extraction.text import clean
 from moluch_crawler.middlewares.handler import Unreachable, UnusableProxy
 from moluch_crawler.store.pages import PageStatus
 from moluch_crawler.store.tables import State
-from moluch_crawler.utils.console import without_passwords
 
 
 class Interrupted(IgnoreRequest):
@@ -122,7 +121,7 @@ def describe(error: BaseException) -> str:
     for kind, reason in _REASONS.items():
         if isinstance(error, kind):
             return reason
-    text = without_passwords(clean(str(error)))
+    text = masked(clean(str(error)))
     if isinstance(error, DownloadConnectionRefusedError):
         text = text if isinstance(error, Unreachable) else "no connection can be made"
     elif isinstance(error, DownloadFailedError):

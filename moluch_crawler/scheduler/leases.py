@@ -22,7 +22,7 @@ from moluch_crawler.errors import Cause, PageError
 from moluch_crawler.extensions.responses import header_text, page_objects
 from moluch_crawler.extensions.run import Run, RunComponent
 from moluch_crawler.extraction.pages import PageObject
-from moluch_crawler.items import ArticleItem, clues_of, fields_of, stored_as
+from moluch_crawler.items import ArticleItem, fields_of, provenance_of, stored_as
 from moluch_crawler.pipelines import Duplicate, Rejected, Unsaved, is_article
 from moluch_crawler.scheduler.failures import describe, status_for
 from moluch_crawler.store.items import YieldedItem
@@ -220,7 +220,7 @@ class LeaseMiddleware(RunComponent):
         if is_article(item):
             # A user's pipeline has copied the article after ours stored it.
             with self.run.stopping_on_error():
-                return YieldedItem(self.run.articles.identify(fields_of(item), clues_of(item)).key)
+                return YieldedItem(self.run.articles.identify(fields_of(item), provenance_of(item)).key)
             return PageStatus(State.QUEUED)
         if not ItemAdapter.is_item(item):
             reason = f"an item of the type {type(item).__name__} was yielded or returned"

@@ -246,7 +246,7 @@ class AnyJournalSpider(HarvestSpider):
         """Return the identifiers of the records that the pipelines refused. An older version may be stored."""
 
         def is_stored(found: Extraction) -> bool:
-            return self.run.articles.identify(found.record, found.clues).key in status.article_keys
+            return self.run.articles.identify(found.record, found.provenance).key in status.article_keys
 
         return [
             each.identifier

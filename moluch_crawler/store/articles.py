@@ -28,8 +28,8 @@ from moluch_crawler.record import (
     FIELDS,
     LATER_FIELDS,
     LIST_FIELDS,
-    NO_CLUES,
-    Clues,
+    NO_PROVENANCE,
+    Provenance,
     Record,
     blank,
 )
@@ -137,18 +137,22 @@ class Articles:
             [row] = self._database.rows(_BY_KEY, key=key)
         return Stored(record_of(row), row.lost_fields or (), row.claimed_key, row.edited_fields or ())
 
-    def identify(self, record: Mapping[str, Any], clues: Clues = NO_CLUES) -> Identity:
+    def identify(self, record: Mapping[str, Any], provenance: Provenance = NO_PROVENANCE) -> Identity:
         """Return the identity of the stored article that the record is, or else the best one that is free."""
-        return place_for(self._database, identify(record, clues), record)
+        return place_for(self._database, identify(record, provenance), record)
 
     def save(
-        self, record: Record, identity: Identity, run_id: int | None = None, clues: Clues = NO_CLUES
+        self,
+        record: Record,
+        identity: Identity,
+        run_id: int | None = None,
+        provenance: Provenance = NO_PROVENANCE,
     ) -> Saved:
         """Adds the article, or corrects it, and indexes it for search. `record` comes from `complete`."""
-        values = _values(identity, record, clues)
+        values = _values(identity, record, provenance)
         with self._database.transaction() as connection:
             twin = self._twin(identity.key, record, values["claimed_key"])
-            if twin and (clues.claimed_url or gives_way_to(identity.key, twin)):
+            if twin and (provenance.claimed_url or gives_way_to(identity.key, twin)):
                 return Saved.SAME
             twin_stored_at = self.first_stored(twin) if twin else None
             if twin:
@@ -268,9 +272,9 @@ def _fits(field: str, value: Any) -> bool:
     return value is None or (isinstance(value, str) and not _UNSTORABLE.search(value))
 
 
-def _values(identity: Identity, record: Record, clues: Clues) -> dict[str, Any]:
+def _values(identity: Identity, record: Record, provenance: Provenance) -> dict[str, Any]:
     unfit = {name: blank(name) for name in LATER_FIELDS if not _fits(name, record.get(name))}
-    own = {*unfit, *clues.own_fields}
+    own = {*unfit, *provenance.own_fields}
     extra = {name: value for name, value in record.items() if name in own or name not in ALL_FIELDS}
     return {
         **{name: record.get(name) for name in ALL_FIELDS},
@@ -280,11 +284,11 @@ def _values(identity: Identity, record: Record, clues: Clues) -> dict[str, Any]:
         "site": identity.site,
         "issue_number": identity.issue,
         "stored_at": tick(),
-        "sequence": clues.sequence,
-        "edited_fields": list(clues.edited_fields) or None,
+        "sequence": provenance.sequence,
+        "edited_fields": list(provenance.edited_fields) or None,
         "line_crc": line_crc(record),
-        "disagreements": list(clues.disagreements) or None,
-        "claimed_key": identity.entry_key or (clues.claimed_url and address_key(clues.claimed_url)),
+        "disagreements": list(provenance.disagreements) or None,
+        "claimed_key": identity.entry_key or (provenance.claimed_url and address_key(provenance.claimed_url)),
     }
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, select, union
 
-from moluch_crawler.record import NO_CLUES, OAI, Clues
+from moluch_crawler.record import NO_PROVENANCE, OAI, Provenance
 from moluch_crawler.store.connection import among, packed
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import HAS_DOI, articles
@@ -240,15 +240,15 @@ _ONE_ARTICLE_TO_A_URL = ("moluch", "journal", "web", "doors")
 """The sources whose articles each have a page of their own."""
 
 
-def identify(record: Mapping[str, Any], clues: Clues = NO_CLUES) -> Identity:
+def identify(record: Mapping[str, Any], provenance: Provenance = NO_PROVENANCE) -> Identity:
     """Return the identity that a record claims. `Articles.identify` then compares it with the stored articles."""
     source = str(record.get("source"))
     if source == "moluch" and (identity := _archive_identity(record["url"])):
         return identity
-    handle = handle_in(record["url"] if clues.entry_key else clues.claimed_url or "")
+    handle = handle_in(record["url"] if provenance.entry_key else provenance.claimed_url or "")
     may_share = source not in _ONE_ARTICLE_TO_A_URL
     return replace(
-        by_doi_or_address(record), may_share_address=may_share, entry_key=clues.entry_key, handle=handle
+        by_doi_or_address(record), may_share_address=may_share, entry_key=provenance.entry_key, handle=handle
     )
 
 

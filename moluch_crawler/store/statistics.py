@@ -171,7 +171,7 @@ def cached_tallies(database: Database) -> Tallies | None:
     )
 
 
-def keep_tallies(database: Database) -> None:
+def cache_counts(database: Database) -> None:
     """Not in PostgreSQL, where another worker may be changing what is counted."""
     if not database.is_shared:
         with database.transaction():

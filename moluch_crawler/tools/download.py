@@ -43,7 +43,7 @@ from moluch_crawler.store.search.lookup import pdfs_of_many
 from moluch_crawler.store.warc.reader import Archived, responses_at
 from moluch_crawler.tools.launch import keep_to_downloading, run_crawl
 from moluch_crawler.tools.reparse.archives import WarcFile, warc_files
-from moluch_crawler.utils.console import counted, print_lines, printable, say, track, without_passwords
+from moluch_crawler.utils.console import counted, print_lines, printable, say, track
 from moluch_crawler.utils.credentials import ARCHIVE_MASK
 from moluch_crawler.utils.files import DataFolder, explaining_errors, replacing
 from moluch_crawler.utils.text import letters
@@ -418,7 +418,7 @@ class PaperDownload:
         self.failed += 1
         self.advice.update(filter(None, [CONNECTION_ADVICE.get(status.cause)]))
         cells = (record["url"], name, status.reason or "the site sent nothing")
-        print_lines("\t".join(without_passwords(printable(cell)) for cell in cells))
+        print_lines("\t".join(masked(printable(cell)) for cell in cells))
 
     def _print_summary(self) -> bool:
         """Print what was saved and what failed, and return whether every article has its file."""

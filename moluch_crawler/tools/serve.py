@@ -69,7 +69,7 @@ def serve(settings: BaseSettings, port: int) -> bool:
         make_private(folder.path)
         (home / ".gitignore").write_text("*\n", encoding="utf-8")
     # The package may be in a checkout that is not installed, and the daemon runs in another folder.
-    start = "import sys; sys.path.append(sys.argv[1]); from moluch_crawler.tools.serve import run_scrapyd; run_scrapyd()"
+    start = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import run_scrapyd; run_scrapyd()"
     with subprocess.Popen(
         [sys.executable, "-c", start, str(Path(moluch_crawler.__file__).parents[1])],
         cwd=home,

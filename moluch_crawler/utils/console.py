@@ -96,7 +96,7 @@ def say(text: str, level: int = logging.INFO) -> None:
     """Also writes to the log file, if there is one: under Scrapyd that is all that a user reads."""
     # Reasons quote pages and headers, which must not steer the terminal.
     text = "\n".join(map(printable, text.split("\n")))
-    text = without_passwords(as_typed(text))
+    text = masked(as_typed(text))
     # Where Scrapy is not loaded, it has no log.
     scrapys_log = sys.modules.get("scrapy.utils.log")
     handler = scrapys_log.get_scrapy_root_handler() if scrapys_log else None
@@ -106,10 +106,6 @@ def say(text: str, level: int = logging.INFO) -> None:
         # A closed pipe or a full disk under standard error is no reason to lose a harvest.
         with suppress(OSError):
             print(text, file=sys.stderr, flush=True)
-
-
-def without_passwords(text: str) -> str:
-    return masked(text)
 
 
 def counted(number: int, noun: str) -> str:

@@ -20,7 +20,7 @@ from moluch_crawler.store.articles_file import ArticlesFile
 from moluch_crawler.store.connection import Location
 from moluch_crawler.store.database import Database, NoCollection
 from moluch_crawler.store.lock import open_for_writing
-from moluch_crawler.store.statistics import keep_tallies
+from moluch_crawler.store.statistics import cache_counts
 from moluch_crawler.store.status import read_status
 from moluch_crawler.store.tables import metadata
 from moluch_crawler.utils.files import DataFolder
@@ -71,7 +71,7 @@ def test_kept_counts_are_used_until_any_program_changes_a_row(tmp_path, change, 
         for record in RECORDS:
             save(Articles(database), record | {"abstract": "Рост сосны."})
         counted = read_status(database)
-        keep_tallies(database)
+        cache_counts(database)
         assert read_status(database) == counted
         other.executescript("UPDATE tallies SET value = json_set(value, '$[0]', json('[]'))")
         assert read_status(database).articles == 0

@@ -39,7 +39,7 @@ from moluch_crawler.extraction.names import (
     same_person,
     surname_first,
 )
-from moluch_crawler.extraction.rules import PageObject, Rule, Rules, Selected, own_pdf
+from moluch_crawler.extraction.rules import FieldReader, Rule, Rules, Selected, own_pdf
 from moluch_crawler.extraction.tags import Found
 from moluch_crawler.extraction.text import Line, read_lines, same_title, text_of, with_ancestors
 from moluch_crawler.utils.text import each_once, letters
@@ -49,7 +49,7 @@ T = TypeVar("T")
 _KEYWORDS_LABELS = ("Ключевые", "КЛЮЧЕВЫЕ", "Keywords", "KEYWORDS", "Key words", "KEY WORDS")
 
 
-class Article(PageObject):
+class Article(FieldReader):
     """This page object parses the parts of an article's page that several rules share."""
 
     tags: SiteTags

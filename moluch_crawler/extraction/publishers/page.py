@@ -27,7 +27,7 @@ from moluch_crawler.extraction.publishers.lines import (
     names_in,
     opens_with_a_label,
 )
-from moluch_crawler.extraction.rules import PageObject, Rules, Selected, only
+from moluch_crawler.extraction.rules import FieldReader, Rules, Selected, only
 from moluch_crawler.extraction.tags import Found, Tag, Tags, add_schema_org, add_script_data, plain
 from moluch_crawler.extraction.text import Line, read_lines, same_title
 from moluch_crawler.utils.text import letters
@@ -47,7 +47,7 @@ _MOST_OWN_LINES = 1000
 _NEAR_TITLE_LINES = 12
 
 
-class PageLayout(PageObject):
+class PageLayout(FieldReader):
     """This locates the title, the byline and the other parts of a work among the page's visible lines.
 
     A name that ends in `_at` is an index into `lines`.

@@ -19,7 +19,7 @@ from moluch_crawler.extraction.pages import Download, ExtractionOptions
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.sites import KnownSites, Site
 from moluch_crawler.items import fault_in
-from moluch_crawler.record import ISSUE_PAGE, NO_CLUES, Clues, Record
+from moluch_crawler.record import ISSUE_PAGE, NO_PROVENANCE, Provenance, Record
 from moluch_crawler.store.identity import identify
 from moluch_crawler.store.warc.reader import (
     HEAD_BYTES,
@@ -63,7 +63,7 @@ class Result:
     """The article's: that of the record, else the one that the address promises."""
     page_key: str | None = None
     record: Record | None = None
-    clues: Clues = NO_CLUES
+    provenance: Provenance = NO_PROVENANCE
     is_out_of_scope: bool = False
     reason: str | None = None
     """Why a page that came with a status of success gives no record."""
@@ -148,7 +148,7 @@ def _accept(result: Result, extraction: Extraction, rules: Rules) -> None:
         result.reason = f"rejected by the schema: {fault}"[:_LONGEST_REASON]
         return
     result.key, result.record = identify(record).key, record
-    result.clues = extraction.clues
+    result.provenance = extraction.provenance
     result.is_out_of_scope = bool(rules.years and record["year"] and record["year"] not in rules.years)
 
 

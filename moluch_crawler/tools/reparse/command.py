@@ -20,7 +20,7 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.options import save_selectors, stored_options
 from moluch_crawler.store.reparse import Corrections, Refusal, open_ledger
-from moluch_crawler.store.statistics import keep_tallies
+from moluch_crawler.store.statistics import cache_counts
 from moluch_crawler.store.warc.reader import Damage
 from moluch_crawler.tools.reparse.archives import WarcFile, read_all, warc_files
 from moluch_crawler.tools.reparse.replay import FieldChange, Replay
@@ -172,7 +172,7 @@ def reparse(
             damage=damage,
         )
         ArticlesFile(folder.articles_file, articles).make_current()
-        keep_tallies(database)
+        cache_counts(database)
     return summary
 
 

@@ -88,7 +88,7 @@ class Replay:
             return None
         # Before the article is identified, as a pipeline may have changed its URL or its DOI.
         record = cast(Record, {**record, **of_page.edits()}) if of_page else record
-        identity = self._articles.identify(record, result.clues)
+        identity = self._articles.identify(record, result.provenance)
         if (key := identity.key) not in self._stored and key != result.key:
             self._stored |= self._corrections.stored([key])
         old, seen = self._stored.get(key), ledger.seen(key)
@@ -113,13 +113,13 @@ class Replay:
             before = old or self._stored.get(own or "")
             added = _added_fields(before)
             edits, edited = (before.edits(), before.edited_fields) if before else ({}, ())
-            clues = result.clues._replace(
+            provenance = result.provenance._replace(
                 own_fields=tuple(added), edited_fields=edited, sequence=result.sequence
             )
             record = joined(complete({**record, **edits, **added}), old.record if old else None)
-            new = Version(record, clues.disagreements, added, edited, result.sequence)
+            new = Version(record, provenance.disagreements, added, edited, result.sequence)
             is_change = not old or is_news(key, new.record, old.record)
-            if is_change and self._articles.save(new.record, identity, clues=clues) is Saved.SAME:
+            if is_change and self._articles.save(new.record, identity, provenance=provenance) is Saved.SAME:
                 # A copy of an article that is stored under its canonical address.
                 return None
             ledger.note_article(key, result.sequence)

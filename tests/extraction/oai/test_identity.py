@@ -3,7 +3,7 @@
 import pytest
 
 from moluch_crawler.items import fault_in
-from moluch_crawler.record import NO_CLUES
+from moluch_crawler.record import NO_PROVENANCE
 from moluch_crawler.store.articles import Articles, Saved, complete
 from moluch_crawler.store.database import Database
 from tests.extraction.oai.written import extraction
@@ -25,17 +25,20 @@ def entry(number, title, *values, repository="les"):
         identifier=f"oai:localhost:{number}",
         endpoint=f"https://{repository}.example/oai",
     )
-    return complete(found.record), found.clues
+    return complete(found.record), found.provenance
 
 
 def page(title, url=URL, **fields):
     return complete(
         {"url": url, "title": title, "authors": ["Иванов И. И."], "source": "web"} | fields
-    ), NO_CLUES
+    ), NO_PROVENANCE
 
 
 def saved(articles, *given):
-    return [articles.save(record, articles.identify(record, clues), clues=clues) for record, clues in given]
+    return [
+        articles.save(record, articles.identify(record, provenance), provenance=provenance)
+        for record, provenance in given
+    ]
 
 
 @pytest.mark.parametrize("shared", [[AT], [UNDER], [AT, UNDER], []])

@@ -8,7 +8,6 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
-from moluch_crawler.utils.console import without_passwords
 from tests.middlewares.handler.test_tls import ANSWERS
 from tests.spiders.web.crawling import crawl, page
 from tests.support.tls import serve_self_signed
@@ -124,4 +123,4 @@ def test_all_proxy_is_not_passed_over_in_silence_and_a_start_address_shows_no_pa
     ],
 )
 def test_a_password_in_an_address_is_hidden(text, shown):
-    assert without_passwords(text) == shown
+    assert masked(text) == shown

@@ -1,6 +1,6 @@
 import pytest
 
-from moluch_crawler.record import Clues
+from moluch_crawler.record import Provenance
 from moluch_crawler.spiders.drift import alarms, never_seen
 from moluch_crawler.store.articles import Articles, complete, of_site
 from moluch_crawler.store.database import Database
@@ -19,7 +19,7 @@ def database(database_address):
 def store(database, ids, run, disagreements=(), **fields):
     for number in ids:
         record = TEMPLATE | {"url": f"https://moluch.ru/archive/1/{number}/", "year": 2018} | fields
-        save(Articles(database), complete(record), run, Clues(tuple(disagreements)))
+        save(Articles(database), complete(record), run, Provenance(tuple(disagreements)))
     return alarms(database, of_site("moluch.ru"))
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import text
 
 from moluch_crawler import open_collection
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.record import ALL_FIELDS, Clues
+from moluch_crawler.record import ALL_FIELDS, Provenance
 from moluch_crawler.store import migrations
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.crawls import FULL_TEXT, find_or_add_crawl, save_state
@@ -114,7 +114,10 @@ def test_a_correction_changes_type_and_text_and_makes_no_article_new(database_ad
     with Database(database_address) as database:
         articles = Articles(database)
         save(
-            articles, article(1, text="пихта", references=[], type="заметка"), 1, Clues(own_fields=("type",))
+            articles,
+            article(1, text="пихта", references=[], type="заметка"),
+            1,
+            Provenance(own_fields=("type",)),
         )
         save(articles, article(3, fetched_at="2020-01-01T00:00:00Z"), 1)
         save(articles, article(4, fetched_at="2020-01-01T00:00:00Z"))  # As reparse does, with no run.

@@ -5,7 +5,7 @@ from itertools import count
 
 from sqlalchemy import insert, select
 
-from moluch_crawler.record import Clues
+from moluch_crawler.record import Provenance
 from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.lock import open_for_writing
@@ -64,7 +64,7 @@ class Archive:
 
     def store_record(self, record, disagreements=()):
         with open_for_writing(self.folder) as database:
-            save(Articles(database), complete(record), clues=Clues(tuple(disagreements)))
+            save(Articles(database), complete(record), provenance=Provenance(tuple(disagreements)))
         return complete(record)
 
     def add_page(self, url, state, key=None, kind="article", **values):
