@@ -10,7 +10,7 @@ __all__ = ["Collection", "__version__", "open_collection"]
 
 
 def __getattr__(name: str) -> object:
-    """Every command imports this package, and few need SQLAlchemy at once."""
+    """Import the collection on first use, so that commands that do not need SQLAlchemy start faster."""
     if name in __all__:
         from moluch_crawler.store import collection
 

@@ -42,17 +42,17 @@ def test_version(answer):
 
 
 @pytest.mark.parametrize("arguments", [[], ["--help"], ["-h"], ["help"]])
-def test_help_lists_our_verbs(answer, arguments):
+def test_help_lists_our_commands(answer, arguments):
     code, out, _ = answer(*arguments)
     listed = {line.split()[0] for line in out.splitlines() if line.startswith("  ")}
     assert code == 0
-    assert "Usage: moluch-crawler VERB" in out
+    assert "Usage: moluch-crawler COMMAND" in out
     assert {"crawl", "demo", "export", "inspect", "move", "runspider", "search", "serve", "status"} <= listed
     assert not listed & {"fetch", "genspider", "view"}
 
 
 @pytest.mark.parametrize("arguments", [["crawl", "--help"], ["help", "crawl"]])
-def test_the_help_of_a_verb_is_in_our_name(answer, arguments):
+def test_the_help_of_a_command_is_in_our_name(answer, arguments):
     code, out, _ = answer(*arguments)
     assert code == 0
     assert "moluch-crawler crawl [options]" in out
@@ -60,9 +60,9 @@ def test_the_help_of_a_verb_is_in_our_name(answer, arguments):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "advice"), [(["cralw"], "Did you mean crawl?"), (["-s", "A=1", "status"], "verb first")]
+    ("arguments", "advice"), [(["cralw"], "Did you mean crawl?"), (["-s", "A=1", "status"], "command first")]
 )
-def test_a_wrong_verb_is_wrong_usage(answer, arguments, advice):
+def test_a_wrong_command_is_wrong_usage(answer, arguments, advice):
     code, out, err = answer(*arguments)
     assert (code, out) == (2, "")
     assert advice in err

@@ -10,12 +10,12 @@ from scrapy.commands import crawl
 from scrapy.settings import Settings
 
 from moluch_crawler import commands, settings
-from moluch_crawler.commands.reading import add_filters
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.spiders.any_journal import AnyJournalSpider
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.spiders.web import WebSpider
+from moluch_crawler.tools.options import add_filters
 from moluch_crawler.utils.formats import FORMATS
 from tests.support.shared import ROOT
 

@@ -1,4 +1,4 @@
-"""One thin file a verb. Scrapy imports them all for any command, so each imports its work only when it runs."""
+"""Defines the commands, one in each module, because Scrapy names a command after its module.
 
-LOOK_ONLY = {"MOLUCH_LOOK_ONLY": True}
-"""Default settings for a command that runs a spider, and must leave the collection alone."""
+Scrapy imports all of these modules for any command, so each imports its code in `tools/` only when it runs.
+"""

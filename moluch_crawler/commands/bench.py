@@ -1,10 +1,9 @@
-"""Scrapy's own `bench`, kept away from the collection."""
+"""Runs Scrapy's own `bench` without storing anything in the collection."""
 
 from scrapy.commands import bench
 
-from moluch_crawler.commands import LOOK_ONLY
-from moluch_crawler.tools.command import CheckedCommand
+from moluch_crawler.tools.command import LookOnlyCommand
 
 
-class Command(CheckedCommand, bench.Command):
-    default_settings = bench.Command.default_settings | LOOK_ONLY
+class Command(LookOnlyCommand, bench.Command):
+    pass

@@ -1,10 +1,9 @@
-"""Scrapy's own `check`, kept away from the collection."""
+"""Runs Scrapy's own `check` without storing anything in the collection."""
 
 from scrapy.commands import check
 
-from moluch_crawler.commands import LOOK_ONLY
-from moluch_crawler.tools.command import CheckedCommand
+from moluch_crawler.tools.command import LookOnlyCommand
 
 
-class Command(CheckedCommand, check.Command):
-    default_settings = check.Command.default_settings | LOOK_ONLY
+class Command(LookOnlyCommand, check.Command):
+    pass

@@ -1,16 +1,16 @@
-"""`scrapy compare`."""
+"""Defines `scrapy compare`, which runs the crawl orders side by side."""
 
 import argparse
 
-from moluch_crawler.commands.options import add_spider_arguments, spider_arguments, spider_named
-from moluch_crawler.tools.command import Verb
+from moluch_crawler.tools.command import ProjectCommand
+from moluch_crawler.tools.options import add_spider_arguments, chosen_spider, spider_arguments
 
 
-class Command(Verb):
+class Command(ProjectCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
-        return "[web|moluch] -a start_url=ADDRESS [options]"
+        return "[web|moluch] -a start_url=URL [options]"
 
     def short_desc(self) -> str:
         return "Run the crawl orders side by side, and plot what each harvested"
@@ -35,7 +35,7 @@ class Command(Verb):
         add(
             "--labels",
             metavar="FILE",
-            help="the relevant addresses, one a line, or rows of address,1 and address,0 "
+            help="the relevant URLs, one a line, or rows of URL,1 and URL,0 "
             "(default: similarity to the topic, which favours tfidf)",
         )
         add("--orders", metavar="LIST", help="some of bfs,dfs,tfidf,hits,hits-plain (default: all)")
@@ -45,9 +45,10 @@ class Command(Verb):
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.tools.compare import Options, compare
 
+        spider = chosen_spider(args, "web", self.settings)
         options = Options(
-            spider=spider_named(args, "web"),
-            arguments=spider_arguments(opts),
+            spider=spider,
+            arguments=spider_arguments(opts, spider),
             pages=opts.pages,
             labels=opts.labels,
             orders=opts.orders,

@@ -1,14 +1,12 @@
-"""`scrapy demo`: the real crawl, of a generated journal on loopback."""
+"""Defines `scrapy demo`, which harvests a generated journal on loopback."""
 
 import argparse
 
-from scrapy.commands import BaseRunSpiderCommand
-
-from moluch_crawler.commands.options import refuse_unknown
-from moluch_crawler.tools.command import Verb
+from moluch_crawler.tools.command import CrawlCommand
+from moluch_crawler.tools.options import refuse_unknown, spider_arguments
 
 
-class Command(Verb, BaseRunSpiderCommand):
+class Command(CrawlCommand):
     def syntax(self) -> str:
         return "[options]"
 
@@ -28,4 +26,5 @@ class Command(Verb, BaseRunSpiderCommand):
 
         refuse_unknown(args)
         check_settings(self.settings)
-        return run_demo(self.crawler_process, opts.spargs)
+        spider = self.crawler_process.spider_loader.load("moluch")
+        return run_demo(self.crawler_process, spider_arguments(opts, spider))

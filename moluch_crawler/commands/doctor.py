@@ -1,22 +1,21 @@
-"""`scrapy doctor`: whether a harvest would be complete, from a minute's sample."""
+"""Defines `scrapy doctor`, which checks on a sample whether a harvest would be complete."""
 
 import argparse
 
-from moluch_crawler.commands.options import add_spider_arguments, spider_arguments, spider_named
-from moluch_crawler.errors import WrongUsage
-from moluch_crawler.tools.command import Verb
+from moluch_crawler.tools.command import ProjectCommand
+from moluch_crawler.tools.options import add_spider_arguments, chosen_spider, spider_arguments
 
 
-class Command(Verb):
+class Command(ProjectCommand):
     def syntax(self) -> str:
         return "[SPIDER_OR_FILE] [-a NAME=VALUE] [-o FILE.zip]"
 
     def short_desc(self) -> str:
-        return "Sample the site for a minute, and tell whether a harvest would be complete"
+        return "Sample the site for a minute, and check whether a harvest would be complete"
 
     def long_desc(self) -> str:
         return (
-            f"{self.short_desc()}: how often each field is filled, three records to compare by eye, signs of "
+            f"{self.short_desc()}: how often each field is filled, three records to compare by eye, hints of "
             "hidden articles, and the requests, hours and disk to expect. The spider is moluch, unless another, "
             "or a journal's file, is named. Your collection is left alone. Exit 1 names the next step."
         )
@@ -32,16 +31,7 @@ class Command(Verb):
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
-        from moluch_crawler.spiders.loading import spider_in_file
         from moluch_crawler.tools.doctor.report import examine
 
-        name, arguments = spider_named(args, "moluch"), spider_arguments(opts)
-        loader = self.crawler_process.spider_loader
-        if name in loader.list():
-            spider = loader.load(name)
-        elif name.endswith((".py", ".pyw")):
-            spider = spider_in_file(name)
-        else:
-            names = ", ".join(sorted(loader.list()))
-            raise WrongUsage(f"There is no spider {name!r}. Choose one of {names}, or a journal's file.")
-        return examine(self.crawler_process, spider, arguments, opts.output)
+        spider = chosen_spider(args, "moluch", self.settings)
+        return examine(self.crawler_process, spider, spider_arguments(opts, spider), opts.output)

@@ -1,17 +1,22 @@
-"""`scrapy download`."""
+"""Defines `scrapy download`, which saves the articles' PDFs or texts."""
 
 import argparse
 
-from moluch_crawler.commands.options import refuse_unknown
-from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, say_none_match
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.tools.command import Verb
+from moluch_crawler.tools.command import ProjectCommand
+from moluch_crawler.tools.options import (
+    add_filters,
+    collection_in,
+    filters_of,
+    refuse_unknown,
+    say_none_match,
+)
 from moluch_crawler.utils.files import typed_path
 
-MOST_UNASKED = 500
+_MAX_FILES_WITHOUT_ALL = 500
 
 
-class Command(Verb):
+class Command(ProjectCommand):
     def syntax(self) -> str:
         return "FOLDER [--all] [filters]"
 
@@ -21,13 +26,15 @@ class Command(Verb):
     def long_desc(self) -> str:
         return (
             f"{self.short_desc()}, named by its first author, year and title. The same command carries on where "
-            "it stopped. What it cannot get it lists, and then exits 1. A file may have 100 MB, "
+            "it stopped. It lists what it cannot get, and then exits 1. A file may have 100 MB, "
             "or as many bytes as -s DOWNLOAD_MAXSIZE=N says."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--all", action="store_true", help=f"allow more than {MOST_UNASKED} files")
+        parser.add_argument(
+            "--all", action="store_true", help=f"allow more than {_MAX_FILES_WITHOUT_ALL} files"
+        )
         add_filters(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
@@ -44,7 +51,7 @@ class Command(Verb):
             if not (count := len(chosen)):
                 say_none_match(filters, len(collection))
                 return True
-            if count > MOST_UNASKED and not (opts.all or filters.get("limit")):
+            if count > _MAX_FILES_WITHOUT_ALL and not (opts.all or filters.get("limit")):
                 raise WrongUsage(f"That is {count:,} files. Choose fewer, give --limit N, or add --all.")
             with opened_folder(typed_path(args[0])) as folder:
                 return PaperDownload(folder).run(chosen, self.crawler_process)

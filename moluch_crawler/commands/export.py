@@ -1,27 +1,33 @@
-"""`scrapy export`."""
+"""Defines `scrapy export`, which writes the collection to a file."""
 
 import argparse
 
-from moluch_crawler.commands.options import refuse_unknown
-from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words, say_none_match
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.tools.command import Verb
+from moluch_crawler.tools.command import ProjectCommand
+from moluch_crawler.tools.options import (
+    add_filters,
+    collection_in,
+    filters_of,
+    in_words,
+    refuse_unknown,
+    say_none_match,
+)
 from moluch_crawler.utils.console import counted, say, track
 from moluch_crawler.utils.formats import FORMATS
 
 
-class Command(Verb):
+class Command(ProjectCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
         return "FILE [--format F] [--style S] [filters]"
 
     def short_desc(self) -> str:
-        return "Write the collection to a file; the ending picks the format"
+        return "Write the collection to a file; the extension picks the format"
 
     def long_desc(self) -> str:
         return (
-            f"Write the collection to FILE. Its ending picks the format: "
+            f"Write the collection to FILE. Its extension picks the format: "
             f"{', '.join(each.ending for each in FORMATS if each.ending)}. "
             "Use .xlsx for Excel, .docx for a bibliography in Word, and .ris for Zotero. "
             "A FILE of - is standard output, as JSON lines unless --format says otherwise. "
@@ -36,7 +42,7 @@ class Command(Verb):
             "--format",
             help=f"{', '.join(each.name for each in FORMATS)} (a table for VOSviewer or bibliometrix), "
             "paper (FILE is a folder, and gets a JSON file for each article), "
-            "or pages (the table of pages fetched, in the format of FILE's ending)",
+            "or pages (the table of pages fetched, in the format of FILE's extension)",
         )
         parser.add_argument(
             "--style", help="the GOST R of a .docx or of --format gost: 7.0.100-2018 (default) or 7.0.5-2008"

@@ -1,10 +1,19 @@
-"""Scrapy's own `fetch`, kept away from the collection."""
+"""Runs Scrapy's own `fetch` without storing anything, and exits 1 if no response comes."""
+
+import argparse
 
 from scrapy.commands import fetch
+from scrapy.http import Response
 
-from moluch_crawler.commands import LOOK_ONLY
-from moluch_crawler.tools.command import CheckedCommand
+from moluch_crawler.tools.command import LookOnlyCommand
 
 
-class Command(CheckedCommand, fetch.Command):
-    default_settings = LOOK_ONLY
+class Command(LookOnlyCommand, fetch.Command):
+    _has_response = False
+
+    def has_failed(self) -> bool:
+        return not self._has_response
+
+    def _print_response(self, response: Response, opts: argparse.Namespace) -> None:
+        self._has_response = True
+        super()._print_response(response, opts)

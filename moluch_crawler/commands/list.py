@@ -1,4 +1,4 @@
-"""Scrapy's own `list`, which refuses a misspelt setting as every verb does."""
+"""Runs Scrapy's own `list`, and refuses a misspelt setting as every command does."""
 
 from scrapy.commands.list import Command as ScrapysCommand
 

@@ -1,14 +1,14 @@
-"""`scrapy move`: from SQLite to PostgreSQL, with the frontier."""
+"""Defines `scrapy move`, which copies a collection from SQLite to PostgreSQL."""
 
 import argparse
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.tools.command import Verb
+from moluch_crawler.tools.command import ProjectCommand
 from moluch_crawler.utils.console import counted, say
 from moluch_crawler.utils.files import DataFolder
 
 
-class Command(Verb):
+class Command(ProjectCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -20,7 +20,7 @@ class Command(Verb):
     def long_desc(self) -> str:
         return (
             f"{self.short_desc()}, where an unfinished crawl then resumes. It copies all or nothing, and "
-            "leaves the SQLite file as it is. With no address it takes the one in MOLUCH_DATABASE, which "
+            "leaves the SQLite file as it is. With no URL it takes the one in MOLUCH_DATABASE, which "
             "keeps the password out of the shell's history. -s MOLUCH_DATA_DIR=… names the collection."
         )
 
@@ -30,19 +30,19 @@ class Command(Verb):
         from moluch_crawler.tools.move import move
 
         if len(args) > 1 or (args and args[0].startswith("-")):
-            # Not quoted back, as it may hold a password.
-            raise WrongUsage("Give one address, and nothing else. --help lists the options.")
+            # The argument is not quoted back, as it may hold a password.
+            raise WrongUsage("Give one URL, and nothing else. --help lists the options.")
         check_settings(self.settings)
         folder = self.folder
-        address = args[0] if args else folder.database
+        url = args[0] if args else folder.database
         if not Location.parse(folder.database).file:
             folder = DataFolder.at(folder.path)
-        moved = move(folder, address)
-        target = Location.parse(address)
+        moved = move(folder, url)
+        target = Location.parse(url)
         say(
             f"Copied {counted(moved['articles'], 'article')} and {counted(moved['pages'], 'page')} "
             f"to {target}, and counted them there.\n"
-            "Next, set MOLUCH_DATABASE to that address for every command, and run the crawl again.\n"
+            "Next, set MOLUCH_DATABASE to that URL for every command, and run the crawl again.\n"
             f"{folder.database} is as it was, and a command without the setting still uses it. "
             "Keep the folder: the WARC files stay there."
         )

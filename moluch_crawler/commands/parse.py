@@ -1,10 +1,10 @@
-"""Scrapy's own `parse`, kept away from the collection."""
+"""Runs Scrapy's own `parse` without storing anything, and exits 1 if no response comes."""
 
 from scrapy.commands import parse
 
-from moluch_crawler.commands import LOOK_ONLY
-from moluch_crawler.tools.command import CheckedCommand
+from moluch_crawler.tools.command import LookOnlyCommand
 
 
-class Command(CheckedCommand, parse.Command):
-    default_settings = LOOK_ONLY
+class Command(LookOnlyCommand, parse.Command):
+    def has_failed(self) -> bool:
+        return self.first_response is None

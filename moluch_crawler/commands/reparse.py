@@ -1,14 +1,14 @@
-"""`scrapy reparse`: today's extraction, applied to the WARC files."""
+"""Defines `scrapy reparse`, which extracts the articles again from the WARC files."""
 
 import argparse
 
-from moluch_crawler.commands.options import add_rules, refuse_unknown
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.tools.command import Verb
+from moluch_crawler.tools.command import ProjectCommand
+from moluch_crawler.tools.options import add_extraction_options, refuse_unknown
 from moluch_crawler.utils.console import print_lines
 
 
-class Command(Verb):
+class Command(ProjectCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -19,7 +19,7 @@ class Command(Verb):
 
     def long_desc(self) -> str:
         return (
-            "Apply today's extraction to the responses in the data folder's warc/, on all cores and with no "
+            "Apply the current extraction rules to the responses in the data folder's warc/, on all cores and with no "
             "request, and say what changed. In a folder that holds only warc/, rebuild the collection. "
             "-s MOLUCH_DATA_DIR=FOLDER names the data folder. Exit status: 0 done; 1 a file is damaged, or a "
             "stored article can no longer be read (it is kept); 2 wrong usage."
@@ -32,7 +32,7 @@ class Command(Verb):
             action="store_true",
             help="also store each article's text and references; the collection remembers it",
         )
-        add_rules(parser)
+        add_extraction_options(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.spiders.arguments import SelectorsFile

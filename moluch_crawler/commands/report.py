@@ -1,13 +1,12 @@
-"""`scrapy report`: the collection and its quality, on one page."""
+"""Defines `scrapy report`, which writes report.html."""
 
 import argparse
 
-from moluch_crawler.commands.options import refuse_unknown
-from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
-from moluch_crawler.tools.command import Verb
+from moluch_crawler.tools.command import ProjectCommand
+from moluch_crawler.tools.options import add_filters, collection_in, filters_of, in_words, refuse_unknown
 
 
-class Command(Verb):
+class Command(ProjectCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:

@@ -1,15 +1,13 @@
-"""`scrapy runspider`: what `scrapy crawl` does, for a spider in a file."""
+"""Defines `scrapy runspider`, which does what `scrapy crawl` does for a spider in a file."""
 
 import argparse
 
-from scrapy.commands import BaseRunSpiderCommand
-
-from moluch_crawler.commands.options import refuse_all_but_a_spider, with_every_match
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.tools.command import Verb
+from moluch_crawler.tools.command import CrawlCommand
+from moluch_crawler.tools.options import refuse_all_but_a_spider, spider_arguments
 
 
-class Command(Verb, BaseRunSpiderCommand):
+class Command(CrawlCommand):
     def syntax(self) -> str:
         return "[options] FILE.py"
 
@@ -19,11 +17,6 @@ class Command(Verb, BaseRunSpiderCommand):
     def long_desc(self) -> str:
         return f"{self.short_desc()}. As with `scrapy crawl`, the same command resumes it, or fetches what is new."
 
-    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
-        # Scrapy replaces the list with a dictionary.
-        opts.typed_arguments = opts.spargs
-        super().process_options(args, opts)
-
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.spiders.loading import spider_in_file
         from moluch_crawler.tools.launch import run_crawl
@@ -32,4 +25,4 @@ class Command(Verb, BaseRunSpiderCommand):
             raise WrongUsage("Name the spider's file: scrapy runspider FILE.py")
         refuse_all_but_a_spider(args)
         spider = spider_in_file(args[0])
-        return run_crawl(self.crawler_process, spider, with_every_match(opts.typed_arguments, spider))
+        return run_crawl(self.crawler_process, spider, spider_arguments(opts, spider))

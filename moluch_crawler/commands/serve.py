@@ -1,14 +1,14 @@
-"""`scrapy serve`: Scrapyd on loopback, with this project deployed."""
+"""Defines `scrapy serve`, which starts Scrapyd with this project deployed."""
 
 import argparse
 from importlib.util import find_spec
 
-from moluch_crawler.commands.options import refuse_unknown
 from moluch_crawler.errors import ExtraMissing
-from moluch_crawler.tools.command import Verb
+from moluch_crawler.tools.command import ProjectCommand
+from moluch_crawler.tools.options import refuse_unknown
 
 
-class Command(Verb):
+class Command(ProjectCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:

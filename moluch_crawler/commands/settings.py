@@ -1,4 +1,4 @@
-"""Scrapy's own `settings`, which refuses a misspelt setting as every verb does."""
+"""Runs Scrapy's own `settings`, and refuses a misspelt setting as every command does."""
 
 from scrapy.commands.settings import Command as ScrapysCommand
 

@@ -1,10 +1,9 @@
-"""Scrapy's own `shell`, kept away from the collection."""
+"""Runs Scrapy's own `shell` without storing anything in the collection."""
 
 from scrapy.commands import shell
 
-from moluch_crawler.commands import LOOK_ONLY
-from moluch_crawler.tools.command import CheckedCommand
+from moluch_crawler.tools.command import LookOnlyCommand
 
 
-class Command(CheckedCommand, shell.Command):
-    default_settings = shell.Command.default_settings | LOOK_ONLY
+class Command(LookOnlyCommand, shell.Command):
+    pass

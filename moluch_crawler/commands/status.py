@@ -1,12 +1,11 @@
-"""`scrapy status`."""
+"""Defines `scrapy status`, which shows what is stored, queued and failed."""
 
 import argparse
 
-from moluch_crawler.commands.readers import status
-from moluch_crawler.tools.command import Verb
+from moluch_crawler.tools.command import ProjectCommand
 
 
-class Command(Verb):
+class Command(ProjectCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -23,8 +22,12 @@ class Command(Verb):
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
+        from moluch_crawler.tools import status
+
         super().add_options(parser)
         status.add_options(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
+        from moluch_crawler.tools import status
+
         status.run(args, opts, self.folder)

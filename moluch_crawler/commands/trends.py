@@ -1,20 +1,19 @@
-"""`scrapy trends`."""
+"""Defines `scrapy trends`, which counts the articles that match each term by year."""
 
 import argparse
 import logging
 from pathlib import Path
 
-from moluch_crawler.commands.options import refuse_unknown
-from moluch_crawler.commands.reading import add_filters, collection_in, filters_of, in_words
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.tools.command import Verb
+from moluch_crawler.tools.command import ProjectCommand
+from moluch_crawler.tools.options import add_filters, collection_in, filters_of, in_words, refuse_unknown
 from moluch_crawler.utils.console import counted, print_lines, say
 from moluch_crawler.utils.files import typed_path
 
-_PICTURES = (".png", ".svg", ".pdf")
+_PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 
-class Command(Verb):
+class Command(ProjectCommand):
     requires_crawler_process = False
 
     def syntax(self) -> str:
@@ -36,7 +35,7 @@ class Command(Verb):
         parser.add_argument(
             "--csv", action="store_true", help="print the columns term, year, articles, share"
         )
-        parser.add_argument("--plot", metavar="FILE", help=f"also draw it: {', '.join(_PICTURES)}")
+        parser.add_argument("--plot", metavar="FILE", help=f"also draw it: {', '.join(_PLOT_FORMATS)}")
         add_filters(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
@@ -47,8 +46,8 @@ class Command(Verb):
         refuse_unknown([each for each in args if each.startswith("-")])
         if not args or not all(any(map(str.isalnum, term)) for term in args):
             raise WrongUsage('Give the terms to count: scrapy trends "нейронная сеть" блокчейн')
-        if opts.plot is not None and Path(opts.plot).suffix.lower() not in _PICTURES:
-            raise WrongUsage(f"End the name of the plot's file with one of {', '.join(_PICTURES)}.")
+        if opts.plot is not None and Path(opts.plot).suffix.lower() not in _PLOT_FORMATS:
+            raise WrongUsage(f"End the name of the plot's file with one of {', '.join(_PLOT_FORMATS)}.")
         filters = filters_of(opts)
         with collection_in(self.folder), Database(self.folder.database) as database:
             trends = count_terms(Selection(database), args, filters)

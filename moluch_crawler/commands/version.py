@@ -1,4 +1,4 @@
-"""Scrapy's own `version`, which refuses a misspelt setting as every verb does."""
+"""Runs Scrapy's own `version`, and refuses a misspelt setting as every command does."""
 
 from scrapy.commands.version import Command as ScrapysCommand
 

@@ -1,10 +1,9 @@
-"""Scrapy's own `view`, kept away from the collection."""
+"""Runs Scrapy's own `view` without storing anything, and exits 1 if no response comes."""
 
 from scrapy.commands import view
 
-from moluch_crawler.commands import LOOK_ONLY
-from moluch_crawler.tools.command import CheckedCommand
+from moluch_crawler.commands import fetch
 
 
-class Command(CheckedCommand, view.Command):
-    default_settings = LOOK_ONLY
+class Command(fetch.Command, view.Command):
+    pass

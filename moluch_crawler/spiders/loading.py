@@ -18,7 +18,13 @@ from moluch_crawler.utils.files import typed_path
 def spider_named(name: str, settings: BaseSettings) -> type[Spider]:
     """Return the project's spider of that name, or the last one that a file of that name defines."""
     loader = get_spider_loader(settings)
-    return loader.load(name) if name in loader.list() else spider_in_file(name)
+    if name in loader.list():
+        return loader.load(name)
+    if name.endswith((".py", ".pyw")):
+        return spider_in_file(name)
+    names = ", ".join(sorted(loader.list()))
+    step = f"Write it as -a start_url={name}" if "/" in name else f"Choose one of: {names}."
+    raise WrongUsage(f"There is no spider {name!r}. {step}")
 
 
 def site_of_spider(name: str, settings: BaseSettings) -> tuple[str, Site]:

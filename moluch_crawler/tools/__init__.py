@@ -1,1 +1,1 @@
-"""The work behind the commands other than `crawl`."""
+"""Does the work of the commands. The modules in `commands/` only parse arguments and call these."""

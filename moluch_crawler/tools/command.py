@@ -1,4 +1,4 @@
-"""The bases of the commands. Scrapy would take a class in `commands/` for a verb."""
+"""Defines the base classes of the commands. They are not in `commands/`, where Scrapy would list them."""
 
 import argparse
 import gc
@@ -8,7 +8,7 @@ from importlib import import_module
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-from scrapy.commands import ScrapyCommand, ScrapyHelpFormatter
+from scrapy.commands import BaseRunSpiderCommand, ScrapyCommand, ScrapyHelpFormatter
 from scrapy.settings import Settings
 
 from moluch_crawler.errors import WrongUsage
@@ -25,9 +25,10 @@ if TYPE_CHECKING:
     from scrapy.crawler import CrawlerProcessBase
 
 
-class _OnlyTrueHeadings(ScrapyHelpFormatter):
+class _HelpFormatter(ScrapyHelpFormatter):
+    """Keeps Scrapy from underlining, as a heading, a line of an option's help that ends in a colon."""
+
     def format_part_strings(self, part_strings: list[str]) -> list[str]:
-        # Scrapy would capitalise and underline a line of an option's help that happens to end in a colon.
         parts = list(part_strings)
         for at, (before, part) in enumerate(pairwise(["\n", *part_strings])):
             if part.endswith(":\n") and (before.endswith(" ") or part.startswith(" ")):
@@ -36,7 +37,7 @@ class _OnlyTrueHeadings(ScrapyHelpFormatter):
 
 
 class CheckedCommand(ScrapyCommand):
-    """What every command checks first, Scrapy's own too."""
+    """Refuses misspelt settings before the command runs, and turns a signal into the exit status."""
 
     settings: Settings
     """Scrapy sets it before any method is called."""
@@ -45,8 +46,8 @@ class CheckedCommand(ScrapyCommand):
         super().add_options(parser)
         formatter = parser.formatter_class
         if isinstance(formatter, type) and issubclass(formatter, ScrapyHelpFormatter):
-            mended: Any = type(formatter.__name__, (_OnlyTrueHeadings, formatter), {})
-            parser.formatter_class = mended
+            combined: Any = type(formatter.__name__, (_HelpFormatter, formatter), {})
+            parser.formatter_class = combined
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
@@ -54,7 +55,7 @@ class CheckedCommand(ScrapyCommand):
             refuse_misspelt(self.settings)
         except WrongUsage as error:
             sys.exit(tell(error))
-        # Pages are fetched through Twisted, and the choice changes nothing else that a command does.
+        # Our download handler needs Twisted's reactor.
         self.settings.set("TWISTED_REACTOR_ENABLED", True, "cmdline")
         if self.requires_crawler_process:
             _prepare_to_crawl()
@@ -69,14 +70,30 @@ class CheckedCommand(ScrapyCommand):
         return unless_signalled(self.exitcode)
 
 
-class Verb(CheckedCommand):
-    """A command of our own."""
+class LookOnlyCommand(CheckedCommand):
+    """Is mixed into a command of Scrapy's that runs a spider, so that it stores nothing in the collection."""
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        self.settings.set("MOLUCH_LOOK_ONLY", True, "command")
+        super().process_options(args, opts)
+
+    def has_failed(self) -> bool:
+        """Return True if the command must exit 1, although Scrapy has only logged the failure."""
+        return False
+
+    def _execute(self, args: list[str], opts: argparse.Namespace) -> int:
+        return super()._execute(args, opts) or int(self.has_failed())
+
+
+class ProjectCommand(CheckedCommand):
+    """Is the base of this project's own commands. It prints an error from `work` as one line."""
 
     crawler_process: "CrawlerProcessBase"
     """Scrapy sets it, unless `requires_crawler_process` is False."""
 
     @property
     def folder(self) -> DataFolder:
+        """Return the data folder that the settings name."""
         return DataFolder.from_settings(self.settings)
 
     def _execute(self, args: list[str], opts: argparse.Namespace) -> int:
@@ -84,11 +101,20 @@ class Verb(CheckedCommand):
 
     @abstractmethod
     def work(self, args: list[str], opts: argparse.Namespace) -> bool | None:
-        """Raises MoluchError, or returns False for a failure that it has already told of."""
+        """Do the command's job. To fail, raise MoluchError, or report the failure and return False."""
+
+
+class CrawlCommand(ProjectCommand, BaseRunSpiderCommand):
+    """Is the base of the commands that harvest. It takes Scrapy's -a, -o and -O."""
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        # Scrapy replaces this list with a dictionary, which loses repeated arguments.
+        opts.arguments = opts.spargs
+        super().process_options(args, opts)
 
 
 def _prepare_to_crawl() -> None:
-    # Most of what the imports make stays, so the collector would walk it in vain.
+    # Imports create objects that live to the end, so frequent garbage collection only costs time.
     gc.set_threshold(20_000, 20, 20)
     # This import calls `inspect.stack()`, whose cost is the depth of the imports times the modules loaded.
     # Left until a component needs it, it takes a fifth of a short crawl.

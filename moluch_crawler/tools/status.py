@@ -1,23 +1,28 @@
-"""A collection's status, as `scrapy status` prints it."""
+"""Prints a collection's status for `scrapy status`. It does not import Scrapy, so that it starts quickly."""
 
+import argparse
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 
 from moluch_crawler.store.audits import AuditResult, Grade
+from moluch_crawler.store.collection import open_collection
 from moluch_crawler.store.journals import journals_table
 from moluch_crawler.store.status import CrawlStatus, IncompleteIssue, ProblemPage, RunStatus, Status, Trouble
-from moluch_crawler.utils.console import counted, printable
+from moluch_crawler.tools.options import refuse_unknown
+from moluch_crawler.utils.console import counted, printable, printable_json
+from moluch_crawler.utils.files import DataFolder
 
-_BAR = 30
-_WIDTH = 80
-_MOST_LINES = 10
-_MOST_RUNS = 5
-_MOST_YEARS = 25
-_MOST_START_ADDRESSES = 3
+_BAR_WIDTH = 30
+_LINE_WIDTH = 80
+_MAX_LINES = 10
+_MAX_RUNS = 5
+_MAX_YEARS = 25
+_MAX_START_URLS = 3
 _STATE_NAMES = {
     "leased": "being fetched",
     "held": "out of scope",
-    "alias": "seen at another address",
+    "alias": "seen at another URL",
     "missing": "not found",
     "given_up": "given up",
 }
@@ -29,25 +34,42 @@ _HEADINGS = {
 }
 
 
-def status_text(status: Status, *, in_full: bool) -> str:
-    def capped(lines: Sequence[str], most: int = _MOST_LINES) -> list[str]:
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all", action="store_true", help="print long lists in full")
+    parser.add_argument("--json", action="store_true", help="print everything as one JSON object")
+
+
+def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
+    """Print the collection's status, as text or as JSON."""
+    refuse_unknown(args)
+    with open_collection(folder.database) as collection:
+        status = collection.status()
+    print(printable_json(asdict(status)) if opts.json else _status_text(status, in_full=opts.all))
+
+
+def _status_text(status: Status, *, in_full: bool) -> str:
+    """Format the status as blocks of lines. Long lists are cut unless `in_full` is set."""
+
+    def capped(lines: Sequence[str], most: int = _MAX_LINES) -> list[str]:
         if in_full or len(lines) <= most:
             return list(lines)
         return [*lines[:most], f"  and {len(lines) - most:,} more; --all lists them"]
 
-    blocks = [[f"{counted(status.articles, 'article')} in {status.database}", _verdict(status)]]
+    blocks = [[f"{counted(status.articles, 'article')} in {status.database}", _headline(status)]]
     if status.incomplete:
         blocks[0].append(f"The collection is incomplete: {status.incomplete}.")
     if status.articles:
         blocks += [
-            ["Articles by year", *capped(_years(status), _MOST_YEARS)],
+            ["Articles by year", *capped(_years(status), _MAX_YEARS)],
             ["Fields filled", *_fields(status)],
         ]
     if status.crawls:
-        blocks.append(["Crawls", *capped([line for crawl in status.crawls[::-1] for line in _crawl(crawl)])])
+        blocks.append(
+            ["Crawls", *capped([line for crawl in status.crawls[::-1] for line in _crawl_lines(crawl)])]
+        )
     if status.journals:
-        short_first = sorted(status.journals, key=lambda journal: not journal.shortfalls)
-        blocks.append([f"Journals: {len(short_first):,}", *journals_table(short_first)])
+        incomplete_first = sorted(status.journals, key=lambda journal: not journal.shortfalls)
+        blocks.append([f"Journals: {len(incomplete_first):,}", *journals_table(incomplete_first)])
     if status.selectors:
         blocks.append(["Selectors", *_selectors(status)])
     for crawl in status.crawls[::-1]:
@@ -61,17 +83,20 @@ def status_text(status: Status, *, in_full: bool) -> str:
             if crawl.audit.graded(Grade.SHORTFALL):
                 blocks[-1].append(f"  {crawl.audit.next_step}.")
     if (issues := status.incomplete_issues) and _lacks_an_audit(status):
-        blocks.append([f"Incomplete issues: {len(issues):,}", *capped([_issue(each) for each in issues])])
+        blocks.append(
+            [f"Incomplete issues: {len(issues):,}", *capped([_issue_line(each) for each in issues])]
+        )
     for trouble, (heading, step) in _HEADINGS.items():
         if pages := [page for page in status.problems if page.trouble is trouble]:
             blocks.append([f"{heading}: {len(pages):,} ({step})", *capped(_problems(pages))])
     if status.runs:
-        runs = status.runs if in_full else status.runs[:_MOST_RUNS]
-        blocks.append(["Last runs", *(line for run in runs for line in _run(run))])
+        runs = status.runs if in_full else status.runs[:_MAX_RUNS]
+        blocks.append(["Last runs", *(line for run in runs for line in _run_lines(run))])
     return "\n\n".join("\n".join(map(printable, block)) for block in blocks)
 
 
-def _verdict(status: Status) -> str:
+def _headline(status: Status) -> str:
+    """Say in one line how the last run ended and what is left to do."""
     waiting = sum(crawl.pages["queued"] + crawl.pages["leased"] for crawl in status.crawls)
     parts = [
         f"{counted(waiting, 'page')} queued",
@@ -108,27 +133,27 @@ def _years(status: Status) -> list[str]:
     most = max(year.articles for year in status.years)
     newest_first = sorted(status.years, key=lambda year: year.year or 0, reverse=True)
     return [
-        f"  {year.year or 'none':>4}  {year.articles:>7,}  {'█' * max(1, round(_BAR * year.articles / most))}"
+        f"  {year.year or 'none':>4}  {year.articles:>7,}  {'█' * max(1, round(_BAR_WIDTH * year.articles / most))}"
         for year in newest_first
     ]
 
 
 def _fields(status: Status) -> list[str]:
     cells = [f"  {field:<12}{_share(count, status.articles):>7}  " for field, count in status.filled.items()]
-    rows = -(-len(cells) // (_WIDTH // len(cells[0])))
+    rows = -(-len(cells) // (_LINE_WIDTH // len(cells[0])))
     return ["".join(cells[row::rows]).rstrip() for row in range(rows)]
 
 
 def _share(count: int, total: int) -> str:
-    """Only all is 100%, and only none is 0%."""
+    """Format a share as a percentage, where 100% means every one and 0% means none."""
     if count in (0, total):
         return f"{100 * count // total}%"
     return "<0.1%" if 1000 * count < total else f"{min(100 * count / total, 99.9):.1f}%"
 
 
-def _crawl(crawl: CrawlStatus) -> Iterator[str]:
-    starts = ", ".join(crawl.start_urls[:_MOST_START_ADDRESSES])
-    if (others := len(crawl.start_urls) - _MOST_START_ADDRESSES) > 0:
+def _crawl_lines(crawl: CrawlStatus) -> Iterator[str]:
+    starts = ", ".join(crawl.start_urls[:_MAX_START_URLS])
+    if (others := len(crawl.start_urls) - _MAX_START_URLS) > 0:
         starts += f" and {others:,} more"
     yield f"  {crawl.spider}{starts and f' from {starts}'} ({crawl.phase})"
     states = (f"{count:,} {_STATE_NAMES.get(state, state)}" for state, count in crawl.pages.items() if count)
@@ -142,7 +167,7 @@ def _selectors(status: Status) -> Iterator[str]:
         yield from (f"  {site}  {field} = {selector}" for field, selector in selectors.items())
 
 
-def _issue(issue: IncompleteIssue) -> str:
+def _issue_line(issue: IncompleteIssue) -> str:
     name = (issue.listing or f"{issue.site} issue {issue.issue}") + (f" ({issue.year})" if issue.year else "")
     if not issue.listed:
         return f"  {name}: its page lists no article"
@@ -151,16 +176,16 @@ def _issue(issue: IncompleteIssue) -> str:
 
 
 def _problems(pages: Sequence[ProblemPage]) -> list[str]:
-    """One page for each reason comes first, so that a capped list hides no kind of failure behind another."""
-    met: Counter[str] = Counter()
+    """List the pages, starting with one for each reason, so that a cut list still shows every reason."""
+    seen: Counter[str] = Counter()
     lines = []
     for page in pages:
-        met[page.reason] += 1
-        lines.append((met[page.reason] > 1, f"  {page.url} : {page.reason}"))
+        seen[page.reason] += 1
+        lines.append((seen[page.reason] > 1, f"  {page.url} : {page.reason}"))
     return [line for _, line in sorted(lines, key=lambda each: each[0])]
 
 
-def _run(run: RunStatus) -> Iterator[str]:
+def _run_lines(run: RunStatus) -> Iterator[str]:
     started = run.started_at.replace("T", " ").replace("Z", " UTC")
     work = f"{counted(run.fetched, 'page')} fetched, {counted(run.stored, 'new article')}"
     at_least = "" if run.ended_at else "at least "

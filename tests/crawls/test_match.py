@@ -31,6 +31,12 @@ def test_a_repeated_match_means_any_and_an_operator_gets_a_warning(work, journal
     assert "match='' has no word" in work.crawl(server, *matches, "-a", "match=").exits(2).err
 
 
+@pytest.mark.parametrize("command", ["doctor", "compare"])
+def test_other_commands_keep_every_match_too(work, server, command):
+    arguments = ["-a", f"start_url={server.start_url}", "-a", "match=", "-a", "match=сварка"]
+    assert "match='' has no word" in work.run(command, "moluch", *arguments).exits(2).err
+
+
 @pytest.mark.parametrize(
     ("spider", "database_address"),
     [(MoluchSpider, "postgresql"), (Declared, "sqlite")],

@@ -52,7 +52,8 @@ def test_a_pause_that_one_command_meets_holds_for_all_the_others(work, server):
         ("download", work.path / "papers", 1),
         ("doctor", start, 1),
         ("compare", start, 1),
-        ("fetch", server.start_url, 0),
+        ("fetch", server.start_url, 1),
+        ("parse", server.start_url, 1),
         ("crawl", "moluch", start, 1),
     ):
         result = work.run(*command).exits(code)

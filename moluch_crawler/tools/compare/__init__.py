@@ -13,8 +13,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from scrapy import Spider
 from scrapy.settings import Settings
-from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.log import configure_logging
 
 from moluch_crawler.errors import MoluchError, WrongUsage
@@ -40,9 +40,9 @@ _STYLES = {
 
 @dataclass(frozen=True)
 class Options:
-    """Holds the command's options as the user typed them."""
+    """Holds the chosen spider and the command's options."""
 
-    spider: str
+    spider: type[Spider]
     arguments: Mapping[str, str]
     pages: str | None
     labels: str | None
@@ -54,9 +54,11 @@ class Options:
 def compare(options: Options, settings: Settings) -> None:
     """Check the options, run the crawls, print the results and save the plot."""
     check_settings(settings)
-    comparison = Comparison(
-        _spider_class(options.spider, settings), options.arguments, _pages(options, settings), settings
-    )
+    if not issubclass(options.spider, HarvestSpider):
+        raise WrongUsage(
+            f"The spider {options.spider.name} has no crawl orders to compare. Choose web or moluch."
+        )
+    comparison = Comparison(options.spider, options.arguments, _pages(options, settings), settings)
     orders = _orders(options.orders)
     labelled = None if options.labels is None else _labelled_keys(options.labels, comparison.spider)
     plot = DataFolder.from_settings(settings).path / "compare.png"
@@ -85,14 +87,6 @@ def compare(options: Options, settings: Settings) -> None:
 
 def _announce(crawl: OrderCrawl) -> None:
     say(f"Crawling in {crawl.order} order, up to {counted(crawl.budget, 'page')} beyond the start pages…")
-
-
-def _spider_class(name: str, settings: Settings) -> type[HarvestSpider]:
-    loader = get_spider_loader(settings)
-    if name not in loader.list() or not issubclass(spider_class := loader.load(name), HarvestSpider):
-        hint = f"Write it as -a start_url={name}" if "/" in name else "Choose web or moluch."
-        raise WrongUsage(f"There is no spider {name!r}. {hint}")
-    return spider_class
 
 
 def _pages(options: Options, settings: Settings) -> int | None:

@@ -7,9 +7,12 @@ from itertools import pairwise
 
 import pytest
 from scrapy.settings import Settings
+from scrapy.utils.spider import DefaultSpider
 
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extensions.run import RunControl
+from moluch_crawler.spiders.moluch import MoluchSpider
+from moluch_crawler.spiders.web import WebSpider
 from moluch_crawler.tools.compare import Options, compare
 from tests.spiders.web.crawling import asked, page
 from tests.spiders.web.gardens import GARDENS, garden_site
@@ -26,7 +29,9 @@ def run(tmp_path, capsys, monkeypatch):
     def run(start_url, arguments=None, settings=None, **changes):
         chosen = Settings({"MOLUCH_DATA_DIR": tmp_path, "DOWNLOAD_DELAY": 0} | (settings or {}), "cmdline")
         chosen.setmodule("moluch_crawler.settings", "project")
-        options = Options("web", {"start_url": start_url} | (arguments or {}), None, None, None, None, True)
+        options = Options(
+            WebSpider, {"start_url": start_url} | (arguments or {}), None, None, None, None, True
+        )
         compare(replace(options, **changes), chosen)
         results = json.loads(capsys.readouterr().out)
         return results | {row["order"]: row for row in results["orders"]}
@@ -107,7 +112,7 @@ def test_it_compares_orders_on_the_journal_too(run, journal, server, tmp_path):
     results = run(
         server.start_url,
         {"topic": wanted["title"]},
-        spider="moluch",
+        spider=MoluchSpider,
         pages="6",
         orders="bfs,tfidf",
         labels=tmp_path / "labels",
@@ -156,7 +161,7 @@ def test_a_site_that_gives_only_its_start_page_is_a_failure(run):
         ({"pages": "ten"}, "whole number"),
         ({"orders": "bfs,best"}, "'best' is not an order"),
         ({"orders": ""}, "is not an order"),
-        ({"spider": "wbe"}, "no spider"),
+        ({"spider": DefaultSpider}, "no crawl orders"),
         ({"plot": "plot.doc"}, ".png"),
         ({"arguments": {"order": "dfs"}}, "--orders"),
         ({"arguments": {"topik": "x"}}, "Did you mean topic"),
