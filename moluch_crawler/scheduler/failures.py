@@ -25,6 +25,7 @@ from moluch_crawler.extraction.text import clean
 from moluch_crawler.middlewares.handler import Unreachable, UnusableProxy
 from moluch_crawler.store.pages import PageStatus
 from moluch_crawler.store.tables import State
+from moluch_crawler.utils.credentials import masked
 
 
 class Interrupted(IgnoreRequest):

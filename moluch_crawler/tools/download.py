@@ -44,7 +44,7 @@ from moluch_crawler.store.warc.reader import Archived, responses_at
 from moluch_crawler.tools.launch import keep_to_downloading, run_crawl
 from moluch_crawler.tools.reparse.archives import WarcFile, warc_files
 from moluch_crawler.utils.console import counted, print_lines, printable, say, track
-from moluch_crawler.utils.credentials import ARCHIVE_MASK
+from moluch_crawler.utils.credentials import ARCHIVE_MASK, masked
 from moluch_crawler.utils.files import DataFolder, explaining_errors, replacing
 from moluch_crawler.utils.text import letters
 from moluch_crawler.utils.urls import PUBLIC_ONLY, is_web_address, site_of

@@ -23,6 +23,7 @@ from moluch_crawler.store.tables import UNLINKED, State, Via
 from moluch_crawler.tools.doctor.file import save_sample
 from moluch_crawler.tools.doctor.sample import Sample, Visit, spread, take_sample
 from moluch_crawler.utils.console import counted, duration, print_lines, printable, say
+from moluch_crawler.utils.credentials import masked
 from moluch_crawler.utils.files import typed_path
 from moluch_crawler.utils.urls import Kind
 from moluch_crawler.utils.values import json_line
