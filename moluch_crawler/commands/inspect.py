@@ -32,11 +32,11 @@ class Command(ProjectCommand, LookOnlyCommand):
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.spiders.arguments import SelectorsFile
-        from moluch_crawler.tools.inspect import Choices, inspect
+        from moluch_crawler.tools.inspect import InspectOptions, inspect
 
         if not args:
             raise WrongUsage("Name a saved page or a URL: scrapy inspect FILE_OR_URL")
         refuse_unknown(args[1:])
         selectors = None if opts.selectors is None else SelectorsFile.read(opts.selectors)
-        choices = Choices(opts.spider, selectors, opts.full_text)
-        inspect(args[0], self.crawler_process, choices, url=opts.url, as_json=opts.json)
+        options = InspectOptions(opts.spider, selectors, opts.full_text)
+        inspect(args[0], self.crawler_process, options, url=opts.url, as_json=opts.json)

@@ -42,14 +42,14 @@ class Command(ProjectCommand):
 
         refuse_unknown(args)
         check_settings(self.settings)
-        today = declared_sites(self.settings)
+        declared = declared_sites(self.settings)
         if opts.spider is not None:
-            today.update([site_of_spider(opts.spider, self.settings)])
+            declared.update([site_of_spider(opts.spider, self.settings)])
         summary = reparse(
             self.folder,
             full_text=opts.full_text,
             max_body_bytes=self.settings.getint("DOWNLOAD_MAXSIZE"),
-            today=today,
+            declared=declared,
             selectors=None if opts.selectors is None else SelectorsFile.read(opts.selectors),
         )
         print_lines(*summary.lines())

@@ -41,7 +41,7 @@ from moluch_crawler.store.options import stored_options, stored_sites
 from moluch_crawler.store.pages import PageStatus
 from moluch_crawler.store.search.lookup import pdfs_of_many
 from moluch_crawler.store.warc.reader import Archived, responses_at
-from moluch_crawler.tools.launch import keep_to_downloading, run_crawl
+from moluch_crawler.tools.launch import run_crawl, use_only_the_downloader
 from moluch_crawler.tools.reparse.archives import WarcFile, warc_files
 from moluch_crawler.utils.console import counted, print_lines, printable, say, track
 from moluch_crawler.utils.credentials import ARCHIVE_MASK, masked
@@ -54,7 +54,6 @@ _NAMES_FILE = ".names.json"
 # With a digest and an extension, a name has under 255 bytes and half of Windows's 260 characters.
 _MAX_NAME_CHARACTERS = 100
 _MAX_NAME_BYTES = 200
-
 
 # PDF readers accept some bytes before the file's first marker and after its last.
 _PDF_HEAD_BYTES = 2**10
@@ -85,6 +84,7 @@ class PaperFolder:
         return self._names[key]
 
     def write_names(self) -> None:
+        """Save the names that have been given out, so that the next download uses the same ones."""
         with replacing(self.path / _NAMES_FILE) as file:
             file.write(json.dumps(self._names, indent=0).encode())
 
@@ -151,12 +151,10 @@ def _comparable(name: str) -> str:
 
 
 def _checked_pdf(body: bytes) -> bytes:
-    """Return the body if it is a whole PDF, or raise PageFailed. Content-Type is often wrong, so it is
-    ignored.
-    """
+    """Return the body if it is a whole PDF, or raise PageFailed. Content-Type is too often wrong to use."""
     if b"%PDF-" not in body[:_PDF_HEAD_BYTES]:
         is_page = body[:_PDF_HEAD_BYTES].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
-        raise PageFailed("the answer is a web page, not a PDF" if is_page else "the answer is not a PDF")
+        raise PageFailed("the response is a web page, not a PDF" if is_page else "the response is not a PDF")
     if b"%%EOF" not in body.rstrip(b"\0")[-_PDF_TAIL_BYTES:]:
         raise PageFailed("the PDF is cut short")
     return body
@@ -185,9 +183,9 @@ def _readable_text(record: Mapping[str, Any]) -> bytes:
 class PageReader:
     """Extracts an article again from its page, with the full text, by the rules that the crawl used."""
 
-    def __init__(self, folder: DataFolder, database: Database, today: Mapping[str, Site]) -> None:
+    def __init__(self, folder: DataFolder, database: Database, declared: Mapping[str, Site]) -> None:
         self._folder = folder
-        self._sites = stored_sites(database, today)
+        self._sites = stored_sites(database, declared)
         self._options = replace(stored_options(database, self._sites), full_text=True)
 
     def read(self, page: Download, stored: Mapping[str, Any]) -> Record:
@@ -382,7 +380,7 @@ class PaperDownload:
             @classmethod
             def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
                 join_components(crawler.settings, _GUARD_SETTINGS)
-                keep_to_downloading(crawler.settings, scratch)
+                use_only_the_downloader(crawler.settings, scratch)
                 crawler.settings.setdict(_FILE_SETTINGS, "spider")
                 return super().from_crawler(crawler, *args, **kwargs)
 

@@ -1,4 +1,4 @@
-"""`scrapy inspect`: reads one page, or a doctor's file, as a crawl would, and prints the result."""
+"""Extracts one page, or a file of `scrapy doctor`, as a crawl would, and prints the result for `scrapy inspect`."""
 
 import re
 import shutil
@@ -22,103 +22,127 @@ from moluch_crawler.extraction.pages import Download, ExtractionOptions, PageObj
 from moluch_crawler.extraction.result import Extraction, PageTooComplex
 from moluch_crawler.extraction.sites import ANY_SITE, MOLUCH, KnownSites, Site
 from moluch_crawler.record import ALL_FIELDS
+from moluch_crawler.scheduler.failures import status_for
 from moluch_crawler.settings import DOWNLOAD_MAXSIZE
 from moluch_crawler.spiders.arguments import SelectorsFile
 from moluch_crawler.spiders.loading import declared_sites, site_of_spider
 from moluch_crawler.store.database import Database, NoCollection
 from moluch_crawler.store.options import stored_options, stored_sites
-from moluch_crawler.tools.doctor.file import Case, Reread, is_case_file, read_again, read_case
+from moluch_crawler.tools.doctor.file import (
+    DoctorFile,
+    ExtractedPage,
+    extract_again,
+    is_doctor_file,
+    read_doctor_file,
+)
 from moluch_crawler.tools.launch import check_settings
 from moluch_crawler.utils.console import counted, print_lines, printable, printable_json, say
 from moluch_crawler.utils.files import DataFolder, typed_path
 from moluch_crawler.utils.urls import Kind, parse_address, site_of
 from moluch_crawler.utils.values import utc_now
 
-
-@dataclass(frozen=True)
-class Choices:
-    """What the user adds to the rules."""
-
-    spider: str | None = None
-    """A name or a file, whose source then reads the page, on whatever site."""
-    selectors: SelectorsFile | None = None
-    full_text: bool = False
-
-
-def rules_for_page(url: str, settings: Settings, choices: Choices) -> tuple[list[Site], ExtractionOptions]:
-    """Those of a crawl into this data folder."""
-    today, site = declared_sites(settings), site_of(url)
-    sites, remembered = KnownSites(today), ExtractionOptions()
-    with suppress(NoCollection), Database(DataFolder.from_settings(settings).database) as database:
-        sites = stored_sites(database, today)
-        remembered = stored_options(database, sites)
-    candidates, journals = sites.for_url(url), sites.all
-    if choices.spider is not None:
-        chosen = site_of_spider(choices.spider, settings)[1]
-        candidates = [replace(chosen, hosts=chosen.hosts | {site})]
-        journals = (*candidates, *journals)
-    by_site = dict(remembered.selectors)
-    if file := choices.selectors:
-        # A saved page may not say where it is from.
-        by_site[file.site_among([site]) if site else ""] = file.selectors
-    return candidates, replace(remembered, full_text=choices.full_text, selectors=by_site, journals=journals)
-
-
-def rules_for_case(case: Case, settings: Settings, choices: Choices) -> tuple[Site, ExtractionOptions]:
-    """Today's, for the site of a doctor's file. It was made elsewhere, so this machine's collection has no say."""
-    today = declared_sites(settings)
-    if choices.spider:
-        today[case.spider] = site_of_spider(choices.spider, settings)[1]
-    sites = KnownSites(today)
-    site = sites.for_run(case.spider, case.source) or ANY_SITE
-    by_site = dict(case.options.selectors)
-    if file := choices.selectors:
-        by_site[file.site_among(site.hosts)] = file.selectors
-    full_text = case.options.full_text or choices.full_text
-    return site, replace(case.options, full_text=full_text, selectors=by_site, journals=sites.all)
-
-
 _SAVED_FROM = re.compile(r"<!--\s*saved from url=\(\d+\)(\S+)")
-_OWN_ADDRESS = (
+_OWN_URL = (
     ('link[rel="canonical"]', "href"),
     ('meta[property="og:url"]', "content"),
     ('meta[name="citation_abstract_html_url"]', "content"),
 )
-_CITED_ADDRESS = re.compile(r"URL:?\s{0,9}(https?://[\w./:%-]{1,300}[\w/])", re.ASCII)
-_PAGE_ENDINGS = (".html", ".htm", ".xhtml", ".txt")
+_CITED_URL = re.compile(r"URL:?\s{0,9}(https?://[\w./:%-]{1,300}[\w/])", re.ASCII)
+_PAGE_EXTENSIONS = (".html", ".htm", ".xhtml", ".txt")
 # PDF, Safari's web archive, zip, gzip, and two beginnings of MHTML.
 _NOT_HTML = (b"%PDF", b"bplist", b"PK\x03\x04", b"\x1f\x8b", b"From: <Saved by", b"MIME-Version:")
+_NAME_WIDTH = max(map(len, ALL_FIELDS)) + 1
 
 
-def obtain(target: str, url: str | None, process: CrawlerProcessBase) -> tuple[Download, str | None]:
-    """The page, and when it was fetched, which a file does not tell. `url` stands in for its address."""
-    address = url and parse_address(url)
-    if url and not address:
+@dataclass(frozen=True)
+class InspectOptions:
+    """Holds the options with which the user changes how a page is read."""
+
+    spider: str | None = None
+    """This is a spider's name or file. Its rules read the page, whichever site the page is from."""
+    selectors: SelectorsFile | None = None
+    full_text: bool = False
+
+
+def inspect(
+    target: str, process: CrawlerProcessBase, chosen: InspectOptions, *, url: str | None, as_json: bool
+) -> None:
+    """Print the records of a URL, a saved page or a doctor's file. Raise MoluchError if a page gives none."""
+    check_settings(process.settings)
+    if is_doctor_file(path := typed_path(target)):
+        _show_doctor_file(path, process.settings, chosen, url=url, as_json=as_json)
+    else:
+        page, fetched_at = _get_page(target, url, process)
+        sites, options = _rules_for_page(page.url, process.settings, chosen)
+        _show_page(page, sites, options, as_json=as_json, fetched_at=fetched_at)
+
+
+def _rules_for_page(
+    url: str, settings: Settings, chosen: InspectOptions
+) -> tuple[list[Site], ExtractionOptions]:
+    """Return the sites to try on the URL and the options, as a crawl into this data folder would have them."""
+    declared, site = declared_sites(settings), site_of(url)
+    sites, stored = KnownSites(declared), ExtractionOptions()
+    with suppress(NoCollection), Database(DataFolder.from_settings(settings).database) as database:
+        sites = stored_sites(database, declared)
+        stored = stored_options(database, sites)
+    candidates, journals = sites.for_url(url), sites.all
+    if chosen.spider is not None:
+        named = site_of_spider(chosen.spider, settings)[1]
+        candidates = [replace(named, hosts=named.hosts | {site})]
+        journals = (*candidates, *journals)
+    by_site = dict(stored.selectors)
+    if file := chosen.selectors:
+        # A saved page may not say where it is from.
+        by_site[file.site_among([site]) if site else ""] = file.selectors
+    return candidates, replace(stored, full_text=chosen.full_text, selectors=by_site, journals=journals)
+
+
+def rules_for_doctor_file(
+    saved: DoctorFile, settings: Settings, chosen: InspectOptions
+) -> tuple[Site, ExtractionOptions]:
+    """Return the current rules for the file's site, ignoring the local collection, as the file is from elsewhere."""
+    declared = declared_sites(settings)
+    if chosen.spider:
+        declared[saved.spider] = site_of_spider(chosen.spider, settings)[1]
+    sites = KnownSites(declared)
+    site = sites.for_run(saved.spider, saved.source) or ANY_SITE
+    by_site = dict(saved.options.selectors)
+    if file := chosen.selectors:
+        by_site[file.site_among(site.hosts)] = file.selectors
+    full_text = saved.options.full_text or chosen.full_text
+    return site, replace(saved.options, full_text=full_text, selectors=by_site, journals=sites.all)
+
+
+def _get_page(target: str, url: str | None, process: CrawlerProcessBase) -> tuple[Download, str | None]:
+    """Read or fetch the page, and return it with the time of the fetch, if any. `url` replaces its URL."""
+    stated_url = url and parse_address(url)
+    if url and not stated_url:
         raise WrongUsage(
-            f"--url {url!r} is not a web address. Write it like https://moluch.ru/archive/237/54944/"
+            f"--url {url!r} is not an http or https URL. Write it like https://moluch.ru/archive/237/54944/"
         )
     if _names_a_file(target):
-        return _read(typed_path(target), address), None
-    if not (asked := parse_address(target)):
-        raise WrongUsage(f"{target!r} is neither a file nor a web address. Check its spelling.")
-    response = _fetch(asked, process)
-    return download_of(response)._replace(url=address or response.url), response.meta.get("fetched_at")
+        return _read_file(typed_path(target), stated_url), None
+    if not (target_url := parse_address(target)):
+        raise WrongUsage(f"{target!r} is neither a file nor a URL. Check its spelling.")
+    response = _fetch(target_url, process)
+    return download_of(response)._replace(url=stated_url or response.url), response.meta.get("fetched_at")
 
 
 def _names_a_file(target: str) -> bool:
-    """A mistyped file name must not be taken for a host."""
+    """Return whether the target is meant as a file. A mistyped file name must not be taken for a host."""
     if target.lower().startswith(("http://", "https://")):
         return False
-    return typed_path(target).exists() or "/" not in target or target.lower().endswith(_PAGE_ENDINGS)
+    return typed_path(target).exists() or "/" not in target or target.lower().endswith(_PAGE_EXTENSIONS)
 
 
-def _read(path: Path, url: str | None) -> Download:
+def _read_file(path: Path, url: str | None) -> Download:
     try:
         with path.open("rb") as file:
             body = file.read(DOWNLOAD_MAXSIZE + 1)
     except OSError as error:
         raise WrongUsage(
-            f"{path} cannot be read: {error.strerror}. Name a saved HTML page, or an address that starts with https://"
+            f"{path} cannot be read: {error.strerror}. Name a saved HTML page, or a URL that starts with https://"
         ) from error
     if len(body) > DOWNLOAD_MAXSIZE:
         raise MoluchError(
@@ -126,38 +150,33 @@ def _read(path: Path, url: str | None) -> Download:
         )
     if body.startswith(_NOT_HTML):
         raise MoluchError(f"{path} is not an HTML file. In the browser, save the page as «HTML only».")
-    return Download(url or _address_named_in(body) or path.resolve().as_uri(), body)
+    return Download(url or _url_named_in(body) or path.resolve().as_uri(), body)
 
 
-def _address_named_in(body: bytes) -> str | None:
+def _url_named_in(body: bytes) -> str | None:
+    """Return the URL that a saved page gives as its own, if it gives one."""
     try:
         document = Document.of(body, None, "")
     except PageTooComplex:
         return None
     named = [
-        node.attributes.get(name) or ""
-        for selector, name in _OWN_ADDRESS
-        for node in document.tree.css(selector)
+        node.attributes.get(name) or "" for selector, name in _OWN_URL for node in document.tree.css(selector)
     ]
     named += _SAVED_FROM.findall(document.html[:2000])
     if not named and document.tree.body:
         # An article cites itself; an author's page cites many.
-        cited = set(filter(_is_an_articles, _CITED_ADDRESS.findall(document.tree.body.text())))
+        cited = set(filter(_is_article_url, _CITED_URL.findall(document.tree.body.text())))
         named += cited if len(cited) == 1 else []
-    return next(
-        (address for url in named if url.startswith("http") and (address := parse_address(url))), None
-    )
+    return next((parsed for url in named if url.startswith("http") and (parsed := parse_address(url))), None)
 
 
-def _is_an_articles(url: str) -> bool:
-    addresses = [MOLUCH.locate(url)]
-    return any(address and address.kind is Kind.ARTICLE for address in addresses)
+def _is_article_url(url: str) -> bool:
+    link = MOLUCH.locate(url)
+    return bool(link and link.kind is Kind.ARTICLE)
 
 
 def _fetch(url: str, process: CrawlerProcessBase) -> Response:
-    """Through the crawl's own downloader, so robots.txt and the limits hold."""
-    from moluch_crawler.scheduler.failures import status_for
-
+    """Fetch the page with the crawl's own downloader, so that robots.txt and the rate limit apply."""
     results: list[Any] = []
 
     class OnePage(Spider):
@@ -175,14 +194,11 @@ def _fetch(url: str, process: CrawlerProcessBase) -> Response:
         return results[0]
     reason = status_for(results[0].value).reason if results else "the request was dropped"
     raise MoluchError(
-        f"{url} cannot be fetched: {reason}. Check the address, or save the page from a browser and inspect the file."
+        f"{url} cannot be fetched: {reason}. Check the URL, or save the page from a browser and inspect the file."
     )
 
 
-_NAME_WIDTH = max(map(len, ALL_FIELDS)) + 1
-
-
-def show(
+def _show_page(
     download: Download,
     sites: Sequence[Site],
     options: ExtractionOptions,
@@ -197,7 +213,9 @@ def show(
         try:
             page.validate()
         except PageMoved as error:
-            raise MoluchError(f"This is no article: {printable(str(error))}. Inspect that page.") from error
+            raise MoluchError(
+                f"This is not an article: {printable(str(error))}. Inspect that page."
+            ) from error
         except PageError as error:
             reason, listing = str(error), None
             continue
@@ -207,7 +225,7 @@ def show(
     if listing:
         _refuse_listing(listing, as_json)
     step = " If it is a journal's page, give its URL with --url." if download.url.startswith("file:") else ""
-    raise MoluchError(f"This is no article: {printable(reason)}.{step}")
+    raise MoluchError(f"This is not an article: {printable(reason)}.{step}")
 
 
 def _refuse_listing(page: PageObject, as_json: bool) -> NoReturn:
@@ -215,7 +233,7 @@ def _refuse_listing(page: PageObject, as_json: bool) -> NoReturn:
         # With --json, standard output holds a record or nothing.
         (say if as_json else print_lines)(f"{link.kind:8}{link.url}  {link.text}".rstrip())
     raise MoluchError(
-        f"This is {page.why_no_article}, and no article. A crawl would follow {len(page.links)} of its links."
+        f"This is {page.why_no_article}, not an article. A crawl would follow {len(page.links)} of its links."
     )
 
 
@@ -251,42 +269,31 @@ def _print_fields(extraction: Extraction) -> None:
         print(f"Warning: the page's citation line disagrees about the {name}.")
 
 
-def show_case(path: Path, settings: Settings, choices: Choices, *, url: str | None, as_json: bool) -> None:
-    """Raises MoluchError if a page gives nothing."""
-    case = read_case(path)
-    site, options = rules_for_case(case, settings, choices)
+def _show_doctor_file(
+    path: Path, settings: Settings, chosen: InspectOptions, *, url: str | None, as_json: bool
+) -> None:
+    """Print the file's findings and what its pages give now, or only the records of the page at `url`."""
+    saved = read_doctor_file(path)
+    site, options = rules_for_doctor_file(saved, settings, chosen)
     if url:
-        page = next((each for each in case.pages if each.url.rstrip("/") == url.rstrip("/")), None)
+        page = next((each for each in saved.pages if each.url.rstrip("/") == url.rstrip("/")), None)
         if not page:
             raise WrongUsage(f"{path} has no page {url} . Its findings.json lists those that it has.")
-        show(page.download, [site], options, as_json=as_json)
+        _show_page(page.download, [site], options, as_json=as_json)
     else:
-        _show_all(case.report, read_again(case, site, options), as_json)
+        _show_all(saved.report, extract_again(saved, site, options), as_json)
 
 
-def _show_all(report: list[str], pages: list[Reread], as_json: bool) -> None:
+def _show_all(report: list[str], pages: list[ExtractedPage], as_json: bool) -> None:
     records = [extraction.record for each in pages for extraction in each.extractions]
     if as_json:
         print_lines(*map(printable_json, records))
     else:
         differences = [f"  {line}" for each in pages for line in each.differences()]
         heading = f"Read again now, its {counted(len(pages), 'page')} give {counted(len(records), 'record')}"
-        ending = ":" if differences else ", and differ in nothing that the file holds."
+        ending = ":" if differences else ", with no difference from the saved results."
         print_lines(*map(printable, [*report, "", heading + ending, *differences]))
     if failed := [each for each in pages if each.failure]:
         raise MoluchError(
             f"{counted(len(failed), 'page')} of the file cannot be read. See one with --url {failed[0].page.url}"
         )
-
-
-def inspect(
-    target: str, process: CrawlerProcessBase, choices: Choices, *, url: str | None, as_json: bool
-) -> None:
-    """Raises MoluchError if a page gives no record."""
-    check_settings(process.settings)
-    if is_case_file(path := typed_path(target)):
-        show_case(path, process.settings, choices, url=url, as_json=as_json)
-    else:
-        page, fetched_at = obtain(target, url, process)
-        sites, options = rules_for_page(page.url, process.settings, choices)
-        show(page, sites, options, as_json=as_json, fetched_at=fetched_at)

@@ -1,11 +1,11 @@
-"""Runs crawls in this process for the commands: one to its end, one with a scratch collection, or several in turn."""
+"""Checks the settings and runs crawls for the commands, in the user's collection or in a scratch one."""
 
 import asyncio
 import atexit
 import gc
 import logging
 import math
-from collections.abc import Coroutine, Mapping
+from collections.abc import Container, Coroutine, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from threading import Thread
@@ -19,6 +19,7 @@ from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.reactor import install_reactor
 from twisted.internet.defer import Deferred
 
+from moluch_crawler import settings as project_settings
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extensions.run import RunComponent, opened_run, uses_collection
 from moluch_crawler.scheduler.hooks import command_arguments
@@ -39,9 +40,21 @@ _WHOLE_NUMBERS = (
 _SECONDS = ("CLOSESPIDER_TIMEOUT", "DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "MOLUCH_OUTAGE_SECONDS")
 _SWITCHES = ("AUTOTHROTTLE_ENABLED", "MOLUCH_WARC", "ROBOTSTXT_OBEY")
 
+HARVEST_COMPONENTS = frozenset(
+    {
+        "moluch_crawler.extensions.breaker.Breaker",
+        "moluch_crawler.middlewares.private.LinkOriginMiddleware",
+        "moluch_crawler.scheduler.leases.LeaseMiddleware",
+        *project_settings.ITEM_PIPELINES,
+    }
+)
+"""A spider needs these to harvest into a scratch collection."""
+
+_T = TypeVar("_T")
+
 
 def check_settings(settings: BaseSettings) -> None:
-    """`0,5` would end in a traceback."""
+    """Raise WrongUsage for a setting that Scrapy would fail on with a traceback, such as a delay of `0,5`."""
     for names, read, form in (
         (_WHOLE_NUMBERS, settings.getint, "a whole number, such as 10"),
         (_SECONDS, settings.getfloat, "a number of seconds, such as 0.5"),
@@ -55,7 +68,7 @@ def check_settings(settings: BaseSettings) -> None:
 
 
 def _warn_of_unused_proxy() -> None:
-    """Other programs read all_proxy, which is how a SOCKS proxy is usually given."""
+    """Warn if only all_proxy is set. Other programs read it, usually for a SOCKS proxy, but Scrapy does not."""
     proxies = getproxies()
     if "all" in proxies and not proxies.keys() & {"http", "https"}:
         kind = ", a SOCKS proxy," if proxies["all"].lower().startswith("socks") else ""
@@ -67,7 +80,10 @@ def _warn_of_unused_proxy() -> None:
 
 
 def run_crawl(process: CrawlerProcessBase, spider: str | type[Spider], arguments: Mapping[str, str]) -> bool:
-    """Whether the run did its job. What kept it from starting is raised; all else its summary has told."""
+    """Run a crawl to its end, and return whether it succeeded.
+
+    An error that kept it from starting is raised. The crawl's summary reports any other problem.
+    """
     check_settings(process.settings)
     _warn_of_unused_proxy()
     crawler = process.create_crawler(spider)
@@ -76,9 +92,8 @@ def run_crawl(process: CrawlerProcessBase, spider: str | type[Spider], arguments
     crawling = process.crawl(crawler, **arguments)
     if isinstance(crawling, Deferred):
         crawling.addErrback(lambda failure: errors.append(failure.value))
-    # What is loaded stays, and the collector need not walk it again after every few pages.
+    # What is loaded by now lives to the end, so the garbage collector can skip it.
     gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
     # Scrapy leaves the level to its handler, and so builds two records a page that nobody reads.
     logging.getLogger("scrapy").setLevel(crawler.settings["LOG_LEVEL"])
     process.start()
@@ -98,7 +113,7 @@ def run_crawl(process: CrawlerProcessBase, spider: str | type[Spider], arguments
 
 
 class NoQueue(RunComponent, BaseScheduler):
-    """The spider asks for each page itself."""
+    """Is the scheduler of a spider that sends its requests straight to the downloader."""
 
     def has_pending_requests(self) -> bool:
         return False
@@ -115,14 +130,13 @@ class NoQueue(RunComponent, BaseScheduler):
 
 
 def use_scratch_collection(
-    settings: Settings, scratch: str, components: Mapping[str, Mapping[str, int]]
+    settings: Settings, scratch: str, kept: Container[str] = HARVEST_COMPONENTS
 ) -> None:
-    """Point a crawl at a scratch folder, and turn off all pipelines, extensions and spider middlewares but these.
+    """Point a crawl at a scratch folder, with only the `kept` pipelines, extensions and spider middlewares.
 
     The user's own must not run, because they may write elsewhere. The rate limit stays that of the real collection.
     """
     for name in ("EXTENSIONS", "ITEM_PIPELINES", "SPIDER_MIDDLEWARES"):
-        kept = components.get(name, {})
         settings.set(
             name,
             {path: order if path in kept else None for path, order in settings.getdict(name).items()},
@@ -138,17 +152,14 @@ def use_scratch_collection(
     settings.setdict(own, "cmdline")
 
 
-def keep_to_downloading(settings: Settings, scratch: str) -> None:
+def use_only_the_downloader(settings: Settings, scratch: str) -> None:
     """Set a crawl up to use nothing but its downloader."""
-    use_scratch_collection(settings, scratch, {})
+    use_scratch_collection(settings, scratch, kept=())
     settings.set("SCHEDULER", f"{__name__}.NoQueue", "cmdline")
 
 
-_T = TypeVar("_T")
-
-
 def run_with_reactor(work: Coroutine[Any, Any, _T]) -> _T:
-    """As `asyncio.run`, for work that uses an `AsyncCrawlerRunner`."""
+    """Run a coroutine as `asyncio.run` does, with the Twisted reactor that `AsyncCrawlerRunner` needs."""
     runner = _runner()
     asyncio.set_event_loop(runner.get_loop())
     return runner.run(work)

@@ -43,17 +43,15 @@ from moluch_crawler.utils.console import counted, say
 from moluch_crawler.utils.exits import tell
 from moluch_crawler.utils.files import DataFolder, explaining_errors, make_private
 
-_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGBREAK")
-
-
 PROJECT = "moluch_crawler"
 
-# Its types are zope interfaces, which mypy cannot follow.
-log: Any = logger
-
+_STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGBREAK")
 _SECONDS_TO_STOP = 60
 # Any port is allowed, as an SSH tunnel may use another.
 _LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost\.?|\[::1\])(:\d+)?", re.I)
+
+# Its types are zope interfaces, which mypy cannot follow.
+log: Any = logger
 
 
 def serve(settings: BaseSettings, port: int) -> bool:
@@ -85,15 +83,15 @@ def serve(settings: BaseSettings, port: int) -> bool:
 
 def _settings_for_jobs(settings: BaseSettings, folder: DataFolder) -> dict[str, str]:
     """Return the user's settings as environment variables, which Scrapyd does not log. Paths are absolute."""
-    given = [str(name) for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]]
+    names = [str(name) for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]]
     # Every command sets this one for itself, as each job will.
-    given = [name for name in given if name != "TWISTED_REACTOR_ENABLED"]
-    for name in given:
+    names = [name for name in names if name != "TWISTED_REACTOR_ENABLED"]
+    for name in names:
         if not name.startswith("MOLUCH_"):
             raise WrongUsage(
                 f"{name} would not reach the jobs. Give it to schedule.json: -d setting={name}=…"
             )
-    values = {name: str(settings[name]) for name in given} | {"MOLUCH_DATA_DIR": str(folder.path)}
+    values = {name: str(settings[name]) for name in names} | {"MOLUCH_DATA_DIR": str(folder.path)}
     if settings.get("MOLUCH_DATABASE") and (file := Location.parse(folder.database).file):
         values["MOLUCH_DATABASE"] = str(file)
     return values

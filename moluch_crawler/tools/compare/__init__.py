@@ -27,6 +27,9 @@ from moluch_crawler.utils.exits import sigterm_as_ctrl_c
 from moluch_crawler.utils.files import DataFolder, replacing, typed_path
 from moluch_crawler.utils.url_lists import read_labels
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 _FORMATS = ("png", "svg", "pdf")
 # Okabe and Ito's colours, and dashes too, for print and for readers who confuse colours.
 _STYLES = {
@@ -64,7 +67,7 @@ def compare(options: Options, settings: Settings) -> None:
     plot = DataFolder.from_settings(settings).path / "compare.png"
     if options.plot is not None:
         plot = typed_path(options.plot)
-    check_plot(plot)
+    _check_plot(plot)
 
     configure_logging(settings)
     with sigterm_as_ctrl_c():
@@ -107,7 +110,7 @@ def _orders(text: str | None) -> list[str]:
 def _labelled_keys(path: str, spider: HarvestSpider) -> set[str]:
     """Return the keys of the pages that a labels file marks as relevant."""
     urls = read_labels(path, spider.start_urls[0])
-    pages = [address for address in map(spider.site.locate, urls) if address]
+    pages = [page for page in map(spider.site.locate, urls) if page]
     if not any(page.site in spider.sites or spider.arguments.follow == "any" for page in pages):
         raise WrongUsage(
             f"No URL in {path}, such as {urls[0]} , is a page of {min(spider.sites)}. "
@@ -145,6 +148,7 @@ class Results:
     notes: list[str]
 
     def times_bfs(self, result: OrderResult) -> float | None:
+        """Return the order's harvest rate as a multiple of that of BFS, or None if BFS has none."""
         bfs = next((each.rate for each in self.by_order if each.order == "bfs"), 0)
         return result.rate / bfs if bfs else None
 
@@ -187,7 +191,7 @@ def evaluate(comparison: Comparison, labelled: Collection[str] | None) -> Result
     if labelled is None:
         evidence = {key: content.evidence for key, content in contents.items()}
         topic = spider.arguments.topic
-        relevant = relevant_keys(evidence, [address.key for address in spider.start_pages], topic)
+        relevant = relevant_keys(evidence, [page.key for page in spider.start_pages], topic)
         notes = [
             f"Relevance is TF-IDF similarity to the {'topic' if topic else 'start pages'}, "
             "which favours tfidf. For a fair comparison, give --labels FILE."
@@ -228,11 +232,7 @@ def _require_pages(comparison: Comparison) -> None:
     )
 
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-
-def check_plot(path: Path) -> None:
+def _check_plot(path: Path) -> None:
     """Raise now what `save_plot` would raise after the crawls. No file is changed."""
     _format_of(path)
     with suppress(_Discard), replacing(path):
@@ -240,7 +240,7 @@ def check_plot(path: Path) -> None:
 
 
 class _Discard(Exception):
-    pass
+    """Makes `replacing` delete its temporary file and keep the old one."""
 
 
 def _format_of(path: Path) -> str:
@@ -271,7 +271,7 @@ def save_plot(panels: Mapping[str, Mapping[str, Sequence[float]]], path: Path) -
     row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, (title, curves) in zip(row, panels.items(), strict=True):
         _draw(axes, curves, title)
-    row[0].set_ylabel("OrderResult rate: the share that is relevant")
+    row[0].set_ylabel("Harvest rate: the share that is relevant")
     figure.legend(*row[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
     with replacing(path) as file:
         figure.savefig(file, format=_format_of(path), dpi=110)

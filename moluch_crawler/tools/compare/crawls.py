@@ -26,38 +26,29 @@ from moluch_crawler.scheduler import topical
 from moluch_crawler.scheduler.failures import Interrupted
 from moluch_crawler.scheduler.topical import Evidence, gather
 from moluch_crawler.spiders.base import HarvestSpider
-from moluch_crawler.store.hosts import RATE_LIMIT_DATABASE, read_pace, write_pace
+from moluch_crawler.store.hosts import read_pace, write_pace
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.pages import Page, PageStatus
 from moluch_crawler.store.tables import State, Via
+from moluch_crawler.tools.launch import use_scratch_collection
 from moluch_crawler.utils.files import DataFolder, explaining_errors
 from moluch_crawler.utils.urls import Kind, site_of
 
 ORDERS = ("bfs", "dfs", *topical.ORDERS)
 DEFAULT_BUDGET = 100
 
-_SETTINGS: dict[str, object] = {
-    # With more, the order would depend on which response came first.
-    "CONCURRENT_REQUESTS": 1,
-    "RETRY_ENABLED": False,
-    "MOLUCH_DATABASE": None,
-    "MOLUCH_WARC": False,
-    "ITEM_PIPELINES": {},
-}
+# With more requests at once, the order would depend on which response came first.
+_SETTINGS = {"CONCURRENT_REQUESTS": 1, "RETRY_ENABLED": False}
 _COMPONENTS: dict[str, dict[str, int | None]] = {
     "DOWNLOADER_MIDDLEWARES": {
-        "moluch_crawler.tools.compare.crawls.CacheMiddleware": 945,
+        f"{__name__}.CacheMiddleware": 945,
         "moluch_crawler.middlewares.retry.OutageMiddleware": None,
     },
-    "SPIDER_MIDDLEWARES": {"moluch_crawler.tools.compare.crawls.BudgetMiddleware": 30},
-    "EXTENSIONS": {
-        "scrapy.extensions.closespider.CloseSpider": None,
-        "moluch_crawler.extensions.feeds.StoredFeedExporter": None,
-        "moluch_crawler.tools.reparse.full_text.WarcMaintenance": None,
-        "moluch_crawler.extensions.progress.Progress": None,
-        "moluch_crawler.extensions.summary.Summary": None,
-    },
+    "SPIDER_MIDDLEWARES": {f"{__name__}.BudgetMiddleware": 30},
+    "EXTENSIONS": {"scrapy.extensions.closespider.CloseSpider": None},
 }
+
+_crawls: "WeakKeyDictionary[Crawler, OrderCrawl]" = WeakKeyDictionary()
 
 
 class ResponseCache:
@@ -74,27 +65,27 @@ class ResponseCache:
 
     def get(self, *names: str) -> Response | None:
         """Return the response cached under any of the names, or raise the cached error."""
-        answer = next(filter(None, map(self._entries.get, names)), None)
-        if isinstance(answer, Exception):
-            raise copy(answer)
-        if answer is None:
+        entry = next(filter(None, map(self._entries.get, names)), None)
+        if isinstance(entry, Exception):
+            raise copy(entry)
+        if entry is None:
             return None
-        kind, parts = pickle.loads(zlib.decompress(answer.read_bytes()))
+        kind, parts = pickle.loads(zlib.decompress(entry.read_bytes()))
         response: Response = kind(**parts)
         # The pause that this header asks for was made when the response first came.
         response.headers.pop("Retry-After", None)
         return response
 
-    def put(self, answer: Response | Exception, *names: str) -> None:
+    def put(self, entry: Response | Exception, *names: str) -> None:
         """Cache a response or an error under each of the names."""
         self.requests += 1
         kept: Path | Exception
-        if isinstance(answer, Exception):
-            kept = copy(answer)
+        if isinstance(entry, Exception):
+            kept = copy(entry)
         else:
-            parts = {name: getattr(answer, name) for name in ("url", "status", "body", "flags")}
-            kept = self._folder / f"answer-{self.requests}"
-            pickled = pickle.dumps((type(answer), parts | {"headers": dict(answer.headers)}))
+            parts = {name: getattr(entry, name) for name in ("url", "status", "body", "flags")}
+            kept = self._folder / f"entry-{self.requests}"
+            pickled = pickle.dumps((type(entry), parts | {"headers": dict(entry.headers)}))
             with explaining_errors(kept):
                 kept.write_bytes(zlib.compress(pickled, 1))
         self._entries.update(dict.fromkeys(names, kept))
@@ -102,6 +93,8 @@ class ResponseCache:
 
 @dataclass(frozen=True, slots=True)
 class FetchedPage:
+    """Names a page that counts towards an order's budget."""
+
     key: str
     url: str
 
@@ -130,9 +123,6 @@ class OrderCrawl:
     problems: list[str] = field(default_factory=list)
 
 
-_crawls: WeakKeyDictionary[Crawler, OrderCrawl] = WeakKeyDictionary()
-
-
 class BudgetMiddleware(RunComponent):
     """This spider middleware keeps each page's terms, and stops the crawl when its budget is used up."""
 
@@ -149,10 +139,10 @@ class BudgetMiddleware(RunComponent):
         lease, content = response.meta.get("lease"), page_objects.get(response)
         if not lease or not content or not content.is_read or response.status >= 300:
             return
-        asked, contents = lease.page, self._crawl.contents
-        if asked.key not in contents:
-            keys = frozenset(each.key for each in (asked, lease.final, content.canonical) if each)
-            contents[asked.key] = PageContent(keys, gather(content.title or "", content.text, []))
+        page, contents = lease.page, self._crawl.contents
+        if page.key not in contents:
+            keys = frozenset(each.key for each in (page, lease.final, content.canonical) if each)
+            contents[page.key] = PageContent(keys, gather(content.title or "", content.text, []))
 
     def _page_finished(self, page: Page, status: PageStatus) -> None:
         crawl = self._crawl
@@ -246,12 +236,13 @@ class Comparison:
                     break
 
     async def _run_crawl(self, crawl: OrderCrawl, folder: DataFolder) -> None:
+        # If the user has no collection to keep a site's pause in, it is passed from one crawl to the next.
         with open_for_writing(folder) as database:
             write_pace(database, self._rate_limits)
         settings = self._settings.copy()
         settings.frozen = False
-        settings.set(RATE_LIMIT_DATABASE, DataFolder.from_settings(settings).database, "cmdline")
-        settings.setdict(_SETTINGS | {"MOLUCH_DATA_DIR": folder.path}, "cmdline")
+        use_scratch_collection(settings, str(folder.path))
+        settings.setdict(_SETTINGS, "cmdline")
         for name, components in _COMPONENTS.items():
             settings.set(name, settings.getdict(name) | components, "cmdline")
         runner = AsyncCrawlerRunner(settings)

@@ -25,6 +25,8 @@ class Subject(NamedTuple):
 
 
 class Section(NamedTuple):
+    """Holds a section of the journal, with the phrases that its titles are made of."""
+
     name: str
     settings: list[str]
     subjects: list[Subject]  # from the one that is losing popularity to the one that is gaining it
@@ -216,7 +218,30 @@ _TURKIC_SURNAMES = "Алиев Гусейнов Керимов Мамедов Р
 _TURKIC_FATHERS = "Вагиф Ильгар Назим Расим Тофик"
 
 
+JOURNAL = "Молодой ученый"
+ISSN = "2072-0297"
+PUBLISHER = "Издательство Молодой ученый"
+UNIVERSITY = "Верхнеозёрский государственный университет (г. Верхнеозёрск)"
+_MONTHS = "январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь"
+
+CitationForm = Literal["early", "2020", "2024"]
+
+FIRST_ID = 1001
+_QUIRKS = (
+    "split italics",
+    "byline in body",
+    "no colon",
+    "semicolons",
+    "no-break",
+    "heading",
+    "typed numbers",
+)
+_LAST_UNDATED_YEAR = 2010
+
+
 class Person(NamedTuple):
+    """Holds the name of an author or a supervisor."""
+
     id: str | None
     surname: str
     given: str
@@ -262,17 +287,10 @@ def person(seed: int, number: int, awkward: bool) -> Person:
     return Person(str(7000 + number), surname, " ".join(given), " ".join(f"{word[0]}." for word in given[:2]))
 
 
-JOURNAL = "Молодой ученый"
-ISSN = "2072-0297"
-PUBLISHER = "Издательство Молодой ученый"
-UNIVERSITY = "Верхнеозёрский государственный университет (г. Верхнеозёрск)"
-_MONTHS = "январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь"
-
-CitationForm = Literal["early", "2020", "2024"]
-
-
 @dataclass
 class Issue:
+    """Describes an issue of the generated journal."""
+
     id: int  # the running number, as in the URL
     number: int  # within the year
     date: date
@@ -298,6 +316,8 @@ class Issue:
 
 @dataclass
 class Article:
+    """Holds everything that a generated article's page shows."""
+
     id: int
     issue: Issue
     year: int
@@ -341,20 +361,9 @@ def citation(article: Article, form: CitationForm, url: str, today: date | None 
     return line if form == "early" else f"{line} — URL {url}{accessed}."
 
 
-FIRST_ID = 1001
-_QUIRKS = (
-    "split italics",
-    "byline in body",
-    "no colon",
-    "semicolons",
-    "no-break",
-    "heading",
-    "typed numbers",
-)
-_LAST_UNDATED_YEAR = 2010
-
-
 class Headline(NamedTuple):
+    """Holds an article's title and section, and the phrases that they were made of."""
+
     title: str
     section: str | None
     area: Section
@@ -383,9 +392,9 @@ class ArticleGenerator:
         drawn = rng.choices(area.subjects, cum_weights=_popularity(len(area.subjects), era, floor=0.05), k=4)
         subjects = list(dict.fromkeys(drawn + rng.sample(area.subjects, 2)))[:4]
         setting = rng.choice(area.settings)
-        if given := self._supplied(article_id):
-            section = tidy(given.get("section") or area.name)
-            return Headline(tidy(given["title"]), section, area, subjects, setting)
+        if supplied := self._supplied(article_id):
+            section = tidy(supplied.get("section") or area.name)
+            return Headline(tidy(supplied["title"]), section, area, subjects, setting)
         slashed = self.quirks and article_id % 25 == 12
         template = SLASHED_TITLE if slashed else rng.choice(TITLES)
         title = template.format(a=subjects[0], b=subjects[1], s=setting, n=rng.randint(5, 20))
@@ -394,7 +403,7 @@ class ArticleGenerator:
     def article(self, article_id: int, issue: Issue) -> Article:
         """Return the article with this id."""
         title, section, area, subjects, setting = self.headline(article_id, issue)
-        given = self._supplied(article_id)
+        supplied = self._supplied(article_id)
         rng = Random(f"{self.seed} article {article_id}")
 
         def sometimes(share: float) -> bool:
@@ -411,8 +420,8 @@ class ArticleGenerator:
         keywords = [subject.name for subject in subjects]
         terms = [f"роль {subjects[0].genitive}", rng.choice(area.subjects).name, "подход", "результат"]
         sentences = SENTENCES + NEUTRAL_SENTENCES
-        if given:
-            abstract, keywords = abstract_of(given.get("abstract")), keywords_of(given.get("keywords"))
+        if supplied:
+            abstract, keywords = abstract_of(supplied.get("abstract")), keywords_of(supplied.get("keywords"))
             terms, sentences = terms[2:], NEUTRAL_SENTENCES
         elif sometimes(0.12):
             abstract, keywords = [], []
@@ -420,13 +429,13 @@ class ArticleGenerator:
             abstract = []
         elif sometimes(0.06):
             keywords = []
-        english = bool(abstract and keywords and not given and sometimes(0.2))
+        english = bool(abstract and keywords and not supplied and sometimes(0.2))
         quirks = frozenset(quirk for quirk in _QUIRKS if sometimes(0.25))
         body = [fill(*rng.sample(sentences, 4)) for _ in range(self.paragraphs)]
         year = issue.date.year
         references = [
             fill(template, who=self._random_person(rng).short_name, year=year - rng.randint(1, 15))
-            for template in ([] if given or sometimes(0.15) else REFERENCES[: self.paragraphs])
+            for template in ([] if supplied or sometimes(0.15) else REFERENCES[: self.paragraphs])
         ]
         people = list(
             {someone.name: someone for someone in (self._random_person(rng) for _ in range(4))}.values()
@@ -478,6 +487,7 @@ def tidy(text: str) -> str:
 
 
 def abstract_of(text: str | None) -> list[str]:
+    """Return a supplied abstract as a list of at most one paragraph."""
     paragraph = tidy(text or "")
     return [paragraph] if paragraph else []
 

@@ -9,10 +9,11 @@ from moluch_crawler.errors import WrongUsage
 from moluch_crawler.store.lock import locked
 from moluch_crawler.tools.demo.site import serve_demo_site
 from moluch_crawler.tools.launch import run_crawl
+from moluch_crawler.tools.report import write_report
 from moluch_crawler.utils.console import say
 from moluch_crawler.utils.files import DataFolder, explaining_errors
 
-_MARK = "README-demo.txt"
+_MARKER_FILE = "README-demo.txt"
 
 
 def run_demo(process: CrawlerProcessBase, arguments: Mapping[str, str]) -> bool:
@@ -28,8 +29,6 @@ def run_demo(process: CrawlerProcessBase, arguments: Mapping[str, str]) -> bool:
     with serve_demo_site() as start_url:
         if not run_crawl(process, "moluch", {**arguments, "start_url": start_url}):
             return False
-    from moluch_crawler.tools.report import write_report
-
     say(f"The report is {write_report(folder)}")
     say(f'Next, try: scrapy status -s "MOLUCH_DATA_DIR={folder.path}"')
     return True
@@ -40,14 +39,14 @@ def _clear(folder: DataFolder) -> None:
 
     Each demo gets another port, and so counts as another site. Its articles would be added to the last one's.
     """
-    mark = folder.path / _MARK
+    marker = folder.path / _MARKER_FILE
     with locked(folder.path), explaining_errors(folder.path):
         ours = [*folder.path.glob(f"{Path(folder.database).name}*"), *folder.warc_folder.glob("*.warc.gz")]
-        if ours and not mark.exists():
+        if ours and not marker.exists():
             raise WrongUsage(
                 f"{folder.path} holds a collection that the demo did not make, and was left untouched. "
                 "Give the demo another place with -s MOLUCH_DATA_DIR=…"
             )
         for path in (*ours, folder.articles_file):
             path.unlink(missing_ok=True)
-        mark.write_text("A generated journal. `scrapy demo` replaces this collection each time.\n", "utf-8")
+        marker.write_text("A generated journal. `scrapy demo` replaces this collection each time.\n", "utf-8")

@@ -1,14 +1,23 @@
-"""The doctor's file, a zip of findings.json and the pages: writes it, opens it, and reads its pages again."""
+"""Writes and reads the file of `scrapy doctor`, which is a zip of findings.json and the sampled pages.
+
+Users attach it to bug reports, so credentials are masked in it. `scrapy inspect` and the tests extract its
+pages again, and compare the results with the saved ones.
+"""
 
 import json
+import re
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from base64 import b64decode
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from scrapy import Request
+from scrapy.http import Response
 
 from moluch_crawler import __version__
 from moluch_crawler.errors import MoluchError, PageError, PageFailed
@@ -20,8 +29,7 @@ from moluch_crawler.extraction.result import Extraction, PageTooComplex
 from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.extraction.sites import Site
 from moluch_crawler.store.tables import State
-from moluch_crawler.tools.doctor.sample import Visit
-from moluch_crawler.tools.doctor.secrets import Secrets
+from moluch_crawler.utils.credentials import is_secret, masks_of_value, replaced, secret_parameters
 from moluch_crawler.utils.files import replacing
 from moluch_crawler.utils.urls import Kind
 from moluch_crawler.utils.values import json_text, utc_now
@@ -32,83 +40,61 @@ if TYPE_CHECKING:
 FINDINGS = "findings.json"
 FORMAT = 1
 MAX_BYTES = 500 * 2**20
-"""Unpacked."""
-# What a torn zip raises, or findings that were edited into another shape.
+"""This limits the unpacked size."""
+# These come from a truncated zip, or from findings that were edited into another shape.
 _DAMAGE = (OSError, BadZipFile, zlib.error, ValueError, LookupError, TypeError, AttributeError, RuntimeError)
 
-
-@dataclass(frozen=True)
-class SavedPage:
-    url: str
-    status: int
-    content_type: str
-    body: bytes
-    failure: str | None
-    records: list[Mapping[str, Any]]
-    links: list[str]
-
-    @property
-    def download(self) -> Download:
-        return Download(self.url, self.body, self.content_type)
+_MASK = b"xxxx"
+_MIN_SECRET_LENGTH = 4
+"""Masking a shorter word would spoil the pages."""
+_PASSWORD_IN_URL = re.compile(rb"(?<=://)([^\s:/@\"'<>]{1,200}:)[^\s/@\"'<>]{1,200}(?=@)")
+_SESSION_COOKIE = re.compile(r"key|auth|sess|sid|csrf", re.I)
+_LIKE_A_TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^\s/]{8,}|[^\s/]{16,}")
 
 
-@dataclass(frozen=True)
-class Case:
-    spider: str
-    source: Mapping[str, Any]
-    """Its declaration."""
-    options: ExtractionOptions
-    report: list[str]
-    pages: list[SavedPage]
+class Secrets:
+    """Collects the credentials of a run, and masks them wherever a page or a URL repeats one.
 
+    It masks more than the WARC files do, such as any cookie that looks like a token, as this file is sent on.
+    """
 
-def is_case_file(path: Path) -> bool:
-    """It may have been unpacked, to correct a value."""
-    with suppress(OSError):
-        return (path / FINDINGS).is_file() or (path.suffix.lower() == ".zip" and path.is_file())
-    return False
+    def __init__(self, start_urls: Iterable[str]) -> None:
+        self._masks: dict[bytes, bytes] = {}
+        for url in start_urls:
+            for _, value in secret_parameters(url):
+                self._add(value)
 
+    def note(self, request: Request, response: Response) -> None:
+        """Remember the credentials in the headers of a request and of its response."""
+        cookies = [each.partition(b";")[0] for each in response.headers.getlist("Set-Cookie")]
+        cookies += b";".join(request.headers.getlist("Cookie")).split(b";")
+        for cookie in cookies:
+            name, _, value = cookie.decode(errors="replace").strip().partition("=")
+            # Other cookies may hold a language or a year, which appears all over the page.
+            if is_secret(name, value) or _SESSION_COOKIE.search(name) or _LIKE_A_TOKEN.fullmatch(value):
+                self._add(value.strip('"'))
+        for header, values in request.headers.items():
+            for value in (each.decode(errors="replace") for each in values):
+                if header != b"Cookie" and is_secret(header.decode(errors="replace"), value):
+                    scheme, _, credentials = value.rpartition(" ")
+                    self._add(credentials)
+                    if scheme.lower() == "basic":
+                        with suppress(ValueError):
+                            self._add(b64decode(credentials).decode(errors="replace").partition(":")[2])
 
-def read_case(path: Path) -> Case:
-    try:
-        with _opened(path) as read:
-            found = json.loads(read(FINDINGS))
-            if found["format"] > FORMAT:
-                raise MoluchError(f"{path} is from a later release, {found['version']}. Install that one.")
-            selectors = {site: Selectors.parse(fields) for site, fields in found["selectors"].items()}
-            pages = [_page(each, read(each["file"])) for each in found["pages"] if each["file"]]
-            options = ExtractionOptions(bool(found["full_text"]), selectors)
-            source = {**found["source"], "name": str(found["source"]["name"])}
-            return Case(str(found["spider"]), source, options, list(map(str, found["report"])), pages)
-    except _DAMAGE as error:
-        raise MoluchError(
-            f"{path} is no whole file of `scrapy doctor` ({error}). Name one that is, or a saved HTML page."
-        ) from None
+    def masked(self, data: bytes) -> bytes:
+        """Return the data without the credentials seen so far, and without the password of any URL."""
+        return _PASSWORD_IN_URL.sub(rb"\1" + _MASK, replaced(data, self._masks))
 
-
-def _page(entry: Mapping[str, Any], body: bytes) -> SavedPage:
-    records: list[Mapping[str, Any]] = [dict(each) for each in entry["records"]]
-    url, content_type = str(entry["url"]), str(entry["content_type"])
-    return SavedPage(
-        url, entry["status"], content_type, body, entry["failure"], records, list(entry["links"])
-    )
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Callable[[str], bytes]]:
-    if path.is_dir():
-        files = {each.relative_to(path).as_posix(): each for each in path.rglob("*")}
-        yield lambda name: files[name].read_bytes()
-        return
-    with ZipFile(path) as archive:
-        if sum(each.file_size for each in archive.infolist()) > MAX_BYTES:
-            raise ValueError(f"it unpacks to over {MAX_BYTES >> 20} MB")
-        yield cache(archive.read)
+    def _add(self, value: str) -> None:
+        if len(value) >= _MIN_SECRET_LENGTH:
+            self._masks |= dict.fromkeys([value.encode(), *masks_of_value(value)], _MASK)
 
 
 def save_sample(sample: "Sample", report: list[str], path: Path) -> None:
+    """Write the sample's pages and findings to a zip file, with credentials masked."""
     spider, visits = sample.spider, sample.visits.values()
-    entries = [_entry(visit, number) for number, visit in enumerate(visits, 1)]
+    entries = [_page_entry(visit, number) for number, visit in enumerate(visits, 1)]
     findings = {
         "format": FORMAT,
         "version": __version__,
@@ -121,28 +107,28 @@ def save_sample(sample: "Sample", report: list[str], path: Path) -> None:
         "report": report,
         "pages": entries,
     }
-    words = sample.secrets
+    secrets = sample.secrets
     with replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED) as archive:
-        text = json.dumps(_blanked(findings, words), ensure_ascii=False, indent=1)
+        text = json.dumps(_masked_json(findings, secrets), ensure_ascii=False, indent=1)
         archive.writestr(FINDINGS, text.encode(errors="replace"))
         for robots in sample.robots_files[:1]:
-            archive.writestr("robots.txt", words.blanked(robots.body))
+            archive.writestr("robots.txt", secrets.masked(robots.body))
         for entry, visit in zip(entries, visits, strict=True):
             if entry["file"] and visit.response:
-                archive.writestr(entry["file"], words.blanked(visit.response.body))
+                archive.writestr(entry["file"], secrets.masked(visit.response.body))
 
 
-def _blanked(value: Any, words: Secrets) -> Any:
+def _masked_json(value: Any, secrets: Secrets) -> Any:
     if isinstance(value, dict):
-        return {name: each if name == "file" else _blanked(each, words) for name, each in value.items()}
+        return {name: each if name == "file" else _masked_json(each, secrets) for name, each in value.items()}
     if isinstance(value, list):
-        return [_blanked(each, words) for each in value]
+        return [_masked_json(each, secrets) for each in value]
     if isinstance(value, str):
-        return words.blanked(value.encode(errors="replace")).decode(errors="replace")
+        return secrets.masked(value.encode(errors="replace")).decode(errors="replace")
     return value
 
 
-def _entry(visit: "Visit", number: int) -> dict[str, Any]:
+def _page_entry(visit: "Visit", number: int) -> dict[str, Any]:
     page, response, content = visit.page, visit.response, visit.content
     is_sitemap = page.kind is Kind.SITEMAP
     is_kept = response and not is_sitemap and visit.status.state is not State.SKIPPED
@@ -164,17 +150,95 @@ def _entry(visit: "Visit", number: int) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Reread:
+class SavedPage:
+    """Holds a response from the file, with the records and links that it gave when it was saved."""
+
+    url: str
+    status: int
+    content_type: str
+    body: bytes
+    failure: str | None
+    records: list[Mapping[str, Any]]
+    links: list[str]
+
+    @property
+    def download(self) -> Download:
+        return Download(self.url, self.body, self.content_type)
+
+
+@dataclass(frozen=True)
+class DoctorFile:
+    """Holds the contents of a file of `scrapy doctor`."""
+
+    spider: str
+    source: Mapping[str, Any]
+    """This is the declaration of the spider's site."""
+    options: ExtractionOptions
+    report: list[str]
+    pages: list[SavedPage]
+
+
+def is_doctor_file(path: Path) -> bool:
+    """Return whether the path is a zip file, or a folder into which one was unpacked to correct a value."""
+    with suppress(OSError):
+        return (path / FINDINGS).is_file() or (path.suffix.lower() == ".zip" and path.is_file())
+    return False
+
+
+def read_doctor_file(path: Path) -> DoctorFile:
+    """Read the file, and raise MoluchError if it is damaged or from a later release."""
+    try:
+        with _opened(path) as read:
+            found = json.loads(read(FINDINGS))
+            if found["format"] > FORMAT:
+                raise MoluchError(f"{path} is from a later release, {found['version']}. Install that one.")
+            selectors = {site: Selectors.parse(fields) for site, fields in found["selectors"].items()}
+            pages = [_saved_page(each, read(each["file"])) for each in found["pages"] if each["file"]]
+            options = ExtractionOptions(bool(found["full_text"]), selectors)
+            source = {**found["source"], "name": str(found["source"]["name"])}
+            return DoctorFile(str(found["spider"]), source, options, list(map(str, found["report"])), pages)
+    except _DAMAGE as error:
+        raise MoluchError(
+            f"{path} is not an intact file of `scrapy doctor` ({error}). Name one that is, or a saved HTML page."
+        ) from None
+
+
+def _saved_page(entry: Mapping[str, Any], body: bytes) -> SavedPage:
+    records: list[Mapping[str, Any]] = [dict(each) for each in entry["records"]]
+    url, content_type = str(entry["url"]), str(entry["content_type"])
+    return SavedPage(
+        url, entry["status"], content_type, body, entry["failure"], records, list(entry["links"])
+    )
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Callable[[str], bytes]]:
+    """Yield a function that reads a member of the zip file or the folder by its name."""
+    if path.is_dir():
+        files = {each.relative_to(path).as_posix(): each for each in path.rglob("*")}
+        yield lambda name: files[name].read_bytes()
+        return
+    with ZipFile(path) as archive:
+        if sum(each.file_size for each in archive.infolist()) > MAX_BYTES:
+            raise ValueError(f"it unpacks to over {MAX_BYTES >> 20} MB")
+        yield cache(archive.read)
+
+
+@dataclass(frozen=True)
+class ExtractedPage:
+    """Holds what the current rules extract from a saved page."""
+
     page: SavedPage
     content: PageObject | None
     failure: str | None = None
-    """Why it gives nothing, unless the site is to blame, as with a bot check."""
+    """This says why the page gives nothing. It is None if the site is to blame, as with a bot check."""
 
     @property
     def extractions(self) -> list[Extraction]:
         return self.content.extractions if self.content else []
 
     def differences(self) -> Iterator[str]:
+        """Describe each way in which the result differs from the saved one."""
         url, saved, found = self.page.url, self.page.records, self.extractions
         if self.failure or (saved and not found):
             yield f"{url} gives nothing: {self.failure or (self.content and self.content.why_no_article)}"
@@ -183,8 +247,8 @@ class Reread:
             yield f"{url} gives {len(found)} records, and the file has {len(saved)}"
         for record, extraction in zip(saved, found, strict=False):
             for name, value in record.items():
-                if name != "fetched_at" and (today := extraction.record.get(name)) != value:
-                    yield f"{url} : {name} is {json_text(today)}, and the file has {json_text(value)}"
+                if name != "fetched_at" and (now := extraction.record.get(name)) != value:
+                    yield f"{url} : {name} is {json_text(now)}, and the file has {json_text(value)}"
         if lost := sorted(
             set(self.page.links) - {link.url for link in (self.content.links if self.content else ())}
         ):
@@ -198,16 +262,16 @@ def _is_notice(page: SavedPage) -> bool:
         return False
 
 
-def read_again(case: Case, site: Site, options: ExtractionOptions) -> list[Reread]:
-    """Read the pages of a doctor's file by today's rules."""
-    return [_reread(page, site, options) for page in case.pages if 200 <= page.status < 300]
+def extract_again(file: DoctorFile, site: Site, options: ExtractionOptions) -> list[ExtractedPage]:
+    """Extract the file's successful responses again, by the current rules."""
+    return [_extract(page, site, options) for page in file.pages if 200 <= page.status < 300]
 
 
-def _reread(page: SavedPage, site: Site, options: ExtractionOptions) -> Reread:
+def _extract(page: SavedPage, site: Site, options: ExtractionOptions) -> ExtractedPage:
     content = site.page_object(page.download, options)
     try:
         content.validate()
     except PageError as error:
-        is_of_the_site = page.failure and (not isinstance(error, PageFailed) or _is_notice(page))
-        return Reread(page, None, None if is_of_the_site else str(error))
-    return Reread(page, content)
+        is_sites_fault = page.failure and (not isinstance(error, PageFailed) or _is_notice(page))
+        return ExtractedPage(page, None, None if is_sites_fault else str(error))
+    return ExtractedPage(page, content)

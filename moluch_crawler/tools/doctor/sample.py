@@ -16,7 +16,6 @@ from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler, CrawlerProcessBase
 from scrapy.http import Response
 
-from moluch_crawler import settings as project_settings
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extensions.checks import CheckResults, Harvest, run_checks
 from moluch_crawler.extensions.run import Run
@@ -30,7 +29,7 @@ from moluch_crawler.store.journals import JournalRow, Journals
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.pages import Page, PageStatus
 from moluch_crawler.store.tables import UNTAKEN, State, Via
-from moluch_crawler.tools.doctor.secrets import Secrets
+from moluch_crawler.tools.doctor.file import Secrets
 from moluch_crawler.tools.launch import run_crawl, use_scratch_collection
 from moluch_crawler.utils.console import say
 from moluch_crawler.utils.files import DataFolder
@@ -53,14 +52,6 @@ LINK_STEPS, PAGES_PER_STEP = 5, 12
 OAI_LIST_PAGES = 2
 
 _SETTINGS = {"CONCURRENT_REQUESTS": 1, "RETRY_TIMES": 2, "MOLUCH_OUTAGE_SECONDS": 10}
-_OWN_COMPONENTS = {
-    "EXTENSIONS": {"moluch_crawler.extensions.breaker.Breaker": 30},
-    "ITEM_PIPELINES": project_settings.ITEM_PIPELINES,
-    "SPIDER_MIDDLEWARES": {
-        "moluch_crawler.scheduler.leases.LeaseMiddleware": 10,
-        "moluch_crawler.middlewares.private.LinkOriginMiddleware": 20,
-    },
-}
 
 
 def spread(things: Sequence[_T], most: int) -> list[_T]:
@@ -280,7 +271,7 @@ def take_sample(process: CrawlerProcessBase, spider: type[Spider], arguments: Ma
         def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
             built: Self = super().from_crawler(crawler, *args, **kwargs)
             built.keeps_warc = crawler.settings.getbool("MOLUCH_WARC")
-            use_scratch_collection(crawler.settings, scratch, _OWN_COMPONENTS)
+            use_scratch_collection(crawler.settings, scratch)
             crawler.settings.setdict(_SETTINGS, "spider")
             crawler.signals.connect(built.conclude, signals.spider_closed)
             return built

@@ -1,1 +1,1 @@
-"""Today's extraction, applied to the WARC files with no request."""
+"""Extracts the articles again from the WARC files, by the current rules and with no request."""

@@ -1,4 +1,4 @@
-"""Reads the responses in the WARC files by today's rules, on all cores, in the order in which they were written."""
+"""Reads the responses in the WARC files by the current rules, on all cores, in the order of writing."""
 
 import sys
 from collections import deque
@@ -36,54 +36,60 @@ from moluch_crawler.utils.urls import Kind
 from moluch_crawler.utils.values import Ranges
 from moluch_crawler.utils.workers import NO_POOL, cores, start_pool
 
-_LONGEST_REASON = 200
+SPAN_BYTES = 2**20
+SPANS_FOR_A_WORKER = 3
+"""Fewer spans than this are read faster than a worker process starts."""
+_MAX_REASON_LENGTH = 200
 
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """How one file's responses are read."""
+    """Holds what is needed to extract the responses of one WARC file."""
 
     site: Site
     options: ExtractionOptions
     years: Ranges | None
-    """The scope of the run that wrote the file."""
+    """These are the years to which the run that wrote the file was limited."""
     max_body_bytes: int
     unmasked: dict[bytes, bytes]
-    """The start URLs' keys by their masks in the file, as an article's URL may hold one."""
+    """This maps each mask in the file to the start URL's credential, since an article's URL may hold one."""
 
 
 @dataclass(slots=True)
 class Result:
-    """Of one response, or of one of its several records."""
+    """Holds what one response gives. A response with several records has a result for each."""
 
     url: str
     fetched_at: str
     sequence: int
     key: str | None = None
-    """The article's: that of the record, else the one that the address promises."""
+    """This is the key of the record, or else that of the article that the URL is expected to show."""
     page_key: str | None = None
     record: Record | None = None
     provenance: Provenance = NO_PROVENANCE
     is_out_of_scope: bool = False
     reason: str | None = None
-    """Why a page that came with a status of success gives no record."""
+    """This says why a successful response gives no record."""
     is_expected: bool = True
-    """False for a page of any site that is simply no article."""
+    """This is False for a page that is not supposed to be an article."""
     redirects_to: str | None = None
     is_one_of_several: bool = False
 
 
 @dataclass(slots=True)
 class Batch:
+    """Holds the results of one span, which is a range of bytes in a WARC file."""
+
     span: Span
     first: int
     next: int
-    """Where the span's first record begins, and the first one after it."""
+    """These are the offsets of the span's first record, and of the first record after the span."""
     results: list[Result]
     damage: list[Damage]
 
 
 def read_span(span: Span, rules: Rules, is_aligned: bool) -> Batch:
+    """Extract the responses that start in a span. `is_aligned` says that a record starts at its first byte."""
     limit = rules.max_body_bytes + HEAD_BYTES if rules.max_body_bytes else sys.maxsize
     reader = SpanReader(span, is_aligned=is_aligned, max_record_bytes=limit)
     results = [result for response in reader for result in _read(response, rules)]
@@ -91,39 +97,40 @@ def read_span(span: Span, rules: Rules, is_aligned: bool) -> Batch:
 
 
 def _read(response: Archived, rules: Rules) -> list[Result]:
+    """Extract one response. A page that cannot hold an article gives no result."""
     if rules.unmasked:
         response = replace(response, url=replaced(response.url.encode(), rules.unmasked).decode())
-    address = rules.site.locate(response.url)
-    if not address or address.kind not in (Kind.ARTICLE, Kind.PAGE):
+    link = rules.site.locate(response.url)
+    if not link or link.kind not in (Kind.ARTICLE, Kind.PAGE):
         return []
-    is_article = address.kind is Kind.ARTICLE
+    is_article = link.kind is Kind.ARTICLE
     result = Result(
-        response.url, response.fetched_at, response.sequence, address.key if is_article else None, address.key
+        response.url, response.fetched_at, response.sequence, link.key if is_article else None, link.key
     )
     if not 200 <= response.status < 300:
         if location := response.header("Location"):
             _note_redirect(result, replaced(location.encode("latin-1"), rules.unmasked))
         return [result]
     try:
-        page = rules.site.page_object(_fetched(response, rules), rules.options)
+        page = rules.site.page_object(_download_of(response, rules), rules.options)
         extractions = page.extractions
     except (PageError, BrokenBody, TooLarge) as error:
-        result.reason = str(error)[:_LONGEST_REASON]
-        # A 404 or a redirect in the body is no more a failure than one in the status line.
+        result.reason = str(error)[:_MAX_REASON_LENGTH]
+        # A 404 or a redirect in the body is not a failure, just as one in the status line is not.
         result.is_expected = is_article and not isinstance(error, PageMissing | PageMoved)
         if isinstance(error, PageMoved):
             _note_redirect(result, error.location.encode(errors="replace"))
     except Exception as error:
         # As in a crawl, a fault in a rule fails that page, and no other.
-        result.reason = f"{type(error).__name__}: {error}"[:_LONGEST_REASON]
+        result.reason = f"{type(error).__name__}: {error}"[:_MAX_REASON_LENGTH]
     else:
         if extractions and (isinstance(page, OaiPage) or extractions[0].record["source"] == ISSUE_PAGE):
             results = [replace(result, is_one_of_several=True) for _ in extractions]
             for each, extraction in zip(results, extractions, strict=True):
-                _accept(each, extraction, rules)
+                _set_record(each, extraction, rules)
             return results
         if extractions:
-            _accept(result, extractions[0], rules)
+            _set_record(result, extractions[0], rules)
         else:
             result.reason, result.is_expected = page.why_no_article, False
     return [result]
@@ -134,40 +141,39 @@ def _note_redirect(result: Result, location: bytes) -> None:
         result.redirects_to = urljoin(result.url, safe_url_string(location))
 
 
-def _fetched(response: Archived, rules: Rules) -> Download:
+def _download_of(response: Archived, rules: Rules) -> Download:
     if response.is_truncated:
         raise BrokenBody("only the start of the body was read (DOWNLOAD_MAXSIZE)")
     body = whole_body(response.body, response.header, rules.max_body_bytes)
     return Download(response.url, replaced(body, rules.unmasked), response.header("Content-Type"))
 
 
-def _accept(result: Result, extraction: Extraction, rules: Rules) -> None:
+def _set_record(result: Result, extraction: Extraction, rules: Rules) -> None:
+    """Put the record into the result, or else the reason why the schema rejects it."""
     record = extraction.record
     record["fetched_at"] = result.fetched_at
     if fault := fault_in(record):
-        result.reason = f"rejected by the schema: {fault}"[:_LONGEST_REASON]
+        result.reason = f"rejected by the schema: {fault}"[:_MAX_REASON_LENGTH]
         return
     result.key, result.record = identify(record).key, record
     result.provenance = extraction.provenance
     result.is_out_of_scope = bool(rules.years and record["year"] and record["year"] not in rules.years)
 
 
-SPAN_BYTES = 2**20
-SPANS_FOR_A_WORKER = 3
-"""Fewer are read in less time than a process takes to start."""
-
 _Job = tuple[Span, Rules]
 
 
 @dataclass(frozen=True, slots=True)
 class WarcFile:
+    """Describes a WARC file and the run that wrote it."""
+
     path: Path
     size: int
     info: RunInfo
 
 
 def warc_files(folder: Path) -> list[WarcFile]:
-    """Oldest first: a name begins with the time of its run."""
+    """Return the folder's WARC files, oldest first."""
     with _explaining_errors():
         # macOS leaves a `._` file beside each one that it copies to another kind of disk.
         return [_describe(path) for path in sorted(folder.glob("[!.]*.warc.gz"))]
@@ -184,7 +190,10 @@ def read_all(
     max_body_bytes: int,
     start_urls: Sequence[str] = (),
 ) -> Generator[Batch]:
-    """Close it, if you leave early: that ends the workers. The files of a spider's own callbacks are left out."""
+    """Yield the results of the files in order, skipping those of spiders with callbacks of their own.
+
+    A caller that stops early must close the generator, which ends the worker processes.
+    """
     jobs: list[_Job] = []
     unmasked = {mask: value for value, mask in masks_of_urls(start_urls).items()}
     for file in files:
@@ -196,11 +205,11 @@ def read_all(
             jobs += [(Span(file.path, start, min(start + SPAN_BYTES, file.size)), rules) for start in starts]
     workers = min(cores(), sum(file.size for file in files) // (SPANS_FOR_A_WORKER * SPAN_BYTES))
     position = 0
-    with _explaining_errors(), closing(_read_ahead(jobs, workers)) as guesses:
+    with _explaining_errors(), closing(_read_ahead(jobs, workers)) as from_workers:
         for span, rules in track(jobs, len(jobs), "Reading WARC files"):
-            batch = next(guesses, None)
+            batch = next(from_workers, None)
             position = position if span.start else 0
-            # A worker has to guess where its span's first record begins. The span before tells the truth.
+            # A worker has to guess where its span's first record begins. If it was wrong, read the span again.
             if batch is None or batch.first != position:
                 batch = read_span(Span(span.path, position, span.end), rules, is_aligned=True)
             position = batch.next
@@ -208,7 +217,7 @@ def read_all(
 
 
 def _read_ahead(jobs: Sequence[_Job], workers: int) -> Generator[Batch]:
-    """Each job's batch, with only a few waiting in memory. It ends early where no pool is to be had."""
+    """Yield each job's batch from worker processes, a few jobs ahead. Stop early if the pool fails."""
     if workers < 2:
         return
     waiting = iter(jobs)

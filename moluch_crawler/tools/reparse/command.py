@@ -1,4 +1,4 @@
-"""`reparse`, from taking the folder's lock to printing the summary."""
+"""Runs `scrapy reparse` on a data folder, and summarises what it changed."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -27,39 +27,44 @@ from moluch_crawler.tools.reparse.replay import FieldChange, Replay
 from moluch_crawler.utils.console import counted, printable, printable_json, say
 from moluch_crawler.utils.files import DataFolder
 
-_LISTED = 5
+_MAX_LISTED = 5
 _SAMPLE_WIDTH = 70
 
 
 @dataclass(frozen=True, slots=True)
-class Refusals:
+class UnreadablePages:
+    """Counts the pages that give no record, and keeps the first few as examples."""
+
     count: int
     first: Sequence[Refusal]
 
     @classmethod
     def of(cls, refusals: Iterator[Refusal]) -> Self:
-        first = list(islice(refusals, _LISTED))
+        first = list(islice(refusals, _MAX_LISTED))
         return cls(len(first) + sum(1 for _ in refusals), first)
 
 
 @dataclass(frozen=True, slots=True)
 class Summary:
+    """Holds what a reparse changed, and what it could not read."""
+
     new: int
     changed: int
     unchanged: int
     by_field: Mapping[str, tuple[int, FieldChange]]
     not_archived: int
-    """Stored articles whose response is in no WARC file."""
-    regressed: Refusals
-    """Stored articles whose own response gives no record any more."""
-    unreadable: Refusals
-    """Other pages that should give a record, and do not."""
-    mended: int
-    """Pages that had failed, and now give a record."""
+    """This counts the stored articles whose response is in no WARC file."""
+    regressed: UnreadablePages
+    """These are stored articles whose own response no longer gives a record."""
+    unreadable: UnreadablePages
+    """These are other pages that should give a record, and do not."""
+    fixed: int
+    """This counts the pages that had failed and now give a record."""
     without_full_text: int
     damage: Sequence[Damage]
 
     def lines(self) -> Iterator[str]:
+        """Yield the lines of the summary that the command prints."""
         yield (
             f"{self.new:,} new, {self.changed:,} changed, {self.unchanged:,} unchanged, "
             f"{self.regressed.count + self.unreadable.count:,} unreadable."
@@ -75,17 +80,17 @@ class Summary:
         ):
             yield from _listing(heading, refusals.count, (f"{url}: {why}" for url, why in refusals.first))
         places = (f"{each.path.name}, bytes {each.start:,} to {each.end:,}" for each in self.damage)
-        yield from _listing("Damaged places, which were passed over", len(self.damage), places)
+        yield from _listing("Damaged parts of files, which were skipped", len(self.damage), places)
         for count, note in (
             (self.not_archived, "Articles whose response is in no WARC file, kept as they were"),
-            (self.mended, "Failed pages that now give a record, queued for the next crawl to follow links"),
+            (self.fixed, "Failed pages that now give a record, queued for the next crawl to follow links"),
             (self.without_full_text, "Articles still without full text, for the next crawl to fetch again"),
         ):
             if count:
                 yield f"{note}: {count:,}"
 
     def problem(self) -> str | None:
-        """Why the command fails, with the next step."""
+        """Return why the command fails and what to do next, or None if it succeeds."""
         problems = []
         if self.damage:
             files = counted(len({each.path for each in self.damage}), "WARC file")
@@ -95,7 +100,7 @@ class Summary:
             )
         if self.regressed.count:
             problems.append(
-                f"Today's rules cannot read {counted(self.regressed.count, 'stored article')}; nothing was "
+                f"The current rules cannot read {counted(self.regressed.count, 'stored article')}; nothing was "
                 f"erased. `scrapy inspect {self.regressed.first[0].url}` shows what they make of one."
             )
         return " ".join(problems) or None
@@ -104,13 +109,13 @@ class Summary:
 def _listing(heading: str, count: int, entries: Iterable[str]) -> Iterator[str]:
     if count:
         yield f"{heading}: {count:,}"
-        yield from (f"  {printable(entry)}" for entry in islice(entries, _LISTED))
-    if count > _LISTED:
-        yield f"  and {count - _LISTED:,} more"
+        yield from (f"  {printable(entry)}" for entry in islice(entries, _MAX_LISTED))
+    if count > _MAX_LISTED:
+        yield f"  and {count - _MAX_LISTED:,} more"
 
 
 def _excerpts(sample: FieldChange) -> list[str]:
-    """Both values from just before where they part, which may be deep in an abstract."""
+    """Return both values from just before their first difference, which may be deep in an abstract."""
     texts = [printable_json(value) for value in (sample.old, sample.new)]
     shared = sum(1 for _ in takewhile(bool, map(eq, *texts)))
     start = shared - 20 if shared > _SAMPLE_WIDTH - 20 else 0
@@ -123,42 +128,45 @@ def reparse(
     *,
     full_text: bool = False,
     max_body_bytes: int = DOWNLOAD_MAXSIZE,
-    today: Mapping[str, Site] | None = None,
+    declared: Mapping[str, Site] | None = None,
     selectors: SelectorsFile | None = None,
 ) -> Summary:
-    """Safe to kill: what is saved stays, and another run does the rest. `today`: the spiders' sources, by name."""
+    """Extract the folder's WARC files again, store the changes, and return a summary.
+
+    `declared` has the current spiders' sites by name. After a kill, another run does what is left.
+    """
     if not warc_files(folder.warc_folder):
         raise MoluchError(
             f"There are no WARC files in {folder.warc_folder}. `scrapy crawl moluch` writes them, unless "
             "MOLUCH_WARC is 0. If they are in another data folder, name it with -s MOLUCH_DATA_DIR=…"
         )
     with open_for_writing(folder) as database:
-        # Again, as a crawl may have been writing until we got the lock.
+        # List them again, as a crawl may have been writing until we got the lock.
         files = warc_files(folder.warc_folder)
         saved = [(file.info.spider, file.info.source) for file in files if file.info.source]
         runs = [*saved, *declarations(database)]
         with database.transaction():
-            _remember(database, files, full_text)
+            _restore_options(database, files, full_text)
             if selectors:
                 sites = Articles(database).sites().union(*(source["sites"] for _, source in runs))
                 save_selectors(database, selectors.site_among(sites), selectors.selectors)
-        known = KnownSites(today or {}, runs)
+        known = KnownSites(declared or {}, runs)
         options = stored_options(database, known)
         megabytes = sum(file.size for file in files) / 10**6
         say(f"Reading {counted(len(files), 'WARC file')} ({megabytes:,.1f} MB) in {folder.warc_folder}")
         articles, corrections = Articles(database), Corrections(database)
         damage: list[Damage] = []
         with (
-            open_ledger(corrections.addresses(), corrections.dropped()) as ledger,
+            open_ledger(corrections.addresses(), corrections.dropped()) as state,
             closing(read_all(files, known, options, max_body_bytes, start_urls(database))) as batches,
         ):
-            replay = Replay(database, ledger)
+            replay = Replay(database, state)
             for batch in batches:
                 replay.apply(batch.results)
                 _add_damage(damage, batch.damage)
-            mended = replay.finish()
-            outcomes = ledger.outcomes()
-            regressed, unreadable = (Refusals.of(ledger.refusals(own=own)) for own in (True, False))
+            fixed = replay.finish()
+            outcomes = state.outcomes()
+            regressed, unreadable = (UnreadablePages.of(state.refusals(own=own)) for own in (True, False))
         summary = Summary(
             new=outcomes[None],
             changed=outcomes.total() - outcomes[None] - outcomes[()],
@@ -167,7 +175,7 @@ def reparse(
             not_archived=articles.count() - outcomes.total() - regressed.count,
             regressed=regressed,
             unreadable=unreadable,
-            mended=mended,
+            fixed=fixed,
             without_full_text=corrections.requeue_without_full_text() if options.full_text else 0,
             damage=damage,
         )
@@ -176,8 +184,8 @@ def reparse(
     return summary
 
 
-def _remember(database: Database, files: list[WarcFile], full_text: bool) -> None:
-    """A collection that is being rebuilt learns from its files what the lost one knew."""
+def _restore_options(database: Database, files: list[WarcFile], full_text: bool) -> None:
+    """Turn on the full text if it is asked for, and give a rebuilt collection the options saved in its files."""
     if full_text or any(file.info.full_text for file in files):
         save_state(database, FULL_TEXT, True)
     if load_state(database, SELECTORS) is None and files[-1].info.selectors:
@@ -187,7 +195,10 @@ def _remember(database: Database, files: list[WarcFile], full_text: bool) -> Non
 def _by_field(
     outcomes: Mapping[tuple[str, ...] | None, int], samples: Mapping[str, FieldChange]
 ) -> dict[str, tuple[int, FieldChange]]:
-    """`outcomes` counts the articles by the fields that changed in them; None stands for a new one."""
+    """Return, for each field, the number of articles in which it changed and an example.
+
+    `outcomes` counts the articles by the fields that changed in them, with None for a new article.
+    """
     changes: Counter[str] = Counter()
     for fields, count in outcomes.items():
         changes.update(dict.fromkeys(fields or (), count))
@@ -195,7 +206,7 @@ def _by_field(
 
 
 def _add_damage(damage: list[Damage], more: list[Damage]) -> None:
-    """One damaged place may lie across several spans."""
+    """Add damaged ranges to the list, and join a range that continues from one span into the next."""
     for place in more:
         if damage and (damage[-1].path, damage[-1].end) == (place.path, place.start):
             damage[-1] = Damage(place.path, damage[-1].start, place.end)

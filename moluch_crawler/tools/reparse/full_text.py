@@ -1,10 +1,9 @@
-"""Gives the full text to articles that were stored before it was turned on."""
+"""Fills in, from the WARC files, the full text of articles that were stored before it was turned on."""
 
 from contextlib import closing
 from dataclasses import dataclass, replace
 
 from moluch_crawler.extensions.run import Run, RunComponent
-from moluch_crawler.extraction.pages import ExtractionOptions
 from moluch_crawler.settings import DOWNLOAD_MAXSIZE
 from moluch_crawler.store.crawls import FULL_TEXT, load_state, save_state
 from moluch_crawler.store.database import Database
@@ -19,15 +18,18 @@ _SEARCHED = "warc_files_searched_for_full_text"
 
 @dataclass(frozen=True, slots=True)
 class Filled:
+    """Counts the articles that got their full text, and those that still lack it."""
+
     filled: int
     lacking: int
-    """Those that no WARC record could fill. Their pages are queued again."""
+    """This counts the articles that no WARC record could fill. Their pages are queued again."""
 
 
-def fill_full_text(
-    database: Database, folder: DataFolder, options: ExtractionOptions, max_body_bytes: int = DOWNLOAD_MAXSIZE
-) -> Filled:
-    """Changes `text` and `references` alone. Outside a transaction, a kill keeps what is done."""
+def fill_full_text(database: Database, folder: DataFolder, max_body_bytes: int = DOWNLOAD_MAXSIZE) -> Filled:
+    """Fill in `text` and `references` from the WARC files, and change no other field.
+
+    It commits as it goes, so a kill loses nothing that is done.
+    """
     corrections = Corrections(database)
     if not (lacking := corrections.count_without_full_text()):
         return Filled(0, 0)
@@ -38,7 +40,8 @@ def fill_full_text(
     files = {file.path: file for file in warc_files(folder.warc_folder)}
     unsearched = [file for file in files.values() if searched.get(file.path.name) != file.size]
     filled = 0
-    sites, options = stored_sites(database, {}), replace(options, full_text=True)
+    sites = stored_sites(database, {})
+    options = replace(stored_options(database, sites), full_text=True)
     with closing(read_all(unsearched, sites, options, max_body_bytes)) as batches:
         for batch in batches:
             with database.transaction():
@@ -57,24 +60,14 @@ def fill_full_text(
 
 
 class WarcMaintenance(RunComponent):
-    """Repairs WARC files that a kill has torn, and fills in the full text from them when that is first asked for."""
+    """Repairs WARC files that a kill has cut short, and fills in the full text from them once it is turned on."""
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        repair_files(self.run.folder.warc_folder)
-        if load_state(run.database, FULL_TEXT):
-            self._fill_full_text()
-
-    def _fill_full_text(self) -> None:
-        pass
-
-        limit = self.run.settings.getint("DOWNLOAD_MAXSIZE")
-        text = fill_full_text(
-            self.run.database,
-            self.run.folder,
-            stored_options(self.run.database, stored_sites(self.run.database, {})),
-            limit,
-        )
+        repair_files(run.folder.warc_folder)
+        if not load_state(run.database, FULL_TEXT):
+            return
+        text = fill_full_text(run.database, run.folder, run.settings.getint("DOWNLOAD_MAXSIZE"))
         if text.filled:
             say(f"Filled in the full text of {counted(text.filled, 'stored article')} from the WARC files.")
         if text.lacking:

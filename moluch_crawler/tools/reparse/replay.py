@@ -1,4 +1,4 @@
-"""Stores what the responses give, oldest first, as the crawls would have with today's rules."""
+"""Stores the records of archived responses, oldest first, as the crawls would have with the current rules."""
 
 import zlib
 from collections.abc import Mapping, Sequence
@@ -15,13 +15,13 @@ from moluch_crawler.utils.values import json_line, resume_after
 
 _COMPARED = tuple(name for name in ALL_FIELDS if name != "fetched_at")
 _PAGES_AT_ONCE = 2_000
-_TICKS_TO_END_A_PAGE = 600 * 10**6
-"""A response that is older than its page's end by more than this is not the one that the page ended on."""
+_MAX_TICKS_TO_FINISH_A_PAGE = 600 * 10**6
+"""A response that came this long before its page was marked done belongs to an earlier attempt."""
 
 
 @dataclass(frozen=True, slots=True)
 class FieldChange:
-    """One example of a field that `reparse` has changed."""
+    """Holds one example of a field that `reparse` has changed."""
 
     url: str
     old: object
@@ -29,15 +29,18 @@ class FieldChange:
 
 
 class Replay:
-    def __init__(self, database: Database, ledger: Ledger) -> None:
+    """Applies the results of archived responses to the collection, and notes what changes."""
+
+    def __init__(self, database: Database, state: Ledger) -> None:
         self._database = database
-        self._ledger = ledger
+        self._state = state
         self._articles = Articles(database)
         self._corrections = Corrections(database)
         self._stored: dict[str, Version] = {}
         self.samples: dict[str, FieldChange] = {}
 
     def apply(self, results: Sequence[Result]) -> None:
+        """Store a batch of results in one transaction."""
         known = list(map(self._known_keys, results))
         # A collection that is being rebuilt takes its counter from the files.
         resume_after(max((result.sequence for result in results), default=0))
@@ -45,63 +48,64 @@ class Replay:
             self._stored = self._corrections.stored([key for keys in known for key in keys])
             for result, keys in zip(results, known, strict=True):
                 own = next((key for key in keys if self._came_from(key, result)), None)
-                key = self._take(
+                key = self._store(
                     result, own, self._stored.get(own or next(filter(self._stored.get, keys), ""))
                 )
                 if not result.is_one_of_several:
-                    self._ledger.note_response(result.url, result.sequence, key, result.redirects_to)
+                    self._state.note_response(result.url, result.sequence, key, result.redirects_to)
 
     def finish(self) -> int:
-        """Brings the pages into line with the articles. Returns how many failed ones now give a record."""
-        mended = last_id = 0
+        """Link each page to the article that it now gives, and return how many failed pages were fixed."""
+        fixed = last_id = 0
         with self._database.transaction():
-            for key in self._ledger.superseded():
+            for key in self._state.superseded():
                 self._articles.remove(key)
             while pages := self._corrections.pages_to_review(last_id, _PAGES_AT_ONCE):
                 for page in pages:
-                    since = page.ended_at - _TICKS_TO_END_A_PAGE if page.was_refused else 0
-                    found = self._ledger.article_at(page.url, since)
+                    since = page.ended_at - _MAX_TICKS_TO_FINISH_A_PAGE if page.was_refused else 0
+                    found = self._state.article_at(page.url, since)
                     if found and (page.was_refused or found != page.article_key):
                         self._corrections.tie(page.id, found, requeue=page.was_refused)
-                        mended += bool(page.was_refused)
+                        fixed += bool(page.was_refused)
                 last_id = pages[-1].id
-        return mended
+        return fixed
 
     def _known_keys(self, result: Result) -> list[str]:
-        """The address of a page with several records does not tell which of them this one was."""
-        met = [] if result.is_one_of_several else self._ledger.keys_met_at(result.url)
-        return [*filter(None, [result.key]), *met]
+        """Return the keys under which the result's article may be stored.
+
+        The URL is no help for a page with several records.
+        """
+        seen = [] if result.is_one_of_several else self._state.keys_met_at(result.url)
+        return [*filter(None, [result.key]), *seen]
 
     def _came_from(self, key: str, result: Result) -> bool:
         return key in self._stored and self._stored[key].record["fetched_at"] == result.fetched_at
 
-    def _take(self, result: Result, own: str | None, of_page: Version | None) -> str | None:
-        """Store what the response gives today, and return that article's key.
+    def _store(self, result: Result, own: str | None, of_page: Version | None) -> str | None:
+        """Store what the response gives now, and return that article's key.
 
         `own` is the key of the stored article that came from this response. `of_page` came from its URL.
         """
-        key, record, ledger = result.key, result.record, self._ledger
+        key, record, state = result.key, result.record, self._state
         if not key or not record:
             if result.reason and (own or result.is_expected):
                 page = own or key or result.url
-                ledger.note_refusal(page, result.url, result.sequence, result.reason, is_own=bool(own))
+                state.note_refusal(page, result.url, result.sequence, result.reason, is_own=bool(own))
             return None
         # Before the article is identified, as a pipeline may have changed its URL or its DOI.
         record = cast(Record, {**record, **of_page.edits()}) if of_page else record
         identity = self._articles.identify(record, result.provenance)
         if (key := identity.key) not in self._stored and key != result.key:
             self._stored |= self._corrections.stored([key])
-        old, seen = self._stored.get(key), ledger.seen(key)
-        if not old and (
-            result.is_out_of_scope or any(map(ledger.was_dropped, (result.key, result.page_key)))
-        ):
+        old, seen = self._stored.get(key), state.seen(key)
+        if not old and (result.is_out_of_scope or any(map(state.was_dropped, (result.key, result.page_key)))):
             return None
         first_stored = None
         if own and own != key:
             first_stored = self._articles.first_stored(own)
-            ledger.note_superseded(own)
+            state.note_superseded(own)
         elif own and old and not seen and self._has_moved(key, old.record, record, result.url):
-            # To `save`, another address under the same DOI is another page, which corrects nothing.
+            # To `save`, another URL under the same DOI is another page, which corrects nothing.
             first_stored = self._articles.first_stored(key)
             self._articles.remove(key)
             old = None
@@ -120,9 +124,9 @@ class Replay:
             new = Version(record, provenance.disagreements, added, edited, result.sequence)
             is_change = not old or is_news(key, new.record, old.record)
             if is_change and self._articles.save(new.record, identity, provenance=provenance) is Saved.SAME:
-                # A copy of an article that is stored under its canonical address.
+                # A copy of an article that is stored under its canonical URL.
                 return None
-            ledger.note_article(key, result.sequence)
+            state.note_article(key, result.sequence)
             if is_change:
                 self._stored[key] = new
                 self._note_change(key, new.record, before, seen and seen.original)
@@ -132,27 +136,27 @@ class Replay:
         return key
 
     def _has_moved(self, key: str, old: Record, new: Record, fetched_from: str) -> bool:
-        """Whether the one page that gave the article is now taken to have another canonical address."""
+        """Return whether the only page that gave the article now has another canonical URL."""
         if is_same_page(key, new, old) or are_to_be_joined(new, old):
             return False
-        return self._ledger.is_only_page(fetched_from, key)
+        return self._state.is_only_page(fetched_from, key)
 
     def _note_change(
         self, key: str, record: Record, before: Version | None, original: Mapping[str, int] | None
     ) -> None:
-        """Against the article as it was at the start: several of its responses may each have changed it."""
+        """Record which fields differ from before the reparse. Several responses may each change one article."""
         if original is None:
             original = _checksums(before.record) if before else {}
         now = _checksums(record) if original else {}
         changed = [name for name in original if original[name] != now[name]]
-        self._ledger.note_change(key, original, changed)
+        self._state.note_change(key, original, changed)
         for name in changed:
             if before and name not in self.samples:
                 self.samples[name] = FieldChange(record["url"], before.record.get(name), record.get(name))
 
 
 def _added_fields(version: Version | None) -> dict[str, Any]:
-    """A field of the record that a pipeline left null is the page's to fill."""
+    """Return the fields that a user's pipeline added, except record fields that it left null."""
     fields = version.added.items() if version else ()
     return {name: value for name, value in fields if value is not None or name not in ALL_FIELDS}
 

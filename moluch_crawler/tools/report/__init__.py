@@ -38,21 +38,20 @@ if TYPE_CHECKING:
 _TOP_VALUES_SHOWN = 15
 _LATEST_SHOWN = 5
 _FIGURES_SHOWN = 3
+_EXAMPLES_SHOWN = 3
+_SECTIONS_SHOWN = 12
+_TRENDS_SHOWN = 8
 _MAX_TEXT_LENGTH = 240
 # A start URL may hold a password, and the report is made to be sent on.
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
 
-
 _MAX_COLUMNS = 22
 _YEARS_PER_COLUMN = (1, 2, 5, 10, 20, 50, 100)
-_EXAMPLES_SHOWN = 3
 
-_SECTIONS_SHOWN = 12
-
+# A keyword counts as rising or falling only if it passes all three of these thresholds.
 MIN_ARTICLES = 10
 MIN_RATIO = 1.25
 FALSE_DISCOVERY_RATE = 0.05
-_TRENDS_SHOWN = 8
 
 GREEN, RED, BLUE = "#2e9b57", "#d1352b", "#2673d0"
 _TEXT_COLOUR, _GRID_COLOUR = "#56606b", "#e4e7eb"
@@ -87,11 +86,11 @@ def _template_values(database: Database, chosen: Selection) -> dict[str, Any]:
     years = years_of(database, ("keywords", "journal", "section"), *where) if where else status.years
     columns = year_columns(years)
     with_keywords = {each.year: each.filled["keywords"] for each in years if each.year is not None}
-    with take_census(database, *where) as census:
-        leading = {facet.name.lower(): census.leading(facet, _TOP_VALUES_SHOWN) for facet in Facet}
-        distinct = {facet.name.lower(): census.distinct(facet) for facet in Facet}
-        trends = find_trends(census, with_keywords)
-        sections = sections_over_time(census, columns)
+    with take_census(database, *where) as facets:
+        leading = {facet.name.lower(): facets.leading(facet, _TOP_VALUES_SHOWN) for facet in Facet}
+        distinct = {facet.name.lower(): facets.distinct(facet) for facet in Facet}
+        trends = find_trends(facets, with_keywords)
+        sections = sections_over_time(facets, columns)
     incomplete = incomplete_years(database, with_keywords)
     largest = sorted(status.crawls, key=lambda crawl: -sum(crawl.pages.values()))[:_FIGURES_SHOWN]
     return {
@@ -224,6 +223,7 @@ def year_columns(years: Sequence[YearStatus]) -> list[YearColumn]:
 
 
 def year_range(first: int, last: int) -> str:
+    """Format a range of years, such as 2016–2019, or a single year."""
     return str(first) if first == last else f"{first}–{last}"
 
 
@@ -239,16 +239,18 @@ def group_failures(problems: Sequence[ProblemPage]) -> list[Failure]:
 
 
 class SectionRow(NamedTuple):
+    """Holds one section's row in the table of sections over time."""
+
     name: str
     articles: list[int]
     """This has a count for each column."""
 
 
-def sections_over_time(census: Census, columns: Sequence[YearColumn]) -> list[SectionRow]:
+def sections_over_time(facets: Census, columns: Sequence[YearColumn]) -> list[SectionRow]:
     """Count the articles of the largest sections in each column of years."""
     return [
         SectionRow(name, [sum(by_year.get(year, 0) for year in column.years) for column in columns])
-        for name, by_year in census.leading_by_year(Facet.SECTION, _SECTIONS_SHOWN)
+        for name, by_year in facets.leading_by_year(Facet.SECTION, _SECTIONS_SHOWN)
     ]
 
 
@@ -273,13 +275,15 @@ class Trend:
 
 @dataclass(frozen=True, slots=True)
 class Trends:
+    """Holds the two periods, and the keywords that rose or fell between them."""
+
     earlier: Period
     later: Period
     rising: list[Trend]
     falling: list[Trend]
 
 
-def find_trends(census: Census, with_keywords: Mapping[int, int]) -> Trends | None:
+def find_trends(facets: Census, with_keywords: Mapping[int, int]) -> Trends | None:
     """Find the keywords whose share of articles rose or fell by more than chance would explain.
 
     `with_keywords` counts each year's articles that have keywords. Return None unless two years have some.
@@ -301,9 +305,9 @@ def find_trends(census: Census, with_keywords: Mapping[int, int]) -> Trends | No
 
     def strongest(splits: Sequence[Split], sign: int) -> list[Trend]:
         moved = sorted((split for split in splits if sign * change(split) > 0), key=lambda s: -abs(change(s)))
-        return [Trend(census.spelling(Facet.KEYWORD, key), *counts) for key, *counts in moved[:_TRENDS_SHOWN]]
+        return [Trend(facets.spelling(Facet.KEYWORD, key), *counts) for key, *counts in moved[:_TRENDS_SHOWN]]
 
-    real = _significant(census.keywords_split_at(later.first, MIN_ARTICLES), later.articles / running[-1])
+    real = _significant(facets.keywords_split_at(later.first, MIN_ARTICLES), later.articles / running[-1])
     return Trends(earlier, later, strongest(real, 1), strongest(real, -1))
 
 

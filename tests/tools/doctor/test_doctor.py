@@ -161,7 +161,7 @@ def test_a_declared_journal_with_years_above_its_issues(work):
         result = doctor(work, f"{server.url}/issues", file).exits(0)
     assert "about 12 articles" in result.out
     assert "Warning: no article gave abstract, keywords, year" in result.out
-    assert "differ in nothing" in work.run("inspect", work.path / "sample.zip").exits(0).out
+    assert "with no difference" in work.run("inspect", work.path / "sample.zip").exits(0).out
 
 
 def test_of_any_site_it_says_what_it_can(work):

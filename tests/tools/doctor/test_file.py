@@ -56,7 +56,7 @@ def test_inspect_reads_it_with_the_site_gone(work, made):
     folder, records = made
     whole = work.run("inspect", folder / "good.zip").exits(0).out
     assert "a harvest would be complete" in whole
-    assert "9 pages give 6 records, and differ in nothing" in whole
+    assert "9 pages give 6 records, with no difference" in whole
     lines = work.run("inspect", folder / "good.zip", "--json").exits(0).out.splitlines()
     assert comparable(map(json.loads, lines)) == comparable(records)
 
@@ -68,7 +68,7 @@ def test_inspect_reads_it_with_the_site_gone(work, made):
 
 def test_a_damaged_file_is_refused(work, made):
     (torn := work.path / "torn.zip").write_bytes((made[0] / "good.zip").read_bytes()[:-100])
-    assert "no whole file of `scrapy doctor`" in work.run("inspect", torn).exits(1).last_line
+    assert "not an intact file of `scrapy doctor`" in work.run("inspect", torn).exits(1).last_line
 
 
 def test_dropped_into_the_folder_it_is_a_test_that_can_fail(tmp_path, made):

@@ -76,7 +76,7 @@ def test_only_whole_pdfs_are_saved_and_a_second_run_asks_for_the_rest_alone(work
         stored = work.contents()
         result = download(work, "-sDOWNLOAD_MAXSIZE=40000").exits(1)
         assert reasons(result) == {
-            "login": "the answer is a web page, not a PDF",
+            "login": "the response is a web page, not a PDF",
             "half": "the PDF is cut short",
             "error": "HTTP 500 Internal Server Error",
             "closed": "robots.txt disallows it",

@@ -1,4 +1,3 @@
-from moluch_crawler.extraction.pages import ExtractionOptions
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.articles_file import ArticlesFile
 from moluch_crawler.store.lock import open_for_writing
@@ -11,7 +10,7 @@ from tests.tools.reparse.archives import SITE, day
 
 def fill(archive):
     with open_for_writing(archive.folder) as database:
-        return fill_full_text(database, archive.folder, ExtractionOptions())
+        return fill_full_text(database, archive.folder)
 
 
 def test_it_fills_the_text_alone_and_queues_the_pages_that_it_cannot(archive):

@@ -104,7 +104,7 @@ def test_a_page_that_failed_on_what_now_gives_a_record_is_queued_for_its_links(a
     archive.add_page(redirect.url, "failed", rejected={"year": 19}, reason="rejected", ended_at=ended(1))
     archive.add_page(unanswered, "failed", status=503, reason="HTTP 503", ended_at=ended(1))
     archive.add_page(later, "failed", status=200, reason="a bot check", ended_at=ended(2))
-    assert reparse(archive.folder).mended == 2
+    assert reparse(archive.folder).fixed == 2
     assert archive.rows(pages.c.state, pages.c.reason, pages.c.strikes) == [
         ("queued", None, 0),
         ("queued", None, 0),

@@ -87,15 +87,15 @@ def test_it_tells_what_is_lacking(database, database_address, tmp_path):
     failed = listed | {"state": "failed", "reason": "HTTP 500"}
     add_crawl(database, listed | {"key": "127.0.0.1/1"}, failed, failed, listed | {"state": "queued"})
     page = report_of(database_address, tmp_path)
-    verdict = words(page, "#verdict.caution")
-    assert all(part in verdict for part in ("1 page waiting", "2 pages could not", "1 issue is incomplete"))
+    summary = words(page, "#summary.caution")
+    assert all(part in summary for part in ("1 page waiting", "2 pages could not", "1 issue is incomplete"))
     assert words(page, "#issues tbody") == "1 – 4 1 1 2"
     assert "2 pages failed: HTTP 500" in words(page, "#failures")
     assert all(row in words(page, "#fields") for row in ("title 100 100", "abstract >99 >99", "doi <1 <1"))
 
 
 def test_no_article_and_then_one_from_any_site(database, database_address, tmp_path):
-    assert "No article is stored" in words(report_of(database_address, tmp_path), "#verdict.caution")
+    assert "No article is stored" in words(report_of(database_address, tmp_path), "#summary.caution")
     add_articles(database, {"source": "web", "authors": [], "doi": "10.1/a"})
     add_crawl(database, {"kind": "page", "first_ended_at": 2, "article_key": "doi:10.1/a"}, spider="web")
     page = report_of(database_address, tmp_path)
@@ -121,7 +121,7 @@ def test_a_short_journal_is_no_issue_and_makes_the_harvest_incomplete(database, 
     forbidden = {"kind": "page", "issue": journal.id, "listed": True, "state": "disallowed"}
     add_crawl(database, forbidden, spider="journal")
     database.change(update(crawls).values(phase="finished"))
-    assert words(report_of(database_address, tmp_path), "#verdict.caution") == "The harvest is incomplete."
+    assert words(report_of(database_address, tmp_path), "#summary.caution") == "The harvest is incomplete."
     assert read_status(database).incomplete_issues == []
 
 
