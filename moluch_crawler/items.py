@@ -1,4 +1,4 @@
-"""The item of an article. `record.py` declares its fields."""
+"""Defines `ArticleItem`, and reads what an item carries beside its fields. `record.py` declares the fields."""
 
 import warnings
 from collections.abc import Mapping
@@ -27,14 +27,18 @@ with warnings.catch_warnings():
 
 
 class StoredAs(NamedTuple):
-    """How an article went into the database."""
+    """Says under which key an article was stored, and whether it was new."""
 
     key: str
     is_new: bool
 
 
 class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
-    """`item["shelf"] = "A"` adds a field. A keyword must be one of the record's, so that a misspelt one is caught."""
+    """Holds one article on its way from a callback through the pipelines.
+
+    `item["shelf"] = "A"` adds a field. The constructor accepts only the record's fields as keywords, so that a
+    misspelt one is caught.
+    """
 
     jsonschema = SCHEMA
     _provenance = NO_PROVENANCE
@@ -53,6 +57,7 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
 
     @classmethod
     def of(cls, record: Record, provenance: Provenance, fetched_at: str) -> Self:
+        """Make an item from an extracted record, and keep a copy to tell later what a user's code has changed."""
         item = cls()
         item._values.update(record, fetched_at=fetched_at)
         item._provenance = provenance
@@ -61,7 +66,7 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
 
     @classmethod
     def of_known_fields(cls, item: Any) -> "ArticleItem":
-        """What the schema may judge."""
+        """Return the item without the user's own fields, to which the schema does not apply."""
         own = _own_fields(item)
         if isinstance(item, cls) and not own:
             return item
@@ -70,7 +75,7 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
         return kind({name: value for name, value in ItemAdapter(item).items() if name in known})
 
     def fill_in(self, source: str, fetched_at: str) -> None:
-        """Gives each field that a user's callback left unset, or blank, its usual value."""
+        """Give a default value to each field that a user's callback left unset or blank."""
         if self._as_read:
             return
         authors = self.get("authors")
@@ -87,24 +92,25 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
 
 
 def fields_of(item: Any) -> Mapping[str, Any]:
-    """For reading. An adapter takes ten times as long over each field, and every pipeline reads them all."""
+    """Return an item's fields for reading. This avoids `ItemAdapter` where it can, which is ten times slower."""
     return item._values if isinstance(item, ArticleItem) else ItemAdapter(item)
 
 
 def fault_in(record: Record) -> str | None:
-    """How it breaks the schema, if it does."""
+    """Describe how the record breaks the schema, or return None if it is valid."""
     fault = next(ArticleItem.validator.iter_errors(record), None)
     return fault and f"{'.'.join(map(str, fault.absolute_path))}: {fault.message}"
 
 
 @lru_cache(maxsize=1024)
 def _declaring(base: type[ArticleItem], name: str) -> type[ArticleItem]:
-    """Scrapy's exporters ask an item's class for its fields."""
+    """Return a subclass with one more field, because Scrapy's exporters ask an item's class for its fields."""
     namespace = {"jsonschema": base.jsonschema, "fields": base.fields | {name: Field()}}
     return type(base.__name__, (base,), namespace | {"__module__": base.__module__})
 
 
 def provenance_of(item: object) -> Provenance:
+    """Return the item's provenance, which is empty for an item that a user's callback built."""
     provenance = item._provenance if isinstance(item, ArticleItem) else NO_PROVENANCE
     return provenance._replace(own_fields=_own_fields(item))
 
@@ -121,7 +127,7 @@ def edited_fields(record: Mapping[str, Any], original: Mapping[str, Any]) -> tup
 
 
 def _own_fields(item: Any) -> tuple[str, ...]:
-    """Of an item that a user has made anew, all that are filled: nothing tells where their values came from."""
+    """Return the `LATER_FIELDS` that a user's code has set. In an item that it built, that is every filled one."""
     fields, original = fields_of(item), as_read(item)
     return tuple(
         name

@@ -1,21 +1,22 @@
-"""Declares the fields of an article's record. Its JSON Schema, item fields and columns follow from them."""
+"""Declares the fields of an article's record, from which its JSON Schema, item fields and columns are derived."""
 
 from types import NoneType, UnionType
 from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict, get_args, get_origin, get_type_hints
 
 WORK_TYPES = ("article", "conference-paper", "chapter", "book", "thesis", "report", "preprint", "dataset")
 OWN_SPIDER = "spider"
-"""The `source` of a record that a user's own callback gave."""
+"""This is the `source` of a record that a user's own callback yielded."""
 ISSUE_PAGE = "issue-page"
-"""The `source` of a record that has no page but its issue's."""
+"""This is the `source` of a record that was read from its issue's page and has no page of its own."""
 OAI = "oai"
-"""The `source` of a record that came by OAI-PMH."""
+"""This is the `source` of a record that came by OAI-PMH."""
 
 
 class Record(TypedDict):
-    """What the page lacks is ``None`` or ``[]``. ``text`` and ``references`` come with ``full_text=1``.
+    """Describes one article. A field that the page lacks is `None` or `[]`.
 
-    An annotation holds further keywords of JSON Schema. `url` is a web address, unless a repository gave none.
+    `text` and `references` are present only with `full_text=1`. `url` is a web URL, unless a repository gave none.
+    An annotation holds further JSON Schema keywords for its field.
     """
 
     url: Annotated[str, {"pattern": r"^\S+$"}]
@@ -55,20 +56,20 @@ class Record(TypedDict):
 
 
 class Provenance(NamedTuple):
-    """What a page tells the store beside its record."""
+    """Says where a record came from and what happened to it on the way. It is stored but not exported."""
 
     disagreements: tuple[str, ...] = ()
-    """The fields that its citation line contradicts: evidence for the drift alarm."""
+    """These are the fields that the page's citation line contradicts, which may mean that the layout has changed."""
     claimed_url: str | None = None
-    """Its rel=canonical, where that is not the record's `url`: evidence that it is a copy."""
+    """This is the page's rel=canonical if that differs from the record's `url`, which suggests a copy."""
     own_fields: tuple[str, ...] = ()
-    """The `LATER_FIELDS` whose values are a user's, and not the page's."""
+    """These are the `LATER_FIELDS` whose values came from a user's code and not from the page."""
     entry_key: str | None = None
-    """Which entry of which OAI-PMH repository it is."""
+    """This identifies the OAI-PMH repository and the record in it."""
     edited_fields: tuple[str, ...] = ()
     """The fields that a user's code changed or emptied after the page was read."""
     sequence: int | None = None
-    """The tick that orders this version of the article among its others."""
+    """This tick orders the versions of one article."""
 
 
 _TYPES = get_type_hints(Record)
@@ -77,7 +78,7 @@ ALL_FIELDS = tuple(_TYPES)
 FULL_TEXT_FIELDS = ("text", "references")
 FIELDS = tuple(name for name in ALL_FIELDS if name not in FULL_TEXT_FIELDS)
 LATER_FIELDS = ALL_FIELDS[ALL_FIELDS.index("type") :]
-"""Added since the first release. A user's pipeline may have taken such a name, and its value then stands."""
+"""These were added after the first release. If a user's pipeline already uses such a name, its value is kept."""
 PAPER_FIELDS = ("url", "title", "authors", "section", "abstract", "keywords", "year")
 LIST_FIELDS = frozenset(name for name, hint in _TYPES.items() if get_origin(hint) is list)
 INTEGER_FIELDS = frozenset(name for name, hint in _TYPES.items() if int in (hint, *get_args(hint)))
@@ -86,11 +87,6 @@ NULLABLE_FIELDS = frozenset(
     for name, hint in _TYPES.items()
     if name in FULL_TEXT_FIELDS or (name not in LIST_FIELDS and type(None) in get_args(hint))
 )
-
-
-def blank(field: str) -> list[str] | None:
-    """The field's value where the page lacks it."""
-    return [] if field in LIST_FIELDS else None
 
 
 _TYPE_NAMES = {str: "string", int: "integer", NoneType: "null"}
@@ -128,3 +124,8 @@ SCHEMA: dict[str, Any] = {
         name: _schema_of(hint) for name, hint in get_type_hints(Record, include_extras=True).items()
     },
 }
+
+
+def blank(field: str) -> list[str] | None:
+    """Return the value that a field has when the page lacks it."""
+    return [] if field in LIST_FIELDS else None

@@ -1,1 +1,1 @@
-"""Tables, migrations and queries: the only SQL, and the same for SQLite and PostgreSQL."""
+"""Stores the collection and the queue. All SQL is here, and it works alike on SQLite and PostgreSQL."""

@@ -1,4 +1,4 @@
-"""What a crawl's audit has found. The summary, `status`, the report and the exit status all read this."""
+"""Defines and stores the result of a crawl's completeness checks, for the summary, `status` and the report."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -13,37 +13,42 @@ from moluch_crawler.utils.console import counted
 
 
 class Grade(StrEnum):
+    """Says how serious a finding is, from the worst to the best."""
+
     SHORTFALL = "shortfall"
-    """It fails the run."""
+    """Articles are missing, which fails the run."""
     ACCEPTED = "accepted"
+    """Articles are missing, and the user has accepted that with `accept_shortfall`."""
     WARNING = "warning"
     SOUND = "sound"
 
 
 @dataclass(slots=True)
 class Evidence:
+    """Describes one finding about a subject."""
+
     kind: str
     text: str
     size: int = 1
-    """How much is lacking. An accepted shortfall that grows fails the run again."""
+    """This is how much is missing. If an accepted finding grows, it fails the run again."""
     grade: Grade = Grade.SHORTFALL
 
 
 @dataclass(slots=True)
 class Subject:
-    """One row of an audit: an issue, a listing, a whole journal."""
+    """Holds the findings about one issue, listing or journal."""
 
     subject: str
-    """Its name, the same from run to run."""
+    """This is its name, which is the same in every run."""
     site: str
     issue: int | None = None
     listing: str | None = None
     url: str | None = None
     stored: int = 0
     expected: int | None = None
-    """None where the site does not tell."""
+    """This is None if the site does not say how many articles there are."""
     details: dict[str, str] = field(default_factory=dict)
-    """Whatever else the source has to show, by label."""
+    """These are further things to show, by label."""
     evidence: list[Evidence] = field(default_factory=list)
     grade: Grade = Grade.SOUND
 
@@ -53,6 +58,7 @@ class Subject:
         self.grade = min(self.grade, evidence.grade, key=list(Grade).index)
 
     def is_named_in(self, names: Sequence[str]) -> bool:
+        """Return whether the values of `accept_shortfall` include this subject."""
         return not {"all", self.subject, self.url, str(self.issue)}.isdisjoint(names)
 
     def __str__(self) -> str:
@@ -66,13 +72,15 @@ class Subject:
 
 @dataclass(slots=True)
 class AuditResult:
+    """Holds what the checks found at the end of a crawl."""
+
     unit: str
-    """What it checks, in the singular: "issue", "journal"."""
+    """This names what was checked, in the singular, such as "issue" or "journal"."""
     checked: int
     findings: list[Subject]
-    """A source may leave out those that are sound."""
+    """Subjects with no finding may be left out."""
     next_step: str = ""
-    """For its shortfalls."""
+    """This tells the user what to do about missing articles."""
 
     @property
     def verdict(self) -> str:
@@ -93,10 +101,11 @@ class AuditResult:
         return ", ".join([f"{counted(self.checked, self.unit)} checked", *found])
 
     def graded(self, grade: Grade) -> list[Subject]:
+        """Return the subjects that have this grade."""
         return [each for each in self.findings if each.grade is grade]
 
     def lacking(self) -> list[Subject]:
-        """The shortfalls, accepted or not."""
+        """Return the subjects with missing articles, whether or not the user has accepted that."""
         return [each for each in self.findings if each.grade in (Grade.SHORTFALL, Grade.ACCEPTED)]
 
 
@@ -108,15 +117,17 @@ def accepted_shortfalls(database: Database, crawl_id: int) -> dict[str, dict[str
 def save_accepted_shortfalls(
     database: Database, crawl_id: int, sizes: Mapping[str, Mapping[str, int]]
 ) -> None:
+    """Store the sizes that `accepted_shortfalls` returns."""
     database.change(update(crawls).where(crawls.c.id == crawl_id).values(accepted=sizes))
 
 
 def save_audit(database: Database, crawl_id: int, result: AuditResult | None) -> None:
+    """Store a crawl's result, or clear it with None."""
     database.change(update(crawls).where(crawls.c.id == crawl_id).values(audit=result and asdict(result)))
 
 
 def load_audits(database: Database) -> dict[int, AuditResult]:
-    """By crawl. One that has run since its audit, and has not come to its end, has none."""
+    """Return the results by crawl id. A crawl whose last run did not reach the end has none."""
     audited = select(crawls.c.id, crawls.c.audit).where(crawls.c.audit.is_not(None))
     return {
         crawl_id: AuditResult(**audit | {"findings": list(map(_finding, audit["findings"]))})

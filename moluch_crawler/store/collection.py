@@ -1,4 +1,4 @@
-"""A harvested collection, from Python. Reads only, and may be used while a crawl runs."""
+"""Gives Python programs read-only access to a harvested collection, even while a crawl is running."""
 
 import os
 from collections.abc import Iterator
@@ -9,28 +9,30 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.search.filters import Filters, checked_limit, choose
 from moluch_crawler.store.search.query import Query
 from moluch_crawler.store.search.selection import Selection
-from moluch_crawler.store.standing import Standing
-from moluch_crawler.store.status import Status, read_status
+from moluch_crawler.store.status import RunHistory, Status, read_status
 from moluch_crawler.store.visits import FetchedPage, fetched_pages
 from moluch_crawler.utils.files import DataFolder, typed_path
 
 
 def open_collection(location: str | os.PathLike[str] | None = None) -> "Collection":
-    """`location` is a data folder, a SQLite file or a `postgresql://` address.
+    """Open the collection in a data folder, in a SQLite file or at a `postgresql://` URL.
 
-    By default it is MOLUCH_DATABASE or MOLUCH_DATA_DIR from the environment, or else `./data`.
+    The default is MOLUCH_DATABASE or MOLUCH_DATA_DIR from the environment, or else `./data`.
     """
     if location is None:
-        address = DataFolder.from_settings(os.environ).database
+        database = DataFolder.from_settings(os.environ).database
     else:
-        address = os.fspath(location)
-        if os.path.isdir(typed_path(address)):  # noqa: PTH112 (is_dir() raises for a long address)
-            address = DataFolder.at(address).database
-    return Collection(Selection(Database(address)))
+        database = os.fspath(location)
+        if os.path.isdir(typed_path(database)):  # noqa: PTH112 (is_dir() raises for a long URL)
+            database = DataFolder.at(database).database
+    return Collection(Selection(Database(database)))
 
 
 class Collection:
-    """Made by `open_collection`. Iteration streams the records in a stable order."""
+    """Represents the stored articles, or a filtered part of them. Get one from `open_collection`.
+
+    Iterating over it streams the records in a stable order.
+    """
 
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
@@ -52,11 +54,11 @@ class Collection:
         return f"<Collection at {self._database.location}>"
 
     def close(self) -> None:
-        """Also closes what `filter` made of it."""
+        """Close the database, which the collections made by `filter` share."""
         self._database.close()
 
     def filter(self, **filters: Unpack[Filters]) -> "Collection":
-        """The articles that meet every filter given; a list means any of its values.
+        """Return the articles that meet every filter. A list means any of its values.
 
         The filters are `query`, `or_`, `not_`, `in_text`, `years`, `section`, `author`, `journal`, `type`,
         `keyword`, `since`, `urls` and `limit`. `years` is like 2018, "2016-2019" or [2012, 2016].
@@ -64,17 +66,17 @@ class Collection:
         return Collection(choose(self._selection, filters))
 
     def search(self, query: str, *, limit: int | None = None) -> Iterator[Record]:
-        """The articles that match, best first. Any text is a query."""
+        """Yield the articles that match the query, best first. Any text is a valid query."""
         return self._selection.best(Query(query), checked_limit(limit))
 
     def pages(self) -> Iterator[FetchedPage]:
-        """Every page that was fetched, article or not, whatever the filters."""
+        """Yield every page that was fetched, whether or not it is an article. Filters do not apply."""
         return fetched_pages(self._database)
 
     def why_incomplete(self) -> str | None:
         """Say in one line why the whole collection is incomplete, or return None if nothing is known to be missing."""
-        return Standing(self._database).why_incomplete()
+        return RunHistory(self._database).why_incomplete()
 
     def status(self) -> Status:
-        """Of the whole collection, whatever the filters."""
+        """Return what `scrapy status` shows, for the whole collection. Filters do not apply."""
         return read_status(self._database)

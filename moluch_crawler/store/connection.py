@@ -1,4 +1,4 @@
-"""Where a database is, and the few things that SQLite and PostgreSQL do differently."""
+"""Parses a database's location, and hides the differences between SQLite and PostgreSQL."""
 
 import json
 import sqlite3
@@ -36,32 +36,46 @@ from moluch_crawler.utils.files import typed_path
 
 _FORMS = "Give postgresql://user@host/database, or the path of a SQLite file."
 
+_CHECKPOINT_SECONDS = 3.0
+_RETRY_SECONDS = 0.2
+_NETWORK_TYPES = (
+    *("nfs", "cifs", "smb", "afpfs", "webdav", "davfs", "afs", "ceph", "lustre", "gpfs", "beegfs"),
+    # A virtual machine or WSL shares these with its host.
+    *("9p", "drvfs", "virtiofs", "vboxsf", "vmhgfs", "prl_fs"),
+    # These are sshfs, rclone and the like. `fuseblk` is a local disk.
+    *("fuse.", "macfuse", "osxfuse"),
+)
+_LOCK_SPACE = 0x6D6F6C75  # "molu": keeps our advisory locks apart from other programs'
+
 
 @dataclass(frozen=True, repr=False)
 class Location:
+    """Says where a database is. Its string form has no password."""
+
     url: URL
     file: Path | None
-    """None for PostgreSQL."""
+    """This is the SQLite file, or None for PostgreSQL."""
 
     @classmethod
-    def parse(cls, address: str) -> Self:
-        address = address.strip().strip("\"'")
-        if "://" not in address:
-            if address.startswith(("postgres:", "postgresql:")) or "password=" in address:
-                raise WrongUsage(f"The database address cannot be read. {_FORMS}")
-            return cls._of_file(address)
+    def parse(cls, text: str) -> Self:
+        """Read a path or a database URL, and raise WrongUsage if it is neither SQLite nor PostgreSQL."""
+        text = text.strip().strip("\"'")
+        if "://" not in text:
+            if text.startswith(("postgres:", "postgresql:")) or "password=" in text:
+                raise WrongUsage(f"The database URL cannot be read. {_FORMS}")
+            return cls._of_file(text)
         try:
-            url = make_url(address)
+            url = make_url(text)
         except (ArgumentError, ValueError):
-            # The library's message would repeat the address, and with it the password.
-            raise WrongUsage(f"The database address cannot be read. {_FORMS}") from None
+            # The library's message would repeat the URL, and with it the password.
+            raise WrongUsage(f"The database URL cannot be read. {_FORMS}") from None
         backend = url.get_backend_name()
         if backend == "sqlite" and url.database and url.database != ":memory:":
             return cls._of_file(url.database)
         if backend not in ("postgres", "postgresql"):
-            raise WrongUsage(f"A collection cannot be kept at this {backend}:// address. {_FORMS}")
+            raise WrongUsage(f"A collection cannot be kept at this {backend}:// URL. {_FORMS}")
         if "@" in f"{url.host}{url.database}":
-            raise WrongUsage("The database address cannot be read. Write an @ in the password as %40.")
+            raise WrongUsage("The database URL cannot be read. Write an @ in the password as %40.")
         return cls(url.set(drivername="postgresql+psycopg"), None)
 
     @classmethod
@@ -76,17 +90,6 @@ class Location:
         return URL.create(
             "postgresql", url.username, None, url.host, url.port, url.database
         ).render_as_string()
-
-
-_CHECKPOINT_SECONDS = 3.0
-_RETRY_SECONDS = 0.2
-_NETWORK_TYPES = (
-    *("nfs", "cifs", "smb", "afpfs", "webdav", "davfs", "afs", "ceph", "lustre", "gpfs", "beegfs"),
-    # A virtual machine or WSL shares these with its host.
-    *("9p", "drvfs", "virtiofs", "vboxsf", "vmhgfs", "prl_fs"),
-    # These are sshfs, rclone and the like. `fuseblk` is a local disk.
-    *("fuse.", "macfuse", "osxfuse"),
-)
 
 
 def is_on_network(file: Path) -> bool:
@@ -134,11 +137,8 @@ def _checkpoint(connection: sqlite3.Connection, mode: str) -> bool:
     return False
 
 
-_LOCK_SPACE = 0x6D6F6C75  # "molu": keeps our advisory locks apart from other programs'
-
-
 class Now(FunctionElement[float]):
-    """Seconds since 1970 on the database's clock, the one clock that all workers share."""
+    """Gives the seconds since 1970 on the database's clock, which is the one clock that all workers share."""
 
     type = Double()
     inherit_cache = True
@@ -172,33 +172,39 @@ def _postgresql_among(element: _Among, compiler: SQLCompiler, **options: Any) ->
 
 
 def among(column: ColumnElement[str], parameter: str) -> ColumnElement[bool]:
-    """`column IN (…)` for a list from `packed`: one statement for any length, and no limit on it."""
+    """Return `column IN (…)` for a parameter made by `packed`. One statement then serves lists of any length."""
     return _Among(column, bindparam(parameter, type_=Text)).as_comparison(1, 2)
 
 
 def one_of(column: ColumnElement[str], values: Sequence[str]) -> ColumnElement[bool]:
-    """`among`, with the values in it."""
+    """Return `column IN (…)` for these values, however many they are."""
     return _Among(column, bindparam(None, packed(values), Text)).as_comparison(1, 2)
 
 
 def packed(values: Sequence[str]) -> str:
+    """Encode a list as the value of the parameter of `among`."""
     return json.dumps(values)
 
 
 def upsert(dialect: str, table: Table) -> sqlite.Insert | postgresql.Insert:
-    """An INSERT that can take ON CONFLICT."""
+    """Return an INSERT that accepts an ON CONFLICT clause."""
     return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
 def take_turns(connection: Connection, subject: int) -> None:
-    """Makes workers do the rest of this transaction one at a time. SQLite has one writer as it is."""
+    """Make workers run the rest of this transaction one at a time, with one lock for each `subject`.
+
+    This does nothing in SQLite, which has only one writer.
+    """
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(_LOCK_SPACE, subject)))
 
 
 class Prepared:
+    """Holds a statement that is compiled once, so that `Database.quickly` can pass it straight to the driver."""
+
     def __init__(self, statement: ClauseElement, dialect: Dialect, names: Sequence[str]) -> None:
-        """`names` are the parameters that each call gives; as in `execute`, they choose the columns to set."""
+        """Compile the statement for the parameters in `names`. As in `execute`, they choose the columns to set."""
         compiled = cast(SQLCompiler, statement.compile(dialect=dialect, column_keys=list(names)))
         self.sql = compiled.string
         self._order = compiled.positiontup
@@ -209,8 +215,9 @@ class Prepared:
         }
         self._encoders = [(name, encode) for name, encode in encoders.items() if encode]
 
-    def parameters(self, given: Mapping[str, Any]) -> Any:
-        values = {**self._fixed, **given}
+    def parameters(self, arguments: Mapping[str, Any]) -> Any:
+        """Return one call's parameters in the form that the driver expects."""
+        values = {**self._fixed, **arguments}
         for name, encode in self._encoders:
             values[name] = encode(values[name])
         return values if self._order is None else [values[name] for name in self._order]
@@ -218,6 +225,7 @@ class Prepared:
 
 @contextmanager
 def scratch_database(tables: str) -> Iterator[sqlite3.Connection]:
+    """Open a temporary SQLite database for data that may not fit in memory. `tables` is the SQL of its schema."""
     try:
         # With no name, SQLite makes a file only when its cache is full, and even a kill leaves none.
         with closing(sqlite3.connect("")) as connection:

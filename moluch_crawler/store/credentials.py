@@ -1,11 +1,10 @@
-"""Erases the credentials that no later run needs."""
+"""Erases from the database the passwords, tokens and cookies that no later run needs."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Select, bindparam, delete, select, text, update
+from sqlalchemy import bindparam, delete, select, text, update
 
-from moluch_crawler.store.crawls import CrawlState, load_state, save_state
+from moluch_crawler.store.crawls import CrawlState, Phase, load_state, save_state
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import HAS_ENDED, State, Via, crawls, facts, pages, runs
 from moluch_crawler.utils.credentials import masked, masked_argument
@@ -15,7 +14,7 @@ _NEEDS_VACUUM = "needs_vacuum"
 _BATCH = 2_000
 _HARMLESS_FIELDS = {"url", "callback", "errback", "method", "priority", "dont_filter", "encoding", "class"}
 _HARMLESS_KEYS = {"headers": {"Referer"}, "meta": {"rule", "link_text", "rule_callback", "follow_links"}}
-_FINISHED = select(crawls.c.id).where(crawls.c.phase == "finished")
+_FINISHED = select(crawls.c.id).where(crawls.c.phase == Phase.FINISHED)
 # A later run gets these from the spider again, with fresh credentials. Any other is sent as it is stored.
 _IS_NOT_RETRIED = pages.c.state.in_([State.DONE, State.ALIAS, State.MISSING, State.SKIPPED]) | (
     HAS_ENDED
@@ -25,7 +24,7 @@ _IS_NOT_RETRIED = pages.c.state.in_([State.DONE, State.ALIAS, State.MISSING, Sta
 
 
 def erase_credentials(database: Database) -> None:
-    """Erase them from the rows of all crawls, and then from the free space of a SQLite file."""
+    """Erase credentials from the rows of all crawls, and then from the free space of a SQLite file."""
     with database.transaction():
         erased = _erase_requests(database) + _erase_cookies(database) + _mask_history(database)
         if erased and not database.is_shared:
@@ -43,7 +42,8 @@ def _erase_requests(database: Database) -> int:
         pages.c.kind == Kind.REQUEST, _IS_NOT_RETRIED
     )
     erased, with_erased_links = 0, set()
-    for rows in _batches(database, ended):
+    # The rows are locked, so that another worker cannot requeue a page between the reading and the erasing.
+    for rows in database.batches(ended.with_for_update(skip_locked=True), _BATCH):
         changes = []
         for row in rows:
             url, reason = masked(row.url), row.reason and masked(row.reason)
@@ -60,15 +60,6 @@ def _erase_requests(database: Database) -> int:
     return erased
 
 
-def _batches(database: Database, query: Select[Any]) -> Iterator[list[Any]]:
-    # Locked, so that another worker cannot queue a page again between the reading and the erasing.
-    batch = query.order_by(pages.c.id).limit(_BATCH).with_for_update(skip_locked=True)
-    last_id = 0
-    while rows := database.rows(batch.where(pages.c.id > last_id)):
-        yield rows
-        last_id = rows[-1].id
-
-
 def _is_harmless(request: dict[str, Any]) -> bool:
     return masked(str(request)) == str(request) and all(
         value.keys() <= _HARMLESS_KEYS[name] if name in _HARMLESS_KEYS else name in _HARMLESS_FIELDS
@@ -77,6 +68,7 @@ def _is_harmless(request: dict[str, Any]) -> bool:
 
 
 def _erase_cookies(database: Database) -> int:
+    """Delete the cookies of finished crawls, and return how many rows that removed."""
     return sum(CrawlState(database, crawl_id, "cookies").clear() for crawl_id in database.scalars(_FINISHED))
 
 
@@ -90,7 +82,7 @@ def _mask_history(database: Database) -> int:
         }
         if values != {"arguments": arguments, "message": message}:
             changed += database.change(update(runs).where(runs.c.id == run_id).values(values))
-    for crawl_id, urls, source in database.rows(select(*crawls.c["id", "start_urls", "source"])):
-        if (source or {}).get("name") == "spider" and (shown := list(map(masked, urls))) != urls:
+    for crawl_id, urls, declaration in database.rows(select(*crawls.c["id", "start_urls", "source"])):
+        if (declaration or {}).get("name") == "spider" and (shown := list(map(masked, urls))) != urls:
             changed += database.change(update(crawls).where(crawls.c.id == crawl_id).values(start_urls=shown))
     return changed

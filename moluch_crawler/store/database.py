@@ -1,4 +1,4 @@
-"""Opens a collection's database, and turns its errors into advice."""
+"""Opens and upgrades a collection's database, runs statements on it, and turns its errors into advice."""
 
 import json
 import os
@@ -19,6 +19,8 @@ from sqlalchemy import (
     Executable,
     FromClause,
     NullPool,
+    Select,
+    bindparam,
     create_engine,
     exists,
     func,
@@ -35,7 +37,7 @@ from moluch_crawler.store.tables import facts
 from moluch_crawler.utils.files import explaining_errors, make_private
 
 UNFINISHED_MOVE = "unfinished_move"
-"""The row of `facts` that marks the target of a move until the copy is committed."""
+"""This row of `facts` marks the target of a move until the copy is committed."""
 _MIGRATION_LOCK = 0
 _OLDEST_SQLITE = (3, 35)  # The first with RETURNING.
 _ANOTHER_FOLDER = "It was left untouched. Name another folder with -s MOLUCH_DATA_DIR=…"
@@ -55,6 +57,8 @@ class StoreError(MoluchError):
 
 
 class NoCollection(MoluchError):
+    """There is no collection at the location that the user gave."""
+
     def __init__(self, location: Location) -> None:
         super().__init__(
             f"There is no collection at {location} yet. Make one with `scrapy crawl moluch` "
@@ -63,12 +67,15 @@ class NoCollection(MoluchError):
 
 
 class Database:
-    def __init__(self, address: str, *, create: bool = False, for_move: bool = False) -> None:
-        """With `create`, the caller must hold the folder's lock (see `store.lock`).
+    """Holds one connection to a collection. Each method joins the open transaction, or else runs in its own."""
 
-        The target of an unfinished `move` is refused, except `for_move`.
+    def __init__(self, location: str, *, create: bool = False, for_move: bool = False) -> None:
+        """Open the database, and upgrade it to the current format.
+
+        With `create`, the caller must hold the folder's lock (see `store.lock`). The target of an unfinished `move`
+        is refused unless `for_move` is set.
         """
-        self.location = Location.parse(address)
+        self.location = Location.parse(location)
         self.is_shared = self.location.file is None
         if self.location.file and not create and not self.location.file.exists():
             raise NoCollection(self.location)
@@ -102,7 +109,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """Commits at the end of the outermost block."""
+        """Open a transaction, or join the open one. It commits at the end of the outermost block."""
         if self._connection.in_transaction():
             yield self._connection
             return
@@ -110,37 +117,43 @@ class Database:
             yield self._connection
 
     def rows(self, query: Executable, **parameters: Any) -> list[Any]:
+        """Return all rows of a query."""
         with self.transaction() as connection:
             return list(connection.execute(query, parameters).all())
 
     def scalar(self, query: Executable, **parameters: Any) -> Any:
+        """Return the first value of the first row, or None if there is no row."""
         with self.transaction() as connection:
             return connection.scalar(query, parameters)
 
     def scalars(self, query: Executable, **parameters: Any) -> list[Any]:
+        """Return the first value of each row."""
         return [row[0] for row in self.rows(query, **parameters)]
 
     def count(self, table: FromClause, *conditions: ColumnElement[bool]) -> int:
+        """Count the rows that meet the conditions."""
         return int(self.scalar(select(func.count()).select_from(table).where(*conditions)))
 
     def has(self, table: FromClause, *conditions: ColumnElement[bool]) -> bool:
+        """Return whether any row meets the conditions."""
         return bool(self.scalar(select(exists().select_from(table).where(*conditions))))
 
     def change(self, statement: Executable, **parameters: Any) -> int:
-        """Returns the number of rows changed."""
+        """Run a statement, and return the number of rows that it changed."""
         with self.transaction() as connection:
             return connection.execute(statement, parameters).rowcount
 
     def change_each(self, statement: Executable, rows: Sequence[Mapping[str, Any]]) -> None:
-        """Once for each row of parameters. With none, `execute` would run it once."""
+        """Run a statement once for each row of parameters, and not at all if there are none."""
         if rows:
             with self.transaction() as connection:
                 connection.execute(statement, rows)
 
     def quickly(self, statement: ClauseElement, *rows: Mapping[str, Any]) -> Any:
-        """Runs a long-lived statement for each row of parameters, in the caller's transaction.
+        """Run a statement for each row of parameters in the caller's transaction, without SQLAlchemy's overhead.
 
-        Returns the driver's cursor, whose rows are plain tuples with no JSON decoded.
+        The compiled statement is cached, so it must be a long-lived object. The result is the driver's cursor,
+        whose rows are plain tuples with no JSON decoded.
         """
         key = (statement, *rows[0])
         if (prepared := self._prepared.get(key)) is None:
@@ -152,8 +165,24 @@ class Database:
             cursor.executemany(prepared.sql, [prepared.parameters(row) for row in rows])
         return cursor
 
+    def batches(self, query: Select[Any], size: int) -> Iterator[list[Any]]:
+        """Yield a query's rows in lists, in the order of its `id` column.
+
+        Unlike `stream`, this sees the changes of the open transaction, and the caller may change rows meanwhile.
+        """
+        row_id = query.selected_columns.id
+        batch = query.where(row_id > bindparam("after")).order_by(row_id).limit(size)
+        last_id = 0
+        while rows := self.rows(batch, after=last_id):
+            yield rows
+            last_id = rows[-1].id
+
     def stream(self, query: Executable) -> Iterator[Any]:
-        """One snapshot in bounded memory, on a connection of its own, so that the caller may query meanwhile."""
+        """Yield the rows of one snapshot in bounded memory.
+
+        This uses its own connection, so the caller may run other queries meanwhile, but uncommitted changes are not
+        seen.
+        """
         if self._readers_block_writers:
             yield from self._spooled(query)
             return
@@ -191,6 +220,7 @@ class Database:
             )
 
     def _check_format(self, create: bool) -> None:
+        """Refuse a database of another program or a newer release, and upgrade one of an older release."""
         with self.transaction() as connection:
             revision = migrations.current_revision(connection)
             foreign = revision is None and not self.is_shared and inspect(connection).get_table_names()
@@ -289,7 +319,7 @@ def _engine_for(location: Location, for_writing: bool) -> Engine:
 
 
 def _check_sqlite() -> None:
-    """Python uses whatever SQLite it was built with, or the system has."""
+    """Raise a StoreError if this Python's SQLite is too old, or was built without FTS5 or JSON."""
     lack = "is too old" if sqlite3.sqlite_version_info < _OLDEST_SQLITE else None
     try:
         with closing(sqlite3.connect(":memory:")) as probe:

@@ -1,4 +1,4 @@
-"""Each host's last turn and pause, kept in the database so that they hold for all workers and commands."""
+"""Keeps each host's rate limit and pause in the database, so that they apply to all workers and commands."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from moluch_crawler.store.tables import hosts
 from moluch_crawler.utils.console import say
 
 RATE_LIMIT_DATABASE = "RATE_LIMIT_DATABASE"
-"""The setting in which a run in a scratch database names the user's collection."""
+"""A run in a scratch database names the user's collection in this setting, to share its rate limits."""
 _OF_SITE = hosts.c.site == bindparam("of_site")
 # A turn that lies in the future was taken before the clock was set back, and does not count.
 _TURN_IN = case(
@@ -26,37 +26,44 @@ _WAITS = select(_TURN_IN, _PAUSE_LEFT).where(_OF_SITE)
 
 
 class Hosts:
+    """Gives out turns to send a request to a host."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self.is_shared = database.is_shared
 
     def enrol(self, site: str) -> None:
+        """Add the host's row if it has none."""
         row = upsert(self._database.dialect, hosts).values(site=site, last_turn=0, paused_until=0)
         self._database.change(row.on_conflict_do_nothing())
 
     def claim_turn(self, site: str, delay: float) -> bool:
-        """Takes the turn if it has come. Turns are never reserved ahead, so a pause stops everyone."""
+        """Take the host's turn if it is due, and return whether it was.
+
+        Turns are never reserved ahead, so a pause stops every worker at once.
+        """
         return self._database.change(_CLAIM, of_site=site, delay=delay) == 1
 
     def waits(self, site: str, delay: float) -> tuple[float, float]:
-        """Seconds until the next turn, and until the end of a pause; either is negative once past."""
+        """Return the seconds until the next turn and until the end of the pause. Each is negative once past."""
         turn_in, pause_left = self._database.rows(_WAITS, of_site=site, delay=delay)[0]
         return turn_in, pause_left
 
     def pause(self, site: str, seconds: float) -> None:
+        """Stop all requests to the host for this long, unless it is already paused for longer."""
         until = Now() + seconds
         longer = update(hosts).where(hosts.c.site == site, hosts.c.paused_until < until)
         self._database.change(longer.values(paused_until=until))
 
 
-def hosts_of_collection(address: str, resources: ExitStack, scratch: Callable[[], Database]) -> Hosts:
+def hosts_of_collection(location: str, resources: ExitStack, scratch: Callable[[], Database]) -> Hosts:
     """Open the collection's turns and pauses for a command that does not crawl into it.
 
     If there is no collection, or it cannot be written, they are kept in the scratch database instead.
     """
     stored: list[dict[str, Any]] = []
     try:
-        collection = resources.enter_context(Database(address))
+        collection = resources.enter_context(Database(location))
         stored = read_pace(collection)
         collection.change(update(hosts).where(false()).values(last_turn=0))
         return Hosts(collection)
@@ -69,9 +76,10 @@ def hosts_of_collection(address: str, resources: ExitStack, scratch: Callable[[]
 
 
 def read_pace(database: Database) -> list[dict[str, Any]]:
-    """With `write_pace`, it carries the turns and pauses from one scratch database to the next."""
+    """Return every host's last turn and pause, so that they can be copied to another database."""
     return [row._asdict() for row in database.rows(select(hosts))]
 
 
 def write_pace(database: Database, rows: Sequence[dict[str, Any]]) -> None:
+    """Add the rows from `read_pace` for the hosts that the database does not know."""
     database.change_each(upsert(database.dialect, hosts).on_conflict_do_nothing(), rows)

@@ -31,52 +31,12 @@ from moluch_crawler.utils.urls import (
 
 _OAI_NAMESPACE = re.compile(r"oai:([a-z\d][a-z\d.-]{0,200}):")
 
-
-@dataclass(frozen=True, slots=True)
-class Identity:
-    key: str
-    site: str
-    issue: int | None
-    position: str
-    """Sorts by site, issue and id, so that an export does not depend on the order of the crawl."""
-    may_share_address: bool = False
-    """Whether other articles may have its address, as those of one issue's page do."""
-    entry_key: str | None = None
-    """Of a record that came by OAI-PMH."""
-    handle: str | None = None
-    """Its page and its repository's entry give it at different addresses."""
-
-
-def by_doi_or_address(record: Mapping[str, Any]) -> Identity:
-    return of_key(candidate_keys(record)[0], _site(record["url"]))
-
-
-def candidate_keys(record: Mapping[str, Any], entry: str | None = None) -> list[str]:
-    """Best first. A later one serves if another article has taken those before it."""
-    address = address_key(record["url"])
-    doi = [bounded(f"{BY_DOI}{record['doi'].lower()}")] if record.get("doi") else []
-    marks = filter(None, [record["title"], entry])
-    return [*doi, address, *(bounded(f"{address} {digest(mark)}") for mark in marks)]
-
-
-def of_key(key: str, site: str) -> Identity:
-    return Identity(key, site, None, bounded(f"{site} {key}"))
-
-
-def _site(url: str) -> str:
-    if is_web_address(url):
-        return site_of(url)
-    namespace = _OAI_NAMESPACE.match(url.lower())
-    return namespace[1] if namespace else OAI
-
-
-_ALIKE = 0.8
+_MIN_NAME_SIMILARITY = 0.8
 _SHORTEST_SURNAME = 3
 _LAST_LATIN_LETTER = "\u024f"
-_MOST_SHARING = 2_000
-"""More articles than this under one DOI or address are not compared with each other."""
-_PARTICULARS = ("title", "authors", "doi", "pages", "year", "volume", "number", "published", "abstract")
-
+_MAX_CANDIDATES = 2_000
+"""At most this many articles with one DOI or URL are compared with a record."""
+_COMPARED_FIELDS = ("title", "authors", "doi", "pages", "year", "volume", "number", "published", "abstract")
 _IDS = union(
     select(articles.c.id).where(among(articles.c.key, "keys")),
     select(articles.c.id).where(among(articles.c.claimed_key, "claims")),
@@ -88,111 +48,101 @@ _IDS = union(
 _OF_ID = select(*articles.c["key", "issue_number", "title"]).where(
     (articles.c.key == bindparam("key")) | (articles.c.key == bindparam("second"))
 )
-_CANDIDATES = select(*articles.c["key", "url", "source", "claimed_key", *_PARTICULARS]).where(
+_CANDIDATES = select(*articles.c["key", "url", "source", "claimed_key", *_COMPARED_FIELDS]).where(
     articles.c.id.in_(_IDS)
 )
+_ARCHIVE_PLACE = re.compile(r"/archive/([0-9]{1,12})/([0-9]{1,12})(?=$|[/?#])")
+_ONE_ARTICLE_TO_A_URL = ("moluch", "journal", "web", "doors")
+"""Each article with one of these values of `source` has a page of its own."""
 
 
-def place_for(database: Database, identity: Identity, record: Mapping[str, Any]) -> Identity:
-    """That of the stored article which the record is, or else the best that is free."""
+@dataclass(frozen=True, slots=True)
+class Identity:
+    """Holds an article's key, and the other things that decide which stored article it is."""
+
+    key: str
+    site: str
+    issue: int | None
+    position: str
+    """This sorts by site, issue and id, so that an export does not depend on the order of the crawl."""
+    may_share_url: bool = False
+    """This says whether other articles may have the same URL, as those printed on one issue's page do."""
+    entry_key: str | None = None
+    """This is set for a record that came by OAI-PMH."""
+    handle: str | None = None
+    """A Handle links an article's page to its OAI-PMH record, which give it at different URLs."""
+
+
+def identify(record: Mapping[str, Any], provenance: Provenance = NO_PROVENANCE) -> Identity:
+    """Return the identity that a record claims. `Articles.identify` then compares it with the stored articles."""
+    source = str(record.get("source"))
+    if source == "moluch" and (identity := _archive_identity(record["url"])):
+        return identity
+    handle = handle_in(record["url"] if provenance.entry_key else provenance.claimed_url or "")
+    may_share = source not in _ONE_ARTICLE_TO_A_URL
+    identity = _identity_with(_candidate_keys(record)[0], _site(record["url"]))
+    return replace(identity, may_share_url=may_share, entry_key=provenance.entry_key, handle=handle)
+
+
+def resolve_identity(database: Database, identity: Identity, record: Mapping[str, Any]) -> Identity:
+    """Return the identity of the stored article that the record is, or else the best one that is free."""
     if is_site_id(identity.key):
-        return _place_by_id(database, identity, record["title"])
+        return _resolve_site_id(database, identity, record["title"])
     entry = identity.entry_key
-    is_of_spider = identity.may_share_address and not entry
-    mark = ascii([record.get(name) for name in ("title", "authors", "pages")]) if is_of_spider else entry
-    keys = candidate_keys(record, mark)
+    is_of_spider = identity.may_share_url and not entry
+    suffix = ascii([record.get(name) for name in ("title", "authors", "pages")]) if is_of_spider else entry
+    keys = _candidate_keys(record, suffix)
     rows = _candidates(database, identity, record, keys)
     if same := next(_same_works(rows, identity, record, keys), None):
         key = same.key
     else:
         taken = {row.key for row in rows}
         key = next((key for key in keys if key not in taken), keys[-1])
-    return identity if key == identity.key else replace(of_key(key, identity.site), entry_key=entry)
+    return identity if key == identity.key else replace(_identity_with(key, identity.site), entry_key=entry)
 
 
-def _candidates(
-    database: Database, identity: Identity, record: Mapping[str, Any], keys: list[str]
-) -> list[Any]:
-    """The stored articles that share a key, an entry, an address or a DOI with it. That of its own key is first."""
-    handle, doi = identity.handle, record.get("doi") or ""
-    others = [resolver_address(handle), f"{origin_of(record['url'])}/handle/{handle}"] if handle else []
-    sought = {
-        "keys": packed([*keys, *(key for url in others for key in candidate_keys({**record, "url": url}))]),
-        "claims": packed([*filter(None, [identity.entry_key]), *map(address_key, others[:1])]),
-        "urls": packed([each for url in (record["url"], *others) for each in with_any_scheme_and_www(url)]),
-        "dois": packed([doi, doi.lower(), doi.upper()]),
-        "most": _MOST_SHARING,
-    }
-    with database.transaction():
-        # Most records are new, which this tells in a third of the time.
-        rows = database.rows(_CANDIDATES, **sought) if database.quickly(_IDS, sought).fetchall() else []
-    return sorted(rows, key=lambda row: (row.key != identity.key, row.key))
+def place_in_archive(record: Mapping[str, Any]) -> tuple[str, str] | None:
+    """Return the issue and the id of an article of «Молодой учёный»."""
+    match = _ARCHIVE_PLACE.search(record.get("url") or "") if record.get("source") == "moluch" else None
+    return (match[1], match[2]) if match else None
 
 
-def _same_works(
-    rows: list[Any], identity: Identity, record: Mapping[str, Any], keys: list[str]
-) -> Iterator[Any]:
-    """The surest first: by the repository's entry, by the address, by the DOI, by the handle."""
-    entry, handle, doi = identity.entry_key, identity.handle, (record.get("doi") or "").lower()
-    if entry:
-        yield from (row for row in rows if _is_same_entry(row, record, entry))
-        rows = [row for row in rows if not _is_other_entry(row, record, entry)]
-    elif identity.may_share_address:
-        rows = [row for row in rows if not _is_namesake(row, record)]
-    here = [row for row in rows if _is_at_same_address(row, record)]
-    yield from (row for row in here if row.title == record["title"])
-    has_address_alone = len(here) == 1 if entry else not identity.may_share_address
-    if has_address_alone:
-        # An entry may give any address, so only a page can say which work stands there.
-        pages = [row for row in here if not (record.get("source") == OAI and is_entry_key(row.claimed_key))]
-        yield from (row for row in pages if row.key in keys or row.authors == record["authors"])
-    if doi:
-        yield from (row for row in rows if (row.doi or "").lower() == doi and _is_one_work(row, record))
-    if handle:
-        yield from (row for row in rows if _has_handle(row, handle) and _is_one_work(row, record))
+def _archive_identity(url: str) -> Identity | None:
+    """Identify an article of «Молодой учёный» by its site and id, however its URL is written."""
+    link = archive_link(url)
+    if not link or link.kind is not Kind.ARTICLE:
+        return None
+    position = f"{link.site} {link.issue:06} {link.key.rpartition('/')[2]:0>12}"
+    return Identity(link.key, link.site, link.issue, position)
 
 
-def _is_at_same_address(row: Any, record: Mapping[str, Any]) -> bool:
-    return address_key(row.url) == address_key(record["url"])
-
-
-def _has_handle(row: Any, handle: str) -> bool:
-    """That alone does not tell: many repositories keep the prefix that their software comes with."""
-    return handle_in(row.url) == handle or bool(row.claimed_key == address_key(resolver_address(handle)))
-
-
-def _is_namesake(row: Any, record: Mapping[str, Any]) -> bool:
-    """One page may hold two «От редактора». Another source would spell the same authors otherwise."""
-    has_other_pages = row.pages and record.get("pages") and row.pages != record["pages"]
-    is_beside = row.source == record["source"] and row.url == record["url"]
-    return bool(is_beside and (row.authors != record["authors"] or has_other_pages))
-
-
-def _is_same_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
-    """A repository that is set up anew gives its identifiers to other works, so something more must agree."""
-    is_here = _is_at_same_address(row, record)
-    if row.claimed_key == entry:
-        return is_here or row.title == record["title"] or bool(row.doi and row.doi == record.get("doi"))
-    # A host may offer one entry at several endpoints.
-    has_identifier = (row.claimed_key or "").partition(" ")[2] == entry.partition(" ")[2]
-    return is_here and has_identifier and is_web_address(row.url)
-
-
-def _is_other_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
-    """Two entries of a repository are two works, unless nothing but their identifiers differs.
-
-    So are two that only happen to have one identifier, and no address.
+def _candidate_keys(record: Mapping[str, Any], distinction: str | None = None) -> list[str]:
+    """Return the keys that a record may have, best first. A later one is used if other articles have those before
+    it.
     """
-    if not is_entry_key(row.claimed_key):
-        return False
-    if is_web_address(row.url) and row.claimed_key.partition(" ")[0] != entry.partition(" ")[0]:
-        return False
-    is_here = _is_at_same_address(row, record)
-    return not is_here or any(getattr(row, name) != record.get(name) for name in _PARTICULARS)
+    by_url = address_key(record["url"])
+    doi = [bounded(f"{BY_DOI}{record['doi'].lower()}")] if record.get("doi") else []
+    suffixes = filter(None, [record["title"], distinction])
+    return [*doi, by_url, *(bounded(f"{by_url} {digest(suffix)}") for suffix in suffixes)]
 
 
-def _place_by_id(database: Database, identity: Identity, title: str) -> Identity:
-    """In another issue, the same title is an article that has moved, and another one has been given its id."""
+def _identity_with(key: str, site: str) -> Identity:
+    return Identity(key, site, None, bounded(f"{site} {key}"))
+
+
+def _site(url: str) -> str:
+    if is_web_address(url):
+        return site_of(url)
+    namespace = _OAI_NAMESPACE.match(url.lower())
+    return namespace[1] if namespace else OAI
+
+
+def _resolve_site_id(database: Database, identity: Identity, title: str) -> Identity:
+    """Return the identity of an article that has a site's id, which may already be stored in another issue.
+
+    If the title is the same, the article has moved. Otherwise the site has reused the id, and the key includes the
+    issue.
+    """
     second = key_in_issue(identity.key, identity.issue)
     with database.transaction():
         rows = database.quickly(_OF_ID, {"key": identity.key, "second": second}).fetchall()
@@ -203,8 +153,101 @@ def _place_by_id(database: Database, identity: Identity, title: str) -> Identity
     return replace(identity, key=second) if is_taken else identity
 
 
+def _candidates(
+    database: Database, identity: Identity, record: Mapping[str, Any], keys: list[str]
+) -> list[Any]:
+    """Return the stored articles that share a key, OAI-PMH record, URL or DOI with it. The one with its key is
+    first.
+    """
+    handle, doi = identity.handle, record.get("doi") or ""
+    others = [resolver_address(handle), f"{origin_of(record['url'])}/handle/{handle}"] if handle else []
+    sought = {
+        "keys": packed([*keys, *(key for url in others for key in _candidate_keys({**record, "url": url}))]),
+        "claims": packed([*filter(None, [identity.entry_key]), *map(address_key, others[:1])]),
+        "urls": packed([each for url in (record["url"], *others) for each in with_any_scheme_and_www(url)]),
+        "dois": packed([doi, doi.lower(), doi.upper()]),
+        "most": _MAX_CANDIDATES,
+    }
+    with database.transaction():
+        # Most records are new, and the query for ids shows that in a third of the time.
+        rows = database.rows(_CANDIDATES, **sought) if database.quickly(_IDS, sought).fetchall() else []
+    return sorted(rows, key=lambda row: (row.key != identity.key, row.key))
+
+
+def _same_works(
+    rows: list[Any], identity: Identity, record: Mapping[str, Any], keys: list[str]
+) -> Iterator[Any]:
+    """Yield the rows that are the same work, surest first: by OAI-PMH record, by URL, by DOI, and by Handle."""
+    entry, handle, doi = identity.entry_key, identity.handle, (record.get("doi") or "").lower()
+    if entry:
+        yield from (row for row in rows if _is_same_entry(row, record, entry))
+        rows = [row for row in rows if not _is_other_entry(row, record, entry)]
+    elif identity.may_share_url:
+        rows = [row for row in rows if not _is_namesake(row, record)]
+    here = [row for row in rows if _is_at_same_url(row, record)]
+    yield from (row for row in here if row.title == record["title"])
+    has_url_alone = len(here) == 1 if entry else not identity.may_share_url
+    if has_url_alone:
+        # An OAI-PMH record may give any URL, so only a page can say which work is there.
+        pages = [row for row in here if not (record.get("source") == OAI and is_entry_key(row.claimed_key))]
+        yield from (row for row in pages if row.key in keys or row.authors == record["authors"])
+    if doi:
+        yield from (row for row in rows if (row.doi or "").lower() == doi and _is_one_work(row, record))
+    if handle:
+        yield from (row for row in rows if _has_handle(row, handle) and _is_one_work(row, record))
+
+
+def _is_at_same_url(row: Any, record: Mapping[str, Any]) -> bool:
+    return address_key(row.url) == address_key(record["url"])
+
+
+def _has_handle(row: Any, handle: str) -> bool:
+    """Return whether the row has this Handle. That proves little, as many repositories keep the default prefix."""
+    return handle_in(row.url) == handle or bool(row.claimed_key == address_key(resolver_address(handle)))
+
+
+def _is_namesake(row: Any, record: Mapping[str, Any]) -> bool:
+    """Return whether the row is another article on the same page, which may hold two «От редактора».
+
+    Only rows from the same source are compared, because another would spell the same authors differently.
+    """
+    has_other_pages = row.pages and record.get("pages") and row.pages != record["pages"]
+    is_beside = row.source == record["source"] and row.url == record["url"]
+    return bool(is_beside and (row.authors != record["authors"] or has_other_pages))
+
+
+def _is_same_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
+    """Return whether the row came from this OAI-PMH record.
+
+    A repository that is set up anew reuses its identifiers, so the URL, the title or the DOI must agree too.
+    """
+    is_here = _is_at_same_url(row, record)
+    if row.claimed_key == entry:
+        return is_here or row.title == record["title"] or bool(row.doi and row.doi == record.get("doi"))
+    # A host may offer one record at several endpoints.
+    has_identifier = (row.claimed_key or "").partition(" ")[2] == entry.partition(" ")[2]
+    return is_here and has_identifier and is_web_address(row.url)
+
+
+def _is_other_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
+    """Return whether the row came from an OAI-PMH record of another work.
+
+    Two records of one repository are two works, unless only their identifiers differ. So are two records with no
+    URL that happen to share an identifier.
+    """
+    if not is_entry_key(row.claimed_key):
+        return False
+    if is_web_address(row.url) and row.claimed_key.partition(" ")[0] != entry.partition(" ")[0]:
+        return False
+    is_here = _is_at_same_url(row, record)
+    return not is_here or any(getattr(row, name) != record.get(name) for name in _COMPARED_FIELDS)
+
+
 def _is_one_work(row: Any, record: Mapping[str, Any]) -> bool:
-    """For two pages with one DOI or handle: a copy has the same title, and a translation the same authors."""
+    """Return whether two records with one DOI or Handle are one work.
+
+    A copy has the same title, and a translation has the same authors.
+    """
     if row.pages and record.get("pages") and row.pages.partition("-")[0] != record["pages"].partition("-")[0]:
         return False
     if letters(row.title) == letters(record["title"]):
@@ -219,49 +262,20 @@ def _is_one_work(row: Any, record: Mapping[str, Any]) -> bool:
 
 
 def _is_mostly_latin(title: str) -> bool:
-    """Against any other script. Stored keys rest on this, so it must not follow the extraction's rules."""
+    """Return whether most letters are Latin. Stored keys depend on this, so it must not change with the extraction."""
     alphabetic = [each for each in title if each.isalpha()]
     return 2 * sum(each <= _LAST_LATIN_LETTER for each in alphabetic) > len(alphabetic)
 
 
 def _share_an_author(ones: list[str], others: list[str]) -> bool:
-    """In any transliteration. Names of a script that has none here are taken to agree."""
+    """Return whether two lists have a name in common, in any transliteration.
+
+    Names in a script that cannot be transliterated are assumed to agree.
+    """
     first, second = (
         {word for name in names[:10] for word in ascii_words(name) if len(word) >= _SHORTEST_SURNAME}
         for names in (ones, others)
     )
     return not (first and second) or any(
-        SequenceMatcher(None, one, other).ratio() >= _ALIKE for one in first for other in second
+        SequenceMatcher(None, one, other).ratio() >= _MIN_NAME_SIMILARITY for one in first for other in second
     )
-
-
-_ARCHIVE_PLACE = re.compile(r"/archive/([0-9]{1,12})/([0-9]{1,12})(?=$|[/?#])")
-_ONE_ARTICLE_TO_A_URL = ("moluch", "journal", "web", "doors")
-"""The sources whose articles each have a page of their own."""
-
-
-def identify(record: Mapping[str, Any], provenance: Provenance = NO_PROVENANCE) -> Identity:
-    """Return the identity that a record claims. `Articles.identify` then compares it with the stored articles."""
-    source = str(record.get("source"))
-    if source == "moluch" and (identity := _archive_identity(record["url"])):
-        return identity
-    handle = handle_in(record["url"] if provenance.entry_key else provenance.claimed_url or "")
-    may_share = source not in _ONE_ARTICLE_TO_A_URL
-    return replace(
-        by_doi_or_address(record), may_share_address=may_share, entry_key=provenance.entry_key, handle=handle
-    )
-
-
-def _archive_identity(url: str) -> Identity | None:
-    """Identify an article of «Молодой учёный» by its site and id, however its URL is written."""
-    link = archive_link(url)
-    if not link or link.kind is not Kind.ARTICLE:
-        return None
-    position = f"{link.site} {link.issue:06} {link.key.rpartition('/')[2]:0>12}"
-    return Identity(link.key, link.site, link.issue, position)
-
-
-def place_in_archive(record: Mapping[str, Any]) -> tuple[str, str] | None:
-    """Return the issue and the id of an article of «Молодой учёный»."""
-    match = _ARCHIVE_PLACE.search(record.get("url") or "") if record.get("source") == "moluch" else None
-    return (match[1], match[2]) if match else None

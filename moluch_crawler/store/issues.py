@@ -1,4 +1,4 @@
-"""What is known about a journal's issues and listings: their years, what they showed, and how complete they are."""
+"""Stores the years of a journal's issues and what its listings showed, and works out how complete they are."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -26,21 +26,36 @@ from moluch_crawler.store.tables import (
 from moluch_crawler.utils.urls import Kind
 
 FARTHEST_ANNOUNCED = 10
+"""An empty issue page counts as an issue only if it is at most this many numbers past the last one with articles."""
+
+_LOST = (State.MISSING, State.FAILED, State.GIVEN_UP, State.DISALLOWED, State.SKIPPED)
+_PLACE = pages.c["site", "issue", "listing"]
+_Place = tuple[str, int | None, str | None]
+"""A place is a site, an issue number and a listing."""
+_IS_IN_QUEUE = pages.c.state.in_([State.QUEUED, State.LEASED])
+_IS_EXPECTED = pages.c.listed | (pages.c.kind.in_([Kind.ISSUE, Kind.ARTICLE]) & (pages.c.via == Via.LINK))
+_IS_MISSING = pages.c.article_key.is_(None) & (
+    (_IS_IN_QUEUE & (pages.c.via != Via.PROBE))
+    | (_IS_EXPECTED & pages.c.state.in_([State.HELD, State.FAILED, State.GIVEN_UP, State.DISALLOWED]))
+    | LISTED_IN_VAIN
+)
 
 
 @dataclass(frozen=True, slots=True)
 class Completeness:
+    """Compares the articles that an issue lists with those that are stored."""
+
     site: str
     issue: int | None
     listing: str | None
-    """Its page, where issues have no running numbers."""
+    """This is the issue's page, for a journal whose issues have no running numbers."""
     listed: int
     stored: int
-    """Of those listed."""
+    """This many of the listed articles are stored."""
     waiting: int
-    """Listed, and not yet fetched or out of scope."""
+    """This many have not been fetched yet, or are out of scope."""
     dropped: int
-    """Read well, and dropped by a user's pipeline."""
+    """This many were read, and then dropped by a user's pipeline."""
 
     @property
     def is_incomplete(self) -> bool:
@@ -48,16 +63,19 @@ class Completeness:
 
 
 def issue_years(database: Database) -> dict[tuple[str, int], int]:
+    """Return the year of each issue, by site and issue number."""
     return {(row.site, row.issue): row.year for row in database.rows(select(issues))}
 
 
 def issues_with_confirmed_year(database: Database) -> set[tuple[str, int]]:
+    """Return the issues whose year came from their own page or an article, and not from the index."""
     return {(row.site, row.issue) for row in database.rows(select(issues).where(issues.c.is_own_word))}
 
 
 def save_issue_years(
     database: Database, site: str, year_of: Mapping[int, int], *, is_confirmed: bool = False
 ) -> None:
+    """Store the years of a site's issues, replacing those stored before."""
     statement = upsert(database.dialect, issues).values(is_own_word=is_confirmed)
     statement = statement.on_conflict_do_update(
         index_elements=["site", "issue"], set_={"year": statement.excluded.year, "is_own_word": is_confirmed}
@@ -66,21 +84,23 @@ def save_issue_years(
 
 
 def existing_issues(database: Database, crawl_id: int, site: str) -> list[int]:
-    """The issues that show signs of life, in rising order.
+    """Return the numbers of the issues that have articles or are linked to and waiting, in rising order.
 
     `/archive/2018/` may be a year's page, so such a number counts only once it has articles.
     """
     is_article = (pages.c.kind == Kind.ARTICLE) & (pages.c.listed | (pages.c.state == State.DONE))
-    is_promised = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK) & pages.c.state.in_(WAITING)
-    is_promised &= ~pages.c.issue.between(1990, 2100)
+    is_expected = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK) & pages.c.state.in_(WAITING)
+    is_expected &= ~pages.c.issue.between(1990, 2100)
     query = select(pages.c.issue).where(
-        pages.c.crawl_id == crawl_id, pages.c.site == site, is_article | is_promised
+        pages.c.crawl_id == crawl_id, pages.c.site == site, is_article | is_expected
     )
     return sorted(database.scalars(query.distinct()))
 
 
 def served_issue_url(database: Database, crawl_id: int, site: str) -> str | None:
-    """The address at which an issue was finally served: a guess spelt like it needs no redirect."""
+    """Return the URL at which some issue was served, so that a guessed URL can avoid a redirect by copying its
+    form.
+    """
     served = select(pages.c.url).where(
         pages.c.crawl_id == crawl_id,
         pages.c.site == site,
@@ -92,11 +112,11 @@ def served_issue_url(database: Database, crawl_id: int, site: str) -> str | None
 
 
 def completeness(database: Database, crawl_id: int | None = None) -> list[Completeness]:
-    """For each issue whose page was read, in one crawl or in all: the articles listed against those stored."""
-    # An address that redirects to another article's is accounted for by that one.
+    """Count the listed and the stored articles of each issue whose page was read, in one crawl or in all."""
+    # A URL that redirects to another article's counts as stored.
     is_stored = exists().where(ARTICLE_OF_PAGE) | (pages.c.state == State.ALIAS)
     is_done = pages.c.state == State.DONE
-    # A declared listing's articles may all stand on others too, so only its own cause says that it has none.
+    # A declared listing's articles may all be on other listings too, so only its own cause says that it has none.
     is_read = (
         (pages.c.kind == Kind.ISSUE)
         & is_done
@@ -121,21 +141,19 @@ def completeness(database: Database, crawl_id: int | None = None) -> list[Comple
     )
     if crawl_id is not None:
         query = query.where(pages.c.crawl_id == crawl_id)
-    accounts = [Completeness(*row) for row in database.rows(query)]
+    counts = [Completeness(*row) for row in database.rows(query)]
     # An empty page far past the last issue, such as /archive/2018/, is a year's and not an issue's.
-    last = {each.site: each.issue or 0 for each in accounts if each.listed and not each.listing}
+    last = {each.site: each.issue or 0 for each in counts if each.listed and not each.listing}
     return [
         each
-        for each in accounts
+        for each in counts
         if each.listing or each.site not in last or (each.issue or 0) <= last[each.site] + FARTHEST_ANNOUNCED
     ]
 
 
-_LOST = (State.MISSING, State.FAILED, State.GIVEN_UP, State.DISALLOWED, State.SKIPPED)
-_PLACE = pages.c["site", "issue", "listing"]
-
-
 class Listings:
+    """Stores what a crawl's listings showed, and queries them and their articles for the completeness checks."""
+
     def __init__(self, database: Database, crawl_id: int) -> None:
         self._database = database
         self._of_crawl = pages.c.crawl_id == crawl_id
@@ -144,6 +162,7 @@ class Listings:
     def record(
         self, page_id: int, shown: int, leads: int, stated: int | None, hints: Sequence[tuple[str, str]]
     ) -> None:
+        """Store how many articles and other listings a page links to, how many it claims, and its hints of more."""
         values = {"shown": shown, "leads": leads, "stated": stated, "hints": list(hints)}
         most = case((listings.c.most_leads > leads, listings.c.most_leads), else_=leads)
         new = upsert(self._database.dialect, listings).values(page_id=page_id, most_leads=leads, **values)
@@ -152,7 +171,7 @@ class Listings:
         )
 
     def all(self) -> list[Any]:
-        """Indexes, issues' pages and sitemaps. `shown` is None for one that has told nothing yet."""
+        """Return rows for the indexes, issue pages and sitemaps. `shown` is None for one that has not been read."""
         own = pages.c["id", "key", "url", "kind", "via", "state", "reason", "cause", "title", "ended_at"]
         query = select(*_PLACE, *own, *listings.c["shown", "leads", "most_leads", "stated", "hints"])
         is_listing = pages.c.kind.in_([Kind.INDEX, Kind.ISSUE, Kind.SITEMAP])
@@ -160,14 +179,14 @@ class Listings:
         return self._database.rows(joined.where(self._of_crawl, is_listing).order_by(pages.c.id))
 
     def article_counts(self) -> list[Any]:
-        """How many articles' pages of each issue are in each state, listed or not, and stored or not."""
+        """Count each issue's article pages and stored articles, by state and by whether they are listed."""
         grouping = (*_PLACE, pages.c.listed, pages.c.state)
         query = select(*grouping, func.count().label("pages"), func.count(articles.c.id).label("stored"))
         joined = query.select_from(pages).outerjoin(articles, ARTICLE_OF_PAGE)
         return self._database.rows(joined.where(self._is_article).group_by(*grouping))
 
     def lost_articles(self) -> list[Any]:
-        """Those that were asked for in vain. `stored_at_url` is set if a record is kept from before."""
+        """Return rows for the article pages that gave nothing. `stored_at_url` is set if an earlier record is kept."""
         own = pages.c["id", "url", "listed", "state", "reason", "cause", "ended_at"]
         query = select(*_PLACE, *own, articles.c.url.label("stored_at_url"), articles.c.issue_number)
         joined = query.select_from(pages).outerjoin(articles, ARTICLE_OF_PAGE)
@@ -176,43 +195,34 @@ class Listings:
         )
 
     def publication_details(self, issue_fields: Sequence[str]) -> Iterator[Any]:
-        """Each stored article's place in print. Those that agree in `issue_fields` come together."""
+        """Yield each stored article's pages, volume, number and year, sorted by site and by `issue_fields`."""
         own = articles.c["pages", "volume", "number", "year", "issue_number"]
         query = select(*_PLACE, *own, articles.c.issue.label("printed_issue")).join(articles, ARTICLE_OF_PAGE)
         order = (query.selected_columns[name] for name in issue_fields)
         return self._database.stream(query.where(self._is_article).order_by(pages.c.site, *order))
 
     def titles(self, keys: Sequence[str]) -> list[Any]:
-        """(key, id, title) of those articles' pages that have been read."""
+        """Return (key, id, title) for those of the article pages that have been read."""
         query = select(*pages.c["key", "id", "title"]).where(self._of_crawl, one_of(pages.c.key, keys))
         return self._database.rows(query.where(pages.c.state == State.DONE))
 
     def issues_of(self, keys: Sequence[str]) -> dict[str, int]:
-        """The issue that lists each of those articles, if one does."""
+        """Return the issue number of each of these articles that an issue lists."""
         query = select(pages.c.key, pages.c.issue).where(self._of_crawl, one_of(pages.c.key, keys))
         return dict(self._database.rows(query.where(pages.c.listed)))
 
     def without_page_numbers(self, which: ColumnElement[bool]) -> list[int]:
-        """The ids of those articles' pages."""
+        """Return the page ids of the articles that `which` selects and that have no page numbers."""
         query = select(pages.c.id).join(articles, ARTICLE_OF_PAGE).where(self._is_article, which)
         return self._database.scalars(query.where(articles.c.pages.is_(None), pages.c.state == State.DONE))
 
 
-_Place = tuple[str, int | None, str | None]
-"""A site, an issue's number and a listing."""
-
-_IS_ON_ITS_WAY = pages.c.state.in_([State.QUEUED, State.LEASED])
-_IS_PROMISED = pages.c.listed | (pages.c.kind.in_([Kind.ISSUE, Kind.ARTICLE]) & (pages.c.via == Via.LINK))
-_IS_LACKING = pages.c.article_key.is_(None) & (
-    (_IS_ON_ITS_WAY & (pages.c.via != Via.PROBE))
-    | (_IS_PROMISED & pages.c.state.in_([State.HELD, State.FAILED, State.GIVEN_UP, State.DISALLOWED]))
-    | LISTED_IN_VAIN
-)
-
-
 def incomplete_years(database: Database, years: Collection[int]) -> set[int]:
-    """Those with a page that waits or has failed, or with a shortfall. A page of no known year may be of any."""
-    lacking = select(*pages.c["site", "issue", "listing", "year", "kind"]).where(_IS_LACKING).distinct()
+    """Return those of the years that have a waiting page, a failed page or missing articles.
+
+    A page whose year is unknown counts against every year that it may belong to.
+    """
+    lacking = select(*pages.c["site", "issue", "listing", "year", "kind"]).where(_IS_MISSING).distinct()
     found: set[int] = set()
     places: set[_Place] = set()
     for site, issue, listing, year, kind in database.rows(lacking):
@@ -228,7 +238,10 @@ def incomplete_years(database: Database, years: Collection[int]) -> set[int]:
 
 
 def _spans(database: Database, places: set[_Place]) -> Iterable[tuple[int, int]]:
-    """A listing is of its stored articles' years. A numbered issue's year lies between its neighbours'."""
+    """Yield the first and the last year that each place may belong to.
+
+    A listing has the years of its stored articles. A numbered issue's year lies between those of its neighbours.
+    """
     of_issue = issue_years(database)
     of_listing = _years_of_listings(database) if any(listing for *_, listing in places) else {}
     for site, issue, listing in places:

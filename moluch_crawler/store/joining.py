@@ -1,4 +1,4 @@
-"""One article may come both from a repository's record and from its own page. Neither erases what the other gave."""
+"""Merges an article's OAI-PMH record with the record from its own page, so that neither erases the other."""
 
 from collections.abc import Mapping
 from typing import Any, cast
@@ -6,20 +6,21 @@ from typing import Any, cast
 from moluch_crawler.extraction.names import same_person
 from moluch_crawler.record import OAI, Record
 
-OF_PAGE, OF_BOTH = "web", "oai+web"
+_FROM_PAGE, _FROM_BOTH = "web", "oai+web"
 _ONLY_ON_PAGES = ("section", "supervisors", "affiliations", "udc", "citation", "text", "references")
 
 
 def are_to_be_joined(new: Record, old: Record) -> bool:
+    """Return whether the two versions came by different routes, OAI-PMH and the web."""
     sources = {new["source"], old["source"]}
-    return len(sources) == 2 and sources <= {OAI, OF_PAGE, OF_BOTH}
+    return len(sources) == 2 and sources <= {OAI, _FROM_PAGE, _FROM_BOTH}
 
 
 def joined(new: Record, old: Record | None) -> Record:
-    """What is to be stored. The repository's values stand, and the page fills in what Dublin Core lacks."""
+    """Return the record to store. The repository's values win, and the page supplies what Dublin Core lacks."""
     if not old or not are_to_be_joined(new, old):
         return new
-    is_page = new["source"] == OF_PAGE
+    is_page = new["source"] == _FROM_PAGE
     entry, page = cast(tuple[Mapping[str, Any], Mapping[str, Any]], (old, new) if is_page else (new, old))
     # The fuller record gives the order of the fields.
     fuller = max(entry, page, key=len)
@@ -32,10 +33,11 @@ def joined(new: Record, old: Record | None) -> Record:
             own or _id_of(name, page)
             for name, own in zip(entry["authors"], entry["author_ids"], strict=False)
         ]
-    return cast(Record, record | {"url": old["url"], "source": OF_BOTH, "fetched_at": new["fetched_at"]})
+    return cast(Record, record | {"url": old["url"], "source": _FROM_BOTH, "fetched_at": new["fetched_at"]})
 
 
 def _id_of(name: str, record: Mapping[str, Any]) -> str | None:
+    """Return the id of the record's author with this name, if exactly one matches."""
     ids = [
         each
         for other, each in zip(record["authors"], record["author_ids"], strict=False)

@@ -1,10 +1,11 @@
-"""The journals of `scrapy crawl journal`, with each one's state, OAI-PMH records and pages."""
+"""Stores the journals of `scrapy crawl journal`, with each one's progress, OAI-PMH records and pages."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select, update
@@ -24,17 +25,24 @@ from moluch_crawler.store.tables import (
 )
 from moluch_crawler.store.tables import journal_entries as entries
 
+_BATCH = 10_000
 _BY_ID = select(journals).where(journals.c.id == bindparam("journal"))
 _SAVE = update(journals).where(journals.c.id == bindparam("journal"))
-_HELD = (
+_COUNT_AND_YEARS = (
     select(func.count(), func.min(articles.c.year), func.max(articles.c.year))
     .join_from(journal_articles, articles, articles.c.key == journal_articles.c.article_key)
     .where(journal_articles.c.journal_id == bindparam("journal"))
 )
 
+_AT_PAGES = select(entries.c.page_key, entries.c.state).where(among(entries.c.page_key, "keys"))
+
 
 @dataclass(slots=True)
 class JournalRow:
+    """Holds a row of `journals`. `address` is the journal's URL, and `door` names the strategies that gave
+    articles.
+    """
+
     id: int
     key: str
     address: str
@@ -45,18 +53,20 @@ class JournalRow:
     shortfalls: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     progress: dict[str, Any] = field(default_factory=dict)
-    """Its source's own."""
+    """This is the spider's `JournalProgress` as JSON."""
 
 
 @dataclass(frozen=True, slots=True)
 class JournalStatus:
+    """Describes one journal for `status` and the summary of a run."""
+
     address: str
     set_spec: str | None
     door: str | None
-    """oai, sitemap or links; several, joined by +, if more than one gave articles."""
+    """This is the strategy that gave articles: oai, sitemap or links, or several of them joined by +."""
     stored: int
     expected: int | None
-    """None while nothing says how many it has."""
+    """This is None while nothing says how many articles the journal has."""
     first_year: int | None
     last_year: int | None
     is_finished: bool
@@ -65,12 +75,15 @@ class JournalStatus:
 
 
 class Journals:
+    """Reads and writes the rows of `journals`, and records which articles belong to each."""
+
     def __init__(self, database: Database, crawl_id: int) -> None:
         self._database = database
         self._crawl_id = crawl_id
-        self._tie = upsert(database.dialect, journal_articles).on_conflict_do_nothing()
+        self._add_article = upsert(database.dialect, journal_articles).on_conflict_do_nothing()
 
     def find_or_add(self, key: str, address: str, set_spec: str | None) -> JournalRow:
+        """Return the journal with this key, adding it if it is new."""
         if found := self._database.rows(select(journals).where(journals.c.key == key)):
             return JournalRow(**found[0]._mapping)
         values = asdict(JournalRow(0, key, address, set_spec))
@@ -80,28 +93,33 @@ class Journals:
         )
 
     def name_in_crawl(self) -> None:
-        """The crawl starts from every address that it was ever given."""
+        """Set the crawl's start URLs to the URLs of all known journals."""
         known = self._database.scalars(select(journals.c.address).order_by(journals.c.id))
         self._database.change(update(crawls).where(crawls.c.id == self._crawl_id).values(start_urls=known))
 
     def take(self, journal_id: int) -> JournalRow:
-        """Other workers wait from here to the end of the caller's transaction."""
+        """Return a journal's row for changing. Other workers wait from here until the end of the caller's
+        transaction.
+        """
         with self._database.transaction() as connection:
             take_turns(connection, self._crawl_id)
             return JournalRow(**self._database.rows(_BY_ID, journal=journal_id)[0]._mapping)
 
     def save(self, row: JournalRow) -> None:
+        """Store the changes to a journal's row."""
         values = {column.name: getattr(row, column.name) for column in journals.c if column.name != "id"}
         self._database.change(_SAVE, journal=row.id, **values)
 
     def tie(self, journal_id: int, article_keys: Sequence[str]) -> None:
+        """Record that these articles belong to the journal."""
         if rows := [{"journal_id": journal_id, "article_key": key} for key in article_keys]:
             with self._database.transaction():
-                self._database.quickly(self._tie, *rows)
+                self._database.quickly(self._add_article, *rows)
 
 
 def status_of(database: Database, row: Any) -> JournalStatus:
-    stored, first_year, last_year = database.rows(_HELD, journal=row.id)[0]
+    """Return the status of the journal in this row, with the number and the years of its stored articles."""
+    stored, first_year, last_year = database.rows(_COUNT_AND_YEARS, journal=row.id)[0]
     return JournalStatus(
         row.address,
         row.set_spec,
@@ -117,17 +135,21 @@ def status_of(database: Database, row: Any) -> JournalStatus:
 
 
 def statuses(database: Database) -> list[JournalStatus]:
+    """Return the status of every journal, in the order in which they were added."""
     shown = (column for column in journals.c if column.name != "progress")
     return [status_of(database, row) for row in database.rows(select(*shown).order_by(journals.c.id))]
 
 
 def of_journals(ids: Sequence[int]) -> ColumnElement[bool]:
-    # As literals: a list may be longer than a statement has parameters.
+    """Select the articles of these journals."""
+    # The ids are literals, because there may be more of them than a statement can have parameters.
     chosen = journal_articles.c.journal_id.in_(bindparam("journals", list(ids), literal_execute=True))
     return articles.c.key.in_(select(journal_articles.c.article_key).where(chosen))
 
 
 class RecordState(StrEnum):
+    """Says what became of a record that an OAI-PMH repository lists."""
+
     STORED = "stored"
     WANTED = "wanted"
     """Only its header has come."""
@@ -137,10 +159,12 @@ class RecordState(StrEnum):
 
 
 class OaiRecord(NamedTuple):
+    """Holds what is known of one record in a repository's list."""
+
     identifier: str
     state: str
     reading: int
-    """The last reading of a list that held it. A journal's are numbered."""
+    """Each pass over a journal's list has a number. This is the last one that included the record."""
     datestamp: str | None = None
     url: str | None = None
     page_key: str | None = None
@@ -149,8 +173,7 @@ class OaiRecord(NamedTuple):
 
 _ROWS = select(*entries.c[OaiRecord._fields])
 _KNOWN = _ROWS.where(entries.c.journal_id == bindparam("journal"), among(entries.c.identifier, "names"))
-_AT_PAGES = select(entries.c.page_key, entries.c.state).where(among(entries.c.page_key, "keys"))
-_OWED = (RecordState.WANTED, RecordState.FAILED)
+_PENDING = (RecordState.WANTED, RecordState.FAILED)
 
 
 @cache
@@ -161,33 +184,38 @@ def _upsert_in(dialect: str) -> Any:
 
 
 class OaiRecords:
+    """Reads and writes the OAI-PMH records that one journal's repository has listed."""
+
     def __init__(self, database: Database, journal_id: int) -> None:
         self._database = database
         self._id = journal_id
         self._ours = entries.c.journal_id == journal_id
 
     def known(self, identifiers: Sequence[str]) -> dict[str, OaiRecord]:
+        """Return those of the records that are already stored, by identifier."""
         with self._database.transaction():
             rows = self._database.quickly(_KNOWN, {"journal": self._id, "names": packed(identifiers)})
             return {row[0]: OaiRecord._make(row) for row in rows}
 
     def keep(self, listed: Sequence[OaiRecord]) -> None:
+        """Add the records, or replace those with the same identifiers."""
         if rows := [each._asdict() | {"journal_id": self._id} for each in listed]:
             with self._database.transaction():
                 self._database.quickly(_upsert_in(self._database.dialect), *rows)
 
     def count_since(self, reading: int) -> int:
+        """Count the records that were listed in this reading or a later one."""
         return self._database.count(entries, self._ours, entries.c.reading >= reading)
 
     def middle_datestamp(self, reading: int) -> str | None:
-        """Of those listed since that reading."""
+        """Return the median datestamp of the records that were listed in this reading or a later one."""
         stamps = select(entries.c.datestamp).where(self._ours, entries.c.reading >= reading)
         half = max(0, self.count_since(reading) - 1) // 2
         middle: str | None = self._database.scalar(stamps.order_by(entries.c.datestamp).offset(half).limit(1))
         return middle
 
     def wanted(self, limit: int, stamped_after: str | None = None) -> list[OaiRecord]:
-        """The oldest first."""
+        """Return the records of which only the header has come, oldest first."""
         query = _ROWS.where(self._ours, entries.c.state == RecordState.WANTED)
         if stamped_after is not None:
             query = query.where(entries.c.datestamp > stamped_after)
@@ -196,6 +224,7 @@ class OaiRecords:
         )
 
     def stored_after(self, identifier: str, limit: int) -> list[OaiRecord]:
+        """Return the stored records that follow this identifier, in order."""
         query = _ROWS.where(
             self._ours, entries.c.state == RecordState.STORED, entries.c.identifier > identifier
         )
@@ -204,15 +233,19 @@ class OaiRecords:
         )
 
     def accounted_for(self, page_keys: Sequence[str]) -> set[str]:
-        """Those of the pages whose records have come, or are deleted."""
+        """Return the keys of those pages whose records have been received or deleted."""
         rows = self._database.rows(_AT_PAGES, keys=packed(page_keys))
-        return {key for key, state in rows if state not in _OWED}
+        return {key for key, state in rows if state not in _PENDING}
 
     def want_failed_again(self) -> None:
+        """Mark the records that failed as wanted, so that they are requested again."""
         self._set(entries.c.state == RecordState.FAILED, state=RecordState.WANTED)
 
     def drop_unlisted(self, reading: int) -> list[str]:
-        """For a repository that keeps no note of what it deletes. Returns the addresses of those that we hold."""
+        """Mark the records that were last listed before this reading as deleted, and return their URLs.
+
+        This is for a repository that does not report its deletions.
+        """
         gone = (entries.c.reading < reading) & (entries.c.state != RecordState.DELETED)
         held = select(entries.c.url).where(self._ours, gone, entries.c.url.is_not(None))
         urls = self._database.scalars(held)
@@ -224,10 +257,12 @@ class OaiRecords:
         return Counter(dict(self._database.rows(query)))
 
     def pending(self, crawl_id: int) -> tuple[int, str, str | None]:
-        """How many have come by no door; the identifier and the reason of one."""
+        """Count the records that came neither by OAI-PMH nor as a page, and add the identifier and the reason of
+        one.
+        """
         has_page = exists().where(pages.c.crawl_id == crawl_id, pages.c.key == entries.c.page_key)
         query = select(func.count().over(), entries.c.identifier, entries.c.reason).where(
-            self._ours, entries.c.state.in_(_OWED), ~has_page
+            self._ours, entries.c.state.in_(_PENDING), ~has_page
         )
         rows = self._database.rows(query.order_by(entries.c.state, entries.c.identifier).limit(1))
         return tuple(rows[0]) if rows else (0, "", None)
@@ -237,60 +272,65 @@ class OaiRecords:
 
 
 class JournalPages:
+    """Reads and changes the rows of `pages` that belong to one journal."""
+
     def __init__(self, database: Database, crawl_id: int, journal_id: int) -> None:
         self._in_crawl = pages.c.crawl_id == crawl_id
         self._database = database
         self._ours = pages.c.journal_id == journal_id
 
     def has(self, *states: State) -> bool:
+        """Return whether any of the journal's pages is in one of these states."""
         return self._database.has(pages, self._ours, pages.c.state.in_(states))
 
     def forget(self, prefix: str = "") -> None:
-        """Those whose keys begin so."""
+        """Delete the pages whose keys start with the prefix."""
         self._database.change(
             delete(pages).where(self._ours, pages.c.key.startswith(prefix, autoescape=True))
         )
 
     def forget_lost(self) -> None:
-        """Pages that were promised and not found. What promised them is asked again, and may do so no more."""
+        """Delete the expected pages that were not found, and requeue their listings, which may no longer link to
+        them.
+        """
         lost = self._ours & LISTED_IN_VAIN
-        promising = self._database.scalars(select(pages.c.listing).where(lost).distinct())
+        their_listings = self._database.scalars(select(pages.c.listing).where(lost).distinct())
         self._database.change(delete(pages).where(lost))
-        self.requeue([key for key in promising if key])
+        self.requeue([key for key in their_listings if key])
 
     def try_again(self) -> None:
+        """Requeue the pages that failed or were disallowed, and the expected pages that were skipped."""
         unread = pages.c.state.in_([State.FAILED, State.GIVEN_UP, State.DISALLOWED])
         passed_over = pages.c.listed & (pages.c.state == State.SKIPPED)
         again = update(pages).where(self._ours, unread | passed_over)
         self._database.change(again.values(state=State.QUEUED, strikes=0))
 
     def requeue(self, keys: Sequence[str]) -> None:
+        """Requeue those of the pages that have ended."""
         self._set_ended(keys, state=State.QUEUED)
 
     def mark_expected(self, keys: Sequence[str]) -> None:
+        """Mark those of the pages that have ended as expected, so that a failure counts as a missing article."""
         self._set_ended(keys, listed=True)
 
     def fail(self, keys: Sequence[str], reason: str | None = None) -> None:
-        """With no reason, each keeps its own."""
+        """Mark those of the pages that have ended as expected and failed. With no reason, each keeps its own."""
         why = {"reason": reason, "cause": Cause.NO_CONTENT} if reason else {}
         self._set_ended(keys, state=State.FAILED, listed=True, **why)
 
     def of_one_article(self, keys: Sequence[str]) -> set[str]:
-        """Those of the pages that are articles. One that holds several has a `cause` that says so."""
+        """Return the keys of those pages that hold exactly one article. One with several has a `cause` that says
+        so.
+        """
         is_article = pages.c.article_key.is_not(None) & pages.c.cause.is_(None)
         query = select(pages.c.key).where(self._in_crawl, one_of(pages.c.key, keys), is_article)
         return set(self._database.scalars(query)) if keys else set()
 
     def rows(self, but_not: str) -> Iterator[Any]:
-        """Less those whose keys begin so."""
-        shown = pages.c["key", "url", "state", "listed", "article_key", "listing", "reason", "cause"]
+        """Yield the journal's pages, except those whose keys start with `but_not`."""
+        shown = pages.c["key", "url", "state", "listed", "article_key", "listing", "reason", "cause", "id"]
         query = select(*shown).where(self._ours, ~pages.c.key.startswith(but_not, autoescape=True))
-        last = 0
-        # In batches, and not as a stream: the caller's transaction must see its own changes.
-        batch = query.add_columns(pages.c.id).order_by(pages.c.id).limit(10_000)
-        while found := self._database.rows(batch.where(pages.c.id > last)):
-            yield from found
-            last = found[-1].id
+        return chain.from_iterable(self._database.batches(query, _BATCH))
 
     def _set_ended(self, keys: Sequence[str], **values: Any) -> None:
         if keys:
@@ -299,10 +339,11 @@ class JournalPages:
 
 
 def journals_table(journals: Sequence[JournalStatus]) -> list[str]:
+    """Return the lines of a table of journals, with each one's missing articles and notes under its row."""
     cells = [("strategy", "stored", "expected", "years", "journal"), *map(_cells, journals)]
-    door, stored, expected, years = (max(len(row[at]) for row in cells) for at in range(4))
+    strategy, stored, expected, years = (max(len(row[at]) for row in cells) for at in range(4))
     header, *rows = (
-        f"  {row[0]:<{door}}  {row[1]:>{stored}}  {row[2]:>{expected}}  {row[3]:<{years}}  {row[4]}"
+        f"  {row[0]:<{strategy}}  {row[1]:>{stored}}  {row[2]:>{expected}}  {row[3]:<{years}}  {row[4]}"
         for row in cells
     )
     lines = [header]

@@ -1,4 +1,4 @@
-"""One writer for a data folder, and one for a SQLite file. The system lets go when a process dies."""
+"""Allows only one writer for a data folder or a SQLite file. The system releases the lock if a process dies."""
 
 import os
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from moluch_crawler.utils.files import DataFolder, make_private
 
 @contextmanager
 def open_for_writing(folder: DataFolder) -> Iterator[Database]:
-    """Makes the folder and the database if need be."""
+    """Lock the data folder and open its database, creating both if they do not exist."""
     file = Location.parse(folder.database).file
     with ExitStack() as stack:
         stack.enter_context(locked(folder.path))
@@ -31,12 +31,13 @@ def open_for_writing(folder: DataFolder) -> Iterator[Database]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
+    """Hold the folder's lock, or raise a MoluchError if another process has it or the folder is read-only."""
     lock = FileLock(folder / ".lock")
     try:
         make_private(folder)
         if not os.access(folder, os.W_OK):
             raise PermissionError(0, "it is read-only")
-        # Long enough for a process that was just killed to let go.
+        # This is long enough for a process that was just killed to release it.
         lock.acquire(timeout=1)
     except Timeout:
         raise MoluchError(

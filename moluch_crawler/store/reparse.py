@@ -1,4 +1,4 @@
-"""What `reparse` reads and changes in the collection, and its own state while it runs."""
+"""Holds the queries of `scrapy reparse`, and the temporary state that it keeps while it runs."""
 
 import json
 import sqlite3
@@ -36,13 +36,26 @@ _BY_KEYS = select(
 _GAVE_ANOTHER_KEY = (pages.c.article_key != pages.c.key) & (pages.c.kind != Kind.REQUEST)
 _REFUSED = (State.FAILED, State.GIVEN_UP, State.MISSING)
 
+_MAX_REDIRECTS = 20
+_TABLES = """
+CREATE TABLE urls (url, key, is_page, PRIMARY KEY (url, key, is_page)) WITHOUT ROWID;
+CREATE INDEX urls_by_key ON urls (key);
+CREATE TABLE dropped (key PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE responses (url PRIMARY KEY, sequence, key, redirects_to) WITHOUT ROWID;
+CREATE TABLE articles (key PRIMARY KEY, sequence, original, changed) WITHOUT ROWID;
+CREATE TABLE refusals (page PRIMARY KEY, url, sequence, reason, is_own) WITHOUT ROWID;
+CREATE TABLE superseded (key PRIMARY KEY) WITHOUT ROWID;
+"""
+
 
 @dataclass(frozen=True, slots=True)
 class Version:
+    """Holds the stored version of an article, with what is needed to compare it to a saved response."""
+
     record: Record
     disagreements: tuple[str, ...]
     added: Mapping[str, Any]
-    """The fields that a user's own pipeline gave."""
+    """These are the fields that a user's own pipeline added."""
     edited_fields: tuple[str, ...]
     sequence: int
 
@@ -69,21 +82,30 @@ class Version:
 
 
 class Corrections:
+    """Reads and changes the collection for `reparse`."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def stored(self, keys: Sequence[str]) -> dict[str, Version]:
+        """Return the stored version of each article that has one, by key."""
         rows = self._database.rows(_BY_KEYS, keys=packed(keys))
         return {row.key: Version.of(row) for row in rows}
 
     def set_disagreements(self, key: str, disagreements: Sequence[str]) -> None:
+        """Store which of an article's fields its citation line contradicts."""
         self._database.change(UPDATE_BY_KEY, of_key=key, disagreements=list(disagreements) or None)
 
     def count_without_full_text(self) -> int:
+        """Count the articles that lack the full text, except those that a user's own callback yielded."""
         return self._database.count(articles, _LACKS_TEXT)
 
     def add_full_text(self, records: Mapping[str, tuple[Record, int]]) -> int:
-        """Add it to articles that lack it, unless a record's sequence shows an older page. Return to how many."""
+        """Add the full text to the articles that lack it, and return how many got it.
+
+        `records` has a record and its sequence for each key. A record from an older response than the stored one is
+        ignored.
+        """
         added = 0
         for row in self._database.rows(_BY_KEYS.where(_LACKS_TEXT), keys=packed(list(records))):
             version, (new, sequence) = Version.of(row), records[row.key]
@@ -99,7 +121,10 @@ class Corrections:
         return added
 
     def requeue_without_full_text(self) -> int:
-        """Returns how many articles lack it. A page that has gone or was given up stays as it is."""
+        """Requeue the pages of the articles that lack the full text, and return the number of such articles.
+
+        A page that is missing or was given up keeps its state.
+        """
         if lacking := self.count_without_full_text():
             state = case(
                 ((pages.c.state == State.DONE) & CAN_BE_SENT, State.QUEUED.value), else_=pages.c.state
@@ -109,7 +134,7 @@ class Corrections:
         return lacking
 
     def addresses(self) -> Iterator[Any]:
-        """(url, key, is_page): where each article was met that its address alone does not identify."""
+        """Yield (url, key, is_page) for each known URL of an article whose key does not follow from its URL."""
         met = select(pages.c.url, pages.c.article_key, true()).where(_GAVE_ANOTHER_KEY)
         named = select(articles.c.url, articles.c.key, false()).where(
             articles.c.key.startswith(BY_DOI) | articles.c.key.startswith(BY_ADDRESS)
@@ -117,6 +142,7 @@ class Corrections:
         return self._database.stream(union_all(met, named))
 
     def note_dropped(self, key: str) -> None:
+        """Record that a user's pipeline dropped the article, so that `reparse` does not add it."""
         row = upsert(self._database.dialect, dropped_articles).values(key=key)
         self._database.change(row.on_conflict_do_nothing())
 
@@ -128,7 +154,10 @@ class Corrections:
         return self._database.stream(union_all(select(dropped_articles.c.key), emptied))
 
     def pages_to_review(self, after_id: int, limit: int) -> list[Any]:
-        """Those that other rules may judge otherwise. `was_refused`: a page came, and gave no record."""
+        """Return a batch of the pages for which today's extraction may give another result.
+
+        A row's `was_refused` is true if the page was downloaded but gave no record.
+        """
         came = pages.c.status.between(200, 299) | pages.c.rejected.is_not(None)
         refused = pages.c.kind.in_([Kind.ARTICLE, Kind.PAGE]) & pages.c.state.in_(_REFUSED) & came
         read = ((pages.c.kind == Kind.PAGE) | _GAVE_ANOTHER_KEY) & (pages.c.state == State.DONE)
@@ -138,7 +167,7 @@ class Corrections:
         )
 
     def tie(self, page_id: int, article_key: str, *, requeue: bool) -> None:
-        """A page that failed is fetched again, as its links were never followed."""
+        """Link a page to its article. With `requeue` the page is fetched again, so that its links are followed."""
         values: dict[str, Any] = {"article_key": article_key}
         if requeue:
             values |= {"state": State.QUEUED, "strikes": 0}
@@ -146,39 +175,36 @@ class Corrections:
         self._database.change(update(pages).where(pages.c.id == page_id).values(values))
 
 
-_LONGEST_REDIRECT_CHAIN = 20
-_TABLES = """
-CREATE TABLE addresses (url, key, is_page, PRIMARY KEY (url, key, is_page)) WITHOUT ROWID;
-CREATE INDEX addresses_by_key ON addresses (key);
-CREATE TABLE dropped (key PRIMARY KEY) WITHOUT ROWID;
-CREATE TABLE responses (url PRIMARY KEY, sequence, key, redirects_to) WITHOUT ROWID;
-CREATE TABLE articles (key PRIMARY KEY, sequence, original, changed) WITHOUT ROWID;
-CREATE TABLE refusals (page PRIMARY KEY, url, sequence, reason, is_own) WITHOUT ROWID;
-CREATE TABLE superseded (key PRIMARY KEY) WITHOUT ROWID;
-"""
-
-
 class Seen(NamedTuple):
+    """Describes an article that this `reparse` has already met."""
+
     sequence: int
-    """Of the newest response that gave the article."""
+    """This is the sequence of the newest response that gave the article."""
     original: dict[str, int] | None
-    """A checksum of each field before the first change. Empty for a new article, and None until one."""
+    """This has a checksum of each field before the first change. It is None until then, and empty if the article is
+    new.
+    """
 
 
 class Refusal(NamedTuple):
+    """Names a saved page that gave no record, and says why."""
+
     url: str
     reason: str
 
 
 @contextmanager
-def open_ledger(addresses: Iterable[Sequence[Any]], dropped: Iterable[Sequence[str]]) -> Iterator["Ledger"]:
+def open_ledger(urls: Iterable[Sequence[Any]], dropped: Iterable[Sequence[str]]) -> Iterator["Ledger"]:
+    """Create the state of one `reparse` from the known URLs of articles and the keys of the dropped ones."""
     with scratch_database(_TABLES) as connection:
-        connection.executemany("INSERT OR IGNORE INTO addresses VALUES (?, ?, ?)", map(tuple, addresses))
+        connection.executemany("INSERT OR IGNORE INTO urls VALUES (?, ?, ?)", map(tuple, urls))
         connection.executemany("INSERT OR IGNORE INTO dropped VALUES (?)", map(tuple, dropped))
         yield Ledger(connection)
 
 
 class Ledger:
+    """Remembers what one `reparse` has read and changed. It is kept in a temporary database to limit memory."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._run = connection.execute
 
@@ -186,17 +212,20 @@ class Ledger:
         return self._run(query, values).fetchone()
 
     def keys_met_at(self, url: str) -> list[str]:
-        return [key for (key,) in self._run("SELECT key FROM addresses WHERE url = ?", (url,))]
+        """Return the keys of the stored articles that were found at this URL."""
+        return [key for (key,) in self._run("SELECT key FROM urls WHERE url = ?", (url,))]
 
     def is_only_page(self, url: str, key: str) -> bool:
-        other = self._first("SELECT 1 FROM addresses WHERE key = ? AND is_page AND url != ?", key, url)
+        """Return whether the article was found at this URL and on no other page."""
+        other = self._first("SELECT 1 FROM urls WHERE key = ? AND is_page AND url != ?", key, url)
         return not other and key in self.keys_met_at(url)
 
     def was_dropped(self, key: str | None) -> bool:
+        """Return whether a user's pipeline dropped the article."""
         return bool(self._first("SELECT 1 FROM dropped WHERE key = ?", key))
 
     def note_response(self, url: str, sequence: int, key: str | None, redirects_to: str | None) -> None:
-        """`key` is that of the article that it gave."""
+        """Record which article a URL gave, or where it redirected, unless a newer response is known."""
         self._run(
             "INSERT INTO responses VALUES (?, ?, ?, ?) ON CONFLICT (url) DO UPDATE SET key = excluded.key, "
             "redirects_to = excluded.redirects_to, sequence = excluded.sequence "
@@ -205,8 +234,8 @@ class Ledger:
         )
 
     def article_at(self, url: str, since: int) -> str | None:
-        """The key of the article that the address last led to, unless that was before `since`."""
-        for _ in range(_LONGEST_REDIRECT_CHAIN):
+        """Return the key of the article that the URL last led to, ignoring responses older than `since`."""
+        for _ in range(_MAX_REDIRECTS):
             row = self._first(
                 "SELECT key, redirects_to FROM responses WHERE url = ? AND sequence >= ?", url, since
             )
@@ -216,10 +245,12 @@ class Ledger:
         return None
 
     def seen(self, key: str) -> Seen | None:
+        """Return what is known of the article, or None if no response has given it yet."""
         row = self._first("SELECT sequence, original FROM articles WHERE key = ?", key)
         return Seen(row[0], row[1] and json.loads(row[1])) if row else None
 
     def note_article(self, key: str, sequence: int) -> None:
+        """Record the sequence of the newest response that gave the article."""
         self._run(
             "INSERT INTO articles (key, sequence) VALUES (?, ?) "
             "ON CONFLICT (key) DO UPDATE SET sequence = excluded.sequence",
@@ -227,11 +258,15 @@ class Ledger:
         )
 
     def note_change(self, key: str, original: Mapping[str, int], changed: Sequence[str]) -> None:
+        """Record the checksums of an article's original fields, and which fields now differ from them."""
         values = (json.dumps(original), " ".join(changed), key)
         self._run("UPDATE articles SET original = ?, changed = ? WHERE key = ?", values)
 
     def note_refusal(self, page: str, url: str, sequence: int, reason: str, *, is_own: bool) -> None:
-        """`page` is the article's key, if one is known. A stored article's own response outranks others."""
+        """Record that a response gave no record. `page` is the article's key, if one is known.
+
+        The reason from a stored article's own response (`is_own`) takes precedence over others.
+        """
         self._run(
             "INSERT INTO refusals VALUES (?, ?, ?, ?, ?) ON CONFLICT (page) DO UPDATE SET "
             "sequence = excluded.sequence, reason = excluded.reason, is_own = excluded.is_own "
@@ -240,15 +275,16 @@ class Ledger:
         )
 
     def note_superseded(self, key: str) -> None:
+        """Record that an article's own response now gives an article with another key."""
         self._run("INSERT OR IGNORE INTO superseded VALUES (?)", (key,))
 
     def superseded(self) -> Iterator[str]:
-        """The articles whose own response now gives another identity, and that no other response gives."""
+        """Yield the keys of the superseded articles that no other response gives."""
         rows = self._run("SELECT key FROM superseded WHERE key NOT IN (SELECT key FROM articles)")
         return (key for (key,) in rows)
 
     def outcomes(self) -> Counter[tuple[str, ...] | None]:
-        """Articles by the fields that changed in them. None counts the new ones."""
+        """Count the articles by the fields that changed in them. New articles are counted under None."""
         query = "SELECT original IS '{}', coalesce(changed, ''), count(*) FROM articles GROUP BY 1, 2"
         outcomes: Counter[tuple[str, ...] | None] = Counter()
         for is_new, changed, count in self._run(query):
@@ -256,7 +292,7 @@ class Ledger:
         return outcomes
 
     def refusals(self, *, own: bool) -> Iterator[Refusal]:
-        """Less those that a later response made good."""
+        """Yield the pages that gave no record, except those for which a later response gave one."""
         query = (
             "SELECT url, reason FROM refusals AS r WHERE is_own = ? AND NOT EXISTS "
             "(SELECT 1 FROM articles WHERE key = r.page AND sequence >= r.sequence) ORDER BY url"

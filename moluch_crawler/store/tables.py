@@ -1,4 +1,4 @@
-"""The tables as they are today. `migrations/` makes them, and a test holds the two together."""
+"""Declares the tables in their current form. `migrations/` creates them, and a test checks that the two agree."""
 
 from enum import StrEnum
 from typing import Any
@@ -27,17 +27,19 @@ from moluch_crawler.record import FIELDS, FULL_TEXT_FIELDS, INTEGER_FIELDS, LIST
 
 
 class State(StrEnum):
+    """Says where a page is in the queue, or what became of it."""
+
     QUEUED = "queued"
     LEASED = "leased"
     HELD = "held"
-    """Out of this run's scope. A run with a wider one takes it up."""
+    """The page is outside this run's scope. A run with a wider scope queues it."""
     DONE = "done"
     ALIAS = "alias"
-    """Another address of the page whose key is in `alias_of`."""
+    """The URL is another URL of the page whose key is in `alias_of`."""
     MISSING = "missing"
     DISALLOWED = "disallowed"
     SKIPPED = "skipped"
-    """Not a page to read, such as a binary file."""
+    """The URL is not a page to read. It may be a binary file, for example."""
     FAILED = "failed"
     GIVEN_UP = "given_up"
 
@@ -45,16 +47,18 @@ class State(StrEnum):
 WAITING = (State.QUEUED, State.LEASED, State.HELD)
 """A page in any other state has ended."""
 UNTAKEN = (State.QUEUED, State.HELD)
-"""Waiting, and in no worker's hands."""
+"""A page in one of these states is waiting, and no worker has leased it."""
 
 
 class Via(StrEnum):
+    """Says how a crawl came to a page."""
+
     START = "start"
     LINK = "link"
     GUESS = "guess"
-    """A gap in the issue numbers."""
+    """The page fills a gap in the issue numbers."""
     PROBE = "probe"
-    """A number past the last known issue."""
+    """The page is a number past the last known issue."""
 
 
 UNLINKED = (Via.GUESS, Via.PROBE)
@@ -76,6 +80,7 @@ _Id = BigInteger().with_variant(Integer, "sqlite")
 _Key = Text().with_variant(Text(collation="C"), "postgresql")
 _Json = JSON(none_as_null=True)
 
+# Named values that last between runs. `load_state` and `CrawlState` read them.
 facts = Table(
     "facts",
     metadata,
@@ -83,7 +88,7 @@ facts = Table(
     Column("value", _Json, nullable=False),
 )
 
-# In SQLite, triggers on `articles` and `pages` empty it.
+# The cached counts for `status`. In SQLite, triggers on `articles` and `pages` empty this table.
 tallies = Table(
     "tallies",
     metadata,
@@ -100,9 +105,9 @@ crawls = Table(
     Column("start_urls", _Json, nullable=False),
     Column("ranking", Text, nullable=False),  # the order and topic that the queue is ranked by
     Column("phase", Text, nullable=False),  # unfinished, refreshing or finished
-    Column("source", _Json),  # the declaration of its source
+    Column("source", _Json),  # the spider's declaration of its site
     Column("audit", _Json),  # what the audit found, if its last run came to the end
-    Column("accepted", _Json),  # the shortfalls that no longer fail it
+    Column("accepted", _Json),  # the findings that the user has accepted
 )
 
 runs = Table(
@@ -119,7 +124,7 @@ runs = Table(
     Column("message", Text),
     Column("fetched", Integer, nullable=False),
     Column("stored", Integer, nullable=False),
-    Column("owed_feeds", _Json),  # the -o files that have not yet been given this run's articles
+    Column("owed_feeds", _Json),  # the -o files that still lack this run's articles
 )
 
 pages = Table(
@@ -151,8 +156,8 @@ pages = Table(
     Column("title", Text),  # until it is fetched, the text of the link to it
     Column("reason", Text),
     Column("rejected", _Json),  # the item that failed validation
-    Column("listing", _Key),  # where issues have no running numbers: the listing that it is, or stands on
-    Column("request", _Json),  # a request that is more than its address
+    Column("listing", _Key),  # where issues have no running numbers: the listing that it is, or is listed on
+    Column("request", _Json),  # a request that is more than a URL
     Column("journal_id", Integer),  # its journal, in `scrapy crawl journal`
     Column("alias_of", _Key),  # the key of the page that it is another URL of
     Column("cause", _CauseType),  # why it gave nothing; `reason` says that in words
@@ -162,7 +167,7 @@ pages = Table(
 
 
 def in_state(state: State) -> ColumnElement[bool]:
-    """With the state in the SQL's text: neither database uses a partial index for a bound value."""
+    """Return a condition with the state as a literal, since neither database uses a partial index for a parameter."""
     return pages.c.state == literal_column(f"'{state}'")
 
 
@@ -185,10 +190,10 @@ journals = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("key", _Key, nullable=False, unique=True),
-    Column("address", Text, nullable=False),
+    Column("address", Text, nullable=False),  # its URL
     Column("set_spec", Text),
     Column("is_finished", Boolean, nullable=False),
-    Column("door", Text),
+    Column("door", Text),  # the strategies that gave articles
     Column("expected", Integer),
     Column("shortfalls", _Json, nullable=False),
     Column("notes", _Json, nullable=False),
@@ -202,6 +207,7 @@ journal_articles = Table(
     Column("article_key", _Key, primary_key=True),
 )
 
+# The records that the journals' OAI-PMH repositories list.
 journal_entries = Table(
     "journal_entries",
     metadata,
@@ -230,6 +236,7 @@ visits = Table(
     Index("visits_by_page", "crawl_id", "page_key"),
 )
 
+# What a spider's own callbacks yielded on each page.
 items = Table(
     "items",
     metadata,
@@ -238,8 +245,8 @@ items = Table(
     Column("page_id", BigInteger, nullable=False),  # 0 for those of the spider's start()
     Column("position", Integer, nullable=False),
     Column("digest", _Key, nullable=False),
-    Column("run_id", Integer, nullable=False),  # the run in which the crawl first gave such an item
-    Column("given_at", BigInteger, nullable=False),  # the tick at which its page last gave it
+    Column("run_id", Integer, nullable=False),  # the run in which the crawl first yielded such an item
+    Column("given_at", BigInteger, nullable=False),  # the tick at which its page last yielded it
     Column("is_current", Boolean, nullable=False),  # false once its page has been read without it
     Column("article_key", _Key),  # of an article, whose fields are in `articles`
     Column("item", _Json),
@@ -261,12 +268,13 @@ listings = Table(
     metadata,
     Column("page_id", BigInteger, primary_key=True, autoincrement=False),
     Column("shown", Integer, nullable=False),  # the articles that it named when it was last read
-    Column("leads", Integer, nullable=False),  # and the other listings
+    Column("leads", Integer, nullable=False),  # the other listings that it linked to
     Column("most_leads", Integer, nullable=False),
     Column("stated", Integer),  # how many articles it says that it has
-    Column("hints", _Json, nullable=False),  # of more than it shows, each as its kind and its text
+    Column("hints", _Json, nullable=False),  # hints of hidden articles, each as its kind and its text
 )
 
+# Each host's rate limit and pause, in seconds on the database's clock.
 hosts = Table(
     "hosts",
     metadata,
@@ -303,9 +311,10 @@ articles = Table(
     *map(_column_of, FULL_TEXT_FIELDS),
 )
 
-# Those that a user's own pipeline dropped, which reparse does not add.
+# The articles that a user's own pipeline dropped, which reparse does not add.
 dropped_articles = Table("dropped_articles", metadata, Column("key", _Key, primary_key=True))
 
+# A narrow copy of the values that filters use, which is faster to scan than `articles`.
 labels = Table(
     "labels",
     metadata,
@@ -320,7 +329,7 @@ _CLAIMS = articles.c.claimed_key.is_not(None)
 Index("articles_by_claim", articles.c.claimed_key, sqlite_where=_CLAIMS, postgresql_where=_CLAIMS)
 
 HAS_DOI = articles.c.doi.is_not(None)
-"""A query by `doi` or `url` must have this too, or it gets no index."""
+"""A query by `doi` or `url` must include this condition to use their indexes."""
 for _column in articles.c["doi", "url"]:
     Index(
         f"articles_by_{_column.name}",
@@ -334,6 +343,7 @@ ARTICLE_OF_PAGE = articles.c.key == func.coalesce(pages.c.article_key, pages.c.k
 
 
 def is_filled(field: str) -> ColumnElement[bool]:
+    """Return the condition that an article has a value in this field."""
     column = articles.c[field]
     # A list of nulls, as `author_ids` may be, holds no string.
     return cast(column, Text).contains('"') if field in LIST_FIELDS else column.is_not(None)

@@ -1,4 +1,4 @@
-"""The history of fetched pages: their links and words, the table of pages, and how the queue grew."""
+"""Reads and writes the history of fetched pages: their links, the export of pages, and the growth of the queue."""
 
 import re
 from bisect import bisect_left
@@ -24,20 +24,29 @@ _AFTER = (
     .limit(_BATCH)
 )
 
+_NUMBER = re.compile(r"\d+")
+_ALWAYS_TO_DEPTH = 1
+_HAS_EVER_ENDED = pages.c.first_ended_at.is_not(None)
+_IS_COUNTED = (pages.c.state != State.HELD) & ((pages.c.state != State.ALIAS) | _HAS_EVER_ENDED)
+
 
 class Visits:
+    """Stores the links and words of each page that a crawl fetches, for the topical orders to learn from."""
+
     def __init__(self, database: Database, crawl_id: int) -> None:
         self._database = database
         self._crawl_id = crawl_id
 
     def add(self, key: str, is_start: bool, links: Sequence[str], evidence: Mapping[str, Any]) -> None:
+        """Record one fetch of the page with this key."""
         row = {"page_key": key, "is_start": is_start, "links": links, "evidence": evidence}
         with self._database.transaction() as connection:
-            # So that ids are committed in their order, and a reader that goes by them skips none.
+            # Ids must be committed in order, or `after` could skip one.
             take_turns(connection, self._crawl_id)
             connection.execute(_INSERT, row | {"crawl_id": self._crawl_id})
 
     def after(self, visit_id: int) -> Iterator[Any]:
+        """Yield the crawl's visits that have a higher id, in order."""
         while rows := self._database.rows(_AFTER, crawl=self._crawl_id, after=visit_id):
             yield from rows
             if len(rows) < _BATCH:
@@ -45,12 +54,12 @@ class Visits:
             visit_id = rows[-1].id
 
 
-_NUMBER = re.compile(r"\d+")
-_ALWAYS_TO_DEPTH = 1
-
-
 def hub_ids(database: Database, crawl_id: int) -> list[int]:
-    """Those that link to articles, those on the way down to them, their like, and the start pages' own links."""
+    """Return the ids of the pages that an update fetches again to find new articles.
+
+    These are the pages that link to articles, those on the way to them, those whose URLs differ from these only in
+    their numbers, and the start pages with their own links.
+    """
     ours = pages.c.crawl_id == crawl_id
     is_hub = ours & (pages.c.state == State.DONE) & pages.c.article_key.is_(None)
     articles = {
@@ -64,7 +73,7 @@ def hub_ids(database: Database, crawl_id: int) -> list[int]:
         targets = (aliases.get(link, link) for link in links)
         if any(target in articles or leading.get(target, 0) > depth for target in targets):
             leading[key] = depth
-    # Next year's page is empty today, and is named as the others are.
+    # Next year's page is empty today, and has a URL like the others.
     shapes = {_NUMBER.sub("#", key) for key in leading}
     return [
         page_id
@@ -81,6 +90,8 @@ def _deepest_first(database: Database, which: ColumnElement[bool]) -> Iterator[t
 
 
 class FetchedPage(TypedDict):
+    """Describes one page in the export of pages."""
+
     url: str
     title: str | None
     depth: int
@@ -95,7 +106,9 @@ PAGE_FIELDS = tuple(FetchedPage.__annotations__)
 
 
 def fetched_pages(database: Database) -> Iterator[FetchedPage]:
-    """Crawl by crawl: the best score first, then those with no score in the order of their first fetch."""
+    """Yield the fetched pages crawl by crawl, best score first. Those with no score follow in the order of
+    fetching.
+    """
     last_links = (
         select(visits.c.links)
         .where(visits.c.crawl_id == pages.c.crawl_id, visits.c.page_key == pages.c.key)
@@ -113,13 +126,12 @@ def fetched_pages(database: Database) -> Iterator[FetchedPage]:
         yield cast(FetchedPage, row._asdict() | {"links": row.links or []})
 
 
-_HAS_EVER_ENDED = pages.c.first_ended_at.is_not(None)
-_TAKES_PART = (pages.c.state != State.HELD) & ((pages.c.state != State.ALIAS) | _HAS_EVER_ENDED)
-
-
 @dataclass(frozen=True, slots=True)
 class Growth:
-    """The counts after each of `iterations`. An iteration is the first time that a page ends."""
+    """Holds how many pages and articles had been found after each of `iterations`.
+
+    An iteration is the first time that a page is finished.
+    """
 
     iterations: list[int]
     found: list[int]
@@ -127,12 +139,16 @@ class Growth:
 
     @property
     def queued(self) -> list[int]:
+        """Return how many pages were waiting after each iteration."""
         return [found - ended for found, ended in zip(self.found, self.iterations, strict=True)]
 
 
 def read_growth(database: Database, crawl_id: int, points: int = 1_000) -> Growth:
-    """Exact at iteration 0, the last, and about `points` between them. Empty if no page has ended."""
-    ours = (pages.c.crawl_id == crawl_id) & _TAKES_PART
+    """Return a crawl's growth at its start, at its end, and at about `points` iterations between them.
+
+    The lists are empty if no page has been finished.
+    """
+    ours = (pages.c.crawl_id == crawl_id) & _IS_COUNTED
     step = max(1, ceil(database.count(pages, ours, _HAS_EVER_ENDED) / points))
     ends = select(pages.c.first_ended_at).where(ours, _HAS_EVER_ENDED).order_by(pages.c.first_ended_at)
     times: dict[int, int] = {}

@@ -1,4 +1,4 @@
-"""The forms of the keys under which articles are stored. `store/identity.py` chooses among them."""
+"""Builds the keys under which articles are stored. `store/identity.py` chooses among them."""
 
 import hashlib
 
@@ -6,34 +6,38 @@ from moluch_crawler.utils.urls import bounded, is_web_address, site_of
 
 BY_DOI, BY_ADDRESS = "doi:", "url:"
 
-_OF_ENTRY = "entry:"
+_BY_ENTRY = "entry:"
 
 
 def address_key(url: str) -> str:
-    """The key of an article that has nothing but its address to go by."""
+    """Return the key of an article that only its URL identifies. The scheme and "www." are ignored."""
     if not is_web_address(url):
         return bounded(f"{BY_ADDRESS}{url}")
     return bounded(f"{BY_ADDRESS}{site_of(url)}/{url.partition('://')[2].partition('/')[2]}")
 
 
 def key_in_issue(key: str, issue: int | None) -> str:
-    """For a site's id that a second issue has too."""
+    """Return the key of an article whose id the site has already used in another issue."""
     return f"{key}@{issue}"
 
 
 def entry_key(endpoint: str, identifier: str) -> str:
-    """The repository, a space and the identifier. Alone that is not unique: many keep their software's default."""
-    return bounded(f"{_OF_ENTRY}{digest(address_key(endpoint))} {identifier}")
+    """Return the key of an OAI-PMH record: a digest of its endpoint, a space and its identifier.
+
+    The identifier alone is not unique, because many repositories keep their software's default prefix.
+    """
+    return bounded(f"{_BY_ENTRY}{digest(address_key(endpoint))} {identifier}")
 
 
 def is_entry_key(key: str | None) -> bool:
-    return key is not None and key.startswith(_OF_ENTRY)
+    return key is not None and key.startswith(_BY_ENTRY)
 
 
 def is_site_id(key: str) -> bool:
-    """Whether the key is the site's own id for the article, which all of its addresses hold."""
+    """Return whether the key is the site's own id for the article, which all of its URLs contain."""
     return not key.startswith((BY_DOI, BY_ADDRESS))
 
 
 def digest(text: str, length: int = 16) -> str:
+    """Return a short hash of the text that is the same in every process and release."""
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]

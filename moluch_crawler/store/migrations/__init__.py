@@ -1,8 +1,9 @@
-"""Brings a database to today's format. Each module here is one Alembic revision.
+"""Upgrades a database to the current format. Each module here is one Alembic revision.
 
-They run in the order of their names. Alembic's script directory is not used, as it cannot read Scrapyd's zip.
-A revision imports nothing of the project, so that it does the same in every release. The search indexes must hold
-today's tokens, so each is filled after the last one, if any has set `EMPTIES_SEARCH_INDEX` or `EMPTIES_TEXT_INDEX`.
+The revisions run in the order of their names. Alembic's script directory is not used, because it cannot read
+Scrapyd's zip. A revision imports nothing from the project, so that it does the same in every release. The search
+indexes need the current tokens, so they are filled after the last revision, if any has set `EMPTIES_SEARCH_INDEX`
+or `EMPTIES_TEXT_INDEX`.
 """
 
 from importlib import import_module
@@ -24,11 +25,12 @@ from sqlalchemy import (
 
 REVISIONS = tuple(sorted(module.name for module in iter_modules(__path__)))
 
-_ARTICLES_WORTH_A_WORD = 5_000
+_MIN_ARTICLES_FOR_NOTICE = 5_000
 _version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def current_revision(connection: Connection) -> str | None:
+    """Return the name of the last revision that was applied, or None for a database with no collection."""
     if not inspect(connection).has_table(_version.name):
         return None
     revision: str | None = connection.scalar(select(_version.c.version_num))
@@ -36,7 +38,7 @@ def current_revision(connection: Connection) -> str | None:
 
 
 def upgrade(connection: Connection) -> None:
-    """Runs in the caller's transaction, so a kill leaves the old format or the new."""
+    """Apply the outstanding revisions in the caller's transaction, so that a kill leaves the old format or the new."""
     from alembic.migration import MigrationContext
     from alembic.operations import Operations
 
@@ -47,7 +49,7 @@ def upgrade(connection: Connection) -> None:
     names = REVISIONS[REVISIONS.index(revision) + 1 if revision else 0 :]
     steps = [import_module(f"{__name__}.{name}") for name in names]
     stored = connection.scalar(select(func.count()).select_from(table("articles"))) if revision else 0
-    if steps and (stored or 0) >= _ARTICLES_WORTH_A_WORD:
+    if steps and (stored or 0) >= _MIN_ARTICLES_FOR_NOTICE:
         say(
             f"Bringing {stored:,} articles to this release's format. This happens once, and may take minutes; "
             "if it is stopped, they stay as they were."

@@ -1,1 +1,1 @@
-"""Defines the tokens of an article, the meaning of a query and the display of results, for any database."""
+"""Indexes, filters and searches the stored articles, and prints the results."""

@@ -1,4 +1,4 @@
-"""The filters as a user gives them, and the selection that they make."""
+"""Checks the filters that a user gives to a command or to `Collection.filter`, and applies them to a selection."""
 
 import logging
 import os
@@ -14,14 +14,14 @@ from moluch_crawler.utils.console import say
 from moluch_crawler.utils.values import Ranges
 
 NO_LIMIT = 2**31 - 1
-"""More than any collection holds."""
-_MOST_REPEATS = 200
+"""This is more articles than any collection holds."""
+_MAX_VALUES = 200
 
 _Several = str | Iterable[str] | None
 
 
 class Filters(TypedDict, total=False):
-    """An article must meet every filter, and any one of a filter's several values. None is no filter."""
+    """Lists the filters. An article must meet each of them, and any one of a filter's values. None is no filter."""
 
     query: _Several
     or_: _Several
@@ -39,23 +39,24 @@ class Filters(TypedDict, total=False):
 
 
 def choose(selection: Selection, filters: Filters) -> Selection:
+    """Return the part of the selection that meets the filters."""
     if unknown := filters.keys() - Filters.__optional_keys__:
         raise TypeError(
             f"There is no filter {min(unknown)!r}. They are: {', '.join(Filters.__annotations__)}."
         )
-    given: dict[str, Any] = {name: value for name, value in filters.items() if value is not None}
-    limit = checked_limit(given.get("limit"))
-    if given.get("in_text"):
+    values: dict[str, Any] = {name: value for name, value in filters.items() if value is not None}
+    limit = checked_limit(values.get("limit"))
+    if values.get("in_text"):
         selection = selection.with_text()
-    if "years" in given:
-        spans = (span for each in _listed(given["years"]) or [""] for span in Ranges.of_years(each).spans)
+    if "years" in values:
+        spans = (span for each in _listed(values["years"]) or [""] for span in Ranges.of_years(each).spans)
         selection = selection.of_years(Ranges(tuple(sorted(spans))))
-    if "since" in given:
-        selection = selection.stored_since(_moment(given["since"]))
-    if "urls" in given:
+    if "since" in values:
+        selection = selection.stored_since(_moment(values["since"]))
+    if "urls" in values:
         from moluch_crawler.store.search.lookup import ids_named
 
-        selection = selection.of_ids(ids_named(selection.database, _listed(given["urls"])))
+        selection = selection.of_ids(ids_named(selection.database, _listed(values["urls"])))
     for name, narrowed in (
         ("journal", Selection.of_journals),
         ("type", Selection.of_types),
@@ -63,17 +64,18 @@ def choose(selection: Selection, filters: Filters) -> Selection:
         ("keyword", Selection.of_keywords),
         ("author", Selection.of_authors),
     ):
-        if name in given:
-            selection = narrowed(selection, _texts(given, name))
-    if "type" in given:
-        _point_out_types(selection, _texts(given, "type"))
-    if "query" in given or given.get("or_"):
-        selection = selection.of_queries([*map(_query, _texts(given, "query") + _texts(given, "or_"))])
-    selection = selection.without([*map(_query, _texts(given, "not_"))])
+        if name in values:
+            selection = narrowed(selection, _texts(values, name))
+    if "type" in values:
+        _warn_of_unknown_types(selection, _texts(values, "type"))
+    if "query" in values or values.get("or_"):
+        selection = selection.of_queries([*map(_query, _texts(values, "query") + _texts(values, "or_"))])
+    selection = selection.without([*map(_query, _texts(values, "not_"))])
     return selection.first(limit) if limit else selection
 
 
 def checked_limit(limit: int | None) -> int | None:
+    """Reject a negative limit, and cap one that is too large for the database."""
     if limit is not None and limit < 0:
         raise WrongUsage(f"The limit {limit} is below zero. Give the number of articles that you want.")
     return limit and min(limit, NO_LIMIT)
@@ -83,8 +85,8 @@ def _query(text: str) -> Query:
     return typed_query(text, "--or QUERY and --not QUERY combine queries.")
 
 
-def _point_out_types(selection: Selection, names: list[str]) -> None:
-    """Unlike a section's or an author's, a type's name is not on the article's page."""
+def _warn_of_unknown_types(selection: Selection, names: list[str]) -> None:
+    """Warn of a type that no article has, and list the known ones, since a user cannot see them on the site."""
     known = selection.known_types()
     if absent := [name for name in names if not types_named(name, known)]:
         listed = ", ".join(sorted({line for each in known for line in each.split("\n")})[:20]) or "none"
@@ -95,18 +97,20 @@ def _listed(value: Any) -> list[Any]:
     return [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
 
 
-def _texts(given: dict[str, Any], name: str) -> list[str]:
-    texts = list(dict.fromkeys(map(str, _listed(given.get(name, ())))))
-    if len(texts) > _MOST_REPEATS:
-        raise WrongUsage(f"--{name.rstrip('_')} has {len(texts):,} values. Give at most {_MOST_REPEATS}.")
+def _texts(values: dict[str, Any], name: str) -> list[str]:
+    texts = list(dict.fromkeys(map(str, _listed(values.get(name, ())))))
+    if len(texts) > _MAX_VALUES:
+        raise WrongUsage(f"--{name.rstrip('_')} has {len(texts):,} values. Give at most {_MAX_VALUES}.")
     return texts
 
 
 def _moment(since: str | date) -> float:
-    """Seconds since 1970. With no zone, it is this machine's time."""
+    """Read a date or time as seconds since 1970. One with no zone is local time."""
     typed = str(since).strip()
     for read in (datetime.fromisoformat, lambda text: datetime.strptime(text, "%d.%m.%Y")):
         with suppress(ValueError, OverflowError, OSError):
             moment = read(typed)
             return moment.timestamp() if moment.year > 1970 else 0
-    raise WrongUsage(f"--since {typed!r} is no date. Write it as 2025-03-31, 31.03.2025 or 2025-03-31T18:00.")
+    raise WrongUsage(
+        f"--since {typed!r} is not a date. Write it as 2025-03-31, 31.03.2025 or 2025-03-31T18:00."
+    )

@@ -18,7 +18,6 @@ _WORD = re.compile(rf"[^\W_](?:[^\W_]|[{IGNORED_CHARACTERS}])*")
 _BEFORE_FIRST_HIT = 50
 _MAX_HITS_TRIED = 50
 
-
 _SNIPPET_LENGTH = 240
 _MAX_LIST_ITEMS = 6
 _INDENT = "   "
@@ -92,9 +91,7 @@ def print_hits(records: Iterable[Record], *queries: str, in_text: bool = False) 
 
 
 def _entry(number: int, record: Record, query: Query, *, has_colour: bool, in_text: bool) -> Iterator[Text]:
-    """Yield the lines of one entry. Without colour, hits in the keywords or the abstract are put in
-    **stars**.
-    """
+    """Yield the lines of one entry. Without colour, hits in the keywords or the abstract get **stars**."""
     yield Text.assemble(f"{number}. ", _styled(highlight(query, record["title"], Mark.TITLE)), style="bold")
 
     authors = [highlight(query, name, Mark.AUTHOR) for name in record["authors"]]

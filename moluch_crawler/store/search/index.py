@@ -1,4 +1,7 @@
-"""The full-text indexes of the articles, in SQLite and in PostgreSQL."""
+"""Writes and queries the two search indexes, one of the articles' fields and one of their full text.
+
+SQLite uses FTS5 and PostgreSQL uses tsvector. Both get the tokens from `tokens.py`, so they find the same articles.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -32,14 +35,23 @@ from moluch_crawler.store.tables import articles
 
 _BATCH = 500
 _Conditions = Sequence[ColumnElement[bool]]
-# Until the transaction ends. A scan that cannot be avoided would otherwise look costly enough to compile.
+# These last until the transaction ends. JIT is off because a scan that cannot be avoided
+# would otherwise look costly enough to compile.
 _PREFER_INDEXES = text(
     "SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true), "
     "set_config('work_mem', '32MB', true)"
 )
 
+_TEXT_PARTS = table("article_search_parts", column("id"), column("article_id"), column("terms"))
+_TEXT_FTS5 = table("article_search_text", column("rowid"), column("article_search_text"))
+_ADD_PART = text("INSERT INTO article_search_parts (article_id) VALUES (:id) RETURNING id")
+_ADD_TERMS = text("INSERT INTO article_search_text (rowid, terms) VALUES (:id, :terms)")
+_ADD_VECTOR = text("INSERT INTO article_search_parts VALUES (:id, CAST(:terms AS tsvector))")
+
 
 class _Fts5:
+    """Builds the statements for the index of fields in SQLite."""
+
     table = TableClause("article_search", column("rowid"), column("article_search"))
     _document = table.c.article_search
     INSERT = text(
@@ -52,11 +64,11 @@ class _Fts5:
         return {"id": article_id, **{name: " ".join(tokens) for name, tokens in columns.items()}}
 
     def matching(self, patterns: Sequence[Pattern]) -> Select[Any]:
-        return select(self.id).where(self._document.match(fts5_query(patterns)))
+        return select(self.id).where(self._document.match(_fts5_query(patterns)))
 
     def ranked(self, patterns: Sequence[Pattern], scored: Sequence[Pattern]) -> Select[Any]:
         # BM25 counts only what is in the MATCH. Its weights are in the order of the table's columns.
-        both = " AND ".join(dict.fromkeys(f"({fts5_query(each)})" for each in (patterns, scored)))
+        both = " AND ".join(dict.fromkeys(f"({_fts5_query(each)})" for each in (patterns, scored)))
         return (
             select(self.id)
             .where(self._document.match(both))
@@ -65,7 +77,10 @@ class _Fts5:
 
 
 class _TsVector:
-    """Vectors and queries are written as literals: PostgreSQL's own parser depends on the server's locale."""
+    """Builds the statements for the index of fields in PostgreSQL.
+
+    Vectors and queries are written as literals, because PostgreSQL's own parser depends on the server's locale.
+    """
 
     table = TableClause("article_search", column("id"), column("terms"))
     INSERT = text(
@@ -78,15 +93,15 @@ class _TsVector:
     def row(self, article_id: int, columns: Mapping[str, list[str]]) -> dict[str, Any]:
         weighted = ((token, self._WEIGHTS[name]) for name, tokens in columns.items() for token in tokens)
         placed = ((token, f"{at}{weight}") for at, (token, weight) in enumerate(weighted, 1) if token != GAP)
-        return {"id": article_id, "terms": tsvector(placed)}
+        return {"id": article_id, "terms": _tsvector(placed)}
 
     def matching(self, patterns: Sequence[Pattern]) -> Select[Any]:
-        return select(self.id).where(self.table.c.terms.bool_op("@@")(tsquery(patterns)))
+        return select(self.id).where(self.table.c.terms.bool_op("@@")(_tsquery(patterns)))
 
     def ranked(self, patterns: Sequence[Pattern], scored: Sequence[Pattern]) -> Select[Any]:
         # For words joined by OR, ts_rank adds up their weights. The 1 divides by the log of the length.
         tokens = sorted({(token,) for each in scored for term in each for phrase in term for token in phrase})
-        score = func.ts_rank(self.table.c.terms, tsquery([[list(tokens)]]), 1)
+        score = func.ts_rank(self.table.c.terms, _tsquery([[list(tokens)]]), 1)
         return self.matching(patterns).order_by(score.desc(), self.id)
 
 
@@ -94,6 +109,7 @@ _INDEXES: dict[str, _Fts5 | _TsVector] = {"sqlite": _Fts5(), "postgresql": _TsVe
 
 
 def index_article(database: Database, article_id: int, record: Mapping[str, Any]) -> None:
+    """Add an article's fields to the index, replacing its earlier entry."""
     index = _INDEXES[database.dialect]
     database.quickly(index.INSERT, index.row(article_id, tokens_of(record)))
 
@@ -112,12 +128,44 @@ def index_all_articles(connection: Connection) -> None:
 
 
 def unindex_article(database: Database, article_id: ColumnElement[int]) -> None:
+    """Remove an article's fields from the index."""
     index = _INDEXES[database.dialect]
     database.change(delete(index.table).where(index.id == article_id))
 
 
+def put_text(connection: Connection, article_id: int, full_text: str | None) -> None:
+    """Add an article's full text to its index, in parts."""
+    for tokens in parts_of_text(full_text or ""):
+        if connection.dialect.name == "sqlite":
+            part = connection.execute(_ADD_PART, {"id": article_id}).scalar_one()
+            connection.execute(_ADD_TERMS, {"id": part, "terms": " ".join(tokens)})
+        else:
+            vector = _tsvector((token, str(place)) for place, token in enumerate(tokens, 1))
+            connection.execute(_ADD_VECTOR, {"id": article_id, "terms": vector})
+
+
+def put_all_texts(connection: Connection) -> None:
+    """Fill the index of the full text after a migration has emptied it."""
+    from moluch_crawler.utils.console import track
+
+    ids = connection.scalars(select(articles.c.id).where(articles.c.text.is_not(None))).all()
+    for article_id in track(ids, len(ids), "Indexing the full text"):
+        put_text(connection, article_id, connection.scalar(select(articles.c.text).filter_by(id=article_id)))
+
+
+def drop_text(connection: Connection, article_id: int | ColumnElement[int]) -> None:
+    """Remove an article's full text from its index.
+
+    FTS5 keeps no copy of the text, so it cannot delete a part. The part's number is just never used again.
+    """
+    connection.execute(delete(_TEXT_PARTS).where(_TEXT_PARTS.c.article_id == article_id))
+
+
 def rows_by_index(database: Database, query: Executable) -> list[Any]:
-    """For a common word PostgreSQL would rather read every vector, as it does not count unpacking them."""
+    """Return a query's rows, and make PostgreSQL use its indexes.
+
+    For a common word it would otherwise read every vector, because it does not count the cost of unpacking them.
+    """
     with database.transaction() as connection:
         if database.dialect == "postgresql":
             connection.execute(_PREFER_INDEXES)
@@ -125,20 +173,25 @@ def rows_by_index(database: Database, query: Executable) -> list[Any]:
 
 
 def matching_ids(database: Database, any_of: Sequence[Pattern], conditions: _Conditions = ()) -> Select[Any]:
+    """Return a query for the ids of the articles that match any of the patterns and meet the conditions."""
     index = _INDEXES[database.dialect]
     return index.matching(any_of).where(*_meeting(index.id, conditions))
 
 
 def has_texts(database: Database) -> bool:
+    """Return whether any article's full text is indexed."""
     return bool(database.rows(text("SELECT 1 FROM article_search_parts LIMIT 1")))
 
 
 def ids_with_text_too(database: Database, any_of: Sequence[Query]) -> Select[Any]:
-    """One word of a query may be in the title, and another in the text. An id may come several times."""
+    """Return a query for the ids of the articles that match any of the queries in their fields or full text.
+
+    One word of a query may be in the title and another in the text. An id may come several times.
+    """
 
     def having(query: Query) -> Select[Any]:
         terms = (
-            union_all(matching_ids(database, [[in_record]]), ids_with_text(database.dialect, in_text))
+            union_all(matching_ids(database, [[in_record]]), _ids_with_text(database.dialect, in_text))
             for in_record, in_text in zip(query.anywhere(), query.within(Mark.ABSTRACT), strict=True)
         )
         return select(intersect(*(select(term.subquery()) for term in terms)).subquery())
@@ -153,7 +206,9 @@ def best_ids(
     conditions: _Conditions,
     limit: int | None,
 ) -> Iterator[int]:
-    """The articles that match one of the queries and `required`, and meet the `conditions`, best first."""
+    """Yield the ids of the articles that match one of the queries and `required`, and meet the conditions, best
+    first.
+    """
     index = _INDEXES[database.dialect]
     found: set[int] = set()
     scored = [query.anywhere() for query in queries]
@@ -174,58 +229,30 @@ def _meeting(article_id: ColumnElement[int], conditions: _Conditions) -> _Condit
     )
 
 
-_PARTS = table("article_search_parts", column("id"), column("article_id"), column("terms"))
-_FTS5 = table("article_search_text", column("rowid"), column("article_search_text"))
-_ADD_PART = text("INSERT INTO article_search_parts (article_id) VALUES (:id) RETURNING id")
-_ADD_TERMS = text("INSERT INTO article_search_text (rowid, terms) VALUES (:id, :terms)")
-_ADD_VECTOR = text("INSERT INTO article_search_parts VALUES (:id, CAST(:terms AS tsvector))")
-
-
-def put_text(connection: Connection, article_id: int, full_text: str | None) -> None:
-    for tokens in parts_of_text(full_text or ""):
-        if connection.dialect.name == "sqlite":
-            part = connection.execute(_ADD_PART, {"id": article_id}).scalar_one()
-            connection.execute(_ADD_TERMS, {"id": part, "terms": " ".join(tokens)})
-        else:
-            vector = tsvector((token, str(place)) for place, token in enumerate(tokens, 1))
-            connection.execute(_ADD_VECTOR, {"id": article_id, "terms": vector})
-
-
-def put_all_texts(connection: Connection) -> None:
-    """Into an empty index."""
-    from moluch_crawler.utils.console import track
-
-    ids = connection.scalars(select(articles.c.id).where(articles.c.text.is_not(None))).all()
-    for article_id in track(ids, len(ids), "Indexing the full text"):
-        put_text(connection, article_id, connection.scalar(select(articles.c.text).filter_by(id=article_id)))
-
-
-def drop_text(connection: Connection, article_id: int | ColumnElement[int]) -> None:
-    """FTS5 keeps no copy of the text, so it cannot forget a part. Its number is just never used again."""
-    connection.execute(delete(_PARTS).where(_PARTS.c.article_id == article_id))
-
-
-def ids_with_text(dialect: str, term: list[Phrase]) -> Select[Any]:
-    ids = select(_PARTS.c.article_id)
+def _ids_with_text(dialect: str, term: list[Phrase]) -> Select[Any]:
+    """Return a query for the ids of the articles whose full text has any of the phrases."""
+    ids = select(_TEXT_PARTS.c.article_id)
     if dialect != "sqlite":
-        return ids.where(_PARTS.c.terms.bool_op("@@")(tsquery([[term]])))
-    return ids.join(_FTS5, _PARTS.c.id == _FTS5.c.rowid).where(
-        _FTS5.c.article_search_text.match(fts5_query([[term]]))
+        return ids.where(_TEXT_PARTS.c.terms.bool_op("@@")(_tsquery([[term]])))
+    return ids.join(_TEXT_FTS5, _TEXT_PARTS.c.id == _TEXT_FTS5.c.rowid).where(
+        _TEXT_FTS5.c.article_search_text.match(_fts5_query([[term]]))
     )
 
 
-def fts5_query(patterns: Iterable[Pattern]) -> str:
-    """For any of the patterns."""
+def _fts5_query(patterns: Iterable[Pattern]) -> str:
+    """Return the FTS5 query that matches any of the patterns."""
     return _joined(patterns, '"{}"', " ", " AND ", " OR ")
 
 
-def tsquery(patterns: Iterable[Pattern]) -> ColumnElement[Any]:
-    # In the statement's text: the driver prepares one that recurs, and a plan for any query is slow.
+def _tsquery(patterns: Iterable[Pattern]) -> ColumnElement[Any]:
+    """Return the PostgreSQL query that matches any of the patterns."""
+    # This is a literal, because the driver prepares a statement that recurs, and its generic plan is slow.
     written = _joined(patterns, "'{}'", "' <-> '", " & ", " | ")
     return cast(literal(written, Text, literal_execute=True), TSQUERY)
 
 
-def tsvector(placed_tokens: Iterable[tuple[str, str]]) -> str:
+def _tsvector(placed_tokens: Iterable[tuple[str, str]]) -> str:
+    """Return the literal of a PostgreSQL vector from tokens and their positions."""
     places: defaultdict[str, list[str]] = defaultdict(list)
     for token, place in placed_tokens:
         places[token].append(place)

@@ -20,74 +20,17 @@ from moluch_crawler.utils.keys import address_key, key_in_issue
 from moluch_crawler.utils.url_lists import Named, named_in, read_list
 from moluch_crawler.utils.urls import Kind, page_link, spellings, with_any_scheme_and_www
 
-Found = defaultdict[str, set[int]]
-_MOST_REDIRECTS = 20
+_Found = defaultdict[str, set[int]]
+_MAX_REDIRECTS = 20
+
+_LOOKS_LIKE_A_FILE = re.compile("pdf|download|bitstream|file", re.I)
 
 
-def find_by_key(database: Database, keys: Iterable[str]) -> Found:
-    return _by(database, articles.c.key, keys)
-
-
-def find_by_doi(database: Database, lower_case_dois: Iterable[str]) -> Found:
-    return _by(database, func.lower(articles.c.doi), lower_case_dois, HAS_DOI)
-
-
-def find_by_url(database: Database, urls: Iterable[str]) -> Found:
-    """Of the articles that have a DOI. The others have their address in their key."""
-    return _by(database, articles.c.url, urls, HAS_DOI)
-
-
-def find_by_pdf(database: Database, urls: Iterable[str]) -> Found:
-    """It has no index, so every article is read."""
-    return _by(database, articles.c.pdf_url, urls)
-
-
-def pdfs_of_many(database: Database) -> set[str]:
-    """Each is a whole issue's. Two titles may be an article and its translation."""
-    query = select(articles.c.pdf_url).where(articles.c.pdf_url.is_not(None)).group_by(articles.c.pdf_url)
-    return set(database.scalars(query.having(func.count(articles.c.title.distinct()) > 2)))
-
-
-def find_by_page(database: Database, keys: Iterable[str]) -> Found:
-    """Those that the pages gave, or the pages that they redirect to."""
-    query = select(*pages.c["key", "state", "alias_of", "article_key"]).where(
-        pages.c.crawl_id.in_(select(crawls.c.id)), among(pages.c.key, "keys"), pages.c.kind != Kind.ISSUE
-    )
-    asked = {key: {key} for key in keys}
-    given: list[tuple[str, str]] = []
-    for _ in range(_MOST_REDIRECTS):
-        further: defaultdict[str, set[str]] = defaultdict(set)
-        for page in database.rows(query, keys=packed(list(asked))) if asked else ():
-            if page.article_key:
-                given += ((key, page.article_key) for key in asked[page.key])
-            elif page.state == State.ALIAS and page.alias_of:
-                further[page.alias_of] |= asked[page.key]
-        asked = further
-    ids, found = find_by_key(database, (article for _, article in given)), Found(set)
-    for key, article in given:
-        found[key] |= ids[article]
-    return found
-
-
-def _by(
-    database: Database, column: ColumnElement[str], values: Iterable[str], *also: ColumnElement[bool]
-) -> Found:
-    found = Found(set)
-    if wanted := list(set(values)):
-        query = select(column, articles.c.id).where(one_of(column, wanted), *also)
-        for value, article_id in database.rows(query):
-            found[value].add(article_id)
-    return found
-
-
-_OF_A_FILE = re.compile("pdf|download|bitstream|file", re.I)
-
-
-def ids_named(database: Database, given: Iterable[str | os.PathLike[str]]) -> set[int]:
-    """Each is a file, an address or a DOI. Warns of those that are not in the collection."""
-    named = list(chain.from_iterable(map(_read, given)))
-    at = _at_addresses(database, {url for each in named for url in each.urls})
-    with_doi = find_by_doi(database, (doi.lower() for each in named for doi in each.dois))
+def ids_named(database: Database, arguments: Iterable[str | os.PathLike[str]]) -> set[int]:
+    """Return the ids of the articles named by these URLs, DOIs and list files, and warn of any that is not stored."""
+    named = list(chain.from_iterable(map(_read, arguments)))
+    at = _at_urls(database, {url for each in named for url in each.urls})
+    with_doi = _by_doi(database, (doi.lower() for each in named for doi in each.dois))
     ids: set[int] = set()
     absent = []
     for each in named:
@@ -103,38 +46,45 @@ def ids_named(database: Database, given: Iterable[str | os.PathLike[str]]) -> se
     return ids
 
 
-def _read(given: str | os.PathLike[str]) -> list[Named]:
-    path = typed_path(given)
-    if isinstance(given, str) and not os.path.exists(path):  # noqa: PTH110 (exists() raises for a long address)
-        named = named_in([given])
+def pdfs_of_many(database: Database) -> set[str]:
+    """Return the URLs of the PDFs of whole issues. These have over two titles, as two may be a translated article."""
+    query = select(articles.c.pdf_url).where(articles.c.pdf_url.is_not(None)).group_by(articles.c.pdf_url)
+    return set(database.scalars(query.having(func.count(articles.c.title.distinct()) > 2)))
+
+
+def _read(argument: str | os.PathLike[str]) -> list[Named]:
+    path = typed_path(argument)
+    if isinstance(argument, str) and not os.path.exists(path):  # noqa: PTH110 (exists() raises for a long URL)
+        named = named_in([argument])
         if named[0].urls or named[0].dois:
             return named
     return read_list(path)
 
 
-def _at_addresses(database: Database, urls: set[str]) -> dict[str, set[int]]:
+def _at_urls(database: Database, urls: set[str]) -> dict[str, set[int]]:
+    """Return the ids of the articles at each URL, trying the cheap lookups first."""
     sites = KnownSites({}, declarations(database))
     keys = {url: _keys(sites, url) for url in urls}
-    by_key = find_by_key(database, chain.from_iterable(keys.values()))
+    by_key = _by_key(database, chain.from_iterable(keys.values()))
     found = {url: _first(by_key[key] for key in keys[url]) for url in urls}
     rest = {url: _as_stored(url) for url in urls if not found[url]}
-    by_url = find_by_url(database, chain.from_iterable(rest.values()))
-    by_page = find_by_page(database, (key for url in rest for key in keys[url]))
+    by_url = _by_url(database, chain.from_iterable(rest.values()))
+    by_page = _by_page(database, (key for url in rest for key in keys[url]))
     for url, stored in rest.items():
         found[url] = _first([*(by_url[each] for each in stored), *(by_page[key] for key in keys[url])])
-    files = {url: stored for url, stored in rest.items() if not found[url] and _OF_A_FILE.search(url)}
-    by_pdf = find_by_pdf(database, chain.from_iterable(files.values()))
+    files = {url: stored for url, stored in rest.items() if not found[url] and _LOOKS_LIKE_A_FILE.search(url)}
+    by_pdf = _by_pdf(database, chain.from_iterable(files.values()))
     return found | {url: _first(by_pdf[each] for each in stored) for url, stored in files.items()}
 
 
 def _keys(sites: KnownSites, url: str) -> list[str]:
-    """Those that its article or its page may have, the surest first."""
+    """Return the keys that the URL's article or page may have, the surest first."""
     keys = []
     for site in sites.for_url(url):
-        if (address := site.locate(url)) and address.issue:
-            keys.append(key_in_issue(address.key, address.issue))
-        if address:
-            keys.append(address.key)
+        if (link := site.locate(url)) and link.issue:
+            keys.append(key_in_issue(link.key, link.issue))
+        if link:
+            keys.append(link.key)
     for form in _forms(url):
         keys.append(address_key(form))
         if page := page_link(form):
@@ -143,7 +93,7 @@ def _keys(sites: KnownSites, url: str) -> list[str]:
 
 
 def _forms(url: str) -> list[str]:
-    """As typed, without tracking, in the other encoding, and with the last slash or without."""
+    """Return the URL as typed, without tracking, in the other encoding, and with and without a trailing slash."""
     page = page_link(url)
     forms = list(dict.fromkeys([url, *spellings(page.url if page else url)]))
     for path, mark, query in [form.partition("?") for form in forms]:
@@ -158,3 +108,54 @@ def _as_stored(url: str) -> list[str]:
 
 def _first(candidates: Iterable[set[int]]) -> set[int]:
     return next(filter(None, candidates), set())
+
+
+def _by_key(database: Database, keys: Iterable[str]) -> _Found:
+    return _by(database, articles.c.key, keys)
+
+
+def _by_doi(database: Database, lower_case_dois: Iterable[str]) -> _Found:
+    return _by(database, func.lower(articles.c.doi), lower_case_dois, HAS_DOI)
+
+
+def _by_url(database: Database, urls: Iterable[str]) -> _Found:
+    """Look up the articles that have a DOI by their URL. The others have their URL in their key."""
+    return _by(database, articles.c.url, urls, HAS_DOI)
+
+
+def _by_pdf(database: Database, urls: Iterable[str]) -> _Found:
+    """Look up articles by their PDF's URL. The column has no index, so every article is read."""
+    return _by(database, articles.c.pdf_url, urls)
+
+
+def _by_page(database: Database, keys: Iterable[str]) -> _Found:
+    """Look up the articles that these pages gave, following their redirects."""
+    query = select(*pages.c["key", "state", "alias_of", "article_key"]).where(
+        pages.c.crawl_id.in_(select(crawls.c.id)), among(pages.c.key, "keys"), pages.c.kind != Kind.ISSUE
+    )
+    asked = {key: {key} for key in keys}
+    reached: list[tuple[str, str]] = []
+    for _ in range(_MAX_REDIRECTS):
+        further: defaultdict[str, set[str]] = defaultdict(set)
+        for page in database.rows(query, keys=packed(list(asked))) if asked else ():
+            if page.article_key:
+                reached += ((key, page.article_key) for key in asked[page.key])
+            elif page.state == State.ALIAS and page.alias_of:
+                further[page.alias_of] |= asked[page.key]
+        asked = further
+    ids, found = _by_key(database, (article for _, article in reached)), _Found(set)
+    for key, article in reached:
+        found[key] |= ids[article]
+    return found
+
+
+def _by(
+    database: Database, column: ColumnElement[str], values: Iterable[str], *also: ColumnElement[bool]
+) -> _Found:
+    """Return the ids of the articles that have each of the values in the column."""
+    found = _Found(set)
+    if wanted := list(set(values)):
+        query = select(column, articles.c.id).where(one_of(column, wanted), *also)
+        for value, article_id in database.rows(query):
+            found[value].add(article_id)
+    return found

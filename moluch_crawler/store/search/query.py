@@ -45,7 +45,6 @@ _OPERATOR = re.compile(r"(?<=\S )(?:OR|NOT|ИЛИ|НЕ)(?= \S)")
 ANY_OF = " ∨ "
 """This joins the values of a repeated `-a match=`, as a spider's argument is one string."""
 
-
 _MAX_FILTER_WORDS = 32
 
 

@@ -1,4 +1,4 @@
-"""The articles that a user's filters leave."""
+"""Builds the queries for the articles that meet a user's filters."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -35,18 +35,20 @@ from moluch_crawler.utils.values import Ranges
 
 @dataclass(frozen=True, eq=False)
 class Selection:
+    """Represents a set of stored articles. It is immutable, and each filter method returns a narrower one."""
+
     database: Database
     pattern: Pattern = field(default_factory=list)
-    """What the search index must match."""
+    """The search index must match this."""
     conditions: tuple[ColumnElement[bool], ...] = ()
     queries: tuple[Query, ...] = ()
-    """One of these must match too, and they say which articles are best."""
+    """One of these must match too, and they decide which articles rank first."""
     in_text: bool = False
     order: Sequence[int] | None = None
-    """The ids, once a limit has chosen the best."""
+    """These are the ids in order, once a limit has chosen the best."""
 
     def with_text(self) -> Self:
-        """For the queries that follow."""
+        """Make the queries that are added after this search the full text too."""
         if not has_texts(self.database):
             raise WrongUsage(
                 "--in-text needs the full text, and this collection has none. `scrapy reparse --full-text` adds "
@@ -55,13 +57,16 @@ class Selection:
         return replace(self._settled(), in_text=True)
 
     def of_years(self, years: Ranges) -> Self:
+        """Keep the articles of these years."""
         return self._meeting(within(articles.c.year, years))
 
     def stored_since(self, seconds: float) -> Self:
+        """Keep the articles that were first stored at or after this time, in seconds since 1970."""
         return self._labelled(labels.c.first_stored_at >= int(seconds * 10**6))
 
     def of_ids(self, ids: Iterable[int]) -> Self:
-        # As one value, since a database takes only so many parameters.
+        """Keep the articles with these ids."""
+        # The ids are passed as one value, since a database takes only so many parameters.
         listed = json.dumps(list(ids))
         if self.database.dialect == "sqlite":
             rows = select(func.json_each(listed).table_valued("value").c.value)
@@ -70,21 +75,23 @@ class Selection:
         return self._meeting(articles.c.id.in_(rows))
 
     def of_journals(self, names: Sequence[str]) -> Self:
+        """Keep the articles of any of these journals."""
         known = self._values_of(labels.c.journal)
         return self._labelled(
             labels.c.journal.in_({j for name in names for j in journals_named(name, known)})
         )
 
     def of_types(self, names: Sequence[str]) -> Self:
+        """Keep the articles of any of these types."""
         known = self.known_types()
         return self._labelled(labels.c.type.in_({t for name in names for t in types_named(name, known)}))
 
     def known_types(self) -> list[str]:
-        """Of the whole collection."""
+        """Return the types of all articles in the collection."""
         return self._values_of(labels.c.type)
 
     def of_sections(self, names: Sequence[str]) -> Self:
-        """For each, the section of just that name if there is one, else all that have its words."""
+        """Keep the articles of these sections. A name that matches none exactly means all that have its words."""
 
         def pattern(name: str) -> Pattern:
             exact = section_named(name)
@@ -94,6 +101,7 @@ class Selection:
         return self._matching(list(map(pattern, names)))
 
     def of_authors(self, names: Sequence[str]) -> Self:
+        """Keep the articles by any of these authors."""
         authors = list(map(Author, names))
         candidates = self._matching([author.candidates() for author in authors])
         if all(author.is_one_word for author in authors):
@@ -102,18 +110,20 @@ class Selection:
         return self.of_ids(candidates._ids_having(tests, articles.c.authors))
 
     def of_keywords(self, names: Sequence[str]) -> Self:
+        """Keep the articles that have any of these keywords, in any grammatical form."""
         keywords = list(map(Keyword, names))
         candidates = self._matching([keyword.candidates() for keyword in keywords])
         tests = [keyword.matches for keyword in keywords]
         return self.of_ids(candidates._ids_having(tests, articles.c.keywords, articles.c.keywords_en))
 
     def of_queries(self, queries: Sequence[Query]) -> Self:
-        """Any of them."""
+        """Keep the articles that match any of the queries."""
         if not any(queries):
             return self._meeting(false())
         return replace(self._settled(), queries=tuple(filter(None, queries)))
 
     def without(self, queries: Sequence[Query]) -> Self:
+        """Leave out the articles that match any of the queries."""
         if not any(queries):
             return self
         # PostgreSQL's NOT IN takes quadratic time once the list outgrows its memory.
@@ -121,7 +131,7 @@ class Selection:
         return self._among_many(rest)
 
     def first(self, limit: int) -> "Selection":
-        """The best, if there is a query."""
+        """Keep the first `limit` articles, which are the best ones if there is a query."""
         if self.queries:
             ids = list(self._best_ids(limit))
         elif self.order is not None:
@@ -141,12 +151,13 @@ class Selection:
         return dict(rows_by_index(self.database, query))
 
     def records(self) -> Iterator[Record]:
+        """Yield the records in the order of an export, or best first if a limit has chosen them."""
         if self.order is not None:
             return Articles(self.database).with_ids(self._ordered_ids())
         return Articles(self.database).records(*self.where())
 
     def latest(self, limit: int) -> list[Any]:
-        """Rows to show, and not whole records. Of the last year, in the order of an export, from its end."""
+        """Return rows with the main fields of the newest articles, by year and then in reverse export order."""
         order = (articles.c.year.desc().nulls_last(), articles.c.position.desc())
         ids = select(articles.c.id).where(*self.where()).order_by(*order).limit(limit).correlate(None)
         shown = select(*articles.c["url", "title", "authors", "year", "section", "position"])
@@ -154,11 +165,12 @@ class Selection:
         return sorted(rows, key=lambda row: (row.year or 0, row.position), reverse=True)
 
     def best(self, query: Query, limit: int | None) -> Iterator[Record]:
+        """Yield the records that match the query, best first."""
         ids = self.of_queries([query])._best_ids(limit) if query else iter(())
         return Articles(self.database).with_ids(ids)
 
     def where(self) -> list[ColumnElement[bool]]:
-        """For a statement on `articles`."""
+        """Return the selection as conditions for a statement on `articles`."""
         settled = self._settled()
         if not settled.pattern:
             return list(settled.conditions)
@@ -171,7 +183,7 @@ class Selection:
         return select(articles.c.id).where(*settled.conditions).correlate(None)
 
     def _best_ids(self, limit: int | None) -> Iterator[int]:
-        """Those that need the full text come last, the latest first."""
+        """Yield the ids best first. Articles that match only with their full text come last, newest first."""
         found = set()
         for article_id in best_ids(self.database, self.queries, self.pattern, self.conditions, limit):
             found.add(article_id)
@@ -201,7 +213,7 @@ class Selection:
         return matching_ids(self.database, [query.anywhere() for query in queries])
 
     def _settled(self) -> Self:
-        """The same articles, with the queries among the other demands."""
+        """Return the same articles with the queries turned into plain conditions, which do not rank them."""
         if not self.queries:
             return self
         rest = replace(self, queries=())

@@ -50,7 +50,6 @@ ALSO_ABBREVIATIONS = frozenset(("во", "до", "по", "со"))
 _CAPITALS = re.compile("([A-ZА-ЯЁ]{2,5})s?|([А-ЯЁ]{3,5})(?:[аеуы]|о[вйм]|а(?:м|ми|х))")
 _MAX_ABBREVIATION_LETTERS = 5
 
-
 _UNUSUAL_FORMS = ("Abbr", "Arch", "Dist", "Erro", "Infr", "Slng")
 _MIN_SCORE_SHARE = 0.05
 _PERSONS = ("Name", "Surn", "Patr")
@@ -299,8 +298,7 @@ def keyword_words(keyword: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def keyword_key(keyword: str) -> str:
-    """Return a key that is the same for all forms of a keyword, such as «Нейронные сети» and «нейронная
-    сеть».
+    """Return a key that all forms of a keyword share, such as «Нейронные сети» and «нейронная сеть».
 
     An abbreviation stays as it is, so «РАС» is not «раса».
     """
