@@ -52,7 +52,7 @@ _CANDIDATES = select(*articles.c["key", "url", "source", "claimed_key", *_COMPAR
     articles.c.id.in_(_IDS)
 )
 _ARCHIVE_PLACE = re.compile(r"/archive/([0-9]{1,12})/([0-9]{1,12})(?=$|[/?#])")
-_ONE_ARTICLE_TO_A_URL = ("moluch", "journal", "web", "doors")
+_ONE_ARTICLE_TO_A_URL = ("moluch", "journal", "web")
 """Each article with one of these values of `source` has a page of its own."""
 
 
