@@ -101,7 +101,7 @@ def fill(database: Database, count: int) -> None:
             where = identify(record)
             store.save(complete(record), where, run.id)
             own = {"key": where.key, "site": where.site, "issue": where.issue}
-            database.quickly(add_page, page | own | {"url": record["url"], "title": record["title"]})
+            database.execute_prepared(add_page, page | own | {"url": record["url"], "title": record["title"]})
         run.end("finished", "", count, count)
     cache_counts(database)
     if database.is_shared:

@@ -96,7 +96,7 @@ def fields_of(item: Any) -> Mapping[str, Any]:
     return item._values if isinstance(item, ArticleItem) else ItemAdapter(item)
 
 
-def fault_in(record: Record) -> str | None:
+def schema_error(record: Record) -> str | None:
     """Describe how the record breaks the schema, or return None if it is valid."""
     fault = next(ArticleItem.validator.iter_errors(record), None)
     return fault and f"{'.'.join(map(str, fault.absolute_path))}: {fault.message}"

@@ -15,7 +15,7 @@ from moluch_crawler.extensions.checks import Harvest
 from moluch_crawler.extraction.hints import Hint, HintKind
 from moluch_crawler.spiders.issue_numbers import NO_SUCH_ISSUE, issue_page
 from moluch_crawler.store.audits import Subject
-from moluch_crawler.store.issues import FARTHEST_ANNOUNCED, Listings
+from moluch_crawler.store.issues import MAX_ISSUES_AHEAD, Listings
 from moluch_crawler.store.tables import UNLINKED, WAITING, State
 from moluch_crawler.utils.pagers import first_page_of
 from moluch_crawler.utils.urls import Kind
@@ -176,7 +176,7 @@ class Issues:
         last = self.last[issue.site]
         distance = (issue.number or 0) - last
         is_linked = issue.listings[0].via not in UNLINKED
-        is_too_far = last > 0 and distance > FARTHEST_ANNOUNCED
+        is_too_far = last > 0 and distance > MAX_ISSUES_AHEAD
         return bool(self._spider.has_running_numbers) and distance > 0 and (not is_linked or is_too_far)
 
     def _find_page_gaps(self, listings: Listings) -> None:

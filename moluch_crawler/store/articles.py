@@ -39,7 +39,7 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.identity import Identity, identify, resolve_identity
 from moluch_crawler.store.search.index import drop_text, index_article, put_text, unindex_article
 from moluch_crawler.store.tables import articles, is_filled, items, labels, pages, runs
-from moluch_crawler.utils.keys import BY_ADDRESS, address_key, is_entry_key, is_site_id
+from moluch_crawler.utils.keys import BY_URL, is_entry_key, is_site_id, url_key
 from moluch_crawler.utils.urls import gives_way_to, spellings
 from moluch_crawler.utils.values import Ranges, as_read_back, json_line, tick, tick_at
 
@@ -86,7 +86,7 @@ class Stored:
         """Return whether `new` should replace this record. An OAI-PMH record may do so even from a new URL."""
         if identity.entry_key and identity.entry_key == self.claimed_key:
             return _comparable(new) != _comparable(self.record)
-        return is_news(identity.key, new, self.record)
+        return is_correction(identity.key, new, self.record)
 
     def fields_lost_in(self, new: Record, *, is_replayed: bool) -> list[str]:
         """Return the fields that the article once had and that `new` lacks.
@@ -108,7 +108,7 @@ def complete(item: Mapping[str, Any]) -> Record:
     return cast(Record, record)
 
 
-def is_news(key: str, new: Record, old: Record) -> bool:
+def is_correction(key: str, new: Record, old: Record) -> bool:
     """Return whether `new` corrects `old`. A copy on another page, such as one with the same DOI, does not."""
     return is_same_page(key, new, old) and _comparable(new) != _comparable(old)
 
@@ -121,7 +121,7 @@ def _comparable(record: Record) -> bytes:
 
 def is_same_page(key: str, new: Record, old: Record) -> bool:
     """Return whether two records with this key were read from the same page."""
-    return is_site_id(key) or address_key(new["url"]) == address_key(old["url"])
+    return is_site_id(key) or url_key(new["url"]) == url_key(old["url"])
 
 
 def line_crc(record: Record) -> int:
@@ -148,7 +148,7 @@ class Articles:
     def get(self, key: str) -> Stored | None:
         """Return the article with this key, or None."""
         with self._database.transaction():
-            if not self._database.quickly(_EXISTS, {"key": key}).fetchall():
+            if not self._database.execute_prepared(_EXISTS, {"key": key}).fetchall():
                 return None
             [row] = self._database.rows(_BY_KEY, key=key)
         return Stored(record_of(row), row.lost_fields or (), row.claimed_key, row.edited_fields or ())
@@ -174,7 +174,7 @@ class Articles:
             if copy:
                 self.remove(copy)
             new = values | {"key": identity.key, "run_id": run_id}
-            if inserted := self._database.quickly(self._insert, new).fetchall():
+            if inserted := self._database.execute_prepared(self._insert, new).fetchall():
                 [(article_id,)] = inserted
                 index_article(self._database, article_id, record)
                 put_text(connection, article_id, record.get("text"))
@@ -224,7 +224,9 @@ class Articles:
         at = time.time_ns() // 1000
         if is_replayed:
             at = min(at, tick_at(record.get("fetched_at")) or at)
-        self._database.quickly(_ADD_LABELS, {"id": article_id, "first_stored_at": at, **_labels_of(record)})
+        self._database.execute_prepared(
+            _ADD_LABELS, {"id": article_id, "first_stored_at": at, **_labels_of(record)}
+        )
 
     def _find_copy(self, key: str, record: Record, claimed_key: str | None) -> str | None:
         """Return the key of a stored copy of this article at another URL, if there is one.
@@ -232,7 +234,7 @@ class Articles:
         A copy has the same title and authors. One of the two names the other as its rel=canonical, or their URLs
         differ only in the encoding of the query.
         """
-        if not key.startswith(BY_ADDRESS):
+        if not key.startswith(BY_URL):
             return None
         rows = (
             row
@@ -326,7 +328,7 @@ def _values(identity: Identity, record: Record, provenance: Provenance) -> dict[
         "edited_fields": list(provenance.edited_fields) or None,
         "line_crc": line_crc(record),
         "disagreements": list(provenance.disagreements) or None,
-        "claimed_key": identity.entry_key or (provenance.claimed_url and address_key(provenance.claimed_url)),
+        "claimed_key": identity.entry_key or (provenance.claimed_url and url_key(provenance.claimed_url)),
     }
 
 

@@ -104,7 +104,7 @@ class AuditResult:
         """Return the subjects that have this grade."""
         return [each for each in self.findings if each.grade is grade]
 
-    def lacking(self) -> list[Subject]:
+    def with_missing_articles(self) -> list[Subject]:
         """Return the subjects with missing articles, whether or not the user has accepted that."""
         return [each for each in self.findings if each.grade in (Grade.SHORTFALL, Grade.ACCEPTED)]
 

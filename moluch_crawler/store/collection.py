@@ -6,7 +6,7 @@ from typing import Self, Unpack
 
 from moluch_crawler.record import Record
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.search.filters import Filters, checked_limit, choose
+from moluch_crawler.store.search.filters import Filters, apply_filters, checked_limit
 from moluch_crawler.store.search.query import Query
 from moluch_crawler.store.search.selection import Selection
 from moluch_crawler.store.status import RunHistory, Status, read_status
@@ -63,7 +63,7 @@ class Collection:
         The filters are `query`, `or_`, `not_`, `in_text`, `years`, `section`, `author`, `journal`, `type`,
         `keyword`, `since`, `urls` and `limit`. `years` is like 2018, "2016-2019" or [2012, 2016].
         """
-        return Collection(choose(self._selection, filters))
+        return Collection(apply_filters(self._selection, filters))
 
     def search(self, query: str, *, limit: int | None = None) -> Iterator[Record]:
         """Yield the articles that match the query, best first. Any text is a valid query."""

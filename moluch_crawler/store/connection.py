@@ -201,7 +201,7 @@ def take_turns(connection: Connection, subject: int) -> None:
 
 
 class Prepared:
-    """Holds a statement that is compiled once, so that `Database.quickly` can pass it straight to the driver."""
+    """Holds a statement that is compiled once, for `Database.execute_prepared` to pass to the driver."""
 
     def __init__(self, statement: ClauseElement, dialect: Dialect, names: Sequence[str]) -> None:
         """Compile the statement for the parameters in `names`. As in `execute`, they choose the columns to set."""

@@ -149,7 +149,7 @@ class Database:
             with self.transaction() as connection:
                 connection.execute(statement, rows)
 
-    def quickly(self, statement: ClauseElement, *rows: Mapping[str, Any]) -> Any:
+    def execute_prepared(self, statement: ClauseElement, *rows: Mapping[str, Any]) -> Any:
         """Run a statement for each row of parameters in the caller's transaction, without SQLAlchemy's overhead.
 
         The compiled statement is cached, so it must be a long-lived object. The result is the driver's cursor,

@@ -64,22 +64,22 @@ def hosts_of_collection(location: str, resources: ExitStack, scratch: Callable[[
     stored: list[dict[str, Any]] = []
     try:
         collection = resources.enter_context(Database(location))
-        stored = read_pace(collection)
+        stored = read_rate_limits(collection)
         collection.change(update(hosts).where(false()).values(last_turn=0))
         return Hosts(collection)
     except NoCollection:
         pass
     except MoluchError as error:
         say(f"Warning: the rate limit is not shared with other commands. {error}", logging.WARNING)
-    write_pace(database := scratch(), stored)
+    write_rate_limits(database := scratch(), stored)
     return Hosts(database)
 
 
-def read_pace(database: Database) -> list[dict[str, Any]]:
+def read_rate_limits(database: Database) -> list[dict[str, Any]]:
     """Return every host's last turn and pause, so that they can be copied to another database."""
     return [row._asdict() for row in database.rows(select(hosts))]
 
 
-def write_pace(database: Database, rows: Sequence[dict[str, Any]]) -> None:
-    """Add the rows from `read_pace` for the hosts that the database does not know."""
+def write_rate_limits(database: Database, rows: Sequence[dict[str, Any]]) -> None:
+    """Add the rows from `read_rate_limits` for the hosts that the database does not know."""
     database.change_each(upsert(database.dialect, hosts).on_conflict_do_nothing(), rows)

@@ -15,7 +15,7 @@ from moluch_crawler.record import NO_PROVENANCE, OAI, Provenance
 from moluch_crawler.store.connection import among, packed
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import HAS_DOI, articles
-from moluch_crawler.utils.keys import BY_DOI, address_key, digest, is_entry_key, is_site_id, key_in_issue
+from moluch_crawler.utils.keys import BY_DOI, digest, is_entry_key, is_site_id, key_in_issue, url_key
 from moluch_crawler.utils.moluch_urls import archive_link
 from moluch_crawler.utils.text import ascii_words, letters
 from moluch_crawler.utils.urls import (
@@ -120,7 +120,7 @@ def _candidate_keys(record: Mapping[str, Any], distinction: str | None = None) -
     """Return the keys that a record may have, best first. A later one is used if other articles have those before
     it.
     """
-    by_url = address_key(record["url"])
+    by_url = url_key(record["url"])
     doi = [bounded(f"{BY_DOI}{record['doi'].lower()}")] if record.get("doi") else []
     suffixes = filter(None, [record["title"], distinction])
     return [*doi, by_url, *(bounded(f"{by_url} {digest(suffix)}") for suffix in suffixes)]
@@ -145,7 +145,7 @@ def _resolve_site_id(database: Database, identity: Identity, title: str) -> Iden
     """
     second = key_in_issue(identity.key, identity.issue)
     with database.transaction():
-        rows = database.quickly(_OF_ID, {"key": identity.key, "second": second}).fetchall()
+        rows = database.execute_prepared(_OF_ID, {"key": identity.key, "second": second}).fetchall()
     is_taken = any(
         key == second or (issue != identity.issue and letters(stored) != letters(title))
         for key, issue, stored in rows
@@ -163,14 +163,16 @@ def _candidates(
     others = [resolver_address(handle), f"{origin_of(record['url'])}/handle/{handle}"] if handle else []
     sought = {
         "keys": packed([*keys, *(key for url in others for key in _candidate_keys({**record, "url": url}))]),
-        "claims": packed([*filter(None, [identity.entry_key]), *map(address_key, others[:1])]),
+        "claims": packed([*filter(None, [identity.entry_key]), *map(url_key, others[:1])]),
         "urls": packed([each for url in (record["url"], *others) for each in with_any_scheme_and_www(url)]),
         "dois": packed([doi, doi.lower(), doi.upper()]),
         "most": _MAX_CANDIDATES,
     }
     with database.transaction():
         # Most records are new, and the query for ids shows that in a third of the time.
-        rows = database.rows(_CANDIDATES, **sought) if database.quickly(_IDS, sought).fetchall() else []
+        rows = (
+            database.rows(_CANDIDATES, **sought) if database.execute_prepared(_IDS, sought).fetchall() else []
+        )
     return sorted(rows, key=lambda row: (row.key != identity.key, row.key))
 
 
@@ -198,12 +200,12 @@ def _same_works(
 
 
 def _is_at_same_url(row: Any, record: Mapping[str, Any]) -> bool:
-    return address_key(row.url) == address_key(record["url"])
+    return url_key(row.url) == url_key(record["url"])
 
 
 def _has_handle(row: Any, handle: str) -> bool:
     """Return whether the row has this Handle. That proves little, as many repositories keep the default prefix."""
-    return handle_in(row.url) == handle or bool(row.claimed_key == address_key(resolver_address(handle)))
+    return handle_in(row.url) == handle or bool(row.claimed_key == url_key(resolver_address(handle)))
 
 
 def _is_namesake(row: Any, record: Mapping[str, Any]) -> bool:

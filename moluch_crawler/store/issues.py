@@ -14,7 +14,7 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import (
     ARTICLE_OF_PAGE,
     IN_A_JOURNAL,
-    LISTED_IN_VAIN,
+    LISTED_BUT_MISSING,
     WAITING,
     State,
     Via,
@@ -25,7 +25,7 @@ from moluch_crawler.store.tables import (
 )
 from moluch_crawler.utils.urls import Kind
 
-FARTHEST_ANNOUNCED = 10
+MAX_ISSUES_AHEAD = 10
 """An empty issue page counts as an issue only if it is at most this many numbers past the last one with articles."""
 
 _LOST = (State.MISSING, State.FAILED, State.GIVEN_UP, State.DISALLOWED, State.SKIPPED)
@@ -37,7 +37,7 @@ _IS_EXPECTED = pages.c.listed | (pages.c.kind.in_([Kind.ISSUE, Kind.ARTICLE]) & 
 _IS_MISSING = pages.c.article_key.is_(None) & (
     (_IS_IN_QUEUE & (pages.c.via != Via.PROBE))
     | (_IS_EXPECTED & pages.c.state.in_([State.HELD, State.FAILED, State.GIVEN_UP, State.DISALLOWED]))
-    | LISTED_IN_VAIN
+    | LISTED_BUT_MISSING
 )
 
 
@@ -147,7 +147,7 @@ def completeness(database: Database, crawl_id: int | None = None) -> list[Comple
     return [
         each
         for each in counts
-        if each.listing or each.site not in last or (each.issue or 0) <= last[each.site] + FARTHEST_ANNOUNCED
+        if each.listing or each.site not in last or (each.issue or 0) <= last[each.site] + MAX_ISSUES_AHEAD
     ]
 
 
@@ -231,7 +231,7 @@ def incomplete_years(database: Database, years: Collection[int]) -> set[int]:
         else:
             places.add((site, issue if kind in (Kind.ISSUE, Kind.ARTICLE) else None, listing))
     for result in load_audits(database).values():
-        places.update((each.site, each.issue, each.listing) for each in result.lacking())
+        places.update((each.site, each.issue, each.listing) for each in result.with_missing_articles())
     for first, last in _spans(database, places) if places else ():
         found.update(year for year in years if first <= year <= last)
     return found.intersection(years)

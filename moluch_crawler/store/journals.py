@@ -15,7 +15,7 @@ from moluch_crawler.store.connection import among, one_of, packed, take_turns, u
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import (
     HAS_ENDED,
-    LISTED_IN_VAIN,
+    LISTED_BUT_MISSING,
     State,
     articles,
     crawls,
@@ -114,7 +114,7 @@ class Journals:
         """Record that these articles belong to the journal."""
         if rows := [{"journal_id": journal_id, "article_key": key} for key in article_keys]:
             with self._database.transaction():
-                self._database.quickly(self._add_article, *rows)
+                self._database.execute_prepared(self._add_article, *rows)
 
 
 def status_of(database: Database, row: Any) -> JournalStatus:
@@ -194,14 +194,16 @@ class OaiRecords:
     def known(self, identifiers: Sequence[str]) -> dict[str, OaiRecord]:
         """Return those of the records that are already stored, by identifier."""
         with self._database.transaction():
-            rows = self._database.quickly(_KNOWN, {"journal": self._id, "names": packed(identifiers)})
+            rows = self._database.execute_prepared(
+                _KNOWN, {"journal": self._id, "names": packed(identifiers)}
+            )
             return {row[0]: OaiRecord._make(row) for row in rows}
 
     def keep(self, listed: Sequence[OaiRecord]) -> None:
         """Add the records, or replace those with the same identifiers."""
         if rows := [each._asdict() | {"journal_id": self._id} for each in listed]:
             with self._database.transaction():
-                self._database.quickly(_upsert_in(self._database.dialect), *rows)
+                self._database.execute_prepared(_upsert_in(self._database.dialect), *rows)
 
     def count_since(self, reading: int) -> int:
         """Count the records that were listed in this reading or a later one."""
@@ -293,7 +295,7 @@ class JournalPages:
         """Delete the expected pages that were not found, and requeue their listings, which may no longer link to
         them.
         """
-        lost = self._ours & LISTED_IN_VAIN
+        lost = self._ours & LISTED_BUT_MISSING
         their_listings = self._database.scalars(select(pages.c.listing).where(lost).distinct())
         self._database.change(delete(pages).where(lost))
         self.requeue([key for key in their_listings if key])

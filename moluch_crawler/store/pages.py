@@ -13,9 +13,9 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.search.query import Match
 from moluch_crawler.store.tables import (
     HAS_ENDED,
-    LISTED_IN_VAIN,
+    LISTED_BUT_MISSING,
+    UNLEASED,
     UNLINKED,
-    UNTAKEN,
     State,
     Via,
     in_state,
@@ -164,7 +164,7 @@ class CrawlPages:
 
     def apply_scope(self, is_wanted: Callable[[Page], bool]) -> None:
         """Queue the waiting pages that are wanted, and hold the others."""
-        self._queue_wanted(pages.c.state.in_(UNTAKEN), is_wanted, State.HELD)
+        self._queue_wanted(pages.c.state.in_(UNLEASED), is_wanted, State.HELD)
 
     def release_held(self, ids: Sequence[int]) -> None:
         self._set(pages.c.id.in_(ids) & (pages.c.state == State.HELD), state=State.QUEUED)
@@ -206,12 +206,12 @@ class CrawlPages:
     def requeue_issues(self, site: str, numbers: Sequence[int]) -> None:
         """Requeue the pages of these issues, and the articles that they listed but the site did not have."""
         listing = (pages.c.kind == Kind.ISSUE) & pages.c.state.in_([State.DONE, State.MISSING, State.SKIPPED])
-        self._requeue((pages.c.site == site) & pages.c.issue.in_(numbers) & (listing | LISTED_IN_VAIN))
+        self._requeue((pages.c.site == site) & pages.c.issue.in_(numbers) & (listing | LISTED_BUT_MISSING))
 
     def requeue_listings(self, kind: Kind = Kind.ISSUE) -> None:
         """Requeue all listings of a kind, and all articles that were listed but that the site did not have."""
         listing = (pages.c.kind == kind) & pages.c.state.in_([State.DONE, State.MISSING])
-        self._requeue(listing | LISTED_IN_VAIN)
+        self._requeue(listing | LISTED_BUT_MISSING)
 
     def requeue_unanswered_probes(self, site: str, last_issue: int) -> None:
         """Requeue the probed numbers that gave an error, and have since been linked to or passed by a later issue."""
@@ -331,7 +331,7 @@ class CrawlPages:
 
     def waiting_link_texts(self) -> list[Any]:
         """Return rows of the key and the link text of each waiting page."""
-        waiting = select(pages.c.key, pages.c.title).where(self._of_crawl, pages.c.state.in_(UNTAKEN))
+        waiting = select(pages.c.key, pages.c.title).where(self._of_crawl, pages.c.state.in_(UNLEASED))
         return self._database.rows(waiting.order_by(pages.c.id))
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import BigInteger, Select, Text, bindparam, case, cast, exists, 
 from moluch_crawler.store.connection import Now, among, packed, take_turns
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.pages import PAGE_COLUMNS, Page, PageStatus
-from moluch_crawler.store.tables import UNLINKED, UNTAKEN, State, Via, in_state, pages, runs
+from moluch_crawler.store.tables import UNLEASED, UNLINKED, State, Via, in_state, pages, runs
 from moluch_crawler.utils.urls import Kind, PageLink
 from moluch_crawler.utils.values import tick
 
@@ -87,7 +87,7 @@ class PageQueue:
     def known(self, keys: Sequence[str]) -> dict[str, KnownPage]:
         """Return the rows of those keys that the queue has."""
         with self._database.transaction():
-            rows = self._database.quickly(_KNOWN, {"crawl": self._crawl_id, "keys": packed(keys)})
+            rows = self._database.execute_prepared(_KNOWN, {"crawl": self._crawl_id, "keys": packed(keys)})
             return {row[0]: KnownPage._make(row) for row in rows}
 
     def unknown(self, candidates: Sequence[Page]) -> list[Page]:
@@ -142,9 +142,9 @@ class PageQueue:
                     amendments[tuple(changes)].append(changes | {"page": row.id, "was": row.state})
                     queued += changes.get("state") is State.QUEUED
             for rows in amendments.values():
-                self._database.quickly(_AMEND, *rows)
+                self._database.execute_prepared(_AMEND, *rows)
             if new_rows:
-                self._database.quickly(_INSERT, *new_rows)
+                self._database.execute_prepared(_INSERT, *new_rows)
         return queued
 
     def add_alias(self, link: PageLink, of: Page) -> None:
@@ -155,7 +155,7 @@ class PageQueue:
             if (row := self.known([link.key]).get(link.key)) is None:
                 page = replace(Page.of(link, depth=of.depth, journal_id=of.journal_id), listed=False)
                 connection.execute(_INSERT, self._new_row(page, tick()) | alias)
-            elif row.state in UNTAKEN and row.via != Via.START:
+            elif row.state in UNLEASED and row.via != Via.START:
                 connection.execute(_AMEND, alias | {"page": row.id, "was": row.state})
 
     def requeue(
@@ -186,7 +186,7 @@ class PageQueue:
 
         def take(head: Select[Any], **parameters: Any) -> bool:
             """Take what the slots allow, and return whether the query found any page."""
-            rows = self._database.quickly(head, parameters | {"crawl": self._crawl_id}).fetchall()
+            rows = self._database.execute_prepared(head, parameters | {"crawl": self._crawl_id}).fetchall()
             for row in rows:
                 if len(taken) < limit and per_site[row[_SITE]] < free_slots(row[_SITE]):
                     per_site[row[_SITE]] += 1
@@ -200,12 +200,14 @@ class PageQueue:
                     take(_HEAD_OF_SITE, of_site=site, limit=1)
             leased = list(map(_leased_page, taken))
             if leased:
-                self._database.quickly(_LEASE, *({"page": page.id, "run": self._run_id} for page in leased))
+                self._database.execute_prepared(
+                    _LEASE, *({"page": page.id, "run": self._run_id} for page in leased)
+                )
         return leased
 
     def acknowledge(self, page: Page, status: PageStatus) -> bool:
         """Store a leased page's status. Return False if the lease has passed to another worker, whose result counts."""
-        now, was_fetched = tick(), status.state not in UNTAKEN
+        now, was_fetched = tick(), status.state not in UNLEASED
         values = {f"new_{name}": getattr(status, name) for name in _KEPT_UNLESS_GIVEN}
         values |= {
             "page": page.id,
@@ -228,7 +230,7 @@ class PageQueue:
         if status.state is State.DONE:
             values["strikes"] = 0
         with self._database.transaction():
-            return bool(self._database.quickly(_ACKNOWLEDGE, values).rowcount)
+            return bool(self._database.execute_prepared(_ACKNOWLEDGE, values).rowcount)
 
     def release(self, *, own: bool) -> int:
         """Put the leased pages of dead runs back in the queue, and with `own` those of this run too."""
@@ -245,7 +247,7 @@ class PageQueue:
             with self._database.transaction() as connection:
                 take_turns(connection, self._crawl_id)
                 rows = [{"crawl": self._crawl_id, "of_key": key, "rank": rank} for key, rank in ranks.items()]
-                self._database.quickly(_RERANK, *rows)
+                self._database.execute_prepared(_RERANK, *rows)
 
     def has_pending(self) -> bool:
         """Return whether a page is queued, or leased by another run."""
@@ -264,12 +266,12 @@ class PageQueue:
             changes |= {"listed": page.listed, "issue": page.issue, "listing": page.listing}
             if row.via != Via.START:
                 changes["via"] = Via.LINK
-            if row.state in UNTAKEN + _NOT_FOUND:
+            if row.state in UNLEASED + _NOT_FOUND:
                 changes |= {"url": page.url, **texts}
         # One listing may give only an article's title, and another its first lines too.
         if has_new_match := self._filters_by_text and row.state == State.HELD and page.is_wanted:
             changes |= texts
-        if is_nearer := page.depth < row.depth and row.state in UNTAKEN:
+        if is_nearer := page.depth < row.depth and row.state in UNLEASED:
             changes["depth"] = page.depth
         may_be_found = row.state in _NOT_FOUND and is_better and (row.url != page.url or not page.listed)
         may_be_in_scope = row.state == State.HELD and (is_nearer or is_better or has_new_match)

@@ -24,7 +24,7 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.pages import CAN_BE_SENT
 from moluch_crawler.store.search.index import put_text
 from moluch_crawler.store.tables import State, articles, dropped_articles, items, pages
-from moluch_crawler.utils.keys import BY_ADDRESS, BY_DOI
+from moluch_crawler.utils.keys import BY_DOI, BY_URL
 from moluch_crawler.utils.urls import Kind
 from moluch_crawler.utils.values import tick_at
 
@@ -133,11 +133,11 @@ class Corrections:
             self._database.change(theirs.values(state=state, etag=None, last_modified=None))
         return lacking
 
-    def addresses(self) -> Iterator[Any]:
+    def known_urls(self) -> Iterator[Any]:
         """Yield (url, key, is_page) for each known URL of an article whose key does not follow from its URL."""
         met = select(pages.c.url, pages.c.article_key, true()).where(_GAVE_ANOTHER_KEY)
         named = select(articles.c.url, articles.c.key, false()).where(
-            articles.c.key.startswith(BY_DOI) | articles.c.key.startswith(BY_ADDRESS)
+            articles.c.key.startswith(BY_DOI) | articles.c.key.startswith(BY_URL)
         )
         return self._database.stream(union_all(met, named))
 
@@ -194,15 +194,17 @@ class Refusal(NamedTuple):
 
 
 @contextmanager
-def open_ledger(urls: Iterable[Sequence[Any]], dropped: Iterable[Sequence[str]]) -> Iterator["Ledger"]:
+def open_reparse_state(
+    urls: Iterable[Sequence[Any]], dropped: Iterable[Sequence[str]]
+) -> Iterator["ReparseState"]:
     """Create the state of one `reparse` from the known URLs of articles and the keys of the dropped ones."""
     with scratch_database(_TABLES) as connection:
         connection.executemany("INSERT OR IGNORE INTO urls VALUES (?, ?, ?)", map(tuple, urls))
         connection.executemany("INSERT OR IGNORE INTO dropped VALUES (?)", map(tuple, dropped))
-        yield Ledger(connection)
+        yield ReparseState(connection)
 
 
-class Ledger:
+class ReparseState:
     """Remembers what one `reparse` has read and changed. It is kept in a temporary database to limit memory."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:

@@ -58,7 +58,7 @@ class Split(NamedTuple):
     later: int
 
 
-class Census:
+class FacetCounts:
     """Says how many articles have each keyword, author, section, journal, site and organisation."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
@@ -68,13 +68,13 @@ class Census:
         """Return how many different values the facet has."""
         return int(self._run("SELECT count(*) FROM totals WHERE facet = ?", (facet,)).fetchone()[0])
 
-    def leading(self, facet: Facet, limit: int) -> list[Count]:
+    def most_common(self, facet: Facet, limit: int) -> list[Count]:
         """Return the facet's most common values."""
         return [
             Count(self.spelling(facet, key), count) for key, count in self._run(_MOST_COMMON, (facet, limit))
         ]
 
-    def leading_by_year(self, facet: Facet, limit: int) -> list[tuple[str, dict[int | None, int]]]:
+    def most_common_by_year(self, facet: Facet, limit: int) -> list[tuple[str, dict[int | None, int]]]:
         """Return the facet's most common values, each with its number of articles by year."""
         by_year = "SELECT year, sum(articles) FROM mentions WHERE facet = ? AND key = ? GROUP BY year"
         return [
@@ -100,7 +100,7 @@ class Census:
 
 
 @contextmanager
-def take_census(database: Database, *conditions: ColumnElement[bool]) -> Iterator[Census]:
+def count_facets(database: Database, *conditions: ColumnElement[bool]) -> Iterator[FacetCounts]:
     """Count the facets of the articles that meet the conditions. The counts are kept in a temporary database."""
     query = select(*articles.c[_COUNTED]).where(*conditions)
     with scratch_database(_TABLES) as connection:
@@ -118,7 +118,7 @@ def take_census(database: Database, *conditions: ColumnElement[bool]) -> Iterato
         spill()
         connection.execute("CREATE INDEX mentions_by_key ON mentions (facet, key, year, articles)")
         connection.execute("INSERT INTO totals SELECT facet, key, sum(articles) FROM mentions GROUP BY 1, 2")
-        yield Census(connection)
+        yield FacetCounts(connection)
 
 
 def _mentions(

@@ -18,7 +18,7 @@ from moluch_crawler.store.journals import JournalStatus, statuses
 from moluch_crawler.store.statistics import Counts, YearStatus, cached_counts, read_counts
 from moluch_crawler.store.tables import (
     IN_A_JOURNAL,
-    LISTED_IN_VAIN,
+    LISTED_BUT_MISSING,
     State,
     Via,
     crawls,
@@ -323,7 +323,7 @@ def _incomplete_issues(
     short = {
         (each.site, each.listing or each.issue): each
         for result in results.values()
-        for each in result.lacking()
+        for each in result.with_missing_articles()
         if each.listing or each.issue
     }
     counts = {(each.site, each.listing or each.issue): each for each in totals.issues}
@@ -393,7 +393,7 @@ def _problems(database: Database, hidden: FalseStarts) -> list[ProblemPage]:
             rejected,
         )
         for crawl_id, url, state, reason, status, rejected in database.rows(
-            query.where(has_failed | LISTED_IN_VAIN).order_by(pages.c.id)
+            query.where(has_failed | LISTED_BUT_MISSING).order_by(pages.c.id)
         )
     ]
 

@@ -46,7 +46,7 @@ class State(StrEnum):
 
 WAITING = (State.QUEUED, State.LEASED, State.HELD)
 """A page in any other state has ended."""
-UNTAKEN = (State.QUEUED, State.HELD)
+UNLEASED = (State.QUEUED, State.HELD)
 """A page in one of these states is waiting, and no worker has leased it."""
 
 
@@ -183,7 +183,7 @@ IN_A_JOURNAL = pages.c.journal_id.is_not(None)
 _index_where("pages_of_journal", IN_A_JOURNAL, "journal_id")
 
 HAS_ENDED = pages.c.state.not_in(WAITING)
-LISTED_IN_VAIN = pages.c.listed & (pages.c.state == State.MISSING)
+LISTED_BUT_MISSING = pages.c.listed & (pages.c.state == State.MISSING)
 
 journals = Table(
     "journals",

@@ -39,7 +39,7 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.identity import identify
 from moluch_crawler.store.options import stored_options, stored_sites
 from moluch_crawler.store.pages import PageStatus
-from moluch_crawler.store.search.lookup import pdfs_of_many
+from moluch_crawler.store.search.lookup import whole_issue_pdfs
 from moluch_crawler.store.warc.reader import Archived, responses_at
 from moluch_crawler.tools.launch import run_crawl, use_only_the_downloader
 from moluch_crawler.tools.reparse.archives import WarcFile, warc_files
@@ -340,7 +340,7 @@ class PaperDownload:
     def run(self, records: Iterable[Record], process: CrawlerProcessBase) -> bool:
         """Save the files that the folder lacks, and return whether every article now has one."""
         with Database(DataFolder.from_settings(process.settings).database) as database:
-            self._shared_pdfs = pdfs_of_many(database)
+            self._shared_pdfs = whole_issue_pdfs(database)
         with TemporaryDirectory(prefix="moluch-download-", ignore_cleanup_errors=True) as scratch:
             # The queue is kept on disk, so that neither memory nor a database read is held for hours.
             queue = Path(scratch, "queue.jsonl")

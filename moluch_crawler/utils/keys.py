@@ -4,16 +4,16 @@ import hashlib
 
 from moluch_crawler.utils.urls import bounded, is_web_address, site_of
 
-BY_DOI, BY_ADDRESS = "doi:", "url:"
+BY_DOI, BY_URL = "doi:", "url:"
 
 _BY_ENTRY = "entry:"
 
 
-def address_key(url: str) -> str:
+def url_key(url: str) -> str:
     """Return the key of an article that only its URL identifies. The scheme and "www." are ignored."""
     if not is_web_address(url):
-        return bounded(f"{BY_ADDRESS}{url}")
-    return bounded(f"{BY_ADDRESS}{site_of(url)}/{url.partition('://')[2].partition('/')[2]}")
+        return bounded(f"{BY_URL}{url}")
+    return bounded(f"{BY_URL}{site_of(url)}/{url.partition('://')[2].partition('/')[2]}")
 
 
 def key_in_issue(key: str, issue: int | None) -> str:
@@ -26,7 +26,7 @@ def entry_key(endpoint: str, identifier: str) -> str:
 
     The identifier alone is not unique, because many repositories keep their software's default prefix.
     """
-    return bounded(f"{_BY_ENTRY}{digest(address_key(endpoint))} {identifier}")
+    return bounded(f"{_BY_ENTRY}{digest(url_key(endpoint))} {identifier}")
 
 
 def is_entry_key(key: str | None) -> bool:
@@ -35,7 +35,7 @@ def is_entry_key(key: str | None) -> bool:
 
 def is_site_id(key: str) -> bool:
     """Return whether the key is the site's own id for the article, which all of its URLs contain."""
-    return not key.startswith((BY_DOI, BY_ADDRESS))
+    return not key.startswith((BY_DOI, BY_URL))
 
 
 def digest(text: str, length: int = 16) -> str:

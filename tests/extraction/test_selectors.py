@@ -10,7 +10,7 @@ from moluch_crawler.extraction import moluch, publishers
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
-from moluch_crawler.items import fault_in
+from moluch_crawler.items import schema_error
 from moluch_crawler.record import ALL_FIELDS
 from tests.support.shared import SHARED, needs_shared
 
@@ -126,7 +126,7 @@ def test_a_value_is_what_the_record_wants(field, texts, value):
 def test_any_match_gives_a_valid_record(parts):
     selectors = dict.fromkeys(set(SELECTABLE) - set(BASIC), "u")
     record = read(f"{PAGE}<u>{''.join(parts)}</u>", **selectors).record
-    assert fault_in(record) is None and len(record["author_ids"]) == 2
+    assert schema_error(record) is None and len(record["author_ids"]) == 2
 
 
 def test_an_abstracts_text_nodes_are_one_abstract_and_its_translations_are_not():

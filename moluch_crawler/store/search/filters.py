@@ -38,7 +38,7 @@ class Filters(TypedDict, total=False):
     limit: int | None
 
 
-def choose(selection: Selection, filters: Filters) -> Selection:
+def apply_filters(selection: Selection, filters: Filters) -> Selection:
     """Return the part of the selection that meets the filters."""
     if unknown := filters.keys() - Filters.__optional_keys__:
         raise TypeError(

@@ -111,7 +111,7 @@ _INDEXES: dict[str, _Fts5 | _TsVector] = {"sqlite": _Fts5(), "postgresql": _TsVe
 def index_article(database: Database, article_id: int, record: Mapping[str, Any]) -> None:
     """Add an article's fields to the index, replacing its earlier entry."""
     index = _INDEXES[database.dialect]
-    database.quickly(index.INSERT, index.row(article_id, tokens_of(record)))
+    database.execute_prepared(index.INSERT, index.row(article_id, tokens_of(record)))
 
 
 def index_all_articles(connection: Connection) -> None:

@@ -16,7 +16,7 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import HAS_DOI, State, articles, crawls, pages
 from moluch_crawler.utils.console import printable, say
 from moluch_crawler.utils.files import typed_path
-from moluch_crawler.utils.keys import address_key, key_in_issue
+from moluch_crawler.utils.keys import key_in_issue, url_key
 from moluch_crawler.utils.url_lists import Named, named_in, read_list
 from moluch_crawler.utils.urls import Kind, page_link, spellings, with_any_scheme_and_www
 
@@ -46,7 +46,7 @@ def ids_named(database: Database, arguments: Iterable[str | os.PathLike[str]]) -
     return ids
 
 
-def pdfs_of_many(database: Database) -> set[str]:
+def whole_issue_pdfs(database: Database) -> set[str]:
     """Return the URLs of the PDFs of whole issues. These have over two titles, as two may be a translated article."""
     query = select(articles.c.pdf_url).where(articles.c.pdf_url.is_not(None)).group_by(articles.c.pdf_url)
     return set(database.scalars(query.having(func.count(articles.c.title.distinct()) > 2)))
@@ -86,7 +86,7 @@ def _keys(sites: KnownSites, url: str) -> list[str]:
         if link:
             keys.append(link.key)
     for form in _forms(url):
-        keys.append(address_key(form))
+        keys.append(url_key(form))
         if page := page_link(form):
             keys.append(page.key)
     return list(dict.fromkeys(keys))

@@ -26,7 +26,7 @@ from moluch_crawler.scheduler import topical
 from moluch_crawler.scheduler.failures import Interrupted
 from moluch_crawler.scheduler.topical import Evidence, gather
 from moluch_crawler.spiders.base import HarvestSpider
-from moluch_crawler.store.hosts import read_pace, write_pace
+from moluch_crawler.store.hosts import read_rate_limits, write_rate_limits
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.pages import Page, PageStatus
 from moluch_crawler.store.tables import State, Via
@@ -238,7 +238,7 @@ class Comparison:
     async def _run_crawl(self, crawl: OrderCrawl, folder: DataFolder) -> None:
         # If the user has no collection to keep a site's pause in, it is passed from one crawl to the next.
         with open_for_writing(folder) as database:
-            write_pace(database, self._rate_limits)
+            write_rate_limits(database, self._rate_limits)
         settings = self._settings.copy()
         settings.frozen = False
         use_scratch_collection(settings, str(folder.path))
@@ -260,7 +260,7 @@ class Comparison:
             if run := opened_run(crawler):
                 with run.resources:
                     crawl.problems = run.problems
-                    self._rate_limits = read_pace(run.database)
+                    self._rate_limits = read_rate_limits(run.database)
 
     def _arguments_for(self, order: str) -> dict[str, str]:
         arguments = {**self._arguments, "order": order}

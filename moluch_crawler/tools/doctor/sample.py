@@ -28,7 +28,7 @@ from moluch_crawler.store.database import Database, NoCollection
 from moluch_crawler.store.journals import JournalRow, Journals
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.pages import Page, PageStatus
-from moluch_crawler.store.tables import UNTAKEN, State, Via
+from moluch_crawler.store.tables import UNLEASED, State, Via
 from moluch_crawler.tools.doctor.file import Secrets
 from moluch_crawler.tools.launch import run_crawl, use_scratch_collection
 from moluch_crawler.utils.console import say
@@ -233,7 +233,7 @@ class Sample:
         is_finished = reason == "finished" and not run.is_stopping
         if is_finished or run.problems:
             self.results = run_checks(Harvest(run, is_finished=is_finished), self.spider.checks)
-        self.visits = {key: each for key, each in self.visits.items() if each.status.state not in UNTAKEN}
+        self.visits = {key: each for key, each in self.visits.items() if each.status.state not in UNLEASED}
         self.pages = list(filter(self.spider.in_scope, run.pages.all()))
         for page in self.pages:
             if (name := self.issue_name(page)) in self.issues:

@@ -18,7 +18,7 @@ from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
 from moluch_crawler.extraction.pages import Download, ExtractionOptions
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.sites import KnownSites, Site
-from moluch_crawler.items import fault_in
+from moluch_crawler.items import schema_error
 from moluch_crawler.record import ISSUE_PAGE, NO_PROVENANCE, Provenance, Record
 from moluch_crawler.store.identity import identify
 from moluch_crawler.store.warc.reader import (
@@ -152,7 +152,7 @@ def _set_record(result: Result, extraction: Extraction, rules: Rules) -> None:
     """Put the record into the result, or else the reason why the schema rejects it."""
     record = extraction.record
     record["fetched_at"] = result.fetched_at
-    if fault := fault_in(record):
+    if fault := schema_error(record):
         result.reason = f"rejected by the schema: {fault}"[:_MAX_REASON_LENGTH]
         return
     result.key, result.record = identify(record).key, record

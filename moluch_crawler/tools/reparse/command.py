@@ -19,7 +19,7 @@ from moluch_crawler.store.crawls import FULL_TEXT, SELECTORS, declarations, load
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.options import save_selectors, stored_options
-from moluch_crawler.store.reparse import Corrections, Refusal, open_ledger
+from moluch_crawler.store.reparse import Corrections, Refusal, open_reparse_state
 from moluch_crawler.store.statistics import cache_counts
 from moluch_crawler.store.warc.reader import Damage
 from moluch_crawler.tools.reparse.archives import WarcFile, read_all, warc_files
@@ -157,7 +157,7 @@ def reparse(
         articles, corrections = Articles(database), Corrections(database)
         damage: list[Damage] = []
         with (
-            open_ledger(corrections.addresses(), corrections.dropped()) as state,
+            open_reparse_state(corrections.known_urls(), corrections.dropped()) as state,
             closing(read_all(files, known, options, max_body_bytes, start_urls(database))) as batches,
         ):
             replay = Replay(database, state)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from moluch_crawler.record import ALL_FIELDS, Record
-from moluch_crawler.store.articles import Articles, Saved, complete, is_news, is_same_page
+from moluch_crawler.store.articles import Articles, Saved, complete, is_correction, is_same_page
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.joining import are_to_be_joined, joined
-from moluch_crawler.store.reparse import Corrections, Ledger, Version
+from moluch_crawler.store.reparse import Corrections, ReparseState, Version
 from moluch_crawler.tools.reparse.archives import Result
 from moluch_crawler.utils.values import json_line, resume_after
 
@@ -31,7 +31,7 @@ class FieldChange:
 class Replay:
     """Applies the results of archived responses to the collection, and notes what changes."""
 
-    def __init__(self, database: Database, state: Ledger) -> None:
+    def __init__(self, database: Database, state: ReparseState) -> None:
         self._database = database
         self._state = state
         self._articles = Articles(database)
@@ -122,7 +122,7 @@ class Replay:
             )
             record = joined(complete({**record, **edits, **added}), old.record if old else None)
             new = Version(record, provenance.disagreements, added, edited, result.sequence)
-            is_change = not old or is_news(key, new.record, old.record)
+            is_change = not old or is_correction(key, new.record, old.record)
             if is_change and self._articles.save(new.record, identity, provenance=provenance) is Saved.SAME:
                 # A copy of an article that is stored under its canonical URL.
                 return None

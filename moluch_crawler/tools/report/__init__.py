@@ -22,9 +22,9 @@ from moluch_crawler.record import PAPER_FIELDS
 from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.issues import incomplete_years
-from moluch_crawler.store.search.filters import Filters, choose
+from moluch_crawler.store.search.filters import Filters, apply_filters
 from moluch_crawler.store.search.selection import Selection
-from moluch_crawler.store.statistics import Census, Facet, Split, YearStatus, take_census, years_of
+from moluch_crawler.store.statistics import Facet, FacetCounts, Split, YearStatus, count_facets, years_of
 from moluch_crawler.store.status import CrawlStatus, ProblemPage, Status, Trouble, read_status
 from moluch_crawler.store.visits import Growth, read_growth
 from moluch_crawler.utils.console import counted, printable, say
@@ -70,7 +70,7 @@ class _GrowthFigure:
 def write_report(folder: DataFolder, filters: Filters | None = None, filters_in_words: str = "") -> Path:
     """Write the report and return its path. It only reads the collection, so it works during a crawl."""
     with Database(folder.database) as database:
-        contents = _template_values(database, choose(Selection(database), filters or {}))
+        contents = _template_values(database, apply_filters(Selection(database), filters or {}))
     if filters and not contents["chosen"]:
         say(f"No article matches {filters_in_words}, so the report shows none.", logging.WARNING)
     html = _environment().get_template("report.html").render(contents, filters=filters_in_words)
@@ -86,8 +86,8 @@ def _template_values(database: Database, chosen: Selection) -> dict[str, Any]:
     years = years_of(database, ("keywords", "journal", "section"), *where) if where else status.years
     columns = year_columns(years)
     with_keywords = {each.year: each.filled["keywords"] for each in years if each.year is not None}
-    with take_census(database, *where) as facets:
-        leading = {facet.name.lower(): facets.leading(facet, _TOP_VALUES_SHOWN) for facet in Facet}
+    with count_facets(database, *where) as facets:
+        leading = {facet.name.lower(): facets.most_common(facet, _TOP_VALUES_SHOWN) for facet in Facet}
         distinct = {facet.name.lower(): facets.distinct(facet) for facet in Facet}
         trends = find_trends(facets, with_keywords)
         sections = sections_over_time(facets, columns)
@@ -246,11 +246,11 @@ class SectionRow(NamedTuple):
     """This has a count for each column."""
 
 
-def sections_over_time(facets: Census, columns: Sequence[YearColumn]) -> list[SectionRow]:
+def sections_over_time(facets: FacetCounts, columns: Sequence[YearColumn]) -> list[SectionRow]:
     """Count the articles of the largest sections in each column of years."""
     return [
         SectionRow(name, [sum(by_year.get(year, 0) for year in column.years) for column in columns])
-        for name, by_year in facets.leading_by_year(Facet.SECTION, _SECTIONS_SHOWN)
+        for name, by_year in facets.most_common_by_year(Facet.SECTION, _SECTIONS_SHOWN)
     ]
 
 
@@ -283,7 +283,7 @@ class Trends:
     falling: list[Trend]
 
 
-def find_trends(facets: Census, with_keywords: Mapping[int, int]) -> Trends | None:
+def find_trends(facets: FacetCounts, with_keywords: Mapping[int, int]) -> Trends | None:
     """Find the keywords whose share of articles rose or fell by more than chance would explain.
 
     `with_keywords` counts each year's articles that have keywords. Return None unless two years have some.

@@ -11,7 +11,7 @@ from textwrap import shorten
 
 from moluch_crawler.exporters.text_formats import without_formulas
 from moluch_crawler.store.issues import incomplete_years
-from moluch_crawler.store.search.filters import Filters, choose
+from moluch_crawler.store.search.filters import Filters, apply_filters
 from moluch_crawler.store.search.selection import Selection
 from moluch_crawler.tools.report import style_axes
 from moluch_crawler.utils.console import printable
@@ -72,10 +72,10 @@ def count_terms(everything: Selection, terms: Sequence[str], filters: Filters) -
     The filters `or_` and `not_` apply to each term. The others select the articles that the shares are of.
     """
     of_term: Filters = {"or_": filters.get("or_"), "not_": filters.get("not_")}
-    chosen = choose(everything, filters | {"or_": None, "not_": None})
+    chosen = apply_filters(everything, filters | {"or_": None, "not_": None})
     counts = chosen.count_by_year()
     totals = {year: counts[year] for year in sorted(filter(None, counts))}
-    matches = {term: choose(chosen, of_term | {"query": term}).count_by_year() for term in terms}
+    matches = {term: apply_filters(chosen, of_term | {"query": term}).count_by_year() for term in terms}
     return TermTrends(totals, matches, incomplete_years(chosen.database, totals), counts.get(None, 0))
 
 

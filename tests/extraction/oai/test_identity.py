@@ -2,7 +2,7 @@
 
 import pytest
 
-from moluch_crawler.items import fault_in
+from moluch_crawler.items import schema_error
 from moluch_crawler.record import NO_PROVENANCE
 from moluch_crawler.store.articles import Articles, Saved, complete
 from moluch_crawler.store.database import Database
@@ -99,5 +99,5 @@ def test_an_identifier_that_was_given_to_another_work_erases_nothing(articles):
 @pytest.mark.parametrize("lack", [{"authors": []}, {"url": "oai:localhost:1"}])
 def test_only_a_repositorys_entry_may_lack_an_author_or_an_address(lack):
     record = page("Сосна")[0] | lack
-    assert fault_in(record | {"source": "oai"}) is None
-    assert fault_in(record)
+    assert schema_error(record | {"source": "oai"}) is None
+    assert schema_error(record)

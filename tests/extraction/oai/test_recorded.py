@@ -4,7 +4,7 @@ import pytest
 
 from moluch_crawler.extraction.oai.answers import read_answer
 from moluch_crawler.extraction.tags import plain
-from moluch_crawler.items import fault_in
+from moluch_crawler.items import schema_error
 from moluch_crawler.utils.text import letters
 from tests.support.oai import judged, recorded, recorded_names, recordings
 from tests.support.shared import needs_shared
@@ -32,7 +32,7 @@ def test_each_entry_is_read_and_fits_the_schema(entries):
             }
             for key in filter(held.get, held):
                 record = ours[key].extraction.record
-                assert fault_in(record) is None
+                assert schema_error(record) is None
                 assert any(letters(record["title"]) in letters(plain(each)) for each in held[key]["title"])
     assert len(entries) == 14
 

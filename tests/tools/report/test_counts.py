@@ -4,8 +4,8 @@ from math import comb
 
 import pytest
 
-from moluch_crawler.store import statistics as census
-from moluch_crawler.store.statistics import Facet, YearStatus, take_census
+from moluch_crawler.store import statistics
+from moluch_crawler.store.statistics import Facet, YearStatus, count_facets
 from moluch_crawler.tools.report import Period, Trend, binomial_p_value, find_trends, year_columns
 from tests.tools.report.samples import add_articles
 
@@ -13,7 +13,7 @@ on_sqlite = pytest.mark.parametrize("database_address", ["sqlite"], indirect=Tru
 
 
 def test_spellings_are_one_keyword_and_ids_tell_authors_apart(database, monkeypatch):
-    monkeypatch.setattr(census, "_IN_MEMORY", 2)
+    monkeypatch.setattr(statistics, "_MAX_COUNTS_IN_MEMORY", 2)
     add_articles(
         database,
         {"keywords": ["Берёза", "берёза", "дуб"], "authors": ["Ким А.", "Ли Б."], "author_ids": ["1", None]},
@@ -22,7 +22,7 @@ def test_spellings_are_one_keyword_and_ids_tell_authors_apart(database, monkeypa
         {"authors": ["Ким А."], "author_ids": ["2"]},
         {"authors": ["Цой В."], "author_ids": ["1"], "url": "http://127.0.0.2/archive/1/1/"},
     )
-    with take_census(database) as counted:
+    with count_facets(database) as counted:
         assert counted.leading(Facet.KEYWORD, 5) == [("берёза", 3), ("дуб", 1)]
         assert counted.leading(Facet.AUTHOR, 2) == [("Ким А.", 3), ("Ли Б.", 2)]
         assert [counted.distinct(facet) for facet in (Facet.AUTHOR, Facet.SECTION, Facet.SITE)] == [4, 0, 2]
@@ -30,7 +30,7 @@ def test_spellings_are_one_keyword_and_ids_tell_authors_apart(database, monkeypa
 
 def trends_of(database, articles):
     add_articles(database, *articles)
-    with take_census(database) as counted:
+    with count_facets(database) as counted:
         return find_trends(counted, Counter(each["year"] for each in articles if each["keywords"]))
 
 
