@@ -1,6 +1,6 @@
 """Reads a file that is to be appended to, and finds the items that it lacks.
 
-The file is the only record of what it was given, so it may have been edited, replaced or written by `export`.
+The file is the only record of what was written to it, and it may have been edited, replaced or written by `export`.
 """
 
 import csv
@@ -36,9 +36,10 @@ class RowReader:
 
     format: str
     options: Mapping[str, Any]
-    """The exporter's keyword arguments."""
+    """These are the exporter's keyword arguments."""
 
     def rows(self, file: IO[bytes]) -> Iterator[Row]:
+        """Yield each entry of the file as a row."""
         readers = {"jsonl": _jsonl, "csv": self._csv, "ris": _ris, "bib": _bib}
         with io.TextIOWrapper(file, self.options["encoding"] or "utf-8", "replace", newline="") as text:
             yield from map(self._row, readers[self.format](line.lstrip("\ufeff") for line in text))
@@ -65,7 +66,7 @@ class RowReader:
             yield dict.fromkeys(names) | dict(zip(names, cells, strict=False))
 
 
-def lacking(
+def missing_numbers(
     items: Iterable[tuple[int, Any]], old: Iterator[Row], row_of: Callable[[Any], Row], *, is_table: bool
 ) -> set[int]:
     """Return the numbers of the items that have no row among `old`. A row stands for one item at most."""
@@ -97,10 +98,12 @@ def _digests(row: Row, columns: Collection[str] | None, *, is_article: bool) -> 
 
 
 def _counts(rows: Mapping[int, _Digests], level: int) -> Counter[int]:
+    """Count the rows by their digest at one level."""
     return Counter(digests[level] for digests in rows.values() if digests[level])
 
 
 def _without(rows: Mapping[int, _Digests], pairs: Counter[int], level: int) -> dict[int, _Digests]:
+    """Return the rows that are left when as many as `pairs` counts are removed for each digest."""
     left = {}
     for number, digests in rows.items():
         if pairs[digests[level]]:

@@ -1,4 +1,4 @@
-"""Keeps our components in a crawl whose spider or user names components of their own."""
+"""Keeps the project's components in a crawl whose spider or user names components of their own."""
 
 from collections.abc import Mapping
 
@@ -15,11 +15,14 @@ _DONE_BY_OUR_SCHEDULER = {
     "EXTENSIONS": "scrapy.extensions.spiderstate.SpiderState",
     "SPIDER_MIDDLEWARES": "scrapy.spidermiddlewares.depth.DepthMiddleware",
 }
-"""With another scheduler, Scrapy's own come back."""
+"""With another scheduler, these components of Scrapy are switched on again."""
 
 
 class KeepComponents:
-    """`custom_settings` and `-s` replace a whole dictionary, and a crawl without ours would store nothing."""
+    """This add-on restores the project's components, and refuses any component that cannot be loaded.
+
+    `custom_settings` and `-s` replace a whole dictionary, and a crawl without our components would store nothing.
+    """
 
     def update_settings(self, settings: BaseSettings) -> None:
         join_components(settings, {})
@@ -45,9 +48,11 @@ def _refuse_unknown_components(settings: BaseSettings) -> None:
                 ) from error
 
 
-def join_components(settings: BaseSettings, spiders: Mapping[str, Mapping[str, object]]) -> None:
-    """The user's outrank the spider's, and those the project's."""
+def join_components(settings: BaseSettings, from_spider: Mapping[str, Mapping[str, object]]) -> None:
+    """Merge the components of the project, the spider and the user. Each of these overrides the one before it."""
     for name in ("DOWNLOAD_HANDLERS", *_ORDERED_COMPONENTS):
-        project, given = getattr(project_settings, name, {}), settings.getdict(name)
-        users = {key: value for key, value in given.items() if (key, value) not in project.items()}
-        settings.set(name, {**project, **spiders.get(name, {}), **users}, settings.getpriority(name) or 0)
+        project, configured = getattr(project_settings, name, {}), settings.getdict(name)
+        from_user = {key: value for key, value in configured.items() if (key, value) not in project.items()}
+        settings.set(
+            name, {**project, **from_spider.get(name, {}), **from_user}, settings.getpriority(name) or 0
+        )

@@ -1,4 +1,4 @@
-"""Stops asking a site whose answers are nearly all bad, so that a block does not burn through the queue."""
+"""Stops requesting from a site whose responses nearly all fail, so that a block does not fail the whole queue."""
 
 import time
 from collections import Counter, defaultdict, deque
@@ -11,12 +11,14 @@ from moluch_crawler.store.tables import State
 
 WINDOW = 20
 MOST_FAILURES_IN_WINDOW = 18
-# Failures that come slowly, after retries or time-outs, trip it by their time.
+# Failures that come slowly, after retries or time-outs, trip the breaker by how long they have lasted.
 SLOW_FAILURES = 4
 SLOW_SECONDS = 40
 
 
 class Breaker(RunComponent):
+    """This circuit breaker watches each site's latest pages, and abandons the site when too many of them fail."""
+
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._reasons: defaultdict[str, deque[tuple[str | None, Cause | None] | None]] = defaultdict(
@@ -24,7 +26,7 @@ class Breaker(RunComponent):
         )
         self._streak: Counter[str] = Counter()
         self._last_good: dict[str, float] = {}
-        self.run.crawler.signals.connect(self._page_finished, page_finished)
+        run.crawler.signals.connect(self._page_finished, page_finished)
 
     def _page_finished(self, page: Page, status: PageStatus) -> None:
         site = page.site

@@ -1,6 +1,7 @@
-"""Writes the items that it is given to one feed, as Scrapy's feed options say, a batch at a time.
+"""Writes items to one feed, as Scrapy's feed options say, a batch at a time.
 
-Scrapy's own loop expects items to trickle in. Given all at once it keeps every batch open, and it only logs errors.
+Scrapy's own loop expects items to come one by one. With all of them at once it keeps every batch open, and it only
+logs its errors.
 """
 
 import bz2
@@ -35,7 +36,7 @@ from scrapy.utils.defer import ensure_awaitable
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.exporters.appending import Row, RowReader, lacking
+from moluch_crawler.exporters.appending import Row, RowReader, missing_numbers
 from moluch_crawler.exporters.export import is_same_file, refuse_own_file
 from moluch_crawler.exporters.files import check_file, export_all, keep_if_edited, postprocessed
 from moluch_crawler.exporters.reference import ReferenceExporter
@@ -53,6 +54,8 @@ _ANY_TIME = {"time": "%(time)s", "batch_time": "%(batch_time)s"}
 
 
 class FeedWriter:
+    """Checks and writes one entry of FEEDS, with all its batches."""
+
     def __init__(self, extension: FeedExporter, template: str) -> None:
         self._extension = extension
         self._crawler = crawler = extension.crawler
@@ -71,22 +74,22 @@ class FeedWriter:
         self._last_time = datetime.fromtimestamp(0, UTC)
         self._first = self._batch(1)
         self.name = _name_of(self._first)
-        self.lasting_name = _name_of(self._batch(1, **_ANY_TIME)) if "time)" in template else self.name
-        """The same in the next run, which may have to deliver what this one owes."""
-        self.has_fixed_name = self.name == self.lasting_name
+        self.stable_name = _name_of(self._batch(1, **_ANY_TIME)) if "time)" in template else self.name
+        """This name has no time in it, so a later run can find the items that this one left pending."""
+        self.has_fixed_name = self.name == self.stable_name
         path = _path_of(self._first)
         self.is_file = bool(path)
         self.is_articles_file = bool(path and is_same_file(path, self._folder.articles_file))
         self._knows_columns = isinstance(self._spider, CrawlHooks) or bool(options["fields"])
-        """An ordinary spider's are known only from its first item."""
+        """The columns of an ordinary spider are known only from its first item."""
         self.batches = 0
         self.filtered_out = 0
         self.left_as_it_was = False
-        """Whether `write` had no item, and so did not replace the old file."""
+        """This says that `write` had no item, and so did not replace the old file."""
 
     @property
     def overwrites(self) -> bool:
-        """An upload replaces the old file unless told otherwise, and a bucket always does."""
+        """Return whether the old file is replaced. An upload does that by default, and a bucket always does."""
         storage = self._first.storage
         return isinstance(storage, S3FeedStorage | GCSFeedStorage) or bool(
             self._options.get("overwrite", isinstance(storage, BlockingFeedStorage))
@@ -94,12 +97,13 @@ class FeedWriter:
 
     @property
     def may_have_content(self) -> bool:
+        """Return whether the target may hold something already. A remote file always may."""
         path = _path_of(self._first)
         return has_content(path) if path else not isinstance(self._first.storage, StdoutFeedStorage)
 
     @property
     def can_be_read(self) -> bool:
-        """Whether the feed is a file with a fixed name, from which we can tell what it holds."""
+        """Return whether the feed is a file with a fixed name, from which we can tell what it holds."""
         path = _path_of(self._first)
         return bool(
             path
@@ -113,7 +117,7 @@ class FeedWriter:
 
     @property
     def is_new(self) -> bool:
-        """Whether the feed has a fixed name, and is known to hold nothing. A remote file may hold anything."""
+        """Return whether the feed has a fixed name, and is known to hold nothing. A remote file may hold anything."""
         if isinstance(storage := self._first.storage, StdoutFeedStorage):
             return not _has_content(storage.open(self._spider))
         path = _path_of(self._first)
@@ -124,15 +128,15 @@ class FeedWriter:
         return f"{self._exporter_class.__module__}.{self._exporter_class.__name__}" in FEED_EXPORTERS.values()
 
     def check(self) -> None:
-        """Raises now what `write` would, as far as that can be known with nothing sent or changed."""
+        """Raise now what `write` would raise, as far as that can be known with nothing sent or changed."""
         slot, path = self._first, _path_of(self._first)
         if self.is_articles_file:
             return
         self._check_target(slot)
-        drafts = self._crawler.settings["FEED_TEMPDIR"]
-        if isinstance(slot.storage, BlockingFeedStorage) and drafts and not Path(drafts).is_dir():
-            raise WrongUsage(f"FEED_TEMPDIR={drafts} is no folder. Make it, or name another.")
-        # A user's own exporter may do more than write, so it gets no trial.
+        temp_folder = self._crawler.settings["FEED_TEMPDIR"]
+        if isinstance(slot.storage, BlockingFeedStorage) and temp_folder and not Path(temp_folder).is_dir():
+            raise WrongUsage(f"FEED_TEMPDIR={temp_folder} is not a folder. Create it, or name another.")
+        # A user's own exporter may do more than write, so it is not tried out.
         if self._has_our_exporter:
             if path and self._is_plain(path):
                 check_file(path, self._exporter, append=not self.overwrites)
@@ -143,7 +147,7 @@ class FeedWriter:
         """Write the numbered items that the filter accepts, and return how many."""
         return await self._write(item for _, item in self._accepted(items))
 
-    async def write_lacking(self, stored: Callable[[], Iterable[tuple[int, Any]]], at_most: int) -> int:
+    async def write_missing(self, stored: Callable[[], Iterable[tuple[int, Any]]], at_most: int) -> int:
         """Write those of the `at_most` items that no file of the feed holds, and return how many."""
         if not (files := list(self._old_files(at_most))):
             return await self.write(stored())
@@ -156,7 +160,7 @@ class FeedWriter:
             return next(reader.rows(file), {})
 
         old = (row for path in files for row in self._rows_in(path, reader))
-        numbers = lacking(self._accepted(stored()), old, row_of, is_table=reader.format == "csv")
+        numbers = missing_numbers(self._accepted(stored()), old, row_of, is_table=reader.format == "csv")
         self._knows_columns = knew_columns
         return await self._write(item for number, item in (stored() if numbers else ()) if number in numbers)
 
@@ -225,12 +229,12 @@ class FeedWriter:
             slot.itemcount = export_all(slot.exporter, items)
             return
         at_start = not _has_content(file)
-        with postprocessed(file, self._plugins, self._options) as outlet:
-            slot.exporter = self._exporter(outlet, at_start=at_start)
+        with postprocessed(file, self._plugins, self._options) as output:
+            slot.exporter = self._exporter(output, at_start=at_start)
             slot.itemcount = export_all(slot.exporter, items)
 
     def _is_plain(self, path: Path) -> bool:
-        """Whether an exporter can read what the file holds, and carry on from there."""
+        """Return whether an exporter can read what the file holds, and carry on from there."""
         with explaining_errors(path):
             return not self._plugins and not is_stream(path)
 
@@ -240,7 +244,7 @@ class FeedWriter:
         )
 
     def _exporter_options(self, at_start: bool = True) -> dict[str, Any]:
-        options, given = self._options, self._options["item_export_kwargs"]
+        options, user_kwargs = self._options, self._options["item_export_kwargs"]
         kwargs = {
             "fields_to_export": options["fields"],
             "encoding": options["encoding"],
@@ -249,9 +253,9 @@ class FeedWriter:
         if issubclass(self._exporter_class, CsvExporter):
             kwargs["byte_order_mark"] = at_start and self._knows_columns
             kwargs["include_headers_line"] = self._knows_columns
-            if "dialect" not in given:
+            if "dialect" not in user_kwargs:
                 kwargs["delimiter"] = parse_delimiter(self._crawler.settings["MOLUCH_CSV_DELIMITER"])
-        return {**kwargs, **given}
+        return {**kwargs, **user_kwargs}
 
     def _check_target(self, slot: FeedSlot) -> None:
         if not (path := _path_of(slot)):
@@ -265,11 +269,11 @@ class FeedWriter:
         if appends and slot.format in FEED_EXPORTERS and not format_for(path, slot.format).appendable:
             raise WrongUsage(
                 f"-o would append to {path}, and that would break a {slot.format} file. "
-                "Use -O to write it anew with every article, or -o with a .jsonl or .csv file."
+                "Use -O to rewrite it with every article, or -o with a .jsonl or .csv file."
             )
 
     def _batch(self, batch_id: int, **fixed: str) -> FeedSlot:
-        """One batch, in the form that the signal `feed_slot_closed` promises."""
+        """Return the slot of one batch, which is what the `feed_slot_closed` signal passes on."""
         uri, storages = self._uri(self._parameters(batch_id) | fixed), self._extension.storages
         storage_class = storages.get(urlparse(uri).scheme) or storages["file"]
         return FeedSlot(
@@ -288,8 +292,9 @@ class FeedWriter:
         )
 
     def _parameters(self, batch_id: int) -> dict[str, Any]:
+        """Return the values for the placeholders in the feed's URI."""
         spider = self._spider
-        # Never the same twice, so that a coarse clock cannot give two batches one name.
+        # The time never repeats, so that a coarse clock cannot give two batches one name.
         now = self._last_time = max(datetime.now(UTC), self._last_time + timedelta(microseconds=1))
         parameters: dict[str, Any] = {
             **{name: getattr(spider, name) for name in dir(spider)},
@@ -317,7 +322,7 @@ def _path_of(slot: FeedSlot) -> Path | None:
 
 
 def _can_be_written(path: Path) -> bool:
-    """It is a file, or the nearest thing above it that exists is a folder."""
+    """Return whether the path is a writable file, or its nearest existing parent is a writable folder."""
     nearest = next(place for place in (path, *path.parents) if os.path.exists(place))  # noqa: PTH110
     is_of_right_kind = not nearest.is_dir() if nearest == path else nearest.is_dir()
     return is_of_right_kind and os.access(nearest, os.W_OK)

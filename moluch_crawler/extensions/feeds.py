@@ -1,8 +1,9 @@
-"""`-o`, `-O` and FEEDS, written from the database when the run ends, so that a second run gives a whole file too."""
+"""Writes the feeds of `-o`, `-O` and FEEDS from the database when the run ends, so that every run's file is whole."""
 
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from functools import cached_property
 from typing import Any, Self
 
 from scrapy import Spider, signals
@@ -13,20 +14,23 @@ from sqlalchemy import true
 
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extensions.feed_writer import FeedWriter
-from moluch_crawler.extensions.run import RunComponent, uses_collection
+from moluch_crawler.extensions.run import Run, uses_collection
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.store.articles import of_runs
 from moluch_crawler.utils.console import counted
 from moluch_crawler.utils.files import explaining_errors
 from moluch_crawler.utils.typed_json import unpack
 
-_CORRECT_IT = "Correct -o, -O or FEEDS."
+_ADVICE = "Correct -o, -O or FEEDS."
 _ALL = ", all that are stored in this crawl's scope"
 _RECEIPT = ".feed.written"
 
 
 class StoredFeedExporter(FeedExporter):
-    """Scrapy reads the settings, and loads the storages, exporters and filters. Its three handlers are replaced."""
+    """Extends Scrapy's feed exporter to write stored items at the end, instead of each item as it is scraped.
+
+    Scrapy still reads the settings, and loads the storages, exporters and filters.
+    """
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -36,45 +40,41 @@ class StoredFeedExporter(FeedExporter):
             return super().from_crawler(crawler)
         except NotConfigured:
             if crawler.settings.getdict("FEEDS") or crawler.settings["FEED_URI"]:
-                raise WrongUsage(
-                    f"A feed cannot be written, as the error above says. {_CORRECT_IT}"
-                ) from None
+                raise WrongUsage(f"A feed cannot be written, as the error above says. {_ADVICE}") from None
             raise
         except MoluchError:
             raise
         except Exception as error:
-            raise WrongUsage(f"A feed cannot be set up: {_cause(error)}. {_CORRECT_IT}") from error
+            raise WrongUsage(f"A feed cannot be set up: {_cause(error)}. {_ADVICE}") from error
 
     def __init__(self, crawler: Crawler) -> None:
-        """Checks every feed now: a harvest must not end, hours later, in a file that cannot be written."""
+        """Check every feed now, so that a harvest does not end, hours later, in a file that cannot be written."""
         super().__init__(crawler)
         self._feeds = [FeedWriter(self, template) for template in self.feeds]
         for feed in self._feeds:
             feed.check()
 
+    @cached_property
+    def run(self) -> Run:
+        """Return the run. It is opened on first use, after the feeds have been checked."""
+        return Run.from_crawler(self.crawler)
+
     def open_spider(self, spider: Spider) -> None:
-        _Delivery.from_crawler(self.crawler).promise(self._feeds)
-
-    def item_scraped(self, item: Any, spider: Spider) -> None:
-        """Nothing is written before the end."""
-
-    async def close_spider(self, spider: Spider) -> None:
-        await _Delivery.from_crawler(self.crawler).deliver(self._feeds)
-        await self.crawler.signals.send_catch_log_async(signals.feed_exporter_closed)
-
-
-class _Delivery(RunComponent):
-    def promise(self, feeds: Sequence[FeedWriter]) -> None:
+        """Record the feeds that cannot be read back as pending, so that a later run writes them after a kill."""
         with self.run.stopping_on_error():
-            self._settle_written()
-            unreadable = [feed for feed in feeds if not (feed.overwrites or feed.can_be_read)]
-            self.run.row.owe_feeds([feed.lasting_name for feed in unreadable])
+            self._store_receipt()
+            unreadable = [feed for feed in self._feeds if not (feed.overwrites or feed.can_be_read)]
+            self.run.row.owe_feeds([feed.stable_name for feed in unreadable])
             for feed in unreadable:
                 if feed.has_fixed_name:
                     self.run.row.owe_since_last_use(feed.name)
 
-    async def deliver(self, feeds: Sequence[FeedWriter]) -> None:
-        for feed in feeds:
+    def item_scraped(self, item: Any, spider: Spider) -> None:
+        """Do nothing, since the feeds are written at the end."""
+
+    async def close_spider(self, spider: Spider) -> None:
+        """Write every feed. One that fails makes the run fail, but does not stop the others."""
+        for feed in self._feeds:
             try:
                 self.run.notes.append(f"{feed.name}: {await self._write(feed)}.")
             except MoluchError as error:
@@ -84,6 +84,7 @@ class _Delivery(RunComponent):
                     f"The feed {feed.name} was not written: {_cause(error)}. The articles are stored: "
                     "correct that, and run the same command again."
                 )
+        await self.crawler.signals.send_catch_log_async(signals.feed_exporter_closed)
 
     def _stored(
         self, new_in: Sequence[int] | None = None, *, in_scope: bool = True
@@ -98,7 +99,7 @@ class _Delivery(RunComponent):
             yield -number, unpack(item)
 
     async def _write(self, feed: FeedWriter) -> str:
-        """Returns the words for the summary."""
+        """Write one feed, and return the summary's description of what was written."""
         if feed.is_articles_file:
             return "the crawl keeps this file itself, with every stored article"
         noun = "item" if self.run.items.count() else "article"
@@ -109,7 +110,7 @@ class _Delivery(RunComponent):
             which = _ALL
         elif feed.can_be_read:
             with self.run.row.appending_alone():
-                count = await feed.write_lacking(
+                count = await feed.write_missing(
                     self._stored, self.run.articles.count() + self.run.items.count()
                 )
             which = " appended, all in this crawl's scope that it lacked"
@@ -119,21 +120,21 @@ class _Delivery(RunComponent):
 
     async def _write_pending(self, feed: FeedWriter) -> tuple[int, str]:
         """Write a feed that cannot be read back, going by which runs have not yet appended to it."""
-        self._settle_written()
+        self._store_receipt()
         with self.run.row.appending_alone() if feed.is_file else nullcontext():
-            runs, is_new = self.run.row.runs_owing(feed.lasting_name), feed.is_new
+            runs, is_new = self.run.row.runs_owing(feed.stable_name), feed.is_new
             items = self._stored(None if is_new else runs, in_scope=feed.has_fixed_name)
             if (
                 is_new
                 and feed.is_file
-                and (others := self.run.row.runs_owing(feed.lasting_name, of_others=True))
+                and (others := self.run.row.runs_owing(feed.stable_name, of_others=True))
             ):
                 # Other workers will append their own.
-                theirs = {number for number, _ in self._stored(others)}
-                items = (each for each in items if each[0] not in theirs)
+                left_to_others = {number for number, _ in self._stored(others)}
+                items = (each for each in items if each[0] not in left_to_others)
             with self._receipt(feed, runs):
                 count = await feed.write(items)
-        self._settle_written()
+        self._store_receipt()
         which = "this run" if len(runs) <= 1 else "this run, or in an earlier one that did not append them"
         return count, _ALL if is_new else f" appended, those that are new in {which} (-O writes all)"
 
@@ -143,14 +144,14 @@ class _Delivery(RunComponent):
         receipt = self.run.folder.path / _RECEIPT
         draft = receipt.with_suffix(".draft")
         with explaining_errors(draft):
-            draft.write_text(json.dumps([feed.lasting_name, runs]), encoding="utf-8")
+            draft.write_text(json.dumps([feed.stable_name, runs]), encoding="utf-8")
         try:
             yield
             draft.replace(receipt)
         finally:
             draft.unlink(missing_ok=True)
 
-    def _settle_written(self) -> None:
+    def _store_receipt(self) -> None:
         """Move the record of a written feed from the data folder into the database."""
         if (receipt := self.run.folder.path / _RECEIPT).exists():
             # A power cut may have left it empty.
@@ -160,12 +161,15 @@ class _Delivery(RunComponent):
 
 
 def _details(feed: FeedWriter) -> str:
-    words = (
-        f", but for {feed.filtered_out:,} that its filter or its format left out" if feed.filtered_out else ""
+    """Return the summary's remarks on filtered items and on batches."""
+    text = (
+        f", apart from {feed.filtered_out:,} that its filter or its format left out"
+        if feed.filtered_out
+        else ""
     )
     if not feed.batches:
-        return f"{words}; nothing was written, as store_empty is off"
-    return f"{words}; this is the first of {feed.batches:,} batches" if feed.batches > 1 else words
+        return f"{text}; nothing was written, as store_empty is off"
+    return f"{text}; this is the first of {feed.batches:,} batches" if feed.batches > 1 else text
 
 
 def _cause(error: Exception) -> str:

@@ -1,4 +1,4 @@
-"""A run's first line, then one live display on a terminal, or a plain line now and then elsewhere."""
+"""Prints a run's opening lines and its progress: a live display on a terminal, or an occasional line elsewhere."""
 
 import asyncio
 import math
@@ -22,17 +22,19 @@ _EARLY_ARTICLES = 200
 
 
 class Progress(RunComponent):
+    """Shows what the run is doing, how fast it goes, and how much is left."""
+
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self._samples: deque[tuple[float, int]] = deque([(time.monotonic(), 0)])
         self._display = ExitStack()
         self._has_checked_fields = False
         self._task: asyncio.Future[None] | None = None
-        self._introduce()
-        self.run.crawler.signals.connect(self._open, signals.spider_opened)
-        self.run.crawler.signals.connect(self._close, signals.spider_closed)
+        self._print_opening_lines()
+        run.crawler.signals.connect(self._open, signals.spider_opened)
+        run.crawler.signals.connect(self._close, signals.spider_closed)
 
-    def _introduce(self) -> None:
+    def _print_opening_lines(self) -> None:
         settings, urls = self.run.settings, self.run.hooks.start_urls
         crawl = f"the {self.run.hooks.name} crawl" + (f" of {urls[0]}" if urls else "")
         crawl += f" and {len(urls) - 1:,} more" if urls[1:] else ""
@@ -48,6 +50,7 @@ class Progress(RunComponent):
             say(f"Every page is kept in WARC files{size and f' ({size})'}; -s MOLUCH_WARC=0 turns that off.")
 
     def _warc_size(self) -> str:
+        """Return the spider's estimate of the WARC files' size, within the limits that the user has set."""
         articles, pages, seconds = (
             self.run.settings.getfloat(f"CLOSESPIDER_{name}") or math.inf
             for name in ("ITEMCOUNT", "PAGECOUNT", "TIMEOUT")
@@ -64,7 +67,9 @@ class Progress(RunComponent):
             and settings.getbool("LOG_ENABLED")
             and settings["LOG_LEVEL"] not in ("DEBUG", "INFO")
         ):
-            self._task = asyncio.ensure_future(self._report(self._live(), _LIVE_SECONDS, _LIVE_SECONDS))
+            self._task = asyncio.ensure_future(
+                self._report(self._start_live_display(), _LIVE_SECONDS, _LIVE_SECONDS)
+            )
         elif interval := settings.getfloat("LOGSTATS_INTERVAL"):
             self._task = asyncio.ensure_future(
                 self._report(say, min(_FIRST_PLAIN_SECONDS, interval), interval)
@@ -75,7 +80,8 @@ class Progress(RunComponent):
             self._task.cancel()
         self._display.close()
 
-    def _live(self) -> Callable[[str], None]:
+    def _start_live_display(self) -> Callable[[str], None]:
+        """Start the live display, and return the function that updates its text."""
         from rich.console import Console
         from rich.live import Live
         from rich.spinner import Spinner
@@ -92,11 +98,11 @@ class Progress(RunComponent):
         await asyncio.sleep(first)
         while not self.run.is_stopping:
             with self.run.stopping_on_error():
-                show(self._line())
+                show(self._progress_line())
                 self._check_fields()
             await asyncio.sleep(interval)
 
-    def _line(self) -> str:
+    def _progress_line(self) -> str:
         now = time.monotonic()
         while len(self._samples) > 1 and now - self._samples[1][0] > _RATE_WINDOW_SECONDS:
             self._samples.popleft()
@@ -117,7 +123,7 @@ class Progress(RunComponent):
         return ", ".join(parts)
 
     def _check_fields(self) -> None:
-        """Early, so that a field that never comes is heard of before the night is spent."""
+        """Run the early checks once, so that the user learns of a missing field before a long crawl is over."""
         if not self._has_checked_fields and self.run.stored >= _EARLY_ARTICLES:
             self._has_checked_fields = True
             harvest = Harvest(self.run, is_finished=False)

@@ -9,10 +9,49 @@ from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.text import ancestors, clean
-from moluch_crawler.utils.pagers import CAROUSELS, NEXT_PAGE, PAGERS
+from moluch_crawler.utils.pagers import BUTTONS, CAROUSELS, NEXT_PAGE, PAGERS, SHOW_MORE
+
+_LOADING = re.compile(
+    r"(?:ид[её]т )?(?:загрузка|загружаем|loading)(?: [\w ]{1,25})?(?:\.\.\.|…)|загрузка|loading", re.I
+)
+_SPINNER_MARKUP = re.compile(
+    r"spinner|(?<![a-z])(?:loader|loading)|skeleton|shimmer|animate-(?:spin|pulse)", re.I
+)
+_ENDLESS_MARKUP = re.compile(r"infinite|sentinel|endless|load[-_]?more", re.I)
+_HAS_MORE = re.compile(r"""\bhas_?(?:more|next(?:_?page)?)\\?["']?\s*:\s*true""", re.I)
+_JSON_KEY = re.compile(r"""["'](\w{1,40})\\?["']: ?\{""")
+_OTHER_FEED = re.compile(r"comment|review|news|notif|recommend|related|popular|chat|banner|subscri", re.I)
+_ARTICLES = r"(?:стат(?:ья|ьи|ей)|публикаци[яий]|articles?|papers?)"
+_HERE = r"(?:в (?:этом )?(?:выпуске|номере)|in (?:this|the) issue)"
+_NUMBER = r"(\d{1,4})"
+_COUNT = re.compile(
+    rf"(?:(?:всего|итого|найдено|опубликовано|total|{_HERE}):? )*{_NUMBER} {_ARTICLES}(?: {_HERE})?"
+    rf"|(?:(?:всего|количество|число|total|number of) )?{_ARTICLES}(?: {_HERE})? ?[:—–(] ?{_NUMBER}\)?"
+    rf"|(?:показан[оы]?|showing):? (?:{_ARTICLES} )?\d+(?: ?[-–—] ?\d+)? (?:{_ARTICLES} )?(?:из|of) {_NUMBER}"
+    rf"(?: {_ARTICLES})?",
+    re.I,
+)
+_CLAUSES = re.compile(r"\s*[·•|,;]\s*|\.(?:\s+|$)")
+_ASIDE = frozenset({"script", "style", "template", "noscript", "nav", "aside", "footer", "dialog", "select"})
+_BLOCKS = frozenset({"div", "p", "li", "td", "h1", "h2", "h3", "h4", "section", "header", "main", "body"})
+_HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
+_MAX_CARD_DEPTH = 4
+_MAX_KEY_DISTANCE = 300
+
+_NEXT_PAGE = re.compile(NEXT_PAGE, re.I)
+_SHOWS_ALL = re.compile(r"(?:все|all)\b.*|статьи|содержание|articles|(?:table of )?contents", re.I)
+_NO_SECTION = re.compile(
+    r"об? .*|about.*|pdf.*|описание|информация|обложка|авторы|ред\w+|скачать.*|статистика|коммент\w+"
+    r"|рус\w*|eng\w*|ru|en|cover|authors|details|metrics|editorial board",
+    re.I,
+)
+_MAX_CONTROLS = 200
+_LONGEST_LABEL = 120
 
 
 class HintKind(StrEnum):
+    """Names what a hint was found in. Decisions are made by this, and never by the hint's text."""
+
     BUTTON = "button"
     ENDLESS = "endless"
     SPINNER = "spinner"
@@ -25,17 +64,20 @@ class HintKind(StrEnum):
 
 
 class Hint(NamedTuple):
-    """A sign that a listing has more entries than it shows."""
+    """Holds one indication that a listing has more entries than it shows, with its wording for messages."""
 
     kind: HintKind
     text: str
 
     @property
     def is_about_a_script(self) -> bool:
+        """Return whether a browser, which runs the page's scripts, might show the hidden entries."""
         return self.kind not in (HintKind.COUNT, HintKind.OTHER)
 
 
 class ListingHints(NamedTuple):
+    """Holds a listing's hints, and the number of articles that it says it has."""
+
     hints: list[Hint]
     stated_count: int | None
 
@@ -52,40 +94,8 @@ NO_ENTRY_HINTS = (HintKind.EMPTY, HintKind.SPINNER)
 
 
 def count_hint(stated: int, shown: int) -> Hint:
+    """Return the hint for a listing that states more articles than it shows."""
     return Hint(HintKind.COUNT, f"it states {stated:,} articles and shows {shown:,}")
-
-
-_MORE = re.compile(
-    r"\W*(?:(?:показать|загрузить|подгрузить|смотреть|посмотреть)\s+"
-    r"(?:ещ[её]|больше|вс[её]|остальные|следующие)|ещ[её](?=\s+(?:\d|стат|публ))|(?:больше|все)(?= стат| публ)"
-    r"|(?:show|load|view|see)\s+(?:\d+\s+)?(?:more|all)|(?:more|all)(?= articles| papers| results| issues))"
-    r"(?:\W+(?:\d+|из|of|(?:стат|публикац|материал|выпуск|номер|article|paper|result|item|issue)\w*))*\W*",
-    re.I,
-)
-_LOADING = re.compile(
-    r"(?:ид[её]т )?(?:загрузка|загружаем|loading)(?: [\w ]{1,25})?(?:\.\.\.|…)|загрузка|loading", re.I
-)
-_WAITS = re.compile(r"spinner|(?<![a-z])(?:loader|loading)|skeleton|shimmer|animate-(?:spin|pulse)", re.I)
-_SCROLLS = re.compile(r"infinite|sentinel|endless|load[-_]?more", re.I)
-_HAS_MORE = re.compile(r"""\bhas_?(?:more|next(?:_?page)?)\\?["']?\s*:\s*true""", re.I)
-_OWNER = re.compile(r"""["'](\w{1,40})\\?["']: ?\{""")
-_OTHER_FEED = re.compile(r"comment|review|news|notif|recommend|related|popular|chat|banner|subscri", re.I)
-_ARTICLES = r"(?:стат(?:ья|ьи|ей)|публикаци[яий]|articles?|papers?)"
-_HERE = r"(?:в (?:этом )?(?:выпуске|номере)|in (?:this|the) issue)"
-_NUMBER = r"(\d{1,4})"
-_COUNT = re.compile(
-    rf"(?:(?:всего|итого|найдено|опубликовано|total|{_HERE}):? )*{_NUMBER} {_ARTICLES}(?: {_HERE})?"
-    rf"|(?:(?:всего|количество|число|total|number of) )?{_ARTICLES}(?: {_HERE})? ?[:—–(] ?{_NUMBER}\)?"
-    rf"|(?:показан[оы]?|showing):? (?:{_ARTICLES} )?\d+(?: ?[-–—] ?\d+)? (?:{_ARTICLES} )?(?:из|of) {_NUMBER}"
-    rf"(?: {_ARTICLES})?",
-    re.I,
-)
-_CLAUSES = re.compile(r"\s*[·•|,;]\s*|\.(?:\s+|$)")
-_ASIDE = frozenset({"script", "style", "template", "noscript", "nav", "aside", "footer", "dialog", "select"})
-_BLOCKS = frozenset({"div", "p", "li", "td", "h1", "h2", "h3", "h4", "section", "header", "main", "body"})
-_HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
-_DEEPEST_CARD = 4
-_FARTHEST_OWNER = 300
 
 
 def hints_on(
@@ -97,41 +107,45 @@ def hints_on(
     has_pager: bool,
     lists_articles: bool,
 ) -> ListingHints:
-    """`shown` counts its entries. `is_entry` takes an `href`. A listing that `is_paged` is one of several pages."""
+    """Return the hints that a listing hides some entries, and the count that it states.
+
+    `shown` is the number of entries found, and `is_entry` tells whether an `href` leads to one. `is_paged` says that
+    the listing is one of several pages, and `has_pager` that it links to the others by number.
+    """
     nodes = list(_shown_nodes(document))
     hrefs = {node.mem_id: node.attrs.get("href") or "" for node in nodes if node.tag == "a"}
     entries = {node_id: href for node_id, href in hrefs.items() if href and is_entry(href)}
     count = _stated_count(nodes) if lists_articles else None
-    if not shown and not has_pager and any(map(_is_waiting, nodes)):
+    if not shown and not has_pager and any(map(_is_spinner, nodes)):
         return ListingHints([SPINNER], count)
     if count is not None and count < shown:
-        count = None  # A section's, then.
+        count = None  # It must be the count of one section.
     if has_pager or count == shown:
         return ListingHints([], count)
     hints = [count_hint(count, shown)] if count and not is_paged else []
-    if any(_says_more(script.text()) for script in document.tree.css("script")):
+    if any(_script_has_more(script.text()) for script in document.tree.css("script")):
         hints.append(FLAG)
-    # Entries that the page carries unseen are what its button shows.
+    # If some of the entries found are hidden in the page, those are what its button shows.
     if shown <= len(set(entries.values())):
-        hints += _controls(nodes, entries)
-        if has_pager_of_buttons(document):
+        hints += _control_hints(nodes, entries)
+        if _has_pager_of_buttons(document):
             hints.append(PAGER)
-        if has_unopened_tabs(document):
+        if _has_unopened_tabs(document):
             hints.append(TABS)
     return ListingHints(hints, count)
 
 
-def _says_more(script: str) -> bool:
-    """Unless the nearest key before it is that of another feed, such as the news."""
+def _script_has_more(script: str) -> bool:
+    """Return whether a script has a flag such as `hasMore: true`, unless it belongs to a feed such as the news."""
     for flag in _HAS_MORE.finditer(script):
-        owners = _OWNER.findall(script, max(0, flag.start() - _FARTHEST_OWNER), flag.start())
-        if not (owners and _OTHER_FEED.search(owners[-1])):
+        keys = _JSON_KEY.findall(script, max(0, flag.start() - _MAX_KEY_DISTANCE), flag.start())
+        if not (keys and _OTHER_FEED.search(keys[-1])):
             return True
     return False
 
 
 def _shown_nodes(document: Document) -> Iterator[LexborNode]:
-    """In page order."""
+    """Yield the visible elements and texts in page order, without menus and footers."""
     stack = [document.tree.body] if document.tree.body else []
     while stack:
         node = stack.pop()
@@ -144,38 +158,48 @@ def _shown_nodes(document: Document) -> Iterator[LexborNode]:
 
 
 def _is_hidden(node: LexborNode) -> bool:
-    marks = node.attributes
-    is_off = "hidden" in marks or "disabled" in marks or bool(_HIDDEN.search(marks.get("style") or ""))
-    return is_off or not {"hidden", "d-none"}.isdisjoint((marks.get("class") or "").split())
+    attributes = node.attributes
+    is_off = (
+        "hidden" in attributes
+        or "disabled" in attributes
+        or bool(_HIDDEN.search(attributes.get("style") or ""))
+    )
+    return is_off or not {"hidden", "d-none"}.isdisjoint((attributes.get("class") or "").split())
 
 
-def _controls(nodes: list[LexborNode], entries: dict[int, str]) -> list[Hint]:
-    under: dict[int, set[str]] = {}
+def _control_hints(nodes: list[LexborNode], entries: dict[int, str]) -> list[Hint]:
+    """Return a hint if a "show more" button or the markup of an endless list comes with the entries."""
+    entries_under: dict[int, set[str]] = {}
     for node in nodes:
-        for box in ancestors(node, _DEEPEST_CARD) if node.mem_id in entries else ():
-            under.setdefault(box.mem_id, set()).add(entries[node.mem_id])
-    places = [at for at, node in enumerate(nodes) if node.mem_id in entries]
-    for node in nodes[places[0] if places else 0 :]:
+        for box in ancestors(node, _MAX_CARD_DEPTH) if node.mem_id in entries else ():
+            entries_under.setdefault(box.mem_id, set()).add(entries[node.mem_id])
+    positions = [at for at, node in enumerate(nodes) if node.mem_id in entries]
+    for node in nodes[positions[0] if positions else 0 :]:
         if _is_more_button(node):
             # In one entry's card, it unfolds an abstract or a list of authors.
             card = next(
-                (under[box.mem_id] for box in ancestors(node, _DEEPEST_CARD) if box.mem_id in under), ()
+                (
+                    entries_under[box.mem_id]
+                    for box in ancestors(node, _MAX_CARD_DEPTH)
+                    if box.mem_id in entries_under
+                ),
+                (),
             )
-            if len(card) != 1 or len(places) == 1:
+            if len(card) != 1 or len(positions) == 1:
                 return [BUTTON]
-    for node in nodes[places[-1] + 1 :] if places else ():
-        if node.is_element_node and _SCROLLS.search(_marks(node)):
+    for node in nodes[positions[-1] + 1 :] if positions else ():
+        if node.is_element_node and _ENDLESS_MARKUP.search(_markup_of(node)):
             return [ENDLESS]
-    return [ENDLESS] if places and _ends_in_a_spinner(nodes, places[-1], under) else []
+    return [ENDLESS] if positions and _ends_in_a_spinner(nodes, positions[-1], entries_under) else []
 
 
-def _ends_in_a_spinner(nodes: list[LexborNode], last: int, under: dict[int, set[str]]) -> bool:
-    """One further down, past other text, belongs to something else."""
+def _ends_in_a_spinner(nodes: list[LexborNode], last: int, entries_under: dict[int, set[str]]) -> bool:
+    """Return whether a spinner follows the last entry. One that comes after other text belongs to something else."""
     for node in nodes[last + 1 :]:
-        if not any(len(under.get(box.mem_id, ())) == 1 for box in ancestors(node, _DEEPEST_CARD)):
-            if node.is_element_node and _OTHER_FEED.search(_marks(node)):
+        if not any(len(entries_under.get(box.mem_id, ())) == 1 for box in ancestors(node, _MAX_CARD_DEPTH)):
+            if node.is_element_node and _OTHER_FEED.search(_markup_of(node)):
                 return False
-            if _is_waiting(node):
+            if _is_spinner(node):
                 return True
             if node.is_text_node:
                 return False
@@ -184,38 +208,42 @@ def _ends_in_a_spinner(nodes: list[LexborNode], last: int, under: dict[int, set[
 
 def _is_more_button(node: LexborNode) -> bool:
     if node.tag == "input":
-        return bool(_MORE.fullmatch(node.attrs.get("value") or ""))
+        return bool(SHOW_MORE.fullmatch(node.attrs.get("value") or ""))
     if not node.is_text_node or not (parent := node.parent):
         return False
-    link = next((box for box in ancestors(node, _DEEPEST_CARD) if box.tag == "a"), None)
+    link = next((box for box in ancestors(node, _MAX_CARD_DEPTH) if box.tag == "a"), None)
     href = (link.attrs.get("href") or "") if link else ""
     # A link to another page, such as all the news, shows no more of this one.
     if href and not href.startswith(("#", "?", "javascript:")):
         return False
-    return bool(_MORE.fullmatch(label_of(parent)))
+    return bool(SHOW_MORE.fullmatch(_label_of(parent)))
 
 
-def _is_waiting(node: LexborNode) -> bool:
+def _is_spinner(node: LexborNode) -> bool:
     if node.is_text_node:
         return bool(_LOADING.fullmatch(clean(node.text_content or "")))
     is_busy = node.attrs.get("aria-busy") == "true" or node.attrs.get("role") == "progressbar"
-    return is_busy or (node.tag != "body" and bool(_WAITS.search(_marks(node))))
+    return is_busy or (node.tag != "body" and bool(_SPINNER_MARKUP.search(_markup_of(node))))
 
 
-def _marks(node: LexborNode) -> str:
+def _markup_of(node: LexborNode) -> str:
+    """Return the element's classes, its id and the names of its data attributes."""
     data = (name for name in node.attributes if name.startswith("data-"))
     return " ".join([node.attrs.get("class") or "", node.attrs.get("id") or "", *data])
 
 
 def _stated_count(nodes: list[LexborNode]) -> int | None:
-    """Several counts are those of sections, or of other issues, unless one is the sum of the rest."""
+    """Return the number of articles that the page states, or None.
+
+    Several different counts are those of sections or of other issues, unless one is the sum of the rest.
+    """
     lines: dict[int, str] = {}
     for node in nodes:
         if node.is_text_node and any(map(str.isdigit, node.text_content or "")):
-            boxes = list(ancestors(node, _DEEPEST_CARD))
+            boxes = list(ancestors(node, _MAX_CARD_DEPTH))
             if not any(box.tag == "a" for box in boxes):
                 block = next((box for box in boxes if box.tag in _BLOCKS), boxes[0])
-                lines[block.mem_id] = label_of(block) or label_of(boxes[0])
+                lines[block.mem_id] = _label_of(block) or _label_of(boxes[0])
     clauses = (clause for line in lines.values() for clause in _CLAUSES.split(line))
     counts = [int(match[match.lastindex or 0]) for match in map(_COUNT.fullmatch, clauses) if match]
     if not counts:
@@ -223,41 +251,29 @@ def _stated_count(nodes: list[LexborNode]) -> int | None:
     return max(counts) if len(set(counts)) == 1 or 2 * max(counts) == sum(counts) else None
 
 
-_NEXT_PAGE = re.compile(NEXT_PAGE, re.I)
-_BUTTONS = "button, [role=button], a:not([href]), a[href^='#'], a[href^='javascript:']"
-_SHOWS_ALL = re.compile(r"(?:все|all)\b.*|статьи|содержание|articles|(?:table of )?contents", re.I)
-_NO_SECTION = re.compile(
-    r"об? .*|about.*|pdf.*|описание|информация|обложка|авторы|ред\w+|скачать.*|статистика|коммент\w+"
-    r"|рус\w*|eng\w*|ru|en|cover|authors|details|metrics|editorial board",
-    re.I,
-)
-_MOST_CONTROLS = 200
-_LONGEST_LABEL = 120
-
-
-def has_pager_of_buttons(document: Document) -> bool:
-    """The page's second number, or «next»."""
+def _has_pager_of_buttons(document: Document) -> bool:
+    """Return whether a pager has a button, instead of a link, for the second or the next page."""
     pagers = {node.mem_id for node in document.tree.css(PAGERS)}
     asides = {node.mem_id for node in document.tree.css(f"aside, footer, {CAROUSELS}")}
     around = (
         {box.mem_id for box in ancestors(node)}
-        for node, label in _usable(document, _BUTTONS)
+        for node, label in _enabled_controls(document, BUTTONS)
         if label == "2" or _NEXT_PAGE.match(label)
     )
     return any(boxes & pagers and not boxes & asides for boxes in around)
 
 
-def has_unopened_tabs(document: Document) -> bool:
-    """One whose panel is not on the page, and whose section is not either."""
-    tabs = list(_usable(document, "[role=tab]"))
+def _has_unopened_tabs(document: Document) -> bool:
+    """Return whether a closed tab has neither its panel nor its section on the page."""
+    tabs = list(_enabled_controls(document, "[role=tab]"))
     closed = [(node, label) for node, label in tabs if node.attrs.get("aria-selected") != "true"]
     opened = [label for node, label in tabs if node.attrs.get("aria-selected") == "true"]
     if not opened or any(map(_SHOWS_ALL.fullmatch, opened)):
         return False
     filled = {
-        node.id for node in document.tree.css("[role=tabpanel][id]")[:_MOST_CONTROLS] if node.text().strip()
+        node.id for node in document.tree.css("[role=tabpanel][id]")[:_MAX_CONTROLS] if node.text().strip()
     }
-    headings = {label_of(node) for node in document.tree.css("h2, h3, h4")[: 5 * _MOST_CONTROLS]}
+    headings = {_label_of(node) for node in document.tree.css("h2, h3, h4")[: 5 * _MAX_CONTROLS]}
     return any(
         (node.attrs.get("href") or "#").startswith(("#", "javascript:"))
         and node.attrs.get("aria-controls", "") not in filled
@@ -267,16 +283,23 @@ def has_unopened_tabs(document: Document) -> bool:
     )
 
 
-def _usable(document: Document, selector: str) -> Iterator[tuple[LexborNode, str]]:
-    """The last ones: a pager follows its entries, and each of them may have buttons."""
-    for node in document.tree.css(selector)[-_MOST_CONTROLS:]:
-        marks = node.attributes
-        if "hidden" not in marks and "disabled" not in marks and marks.get("aria-disabled") != "true":
-            yield node, label_of(node)
+def _enabled_controls(document: Document, selector: str) -> Iterator[tuple[LexborNode, str]]:
+    """Yield the enabled controls with their labels.
+
+    Only the last ones are read, since a pager follows its entries, and each entry may have buttons too.
+    """
+    for node in document.tree.css(selector)[-_MAX_CONTROLS:]:
+        attributes = node.attributes
+        if (
+            "hidden" not in attributes
+            and "disabled" not in attributes
+            and attributes.get("aria-disabled") != "true"
+        ):
+            yield node, _label_of(node)
 
 
-def label_of(node: LexborNode) -> str:
-    """Its text if that is short, or else what it tells a screen reader. The cost is bounded, whatever it holds."""
+def _label_of(node: LexborNode) -> str:
+    """Return the node's text if that is short, or else its `aria-label`. A large node is not read to its end."""
     text = ""
     for at, each in enumerate(node.traverse(include_text=True)):
         text += f" {(each.text_content or '').strip()}" if each.is_text_node else ""

@@ -1,1 +1,1 @@
-"""Downloader middlewares: polite, patient, and whole. `private` has a spider middleware too."""
+"""The middlewares and the download handler, which keep a crawl polite and its responses complete."""

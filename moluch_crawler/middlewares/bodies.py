@@ -20,7 +20,10 @@ from moluch_crawler.utils.values import utc_at
 
 
 class WholeBodyMiddleware:
-    """In place of HttpCompressionMiddleware, which accepts the first half of a gzip stream."""
+    """Decompresses each response, and retries one whose body was cut short.
+
+    It replaces Scrapy's HttpCompressionMiddleware, which accepts the first half of a gzip stream.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
@@ -44,32 +47,22 @@ class WholeBodyMiddleware:
         except BrokenBody as error:
             if response.status >= 300:
                 return response
-            return retry_or_raise(request, error, self._crawler)
+            return _retry_or_raise(request, error, self._crawler)
         if body is response.body:
             return response
         del response.headers["Content-Encoding"]
-        kind = responsetypes.from_args(headers=response.headers, url=response.url, body=body)
-        # `replace` would pass on an encoding that was guessed from the packed bytes.
+        response_class = responsetypes.from_args(headers=response.headers, url=response.url, body=body)
+        # `replace` would pass on an encoding that was guessed from the compressed bytes.
         attributes = {name: getattr(response, name) for name in Response.attributes}
         attributes["body"] = body
-        return kind(**attributes)
-
-
-def retry_or_raise(request: Request, error: BrokenBody, crawler: Crawler) -> Request:
-    may_retry = crawler.settings.getbool("RETRY_ENABLED") and not request.meta.get("dont_retry")
-    if (
-        may_retry
-        and crawler.spider
-        and (retry := get_retry_request(request, spider=crawler.spider, reason=error))
-    ):
-        # Scrapy's cache has kept the broken answer, for its status.
-        retry.meta["dont_cache"] = True
-        return retry
-    raise error
+        return response_class(**attributes)
 
 
 class StreamedPageMiddleware:
-    """It sees a response after WholeBodyMiddleware, and before Scrapy's RedirectMiddleware."""
+    """Gives a streamed page its true status, if its body ends in a redirect or an error after a 200 was sent.
+
+    It sees a response after WholeBodyMiddleware, and before Scrapy's RedirectMiddleware.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
@@ -79,8 +72,8 @@ class StreamedPageMiddleware:
         return cls(crawler)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        kind = content_type_of(response).lower()
-        is_page = request.callback is not NO_CALLBACK and (not kind or "html" in kind)
+        content_type = content_type_of(response).lower()
+        is_page = request.callback is not NO_CALLBACK and (not content_type or "html" in content_type)
         if response.status != 200 or not is_page or not may_be_interrupted(response.body):
             return response
         try:
@@ -90,7 +83,7 @@ class StreamedPageMiddleware:
         if not interruption:
             return response
         if not interruption.status:
-            return retry_or_raise(request, BrokenBody(interruption.reason), self._crawler)
+            return _retry_or_raise(request, BrokenBody(interruption.reason), self._crawler)
         headers = response.headers.copy()
         if interruption.location:
             headers["Location"] = without_credentials(interruption.location.encode(errors="replace"))
@@ -98,10 +91,12 @@ class StreamedPageMiddleware:
 
 
 class CacheMiddleware(HttpCacheMiddleware):
+    """Extends Scrapy's HTTP cache so that a retry bypasses it and no proxy password is written to it."""
+
     def process_request(self, request: Request) -> Request | Response | None:  # type: ignore[override]
         meta = request.meta
         meta.pop("fetched_at", None)
-        # A page is asked for again because its answer was of no use, and that is the answer in the cache.
+        # A page is requested again because its response was of no use, and that is the response in the cache.
         is_repeat = (
             meta.get("retry_times") or meta.get(ASKED_AGAIN) or request.url in meta.get("redirect_urls", ())
         )
@@ -120,3 +115,17 @@ class CacheMiddleware(HttpCacheMiddleware):
         finally:
             if password:
                 request.headers["Proxy-Authorization"] = password
+
+
+def _retry_or_raise(request: Request, error: BrokenBody, crawler: Crawler) -> Request:
+    """Return a retry of the request, or raise the error if no retry is left."""
+    may_retry = crawler.settings.getbool("RETRY_ENABLED") and not request.meta.get("dont_retry")
+    if (
+        may_retry
+        and crawler.spider
+        and (retry := get_retry_request(request, spider=crawler.spider, reason=error))
+    ):
+        # Scrapy's cache has stored the broken response, because its status was good.
+        retry.meta["dont_cache"] = True
+        return retry
+    raise error

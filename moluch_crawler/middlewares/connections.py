@@ -47,13 +47,18 @@ logger = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
 FROM_PRIVATE = "private"
-"""This flag marks a response that came from a private address."""
+"""This flag marks a response that came from a private IP address."""
 
 
 class BadHeaders(Exception):
     """The status line or the headers of a response cannot be read."""
 
-    pass
+
+class PrivateAddress(PageSkipped, IgnoreRequest):
+    """The request was refused because it would reach a private IP address."""
+
+    def __init__(self, reason: str = PRIVATE_REASON) -> None:
+        super().__init__(reason, Cause.PRIVATE)
 
 
 class _Parser(_LenientHTTPClientParser):
@@ -261,13 +266,6 @@ def _with_pyopenssl_errors(call: Callable[..., _T], *arguments: object) -> _T:
         raise SSL.SysCallError(-1, "Unexpected EOF") from None
     except OSError as error:
         raise SSL.Error([("", "", str(error))]) from error
-
-
-class PrivateAddress(PageSkipped, IgnoreRequest):
-    """The request was refused because it would reach a private address."""
-
-    def __init__(self, reason: str = PRIVATE_REASON) -> None:
-        super().__init__(reason, Cause.PRIVATE)
 
 
 async def is_private_host(host: str, *, look_up: bool) -> bool:

@@ -40,6 +40,10 @@ from moluch_crawler.utils.urls import PUBLIC_ONLY
 
 _CREDENTIALS = re.compile(rb"^((?:https?:)?//)[^/?#]*@", re.I)
 
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_CONTENT_TYPE = "content_type"
+"""This meta key passes the content type from the `headers_received` signal to WebHandler."""
+
 
 class Unreachable(PageFailed, DownloadConnectionRefusedError):
     """The server cannot be reached. The message gives the whole reason in words for the user."""
@@ -47,6 +51,84 @@ class Unreachable(PageFailed, DownloadConnectionRefusedError):
 
 class UnusableProxy(PageFailed):
     """The proxy cannot be used, and a retry would not help."""
+
+
+class NotHtml(PageSkipped, IgnoreRequest):
+    """The response is not an HTML page, so the `web` spider skips it."""
+
+
+class _Transport(HTTP11DownloadHandler):
+    """Holds everything that depends on the internals of Scrapy's handler."""
+
+    def __init__(self, crawler: Crawler, *, is_public_only: bool) -> None:
+        super().__init__(crawler)
+        if is_public_only:
+            self._pool = PublicPool(self._pool.maxPersistentPerHost)
+        self._pool._factory = TolerantClientFactory
+        # This silences Scrapy's advice to accept a body that was cut short.
+        self._fail_on_dataloss_warned = True
+        if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
+            self._contextFactory = SystemTrust(crawler.settings)  # type: ignore[assignment]
+            # Scrapy's TLS logging reads pyOpenSSL's internals, so SystemTrust logs instead.
+            self._tls_verbose_logging = False
+
+
+class HttpHandler(_Transport):
+    """Downloads a request, and refuses a private address if the request may reach only public ones."""
+
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler, is_public_only=False)
+
+    @cached_property
+    def _public(self) -> _Transport:
+        """Return the transport for public addresses, whose own pool holds no unchecked connection."""
+        return _Transport(self.crawler, is_public_only=True)
+
+    async def download_request(self, request: Request) -> Response:
+        proxy, is_guarded = _proxy_of(request), request.meta.get(PUBLIC_ONLY)
+        # Only the proxy knows which address it connects to. Our own lookup is the best estimate.
+        seems_private = is_guarded is not None and await is_private_host(
+            urlparse_cached(request).hostname or "", look_up=bool(proxy)
+        )
+        if is_guarded and seems_private:
+            raise PrivateAddress
+        download = self._public.download_request if is_guarded and not proxy else super().download_request
+        with _explaining_errors(proxy):
+            response = await download(request)
+        is_from_private = seems_private if proxy else (not is_guarded and came_from_private(response))
+        if is_from_private:
+            response.flags.append(FROM_PRIVATE)
+        if locations := response.headers.getlist("Location"):
+            response.headers.setlist("Location", list(map(without_credentials, locations)))
+        return _checked_proxy_response(request, response, proxy) if proxy else response
+
+    async def close(self) -> None:
+        await super().close()
+        if "_public" in vars(self):
+            await self._public.close()
+
+
+class WebHandler(HttpHandler):
+    """Downloads only HTML pages. Any other response is stopped at its headers."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        crawler.signals.connect(_stop_unless_html, signals.headers_received)
+
+    async def download_request(self, request: Request) -> Response:
+        try:
+            response = await super().download_request(request)
+        except DownloadCancelledError:
+            if request.meta.get(_CONTENT_TYPE) == "":
+                raise NotHtml("not an HTML page (a large file of no stated type)") from None
+            raise
+        finally:
+            content_type = request.meta.pop(_CONTENT_TYPE, "")
+        if 200 <= response.status < 300 and _is_other_than_html(content_type):
+            raise NotHtml(f"not an HTML page ({content_type[:80]})")
+        return response
 
 
 def _proxy_error(proxy: str, status: int) -> Unreachable | UnusableProxy:
@@ -129,97 +211,16 @@ def without_credentials(location: bytes) -> bytes:
     return _CREDENTIALS.sub(rb"\1", location)
 
 
-class _Transport(HTTP11DownloadHandler):
-    """Holds everything that depends on the internals of Scrapy's handler."""
-
-    def __init__(self, crawler: Crawler, *, is_public_only: bool) -> None:
-        super().__init__(crawler)
-        if is_public_only:
-            self._pool = PublicPool(self._pool.maxPersistentPerHost)
-        self._pool._factory = TolerantClientFactory
-        # This silences Scrapy's advice to accept a body that was cut short.
-        self._fail_on_dataloss_warned = True
-        if crawler.settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"):
-            self._contextFactory = SystemTrust(crawler.settings)  # type: ignore[assignment]
-            # Scrapy's TLS logging reads pyOpenSSL's internals, so SystemTrust logs instead.
-            self._tls_verbose_logging = False
-
-
-class HttpHandler(_Transport):
-    """Downloads a request, and refuses a private address if the request may reach only public ones."""
-
-    lazy = True
-
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler, is_public_only=False)
-
-    @cached_property
-    def _public(self) -> _Transport:
-        """Return the transport for public addresses. It has its own pool, so it reuses no unchecked
-        connection.
-        """
-        return _Transport(self.crawler, is_public_only=True)
-
-    async def download_request(self, request: Request) -> Response:
-        proxy, is_guarded = _proxy_of(request), request.meta.get(PUBLIC_ONLY)
-        # Only the proxy knows which address it connects to. Our own lookup is the best estimate.
-        seems_private = is_guarded is not None and await is_private_host(
-            urlparse_cached(request).hostname or "", look_up=bool(proxy)
-        )
-        if is_guarded and seems_private:
-            raise PrivateAddress
-        download = self._public.download_request if is_guarded and not proxy else super().download_request
-        with _explaining_errors(proxy):
-            response = await download(request)
-        is_from_private = seems_private if proxy else (not is_guarded and came_from_private(response))
-        if is_from_private:
-            response.flags.append(FROM_PRIVATE)
-        if locations := response.headers.getlist("Location"):
-            response.headers.setlist("Location", list(map(without_credentials, locations)))
-        return _checked_proxy_response(request, response, proxy) if proxy else response
-
-    async def close(self) -> None:
-        await super().close()
-        if "_public" in vars(self):
-            await self._public.close()
-
-
-_HTML_TYPES = ("text/html", "application/xhtml+xml")
-_KIND = "content_kind"
-
-
-class NotHtml(PageSkipped, IgnoreRequest):
-    pass
-
-
-class WebHandler(HttpHandler):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        crawler.signals.connect(_stop_unless_html, signals.headers_received)
-
-    async def download_request(self, request: Request) -> Response:
-        try:
-            response = await super().download_request(request)
-        except DownloadCancelledError:
-            if request.meta.get(_KIND) == "":
-                raise NotHtml("not an HTML page (a large file of no stated type)") from None
-            raise
-        finally:
-            kind = request.meta.pop(_KIND, "")
-        if 200 <= response.status < 300 and _is_other_than_html(kind):
-            raise NotHtml(f"not an HTML page ({kind[:80]})")
-        return response
-
-
 def _stop_unless_html(headers: Headers, request: Request, body_length: object) -> None:
+    """Note the content type of a queued page's response, and stop the download unless it is HTML."""
     if "lease" not in request.meta or ANY_TYPE in request.meta:
         return
-    kind = header_text(headers, "Content-Type").partition(";")[0].strip().lower()
-    request.meta[_KIND] = kind
+    content_type = header_text(headers, "Content-Type").partition(";")[0].strip().lower()
+    request.meta[_CONTENT_TYPE] = content_type
     # The signal does not give the status. A redirect must come whole, as only then is its server's address known.
-    if _is_other_than_html(kind) and body_length != 0 and "Location" not in headers:
+    if _is_other_than_html(content_type) and body_length != 0 and "Location" not in headers:
         raise StopDownload(fail=False)
 
 
-def _is_other_than_html(kind: str) -> bool:
-    return bool(kind) and not kind.startswith(_HTML_TYPES)
+def _is_other_than_html(content_type: str) -> bool:
+    return bool(content_type) and not content_type.startswith(_HTML_TYPES)

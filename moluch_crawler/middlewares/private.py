@@ -1,7 +1,7 @@
-"""Decides which requests may reach a private address: those that no public page or redirect led to.
+"""Decides which requests may reach a private IP address: those that no public page or redirect led to.
 
-A start page may. Other pages of the start sites may, until the site answers from a public address; pages of
-other sites may not. A link that goes against that rule leaves a mark in the database, for any run or worker.
+A start page may. Other pages of the start sites may, until the site responds from a public address, and pages of
+other sites may not. Each exception to that rule is stored in the database, where every run and worker sees it.
 """
 
 from collections.abc import AsyncIterator
@@ -17,14 +17,16 @@ from moluch_crawler.store.crawls import CrawlState
 from moluch_crawler.store.tables import Via
 from moluch_crawler.utils.urls import PUBLIC_ONLY, site_of
 
+_STATE_NAME = "may be private"
 
-class _Marking(RunComponent):
+
+class PublicOnlyMiddleware(RunComponent):
+    """Marks each request that must not reach a private address, so that the download handler refuses it."""
+
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._marks = CrawlState(self.run.database, self.run.crawl.id, "may be private")
+        self._exceptions = CrawlState(run.database, run.crawl.id, _STATE_NAME)
 
-
-class PublicOnlyMiddleware(_Marking):
     def process_request(self, request: Request) -> None:
         if PUBLIC_ONLY not in request.meta:
             request.meta[PUBLIC_ONLY] = not self._may_be_private(request.meta.get("on_behalf_of", request))
@@ -42,16 +44,19 @@ class PublicOnlyMiddleware(_Marking):
         if lease and lease.page.via is Via.START:
             return True
         site = site_of(request.url)
-        # A site's mark is under its name, which is no page's key, as a key has a path.
-        marks = self._marks.get(*([lease.page.key] if lease else []), site)
-        return next((mark for mark in marks if mark is not None), site in self.run.hooks.sites)
+        # A site's entry is stored under its name. That cannot be a page's key, which always has a path.
+        exceptions = self._exceptions.get(*([lease.page.key] if lease else []), site)
+        return next(
+            (exception for exception in exceptions if exception is not None), site in self.run.hooks.sites
+        )
 
 
-class LinkOriginMiddleware(_Marking):
-    """A spider middleware. A mark is stored before its link is."""
+class LinkOriginMiddleware(RunComponent):
+    """This spider middleware stores the exceptions that a response's links make, before the links are queued."""
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
+        self._exceptions = CrawlState(run.database, run.crawl.id, _STATE_NAME)
         self._public_sites: set[str] = set()
 
     async def process_spider_output(
@@ -59,14 +64,14 @@ class LinkOriginMiddleware(_Marking):
     ) -> AsyncIterator[Any]:
         is_private, site = FROM_PRIVATE in response.flags, site_of(response.url)
         starts = self.run.hooks.sites
-        marks = {}
+        exceptions = {}
         if not is_private and site in starts and site not in self._public_sites:
             self._public_sites.add(site)
-            marks[site] = False
+            exceptions[site] = False
         async for output in result:
-            to = output.meta.get(PAGE_LINK) if isinstance(output, Request) else None
-            if to and to.site not in self._public_sites and is_private != (to.site in starts):
-                marks[to.key] = is_private
+            link = output.meta.get(PAGE_LINK) if isinstance(output, Request) else None
+            if link and link.site not in self._public_sites and is_private != (link.site in starts):
+                exceptions[link.key] = is_private
             yield output
         with self.run.stopping_on_error():
-            self._marks.set(marks)
+            self._exceptions.set(exceptions)

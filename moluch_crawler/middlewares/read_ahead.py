@@ -18,9 +18,9 @@ from moluch_crawler.utils.urls import Kind
 from moluch_crawler.utils.workers import NO_POOL, cores, start_pool
 
 ARTICLES_BEFORE_START = 50
-"""A smaller crawl is over before a second process has paid for its start."""
+"""A smaller crawl would be over before a second process had made up for its start-up time."""
 _PAGES_BEFORE_START = {Kind.ARTICLE: ARTICLES_BEFORE_START, Kind.ISSUE: 10}
-_MOST_WAITING = 14
+_MAX_WAITING = 14
 """With more pages waiting, the worker is the slower side, and the spider reads the page itself. With a lower limit,
 the spider reads so many that the worker runs out of pages."""
 _BATCH = 4
@@ -38,7 +38,7 @@ class ReadAheadMiddleware(RunComponent):
         if run.settings.getfloat("DOWNLOAD_DELAY") or cores() < 2 or run.crawler not in command_arguments:
             raise NotConfigured
         self._spider: Any = run.crawler.spider
-        self._seen: Counter[Kind] = Counter()
+        self._page_counts: Counter[Kind] = Counter()
         self._has_tried_pool = False
         self._waiting = 0
         self._unsent: _Batch = []
@@ -49,10 +49,10 @@ class ReadAheadMiddleware(RunComponent):
     async def process_response(self, request: Request, response: Response) -> Response:
         if response.status != 200 or not (link := link_of_request(request)):
             return response
-        self._seen[link.kind] += 1
-        if not self._has_tried_pool and self._seen[link.kind] == _PAGES_BEFORE_START.get(link.kind):
+        self._page_counts[link.kind] += 1
+        if not self._has_tried_pool and self._page_counts[link.kind] == _PAGES_BEFORE_START.get(link.kind):
             self._start()
-        if link.kind is Kind.ARTICLE and self._pool and self._waiting < _MOST_WAITING:
+        if link.kind is Kind.ARTICLE and self._pool and self._waiting < _MAX_WAITING:
             page = self._spider.read(response, self._spider.site.article_page)
             properties: asyncio.Future[dict[str, Any]] = asyncio.get_running_loop().create_future()
             self._unsent.append((page, properties))

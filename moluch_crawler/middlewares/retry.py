@@ -27,8 +27,28 @@ from moluch_crawler.utils.urls import origin_of, site_of
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 8
 
+_CONNECTION_ERRORS = (
+    CannotResolveHostError,
+    DownloadConnectionRefusedError,
+    DownloadFailedError,
+    DownloadTimeoutError,
+    ResponseDataLossError,
+)
+_PROBE_META = {
+    "is_probe": True,
+    "dont_cache": True,
+    "dont_retry": True,
+    "dont_redirect": True,
+    "dont_obey_robotstxt": True,
+    "download_timeout": 10,
+}
+_MAX_PROBE_GAP_SECONDS = 15
+_MAX_FREE_RETRIES = 20
+
 
 class BackoffRetryMiddleware(RetryMiddleware):
+    """Extends Scrapy's retries with a wait that doubles each time, and retries a time-out only once."""
+
     _sleep: Callable[[float], Awaitable[None]]
 
     @classmethod
@@ -53,60 +73,46 @@ class BackoffRetryMiddleware(RetryMiddleware):
         return super().process_exception(request, exception)
 
 
-_CONNECTION_ERRORS = (
-    CannotResolveHostError,
-    DownloadConnectionRefusedError,
-    DownloadFailedError,
-    DownloadTimeoutError,
-    ResponseDataLossError,
-)
-_PROBE_META = {
-    "is_probe": True,
-    "dont_cache": True,
-    "dont_retry": True,
-    "dont_redirect": True,
-    "dont_obey_robotstxt": True,
-    "download_timeout": 10,
-}
-_LONGEST_PROBE_GAP = 15
-_MOST_FREE_RETRIES = 20
-
-
 class OutageMiddleware(RunComponent):
+    """Pauses while the connection to a site is lost, then repeats the failed requests without using up retries."""
+
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._patience = self.run.settings.getfloat("MOLUCH_OUTAGE_SECONDS")
-        self._answered: dict[str, tuple[float, str]] = {}
-        """For each start site: when it last answered, and at which address."""
+        self._max_outage_seconds = run.settings.getfloat("MOLUCH_OUTAGE_SECONDS")
+        self._last_responses: dict[str, tuple[float, str]] = {}
+        """For each start site, this holds the time and the URL of its last response."""
         self._checks: dict[str, asyncio.Future[bool]] = {}
 
     def process_response(self, request: Request, response: Response) -> Response:
-        # A cached answer has no slot, but shows as well which address is to be probed.
+        # A cached response has no download slot, but it too shows which origin to probe.
         site = site_of(request.url) if "cached" in response.flags else request.meta.get("download_slot")
         if site in self.run.hooks.sites:
-            self._answered[site] = (time.time(), response.url)
+            self._last_responses[site] = (time.time(), response.url)
         return response
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
         meta = request.meta
-        if not isinstance(exception, _CONNECTION_ERRORS) or meta.get("is_probe") or not self._answered:
+        if not isinstance(exception, _CONNECTION_ERRORS) or meta.get("is_probe") or not self._last_responses:
             return None
-        # RateLimitMiddleware notes it, unless that is switched off, or an earlier middleware has raised the error.
+        # RateLimitMiddleware sets this, unless it is switched off or an earlier middleware raised the error.
         if (sent_at := meta.get("sent_at")) is None:
             return None
-        # The time-out would have ended it sooner, had the process been running.
+        # The request outlasted its time-out, so the machine must have been asleep.
         was_asleep = time.time() - sent_at > meta.get("download_timeout", 0) + 1
         if not await self._was_outage(meta["download_slot"], sent_at) and not was_asleep:
             return None
-        if (retries := meta.get("free_retries", 0)) >= _MOST_FREE_RETRIES:
+        if (retries := meta.get("free_retries", 0)) >= _MAX_FREE_RETRIES:
             return None
         return request.replace(meta=meta | {"free_retries": retries + 1}, dont_filter=True)
 
     async def _was_outage(self, site: str, since: float) -> bool:
-        """Only a site that has answered can tell; for any other, a start site stands for the network."""
-        if site not in self._answered:
-            site = max(self._answered, key=self._answered.__getitem__)
-            if self._answered[site][0] > since:
+        """Return whether a failure was due to an outage, and if so wait until that is over.
+
+        Only a site that has responded before can be probed. For any other, a start site stands in for the network.
+        """
+        if site not in self._last_responses:
+            site = max(self._last_responses, key=self._last_responses.__getitem__)
+            if self._last_responses[site][0] > since:
                 return False
         if site in self.run.abandoned:
             return False
@@ -115,21 +121,24 @@ class OutageMiddleware(RunComponent):
         return await self._checks[site]
 
     async def _wait_for(self, site: str) -> bool:
-        if await self._answers(site):
+        """Probe the site until it responds, and return whether it was down. Abandon it if it stays down."""
+        if await self._is_reachable(site):
             return False
         reason = f"the connection to {site} is lost"
-        say(f"Paused: {reason}. Trying again for up to {duration(self._patience)}.", logging.WARNING)
+        say(
+            f"Paused: {reason}. Trying again for up to {duration(self._max_outage_seconds)}.", logging.WARNING
+        )
         waited, gap = 0.0, 0.5
-        while waited < self._patience:
+        while waited < self._max_outage_seconds:
             self.run.pauses[site] = reason
             before = time.monotonic()
             await self.run.sleep(gap)
-            if await self._answers(site):
-                say(f"{site} answers again. Going on.")
+            if await self._is_reachable(site):
+                say(f"{site} answers again. Resuming.")
                 return True
             # Time asleep is not time spent trying.
-            waited += min(time.monotonic() - before, gap + _LONGEST_PROBE_GAP)
-            gap = min(gap * 1.5, _LONGEST_PROBE_GAP)
+            waited += min(time.monotonic() - before, gap + _MAX_PROBE_GAP_SECONDS)
+            gap = min(gap * 1.5, _MAX_PROBE_GAP_SECONDS)
         self.run.abandon(
             site,
             f"The connection to {site} has been lost for {duration(waited)}. "
@@ -137,8 +146,10 @@ class OutageMiddleware(RunComponent):
         )
         raise Interrupted
 
-    async def _answers(self, site: str) -> bool:
-        probe = Request(f"{origin_of(self._answered[site][1])}/robots.txt", NO_CALLBACK, meta=_PROBE_META)
+    async def _is_reachable(self, site: str) -> bool:
+        probe = Request(
+            f"{origin_of(self._last_responses[site][1])}/robots.txt", NO_CALLBACK, meta=_PROBE_META
+        )
         reason = self.run.pauses.get(site)
         try:
             await self.run.crawler.engine.download_async(probe)

@@ -1,4 +1,4 @@
-"""Keeps every response from a site in the WARC files, before anything else can act on it."""
+"""Writes every response to the WARC files, with its credentials masked, before anything else acts on it."""
 
 import json
 import re
@@ -23,20 +23,31 @@ from moluch_crawler.store.warc.writer import Exchange, WarcWriter
 from moluch_crawler.utils.credentials import MASK, is_secret, masks_of_urls, masks_of_value, replaced
 from moluch_crawler.utils.values import tick, utc_now
 
+_MAX_REMEMBERED = 50
+_PASSWORD_FIELD = re.compile(r"pass|pwd|secret|refresh_?token", re.I)
+_SESSION_COOKIE = re.compile(r"sess|(?<![a-z])sid$", re.I)
+_MULTIPART_FIELD = re.compile(r'name="([^"]{1,100})"\r\n\r\n([^\r]{1,1000})')
+# These match a token in JSON, a script, a meta tag or a hidden field.
+# One pattern for each name, on lowercase text, is several times as fast as one for all.
+_TOKENS_IN_PAGE = [
+    re.compile(name + rb"""["']?(?:\s{0,9}[:=]\s{0,9}|\s(?:content|value)=)["']([\w.~+/=|:-]{8,})["']""")
+    for name in (b"token", b"secret", b"password", b"api_?key", b"jwt")
+]
+
 
 class WarcMiddleware(RunComponent):
-    """A middleware, and no extension: a page whose record cannot be written must go no further."""
+    """Archives each response. It is a middleware so that it can stop a page whose record cannot be written."""
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        if not self.run.settings.getbool("MOLUCH_WARC"):
+        if not run.settings.getbool("MOLUCH_WARC"):
             raise NotConfigured
         info = run.hooks.warc_info()
-        self._writer = self.run.resources.enter_context(WarcWriter(self.run.folder.warc_folder, info))
+        self._writer = run.resources.enter_context(WarcWriter(run.folder.warc_folder, info))
         self._masker = Masker(
-            self.run.hooks.start_urls, is_reparsed=not isinstance(run.hooks, OrdinarySpiderHooks)
+            run.hooks.start_urls, is_reparsed=not isinstance(run.hooks, OrdinarySpiderHooks)
         )
-        self.run.crawler.signals.connect(self._keep_rendered, page_rendered)
+        run.crawler.signals.connect(self._write_rendered, page_rendered)
 
     def process_response(self, request: Request, response: Response) -> Response:
         if "cached" in response.flags:
@@ -58,23 +69,11 @@ class WarcMiddleware(RunComponent):
             return response
         raise Interrupted
 
-    def _keep_rendered(self, request: Request, response: Response) -> None:
+    def _write_rendered(self, request: Request, response: Response) -> None:
         request.meta["fetched_at"] = rendered_at = utc_now()
         with self.run.stopping_on_error():
             url, html = self._masker.masked_page(request, response.url, response.body)
             self._writer.write_rendered(url, rendered_at, html)
-
-
-_MOST_REMEMBERED = 50
-_PASSWORD_FIELD = re.compile(r"pass|pwd|secret|refresh_?token", re.I)
-_SESSION_COOKIE = re.compile(r"sess|(?<![a-z])sid$", re.I)
-_MULTIPART_FIELD = re.compile(r'name="([^"]{1,100})"\r\n\r\n([^\r]{1,1000})')
-# As in JSON, a script, a meta tag or a hidden field.
-# One pattern for each name, on lowercase text, is several times as fast as one for all.
-_TOKENS_IN_PAGE = [
-    re.compile(name + rb"""["']?(?:\s{0,9}[:=]\s{0,9}|\s(?:content|value)=)["']([\w.~+/=|:-]{8,})["']""")
-    for name in (b"token", b"secret", b"password", b"api_?key", b"jwt")
-]
 
 
 class Masker:
@@ -82,11 +81,12 @@ class Masker:
 
     def __init__(self, start_urls: Iterable[str], *, is_reparsed: bool) -> None:
         """If the pages are reparsed, a URL may lose only what `reparse` can put back from the start URLs."""
-        self._of_start = masks_of_urls(start_urls)
+        self._start_url_masks = masks_of_urls(start_urls)
         self._is_reparsed = is_reparsed
-        self._sent: dict[bytes, bytes] = {}
+        self._remembered_masks: dict[bytes, bytes] = {}
 
     def masked_exchange(self, request: Request, exchange: Exchange) -> Exchange:
+        """Return the exchange with the credentials in its URL, headers and body replaced."""
         fields = [pair for pair in _fields_of(request.body) if is_secret(*pair)]
         masks = self._masks(request, exchange.url, exchange.headers, (value for _, value in fields))
         headers = exchange.headers
@@ -110,13 +110,17 @@ class Masker:
         )
 
     def masked_page(self, request: Request, url: str, html: bytes) -> tuple[str, bytes]:
+        """Return the URL and the HTML of a rendered page with their credentials replaced."""
         masks = self._masks(request, url, (), ())
         return replaced(url.encode(), masks).decode(), replaced(html, masks)
 
     def _masks(
         self, request: Request, url: str, headers: Iterable[tuple[bytes, bytes]], values: Iterable[str]
     ) -> dict[bytes, bytes]:
-        """Cookies count for this exchange alone, as some sites change them with every response."""
+        """Map each credential that the exchange may repeat to its replacement.
+
+        Cookies are not remembered for later exchanges, as some sites change them with every response.
+        """
         cookies: dict[bytes, bytes] = {}
         sent = [(name, value) for name, each in request.headers.items() for value in each]
         urls, values = [url], [*values, urlsplit(url).password or ""]
@@ -133,10 +137,10 @@ class Masker:
             elif is_secret(name, value):
                 values += _credentials_in(value)
         for value in values:
-            self._sent |= masks_of_value(value)
-        of_urls = {} if self._is_reparsed else masks_of_urls(urls)
-        masks = cookies | self._sent | of_urls | self._of_start
-        self._sent = dict(list((self._sent | of_urls).items())[-_MOST_REMEMBERED:])
+            self._remembered_masks |= masks_of_value(value)
+        url_masks = {} if self._is_reparsed else masks_of_urls(urls)
+        masks = cookies | self._remembered_masks | url_masks | self._start_url_masks
+        self._remembered_masks = dict(list((self._remembered_masks | url_masks).items())[-_MAX_REMEMBERED:])
         return masks
 
     def _changed_body(self, exchange: Exchange, masks: dict[bytes, bytes]) -> bytes | None:
@@ -180,6 +184,7 @@ def _json_fields(name: str, value: Any) -> Iterator[tuple[str, str]]:
 
 
 def _credentials_in(header: str) -> list[str]:
+    """Return the token in a header's value, and the decoded password too if it is Basic authentication."""
     scheme, _, credentials = header.rpartition(" ")
     if scheme.lower() == "basic":
         with suppress(ValueError):

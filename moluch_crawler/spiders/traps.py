@@ -1,4 +1,8 @@
-"""What an address alone says of a trap: that it is one, or that it is of a family which may be endless."""
+"""Detects crawler traps, such as endless calendars and pagers, on sites whose URLs are not declared.
+
+A URL that is too long or too repetitive is refused at once. Other suspicious URLs are grouped into families, and a
+family is cut off after too many pages in a row that bring nothing new.
+"""
 
 import re
 import zlib
@@ -13,6 +17,7 @@ from moluch_crawler.extensions.run import Run
 from moluch_crawler.extraction.pages import PageObject
 from moluch_crawler.store.crawls import CrawlState
 from moluch_crawler.store.pages import Page
+from moluch_crawler.utils.pagers import COUNTER_PARAMETER
 from moluch_crawler.utils.urls import PageLink
 
 MOST_CHARACTERS = 2_000
@@ -33,15 +38,20 @@ _CALENDAR_WORD = re.compile(
     r"[ck]alend[ae]r|календар|(?<![a-z])(?:cal|agenda|schedule)(?![a-z])|/(?:year|month|week|day|date)[/-]-?\d"
 )
 _DATE_NAME = re.compile(r"(?:.*[\W_]|cal|start|end)?(?:year|month|week|day|date)s?\]?|yr|mo|mon|ym")
-_PAGER_NAME = re.compile(r"page|paged|pagen_\d+|page_?(?:no|num|number)|offset|start|limitstart|skip")
 _ID_NAME = re.compile(
     r"\w*id|id\w*|[inpt]|no|nr|num|number|art|article|doc|doi|item|name|node|paper|path\W*|post|record|title"
 )
 _TOKEN_VALUE = re.compile(r"(?=.*\d)(?=.*[a-z])[\w-]{8,}|0\.\d{6,}|\d{10,}")
 _LIST_SEPARATOR = re.compile(r"[,;| ]+")
+MOST_CALENDAR_PAGES = 5_000
+"""This limits a calendar's pages without an article, since every day of it may have a new link."""
+_MIN_NEW_WORDS = 2
+_MAX_READ_CHARACTERS = 20_000
 
 
 class Risk(Enum):
+    """Names a kind of trap. Its value describes it in messages."""
+
     CALENDAR = "an endless calendar"
     PAGER = "an endless pager"
     COPIES = "one page under ever new parameters"
@@ -49,16 +59,110 @@ class Risk(Enum):
     VALUES = "ever new values of parameters that name no page"
 
 
+MOST_BARREN_IN_A_ROW = {
+    Risk.CALENDAR: 200,
+    Risk.COPIES: 100,
+    Risk.COMBINATIONS: 300,
+    Risk.PAGER: 1_200,
+    Risk.VALUES: 1_200,
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Family:
+    """Stands for the URLs that differ only in the part that may be endless, such as the date."""
+
     risk: Risk
     name: str
 
 
+class Traps:
+    """Counts the useless pages of each family in the database, and refuses a family that has too many."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._counts = CrawlState(run.database, run.crawl.id, "trap")
+        """For each family, this stores the useless pages in a row, all pages without an article, and a hash of the
+        last text.
+        """
+        self._seen_values: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
+        """These were seen at each path. A new run starts without them, so it lets each through once more."""
+        self._words: set[str] = set()
+        self._families_seen: set[Family] = set()
+
+    def reset(self) -> None:
+        """Forget the stored counts, so that every family gets a new chance."""
+        self._counts.clear()
+
+    def refuse_a_trap(self, page: Page) -> None:
+        """Raise PageSkipped if the page is in a trap."""
+        if reason := self._trap_reason(page):
+            raise PageSkipped(f"a trap: {reason}", Cause.TRAP)
+
+    def _trap_reason(self, page: Page) -> str | None:
+        if limit := past_a_limit(page.key, page.url):
+            return limit
+        for family in self._families(page.key):
+            useless, total, _ = self._counts_of(family)
+            is_exhausted = useless >= MOST_BARREN_IN_A_ROW[family.risk] or (
+                family.risk is Risk.CALENDAR and total >= MOST_CALENDAR_PAGES
+            )
+            if is_exhausted and not self._run.pages.was_answered_before(page):
+                return family.risk.value
+        return None
+
+    def learn(self, page: Page, content: PageObject, links: Sequence[PageLink], *, is_article: bool) -> None:
+        """Update the counts of the page's families. Call this before the page's links are queued."""
+        key = page.key
+        families = self._families(key)
+        if len(values := _parameter_values(key)) > 1:
+            self._seen_values[key.partition("?")[0]] |= values
+        # A page that is read again has no new link, however good it is.
+        if not families or self._run.pages.was_answered_before(page):
+            return
+        is_useful = is_article or self._brings_something_new(content, links, families)
+        for family in families:
+            useless, total, last_text = self._counts_of(family)
+            text = zlib.crc32(f"{content.title} {content.text}".encode()) if family.risk is Risk.COPIES else 0
+            in_a_row = useless + 1 if text == last_text else 1
+            self._counts.set(
+                {_state_key(family): [0 if is_useful else in_a_row, total + (not is_article), text]}
+            )
+
+    def _families(self, key: str) -> list[Family]:
+        """Return the key's families. A page with an unseen value, such as an id, is not just a new combination."""
+        return [
+            family
+            for family in families_of(key)
+            if family.risk is not Risk.COMBINATIONS
+            or _parameter_values(key) <= self._seen_values.get(family.name, set())
+        ]
+
+    def _brings_something_new(
+        self, content: PageObject, links: Sequence[PageLink], families: list[Family]
+    ) -> bool:
+        """Return whether the page has new words, or a new link that leads out of its kinds of trap."""
+        known = self._run.queue.known([link.key for link in links])
+        new = [link for link in links if link.key not in known]
+        text = " ".join([content.text[:_MAX_READ_CHARACTERS], *(link.text for link in new)])
+        new_words = set(filter(str.isalpha, text.split())) - self._words
+        self._words |= new_words
+        # A family's first page in a run does not count, or "next month" would be new after every resumption.
+        has_new_words = len(new_words) >= _MIN_NEW_WORDS and not self._families_seen.isdisjoint(families)
+        self._families_seen.update(families)
+        risks = {family.risk for family in families}
+        return has_new_words or any(
+            risks.isdisjoint(family.risk for family in self._families(link.key)) for link in new
+        )
+
+    def _counts_of(self, family: Family) -> list[int]:
+        return self._counts.get(_state_key(family))[0] or [0, 0, 0]
+
+
 def past_a_limit(key: str, url: str) -> str | None:
-    """Which limit the address is past, if any."""
+    """Return the description of a limit on length or repetition that the URL exceeds, or None."""
     if len(url) > MOST_CHARACTERS:
-        return f"an address of over {MOST_CHARACTERS:,} characters"
+        return f"a URL of over {MOST_CHARACTERS:,} characters"
     path, _, query = key.partition("?")
     segments = [segment for segment in path.split("/")[1:] if segment]
     # /1/1/1/1 is a volume, an issue, an article and a version.
@@ -76,7 +180,10 @@ def past_a_limit(key: str, url: str) -> str | None:
 
 
 def families_of(key: str) -> list[Family]:
-    """None for `/p/123` or `?id=123`: nothing tells those from a large site's own pages."""
+    """Return the families that a page's key belongs to.
+
+    `/p/123` and `?id=123` belong to none, as nothing distinguishes them from the real pages of a large site.
+    """
     path, _, query = key.partition("?")
     site, _, route = unquote(path).lower().partition("/")
     pairs = [(name.lower(), value.lower()) for name, value in parse_qsl(query, keep_blank_values=True)]
@@ -84,20 +191,20 @@ def families_of(key: str) -> list[Family]:
     if _is_dated(f"/{route}", pairs):
         names = "&".join(sorted({name for name, _ in pairs}))
         families.append(Family(Risk.CALENDAR, f"{site}/{_VARYING.sub('#', route)}?{names}"))
-    others = [f"{name}={value}" for name, value in pairs if not _PAGER_NAME.fullmatch(name)]
+    others = [f"{name}={value}" for name, value in pairs if not COUNTER_PARAMETER.fullmatch(name)]
     if len(others) < len(pairs):
         families.append(Family(Risk.PAGER, f"{path}?{'&'.join(others)}"))
     if any(_TOKEN_VALUE.fullmatch(value[:200]) for _, value in pairs):
         families.append(Family(Risk.COPIES, path))
-    if len(choices_in(key)) > 1:
+    if len(_parameter_values(key)) > 1:
         families.append(Family(Risk.COMBINATIONS, path))
     if pairs and not any(_ID_NAME.fullmatch(name) for name, _ in pairs):
         families.append(Family(Risk.VALUES, path))
     return families
 
 
-def choices_in(key: str) -> set[tuple[str, str]]:
-    """Each parameter with each of its values; `tags=a,b` is two."""
+def _parameter_values(key: str) -> set[tuple[str, str]]:
+    """Return each parameter paired with each of its values, so that `tags=a,b` gives two pairs."""
     pairs = parse_qsl(key.partition("?")[2], keep_blank_values=True)
     return {(name, part) for name, value in pairs for part in _LIST_SEPARATOR.split(value)}
 
@@ -114,91 +221,5 @@ def _is_dated(route: str, pairs: list[tuple[str, str]]) -> bool:
     return bool(_CALENDAR_WORD.search(whole) and _VARYING.search(whole))
 
 
-MOST_BARREN_IN_A_ROW = {
-    Risk.CALENDAR: 200,
-    Risk.COPIES: 100,
-    Risk.COMBINATIONS: 300,
-    Risk.PAGER: 1_200,
-    Risk.VALUES: 1_200,
-}
-MOST_CALENDAR_PAGES = 5_000
-"""With no article. Every day of an endless calendar may have a new link."""
-_FEWEST_NEW_WORDS = 2
-_READ_CHARACTERS = 20_000
-
-
-class Traps:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._counts = CrawlState(run.database, run.crawl.id, "trap")
-        """For each family: barren pages in a row, all pages with no article, and the last one's text."""
-        self._choices: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
-        """The parameters read at each path. A new run learns them again, so lets each through once more."""
-        self._words: set[str] = set()
-        self._families_met: set[Family] = set()
-
-    def reset(self) -> None:
-        self._counts.clear()
-
-    def refuse_a_trap(self, page: Page) -> None:
-        """Raise PageSkipped if the page is in a trap."""
-        if reason := self._reason_against(page):
-            raise PageSkipped(f"a trap: {reason}", Cause.TRAP)
-
-    def _reason_against(self, page: Page) -> str | None:
-        if limit := past_a_limit(page.key, page.url):
-            return limit
-        for family in self._suspicions(page.key):
-            barren, total, _ = self._count(family)
-            is_spent = barren >= MOST_BARREN_IN_A_ROW[family.risk] or (
-                family.risk is Risk.CALENDAR and total >= MOST_CALENDAR_PAGES
-            )
-            if is_spent and not self._run.pages.was_answered_before(page):
-                return family.risk.value
-        return None
-
-    def learn(self, page: Page, content: PageObject, links: Sequence[PageLink], *, is_article: bool) -> None:
-        """Call it before the page's links are queued."""
-        key = page.key
-        families = self._suspicions(key)
-        if len(choices := choices_in(key)) > 1:
-            self._choices[key.partition("?")[0]] |= choices
-        # A page that is read again has no new link, however good it is.
-        if not families or self._run.pages.was_answered_before(page):
-            return
-        leads_on = is_article or self._leads_on(content, links, families)
-        for family in families:
-            barren, total, last_text = self._count(family)
-            text = zlib.crc32(f"{content.title} {content.text}".encode()) if family.risk is Risk.COPIES else 0
-            in_a_row = barren + 1 if text == last_text else 1
-            self._counts.set({_name(family): [0 if leads_on else in_a_row, total + (not is_article), text]})
-
-    def _suspicions(self, key: str) -> list[Family]:
-        """A page with a value of its own, such as an id, is no mere combination."""
-        return [
-            family
-            for family in families_of(key)
-            if family.risk is not Risk.COMBINATIONS
-            or choices_in(key) <= self._choices.get(family.name, set())
-        ]
-
-    def _leads_on(self, content: PageObject, links: Sequence[PageLink], families: list[Family]) -> bool:
-        known = self._run.queue.known([link.key for link in links])
-        new = [link for link in links if link.key not in known]
-        text = " ".join([content.text[:_READ_CHARACTERS], *(link.text for link in new)])
-        fresh = set(filter(str.isalpha, text.split())) - self._words
-        self._words |= fresh
-        # A run's first page only teaches, or each resumption would make "next month" news again.
-        has_news = len(fresh) >= _FEWEST_NEW_WORDS and not self._families_met.isdisjoint(families)
-        self._families_met.update(families)
-        risks = {family.risk for family in families}
-        return has_news or any(
-            risks.isdisjoint(family.risk for family in self._suspicions(link.key)) for link in new
-        )
-
-    def _count(self, family: Family) -> list[int]:
-        return self._counts.get(_name(family))[0] or [0, 0, 0]
-
-
-def _name(family: Family) -> str:
+def _state_key(family: Family) -> str:
     return f"{family.risk.name} {family.name}"

@@ -1,7 +1,7 @@
 """With `-a browser=1`, renders each listing in a browser, and any article that gave no record without one."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from scrapy import Request, signals
 from scrapy.exceptions import NotConfigured
@@ -28,12 +28,12 @@ class BrowserMiddleware(RunComponent):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._spider = cast(Any, run.crawler.spider)
+        self._spider: Any = run.crawler.spider
         if not self._spider.arguments.browser:
             raise NotConfigured
         from moluch_crawler.middlewares.browser.renderer import Renderer
 
-        self._renderer = Renderer(run.crawler, run)
+        self._renderer = Renderer(run)
         self._limit = run.settings.getint("DOWNLOAD_MAXSIZE")
         run.crawler.signals.connect(self._renderer.close, signals.engine_stopped)
 
@@ -62,14 +62,15 @@ class BrowserMiddleware(RunComponent):
         raise Interrupted
 
     async def _rendered(self, request: Request, plain: Response, is_listing: bool) -> Response:
+        """Render the page, and return the result. Raise PageFailed if it may be incomplete."""
         await self.run.sleep(0)
         rendering = await self._renderer.render(request, plain, is_listing=is_listing)
-        response, failures = rendering.response, rendering.doubts or rendering.hindrances
+        response, failures = rendering.response, rendering.errors or rendering.warnings
         if 0 < self._limit < len(response.body):
             raise PageFailed("in the browser it is over the size limit (DOWNLOAD_MAXSIZE)")
-        if rendering.doubts and not is_listing:
+        if rendering.errors and not is_listing:
             # A field may be missing.
-            raise PageFailed(rendering.doubts[0])
+            raise PageFailed(rendering.errors[0])
         self.run.crawler.signals.send_catch_log(page_rendered, request=request, response=response)
         # This raises if the page could not be written to the WARC file.
         await self.run.sleep(0)
@@ -84,10 +85,13 @@ class BrowserMiddleware(RunComponent):
         else:
             unfollowed = [url for url in rendering.further_pages[:1] if not _links_to(page, url)]
             texts = [f"a button leads to {url} , which the crawl does not follow" for url in unfollowed]
-            page.hints = _remaining(page.hints, rendering) + [Hint(HintKind.OTHER, text) for text in texts]
+            page.hints = _remaining_hints(page.hints, rendering) + [
+                Hint(HintKind.OTHER, text) for text in texts
+            ]
         return response
 
     def _validated(self, response: Response, is_listing: bool) -> PageObject:
+        """Return the page object of the response, or raise the error that its callback would raise."""
         site = self._spider.site
         page: PageObject = self._spider.read(response, site.listing_page if is_listing else site.article_page)
         page.validate()
@@ -99,18 +103,18 @@ def _links_to(page: PageObject, url: str) -> bool:
     return target is not None and any(link.key == target.key for link in page.links)
 
 
-def _remaining(hints: list[Hint], rendering: "Rendering") -> list[Hint]:
+def _remaining_hints(hints: list[Hint], rendering: "Rendering") -> list[Hint]:
     """Return the hints that still hold after the browser has opened all that it could."""
-    if rendering.doubts:
-        return [*hints, Hint(HintKind.OTHER, rendering.doubts[0])]
+    if rendering.errors:
+        return [*hints, Hint(HintKind.OTHER, rendering.errors[0])]
     # An endless list keeps its markup when it has ended, and a script's data describes only the first batch.
     outdated = []
     if rendering.has_grown:
         outdated = [HintKind.ENDLESS, HintKind.FLAG]
-    elif not rendering.hindrances:
+    elif not rendering.warnings:
         outdated = [HintKind.ENDLESS]
     left = [hint for hint in hints if hint.kind not in outdated]
-    return left + [Hint(HintKind.OTHER, text) for text in rendering.hindrances[:1]] if left else []
+    return left + [Hint(HintKind.OTHER, text) for text in rendering.warnings[:1]] if left else []
 
 
 def _may_be_a_notice(response: Response) -> bool:

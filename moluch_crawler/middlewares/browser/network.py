@@ -15,10 +15,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.async_api import Error, Route
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
-from tldextract import TLDExtract
 
 from moluch_crawler.errors import PageSkipped
 from moluch_crawler.extensions.responses import OF_BROWSER, content_type_of, document_of, redirect_target
@@ -26,6 +24,7 @@ from moluch_crawler.extensions.run import Run
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.result import PageTooComplex
 from moluch_crawler.middlewares.connections import FROM_PRIVATE
+from moluch_crawler.middlewares.cookies import split_host
 from moluch_crawler.scheduler.failures import Interrupted, describe, status_for_response
 from moluch_crawler.utils.urls import PUBLIC_ONLY, is_private, site_of
 
@@ -47,7 +46,6 @@ _TRACKER = re.compile(
 _NOT_SENT = ("user-agent", "sec-ch-", "cookie", "host", "accept-encoding", "content-length", "if-")
 _MAX_REDIRECTS = 5
 _MAX_CACHED_FILES = 200
-_split_host = TLDExtract(None, suffix_list_urls=(), include_psl_private_domains=True)
 
 
 MAX_REQUESTS = 2_000
@@ -73,52 +71,11 @@ class BrowserRequest:
         return self.url.partition("?")[0]
 
 
-def _is_allowed(request: BrowserRequest, page: Response) -> bool:
-    """Allow scripts, style sheets and data of the page's site, and no image, font, frame, beacon or prefetch."""
-    is_prefetch = (
-        "_rsc" in parse_qs(urlsplit(request.url).query, keep_blank_values=True)
-        or "prefetch" in (request.headers.get("purpose"), request.headers.get("sec-purpose"))
-        or any("prefetch" in name for name in request.headers)
-    )
-    is_reading = request.method in ("GET", "HEAD", "POST")
-    return (
-        request.kind in _FILE_TYPES + _DATA_TYPES
-        and is_reading
-        and not is_prefetch
-        and _may_request(request.url, request.kind, page)
-    )
-
-
-def _is_needed_but_refused(request: BrowserRequest, page: Response) -> bool:
-    """Return whether the request is refused for its host, although the page may need it."""
-    is_foreign = request.kind in ("script", *_DATA_TYPES) and not _may_request(
-        request.url, request.kind, page
-    )
-    return is_foreign and not _TRACKER.search(request.url)
-
-
-def _may_request(url: str, kind: str, page: Response) -> bool:
-    """Return whether the URL is on the page's own domain, or is a file on a well-known host of libraries."""
-    parts, home = urlsplit(url), urlsplit(page.url).hostname or ""
-    host = parts.hostname or ""
-    if parts.scheme not in ("http", "https"):
-        return False
-    if site_of(url) == site_of(page.url):
-        return True
-    if is_private(home) and not is_private(host):
-        # A copy of a site on this machine still names the original's hosts.
-        return False
-    domain = _split_host(home).top_domain_under_public_suffix
-    if domain and domain == _split_host(host).top_domain_under_public_suffix:
-        return True
-    return kind in _FILE_TYPES and (host in _LIBRARY_HOSTS or "/_next/static/" in parts.path)
-
-
 class Gateway:
     """Sends the browser's requests through Scrapy's downloader."""
 
-    def __init__(self, crawler: Crawler, control: Run) -> None:
-        self._crawler, self._control = crawler, control
+    def __init__(self, run: Run) -> None:
+        self._run = run
         self._files: OrderedDict[str, asyncio.Future[Response]] = OrderedDict()
 
     async def fetch(self, request: BrowserRequest, page: Response, page_request: Request) -> Response:
@@ -145,8 +102,8 @@ class Gateway:
                 PUBLIC_ONLY: _must_be_public(url, page, page_request),
             }
             hop = Request(url, NO_CALLBACK, method, headers, body, meta=meta)
-            await self._control.sleep(0)
-            response = await self._crawler.engine.download_async(hop)
+            await self._run.sleep(0)
+            response = await self._run.crawler.engine.download_async(hop)
             if not (target := redirect_target(response)):
                 return response
             url = target
@@ -155,17 +112,6 @@ class Gateway:
             if response.status < 307:
                 method, body = "GET", b""
         raise PageSkipped("too many redirects")
-
-
-def _must_be_public(url: str, page: Response, page_request: Request) -> bool:
-    """Return whether the request may reach only public addresses.
-
-    A public page's script must not reach the user's network, even under the site's own name.
-    """
-    if FROM_PRIVATE in page.flags or is_private(urlsplit(page.url).hostname or ""):
-        return False
-    is_origin_unknown = bool(page_request.meta.get("proxy")) or "cached" in page.flags
-    return not (is_origin_unknown and site_of(url) == site_of(page.url))
 
 
 class Traffic:
@@ -185,12 +131,10 @@ class Traffic:
         """This counts the responses with data, apart from those to polling."""
         self.destinations: list[str] = []
         """The page has tried to navigate to these URLs, and was kept where it is."""
-        self.doubts: list[str] = []
+        self.errors: list[str] = []
         """These failures may have kept a part of the page from being shown."""
-        self.hindrances: list[str] = []
-        """These failures also occur on healthy pages. They are reported only if the page turns out
-        incomplete.
-        """
+        self.warnings: list[str] = []
+        """These failures occur on healthy pages too, so they are reported only if the page is incomplete."""
         self.is_interrupted = False
 
     def note_new_links(self) -> None:
@@ -239,7 +183,7 @@ class Traffic:
             return False
         self._request_count += 1
         if self._request_count == MAX_REQUESTS + 1:
-            self.doubts.append(f"the page makes over {MAX_REQUESTS:,} requests")
+            self.errors.append(f"the page makes over {MAX_REQUESTS:,} requests")
         return self._request_count <= MAX_REQUESTS
 
     async def _response_to(self, request: BrowserRequest) -> Response | None:
@@ -276,7 +220,59 @@ class Traffic:
             self._failed_on_load.add(request.path)
         if request.kind != "stylesheet":
             failure = f"the browser did not get {request.path} ({reason})"
-            (self.doubts if is_error else self.hindrances).append(failure)
+            (self.errors if is_error else self.warnings).append(failure)
+
+
+def _is_allowed(request: BrowserRequest, page: Response) -> bool:
+    """Allow scripts, style sheets and data of the page's site, and no image, font, frame, beacon or prefetch."""
+    is_prefetch = (
+        "_rsc" in parse_qs(urlsplit(request.url).query, keep_blank_values=True)
+        or "prefetch" in (request.headers.get("purpose"), request.headers.get("sec-purpose"))
+        or any("prefetch" in name for name in request.headers)
+    )
+    is_reading = request.method in ("GET", "HEAD", "POST")
+    return (
+        request.kind in _FILE_TYPES + _DATA_TYPES
+        and is_reading
+        and not is_prefetch
+        and _may_request(request.url, request.kind, page)
+    )
+
+
+def _is_needed_but_refused(request: BrowserRequest, page: Response) -> bool:
+    """Return whether the request is refused for its host, although the page may need it."""
+    is_foreign = request.kind in ("script", *_DATA_TYPES) and not _may_request(
+        request.url, request.kind, page
+    )
+    return is_foreign and not _TRACKER.search(request.url)
+
+
+def _may_request(url: str, kind: str, page: Response) -> bool:
+    """Return whether the URL is on the page's own domain, or is a file on a well-known host of libraries."""
+    parts, home = urlsplit(url), urlsplit(page.url).hostname or ""
+    host = parts.hostname or ""
+    if parts.scheme not in ("http", "https"):
+        return False
+    if site_of(url) == site_of(page.url):
+        return True
+    if is_private(home) and not is_private(host):
+        # A copy of a site on this machine still names the original's hosts.
+        return False
+    domain = split_host(home).top_domain_under_public_suffix
+    if domain and domain == split_host(host).top_domain_under_public_suffix:
+        return True
+    return kind in _FILE_TYPES and (host in _LIBRARY_HOSTS or "/_next/static/" in parts.path)
+
+
+def _must_be_public(url: str, page: Response, page_request: Request) -> bool:
+    """Return whether the request may reach only public addresses.
+
+    A public page's script must not reach the user's network, even under the site's own name.
+    """
+    if FROM_PRIVATE in page.flags or is_private(urlsplit(page.url).hostname or ""):
+        return False
+    is_origin_unknown = bool(page_request.meta.get("proxy")) or "cached" in page.flags
+    return not (is_origin_unknown and site_of(url) == site_of(page.url))
 
 
 def _notice_in(response: Response) -> str | None:

@@ -1,15 +1,15 @@
-// What a reader would do on the page. renderer.py calls these, and does the waiting.
-(wording) => {
-  const more = new RegExp(wording.more, "iu");
-  const loading = new RegExp(wording.loading, "iu");
+// Presses, scrolls and collects links in the page, as a reader would. renderer.py calls these, and does the waiting.
+(patterns) => {
+  const more = new RegExp(patterns.more, "iu");
+  const loading = new RegExp(patterns.loading, "iu");
   const CONTROLS = "button, a, summary, [role=button], [onclick], input[type=button], input[type=submit]";
   const NOT_CONTENT = "nav, header, footer, aside";
-  const MOST_IN_VAIN = 2;
+  const MAX_USELESS_PRESSES = 2;
 
   const links = new Map();
-  const inVain = new Map();
+  const uselessPresses = new Map();
   const pressedTabs = new Set();
-  const spent = new Set();
+  const exhausted = new Set();
   let scrolledTo = 0;
 
   const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
@@ -25,16 +25,16 @@
     const found = [...all(CONTROLS), ...leaves().filter((node) => !node.closest(CONTROLS))].filter(saysMore);
     return [...found.filter((node) => !node.closest(NOT_CONTENT)), ...found.filter((node) => node.closest(NOT_CONTENT))];
   };
-  const nextPage = new RegExp(wording.nextPage, "iu");
-  const ofPagers = () =>
-    all(`:is(${wording.pagers}) :is(button, [role=button], a:not([href]), a[href^="#"], a[href^="javascript:"])`).filter(
-      (node) => !node.closest(`aside, footer, ${wording.carousels}`),
+  const nextPage = new RegExp(patterns.nextPage, "iu");
+  const pagerButtons = () =>
+    all(`:is(${patterns.pagers}) :is(${patterns.buttons})`).filter(
+      (node) => !node.closest(`aside, footer, ${patterns.carousels}`),
     );
-  const nextControls = () => ofPagers().filter((node) => nextPage.test(textOf(node)));
+  const nextControls = () => pagerButtons().filter((node) => nextPage.test(textOf(node)));
   // A page's number replaces the list, as a tab does.
   const tabs = () => [
     ...all("[role=tab]:not([aria-selected=true])"),
-    ...ofPagers().filter((node) => /^\d+$/.test(textOf(node))),
+    ...pagerButtons().filter((node) => /^\d+$/.test(textOf(node))),
   ];
   const spinners = () => [
     ...all("[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i], [class*=loader i]"),
@@ -43,8 +43,8 @@
   // A list may drop its first rows as it gains new ones, and a tab replaces them.
   const keepLinks = () => {
     for (const link of all("a[href]")) {
-      const address = String(link.href).split("#")[0];
-      if (!links.get(address)) links.set(address, textOf(link));
+      const url = String(link.href).split("#")[0];
+      if (!links.get(url)) links.set(url, textOf(link));
     }
   };
   const sweep = async (box, from) => {
@@ -59,25 +59,25 @@
   return {
     pressed: null,
 
-    async look() {
+    async measure() {
       await frame();
       keepLinks();
       const isBusy = document.readyState === "loading" || spinners().some(isShown);
-      return { links: links.size, letters: document.body?.innerText.length ?? 0, isBusy };
+      return { links: links.size, textLength: document.body?.innerText.length ?? 0, isBusy };
     },
 
     // The kind is "more" or "tab". Returns false if none is left.
     press(kind) {
       const candidates =
         kind === "more"
-          ? [...moreControls(), ...nextControls()].filter((node) => !leadsAway(node) && (inVain.get(node) ?? 0) < MOST_IN_VAIN)
+          ? [...moreControls(), ...nextControls()].filter((node) => !leadsAway(node) && (uselessPresses.get(node) ?? 0) < MAX_USELESS_PRESSES)
           : tabs().filter((node) => !pressedTabs.has(textOf(node)));
-      const control = candidates.find((node) => isUsable(node) && !spent.has(node));
+      const control = candidates.find((node) => isUsable(node) && !exhausted.has(node));
       if (!control) return false;
       if (kind === "tab") {
         for (const open of [control, ...all("[role=tab][aria-selected=true]")]) pressedTabs.add(textOf(open));
-        spent.clear();
-        inVain.clear();
+        exhausted.clear();
+        uselessPresses.clear();
         scrolledTo = 0;
       }
       this.pressed = control;
@@ -87,8 +87,8 @@
 
     // The press brought no link. If the site has answered it, the list is at its end.
     noteNoNewLinks(wasAnswered) {
-      if (wasAnswered) spent.add(this.pressed);
-      else inVain.set(this.pressed, (inVain.get(this.pressed) ?? 0) + 1);
+      if (wasAnswered) exhausted.add(this.pressed);
+      else uselessPresses.set(this.pressed, (uselessPresses.get(this.pressed) ?? 0) + 1);
     },
 
     async scroll() {
@@ -107,14 +107,14 @@
       }
     },
 
-    // The page as it is shown, with the links that it has shown or tried to follow.
+    // Hides the controls that are used up, and adds the links that the page has shown earlier or tried to follow.
     finish(destinations) {
       keepLinks();
       for (const node of [...moreControls(), ...spinners()]) {
-        if (spent.has(node) || !isShown(node)) node.setAttribute("hidden", "");
+        if (exhausted.has(node) || !isShown(node)) node.setAttribute("hidden", "");
       }
       const unpressed = tabs().filter((node) => isUsable(node) && !pressedTabs.has(textOf(node)));
-      const endedNext = nextControls().filter((node) => spent.has(node) || inVain.has(node));
+      const endedNext = nextControls().filter((node) => exhausted.has(node) || uselessPresses.has(node));
       for (const node of unpressed.length ? [] : [...tabs(), ...endedNext]) node.setAttribute("hidden", "");
       for (const link of all("a[href]")) links.delete(String(link.href).split("#")[0]);
       const earlier = document.createElement("div");

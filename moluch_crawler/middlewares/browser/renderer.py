@@ -11,7 +11,6 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Error, JSHandle, Page
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response, TextResponse
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
@@ -21,7 +20,7 @@ from moluch_crawler.extensions.run import Run
 from moluch_crawler.middlewares.browser import HOW_TO_GET_ONE, installed_browser, launch_options
 from moluch_crawler.middlewares.browser.network import Gateway, Traffic
 from moluch_crawler.scheduler.failures import Interrupted
-from moluch_crawler.utils.pagers import CAROUSELS, NEXT_PAGE, PAGERS
+from moluch_crawler.utils.pagers import BUTTONS, CAROUSELS, NEXT_PAGE, PAGERS, SHOW_MORE_IN_BROWSER
 
 _PAGES_AT_ONCE = 2
 _CONTEXT = {"service_workers": "block", "accept_downloads": False}
@@ -39,15 +38,11 @@ _PRESS_SECONDS = 1.5
 _BUSY_SECONDS = 5.0
 _POLL_SECONDS = 0.05
 _READER = files(__package__).joinpath("reader.js").read_text("utf-8")
-_WORDING = {
-    "more": (
-        r"^[^\p{L}]*(?:(?:показать|загрузить|подгрузить|смотреть|посмотреть) "
-        r"(?:ещ[её]|больше|вс[её]|остальн|следующ)|(?:show|load|view|see) (?:\d+ )?(?:more|all|older|next)"
-        r"|(?:ещ[её]|больше|more|вс[её](?= стат)|all(?= article))(?: \d+)?"
-        r"(?: (?:стат|публикац|выпуск|материал|article|paper|result|issue)\p{L}*)?[^\p{L}]*$)"
-    ),
+_PATTERNS = {
+    "more": SHOW_MORE_IN_BROWSER,
     "loading": r"^(?:ид[её]т )?(?:загрузка|загружа\p{L}+|loading)(?:(?: [\p{L} ]{1,25})?(?:\.\.\.|…))?$",
     "nextPage": NEXT_PAGE,
+    "buttons": BUTTONS,
     "pagers": PAGERS,
     "carousels": CAROUSELS,
 }
@@ -60,8 +55,8 @@ class Rendering:
     """Holds the page as the browser showed it. `Traffic` and `Tab` explain the other fields."""
 
     response: HtmlResponse
-    doubts: list[str]
-    hindrances: list[str]
+    errors: list[str]
+    warnings: list[str]
     has_grown: bool
     further_pages: list[str]
 
@@ -72,16 +67,16 @@ class Renderer:
     It must be made before the engine starts, because scrapy-playwright starts Playwright on that signal.
     """
 
-    def __init__(self, crawler: Crawler, control: Run) -> None:
-        settings = crawler.settings
+    def __init__(self, run: Run) -> None:
+        settings = run.settings
         options = launch_options(
             installed_browser(settings["MOLUCH_BROWSER"]), settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
         )
-        self._handler = ScrapyPlaywrightDownloadHandler.from_crawler(crawler)
+        self._handler = ScrapyPlaywrightDownloadHandler.from_crawler(run.crawler)
         self._handler.config.launch_options = options
         self._handler.config.max_pages_per_context = _PAGES_AT_ONCE
         self._handler.config.target_closed_max_retries = 0
-        self._gateway = Gateway(crawler, control)
+        self._gateway = Gateway(run)
         self._has_opened_a_page = False
 
     async def render(self, page_request: Request, downloaded: Response, *, is_listing: bool) -> Rendering:
@@ -137,32 +132,16 @@ class Renderer:
         )
         return Rendering(
             response,
-            list(dict.fromkeys(traffic.doubts)),
-            traffic.hindrances,
+            list(dict.fromkeys(traffic.errors)),
+            traffic.warnings,
             tab.has_grown,
             tab.further_pages,
         )
 
     async def close(self) -> None:
+        """Close the browser."""
         with suppress(Error):
             await self._handler.close()
-
-
-async def _close(page: Page) -> None:
-    with suppress(Error):
-        await page.close()
-
-
-def _why_no_browser(error: Error) -> str:
-    """Return a message that says why the browser did not start, and what to do about it."""
-    if "doesn't exist" in error.message:
-        return f"-a browser=1 finds no browser. {HOW_TO_GET_ONE}"
-    if "sandbox" in error.message.partition("Call log")[0].lower().replace("--no-sandbox", ""):
-        return (
-            "The browser does not start, as this system denies it a sandbox. Install Chrome or Chromium from "
-            "the system's packages, which may have one."
-        )
-    return f"The browser does not start ({error.message.splitlines()[0]}). {HOW_TO_GET_ONE}"
 
 
 class Tab:
@@ -184,7 +163,7 @@ class Tab:
 
     async def show_everything(self, page: Page, *, is_listing: bool) -> None:
         """Wait for the page to load and, if it is a listing, make it show all its links."""
-        self._reader = await asyncio.wait_for(page.evaluate_handle(_READER, _WORDING), SCRIPT_SECONDS)
+        self._reader = await asyncio.wait_for(page.evaluate_handle(_READER, _PATTERNS), SCRIPT_SECONDS)
         await self._wait_until_idle(_QUIET_SECONDS if is_listing else _PRESS_SECONDS, until_new_links=False)
         if is_listing:
             at_first = self._links
@@ -198,7 +177,7 @@ class Tab:
         useless_presses = 0
         for _ in range(MAX_ROUNDS):
             # These are counted first, as the press's request may be answered before the call returns.
-            before = traffic.data_responses, len(traffic.destinations), len(traffic.doubts)
+            before = traffic.data_responses, len(traffic.destinations), len(traffic.errors)
             if useless_presses < _MAX_USELESS_PRESSES and await self._call("press", "more"):
                 useless_presses = 0 if await self._wait_after_press(*before) else useless_presses + 1
                 continue
@@ -208,9 +187,9 @@ class Tab:
                     return
                 await self._wait_until_idle(_SCROLL_SECONDS)
             useless_presses = 0
-        self._traffic.doubts.append(f"it still grew after {MAX_ROUNDS} presses and scrolls")
+        self._traffic.errors.append(f"it still grew after {MAX_ROUNDS} presses and scrolls")
 
-    async def _wait_after_press(self, responses: int, destinations: int, doubts: int) -> bool:
+    async def _wait_after_press(self, responses: int, destinations: int, errors: int) -> bool:
         """Wait for the result of a press, and return whether it showed new links.
 
         The arguments are the counts from before the press.
@@ -221,31 +200,31 @@ class Tab:
         led_to = traffic.destinations[destinations:]
         self.further_pages += [url for url in led_to if urlsplit(url).path.startswith(self._path)]
         was_answered = traffic.data_responses > responses or bool(led_to)
-        await self._call("noteNoNewLinks", was_answered and len(traffic.doubts) == doubts)
+        await self._call("noteNoNewLinks", was_answered and len(traffic.errors) == errors)
         return False
 
     async def _wait_until_idle(self, idle_seconds: float, *, until_new_links: bool = True) -> bool:
         """Wait until the page has been idle for `idle_seconds`, and return whether it showed new links."""
         traffic, before = self._traffic, self._links
         began = changed = time.monotonic()
-        letters = None
+        text_length = None
         while not traffic.is_interrupted:
-            seen = await self._call("look")
+            state = await self._call("measure")
             now = time.monotonic()
             # A clock on the page changes the text for ever, so only growth of the text counts.
-            if seen["links"] > self._links or letters is None or seen["letters"] > letters + 20:
-                changed, letters = now, seen["letters"]
-                if seen["links"] > self._links:
+            if state["links"] > self._links or text_length is None or state["textLength"] > text_length + 20:
+                changed, text_length = now, state["textLength"]
+                if state["links"] > self._links:
                     traffic.note_new_links()
-                self._links = int(seen["links"])
+                self._links = int(state["links"])
             has_new_links: bool = self._links > before
             idle = 0 if traffic.pending else now - max(changed, traffic.last_response_at)
             if until_new_links and has_new_links:
                 needed = _QUIET_SECONDS
             else:
-                needed = _BUSY_SECONDS if seen["isBusy"] and self._waits_for_spinner else idle_seconds
+                needed = _BUSY_SECONDS if state["isBusy"] and self._waits_for_spinner else idle_seconds
             if not traffic.pending and now - max(began, traffic.last_response_at) > CHANGING_SECONDS:
-                raise PageFailed(f"in the browser it has cached changing for {CHANGING_SECONDS} s")
+                raise PageFailed(f"in the browser it has kept changing for {CHANGING_SECONDS} s")
             if idle >= needed:
                 # A spinner that outlasts the wait is decoration, or marks the end of an endless list.
                 self._waits_for_spinner &= needed < _BUSY_SECONDS
@@ -257,6 +236,23 @@ class Tab:
         """Call a function of reader.js in the page."""
         call = self._reader.evaluate("(reader, [name, argument]) => reader[name](argument)", [name, argument])
         return await asyncio.wait_for(call, SCRIPT_SECONDS)
+
+
+async def _close(page: Page) -> None:
+    with suppress(Error):
+        await page.close()
+
+
+def _why_no_browser(error: Error) -> str:
+    """Return a message that says why the browser did not start, and what to do about it."""
+    if "doesn't exist" in error.message:
+        return f"-a browser=1 finds no browser. {HOW_TO_GET_ONE}"
+    if "sandbox" in error.message.partition("Call log")[0].lower().replace("--no-sandbox", ""):
+        return (
+            "The browser does not start, as this system denies it a sandbox. Install Chrome or Chromium from "
+            "the system's packages, which may have one."
+        )
+    return f"The browser does not start ({error.message.splitlines()[0]}). {HOW_TO_GET_ONE}"
 
 
 async def _run_on_loop(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, _T]) -> _T:
