@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from moluch_crawler import __version__
 from moluch_crawler import settings as project_settings
-from moluch_crawler.utils.console import INSTALLED, as_typed, call_it_installed, write_utf8
+from moluch_crawler.utils.console import INSTALLED, as_typed, use_installed_name, write_utf8
 from moluch_crawler.utils.exits import exit_status, refuse_misspelt
 from moluch_crawler.utils.files import DataFolder
 
@@ -62,7 +62,7 @@ def _help() -> str:
 
 
 def _execute(command: str, arguments: list[str]) -> None:
-    call_it_installed()
+    use_installed_name()
     # Imports create objects that live to the end, so frequent garbage collection only costs time.
     gc.set_threshold(50_000, 20, 20)
     if command in _WITHOUT_SCRAPY and (status := _execute_without_scrapy(command, arguments)) is not None:

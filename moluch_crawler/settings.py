@@ -1,4 +1,7 @@
-"""Each setting with its reason. `-s NAME=VALUE` overrides any; ours are also read from the environment."""
+"""Sets Scrapy's settings and ours, each with its reason.
+
+`-s NAME=VALUE` overrides any of them, and the MOLUCH_ ones are also read from the environment.
+"""
 
 import os
 
@@ -9,7 +12,7 @@ BOT_NAME = "moluch_crawler"
 SPIDER_MODULES = ["moluch_crawler.spiders"]
 COMMANDS_MODULE = "moluch_crawler.commands"
 
-# --- Ours. docs/reference.md describes them.
+# --- The project's own settings. docs/reference.md describes them.
 
 MOLUCH_DATA_DIR = os.environ.get("MOLUCH_DATA_DIR") or "data"
 MOLUCH_DATABASE = os.environ.get("MOLUCH_DATABASE") or None
@@ -23,7 +26,7 @@ MOLUCH_OUTAGE_SECONDS = os.environ.get("MOLUCH_OUTAGE_SECONDS") or "3600"
 
 USER_AGENT = f"moluch-crawler/{__version__} (scholarly metadata harvester; Scrapy)"
 ROBOTSTXT_OBEY = True
-# At most two requests a second to a host. Jitter would send some of them sooner.
+# A host gets at most two requests a second. Jitter would send some of them sooner.
 DOWNLOAD_DELAY = 0.5
 DOWNLOAD_DELAY_JITTER = 0
 CONCURRENT_REQUESTS_PER_DOMAIN = 2
@@ -31,10 +34,10 @@ DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,applicatio
 
 # --- Limits, far above real pages. Past one, that page fails and the crawl goes on.
 
-# Over 30 times the journal's largest known page.
+# This is over 30 times the journal's largest known page.
 DOWNLOAD_MAXSIZE = 10 * 2**20
 DOWNLOAD_WARNSIZE = 0
-# A page is given two of these, which is under a minute.
+# A page may time out twice, which together takes under a minute.
 DOWNLOAD_TIMEOUT = 20
 REDIRECT_MAX_TIMES = 10
 RETRY_TIMES = 4
@@ -51,12 +54,12 @@ REMOTE_CONTROL_ENABLED = False
 # The default resolver knows no IPv6, and a cache would keep a hotel's false answers for the whole crawl.
 TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"
 DNSCACHE_ENABLED = False
-# In the default, Latin-1, a Cyrillic password makes Scrapy go round the proxy without a word.
+# In the default, Latin-1, a Cyrillic password makes Scrapy bypass the proxy silently.
 HTTPPROXY_AUTH_ENCODING = "utf-8"
-# Were the cache turned on, it would keep a passing fault or a block for ever, and a 304 in place of its page.
+# If the cache is turned on, it must not keep a temporary error or a block for ever, or a 304 in place of its page.
 HTTPCACHE_IGNORE_HTTP_CODES = [304, 401, 403, 408, 429, *range(500, 600)]
 
-# --- Output: our own progress and summary stand in for Scrapy's log, which `-L INFO` brings back.
+# --- Output: our own progress and summary replace Scrapy's log, which `-L INFO` brings back.
 
 LOG_LEVEL = "WARNING"
 RETRY_GIVE_UP_LOG_LEVEL = "INFO"
@@ -106,23 +109,23 @@ DOWNLOADER_MIDDLEWARES = {
     # It sees a redirect before it is followed.
     "moluch_crawler.middlewares.cookies.CookieGateMiddleware": 605,
     f"{_SCRAPY}.cookies.CookiesMiddleware": None,
-    "moluch_crawler.middlewares.cookies.KeptCookiesMiddleware": 695,
+    "moluch_crawler.middlewares.cookies.StoredCookiesMiddleware": 695,
     "moluch_crawler.middlewares.cookies.OfflineCookiesMiddleware": 700,
     f"{_SCRAPY}.httpcache.HttpCacheMiddleware": None,
     "moluch_crawler.middlewares.bodies.CacheMiddleware": 900,
     "moluch_crawler.middlewares.warc.WarcMiddleware": 940,
-    # Last, so that a turn is claimed just before the request is sent.
+    # This comes last, so that a turn is claimed just before the request is sent.
     "moluch_crawler.middlewares.rate_limit.RateLimitMiddleware": 950,
 }
 
 SPIDER_MIDDLEWARES = {
     "moluch_crawler.scheduler.leases.LeaseMiddleware": 10,
-    # The scheduler keeps DEPTH_LIMIT, and holds the deeper pages for a run with a higher one.
+    # The scheduler applies DEPTH_LIMIT, and holds the deeper pages for a run with a higher one.
     "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
 }
 
 ITEM_PROCESSOR = "moluch_crawler.pipelines.ItemProcessor"
-# Late, so that a user's own pipelines, at the usual 300, change or drop an item before it is stored.
+# These come late, so that a user's own pipelines, at the usual 300, change or drop an item before it is stored.
 ITEM_PIPELINES = {
     "moluch_crawler.pipelines.ValidatePipeline": 910,
     "moluch_crawler.pipelines.DeduplicateAndStorePipeline": 930,
@@ -133,7 +136,7 @@ EXTENSIONS = {
     # The database is the crawl's state, so JOBDIR is not used.
     "scrapy.extensions.spiderstate.SpiderState": None,
     "scrapy.extensions.feedexport.FeedExporter": None,
-    # First, so that a wrong feed is refused before the collection is opened.
+    # This comes first, so that a wrong feed is refused before the collection is opened.
     "moluch_crawler.extensions.feeds.StoredFeedExporter": 10,
     "moluch_crawler.extensions.progress.Progress": 20,
     "moluch_crawler.tools.reparse.full_text.WarcMaintenance": 25,

@@ -10,7 +10,7 @@ from moluch_crawler.store.pages import Page, PageStatus
 from moluch_crawler.store.tables import State
 
 WINDOW = 20
-MOST_FAILURES_IN_WINDOW = 18
+MAX_FAILURES_IN_WINDOW = 18
 # Failures that come slowly, after retries or time-outs, trip the breaker by how long they have lasted.
 SLOW_FAILURES = 4
 SLOW_SECONDS = 40
@@ -41,7 +41,7 @@ class Breaker(RunComponent):
             self._streak[site] += 1
             bad_for = time.monotonic() - self._last_good.setdefault(site, time.monotonic())
             reasons = Counter(filter(None, self._reasons[site]))
-            if reasons.total() >= MOST_FAILURES_IN_WINDOW or (
+            if reasons.total() >= MAX_FAILURES_IN_WINDOW or (
                 self._streak[site] >= SLOW_FAILURES and bad_for >= SLOW_SECONDS
             ):
                 reason, cause = reasons.most_common(1)[0][0]

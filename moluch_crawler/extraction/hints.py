@@ -177,14 +177,8 @@ def _control_hints(nodes: list[LexborNode], entries: dict[int, str]) -> list[Hin
     for node in nodes[positions[0] if positions else 0 :]:
         if _is_more_button(node):
             # In one entry's card, it unfolds an abstract or a list of authors.
-            card = next(
-                (
-                    entries_under[box.mem_id]
-                    for box in ancestors(node, _MAX_CARD_DEPTH)
-                    if box.mem_id in entries_under
-                ),
-                (),
-            )
+            boxes = (entries_under.get(box.mem_id) for box in ancestors(node, _MAX_CARD_DEPTH))
+            card: set[str] = next(filter(None, boxes), set())
             if len(card) != 1 or len(positions) == 1:
                 return [BUTTON]
     for node in nodes[positions[-1] + 1 :] if positions else ():

@@ -1,4 +1,4 @@
-"""Any page's links in page order, each with its anchor and the words around it, and the page's own text."""
+"""Reads any page's own text, and its links in page order, each with its text and the words around it."""
 
 import re
 from collections.abc import Iterable
@@ -11,13 +11,15 @@ from moluch_crawler.extraction.text import BLOCK_TAGS, clean
 from moluch_crawler.utils.urls import MAX_ANCHOR_LENGTH, PageLink, resolve_link
 
 CONTEXT_WORDS = 12
-"""On each side of a link."""
-_FEWEST_OWN_WORDS = 10
+"""This many words on each side of a link are its context."""
+_MIN_OWN_WORDS = 10
 
 _OUR_NAMES = ("robots", "moluch-crawler")
 _VALUED_DIRECTIVES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
-_UNSEEN = frozenset({"-comment", "head", "script", "style", "template", "select", "svg", "textarea", "title"})
-_ADDRESS_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
+_INVISIBLE_TAGS = frozenset(
+    {"-comment", "head", "script", "style", "template", "select", "svg", "textarea", "title"}
+)
+_URL_ATTRIBUTES = {"a": "href", "area": "href", "frame": "src", "iframe": "src"}
 # A row's cells, and a heading with the link after it, describe one thing.
 _PASSAGES = BLOCK_TAGS - {"td", "th", "dd", "h2", "h3", "h4", "h5", "h6"}
 _SPACED = BLOCK_TAGS | {"br"}
@@ -28,18 +30,18 @@ _REFRESH = re.compile(r"""\s*[\d.]*\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re
 class _Anchor:
     node: LexborNode
     at: int
-    """How many of its passage's words come before it."""
+    """This is the number of words of its passage that come before it."""
     pieces: list[str] = field(default_factory=list)
     context: str = ""
 
 
-class _Walk:
-    """One walk over the tree, so that the cost does not grow with nesting or with a paragraph's links."""
+class _TextAndAnchors:
+    """Collects passages and links in one pass over the tree, so that nesting and long paragraphs add no cost."""
 
     def __init__(self, root: LexborNode | None) -> None:
         self.anchors: list[_Anchor] = []
         self.passages: list[str] = []
-        """Those with words outside links, so not the menus."""
+        """These are the passages that have words outside links, which leaves out the menus."""
         self._open: _Anchor | None = None
         self._first_anchor = 0
         self._words: list[str] = []
@@ -50,14 +52,14 @@ class _Walk:
         while node is not None or outer:
             if node is None:
                 node, tag = outer.pop()
-                self._cross(tag)
+                self._tag_boundary(tag)
                 if self._open and self._open.node is node:
                     self._open = None
             elif (tag := node.tag or "") == "-text":
                 self._add(node.text_content or "")
-            elif tag not in _UNSEEN:
-                self._cross(tag)
-                if tag in _ADDRESS_ATTRIBUTES and _ADDRESS_ATTRIBUTES[tag] in node.attrs:
+            elif tag not in _INVISIBLE_TAGS:
+                self._tag_boundary(tag)
+                if tag in _URL_ATTRIBUTES and _URL_ATTRIBUTES[tag] in node.attrs:
                     self._begin_anchor(node)
                 elif tag == "img" and self._open:
                     self._open.pieces.append(f" {node.attrs.sget('alt')} ")
@@ -71,7 +73,7 @@ class _Walk:
         (self._open.pieces if self._open else self._unlinked).append(text)
         self._pieces.append(text)
 
-    def _cross(self, tag: str) -> None:
+    def _tag_boundary(self, tag: str) -> None:
         if tag in _PASSAGES and not self._open:
             self._end_passage()
         elif tag in _SPACED:
@@ -102,52 +104,60 @@ class _Walk:
 
 
 class Outline:
+    """Gives the links and the text of a page whose layout is unknown."""
+
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._walk = _Walk(document.tree.root)
+        self._content = _TextAndAnchors(document.tree.root)
 
     def links(self, *, obey_nofollow: bool) -> list[PageLink]:
+        """Return each page that this one links to, once, including frames and the target of a meta refresh."""
         document = self._document
         base = base_of(document)
         links: dict[str, PageLink] = {}
 
         def add(href: str, text: str = "", context: str = "") -> None:
-            if href.startswith("#") or not (address := resolve_link(base, href, document.encoding)):
+            if href.startswith("#") or not (target := resolve_link(base, href, document.encoding)):
                 return
-            if link := links.get(address.key):
+            if link := links.get(target.key):
                 # A picture or "Read more" may come before the title.
                 link.text, link.context = max(link.text, text, key=len), link.context or context
             else:
-                links[address.key] = replace(address, text=text, context=context)
+                links[target.key] = replace(target, text=text, context=context)
 
         for node in document.tree.css("meta[http-equiv=refresh i][content]"):
             if refresh := _REFRESH.match(node.attrs.sget("content")[:10_000].strip()):
                 add(refresh[1])
-        for anchor in self._walk.anchors:
+        for anchor in self._content.anchors:
             attributes = anchor.node.attributes
             if not obey_nofollow or "nofollow" not in (attributes.get("rel") or "").lower():
                 text = clean("".join(anchor.pieces)) or clean(attributes.get("title") or "")
-                href = attributes.get(_ADDRESS_ATTRIBUTES[anchor.node.tag or ""]) or "#"
+                href = attributes.get(_URL_ATTRIBUTES[anchor.node.tag or ""]) or "#"
                 add(href, text[:MAX_ANCHOR_LENGTH], anchor.context)
         for node in document.tree.css("link[rel~=next i][href]:not([rel~=nofollow i])"):
             add(node.attrs.sget("href"))
         return list(links.values())
 
     def text(self) -> str:
-        """Less the title and the menus, unless the page is little but links, as a table of contents is."""
-        walk, title = self._walk, title_of(self._document)
-        text = " ".join(passage for passage in walk.passages if passage.strip() != title)
-        if len(text.split(maxsplit=_FEWEST_OWN_WORDS)) < _FEWEST_OWN_WORDS:
-            return " ".join([text, *("".join(anchor.pieces) for anchor in walk.anchors)])
+        """Return the text without the title and the menus.
+
+        A page that is little but links, such as a table of contents, keeps the texts of its links.
+        """
+        content, title = self._content, title_of(self._document)
+        text = " ".join(passage for passage in content.passages if passage.strip() != title)
+        if len(text.split(maxsplit=_MIN_OWN_WORDS)) < _MIN_OWN_WORDS:
+            return " ".join([text, *("".join(anchor.pieces) for anchor in content.anchors)])
         return text
 
 
 def title_of(document: Document) -> str | None:
+    """Return the page's `<title>`, or else its first `<h1>`."""
     nodes = (document.tree.css_first(selector) for selector in ("head title", "h1"))
     return next(filter(None, (clean(node.text())[:MAX_ANCHOR_LENGTH] for node in nodes if node)), None)
 
 
 def says_nofollow(document: Document, headers: Iterable[str]) -> bool:
+    """Return whether a robots meta tag or one of the X-Robots-Tag `headers` forbids following the page's links."""
     directives = [
         node.attrs.sget("content")
         for node in document.tree.css("meta[name][content]")
@@ -158,7 +168,7 @@ def says_nofollow(document: Document, headers: Iterable[str]) -> bool:
         for directive in header.lower().split(","):
             name, colon, rest = directive.partition(":")
             if colon and name.strip() not in _VALUED_DIRECTIVES and " " not in name.strip():
-                # As in "googlebot: noindex, nofollow".
+                # The directives are for one crawler, as in "googlebot: noindex, nofollow".
                 is_ours, directive = name.strip() in _OUR_NAMES, rest
             if is_ours:
                 directives.append(directive)

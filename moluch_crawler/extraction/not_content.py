@@ -1,4 +1,4 @@
-"""This module recognises pages that a site serves in place of content, such as bot checks and error pages.
+"""Recognises pages that a site serves in place of content, such as bot checks and error pages.
 
 An ordinary page may have a captcha in its feedback form, and an article may be about one, so a keyword alone
 decides nothing on a page with much text.
@@ -15,19 +15,6 @@ from selectolax.lexbor import LexborNode
 from moluch_crawler.errors import Cause, PageFailed
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.text import Line, ancestors, read_lines, text_of
-
-
-class Notice(StrEnum):
-    """A notice is a kind of page that a site serves in place of content. Its value describes it in messages."""
-
-    BOT_CHECK = "a bot check"
-    NOT_FOUND = "a page that says it was not found"
-    MAINTENANCE = "a maintenance page"
-    ACCESS_DENIED = "a refusal of access"
-    ERROR = "an error page"
-
-
-BOT_CHECK = Notice.BOT_CHECK
 
 _ASKS_FOR_PROOF = (
     r"checking (?:your browser|if the site)|are you (?:a )?(?:(?:ro)?bot|human)"
@@ -72,35 +59,12 @@ _BOT_CHECK_URL = re.compile(
     r"|^[^/]{0,60}captcha|^[^/]{0,260}/(?:challenge|sorry(?:/index)?)/?$",
     re.I,
 )
-_MOST_WIDGETS = 20
+_MAX_WIDGETS = 20
 _FARTHEST_FORM = 12
-
-
-def _has_bare_widget(document: Document) -> bool:
-    """Return whether the page has a captcha that is not part of a form with other fields."""
-    return any(not _guards_a_form(widget) for widget in document.tree.css(_WIDGET)[:_MOST_WIDGETS])
-
-
-def is_bot_check_url(url: str) -> bool:
-    """Return whether the URL is that of a bot check.
-
-    Use this only for the target of a redirect, because a site's own page may be called `/challenge` too.
-    """
-    parts = urlsplit(url)
-    return bool(_BOT_CHECK_URL.search(parts.netloc + parts.path))
-
-
-def _guards_a_form(widget: LexborNode) -> bool:
-    form = next((box for box in ancestors(widget, _FARTHEST_FORM) if box.tag == "form"), None)
-    fields = form.css(_FIELD) if form else []
-    others = [each for each in fields if "captcha" not in each.attrs.sget("name").lower()]
-    # The answer field of an image captcha may have any name.
-    return len(others) > (widget.tag == "img")
-
 
 _LONGEST_HEADLINE = 100
 _LONGEST_NOTICE = 1_000
-_MOST_LINES = 400
+_MAX_LINES = 400
 
 _NOT_FOUND = re.compile(
     r"^(?:(?:ошибка|error|http)\W*)?(?:404|410)\W*(?:$|not|page|error|gone|ошибка|страница)"
@@ -110,8 +74,32 @@ _NOT_FOUND = re.compile(
     r"|(?:page|article|file) (?:was |is )?"
     r"(?:not found|(?:could not|cannot|can.t) be found|does(?: not|n.t) exist)"
 )
+
+_WITHDRAWN = (
+    r"(?:(?:этот|эта|данн\w\w) )?(?:материал|статья|публикация|работа) (?:«[^»]{1,300}» )?(?:была? )?"
+    r"(?:снят|отозван|удал[её]н|ретрагирован)а?"
+    r"(?:\W*$|[.,:(]| \(| (?:с (?:публикации|сайта|печати)|из (?:журнала|выпуска|номера|архива|печати)|из-за"
+    r"|по (?:просьбе|требованию|решению|заявлению|запросу|инициативе|причине)|редакци|автор|в связи|\d))"
+    r"|(?:this |the )?(?:article|paper) (?:has been|was) (?:withdrawn|removed|retracted)"
+)
+_WITHDRAWAL = re.compile(rf"(?:внимание\W+|к сожалению, )?(?:{_WITHDRAWN})", re.I)
+_LONGEST_WITHDRAWAL = 600
+_SHORTEST_PARAGRAPH = 200
+_MAX_OTHER_TEXT = 600
+
+
+class Notice(StrEnum):
+    """A notice is a kind of page that a site serves in place of content. Its value describes it in messages."""
+
+    BOT_CHECK = "a bot check"
+    NOT_FOUND = "a page that says it was not found"
+    MAINTENANCE = "a maintenance page"
+    ACCESS_DENIED = "a refusal of access"
+    ERROR = "an error page"
+
+
 _NOTICES = {
-    BOT_CHECK: _BOT_CHECK_WORDING,
+    Notice.BOT_CHECK: _BOT_CHECK_WORDING,
     Notice.MAINTENANCE: re.compile(
         r"(?:техническ|профилактическ|регламентн|планов)\w{1,5} (?:работ|обслуживани|перерыв)|на обслуживании"
         r"|на реконструкции|временно (?:недоступ|не работает|закрыт)|скоро верн[её]мся|сайт обновляется"
@@ -136,7 +124,7 @@ def why_not_content(document: Document) -> Notice | None:
     if _shows_an_article(document):
         return None
     if is_bot_check(document):
-        return BOT_CHECK
+        return Notice.BOT_CHECK
     headlines, lines = _headlines(document), _notice_lines(document)
     # A bare number among the lines may be a count, or an issue.
     statements = headlines + [line for line in lines or () if not line.isdigit()]
@@ -150,7 +138,13 @@ def why_not_content(document: Document) -> Notice | None:
             if wording.search(statement):
                 return notice
     is_alone = not document.tree.css_first("a[href]:not([href*='//'], [href^='#'])")
-    return BOT_CHECK if is_alone and _has_bare_widget(document) else None
+    return Notice.BOT_CHECK if is_alone and _has_bare_widget(document) else None
+
+
+def notice_error(document: Document) -> PageFailed | None:
+    """Return the error for a page that is a notice, such as a bot check, instead of content."""
+    notice = why_not_content(document)
+    return PageFailed(str(notice), _CAUSES.get(notice)) if notice else None
 
 
 def is_bot_check(document: Document) -> bool:
@@ -163,9 +157,31 @@ def is_bot_check(document: Document) -> bool:
     return _has_bare_widget(document) and any(map(_REQUEST.search, lines))
 
 
+def is_bot_check_url(url: str) -> bool:
+    """Return whether the URL is that of a bot check.
+
+    Use this only for the target of a redirect, because a site's own page may be called `/challenge` too.
+    """
+    parts = urlsplit(url)
+    return bool(_BOT_CHECK_URL.search(parts.netloc + parts.path))
+
+
 def says_not_found(document: Document) -> bool:
     """Return whether the page is a soft 404: it says "not found", whatever its status."""
     return why_not_content(document) is Notice.NOT_FOUND
+
+
+def _has_bare_widget(document: Document) -> bool:
+    """Return whether the page has a captcha that is not part of a form with other fields."""
+    return any(not _guards_a_form(widget) for widget in document.tree.css(_WIDGET)[:_MAX_WIDGETS])
+
+
+def _guards_a_form(widget: LexborNode) -> bool:
+    form = next((box for box in ancestors(widget, _FARTHEST_FORM) if box.tag == "form"), None)
+    fields = form.css(_FIELD) if form else []
+    others = [each for each in fields if "captcha" not in each.attrs.sget("name").lower()]
+    # The answer field of an image captcha may have any name.
+    return len(others) > (widget.tag == "img")
 
 
 def _shows_an_article(document: Document) -> bool:
@@ -190,49 +206,32 @@ def _notice_lines(document: Document) -> list[str] | None:
 
 def _first_lines(document: Document) -> Iterable[Line]:
     body = document.tree.body
-    return islice(read_lines(body), _MOST_LINES) if body else ()
+    return islice(read_lines(body), _MAX_LINES) if body else ()
 
 
 _CAUSES = {Notice.BOT_CHECK: Cause.BOT_CHECK, Notice.MAINTENANCE: Cause.UNAVAILABLE}
 
 
-def notice_error(document: Document) -> PageFailed | None:
-    """Return the error for a page that is a notice, such as a bot check, instead of content."""
-    notice = why_not_content(document)
-    return PageFailed(str(notice), _CAUSES.get(notice)) if notice else None
-
-
-_SAYS_SO = (
-    r"(?:(?:этот|эта|данн\w\w) )?(?:материал|статья|публикация|работа) (?:«[^»]{1,300}» )?(?:была? )?"
-    r"(?:снят|отозван|удал[её]н|ретрагирован)а?"
-    r"(?:\W*$|[.,:(]| \(| (?:с (?:публикации|сайта|печати)|из (?:журнала|выпуска|номера|архива|печати)|из-за"
-    r"|по (?:просьбе|требованию|решению|заявлению|запросу|инициативе|причине)|редакци|автор|в связи|\d))"
-    r"|(?:this |the )?(?:article|paper) (?:has been|was) (?:withdrawn|removed|retracted)"
-)
-_WITHDRAWAL = re.compile(rf"(?:внимание\W+|к сожалению, )?(?:{_SAYS_SO})", re.I)
-_LONGEST_WITHDRAWAL = 600
-_SHORTEST_PARAGRAPH = 200
-_MOST_OTHER_TEXT = 600
-
-
 def withdrawal_notice(document: Document) -> str | None:
-    """None if the article's text is there too."""
+    """Return the line that says that the article was withdrawn. Return None if the article's text is still there."""
     if not (body := document.tree.body):
         return None
     # On most pages the first long paragraphs show that, and the menus need not be read.
     paragraphs = (
         node for node in body.css("p:not(a p, noscript p)") if len(node.text()) >= _SHORTEST_PARAGRAPH
     )
-    if _hold_a_text(chain.from_iterable(map(read_lines, paragraphs))) or _hold_a_text(read_lines(body)):
+    if _has_article_text(chain.from_iterable(map(read_lines, paragraphs))) or _has_article_text(
+        read_lines(body)
+    ):
         return None
-    return next((line.text for line in read_lines(body) if _is_notice(line)), None)
+    return next((line.text for line in read_lines(body) if _says_withdrawn(line)), None)
 
 
-def _is_notice(line: Line) -> bool:
+def _says_withdrawn(line: Line) -> bool:
     return len(line.text) <= _LONGEST_WITHDRAWAL and bool(_WITHDRAWAL.match(line.text)) and not line.is_link
 
 
-def _hold_a_text(lines: Iterable[Line]) -> bool:
+def _has_article_text(lines: Iterable[Line]) -> bool:
     long = (line for line in lines if len(line.text) >= _SHORTEST_PARAGRAPH and "//" not in line.text)
-    lengths = (len(line.text) for line in long if not (line.is_link or _is_notice(line)))
-    return any(total > _MOST_OTHER_TEXT for total in accumulate(lengths))
+    lengths = (len(line.text) for line in long if not (line.is_link or _says_withdrawn(line)))
+    return any(total > _MAX_OTHER_TEXT for total in accumulate(lengths))

@@ -20,7 +20,7 @@ from moluch_crawler.extraction.document import Document, base_of
 from moluch_crawler.extraction.hints import Hint, ListingHints, hints_on
 from moluch_crawler.extraction.links import Outline, says_nofollow, title_of
 from moluch_crawler.extraction.not_content import (
-    BOT_CHECK,
+    Notice,
     is_bot_check,
     notice_error,
     says_not_found,
@@ -209,7 +209,7 @@ class WebPage(PageObject):
         if self.article:
             return
         if is_bot_check(self.document):
-            raise PageFailed(BOT_CHECK, Cause.BOT_CHECK)
+            raise PageFailed(Notice.BOT_CHECK, Cause.BOT_CHECK)
         site = site_of(self.url)
         onward = sum(link.site == site for link in self.links)
         if onward > _MOST_LINKS_OF_A_NOTICE or not (notice := notice_error(self.document)):

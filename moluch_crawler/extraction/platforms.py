@@ -1,4 +1,4 @@
-"""Where a journal lies on its host, which software serves it, and which URLs are its own pages or its endpoint."""
+"""Works out where a journal is on its host, which software serves it, and which URLs are its pages or endpoints."""
 
 import re
 from collections import Counter
@@ -14,14 +14,62 @@ from moluch_crawler.utils.urls import (
     PageLink,
     ojs_as_path,
     ojs_as_query,
-    ojs_spelt_like,
+    ojs_in_form_of,
     origin_of,
     page_link,
     site_of,
 )
 
+_OJS_PAGES = "about|announcement|article|gateway|index|information|issue|login|oai|search|sitemap|user"
+_OJS_BY_SCRIPT = re.compile(r".*?/index\.php/[^/]+")
+_OJS_ISSUES = re.compile(r"(.*)/issue/(?:archive|current|view/[^/]+)/?")
+_OJS_CONTENT = re.compile(r"([^?]*)/(?:article|issue)/(?:view\w*|download)/")
+_OJS_OWN_PAGE = re.compile(rf"/(?:{_OJS_PAGES})(?:/.*)?$")
+_PART_OF_A_JOURNAL = re.compile(
+    r"(?:ar[ck]?hi[vw]\w*|issues?|articles?|papers?|volumes?|contents?|current|about|contacts?|authors?|abstracts?"
+    r"|editorial[\w-]*|nomera?|vypusk\w*|stat[iy]\w*|toc|(?:vol|volume|issue|iss|no|tom)[-_]?\d.*|(?:19|20)\d\d(?:\D.*)?)"
+    r"|.*\.(?:s?html?|php|aspx?|jsp)",
+    re.I,
+)
+_ISSUE_WORDS = re.compile("ar[ck]?hi[vw]|issue|volume|nomer|vypusk|архив|выпуск|номер", re.I)
+_LONGEST_LABEL = 30
+_HANDLE = re.compile(r"(?:/handle|hdl\.handle\.net)/([\d.]+)/(\w+)")
+_COMMUNITY = re.compile(r"/communities/([^/]+)")
+_PART_OF_DSPACE = re.compile("/(?:handle|collections|communities)/")
+_NO_PUBLICATION = ("do", "cgi")
+
+ARCHIVE, ISSUE, ARTICLE = "issue/archive", "issue/view", "article/view"
+
+_OJS_ROUTE = (
+    r"(?P<locale>(?:/[a-z]{2}(?:[_@-]\w{2,8})?)?)/(?:article/(?:view|download|viewFile|viewArticle)/(?P<article>[^/]+)(?:/.*)?"
+    r"|issue/view/(?P<issue>[^/]+(?:/showToc)?)/?|issue/archive(?P<page>/\d+)?/?)"
+)
+_JOURNAL_ROUTE, _PORTAL_ROUTE = (
+    re.compile(f"(?P<name>){_OJS_ROUTE}"),
+    re.compile(f"(?P<name>/[^/]+){_OJS_ROUTE}"),
+)
+_CURRENT_IN_PORTAL = re.compile(r"(/[^/]+)/issue/current/?")
+_OLD_PAGER = re.compile(r"issuesPage=(\d+)")
+_DEAD_END = re.compile(
+    r"/(?:log-?(?:in|out)|sign-?(?:in|up)|register|wp-login|password-login|user|search|simple-search|discover"
+    r"|set-?(?:locale|lang\w*)|citationstylelanguage|cite|export|bibtex|ris|print|feed|rss|atom|gateway|cart|share"
+    r"|download|bitstreams?|galley|pdf|viewer|viewcontent|statistics|cgi|oai)(?:\.\w+)?(?:[/?]|$)"
+    r"|[?&]q=(?![^&]*(?:/|%2F))"
+    r"|[?&](?:query|search|print|replytocom|share|verb|format=(?:ris|bib\w*|pdf|rss|feed|endnote))(?:[=&]|$)",
+    re.I,
+)
+_LOCALE_PARAMETER = re.compile(r"(?:lang|language|locale|locale-attribute|hl)=.*", re.I)
+_LANGUAGE_NAME = re.compile(
+    "en|eng|english|ru|rus|рус|русский|russian|deutsch|français|español|português|українська|қазақша|中文",
+    re.I,
+)
+_INDEX_FILE = re.compile(r"/(?:index\.(?:html?|php))?$")
+_SLUG = re.compile(r"[^/?]*(?:[-_][^/?]*){2}$")
+
 
 class Software(StrEnum):
+    """Names the publishing platforms that are recognised."""
+
     OJS = "Open Journal Systems"
     DSPACE = "DSpace"
     EPRINTS = "EPrints"
@@ -44,61 +92,57 @@ _GENERATORS = {
     Software.DIGITAL_COMMONS: "bepress|digital commons",
     Software.INVENIO: "invenio",
 }
-_MARKS = {
+_MARKUP = {
     Software.OJS: "body[class*=pkp_page_], .pkp_structure_page",
     Software.DSPACE: "ds-app, #ds-main, link[href*='/open-search/description.xml']",
     Software.EPRINTS: "meta[name^='eprints.'], .ep_tm_page_content, link[href*='/cgi/search']",
     Software.DIGITAL_COMMONS: "meta[name^=bepress_], #bepress, a[href*='bepress.com']",
     Software.INVENIO: "script[src*=invenio], link[href*=invenio], a[href*='inveniosoftware.org']",
 }
-_OJS_PAGES = "about|announcement|article|gateway|index|information|issue|login|oai|search|sitemap|user"
-_OJS_BY_SCRIPT = re.compile(r".*?/index\.php/[^/]+")
-_OJS_ISSUES = re.compile(r"(.*)/issue/(?:archive|current|view/[^/]+)/?")
-_OJS_CONTENT = re.compile(r"([^?]*)/(?:article|issue)/(?:view\w*|download)/")
-_OJS_OWN_PAGE = re.compile(rf"/(?:{_OJS_PAGES})(?:/.*)?$")
-_PART_OF_A_JOURNAL = re.compile(
-    r"(?:ar[ck]?hi[vw]\w*|issues?|articles?|papers?|volumes?|contents?|current|about|contacts?|authors?|abstracts?"
-    r"|editorial[\w-]*|nomera?|vypusk\w*|stat[iy]\w*|toc|(?:vol|volume|issue|iss|no|tom)[-_]?\d.*|(?:19|20)\d\d(?:\D.*)?)"
-    r"|.*\.(?:s?html?|php|aspx?|jsp)",
-    re.I,
-)
-_OF_ISSUES = re.compile("ar[ck]?hi[vw]|issue|volume|nomer|vypusk|архив|выпуск|номер", re.I)
-_LONGEST_LABEL = 30
-_HANDLE = re.compile(r"(?:/handle|hdl\.handle\.net)/([\d.]+)/(\w+)")
-_COMMUNITY = re.compile(r"/communities/([^/]+)")
-_PART_OF_DSPACE = re.compile("/(?:handle|collections|communities)/")
-_NO_PUBLICATION = ("do", "cgi")
 
 
 @dataclass(frozen=True, slots=True)
 class Home:
+    """Describes where a journal is. It is stored as JSON, so its field names cannot change."""
+
     url: str
-    """With no last slash. The journal is what lies under it."""
+    """This has no trailing slash. The journal is everything under it."""
     software: str | None = None
     is_portal: bool = False
-    """The front page of an OJS host, whose journals are all meant."""
+    """This says that the URL is the front page of an OJS host, all of whose journals are harvested."""
     endpoints: Sequence[str] = ()
-    """The likeliest first."""
+    """These are the possible OAI-PMH endpoints, the likeliest first."""
     sets: Sequence[str] = ()
-    """If the journal is one part of its repository: what that part's set may be called."""
+    """If the journal is one part of its repository, these are the possible names of its OAI-PMH set."""
     has_queries: bool = False
-    """Whether OJS spells its addresses as `index.php?journal=NAME`. `url` is a path all the same."""
+    """This says whether OJS writes its URLs as `index.php?journal=NAME`. `url` is a path even so."""
 
     @property
     def is_ojs(self) -> bool:
         return self.software == Software.OJS
 
     def at(self, path: str) -> str:
-        """The address of that page of the journal."""
+        """Return the URL of a path within the journal."""
         return ojs_as_query(self.url + path) if self.has_queries else self.url + path
 
 
+class Route(NamedTuple):
+    """Identifies a page of the journal."""
+
+    url: str
+    name: str
+    """The name is the same for all URLs of the page, and unique within the journal."""
+    role: str | None = None
+    """This is `ARCHIVE`, `ISSUE` or `ARTICLE`, if the URL shows which."""
+
+
 def software_of(document: Document) -> Software | None:
+    """Return the platform that serves the page, by its generator tag or else by its markup."""
     tree = document.tree
     named = " ".join(node.attrs.sget("content") for node in tree.css("meta[name=generator i]")).lower()
     by_name = (software for software, words in _GENERATORS.items() if re.search(words, named))
-    by_marks = (software for software, marks in _MARKS.items() if tree.css_first(marks))
-    return next(by_name, None) or next(by_marks, None)
+    by_markup = (software for software, selector in _MARKUP.items() if tree.css_first(selector))
+    return next(by_name, None) or next(by_markup, None)
 
 
 def home_of(
@@ -109,7 +153,7 @@ def home_of(
     is_article: bool = False,
     language: str = "",
 ) -> Home:
-    """From any page of the journal, or from its address alone."""
+    """Return the journal that a page belongs to, from its URL and, if they are known, its software and links."""
     origin, path = origin_of(url), urlsplit(url).path
     own = dict.fromkeys(link.url for link in links if link.site == site_of(url))
     here, *paths = (urlsplit(ojs_as_path(each)).path for each in (url, *own))
@@ -117,9 +161,9 @@ def home_of(
         "/article/view/" in each or "/issue/view/" in each for each in (here, *paths)
     )
     if software is Software.OJS or (not software and is_laid_out_as_ojs):
-        return _of_ojs(url, own, *_place_in_ojs(here, paths, language))
+        return _ojs_home(url, own, *_place_in_ojs(here, paths, language))
     if software:
-        return _of_repository(url, software, links, is_article)
+        return _repository_home(url, software, links, is_article)
     home = origin + _root_by_links(path, [link for link in links if link.url in own], is_article)
     linked = [endpoint_of(each) for each in own if _is_endpoint(each) and each.startswith(f"{home}/")]
     # The endpoint of a whole host would bring its other journals too.
@@ -128,40 +172,42 @@ def home_of(
 
 
 def site_behind(endpoint: str) -> str | None:
-    """The home page, where the endpoint's address tells it."""
+    """Return the URL of the home page that an endpoint belongs to, or None if the URL is not an endpoint's."""
     path = urlsplit(ojs_as_path(endpoint)).path
     found = _ENDPOINT_ENDING.search(path)
-    return found and ojs_spelt_like(endpoint, f"{origin_of(endpoint)}{path[: found.start()] or '/'}")
+    return found and ojs_in_form_of(endpoint, f"{origin_of(endpoint)}{path[: found.start()] or '/'}")
 
 
 def home_behind(url: str) -> Home:
-    """From an address that has given no page: an endpoint's, or one that cannot be read."""
+    """Return the journal for a URL that gave no page, because it is an endpoint or cannot be read."""
     site = site_behind(url)
-    return home_of(site or url, Software.OJS if site and _is_spelt_as_query(site) else None)
+    return home_of(site or url, Software.OJS if site and _is_query_form(site) else None)
 
 
 def journal_above(url: str) -> str | None:
-    """The home page, where the address is that of an article or an issue of OJS."""
+    """Return the URL of the journal's home page, if `url` is that of an OJS article or issue."""
     found = _OJS_CONTENT.match(ojs_as_path(url))
-    return found and ojs_spelt_like(url, found[1])
+    return found and ojs_in_form_of(url, found[1])
 
 
 def names_issues(words: str) -> bool:
-    return bool(_OF_ISSUES.search(words))
+    """Return whether a path or a link's text speaks of issues or an archive."""
+    return bool(_ISSUE_WORDS.search(words))
 
 
 def may_be_an_endpoint(url: str) -> bool:
+    """Return whether the URL's path suggests an OAI-PMH endpoint."""
     return "oai" in urlsplit(ojs_as_path(url)).path.lower()
 
 
 def set_in(url: str) -> str | None:
-    """An endpoint's address may name one."""
+    """Return the OAI-PMH set that an endpoint's URL names, or None."""
     query = parse_qs(urlsplit(url).query)
     return query["set"][0] if "set" in query and ("verb" in query or site_behind(url)) else None
 
 
-def unscripted(path: str) -> str:
-    """OJS serves a page with `index.php` in its path, and without."""
+def _without_index_php(path: str) -> str:
+    """Remove `index.php` from a path, since OJS serves each page both with it and without."""
     return path.replace("/index.php", "", 1)
 
 
@@ -173,26 +219,26 @@ def _is_endpoint(url: str) -> bool:
     return "verb=identify" in url.lower() or bool(_ENDPOINT_ENDING.search(url))
 
 
-def _is_spelt_as_query(url: str) -> bool:
+def _is_query_form(url: str) -> bool:
     return ojs_as_path(url) != url
 
 
-def _of_ojs(url: str, linked: Collection[str], root: str, is_portal: bool) -> Home:
-    has_queries = _is_spelt_as_query(url) or 2 * sum(map(_is_spelt_as_query, linked)) > len(linked)
+def _ojs_home(url: str, linked: Collection[str], root: str, is_portal: bool) -> Home:
+    has_queries = _is_query_form(url) or 2 * sum(map(_is_query_form, linked)) > len(linked)
     home = Home(origin_of(url) + root, Software.OJS, is_portal, has_queries=has_queries)
     paths = ["/index/oai" if is_portal else "/oai"]
     if not (is_portal or root):
-        # A host's front page may show no sign of whether it is one journal's, or that of all.
+        # A host's front page may not show whether it belongs to one journal or to all of them.
         paths += ["/index.php/index/oai", "/index/oai"]
     return replace(home, endpoints=[home.at(path) for path in paths])
 
 
 def _place_in_ojs(path: str, linked: Sequence[str], language: str) -> tuple[str, bool]:
-    """The journal's own path; or, with True, the one under which the host has all of its journals."""
+    """Return the journal's path and False, or the path under which the host has all its journals and True."""
     roots = Counter(_ojs_root(found[1], language) for found in map(_OJS_ISSUES.fullmatch, linked) if found)
     here = _ojs_root(_OJS_OWN_PAGE.sub("", path), language)
-    above = [root for root in roots if _is_within(unscripted(path), unscripted(root))]
-    below = [root for root in roots if unscripted(root).startswith(f"{unscripted(here)}/")]
+    above = [root for root in roots if _is_within(_without_index_php(path), _without_index_php(root))]
+    below = [root for root in roots if _without_index_php(root).startswith(f"{_without_index_php(here)}/")]
     if above:
         here = max(above, key=len)
     elif len(below) == 1:
@@ -210,7 +256,7 @@ def _ojs_root(path: str, language: str) -> str:
     return before if before and language and re.split("[-_]", last)[0] == language else path.rstrip("/")
 
 
-def _of_repository(url: str, software: Software, links: Sequence[PageLink], is_article: bool) -> Home:
+def _repository_home(url: str, software: Software, links: Sequence[PageLink], is_article: bool) -> Home:
     origin, path = origin_of(url), urlsplit(url).path
     endpoints = [origin + each for each in _ENDPOINTS[software]]
     root, sets = "", []
@@ -221,7 +267,7 @@ def _of_repository(url: str, software: Software, links: Sequence[PageLink], is_a
     elif software is Software.INVENIO and (community := _COMMUNITY.match(path)):
         root, sets = community[0], [f"user-{community[1]}"]
     elif software is Software.DSPACE and not is_article and _PART_OF_DSPACE.search(path):
-        # From version 7 the address has a UUID, and the page shows its handle.
+        # From version 7 the URL has a UUID, and the page shows its handle.
         handle = next(filter(None, map(_HANDLE.search, (url, *(link.url for link in links)))), None)
         root = path[: own.end()] if (own := _HANDLE.search(path)) else path.rstrip("/")
         sets = [f"{kind}_{handle[1]}_{handle[2]}" for kind in ("col", "com")] if handle else []
@@ -230,7 +276,10 @@ def _of_repository(url: str, software: Software, links: Sequence[PageLink], is_a
 
 
 def _root_by_links(path: str, links: Sequence[PageLink], is_article: bool) -> str:
-    """A page whose own path leads no further belongs to the nearest journal above it whose issues it links to."""
+    """Return the journal's path on an unknown platform.
+
+    A page that links to nothing under its own path belongs to the nearest journal above it whose issues it links to.
+    """
     root = _plain_root(path, is_article)
     linked = [(urlsplit(link.url).path, link.text) for link in links]
     others = [each.rstrip("/") for each, _ in linked if each.rstrip("/") != path.rstrip("/")]
@@ -246,7 +295,7 @@ def _root_by_links(path: str, links: Sequence[PageLink], is_article: bool) -> st
 
 
 def _plain_root(path: str, is_article: bool) -> str:
-    """Up to the first segment that names a part of a journal, such as `archive` or a year."""
+    """Return the path up to the first segment that names a part of a journal, such as `archive` or a year."""
     segments = [each for each in path.split("/") if each]
     is_scripted = segments[:1] == ["index.php"] and len(segments) > 1
     parts = (
@@ -256,90 +305,60 @@ def _plain_root(path: str, is_article: bool) -> str:
     return "".join(f"/{each}" for each in segments[:end])
 
 
-ARCHIVE, ISSUE, ARTICLE = "issue/archive", "issue/view", "article/view"
-
-_OJS_ROUTE = (
-    r"(?P<locale>(?:/[a-z]{2}(?:[_@-]\w{2,8})?)?)/(?:article/(?:view|download|viewFile|viewArticle)/(?P<article>[^/]+)(?:/.*)?"
-    r"|issue/view/(?P<issue>[^/]+(?:/showToc)?)/?|issue/archive(?P<page>/\d+)?/?)"
-)
-_OF_JOURNAL, _OF_PORTAL = re.compile(f"(?P<name>){_OJS_ROUTE}"), re.compile(f"(?P<name>/[^/]+){_OJS_ROUTE}")
-_CURRENT_IN_PORTAL = re.compile(r"(/[^/]+)/issue/current/?")
-_OLD_PAGER = re.compile(r"issuesPage=(\d+)")
-_DEAD_END = re.compile(
-    r"/(?:log-?(?:in|out)|sign-?(?:in|up)|register|wp-login|password-login|user|search|simple-search|discover"
-    r"|set-?(?:locale|lang\w*)|citationstylelanguage|cite|export|bibtex|ris|print|feed|rss|atom|gateway|cart|share"
-    r"|download|bitstreams?|galley|pdf|viewer|viewcontent|statistics|cgi|oai)(?:\.\w+)?(?:[/?]|$)"
-    r"|[?&]q=(?![^&]*(?:/|%2F))"
-    r"|[?&](?:query|search|print|replytocom|share|verb|format=(?:ris|bib\w*|pdf|rss|feed|endnote))(?:[=&]|$)",
-    re.I,
-)
-_LOCALE_PARAMETER = re.compile(r"(?:lang|language|locale|locale-attribute|hl)=.*", re.I)
-_LANGUAGE_NAME = re.compile(
-    "en|eng|english|ru|rus|рус|русский|russian|deutsch|français|español|português|українська|қазақша|中文",
-    re.I,
-)
-_INDEX_FILE = re.compile(r"/(?:index\.(?:html?|php))?$")
 _REPOSITORY_ITEM = {
     Software.DSPACE: re.compile(r"/(?:handle/[\d.]+/\w+|items/[\w-]+)$"),
     Software.INVENIO: re.compile(r"/records?/[\w-]+$"),
 }
-_SLUG = re.compile(r"[^/?]*(?:[-_][^/?]*){2}$")
 
 
-class Route(NamedTuple):
-    url: str
-    name: str
-    """The same for all of the page's addresses, within its journal."""
-    role: str | None = None
-    """`ARCHIVE`, `ISSUE` or `ARTICLE`, where the address tells."""
-
-
-def route_of(home: Home, address: PageLink, anchor: str = "") -> Route | None:
-    """None for a page that is not the journal's, or leads nowhere new."""
-    if address.site != site_of(home.url):
+def route_of(home: Home, link: PageLink, link_text: str = "") -> Route | None:
+    """Return the route of a link, or None if the page is outside the journal or is a dead end such as a login form."""
+    if link.site != site_of(home.url):
         return None
     if home.is_ojs:
-        return ojs_route(home, address.url)
-    name, root = _name_of(address.key), front_of(home).name
+        return ojs_route(home, link.url)
+    name, root = _name_of(link.key), front_of(home).name
     if not f"{name}/".startswith((f"{root}/", f"{root}?")) or _DEAD_END.search(name[len(root) :]):
         return None
-    return None if _LANGUAGE_NAME.fullmatch(anchor) else Route(address.url, name)
+    return None if _LANGUAGE_NAME.fullmatch(link_text) else Route(link.url, name)
 
 
-def item_route(home: Home, address: PageLink) -> Route | None:
-    """An item that a part of a repository lists. Its address is not under that part's."""
+def item_route(home: Home, link: PageLink) -> Route | None:
+    """Return the route of an item that a part of a repository lists. Its URL is not under that part's URL."""
     pattern = _REPOSITORY_ITEM.get(Software(home.software)) if home.software else None
-    is_item = pattern and address.site == site_of(home.url) and pattern.search(address.key)
-    return Route(address.url, _name_of(address.key)) if is_item else None
+    is_item = pattern and link.site == site_of(home.url) and pattern.search(link.key)
+    return Route(link.url, _name_of(link.key)) if is_item else None
 
 
 def record_route(home: Home, url: str) -> Route | None:
-    """The page of a record that the journal's repository has given, if it is on the journal's site."""
+    """Return the route of an OAI-PMH record's page, or None if that is not on the journal's site."""
     if home.is_ojs:
         return ojs_route(home, url)
     handle = re.fullmatch(r"https?://hdl\.handle\.net(/.+)", url)
-    address = page_link(f"{origin_of(home.url)}/handle{handle[1]}" if handle else url)
-    return (
-        Route(address.url, _name_of(address.key)) if address and address.site == site_of(home.url) else None
-    )
+    link = page_link(f"{origin_of(home.url)}/handle{handle[1]}" if handle else url)
+    return Route(link.url, _name_of(link.key)) if link and link.site == site_of(home.url) else None
 
 
 def front_of(home: Home, url: str | None = None) -> Route:
-    address = page_link(f"{home.url}/")
-    assert address
-    return Route(url or home.at("" if urlsplit(home.url).path else "/"), _name_of(address.key))
+    """Return the route of the journal's front page."""
+    link = page_link(f"{home.url}/")
+    assert link
+    return Route(url or home.at("" if urlsplit(home.url).path else "/"), _name_of(link.key))
 
 
 def ojs_route(home: Home, url: str) -> Route | None:
-    """By the path alone, as a sitemap or a record may name the host wrongly. A galley stands for its article."""
-    parts, root = urlsplit(ojs_as_path(url)), unscripted(urlsplit(home.url).path)
-    path = unscripted(parts.path)
+    """Return the route of an OJS archive, issue or article, or None. A galley stands for its article.
+
+    Only the path is read, as a sitemap or a record may name the host wrongly.
+    """
+    parts, root = urlsplit(ojs_as_path(url)), _without_index_php(urlsplit(home.url).path)
+    path = _without_index_php(parts.path)
     if not path.startswith(f"{root}/"):
         return None
     rest = path[len(root) :]
     if home.is_portal and (current := _CURRENT_IN_PORTAL.fullmatch(rest)):
         rest = f"{current[1]}/{ARCHIVE}"
-    if not (found := (_OF_PORTAL if home.is_portal else _OF_JOURNAL).fullmatch(rest)):
+    if not (found := (_PORTAL_ROUTE if home.is_portal else _JOURNAL_ROUTE).fullmatch(rest)):
         return None
     if found["article"] or found["issue"]:
         role = ARTICLE if found["article"] else ISSUE
@@ -348,12 +367,12 @@ def ojs_route(home: Home, url: str) -> Route | None:
         old = _OLD_PAGER.search(parts.query)
         page = f"?{old[0]}" if old else found["page"] or ""
         role, own = ARCHIVE, f"/{ARCHIVE}{'' if page in ('/1', '?issuesPage=1') else page}"
-    # Without its locale, each address would cost a redirect.
+    # Without its locale, each URL would cost a redirect.
     return Route(home.at(found["name"] + found["locale"] + own), found["name"] + own, role)
 
 
 def shape_of(name: str) -> str:
-    """The same for the addresses of one kind of page."""
+    """Return a route's name with its numbers and slug masked, which is the same for all pages of one kind."""
     return re.sub(r"\d+", "#", name if "?" in name else _SLUG.sub("*", name))
 
 

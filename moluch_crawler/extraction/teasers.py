@@ -1,4 +1,4 @@
-"""What a listing says of each article beside its link: the byline, the first lines, the keywords."""
+"""Reads teasers: what a listing says about each article beside its link, such as the byline or the first lines."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -11,21 +11,22 @@ from moluch_crawler.extraction.text import BLOCK_TAGS, clean
 from moluch_crawler.utils.urls import MAX_ANCHOR_LENGTH
 
 LONGEST_TEASER = 3_000
-_MOST_NODES = 500
+_MAX_NODES = 500
 _LONGEST_LABEL = 20
 _SEVERAL = ""
-"""The owner of an element that links to more than one article."""
+"""This stands in for the article's key on an element that links to more than one article."""
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _ANY_HEADING = ", ".join(sorted(_HEADINGS))
 _AROUND_ENTRIES = frozenset({"html", "body", "main", "nav", "footer", "aside"})
-_UNSEEN = frozenset({"-comment", "script", "style", "template", "svg"})
+_INVISIBLE_TAGS = frozenset({"-comment", "script", "style", "template", "svg"})
 
 
 def teasers_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, str]:
-    """By the key that comes with each link to an article, in page order.
+    """Return the teaser of each article by its key. `links` are the links to articles with their keys, in page order.
 
-    An entry is the widest element that links to no other article, and what follows it up to the next or a heading.
-    A heading above the link is a section's, unless the link is a mere label such as "Read": then it is the title.
+    An article's entry is the widest element that links to no other article, and what follows it up to the next entry
+    or heading. A heading above the link belongs to a section, unless the link is only a label such as "Read", in
+    which case it is the title.
     """
     owners: dict[int, str] = {}
     longest: dict[str, tuple[str, LexborNode]] = {}
@@ -41,14 +42,16 @@ def teasers_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, str]:
     teasers = {}
     for key, (text, link) in longest.items():
         entry = _entry(link, key, owners, is_label=len(text) <= _LONGEST_LABEL or uses[text] > 1)
-        # A link's own text is kept apart, but cut short and run together: not enough if it is a whole card.
+        # A link's own text is stored separately, but shortened, which is not enough if the link is a whole card.
         is_card = len(text) > MAX_ANCHOR_LENGTH or next(link.iter(), None) is not None
-        pieces = _texts(entry, but_for=None if is_card else link.mem_id)
+        pieces = _texts(entry, skipped_id=None if is_card else link.mem_id)
         teasers[key] = clean("".join(pieces))[:LONGEST_TEASER]
     return teasers
 
 
 def _entry(node: LexborNode, key: str, owners: dict[int, str], *, is_label: bool) -> list[LexborNode]:
+    """Return the nodes that make up the entry around a link. `owners` has the article that each element links to."""
+
     def is_heading(each: LexborNode) -> bool:
         return each.tag in _HEADINGS and each.mem_id not in owners
 
@@ -70,13 +73,14 @@ def _entry(node: LexborNode, key: str, owners: dict[int, str], *, is_label: bool
     return entry
 
 
-def _texts(nodes: list[LexborNode], *, but_for: int | None) -> Iterator[str]:
+def _texts(nodes: list[LexborNode], *, skipped_id: int | None) -> Iterator[str]:
+    """Yield the visible text of the nodes in pieces, leaving out the node with `skipped_id`."""
     # None stands for the space at an element's edge.
     pending: list[LexborNode | None] = [*reversed(nodes)]
-    for _ in range(_MOST_NODES):
+    for _ in range(_MAX_NODES):
         if not pending:
             return
-        if (node := pending.pop()) is None or node.tag in _UNSEEN or node.mem_id == but_for:
+        if (node := pending.pop()) is None or node.tag in _INVISIBLE_TAGS or node.mem_id == skipped_id:
             yield "" if node is not None and node.tag == "-comment" else " "
         elif node.tag == "-text":
             yield node.text_content or ""

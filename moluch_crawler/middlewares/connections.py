@@ -54,7 +54,7 @@ class BadHeaders(Exception):
     """The status line or the headers of a response cannot be read."""
 
 
-class PrivateAddress(PageSkipped, IgnoreRequest):
+class PrivateAddressRefused(PageSkipped, IgnoreRequest):
     """The request was refused because it would reach a private IP address."""
 
     def __init__(self, reason: str = PRIVATE_REASON) -> None:
@@ -330,12 +330,12 @@ class _PublicEndpoint:
         # This check still works if a later Twisted resolves names in some other way.
         if is_private(protocol.transport.getPeer().host):
             protocol.transport.abortConnection()
-            raise PrivateAddress
+            raise PrivateAddressRefused
         return protocol
 
     def _failed(self, failure: Failure) -> Failure:
         if self._has_only_private:
-            raise PrivateAddress
+            raise PrivateAddressRefused
         return failure
 
 

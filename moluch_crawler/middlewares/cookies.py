@@ -128,7 +128,7 @@ def _sets_new_cookie(request: Request, response: Response) -> bool:
     return any(each.partition(b";")[0].strip() not in sent for each in response.headers.getlist("Set-Cookie"))
 
 
-class KeptCookiesMiddleware(RunComponent):
+class StoredCookiesMiddleware(RunComponent):
     """Stores the cookies of an ordinary spider, and gives them to the cookie middleware when its crawl resumes.
 
     It must come just before that middleware.

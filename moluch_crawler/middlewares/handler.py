@@ -29,7 +29,7 @@ from moluch_crawler.extensions.responses import ANY_TYPE, header_text
 from moluch_crawler.middlewares.connections import (
     FROM_PRIVATE,
     BadHeaders,
-    PrivateAddress,
+    PrivateAddressRefused,
     PublicPool,
     SystemTrust,
     TolerantClientFactory,
@@ -93,7 +93,7 @@ class HttpHandler(_Transport):
             urlparse_cached(request).hostname or "", look_up=bool(proxy)
         )
         if is_guarded and seems_private:
-            raise PrivateAddress
+            raise PrivateAddressRefused
         download = self._public.download_request if is_guarded and not proxy else super().download_request
         with _explaining_errors(proxy):
             response = await download(request)

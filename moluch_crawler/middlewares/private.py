@@ -45,10 +45,8 @@ class PublicOnlyMiddleware(RunComponent):
             return True
         site = site_of(request.url)
         # A site's entry is stored under its name. That cannot be a page's key, which always has a path.
-        exceptions = self._exceptions.get(*([lease.page.key] if lease else []), site)
-        return next(
-            (exception for exception in exceptions if exception is not None), site in self.run.hooks.sites
-        )
+        stored = self._exceptions.get(*([lease.page.key] if lease else []), site)
+        return next((each for each in stored if each is not None), site in self.run.hooks.sites)
 
 
 class LinkOriginMiddleware(RunComponent):

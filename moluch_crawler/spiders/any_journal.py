@@ -180,7 +180,7 @@ class AnyJournalSpider(HarvestSpider):
     def request_meta(self, page: Page) -> dict[str, Any]:
         if not (step := step_of(page)):
             if page.depth and not page.listed:
-                self._traps.refuse_a_trap(page)
+                self._traps.refuse_trap(page)
             return {}
         meta: dict[str, Any] = {ANY_TYPE: True}
         if step in (Step.IDENTIFY, Step.LIST):

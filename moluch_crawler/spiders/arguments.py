@@ -1,4 +1,4 @@
-"""A spider's `-a` arguments and its selectors file, which are checked before any request."""
+"""Parses and checks a spider's `-a` arguments and its selectors file, before any request is sent."""
 
 import re
 import tomllib
@@ -20,12 +20,8 @@ from moluch_crawler.utils.values import Ranges
 
 ORDERS = ("bfs", "dfs", "tfidf", "hits")
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
-
-
-_MOST_SITES_NAMED = 5
-
-_MAX_BYTES = 2**20
-
+_MAX_SITES_NAMED = 5
+_MAX_SELECTORS_BYTES = 2**20
 # tomllib needs memory in proportion to the square of the number of parts in a dotted key.
 _MAX_DOTS = 2_000
 
@@ -33,13 +29,19 @@ _QUOTED_OR_SPACE = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?)|[^\S\n]"""
 
 
 class SelectorsFile(NamedTuple):
+    """Holds the CSS selectors that a user's TOML file gives for one site's fields."""
+
     path: str
     site: str | None
     selectors: Selectors
 
     @classmethod
     def read(cls, path: str) -> Self:
-        lines = [line.strip() for line in read_text(typed_path(path), "selectors", _MAX_BYTES).splitlines()]
+        """Read the file, or raise WrongUsage."""
+        lines = [
+            line.strip()
+            for line in read_text(typed_path(path), "selectors", _MAX_SELECTORS_BYTES).splitlines()
+        ]
         # Text that was copied from a chat or a web page may have a code fence around it.
         text = _with_plain_spaces("\n".join("" if line.startswith("```") else line for line in lines))
         if text.count(".") > _MAX_DOTS:
@@ -65,22 +67,24 @@ class SelectorsFile(NamedTuple):
             raise WrongUsage(f"{path}: {error}") from None
 
     def site_among(self, sites: Collection[str]) -> str:
-        """The one that it holds for."""
+        """Return the site that the file applies to, or raise WrongUsage if it is not clearly one of `sites`."""
         if self.site is None and len(sites) == 1:
             return next(iter(sites))
         if self.site and (self.site in sites or not sites):
             return self.site
-        known = ", ".join(sorted(sites)[:_MOST_SITES_NAMED]) + (
-            ", …" if len(sites) > _MOST_SITES_NAMED else ""
+        known = ", ".join(sorted(sites)[:_MAX_SITES_NAMED]) + (", …" if len(sites) > _MAX_SITES_NAMED else "")
+        problem = (
+            f"names {self.site}, which is not among them" if self.site else "does not say which it is for"
         )
-        fault = f"names {self.site}, which is not among them" if self.site else "does not say which it is for"
         raise WrongUsage(
-            f'The sites here are {known or "unknown"}, and {self.path} {fault}. Give it a line site = "…".'
+            f'The sites here are {known or "unknown"}, and {self.path} {problem}. Give it a line site = "…".'
         )
 
 
 @dataclass(frozen=True)
 class Arguments:
+    """Holds the parsed `-a` arguments of any of our spiders. docs/reference.md describes each."""
+
     start_urls: tuple[str, ...]
     order: str | None = None
     topic: str | None = None
@@ -99,9 +103,11 @@ class Arguments:
     enrich: bool = False
 
     @classmethod
-    def parse(cls, given: Mapping[str, Any], names: Sequence[str], orders: Sequence[str] = ORDERS) -> Self:
-        """`names` are the arguments that the spider takes."""
-        for name, value in given.items():
+    def parse(
+        cls, typed_arguments: Mapping[str, Any], names: Sequence[str], orders: Sequence[str] = ORDERS
+    ) -> Self:
+        """Parse the arguments, or raise WrongUsage. `names` are those that the spider takes."""
+        for name, value in typed_arguments.items():
             if name not in names:
                 raise WrongUsage(
                     f"This spider has no argument {name!r}.{_suggestion(name, names)} It takes: {', '.join(names)}."
@@ -109,7 +115,7 @@ class Arguments:
             if not str(value).strip():
                 # An unset shell variable must not turn a small crawl into the whole journal.
                 raise WrongUsage(f"{name}= has no value. Give one, or leave the argument out.")
-        text = {name: str(value).strip() for name, value in given.items()}
+        text = {name: str(value).strip() for name, value in typed_arguments.items()}
         order = _choice(text, "order", orders)
         if "topic" in text:
             topic_terms(text["topic"])
@@ -133,7 +139,7 @@ class Arguments:
         )
 
     def excludes(self, year: int | None) -> bool:
-        """An article with no year is in every scope, as nothing says that it is not."""
+        """Return whether `years` leaves out an article of this year. One with no year is never left out."""
         return bool(self.years and year and year not in self.years)
 
 
@@ -142,7 +148,7 @@ def _start_urls(text: Mapping[str, str]) -> tuple[str, ...]:
     if "start_url" in text:
         if not (url := parse_address(text["start_url"])):
             raise WrongUsage(
-                f"start_url={text['start_url']!r} is not a web address. Write it like https://moluch.ru/archive/"
+                f"start_url={text['start_url']!r} is not a URL. Write it like https://moluch.ru/archive/"
             )
         urls.append(url)
     if "seeds" in text:
@@ -194,6 +200,6 @@ def _with_plain_spaces(text: str) -> str:
 
 
 def _site_named(name: object) -> str:
-    if not (address := parse_address(str(name))):
+    if not (url := parse_address(str(name))):
         raise WrongUsage(f'site = {name!r} is not a site. Write it like site = "moluch.ru".')
-    return site_of(address)
+    return site_of(url)

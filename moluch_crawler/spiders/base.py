@@ -19,7 +19,7 @@ from moluch_crawler.errors import Cause, PageFailed, WrongUsage
 from moluch_crawler.extensions.addon import join_components
 from moluch_crawler.extensions.responses import download_of, link_of_request, meta_of, page_objects
 from moluch_crawler.extensions.run import Run, uses_collection
-from moluch_crawler.extraction.not_content import BOT_CHECK, is_bot_check_url
+from moluch_crawler.extraction.not_content import Notice, is_bot_check_url
 from moluch_crawler.extraction.pages import ExtractionOptions, PageObject
 from moluch_crawler.extraction.sitemaps import SitemapPage
 from moluch_crawler.extraction.sites import ANY_SITE, MOLUCH, Site
@@ -330,4 +330,4 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
 def refuse_redirect_to_bot_check(url: str) -> None:
     """Raise PageFailed if a redirect leads to a URL that is known to be a bot check."""
     if is_bot_check_url(url):
-        raise PageFailed(f"it redirects to {BOT_CHECK}, at {url.partition('?')[0]}", Cause.BOT_CHECK)
+        raise PageFailed(f"it redirects to {Notice.BOT_CHECK}, at {url.partition('?')[0]}", Cause.BOT_CHECK)

@@ -20,10 +20,10 @@ from moluch_crawler.store.pages import Page
 from moluch_crawler.utils.pagers import COUNTER_PARAMETER
 from moluch_crawler.utils.urls import PageLink
 
-MOST_CHARACTERS = 2_000
-MOST_SEGMENTS = 20
-MOST_REPEATS = 3
-MOST_PARAMETERS = 12
+MAX_CHARACTERS = 2_000
+MAX_SEGMENTS = 20
+MAX_REPEATS = 3
+MAX_PARAMETERS = 12
 
 _MONTHS = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 _VARYING = re.compile(rf"-?\d+|(?<![a-z]){_MONTHS}(?![a-z])")
@@ -43,7 +43,7 @@ _ID_NAME = re.compile(
 )
 _TOKEN_VALUE = re.compile(r"(?=.*\d)(?=.*[a-z])[\w-]{8,}|0\.\d{6,}|\d{10,}")
 _LIST_SEPARATOR = re.compile(r"[,;| ]+")
-MOST_CALENDAR_PAGES = 5_000
+MAX_CALENDAR_PAGES = 5_000
 """This limits a calendar's pages without an article, since every day of it may have a new link."""
 _MIN_NEW_WORDS = 2
 _MAX_READ_CHARACTERS = 20_000
@@ -59,7 +59,7 @@ class Risk(Enum):
     VALUES = "ever new values of parameters that name no page"
 
 
-MOST_BARREN_IN_A_ROW = {
+MAX_USELESS_IN_A_ROW = {
     Risk.CALENDAR: 200,
     Risk.COPIES: 100,
     Risk.COMBINATIONS: 300,
@@ -94,18 +94,18 @@ class Traps:
         """Forget the stored counts, so that every family gets a new chance."""
         self._counts.clear()
 
-    def refuse_a_trap(self, page: Page) -> None:
+    def refuse_trap(self, page: Page) -> None:
         """Raise PageSkipped if the page is in a trap."""
         if reason := self._trap_reason(page):
             raise PageSkipped(f"a trap: {reason}", Cause.TRAP)
 
     def _trap_reason(self, page: Page) -> str | None:
-        if limit := past_a_limit(page.key, page.url):
+        if limit := exceeded_limit(page.key, page.url):
             return limit
         for family in self._families(page.key):
             useless, total, _ = self._counts_of(family)
-            is_exhausted = useless >= MOST_BARREN_IN_A_ROW[family.risk] or (
-                family.risk is Risk.CALENDAR and total >= MOST_CALENDAR_PAGES
+            is_exhausted = useless >= MAX_USELESS_IN_A_ROW[family.risk] or (
+                family.risk is Risk.CALENDAR and total >= MAX_CALENDAR_PAGES
             )
             if is_exhausted and not self._run.pages.was_answered_before(page):
                 return family.risk.value
@@ -159,23 +159,23 @@ class Traps:
         return self._counts.get(_state_key(family))[0] or [0, 0, 0]
 
 
-def past_a_limit(key: str, url: str) -> str | None:
+def exceeded_limit(key: str, url: str) -> str | None:
     """Return the description of a limit on length or repetition that the URL exceeds, or None."""
-    if len(url) > MOST_CHARACTERS:
-        return f"a URL of over {MOST_CHARACTERS:,} characters"
+    if len(url) > MAX_CHARACTERS:
+        return f"a URL of over {MAX_CHARACTERS:,} characters"
     path, _, query = key.partition("?")
     segments = [segment for segment in path.split("/")[1:] if segment]
     # /1/1/1/1 is a volume, an issue, an article and a version.
     repeats = Counter(segment for segment in segments if not segment.isdigit())
-    if max(repeats.values(), default=0) > MOST_REPEATS:
-        return f"a path that has one segment over {MOST_REPEATS} times"
-    if path.count("/") > MOST_SEGMENTS:
-        return f"a path of over {MOST_SEGMENTS} segments"
+    if max(repeats.values(), default=0) > MAX_REPEATS:
+        return f"a path that has one segment over {MAX_REPEATS} times"
+    if path.count("/") > MAX_SEGMENTS:
+        return f"a path of over {MAX_SEGMENTS} segments"
     pairs = query.split("&")
-    if len(pairs) > MOST_PARAMETERS:
-        return f"over {MOST_PARAMETERS} parameters"
-    if query and max(Counter(pairs).values()) > MOST_REPEATS:
-        return f"one parameter and value over {MOST_REPEATS} times"
+    if len(pairs) > MAX_PARAMETERS:
+        return f"over {MAX_PARAMETERS} parameters"
+    if query and max(Counter(pairs).values()) > MAX_REPEATS:
+        return f"one parameter and value over {MAX_REPEATS} times"
     return None
 
 

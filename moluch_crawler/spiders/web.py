@@ -98,7 +98,7 @@ class WebSpider(HarvestSpider):
 
     def request_meta(self, page: Page) -> dict[str, Any]:
         if page.via is not Via.START:
-            self._traps.refuse_a_trap(page)
+            self._traps.refuse_trap(page)
         return {}
 
     def idle_requests(self) -> Iterable[Request]:

@@ -17,48 +17,57 @@ from moluch_crawler.utils.values import json_text
 
 INSTALLED = "moluch-crawler"
 
-# Only where a command begins: a folder may be called "my scrapy projects".
+# This matches only where a command begins, since a folder may be called "my scrapy projects".
 _COMMAND = re.compile(r"(^ *|`|: +)scrapy(?= [a-z])", re.MULTILINE)
+
+# These are control characters, line breaks, and the marks that change the direction of text.
+_CONTROL_CHARACTERS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+_Item = TypeVar("_Item")
+
+_SECONDS_BEFORE_BAR = 1.0
+_SECONDS_BETWEEN_LINES = 10.0
 
 
 def as_typed(text: str) -> str:
-    """Advice such as "run `scrapy status`" would fail outside the checkout."""
+    """Replace `scrapy` in advice with the installed program's name, if that is how the user started it.
+
+    Advice such as "run `scrapy status`" would fail outside the checkout.
+    """
     return _COMMAND.sub(rf"\1{INSTALLED}", text) if os.environ.get("SCRAPY_PROGRAM") == INSTALLED else text
 
 
-def call_it_installed() -> None:
-    # In the environment, so that the jobs of `serve` know it too.
+def use_installed_name() -> None:
+    """Record that the user started the installed program, and not `scrapy`."""
+    # It goes in the environment so that the jobs of `serve` know it too.
     os.environ["SCRAPY_PROGRAM"] = INSTALLED
 
 
-# Control characters, line breaks, and the marks that turn text around.
-_STEERING = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-
-
 def printable(text: str) -> str:
-    """One line of the same length, which cannot steer the terminal."""
-    return _STEERING.sub(" ", text)
+    """Replace line breaks and characters that control the terminal with spaces, which keeps the text's length."""
+    return _CONTROL_CHARACTERS.sub(" ", text)
 
 
 def printable_json(value: object) -> str:
-    """One line of JSON that reads back as `value`, and cannot steer the terminal."""
-    return _STEERING.sub(lambda match: f"\\u{ord(match[0]):04x}", json_text(value))
+    """Return the value as one line of JSON, with the characters that control the terminal escaped."""
+    return _CONTROL_CHARACTERS.sub(lambda match: f"\\u{ord(match[0]):04x}", json_text(value))
 
 
 def write_utf8() -> None:
-    """Whatever the locale, and on standard error too."""
+    """Make standard output and standard error use UTF-8, whatever the locale."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
 
 
 @contextmanager
-def until_the_reader_leaves() -> Iterator[None]:
+def ignoring_closed_pipe() -> Iterator[None]:
+    """End the block quietly if the program that reads standard output closes the pipe."""
     _translate_closed_pipe_error()
     try:
         yield
     except BrokenPipeError:
-        # `| head` has had enough. Python would complain again when it flushes at exit.
+        # A program such as `head` has stopped reading. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
@@ -85,21 +94,21 @@ def _translate_closed_pipe_error() -> None:
 
 
 def print_lines(*lines: str) -> None:
-    """For a verb that has more to do: a closed pipe must not cost it a file, or turn its failure into exit 0."""
-    with until_the_reader_leaves():
+    """Print lines for a command that has more to do, so that a closed pipe neither ends it nor hides its failure."""
+    with ignoring_closed_pipe():
         for line in lines:
             print(line)
         sys.stdout.flush()
 
 
 def say(text: str, level: int = logging.INFO) -> None:
-    """Also writes to the log file, if there is one: under Scrapyd that is all that a user reads."""
-    # Reasons quote pages and headers, which must not steer the terminal.
+    """Print a message on standard error, and write it to the log file, which is all that a Scrapyd user reads."""
+    # Reasons quote pages and headers, which must not control the terminal.
     text = "\n".join(map(printable, text.split("\n")))
     text = masked(as_typed(text))
-    # Where Scrapy is not loaded, it has no log.
-    scrapys_log = sys.modules.get("scrapy.utils.log")
-    handler = scrapys_log.get_scrapy_root_handler() if scrapys_log else None
+    # Commands that do not import Scrapy have no log.
+    scrapy_log = sys.modules.get("scrapy.utils.log")
+    handler = scrapy_log.get_scrapy_root_handler() if scrapy_log else None
     if isinstance(handler, logging.FileHandler):
         handler.handle(logging.LogRecord("moluch_crawler", level, "", 0, text, None, None))
     if level > logging.INFO or not isinstance(handler, logging.NullHandler):
@@ -109,35 +118,31 @@ def say(text: str, level: int = logging.INFO) -> None:
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 article" or "2,035 articles"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:
+    """Return a length of time for a message, such as "40 s", "12 min" or "2 h 05 min"."""
     if seconds < 90:
         return f"{seconds:.0f} s"
     minutes = round(seconds / 60)
     return f"{minutes} min" if minutes < 90 else f"{minutes // 60} h {minutes % 60:02} min"
 
 
-_Item = TypeVar("_Item")
-
-_SECONDS_TO_BAR = 1.0
-_SECONDS_BETWEEN_LINES = 10.0
-
-
 def track(iterable: Iterable[_Item], total: int | None, label: str) -> Iterator[_Item]:
-    """Yields the items of `iterable`. A short job shows nothing, and a finished bar leaves no trace."""
+    """Yield the items while showing progress. A short job shows nothing, and a finished bar is erased."""
     show = _with_bar if sys.stderr.isatty() else _with_lines
     return show(iter(iterable), total, label)
 
 
 def _with_lines(items: Iterator[_Item], total: int | None, label: str) -> Iterator[_Item]:
-    started = said = monotonic()
+    started = last_line_at = monotonic()
     for done, item in enumerate(items, 1):
         yield item
-        if (now := monotonic()) - said < _SECONDS_BETWEEN_LINES:
+        if (now := monotonic()) - last_line_at < _SECONDS_BETWEEN_LINES:
             continue
-        said = now
+        last_line_at = now
         if total and done <= total:
             left = duration((now - started) / done * (total - done))
             say(f"{label}: {done:,} of {total:,} ({100 * done // total}%), about {left} left")
@@ -151,7 +156,7 @@ def _with_bar(items: Iterator[_Item], total: int | None, label: str) -> Iterator
     for item in items:
         yield item
         done += 1
-        if monotonic() - started >= _SECONDS_TO_BAR:
+        if monotonic() - started >= _SECONDS_BEFORE_BAR:
             break
     else:
         return

@@ -2,12 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 MASK = "***"
 ARCHIVE_MASK = b"masked-"
-"""How a value's replacement begins in a WARC file."""
+"""The replacement of a credential in a WARC file begins with this."""
 
 _SECRET_NAME = re.compile(
     r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd|jwt|auth|sig)(?![a-z])|secret(?!ar)|(?<!allow-)credential|signature"
@@ -39,11 +39,8 @@ def masked(text: str) -> str:
 
 
 def masked_argument(name: str, value: str) -> str:
+    """Return the value of a spider argument as it may be shown, with any credential masked."""
     return MASK if is_secret(name, value) else masked(value)
-
-
-def secret_parameters(url: str) -> Iterator[tuple[str, str]]:
-    return ((name, value) for name, value in _PARAMETER.findall(url) if is_secret(name, value))
 
 
 def masks_of_value(value: str) -> dict[bytes, bytes]:
@@ -58,13 +55,15 @@ def masks_of_urls(urls: Iterable[str]) -> dict[bytes, bytes]:
     """Map the credentials in the URLs' parameters to their replacements. `reparse` applies it in reverse."""
     masks = {}
     for url in urls:
-        for name, value in secret_parameters(url):
-            masks[f"{name}={value}".encode()] = f"{name}=".encode() + _archive_mask(value)
-            masks |= masks_of_value(value)
+        for name, value in _PARAMETER.findall(url):
+            if is_secret(name, value):
+                masks[f"{name}={value}".encode()] = f"{name}=".encode() + _archive_mask(value)
+                masks |= masks_of_value(value)
     return masks
 
 
 def replaced(data: bytes, replacements: dict[bytes, bytes]) -> bytes:
+    """Apply the replacements to the data, the longest first."""
     for old in sorted(replacements, key=len, reverse=True):
         data = data.replace(old, replacements[old])
     return data

@@ -12,22 +12,26 @@ from typing import TYPE_CHECKING
 
 from moluch_crawler import settings as project_settings
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.utils.console import say, until_the_reader_leaves, write_utf8
+from moluch_crawler.utils.console import ignoring_closed_pipe, say, write_utf8
 
 if TYPE_CHECKING:
     from scrapy.crawler import CrawlerProcessBase
 
 _INTERRUPTED, _TERMINATED = 130, 143
 _stop_signals: list[int] = []
-"""The signals that this process has received and handled by stopping cleanly."""
+"""These are the signals that this process has received and handled by stopping cleanly."""
+
+_OWN_SETTINGS = [name for name in vars(project_settings) if name.startswith("MOLUCH_")]
+_NEAR_MISS = 0.85
+"""The environment may hold a user's own MOLUCH_ variables, so only a near miss is refused there."""
 
 
 def exit_status(work: Callable[[], bool | None]) -> int:
-    """Does the work, which returns False for a failure that it has already told of."""
+    """Run a command's work and return its exit status. The work returns False for a failure that it has reported."""
     write_utf8()
     outcome = None
     try:
-        with until_the_reader_leaves():
+        with ignoring_closed_pipe():
             outcome = work()
             sys.stdout.flush()
     except MoluchError as error:
@@ -73,24 +77,21 @@ def sigterm_as_ctrl_c() -> Iterator[None]:
 
 
 def tell(error: MoluchError) -> int:
-    """Says it in one line, and returns its exit status."""
+    """Print the error in one line, and return its exit status."""
     heading, status = ("Wrong usage", 2) if isinstance(error, WrongUsage) else ("Failed", 1)
     say(f"{heading}: {error}", logging.ERROR)
     return status
 
 
-_OURS = [name for name in vars(project_settings) if name.startswith("MOLUCH_")]
-_LIKE_OURS = 0.85
-"""The environment may hold a user's own MOLUCH_ variables, so only a near miss is refused there."""
-
-
 def refuse_misspelt(settings: Iterable[object]) -> None:
-    """A misspelt MOLUCH_DATA_DIR would harvest into the wrong folder, or export from it."""
-    given = [name for name in map(str, settings) if name.upper().startswith("MOLUCH")]
-    near = [name for name in os.environ if get_close_matches(name.upper(), _OURS, cutoff=_LIKE_OURS)]
-    for name in (*given, *near):
-        if name not in (*_OURS, "MOLUCH_LOOK_ONLY"):
-            close = get_close_matches(name.upper(), _OURS, n=1)
-            where = "" if name in given else ", which the environment names"
+    """Raise WrongUsage for an unknown MOLUCH_ setting: a misspelt MOLUCH_DATA_DIR would select the wrong folder."""
+    named = [name for name in map(str, settings) if name.upper().startswith("MOLUCH")]
+    near = [name for name in os.environ if get_close_matches(name.upper(), _OWN_SETTINGS, cutoff=_NEAR_MISS)]
+    for name in (*named, *near):
+        if name not in (*_OWN_SETTINGS, "MOLUCH_LOOK_ONLY"):
+            close = get_close_matches(name.upper(), _OWN_SETTINGS, n=1)
+            where = "" if name in named else ", which the environment names"
             hint = f" Did you mean {close[0]}?" if close else ""
-            raise WrongUsage(f"There is no setting {name}{where}.{hint} Ours are: {', '.join(_OURS)}.")
+            raise WrongUsage(
+                f"There is no setting {name}{where}.{hint} The settings are: {', '.join(_OWN_SETTINGS)}."
+            )

@@ -23,7 +23,7 @@ if sys.platform != "win32":
 # These may lead to an ordinary file (`> out.csv`), which the shell holds and we must not replace.
 _OWN_STREAM = re.compile(r"/dev/std(out|err)|/dev/fd/\d+|/proc/self/fd/\d+")
 _DRAFT_NAME = re.compile(r"\..{1,40}\.[0-9a-f]{8}\.part")
-_NEXT_STEPS = {
+_ADVICE = {
     errno.ENOSPC: "Free some space, or name a file on another disk.",
     errno.EACCES: "Close any program that holds it, check its permissions, or name another file.",
     errno.EISDIR: "Name a file, not a folder.",
@@ -32,6 +32,9 @@ _NEXT_STEPS = {
     errno.ENAMETOOLONG: "Choose a shorter name.",
     errno.EPIPE: "The program that was reading it has stopped.",
 }
+
+_PRIVATE_FILES = re.compile(r"moluch\.sqlite.*|warc|scrapyd")
+_OTHER_OWN_FILES = re.compile(r"\.lock|articles.*\.jsonl|report\.html|compare\.png|demo")
 
 
 class HeldOpen(MoluchError):
@@ -46,7 +49,7 @@ def replacing(
     sync: bool = True,
     before_replace: Callable[[Path], None] | None = None,
 ) -> Iterator[BinaryIO]:
-    """Give a file that takes the place of ``path`` when the block ends without an error.
+    """Yield a file that takes the place of ``path`` when the block ends without an error.
 
     With ``append`` it starts as a copy of the old file. Missing folders are made. A device or a pipe is
     written directly. ``sync=False`` gives up safety from a power cut, for speed with many small files.
@@ -78,12 +81,12 @@ def explaining_errors(path: Path | str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        step = _NEXT_STEPS.get(error.errno or 0, "Check the path and the disk, or name another file.")
-        raise MoluchError(f"Cannot write {path}: {error.strerror or error}. {step}") from error
+        advice = _ADVICE.get(error.errno or 0, "Check the path and the disk, or name another file.")
+        raise MoluchError(f"Cannot write {path}: {error.strerror or error}. {advice}") from error
 
 
 def is_stream(path: Path) -> bool:
-    """Whether ``path`` is a device or a pipe, which can be neither replaced nor tried out."""
+    """Return whether ``path`` is a device or a pipe, which can be neither replaced nor tried out."""
     if _OWN_STREAM.fullmatch(path.as_posix()):
         return True
     try:
@@ -94,7 +97,7 @@ def is_stream(path: Path) -> bool:
 
 
 def has_content(path: Path) -> bool:
-    """Whether ``path`` is an ordinary file that is not empty."""
+    """Return whether ``path`` is an ordinary file that is not empty."""
     with explaining_errors(path):
         return path.is_file() and path.stat().st_size > 0 and not is_stream(path)
 
@@ -143,7 +146,7 @@ def _remove_abandoned_drafts(folder: Path) -> None:
 
 
 def _refuse_unwritable(target: Path) -> None:
-    """A rename would find the first only after all the work, and would ignore the second."""
+    """Refuse a folder, which a rename would notice only at the end, and a read-only file, which it would replace."""
     if target.is_dir():
         raise OSError(errno.EISDIR, "it is a folder")
     if target.exists() and not os.access(target, os.W_OK):
@@ -152,6 +155,7 @@ def _refuse_unwritable(target: Path) -> None:
 
 @contextmanager
 def _folder_for(target: Path) -> Iterator[None]:
+    """Create the missing folders above the target, and remove them again if the block fails."""
     missing = [] if target.parent.exists() else [folder for folder in target.parents if not folder.exists()]
     try:
         if missing:
@@ -165,6 +169,7 @@ def _folder_for(target: Path) -> Iterator[None]:
 
 
 def _inherit(target: Path, draft: Path, copy: BinaryIO | None) -> None:
+    """Give the draft the target's permissions, and write the target's content to `copy` if there is one."""
     with suppress(OSError):  # FAT and some network shares have no permissions to set.
         shutil.copymode(target, draft)
     if copy is not None:
@@ -173,6 +178,7 @@ def _inherit(target: Path, draft: Path, copy: BinaryIO | None) -> None:
 
 
 def _put_in_place(draft: Path, target: Path, before_replace: Callable[[Path], None] | None) -> None:
+    """Rename the draft to the target. If another program holds that open, keep the draft under another name."""
     try:
         if before_replace and target.exists():
             before_replace(target)
@@ -184,10 +190,6 @@ def _put_in_place(draft: Path, target: Path, before_replace: Callable[[Path], No
             f"Cannot replace {target}: another program, such as Excel, may have it open. "
             f"The result is in {spare}. Close the program, then rename that file to {target.name}."
         ) from error
-
-
-_PRIVATE_FILES = re.compile(r"moluch\.sqlite.*|warc|scrapyd")
-_OTHER_OWN_FILES = re.compile(r"\.lock|articles.*\.jsonl|report\.html|compare\.png|demo")
 
 
 def make_private(folder: Path, *files: Path) -> None:
@@ -219,7 +221,8 @@ def _close_to_others(path: Path) -> None:
 
 
 def typed_path(path: str | os.PathLike[str]) -> Path:
-    # Path's own methods would rename links, and raise for a name like ~draft.csv.
+    """Return the absolute form of a path that the user typed, with `~` expanded."""
+    # Path's own methods would resolve links, and raise for a name like ~draft.csv.
     return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
 
 
@@ -229,12 +232,15 @@ class _Settings(Protocol):
 
 @dataclass(frozen=True)
 class DataFolder:
+    """Locates the files of a collection, and its database."""
+
     path: Path
     database: str
-    """A `postgresql://` or `sqlite://` address, or the path of a SQLite file. It may hold a password."""
+    """This is a `postgresql://` or `sqlite://` URL, which may hold a password, or the path of a SQLite file."""
 
     @classmethod
     def at(cls, path: str | os.PathLike[str], database: str | None = None) -> Self:
+        """Return the folder at a path that the user typed. By default its database is the SQLite file in it."""
         folder = typed_path(path)
         return cls(folder, database or str(folder / "moluch.sqlite"))
 

@@ -1,4 +1,4 @@
-"""The export formats, and the choice of one for a file. Imports none of their libraries."""
+"""Lists the export formats and chooses one for a file, without importing any of their libraries."""
 
 import os
 from dataclasses import dataclass
@@ -12,23 +12,27 @@ if TYPE_CHECKING:
     from scrapy.exporters import BaseItemExporter
 
 _LIBRARY_OF_EXTRA = {"parquet": "pyarrow"}
+_EXPORTERS = "moluch_crawler.exporters"
 
 
 @dataclass(frozen=True)
 class Format:
+    """Describes one export format."""
+
     name: str
     ending: str | None
-    """``None`` where only the name chooses the format."""
+    """This is the file name's ending, or None if the format can be chosen only by name."""
     exporter: str
-    """The import path of its Scrapy item exporter."""
+    """This is the import path of the format's Scrapy item exporter."""
     appendable: bool = False
     any_rows: bool = False
-    """Whether it also serves for rows that are not articles."""
+    """This says whether the format can also hold rows that are not articles."""
     extra: str | None = None
     aliases: tuple[str, ...] = ()
-    """Other names, each of which is an ending too."""
+    """These are other names of the format, each of which is a file ending too."""
 
     def check_installed(self) -> None:
+        """Raise ExtraMissing if the format needs a library that is not installed."""
         if self.extra and find_spec(_LIBRARY_OF_EXTRA[self.extra]) is None:
             raise ExtraMissing(
                 f"The {self.name} format needs {_LIBRARY_OF_EXTRA[self.extra]}, which is not installed.",
@@ -36,33 +40,35 @@ class Format:
             )
 
     def exporter_class(self) -> type["BaseItemExporter"]:
+        """Import and return the format's exporter."""
         self.check_installed()
         module, _, name = self.exporter.rpartition(".")
         exporter: type[BaseItemExporter] = getattr(import_module(module), name)
         return exporter
 
 
-_HERE = "moluch_crawler.exporters"
 FORMATS = (
     Format(
         "jsonl",
         ".jsonl",
-        f"{_HERE}.text_formats.JsonLinesExporter",
+        f"{_EXPORTERS}.text_formats.JsonLinesExporter",
         appendable=True,
         any_rows=True,
         aliases=("jsonlines", "jl"),
     ),
-    Format("json", ".json", f"{_HERE}.text_formats.JsonExporter", any_rows=True),
-    Format("csv", ".csv", f"{_HERE}.text_formats.CsvExporter", appendable=True, any_rows=True),
-    Format("xlsx", ".xlsx", f"{_HERE}.binary_formats.XlsxExporter", any_rows=True),
-    Format("parquet", ".parquet", f"{_HERE}.binary_formats.ParquetExporter", any_rows=True, extra="parquet"),
-    Format("xml", ".xml", f"{_HERE}.text_formats.XmlExporter", any_rows=True),
-    Format("ris", ".ris", f"{_HERE}.reference_formats.RisExporter", appendable=True),
-    Format("bib", ".bib", f"{_HERE}.reference_formats.BibExporter", appendable=True),
-    Format("csl", ".csl.json", f"{_HERE}.reference_formats.CslExporter"),
-    Format("gost", None, f"{_HERE}.gost.GostExporter"),
-    Format("docx", ".docx", f"{_HERE}.gost.DocxExporter"),
-    Format("scopus", None, f"{_HERE}.reference_formats.ScopusExporter"),
+    Format("json", ".json", f"{_EXPORTERS}.text_formats.JsonExporter", any_rows=True),
+    Format("csv", ".csv", f"{_EXPORTERS}.text_formats.CsvExporter", appendable=True, any_rows=True),
+    Format("xlsx", ".xlsx", f"{_EXPORTERS}.binary_formats.XlsxExporter", any_rows=True),
+    Format(
+        "parquet", ".parquet", f"{_EXPORTERS}.binary_formats.ParquetExporter", any_rows=True, extra="parquet"
+    ),
+    Format("xml", ".xml", f"{_EXPORTERS}.text_formats.XmlExporter", any_rows=True),
+    Format("ris", ".ris", f"{_EXPORTERS}.reference_formats.RisExporter", appendable=True),
+    Format("bib", ".bib", f"{_EXPORTERS}.reference_formats.BibExporter", appendable=True),
+    Format("csl", ".csl.json", f"{_EXPORTERS}.reference_formats.CslExporter"),
+    Format("gost", None, f"{_EXPORTERS}.gost.GostExporter"),
+    Format("docx", ".docx", f"{_EXPORTERS}.gost.DocxExporter"),
+    Format("scopus", None, f"{_EXPORTERS}.reference_formats.ScopusExporter"),
 )
 _BY_NAME = {name: each for each in FORMATS for name in (each.name, *each.aliases)}
 _BY_ENDING = {each.ending: each for each in FORMATS if each.ending} | {
@@ -73,7 +79,7 @@ FEED_EXPORTERS = {name: each.exporter for name, each in _BY_NAME.items()}
 
 
 def format_for(path: str | os.PathLike[str], name: str | None = None) -> Format:
-    """The format called ``name``, or else the one that the ending of ``path`` stands for."""
+    """Return the format called ``name``, or else the one that the ending of ``path`` stands for."""
     names = ", ".join(each.name for each in FORMATS)
     if name:
         if name.lower() not in _BY_NAME:

@@ -1,4 +1,4 @@
-"""The URLs of the archive of «Молодой учёный». Their shapes have outlived every layout of the site."""
+"""Parses the URLs of the archive of «Молодой учёный», which have stayed the same through every layout of the site."""
 
 import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -21,16 +21,16 @@ _ARCHIVE_PATH = re.compile(
 )
 _ARTICLE_PATH = re.compile(r"/archive/([0-9]{1,6})/([0-9]{1,12})/?")
 _TRACKING_NAME = re.compile(r"utm_.*|_rsc|.*clid|ref|from|.*sess.*|sid", re.I)
-# Or all the letters of a cp1251 query would be one.
+# Without this, every letter of a cp1251 query would become the same replacement character.
 _ANY_BYTES = "surrogateescape"
 _FIRST_PAGE = re.compile(r"(?:page[/-]?|[^=&]+=)[01]")
 _NAME = re.compile(r"(?:^|&)([^=&/]+)")
 
 
 def archive_link(url: str, *, paging: bool = False) -> PageLink | None:
-    """The index, issue or article that `url` names, or None if it is not of the archive.
+    """Return the index, issue or article that `url` names, or None if it is not in the archive.
 
-    `paging` says that the link looks like one of a pager, so that a parameter of any name counts.
+    `paging` says that the link looks like one of a pager, so that a parameter of any name is kept.
     """
     try:
         parts = urlsplit(url)
@@ -61,42 +61,45 @@ def archive_link(url: str, *, paging: bool = False) -> PageLink | None:
 
 
 def article_link(origin: str, site: str, path: str) -> PageLink | None:
-    """What `locate` gives for the commonest link, a bare path to an article, in a fifth of the time."""
+    """Return what `archive_link` would for the commonest link, a bare path to an article, in a fifth of the time."""
     if match := _ARTICLE_PATH.fullmatch(path):
         return PageLink(origin + path, article_key(site, match[2]), site, Kind.ARTICLE, int(match[1]))
     return None
 
 
 def at_origin(origin: str, url: str) -> str:
-    """For a link to an alias of the host."""
+    """Return the URL with its scheme and host replaced, for a link to an alias of the host."""
     return origin + url.removeprefix(origin_of(url))
 
 
 def article_key(site: str, article_id: str) -> str:
+    """Return the key of an article, which does not depend on its issue."""
     return f"{site}/{int(article_id)}"
 
 
 def second_index(origin: str, site: str) -> PageLink:
+    """Return the link to the site's other list of issues, which is outside `/archive`."""
     return PageLink(f"{origin}/journal-issues/", f"{site}/start/journal-issues/", site, Kind.INDEX)
 
 
 def listing_key(site: str, issue: int | None) -> str:
-    """The key of the first page of an issue, or of the index."""
+    """Return the key of the first page of an issue, or of the index."""
     return f"{site}/archive" if issue is None else f"{site}/archive/{issue}"
 
 
 def is_later_page(key: str) -> bool:
+    """Return whether the key is that of a listing's later page or tab."""
     return "?" in key
 
 
 def is_tab(key: str) -> bool:
-    """Whether it shows one section of an issue."""
+    """Return whether the key is that of a page that shows one section of an issue."""
     names = _NAME.findall(key.partition("?")[2])
     return bool(names) and all(map(TAB_PARAMETER.fullmatch, names))
 
 
 def may_be_first_page(key: str) -> bool:
-    """Whether the key's page number is 0 or 1; sites differ on which of those is the first."""
+    """Return whether the key's page number is 0 or 1; sites differ on which of those is the first."""
     query = key.partition("?")[2]
     is_choice = is_tab(key) or LENGTH_PARAMETER.fullmatch(query.partition("=")[0])
     return not is_choice and bool(_FIRST_PAGE.fullmatch(query))

@@ -9,45 +9,13 @@ from typing import Any, Literal
 
 import Stemmer
 
-MOST_MARKS = 30
-"""On one letter. It is the limit of Unicode's stream-safe text, which no language comes near."""
+MAX_MARKS = 30
+"""This limits the combining marks on one letter, as Unicode's stream-safe text does. No language comes near it."""
 
-# Marks are no word characters, but for the two half-width Japanese ones.
-_MAY_BE_MARKS = re.compile(rf"[\W\uff9e\uff9f]{{{MOST_MARKS + 1},}}")
-
-
-def normalized(text: str, form: Literal["NFC", "NFKC", "NFKD"] = "NFC") -> str:
-    """Text that has to change loses the marks past `MOST_MARKS` in a row."""
-    if unicodedata.is_normalized(form, text):
-        return text
-    return unicodedata.normalize(form, _MAY_BE_MARKS.sub(_with_fewer_marks, text))
-
-
-def _with_fewer_marks(signs: re.Match[str]) -> str:
-    runs = groupby(signs[0], key=lambda sign: unicodedata.category(sign) in ("Mn", "Mc", "Lm"))
-    return "".join("".join(islice(run, MOST_MARKS if are_marks else None)) for are_marks, run in runs)
-
+# Marks are not word characters, except for the two half-width Japanese ones.
+_MAY_BE_MARKS = re.compile(rf"[\W\uff9e\uff9f]{{{MAX_MARKS + 1},}}")
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-
-
-def fold(text: str) -> str:
-    """Case and ё."""
-    return text.casefold().replace("ё", "е")
-
-
-def letters(text: str) -> str:
-    """Spaces and punctuation too."""
-    return _NOT_ALPHANUMERIC.sub("", fold(text))
-
-
-def each_once(texts: Iterable[str], key: Callable[[str], str] = letters) -> list[str]:
-    """The first spelling of each."""
-    kept: dict[str, str] = {}
-    for text in texts:
-        kept.setdefault(key(text), text)
-    return list(kept.values())
-
 
 _LATIN = str.maketrans(
     dict(zip("абвгдезийклмнопрстуфыэіәғқңөүұһўҳłøđı", "abvgdeziiklmnoprstufyeiagknouuhuhlodi", strict=True))
@@ -55,38 +23,70 @@ _LATIN = str.maketrans(
     | {"ъ": "", "ь": "", "є": "ye", "ї": "yi", "ß": "ss", "æ": "ae"}
 )
 
-
-def ascii_words(text: str) -> list[str]:
-    """The words in lower-case ASCII, with Cyrillic transliterated and accents dropped."""
-    plain = normalized(text.lower().translate(_LATIN), "NFKD")
-    return re.findall("[a-z0-9]+", "".join(each for each in plain if not unicodedata.combining(each)))
-
-
 WORD = re.compile(r"[^\W_]+")
 _RUSSIAN = Stemmer.Stemmer("russian", 0)
 _ENGLISH = Stemmer.Stemmer("english", 0)
 
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def normalized(text: str, form: Literal["NFC", "NFKC", "NFKD"] = "NFC") -> str:
+    """Return the text in a Unicode normal form. If it has to change, overlong runs of combining marks are cut."""
+    if unicodedata.is_normalized(form, text):
+        return text
+    return unicodedata.normalize(form, _MAY_BE_MARKS.sub(_with_fewer_marks, text))
+
+
+def _with_fewer_marks(characters: re.Match[str]) -> str:
+    runs = groupby(characters[0], key=lambda character: unicodedata.category(character) in ("Mn", "Mc", "Lm"))
+    return "".join("".join(islice(run, MAX_MARKS if are_marks else None)) for are_marks, run in runs)
+
+
+def fold(text: str) -> str:
+    """Return the text in lower case, with ё written as е."""
+    return text.casefold().replace("ё", "е")
+
+
+def letters(text: str) -> str:
+    """Return only the letters and digits of the folded text."""
+    return _NOT_ALPHANUMERIC.sub("", fold(text))
+
+
+def each_once(texts: Iterable[str], key: Callable[[str], str] = letters) -> list[str]:
+    """Return the texts without repeats, keeping the first spelling of each."""
+    kept: dict[str, str] = {}
+    for text in texts:
+        kept.setdefault(key(text), text)
+    return list(kept.values())
+
+
+def ascii_words(text: str) -> list[str]:
+    """Return the words in lower-case ASCII, with Cyrillic transliterated and accents dropped."""
+    plain = normalized(text.lower().translate(_LATIN), "NFKD")
+    return re.findall("[a-z0-9]+", "".join(each for each in plain if not unicodedata.combining(each)))
+
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
+    """Return the stem of an English or a Russian word."""
     folded = fold(word)
     stemmer = _ENGLISH if folded.isascii() else _RUSSIAN
     return str(stemmer.stemWord(folded))
 
 
 def stems(text: str) -> list[str]:
+    """Return the stem of each word of the text."""
     return list(map(stem, WORD.findall(normalized(text))))
 
 
 @cache
 def dictionary() -> Any:
+    """Return the morphological analyser for Russian, which is slow to load."""
     from pymorphy3 import MorphAnalyzer
 
     return MorphAnalyzer()
 
 
-NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
 def fit_for_xml(text: str) -> str:
+    """Replace the characters that XML does not allow."""
     return NOT_IN_XML.sub("\ufffd", text)

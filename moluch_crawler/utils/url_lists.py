@@ -1,4 +1,4 @@
-"""The lists of URLs that users give: seeds, articles for `--urls`, and relevance labels for `compare`."""
+"""Reads the lists of URLs that users give: seeds, articles for `--urls`, and relevance labels for `compare`."""
 
 import html
 import json
@@ -23,10 +23,10 @@ _MISTYPED_URL = re.compile(r":/|\w\.[a-z]+/")
 _BETWEEN_URLS = re.compile(r"(?<![,;\s])[,;\s]++(?=https?://|$)", re.I)
 
 _DOI = r"(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/)?(?P<doi>10\.\d{4,9}(?:\.\d+)*(?:/|%2F){rest})"
-_ADDRESS = r"https?://{rest}|(?:[\w-]+\.)+[\w-]+(?::\d+)?/{rest}|localhost:\d+/{rest}"
+_URL = r"https?://{rest}|(?:[\w-]+\.)+[\w-]+(?::\d+)?/{rest}|localhost:\d+/{rest}"
 # A comma or a semicolon may be a name's own, unless a cell or another name starts after it.
 _REST = r"""(?:[^\s"«»“”„|,;]|[,;](?![\s,;"'А-яЁё]|https?://|10\.\d{4}|$))+"""
-_NAME = re.compile(rf"(?<![\w.-])(?:{_DOI}|{_ADDRESS})".replace("{rest}", _REST), re.I)
+_NAME = re.compile(rf"(?<![\w.-])(?:{_DOI}|{_URL})".replace("{rest}", _REST), re.I)
 _JSON_FIELD = re.compile(r'"(?:url|doi)":\s*("[^"]+")', re.I)
 _BIBTEX_FIELD = re.compile(r'\b(?:url|doi)\s*=\s*[{"]((?:[^\s{}"]|\{[^\s{}]*+\})++)[}"]', re.I)
 _BIBTEX_ESCAPE = re.compile(r"\{\\(.)\}")
@@ -44,21 +44,28 @@ _LABEL_HEADING = re.compile(r"(?:is[ _])?relevan\w*\??|labels?|метка|рел
 _MAX_LABEL_COLUMN = 100
 
 
+class _UrlRow(NamedTuple):
+    row: Row
+    column: int
+    """This is the first column that has a URL."""
+    urls: list[str]
+
+
+class Named(NamedTuple):
+    """Stands for an article that the user names. With neither URL nor DOI, it is a line that could not be read."""
+
+    typed: str
+    urls: tuple[str, ...] = ()
+    """These are the URL as typed, and then cut at its first comma, which may have ended a cell."""
+    dois: tuple[str, ...] = ()
+
+
 def read_seeds(path: str | Path) -> list[str]:
     """Return the URLs in a seeds file, in its order and once each."""
     _, body = _head_and_body(read_rows(typed_path(path), "seeds"), path)
     if not body:
-        raise WrongUsage(
-            f"{path} holds no address. Write one address a line, such as https://moluch.ru/archive/"
-        )
+        raise WrongUsage(f"{path} holds no URL. Write one URL a line, such as https://moluch.ru/archive/")
     return list(dict.fromkeys(url for each in body for url in each.urls))
-
-
-class _UrlRow(NamedTuple):
-    row: Row
-    column: int
-    """The first column that has a URL."""
-    urls: list[str]
 
 
 def _head_and_body(
@@ -73,7 +80,7 @@ def _head_and_body(
             body.append(_UrlRow(row, [bool(each) for each in by_column].index(True), urls))
         elif body or len(head) == _MAX_HEADER_ROWS or _MISTYPED_URL.search(row.text):
             raise WrongUsage(
-                f"Line {row.number} of {path} is not a web address: {row.text.strip()[:80]!r}. "
+                f"Line {row.number} of {path} is not a URL: {row.text.strip()[:80]!r}. "
                 "Correct it, or put # before it to leave it out."
             )
         else:
@@ -104,7 +111,7 @@ def read_labels(path: str | Path, site_url: str) -> list[str]:
             raise _unknown_label(body[0].row, beside[0], path)
         relevant = [each.urls[0] for each in body]
     if not relevant:
-        raise WrongUsage(f"{path} names no relevant address. Write one a line, or as address,1 and address,0")
+        raise WrongUsage(f"{path} names no relevant URL. Write one a line, or as URL,1 and URL,0")
     return list(dict.fromkeys(relevant))
 
 
@@ -148,17 +155,8 @@ def _labelled_relevant(body: list[_UrlRow], column: int, path: str | Path) -> li
 def _unknown_label(row: Row, label: str, path: str | Path) -> WrongUsage:
     return WrongUsage(
         f"Line {row.number} of {path} has the label {label[:40]!r}. Write 1 for a relevant page and 0 for "
-        "another, or list the relevant addresses alone."
+        "another, or list the relevant URLs alone."
     )
-
-
-class Named(NamedTuple):
-    """An article that the user names. With neither URL nor DOI, it is a line that could not be read."""
-
-    typed: str
-    urls: tuple[str, ...] = ()
-    """The URL as typed, then cut at its first comma, which may have ended a cell."""
-    dois: tuple[str, ...] = ()
 
 
 def named_in(lines: Iterable[str]) -> list[Named]:
@@ -170,7 +168,7 @@ def read_list(path: Path) -> list[Named]:
     """Return the articles that a `--urls` file names: a list, a table or a bibliography."""
     named = _in_bibliography(path) or _in_rows(read_rows(path, "--urls", max_bytes=MAX_ARTICLE_LIST_BYTES))
     if not any(each.urls or each.dois for each in named):
-        raise WrongUsage(f"{path} holds no address and no DOI. Write one a line, or head their column `url`.")
+        raise WrongUsage(f"{path} holds no URL and no DOI. Write one a line, or head their column `url`.")
     return list(dict.fromkeys(named))
 
 
@@ -228,7 +226,7 @@ def _in_columns(row: Row, columns: list[int]) -> list[Named]:
 
 
 def _unread(row: Row) -> Named:
-    return Named(f"line {row.number}, which has no address or DOI: {' '.join(row.text.split())[:80]}")
+    return Named(f"line {row.number}, which has no URL or DOI: {' '.join(row.text.split())[:80]}")
 
 
 def _named(line: str) -> list[Named]:
@@ -238,17 +236,18 @@ def _named(line: str) -> list[Named]:
         typed = _trimmed(match[0])
         if match["doi"]:
             doi = _trimmed(match["doi"])
-            found.append(Named(typed, dois=_readings(doi, unquote(re.split("[?#]", doi)[0]).rstrip("/"))))
+            found.append(Named(typed, dois=_variants(doi, unquote(re.split("[?#]", doi)[0]).rstrip("/"))))
         else:
-            found.append(Named(typed, tuple(filter(None, map(parse_address, _readings(typed))))))
+            found.append(Named(typed, tuple(filter(None, map(parse_address, _variants(typed))))))
     found = list(dict.fromkeys(found))
     if len(found) == 2 and bool(found[0].dois) != bool(found[1].dois):
-        address, doi_too = sorted(found, key=lambda each: each.dois)
-        return [address._replace(dois=doi_too.dois)]
+        with_url, with_doi = sorted(found, key=lambda each: each.dois)
+        return [with_url._replace(dois=with_doi.dois)]
     return found
 
 
-def _readings(*names: str) -> tuple[str, ...]:
+def _variants(*names: str) -> tuple[str, ...]:
+    """Return the names as they are, and then cut at their first comma or semicolon."""
     return tuple(dict.fromkeys([*names, *(re.split("[,;]", name)[0] for name in names)]))
 
 

@@ -34,16 +34,16 @@ _REST_OF_URL = re.compile(r"(?!https?://)[^\s\"'А-Яа-яЁё]\S*", re.I)
 
 
 class Row(NamedTuple):
-    """A row that is neither blank nor a comment."""
+    """Holds a row that is neither blank nor a comment."""
 
     number: int
-    """The number of its first line, as an editor or Excel shows it."""
+    """This is the number of its first line, as an editor or Excel shows it."""
     text: str
     cells: list[str]
 
     @property
     def has_url(self) -> bool:
-        """Whether it holds a URL, a path or a DOI."""
+        """Return whether the row holds a URL, a path or a DOI."""
         return bool(_URL_OR_DOI_IN_TEXT.search(self.text)) or any(map(_is_url, self.cells))
 
 

@@ -1,4 +1,4 @@
-"""Times, the counter that orders what is stored, JSON lines, and ranges of numbers."""
+"""Handles times, the counter that orders what is stored, JSON lines, and ranges of numbers."""
 
 import json
 import re
@@ -13,6 +13,11 @@ from moluch_crawler.errors import WrongUsage
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _last_tick = 0
+
+# JSON allows these raw, but str.splitlines and JavaScript break a line at them, or UTF-8 cannot hold them.
+_UNSAFE_RAW = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+
+_PART = re.compile(r"([0-9]{1,9})(?:\s*(?:[-‐‑–—−]|\.\.)\s*([0-9]{1,9}))?")
 
 
 def utc_now() -> str:
@@ -50,11 +55,8 @@ def tick_at(moment: str | None) -> int:
 
 
 def time_of(ticks: int) -> datetime:
+    """Return the time that a tick stands for."""
     return _EPOCH + ticks * _MICROSECOND
-
-
-# JSON allows these raw, but str.splitlines and JavaScript break a line at them, or UTF-8 cannot hold them.
-_UNSAFE_RAW = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 
 
 class _Encoder(json.JSONEncoder):
@@ -91,9 +93,6 @@ def as_list(members: set[Any] | frozenset[Any]) -> list[Any]:
         return sorted(members, key=repr)
 
 
-_PART = re.compile(r"([0-9]{1,9})(?:\s*(?:[-‐‑–—−]|\.\.)\s*([0-9]{1,9}))?")
-
-
 @dataclass(frozen=True, slots=True)
 class Ranges:
     """Holds a set of whole numbers as ranges."""
@@ -103,10 +102,12 @@ class Ranges:
 
     @classmethod
     def of_years(cls, text: str | int) -> Self:
+        """Parse years such as "2012,2016-2019", or raise WrongUsage."""
         return cls._parse("years", str(text), 1000, 2999, "2018, 2016-2019 or 2012,2016-2019")
 
     @classmethod
     def of_issues(cls, text: str | int) -> Self:
+        """Parse issue numbers such as "132,230-240", or raise WrongUsage."""
         return cls._parse("issues", str(text), 1, 999_999, "237, 230-240 or 132,237")
 
     @classmethod

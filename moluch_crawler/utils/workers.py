@@ -1,4 +1,4 @@
-"""Worker processes that read pages."""
+"""Starts the worker processes that parse pages."""
 
 import gc
 import multiprocessing
@@ -9,21 +9,23 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
 NO_POOL = (BrokenProcessPool, NotImplementedError, OSError)
-"""A worker died, or this machine starts none. The caller then reads alone."""
-_MOST_WORKERS = 61  # Windows allows no more.
+"""These errors mean that a worker died or cannot be started. The caller then does the work itself."""
+_MAX_WORKERS = 61  # Windows allows no more.
 
 
 def cores() -> int:
+    """Return the number of processor cores that this process may use."""
     allowed = getattr(os, "sched_getaffinity", None)
-    return min(len(allowed(0)) if allowed else os.cpu_count() or 1, _MOST_WORKERS)
+    return min(len(allowed(0)) if allowed else os.cpu_count() or 1, _MAX_WORKERS)
 
 
 def start_pool(workers: int) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _serve_parent)
+    """Return a pool of worker processes that exit when this process does."""
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _set_up_worker)
 
 
-def _serve_parent() -> None:
-    """Ctrl-C is the parent's to handle, and a worker would wait for ever for a parent that was killed."""
+def _set_up_worker() -> None:
+    """Leave Ctrl-C to the parent, exit if the parent is killed, and make garbage collection rarer."""
 
     def exit_with_parent() -> None:
         if parent := multiprocessing.parent_process():

@@ -16,7 +16,7 @@ from moluch_crawler.spiders.moluch import MoluchSpider
         ({"refresh": "yes"}, "all, failed"),
         ({"full_text": "maybe"}, "Choose one of"),
         ({"topic": "и, или"}, "no word to look for"),
-        ({"start_url": "ftp://example.org/"}, "not a web address"),
+        ({"start_url": "ftp://example.org/"}, "not a URL"),
         ({"seeds": "no-such-file.txt"}, "cannot be read"),
         ({"accept_drift": "keyword"}, "Did you mean keywords"),
     ],

@@ -59,7 +59,7 @@ def test_only_the_visible_rows_of_a_workbook_are_read(tmp_path):
 
     book.active.row_dimensions.group(2, 5, hidden=True)
     book.save(path)
-    with pytest.raises(WrongUsage, match="holds no address"):
+    with pytest.raises(WrongUsage, match="holds no URL"):
         read_list(path)
 
 

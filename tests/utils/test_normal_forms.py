@@ -3,13 +3,11 @@ import unicodedata
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.utils.text import MOST_MARKS, normalized
+from moluch_crawler.utils.text import MAX_MARKS, normalized
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(
-    st.text("еe\u0308\u0323\u0301ﬁ=\u0338 ", max_size=MOST_MARKS), st.sampled_from(["NFC", "NFKC", "NFKD"])
-)
+@given(st.text("еe\u0308\u0323\u0301ﬁ=\u0338 ", max_size=MAX_MARKS), st.sampled_from(["NFC", "NFKC", "NFKD"]))
 def test_it_is_the_standards_form(text, form):
     text = f"{text}{'-' * 100}{text}"
     assert normalized(text, form) == unicodedata.normalize(form, text)

@@ -52,7 +52,7 @@ def test_a_table_gives_its_column_of_addresses(tmp_path, table):
         (b"https://example.org/\n\nnot an address\n", "Line 3"),
         (b"htp:/example.org\nhttps://example.org/", "Line 1"),
         (b"url\nftp://example.org/", "Line 2"),
-        (b"# nothing\n", "holds no address"),
+        (b"# nothing\n", "holds no URL"),
         ("https://example.org/".encode("utf-16-le"), "not plain text.*UTF-8"),
         (b"PK\x03\x04\0\0", "not plain text"),
     ],

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.spiders.traps import Risk, families_of, past_a_limit
+from moluch_crawler.spiders.traps import Risk, exceeded_limit, families_of
 from moluch_crawler.utils.urls import is_private, page_link, resolve_link, resolved
 
 SITE = "https://example.test"
@@ -130,7 +130,7 @@ def test_public_hosts(host):
     ],
 )
 def test_addresses_past_a_limit(path):
-    assert past_a_limit(key(path), SITE + path)
+    assert exceeded_limit(key(path), SITE + path)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_addresses_past_a_limit(path):
     ],
 )
 def test_ordinary_addresses_are_not_suspect(path):
-    assert not past_a_limit(key(path), SITE + path)
+    assert not exceeded_limit(key(path), SITE + path)
     assert not families_of(key(path))
 
 
@@ -174,7 +174,7 @@ def test_days_of_one_calendar_are_one_family(one, other):
 @pytest.mark.parametrize("form", ["/p/{}", "/?id={}"])
 def test_none_of_ten_thousand_numbered_pages_is_suspect(form):
     keys = [key(form.format(number)) for number in range(10_000)]
-    assert not any(families_of(each) or past_a_limit(each, each) for each in keys)
+    assert not any(families_of(each) or exceeded_limit(each, each) for each in keys)
 
 
 def test_only_moluch_ru_has_the_alias_articles():

@@ -40,19 +40,32 @@ _YEAR_LABEL = re.compile(
 )
 _NUMBER_SIGN = re.compile(r"№\s*\d|\b(?:выпуск|номер)\b", re.I)
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "summary", "dt", "legend", "caption"})
-_MOST_ISSUES_A_YEAR = 70
+_MAX_ISSUES_A_YEAR = 70
 _LONGEST_LABEL = 120
 _FARTHEST_ANCESTOR = 6
 
+_QUOTED_PATH = re.compile(r"""["'](?:https?://([\w.:-]+))?(/archive/\d+/\d+/?)\\?["']""")
+_FLIGHT_CHUNK = re.compile(r'__next_f\.push\(\[1,\s*(?=")')
+_NAMED_LIST = re.compile(r'"(\w{1,40})"\s*:\s*(?=\[\s*(?:\{|"?\d))')
+_ARTICLE_LIST_NAME = re.compile(
+    r"(?:all|more|hidden|rest|remaining|initial|issue)?_?article(?:s|_?ids)", re.I
+)
+_ID = re.compile(r"[0-9]{1,12}")
+_MAX_BROKEN_LISTS = 20
+_decode = json.JSONDecoder().raw_decode
+
+# Menus hold most of a page's links, and they are absolute and lead elsewhere.
+_CANDIDATES = 'a[href*="archive"], a[href]:not([href^="/"], [href*=":"], [href^="#"]), link[rel="next"][href]'
+
 
 def year_of_issue(document: Document) -> int | None:
-    """From a heading such as «Молодой учёный №51 (237) декабрь 2018 г.»."""
+    """Return the year in an issue's heading, such as «Молодой учёный №51 (237) декабрь 2018 г.»."""
     headings = (clean(node.text()) for node in document.tree.css("title, h1"))
     return _only({year for text in headings if _NUMBER_SIGN.search(text) for year in _years_in(text)})
 
 
 def years_on_index(document: Document, issue_links: Sequence[tuple[LexborNode, int]]) -> dict[int, int]:
-    """`issue_links` are the index's links to issues, each with the issue's number."""
+    """Return each issue's year by its number. `issue_links` are the index's links to issues, with their numbers."""
     labels = _preceding_labels(document, {node.mem_id for node, _ in issue_links})
     issues_under: dict[int, set[int]] = {}
     for node, issue in issue_links:
@@ -61,21 +74,21 @@ def years_on_index(document: Document, issue_links: Sequence[tuple[LexborNode, i
     found: dict[int, set[int]] = {}
     in_boxes: dict[int, int | None] = {}
     for node, issue in issue_links:
-        year = _only(_years_in(node.text())) or _in_attribute(node) or labels.get(node.mem_id)
-        if year := year or _in_own_box(node, issues_under, in_boxes):
+        year = _only(_years_in(node.text())) or _year_in_attribute(node) or labels.get(node.mem_id)
+        if year := year or _year_in_own_box(node, issues_under, in_boxes):
             found.setdefault(issue, set()).add(year)
     years = {issue: year for issue, candidates in found.items() if (year := _only(candidates - {issue}))}
     return years if is_plausible(years) else {}
 
 
 def is_plausible(years: Mapping[int, int]) -> bool:
-    """Issues are numbered on through the years, about 52 in each."""
+    """Return whether the years fit the journal, whose issues are numbered on through the years, about 52 in each."""
     in_order = [years[issue] for issue in sorted(years)]
-    return in_order == sorted(in_order) and max(Counter(in_order).values(), default=0) <= _MOST_ISSUES_A_YEAR
+    return in_order == sorted(in_order) and max(Counter(in_order).values(), default=0) <= _MAX_ISSUES_A_YEAR
 
 
 def _preceding_labels(document: Document, link_ids: set[int]) -> dict[int, int | None]:
-    """For each link, the year that stands alone above it. A row of tabs names many, and so none."""
+    """Return for each link the year that stands alone above it. A row of tabs names many years, and so gives none."""
     labels: dict[int, int | None] = {}
     current: int | None = None
     pending: list[tuple[int, bool]] = []
@@ -95,25 +108,28 @@ def _preceding_labels(document: Document, link_ids: set[int]) -> dict[int, int |
             parents = {parent.tag for parent in ancestors(node, 2)}
             if not parents & {"a", "option", "script", "time"} or parents & _HEADINGS:
                 pending.append((int(match[1]), bool(parents & _HEADINGS)))
-    # A label that trails the last link while none leads the first: the years follow their links.
+    # If a label follows the last link and none precedes the first, the years come after their links.
     return {} if pending and next(iter(labels.values()), None) is None else labels
 
 
-def _in_own_box(
-    node: LexborNode, issues_under: Mapping[int, set[int]], read: dict[int, int | None]
+def _year_in_own_box(
+    node: LexborNode, issues_under: Mapping[int, set[int]], box_years: dict[int, int | None]
 ) -> int | None:
-    """`read` keeps each box's year, as one box may hold any number of links to its issue."""
+    """Return the year in the element around a link, if that element links to no other issue.
+
+    `box_years` caches the result, as one element may hold any number of links to its issue.
+    """
     boxes = [ancestor for ancestor in ancestors(node, 2) if len(issues_under[ancestor.mem_id]) == 1]
     if not boxes:
         return None
     box = boxes[-1]
-    if box.mem_id not in read:
+    if box.mem_id not in box_years:
         text = box.text(separator=" ")
-        read[box.mem_id] = _only(_years_in(text)) if len(text) < _LONGEST_LABEL else None
-    return read[box.mem_id]
+        box_years[box.mem_id] = _only(_years_in(text)) if len(text) < _LONGEST_LABEL else None
+    return box_years[box.mem_id]
 
 
-def _in_attribute(node: LexborNode) -> int | None:
+def _year_in_attribute(node: LexborNode) -> int | None:
     for element in (node, *ancestors(node, _FARTHEST_ANCESTOR)):
         for name, value in element.attributes.items():
             if name in ("data-block", "data-year") and value and _YEAR.fullmatch(value):
@@ -129,17 +145,11 @@ def _only(years: set[int]) -> int | None:
     return next(iter(years)) if len(years) == 1 else None
 
 
-_QUOTED_PATH = re.compile(r"""["'](?:https?://([\w.:-]+))?(/archive/\d+/\d+/?)\\?["']""")
-_FLIGHT_CHUNK = re.compile(r'__next_f\.push\(\[1,\s*(?=")')
-_NAMED_LIST = re.compile(r'"(\w{1,40})"\s*:\s*(?=\[\s*(?:\{|"?\d))')
-_OF_ARTICLES = re.compile(r"(?:all|more|hidden|rest|remaining|initial|issue)?_?article(?:s|_?ids)", re.I)
-_ID = re.compile(r"[0-9]{1,12}")
-_MOST_BROKEN_LISTS = 20
-_decode = json.JSONDecoder().raw_decode
-
-
 def paths_in_scripts(document: Document, site: str, issue: int, linked: dict[str, str]) -> Iterator[str]:
-    """`linked` has the address of each of the issue's articles that the page links to, by id."""
+    """Yield the paths of the articles that the page's scripts name.
+
+    `linked` has the URL of each of the issue's articles that the page links to, by its id.
+    """
     scripts = [script.text() for script in document.tree.css("script")]
     for script in scripts:
         for host, path in _QUOTED_PATH.findall(script.replace("\\/", "/")):
@@ -148,17 +158,17 @@ def paths_in_scripts(document: Document, site: str, issue: int, linked: dict[str
                     yield path
     slash = "/" if next(iter(linked.values()), "").endswith("/") else ""
     lists: defaultdict[str, list[str]] = defaultdict(list)
-    for text in (*scripts, _flight(scripts)):
+    for text in (*scripts, _next_js_data(scripts)):
         for name, entries in _lists_in(text):
             lists[name] += filter(None, (_id_of(entry, issue) for entry in entries))
     for name, ids in lists.items():
         # A list under any name is the issue's if it has all that the page shows.
-        if _OF_ARTICLES.fullmatch(name) or (len(linked) > 1 and linked.keys() <= set(ids)):
+        if _ARTICLE_LIST_NAME.fullmatch(name) or (len(linked) > 1 and linked.keys() <= set(ids)):
             yield from (f"/archive/{issue}/{each}{slash}" for each in ids)
 
 
-def _flight(scripts: list[str]) -> str:
-    """Next.js cuts its data into strings, anywhere."""
+def _next_js_data(scripts: list[str]) -> str:
+    """Return the page's Next.js data, joined from the strings that Next.js has cut it into."""
     chunks = []
     for script in scripts:
         for start in _FLIGHT_CHUNK.finditer(script):
@@ -170,8 +180,9 @@ def _flight(scripts: list[str]) -> str:
 
 
 def _lists_in(text: str) -> Iterator[tuple[str, list[Any]]]:
+    """Yield each JSON list in a script with the key that it is under."""
     at = broken = 0
-    while broken < _MOST_BROKEN_LISTS and (start := _NAMED_LIST.search(text, at)):
+    while broken < _MAX_BROKEN_LISTS and (start := _NAMED_LIST.search(text, at)):
         try:
             value, at = _decode(text, start.end())
         except (ValueError, RecursionError):
@@ -196,12 +207,8 @@ def _id_of(entry: Any, issue: int) -> str | None:
     return str(int(entry)) if isinstance(entry, int | str) and _ID.fullmatch(str(entry)) else None
 
 
-# Menus hold most of a page's links, and they are absolute and lead elsewhere.
-_CANDIDATES = 'a[href*="archive"], a[href]:not([href^="/"], [href*=":"], [href^="#"]), link[rel="next"][href]'
-
-
 def archive_links(document: Document) -> Iterator[tuple[LexborNode, PageLink]]:
-    """Links to an alias of the host are asked of the page's own; the path is left as the page gives it."""
+    """Yield each link into the archive with its node. A link to an alias is moved to the page's own host."""
     origin, site = origin_of(document.url), site_of(document.url)
     base_node = document.tree.css_first("head base[href]")
     base = join_url(document.url, base_node.attributes["href"] or "") if base_node else document.url
@@ -212,30 +219,32 @@ def archive_links(document: Document) -> Iterator[tuple[LexborNode, PageLink]]:
             yield node, article
             continue
         url = join_url(base, with_query_in(document.encoding, href))
-        address = archive_link(url)
-        if address and address.kind is not Kind.ARTICLE:
-            address = _listing(node, url, document.url)
-        if address and address.site == site:
-            if not address.url.startswith(f"{origin}/"):
-                address.url = at_origin(origin, address.url)
-            yield node, address
+        link = archive_link(url)
+        if link and link.kind is not Kind.ARTICLE:
+            link = _listing_link(node, url, document.url)
+        if link and link.site == site:
+            if not link.url.startswith(f"{origin}/"):
+                link.url = at_origin(origin, link.url)
+            yield node, link
 
 
-def _listing(node: LexborNode, url: str, page_url: str) -> PageLink | None:
+def _listing_link(node: LexborNode, url: str, page_url: str) -> PageLink | None:
+    """Return the link to a listing, with the first page's key if its page number only repeats the first page."""
     text = node.text().strip()
     is_pager = node.attrs.get("rel") == "next" or bool(PAGER_TEXT.fullmatch(text))
     is_in_a_tab_bar = node.attrs.get("role") == "tab"
-    address = archive_link(url, paging=is_pager or is_in_a_tab_bar)
-    if address and not is_in_a_tab_bar and may_be_first_page(address.key):
+    link = archive_link(url, paging=is_pager or is_in_a_tab_bar)
+    if link and not is_in_a_tab_bar and may_be_first_page(link.key):
         # Where pages count from 0, `page=1` is the second, and the first page offers it as «2» or «next».
         here = archive_link(page_url, paging=True)
         offered_as_next = is_pager and text != "1" and not (here and is_later_page(here.key))
-        if not offered_as_next or address.key.endswith("0"):
-            address.key = listing_key(address.site, address.issue)
-    return address
+        if not offered_as_next or link.key.endswith("0"):
+            link.key = listing_key(link.site, link.issue)
+    return link
 
 
 def join_url(base: str, href: str) -> str:
+    """Return the absolute URL of a link, or `base` if the link is malformed."""
     try:
         return resolved(base, href)
     except ValueError:

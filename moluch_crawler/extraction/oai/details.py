@@ -24,7 +24,7 @@ from moluch_crawler.utils.text import letters
 from moluch_crawler.utils.urls import (
     is_web_address,
     ojs_as_path,
-    ojs_spelt_like,
+    ojs_in_form_of,
     page_link,
     resolver_address,
     site_of,
@@ -129,7 +129,7 @@ class Links:
         kinds = formats if len(formats) == len(galleys) else ["pdf" if are_all_pdf else ""] * len(galleys)
         for (link, galley), kind in zip(galleys, kinds, strict=True):
             if "pdf" in kind or (not kind and "pdf" in galley[3].lower()):
-                file = ojs_spelt_like(link.url, galley.expand(r"\1/download/\2/\3"))
+                file = ojs_in_form_of(link.url, galley.expand(r"\1/download/\2/\3"))
                 return Found(file, "the file behind the galley's viewer")
         return None
 
@@ -153,7 +153,7 @@ class Links:
     def _pages(self) -> Iterator[_Link]:
         for link in self._links:
             if galley := link.galley:
-                link = link._replace(url=ojs_spelt_like(link.url, galley.expand(r"\1/view/\2")))
+                link = link._replace(url=ojs_in_form_of(link.url, galley.expand(r"\1/view/\2")))
             is_elsewhere = _RESOLVER.match(link.url) or _ELIBRARY.fullmatch(link.url)
             is_page = not (link.is_file or is_elsewhere or _is_a_home_page(link.url))
             if is_page and (located := page_link(link.url)):

@@ -1,7 +1,7 @@
 """With `-a browser=1`, renders each listing in a browser, and any article that gave no record without one."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from scrapy import Request, signals
 from scrapy.exceptions import NotConfigured
@@ -28,7 +28,7 @@ class BrowserMiddleware(RunComponent):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._spider: Any = run.crawler.spider
+        self._spider = cast(Any, run.crawler.spider)
         if not self._spider.arguments.browser:
             raise NotConfigured
         from moluch_crawler.middlewares.browser.renderer import Renderer

@@ -50,7 +50,7 @@ def list_received(journal: Journal, result: PageObject | StepFailure, unstored: 
     """Note the records on one page of the list, and request the next page."""
     reader = _reader(journal)
     if isinstance(result, StepFailure):
-        url = reader.request_failed(result.reason, may_pass=result.status == 200)
+        url = reader.request_failed(result.reason, may_be_temporary=result.status == 200)
     elif isinstance(result, OaiPage):
         _recognise_ojs(journal, result)
         url = reader.answer_received(result.answer, unstored)
@@ -58,7 +58,7 @@ def list_received(journal: Journal, result: PageObject | StepFailure, unstored: 
             journal.note_success(OAI)
     else:
         reason = f"it redirects to {result.url} , which is no answer of OAI-PMH"
-        url = reader.request_failed(reason, may_pass=False)
+        url = reader.request_failed(reason, may_be_temporary=False)
     if journal.current.enriches:
         journal.pages.requeue(reader.changed_pages)
     if reader.cursor.size and not reader.cursor.is_update:

@@ -1,8 +1,8 @@
-"""Reads a repository's list to its end, one request at a time, and gets round whatever breaks it.
+"""Reads an OAI-PMH list to its end, one request at a time, and works around a repository that breaks it off.
 
-A broken list of records is read again as identifiers. If that breaks too, its span of dates is halved. Records of
-which only the identifiers came are then asked for by their dates, and last one by one. A list that states
-no size, and ends with a full page, is checked in the same ways.
+If ListRecords breaks, the same dates are read again with ListIdentifiers. If that breaks too, the span of dates is
+halved. Records of which only the identifiers came are then requested by their dates, and finally one by one. A list
+that states no size and ends with a full page is checked in the same ways.
 """
 
 from collections.abc import Callable, Collection
@@ -16,24 +16,24 @@ from moluch_crawler.store.journals import OaiRecord, OaiRecords, RecordState
 from moluch_crawler.utils.urls import bounded
 
 RECORDS, IDENTIFIERS, ONE_RECORD = "ListRecords", "ListIdentifiers", "GetRecord"
-_ESTIMATE = 0.05
-"""By how much `completeListSize` may exceed a list that nothing else shows to be short."""
-_MOST_RESTARTS = 5
-_MOST_REPEATS = 3
-_MOST_EMPTY_PAGES = 200
-_MOST_BARREN_SPANS = 6
-_MOST_FAILURES_IN_A_ROW = 10
-_GAP_SIZE, _FEWEST_IN_A_GAP = 100, 10
+_SIZE_TOLERANCE = 0.05
+"""`completeListSize` may be an estimate, so it may exceed a list that otherwise seems whole by this share."""
+_MAX_RESTARTS = 5
+_MAX_REPEATS = 3
+_MAX_EMPTY_PAGES = 200
+_MAX_SPANS_WITHOUT_NEW_RECORDS = 6
+_MAX_FAILURES_IN_A_ROW = 10
+_GAP_SIZE, _MIN_GAP_SIZE = 100, 10
 _PAGE_SIZE_STEP = 5
 """The size of a repository's pages is a multiple of this."""
 _DAY = 86_400
 
 Span = list[int | None]
-"""`from` and `until`, in seconds since 1970."""
+"""A span is the `from` and `until` of a request, in seconds since 1970."""
 
 
 class Unstored(NamedTuple):
-    """The records of a response that the pipelines refused."""
+    """Names the records of a response that the pipelines refused, with the reason."""
 
     identifiers: Collection[str]
     reason: str
@@ -41,7 +41,10 @@ class Unstored(NamedTuple):
 
 @dataclass
 class OaiCursor:
-    """How far the list has been read. It is stored with each page's end."""
+    """Records how far the list has been read. It is stored as JSON with each page, so its field names cannot change.
+
+    A "reading" is one pass over a list, and "news" are records that no earlier pass of this cursor has listed.
+    """
 
     endpoint: str
     set_spec: str | None
@@ -49,69 +52,72 @@ class OaiCursor:
     is_update: bool
     first_reading: int
     reading: int
-    """Each pass over a list has the journal's next number, and marks the records that it gives with that."""
+    """Each pass takes the journal's next number, and marks the records that it lists with that number."""
     spans: list[Span]
-    """Those that are yet to be read."""
+    """These spans of dates are yet to be read."""
     span: Span = field(default_factory=list)
     span_reading: int = 0
-    """The first reading of this span."""
+    """This is the number of the first pass over the current span."""
     span_size: int = 0
     span_news: int = 0
     verb: str = RECORDS
     token: str | None = None
     news: int = 0
-    """How many records this reading has given that no earlier one of the cursor had."""
+    """This counts the new records of the current pass."""
     longest_page: int = 0
     pages_in_vain: int = 0
+    """This counts the pages in a row that listed nothing that the current pass had not listed already."""
     restarts: int = 0
     barren_spans: int = 0
+    """This counts the spans in a row that had no new record."""
     has_asked_twice: bool = False
     has_nameless: bool = False
-    """Whether an entry of this reading had no identifier."""
+    """This says whether an entry of the current pass had no identifier."""
     is_checking: bool = False
-    """Whether a list that seemed whole is being checked, and nothing has yet shown that it was not."""
+    """This says that a list that seemed whole is being checked, and has not yet proved incomplete."""
     gaps_after: str | None = None
-    """Once the lists are read: the datestamp up to which missing records have been asked for by date."""
+    """Once the lists are read, missing records are requested by date. This is the last datestamp requested."""
     identifier: str = ""
-    """Of the record that is being asked for alone."""
+    """This names the record that is being requested with GetRecord."""
     failures: int = 0
-    """Of such requests, in a row."""
+    """This counts the GetRecord requests that have failed in a row."""
     size: int = 0
-    """The `completeListSize` of the whole list."""
+    """This is the `completeListSize` of the whole list."""
     trouble: str | None = None
-    """Why the list may not be whole."""
+    """This is the reason why the list may be incomplete."""
     deleted: int = 0
-    """Of those that we hold, in this round."""
+    """This counts the stored records that the repository has marked as deleted since the cursor began."""
     a_deleted_url: str | None = None
 
 
 @dataclass
 class ListReader:
-    """Each method returns the address to ask for next, or None at the end."""
+    """Advances a cursor. Each public method returns the URL to request next, or None at the end."""
 
     cursor: OaiCursor
     records: OaiRecords
     page_key_of: Callable[[Entry], str | None]
     changed_pages: list[str] = field(default_factory=list)
-    """The keys of the pages of records that have changed."""
+    """These are the keys of the pages whose records have changed."""
 
     def first_url(self) -> str | None:
+        """Begin the first span."""
         return self._next_span()
 
     def answer_received(self, answer: Answer, unstored: Unstored) -> str | None:
-        """Note the entries of one response."""
+        """Store the entries of one response, and decide how to go on."""
         cursor, code = self.cursor, answer.error_code
         cursor.has_asked_twice = False
         if cursor.verb == ONE_RECORD:
-            return self._took_one(answer, unstored.reason)
-        if code == "badResumptionToken" and cursor.news and cursor.restarts < _MOST_RESTARTS:
+            return self._record_received(answer, unstored.reason)
+        if code == "badResumptionToken" and cursor.news and cursor.restarts < _MAX_RESTARTS:
             cursor.restarts += 1
-            return self._start(cursor.verb)
+            return self._start_pass(cursor.verb)
         if code and code != "noRecordsMatch":
-            return self._ended(f"the repository answers {code}")
+            return self._pass_ended(f"the repository answers {code}")
         if not code and answer.verb != cursor.verb:
-            return self._ended(f"the repository does not answer {cursor.verb}")
-        unseen = self._note(answer.entries, *unstored)
+            return self._pass_ended(f"the repository does not answer {cursor.verb}")
+        unseen = self._store_page(answer.entries, *unstored)
         cursor.span_size = max(cursor.span_size, answer.complete_list_size or 0)
         if cursor.span_reading == cursor.first_reading:
             cursor.size = cursor.span_size
@@ -120,49 +126,52 @@ class ListReader:
             is_full = len(answer.entries) in (0, cursor.longest_page)
             is_a_page = bool(cursor.token) or len(answer.entries) % _PAGE_SIZE_STEP == 0
             may_be_cut = is_full and is_a_page and not cursor.span_size and cursor.span_news > 0
-            return self._ended(None, is_last_page_full=is_full, may_be_cut=may_be_cut)
+            return self._pass_ended(None, is_last_page_full=is_full, may_be_cut=may_be_cut)
         cursor.pages_in_vain = 0 if unseen else cursor.pages_in_vain + 1
         is_loop = not unseen and answer.token == cursor.token
-        if is_loop or cursor.pages_in_vain >= (_MOST_REPEATS if answer.entries else _MOST_EMPTY_PAGES):
-            return self._ended("the list repeats itself")
+        if is_loop or cursor.pages_in_vain >= (_MAX_REPEATS if answer.entries else _MAX_EMPTY_PAGES):
+            return self._pass_ended("the list repeats itself")
         cursor.token = answer.token
-        return self._address()
+        return self._current_url()
 
-    def request_failed(self, reason: str, *, may_pass: bool) -> str | None:
-        """`may_pass`: the downloader took it for a good answer, and so has not tried again."""
+    def request_failed(self, reason: str, *, may_be_temporary: bool) -> str | None:
+        """Repeat the request once if the failure may be temporary, or else work around it.
+
+        `may_be_temporary` says that the downloader took the response for a good one, and so has not retried it.
+        """
         cursor = self.cursor
-        cursor.has_asked_twice = may_pass and not cursor.has_asked_twice
+        cursor.has_asked_twice = may_be_temporary and not cursor.has_asked_twice
         if cursor.has_asked_twice:
-            return self._address()
-        return self._one_failed(reason) if cursor.verb == ONE_RECORD else self._ended(reason)
+            return self._current_url()
+        return self._record_failed(reason) if cursor.verb == ONE_RECORD else self._pass_ended(reason)
 
-    def _address(self) -> str:
+    def _current_url(self) -> str:
         cursor = self.cursor
         if cursor.verb == ONE_RECORD:
             return requests.get_record(cursor.endpoint, cursor.identifier)
         if cursor.token:
             return requests.resume(cursor.endpoint, cursor.verb, cursor.token)
-        since, until = (None if each is None else self._spelt(each) for each in cursor.span)
-        ask = requests.list_records if cursor.verb == RECORDS else requests.list_identifiers
-        return ask(cursor.endpoint, cursor.set_spec, since, until)
+        since, until = (None if each is None else self._datestamp(each) for each in cursor.span)
+        list_url = requests.list_records if cursor.verb == RECORDS else requests.list_identifiers
+        return list_url(cursor.endpoint, cursor.set_spec, since, until)
 
-    def _spelt(self, seconds: int) -> str:
+    def _datestamp(self, seconds: int) -> str:
         return requests.format_datestamp(
             datetime.fromtimestamp(seconds, UTC), with_seconds=self.cursor.has_seconds
         )
 
-    def _start(self, verb: str) -> str:
+    def _start_pass(self, verb: str) -> str:
         cursor = self.cursor
         cursor.verb, cursor.token, cursor.reading = verb, None, cursor.reading + 1
         cursor.news = cursor.pages_in_vain = cursor.longest_page = 0
         cursor.has_nameless = False
-        return self._address()
+        return self._current_url()
 
     def _start_span(self, span: Span) -> str:
         cursor = self.cursor
         cursor.span, cursor.span_reading = span, cursor.reading + 1
         cursor.span_size = cursor.span_news = cursor.restarts = 0
-        return self._start(RECORDS)
+        return self._start_pass(RECORDS)
 
     def _next_span(self) -> str | None:
         if self.cursor.spans:
@@ -170,23 +179,24 @@ class ListReader:
         self.cursor.gaps_after = ""
         return self._next_gap()
 
-    def _ended(
+    def _pass_ended(
         self, trouble: str | None, *, is_last_page_full: bool = True, may_be_cut: bool = False
     ) -> str | None:
+        """Decide whether the span is complete, or must be read again as identifiers or in halves."""
         cursor = self.cursor
         if cursor.gaps_after is not None:
             return self._next_gap()
         if trouble and cursor.is_checking:
             return self._next_span()
         count = self.records.count_since(cursor.span_reading)
-        lacking = cursor.span_size - count
+        missing = cursor.span_size - count
         if cursor.verb == RECORDS:
-            is_whole = not trouble and lacking <= 0 and not cursor.has_nameless
+            is_whole = not trouble and missing <= 0 and not cursor.has_nameless
             cursor.is_checking |= is_whole and may_be_cut and cursor.span_reading == cursor.first_reading
-            return self._next_span() if is_whole and not may_be_cut else self._start(IDENTIFIERS)
+            return self._next_span() if is_whole and not may_be_cut else self._start_pass(IDENTIFIERS)
         # A list that is cut ends with a full page, and one whose size was an estimate hardly does.
         is_estimate = not is_last_page_full and is_near(count, cursor.span_size)
-        is_whole = (count > 0 and lacking == 0) if trouble else (lacking <= 0 or is_estimate)
+        is_whole = (count > 0 and missing == 0) if trouble else (missing <= 0 or is_estimate)
         if may_be_cut:
             self._halve()
         elif not is_whole and not self._halve():
@@ -194,12 +204,12 @@ class ListReader:
         return self._next_span()
 
     def _halve(self) -> bool:
-        """Adds the span's two halves to those yet to be read. False if it cannot be cut, or that is in vain."""
+        """Queue the two halves of the span. Return False if it cannot be split, or splitting has stopped helping."""
         cursor = self.cursor
         cursor.barren_spans = 0 if cursor.span_news else cursor.barren_spans + 1
         unit, (since, until) = 1 if cursor.has_seconds else _DAY, cursor.span
         middle = seconds_of(self.records.middle_datestamp(cursor.span_reading))
-        if middle is None or cursor.barren_spans >= _MOST_BARREN_SPANS:
+        if middle is None or cursor.barren_spans >= _MAX_SPANS_WITHOUT_NEW_RECORDS:
             return False
         middle -= middle % unit
         if middle == until:
@@ -210,64 +220,66 @@ class ListReader:
         return True
 
     def _next_gap(self) -> str | None:
+        """Request the next run of missing records by its dates, or the records one by one if they are few."""
         wanted = self.records.wanted(_GAP_SIZE, self.cursor.gaps_after)
-        if len(wanted) >= _FEWEST_IN_A_GAP:
+        if len(wanted) >= _MIN_GAP_SIZE:
             span = [seconds_of(wanted[0].datestamp), seconds_of(wanted[-1].datestamp)]
             if None not in span:
                 self.cursor.gaps_after = wanted[-1].datestamp
                 return self._start_span(span)
-        return self._next_one()
+        return self._next_record()
 
-    def _next_one(self) -> str | None:
+    def _next_record(self) -> str | None:
         cursor = self.cursor
-        if cursor.failures >= _MOST_FAILURES_IN_A_ROW or not (wanted := self.records.wanted(1)):
+        if cursor.failures >= _MAX_FAILURES_IN_A_ROW or not (wanted := self.records.wanted(1)):
             return None
         cursor.verb, cursor.identifier = ONE_RECORD, wanted[0].identifier
-        return self._address()
+        return self._current_url()
 
-    def _took_one(self, answer: Answer, why_unstored: str) -> str | None:
+    def _record_received(self, answer: Answer, why_unstored: str) -> str | None:
         cursor = self.cursor
         entry = next(
             (each for each in answer.entries if each.extraction or each.fault or each.is_deleted), None
         )
         if why_unstored or not entry:
-            return self._one_failed(
+            return self._record_failed(
                 why_unstored or f"the repository answers {answer.error_code or 'no record'}"
             )
-        self._keep({cursor.identifier: entry}, (), "")
+        self._store_entries({cursor.identifier: entry}, (), "")
         cursor.failures = 0
-        return self._next_one()
+        return self._next_record()
 
-    def _one_failed(self, reason: str) -> str | None:
+    def _record_failed(self, reason: str) -> str | None:
         [old] = self.records.known([self.cursor.identifier]).values()
         self.records.keep([old._replace(state=RecordState.FAILED, reason=reason)])
-        # Those that are known to fail must not stand before the rest in every run.
+        # Records that failed before do not count, or they would block the rest in every run.
         self.cursor.failures += not old.reason
-        return self._next_one()
+        return self._next_record()
 
-    def _note(self, entries: tuple[Entry, ...], unstored: Collection[str], why: str) -> int:
+    def _store_page(self, entries: tuple[Entry, ...], unstored: Collection[str], why: str) -> int:
         self.cursor.has_nameless |= not all(each.identifier for each in entries)
-        return self._keep(
+        return self._store_entries(
             {bounded(each.identifier): each for each in entries if each.identifier}, unstored, why
         )
 
-    def _keep(self, named: dict[str, Entry], unstored: Collection[str], why: str) -> int:
-        """Returns how many this reading of the list had not given yet."""
-        cursor, known = self.cursor, self.records.known(list(named))
-        news = len(named) - sum(each.reading >= cursor.first_reading for each in known.values())
-        cursor.news += news
-        cursor.span_news += news
-        cursor.is_checking &= not news
-        rows = [self._listed(name, entry, known.get(name)) for name, entry in named.items()]
+    def _store_entries(self, by_identifier: dict[str, Entry], unstored: Collection[str], why: str) -> int:
+        """Store the state of each entry, and return how many the current pass had not listed yet."""
+        cursor, known = self.cursor, self.records.known(list(by_identifier))
+        new = len(by_identifier) - sum(each.reading >= cursor.first_reading for each in known.values())
+        cursor.news += new
+        cursor.span_news += new
+        cursor.is_checking &= not new
+        rows = [self._updated_record(name, entry, known.get(name)) for name, entry in by_identifier.items()]
         self.records.keep(
             [
                 row._replace(state=RecordState.FAILED, reason=why) if row.identifier in unstored else row
                 for row in rows
             ]
         )
-        return len(named) - sum(each.reading == cursor.reading for each in known.values())
+        return len(by_identifier) - sum(each.reading == cursor.reading for each in known.values())
 
-    def _listed(self, name: str, entry: Entry, old: OaiRecord | None) -> OaiRecord:
+    def _updated_record(self, name: str, entry: Entry, old: OaiRecord | None) -> OaiRecord:
+        """Return the row to store for an entry, given the row that was stored for it before."""
         cursor = self.cursor
         before = old or OaiRecord(name, RecordState.WANTED, 0)
         page_key = before.page_key if old and not entry.extraction else self.page_key_of(entry)
@@ -282,21 +294,23 @@ class ListReader:
                 self.changed_pages.append(page_key)
             return row._replace(state=RecordState.STORED, url=entry.extraction.record["url"], reason=None)
         if entry.fault:
-            fate = RecordState.UNTITLED if entry.is_untitled else RecordState.FAILED
-            return row._replace(state=fate, reason=entry.fault)
+            state = RecordState.UNTITLED if entry.is_untitled else RecordState.FAILED
+            return row._replace(state=state, reason=entry.fault)
         is_due = not cursor.is_update and before.reading < cursor.first_reading
         is_wanted = has_changed or is_due or before.state == RecordState.DELETED
         return row._replace(state=RecordState.WANTED) if is_wanted else row
 
 
 def is_near(count: int, size: int) -> bool:
-    return size - count <= max(1, size * _ESTIMATE)
+    """Return whether `count` is close enough to the stated `size` for that to have been an estimate."""
+    return size - count <= max(1, size * _SIZE_TOLERANCE)
 
 
 def seconds_of(datestamp: str | None) -> int | None:
+    """Return a datestamp as seconds since 1970, or None if it is not valid."""
     try:
         moment = datetime.fromisoformat(datestamp or "")
     except ValueError:
         return None
-    # Beyond these years some systems cannot spell a date.
+    # Beyond these years some systems cannot format a date.
     return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()) if 1970 < moment.year < 3000 else None

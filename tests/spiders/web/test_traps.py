@@ -17,8 +17,8 @@ LIMIT = 20
 
 @pytest.fixture(autouse=True)
 def low_limits(monkeypatch):
-    monkeypatch.setattr(traps, "MOST_BARREN_IN_A_ROW", dict.fromkeys(Risk, LIMIT) | {Risk.VALUES: 3 * LIMIT})
-    monkeypatch.setattr(traps, "MOST_CALENDAR_PAGES", 2 * LIMIT)
+    monkeypatch.setattr(traps, "MAX_USELESS_IN_A_ROW", dict.fromkeys(Risk, LIMIT) | {Risk.VALUES: 3 * LIMIT})
+    monkeypatch.setattr(traps, "MAX_CALENDAR_PAGES", 2 * LIMIT)
 
 
 def numbers(path):

@@ -224,7 +224,7 @@ def test_the_commands_take_them_and_exported_files_read_back(tmp_path, capsys):
     listed.write_bytes("\r\n".join(lines).encode("cp1251"))
     result = run("export", "-", "--urls", listed)
     assert numbers(map(json.loads, result.out.splitlines())) == [3]
-    assert "2 of 3:\n  10.9999/none\n  line 4, which has no address or DOI: моя заметка" in result.err
+    assert "2 of 3:\n  10.9999/none\n  line 4, which has no URL or DOI: моя заметка" in result.err
 
 
 @pytest.mark.parametrize(

@@ -41,8 +41,8 @@ def test_encodings(tmp_path, encoding):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        ("", "no relevant address"),
-        (f"{A},0\n{C},0", "no relevant address"),
+        ("", "no relevant URL"),
+        (f"{A},0\n{C},0", "no relevant URL"),
         (f"{A},1\n{C},0\n{C}2,maybe", "Line 3 .* 'maybe'"),
         (f"url,label\n{A},Music\n{C},Law", "Line 2 .* 'music'"),
         (f"{A},Music\n{C},Law\n{A}2,Music\n{C}2,Law", "Line 1 .* 'music'"),
