@@ -8,6 +8,7 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
+from moluch_crawler.utils.credentials import masked
 from tests.middlewares.handler.test_tls import ANSWERS
 from tests.spiders.web.crawling import crawl, page
 from tests.support.tls import serve_self_signed
