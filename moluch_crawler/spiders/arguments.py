@@ -14,7 +14,7 @@ from moluch_crawler.scheduler.topical import topic_terms
 from moluch_crawler.store.search.query import ANY_OF, Match, typed_query
 from moluch_crawler.utils.files import typed_path
 from moluch_crawler.utils.url_lists import read_seeds
-from moluch_crawler.utils.urls import parse_address, site_of
+from moluch_crawler.utils.urls import parse_url, site_of
 from moluch_crawler.utils.user_files import read_text
 from moluch_crawler.utils.values import Ranges
 
@@ -146,7 +146,7 @@ class Arguments:
 def _start_urls(text: Mapping[str, str]) -> tuple[str, ...]:
     urls = []
     if "start_url" in text:
-        if not (url := parse_address(text["start_url"])):
+        if not (url := parse_url(text["start_url"])):
             raise WrongUsage(
                 f"start_url={text['start_url']!r} is not a URL. Write it like https://moluch.ru/archive/"
             )
@@ -200,6 +200,6 @@ def _with_plain_spaces(text: str) -> str:
 
 
 def _site_named(name: object) -> str:
-    if not (url := parse_address(str(name))):
+    if not (url := parse_url(str(name))):
         raise WrongUsage(f'site = {name!r} is not a site. Write it like site = "moluch.ru".')
     return site_of(url)

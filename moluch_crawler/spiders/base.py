@@ -32,7 +32,7 @@ from moluch_crawler.spiders.loading import declared_sites
 from moluch_crawler.store.crawls import ACCEPTED_DRIFT, FULL_TEXT, load_state, save_state
 from moluch_crawler.store.options import save_selectors, stored_options, stored_sites
 from moluch_crawler.store.warc.reader import RunInfo
-from moluch_crawler.utils.urls import MAX_ANCHOR_LENGTH, Kind, PageLink, page_link, parse_address, site_of
+from moluch_crawler.utils.urls import MAX_ANCHOR_LENGTH, Kind, PageLink, page_link, parse_url, site_of
 
 _Page = TypeVar("_Page", bound=PageObject)
 _FOLLOW = "follow_links"
@@ -99,7 +99,7 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
     @classmethod
     def declared_start_urls(cls) -> list[str]:
         declared = getattr(cls, "start_urls", ())
-        urls = [parse_address(str(url)) for url in ([declared] if isinstance(declared, str) else declared)]
+        urls = [parse_url(str(url)) for url in ([declared] if isinstance(declared, str) else declared)]
         if None in urls:
             raise WrongUsage(f"{cls.__name__}.start_urls holds something that is not a URL. Correct it.")
         return list(filter(None, urls))

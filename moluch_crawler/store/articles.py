@@ -40,7 +40,7 @@ from moluch_crawler.store.identity import Identity, identify, resolve_identity
 from moluch_crawler.store.search.index import drop_text, index_article, put_text, unindex_article
 from moluch_crawler.store.tables import articles, is_filled, items, labels, pages, runs
 from moluch_crawler.utils.keys import BY_URL, is_entry_key, is_site_id, url_key
-from moluch_crawler.utils.urls import gives_way_to, spellings
+from moluch_crawler.utils.urls import is_superseded_by, spellings
 from moluch_crawler.utils.values import Ranges, as_read_back, json_line, tick, tick_at
 
 RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
@@ -168,7 +168,7 @@ class Articles:
         values = _values(identity, record, provenance)
         with self._database.transaction() as connection:
             copy = self._find_copy(identity.key, record, values["claimed_key"])
-            if copy and (provenance.claimed_url or gives_way_to(identity.key, copy)):
+            if copy and (provenance.claimed_url or is_superseded_by(identity.key, copy)):
                 return Saved.SAME
             copy_stored_at = self.first_stored(copy) if copy else None
             if copy:

@@ -16,7 +16,7 @@ from moluch_crawler.utils.exits import (
     exit_status,
     record_stop_signals,
     refuse_misspelt,
-    tell,
+    report_error,
     unless_signalled,
 )
 from moluch_crawler.utils.files import DataFolder
@@ -54,7 +54,7 @@ class CheckedCommand(ScrapyCommand):
         try:
             refuse_misspelt(self.settings)
         except WrongUsage as error:
-            sys.exit(tell(error))
+            sys.exit(report_error(error))
         # Our download handler needs Twisted's reactor.
         self.settings.set("TWISTED_REACTOR_ENABLED", True, "cmdline")
         if self.requires_crawler_process:

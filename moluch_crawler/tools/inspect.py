@@ -38,7 +38,7 @@ from moluch_crawler.tools.doctor.file import (
 from moluch_crawler.tools.launch import check_settings
 from moluch_crawler.utils.console import counted, print_lines, printable, printable_json, say
 from moluch_crawler.utils.files import DataFolder, typed_path
-from moluch_crawler.utils.urls import Kind, parse_address, site_of
+from moluch_crawler.utils.urls import Kind, parse_url, site_of
 from moluch_crawler.utils.values import utc_now
 
 _SAVED_FROM = re.compile(r"<!--\s*saved from url=\(\d+\)(\S+)")
@@ -116,14 +116,14 @@ def rules_for_doctor_file(
 
 def _get_page(target: str, url: str | None, process: CrawlerProcessBase) -> tuple[Download, str | None]:
     """Read or fetch the page, and return it with the time of the fetch, if any. `url` replaces its URL."""
-    stated_url = url and parse_address(url)
+    stated_url = url and parse_url(url)
     if url and not stated_url:
         raise WrongUsage(
             f"--url {url!r} is not an http or https URL. Write it like https://moluch.ru/archive/237/54944/"
         )
     if _names_a_file(target):
         return _read_file(typed_path(target), stated_url), None
-    if not (target_url := parse_address(target)):
+    if not (target_url := parse_url(target)):
         raise WrongUsage(f"{target!r} is neither a file nor a URL. Check its spelling.")
     response = _fetch(target_url, process)
     return download_of(response)._replace(url=stated_url or response.url), response.meta.get("fetched_at")
@@ -167,7 +167,7 @@ def _url_named_in(body: bytes) -> str | None:
         # An article cites itself; an author's page cites many.
         cited = set(filter(_is_article_url, _CITED_URL.findall(document.tree.body.text())))
         named += cited if len(cited) == 1 else []
-    return next((parsed for url in named if url.startswith("http") and (parsed := parse_address(url))), None)
+    return next((parsed for url in named if url.startswith("http") and (parsed := parse_url(url))), None)
 
 
 def _is_article_url(url: str) -> bool:

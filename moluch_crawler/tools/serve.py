@@ -40,7 +40,7 @@ from moluch_crawler import __version__
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.store.connection import Location
 from moluch_crawler.utils.console import counted, say
-from moluch_crawler.utils.exits import tell
+from moluch_crawler.utils.exits import report_error
 from moluch_crawler.utils.files import DataFolder, explaining_errors, make_private
 
 PROJECT = "moluch_crawler"
@@ -174,7 +174,7 @@ def run_scrapyd() -> None:
     try:
         _run()
     except MoluchError as error:
-        sys.exit(tell(error))
+        sys.exit(report_error(error))
 
 
 def _run() -> None:

@@ -35,7 +35,7 @@ def exit_status(work: Callable[[], bool | None]) -> int:
             outcome = work()
             sys.stdout.flush()
     except MoluchError as error:
-        return unless_signalled(tell(error))
+        return unless_signalled(report_error(error))
     except KeyboardInterrupt:
         say("Interrupted.", logging.ERROR)
         return unless_signalled(_INTERRUPTED)
@@ -76,7 +76,7 @@ def sigterm_as_ctrl_c() -> Iterator[None]:
         signal.signal(signal.SIGTERM, previous)
 
 
-def tell(error: MoluchError) -> int:
+def report_error(error: MoluchError) -> int:
     """Print the error in one line, and return its exit status."""
     heading, status = ("Wrong usage", 2) if isinstance(error, WrongUsage) else ("Failed", 1)
     say(f"{heading}: {error}", logging.ERROR)

@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote, urljoin
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.utils.files import typed_path
 from moluch_crawler.utils.text import normalized
-from moluch_crawler.utils.urls import INVISIBLE, parse_address
+from moluch_crawler.utils.urls import INVISIBLE, parse_url
 from moluch_crawler.utils.user_files import URL_HEADING, Row, read_rows, read_text
 
 MAX_ARTICLE_LIST_BYTES = 1024 * 2**20
@@ -91,7 +91,7 @@ def _head_and_body(
 def _urls_in(cell: str, site_url: str) -> list[str]:
     if site_url and re.fullmatch(r"/(?!/)\S*", cell):
         return [urljoin(site_url, quote(cell, safe="/?&=%:,;+#"))]
-    urls = [parse_address(part) for part in _BETWEEN_URLS.split(cell) if part]
+    urls = [parse_url(part) for part in _BETWEEN_URLS.split(cell) if part]
     # A URL in a note, after other words, is not part of the list.
     return list(filter(None, urls)) if all(urls) else []
 
@@ -238,7 +238,7 @@ def _named(line: str) -> list[Named]:
             doi = _trimmed(match["doi"])
             found.append(Named(typed, dois=_variants(doi, unquote(re.split("[?#]", doi)[0]).rstrip("/"))))
         else:
-            found.append(Named(typed, tuple(filter(None, map(parse_address, _variants(typed))))))
+            found.append(Named(typed, tuple(filter(None, map(parse_url, _variants(typed))))))
     found = list(dict.fromkeys(found))
     if len(found) == 2 and bool(found[0].dois) != bool(found[1].dois):
         with_url, with_doi = sorted(found, key=lambda each: each.dois)

@@ -277,7 +277,7 @@ def spellings(url: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def gives_way_to(url: str, other: str) -> bool:
+def is_superseded_by(url: str, other: str) -> bool:
     """Return whether `other` is the same URL in an older encoding, and so the one to keep.
 
     Only a page in that encoding can have led to it, so it is the form that the site understands.
@@ -291,7 +291,7 @@ def _reencoded(query: str, source: str, target: str) -> str:
     )
 
 
-def parse_address(text: str) -> str | None:
+def parse_url(text: str) -> str | None:
     """Return the http or https URL that the user typed, or None.
 
     A URL without a scheme gets https, or http if its host is this machine.

@@ -16,7 +16,7 @@ from w3lib.encoding import html_to_unicode
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.utils.text import normalized
-from moluch_crawler.utils.urls import INVISIBLE, WRAPPING, parse_address
+from moluch_crawler.utils.urls import INVISIBLE, WRAPPING, parse_url
 
 MAX_FILE_BYTES = 20 * 2**20
 URL_HEADING = re.compile(r"\W*(?:urls?|links?|address|doi|адрес|ссылк[аи])(?: статьи| на статью)?\W*", re.I)
@@ -96,7 +96,7 @@ def _filled_rows(rows: Iterable[tuple[int, str, list[str]]]) -> Iterator[Row]:
 
 
 def _is_url(cell: str) -> bool:
-    return bool(parse_address(cell) or _PATH_OR_DOI.fullmatch(cell))
+    return bool(parse_url(cell) or _PATH_OR_DOI.fullmatch(cell))
 
 
 def _paragraphs(path: Path) -> list[str]:
@@ -198,7 +198,7 @@ def _split(lines: list[str], delimiter: str, *, is_table: bool = True) -> Iterat
                 record = next(reader)
                 # In a plain list, two stray quotes must not swallow the URLs between them.
                 inner_lines = lines[start + 1 : start + reader.line_num]
-                if len(record) > 1 and (is_table or not any(map(parse_address, inner_lines))):
+                if len(record) > 1 and (is_table or not any(map(parse_url, inner_lines))):
                     end, cells = start + reader.line_num, record
             tried_until = start + reader.line_num - 1
         yield from _filled_rows([(start + 1, "\n".join(lines[start:end]), cells)])

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.utils.url_lists import read_seeds
-from moluch_crawler.utils.urls import parse_address
+from moluch_crawler.utils.urls import parse_url
 
 URLS = ["https://example.org/archive/1/", "https://example.org/a,b?c=d;e"]
 
@@ -77,4 +77,4 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
     ],
 )
 def test_an_address_as_people_type_it(typed, address):
-    assert parse_address(typed) == address
+    assert parse_url(typed) == address
