@@ -15,7 +15,7 @@ from scrapy.exporters import BaseItemExporter
 
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.record import FIELDS
-from moluch_crawler.store import identity
+from moluch_crawler.utils import keys
 from moluch_crawler.utils.values import as_list, json_text
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -183,7 +183,7 @@ def cell_text(value: Any, separator: str = LIST_SEPARATOR) -> str:
 
 def digest(text: str) -> str:
     """Return a short hash for a citation key or a file name, which is the same in every export."""
-    return identity.digest(text, 10)
+    return keys.digest(text, 10)
 
 
 class UniqueNames:

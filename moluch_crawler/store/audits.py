@@ -82,10 +82,6 @@ class AuditResult:
     next_step: str = ""
     """This tells the user what to do about missing articles."""
 
-    @property
-    def verdict(self) -> str:
-        return self.summary(is_complete=True)
-
     def summary(self, is_complete: bool) -> str:
         """Say what was checked and found. Only a complete collection can have no sign of more."""
         grades = {

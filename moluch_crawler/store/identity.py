@@ -1,17 +1,19 @@
-"""Decides which stored article a record is, and gives a new one its key.
+"""Decides which stored article a record is, gives a new one its key, and joins the versions of one article.
 
-A DOI alone does not decide that: articles may all give their issue's DOI, and an article may change its own.
+A DOI alone does not identify an article: articles may all give their issue's DOI, and an article may change its
+own. One article may come both as an OAI-PMH record and from its own page, and then neither erases the other.
 """
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import bindparam, select, union
 
-from moluch_crawler.record import NO_PROVENANCE, OAI, Provenance
+from moluch_crawler.extraction.names import same_person
+from moluch_crawler.record import NO_PROVENANCE, OAI, Provenance, Record
 from moluch_crawler.store.connection import among, packed
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import HAS_DOI, articles
@@ -30,6 +32,10 @@ from moluch_crawler.utils.urls import (
 )
 
 _OAI_NAMESPACE = re.compile(r"oai:([a-z\d][a-z\d.-]{0,200}):")
+
+
+_FROM_PAGE, _FROM_BOTH = "web", "oai+web"
+_ONLY_ON_PAGES = ("section", "supervisors", "affiliations", "udc", "citation", "text", "references")
 
 _MIN_NAME_SIMILARITY = 0.8
 _SHORTEST_SURNAME = 3
@@ -281,3 +287,39 @@ def _share_an_author(ones: list[str], others: list[str]) -> bool:
     return not (first and second) or any(
         SequenceMatcher(None, one, other).ratio() >= _MIN_NAME_SIMILARITY for one in first for other in second
     )
+
+
+def are_to_be_joined(new: Record, old: Record) -> bool:
+    """Return whether the two versions came by different routes, OAI-PMH and the web."""
+    sources = {new["source"], old["source"]}
+    return len(sources) == 2 and sources <= {OAI, _FROM_PAGE, _FROM_BOTH}
+
+
+def joined(new: Record, old: Record | None) -> Record:
+    """Return the record to store. The repository's values win, and the page supplies what Dublin Core lacks."""
+    if not old or not are_to_be_joined(new, old):
+        return new
+    is_page = new["source"] == _FROM_PAGE
+    entry, page = cast(tuple[Mapping[str, Any], Mapping[str, Any]], (old, new) if is_page else (new, old))
+    # The fuller record gives the order of the fields.
+    fuller = max(entry, page, key=len)
+    names = {**fuller, **entry, **page}
+    record = {name: entry.get(name) or page.get(name, entry.get(name)) for name in names}
+    if is_page:
+        record |= {name: page[name] for name in _ONLY_ON_PAGES if page.get(name)}
+    if entry["authors"]:
+        record["author_ids"] = [
+            own or _id_of(name, page)
+            for name, own in zip(entry["authors"], entry["author_ids"], strict=False)
+        ]
+    return cast(Record, record | {"url": old["url"], "source": _FROM_BOTH, "fetched_at": new["fetched_at"]})
+
+
+def _id_of(name: str, record: Mapping[str, Any]) -> str | None:
+    """Return the id of the record's author with this name, if exactly one matches."""
+    ids = [
+        each
+        for other, each in zip(record["authors"], record["author_ids"], strict=False)
+        if same_person(name, other)
+    ]
+    return ids[0] if len(ids) == 1 else None

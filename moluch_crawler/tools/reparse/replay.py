@@ -8,7 +8,7 @@ from typing import Any, cast
 from moluch_crawler.record import ALL_FIELDS, Record
 from moluch_crawler.store.articles import Articles, Saved, complete, is_correction, is_same_page
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.joining import are_to_be_joined, joined
+from moluch_crawler.store.identity import are_to_be_joined, joined
 from moluch_crawler.store.reparse import Corrections, ReparseState, Version
 from moluch_crawler.tools.reparse.archives import Result
 from moluch_crawler.utils.values import json_line, resume_after
