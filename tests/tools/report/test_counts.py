@@ -23,8 +23,8 @@ def test_spellings_are_one_keyword_and_ids_tell_authors_apart(database, monkeypa
         {"authors": ["Цой В."], "author_ids": ["1"], "url": "http://127.0.0.2/archive/1/1/"},
     )
     with count_facets(database) as counted:
-        assert counted.leading(Facet.KEYWORD, 5) == [("берёза", 3), ("дуб", 1)]
-        assert counted.leading(Facet.AUTHOR, 2) == [("Ким А.", 3), ("Ли Б.", 2)]
+        assert counted.most_common(Facet.KEYWORD, 5) == [("берёза", 3), ("дуб", 1)]
+        assert counted.most_common(Facet.AUTHOR, 2) == [("Ким А.", 3), ("Ли Б.", 2)]
         assert [counted.distinct(facet) for facet in (Facet.AUTHOR, Facet.SECTION, Facet.SITE)] == [4, 0, 2]
 
 
