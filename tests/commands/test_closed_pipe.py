@@ -14,7 +14,7 @@ from tests.tools.reparse.archives import Archive
 # Standard output reports a closed pipe as it does on Windows.
 AS_ON_WINDOWS = """
 import errno, io, sys
-from moluch_crawler.cli import main
+from moluch_crawler.__main__ import main
 
 class Pipe(io.FileIO):
     def write(self, data):

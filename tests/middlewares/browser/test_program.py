@@ -18,7 +18,7 @@ from importlib import import_module
 for package in ("commands", "doctor", "middlewares", "spiders"):
     for each in pkgutil.iter_modules(import_module(f"moluch_crawler.{package}").__path__):
         import_module(f"moluch_crawler.{package}.{each.name}")
-from moluch_crawler.cli import main
+from moluch_crawler.__main__ import main
 main()
 """
 VISIT = """
