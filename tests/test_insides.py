@@ -8,7 +8,7 @@ from tests.support.shared import ROOT
 TABLE = (
     (ROOT / "docs" / "architecture.md")
     .read_text("utf-8")
-    .partition("libraries' insides")[2]
+    .partition("libraries that we use")[2]
     .partition("\n## ")[0]
 )
 OF_PYTHON = {"_asdict", "_exit", "_fields", "_make", "_mapping", "_replace"}

@@ -63,13 +63,14 @@ class Summary(RunComponent):
         results = run_checks(harvest, run.hooks.checks, accept=run.hooks.accept_shortfall)
         for problem in results.problems:
             run.fail(problem)
+        run.notes += results.warnings
         audit = self._audit(results) if is_finished else []
         # This comes after the checks, so that a page still fails the run in which it is given up.
         failures += self._given_up_pages(counts, is_finished)
         if (is_finished or run.closed_by_spider) and not run.abandoned & run.hooks.sites:
             run.crawl.phase = Phase.FINISHED
             save_crawl(run.database, run.crawl)
-        return [self._headline(counts, is_finished), *failures, *audit, *results.warnings, *self._totals()]
+        return [self._headline(counts, is_finished), *failures, *audit, *self._totals()]
 
     def _record(self, headline: str) -> None:
         run, is_queue_empty = self.run, self._reason == "finished"

@@ -48,6 +48,7 @@ _FILE_SIGNATURES = (
     b"\x1f\x8b",
     b"\xd0\xcf\x11",
 )
+_UNDECODABLE = "\ufffd" * 3
 _MOST_LINKS_OF_A_NOTICE = 3
 
 
@@ -142,6 +143,11 @@ class PageObject:
     def validate(self) -> None:
         """Read the page, and raise a PageError if it is not what its URL promised."""
 
+    def refuse_if_garbled(self, record: Record) -> None:
+        """Raise PageFailed if the title could not be decoded, so that it neither is stored nor replaces a good one."""
+        if _UNDECODABLE in record["title"] and _UNDECODABLE.encode() not in self.download.body:
+            raise PageFailed(f"its title is not in {self.document.encoding}, which the site declares for it")
+
     def to_items(self) -> list["ArticleItem"]:
         """Return an item for each record on the page."""
         # The item imports Scrapy, which worker processes do without.
@@ -173,6 +179,7 @@ class WebPage(PageObject):
         except NotAnArticle as error:
             self.why_no_article = str(error)
             return None
+        self.refuse_if_garbled(extraction.record)
         return with_canonical_url(extraction, document)
 
     @cached_property
@@ -280,6 +287,7 @@ class ArticlePage(JournalPage):
             extraction = self.extract()
         except NotAnArticle as error:
             self.refuse(f"no article ({error})")
+        self.refuse_if_garbled(extraction.record)
         self.check(extraction.record)
         return [extraction]
 

@@ -2,7 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from moluch_crawler.errors import PageFailed
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.pages import ArticlePage, Download, ExtractionOptions, WebPage
+from moluch_crawler.extraction.selectors import NO_SELECTORS
+from moluch_crawler.extraction.sites import JournalSite
 
 RUSSIAN = "Весенний паводок на малых реках и его влияние на сток наносов"
 
@@ -70,3 +74,19 @@ def test_cp866_needs_no_declaration():
 )
 def test_any_bytes_under_any_charset_become_text(body, charset):
     assert len(decode_html(body, f"text/html; charset={charset}")) <= len(body)
+
+
+@pytest.mark.parametrize("page_class", [WebPage, ArticlePage])
+def test_a_title_that_the_declared_encoding_cannot_give_fails_the_page(page_class):
+    tags = {"title": RUSSIAN, "author": "Ivanov, I.", "journal_title": "Vestnik", "date": "2020"}
+    html = "".join(f'<meta name="citation_{name}" content="{value}">' for name, value in tags.items())
+
+    def title(body, charset):
+        download = Download("http://journal.test/paper/1", body, f"text/html; charset={charset}")
+        site = JournalSite(frozenset({"journal.test"}), (), ("/paper/",), NO_SELECTORS)
+        return page_class(download, site, ExtractionOptions()).to_items()[0]["title"]
+
+    assert title(html.encode("cp1251"), "cp1251") == RUSSIAN
+    assert title(html.encode() + "<p>Счётчик</p>".encode("cp1251"), "utf-8") == RUSSIAN
+    with pytest.raises(PageFailed, match="its title is not in utf-8"):
+        title(html.encode("cp1251"), "utf-8")

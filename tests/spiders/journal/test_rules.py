@@ -138,7 +138,10 @@ def test_an_added_check_fails_the_run_unless_it_only_warns(site, is_warning):
     class Mine(site.spider):
         checks = (*site.spider.checks, too_few)
 
-    assert site.crawl(Mine).problems == ([] if is_warning else ["Only 6 articles."])
+    run = site.crawl(Mine)
+    assert (run.notes, run.problems) == (
+        (["Only 6 articles."], []) if is_warning else ([], ["Only 6 articles."])
+    )
 
 
 def test_moluch_follows_no_link_without_its_rules(tmp_path):
