@@ -64,10 +64,10 @@ class StoredFeedExporter(FeedExporter):
         with self.run.stopping_on_error():
             self._store_receipt()
             unreadable = [feed for feed in self._feeds if not (feed.overwrites or feed.can_be_read)]
-            self.run.row.owe_feeds([feed.stable_name for feed in unreadable])
+            self.run.row.mark_feeds_pending([feed.stable_name for feed in unreadable])
             for feed in unreadable:
                 if feed.has_fixed_name:
-                    self.run.row.owe_since_last_use(feed.name)
+                    self.run.row.mark_pending_since_last_use(feed.name)
 
     def item_scraped(self, item: Any, spider: Spider) -> None:
         """Do nothing, since the feeds are written at the end."""
@@ -122,12 +122,12 @@ class StoredFeedExporter(FeedExporter):
         """Write a feed that cannot be read back, going by which runs have not yet appended to it."""
         self._store_receipt()
         with self.run.row.appending_alone() if feed.is_file else nullcontext():
-            runs, is_new = self.run.row.runs_owing(feed.stable_name), feed.is_new
+            runs, is_new = self.run.row.runs_pending_for(feed.stable_name), feed.is_new
             items = self._stored(None if is_new else runs, in_scope=feed.has_fixed_name)
             if (
                 is_new
                 and feed.is_file
-                and (others := self.run.row.runs_owing(feed.stable_name, of_others=True))
+                and (others := self.run.row.runs_pending_for(feed.stable_name, of_others=True))
             ):
                 # Other workers will append their own.
                 left_to_others = {number for number, _ in self._stored(others)}
@@ -156,7 +156,7 @@ class StoredFeedExporter(FeedExporter):
         if (receipt := self.run.folder.path / _RECEIPT).exists():
             # A power cut may have left it empty.
             with suppress(json.JSONDecodeError):
-                self.run.row.settle_feed(*json.loads(receipt.read_bytes()))
+                self.run.row.mark_feed_written(*json.loads(receipt.read_bytes()))
             receipt.unlink()
 
 

@@ -104,7 +104,7 @@ class RateLimitMiddleware:
             # The first turn is noted even with no delay: robots.txt may be about to ask for one.
             must_claim = bool(delay) or site not in self._registered
             if site not in self._registered:
-                hosts.enrol(site)
+                hosts.register(site)
                 self._registered.add(site)
             has_turn = must_claim and hosts.claim_turn(site, delay)
             turn_in, pause_left = (0.0, 0.0) if has_turn else hosts.waits(site, delay)

@@ -37,7 +37,7 @@ from moluch_crawler.spiders.strategies.state import HarvestPass, Journal, Step, 
 from moluch_crawler.spiders.traps import Traps
 from moluch_crawler.spiders.web import WebSpider, fail_if_article_is_lost
 from moluch_crawler.store.crawls import Mode, Phase
-from moluch_crawler.store.journals import Journals, JournalStatus, journals_table, of_journals, status_of
+from moluch_crawler.store.journals import Journals, JournalStatus, journal_status, journals_table, of_journals
 from moluch_crawler.store.pages import Page, PageStatus
 from moluch_crawler.store.tables import State
 from moluch_crawler.utils.urls import PageLink, bounded, ojs_as_path, page_link, site_of
@@ -105,7 +105,9 @@ class AnyJournalSpider(HarvestSpider):
         return ()
 
     def journal_statuses(self) -> list[JournalStatus]:
-        return [status_of(self.run.database, self._journals.take(journal_id)) for journal_id in self._sets]
+        return [
+            journal_status(self.run.database, self._journals.take(journal_id)) for journal_id in self._sets
+        ]
 
     # --- What the scheduler asks (see CrawlHooks)
 
@@ -143,7 +145,7 @@ class AnyJournalSpider(HarvestSpider):
                     journal.row.shortfalls = []
         if run.mode is not Mode.RESUMES:
             self._traps.reset()
-        self._journals.name_in_crawl()
+        self._journals.save_start_urls()
         run.pages.apply_scope(self.should_fetch)
         run.crawl.phase = Phase.UNFINISHED
 
@@ -215,7 +217,7 @@ class AnyJournalSpider(HarvestSpider):
             return
         status.forget_validators()
         with self._journal(page.journal_id) as journal:
-            self._journals.tie(journal.row.id, status.article_keys)
+            self._journals.add_articles(journal.row.id, status.article_keys)
             if step_of(page):
                 self._step_finished(journal, page, status, content)
             elif status.state is State.DONE and content:

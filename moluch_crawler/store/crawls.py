@@ -199,11 +199,11 @@ class RunRow:
             take_turns(connection, _FEED_LOCK)
             yield
 
-    def owe_feeds(self, uris: Sequence[str]) -> None:
+    def mark_feeds_pending(self, uris: Sequence[str]) -> None:
         """Record that this run's articles have yet to be appended to these feeds."""
         self._database.change(self._update.values(owed_feeds=list(uris) or None))
 
-    def owe_since_last_use(self, uri: str) -> None:
+    def mark_pending_since_last_use(self, uri: str) -> None:
         """Mark the feed as pending for the runs that were made without it since it was last named."""
         last_uses = CrawlState(self._database, self._crawl_id, "feed")
         with self.appending_alone():
@@ -216,7 +216,7 @@ class RunRow:
                 self._database.change(update(runs).where(runs.c.id == row.id).values(owed_feeds=pending))
             last_uses.set({uri: max(self.id, last_use or 0)})
 
-    def runs_owing(self, uri: str, *, of_others: bool = False) -> list[int]:
+    def runs_pending_for(self, uri: str, *, of_others: bool = False) -> list[int]:
         """Return the ids of this run and the ended runs for which the feed is pending.
 
         With `of_others`, return those of the other live workers instead.
@@ -227,7 +227,7 @@ class RunRow:
         )
         return [row.id for row in self._database.rows(with_pending) if uri in row.owed_feeds]
 
-    def settle_feed(self, uri: str, run_ids: Sequence[int]) -> None:
+    def mark_feed_written(self, uri: str, run_ids: Sequence[int]) -> None:
         """Record that the articles of these runs have been appended to the feed."""
         with self._database.transaction():
             for row in self._database.rows(

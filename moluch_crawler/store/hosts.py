@@ -32,7 +32,7 @@ class Hosts:
         self._database = database
         self.is_shared = database.is_shared
 
-    def enrol(self, site: str) -> None:
+    def register(self, site: str) -> None:
         """Add the host's row if it has none."""
         row = upsert(self._database.dialect, hosts).values(site=site, last_turn=0, paused_until=0)
         self._database.change(row.on_conflict_do_nothing())

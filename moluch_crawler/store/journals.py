@@ -92,7 +92,7 @@ class Journals:
             self._database.scalar(insert(journals).returning(journals.c.id), **values), **values
         )
 
-    def name_in_crawl(self) -> None:
+    def save_start_urls(self) -> None:
         """Set the crawl's start URLs to the URLs of all known journals."""
         known = self._database.scalars(select(journals.c.address).order_by(journals.c.id))
         self._database.change(update(crawls).where(crawls.c.id == self._crawl_id).values(start_urls=known))
@@ -110,14 +110,14 @@ class Journals:
         values = {column.name: getattr(row, column.name) for column in journals.c if column.name != "id"}
         self._database.change(_SAVE, journal=row.id, **values)
 
-    def tie(self, journal_id: int, article_keys: Sequence[str]) -> None:
+    def add_articles(self, journal_id: int, article_keys: Sequence[str]) -> None:
         """Record that these articles belong to the journal."""
         if rows := [{"journal_id": journal_id, "article_key": key} for key in article_keys]:
             with self._database.transaction():
                 self._database.execute_prepared(self._add_article, *rows)
 
 
-def status_of(database: Database, row: Any) -> JournalStatus:
+def journal_status(database: Database, row: Any) -> JournalStatus:
     """Return the status of the journal in this row, with the number and the years of its stored articles."""
     stored, first_year, last_year = database.rows(_COUNT_AND_YEARS, journal=row.id)[0]
     return JournalStatus(
@@ -137,7 +137,7 @@ def status_of(database: Database, row: Any) -> JournalStatus:
 def statuses(database: Database) -> list[JournalStatus]:
     """Return the status of every journal, in the order in which they were added."""
     shown = (column for column in journals.c if column.name != "progress")
-    return [status_of(database, row) for row in database.rows(select(*shown).order_by(journals.c.id))]
+    return [journal_status(database, row) for row in database.rows(select(*shown).order_by(journals.c.id))]
 
 
 def of_journals(ids: Sequence[int]) -> ColumnElement[bool]:

@@ -147,7 +147,7 @@ def test_a_key_is_text_whatever_it_holds(database):
 
 def test_a_turn_is_given_once_and_a_pause_only_grows(database):
     hosts = Hosts(database)
-    hosts.enrol("a")
+    hosts.register("a")
     assert hosts.claim_turn("a", 1000)
     assert not hosts.claim_turn("a", 1000)
     hosts.pause("a", 5000)

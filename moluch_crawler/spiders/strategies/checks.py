@@ -12,7 +12,7 @@ from moluch_crawler.record import OAI
 from moluch_crawler.spiders.checks import MOST_DEAD_SHARE
 from moluch_crawler.spiders.strategies.state import LINKS, SITEMAP, STRATEGIES, Journal
 from moluch_crawler.store.audits import Grade
-from moluch_crawler.store.journals import RecordState, status_of
+from moluch_crawler.store.journals import RecordState, journal_status
 from moluch_crawler.store.tables import State
 from moluch_crawler.utils.console import counted
 
@@ -40,7 +40,7 @@ class JournalHarvest:
 
     def __init__(self, journal: Journal) -> None:
         self.journal, self.now = journal, journal.current
-        self.stored = status_of(journal.run.database, journal.row).stored
+        self.stored = journal_status(journal.run.database, journal.row).stored
         self.records = journal.records.count_by_state()
         self.has_article_pages = False
         self.unread = PageCount()

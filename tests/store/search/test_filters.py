@@ -142,7 +142,7 @@ def test_an_article_without_the_full_text_has_its_fields_in_the_order_of_the_oth
 def test_an_older_collection_learns_first_dates_own_types_and_its_texts(
     database_address, capsys, monkeypatch
 ):
-    monkeypatch.setattr(migrations, "_ARTICLES_WORTH_A_WORD", 3)
+    monkeypatch.setattr(migrations, "_MIN_ARTICLES_FOR_NOTICE", 3)
     store(database_address, [article(1, text="кедр", references=[]), article(2), article(3)])
     with Database(database_address) as database:
         of_sqlite = []
