@@ -43,6 +43,11 @@ def masked_argument(name: str, value: str) -> str:
     return MASK if is_secret(name, value) else masked(value)
 
 
+def secret_parameters(url: str) -> list[tuple[str, str]]:
+    """Return the name and value of each parameter of the URL that is a credential."""
+    return [(name, value) for name, value in _PARAMETER.findall(url) if is_secret(name, value)]
+
+
 def masks_of_value(value: str) -> dict[bytes, bytes]:
     """Map each spelling of a credential to its replacement, unless it could be a word or number of an article."""
     if len(value) < 20 and (len(value) < 6 or value.isalpha() or value.isdigit()):
@@ -55,10 +60,9 @@ def masks_of_urls(urls: Iterable[str]) -> dict[bytes, bytes]:
     """Map the credentials in the URLs' parameters to their replacements. `reparse` applies it in reverse."""
     masks = {}
     for url in urls:
-        for name, value in _PARAMETER.findall(url):
-            if is_secret(name, value):
-                masks[f"{name}={value}".encode()] = f"{name}=".encode() + _archive_mask(value)
-                masks |= masks_of_value(value)
+        for name, value in secret_parameters(url):
+            masks[f"{name}={value}".encode()] = f"{name}=".encode() + _archive_mask(value)
+            masks |= masks_of_value(value)
     return masks
 
 
