@@ -15,7 +15,7 @@ from moluch_crawler.extraction.name_parts import CYRILLIC, Name, split_names
 from moluch_crawler.record import OAI, WORK_TYPES
 from moluch_crawler.store.identity import place_in_archive
 from moluch_crawler.utils.text import ascii_words
-from moluch_crawler.utils.urls import is_web_address
+from moluch_crawler.utils.urls import is_web_url
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _DATE = re.compile(r"([0-9]{4})(?:-([0-9]{2})(?:-([0-9]{2}))?)?")
@@ -137,7 +137,7 @@ def reference_to(whole: Mapping[str, Any], fields: Iterable[str] | None = None) 
     The key, the type and the order of names always come from the whole record.
     """
     chosen = {name: whole.get(name) for name in fields} if fields else dict(whole)
-    if whole.get("source") == OAI and not is_web_address(_line(whole.get("url"))):
+    if whole.get("source") == OAI and not is_web_url(_line(whole.get("url"))):
         # A reference manager would offer the entry's identifier as a link.
         chosen.pop("url", None)
     is_moluch = whole.get("source") == "moluch"

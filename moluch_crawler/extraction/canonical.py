@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from moluch_crawler.extraction.document import Document, base_of
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.record import Record
-from moluch_crawler.utils.urls import PageLink, handle_in, page_link, resolve_link, resolver_address, site_of
+from moluch_crawler.utils.urls import PageLink, handle_in, handle_url, page_link, resolve_link, site_of
 
 _HOME = re.compile(r"(?:/[a-z]{2})?(?:/(?:index|default|home|main)(?:\.\w+)?)?/?", re.I)
 _REFERRAL_NAME = re.compile(r"ref|referr?er|from|source|src|via|origin|campaign|share|rss", re.I)
@@ -69,7 +69,7 @@ def with_canonical_url(extraction: Extraction, document: Document) -> Extraction
         extraction.record["url"] = located.url
     extraction.rules["url"] = "rel=canonical" if canonical else "page URL"
     if handle := _own_handle(document):
-        return replace(extraction, claimed_url=resolver_address(handle))
+        return replace(extraction, claimed_url=handle_url(handle))
     claimed = None if canonical else _claimed_canonical(document)
     return replace(extraction, claimed_url=claimed.url) if claimed else extraction
 

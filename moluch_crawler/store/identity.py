@@ -24,9 +24,9 @@ from moluch_crawler.utils.urls import (
     Kind,
     bounded,
     handle_in,
-    is_web_address,
+    handle_url,
+    is_web_url,
     origin_of,
-    resolver_address,
     site_of,
     with_any_scheme_and_www,
 )
@@ -137,7 +137,7 @@ def _identity_with(key: str, site: str) -> Identity:
 
 
 def _site(url: str) -> str:
-    if is_web_address(url):
+    if is_web_url(url):
         return site_of(url)
     namespace = _OAI_NAMESPACE.match(url.lower())
     return namespace[1] if namespace else OAI
@@ -166,7 +166,7 @@ def _candidates(
     first.
     """
     handle, doi = identity.handle, record.get("doi") or ""
-    others = [resolver_address(handle), f"{origin_of(record['url'])}/handle/{handle}"] if handle else []
+    others = [handle_url(handle), f"{origin_of(record['url'])}/handle/{handle}"] if handle else []
     sought = {
         "keys": packed([*keys, *(key for url in others for key in _candidate_keys({**record, "url": url}))]),
         "claims": packed([*filter(None, [identity.entry_key]), *map(url_key, others[:1])]),
@@ -211,7 +211,7 @@ def _is_at_same_url(row: Any, record: Mapping[str, Any]) -> bool:
 
 def _has_handle(row: Any, handle: str) -> bool:
     """Return whether the row has this Handle. That proves little, as many repositories keep the default prefix."""
-    return handle_in(row.url) == handle or bool(row.claimed_key == url_key(resolver_address(handle)))
+    return handle_in(row.url) == handle or bool(row.claimed_key == url_key(handle_url(handle)))
 
 
 def _is_namesake(row: Any, record: Mapping[str, Any]) -> bool:
@@ -234,7 +234,7 @@ def _is_same_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
         return is_here or row.title == record["title"] or bool(row.doi and row.doi == record.get("doi"))
     # A host may offer one record at several endpoints.
     has_identifier = (row.claimed_key or "").partition(" ")[2] == entry.partition(" ")[2]
-    return is_here and has_identifier and is_web_address(row.url)
+    return is_here and has_identifier and is_web_url(row.url)
 
 
 def _is_other_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
@@ -245,7 +245,7 @@ def _is_other_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
     """
     if not is_entry_key(row.claimed_key):
         return False
-    if is_web_address(row.url) and row.claimed_key.partition(" ")[0] != entry.partition(" ")[0]:
+    if is_web_url(row.url) and row.claimed_key.partition(" ")[0] != entry.partition(" ")[0]:
         return False
     is_here = _is_at_same_url(row, record)
     return not is_here or any(getattr(row, name) != record.get(name) for name in _COMPARED_FIELDS)

@@ -47,7 +47,7 @@ from moluch_crawler.utils.console import counted, print_lines, printable, say, t
 from moluch_crawler.utils.credentials import ARCHIVE_MASK, masked
 from moluch_crawler.utils.files import DataFolder, explaining_errors, replacing
 from moluch_crawler.utils.text import letters
-from moluch_crawler.utils.urls import PUBLIC_ONLY, is_web_address, site_of
+from moluch_crawler.utils.urls import PUBLIC_ONLY, is_web_url, site_of
 
 PDF, TEXT = ".pdf", ".txt"
 _NAMES_FILE = ".names.json"
@@ -281,7 +281,7 @@ class Saver:
         meta: Mapping[str, Any] | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> Response:
-        if not is_web_address(url):
+        if not is_web_url(url):
             raise PageFailed("it has no URL")
         if (site := site_of(url)) in self.run.abandoned:
             raise PageFailed(f"{site} is not requested again in this run")

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from moluch_crawler.utils.urls import bounded, is_web_address, site_of
+from moluch_crawler.utils.urls import bounded, is_web_url, site_of
 
 BY_DOI, BY_URL = "doi:", "url:"
 
@@ -11,7 +11,7 @@ _BY_ENTRY = "entry:"
 
 def url_key(url: str) -> str:
     """Return the key of an article that only its URL identifies. The scheme and "www." are ignored."""
-    if not is_web_address(url):
+    if not is_web_url(url):
         return bounded(f"{BY_URL}{url}")
     return bounded(f"{BY_URL}{site_of(url)}/{url.partition('://')[2].partition('/')[2]}")
 

@@ -321,7 +321,7 @@ def parse_url(text: str) -> str | None:
         return None
 
 
-def is_web_address(url: str) -> bool:
+def is_web_url(url: str) -> bool:
     """Return whether the text is an http or https URL. A record's `url` may be an OAI identifier instead."""
     return url[:8].lower().startswith(("http://", "https://"))
 
@@ -337,7 +337,7 @@ def handle_in(url: str) -> str | None:
     return found[1] if (found := _HANDLE.search(url)) else None
 
 
-def resolver_address(handle: str) -> str:
+def handle_url(handle: str) -> str:
     """Return the permanent URL of a handle."""
     return f"https://hdl.handle.net/{handle}"
 

@@ -22,11 +22,11 @@ from moluch_crawler.extraction.publication import (
 from moluch_crawler.extraction.tags import Found
 from moluch_crawler.utils.text import letters
 from moluch_crawler.utils.urls import (
-    is_web_address,
+    handle_url,
+    is_web_url,
     ojs_as_path,
     ojs_in_form_of,
     page_link,
-    resolver_address,
     site_of,
 )
 
@@ -87,7 +87,7 @@ class Links:
                 return Found(link.url, f"{link.value.rule}, a file")
         name = quote(self._elements.identifier, safe="!#$%&'()*+,/:;=?@[]")
         # An identifier that only looks like a URL must not be taken for one.
-        return Found(f"oai:{name}" if is_web_address(name) else name, "OAI identifier") if name else None
+        return Found(f"oai:{name}" if is_web_url(name) else name, "OAI identifier") if name else None
 
     def doi(self) -> Found[str] | None:
         """Return the work's DOI. `dc:source` is never used, because Open Journal Systems gives the issue's
@@ -167,9 +167,9 @@ class Links:
 
 
 def _url_in(value: Value) -> str | None:
-    text = resolver_address(handle[1]) if (handle := _HANDLE.fullmatch(value.text)) else value.text
+    text = handle_url(handle[1]) if (handle := _HANDLE.fullmatch(value.text)) else value.text
     text = re.sub("(?i)^ur[il] ?: ?", "", text)
-    is_one_url = is_web_address(text) and (" " not in text or _PDF.search(text))
+    is_one_url = is_web_url(text) and (" " not in text or _PDF.search(text))
     if not is_one_url or "thumbnail" in value.role or _PICTURE.search(text):
         return None
     try:
