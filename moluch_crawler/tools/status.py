@@ -104,7 +104,7 @@ def _headline(status: Status) -> str:
         *_completeness(status),
     ]
     if short := sum(bool(journal.shortfalls) for journal in status.journals):
-        parts.append(f"{counted(short, 'journal')} short")
+        parts.append(f"{counted(short, 'journal')} with missing articles")
     if any(run.outcome == "running" for run in status.runs):
         return f"A crawl is running: {', '.join(parts)}."
     if not status.runs:

@@ -171,7 +171,7 @@ def test_many_files_need_a_limit_or_all(work):
 
 PUBLIC = "127.0.0.2"
 WITH_A_PUBLIC_LOOPBACK = f"""
-from moluch_crawler.download import connections as private
+from moluch_crawler.middlewares import connections as private
 real = private.is_private
 private.is_private = lambda host: host != {PUBLIC!r} and real(host)
 from scrapy.cmdline import execute

@@ -118,7 +118,7 @@ def test_a_short_journal_is_no_issue_and_makes_the_harvest_incomplete(database, 
     journal = journals.find_or_add("les", f"{SITE}/les", None)
     journal.shortfalls = ["robots.txt forbids 1 page"]
     journals.save(journal)
-    forbidden = {"kind": "page", "issue": journal.id, "listed": True, "state": "disallowed"}
+    forbidden = {"kind": "page", "journal_id": journal.id, "listed": True, "state": "disallowed"}
     add_crawl(database, forbidden, spider="journal")
     database.change(update(crawls).values(phase="finished"))
     assert words(report_of(database_address, tmp_path), "#summary.caution") == "The harvest is incomplete."
