@@ -185,7 +185,7 @@ def test_an_address_that_redirected_names_its_article(database_address):
         page = {"crawl_id": crawl.id, "url": "", "site": "", "kind": "page", "via": "link", "listed": False}
         page |= {"rank": 0, "depth": 0, "strikes": 0, "found_at": 0}
         for own in (
-            {"key": "example.org/old", "state": "alias", "reason": "example.org/new"},
+            {"key": "example.org/old", "state": "alias", "alias_of": "example.org/new"},
             {"key": "example.org/new", "state": "done", "article_key": "127.0.0.1/2"},
         ):
             database.change(pages.insert().values(page | own))
