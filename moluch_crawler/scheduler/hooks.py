@@ -130,6 +130,10 @@ class CrawlHooks:
         """Return the `meta` for a page that is about to be requested, or raise PageSkipped to leave it out."""
         return {}
 
+    def prepare_request(self, page: Page, request: Request) -> Request:
+        """Return the request to send for a leased page, given the one that was stored."""
+        return request
+
     def redirect_target(self, page: Page, url: str) -> PageLink:
         """Return the page that a redirect leads to. Raise a PageError if it must not be followed."""
         raise NotImplementedError

@@ -88,7 +88,9 @@ class Lease:
             async for output in outputs:
                 if output is None:
                     continue
-                self._failure = None
+                # An errback makes up for a listing or an article only by yielding an article.
+                if self._failure and (self.page.kind is Kind.REQUEST or is_article(output)):
+                    self._failure = None
                 if isinstance(output, Request):
                     self._keep_request(output, siblings)
                 else:
@@ -137,8 +139,10 @@ class Lease:
 
         def errback(failure: Failure) -> Any:
             assert failure.value is not None
-            status = status_for(failure.value, is_own_request=self.page.kind is Kind.REQUEST)
-            if of_spider is None or status.state is State.QUEUED:
+            is_own_request = self.page.kind is Kind.REQUEST
+            status = status_for(failure.value, is_own_request=is_own_request)
+            is_unchanged = status.state is State.DONE and not is_own_request
+            if of_spider is None or is_unchanged or status.state is State.QUEUED:
                 return self._scheduler.acknowledge(self, status)
             self._failure, self.is_errback = status, True
             outputs = _output_of(of_spider, failure)

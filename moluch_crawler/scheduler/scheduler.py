@@ -195,7 +195,7 @@ class DatabaseScheduler(RunComponent, BaseScheduler):
             return None
         try:
             meta = self.run.hooks.request_meta(page)
-            request = self.requests.request_for(page)
+            request = self.run.hooks.prepare_request(page, self.requests.request_for(page))
         except (PageSkipped, ValueError) as error:
             self.acknowledge(lease, status_for(error), was_requested=False)
             return None

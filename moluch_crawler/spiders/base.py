@@ -27,10 +27,12 @@ from moluch_crawler.extraction.text import clean
 from moluch_crawler.scheduler.hooks import CrawlHooks
 from moluch_crawler.scheduler.requests import PAGE_LINK, RULE_CALLBACK, method_name
 from moluch_crawler.spiders.arguments import ORDERS, Arguments
-from moluch_crawler.spiders.links import as_site_extractor
+from moluch_crawler.spiders.links import SiteLinkExtractor, as_site_extractor, looks_at_markup
 from moluch_crawler.spiders.loading import declared_sites
 from moluch_crawler.store.crawls import ACCEPTED_DRIFT, FULL_TEXT, load_state, save_state
 from moluch_crawler.store.options import save_selectors, stored_options, stored_sites
+from moluch_crawler.store.pages import Page
+from moluch_crawler.store.tables import Via
 from moluch_crawler.store.warc.reader import RunInfo
 from moluch_crawler.utils.urls import MAX_ANCHOR_LENGTH, Kind, PageLink, page_link, parse_url, site_of
 
@@ -133,6 +135,19 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
         if follow:
             yield from filter(None, self._requests_to_follow(response))
 
+    def process_results(self, response: Response, results: Iterable[Any]) -> Iterable[Any]:
+        """Give a callback's own request what the page says about that link, such as its text and its issue."""
+        links: dict[str, PageLink] | None = None
+        for result in arg_to_iter(results):
+            if (
+                isinstance(result, Request)
+                and PAGE_LINK not in result.meta
+                and (link := self.link_of(result))
+            ):
+                links = links or {each.key: each for each in self.read(response).links}
+                result.meta[PAGE_LINK] = replace(links.get(link.key, link), url=result.url)
+            yield result
+
     def kind_of(self, response: Response) -> Kind:
         """Return the kind of page that the response was queued as, or else the kind that its URL shows."""
         link = link_of_request(response.request) if response.request else None
@@ -167,6 +182,8 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
                     )
             if not self._callback_name(rule):
                 rule.link_extractor = as_site_extractor(rule.link_extractor)
+        usual = (None, *self.page_callbacks.values())
+        self._own_callback_rules = [rule for rule in self._rules if self._callback_name(rule) not in usual]
 
     def _callback_name(self, rule: Rule) -> str | None:
         """Return the name of the rule's callback, or None if it leaves the choice to the kind of page."""
@@ -212,7 +229,8 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
     def _extract(self, rule: Rule, response: Response, page: PageObject) -> list[Link]:
         if isinstance(page, SitemapPage):
             return [Link(link.url) for link in page.links if self.rule_for(link.url) is rule]
-        return rule.link_extractor.extract_links(response) if isinstance(response, TextResponse) else []
+        can_read = isinstance(response, TextResponse) or isinstance(rule.link_extractor, SiteLinkExtractor)
+        return rule.link_extractor.extract_links(response) if can_read else []
 
     def _locate(
         self, rule: Rule, link: Link, page: PageObject, by_key: dict[str, PageLink]
@@ -250,15 +268,17 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
 
     def rule_for(self, url: str) -> Rule | None:
         """Return the rule for a URL that no page links to, such as one from a sitemap."""
-        for rule in self._rules:
-            extractor = rule.link_extractor
-            # Such a rule wants only some of the links to the URLs that it matches.
-            needs_a_link = self._callback_name(rule) and (
+        rules = (rule for rule in self._rules if not self._needs_a_link(rule))
+        return next((rule for rule in rules if rule.link_extractor.matches(url)), None)
+
+    def _needs_a_link(self, rule: Rule) -> bool:
+        """Return whether the rule wants only some of the links to the URLs that it matches."""
+        extractor, callback = rule.link_extractor, self._callback_name(rule)
+        if callback in self.page_callbacks.values():
+            return bool(
                 getattr(extractor, "restrict_xpaths", None) or getattr(extractor, "restrict_text", None)
             )
-            if not needs_a_link and extractor.matches(url):
-                return rule
-        return None
+        return bool(callback and (looks_at_markup(extractor) or extractor.restrict_text))
 
     def request_for(self, target: PageLink | str, rule: Rule | None = None) -> Request:
         """Return the request for a page or a URL, with the callback, errback and `cb_kwargs` of its rule."""
@@ -322,6 +342,20 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
         if link and (not located or located.key == link.key):
             return replace(link, url=request.url)
         return located
+
+    def prepare_request(self, page: Page, request: Request) -> Request:
+        """Send the response through `parse`, so that the rules are applied, and use the rules as they are today."""
+        callback = request.callback and method_name(self, request.callback)
+        if callback in self.page_callbacks.values():
+            request.callback, request.meta[RULE_CALLBACK] = None, callback
+            return request
+        stored = request.meta.get(RULE_CALLBACK)
+        has_lost_its_rule = stored and stored not in map(self._callback_name, self._rules)
+        if page.kind is Kind.REQUEST or page.via is Via.START or (page.request and not has_lost_its_rule):
+            return request
+        if self._own_callback_rules and (rule := self.rule_for(page.url)) in self._own_callback_rules:
+            return self.request_for(page, rule)
+        return Request(page.url, dont_filter=True) if has_lost_its_rule else request
 
     def doubts_the_site(self) -> bool:
         return self.run.failed > 0 and not self.run.site_worked

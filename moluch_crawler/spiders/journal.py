@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, ClassVar, Self
@@ -11,12 +10,11 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spiders import Rule
-from scrapy.utils.misc import arg_to_iter
 from sqlalchemy import ColumnElement, true
 
 from moluch_crawler.errors import Cause, PageFailed, WrongUsage
 from moluch_crawler.extensions.checks import Check, failed_pages, failed_start_pages
-from moluch_crawler.extensions.responses import page_objects
+from moluch_crawler.extensions.responses import link_of_request, page_objects
 from moluch_crawler.extensions.run import Run, page_finished, uses_collection
 from moluch_crawler.extraction.hints import HintKind
 from moluch_crawler.extraction.pages import ArticlePage, ListingPage, PageObject
@@ -39,7 +37,7 @@ from moluch_crawler.spiders.checks import (
     unread_listings,
 )
 from moluch_crawler.spiders.drift import field_drift, fields_never_found
-from moluch_crawler.spiders.links import SiteLinkExtractor, with_patterns
+from moluch_crawler.spiders.links import SiteLinkExtractor
 from moluch_crawler.store.articles import of_crawl, of_keys, of_last_years, of_site, of_years
 from moluch_crawler.store.issues import Listings
 from moluch_crawler.store.pages import Page, PageStatus
@@ -128,12 +126,14 @@ class JournalSpider(HarvestSpider):
         yield from ()
 
     def process_results(self, response: Response, results: Iterable[Any]) -> Iterator[Any]:
-        """Leave out the items of an article whose year turns out to be outside `-a years`."""
-        for result in arg_to_iter(results):
+        """Leave out an article whose year is outside `-a years`, and check an issue whichever callback read it."""
+        for result in super().process_results(response, results):
             if isinstance(result, Request) or not self.arguments.excludes(
                 _year_on(page_objects.get(response))
             ):
                 yield result
+        if response.request and (link := link_of_request(response.request)) and link.kind is Kind.ISSUE:
+            self.read(response).validate()
 
     def select_links(self, response: Response, links: list[PageLink]) -> list[PageLink]:
         """Stop following a pager at a page that is empty or repeats another, since some always offer a next page."""
@@ -143,16 +143,6 @@ class JournalSpider(HarvestSpider):
         return links
 
     # --- The declaration
-
-    def __init_subclass__(cls) -> None:
-        """Make the inherited rules that were built from `listings` or `articles` use this class's own patterns."""
-        super().__init_subclass__()
-        parent = cls.__mro__[1]
-        for name in {"listings", "articles"} & vars(cls).keys():
-            # A wrong pattern is reported when the spider is used, and not when its module is imported.
-            with suppress(WrongUsage):
-                if old := _patterns(parent, name):
-                    cls.rules = [with_patterns(rule, old, _patterns(cls, name)) for rule in cls.rules]
 
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
         self.rules = [*self.rules, *self.default_rules()]

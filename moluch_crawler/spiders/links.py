@@ -1,14 +1,10 @@
-"""A link extractor that takes its links from the page object, and the rules' view of a response."""
+"""A link extractor that takes its links from the page object."""
 
-import re
-from collections.abc import Sequence
-from copy import copy
 from typing import Any, cast
 
 from scrapy.http import TextResponse
 from scrapy.link import Link
 from scrapy.linkextractors import LinkExtractor
-from scrapy.spiders import Rule
 
 from moluch_crawler.extensions.responses import page_objects
 
@@ -17,15 +13,22 @@ class SiteLinkExtractor(LinkExtractor):
     """A LinkExtractor that finds links to the site's own listings and articles, with Scrapy's options.
 
     It takes them from the page object, which has parsed the page already. That is three times as fast, and also finds
-    the links in a script's data, in frames and in `<link rel="next">`. If `tags`, `attrs`, `process_value` or a
-    restriction to a part of the page is given, Scrapy's own extraction is used.
+    the links in a script's data, in frames and in `<link rel="next">`. Where an option depends on the markup,
+    such as `attrs` or `restrict_css`, Scrapy's own extraction runs too, or alone.
     """
 
     def extract_links(self, response: TextResponse) -> list[Link]:
         page = page_objects.get(response)
-        if page is None or looks_at_markup(self):
-            return super().extract_links(response)
-        links = [Link(link.url, link.text) for link in page.links if self.matches(link.url)]
+        needs_markup = page is None or looks_at_markup(self)
+        links = super().extract_links(response) if needs_markup and isinstance(response, TextResponse) else []
+        parser = self.link_extractor
+        if page is None or self.restrict_xpaths or not (parser.scan_tag("a") and parser.scan_attr("href")):
+            return links
+        found = {link.url for link in links}
+        processed = ((parser.process_attr(link.url), link.text) for link in page.links)
+        links += [
+            Link(url, text) for url, text in processed if url and url not in found and self.matches(url)
+        ]
         has_more_filters = (
             self.restrict_text or self.canonicalize or self.deny_extensions != _PLAIN.deny_extensions
         )
@@ -54,13 +57,3 @@ def as_site_extractor(extractor: LinkExtractor) -> LinkExtractor:
     converted = SiteLinkExtractor()
     vars(converted).update(vars(extractor))
     return converted
-
-
-def with_patterns(rule: Rule, old: Sequence[str], new: Sequence[str]) -> Rule:
-    """Return the rule with the `allow` patterns `new`, if it was built from the patterns `old`."""
-    if [each.pattern for each in getattr(rule.link_extractor, "allow_res", ())] != list(old):
-        return rule
-    changed = copy(rule)
-    changed.link_extractor = copy(rule.link_extractor)
-    changed.link_extractor.allow_res = list(map(re.compile, new))
-    return changed

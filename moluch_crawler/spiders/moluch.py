@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from scrapy import Request
 from scrapy.http import Response
@@ -124,7 +124,8 @@ class MoluchSpider(JournalSpider):
         return self.in_scope(page) and (page.kind is not Kind.ISSUE or bool(self._rule_for_guess(page)))
 
     def default_rules(self) -> list[Rule]:
-        return []
+        """Return no rule, unless a subclass has changed the patterns from which the two rules were built."""
+        return super().default_rules() if cast(MoluchSite, self.declared_site()).has_own_patterns else []
 
     @classmethod
     def handles_request(cls, request: Request) -> bool:

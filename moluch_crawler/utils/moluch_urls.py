@@ -12,8 +12,8 @@ from moluch_crawler.utils.urls import (
 )
 
 _END = r"(?:/(?:page|year)[/-]?\d+|/(?:section|rubric|category|part)/[\w%-]+)?/?(?:[?#]|$)"
-ARCHIVE_ARTICLE = rf"/archive/\d+/\d+{_END}"
-ARCHIVE_LISTING = rf"/archive(?:/\d+)?{_END}"
+ARCHIVE_ARTICLE = rf"//[^/]+/archive/\d+/\d+{_END}"
+ARCHIVE_LISTING = rf"//[^/]+/archive(?:/\d+)?{_END}"
 """This matches the index and the issues, with their later pages and section tabs."""
 _ARCHIVE_PATH = re.compile(
     r"/archive(?:/(?P<issue>[0-9]{1,6})(?:/(?P<article>[0-9]{1,12}))?)?"

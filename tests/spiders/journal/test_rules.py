@@ -37,8 +37,11 @@ class Site:
         self.start = "/archive/" if self.is_moluch else "/issues"
         self.first_issue = r"/archive/1(/|$)" if self.is_moluch else r"issue-1|n=1"
         self.first_articles = r"/archive/1/\d+/?$" if self.is_moluch else r"n=1\d$"
+        self.broken, self.answer = None, Response(500)
 
     def __call__(self, request):
+        if self.broken and re.search(self.broken, request.path):
+            return self.answer
         if request.path.startswith("/news/"):
             return Response(200, f'<h1>News {request.path[6:]}</h1><a href="/news/9">More</a>')
         response = self.journal(request)
@@ -47,10 +50,12 @@ class Site:
             return Response(200, body.replace("</body>", f"{MARKUP}</body>"))
         return response
 
-    def crawl(self, spider):
+    def crawl(self, spider, **arguments):
         feed = self.folder / "feed.jsonl"
         feeds = {str(feed): {"format": "jsonlines", "overwrite": True}}
-        result = run_spider(spider, self.folder, start_url=self.server.url + self.start, FEEDS=feeds)
+        result = run_spider(
+            spider, self.folder, start_url=self.server.url + self.start, FEEDS=feeds, **arguments
+        )
         items = read_jsonl(feed) if feed.exists() else []
         self.articles = [item for item in items if "authors" in item]
         self.others = [item for item in items if "authors" not in item]
@@ -151,3 +156,97 @@ def test_moluch_follows_no_link_without_its_rules(tmp_path):
     with serve(Journal(issues=2, articles_per_issue=3)) as server:
         assert run_spider(Mine, tmp_path, start_url=server.start_url).problems
     assert not [path for path in server.paths if re.match(r"/archive/\d", path)]
+
+
+def test_a_request_for_parse_listing_has_the_rules_applied(site):
+    class Mine(site.spider):
+        def parse_listing(self, response):
+            yield from super().parse_listing(response)
+            for link in self.read(response).links:
+                if link.kind == "issue":
+                    yield response.follow(link.url, self.parse_listing, meta={"own": True})
+
+    assert site.crawl(Mine).problems == []
+    assert len(site.articles) == 6
+
+
+def test_an_own_request_for_an_article_is_still_one_that_its_issue_lists(site):
+    class Mine(site.spider):
+        def parse_listing(self, response):
+            yield from super().parse_listing(response)
+            yield from (response.follow(each.url) for each in self.read(response).links if each.listed)
+
+    site.broken = site.first_articles
+    assert "3 listed articles not stored" in " ".join(site.crawl(Mine).problems)
+
+
+def test_an_errback_that_yields_no_article_leaves_the_page_to_the_next_run(site):
+    class Mine(site.spider):
+        rules = (
+            Rule(LinkExtractor(allow=site.spider.articles), "parse_article", follow=True, errback="note"),
+            *site.spider.rules,
+        )
+
+        def note(self, failure):
+            yield {"failed": failure.request.url}
+
+    site.broken = site.first_articles
+    assert site.crawl(Mine).problems
+    assert (len(site.articles), len(site.others)) == (3, 3)
+    site.broken = None
+    assert site.crawl(Mine).problems == []
+    assert (len(site.articles), site.others) == (6, [])
+
+
+def test_a_refresh_uses_the_rules_as_they_are_now(site):
+    class Mine(site.spider):
+        rules = (Rule(LinkExtractor(allow=site.spider.articles), "own", follow=True), *site.spider.rules)
+
+        def own(self, response):
+            yield from self.parse_article(response)
+            yield {"seen": response.url}
+
+    site.crawl(site.spider)
+    assert site.crawl(Mine, refresh="all").problems == []
+    assert len(site.others) == 6
+    site.folder /= "second"
+    site.folder.mkdir()
+    site.crawl(Mine)
+    assert site.crawl(site.spider, refresh="all").problems == []
+
+
+def test_a_bot_check_fails_an_issue_whichever_callback_reads_it(site):
+    class Mine(site.spider):
+        rules = (Rule(LinkExtractor(allow=site.spider.listings), "own", follow=True), *site.spider.rules)
+
+        def own(self, response):
+            return ()
+
+    site.broken, site.answer = site.first_issue, Response(200, "<title>Just a moment...</title>")
+    assert "a bot check" in site.crawl(Mine).problems[0]
+
+
+def assert_whole_harvest(folder, journal, **attributes):
+    with serve(journal) as server:
+        spider = type("Mine", (MoluchSpider,), attributes | {"own": lambda self, response: ()})
+        assert run_spider(spider, folder, start_url=server.start_url).problems == []
+    urls = {record["url"] for record in read_jsonl(folder / "articles.jsonl")}
+    assert urls == {record["url"] for record in journal.records(server.url)}
+    return server.paths
+
+
+def test_moluchs_patterns_do_not_match_its_sister_journals(tmp_path):
+    rules = [Rule(LinkExtractor(allow=MoluchSpider.articles), "parse_article"), *MoluchSpider.rules]
+    paths = assert_whole_harvest(tmp_path, Journal(issues=3, articles_per_issue=4), rules=rules)
+    assert not [path for path in paths if path.startswith(("/th/", "/conf/"))]
+
+
+def test_a_rule_for_other_tags_takes_nothing_from_the_sitemap(tmp_path):
+    images = Rule(LinkExtractor(tags="img", attrs="src", allow="/archive/"), "own")
+    journal = Journal(issues=3, articles_per_issue=4, sitemap_only=1, unlisted_issues=[2])
+    assert_whole_harvest(tmp_path, journal, rules=[images, *MoluchSpider.rules])
+
+
+def test_a_changed_listings_pattern_keeps_the_later_pages_of_an_issue(tmp_path):
+    journal = Journal(issues=3, articles_per_issue=4, issue_page_size=3, similar_links=0)
+    assert_whole_harvest(tmp_path, journal, listings=r"//[^/]+/archive/(\d+/)?$")
