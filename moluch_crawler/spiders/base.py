@@ -230,7 +230,7 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
         if isinstance(page, SitemapPage):
             return [Link(link.url) for link in page.links if self.rule_for(link.url) is rule]
         can_read = isinstance(response, TextResponse) or isinstance(rule.link_extractor, SiteLinkExtractor)
-        return rule.link_extractor.extract_links(response) if can_read else []
+        return rule.link_extractor.extract_links(cast(TextResponse, response)) if can_read else []
 
     def _locate(
         self, rule: Rule, link: Link, page: PageObject, by_key: dict[str, PageLink]

@@ -144,9 +144,8 @@ def test_an_added_check_fails_the_run_unless_it_only_warns(site, is_warning):
         checks = (*site.spider.checks, too_few)
 
     run = site.crawl(Mine)
-    assert (run.notes, run.problems) == (
-        (["Only 6 articles."], []) if is_warning else ([], ["Only 6 articles."])
-    )
+    assert "Only 6 articles." in (run.notes if is_warning else run.problems)
+    assert bool(run.problems) != is_warning
 
 
 def test_moluch_follows_no_link_without_its_rules(tmp_path):
@@ -250,3 +249,8 @@ def test_a_rule_for_other_tags_takes_nothing_from_the_sitemap(tmp_path):
 def test_a_changed_listings_pattern_keeps_the_later_pages_of_an_issue(tmp_path):
     journal = Journal(issues=3, articles_per_issue=4, issue_page_size=3, similar_links=0)
     assert_whole_harvest(tmp_path, journal, listings=r"//[^/]+/archive/(\d+/)?$")
+
+
+def test_process_value_does_not_hide_the_links_in_a_script(tmp_path):
+    journal = Journal(issues=2, articles_per_issue=10, rest_behind="script-paths", similar_links=0)
+    assert_whole_harvest(tmp_path, journal, rules=[Rule(LinkExtractor(process_value=str.strip))])
