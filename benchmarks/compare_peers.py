@@ -8,7 +8,7 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.processes import crawl, measure, print_table, replica, scrapy, spread
+from benchmarks.processes import crawl, measure, print_table, running_site, scrapy, spread
 
 PEERS = {
     "paper": "The paper's method",
@@ -48,7 +48,7 @@ def main():
         "--shape",
         "benchmark",
     )
-    with replica(*journal, "--ready") as [start_url]:
+    with running_site(*journal, "--ready") as [start_url]:
         for _ in range(options.rounds):
             with tempfile.TemporaryDirectory() as scratch:
                 for name in options.only:

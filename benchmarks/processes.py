@@ -63,7 +63,7 @@ def crawl(start_url, folder, *arguments):
 
 
 @contextmanager
-def replica(*options, hosts=1):
+def running_site(*options, hosts=1):
     """Gives a start address for each host."""
     command = [sys.executable, "-m", "tests.testsite", *map(str, options)]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, encoding="utf-8") as server:

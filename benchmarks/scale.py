@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import text
 
-from benchmarks.processes import crawl, measure, print_table, replica, scrapy
+from benchmarks.processes import crawl, measure, print_table, running_site, scrapy
 from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.articles_file import ArticlesFile
 from moluch_crawler.store.database import Database
@@ -116,7 +116,7 @@ def main():
     journal = Journal(total=options.articles, issues=issues, shape="small")
 
     crawls, commands, growths = [], [], {}
-    with replica("--total", options.articles, "--issues", issues, "--shape", "small") as [start_url]:
+    with running_site("--total", options.articles, "--issues", issues, "--shape", "small") as [start_url]:
         if options.last:
             with tempfile.TemporaryDirectory() as scratch:
                 command = crawl(start_url, scratch, "-s", "MOLUCH_WARC=0")

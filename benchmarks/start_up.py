@@ -11,7 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from benchmarks import search
-from benchmarks.processes import ROOT, print_table, replica, spread
+from benchmarks.processes import ROOT, print_table, running_site, spread
 from benchmarks.scale import PAPER_SIZE
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.utils.files import DataFolder
@@ -63,7 +63,7 @@ def main():
 
     with (
         tempfile.TemporaryDirectory() as scratch,
-        replica("--issues", 2, "--articles-per-issue", 4) as [start],
+        running_site("--issues", 2, "--articles-per-issue", 4) as [start],
     ):
         gated = {}
         for size in (1_000, PAPER_SIZE):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.processes import measure, print_table, replica, scrapy
+from benchmarks.processes import measure, print_table, running_site, scrapy
 from tests.support.postgres import Postgres, find_programs
 
 HOSTS = 32
@@ -32,7 +32,7 @@ def main():
     journals = ("--issues", 1, "--total", articles, "--latency", LATENCY_SECONDS, "--host", *hosts)
 
     rows = []
-    with replica(*journals, hosts=HOSTS) as urls, Postgres(find_programs(), fsync=True) as postgres:
+    with running_site(*journals, hosts=HOSTS) as urls, Postgres(find_programs(), fsync=True) as postgres:
         server = psutil.Process(postgres.pid)
         for count in (1, 2, 4):
             with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(count) as threads:

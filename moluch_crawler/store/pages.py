@@ -133,11 +133,7 @@ class CrawlPages:
     def _batches(self, *conditions: ColumnElement[bool]) -> Iterator[list[Any]]:
         """Yield the rows in batches and not as a stream, so that the caller can change them meanwhile."""
         query = select(*PAGE_COLUMNS, pages.c.state).where(self._of_crawl, *conditions)
-        batch = query.where(pages.c.id > bindparam("after")).order_by(pages.c.id).limit(_BATCH)
-        last_id = 0
-        while rows := self._database.rows(batch, after=last_id):
-            yield rows
-            last_id = rows[-1].id
+        return self._database.batches(query, _BATCH)
 
     def _queue_wanted(
         self,

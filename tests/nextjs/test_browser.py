@@ -29,7 +29,7 @@ def test_each_arrangement_ends_as_in_a_browser(tmp_path):
     contents = Contents(1, streams=True)
     paths = ["/archive", "/archive/1", f"/papers/{contents.papers[0]}"]
     with next_server(contents) as site:
-        for path in [*paths, *map(contents.replica.path, contents.arrangements)]:
+        for path in [*paths, *map(contents.journal.path, contents.arrangements)]:
             html = requests.get(site + path, timeout=60).text
             assert "<!--$?-->" in html
             assert shown(Document(html, site + path).tree) == shown(in_chromium(site + path, tmp_path)), path

@@ -106,7 +106,7 @@ def test_inspect_follows_a_late_redirect_and_refuses_a_saved_page_that_is_not_wh
 
 
 def test_a_cut_stream_is_fetched_past_the_cache_and_late_redirects_have_the_usual_limits(work):
-    path, loop, script = STREAMED.replica.path(STREAMED.papers[0]), "/archive/1/1", "/archive/1/2"
+    path, loop, script = STREAMED.journal.path(STREAMED.papers[0]), "/archive/1/1", "/archive/1/2"
     html = html_of(answers("streamed")[path][0])
     queue = [html[: html.rindex("<script>$RC(")], html]
     late = '<body><!--$!--><template data-dgst="NEXT_REDIRECT;replace;{};307;"></template><!--/$-->'.format

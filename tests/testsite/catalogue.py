@@ -156,7 +156,7 @@ class Catalogue:
         check_choice("field", name, _MISCITED)
         self._miscited[name] = _MISCITED[name]
 
-    def mend(self) -> None:
+    def repair(self) -> None:
         """Undoes ``drop_field`` and ``miscite``."""
         self._dropped, self._miscited = {}, {}
 

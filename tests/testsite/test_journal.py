@@ -198,7 +198,7 @@ def test_drift_shows_in_pages_and_records_until_it_is_mended():
     html = get(journal, journal.path(1001)).body.decode()
     assert "— 1999. —" in html
     assert well["section"] not in html
-    journal.mend()
+    journal.repair()
     assert journal.record(1001, BASE) == well
 
 

@@ -73,7 +73,7 @@ def _report(sample: Sample) -> tuple[list[str], list[str], str]:
     """Return the report's lines, the problems, and the conclusion."""
     assert sample.results
     visits, audit = list(sample.visits.values()), sample.results.audit
-    extractions = [each for visit in visits for each in visit.extractions]
+    extractions = [sample.as_yielded(each) for visit in visits for each in visit.extractions]
     bad = list(filter(_gave_nothing, visits))
     estimate = _estimate_journals(sample) if sample.journals else _estimate_issues(sample)
     short = audit.graded(Grade.SHORTFALL) if audit else []
@@ -91,6 +91,7 @@ def _report(sample: Sample) -> tuple[list[str], list[str], str]:
             f"{counted(len(bad), 'page')} gave nothing:", [f"{v.page.url} : {v.status.reason}" for v in bad]
         ),
         _named("Hints of hidden articles:", missing),
+        sample.results.warnings,
         ["No sign of hidden articles."] if estimate.pages and extractions and not problems else [],
         [_cost(sample, estimate, extractions)],
     ]

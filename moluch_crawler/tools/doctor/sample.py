@@ -8,7 +8,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar, cast
 
@@ -21,6 +21,8 @@ from moluch_crawler.extensions.checks import CheckResults, Harvest, run_checks
 from moluch_crawler.extensions.run import Run
 from moluch_crawler.extraction.pages import PageObject
 from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.items import as_read, edited_fields
+from moluch_crawler.record import Record
 from moluch_crawler.spiders.base import HarvestSpider
 from moluch_crawler.spiders.strategies.state import Step, step_of
 from moluch_crawler.store.crawls import FULL_TEXT, SELECTORS, load_state, save_states
@@ -103,9 +105,12 @@ class Sample:
         self._counts: Counter[object] = Counter()
         self._last_id = self._levels = 0
         self._current: Visit | None = None
+        self._edits: dict[str, dict[str, Any]] = {}
+        """The fields that a user's callback has changed, by the URL of the record."""
         self._started = time.monotonic()
         run.crawler.signals.connect(self._response_downloaded, signals.response_downloaded)
         run.crawler.signals.connect(self._response_received, signals.response_received)
+        run.crawler.signals.connect(self._item_scraped, signals.item_scraped)
 
     def admits(self, page: Page) -> bool:
         """Return whether the page is fetched. Start pages, sitemaps and the steps of a strategy need no choosing."""
@@ -243,6 +248,16 @@ class Sample:
             journals.take(each)
             for each in sorted({page.journal_id for page in self.pages if page.journal_id})
         ]
+
+    def as_yielded(self, extraction: Extraction) -> Extraction:
+        """Return the extraction with the changes that a user's callback has made to its item."""
+        edits = self._edits.get(extraction.record["url"], {})
+        rules = extraction.rules | dict.fromkeys(edits, "your callback")
+        return replace(extraction, record=cast(Record, extraction.record | edits), rules=rules)
+
+    def _item_scraped(self, item: Any) -> None:
+        if original := as_read(item):
+            self._edits[original["url"]] = {name: item.get(name) for name in edited_fields(item, original)}
 
     def _response_downloaded(self, response: Response, request: Request) -> None:
         self.secrets.note(request, response)

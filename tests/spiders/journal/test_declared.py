@@ -20,7 +20,7 @@ from tests.support.runs import run_spider
 from tests.support.sites import links, redirect
 from tests.support.vestnik import Vestnik, shown
 from tests.testsite import Journal, faults, serve
-from tests.testsite import Request as ReplicaRequest
+from tests.testsite import Request as SiteRequest
 
 SELECTORS = {"title": "div.heading", "authors": "//i[@class='name']", "section": "u"}
 
@@ -176,7 +176,7 @@ def test_a_selectors_file_that_matches_nothing_leaves_the_declared_selector(craw
 
 
 def test_a_saved_page_with_no_address_is_tried_as_an_article(journal):
-    page = Download("file:///saved.html", journal(ReplicaRequest("/paper.php?n=10")).body)
+    page = Download("file:///saved.html", journal(SiteRequest("/paper.php?n=10")).body)
     assert shown([declared().declared_site().page_object(page, ExtractionOptions()).record]) == [
         journal.record(10)
     ]

@@ -190,3 +190,28 @@ def test_a_long_pause_is_not_waited_out(work, server):
 def test_wrong_usage(work, server, options, advice):
     assert advice in doctor(work, server, *options).exits(2).last_line
     assert server.requests == []
+
+
+OWN_SPIDER = """
+from moluch_crawler.extensions.checks import Finding
+from moluch_crawler.spiders import moluch
+
+
+class Mine(moluch.MoluchSpider):
+    name = "mine"
+    checks = (*moluch.MoluchSpider.checks, lambda harvest: [Finding("Mind the gap.", is_warning=True)])
+
+    def parse_article(self, response):
+        for item in super().parse_article(response):
+            item["section"] = "Changed"
+            yield item
+"""
+
+
+def test_it_shows_what_a_subclass_changes_and_warns_of(work, server):
+    (spider := work.path / "mine.py").write_text(OWN_SPIDER, "utf-8")
+    options = ("-a", f"start_url={server.start_url}", "-s", "DOWNLOAD_DELAY=0", "-o", work.path / "a.zip")
+    printed = work.run("doctor", spider, *options).exits(0).out
+    assert "your callback (12)" in printed
+    assert printed.count("section   Changed") == 3
+    assert "Mind the gap." in printed
