@@ -39,7 +39,7 @@ class Cause(StrEnum):
     REJECTED = "rejected"
     """Its record breaks the schema."""
     NO_CONTENT = "no_content"
-    """It is not the article or the listing that its URL promised."""
+    """It is not the article or the listing that its URL suggests."""
     LOST_ARTICLE = "lost_article"
     """It gave an article before, and gives none now."""
     WITHDRAWN = "withdrawn"
@@ -61,7 +61,7 @@ class PageError(Exception):
 
 
 class PageFailed(PageError):
-    """The page is not what its URL promised. This fails the run, and the next run tries the page again."""
+    """The page is not what its URL suggests. This fails the run, and the next run tries the page again."""
 
 
 class PageMoved(PageFailed):

@@ -1,1 +1,1 @@
-"""The item exporters. `files/formats.py` lists the formats, and `files.write_file` writes any of them."""
+"""The item exporters. `utils/formats.py` lists the formats, and `files.write_file` writes any of them."""

@@ -1,1 +1,1 @@
-"""What comes before a crawl, beside it and after it: mending, progress, health, feeds and the verdict."""
+"""The Scrapy extensions open the run, show its progress, write its feeds, and run its checks."""

@@ -141,7 +141,7 @@ class PageObject:
         return link
 
     def validate(self) -> None:
-        """Read the page, and raise a PageError if it is not what its URL promised."""
+        """Read the page, and raise a PageError if it is not what its URL suggests."""
 
     def refuse_if_garbled(self, record: Record) -> None:
         """Raise PageFailed if the title could not be decoded, so that it neither is stored nor replaces a good one."""

@@ -83,7 +83,7 @@ class Site:
 class AnyJournalSite(Site):
     """The sites of `scrapy crawl journal`, which may answer with a page, a sitemap or OAI-PMH."""
 
-    name = "doors"
+    name = "doors"  # Released collections and WARC files store this name.
 
     def starting_at(self, urls: Iterable[str]) -> Self:
         # All journals share one crawl, so nothing that is stored about it may depend on the list.

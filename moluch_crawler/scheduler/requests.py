@@ -133,7 +133,7 @@ class StoredRequests:
             self._leading |= {callback, *(self._state.get("leading callbacks")[0] or ())}
             self._state.set({"leading callbacks": sorted(self._leading)})
 
-    def enqueue(self, pages: Sequence[Page]) -> int:
+    def enqueue(self, pages: Sequence[Page], found_at: int | None = None) -> int:
         """Rank the pages in the order given, and queue those that are new or due again. Return how many."""
         if not pages:
             return 0
@@ -145,7 +145,7 @@ class StoredRequests:
             else:
                 page.rank += self._order.start_rank if page.via is Via.START else rank
         with run.database.transaction():
-            return run.queue.add(pages) + sum(map(self._requeue_if_due, pages))
+            return run.queue.add(pages, found_at) + sum(map(self._requeue_if_due, pages))
 
     def _requeue_if_due(self, page: Page) -> int:
         run = self._run

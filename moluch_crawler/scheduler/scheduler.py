@@ -143,8 +143,10 @@ class DatabaseScheduler(RunComponent, BaseScheduler):
             self._complete_status(lease, status)
             with run.database.transaction():
                 run.hooks.page_finished(page, status, lease.content)
-                self._store_output(lease, status)
-                run.queue.acknowledge(page, status)
+                # The report's curves count a page's links as found at the moment when the page ends.
+                now = tick()
+                self._store_output(lease, status, now)
+                run.queue.acknowledge(page, status, now)
             if status.state is State.FAILED:
                 run.stats.inc_value(PAGES_FAILED)
             if was_requested and status.state not in (State.QUEUED, State.DISALLOWED):
@@ -251,12 +253,12 @@ class DatabaseScheduler(RunComponent, BaseScheduler):
             status.score = -page.rank
         status.article_keys = [each.article_key for each in lease.items if each.article_key]
 
-    def _store_output(self, lease: Lease, status: PageStatus) -> None:
+    def _store_output(self, lease: Lease, status: PageStatus, now: int) -> None:
         """Store the requests and items that the page's callback yielded, and the page's other URLs."""
         run, page, content = self.run, lease.page, lease.content
         if lease.found and page.request:
             self.requests.note_leading(page.request)
-        self.requests.enqueue(lease.found)
+        self.requests.enqueue(lease.found, now)
         if lease.has_own_items:
             is_whole = status.state is State.DONE and status.http_status != 304 and not lease.is_errback
             run.items.save(page.id, lease.items, is_whole=is_whole)

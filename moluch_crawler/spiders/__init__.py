@@ -1,1 +1,1 @@
-"""Which links to follow, and no more."""
+"""The spiders decide what to request, and list the checks that say whether a harvest is complete."""

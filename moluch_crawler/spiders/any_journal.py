@@ -268,7 +268,7 @@ class AnyJournalSpider(HarvestSpider):
         if not isinstance(content, AnyJournalPage):
             return
         if hints := content.hints:
-            status.reason = "it holds more than it shows: " + "; ".join(hint.text for hint in hints)
+            status.reason = "; ".join(hint.text for hint in hints)
             status.cause = Cause.SHOWS_NOTHING if hints[-1].kind in NO_ENTRY_HINTS else Cause.SHOWS_A_PART
         elif content.extractions and not content.is_article:
             status.reason, status.cause = (

@@ -205,9 +205,9 @@ class PageQueue:
                 )
         return leased
 
-    def acknowledge(self, page: Page, status: PageStatus) -> bool:
+    def acknowledge(self, page: Page, status: PageStatus, now: int | None = None) -> bool:
         """Store a leased page's status. Return False if the lease has passed to another worker, whose result counts."""
-        now, was_fetched = tick(), status.state not in UNLEASED
+        now, was_fetched = now or tick(), status.state not in UNLEASED
         values = {f"new_{name}": getattr(status, name) for name in _KEPT_UNLESS_GIVEN}
         values |= {
             "page": page.id,

@@ -5,8 +5,10 @@ import sys
 import time
 
 import pytest
+from scrapy.http import Response as ScrapyResponse
 
-from moluch_crawler.scheduler.failures import next_step
+from moluch_crawler.errors import PageFailed
+from moluch_crawler.scheduler.failures import next_step, status_for, status_for_response
 from tests.support.commands import comparable, wait_until
 from tests.support.shared import SHARED, needs_shared
 from tests.support.sites import article, listing, redirect, site_of_pages
@@ -102,9 +104,11 @@ def test_pages_that_redirect_to_each_other_are_no_aliases(work):
         assert "redirect loop" in work.crawl(server).exits(1).last_line
 
 
-def test_a_number_in_an_address_is_not_taken_for_a_block():
-    assert "blocking" in next_step("HTTP 403 Forbidden")
-    assert "blocking" not in next_step("it answers with the page of another article, /archive/429/94031/")
+def test_a_number_in_a_url_is_not_taken_for_a_block():
+    forbidden = status_for_response(ScrapyResponse("http://journal.test/", status=403))
+    another = status_for(PageFailed("it answers with the page of another article, /archive/429/94031/"))
+    assert "blocking" in next_step(forbidden.cause)
+    assert "blocking" not in next_step(another.cause)
 
 
 def test_a_lost_connection_is_waited_out_and_counts_against_no_page(work, journal, server):

@@ -58,7 +58,7 @@ def test_the_rest_wait_for_other_words_or_a_wider_run(
             **arguments,
         )
         assert parts.problems == []
-        assert ("every word of the match: 1 article." in capsys.readouterr().err) == bool(arguments)
+        assert ("Titles and teasers that match: 1." in capsys.readouterr().err) == bool(arguments)
         with open_collection(database_address) as collection, Database(database_address) as database:
             status = collection.status()
             assert (status.incomplete_issues, status.crawls[0].audit.findings) == ([], [])

@@ -3,8 +3,8 @@
 import pytest
 
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.moluch.listings import archive_links
 from moluch_crawler.spiders.moluch import MoluchSpider
-from moluch_crawler.utils import moluch_urls as archive_links
 from moluch_crawler.utils import urls as web
 from moluch_crawler.utils.urls import resolve_link, spellings
 from tests.spiders.web.crawling import asked, crawl, page, paper
@@ -36,9 +36,7 @@ def test_a_page_of_ascii_and_entities_has_the_encoding_that_it_declares():
     document = Document.of(
         b'<a href="/archive/1/?page=&#1103;">2</a>', "text/html; charset=cp1251", "http://a.test/"
     )
-    assert [link.address.url for link in archive_links.links_on(document)] == [
-        "http://a.test/archive/1/?page=%FF"
-    ]
+    assert [link.url for _, link in archive_links(document)] == ["http://a.test/archive/1/?page=%FF"]
 
 
 def test_the_journals_pages_that_differ_in_one_letter_are_both_read(tmp_path):

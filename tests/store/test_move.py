@@ -65,7 +65,7 @@ def test_a_moved_crawl_is_searched_and_resumes_with_no_page_fetched_twice(
 
 
 def test_every_value_of_every_table_arrives(folder, postgres_url, monkeypatch):
-    monkeypatch.setattr(moving, "_BATCH", 7)
+    monkeypatch.setattr(moving, "_BATCH_ROWS", 7)
     counts = move(folder, postgres_url)
     moved = contents(postgres_url)
     assert moved == contents(folder.database)

@@ -15,7 +15,7 @@ import pkgutil, sys
 sys.modules["playwright"] = sys.modules["scrapy_playwright"] = None
 import moluch_crawler
 from importlib import import_module
-for package in ("commands", "doctor", "middlewares", "spiders"):
+for package in ("commands", "tools.doctor", "middlewares", "spiders"):
     for each in pkgutil.iter_modules(import_module(f"moluch_crawler.{package}").__path__):
         import_module(f"moluch_crawler.{package}.{each.name}")
 from moluch_crawler.__main__ import main
@@ -24,7 +24,7 @@ main()
 VISIT = """
 import sys
 from playwright.sync_api import sync_playwright
-from moluch_crawler.browser import installed_browser, launch_options
+from moluch_crawler.middlewares.browser import installed_browser, launch_options
 with sync_playwright() as playwright:
     playwright.chromium.launch(**launch_options(installed_browser(), {})).new_page().goto(sys.argv[1])
 """

@@ -196,7 +196,8 @@ def test_a_journal_that_falls_short_fails_the_run_until_it_is_mended(tmp_path):
         assert "4 of 4 journals fell short" in run.problems[-1]
     reasons = ["2 pages gave nothing", "HTTP 500", "HTTP 404", "robots.txt cannot be read"]
     assert all(reason in row.shortfalls[0] for reason, row in zip(reasons, runs[0].rows, strict=True))
-    assert (mended.problems, [row.stored for row in mended.rows]) == ([], [12, 5, 0, 5])
+    # The mistyped journal never stored anything, so it has left the status.
+    assert (mended.problems, [row.stored for row in mended.rows]) == ([], [12, 5, 5])
 
 
 def test_a_change_to_the_list_touches_no_other_journal(tmp_path):

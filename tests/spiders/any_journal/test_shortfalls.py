@@ -44,7 +44,7 @@ def test_the_doctor_tries_each_door_and_tells_of_a_script(work):
     said = run.exits(1).out + run.err
     assert "which names about 12 pages" in said
     assert f"by its links, under {plain.url}/les/" in said
-    assert f"Only a script shows the rest of {plain.url}/les/issue/2 " in said
+    assert f"only a script shows the rest of 1 page, such as {plain.url}/les/issue/2 " in said
 
 
 def test_only_a_journal_of_the_list_can_be_accepted():

@@ -63,7 +63,7 @@ def test_the_egg_has_every_file_and_the_spiders(scrapyd, home, checkout):
     (egg,) = (home / "eggs" / PROJECT).iterdir()
     sources = {f"{PROJECT}/{name}" for name in files_in(checkout / PROJECT) if "__pycache__" not in name}
     with ZipFile(egg) as archive:
-        assert {f"{PROJECT}/report/report.css", *sources} <= set(archive.namelist())
+        assert {f"{PROJECT}/tools/report/report.css", *sources} <= set(archive.namelist())
     assert sorted(scrapyd.ask("listspiders")["spiders"]) == ["journal", "moluch", "web"]
     assert not (checkout / "build").exists()
 

@@ -128,6 +128,6 @@ def test_what_it_cannot_honour_is_refused(tmp_path, given, port, advice):
 
 def test_its_egg_has_the_data_files():
     with ZipFile(build_egg()) as archive:
-        styles = f"{PROJECT}/report/report.css"
+        styles = f"{PROJECT}/tools/report/report.css"
         assert archive.read(styles) == (ROOT / styles).read_bytes()
         assert f"{PROJECT}/store/migrations/r0001_first_tables.py" in archive.namelist()
