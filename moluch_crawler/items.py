@@ -96,12 +96,6 @@ def fields_of(item: Any) -> Mapping[str, Any]:
     return item._values if isinstance(item, ArticleItem) else ItemAdapter(item)
 
 
-def schema_error(record: Record) -> str | None:
-    """Describe how the record breaks the schema, or return None if it is valid."""
-    fault = next(ArticleItem.validator.iter_errors(record), None)
-    return fault and f"{'.'.join(map(str, fault.absolute_path))}: {fault.message}"
-
-
 @lru_cache(maxsize=1024)
 def _declaring(base: type[ArticleItem], name: str) -> type[ArticleItem]:
     """Return a subclass with one more field, because Scrapy's exporters ask an item's class for its fields."""

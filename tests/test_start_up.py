@@ -42,6 +42,12 @@ def test_the_settings_load_no_exporter_and_no_database_code(tmp_path):
     ]
 
 
+def test_a_worker_of_reparse_does_not_load_scrapy(tmp_path):
+    result, modules = python(tmp_path, "-c", "import moluch_crawler.tools.reparse.archives")
+    result.exits(0)
+    assert not packages(modules) & {"scrapy", "twisted"}
+
+
 def test_the_settings_keep_every_feed_format_of_scrapys():
     assert default_settings.FEED_EXPORTERS_BASE | settings.FEED_EXPORTERS == settings.FEED_EXPORTERS_BASE
 

@@ -10,8 +10,8 @@ from moluch_crawler.extraction import moluch, publishers
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.result import NotAnArticle
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
-from moluch_crawler.items import schema_error
 from moluch_crawler.record import ALL_FIELDS
+from moluch_crawler.tools.reparse.archives import schema_error
 from tests.support.shared import SHARED, needs_shared
 
 URL = "http://127.0.0.1/paper.php?n=1"

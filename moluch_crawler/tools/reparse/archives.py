@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import urljoin
 
+from jsonschema import Draft7Validator
 from w3lib.url import safe_url_string
 
 from moluch_crawler.errors import MoluchError, PageError, PageMissing, PageMoved
@@ -18,8 +19,7 @@ from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
 from moluch_crawler.extraction.pages import Download, ExtractionOptions
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.sites import KnownSites, Site
-from moluch_crawler.items import schema_error
-from moluch_crawler.record import ISSUE_PAGE, NO_PROVENANCE, Provenance, Record
+from moluch_crawler.record import ISSUE_PAGE, NO_PROVENANCE, NULLABLE_FIELDS, SCHEMA, Provenance, Record
 from moluch_crawler.store.identity import identify
 from moluch_crawler.store.warc.reader import (
     HEAD_BYTES,
@@ -40,6 +40,8 @@ SPAN_BYTES = 2**20
 SPANS_FOR_A_WORKER = 3
 """Fewer spans than this are read faster than a worker process starts."""
 _MAX_REASON_LENGTH = 200
+# The item has a validator too, but importing it would load Scrapy into every worker process.
+_VALIDATOR = Draft7Validator(SCHEMA)
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +148,16 @@ def _download_of(response: Archived, rules: Rules) -> Download:
         raise BrokenBody("only the start of the body was read (DOWNLOAD_MAXSIZE)")
     body = whole_body(response.body, response.header, rules.max_body_bytes)
     return Download(response.url, replaced(body, rules.unmasked), response.header("Content-Type"))
+
+
+def schema_error(record: Record) -> str | None:
+    """Describe how the record breaks the schema, or return None if it is valid."""
+    # Each field costs time, and a null that is allowed needs no check.
+    filled = {
+        name: value for name, value in record.items() if value is not None or name not in NULLABLE_FIELDS
+    }
+    fault = next(_VALIDATOR.iter_errors(filled), None)
+    return fault and f"{'.'.join(map(str, fault.absolute_path))}: {fault.message}"
 
 
 def _set_record(result: Result, extraction: Extraction, rules: Rules) -> None:

@@ -2,10 +2,10 @@
 
 import pytest
 
-from moluch_crawler.items import schema_error
 from moluch_crawler.record import NO_PROVENANCE
 from moluch_crawler.store.articles import Articles, Saved, complete
 from moluch_crawler.store.database import Database
+from moluch_crawler.tools.reparse.archives import schema_error
 from tests.extraction.oai.written import extraction
 
 URL, DOI = "https://les.example/article/view/7", "10.5555/les.7"

@@ -4,7 +4,7 @@ import pytest
 
 from moluch_crawler.extraction.oai.answers import read_answer
 from moluch_crawler.extraction.tags import plain
-from moluch_crawler.items import schema_error
+from moluch_crawler.tools.reparse.archives import schema_error
 from moluch_crawler.utils.text import letters
 from tests.support.oai import judged, recorded, recorded_names, recordings
 from tests.support.shared import needs_shared
