@@ -18,6 +18,7 @@ from moluch_crawler.record import (
     Provenance,
     Record,
     blank,
+    without_nulls,
 )
 
 with warnings.catch_warnings():
@@ -65,14 +66,14 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
         return item
 
     @classmethod
-    def of_known_fields(cls, item: Any) -> "ArticleItem":
-        """Return the item without the user's own fields, to which the schema does not apply."""
-        own = _own_fields(item)
-        if isinstance(item, cls) and not own:
-            return item
+    def to_validate(cls, item: Any) -> "ArticleItem":
+        """Return a copy without the user's own fields, to which the schema does not apply."""
         kind = type(item) if isinstance(item, cls) else cls
-        known = kind.fields.keys() - own
-        return kind({name: value for name, value in ItemAdapter(item).items() if name in known})
+        known = kind.fields.keys() - _own_fields(item)
+        fields = without_nulls(fields_of(item)) if kind.jsonschema is SCHEMA else fields_of(item)
+        copied = kind()
+        copied._values.update({name: value for name, value in fields.items() if name in known})
+        return copied
 
     def fill_in(self, source: str, fetched_at: str) -> None:
         """Give a default value to each field that a user's callback left unset or blank."""

@@ -88,7 +88,7 @@ class ValidatePipeline(JsonSchemaValidatePipeline):  # type: ignore[misc]
                 ItemAdapter(item)[name] = list(value) if isinstance(value, tuple) else as_list(value)
         try:
             # The library passes any other class unchecked, such as the dict that a user's pipeline returns.
-            super().process_item(ArticleItem.of_known_fields(item), spider=None)
+            super().process_item(ArticleItem.to_validate(item), spider=None)
         except DropItem as error:
             faults = " ".join(str(error).removeprefix("schema validation failed:").split())
             raise Rejected(f"rejected by the schema: {faults}"[:_LONGEST_REASON]) from error

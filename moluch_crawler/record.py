@@ -1,5 +1,6 @@
 """Declares the fields of an article's record, from which its JSON Schema, item fields and columns are derived."""
 
+from collections.abc import Mapping
 from types import NoneType, UnionType
 from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict, get_args, get_origin, get_type_hints
 
@@ -87,6 +88,11 @@ NULLABLE_FIELDS = frozenset(
     for name, hint in _TYPES.items()
     if name in FULL_TEXT_FIELDS or (name not in LIST_FIELDS and type(None) in get_args(hint))
 )
+
+
+def without_nulls(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the record without the nulls that the schema allows, because each field costs time to validate."""
+    return {name: value for name, value in record.items() if value is not None or name not in NULLABLE_FIELDS}
 
 
 _TYPE_NAMES = {str: "string", int: "integer", NoneType: "null"}

@@ -19,7 +19,7 @@ from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
 from moluch_crawler.extraction.pages import Download, ExtractionOptions
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.sites import KnownSites, Site
-from moluch_crawler.record import ISSUE_PAGE, NO_PROVENANCE, NULLABLE_FIELDS, SCHEMA, Provenance, Record
+from moluch_crawler.record import ISSUE_PAGE, NO_PROVENANCE, SCHEMA, Provenance, Record, without_nulls
 from moluch_crawler.store.identity import identify
 from moluch_crawler.store.warc.reader import (
     HEAD_BYTES,
@@ -152,11 +152,7 @@ def _download_of(response: Archived, rules: Rules) -> Download:
 
 def schema_error(record: Record) -> str | None:
     """Describe how the record breaks the schema, or return None if it is valid."""
-    # Each field costs time, and a null that is allowed needs no check.
-    filled = {
-        name: value for name, value in record.items() if value is not None or name not in NULLABLE_FIELDS
-    }
-    fault = next(_VALIDATOR.iter_errors(filled), None)
+    fault = next(_VALIDATOR.iter_errors(without_nulls(record)), None)
     return fault and f"{'.'.join(map(str, fault.absolute_path))}: {fault.message}"
 
 
