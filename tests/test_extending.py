@@ -154,23 +154,13 @@ def test_a_field_takes_three_changes(work, journal, example):
 
 
 def test_a_rule_a_callback_and_a_check(work):
-    journal = Journal(issues=2, articles_per_issue=3)
-
-    def with_news(request):
-        if request.path == "/news/1":
-            return Response(200, "<h1>Новость</h1>")
-        response = journal(request)
-        if request.path == "/archive/":
-            return Response(200, response.body.decode().replace("</body>", '<a href="/news/1">1</a></body>'))
-        return response
-
     (work.path / "mine.py").write_text(EXAMPLES["mine.py"], "utf-8")
     feed = work.path / "all.jsonl"
-    with serve(with_news) as server:
-        start = ("-a", f"start_url={server.url}/archive/")
+    with serve(Journal(issues=2, articles_per_issue=3)) as server:
+        start = ("-a", f"start_url={server.start_url}")
         result = work.run("runspider", work.path / "mine.py", *FAST, *start, "-O", feed).exits(0)
-    *articles, news = read_jsonl(feed)
-    assert news == {"news": "Новость", "url": f"{server.url}/news/1"}
+    *articles, info = read_jsonl(feed)
+    assert info["url"] == f"{server.url}/rules/" and info["heading"]
     assert [each["title"] in each["page_title"] for each in articles] == [True] * 6
     assert f"{sum(not each['udc'] for each in articles)} articles have no UDC" in result.err
     work.run("reparse").exits(0)

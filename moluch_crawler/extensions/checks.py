@@ -1,12 +1,13 @@
 """Completeness checks. A check is a function that takes a `Harvest` and yields findings; a spider lists its own."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from moluch_crawler.errors import Cause
+from moluch_crawler.errors import Cause, MoluchError
 from moluch_crawler.record import Record
-from moluch_crawler.scheduler.failures import next_step
+from moluch_crawler.scheduler.failures import describe, next_step
 from moluch_crawler.store.audits import (
     AuditResult,
     Evidence,
@@ -17,9 +18,12 @@ from moluch_crawler.store.audits import (
 )
 from moluch_crawler.store.tables import State, Via
 from moluch_crawler.utils.console import counted
+from moluch_crawler.utils.typed_json import unpack
 
 if TYPE_CHECKING:
     from moluch_crawler.extensions.run import Run
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -28,7 +32,7 @@ class Finding:
 
     text: str
     subject: Subject | None = None
-    """The issue or page that it concerns. With one, `status` lists it and `accept_shortfall` can accept it."""
+    """The issue or page that lacks articles. With one, `status` lists it and `accept_shortfall` can accept it."""
     kind: str = ""
     """A name for this sort of finding that stays the same from run to run."""
     size: int = 1
@@ -48,7 +52,7 @@ class Harvest:
         self.is_finished = is_finished
         """Whether the queue is empty. Checks also run after a stop, as at a CLOSESPIDER limit."""
         self.is_sample = run.hooks.is_sample
-        """Whether `scrapy doctor` has fetched only some of the pages."""
+        """Whether `scrapy doctor` has fetched only some of the pages. `is_finished` is then true as well."""
         self.has_failed = bool(run.problems)
         """Whether the run or an earlier check has already found a problem."""
         self.checked = 0
@@ -59,6 +63,10 @@ class Harvest:
     def articles(self) -> Iterator[Record]:
         """Yield the stored records that are in the crawl's scope."""
         return self.run.articles.records(self.run.hooks.article_scope())
+
+    def items(self) -> Iterator[Any]:
+        """Yield the crawl's stored items that are not articles."""
+        return (unpack(item) for _, item in self.run.items.own())
 
 
 Check = Callable[[Harvest], Iterable[Finding]]
@@ -88,7 +96,7 @@ def run_checks(harvest: Harvest, checks: Iterable[Check], *, accept: Sequence[st
     accepted = accepted_shortfalls(run.database, run.crawl.id)
     subjects: dict[str, Subject] = {}
     has_bot_check = False
-    for finding in (each for check in checks for each in check(harvest)):
+    for finding in (each for check in checks for each in _findings_of(check, harvest)):
         if not finding.subject:
             (results.warnings if finding.is_warning else results.problems).append(finding.text)
             harvest.has_failed |= not finding.is_warning
@@ -110,6 +118,20 @@ def run_checks(harvest: Harvest, checks: Iterable[Check], *, accept: Sequence[st
         step = _next_step(found, has_bot_check, may_try_browser=run.hooks.may_try_browser)
         results.audit = AuditResult("issue", harvest.checked, found, step)
     return results
+
+
+def _findings_of(check: Check, harvest: Harvest) -> Iterator[Finding]:
+    """Yield a check's findings. A check that raises fails the run, and the other checks still run."""
+    try:
+        yield from check(harvest)
+    except MoluchError:
+        raise
+    except Exception as error:
+        name = getattr(check, "__name__", repr(check))
+        logger.exception("The check %s raised an error", name)
+        yield Finding(
+            f"The check {name} raised {describe(error)}. Correct it, and run the same command again."
+        )
 
 
 def grade_of(finding: Finding, accepted_sizes: Mapping[str, int]) -> Grade:

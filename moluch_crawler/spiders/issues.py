@@ -82,6 +82,7 @@ class Issue:
 
     @property
     def number(self) -> int | None:
+        """The number in its URL, which moluch's records have as `issue`."""
         return self.subject.issue
 
     @property

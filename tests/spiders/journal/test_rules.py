@@ -7,6 +7,7 @@ from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import Rule
 
 from moluch_crawler.extensions.checks import Finding
+from moluch_crawler.spiders.issues import issues_of
 from moluch_crawler.spiders.journal import JournalSpider
 from moluch_crawler.spiders.moluch import MoluchSpider
 from tests.support.commands import comparable, read_jsonl
@@ -254,3 +255,35 @@ def test_a_changed_listings_pattern_keeps_the_later_pages_of_an_issue(tmp_path):
 def test_process_value_does_not_hide_the_links_in_a_script(tmp_path):
     journal = Journal(issues=2, articles_per_issue=10, rest_behind="script-paths", similar_links=0)
     assert_whole_harvest(tmp_path, journal, rules=[Rule(LinkExtractor(process_value=str.strip))])
+
+
+def test_a_check_sees_the_spiders_items_and_one_that_raises_is_named(site):
+    def broken(harvest):
+        yield harvest.no_such_thing
+
+    def headings(harvest):
+        yield Finding(", ".join(item["news"] for item in harvest.items()), is_warning=True)
+
+    class Mine(site.spider):
+        rules = (*site.spider.rules, Rule(LinkExtractor(allow="/news/1"), "parse_news"))
+        checks = (broken, headings)
+
+        def parse_news(self, response):
+            yield {"news": response.css("h1::text").get()}
+
+    run = site.crawl(Mine)
+    assert run.problems[0].startswith("The check broken raised AttributeError")
+    assert "News 1" in run.notes
+
+
+def test_a_finding_about_an_issue_can_be_accepted(site):
+    def too_small(harvest):
+        for issue in issues_of(harvest).in_scope:
+            if issue.number == 1:
+                yield Finding("it should have 4 articles", issue.subject, retry=issue.read)
+
+    class Mine(site.spider):
+        checks = (too_small,)
+
+    assert "it should have 4 articles" in site.crawl(Mine).problems[0]
+    assert site.crawl(Mine, accept_shortfall="1").problems == []
