@@ -19,6 +19,11 @@ _USUAL_END = 64
 class BrokenBody(Exception):
     """The body was truncated or corrupted in transit, so the request is worth retrying."""
 
+    def __init__(self, reason: str, part: bytes = b"") -> None:
+        super().__init__(reason)
+        self.part = part
+        """What did arrive, decompressed."""
+
 
 class TooLarge(Exception):
     """The decompressed body is larger than the size limit."""
@@ -46,7 +51,7 @@ def whole_body(body: bytes, header: Callable[[str], str], limit: int) -> bytes:
         # Without Content-Length, a broken connection looks like a complete response.
         is_cut = not header("Content-Length") and _is_left_open(body)
     if is_cut:
-        raise BrokenBody("the body was cut short")
+        raise BrokenBody("the body was cut short", body)
     return body
 
 
@@ -95,7 +100,7 @@ def _inflate(data: bytes, window_bits: int, limit: int) -> bytes:
         if limit and len(body) > limit:
             raise TooLarge(limit)
         if not stream.eof:
-            raise BrokenBody("the compressed body was cut short")
+            raise BrokenBody("the compressed body was cut short", bytes(body))
         data = stream.unused_data
         if not data.startswith(b"\x1f\x8b"):
             return bytes(body)

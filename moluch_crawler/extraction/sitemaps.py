@@ -1,28 +1,44 @@
 """Reads sitemaps, and decides which of the sitemaps that a site names may be fetched."""
 
 import codecs
-from collections.abc import Iterator
+import html
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from w3lib.encoding import html_to_unicode
 
 from moluch_crawler.errors import PageFailed, PageSkipped
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, decompress
 from moluch_crawler.extraction.pages import PageObject
+from moluch_crawler.utils.console import counted
 from moluch_crawler.utils.moluch_urls import at_origin
 from moluch_crawler.utils.urls import Kind, PageLink, is_private, origin_of, site_of
 
 MAX_SITEMAP_BYTES = 50 * 2**20
 """This is the sitemap protocol's own limit."""
+SITEMAP_SECONDS = 120
+MOST_SITEMAPS = 1_000
+TOO_MANY_SITEMAPS = f"it leads past the limit of {MOST_SITEMAPS:,} sitemaps, and the rest were not read"
+
+_ROOT = re.compile(r"<(\w{1,40}:|)(urlset|sitemapindex)(?:\s[^<>]*?)?(/?)>")
+_COMMENT_OR_CDATA = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
+_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
+_URL = re.compile(r"(?:https?:/)?/", re.I)
 
 
 class SitemapEntries(NamedTuple):
     is_index: bool
     """Whether the URLs are those of further sitemaps."""
-    urls: list[str]
+    urls: Mapping[str, str]
+    """Each URL with its `lastmod`, which may be empty."""
+    fault: str | None = None
+    """Why the sitemap is broken, if it is."""
+    is_whole: bool = True
+    """False if the fault may have cost entries."""
 
 
 class SitemapPage(PageObject):
@@ -38,20 +54,18 @@ class SitemapPage(PageObject):
         body = self.download.body
         try:
             body = decompress(body, "gzip", MAX_SITEMAP_BYTES) if body.startswith(b"\x1f\x8b") else body
-        except (BrokenBody, TooLarge) as error:
-            raise PageFailed(str(error)) from error
-        if b"<" not in body[:1024]:
-            lines = map(str.strip, html_to_unicode(None, body)[1].splitlines())
-            if urls := [line for line in lines if line.lower().startswith(("http://", "https://"))]:
-                return SitemapEntries(False, urls)
-        # A worker process does without Scrapy until it meets a sitemap.
-        from scrapy.utils.sitemap import Sitemap
-
-        with suppress(SyntaxError, StopIteration):
-            sitemap = Sitemap(body.lstrip())
-            if sitemap.type in ("sitemapindex", "urlset"):
-                return SitemapEntries(sitemap.type == "sitemapindex", [entry["loc"] for entry in sitemap])
-        raise PageSkipped("not a sitemap")
+        except TooLarge:
+            fault = f"it unpacks to over {MAX_SITEMAP_BYTES // 2**20} MB, the limit for a sitemap"
+            return SitemapEntries(False, {}, fault, is_whole=False)
+        except BrokenBody as error:
+            # The last line of a list in plain text may be half a URL.
+            part = _entries_in(
+                error.part if b"<" in error.part else error.part.rpartition(b"\n")[0], self.url
+            )
+            return (part or SitemapEntries(False, {}))._replace(fault=str(error), is_whole=False)
+        if not (entries := _entries_in(body, self.url)):
+            raise PageSkipped("not a sitemap")
+        return entries
 
     @property
     def is_read(self) -> bool:
@@ -71,8 +85,10 @@ class JournalSitemapPage(SitemapPage):
 
     def _read_entries(self) -> SitemapEntries:
         if is_robots_txt(self.here):
-            return SitemapEntries(True, list(sitemaps_in_robots(self.download.body, self.url)))
-        return super()._read_entries()
+            return SitemapEntries(True, dict.fromkeys(sitemaps_in_robots(self.download.body, self.url), ""))
+        if not (entries := super()._read_entries()).is_whole:
+            raise PageFailed(str(entries.fault))
+        return entries
 
     @property
     def sitemaps(self) -> list[PageLink]:
@@ -83,17 +99,65 @@ class JournalSitemapPage(SitemapPage):
 
     @cached_property
     def links(self) -> list[PageLink]:
+        return [link for link, _ in self.dated_links]
+
+    @cached_property
+    def dated_links(self) -> list[tuple[PageLink, str]]:
+        """The journal's pages that the sitemap names, each with its `lastmod`."""
         site = self.here.site
         origin = origin_of(self.url) if site_of(self.url) == site else self.home
-        urls = [] if self.entries.is_index else self.entries.urls
-        links = [link for link in map(self.site.locate, urls) if link and link.site == site]
-        for link in links:
-            link.url = at_origin(origin, link.url)
-        return links
+        dated = []
+        for url, lastmod in () if self.entries.is_index else self.entries.urls.items():
+            if (link := self.site.locate(url)) and link.site == site:
+                link.url = at_origin(origin, link.url)
+                dated.append((link, lastmod))
+        return dated
+
+
+def _entries_in(body: bytes, url: str) -> SitemapEntries | None:
+    """Return the entries of a sitemap in XML or plain text, or None if the body is neither."""
+    text = html_to_unicode(None, body)[1]
+    markup = _COMMENT_OR_CDATA.sub(lambda found: html.escape(found[1] or ""), text)
+    if root := _ROOT.search(markup):
+        return _xml_entries(root, markup[root.end() :], url)
+    lines = () if "<" in text[:1024] else map(str.strip, text.splitlines())
+    if urls := {line: "" for line in lines if line.lower().startswith(("http://", "https://"))}:
+        is_cut = "<" in text.rpartition(next(reversed(urls)))[2]
+        return SitemapEntries(False, urls, "it ends in an error message" if is_cut else None, not is_cut)
+    return None
+
+
+def _xml_entries(root: re.Match[str], content: str, base_url: str) -> SitemapEntries:
+    """Read each entry by itself. After one error, even a recovering XML parser silently drops or alters others."""
+    prefix, name, is_empty = root.groups()
+    is_index = name == "sitemapindex"
+    tag = prefix + ("sitemap" if is_index else "url")
+    loc, lastmod = (re.compile(rf"<{prefix}{each}(?:\s[^<>]*)?>([^<]*)</") for each in ("loc", "lastmod"))
+    # Some sites leave out `loc`, and put the URL directly in the entry.
+    own_text = re.compile(r"([^<]*)</")
+    urls: dict[str, str] = {}
+    unreadable, has_bare_ampersand = 0, False
+    for entry in re.split(rf"<{tag}(?:\s[^<>]*)?>", content)[1:]:
+        written = (found := loc.search(entry) or own_text.match(entry)) and found[1].strip()
+        if written and _URL.match(written):
+            has_bare_ampersand |= "&" in _REFERENCE.sub("", written)
+            url = _REFERENCE.sub(lambda reference: html.unescape(reference[0]), written)
+            with suppress(ValueError):
+                url = urljoin(base_url, url) if url.startswith("/") else url
+            urls[url] = found[1].strip() if (found := lastmod.search(entry)) else ""
+        else:
+            unreadable += written != "" and f"<{prefix}loc/>" not in entry
+    if not (is_empty or re.search(rf"</{prefix}{name}\s*>", content)):
+        return SitemapEntries(is_index, urls, f"it is cut short after {counted(len(urls), 'URL')}", False)
+    if unreadable:
+        return SitemapEntries(is_index, urls, f"{counted(unreadable, 'URL')} in it cannot be read", False)
+    fault = "it is not valid XML (a bare &), though all of it was read" if has_bare_ampersand else None
+    return SitemapEntries(is_index, urls, fault)
 
 
 def sitemaps_in_robots(body: bytes, url: str) -> Iterator[str]:
     """Yield the URLs of the `Sitemap:` lines of a robots.txt."""
+    # A worker process does without Scrapy until it gets here.
     from scrapy.utils.sitemap import sitemap_urls_from_robots
 
     for line in body.removeprefix(codecs.BOM_UTF8).splitlines():

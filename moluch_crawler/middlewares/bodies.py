@@ -1,6 +1,6 @@
 """Makes sure that the spider gets a whole body with its true status, whether it is compressed, streamed or cached."""
 
-from typing import Self
+from typing import Any, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -9,14 +9,31 @@ from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 from scrapy.responsetypes import responsetypes
+from scrapy.settings import BaseSettings
 
 from moluch_crawler.extensions.responses import content_type_of, document_of
+from moluch_crawler.extensions.run import Run, uses_collection
 from moluch_crawler.extraction.bodies import ACCEPTED_ENCODINGS, BrokenBody, whole_body
 from moluch_crawler.extraction.result import PageTooComplex
+from moluch_crawler.extraction.sitemaps import MAX_SITEMAP_BYTES, SITEMAP_SECONDS
 from moluch_crawler.extraction.streaming import may_be_interrupted
 from moluch_crawler.middlewares.cookies import ASKED_AGAIN
 from moluch_crawler.middlewares.handler import without_credentials
+from moluch_crawler.store.crawls import Mode, Phase
+from moluch_crawler.utils.urls import Kind
 from moluch_crawler.utils.values import utc_at
+
+_IS_SITEMAP = "is_sitemap"
+
+
+def sitemap_meta(settings: BaseSettings) -> dict[str, Any]:
+    """Return the `meta` of a request for a sitemap. The settings can raise its limits, and cannot lower them."""
+    most_bytes = settings.getint("DOWNLOAD_MAXSIZE")
+    return {
+        _IS_SITEMAP: True,
+        "download_maxsize": most_bytes and max(most_bytes, MAX_SITEMAP_BYTES),
+        "download_timeout": max(settings.getfloat("DOWNLOAD_TIMEOUT"), SITEMAP_SECONDS),
+    }
 
 
 class WholeBodyMiddleware:
@@ -47,7 +64,12 @@ class WholeBodyMiddleware:
         except BrokenBody as error:
             if response.status >= 300:
                 return response
-            return _retry_or_raise(request, error, self._crawler)
+            if retry := _retry(request, error, self._crawler):
+                return retry
+            # A part of a sitemap in XML is of use, and its reader sees by itself that the end is missing.
+            if not (request.meta.get(_IS_SITEMAP) and b"loc>" in error.part):
+                raise
+            body = error.part
         if body is response.body:
             return response
         del response.headers["Content-Encoding"]
@@ -83,7 +105,10 @@ class StreamedPageMiddleware:
         if not interruption:
             return response
         if not interruption.status:
-            return _retry_or_raise(request, BrokenBody(interruption.reason), self._crawler)
+            error = BrokenBody(interruption.reason)
+            if retry := _retry(request, error, self._crawler):
+                return retry
+            raise error
         headers = response.headers.copy()
         if interruption.location:
             headers["Location"] = without_credentials(interruption.location.encode(errors="replace"))
@@ -91,7 +116,7 @@ class StreamedPageMiddleware:
 
 
 class CacheMiddleware(HttpCacheMiddleware):
-    """Extends Scrapy's HTTP cache so that a retry bypasses it and no proxy password is written to it."""
+    """Extends Scrapy's HTTP cache so that retries and updates bypass it and no proxy password is written to it."""
 
     def process_request(self, request: Request) -> Request | Response | None:  # type: ignore[override]
         meta = request.meta
@@ -100,9 +125,26 @@ class CacheMiddleware(HttpCacheMiddleware):
         is_repeat = (
             meta.get("retry_times") or meta.get(ASKED_AGAIN) or request.url in meta.get("redirect_urls", ())
         )
-        if is_repeat and not self.ignore_missing:
+        if not self.ignore_missing and (is_repeat or self._looks_for_changes(request)):
             return None
         return super().process_request(request)
+
+    def _looks_for_changes(self, request: Request) -> bool:
+        """Return whether the request is made to see what the site has now. Its response replaces the cached one."""
+        if not uses_collection(self.crawler):
+            return False
+        run, lease = Run.from_crawler(self.crawler), request.meta.get("lease")
+        if run.mode is Mode.STARTS or not lease:
+            return run.mode is Mode.UPDATES
+        if run.crawl.phase is Phase.REFRESHING and lease.page.kind is Kind.REQUEST:
+            # This is how the author of a spider tries a change on the cached pages.
+            return False
+        # A resumed run may be in the middle of an update, and there a journal's lists are new rows of the queue.
+        return (
+            run.mode is Mode.UPDATES
+            or bool(lease.page.journal_id)
+            or run.pages.was_answered_before(lease.page)
+        )
 
     def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
         meta = request.meta
@@ -117,8 +159,8 @@ class CacheMiddleware(HttpCacheMiddleware):
                 request.headers["Proxy-Authorization"] = password
 
 
-def _retry_or_raise(request: Request, error: BrokenBody, crawler: Crawler) -> Request:
-    """Return a retry of the request, or raise the error if no retry is left."""
+def _retry(request: Request, error: BrokenBody, crawler: Crawler) -> Request | None:
+    """Return a retry of the request, or None if no retry is left."""
     may_retry = crawler.settings.getbool("RETRY_ENABLED") and not request.meta.get("dont_retry")
     if (
         may_retry
@@ -128,4 +170,4 @@ def _retry_or_raise(request: Request, error: BrokenBody, crawler: Crawler) -> Re
         # Scrapy's cache has stored the broken response, because its status was good.
         retry.meta["dont_cache"] = True
         return retry
-    raise error
+    return None

@@ -18,7 +18,7 @@ from sqlalchemy import ColumnElement
 
 from moluch_crawler.errors import Cause, PageFailed, PageSkipped, WrongUsage
 from moluch_crawler.extensions.checks import Finding, Harvest
-from moluch_crawler.extensions.responses import ANY_TYPE
+from moluch_crawler.extensions.responses import ANY_TYPE, meta_of
 from moluch_crawler.extensions.run import Run
 from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage
 from moluch_crawler.extraction.hints import NO_ENTRY_HINTS
@@ -26,7 +26,9 @@ from moluch_crawler.extraction.not_content import is_bot_check_url
 from moluch_crawler.extraction.pages import PageObject
 from moluch_crawler.extraction.platforms import ARTICLE, item_route, route_of, set_in
 from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.extraction.sitemaps import SitemapPage
 from moluch_crawler.extraction.sites import AnyJournalSite, Site
+from moluch_crawler.middlewares.bodies import sitemap_meta
 from moluch_crawler.record import OAI
 from moluch_crawler.spiders.base import HarvestSpider, refuse_redirect_to_bot_check
 from moluch_crawler.spiders.strategies.checks import finish_journal
@@ -98,7 +100,9 @@ class AnyJournalSpider(HarvestSpider):
 
     def parse_page(self, response: Response) -> Iterator[Any]:
         """Yield the items of an OAI-PMH response or of an HTML page. A sitemap has none."""
-        yield from self.read(response).to_items()
+        lease = meta_of(response).get("lease")
+        is_sitemap = lease and step_of(lease.page) is Step.SITEMAP
+        yield from (self.read(response, SitemapPage) if is_sitemap else self.read(response)).to_items()
 
     def _requests_to_follow(self, response: Response) -> Iterable[Request]:
         # Which links are followed depends on the journal's stored state, so `page_finished` chooses them.
@@ -185,6 +189,8 @@ class AnyJournalSpider(HarvestSpider):
                 self._traps.refuse_trap(page)
             return {}
         meta: dict[str, Any] = {ANY_TYPE: True}
+        if step is Step.SITEMAP:
+            meta |= sitemap_meta(self.settings)
         if step in (Step.IDENTIFY, Step.LIST):
             meta["handle_httpstatus_list"] = ERROR_STATUSES
         if (

@@ -10,6 +10,7 @@ from moluch_crawler.extensions.checks import Finding, grade_of
 from moluch_crawler.extraction.platforms import ARTICLE, front_of, names_issues, shape_of
 from moluch_crawler.record import OAI
 from moluch_crawler.spiders.checks import MOST_DEAD_SHARE
+from moluch_crawler.spiders.strategies.pages import has_partial_sitemap, sitemaps_of
 from moluch_crawler.spiders.strategies.state import LINKS, SITEMAP, STRATEGIES, Journal
 from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.journals import RecordState, journal_status
@@ -98,6 +99,21 @@ def no_complete_strategy(harvest: JournalHarvest) -> Iterator[Finding]:
     yield Finding(text, kind="strategies", size=harvest.expected - harvest.named)
 
 
+def partial_sitemap(harvest: JournalHarvest) -> Iterator[Finding]:
+    """Report a sitemap that was read only in part, unless another strategy is seen to reach as far as it does."""
+    journal, now = harvest.journal, harvest.now
+    if not has_partial_sitemap(journal) or now.is_list_whole:
+        return
+    if journal.home.is_ojs and LINKS in now.used:
+        return
+    if SITEMAP in now.used and sitemaps_of(journal).are_outdone_by_links(journal.row.id):
+        return
+    text = (
+        f"its sitemap is broken, and nothing else is seen to list all its articles ({now.failures[SITEMAP]})"
+    )
+    yield Finding(text, kind="broken sitemap", size=0)
+
+
 def pending_records(harvest: JournalHarvest) -> Iterator[Finding]:
     """Report records that OAI-PMH listed, and that no strategy delivered."""
     count, identifier, reason = harvest.pending
@@ -132,7 +148,7 @@ def hints_of_more(harvest: JournalHarvest) -> Iterator[Finding]:
     if now.is_from_an_article and harvest.expected == 1 and now.used == [LINKS]:
         text = f"no link under {harvest.journal.home.at('/')} leads to a second article"
         yield Finding(f"{text}, so give the journal's home page", kind="home", size=0)
-    if now.is_in_doubt and now.via == SITEMAP:
+    if now.is_in_doubt and now.via == SITEMAP and not has_partial_sitemap(harvest.journal):
         text = "its pages link to articles that its sitemap lacks, so crawl it without -a via"
         yield Finding(text, kind="sitemap", size=0)
 
@@ -152,7 +168,14 @@ def left_out(harvest: JournalHarvest) -> Iterator[Finding]:
     return (Finding(note, is_warning=True) for note in notes)
 
 
-JOURNAL_CHECKS = (no_complete_strategy, pending_records, unread_pages, hints_of_more, left_out)
+JOURNAL_CHECKS = (
+    no_complete_strategy,
+    partial_sitemap,
+    pending_records,
+    unread_pages,
+    hints_of_more,
+    left_out,
+)
 
 
 def finish_journal(journal: Journal, *, accepts: bool) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from urllib.parse import urlsplit
 
 from moluch_crawler.extraction.any_journal import AnyJournalPage
@@ -20,14 +20,14 @@ from moluch_crawler.extraction.platforms import (
     route_of,
     shape_of,
 )
-from moluch_crawler.extraction.sitemaps import SitemapPage
+from moluch_crawler.extraction.sitemaps import MOST_SITEMAPS, TOO_MANY_SITEMAPS, SitemapEntries, SitemapPage
 from moluch_crawler.spiders.strategies.state import LINKS, SITEMAP, Journal, Step, StepFailure
 from moluch_crawler.store.pages import Page
+from moluch_crawler.store.sitemaps import Sitemaps
 from moluch_crawler.store.tables import State
 from moluch_crawler.utils.pagers import is_pager
 from moluch_crawler.utils.urls import origin_of, page_link, site_of
 
-MOST_SITEMAPS = 1_000
 NEWEST_ISSUES = 10
 """An update of an OJS journal reads this many of the newest issues again."""
 MOST_REREADS = 18
@@ -42,36 +42,80 @@ _CONTENTS = "/showToc"
 def start_sitemap(journal: Journal) -> bool:
     """Request the first of the sitemaps that may name the journal's pages."""
     home, now = journal.home, journal.current
-    if home.is_ojs:
-        now.candidates = [home.at("/index/sitemap" if home.is_portal else "/sitemap")]
-    else:
-        named = _on_site_of(home.url, [url for url, _ in journal.run.sitemaps])
+    usual = now.candidates = _usual_sitemaps(home)
+    if not home.is_ojs and (named := _on_site_of(home.url, [url for url, _ in journal.run.sitemaps])):
         own = [url for url in named if urlsplit(url).path.startswith(f"{urlsplit(home.url).path}/")]
-        of_host = named or [f"{origin_of(home.url)}/sitemap.xml"]
-        now.candidates = own or list(dict.fromkeys([f"{home.url}/sitemap.xml", *of_host]))
+        now.candidates = own or list(dict.fromkeys([usual[0], *named]))
     now.sitemaps = list(now.candidates)
     return _request_next_sitemap(journal)
+
+
+def _usual_sitemaps(home: Home) -> list[str]:
+    """Return the URLs at which a sitemap is looked for, though nothing names it."""
+    if home.is_ojs:
+        return [home.at("/index/sitemap" if home.is_portal else "/sitemap")]
+    return list(dict.fromkeys([f"{home.url}/sitemap.xml", f"{origin_of(home.url)}/sitemap.xml"]))
+
+
+def has_partial_sitemap(journal: Journal) -> bool:
+    """Return whether a sitemap that the site has could not be read to its end in this pass."""
+    now = journal.current
+    return SITEMAP in now.failures and sitemaps_of(journal).is_partial(journal.row.id, now.began_at)
+
+
+def sitemaps_of(journal: Journal) -> Sitemaps:
+    return Sitemaps(journal.run.database, journal.run.crawl.id)
 
 
 def sitemap_received(journal: Journal, result: PageObject | StepFailure) -> bool:
     """Queue the journal's pages that a sitemap names, and request the next sitemap."""
     now = journal.current
     asked = now.candidates.pop(0)
-    if isinstance(result, StepFailure) and not result.is_absence:
-        now.failures[SITEMAP] = f"{asked} : {result.reason}"
-        now.is_in_doubt |= not now.is_list_whole
-    elif isinstance(result, SitemapPage) and result.entries.is_index:
-        new = [url for url in _on_site_of(asked, result.entries.urls) if url not in now.sitemaps]
-        room = MOST_SITEMAPS - len(now.sitemaps)
-        now.is_in_doubt |= len(new) > room
-        now.sitemaps += new[:room]
-        now.candidates += new[:room]
-    elif isinstance(result, SitemapPage) and (named := _routes_in_sitemap(journal.home, result.entries.urls)):
-        lacking = journal.without_oai_record(named)
+    is_named = asked not in _usual_sitemaps(journal.home) or asked in dict(journal.run.sitemaps)
+    if isinstance(result, SitemapPage):
+        entries = result.entries
+        if entries.fault:
+            _note_broken_sitemap(journal, asked, entries.fault, is_partial=not entries.is_whole)
+        if entries.is_index:
+            _add_sitemaps(journal, asked, entries)
+        else:
+            _queue_from_sitemap(journal, entries)
+    elif isinstance(result, StepFailure) and (is_named or not result.is_absence):
+        # An index often goes on naming a part that has become empty, and the site answers 404 for that.
+        is_partial = is_named and result.status not in (404, 410)
+        _note_broken_sitemap(journal, asked, result.reason, is_partial=is_partial)
+    return _request_next_sitemap(journal)
+
+
+def _note_broken_sitemap(journal: Journal, url: str, reason: str, *, is_partial: bool) -> None:
+    now = journal.current
+    if not has_partial_sitemap(journal):
+        now.failures[SITEMAP] = f"{url} : {reason}"
+    if is_partial:
+        sitemaps_of(journal).mark_partial(journal.row.id, now.began_at)
+    now.is_in_doubt |= not now.is_list_whole and (is_partial or now.via != SITEMAP)
+
+
+def _add_sitemaps(journal: Journal, url: str, index: SitemapEntries) -> None:
+    now, seen = journal.current, set(journal.current.sitemaps)
+    new = [each for each in _on_site_of(url, index.urls) if each not in seen]
+    room = max(0, MOST_SITEMAPS - len(now.sitemaps))
+    if len(new) > room:
+        _note_broken_sitemap(journal, url, TOO_MANY_SITEMAPS, is_partial=True)
+    now.sitemaps += new[:room]
+    now.candidates += new[:room]
+
+
+def _queue_from_sitemap(journal: Journal, sitemap: SitemapEntries) -> None:
+    """Queue the journal's pages that are new, and the articles that have changed."""
+    now, run = journal.current, journal.run
+    if named := _routes_in_sitemap(journal.home, sitemap.urls):
+        lacking = journal.without_oai_record(list(named))
         journal.queue(lacking, 1)
+        lastmods = {journal.key_of(route): named[route] for route in lacking}
+        sitemaps_of(journal).requeue_changed(lastmods, run.hooks.should_fetch, read_before=now.began_at)
         if lacking or not now.is_list_whole:
             journal.note_success(SITEMAP)
-    return _request_next_sitemap(journal)
 
 
 def _request_next_sitemap(journal: Journal) -> bool:
@@ -97,11 +141,16 @@ def _on_site_of(url: str, sitemaps: Collection[str]) -> list[str]:
     return [each for each, link in located if link and link.site == site_of(url)]
 
 
-def _routes_in_sitemap(home: Home, urls: Collection[str]) -> list[Route]:
-    """Return, once each, the journal's pages among the URLs. For OJS only the articles are needed."""
-    links = filter(None, map(page_link, urls))
-    routes = (ojs_route(home, link.url) if home.is_ojs else route_of(home, link) for link in links)
-    return list({route.name: route for route in routes if route and route.role in (None, ARTICLE)}.values())
+def _routes_in_sitemap(home: Home, urls: Mapping[str, str]) -> dict[Route, str]:
+    """Return, once each, the journal's pages with their latest `lastmod`. For OJS only the articles are needed."""
+    routes: dict[str, Route] = {}
+    lastmods: dict[str, str] = {}
+    for url, lastmod in urls.items():
+        link = page_link(url)
+        route = link and (ojs_route(home, link.url) if home.is_ojs else route_of(home, link))
+        if route and route.role in (None, ARTICLE):
+            routes[route.name], lastmods[route.name] = route, max(lastmod, lastmods.get(route.name, ""))
+    return {route: lastmods[name] for name, route in routes.items()}
 
 
 def start_links(journal: Journal) -> bool:
@@ -145,6 +194,8 @@ def follow_links(journal: Journal, page: Page, content: AnyJournalPage) -> None:
     found, depth = journal.without_oai_record(list(texts)), page.depth + 1
     known = journal.run.queue.known([journal.key_of(route) for route in found])
     new = [route for route in found if journal.key_of(route) not in known]
+    if not content.is_article and has_partial_sitemap(journal):
+        sitemaps_of(journal).note_listing(known, page.key)
     if journal.home.is_ojs:
         new, again = _choose_in_ojs(journal, name, found, new)
     else:
