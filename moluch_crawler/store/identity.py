@@ -240,15 +240,17 @@ def _is_same_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
 def _is_other_entry(row: Any, record: Mapping[str, Any], entry: str) -> bool:
     """Return whether the row came from an OAI-PMH record of another work.
 
-    Two records of one repository are two works, unless only their identifiers differ. So are two records with no
-    URL that happen to share an identifier.
+    Two records of one repository are two works, unless only their identifiers differ. The DOI of a work with named
+    authors is one of these, as a record may be issued anew to correct it. Two records with no URL that happen to
+    share an identifier are two works too.
     """
     if not is_entry_key(row.claimed_key):
         return False
     if is_web_url(row.url) and row.claimed_key.partition(" ")[0] != entry.partition(" ")[0]:
         return False
     is_here = _is_at_same_url(row, record)
-    return not is_here or any(getattr(row, name) != record.get(name) for name in _COMPARED_FIELDS)
+    differences = {name for name in _COMPARED_FIELDS if getattr(row, name) != record.get(name)}
+    return not is_here or bool(differences - ({"doi"} if row.authors and is_web_url(row.url) else set()))
 
 
 def _is_one_work(row: Any, record: Mapping[str, Any]) -> bool:

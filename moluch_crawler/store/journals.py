@@ -156,6 +156,8 @@ class RecordState(StrEnum):
     FAILED = "failed"
     UNTITLED = "untitled"
     DELETED = "deleted"
+    UNLISTED = "unlisted"
+    """A complete list no longer has it, not even as deleted."""
 
 
 class OaiRecord(NamedTuple):
@@ -239,20 +241,26 @@ class OaiRecords:
         rows = self._database.rows(_AT_PAGES, keys=packed(page_keys))
         return {key for key, state in rows if state not in _PENDING}
 
+    def received(self, page_keys: Sequence[str]) -> set[str]:
+        """Return the keys of those pages whose records have been received, and are still live."""
+        rows = self._database.rows(_AT_PAGES, keys=packed(page_keys))
+        return {key for key, state in rows if state in (RecordState.STORED, RecordState.UNTITLED)}
+
     def want_failed_again(self) -> None:
         """Mark the records that failed as wanted, so that they are requested again."""
         self._set(entries.c.state == RecordState.FAILED, state=RecordState.WANTED)
 
-    def drop_unlisted(self, reading: int) -> list[str]:
-        """Mark the records that were last listed before this reading as deleted, and return their URLs.
+    def mark_unlisted(self, reading: int) -> None:
+        """Mark the records that were last listed before this reading, with which a complete list began."""
+        self._set(entries.c.reading < reading, state=RecordState.UNLISTED)
 
-        This is for a repository that does not report its deletions.
-        """
-        gone = (entries.c.reading < reading) & (entries.c.state != RecordState.DELETED)
-        held = select(entries.c.url).where(self._ours, gone, entries.c.url.is_not(None))
-        urls = self._database.scalars(held)
-        self._set(gone, state=RecordState.DELETED)
-        return urls
+    def unlisted(self) -> tuple[int, str | None]:
+        """Count the stored records that are no longer listed under any identifier, and add the URL of one."""
+        live = select(entries.c.url).where(self._ours, entries.c.state == RecordState.STORED)
+        gone = select(entries.c.url).where(self._ours, entries.c.state == RecordState.UNLISTED)
+        urls = gone.except_(live).subquery()
+        count, url = self._database.rows(select(func.count(urls.c.url), func.min(urls.c.url)))[0]
+        return count, url
 
     def count_by_state(self) -> Counter[str]:
         query = select(entries.c.state, func.count()).where(self._ours).group_by(entries.c.state)

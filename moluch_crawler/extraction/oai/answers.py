@@ -35,6 +35,8 @@ class Entry:
     """This says why the entry gave no record. It is None for a deleted entry and in `ListIdentifiers`."""
     is_untitled: bool = False
     """This is true if the fault is a missing title."""
+    has_metadata: bool = True
+    """This is false if the fault is that a record is only a header."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +104,7 @@ def _entry(element: Element, verb: str | None, endpoint: str) -> Entry:
     if name_of(element) == MALFORMED:
         return replace(entry, fault="its XML is malformed")
     if (metadata := _child(element, "metadata")) is None:
-        return replace(entry, fault="it has no metadata")
+        return replace(entry, fault="it has no metadata", is_untitled=True, has_metadata=False)
     elements = Elements(entry.identifier, metadata)
     try:
         extraction = read_dublin_core(elements)

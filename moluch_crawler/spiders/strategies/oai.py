@@ -10,7 +10,13 @@ from moluch_crawler.extraction.oai.answers import Entry
 from moluch_crawler.extraction.pages import PageObject
 from moluch_crawler.extraction.platforms import ARTICLE, Software, ojs_route, record_route
 from moluch_crawler.record import OAI
-from moluch_crawler.spiders.strategies.oai_list import ListReader, OaiCursor, Unstored, is_near, seconds_of
+from moluch_crawler.spiders.strategies.oai_list import (
+    ListReader,
+    OaiCursor,
+    Unstored,
+    is_small_gap,
+    seconds_of,
+)
 from moluch_crawler.spiders.strategies.state import Journal, Step, StepFailure
 from moluch_crawler.store.journals import RecordState
 from moluch_crawler.utils.console import counted
@@ -82,6 +88,7 @@ def _start_list(journal: Journal, endpoint: str) -> bool:
         first_reading=progress.readings + 1,
         reading=progress.readings,
         spans=[[since, None]],
+        known_gap=progress.known_gap,
     )
     return _request_or_finish(journal, progress.cursor, _reader(journal).first_url())
 
@@ -122,27 +129,34 @@ def _list_finished(journal: Journal, cursor: OaiCursor) -> bool:
     count = journal.records.count_since(cursor.first_reading)
     if not (count or cursor.is_update) and now.sets:
         return _start_list(journal, cursor.endpoint)
-    sizes = f"says that it has {counted(cursor.size, 'record')}, and gave {count:,}"
-    trouble = cursor.trouble or (None if is_near(count, cursor.size) else f"the list {sizes}")
-    if not trouble and not cursor.is_update and count:
-        gone = journal.records.drop_unlisted(cursor.first_reading)
-        cursor.deleted += len(gone)
-        cursor.a_deleted_url = next(iter(gone), cursor.a_deleted_url)
-    counts = journal.records.count_by_state()
-    if counts[RecordState.STORED]:
+    missing = cursor.size - cursor.surplus - count if cursor.lists_all else 0
+    sizes = f"says that it has {counted(cursor.size, 'record')}, and gave {cursor.size - missing:,}"
+    trouble = None if cursor.size and cursor.lists_all and not missing else cursor.trouble
+    if not trouble and not is_small_gap(missing, cursor.size):
+        trouble = f"the list {sizes}"
+    if not trouble and cursor.lists_all and count:
+        journal.records.mark_unlisted(cursor.first_reading)
+    has_records = journal.records.count_by_state()[RecordState.STORED] > 0
+    if has_records:
         journal.note_success(OAI)
-    elif not trouble:
+    if not trouble and not (has_records and count):
         of_set = f" in the set {cursor.set_spec} ({requests.list_sets(cursor.endpoint)} lists the sets)"
         trouble = f"the repository gives no record{of_set if cursor.set_spec else ''}"
+    unlisted, url = journal.records.unlisted()
+    if unlisted:
+        now.notes.append(
+            f"The repository no longer lists {counted(unlisted, 'record')}, such as {url} . Ours are kept."
+        )
     if now.enriches:
         _queue_article_pages(journal)
     if trouble:
         now.failures[OAI] = trouble
         return True
-    if count < cursor.size:
-        now.notes.append(f"The list {sizes}, as did its identifiers: that is taken for an estimate.")
+    progress.known_gap = max(0, missing)
+    if progress.known_gap:
+        now.notes.append(f"The list {sizes}. That may be an estimate, and each update checks it again.")
     progress.listed_set, progress.listed_at, now.is_list_whole = cursor.set_spec, now.response_date, True
-    now.is_in_doubt = counts[RecordState.WANTED] > 0
+    now.is_in_doubt = bool(journal.records.wanted(1))
     # For OJS, one request for the sitemap shows whether the site has articles that its repository lacks.
     return journal.home.is_ojs
 

@@ -1,8 +1,8 @@
-"""Reads an OAI-PMH list to its end, one request at a time, and works around a repository that breaks it off.
+"""Compares the identifiers that an OAI-PMH repository lists with ours, and fetches the difference.
 
-If ListRecords breaks, the same dates are read again with ListIdentifiers. If that breaks too, the span of dates is
-halved. Records of which only the identifiers came are then requested by their dates, and finally one by one. A list
-that states no size and ends with a full page is checked in the same ways.
+The list is read with one verb. Unless a count confirms it, it is read with the other verb too, and then in halves of
+its dates. Records of which only the identifiers came are then requested by their dates, and finally one by one. An
+update first reads the records that have changed, and stops at the list's first page if the two totals then agree.
 """
 
 from collections.abc import Callable, Collection
@@ -13,11 +13,14 @@ from typing import NamedTuple
 from moluch_crawler.extraction.oai import requests
 from moluch_crawler.extraction.oai.answers import Answer, Entry
 from moluch_crawler.store.journals import OaiRecord, OaiRecords, RecordState
+from moluch_crawler.utils.console import counted
 from moluch_crawler.utils.urls import bounded
 
 RECORDS, IDENTIFIERS, ONE_RECORD = "ListRecords", "ListIdentifiers", "GetRecord"
-_SIZE_TOLERANCE = 0.05
-"""`completeListSize` may be an estimate, so it may exceed a list that otherwise seems whole by this share."""
+_MAX_GAP_PERCENT = 1
+"""`completeListSize` may be an estimate, so a gap of this size that nothing can fill does not fail the run."""
+_OVERRUN_FACTOR, _OVERRUN_MARGIN = 2, 1_000
+"""A list is taken to be endless once it has this many times its stated size, and this many entries more."""
 _MAX_RESTARTS = 5
 _MAX_REPEATS = 3
 _MAX_EMPTY_PAGES = 200
@@ -30,6 +33,8 @@ _DAY = 86_400
 
 Span = list[int | None]
 """A span is the `from` and `until` of a request, in seconds since 1970."""
+_ALL_DATES: Span = [None, None]
+_GONE = (RecordState.DELETED, RecordState.UNLISTED)
 
 
 class Unstored(NamedTuple):
@@ -88,6 +93,29 @@ class OaiCursor:
     deleted: int = 0
     """This counts the stored records that the repository has marked as deleted since the cursor began."""
     a_deleted_url: str | None = None
+    first_verb: str = RECORDS
+    """Each span is read with this verb first. An update has most records already, and needs only identifiers."""
+    has_all_changes: bool = False
+    """This says that an update has read the list of changed records to its end."""
+    is_relisting: bool = False
+    """This says that an update reads the whole list, since the totals have not been seen to agree."""
+    has_seen_end: bool = False
+    """This says that a pass over the whole list has ended with no fault."""
+    known_gap: int = 0
+    """The last complete list lacked this many records of its stated size, which no other request could find."""
+    span_trouble: str | None = None
+    live_repeats: int = 0
+    """This counts the entries of the current pass that repeat a record which is not deleted."""
+    deleted_repeats: int = 0
+    """This counts the other repeated entries of the current pass. A stated size includes them."""
+    span_surplus: int = 0
+    surplus: int = 0
+    """These are the `deleted_repeats` of a finished pass over the current span, and over the whole list."""
+
+    @property
+    def lists_all(self) -> bool:
+        """Whether every record of the repository should be listed, and not only those that have changed."""
+        return not self.is_update or self.is_relisting
 
 
 @dataclass
@@ -114,19 +142,29 @@ class ListReader:
             cursor.restarts += 1
             return self._start_pass(cursor.verb)
         if code and code != "noRecordsMatch":
-            return self._pass_ended(f"the repository answers {code}")
+            return self._pass_ended(f"the repository answers {code}", is_refused=not cursor.token)
         if not code and answer.verb != cursor.verb:
             return self._pass_ended(f"the repository does not answer {cursor.verb}")
+        may_stop = cursor.has_all_changes and cursor.span == _ALL_DATES and answer.token and not cursor.token
+        ours = self.records.count_by_state() if may_stop else None
         unseen = self._store_page(answer.entries, *unstored)
         cursor.span_size = max(cursor.span_size, answer.complete_list_size or 0)
-        if cursor.span_reading == cursor.first_reading:
+        if cursor.span == _ALL_DATES:
             cursor.size = cursor.span_size
+        if ours and ours == self.records.count_by_state() and answer.complete_list_size == self._our_total():
+            cursor.is_relisting = False
+            return self._next_span()
         cursor.longest_page = max(cursor.longest_page, len(answer.entries))
         if not answer.token:
             is_full = len(answer.entries) in (0, cursor.longest_page)
             is_a_page = bool(cursor.token) or len(answer.entries) % _PAGE_SIZE_STEP == 0
-            may_be_cut = is_full and is_a_page and not cursor.span_size and cursor.span_news > 0
-            return self._pass_ended(None, is_last_page_full=is_full, may_be_cut=may_be_cut)
+            return self._pass_ended(None, ends_with_full_page=is_full and is_a_page)
+        if cursor.span_size and cursor.news > _OVERRUN_FACTOR * cursor.span_size + _OVERRUN_MARGIN:
+            cursor.trouble = (
+                f"the list says that it has {counted(cursor.span_size, 'record')}, "
+                f"and was stopped when it had given {cursor.news:,} with no end"
+            )
+            return None
         cursor.pages_in_vain = 0 if unseen else cursor.pages_in_vain + 1
         is_loop = not unseen and answer.token == cursor.token
         if is_loop or cursor.pages_in_vain >= (_MAX_REPEATS if answer.entries else _MAX_EMPTY_PAGES):
@@ -164,42 +202,81 @@ class ListReader:
         cursor = self.cursor
         cursor.verb, cursor.token, cursor.reading = verb, None, cursor.reading + 1
         cursor.news = cursor.pages_in_vain = cursor.longest_page = 0
+        cursor.live_repeats = cursor.deleted_repeats = 0
         cursor.has_nameless = False
         return self._current_url()
 
-    def _start_span(self, span: Span) -> str:
+    def _start_span(self, span: Span, verb: str) -> str:
         cursor = self.cursor
-        cursor.span, cursor.span_reading = span, cursor.reading + 1
-        cursor.span_size = cursor.span_news = cursor.restarts = 0
-        return self._start_pass(RECORDS)
+        cursor.span, cursor.span_reading, cursor.span_trouble = span, cursor.reading + 1, None
+        cursor.span_size = cursor.span_news = cursor.span_surplus = cursor.restarts = 0
+        return self._start_pass(verb)
 
     def _next_span(self) -> str | None:
         if self.cursor.spans:
-            return self._start_span(self.cursor.spans.pop())
+            return self._start_span(self.cursor.spans.pop(), self.cursor.first_verb)
         self.cursor.gaps_after = ""
         return self._next_gap()
 
+    def _our_total(self) -> int:
+        """Count the records, deleted ones too, that the repository is believed to list."""
+        counts = self.records.count_by_state()
+        return counts.total() - counts[RecordState.UNLISTED]
+
     def _pass_ended(
-        self, trouble: str | None, *, is_last_page_full: bool = True, may_be_cut: bool = False
+        self, trouble: str | None, *, ends_with_full_page: bool = False, is_refused: bool = False
     ) -> str | None:
-        """Decide whether the span is complete, or must be read again as identifiers or in halves."""
+        """Decide whether the span is complete, or must be read again with the other verb or in halves."""
         cursor = self.cursor
         if cursor.gaps_after is not None:
             return self._next_gap()
+        if not trouble:
+            cursor.span_surplus = max(cursor.span_surplus, cursor.deleted_repeats)
+        count = self.records.count_since(cursor.span_reading)
+        missing = cursor.span_size - cursor.span_surplus - count
+        if cursor.live_repeats and not trouble and (missing > 0 or not cursor.span_size):
+            trouble = f"the list repeats {counted(cursor.live_repeats, 'record')}, so it has skipped others"
+        if not cursor.lists_all:
+            # Whatever the list of changes lacks, the whole list shows.
+            cursor.has_all_changes, cursor.is_relisting = not trouble and missing <= 0, True
+            cursor.first_verb = RECORDS if is_refused else IDENTIFIERS
+            return self._start_span(list(_ALL_DATES), cursor.first_verb)
+        if cursor.span == _ALL_DATES:
+            cursor.surplus = cursor.span_surplus
+            cursor.has_seen_end |= count > 0 and not trouble
+        if cursor.verb != cursor.first_verb:
+            return self._second_pass_ended(trouble, count, missing, ends_with_full_page)
+        if not trouble and not cursor.has_nameless and self._is_confirmed(missing):
+            return self._next_span()
+        cursor.span_trouble = trouble
+        cursor.is_checking |= cursor.span == _ALL_DATES and cursor.has_seen_end and not cursor.size
+        return self._start_pass(IDENTIFIERS if cursor.verb == RECORDS else RECORDS)
+
+    def _is_confirmed(self, missing: int) -> bool:
+        """Return whether one pass that had no fault is enough, as a count or an earlier list agrees with it."""
+        cursor = self.cursor
+        if cursor.span_size and missing <= 0:
+            return True
+        if cursor.is_update and cursor.span == _ALL_DATES:
+            has_all_of_ours = self.records.count_since(cursor.span_reading) == self._our_total()
+            return has_all_of_ours and missing <= cursor.known_gap
+        return not (cursor.span_size or cursor.span_news)
+
+    def _second_pass_ended(
+        self, trouble: str | None, count: int, missing: int, ends_with_full_page: bool
+    ) -> str | None:
+        cursor = self.cursor
         if trouble and cursor.is_checking:
             return self._next_span()
-        count = self.records.count_since(cursor.span_reading)
-        missing = cursor.span_size - count
-        if cursor.verb == RECORDS:
-            is_whole = not trouble and missing <= 0 and not cursor.has_nameless
-            cursor.is_checking |= is_whole and may_be_cut and cursor.span_reading == cursor.first_reading
-            return self._next_span() if is_whole and not may_be_cut else self._start_pass(IDENTIFIERS)
-        # A list that is cut ends with a full page, and one whose size was an estimate hardly does.
-        is_estimate = not is_last_page_full and is_near(count, cursor.span_size)
-        is_whole = (count > 0 and missing == 0) if trouble else (missing <= 0 or is_estimate)
-        if may_be_cut:
-            self._halve()
-        elif not is_whole and not self._halve():
+        if cursor.span_size:
+            is_whole = missing == 0 if trouble else missing <= 0
+        else:
+            has_listed_all = cursor.is_checking or self.records.count_since(cursor.reading) == count
+            trouble = trouble or (None if has_listed_all else cursor.span_trouble)
+            # A repository that limits its lists cuts both at the end of a page.
+            is_whole = not trouble and has_listed_all and not (ends_with_full_page and cursor.span_news)
+        # Once the whole list has been seen to end, its stated size decides whether anything is missing.
+        if not (is_whole or self._halve() or (cursor.size and cursor.has_seen_end)):
             cursor.trouble = cursor.trouble or trouble
         return self._next_span()
 
@@ -226,7 +303,7 @@ class ListReader:
             span = [seconds_of(wanted[0].datestamp), seconds_of(wanted[-1].datestamp)]
             if None not in span:
                 self.cursor.gaps_after = wanted[-1].datestamp
-                return self._start_span(span)
+                return self._start_span(span, RECORDS)
         return self._next_record()
 
     def _next_record(self) -> str | None:
@@ -245,7 +322,7 @@ class ListReader:
             return self._record_failed(
                 why_unstored or f"the repository answers {answer.error_code or 'no record'}"
             )
-        self._store_entries({cursor.identifier: entry}, (), "")
+        self._store_entries([(cursor.identifier, entry)], (), "")
         cursor.failures = 0
         return self._next_record()
 
@@ -258,25 +335,42 @@ class ListReader:
 
     def _store_page(self, entries: tuple[Entry, ...], unstored: Collection[str], why: str) -> int:
         self.cursor.has_nameless |= not all(each.identifier for each in entries)
-        return self._store_entries(
-            {bounded(each.identifier): each for each in entries if each.identifier}, unstored, why
-        )
+        named = [(bounded(each.identifier), each) for each in entries if each.identifier]
+        return self._store_entries(named, unstored, why)
 
-    def _store_entries(self, by_identifier: dict[str, Entry], unstored: Collection[str], why: str) -> int:
+    def _store_entries(self, named: list[tuple[str, Entry]], unstored: Collection[str], why: str) -> int:
         """Store the state of each entry, and return how many the current pass had not listed yet."""
-        cursor, known = self.cursor, self.records.known(list(by_identifier))
-        new = len(by_identifier) - sum(each.reading >= cursor.first_reading for each in known.values())
+        cursor, known = self.cursor, self.records.known([name for name, _ in named])
+        rows: dict[str, OaiRecord] = {}
+        unseen = new = 0
+        for name, entry in named:
+            old = rows.get(name) or known.get(name)
+            is_repeat = old is not None and old.reading == cursor.reading
+            if old and self._is_superseded(entry, old):
+                cursor.deleted_repeats += 1
+                continue
+            if old and is_repeat:
+                is_of_a_deletion = entry.is_deleted or old.state == RecordState.DELETED
+                cursor.deleted_repeats += is_of_a_deletion
+                cursor.live_repeats += not is_of_a_deletion
+            unseen += not is_repeat
+            new += not old or old.reading < cursor.first_reading
+            row = self._updated_record(name, entry, old)
+            rows[name] = row._replace(state=RecordState.FAILED, reason=why) if name in unstored else row
         cursor.news += new
         cursor.span_news += new
         cursor.is_checking &= not new
-        rows = [self._updated_record(name, entry, known.get(name)) for name, entry in by_identifier.items()]
-        self.records.keep(
-            [
-                row._replace(state=RecordState.FAILED, reason=why) if row.identifier in unstored else row
-                for row in rows
-            ]
-        )
-        return len(by_identifier) - sum(each.reading == cursor.reading for each in known.values())
+        self.records.keep(list(rows.values()))
+        return unseen
+
+    def _is_superseded(self, entry: Entry, old: OaiRecord) -> bool:
+        """Return whether a list that has a record both as live and as deleted has a later word on it than `entry`."""
+        is_repeat = old.reading == self.cursor.reading
+        stamp, old_stamp = seconds_of(entry.datestamp) or 0, seconds_of(old.datestamp) or 0
+        if not entry.is_deleted:
+            return is_repeat and old.state == RecordState.DELETED and stamp < old_stamp
+        is_live = old.state not in _GONE and self.cursor.verb != ONE_RECORD
+        return is_live and (stamp <= old_stamp if is_repeat else 0 < stamp < old_stamp)
 
     def _updated_record(self, name: str, entry: Entry, old: OaiRecord | None) -> OaiRecord:
         """Return the row to store for an entry, given the row that was stored for it before."""
@@ -286,24 +380,25 @@ class ListReader:
         row = before._replace(reading=cursor.reading, datestamp=entry.datestamp, page_key=page_key)
         has_changed = before.datestamp != entry.datestamp
         if entry.is_deleted:
-            if before.url and before.state != RecordState.DELETED:
+            if before.url and before.state not in _GONE:
                 cursor.deleted, cursor.a_deleted_url = cursor.deleted + 1, before.url
             return row._replace(state=RecordState.DELETED)
         if entry.extraction:
             if old and page_key and (has_changed or old.state != RecordState.STORED):
                 self.changed_pages.append(page_key)
             return row._replace(state=RecordState.STORED, url=entry.extraction.record["url"], reason=None)
-        if entry.fault:
+        # A list may leave out metadata that GetRecord gives.
+        if entry.fault and (entry.has_metadata or cursor.verb == ONE_RECORD):
             state = RecordState.UNTITLED if entry.is_untitled else RecordState.FAILED
             return row._replace(state=state, reason=entry.fault)
         is_due = not cursor.is_update and before.reading < cursor.first_reading
-        is_wanted = has_changed or is_due or before.state == RecordState.DELETED
+        is_wanted = has_changed or is_due or before.state in _GONE
         return row._replace(state=RecordState.WANTED) if is_wanted else row
 
 
-def is_near(count: int, size: int) -> bool:
-    """Return whether `count` is close enough to the stated `size` for that to have been an estimate."""
-    return size - count <= max(1, size * _SIZE_TOLERANCE)
+def is_small_gap(missing: int, size: int) -> bool:
+    """Return whether so few records are missing that the stated `size` may have been an estimate."""
+    return 100 * missing <= _MAX_GAP_PERCENT * size
 
 
 def seconds_of(datestamp: str | None) -> int | None:

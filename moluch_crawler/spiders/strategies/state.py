@@ -95,6 +95,8 @@ class JournalProgress:
     listed_set: str | None = None
     listed_at: str | None = None
     """The `responseDate` at which the last complete list of that endpoint and set began."""
+    known_gap: int = 0
+    """How many records that list lacked of its stated size."""
     absent: list[str] = field(default_factory=list)
     """The URLs that were tried as endpoints in vain."""
     accepted: dict[str, int] = field(default_factory=dict)
@@ -153,9 +155,12 @@ class Journal:
         self._add([Page(url, key, site_of(url), Kind.PAGE, journal_id=self.row.id, via=via)])
 
     def without_oai_record(self, routes: Sequence[Route]) -> list[Route]:
-        """Return each route once, leaving out the pages of records that OAI-PMH has given."""
+        """Return each route once, leaving out the pages of records that OAI-PMH has given.
+
+        A page whose record is marked as deleted stays in, because the site still shows it.
+        """
         by_key = {self.key_of(route): route for route in routes}
-        given = self.records.accounted_for(list(by_key)) if by_key and self.progress.readings else set()
+        given = self.records.received(list(by_key)) if by_key and self.progress.readings else set()
         return [route for key, route in by_key.items() if key not in given]
 
     def queue(self, routes: Sequence[Route], depth: int, found_on: str | None = None) -> int:

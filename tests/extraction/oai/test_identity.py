@@ -72,8 +72,9 @@ def test_two_repositories_may_use_one_identifier(articles):
         (entry(7, "Сосна", AT), entry(7, "Сосна и ель", AT, repository="all")),
         (entry(7, "Сосна", AT, BY), entry("renamed", "Сосна", AT, BY)),
         (entry(7, "Сосна", AT, UNDER), entry(9, "Сосна", UNDER, repository="aggregator")),
+        (entry(7, "Сосна", AT, BY, ("identifier", f"{DOI}0")), entry("reissued", "Сосна", AT, BY, UNDER)),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_one_article_through_two_doors_is_one_record(articles, pair, first):
     saved(articles, pair[first], pair[1 - first], pair[first])

@@ -66,10 +66,31 @@ def ends_early(held, verb):
     return edited(held, lambda request, body: TOKEN.sub(rb"\1", body) if verb in request.path else body)
 
 
-def sized(held, size):
-    return edited(
-        held, lambda _, body: body.replace(b'completeListSize="23"', b'completeListSize="%d"' % size)
-    )
+def ends_in_mid_page(held):
+    def edit(request, body):
+        if "ListRecords" in request.path and b'cursor="5"' in body:
+            return TOKEN.sub(rb"\1", re.sub(rb"(?s)<record>.*?</record>", b"", body, count=2))
+        return body
+
+    return edited(held, edit)
+
+
+def skips(held, *numbers, twice=False, always=False):
+    """The whole lists lack these records, though a list by dates has them. `twice` puts the first in their place."""
+    lacking = b"|".join(b"%d" % each for each in numbers)
+    is_whole = [True]
+
+    def edit(request, body):
+        if "Token" not in request.path:
+            is_whole[0] = always or not re.search("from=|until=", request.path)
+        tag = b"record" if "ListRecords" in request.path else b"header"
+        entries = re.findall(rb"(?s)<%s>.*?</%s>" % (tag, tag), body)
+        for entry in entries:
+            if is_whole[0] and re.search(rb":article/(%s)<" % lacking, entry):
+                body = body.replace(entry, entries[0] if twice else b"")
+        return body
+
+    return edited(held, edit)
 
 
 def unsized(site):
@@ -97,7 +118,9 @@ FAULTS = {
     "a notice and control characters": lambda held: edited(
         held, lambda _, body: b"<b>Notice</b>: x<br/>" + body.replace(b"ten years", b"ten\x0b years")
     ),
-    "its size is an estimate": lambda held: sized(held, 24),
+    "its records end in mid-page, with no size": lambda held: unsized(ends_in_mid_page(held)),
+    "both lists skip a record": lambda held: skips(held, 7),
+    "it repeats a record in place of another, with no size": lambda held: unsized(skips(held, 7, twice=True)),
 }
 
 
@@ -114,9 +137,7 @@ def test_a_broken_list_loses_nothing_and_ends(tmp_path):
     assert dict(zip(FAULTS, harvest.counts, strict=True)) == dict.fromkeys(FAULTS, ("oai", 23, 23))
     assert (sorted(record["doi"] for record in harvest.records), harvest.problems) == (sorted(truth), [])
     assert max(len(each.paths) for each in servers) <= 70
-    assert ["estimate" in "".join(row.notes) for row in harvest.rows] == [
-        "estimate" in each for each in FAULTS
-    ]
+    assert [row.notes for row in harvest.rows] == [[]] * len(FAULTS)
 
 
 def test_a_whole_list_of_no_size_is_checked_cheaply_and_a_check_that_breaks_fails_nothing(tmp_path):
@@ -128,7 +149,7 @@ def test_a_whole_list_of_no_size_is_checked_cheaply_and_a_check_that_breaks_fail
         harvest = Harvest(tmp_path, server, "/oai", f"{other.url}/oai", f"{sure.url}/oai")
     assert (harvest.counts, harvest.problems) == ([("oai", 20, 20), ("oai", 20, 20), ("oai", 23, 23)], [])
     assert sum("verb=List" in path for path in server.paths) <= 3 * 4 + 1
-    assert not any("ListIdentifiers" in path for path in sure.paths)
+    assert sum("verb=List" in path for path in sure.paths) == 2 * 5
 
 
 def test_a_list_that_stays_short_fails_the_run_and_the_next_reads_it_whole(tmp_path):
@@ -160,7 +181,7 @@ def test_a_record_that_breaks_its_page_loses_only_itself_until_it_is_mended(tmp_
     assert f"1 record did not come, such as {bad} : HTTP 500" in short.problems[0]
     assert (mended.counts, mended.problems) == ([("oai", 23, 23)], [])
     assert mended.row.notes == ["Not stored: 1 record with no title."]
-    assert len(mended.paths) <= 5
+    assert len(mended.paths) <= 6
 
 
 class RefusesCorrections:
@@ -195,9 +216,126 @@ def test_an_update_asks_from_the_last_list_and_erases_nothing(tmp_path, granular
         held.change("oai:les.example:article/2", *ojs_article(2, title="Исправленное название"))
         held.delete("oai:les.example:article/3")
         update = Harvest(tmp_path, server, "/oai")
-    assert unquote(update.paths[-1]).endswith(f"&from={since}")
+    assert unquote(update.paths[-2]).endswith(f"&from={since}")
     assert (update.new, update.corrected, update.counts, update.problems) == (1, 1, [("oai", 8, 8)], [])
     assert re.search("deleted 1 record, such as .*/article/view/3 ", update.row.notes[0])
+
+
+def test_a_gap_over_one_percent_fails_until_accepted_and_a_smaller_one_is_checked_again(tmp_path):
+    held = repository(100, 50)
+    with serve(skips(held, 7, always=True)) as small, serve(skips(held, 7, 8, always=True)) as large:
+        starts = ("/oai", f"{large.url}/oai")
+        first = Harvest(tmp_path, small, *starts)
+        accepted = Harvest(tmp_path, small, *starts, accept_shortfall="all")
+        small.site = large.site = held
+        mended = Harvest(tmp_path, small, *starts)
+    assert ([row.stored for row in first.rows], first.row.shortfalls) == ([99, 98], [])
+    assert "has 100 records, and gave 98" in first.problems[0]
+    assert all("has 100 records, and gave 99" in each.row.notes[0] for each in (first, accepted))
+    assert (accepted.problems, sum("verb=List" in path for path in accepted.paths)) == ([], 3)
+    assert (mended.counts, mended.problems, mended.row.notes) == ([("oai", 100, 100)] * 2, [], [])
+
+
+def written(*entries, size=None, token=""):
+    """A repository whose list is this one page. An entry is a number, or a number and the day of its deletion."""
+
+    def answer(verb):
+        for entry in entries:
+            number, day = entry if isinstance(entry, tuple) else (entry, None)
+            status = ' status="deleted"' if day else ""
+            header = f"<header{status}><identifier>oai:x:{number}</identifier>"
+            header += f"<datestamp>2020-01-{day or 15}</datestamp></header>"
+            metadata = (
+                "" if day or not number else f"<metadata><dc><title>Pine {number}</title></dc></metadata>"
+            )
+            yield header if verb == "ListIdentifiers" else f"<record>{header}{metadata}</record>"
+            if verb == "GetRecord":
+                return
+        yield f'<resumptionToken completeListSize="{size or len(entries)}">{token}</resumptionToken>'
+
+    def site(request):
+        if not (verb := re.search(r"verb=(List\w+|GetRecord)", request.path)):
+            return Repository()(request)
+        return Response(200, f"<OAI-PMH><{verb[1]}>{''.join(answer(verb[1]))}</{verb[1]}></OAI-PMH>", XML)
+
+    return site
+
+
+def test_repeated_deletions_count_toward_the_size_and_repeated_live_records_do_not(tmp_path):
+    lists = [
+        written(1, (7, 10), (7, 10), 2, (7, 11)),
+        written(1, (1, 10), (2, 10), 2),
+        written(0, 1, 2),
+        written(1, 2, 2),
+    ]
+    with ExitStack() as stack:
+        servers = [stack.enter_context(serve(each)) for each in lists]
+        runs = [Harvest(tmp_path, servers[0], *(f"{each.url}/oai" for each in servers)) for _ in range(2)]
+    for run in runs:
+        assert run.counts == [("oai", 2, 2)] * 3 + [("oai", 2, 3)]
+        assert [bool(row.shortfalls) for row in run.rows] == [False, False, False, True]
+        assert "repeats 1 record, so it has skipped others" in run.problems[0]
+        assert [row.notes for row in run.rows[:3]] == [
+            ["The repository lists 1 record as deleted."],
+            [],
+            ["Not stored: 1 record with no title."],
+        ]
+
+
+def test_a_list_that_runs_far_past_its_size_is_stopped(tmp_path):
+    def endless(request):
+        at = int(request.path.partition("Token=")[2] or 1)
+        return written(at, *((at + each, 10) for each in range(1, 400)), size=50, token=at + 400)(request)
+
+    with serve(endless) as server:
+        harvest = Harvest(tmp_path, server, "/oai", via="oai")
+    assert "has 50 records, and was stopped when it had given 1,200 with no end" in harvest.problems[0]
+
+
+def answers_to_dates(held, answer):
+    if isinstance(answer, str):
+        answer = Response(200, f'<OAI-PMH><error code="{answer}"/></OAI-PMH>', XML)
+    return lambda request: answer if "from=" in request.path else held(request)
+
+
+UPDATE_FAULTS = {
+    "none": lambda held: held,
+    "no size": unsized,
+    "dates are refused": lambda held: answers_to_dates(held, "badArgument"),
+    "dates answer 400": lambda held: answers_to_dates(held, Response(400)),
+    "dates find nothing": lambda held: answers_to_dates(held, "noRecordsMatch"),
+    "no identifiers": lambda held: edited(
+        held, lambda request, body: Response(404) if "ListIdentifiers" in request.path else body
+    ),
+    "its identifiers end early, with no size": lambda held: unsized(ends_early(held, "ListIdentifiers")),
+}
+
+
+def test_an_update_finds_old_datestamps_and_reports_what_is_no_longer_listed(tmp_path):
+    with ExitStack() as stack:
+        repositories = [repository(8, first=100 * at) for at in range(len(UPDATE_FAULTS))]
+        servers = [
+            stack.enter_context(serve(fault(held)))
+            for fault, held in zip(UPDATE_FAULTS.values(), repositories, strict=True)
+        ]
+        starts = [f"{each.url}/oai" for each in servers]
+        Harvest(tmp_path, servers[0], *starts)
+        for at, held in enumerate(repositories):
+            held.wait(days=7)
+            for number, age in enumerate([1, 400, 500], 100 * at + 50):
+                held.add(*ojs_article(number), age=timedelta(days=age))
+            held.change(
+                "oai:les.example:article/7", *ojs_article(100 * at + 6, title="Исправленное название")
+            )
+            del held.held["oai:les.example:article/3"]
+            held.wait(days=3)
+        update, idle = (Harvest(tmp_path, servers[0], *starts) for _ in range(2))
+    for run in (update, idle):
+        assert ([row.stored for row in run.rows], run.problems) == ([11] * len(servers), [])
+        for at, row in enumerate(run.rows):
+            assert re.search(f"no longer lists 1 record, such as .*/view/{100 * at + 2} ", row.notes[0])
+    assert (update.corrected, idle.new, idle.corrected) == (len(servers), 0, 0)
+    assert sum("verb=List" in path for path in idle.paths) == 2
 
 
 def test_each_set_is_a_journal_of_its_own(tmp_path):
