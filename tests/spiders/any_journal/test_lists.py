@@ -14,6 +14,7 @@ from tests.support.oai import DAYS, SECONDS, XML, Repository, judged, ojs_articl
 from tests.support.shared import SHARED
 from tests.support.sites import site_of_pages
 from tests.testsite import Response, serve
+from tests.testsite.ojs import OjsHost, OjsJournal
 
 TOKEN = re.compile(rb"(<resumptionToken[^>]*>)[^<]*")
 
@@ -280,6 +281,21 @@ def test_repeated_deletions_count_toward_the_size_and_repeated_live_records_do_n
             [],
             ["Not stored: 1 record with no title."],
         ]
+
+
+def test_an_article_that_the_site_shows_is_read_though_its_record_is_marked_as_deleted(tmp_path):
+    host = OjsHost(OjsJournal("les", 4))
+
+    def site(request):
+        response = Response(404) if request.route.endswith("/article/view/3") else host(request)
+        if "verb=List" not in request.path:
+            return response
+        deleted = rb'<header status="deleted">\1'
+        return Response(200, re.sub(rb"<header>(<identifier>[^<]*/[23]<)", deleted, response.body), XML)
+
+    with serve(site) as server:
+        harvest = Harvest(tmp_path, server, "/index.php/les")
+    assert (harvest.counts, harvest.problems) == ([("oai+sitemap", 3, 3)], [])
 
 
 def test_a_list_that_runs_far_past_its_size_is_stopped(tmp_path):
