@@ -24,7 +24,7 @@ from moluch_crawler.extraction.pages import (
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
 from moluch_crawler.record import OWN_SPIDER
-from moluch_crawler.utils.moluch_urls import ARCHIVE_ARTICLE, ARCHIVE_LISTING, archive_link
+from moluch_crawler.utils.moluch_urls import ARCHIVE_ARTICLE, ARCHIVE_LISTING, archive_link, subpage_link
 from moluch_crawler.utils.pagers import first_page_of, is_further_page
 from moluch_crawler.utils.urls import Kind, PageLink, page_link, site_of
 
@@ -217,8 +217,10 @@ class MoluchSite(JournalSite):
 
     def locate_start(self, url: str) -> PageLink:
         site = site_of(url)
-        return self.locate(url) or PageLink(
-            url, f"{site}/start/{quote(url.split('/', 3)[-1])}", site, Kind.INDEX
+        return (
+            self.locate(url)
+            or subpage_link(url)
+            or PageLink(url, f"{site}/start/{quote(url.split('/', 3)[-1])}", site, Kind.INDEX)
         )
 
     def own_article(self, page: WebPage) -> Extraction | None:

@@ -209,7 +209,8 @@ class DatabaseScheduler(RunComponent, BaseScheduler):
         return request
 
     def _conditional_headers(self, page: Page) -> dict[str, str]:
-        if self.run.crawl.phase is not Phase.REFRESHING or page.kind is Kind.REQUEST:
+        is_refreshed = self.run.crawl.phase is Phase.REFRESHING and page.kind is not Kind.REQUEST
+        if not (is_refreshed or page.kind in (Kind.INDEX, Kind.ISSUE)):
             return {}
         headers = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
         return {name: value for name, value in headers.items() if value}
@@ -300,6 +301,8 @@ class DatabaseScheduler(RunComponent, BaseScheduler):
             self._has_retried = True
             if run.pages.requeue_failed(max(run.started_at, tick() - _RETRY_AFTER_MICROSECONDS)):
                 return True
+        # A page that was given up, and has failed once more, does not fail the run.
+        run.pages.give_up()
         if not self._has_tested_site and run.hooks.doubts_the_site():
             self._has_tested_site = True
             if run.pages.requeue_one_good(run.hooks.content_kind):

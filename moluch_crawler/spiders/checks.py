@@ -172,6 +172,15 @@ def unlisted_articles(harvest: Harvest) -> Iterator[Finding]:
             yield Finding(text, issue.subject, "unlisted", count, count == 1 or has_all, issue.read)
 
 
+def no_longer_listed(harvest: Harvest) -> Iterator[Finding]:
+    """Warn of stored articles that have gone from their issue's pages."""
+    for issue in issues_of(harvest).in_scope:
+        if gone := issue.no_longer_listed:
+            which = f"{'such as ' if gone[1:] else ''}{gone[0].url}"
+            text = f"{counted(len(gone), 'stored article')} no longer listed, {which} ; the record is kept"
+            yield Finding(text, issue.subject, "delisted", len(gone), is_warning=True)
+
+
 def small_issues(harvest: Harvest) -> Iterator[Finding]:
     """Report issues that are much smaller than their neighbours, and are not special issues."""
     issues = issues_of(harvest)

@@ -70,6 +70,8 @@ class Issue:
     waiting: int = 0
     lost: list[Any] = field(default_factory=list)
     """The rows of its articles that were requested in vain."""
+    no_longer_listed: list[Any] = field(default_factory=list)
+    """The rows of its stored articles that its pages have stopped listing."""
     page_gaps: list[PageGaps] = field(default_factory=list)
     is_special: bool = False
     is_in_scope: bool = True
@@ -114,6 +116,9 @@ class Issues:
         if harvest.is_finished:
             self._count(listings)
             self._find_page_gaps(listings)
+            for page in () if harvest.run.crawl.is_new else listings.no_longer_listed():
+                if issue := self._issue_of(page):
+                    issue.no_longer_listed.append(page)
         self.all = list(self._by_name.values())
         self.in_scope = [issue for issue in self.all if issue.is_in_scope]
 

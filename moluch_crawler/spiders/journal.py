@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import takewhile
 from typing import Any, ClassVar, Self
+from zlib import crc32
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -29,6 +31,7 @@ from moluch_crawler.spiders.checks import (
     lost_articles,
     match_summary,
     no_articles,
+    no_longer_listed,
     page_number_gaps,
     requeue_suspect_pages,
     small_issues,
@@ -39,6 +42,7 @@ from moluch_crawler.spiders.checks import (
 from moluch_crawler.spiders.drift import field_drift, fields_never_found
 from moluch_crawler.spiders.links import SiteLinkExtractor
 from moluch_crawler.store.articles import of_crawl, of_keys, of_last_years, of_site, of_years
+from moluch_crawler.store.crawls import CrawlState
 from moluch_crawler.store.issues import Listings
 from moluch_crawler.store.pages import Page, PageStatus
 from moluch_crawler.store.tables import State, Via
@@ -50,6 +54,7 @@ Patterns = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
 
 _DECLARED = ("start_urls", "listings", "articles", "selectors")
 _FLAGS = {"i": re.IGNORECASE, "x": re.VERBOSE, "a": re.ASCII}
+_MOST_CHANGED_SHARE = 0.25
 _NUMBER = re.compile(r"\d+")
 
 
@@ -75,6 +80,7 @@ class JournalSpider(HarvestSpider):
         empty_issues,
         hidden_articles,
         unlisted_articles,
+        no_longer_listed,
         small_issues,
         unread_indexes,
         no_articles,
@@ -192,6 +198,20 @@ class JournalSpider(HarvestSpider):
         self._listings = Listings(run.database, run.crawl.id)
         self._dead_links = DeadLinks(run)
         self._retried: set[int] = set()
+        # A listing that answers 304 is not read. That is right only if nothing has changed in how we read it.
+        state = CrawlState(run.database, run.crawl.id, "listings")
+        now = {} if self.arguments.browser or self._has_own_code() else self.declaration()
+        if not now or state.get("read by") != [now] or self.refresh == "all":
+            run.pages.forget_listing_validators()
+            state.set({"read by": now})
+
+    def _has_own_code(self) -> bool:
+        """Return whether a user's subclass has rules or methods, which may have changed since the last run."""
+        # Our own spiders are the classes that name a `site_class`.
+        subclasses = takewhile(lambda each: "site_class" not in vars(each), type(self).__mro__)
+        return any(
+            name == "rules" or callable(value) for each in subclasses for name, value in vars(each).items()
+        )
 
     def in_scope(self, page: Page) -> bool:
         match = self.arguments.match
@@ -230,11 +250,12 @@ class JournalSpider(HarvestSpider):
         for site in self.sites:
             recent = self.article_scope() & of_site(site) & self.in_open_issues(site, for_update=True)
             pages.requeue(self._listings.without_page_numbers(recent))
-        self.requeue_listings()
+        pages.requeue_listings(self.should_fetch)
+        self.requeue_dead_links()
 
-    def requeue_listings(self) -> None:
-        """Requeue every listing, because no URL says which of them are the newest."""
-        self.run.pages.requeue_listings()
+    def requeue_dead_links(self) -> None:
+        """Requeue the issues and the listed articles that were not found, as they may have appeared since."""
+        self.run.pages.requeue_dead_links()
 
     def idle_requests(self) -> Iterable[Request]:
         if not self.run.crawl.is_new:
@@ -288,9 +309,19 @@ class JournalSpider(HarvestSpider):
             status.forget_validators()
         # The checks compare the stated count with all the pages of the listing together.
         hints = [hint for hint in listing.hints if hint.kind is not HintKind.COUNT]
-        self._listings.record(page.id, len(listed), self._count_leads(listing), listing.stated_count, hints)
+        # Digits are left out, because a teaser may show a count of views.
+        entries = {link.key: crc32(_NUMBER.sub("", letters(link.teaser)).encode()) for link in listed}
         if page.kind is Kind.ISSUE and not self.run.crawl.is_new:
             self._requeue_retitled(listed)
+            self._requeue_changed_teasers(self._listings.entries(page.id), entries)
+        leads = self._count_leads(listing)
+        self._listings.record(page.id, len(listed), leads, listing.stated_count, hints, entries)
+
+    def _requeue_changed_teasers(self, old: Mapping[str, int], new: Mapping[str, int]) -> None:
+        """Requeue the articles whose teaser has changed. If many have, it is the layout that has changed."""
+        changed = [key for key in old.keys() & new.keys() if old[key] != new[key]]
+        if changed and len(changed) <= max(1, _MOST_CHANGED_SHARE * len(old)):
+            self.run.pages.requeue_keys(changed, ended_before=self.run.started_at)
 
     def _requeue_retitled(self, links: list[PageLink]) -> None:
         """Requeue the articles whose listed title has changed, unless the listing does not give titles at all."""

@@ -12,7 +12,8 @@ from sqlalchemy import ColumnElement
 from moluch_crawler.errors import Cause, PageMissing, PageSkipped
 from moluch_crawler.extensions.responses import meta_of
 from moluch_crawler.extensions.run import Run
-from moluch_crawler.extraction.moluch.pages import MoluchArticlePage
+from moluch_crawler.extraction.moluch.pages import MoluchArticlePage, MoluchListingPage
+from moluch_crawler.extraction.not_content import is_bot_check_url
 from moluch_crawler.extraction.pages import ListingPage, PageObject
 from moluch_crawler.extraction.sitemaps import (
     MAX_SITEMAP_BYTES,
@@ -37,13 +38,15 @@ from moluch_crawler.utils.moluch_urls import (
     ARCHIVE_LISTING,
     archive_link,
     is_later_page,
+    is_subpage,
     is_tab,
+    subpage_link,
 )
 from moluch_crawler.utils.urls import PUBLIC_ONLY, Kind, PageLink, origin_of, site_of
 from moluch_crawler.utils.values import Ranges
 
-NEWEST_REREAD = 3
-"""An update reads this many of the newest issues again."""
+NEWEST_RETRIED = 3
+"""In this many of the newest issues, an update asks again for every dead link."""
 OPEN_ISSUES = 2
 """This many of the newest issues may lack page numbers without that counting as drift."""
 AWAITING_ISSUES = 8
@@ -80,6 +83,12 @@ class MoluchSpider(JournalSpider):
     def parse_article(self, response: Response) -> Iterator[Any]:
         """Yield the article's item. The page fails if it shows no article."""
         yield self.read(response, MoluchArticlePage).to_item()
+
+    def parse_listing(self, response: Response) -> Iterator[Any]:
+        """Request the pages below an issue's URL that no pattern explains, as they may list more of its articles."""
+        yield from super().parse_listing(response)
+        subpages = self.read(response, MoluchListingPage).subpages
+        yield from map(self.request_for, self.select_links(response, subpages))
 
     def parse_sitemap(self, response: Response) -> Iterator[Any]:
         """Request the sitemaps that this one names. The rules then follow its issues and articles."""
@@ -165,18 +174,16 @@ class MoluchSpider(JournalSpider):
     def in_open_issues(self, site: str, *, for_update: bool = False) -> ColumnElement[bool]:
         return from_issue(self._issues.last(site) - (AWAITING_ISSUES if for_update else OPEN_ISSUES) + 1)
 
-    def requeue_listings(self) -> None:
-        """Requeue the newest issues, and the numbers just after them."""
+    def requeue_dead_links(self) -> None:
+        """Requeue those of the newest issues, and the numbers just after them. The checks retry the others in turn."""
         for site in self._issues.origins:
             existing = existing_issues(self.run.database, self.run.crawl.id, site)
             newest = [number for number in existing if self.in_scope(issue_page(site, number))][
-                -NEWEST_REREAD:
+                -NEWEST_RETRIED:
             ]
             self.run.pages.requeue_issues(
                 site, [*newest, *self._issues.numbers_after(max(existing, default=0))]
             )
-        if self.site.has_own_patterns:
-            self.run.pages.requeue_listings(Kind.INDEX)
 
     def listing_test(self) -> Callable[[str], bool]:
         return lambda key: "/archive" in key or "/start/" in key
@@ -196,6 +203,10 @@ class MoluchSpider(JournalSpider):
             if not (sitemap := sitemap_link(url, page)):
                 raise PageSkipped(f"it redirects to {url}")
             return sitemap
+        if is_subpage(page.key) and not is_bot_check_url(url):
+            if not (target := self.site.locate(url) or subpage_link(url)) or target.site != page.site:
+                raise PageSkipped(f"it redirects to {url}")
+            return target
         if page.kind is Kind.ISSUE:
             # A redirect to the index or to the newest issue is a site's way of saying that there is none such yet.
             other = self.site.locate(url)

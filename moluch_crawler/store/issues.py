@@ -160,15 +160,41 @@ class Listings:
         self._is_article = self._of_crawl & (pages.c.kind == Kind.ARTICLE)
 
     def record(
-        self, page_id: int, shown: int, leads: int, stated: int | None, hints: Sequence[tuple[str, str]]
+        self,
+        page_id: int,
+        shown: int,
+        leads: int,
+        stated: int | None,
+        hints: Sequence[tuple[str, str]],
+        entries: Mapping[str, int] | None = None,
     ) -> None:
         """Store how many articles and other listings a page links to, how many it claims, and its hints of more."""
-        values = {"shown": shown, "leads": leads, "stated": stated, "hints": list(hints)}
+        values = {"shown": shown, "leads": leads, "stated": stated, "hints": list(hints), "entries": entries}
         most = case((listings.c.most_leads > leads, listings.c.most_leads), else_=leads)
         new = upsert(self._database.dialect, listings).values(page_id=page_id, most_leads=leads, **values)
         self._database.change(
             new.on_conflict_do_update(index_elements=["page_id"], set_=values | {"most_leads": most})
         )
+
+    def entries(self, page_id: int) -> dict[str, int]:
+        """Return the articles that the page listed when it was last read, each with the checksum of its teaser."""
+        return self._database.scalar(select(listings.c.entries).where(listings.c.page_id == page_id)) or {}
+
+    def no_longer_listed(self) -> list[Any]:
+        """Return rows for the stored articles that were listed once, and are on none of the listings now."""
+        is_read = self._of_crawl & (pages.c.kind == Kind.ISSUE)
+        read = select(*_PLACE, listings.c.entries).join(listings, listings.c.page_id == pages.c.id)
+        shown: set[str] = set()
+        unknown = set()
+        for row in self._database.stream(read.where(is_read)):
+            shown.update(row.entries or ())
+            if row.entries is None:
+                unknown.add((row.site, row.issue))
+        has_not_moved = articles.c.issue_number.is_(None) | (articles.c.issue_number == pages.c.issue)
+        query = select(*_PLACE, *pages.c["key", "url"]).join(articles, ARTICLE_OF_PAGE)
+        stored = query.where(self._is_article, pages.c.listed, pages.c.state == State.DONE, has_not_moved)
+        rows = self._database.stream(stored.order_by(pages.c.id))
+        return [row for row in rows if row.key not in shown and (row.site, row.issue) not in unknown]
 
     def all(self) -> list[Any]:
         """Return rows for the indexes, issue pages and sitemaps. `shown` is None for one that has not been read."""

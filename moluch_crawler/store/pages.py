@@ -28,6 +28,7 @@ STRIKES_TO_GIVE_UP = 3
 _BATCH = 20_000
 _LINK_FIELDS = tuple(each.name for each in fields(PageLink))
 _LINKED_ISSUE = (pages.c.kind == Kind.ISSUE) & (pages.c.via == Via.LINK)
+_IS_LISTING = pages.c.kind.in_([Kind.INDEX, Kind.ISSUE])
 _NEEDS_A_MATCH = (pages.c.kind == Kind.ARTICLE) & (pages.c.via != Via.START)
 CAN_BE_SENT = (pages.c.kind != Kind.REQUEST) | pages.c.request.is_not(None)
 """A request that `erase_credentials` has dropped is queued again only when the spider yields it."""
@@ -197,17 +198,24 @@ class CrawlPages:
         self._requeue(pages.c.state == State.MISSING)
 
     def requeue_failed(self, ended_before: int) -> int:
-        return self._requeue((pages.c.state == State.FAILED) & (pages.c.ended_at < ended_before))
+        """Requeue the pages that failed, and the expected pages that were given up. Return how many."""
+        is_expected = (pages.c.state == State.GIVEN_UP) & (pages.c.listed | _LINKED_ISSUE)
+        has_failed = (pages.c.state == State.FAILED) | is_expected
+        return self._requeue(has_failed & (pages.c.ended_at < ended_before))
 
     def requeue_issues(self, site: str, numbers: Sequence[int]) -> None:
         """Requeue the pages of these issues, and the articles that they listed but the site did not have."""
         listing = (pages.c.kind == Kind.ISSUE) & pages.c.state.in_([State.DONE, State.MISSING, State.SKIPPED])
         self._requeue((pages.c.site == site) & pages.c.issue.in_(numbers) & (listing | LISTED_BUT_MISSING))
 
-    def requeue_listings(self, kind: Kind = Kind.ISSUE) -> None:
-        """Requeue all listings of a kind, and all articles that were listed but that the site did not have."""
-        listing = (pages.c.kind == kind) & pages.c.state.in_([State.DONE, State.MISSING])
-        self._requeue(listing | LISTED_BUT_MISSING)
+    def requeue_listings(self, is_wanted: Callable[[Page], bool]) -> None:
+        """Requeue the wanted listings that have been read, apart from guessed indexes."""
+        is_guessed_index = (pages.c.kind == Kind.INDEX) & (pages.c.via == Via.GUESS)
+        self._queue_wanted(_IS_LISTING & (pages.c.state == State.DONE) & ~is_guessed_index, is_wanted, None)
+
+    def requeue_dead_links(self) -> None:
+        """Requeue the issues and the listed articles that the site did not have."""
+        self._requeue(((pages.c.kind == Kind.ISSUE) & (pages.c.state == State.MISSING)) | LISTED_BUT_MISSING)
 
     def requeue_unanswered_probes(self, site: str, last_issue: int) -> None:
         """Requeue the probed numbers that gave an error, and have since been linked to or passed by a later issue."""
@@ -239,7 +247,16 @@ class CrawlPages:
         failed = (pages.c.state == State.FAILED) & (pages.c.run_id == run_id) & (pages.c.via != Via.START)
         with self._database.transaction():
             self._set(failed & pages.c.site.not_in(but_not_of), strikes=pages.c.strikes + 1)
-            return self._set(failed & (pages.c.strikes >= STRIKES_TO_GIVE_UP), state=State.GIVEN_UP)
+            return self.give_up()
+
+    def give_up(self) -> int:
+        """Give up the failed pages that have failed in enough runs, and return how many."""
+        is_hopeless = (pages.c.state == State.FAILED) & (pages.c.strikes >= STRIKES_TO_GIVE_UP)
+        return self._set(is_hopeless & (pages.c.via != Via.START), state=State.GIVEN_UP)
+
+    def forget_listing_validators(self) -> None:
+        """Make the next request for each listing unconditional."""
+        self._set(_IS_LISTING, etag=None, last_modified=None)
 
     def fail_redirects_to_bot_checks(self) -> None:
         """Mark a page as failed if it redirected to one that then turned out to be a bot check."""

@@ -272,6 +272,7 @@ listings = Table(
     Column("most_leads", Integer, nullable=False),
     Column("stated", Integer),  # how many articles it says that it has
     Column("hints", _Json, nullable=False),  # hints of hidden articles, each as its kind and its text
+    Column("entries", _Json),  # the key of each listed article, with a checksum of its teaser
 )
 
 # Each host's rate limit and pause, in seconds on the database's clock.

@@ -1,13 +1,14 @@
 """Parses the URLs of the archive of «Молодой учёный», which have stayed the same through every layout of the site."""
 
 import re
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from moluch_crawler.utils.pagers import LENGTH_PARAMETER, PAGE_PARAMETER, TAB_PARAMETER
 from moluch_crawler.utils.urls import (
     Kind,
     PageLink,
     origin_of,
+    page_link,
     site_of_netloc,
 )
 
@@ -20,6 +21,8 @@ _ARCHIVE_PATH = re.compile(
     r"(?:/(?P<paging>(?:page|year)[/-]?[0-9]{1,6}|(?:section|rubric|category|part)/[\w%-]{1,200}))?/?"
 )
 _ARTICLE_PATH = re.compile(r"/archive/([0-9]{1,6})/([0-9]{1,12})/?")
+_SUBPAGE_PATH = re.compile(r"/archive/(?P<issue>[0-9]{1,6})/(?![0-9]+(?:/|$))(?P<rest>[^&]+?)/?")
+_SUBPAGE = "?tab=/"
 _TRACKING_NAME = re.compile(r"utm_.*|_rsc|.*clid|ref|from|.*sess.*|sid", re.I)
 # Without this, every letter of a cp1251 query would become the same replacement character.
 _ANY_BYTES = "surrogateescape"
@@ -58,6 +61,22 @@ def archive_link(url: str, *, paging: bool = False) -> PageLink | None:
     page = "&".join(filter(None, [match["paging"], urlencode(sorted(pairs), errors=_ANY_BYTES)]))
     key = listing_key(site, issue) + (f"?{page}" if page else "")
     return PageLink(f"{bare}?{parts.query}" if pairs else bare, key, site, kind, issue)
+
+
+def subpage_link(url: str) -> PageLink | None:
+    """Return a page below an issue's URL that is no article, file or known kind of listing, as a tab of the issue."""
+    link = None if archive_link(url) else page_link(url)
+    match = link and _SUBPAGE_PATH.fullmatch(urlsplit(link.url).path)
+    if not link or not match:
+        return None
+    issue, query = int(match["issue"]), link.key.partition("?")[2]
+    key = f"{listing_key(link.site, issue)}{_SUBPAGE}{match['rest']}{query and '/'}{quote(query, safe='')}"
+    return PageLink(link.url, key, link.site, Kind.ISSUE, issue)
+
+
+def is_subpage(key: str) -> bool:
+    """Return whether the key comes from `subpage_link`."""
+    return _SUBPAGE in key
 
 
 def article_link(origin: str, site: str, path: str) -> PageLink | None:

@@ -1,7 +1,9 @@
 """Runs after the first."""
 
 from tests.support.commands import comparable, wait_until
+from tests.support.sites import article, listing, site_of_pages
 from tests.testsite import Journal, faults, serve
+from tests.testsite.fault_plan import is_article
 
 
 def test_a_weekly_update_is_cheap(work):
@@ -18,7 +20,8 @@ def test_a_weekly_update_is_cheap(work):
         result = work.crawl(server).exits(0)
     asked = server.paths[before:]
     assert work.records() == comparable(journal.records(server.url))
-    assert len(asked) <= 20
+    listings, new_articles = 1 + 38, 5
+    assert len(asked) <= listings + new_articles + 12
     assert not [path for path in asked if "sitemap" in path]
     assert sum(path.rstrip("/") in ("/archive/5", "/archive/9", "/archive/39") for path in asked) == 2
     assert "updates" in result.err.splitlines()[0]
@@ -49,15 +52,55 @@ def test_a_refresh_resumes_corrects_and_never_erases(work):
     assert sum(request.status == 304 for request in again) >= 6
 
 
-def test_one_bad_page_is_given_up_after_three_runs(work, journal, server):
+def test_an_update_reads_every_listing_conditionally_and_sees_what_has_changed(work):
+    journal = Journal(issues=9, articles_per_issue=5, etag=True, similar_links=0)
+    with serve(journal) as server:
+        work.crawl(server).exits(0)
+        late, corrected = journal.add_article(1), min(journal.article_ids(2))
+        gone = max(journal.article_ids(3))
+        kept = journal.record(gone, server.url)
+        journal.correct(corrected, title="Исправленное название")
+        journal.remove(gone)
+        before = len(server.requests)
+        result = work.crawl(server).exits(0)
+    asked = server.requests[before:]
+    assert work.records() == comparable([*journal.records(server.url), kept])
+    assert sorted(each.path for each in asked if is_article(each)) == sorted(
+        map(journal.path, (late, corrected))
+    )
+    assert sum(each.status == 304 for each in asked) == 1 + 6
+    assert f"1 stored article no longer listed, {kept['url']}" in result.err
+
+
+def test_an_update_fetches_an_article_whose_teaser_has_changed(work):
+    def contents(last_teaser):
+        teasers = ["Первый опыт", "Второй опыт", last_teaser]
+        entries = (
+            f'<div><a href="/archive/1/{n}/">Заголовок статьи</a><p>{text} описан. {len(last_teaser)}</p></div>'
+            for n, text in enumerate(teasers, 1)
+        )
+        return f"<html><body><h1>Выпуск</h1>{''.join(entries)}</body></html>"
+
+    pages = {f"/archive/1/{n}/": article() for n in (1, 2, 3)}
+    pages |= {"/archive/": listing("/archive/1/"), "/archive/1/": contents("Третий опыт")}
+    with serve(site_of_pages(pages)) as server:
+        work.crawl(server).exits(0)
+        pages["/archive/1/"] = contents("Исправленный опыт")
+        for expected in (["/archive/1/3/"], []):
+            before = len(server.article_requests)
+            work.crawl(server).exits(0)
+            assert [each.path for each in server.article_requests[before:]] == expected
+
+
+def test_a_listed_page_that_was_given_up_is_asked_for_in_every_update(work, journal, server):
     bad = journal.path(min(journal.article_ids(1)))
     server.faults.add(faults.status(500), on=[bad])
     for _ in range(3):
         assert bad in work.crawl(server, RETRY_TIMES=0).exits(1).last_line
-    assert "1 page given up" in work.crawl(server).exits(0).err
-    assert server.paths.count(bad) == 3
+    assert "1 page given up" in work.crawl(server, RETRY_TIMES=0).exits(0).err
+    assert server.paths.count(bad) == 4
     server.faults.clear()
-    work.crawl(server, refresh="failed").exits(0)
+    work.crawl(server).exits(0)
     assert work.records() == comparable(journal.records(server.url))
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from statistics import median
 from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborNode
@@ -19,10 +20,17 @@ from moluch_crawler.extraction.moluch.listings import (
 )
 from moluch_crawler.extraction.not_content import notice_error
 from moluch_crawler.extraction.pages import ArticlePage, JournalPage, ListingPage
-from moluch_crawler.extraction.result import Extraction
+from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.record import Record
-from moluch_crawler.utils.moluch_urls import archive_link, article_key, is_later_page, is_tab
+from moluch_crawler.utils.moluch_urls import (
+    archive_link,
+    article_key,
+    is_later_page,
+    is_subpage,
+    is_tab,
+    subpage_link,
+)
 from moluch_crawler.utils.text import letters
 from moluch_crawler.utils.urls import MAX_ANCHOR_LENGTH, Kind, PageLink, origin_of, site_of
 
@@ -33,6 +41,7 @@ _NAMES_AN_ISSUE = re.compile(r"№|выпуск|номер|issue", re.I)
 _ARTICLE_PATH_IN_TEXT = re.compile(r"/archive/[0-9]{1,6}/([0-9]{1,12})\b")
 _NO_ARTICLE = re.compile(r"/pdf\b|\.pdf\b|/publication/?$|^/(?:authors|orgs|keywords|conf|th|young)/", re.I)
 _SHORTEST_TITLE = 20
+_LONGEST_SECTION_NAME = 40
 _FEWEST_UNKNOWN_LINKS = 3
 
 
@@ -135,8 +144,35 @@ class MoluchListingPage(_ArchivePage, ListingPage):
         return not is_tab(further.key)
 
     @cached_property
+    def subpages(self) -> list[PageLink]:
+        """The links below the issue's URL that no pattern or rule explains, unless they read like articles' titles."""
+        found: dict[str, PageLink] = {}
+        for node in self.document.tree.css("a[href]") if self.here.issue else ():
+            url = join_url(self.url, (node.attrs.get("href") or "").strip()).partition("#")[0]
+            if (
+                f"/archive/{self.here.issue}/" not in url
+                or _NO_ARTICLE.search(url)
+                or url in self.followed_urls
+            ):
+                continue
+            if (link := subpage_link(url)) and link.site == self.here.site and not self.site.locate(url):
+                link.text = clean(node.text())[:MAX_ANCHOR_LENGTH]
+                found.setdefault(link.key, link)
+        if found and median(len(link.text) for link in found.values()) > _LONGEST_SECTION_NAME:
+            return []
+        return [] if self._shows_an_article else list(found.values())
+
+    @cached_property
+    def _shows_an_article(self) -> bool:
+        """Whether this page, which was requested as a part of an issue's contents, is an article's own."""
+        try:
+            return is_subpage(self.here.key) and bool(moluch.extract(self.document).record["citation"])
+        except NotAnArticle:
+            return False
+
+    @cached_property
     def hints(self) -> list[Hint]:
-        unknown = self._unknown_links() if self.here.issue else []
+        unknown = [self.url] if self._shows_an_article else self._unknown_links() if self.here.issue else []
         texts = [f"it links to URLs of an unknown shape, such as {url[:200]}" for url in unknown[:1]]
         return [*self._inspection.hints, *(Hint(HintKind.OTHER, text) for text in texts)]
 
@@ -144,13 +180,15 @@ class MoluchListingPage(_ArchivePage, ListingPage):
         """Return the links that read like the titles of articles, but whose URLs no pattern or rule matches."""
         tree, origin, is_empty = self.document.tree, origin_of(self.url), not self.entries
         aside = {node.mem_id for node in tree.css("nav a, header a, footer a, aside a")}
-        found = {}
+        found, subpages = {}, {link.key for link in self.subpages}
         for node in tree.css("a[href]"):
             url = join_url(self.url, (node.attrs.get("href") or "").strip()).partition("#")[0]
             path = url.removeprefix(origin)
             if path == url or node.mem_id in aside or archive_link(url) or _NO_ARTICLE.search(path):
                 continue
             is_beneath = path.startswith(f"/archive/{self.here.issue}/")
+            if (subpage := subpage_link(url)) and subpage.key in subpages:
+                continue
             is_title = len(clean(node.text())) >= _SHORTEST_TITLE
             if (
                 is_title
@@ -179,7 +217,7 @@ class MoluchListingPage(_ArchivePage, ListingPage):
             leads_on = is_later_page(self.here.key) or any(link.key != self.here.key for link in self.links)
             if not (leads_on or self.followed_urls) or notice_error(self.document):
                 self.refuse("it shows no issue or article")
-        elif notice_error(self.document) or not self._looks_like_an_issue():
+        elif notice_error(self.document) or not (is_subpage(self.here.key) or self._looks_like_an_issue()):
             self.refuse("it lists no article, and does not look like an issue")
 
     def _looks_like_an_issue(self) -> bool:

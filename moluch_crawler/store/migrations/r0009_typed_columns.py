@@ -106,7 +106,8 @@ def _upgrade_pages(op: Operations) -> None:
 
 
 def _upgrade_listings(op: Operations) -> None:
-    """Give each hint of hidden articles its kind."""
+    """Add a column for the entries, and give each hint of hidden articles its kind."""
+    op.add_column("listings", Column("entries", JSON))
     op.execute("ALTER TABLE listings RENAME COLUMN signs TO hints")
     connection, listings = op.get_bind(), table("listings", column("page_id"), column("hints", JSON))
     for page_id, texts in connection.execute(select(listings)).all():
