@@ -68,6 +68,7 @@ class Command(ProjectCommand):
             else:
                 chosen = collection.filter(**filters)
                 written = export.write(track(chosen, len(chosen), "Articles exported"))
-            say(f"{counted(written, noun)} written to {export.place}")
+            if not export.has_kept_old_file:
+                say(f"{counted(written, noun)} written to {export.place}")
             if filters and not written:
                 say_none_match(filters, len(collection))

@@ -40,6 +40,9 @@ class Export:
     The constructor raises for a wrong target, format or setting, before anything is read or written.
     """
 
+    has_kept_old_file = False
+    """Whether there was nothing to write, so that an existing file was left as it was."""
+
     def __init__(
         self, target: str, format_name: str | None, settings: Settings, style: str | None = None
     ) -> None:
@@ -77,11 +80,14 @@ class Export:
                     f"{self._path} is left as it was, as there is nothing to put in its place.",
                     logging.WARNING,
                 )
+                self.has_kept_old_file = True
                 return 0
             return write_file(self._path, chain(first, rows), exporter, **self._options)
         # A temporary file keeps a failed export from printing a part. It also keeps the exporter from
         # treating `>> old.csv` as a file that it appends to.
-        with TemporaryDirectory(prefix="moluch-") as folder:
+        with explaining_errors("a temporary file"):
+            scratch = TemporaryDirectory(prefix="moluch-")
+        with scratch as folder:
             draft = Path(folder, "export")
             written = write_file(draft, rows, exporter, **self._options)
             with draft.open("rb") as file:

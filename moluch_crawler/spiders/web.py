@@ -41,6 +41,13 @@ def unreadable_pages(harvest: Harvest) -> Iterator[Finding]:
             )
 
 
+def dead_links(harvest: Harvest) -> Iterator[Finding]:
+    """Warn of the links to pages that the start sites do not have."""
+    if dead := harvest.pages.failed_on(sorted(harvest.spider.sites), None, State.MISSING):
+        text = f"Warning: {counted(dead.pages, 'dead link')}, such as {dead.url} : {dead.reason}."
+        yield Finding(text, is_warning=True)
+
+
 def skipped_links(harvest: Harvest) -> Iterator[Finding]:
     """Report the links that were left out as traps, or because they lead into a private network."""
     for reason, count, url in harvest.pages.skipped_for(Cause.TRAP, Cause.PRIVATE):
@@ -63,7 +70,7 @@ def poorer_records(harvest: Harvest) -> Iterator[Finding]:
 class WebSpider(HarvestSpider):
     name = "web"
     rules = (Rule(SiteLinkExtractor(), callback="parse_page", follow=True),)
-    checks = (failed_start_pages, unreadable_pages, poorer_records, skipped_links)
+    checks = (failed_start_pages, unreadable_pages, poorer_records, skipped_links, dead_links)
 
     argument_names = ("start_url", "seeds", "order", "topic", "refresh", "full_text", "follow", "selectors")
     components = {

@@ -324,14 +324,14 @@ class CrawlPages:
             failed.order_by(pages.c.via != Via.START, pages.c.ended_at.desc()).limit(limit)
         )
 
-    def failed_on(self, sites: Sequence[str], cause: Cause | None) -> Any:
+    def failed_on(self, sites: Sequence[str], cause: Cause | None, state: State = State.FAILED) -> Any:
         """Return a row with the number of `pages` that failed on these sites, and the first of them, or None.
 
         With no `cause`, all failures count except those of malformed links.
         """
         of_cause = pages.c.cause == cause if cause else pages.c.cause.is_distinct_from(Cause.BAD_LINK)
         failed = select(func.count().over().label("pages"), *pages.c["url", "reason", "cause"]).where(
-            self._of_crawl, pages.c.state == State.FAILED, of_cause, one_of(pages.c.site, sites)
+            self._of_crawl, pages.c.state == state, of_cause, one_of(pages.c.site, sites)
         )
         return next(iter(self._database.rows(failed.order_by(pages.c.id).limit(1))), None)
 

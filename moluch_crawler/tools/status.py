@@ -74,9 +74,11 @@ def _status_text(status: Status, *, in_full: bool) -> str:
         blocks.append(["Selectors", *_selectors(status)])
     for crawl in status.crawls[::-1]:
         if crawl.audit:
+            is_ambiguous = sum(each.spider == crawl.spider for each in status.crawls) > 1
+            name = " ".join([crawl.spider, *crawl.start_urls[:1]]) + " " if is_ambiguous else crawl.spider
             blocks.append(
                 [
-                    f"Audit of {crawl.spider}: {crawl.audit.summary(not status.incomplete)}",
+                    f"Audit of {name}: {crawl.audit.summary(not status.incomplete)}",
                     *capped(_findings(crawl.audit)),
                 ]
             )
@@ -119,7 +121,9 @@ def _lacks_an_audit(status: Status) -> bool:
 
 
 def _completeness(status: Status) -> Iterator[str]:
-    yield from (crawl.audit.summary(not status.incomplete) for crawl in status.crawls if crawl.audit)
+    audits = [crawl.audit for crawl in status.crawls if crawl.audit]
+    telling = [audit for audit in audits if audit.checked or audit.findings] or audits[:1]
+    yield from (audit.summary(not status.incomplete) for audit in telling)
     if _lacks_an_audit(status):
         issues = len(status.incomplete_issues)
         yield f"{counted(issues, 'incomplete issue')} so far" if issues else "not yet audited"

@@ -34,7 +34,7 @@ _ADVICE = {
 }
 
 _PRIVATE_FILES = re.compile(r"moluch\.sqlite.*|warc|scrapyd")
-_OTHER_OWN_FILES = re.compile(r"\.lock|articles.*\.jsonl|report\.html|compare\.png|demo")
+_OTHER_OWN_FILES = re.compile(r"\.lock|\.gitkeep|articles.*\.jsonl|report\.html|compare\.png|demo")
 
 
 class HeldOpen(MoluchError):

@@ -87,7 +87,8 @@ def test_an_edited_document_is_kept_and_an_untouched_one_is_replaced(export, tmp
 def test_an_empty_result_replaces_no_file(export, tmp_path, name):
     export(name).exits(0)
     before = (tmp_path / name).read_bytes()
-    assert "left as it was" in export(name, "--author", "Никто").exits(0).err
+    said = export(name, "--author", "Никто").exits(0).err
+    assert "left as it was" in said and "written" not in said
     assert (tmp_path / name).read_bytes() == before
 
 

@@ -82,6 +82,7 @@ def test_an_error_on_the_start_site_fails_the_run_and_a_dead_link_does_not(run, 
         ["On ash", "On elm"],
         "missing",
     )
+    assert f"Warning: 1 dead link, such as {site.url}/gone" in again.notes[-1]
 
 
 def test_bot_checks_fail_the_run_and_are_asked_again(run, pages):
