@@ -16,15 +16,16 @@ from scrapy.http import Response
 from scrapy.settings import SETTINGS_PRIORITIES
 from sqlalchemy import ColumnElement
 
-from moluch_crawler.errors import Cause, PageFailed, PageSkipped, WrongUsage
+from moluch_crawler.errors import Cause, PageError, PageFailed, PageSkipped, WrongUsage
 from moluch_crawler.extensions.checks import Finding, Harvest
 from moluch_crawler.extensions.responses import ANY_TYPE, meta_of
 from moluch_crawler.extensions.run import Run
 from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage
+from moluch_crawler.extraction.bodies import breaks_off
 from moluch_crawler.extraction.hints import NO_ENTRY_HINTS
-from moluch_crawler.extraction.not_content import is_bot_check_url
+from moluch_crawler.extraction.not_content import is_bot_check_url, notice_error
 from moluch_crawler.extraction.pages import PageObject
-from moluch_crawler.extraction.platforms import ARTICLE, item_route, route_of, set_in
+from moluch_crawler.extraction.platforms import ARCHIVE, ARTICLE, item_route, route_of, set_in
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.sitemaps import SitemapPage
 from moluch_crawler.extraction.sites import AnyJournalSite, Site
@@ -33,9 +34,9 @@ from moluch_crawler.record import OAI
 from moluch_crawler.spiders.base import HarvestSpider, refuse_redirect_to_bot_check
 from moluch_crawler.spiders.strategies.checks import finish_journal
 from moluch_crawler.spiders.strategies.oai_list import Unstored
-from moluch_crawler.spiders.strategies.pages import follow_links
+from moluch_crawler.spiders.strategies.pages import follow_links, has_partial_sitemap
 from moluch_crawler.spiders.strategies.sequence import begin_pass, take_next_step, try_next_strategy
-from moluch_crawler.spiders.strategies.state import HarvestPass, Journal, Step, StepFailure, step_of
+from moluch_crawler.spiders.strategies.state import SITEMAP, HarvestPass, Journal, Step, StepFailure, step_of
 from moluch_crawler.spiders.traps import Traps
 from moluch_crawler.spiders.web import WebSpider, fail_if_article_is_lost
 from moluch_crawler.store.crawls import Mode, Phase
@@ -228,6 +229,8 @@ class AnyJournalSpider(HarvestSpider):
                 self._step_finished(journal, page, status, content)
             elif status.state is State.DONE and content:
                 self._linked_page_finished(journal, page, status, content)
+            elif status.state is State.MISSING and _is_needed_archive(journal, page):
+                status.state = State.FAILED
 
     def _step_finished(
         self, journal: Journal, page: Page, status: PageStatus, content: PageObject | None
@@ -273,6 +276,9 @@ class AnyJournalSpider(HarvestSpider):
             return
         if not isinstance(content, AnyJournalPage):
             return
+        if is_ojs and not content.extractions and (error := _fault_of_ojs_listing(journal, content)):
+            status.fail(str(error), error.cause)
+            return
         if hints := content.hints:
             status.reason = "; ".join(hint.text for hint in hints)
             status.cause = Cause.SHOWS_NOTHING if hints[-1].kind in NO_ENTRY_HINTS else Cause.SHOWS_A_PART
@@ -300,3 +306,18 @@ class AnyJournalSpider(HarvestSpider):
                 self._journals.save(journal.row)
             if journal.progress.home:
                 self.sites.add(site_of(journal.progress.home.url))
+
+
+def _is_needed_archive(journal: Journal, page: Page) -> bool:
+    """Return whether the page is the archive of an OJS journal whose articles nothing else has listed."""
+    now = journal.current
+    is_listed = now.is_list_whole or (SITEMAP in now.used and not has_partial_sitemap(journal))
+    return journal.home.is_ojs and page.key.endswith(ARCHIVE) and not is_listed
+
+
+def _fault_of_ojs_listing(journal: Journal, content: AnyJournalPage) -> PageError | None:
+    """Return why an archive or an issue that came with status 200 is not the whole listing, if it is not."""
+    if breaks_off(content.download.body):
+        return PageFailed("the body was cut short")
+    routes = filter(None, (route_of(journal.home, link) for link in content.links))
+    return None if any(route.role != ARCHIVE for route in routes) else notice_error(content.document)
