@@ -50,6 +50,8 @@ class Cause(StrEnum):
     """Only a script shows any of its entries."""
     SEVERAL_ARTICLES = "several_articles"
     """It prints several articles, so it is not one article's page."""
+    PARTIAL_SITEMAP = "partial_sitemap"
+    """It is a sitemap, and some of its entries could not be read or followed."""
 
 
 class PageError(Exception):

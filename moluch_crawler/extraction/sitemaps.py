@@ -11,7 +11,7 @@ from urllib.parse import urljoin, urlsplit
 
 from w3lib.encoding import html_to_unicode
 
-from moluch_crawler.errors import PageFailed, PageSkipped
+from moluch_crawler.errors import PageSkipped
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, decompress
 from moluch_crawler.extraction.pages import PageObject
 from moluch_crawler.utils.console import counted
@@ -86,9 +86,7 @@ class JournalSitemapPage(SitemapPage):
     def _read_entries(self) -> SitemapEntries:
         if is_robots_txt(self.here):
             return SitemapEntries(True, dict.fromkeys(sitemaps_in_robots(self.download.body, self.url), ""))
-        if not (entries := super()._read_entries()).is_whole:
-            raise PageFailed(str(entries.fault))
-        return entries
+        return super()._read_entries()
 
     @property
     def sitemaps(self) -> list[PageLink]:
@@ -120,10 +118,11 @@ def _entries_in(body: bytes, url: str) -> SitemapEntries | None:
     markup = _COMMENT_OR_CDATA.sub(lambda found: html.escape(found[1] or ""), text)
     if root := _ROOT.search(markup):
         return _xml_entries(root, markup[root.end() :], url)
-    lines = () if "<" in text[:1024] else map(str.strip, text.splitlines())
+    # An HTML page may have a URL on a line of its own, but not before its first tag.
+    listed, tag, _ = text.partition("<")
+    lines = map(str.strip, (listed.rpartition("\n")[0] if tag else listed).splitlines())
     if urls := {line: "" for line in lines if line.lower().startswith(("http://", "https://"))}:
-        is_cut = "<" in text.rpartition(next(reversed(urls)))[2]
-        return SitemapEntries(False, urls, "it ends in an error message" if is_cut else None, not is_cut)
+        return SitemapEntries(False, urls, "it ends in an error message" if tag else None, not tag)
     return None
 
 

@@ -218,6 +218,9 @@ def unread_indexes(harvest: Harvest) -> Iterator[Finding]:
                 yield Finding(
                     f"it was not read ({page.reason})", subject, "unread", 1, True, [page], page.cause
                 )
+            elif page.state == State.DONE and page.reason:
+                is_whole = page.cause is not Cause.PARTIAL_SITEMAP
+                yield Finding(page.reason, subject, "broken", 1, is_whole, [] if is_whole else [page])
         elif page.state == State.GIVEN_UP:
             yield _unread(page, subject)
         elif page.state == State.DONE and page.shown is not None and page.via != Via.GUESS:

@@ -16,7 +16,8 @@ from moluch_crawler.extraction.moluch.pages import MoluchArticlePage, MoluchList
 from moluch_crawler.extraction.not_content import is_bot_check_url
 from moluch_crawler.extraction.pages import ListingPage, PageObject
 from moluch_crawler.extraction.sitemaps import (
-    MAX_SITEMAP_BYTES,
+    MOST_SITEMAPS,
+    TOO_MANY_SITEMAPS,
     JournalSitemapPage,
     is_local_site,
     is_robots_txt,
@@ -24,6 +25,7 @@ from moluch_crawler.extraction.sitemaps import (
     sitemap_link,
 )
 from moluch_crawler.extraction.sites import MoluchSite
+from moluch_crawler.middlewares.bodies import sitemap_meta
 from moluch_crawler.spiders.checks import numbers_past_the_last_issue
 from moluch_crawler.spiders.issue_numbers import IssueNumbers, issue_page
 from moluch_crawler.spiders.journal import JournalSpider
@@ -31,6 +33,7 @@ from moluch_crawler.spiders.links import SiteLinkExtractor
 from moluch_crawler.store.articles import from_issue, of_issues, of_source, yielded_in
 from moluch_crawler.store.issues import existing_issues
 from moluch_crawler.store.pages import Page, PageStatus
+from moluch_crawler.store.sitemaps import Sitemaps
 from moluch_crawler.store.tables import UNLINKED, State, Via
 from moluch_crawler.utils.keys import key_in_issue
 from moluch_crawler.utils.moluch_urls import (
@@ -51,7 +54,6 @@ OPEN_ISSUES = 2
 """This many of the newest issues may lack page numbers without that counting as drift."""
 AWAITING_ISSUES = 8
 """In this many of the newest issues, an update reads again the articles that have no page numbers."""
-_SITEMAP_SECONDS = 120
 _NOWHERE = re.compile(r"https?://[^/]+(?:/|/[\w/-]*(?:404|not-?found)[\w./-]*|/journal-issues/?)?", re.I)
 """A redirect to one of these URLs means that there is no such issue."""
 
@@ -95,7 +97,14 @@ class MoluchSpider(JournalSpider):
         sitemap = self.read(response, JournalSitemapPage)
         sitemap.here = response.meta["lease"].page
         sitemap.home = self._issues.origins[sitemap.here.site]
-        yield from map(self.request_for, sitemap.sitemaps)
+        named, new, room = {link.key: link for link in sitemap.sitemaps}, [], 0
+        with self.run.stopping_on_error():
+            known = self.run.queue.known(list(named))
+            new = [link for key, link in named.items() if key not in known]
+            room = max(0, MOST_SITEMAPS - self._stored_sitemaps.count(sitemap.here.site))
+        if len(new) > room:
+            sitemap.entries = sitemap.entries._replace(fault=TOO_MANY_SITEMAPS, is_whole=False)
+        yield from map(self.request_for, new[:room])
 
     def idle_requests(self) -> Iterable[Request]:
         """Request what no page links to: the sitemaps, then missing issue numbers, then the second index."""
@@ -155,6 +164,11 @@ class MoluchSpider(JournalSpider):
     def open_run(self, run: Run) -> None:
         super().open_run(run)
         self._issues = IssueNumbers(run, self.start_pages, self.arguments)
+        self._stored_sitemaps = Sitemaps(run.database, run.crawl.id)
+
+    def requeue_for_update(self) -> None:
+        self._stored_sitemaps.forget()
+        super().requeue_for_update()
 
     def in_scope(self, page: Page) -> bool:
         if page.issue is not None:
@@ -192,8 +206,7 @@ class MoluchSpider(JournalSpider):
         if page.kind is not Kind.SITEMAP:
             return {}
         return {
-            "download_maxsize": MAX_SITEMAP_BYTES,
-            "download_timeout": _SITEMAP_SECONDS,
+            **sitemap_meta(self.settings),
             # A site's robots.txt must not lead into the user's own network.
             PUBLIC_ONLY: site_of(page.url) != page.site and not is_local_site(page.site),
         }
@@ -221,13 +234,22 @@ class MoluchSpider(JournalSpider):
         """Learn the years of issues, and do not count it as a failure that a guessed page does not exist."""
         self._issues.learn_years(page, content)
         if isinstance(content, JournalSitemapPage):
-            shown = sum(link.kind is Kind.ARTICLE for link in content.links)
-            self._listings.record(page.id, shown, 0, None, [])
+            self._sitemap_finished(page, status, content)
         if status.state is State.FAILED and _may_fail(page, status):
             status.state = State.SKIPPED
         super().page_finished(page, status, content)
         if status.cause is Cause.EMPTY_LISTING and page.via in UNLINKED:
             status.state = State.MISSING
+
+    def _sitemap_finished(self, page: Page, status: PageStatus, sitemap: JournalSitemapPage) -> None:
+        """Requeue the articles that have changed, and keep the sitemap's fault for the checks."""
+        lastmods = {link.key: lastmod for link, lastmod in sitemap.dated_links if link.kind is Kind.ARTICLE}
+        self._stored_sitemaps.requeue_changed(lastmods, self.should_fetch, read_before=self.run.started_at)
+        self._listings.record(page.id, len(lastmods), 0, None, [])
+        if sitemap.entries.fault and status.state is State.DONE:
+            status.reason = sitemap.entries.fault
+            status.cause = None if sitemap.entries.is_whole else Cause.PARTIAL_SITEMAP
+            status.forget_validators()
 
     def _count_leads(self, listing: ListingPage) -> int:
         return len(listing.entries) if listing.here.kind is Kind.INDEX else 0

@@ -8,10 +8,12 @@ import pytest
 
 from moluch_crawler.spiders.any_journal import AnyJournalSpider
 from moluch_crawler.spiders.moluch import MoluchSpider
+from tests.spiders.any_journal.crawling import Harvest
 from tests.spiders.web.crawling import crawl, page, paper
 from tests.support.sites import article, listing
 from tests.testsite import Response, faults, serve
 from tests.testsite.listings import sitemap
+from tests.testsite.ojs import OjsHost, OjsJournal
 
 PHP_ERROR = "<br />\n<b>Fatal error</b>: Allowed memory size exhausted in <b>/www/map.php</b><br />\n"
 SIZE = 6
@@ -62,7 +64,7 @@ class Site:
         return [number for number in self.titles if self.path(number) in self.server.paths]
 
 
-@pytest.fixture(params=[AnyJournalSpider])
+@pytest.fixture(params=[AnyJournalSpider, MoluchSpider])
 def site(request, tmp_path):
     with serve(lambda request: Response(404)) as server:
         yield Site(request.param, tmp_path, server)
@@ -110,7 +112,7 @@ def test_an_endless_index_stops(site, monkeypatch):
     def endless(request, response):
         return Response(200, sitemap([f"{request.base_url}{request.route}{side}" for side in "ab"], True))
 
-    for module in ("strategies.pages",):
+    for module in ("moluch", "strategies.pages"):
         monkeypatch.setattr(f"moluch_crawler.spiders.{module}.MOST_SITEMAPS", 10)
     site.server.faults.add(endless, on=lambda request: "sitemap" in request.route)
     for _ in range(2):
@@ -143,3 +145,11 @@ def test_a_sitemap_that_is_stamped_with_the_current_time_causes_no_fetch(site):
         now = datetime.now(UTC) + timedelta(weeks=week)
         site.lastmods = {number: (now + timedelta(seconds=number)).isoformat() for number in site.lastmods}
         assert len(site.update()) == (0 if week else SIZE)
+
+
+def test_an_update_by_oai_pmh_is_not_answered_from_the_cache(tmp_path):
+    cache = {"HTTPCACHE_ENABLED": True, "HTTPCACHE_DIR": str(tmp_path / "cache"), "via": "oai"}
+    with serve(host := OjsHost(OjsJournal("les", 2))) as server:
+        for size in (2, 3, 4):
+            assert Harvest(tmp_path, server, "/index.php/les", **cache).row.stored == size
+            host.publish("les", issue=1)

@@ -22,7 +22,7 @@ def test_a_weekly_update_is_cheap(work):
     assert work.records() == comparable(journal.records(server.url))
     listings, new_articles = 1 + 38, 5
     assert len(asked) <= listings + new_articles + 12
-    assert not [path for path in asked if "sitemap" in path]
+    assert asked.count("/sitemap.xml") == 1
     assert sum(path.rstrip("/") in ("/archive/5", "/archive/9", "/archive/39") for path in asked) == 2
     assert "updates" in result.err.splitlines()[0]
     assert "5 new articles" in result.err
