@@ -8,6 +8,7 @@ from functools import cached_property
 from moluch_crawler.errors import PageFailed
 from moluch_crawler.extraction import publishers
 from moluch_crawler.extraction.document import base_of
+from moluch_crawler.extraction.entries import Contents
 from moluch_crawler.extraction.hints import EMPTY, Hint, hints_on
 from moluch_crawler.extraction.oai.answers import Answer, read_answer
 from moluch_crawler.extraction.oai.markup import NotOai
@@ -96,6 +97,10 @@ class AnyJournalPage(WebPage):
     def canonical(self) -> PageLink | None:
         # The journal's routes say which URLs are one page.
         return None
+
+    @cached_property
+    def contents(self) -> Contents:
+        return Contents(self.document)
 
     def home(self) -> Home:
         """Work out from this page where its journal lies on the host."""

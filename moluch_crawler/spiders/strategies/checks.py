@@ -10,6 +10,7 @@ from moluch_crawler.extensions.checks import Finding, grade_of
 from moluch_crawler.extraction.platforms import ARTICLE, front_of, names_issues, shape_of
 from moluch_crawler.record import OAI
 from moluch_crawler.spiders.checks import MOST_DEAD_SHARE
+from moluch_crawler.spiders.strategies.listings import SiteCount
 from moluch_crawler.spiders.strategies.pages import has_partial_sitemap, sitemaps_of
 from moluch_crawler.spiders.strategies.state import LINKS, SITEMAP, STRATEGIES, Journal
 from moluch_crawler.store.audits import Grade
@@ -50,17 +51,31 @@ class JournalHarvest:
         self.dead_by_listing: Counter[str] = Counter()
         self.hiding = PageCount()
         self.lost_articles = self.traps = 0
+        self.lost_pages: set[str] = set()
+        """The keys of the unread pages that are articles."""
+        self.shown = SiteCount(journal)
         self._count_pages()
+        self.unrecorded = self.shown.unrecorded(but_not=self.lost_pages)
         cursor = journal.progress.cursor
         self.pending = journal.records.pending(journal.run.crawl.id) if cursor else (0, "", None)
-        self.expected = self.named = self.stored + self.pending[0] + self.lost_articles
+        # The repository says which of its records are gone, and a page that failed may have listed any article.
+        is_all_read = not (cursor or journal.progress.readings or self.now.failures or self.hiding.count)
+        is_all_read &= self.unread.count == self.dead.count and not journal.run.hooks.is_sample
+        self.gone = self.shown.gone() if is_all_read and self.now.page_url else []
+        self.missing = self.pending[0] + self.lost_articles + len(self.unrecorded)
+        self.expected = self.named = self.stored - len(self.gone) + self.missing
+        self.tolerated = 0
+        """How many records a list that passes for complete has stated, and not given."""
+        if cursor and cursor.lists_all and self.now.is_list_whole and self.now.used == [OAI]:
+            given = journal.records.count_since(cursor.first_reading)
+            self.tolerated = max(0, cursor.size - cursor.surplus - given)
         if cursor and OAI in self.now.failures and not cursor.is_update:
             no_articles = self.records[RecordState.DELETED] + self.records[RecordState.UNTITLED]
             self.expected = max(self.named, cursor.size - no_articles)
 
     def _count_pages(self) -> None:
         journal, home = self.journal, self.journal.progress.home
-        article_shapes = _mark_expected_pages(journal) if home and not home.is_ojs else set()
+        article_shapes = _mark_expected_pages(journal, self.shown) if home and not home.is_ojs else set()
         for page, shape in _pages(journal):
             self.has_article_pages |= bool(page.article_key)
             self.traps += page.cause is Cause.TRAP
@@ -77,6 +92,8 @@ class JournalHarvest:
             if has_record and not self.now.enriches:
                 continue
             self.unread.add(page)
+            if is_article:
+                self.lost_pages.add(page.key)
             if is_article and page.state in _NOT_SERVED:
                 self.dead.add(page)
                 self.dead_by_listing.update(filter(None, [page.listing]))
@@ -135,6 +152,29 @@ def unread_pages(harvest: JournalHarvest) -> Iterator[Finding]:
         yield Finding(text, kind="pages", size=unread.count)
 
 
+def unrecorded_entries(harvest: JournalHarvest) -> Iterator[Finding]:
+    """Report what the listings show as articles, and has no record."""
+    if entries := harvest.unrecorded:
+        example = f"«{entries[0].title[:100]}» on {entries[0].listing_url}"
+        text = f"no record was made of {counted(len(entries), 'listed article')}, such as {example}"
+        yield Finding(text, kind="entries", size=len(entries))
+
+
+def short_pagers(harvest: JournalHarvest) -> Iterator[Finding]:
+    """Report a list whose pages together show less than the total that its pager states."""
+    if pagers := harvest.shown.short_pagers:
+        url, total, shown, _ = pagers[0]
+        text = f"the pager of {url} states {total:,} entries, and its pages show {shown:,} different ones"
+        yield Finding(text, kind="pager", size=sum(each.total - each.shown for each in pagers))
+
+
+def gone_articles(harvest: JournalHarvest) -> Iterator[Finding]:
+    """Mention the stored articles that the site no longer lists or serves."""
+    if gone := harvest.gone:
+        text = f"The site no longer lists or serves {counted(len(gone), 'article')}, such as {gone[0]} ."
+        yield Finding(f"{text} Ours are kept.", is_warning=True)
+
+
 def hints_of_more(harvest: JournalHarvest) -> Iterator[Finding]:
     """Report what suggests more articles, where nothing says how many."""
     now = harvest.now
@@ -173,9 +213,42 @@ JOURNAL_CHECKS = (
     partial_sitemap,
     pending_records,
     unread_pages,
+    unrecorded_entries,
+    short_pagers,
     hints_of_more,
+    gone_articles,
     left_out,
 )
+
+
+def source_of_count(harvest: JournalHarvest) -> str | None:
+    """Name what `expected` was counted from. Return None if the site shows nothing to count, or hides a part of it."""
+    journal, shown = harvest.journal, harvest.shown
+    sources = ["the OAI-PMH list"] if journal.progress.cursor and harvest.records else []
+    # Pages whose records an earlier pass got by OAI-PMH are compared with those, and are not read.
+    compared = harvest.now.used if harvest.records and not sources else []
+    if SITEMAP in compared or (SITEMAP in harvest.now.used and shown.mapped):
+        sources.append("the sitemap")
+    if (
+        LINKS in compared
+        or shown.only_listed
+        or harvest.unrecorded
+        or (harvest.lost_articles and not sources)
+    ):
+        sources.append("the entries of its listings")
+    lacks_a_number = (
+        harvest.hiding.count
+        or shown.short_pagers
+        or any(partial_sitemap(harvest))
+        or harvest.unread.count > len(harvest.lost_pages)
+    )
+    if (
+        harvest.expected <= harvest.stored
+        and not harvest.now.is_list_whole
+        and (lacks_a_number or shown.is_uncounted)
+    ):
+        return None
+    return " and ".join(sources) or None
 
 
 def finish_journal(journal: Journal, *, accepts: bool) -> None:
@@ -198,17 +271,26 @@ def finish_journal(journal: Journal, *, accepts: bool) -> None:
     texts: defaultdict[Grade, list[str]] = defaultdict(list)
     for finding in findings:
         texts[grade_of(finding, progress.accepted)].append(finding.text)
-    row.is_finished, row.expected = True, harvest.expected or None
+    source = source_of_count(harvest)
+    row.is_finished, row.expected = True, (harvest.expected + harvest.tolerated if source else 0) or None
+    harvest.shown.keep_suspects(harvest.unrecorded)
     row.door = "+".join(now.used) or (row.door if harvest.stored else None)
     row.shortfalls = texts[Grade.SHORTFALL]
     row.notes = [*(f"Accepted: {text}." for text in texts[Grade.ACCEPTED]), *now.notes, *texts[Grade.WARNING]]
+    if journal.run.hooks.is_sample:
+        return
+    if row.expected:
+        is_short = sizes or harvest.missing or row.expected > harvest.stored
+        row.notes.append(f"{'Expected' if is_short else 'Complete'} by {source}.")
+    elif harvest.stored and not row.shortfalls:
+        row.notes.append("The count is not verified: the site shows no total, and no full list to count.")
 
 
 def _pages(journal: Journal) -> Iterator[tuple[Any, str]]:
     return ((page, shape_of(page.key)) for page in journal.pages.rows(but_not=journal.step_prefix))
 
 
-def _mark_expected_pages(journal: Journal) -> set[str]:
+def _mark_expected_pages(journal: Journal, shown: SiteCount) -> set[str]:
     """Mark as expected the pages whose URL shape mostly gives articles, and return those shapes.
 
     This is for sites whose URLs do not say what a page is. The next pass requests the marked pages again.
@@ -234,7 +316,8 @@ def _mark_expected_pages(journal: Journal) -> set[str]:
         elif page.state != State.DONE:
             continue
         elif not page.article_key and shape in shapes and shape not in listings:
-            without_article.append(page.key)
+            if not shown.is_something_else(page.key):
+                without_article.append(page.key)
         elif page.cause in _HIDES_ARTICLES:
             is_archive = shape != front and names_issues(shape.removeprefix(front)) and not has_sitemap
             # A page that led to new ones is not empty: its links were only too short to pass for entries.

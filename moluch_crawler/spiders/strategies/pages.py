@@ -21,6 +21,7 @@ from moluch_crawler.extraction.platforms import (
     shape_of,
 )
 from moluch_crawler.extraction.sitemaps import MOST_SITEMAPS, TOO_MANY_SITEMAPS, SitemapEntries, SitemapPage
+from moluch_crawler.spiders.strategies.listings import keep_listing, shown_by
 from moluch_crawler.spiders.strategies.state import LINKS, SITEMAP, Journal, Step, StepFailure
 from moluch_crawler.store.pages import Page
 from moluch_crawler.store.sitemaps import Sitemaps
@@ -114,6 +115,7 @@ def _queue_from_sitemap(journal: Journal, sitemap: SitemapEntries) -> None:
         journal.queue(lacking, 1)
         lastmods = {journal.key_of(route): named[route] for route in lacking}
         sitemaps_of(journal).requeue_changed(lastmods, run.hooks.should_fetch, read_before=now.began_at)
+        shown_by(journal).mapped_at.set(dict.fromkeys(lastmods, now.began_at))
         if lacking or not now.is_list_whole:
             journal.note_success(SITEMAP)
 
@@ -189,6 +191,7 @@ def follow_links(journal: Journal, page: Page, content: AnyJournalPage) -> None:
         # The page was read only to enrich an OAI-PMH record.
         return
     texts = _linked_routes(journal.home, content, name)
+    has_shifted = keep_listing(journal, page, content, list(texts))
     if now.strategy == LINKS and (content.extractions or any(route.role == ARTICLE for route in texts)):
         journal.note_success(LINKS)
     found, depth = journal.without_oai_record(list(texts)), page.depth + 1
@@ -203,8 +206,10 @@ def follow_links(journal: Journal, page: Page, content: AnyJournalPage) -> None:
         again = _newest([route for route in found if journal.key_of(route) not in articles], texts)
     journal.queue(new, depth, page.key)
     for route in () if content.is_article else again:
-        # As long as a pager's pages show something new, its next page may too.
-        is_free = bool(new) and (route.role == ARCHIVE or is_pager(route.name, texts.get(route, "")))
+        # As long as a pager's pages have changed, its next page may have too.
+        is_free = (bool(new) or has_shifted) and (
+            route.role == ARCHIVE or is_pager(route.name, texts.get(route, ""))
+        )
         if is_free or now.rereads < MOST_REREADS:
             now.rereads += journal.requeue(route, depth)
 

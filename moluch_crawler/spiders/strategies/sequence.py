@@ -20,6 +20,7 @@ from moluch_crawler.extraction.platforms import (
 )
 from moluch_crawler.extraction.sitemaps import SitemapPage
 from moluch_crawler.record import OAI
+from moluch_crawler.spiders.strategies.listings import requeue_suspects
 from moluch_crawler.spiders.strategies.oai import identify_received, list_received, start_oai
 from moluch_crawler.spiders.strategies.oai_list import Unstored
 from moluch_crawler.spiders.strategies.pages import sitemap_received, start_links, start_sitemap
@@ -50,6 +51,7 @@ def begin_pass(journal: Journal, new: HarvestPass) -> None:
     journal.pages.forget("" if new.is_refresh else journal.step_prefix)
     journal.pages.forget_lost()
     journal.pages.try_again()
+    requeue_suspects(journal)
     journal.records.want_failed_again()
     journal.row.is_finished, journal.row.shortfalls, journal.row.notes = False, [], []
     journal.request_step(Step.START, requests.first_for(journal.row.address), via=Via.START)

@@ -97,12 +97,23 @@ def _report(sample: Sample) -> tuple[list[str], list[str], str]:
     ]
     if problems:
         conclusion = f"Failed: {problems[0]}"
-    elif not estimate.pages:
+    elif not estimate.pages or _has_unread_listings(sample):
         found = f"{counted(len(visits), 'page')} gave {counted(len(extractions), 'article')}"
         conclusion = f"The site can be crawled: {found}. Whether a crawl of it is complete cannot be known."
     else:
         conclusion = "By this sample, a harvest would be complete. Compare the records with their pages, then start it."
     return [line for section in sections if section for line in (*section, "")], problems, conclusion
+
+
+def _has_unread_listings(sample: Sample) -> bool:
+    """Return whether a journal is counted from listings that its URLs do not reveal, and the sample left pages out."""
+    unread = (
+        {page.journal_id for page in sample.pages if page.key not in sample.visits and not step_of(page)}
+        if sample.journals
+        else set()
+    )
+    progresses = (JournalProgress.from_json(row.progress) for row in sample.journals if row.id in unread)
+    return any(each.home and not each.home.is_ojs and OAI not in each.current.used for each in progresses)
 
 
 def _gave_nothing(visit: Visit) -> bool:

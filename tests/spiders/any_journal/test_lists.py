@@ -18,6 +18,8 @@ from tests.testsite.ojs import OjsHost, OjsJournal
 
 TOKEN = re.compile(rb"(<resumptionToken[^>]*>)[^<]*")
 
+COMPLETE = "Complete by the OAI-PMH list."
+
 
 def repository(size=23, page_size=5, first=1, **options):
     held = Repository(page_size, **options)
@@ -138,7 +140,7 @@ def test_a_broken_list_loses_nothing_and_ends(tmp_path):
     assert dict(zip(FAULTS, harvest.counts, strict=True)) == dict.fromkeys(FAULTS, ("oai", 23, 23))
     assert (sorted(record["doi"] for record in harvest.records), harvest.problems) == (sorted(truth), [])
     assert max(len(each.paths) for each in servers) <= 70
-    assert [row.notes for row in harvest.rows] == [[]] * len(FAULTS)
+    assert [row.notes for row in harvest.rows] == [[COMPLETE]] * len(FAULTS)
 
 
 def test_a_whole_list_of_no_size_is_checked_cheaply_and_a_check_that_breaks_fails_nothing(tmp_path):
@@ -181,7 +183,7 @@ def test_a_record_that_breaks_its_page_loses_only_itself_until_it_is_mended(tmp_
     assert short.counts == [("oai", 22, 23)]
     assert f"1 record did not come, such as {bad} : HTTP 500" in short.problems[0]
     assert (mended.counts, mended.problems) == ([("oai", 23, 23)], [])
-    assert mended.row.notes == ["Not stored: 1 record with no title."]
+    assert mended.row.notes == ["Not stored: 1 record with no title.", COMPLETE]
     assert len(mended.paths) <= 6
 
 
@@ -231,10 +233,11 @@ def test_a_gap_over_one_percent_fails_until_accepted_and_a_smaller_one_is_checke
         small.site = large.site = held
         mended = Harvest(tmp_path, small, *starts)
     assert ([row.stored for row in first.rows], first.row.shortfalls) == ([99, 98], [])
+    assert (first.row.expected, first.row.notes[-1]) == (100, "Expected by the OAI-PMH list.")
     assert "has 100 records, and gave 98" in first.problems[0]
     assert all("has 100 records, and gave 99" in each.row.notes[0] for each in (first, accepted))
     assert (accepted.problems, sum("verb=List" in path for path in accepted.paths)) == ([], 3)
-    assert (mended.counts, mended.problems, mended.row.notes) == ([("oai", 100, 100)] * 2, [], [])
+    assert (mended.counts, mended.problems, mended.row.notes) == ([("oai", 100, 100)] * 2, [], [COMPLETE])
 
 
 def written(*entries, size=None, token=""):
@@ -277,9 +280,9 @@ def test_repeated_deletions_count_toward_the_size_and_repeated_live_records_do_n
         assert [bool(row.shortfalls) for row in run.rows] == [False, False, False, True]
         assert "repeats 1 record, so it has skipped others" in run.problems[0]
         assert [row.notes for row in run.rows[:3]] == [
-            ["The repository lists 1 record as deleted."],
-            [],
-            ["Not stored: 1 record with no title."],
+            ["The repository lists 1 record as deleted.", COMPLETE],
+            [COMPLETE],
+            ["Not stored: 1 record with no title.", COMPLETE],
         ]
 
 

@@ -1,0 +1,154 @@
+"""The expected count comes from what the site shows, and an entry with no record is missing."""
+
+import re
+
+from tests.spiders.any_journal.crawling import Harvest
+from tests.spiders.any_journal.test_ojs import LES
+from tests.spiders.web.crawling import page, paper
+from tests.support.sites import site_of_pages
+from tests.testsite import Response, serve
+from tests.testsite.ojs import OjsHost, OjsJournal
+
+TITLES = [
+    "The growth of pine on sandy soils",
+    "Spruce forests after a crown fire",
+    "How birch seeds travel in winter",
+    "Root rot in old stands of larch",
+    "Counting the rings of mountain cedar",
+]
+PROSE = "<p>The editors accept manuscripts by e-mail throughout the year, and answer within a month.</p>"
+MENU = '<td><a href="rules.pdf">How to send us your work</a><br><a href="aims">Our aims and scope</a></td>'
+LINKED = '<li><a href="{0}">{1}</a><br>Jane Doe</li>'
+
+
+def html(heading, body):
+    return f"<html><title>Annals</title><body><table><tr>{MENU}<td><h1>{heading}</h1>{body}</td></table></body></html>"
+
+
+def journal(name, rest="", recorded=2, **others):
+    """An issue lists `recorded` articles that give records, and then `rest`."""
+    listed = "".join(LINKED.format(at, TITLES[at]) for at in range(recorded))
+    pages = {
+        "": html("Annals", '<a href="contents">Latest</a>'),
+        "aims": html("Our aims and scope", PROSE),
+        "contents": html("Volume 3, Issue 2", f"<ul>{listed}{rest}</ul>"),
+    } | {str(at): paper(TITLES[at]) for at in range(recorded)}
+    return {f"/{name}/{path}": body for path, body in (pages | others).items()}
+
+
+def test_an_entry_with_no_record_is_missing_until_it_has_one(tmp_path):
+    sites = {
+        "refused": journal("refused", LINKED.format("rot", TITLES[3]), rot=html(TITLES[3], PROSE * 3)),
+        "file": journal("file", f'<li><a href="rot.pdf">{TITLES[3]}</a></li>'),
+        "beside": journal("beside", f'<li>{TITLES[3]} <a href="rot.pdf">PDF</a></li>'),
+        "elsewhere": journal("elsewhere", LINKED.format("http://127.0.0.2/rot", TITLES[3])),
+        "dropped": journal("dropped", f"<li><b>{TITLES[3]}</b><br>Mary Major</li>"),
+    }
+    pages = {path: body for each in sites.values() for path, body in each.items()}
+    with serve(site_of_pages(pages)) as server:
+        short = Harvest(tmp_path, server, *(f"/{name}/" for name in sites))
+        again = Harvest(tmp_path, server, "/file/")
+        pages["/refused/rot"] = paper(TITLES[3])
+        mended = Harvest(tmp_path, server, "/refused/")
+    assert short.counts == [("links", 2, 3)] * len(sites)
+    for row in short.rows:
+        assert f"1 listed article, such as «{TITLES[3]}» on {row.address}contents" in row.shortfalls[0]
+        assert row.notes == ["Expected by the entries of its listings."]
+    assert TITLES[3] in again.problems[0]
+    assert (mended.counts[0], mended.problems) == (("links", 3, 3), [])
+
+
+def test_news_paperwork_and_people_are_not_missing_articles(tmp_path):
+    paperwork = (
+        '<li><a href="all.pdf">Download the full issue</a></li><li><a href="c.pdf">Copyright transfer form</a></li>'
+        '<li><a href="./">Back to the home page</a></li>'
+    )
+    news = "We have joined a new index"
+    people = ["Mary Ann Major", "John Paul Smith", "Anna Maria Berg"]
+    pages = journal(
+        "les",
+        paperwork,
+        recorded=4,
+        board=html("Editorial board", "".join(LINKED.format(each[:4], each) for each in people)),
+        **{each[:4]: html(each, PROSE) for each in people},
+        **{"9": html(news, PROSE)},
+    )
+    posts = "".join(
+        f'<h2><a href="{at}">{title}</a></h2>' for at, title in [*enumerate(TITLES[:4]), (9, news)]
+    )
+    pages["/les/"] = html("Annals", f'{posts}<a href="contents">Latest</a> <a href="board">Board</a>')
+    with serve(site_of_pages(pages)) as server:
+        whole = Harvest(tmp_path, server, "/les/")
+        pages["/les/9"] = html("Sorry", PROSE)
+        broken = Harvest(tmp_path, server, "/les/", refresh="all")
+    assert (whole.counts, whole.problems) == ([("links", 4, 4)], [])
+    assert whole.row.notes == ["Complete by the entries of its listings."]
+    assert (broken.counts, len(broken.problems)) == ([("links", 4, 5)], 1)
+
+
+def test_with_nothing_to_count_the_count_is_not_verified(tmp_path):
+    pages = {"/les/": page("pine"), "/les/pine": paper("Pine", "elm"), "/les/elm": paper("Elm")}
+    with serve(site_of_pages(pages)) as server:
+        harvest = Harvest(tmp_path, server, "/les/")
+    assert (harvest.row.expected, harvest.problems) == (None, [])
+    assert harvest.row.notes[0].startswith("The count is not verified")
+
+
+def test_a_pager_that_states_more_than_its_pages_show(tmp_path):
+    host, repeats = OjsHost(OjsJournal("les", 12, 1)), True
+
+    def site(request):
+        response = host(request)
+        if "archive" not in request.path:
+            return response
+        body = response.body.decode()
+        if is_second := request.path.endswith("/2"):
+            body = re.sub(r"issue/view/1\b", "issue/view/3", body) if repeats else body
+        return Response(
+            200, body.replace("</body>", f"<p>{'11-12' if is_second else '1-10'} из 12</p></body>")
+        )
+
+    with serve(site) as server:
+        short = Harvest(tmp_path, server, LES, via="links")
+        repeats = False
+        mended = Harvest(tmp_path, server, LES, via="links")
+    assert short.counts == [("links", 11, None)]
+    assert "states 12 entries, and its pages show 11" in short.problems[0]
+    assert (mended.counts, mended.problems) == ([("links", 12, 12)], [])
+
+
+def test_an_article_that_is_no_longer_listed_is_reported_and_kept(tmp_path):
+    def publish(count):
+        pages = journal("les", recorded=count) | journal("pole", recorded=count)
+        pages["/pole/issue-2"] = pages["/les/issue-2"] = pages.pop("/les/contents")
+        pages["/les/"] = page("issue-2")
+        urls = "".join(f"<url><loc>{server.url}{path}</loc></url>" for path in pages if "pole" in path)
+        server.site = site_of_pages(pages | {"/pole/sitemap.xml": f"<urlset>{urls}</urlset>"})
+
+    with serve(site_of_pages({})) as server:
+        publish(3)
+        first = Harvest(tmp_path, server, "/les/", "/pole/")
+        publish(2)
+        updates = [Harvest(tmp_path, server, "/les/", "/pole/", **more) for more in ({}, {"refresh": "all"})]
+    assert [row.notes for row in first.rows] == [
+        ["Complete by the entries of its listings."],
+        ["Complete by the sitemap."],
+    ]
+    for update in updates:
+        assert (update.counts, update.problems) == ([("links", 3, 2), ("sitemap", 3, 2)], [])
+        for row in update.rows:
+            assert f"no longer lists or serves 1 article, such as {row.address}2 " in row.notes[0]
+
+
+def test_the_doctor_does_not_vouch_for_entries_with_no_record_or_listings_that_it_left_out(work):
+    def doctor(name, pages):
+        urls = "".join(f"<url><loc>{server.url}{path}</loc></url>" for path in pages)
+        server.site = site_of_pages(pages | {"/les/sitemap.xml": f"<urlset>{urls}</urlset>"})
+        start, file = f"start_url={server.url}/les/", work.path / f"{name}.zip"
+        return work.run("doctor", "journal", "-a", start, "-s", "DOWNLOAD_DELAY=0", "-o", file)
+
+    with serve(site_of_pages({})) as server:
+        short = doctor("short", journal("les", f'<li><a href="rot.pdf">{TITLES[3]}</a></li>'))
+        large = doctor("large", journal("les") | {f"/les/{at}": paper(f"Pine {at}") for at in range(2, 20)})
+    assert f"no record was made of 1 listed article, such as «{TITLES[3]}»" in short.exits(1).out + short.err
+    assert "Whether a crawl of it is complete cannot be known" in large.exits(0).out + large.err
