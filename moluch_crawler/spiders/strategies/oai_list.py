@@ -156,8 +156,9 @@ class ListReader:
             return self._next_span()
         cursor.longest_page = max(cursor.longest_page, len(answer.entries))
         if not answer.token:
-            is_full = len(answer.entries) in (0, cursor.longest_page)
-            is_a_page = bool(cursor.token) or len(answer.entries) % _PAGE_SIZE_STEP == 0
+            length = len(answer.entries)
+            is_full = length in (0, cursor.longest_page)
+            is_a_page = bool(cursor.token) or (length > 0 and length % _PAGE_SIZE_STEP == 0)
             return self._pass_ended(None, ends_with_full_page=is_full and is_a_page)
         if cursor.span_size and cursor.news > _OVERRUN_FACTOR * cursor.span_size + _OVERRUN_MARGIN:
             cursor.trouble = (
