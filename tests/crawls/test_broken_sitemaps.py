@@ -10,6 +10,7 @@ from moluch_crawler.spiders.any_journal import AnyJournalSpider
 from moluch_crawler.spiders.moluch import MoluchSpider
 from tests.spiders.any_journal.crawling import Harvest
 from tests.spiders.web.crawling import crawl, page, paper
+from tests.support.runs import run_spider
 from tests.support.sites import article, listing
 from tests.testsite import Response, faults, serve
 from tests.testsite.listings import sitemap
@@ -131,6 +132,20 @@ def test_an_update_fetches_the_new_articles_and_those_whose_lastmod_has_changed(
     assert site.stored_titles == set(site.titles.values())
     assert {"/robots.txt", site.front, site.issue} <= set(site.server.paths)
     assert site.update() == []
+
+
+def test_an_update_by_lastmod_on_postgresql(site, postgres_url):
+    def fetched():
+        site.server.requests.clear()
+        start_url = site.server.url + site.front
+        run = run_spider(site.spider, site.folder, start_url=start_url, MOLUCH_DATABASE=postgres_url)
+        assert run.problems == []
+        return [number for number in site.titles if site.path(number) in site.server.paths]
+
+    site.spoil, site.linked = (str if site.is_moluch else cut), SIZE
+    assert len(fetched()) == SIZE
+    site.spoil, site.lastmods[3] = str, "2020-01-02"
+    assert fetched() == [3]
 
 
 def test_a_first_lastmod_is_compared_with_the_time_of_our_fetch(site):
