@@ -9,7 +9,7 @@ from moluch_crawler.errors import PageFailed
 from moluch_crawler.extraction import publishers
 from moluch_crawler.extraction.document import base_of
 from moluch_crawler.extraction.entries import Contents
-from moluch_crawler.extraction.hints import EMPTY, Hint, hints_on
+from moluch_crawler.extraction.hints import EMPTY, Hint, ListingHints, hints_on
 from moluch_crawler.extraction.oai.answers import Answer, read_answer
 from moluch_crawler.extraction.oai.markup import NotOai
 from moluch_crawler.extraction.pages import Download, PageObject, WebPage
@@ -110,14 +110,23 @@ class AnyJournalPage(WebPage):
 
     @cached_property
     def hints(self) -> list[Hint]:
+        return self._inspection.hints
+
+    @property
+    def stated_count(self) -> int | None:
+        """How many articles the page says that it, or its journal, has."""
+        return self._inspection.stated_count
+
+    @cached_property
+    def _inspection(self) -> ListingHints:
         if self.is_article or self.software is Software.OJS:
-            return []
+            return ListingHints([], None)
         document, base = self.document, base_of(self.document)
         own = [link for link in self.links if link.site == site_of(self.url)]
         entries = set() if self.extractions else _likely_entries(own)
         shown = len(self.extractions) or len(entries)
         if not shown and any(not node.text().strip() for node in document.tree.css(_SCRIPT_CONTAINERS)):
-            return [EMPTY]
+            return ListingHints([EMPTY], None)
         has_pager = any(is_pager(link.key, link.text) for link in own)
         hints, stated = hints_on(
             document,
@@ -127,9 +136,9 @@ class AnyJournalPage(WebPage):
             has_pager=has_pager,
             lists_articles=True,
         )
-        # The entries are a guess, so a stated count that is only a little higher proves nothing.
+        # The entries are a guess, so a stated count that is only a little higher is left to the checks.
         states_far_more = stated and 0 < 3 * shown < 2 * stated
-        return hints if states_far_more else [hint for hint in hints if hint.is_about_a_script]
+        return ListingHints([hint for hint in hints if states_far_more or hint.is_about_a_script], stated)
 
     def _unsigned_article(self) -> Extraction | None:
         """Read an editorial or an obituary, which OAI-PMH would give too."""

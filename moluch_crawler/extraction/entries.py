@@ -47,7 +47,7 @@ _PAPERWORK = re.compile(
     r"|(?:правила|образец|требования к) оформлени|шаблон статьи|лицензионный договор\W*$|договор.оферт",
     re.I,
 )
-_ISSUE_IN_A_PATH = re.compile(r"issue|vol(?:ume)?[-_.]?\d|vypusk|nomer", re.I)
+_ISSUE_IN_A_PATH = re.compile(r"(?<![a-z])(?:(?:current)?issue|vol(?:ume)?[-_.]?\d|vypusk|nomer)", re.I)
 _NO_TITLE = re.compile(r"(?:back|return|go) to\b|(?:назад|вернуться|перейти)\b|\S+$", re.I)
 _DEGREE = re.compile(r"\b(?:Ph\.? ?D|D\.? ?Sc|Dr|Prof)\b|\b[дк]\. ?[а-я.-]{1,9}\. ?н\.")
 _POST = re.compile(
@@ -56,7 +56,9 @@ _POST = re.compile(
     re.I,
 )
 _NEWS = re.compile(
-    r"\b(?:news|announcements?|events|blog|novosti|новост[иь]|объявлени[яе]|анонсы?|события)\W*$", re.I
+    r"\W*(?:\w+: |(?:latest|our|all|наши|последние|все) )?"
+    r"(?:news|announcements?|events|blog|novosti|новост[иь]|объявлени[яе]|анонсы?|события)(?: журнала)?\W*",
+    re.I,
 )
 _INITIALS = re.compile(
     r"\b[A-ZА-ЯЁ]\. ?(?:[A-ZА-ЯЁ]\. ?)?[A-ZА-ЯЁ][^\W\d_]{2}|[A-ZА-ЯЁ][^\W\d_]{2,30},? [A-ZА-ЯЁ]\.(?!\w\w)"
@@ -134,7 +136,7 @@ class Contents:
         tree = self._document.tree
         names = [node.text() for node in tree.css("h1, a[rel~=category]")]
         names += self._document.url.partition("?")[0].split("/")[3:]
-        return any(len(name.split()) <= _FEWEST_WORDS and _NEWS.search(name) for name in names)
+        return any(_NEWS.fullmatch(clean(name)) for name in names)
 
     @property
     def is_notice(self) -> bool:

@@ -64,6 +64,12 @@ class JournalHarvest:
         self.gone = self.shown.gone() if is_all_read and self.now.page_url else []
         self.missing = self.pending[0] + self.lost_articles + len(self.unrecorded)
         self.expected = self.named = self.stored - len(self.gone) + self.missing
+        can_compare = not (self.now.is_list_whole or self.hiding.count) and not (
+            journal.run.hooks.is_sample and journal.pages.has(State.HELD)
+        )
+        self.stated = self.shown.stated_beyond(self.expected) if can_compare else {}
+        self.unshown = max((stated - shown for stated, shown in self.stated.values()), default=0)
+        """At least this many articles are stated and not shown. Two pages may state the same ones."""
         self.tolerated = 0
         """How many records a list that passes for complete has stated, and not given."""
         if cursor and cursor.lists_all and self.now.is_list_whole and self.now.used == [OAI]:
@@ -168,6 +174,16 @@ def short_pagers(harvest: JournalHarvest) -> Iterator[Finding]:
         yield Finding(text, kind="pager", size=sum(each.total - each.shown for each in pagers))
 
 
+def stated_counts(harvest: JournalHarvest) -> Iterator[Finding]:
+    """Report a page that states more articles than the site shows."""
+    if harvest.stated:
+        key, (stated, shown) = next(iter(harvest.stated.items()))
+        text = f"{harvest.shown.url_of(key)} states {counted(stated, 'article')}, and the site shows {shown:,} of them"
+        yield Finding(
+            text, kind="stated", size=sum(stated - shown for stated, shown in harvest.stated.values())
+        )
+
+
 def gone_articles(harvest: JournalHarvest) -> Iterator[Finding]:
     """Mention the stored articles that the site no longer lists or serves."""
     if gone := harvest.gone:
@@ -215,6 +231,7 @@ JOURNAL_CHECKS = (
     unread_pages,
     unrecorded_entries,
     short_pagers,
+    stated_counts,
     hints_of_more,
     gone_articles,
     left_out,
@@ -236,6 +253,8 @@ def source_of_count(harvest: JournalHarvest) -> str | None:
         or (harvest.lost_articles and not sources)
     ):
         sources.append("the entries of its listings")
+    if harvest.stated:
+        return " and ".join([*sources, "the count that it states"])
     lacks_a_number = (
         harvest.hiding.count
         or shown.short_pagers
@@ -272,8 +291,11 @@ def finish_journal(journal: Journal, *, accepts: bool) -> None:
     for finding in findings:
         texts[grade_of(finding, progress.accepted)].append(finding.text)
     source = source_of_count(harvest)
-    row.is_finished, row.expected = True, (harvest.expected + harvest.tolerated if source else 0) or None
-    harvest.shown.keep_suspects(harvest.unrecorded)
+    row.is_finished, row.expected = (
+        True,
+        (harvest.expected + harvest.tolerated + harvest.unshown if source else 0) or None,
+    )
+    harvest.shown.keep_suspects(harvest.unrecorded, harvest.stated)
     row.door = "+".join(now.used) or (row.door if harvest.stored else None)
     row.shortfalls = texts[Grade.SHORTFALL]
     row.notes = [*(f"Accepted: {text}." for text in texts[Grade.ACCEPTED]), *now.notes, *texts[Grade.WARNING]]

@@ -42,6 +42,8 @@ class Listing:
     names_an_issue: bool = False
     is_news: bool = False
     is_notice: bool = False
+    stated: int | None = None
+    """How many articles it says that it, or the journal, has."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -107,7 +109,7 @@ def keep_listing(journal: Journal, page: Page, content: AnyJournalPage, routes: 
     if not journal.home.is_ojs:
         listing.entries, listing.headings = contents.entries(), contents.headings
         listing.printed = [each.record["title"] for each in content.extractions]
-        listing.names_an_issue = contents.names_an_issue
+        listing.names_an_issue, listing.stated = contents.names_an_issue, content.stated_count
         listing.is_news, listing.is_notice = contents.is_news, contents.is_notice and not listing.printed
     state = shown_by(journal).listings
     [stored] = state.get(page.key)
@@ -226,6 +228,38 @@ class SiteCount:
                 short.append(ShortPager(self._pages[keys[0]].url, total, len(shown), keys))
         return short
 
+    def stated_beyond(self, total: int) -> dict[str, tuple[int, int]]:
+        """Return the count that a page states and the lower one that is shown, by the page's key.
+
+        An issue on one page is compared with its own entries, and any other page with the journal's `total`.
+        """
+        found = {}
+        for key, listing in sorted(self._listings.items()):
+            if not listing.stated or listing.range or self._pages[key].state != State.DONE:
+                continue
+            linked = list(self._resolved(listing.links))
+            own = max(
+                len(self._articles_on[key]),
+                len(listing.printed),
+                sum(bool(page.article_key) or page.listed for page in linked),
+            )
+            goes_on = any(
+                page.listing == key and page.key in self._listings and self._shows_articles(page.key)
+                for page in linked
+            )
+            is_whole_issue = listing.names_an_issue and own and not goes_on and listing.stated != total
+            if listing.stated > (shown := own if is_whole_issue else total):
+                found[key] = listing.stated, shown
+        return found
+
+    def url_of(self, key: str) -> str:
+        return str(self._pages[key].url)
+
+    def _shows_articles(self, key: str) -> bool:
+        return bool(self._articles_on[key] or self._listings[key].printed) or any(
+            page.article_key for page in self._resolved(self._listings[key].links)
+        )
+
     def gone(self) -> list[str]:
         """Return the URLs of the stored articles that the site no longer lists or serves."""
         began_at, has_sitemap = self._journal.current.began_at, SITEMAP in self._journal.current.used
@@ -249,9 +283,9 @@ class SiteCount:
             if not (letters(each.title) in printed or (each.key in shown and each.source != ISSUE_PAGE))
         )
 
-    def keep_suspects(self, unrecorded: Sequence[Unrecorded]) -> None:
-        """Store which pages must change before these entries and the short pagers can be cleared."""
-        keys = {key for each in unrecorded for key in each.keys}
+    def keep_suspects(self, unrecorded: Sequence[Unrecorded], others: Collection[str]) -> None:
+        """Store which pages must change before these entries and the short pagers can be cleared, and `others`."""
+        keys = {*others, *(key for each in unrecorded for key in each.keys)}
         keys |= {key for each in self.short_pagers for key in each.keys}
         self._shown.suspects.set({str(self._journal.row.id): sorted(keys)})
 

@@ -86,6 +86,28 @@ def test_news_paperwork_and_people_are_not_missing_articles(tmp_path):
     assert (broken.counts, len(broken.problems)) == ([("links", 4, 5)], 1)
 
 
+def test_a_stated_count_is_expected(tmp_path):
+    pages = journal("issue", "<li>5 articles</li>", recorded=4) | journal(
+        "whole", "<li>4 articles</li>", recorded=4
+    )
+    pages |= journal("total", recorded=4, aims=html("Our aims and scope", "<p>Total: 6 articles</p>"))
+    with serve(site_of_pages(pages)) as server:
+        harvest = Harvest(tmp_path, server, "/issue/", "/total/", "/whole/")
+    assert harvest.counts == [("links", 4, 5), ("links", 4, 6), ("links", 4, 4)]
+    assert [row.shortfalls for row in harvest.rows] == [
+        [f"{server.url}/issue/contents states 5 articles, and the site shows 4 of them"],
+        [f"{server.url}/total/aims states 6 articles, and the site shows 4 of them"],
+        [],
+    ]
+
+
+def test_a_journal_whose_name_ends_in_news_still_lists_articles(tmp_path):
+    pages = journal("les", f'<li><a href="rot.pdf">{TITLES[3]}</a></li>')
+    pages["/les/contents"] = pages["/les/contents"].replace("<body>", "<body><h1>Forest News</h1>")
+    with serve(site_of_pages(pages)) as server:
+        assert Harvest(tmp_path, server, "/les/").counts == [("links", 2, 3)]
+
+
 def test_with_nothing_to_count_the_count_is_not_verified(tmp_path):
     pages = {"/les/": page("pine"), "/les/pine": paper("Pine", "elm"), "/les/elm": paper("Elm")}
     with serve(site_of_pages(pages)) as server:
