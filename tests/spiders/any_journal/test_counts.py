@@ -1,10 +1,15 @@
 """The expected count comes from what the site shows, and an entry with no record is missing."""
 
 import re
+import runpy
+import threading
+
+import pytest
 
 from tests.spiders.any_journal.crawling import Harvest
 from tests.spiders.any_journal.test_ojs import LES
 from tests.spiders.web.crawling import page, paper
+from tests.support.shared import SHARED
 from tests.support.sites import site_of_pages
 from tests.testsite import Response, serve
 from tests.testsite.ojs import OjsHost, OjsJournal
@@ -84,6 +89,19 @@ def test_news_paperwork_and_people_are_not_missing_articles(tmp_path):
     assert (whole.counts, whole.problems) == ([("links", 4, 4)], [])
     assert whole.row.notes == ["Complete by the entries of its listings."]
     assert (broken.counts, len(broken.problems)) == ([("links", 4, 5)], 1)
+
+
+@pytest.mark.skipif(not (SHARED / "platforms").exists(), reason="the recordings are not here")
+def test_the_news_posts_of_a_real_wordpress_are_not_missing(tmp_path):
+    replay = runpy.run_path(str(SHARED / "platforms/replay.py"))
+    with replay["serve"](SHARED / "platforms/wordpress-6.1/before.jsonl.gz") as server:
+        server.url, server.requests, server.paths = server.origin, [], []
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            harvest = Harvest(tmp_path, server, "/")
+        finally:
+            server.shutdown()
+    assert (harvest.counts, harvest.problems) == ([("sitemap", 34, 34)], [])
 
 
 def test_a_stated_count_is_expected(tmp_path):
