@@ -75,9 +75,9 @@ class JournalHarvest:
         if cursor and cursor.lists_all and self.now.is_list_whole and self.now.used == [OAI]:
             given = journal.records.count_since(cursor.first_reading)
             self.tolerated = max(0, cursor.size - cursor.surplus - given)
-        if cursor and OAI in self.now.failures and not cursor.is_update:
+        if cursor and OAI in self.now.failures and cursor.lists_all:
             no_articles = self.records[RecordState.DELETED] + self.records[RecordState.UNTITLED]
-            self.expected = max(self.named, cursor.size - no_articles)
+            self.expected = max(self.named, cursor.size - cursor.surplus - no_articles)
 
     def _count_pages(self) -> None:
         journal, home = self.journal, self.journal.progress.home

@@ -240,6 +240,17 @@ def test_a_gap_over_one_percent_fails_until_accepted_and_a_smaller_one_is_checke
     assert (mended.counts, mended.problems, mended.row.notes) == ([("oai", 100, 100)] * 2, [], [COMPLETE])
 
 
+def test_a_gap_that_an_update_meets_fails_again_when_it_grows_past_what_was_accepted(tmp_path):
+    with serve(written(1, 2, (7, 10), (7, 10))) as server:
+        Harvest(tmp_path, server, "/oai")
+        server.site = written(1, 2, (7, 10), (7, 10), size=5)
+        accepted = Harvest(tmp_path, server, "/oai", accept_shortfall="all")
+        server.site = written(1, 2, (7, 10), (7, 10), size=6)
+        grown = Harvest(tmp_path, server, "/oai")
+    assert (accepted.counts, accepted.problems) == ([("oai", 2, 3)], [])
+    assert "has 6 records, and gave 4" in grown.problems[0]
+
+
 def written(*entries, size=None, token=""):
     """A repository whose list is this one page. An entry is a number, or a number and the day of its deletion."""
 
