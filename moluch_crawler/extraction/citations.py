@@ -14,10 +14,17 @@ from moluch_crawler.extraction.names import (
     WORD,
     cited_names,
     looks_like_name,
+    name_key,
     same_person,
     surname_first,
 )
-from moluch_crawler.extraction.publication import PublicationDetails, labelled_numbering, read_details
+from moluch_crawler.extraction.publication import (
+    YEAR,
+    PublicationDetails,
+    labelled_numbering,
+    read_details,
+    read_repository_details,
+)
 from moluch_crawler.extraction.text import Line, same_title
 from moluch_crawler.utils.text import letters
 
@@ -118,10 +125,10 @@ def _listed(names: str) -> list[str]:
 
 def _without_heading(text: str, first_author: str) -> tuple[str | None, str]:
     """Split off the first author, «Фамилия, И. О.», who opens a GOST 7.0.100 line with up to three authors."""
-    wanted = sorted(_name_parts(first_author))
+    wanted = name_key(first_author)
     words = text.split(" ")
     lengths = range(1, min(len(words), 9))
-    exact = (count for count in lengths if sorted(_name_parts(" ".join(words[:count]))) == wanted)
+    exact = (count for count in lengths if name_key(" ".join(words[:count])) == wanted)
     if count := next(exact, None):
         heading = surname_first(" ".join(words[:count]))
         return _without_full_stop(heading), " ".join(words[count:])
@@ -129,10 +136,6 @@ def _without_heading(text: str, first_author: str) -> tuple[str | None, str]:
     if heading_with_initials and same_person(heading_with_initials[1], first_author):
         return surname_first(first_author), text[heading_with_initials.end() :]
     return None, text
-
-
-def _name_parts(name: str) -> list[str]:
-    return re.findall(r"\w+", name)
 
 
 def _split_at_known_title(head: str, known_titles: Iterable[str]) -> tuple[list[str], str] | None:
@@ -184,6 +187,10 @@ def _without_full_stop(name: str) -> str:
 
 
 _QUOTED_TITLE = re.compile(r"[,.] [“\"«](.{8,1000}?)[,.]?[”\"»][,.]? ")
+_UNQUOTED_TITLE = re.compile(
+    r"(?>[A-Z][\w'’-]+,? (?:[A-Z][a-z]{0,3}\. ?){1,2},? ?){1,20}(?<= )([A-Z][^.]{15,})\. [^.]{3,150}[.,] \d{4}\b"
+)
+_CITES = re.compile(rf"(?<!:)//|”,|^(?:{WORD},? )?{INITIAL} ?(?:{INITIAL}|{WORD},)")
 _YEAR_AFTER_THE_NAMES = re.compile(
     r"[ ,.]*?\(((?:1[6-9]|20)\d\d)[^()]{0,20}\)[.,:]?$|,? ((?:19|20)\d\d)[a-z]?[.,]?$"
 )
@@ -206,6 +213,17 @@ def title_in(line: str) -> str | None:
         return cited.title
     quoted = _QUOTED_TITLE.search(line[:LONGEST_CITATION])
     return quoted[1] if quoted else None
+
+
+def likely_title_in(line: str) -> str | None:
+    """Return the title that a line cites, or else the sentence between its names and its journal."""
+    unquoted = _UNQUOTED_TITLE.match(line[:LONGEST_CITATION])
+    return title_in(line) or (unquoted[1] if unquoted else None)
+
+
+def looks_like_a_citation(line: str) -> bool:
+    """Return whether the line has the punctuation of a citation, or starts with a name with initials."""
+    return _CITES.search(line) is not None
 
 
 def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | None:
@@ -244,6 +262,17 @@ def read_citation(line: str, title: str, *, is_labelled: bool) -> Citation | Non
     doi = doi_in(_TRANSLATION.split(source)[0]) or doi_in(between)
     names_everyone = not AND_OTHERS.search(head + between)
     return Citation(line, line[slice(*span)], tuple(names), names_everyone, details, doi, tail)
+
+
+def repository_citation_details(line: str, title: str) -> PublicationDetails | None:
+    """Return the publication details in a repository's citation of the work with this title."""
+    head, _, tail = line.partition(title.rstrip(". "))
+    if (dated := re.search(rf"\(({YEAR})\) $", head)) and tail.startswith((".", "?", " ")):
+        # This is the style of EPrints. With no numbering and no ISSN, what follows the title is a publisher.
+        details = read_repository_details(tail.lstrip(".? "))._replace(year=int(dated[1]))
+        return details if details.has_numbering or "ISSN" in tail else details._replace(journal=None)
+    cited = read_citation(line, title, is_labelled=True)
+    return cited.details if cited else None
 
 
 def _last_year(source: str) -> int | None:

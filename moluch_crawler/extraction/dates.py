@@ -16,6 +16,7 @@ MONTH_NAME = (
 """This is stricter than `MONTH`, which also matches words such as "Marine"."""
 YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?!\d)(?:[-/.](\d\d?)(?!\d))?|(\d\d)(\d\d)$)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.](\d{4})")
+_ANY_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
 _YEAR = re.compile(r"(?<![\d-])(?:1[5-9]|20)\d\d(?!\d)|(?<=[a-z]-)(?:19|20)\d\d(?!\d)")
 DATE = re.compile(
     r"\d\d?\.\d\d\.\d{4}|\d{4}-\d\d-\d\d"
@@ -57,6 +58,13 @@ def parse_date(text: str) -> Dated | None:
     if len(months) != 1:
         return Dated(year)
     return Dated(year, months[0], int(days[0]) if len(days) == 1 else None)
+
+
+def year_in(text: str) -> int | None:
+    """Return the first year in the text, which need not be part of a date."""
+    if found := _ANY_YEAR.search(text):
+        return int(found[0])
+    return dated.year if (dated := parse_date(text)) else None
 
 
 def iso_date_in(text: str) -> str | None:

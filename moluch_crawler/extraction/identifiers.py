@@ -4,11 +4,15 @@ import re
 from urllib.parse import unquote
 
 _WHOLE_DOI = re.compile(
-    r"(?:(?:info:)?doi ?[:/–—-]? ?)?(?P<resolver>(?:https?://)?(?:dx\.|www\.)?doi\.org/)?(?P<doi>10\.\d{4,9}(?:\.\d+)*/\S+)",
+    r"(?:(?:info:|urn:|info:eu-repo/semantics/altIdentifier/)?doi ?[:/–—-]? ?){0,2}"
+    r"(?P<resolver>(?:https?://)?(?:dx\.|www\.)?doi\.org/)?(?P<doi>10\.\d{4,9}(?:\.\d+)*/\S+)",
     re.I,
 )
 _DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>]{0,200}[^\s\"<>.,;)]")
 _ORCID = re.compile(r"(?<!\d)(?:\d{4}-){3}\d{3}[\dX]")
+_LABELLED_ORCID = re.compile(
+    rf"[ ,;(\[]{{0,3}}(?:orcid:? ?|https?://orcid\.org/){{0,2}}{_ORCID.pattern}[)\]]?", re.I
+)
 _ISSN = re.compile(r"(?<![\d-])(\d{4})[-–‐ ]?(\d{3}[\dXxХх])(?![\w-])")
 _LABELLED_ISSN = re.compile(rf"ISSN\b[^\d]{{0,24}}{_ISSN.pattern}")
 _EDN = re.compile(r"\bEDN:? ?(?:https?://[\w.]{1,30}/)?([A-Z]{6}|[a-z]{6})\b")
@@ -39,6 +43,11 @@ def doi_in(text: str) -> str | None:
 def orcid_in(text: str) -> str | None:
     match = _ORCID.search(text.upper())
     return match[0] if match else None
+
+
+def without_orcid(text: str) -> str:
+    """Remove each ORCID from the text, with its label and brackets."""
+    return _LABELLED_ORCID.sub("", text)
 
 
 def bare_issn(text: str) -> str | None:

@@ -12,6 +12,7 @@ ABSTRACT_WORDS = (
     "abstract|аннотация|анотація|resumo|resumen|résumé|zusammenfassung|riassunto|abstrakt?|streszczenie|özet"
     "|annotatsiya|аңдатпа|түйіндеме|چکیده|الملخص|摘要|要旨|초록"
 )
+AUTHOR_WORDS = r"author(?:s|\(s\))?|автор(?:ы|\(ы\))?(?: статьи)?"
 SUPERVISOR_WORDS = (
     r"научн(?:ый|ые|\.) ?(?:руководител|консультант)\w*"
     r"|(?:scientific|academic|research) (?:supervisor|advis[eo]r)s?"
@@ -153,6 +154,8 @@ _ENCLOSED = re.compile(
 )
 _ABBREVIATION = re.compile(r"(?:\b(?:гг?|вв?|др|пр|т\. ?[дп]|н\. ?э|etc)|\b[А-ЯЁA-Z]\. ?[А-ЯЁA-Z])\.$")
 _COMMA = "[,،，、]"
+CLASSIFICATION = re.compile("ddc|lcc|udc")
+"""This matches the name of a library's classification, whose classes are not keywords."""
 
 
 def split_keywords(text: str, semicolon: str = ";") -> list[str]:
@@ -169,6 +172,12 @@ def split_keywords(text: str, semicolon: str = ";") -> list[str]:
     if not _ABBREVIATION.search(terms[-1][-12:]):
         terms[-1] = terms[-1].rstrip(" .;")
     return list(dict.fromkeys(term for term in terms if any(map(str.isalnum, term))))
+
+
+def bare_keyword(term: str) -> str:
+    """Return a term without the separators around it, and without a final full stop that is its only one."""
+    term = term.strip(" ,;:،")
+    return term.removesuffix(".") if term.count(".") == 1 else term
 
 
 # Kinds of work.

@@ -10,6 +10,7 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
+from moluch_crawler.extraction.names import PATRONYMIC_SUFFIX
 from moluch_crawler.utils.text import dictionary
 
 SURE, LIKELY, FAINT = 3, 2, 1
@@ -72,13 +73,8 @@ _OF_ORGANISATIONS = frozenset(
     академия группа институт коллегия коллектив общество редакция университет центр""".split()  # noqa: SIM905
 )
 _SUFFIX = re.compile(r"[JS]r\.?|II|III|мл\.|ст\.")
-_APOSTROPHE = "['ʻʼ‘’`]"
-# «Son of», «daughter of» and the like, which belong to the word before them.
-_KINSHIP = re.compile(
-    r"о[гғ]л[ыиу]|[уў][гғ]ли|уулу|[уұ]лы|[кқг][ыи]з[ыи]|заде"
-    rf"|[ou]{_APOSTROPHE}?[gğ]{_APOSTROPHE}?l[iuyı]|u?ul[uy]|[kqg][iyı]z[iyı]|filho|j[uú]nior|neto|sobrinho",
-    re.IGNORECASE,
-)
+# These belong to the word before them. Those after `PATRONYMIC_SUFFIX` can also be surnames.
+_KINSHIP = re.compile(f"{PATRONYMIC_SUFFIX}|заде|ul[uy]|filho|j[uú]nior|neto|sobrinho", re.IGNORECASE)
 # These follow the surname, and so are no patronymics.
 _PORTUGUESE_KINSHIP = ("filho", "nior", "neto", "sobrinho")
 _PATRONYMIC = re.compile(

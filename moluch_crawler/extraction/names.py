@@ -14,7 +14,11 @@ from moluch_crawler.utils.text import ascii_words
 _CAPITAL = r"[^\W\d_a-zß-ÿğışа-џґғқңүұҳҷһәөӣӯά-ώ]"
 WORD = rf"{_CAPITAL}[^\W\d_]*(?:[-‐'’‘ʻ`\u200c][^\W\d_]+)*"
 INITIAL = rf"(?:{_CAPITAL}(?:[жh'‘ʻ])?|Y[uao]|Kh)\.(?:-[^\W\d_]\.)?"
-PATRONYMIC_SUFFIX = r"(?i:[оу]глы|[уў][гғ]ли|[кгқ][ыи]з[ыи]|уулу|[уұ]лы|o\W?g\W?li|ugli|[qk]izi)\b"
+# These words mean "son of" or "daughter of", and belong to the name before them.
+PATRONYMIC_SUFFIX = (
+    r"(?i:[оу]глы|о[гғ]л[ыиу]|[уў][гғ]ли|[кгқ][ыи]з[ыи]|уулу|[уұ]лы"
+    r"|[ou]['ʻʼ‘’`]?[gğ]['ʻʼ‘’`]?l[iuyı]|uul[uy]|[kqg][iyı]z[iyı])\b"
+)
 PARTICLE = (
     r"(?:аль|эль|ал|ибн|бин|бен|де|ван|фон|дер"
     r"|v[ao]n|de[lrn]?|della|d[aiou]s?|l[ae]|te[rn]|bin|ibn|[ae]l|[dye])\b"
@@ -146,8 +150,10 @@ _DEGREE = re.compile(r"(?:Ph\.? ?D|MSc|BSc|MPH|MBBS|FRCP|FRCS|DPhil|PharmD|DrPH)
 _INITIALS = re.compile(r"(?:[^\W\d_]\.[ -]?){1,4}|[A-ZА-Я]{1,3}")
 _ASIDE = re.compile(r"\[[^\[\]]*\]|\([^()]*\)(?= ?(?:$|[,;]|and ))|<[^<>]*>|(?<!\S)[^\s@]+@\S+|https?://\S+")
 _LIFE_DATES = re.compile(r",? \(?(?:[bd]\. \d{4}|\d{4}\?? ?- ?(?:\d{4})?)\)?\.?(?=$|;)")
-_CONJUNCTION = re.compile(r",? (?:and|&|и|und) ")
-FOOTNOTE_MARKS = "0123456789*∗†‡§¶#✉⊥◊∥¹²³⁴⁵⁶⁷⁸⁹⁰ ,;"
+_AND = "(?:and|&|и|und)"
+_CONJUNCTION = re.compile(f",? {_AND} ")
+_LEADING_CONJUNCTION = re.compile(f"^{_AND}(?: |$)")
+_FOOTNOTE_MARKS = "0123456789*∗†‡§¶#✉⊥◊∥¹²³⁴⁵⁶⁷⁸⁹⁰ ,;"
 _NOBODY = re.compile(
     r"et\.? al\.?|и др\.?|others|anon(?:ymous|\.)?|unknown(?: author)?|no author|admin\w*|super ?user|editor"
     r"|администратор|[\W\d]*",
@@ -164,8 +170,8 @@ _CORPORATE_BODY = re.compile(
 _HONORIFIC = re.compile(r"\b(?:(?:Ass(?:oc|t)\.? )?Prof|Dr|Mrs?|Ms|Engr)(?:\. ?| )(?=[A-Z]\S{0,30} \w)")
 _INITIALS_WITH_STOPS = r"(?:[A-ZА-ЯЁ]\. ?){1,2}"
 _SURNAME = r"[A-ZА-ЯЁ][^\W\d_]+(?:-[^\W\d_]+)?"
-LEADING_NAMES = re.compile(
-    rf"(?:(?:{_SURNAME},? {_INITIALS_WITH_STOPS}|{_INITIALS_WITH_STOPS}{_SURNAME}\.?)(?:, ?| and | и | )?){{1,30}}"
+_LEADING_NAMES = re.compile(
+    rf"(?:(?:{_SURNAME},? {_INITIALS_WITH_STOPS}|{_INITIALS_WITH_STOPS}{_SURNAME}\.?)(?:, ?| {_AND} | )?){{1,30}}"
 )
 _CONTACTS = re.compile(
     r"(?i)\b(?:e-?mail|orcid|spin|тел|(?:elibrary|author|researcher|scopus)[_ ]?id)\b.*|(?<!\S)[^\s@]+@\S+"
@@ -174,7 +180,7 @@ _SECOND_SENTENCE = re.compile(r"[a-zа-я]{3}[.!?] ([A-ZА-ЯЁ]\w*(?: [^\W\d]+)
 _BIOGRAPHY = re.compile(
     r"\b(?:is|was|are|were|has|have|we|by|via|your|from|[Ee]ditors?|окончил\w*|выполнен\w*)\b|©|\w{2}(?:[аяую]ет|[аяу]ют|ится)(?:ся)?\b"
 )
-_MAX_AFFILIATION = 400
+_MAX_AFFILIATION = _MAX_BYLINE = 400
 _MAX_NAME = 300
 
 
@@ -196,7 +202,7 @@ def split_name_list(text: str, *, is_list: bool) -> list[str]:
             sides[-1] = last  # "Ada Quill and Bo Marsh, Red Kettle; Cy Other, Tea University"
         for side in sides:
             names += _split_at_commas(side, is_list=(is_list and ";" not in text) or len(sides) > 1)
-    names = [name.rstrip(FOOTNOTE_MARKS) if not is_organisation(name) else name for name in names]
+    names = [name.rstrip(_FOOTNOTE_MARKS) if not is_organisation(name) else name for name in names]
     names = [name for name in names if name and len(name) <= _MAX_NAME and not _NOBODY.fullmatch(name)]
     return [name for name in names if not is_workplace(name)] or names
 
@@ -213,7 +219,7 @@ def _split_at_commas(text: str, *, is_list: bool) -> list[str]:
             parts[-1].append(part)
         elif _DEGREE.fullmatch(part) or (part in ("MD", "M.D.") and parts and " " in parts[-1][0]):
             text = ""
-        elif part.strip(FOOTNOTE_MARKS):
+        elif part.strip(_FOOTNOTE_MARKS):
             parts.append([part])
     pieces = [", ".join(part) for part in parts]
     whole = [_may_be_whole(part[0]) for part in parts]
@@ -238,6 +244,21 @@ def _is_full_name(piece: str) -> bool:
     *before, last = piece.split()
     has_surname = last[0].isupper() and not _INITIALS.fullmatch(last) and not _GENERATION.fullmatch(last)
     return has_surname and len(before) > 1 and before[-1].endswith(".")
+
+
+def split_at_separators(text: str) -> list[str]:
+    """Split a text at every comma, semicolon and "and", for a caller that tests each part for a name."""
+    return [without_separators(part) for side in _CONJUNCTION.split(text) for part in re.split("[,;]", side)]
+
+
+def without_separators(text: str) -> str:
+    """Return a part of a list of names without the punctuation around it and the "and" before it."""
+    return _LEADING_CONJUNCTION.sub("", text.strip(" ,;:"))
+
+
+def without_full_stop(text: str) -> str:
+    """Remove a final full stop, unless it may belong to an initial."""
+    return re.sub(r"(?<=[^\W\d_]{3})\.$", "", text)
 
 
 def split_catalogue_names(text: str, *, may_be_a_list: bool) -> list[str]:
@@ -272,7 +293,7 @@ def split_byline(text: str) -> list[str]:
         and not any(sounds_of(a) & sounds_of(b) for a, b in pairwise(sides))
     ):
         signed = "; ".join(sides)
-    return [name.lstrip(FOOTNOTE_MARKS) for name in split_name_list(signed, is_list=True)]
+    return [name.lstrip(_FOOTNOTE_MARKS) for name in split_name_list(signed, is_list=True)]
 
 
 def names_among_degrees(text: str) -> list[str]:
@@ -280,7 +301,7 @@ def names_among_degrees(text: str) -> list[str]:
 
     An institute may be named after a person too, so a name inside an organisation's name is skipped.
     """
-    pieces = [piece.strip(FOOTNOTE_MARKS) for piece in re.split(r"[,;()]| [—–-] ", text[:1000])]
+    pieces = [piece.strip(_FOOTNOTE_MARKS) for piece in re.split(r"[,;()]| [—–-] ", text[:1000])]
     names = []
     for piece in filter(None, pieces):
         name = final_name(piece) if POSITION.match(piece) and not is_organisation(piece) else piece
@@ -294,7 +315,7 @@ def names_among_degrees(text: str) -> list[str]:
 def supervisor_names(text: str) -> list[str]:
     """Return the names of supervisors, whose degrees stand before a name as often as after it."""
     names = [name for name in split_name_list(text, is_list=True) if looks_like_a_person(name)]
-    parts = (part.strip(FOOTNOTE_MARKS) for part in re.split("[,;]", text) if not is_workplace(part))
+    parts = (part.strip(_FOOTNOTE_MARKS) for part in re.split("[,;]", text) if not is_workplace(part))
     return names or [name for part in parts if (name := final_name(part)) and looks_like_a_person(name)]
 
 
@@ -303,12 +324,17 @@ def cited_names(text: str) -> list[str] | None:
 
     The list is empty if only some of the parts are names, and None if the text does not even end in a name.
     """
-    text = re.sub(r",? (?:&|and|и) ", ", ", AND_OTHERS.sub("", text)).strip(" ,:")
-    text = re.sub(r"(?<=[^\W\d_]{3})\.$", "", text)
-    names = split_name_list(text, is_list=True)
+    text = _CONJUNCTION.sub(", ", AND_OTHERS.sub("", text)).strip(" ,:")
+    names = split_name_list(without_full_stop(text), is_list=True)
     if all(map(looks_like_a_person, names)):
         return names
     return [] if looks_like_a_person(names[-1]) else None
+
+
+def leading_names(text: str) -> tuple[list[str], str]:
+    """Return the names with initials that start the text, and the rest of the text."""
+    found = _LEADING_NAMES.match(text[:_MAX_BYLINE])
+    return (split_name_list(found[0].strip(), is_list=True), text[found.end() :]) if found else ([], text)
 
 
 def names_and_title(heading: str) -> tuple[list[str], str]:
@@ -316,13 +342,12 @@ def names_and_title(heading: str) -> tuple[list[str], str]:
 
     A title may itself start with «А. С. Пушкин», so only names with the surname first are taken.
     """
-    found = LEADING_NAMES.match(heading[:_MAX_NAME])
-    title = heading[found.end() :].lstrip("—–-: ") if found else ""
-    if not found or heading[1] == "." or " " not in title or not title.lstrip('«"“')[:1].isupper():
+    names, rest = leading_names(heading)
+    title = rest.lstrip("—–-: ")
+    if not names or heading[1] == "." or " " not in title or not title.lstrip('«"“')[:1].isupper():
         return [], heading
-    names = split_name_list(found[0].strip(), is_list=True)
     # "Vitamin D. A review"
-    is_sure = len(names) > 1 or found[0].count(".") > 1
+    is_sure = len(names) > 1 or heading.removesuffix(rest).count(".") > 1
     return (names, title) if is_sure and all(map(looks_like_a_person, names)) else ([], heading)
 
 
@@ -349,7 +374,7 @@ def affiliation_in(text: str) -> str | None:
     """Return the organisation and its postal address, without names, degrees, footnote marks or e-mail."""
     if len(text) > _MAX_AFFILIATION or _BIOGRAPHY.search(text) or _ends_in_a_sentence(text):
         return None
-    parts = re.split(r"(?<=,) | [—–] (?=[а-я])", _CONTACTS.sub("", text).lstrip(FOOTNOTE_MARKS + ".)—–-"))
+    parts = re.split(r"(?<=,) | [—–] (?=[а-я])", _CONTACTS.sub("", text).lstrip(_FOOTNOTE_MARKS + ".)—–-"))
     for at, part in enumerate(parts):
         if _ORGANISATION.search(part[:100]) and not POSITION.match(part):
             # "Neuroscience Program, Tea University" names one place; «доцент, Университет» does not.

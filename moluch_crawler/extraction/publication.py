@@ -53,11 +53,10 @@ YEAR = r"(?:1[6-9]|20)\d\d"
 _DASH = "[-–—−]"
 RANGE = rf"([a-zA-Z]?\d{{1,7}})(?: ?{_DASH}{{1,2}} ?([a-zA-Z]?\d{{1,7}}))?"
 NUMBER = r"\d{1,5}(?:[.\-–/]\d{1,3}(?!\d))?"
-_VOLUME = re.compile(r"\b(?:[ТT]|т(?=\.)|v(?=\.)|(?i:том|tom|vol(?:ume)?|bd))\.?:? ?(\d{1,4}|[IVXL]+)\b")
-_NUMBER = re.compile(
-    rf"(?:№|\b(?:N[º°]?|n(?=\.)|(?i:no|nr|номер|вып(?:уск)?|iss(?:ues?)?|(?<!article )number))\b\.?):? ?({NUMBER})"
-    r"(?: ?\((\d{1,5})(?:\.\d+)?\))?"
-)
+_VOLUME_WORDS = r"\b(?:[ТT]|т(?=\.)|v(?=\.)|(?i:том|tom|vol(?:ume)?|bd))"
+_NUMBER_WORDS = r"\b(?:N[º°]?|n(?=\.)|(?i:no|nr|номер|вып(?:уск)?|iss(?:ues?)?|(?<!article )number))"
+_VOLUME = re.compile(rf"{_VOLUME_WORDS}\.?:? ?(\d{{1,4}}|[IVXL]+)\b")
+_NUMBER = re.compile(rf"(?:№|{_NUMBER_WORDS}\b\.?):? ?({NUMBER})(?: ?\((?!{YEAR}\))(\d{{1,5}})(?:\.\d+)?\))?")
 _PAGES = re.compile(rf"\b(?:(?:[СCPсp]|[Сс]тр|[Pp]p)\.|(?i:страниц[ыа]|page nos?\.?|pages?|pp):?) ?{RANGE}")
 _ISSN = re.compile(r" ?\bISSN:? \d{4}-\d{3}[\dX]\.?")
 _LINKS_AND_IDENTIFIERS = re.compile(
@@ -83,6 +82,10 @@ PRINTED_BY = re.compile(
     rf"(?P<publisher>[^\W\da-zа-я][^,:;/]{{1,100}}|«[^«»]{{1,100}}»), (?P<year>{YEAR})\b"
 )
 """This matches a city, a publisher and a year, as in «М.: Наука, 2019»."""
+AWARDED_BY = re.compile(
+    r"(?: ; |(?i:thesis|dissertation), )(?P<publisher>[^;:\[\]]{5,200}?)(?:\.? [—–-] |\.?$)"
+)
+"""This matches the institution in the citation of a thesis."""
 _SERIES = re.compile(r"\b(?:сери[яи]|series|part|часть)\b", re.I)
 _YEAR_IN_A_TITLE = re.compile(
     rf"(?P<month>{MONTH_NAME}\.? )?(?:^|(?<=[^\W\d] )|(?<={_DASH} ))(?<!\. {_DASH} ){YEAR}(?:{_DASH}{YEAR})?"
@@ -138,12 +141,12 @@ def labelled_numbering(text: str) -> PublicationDetails:
         volume=volume[1] if volume else None,
         number=number[1].replace("–", "-") if number else None,
         issue=number[2] if number else None,
-        pages=page_range(pages),
+        pages=_page_range(pages),
     )
 
 
-def page_range(found: re.Match[str] | None) -> str | None:
-    """Return the pages that a match of `RANGE` captured, as "33-41" or "33"."""
+def _page_range(found: re.Match[str] | None) -> str | None:
+    """Return the pages that a match captured, as "33-41" or "33"."""
     return "-".join(dict.fromkeys(filter(None, found.groups()))) if found else None
 
 
@@ -214,11 +217,37 @@ def _with_bare_figures(numbering: PublicationDetails, text: str) -> PublicationD
     # A lone number after a year may be anything: a preprint's number, or its length.
     is_pages = bare and (bare[2] or at or ((volume or number) and bare.end() == len(text)))
     return numbering._replace(
-        volume=volume, number=number, pages=numbering.pages or page_range(bare if is_pages else None)
+        volume=volume, number=number, pages=numbering.pages or _page_range(bare if is_pages else None)
     )
 
 
-# The value that follows a label such as «Том:».
+# A text that is known to give one detail, such as the value after «Том:» or what a user's selector matched.
+
+
+_FIGURE = rf"\.?:? ?({NUMBER}|\b[IVXL]+\b)"
+_PAGES_LABEL = r"\b(?:[сc]|стр|страницы|pp?|pages?)(?![^\W\d])[.:]? ?"
+_PAGE = r"([a-z]?\d{1,9}|[ivxlc]{1,9}\b)"
+_PAGE_RANGE = rf"{_PAGE}(?: ?{_DASH}{{1,2}} ?{_PAGE})?"
+_STATED_PAGES = re.compile(rf"(?:^(?=\S+(?: ?{_DASH}+ ?\S+)?$)|{_PAGES_LABEL}){_PAGE_RANGE}", re.I)
+
+
+def stated_details(text: str) -> PublicationDetails:
+    """Return the numbering in a text that is known to give some, so a label in any case is trusted."""
+    volume = re.search(_VOLUME_WORDS + _FIGURE, text, re.I)
+    number = re.search(f"(?:№|{_NUMBER_WORDS}){_FIGURE}", text, re.I)
+    return PublicationDetails(
+        volume=volume[1] if volume else None,
+        number=number[1] if number else None,
+        issue=labelled_numbering(text).issue,
+        pages=_page_range(_STATED_PAGES.search(text)),
+    )
+
+
+def lone_pages(text: str, *, needs_label: bool = False) -> str | None:
+    """Return the pages from a text that holds nothing else, such as «С. 33–41», "e12" or "iv-x"."""
+    # In "P12-P15" the letter is part of the page, and in "p12-15" it is a label.
+    label = _PAGES_LABEL if needs_label else rf"(?:(?!(?-i:p)\d)|{_PAGES_LABEL})"
+    return _page_range(re.fullmatch(rf"{label}{_PAGE_RANGE}[.,;]?", text, re.I))
 
 
 def volume_after_label(text: str) -> str | None:
@@ -240,7 +269,7 @@ def pages_after_label(text: str) -> str | None:
     found = re.match(rf"(?:[СсCp]{{1,2}}\. ?)?{RANGE}", text) or re.match(
         r"[Сс] (\d{1,5}) по (\d{1,5})\b", text
     )
-    return page_range(found) if found and found[2] else None
+    return _page_range(found) if found and found[2] else None
 
 
 # The styles that repositories use in Dublin Core.
@@ -249,7 +278,6 @@ _ISSUES_YEAR = re.compile(rf"\(({YEAR})(?:[-–/]\d{{2,4}})?\)|^({YEAR})(?=:|$)"
 _FOREIGN_LABELS = re.compile(
     r"(?i)\b(?:(?P<Vol>cilt|svazek|köt|jg|año|ano)|(?P<No>n[úu]m|sayı|číslo|szám|br|heft|n\.º))\b"
 )
-_OJS_PAGES = re.compile(rf"(?:(?i:pp?|с|стр)\.? ?)?{RANGE}\.?|[ivxlc]+-[ivxlc]+")
 _AFTER_THE_DETAILS = re.compile(r"(?i)[ .,]{1,3}(?:issn|doi\b|https?:)")
 _STYLE_JOURNAL = r"(?P<journal>[^\W\d][^\d]{1,200}?)"
 _STYLE_ISSUE = rf"(?: ?\((?!{YEAR}\))(?P<number>\d{{1,4}}(?:[-–/]\d{{1,2}})?)[^()]{{0,12}}\))?"
@@ -277,11 +305,11 @@ def read_ojs_source(text: str) -> PublicationDetails | None:
         numbering = labelled_numbering(_FOREIGN_LABELS.sub(lambda word: word.lastgroup or "", label))
         is_one_line = not labelled_numbering(parts[0]).has_numbering and not re.search(rf"{YEAR}$", parts[0])
         if is_one_line and (dated or numbering.volume or numbering.number):
-            pages = _OJS_PAGES.fullmatch(parts[-1]) if len(parts) > at + 1 else None
+            pages = lone_pages(parts[-1]) if len(parts) > at + 1 else None
             return numbering._replace(
                 journal="; ".join(parts[:at]) or None,
                 year=int(dated[1] or dated[2]) if dated else None,
-                pages=(page_range(pages) or pages[0]) if pages else numbering.pages,
+                pages=pages or numbering.pages,
             )
     return None
 
@@ -295,11 +323,7 @@ def read_repository_details(text: str) -> PublicationDetails:
         return details._replace(journal=None) if re.search(r", \d", details.journal or "") else details
     parts = found.groupdict()
     year = int(parts["year"]) if "year" in parts else None
-    pages = bare_page_range(parts.get("pages"))
+    pages = lone_pages(parts.get("pages") or "")
     return PublicationDetails(
         parts["journal"].strip(), year, parts["volume"], parts.get("number"), None, pages
     )
-
-
-def bare_page_range(text: str | None) -> str | None:
-    return page_range(re.fullmatch(RANGE, text or ""))

@@ -19,12 +19,13 @@ from selectolax.lexbor import LexborNode
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.extraction import labels
-from moluch_crawler.extraction.dates import iso_date_in, parse_date
+from moluch_crawler.extraction.dates import iso_date_in, parse_date, year_in
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.identifiers import bare_doi, bare_issn, doi_in, edn_in, orcid_in, udc_in
 from moluch_crawler.extraction.labels import split_keywords, type_named
 from moluch_crawler.extraction.languages import language_code
 from moluch_crawler.extraction.names import Person
+from moluch_crawler.extraction.publication import stated_details
 from moluch_crawler.extraction.rules import own_pdf
 from moluch_crawler.extraction.tags import Found
 from moluch_crawler.extraction.text import clean, read_lines
@@ -213,15 +214,6 @@ def _lines(match: LexborNode | str) -> list[str]:
 # The conversion of matched texts to field values.
 
 
-_RANGE = r"([a-z]?\d{1,9}|[ivxlc]{1,9}\b)(?: ?[-–—−]{1,2} ?([a-z]?\d{1,9}|[ivxlc]{1,9}\b))?"
-_PAGES = re.compile(
-    rf"(?:^(?=\S+(?: ?[-–—−]+ ?\S+)?$)|\b(?:[сc]|стр|страницы|pp?|pages?)\b[.:]? ?){_RANGE}", re.I
-)
-_NUMBER = r"\.?:? ?(\d+(?:[./–-]\d+)?|[IVXL]+\b)"
-_VOLUME = re.compile(rf"\b(?:том|т|vol(?:ume)?){_NUMBER}", re.I)
-_ISSUE = re.compile(rf"(?:№|\b(?:выпуск|вып|номер|no|number|issue)){_NUMBER}", re.I)
-_RUNNING_NUMBER = re.compile(r"№ ?[\d.]+ ?\((\d{1,3})(?:\.\d+)?\)")
-_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)")
 _LAST_NUMBER = re.compile(r"[/=](\d+)/?$")
 
 
@@ -242,37 +234,25 @@ def value_of(field: str, texts: Iterable[str]) -> Any:
     return list(map(read, items))
 
 
-def _year(text: str) -> int | None:
-    if found := _YEAR.search(text):
-        return int(found[0])
-    return dated.year if (dated := parse_date(text)) else None
-
-
 def _date(text: str) -> str | None:
     return iso_date_in(text) or (dated.iso() if (dated := parse_date(text)) else None)
 
 
-def _pages(text: str) -> str | None:
-    found = _PAGES.search(text[:200])
-    return "-".join(filter(None, found.groups())) if found else None
-
-
-def _part(*patterns: re.Pattern[str]) -> Callable[[str], str]:
-    """Make a function that returns what the first matching pattern captures, or else the whole text."""
-    return lambda text: next((found[1] for pattern in patterns if (found := pattern.search(text))), text)
+def _author_id(text: str) -> str:
+    return orcid_in(text) or (found[1] if (found := _LAST_NUMBER.search(text)) else text)
 
 
 _READERS: dict[str, Callable[[str], Any]] = {
     "authors": Person,
-    "author_ids": lambda text: orcid_in(text) or _part(_LAST_NUMBER)(text),
+    "author_ids": _author_id,
     "section": labels.SECTION.strip,
     "abstract": labels.ABSTRACT.strip,
     "abstract_en": labels.ABSTRACT.strip,
-    "year": _year,
-    "issue": _part(_RUNNING_NUMBER, _ISSUE),
-    "number": _part(_ISSUE),
-    "volume": _part(_VOLUME),
-    "pages": _pages,
+    "year": year_in,
+    "issue": lambda text: (stated := stated_details(text)).issue or stated.number or text,
+    "number": lambda text: stated_details(text).number or text,
+    "volume": lambda text: stated_details(text).volume or text,
+    "pages": lambda text: stated_details(text[:200]).pages,
     "published": _date,
     "doi": lambda text: bare_doi(text) or doi_in(text),
     "language": language_code,

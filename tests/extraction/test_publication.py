@@ -1,6 +1,6 @@
 import pytest
 
-from moluch_crawler.extraction.publication import read_details
+from moluch_crawler.extraction.publication import read_details, read_ojs_source
 
 PROCEEDINGS = "Чай и наука: материалы V Международной конференции"
 
@@ -84,3 +84,14 @@ def test_every_style_gives_its_parts(text, journal, year, volume, number, pages)
     assert (found.journal, found.year, found.volume, found.number, found.pages) == (
         journal, year, volume, number, pages,
     )  # fmt: skip
+
+
+@pytest.mark.parametrize(("text", "issue"), [("Чай, № 3 (2019)", None), ("Чай, 2019, № 3 (245)", "245")])
+def test_a_year_in_brackets_is_no_running_number(text, issue):
+    found = read_details(text)
+    assert (found.year, found.number, found.issue) == (2019, "3", issue)
+
+
+@pytest.mark.parametrize("pages", ["IV-IX", "e20190412", "P12-P15"])
+def test_unusual_pages_in_an_ojs_source_are_kept(pages):
+    assert read_ojs_source(f"Tea Notes; Vol. 3 No. 2 (2019); {pages}").pages == pages

@@ -37,6 +37,7 @@ from moluch_crawler.extraction.names import (
     final_name,
     name_key,
     same_person,
+    split_at_separators,
     surname_first,
 )
 from moluch_crawler.extraction.rules import FieldReader, Rule, Rules, Selected, own_pdf
@@ -187,8 +188,8 @@ def header_supervisors(article: Article) -> list[str]:
 
 def lead_supervisors(article: Article) -> list[str]:
     found = (SUPERVISORS_LABEL.match(line.text) for line in article.lead.byline)
-    parts = (part for label in found if label for part in re.split("[,;]", label.string[label.end() :]))
-    return [name for part in parts if (name := final_name(part.strip()))]
+    parts = (part for label in found if label for part in split_at_separators(label.string[label.end() :]))
+    return [name for part in parts if (name := final_name(part))]
 
 
 def linked_supervisors(article: Article) -> list[str] | None:

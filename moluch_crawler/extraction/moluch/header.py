@@ -26,7 +26,15 @@ from moluch_crawler.extraction.moluch.page import (
     Page,
     is_affiliation,
 )
-from moluch_crawler.extraction.names import POSITION, Person, final_name, has_patronymic, looks_like_name
+from moluch_crawler.extraction.names import (
+    POSITION,
+    Person,
+    final_name,
+    has_patronymic,
+    looks_like_name,
+    split_at_separators,
+    without_separators,
+)
 from moluch_crawler.extraction.text import Line, Run, clean, joined
 
 # The lookahead for the first character avoids trying the four alternatives at most positions.
@@ -92,7 +100,6 @@ _LATER_LABELS = (
     KEYWORDS_LABEL,
     OTHER_ARTICLES_LABEL,
 )
-_BETWEEN_NAMES = re.compile(r"[,;]| и |^и ")
 _SECTION = re.compile(r"[А-ЯЁ][^\d@№]{2,}(?<!:)")
 _JOURNAL = re.compile(r"(?:журнал )?\W?молодой уч[её]ный\W?", re.IGNORECASE)
 _NOT_A_SECTION_URL = re.compile(r"/orgs?/|share|^mailto:|^tel:|/pdf")
@@ -211,7 +218,7 @@ class _Reader:
                 else:
                     self._label, self._after_label = label, True
                 return text[found.end() :]
-        return "" if text == "и" else text
+        return text if without_separators(text) else ""
 
     def _read_people(self, text: str, cell: Cell) -> bool:
         if self._expects_the_section:
@@ -219,7 +226,7 @@ class _Reader:
         if cell.author_id and not CONTROL.match(text):
             people = [Person(text.partition(",")[0], cell.author_id)]
         else:
-            parts = [part.strip() for part in _BETWEEN_NAMES.split(text)]
+            parts = split_at_separators(text)
             if self._label is SUPERVISORS_LABEL:
                 parts = [final_name(part) or part for part in parts]
             first = self._after_label or self._in_list_of_names or cell.is_author

@@ -24,7 +24,7 @@ def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE)
 
 
-AUTHORS_LABEL = _pattern(r"автор(?:ы|\(ы\))?(?: статьи)? ?(?::|$) ?")
+AUTHORS_LABEL = _pattern(f"(?:{labels.AUTHOR_WORDS}) ?(?::|$) ?")
 SUPERVISORS_LABEL = _pattern(
     rf"\(?(?:{labels.SUPERVISOR_WORDS}|руководител[ьи](?= ?:|$))(?: ?\(\w+\))?\)? ?[:—–-]? ?"
 )

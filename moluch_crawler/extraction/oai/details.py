@@ -7,14 +7,16 @@ from urllib.parse import quote, urlsplit
 
 from w3lib.url import safe_url_string
 
-from moluch_crawler.extraction.citations import LONGEST_CITATION, read_citation
+from moluch_crawler.extraction.citations import LONGEST_CITATION, repository_citation_details
 from moluch_crawler.extraction.dates import Dated, parse_date
 from moluch_crawler.extraction.identifiers import bare_doi, bare_issn, edn_in, issn_in
+from moluch_crawler.extraction.name_parts import split_names
+from moluch_crawler.extraction.names import AND_OTHERS
 from moluch_crawler.extraction.oai.markup import Elements, Value, marked_as
 from moluch_crawler.extraction.publication import (
     YEAR,
     PublicationDetails,
-    bare_page_range,
+    lone_pages,
     read_details,
     read_ojs_source,
     read_repository_details,
@@ -40,7 +42,6 @@ _FILE = re.compile(
 _PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp)(?:$|\?)|thumbnail", re.I)
 _PDF = re.compile(r"\.pdf(?:$|[?;])", re.I)
 _ELIBRARY = re.compile(r"https?://(?:www\.)?elibrary\.ru/([A-Za-z]{6})/?")
-_NAMED_DOI = re.compile(r"(?:info:eu-repo/semantics/altIdentifier/doi/|urn:doi:|DOI ?: ?)", re.I)
 _MOST_LINKS = 200
 
 
@@ -94,7 +95,7 @@ class Links:
         DOI there.
         """
         own = self._elements.all("doi", "identifier")
-        dois = {doi: value for value in own if (doi := _doi_of(value.text))}
+        dois = {doi: value for value in own if (doi := bare_doi(value.text))}
         header = self._elements.identifier
         if doi := next((doi for doi in dois if doi.lower() in header.lower()), next(iter(dois), None)):
             return Found(doi, dois[doi].rule)
@@ -104,7 +105,7 @@ class Links:
         related = {
             doi.lower(): doi
             for text in relations
-            if self._is_about_this_work(text) and (doi := _doi_of(text))
+            if self._is_about_this_work(text) and (doi := bare_doi(text))
         }
         return Found(related.popitem()[1], "dc:relation") if len(related) == 1 else None
 
@@ -184,10 +185,6 @@ def _is_a_home_page(url: str) -> bool:
     return not (parts.path.strip("/") or parts.query or parts.fragment)
 
 
-def _doi_of(text: str) -> str | None:
-    return bare_doi(_NAMED_DOI.sub("", text))
-
-
 # Publication details.
 
 
@@ -254,7 +251,7 @@ def _other_details(elements: Elements, links: Links, work: Work) -> Iterator[Fou
     if work.citation:
         yield from _cited_details(work.citation, work.title)
     else:
-        yield from _untitled_citations(elements, work.title, _surnames(work.authors))
+        yield from _untitled_citations(elements, work.title, work.authors)
     yield from _related_issue(elements, is_article=work.type == "article")
     if work.type == "article" or (work.type is None and work.issn):
         yield from _named_journal(elements, work.language)
@@ -285,47 +282,37 @@ def _separate_elements(elements: Elements) -> Found[PublicationDetails]:
     number = _NUMBER.fullmatch(issue or "")
     running = number[2] if number and not re.fullmatch(YEAR, number[2] or "") else None
     details = PublicationDetails(
-        journal, None, volume, number[1] if number else None, running, bare_page_range(pages)
+        journal, None, volume, number[1] if number else None, running, lone_pages(pages or "")
     )
     return Found(details, "bibo elements")
 
 
 def _cited_details(citation: Found[str], title: str) -> Iterator[Found[PublicationDetails]]:
-    line = citation.value
-    head, _, tail = line.partition(title.rstrip(". "))
-    details = None
-    if (dated := re.search(rf"\(({YEAR})\) $", head)) and tail.startswith((".", "?", " ")):
-        # This is the style of EPrints. With no numbering and no ISSN, what follows the title is a publisher.
-        details = read_repository_details(tail.lstrip(".? "))._replace(year=int(dated[1]))
-        details = details if details.has_numbering or "ISSN" in tail else details._replace(journal=None)
-    elif cited := read_citation(line, title, is_labelled=True):
-        details = cited.details
-    if details:
+    if details := repository_citation_details(citation.value, title):
         journal = (details.journal or "").lstrip("»”. ")
         yield Found(details._replace(journal=journal or None), f"citation in {citation.rule}")
 
 
 def _untitled_citations(
-    elements: Elements, title: str, surnames: list[str]
+    elements: Elements, title: str, authors: list[str]
 ) -> Iterator[Found[PublicationDetails]]:
     """Yield the details in lines such as `RSC Advances 2015, 5, 55262-55268`, with no title and no author."""
     for value in _lines(elements, "source", "identifier", "bibliographiccitation"):
         details = read_repository_details(value.text)
         name = details.journal or ""
-        is_more = (
-            letters(title)[:40] in letters(name) or any(each in name for each in surnames) or "et al" in name
-        )
         is_cited = (details.volume and details.pages) or (
             details.year and (details.has_numbering or "doi" in value.text.lower())
         )
-        if name and is_cited and not is_more and " " in value.text:
+        if name and is_cited and " " in value.text and not _has_title_or_author(name, title, authors):
             yield Found(details, f"citation in {value.rule}")
 
 
-def _surnames(authors: list[str]) -> list[str]:
-    """Return the surnames that are too long to occur in a journal's name by chance."""
-    surnames = (name.partition(",")[0] if "," in name else name.rpartition(" ")[2] for name in authors[:10])
-    return [surname for surname in surnames if len(surname) > 2]
+def _has_title_or_author(journal: str, title: str, authors: list[str]) -> bool:
+    """Return whether a supposed journal's name holds the title, or a surname too long to occur by chance."""
+    if letters(title)[:40] in letters(journal) or AND_OTHERS.search(journal):
+        return True
+    surnames = (name.family for name in split_names(authors[:10], surname_first=False))
+    return any(len(surname) > 2 and surname in journal for surname in surnames)
 
 
 def _related_issue(elements: Elements, *, is_article: bool) -> Iterator[Found[PublicationDetails]]:

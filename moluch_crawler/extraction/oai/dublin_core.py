@@ -6,8 +6,8 @@ from itertools import filterfalse
 from typing import Any, cast
 
 from moluch_crawler.extraction import labels
-from moluch_crawler.extraction.identifiers import bare_doi, doi_in, orcid_in, udc_in
-from moluch_crawler.extraction.labels import split_keywords, type_named
+from moluch_crawler.extraction.identifiers import bare_doi, doi_in, orcid_in, udc_in, without_orcid
+from moluch_crawler.extraction.labels import bare_keyword, split_keywords, type_named
 from moluch_crawler.extraction.languages import (
     IN_CYRILLIC,
     fits_script,
@@ -226,9 +226,6 @@ def _cited_doi(elements: Elements, fields: Fields) -> Found[str] | None:
 
 
 _PUBLISHER = re.compile("publisher", re.I)
-_ORCID = re.compile(
-    r"[ ,;(\[]{0,3}(?:orcid:? ?|https?://orcid\.org/){0,2}(?:\d{4}-){3}\d{3}[\dX][)\]]?", re.I
-)
 
 
 def creators_of(elements: Elements, language: str | None) -> list[Value]:
@@ -255,7 +252,7 @@ def people_in(values: list[Value], *, has_affiliations: bool) -> list[Person]:
     for value in values:
         text = _first_part(value.text) if has_affiliations else value.text
         names = split_catalogue_names(
-            _ORCID.sub("", text), may_be_a_list=len(values) == 1 and not has_affiliations
+            without_orcid(text), may_be_a_list=len(values) == 1 and not has_affiliations
         )
         people += [Person(name, orcid_in(value.text) if len(names) == 1 else None) for name in names]
     return people
@@ -381,7 +378,7 @@ def keywords_of(elements: Elements, language: str | None) -> tuple[list[str], li
     """Return the work's own keywords, and their English translations."""
     by_mark: dict[str | None, list[str]] = {}
     for value in elements.all("subject"):
-        if not _CLASS.match(value.text) and not re.search("ddc|lcc|udc", value.role):
+        if not _CLASS.match(value.text) and not labels.CLASSIFICATION.search(value.role):
             by_mark.setdefault(value.mark, []).append(value.text)
     lists = {mark: _terms(texts) for mark, texts in by_mark.items()}
     english = [] if language == "en" else lists.pop("en", [])
@@ -416,8 +413,7 @@ def _terms(texts: list[str]) -> list[str]:
         else text.split(";")
         for text in texts
     )
-    terms = (term.strip(" ,") for each in lists for term in each)
-    bare = (term.removesuffix(".") if term.count(".") == 1 else term for term in terms)
+    bare = (bare_keyword(term) for each in lists for term in each)
     return _each_once([term for term in bare if 0 < len(term) <= _LONGEST_TERM and not _CLASS.match(term)])
 
 

@@ -14,10 +14,11 @@ from moluch_crawler.extraction.identifiers import doi_in
 from moluch_crawler.extraction.labels import split_keywords
 from moluch_crawler.extraction.languages import language_of
 from moluch_crawler.extraction.names import (
-    LEADING_NAMES,
     has_patronymic,
+    leading_names,
     looks_like_a_person,
     split_name_list,
+    without_full_stop,
 )
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.text import HEADINGS, Line, Run, clean, joined, read_lines, with_ancestors
@@ -27,9 +28,10 @@ from moluch_crawler.utils.urls import page_link, resolve_link, site_of
 _LONGEST_TITLE = _LONGEST_BYLINE = 400
 _LINES_OF_THE_LAST = 12
 _RANGE = r"(\d{1,4}) ?[-–—] ?(\d{1,4})"
+# These are stricter than the labels in `publication`, because "c. 1850-1900" in a title is no range of pages.
 PAGES = re.compile(rf"(?:\b(?:pp?|pages?|с|стр|страницы)\b[.:]? ?{_RANGE}|^\W*{_RANGE}\W*$)", re.I)
 LAST_PAGES = re.compile(rf"[ .,…(]+(?:(?:pp?|с|стр)\. ?{_RANGE}|(?<=[.…]{{2}}) ?{_RANGE})[.)]*$", re.I)
-_AUTHORS = labels.Label(r"authors?(?:\(s\))?|авторы?(?:\(ы\))?|by")
+_AUTHORS = labels.Label(f"{labels.AUTHOR_WORDS}|by")
 _ORDINAL = re.compile(r"^\d{1,3}[.)](?: |$)")
 
 
@@ -84,12 +86,10 @@ def _pieces(line: Line) -> Iterator[Piece]:
         whole.names = _names(whole)
         pieces = [whole]
     for piece in pieces:
-        leading = None if piece.names else LEADING_NAMES.match(piece.text[:_LONGEST_BYLINE])
-        if leading and piece is pieces[0] and piece.text[leading.end() :][:1].isupper():
-            yield Piece(
-                leading[0], "author", [], line.block, split_name_list(leading[0].strip(), is_list=True)
-            )
-            piece.text, piece.style = piece.text[leading.end() :], "title"
+        names, title = leading_names(piece.text) if piece is pieces[0] and not piece.names else ([], "")
+        if names and title[:1].isupper():
+            yield Piece(piece.text.removesuffix(title), "author", [], line.block, names)
+            piece.text, piece.style = title, "title"
         yield piece
 
 
@@ -106,8 +106,7 @@ def _style(run: Run) -> str:
 def _names(piece: Piece) -> list[str]:
     if len(piece.text) > _LONGEST_BYLINE:
         return []
-    names = split_name_list(_AUTHORS.strip(piece.text), is_list=True)
-    names = [name.removesuffix(".") if re.search(r"\w{3}\.$", name) else name for name in names]
+    names = list(map(without_full_stop, split_name_list(_AUTHORS.strip(piece.text), is_list=True)))
     # A title in capitals passes for a name, so one that is set as a title needs initials.
     is_sure = piece.style != "title" or all(map(has_patronymic, names))
     return names if is_sure and (piece.style == "author" or all(map(looks_like_a_person, names))) else []
@@ -176,6 +175,7 @@ def _is_in_the_frame(block: LexborNode) -> bool:
 
 
 _SHORTEST_ABSTRACT = 120
+# These are stricter than the labels in `publication`, which would take the initials "T. V." for a volume.
 _NUMBER = re.compile(
     r"(?:№|\b(?:no|nr|issue|number|выпуск|вып|номер)\b\.?) ?(\d{1,4}(?:[-–/]\d{1,2}\b)?)", re.I
 )

@@ -5,16 +5,17 @@ from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from itertools import islice
 
-from moluch_crawler.extraction.dates import MONTH, YEAR_FIRST, Dated, parse_date
+from moluch_crawler.extraction.dates import MONTH, YEAR_FIRST, Dated, parse_date, year_in
 from moluch_crawler.extraction.languages import is_cyrillic
 from moluch_crawler.extraction.names import is_organisation
 from moluch_crawler.extraction.publication import (
+    AWARDED_BY,
     COLLECTION,
     LONGEST_DETAILS,
     PRINTED_BY,
     labelled_numbering,
+    lone_pages,
     number_after_label,
-    page_range,
     pages_after_label,
     read_details,
     volume_after_label,
@@ -234,10 +235,6 @@ def _is_a_name(page: Page, text: str) -> bool:
 # Volume, number, pages and publisher.
 
 
-_ONLY_PAGES = re.compile(r"(?i:[сc]\.|стр\.|pp?\.?|pages) ?(\d{1,5}) ?[-–—] ?(\d{1,5})\.?")
-_AWARDED_BY = re.compile(
-    r"(?: ; |(?i:thesis|dissertation), )(?P<publisher>[^;:\[\]]{5,200}?)(?:\.? [—–-] |\.?$)"
-)
 _CITY = re.compile(r"^[А-ЯЁA-Z][\w.-]{1,20} : ")
 
 tagged_issue = tagged(
@@ -279,7 +276,8 @@ def labelled_first_and_last_page(page: Page) -> str | None:
 
 def pages_beside_the_title(page: Page) -> str | None:
     """Return the pages from a line beside the title that holds nothing else, such as «С. 33–41»."""
-    return only(page_range(_ONLY_PAGES.fullmatch(line.text)) for line in page.lines_near_title)
+    shown = (lone_pages(line.text, needs_label=True) for line in page.lines_near_title)
+    return only(pages for pages in shown if pages and "-" in pages)
 
 
 def in_the_bibtex_entry(*names: str) -> Rule[Page]:
@@ -292,7 +290,7 @@ def publisher_in_the_citation_line(page: Page) -> str | None:
     texts += [
         line.text for value in page.labelled_values("source")[:1] for line in page.lines_of_a_book(value)
     ]
-    pattern = _AWARDED_BY if page["type"] == "thesis" else PRINTED_BY
+    pattern = AWARDED_BY if page["type"] == "thesis" else PRINTED_BY
     found = next(filter(None, (pattern.search(text[:LONGEST_DETAILS]) for text in texts)), None)
     is_one = found and page["type"] != "article" and (pattern is PRINTED_BY or is_organisation(found[0]))
     return found["publisher"] if found and is_one else None
@@ -411,7 +409,7 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
         (line.year, "volume line"),
         (cited.details.year if cited else None, "citation line"),
         (page.source_line.year, "source line"),
-        (_year_of(page.entry.get("year", "")), "BibTeX entry"),
+        (year_in(page.entry.get("year", "")), "BibTeX entry"),
         (_year_under_the_source(page), "source line"),
     ):
         if shown:
@@ -433,10 +431,6 @@ def _beside_the_title(page: Page) -> Iterator[Found[Dated]]:
         is_issue = re.search(r"\b(?:issue|выпуск)\b\.? ?\d", text, re.I)
         if (label or is_bare or is_issue) and (dated := parse_date(text[label.end() if label else 0 :])):
             yield Found(Dated(dated.year) if is_issue else dated, "date shown with the title")
-
-
-def _year_of(text: str) -> int | None:
-    return dated.year if (dated := parse_date(text)) else None
 
 
 def _year_under_the_source(page: Page) -> int | None:

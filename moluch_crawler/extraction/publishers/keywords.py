@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from moluch_crawler.extraction import labels
-from moluch_crawler.extraction.labels import split_keywords
+from moluch_crawler.extraction.labels import bare_keyword, split_keywords
 from moluch_crawler.extraction.languages import is_cyrillic, is_latin
 from moluch_crawler.extraction.names import name_key
 from moluch_crawler.extraction.publishers.lines import opens_with_a_label
@@ -26,7 +26,6 @@ _KEYWORD_TAGS = (
 )
 _SUBJECT_TAGS = ("dc.subject", "dcterms.subject", "schema:keywords")
 _NOT_KEYWORD_TAGS = (*JOURNAL_TAGS, "dc.type", "dcterms.type", "citation_article_type", "og:site_name")
-_CLASSIFICATION = re.compile(r"ddc|lcc|udc")
 _IDENTIFIER = re.compile(
     r"(?:doi|pmid|pmcid|issn|isbn|ddc|info|удк|udc)[: ]|https?:|10\.\d{4}|[^:]*::|\d\d[A-Z]\d\d$", re.I
 )
@@ -151,7 +150,7 @@ def _tagged_lists(page: Page, names: tuple[str, ...]) -> Iterator[_Terms]:
     for group in page.tags.groups(*names):
         by_language: dict[str | None, list[Tag]] = {}
         for tag in group.value:
-            if not _CLASSIFICATION.search(tag.scheme):
+            if not labels.CLASSIFICATION.search(tag.scheme):
                 by_language.setdefault(tag.language, []).append(tag)
         for language, tags in islice(by_language.items(), _MOST_LISTS):
             for terms in _lists_in(tags):
@@ -254,9 +253,7 @@ def _rejoined(terms: list[str]) -> Iterator[str]:
 
 def _without(terms: list[str], junk: set[tuple[str, ...]]) -> list[str]:
     kept: dict[str, str] = {}
-    for term in _rejoined(terms):
-        term = term.strip(" ,;:،")
-        term = term.removesuffix(".") if term.count(".") == 1 else term
+    for term in map(bare_keyword, _rejoined(terms)):
         if (
             letters(term)
             and len(term) <= _MAX_LENGTH

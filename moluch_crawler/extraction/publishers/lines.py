@@ -18,6 +18,7 @@ from moluch_crawler.extraction.names import (
     looks_like_a_person,
     names_among_degrees,
     split_byline,
+    without_separators,
 )
 from moluch_crawler.extraction.text import (
     BLOCK_TAGS,
@@ -266,13 +267,10 @@ def _labels_the_next(lines: Sequence[Line], at: int) -> bool:
 
 
 _LABEL = re.compile(
-    r"by\b:?|(?:authors?|author\(s\)|автор(?:ы|\(ы\))?(?: статьи)?"
-    r"|соискатель|диссертант|autor(?:es)?|auteurs?) ?(?::|$)",
-    re.I,
+    rf"by\b:?|(?:{labels.AUTHOR_WORDS}|соискатель|диссертант|autor(?:es)?|auteurs?) ?(?::|$)", re.I
 )
 _COPYRIGHT = re.compile(r"^© ?(?:\d{4}(?: ?г\.)?,? )?")
 _OTHER_ROLE = re.compile(r"\(?научн\w+ (?:руковод|консульт)|редактор|рецензент|перевод|под ред", re.I)
-_BETWEEN_NAMES = (",", ";", "&", "and", ", and", "и")
 _LONGEST_BYLINE = 20_000
 
 
@@ -295,7 +293,7 @@ def byline_names(lines: list[Line]) -> list[str]:
     in_address = False
     last: Line | None = None
     for line in lines:
-        if names and line.text in _BETWEEN_NAMES:
+        if names and not without_separators(line.text):
             continue
         if last and line.markup.heading not in (0, last.markup.heading):
             break
@@ -355,7 +353,7 @@ def names_in(line: Line) -> list[str]:
     parts = line.parts(superscripts=False) if len(line.text) < _LONGEST_BYLINE else []
     if parts and (label := _LABEL.match(parts[0]) or _COPYRIGHT.match(parts[0])):
         parts[0] = parts[0][label.end() :]
-    parts = [re.sub(r"^(?:,? ?(?:and|&|и)(?: |$))", "", part.strip(" ,;:")) for part in parts]
+    parts = list(map(without_separators, parts))
     apart = [name for part in parts if len(letters(part)) > 1 for name in split_byline(part)]
     if line.markup.role == "authors" and not is_organisation(line.text):
         # Between the names stand marks and buttons, such as "Corresponding author".

@@ -6,14 +6,12 @@ from functools import cached_property
 from itertools import islice, takewhile
 
 from moluch_crawler.extraction import labels
-from moluch_crawler.extraction.citations import Citation, bibtex_entry, read_citation
+from moluch_crawler.extraction.citations import Citation, bibtex_entry, looks_like_a_citation, read_citation
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.identifiers import doi_in
 from moluch_crawler.extraction.languages import is_latin, language_code, reads_as
 from moluch_crawler.extraction.names import (
-    INITIAL,
     POSITION,
-    WORD,
     has_patronymic,
     is_organisation,
     names_and_title,
@@ -433,7 +431,6 @@ _NUMBERS_SOMETHING_ELSE = re.compile(
     r"|grant|patent|\d:\d\d(?::| ?[AP]M|$)|\d\.\d\d\.\d{4}",
     re.I,
 )
-_CITES = re.compile(rf"(?<!:)//|”,|^(?:{WORD},? )?{INITIAL} ?(?:{INITIAL}|{WORD},)")
 _LONGEST_BARE_NAME = 80
 _LONGEST_TRACK = 30
 
@@ -460,5 +457,5 @@ def is_volume_line(text: str, title: str) -> bool:
     return (
         bool(is_dated or is_paged or _VOLUME.search(text))
         and title not in letters(text)
-        and not _CITES.search(text)
+        and not looks_like_a_citation(text)
     )

@@ -4,7 +4,7 @@ import re
 from itertools import islice, pairwise
 
 from moluch_crawler.extraction import labels
-from moluch_crawler.extraction.citations import read_citation, title_in
+from moluch_crawler.extraction.citations import likely_title_in, read_citation, title_in
 from moluch_crawler.extraction.languages import is_cyrillic, is_english, reads_as
 from moluch_crawler.extraction.names import (
     has_patronymic,
@@ -29,9 +29,6 @@ _TRANSLATION_TAGS = ("dc.title.alternative", "dcterms.alternative", "schema:alte
 _A_NOTICE = re.compile(
     r"this (?:is|article|paper|work|page|site)\b|about (?:the|this) (?:journal|authors?|publisher|site)\b|(?:you|we) ",
     re.I,
-)
-_BETWEEN_NAMES_AND_JOURNAL = re.compile(
-    r"(?>[A-Z][\w'’-]+,? (?:[A-Z][a-z]{0,3}\. ?){1,2},? ?){1,20}(?<= )([A-Z][^.]{15,})\. [^.]{3,150}[.,] \d{4}\b"
 )
 _MOST_CANDIDATES = 20
 
@@ -266,8 +263,7 @@ def english_citation_line(page: Page) -> str | None:
     if not page["pages"]:
         return None
     for text in islice(page.labelled_citations(), _MOST_CANDIDATES):
-        plain = _BETWEEN_NAMES_AND_JOURNAL.match(text[:MAX_TITLE])
-        title = title_in(text) or (plain[1] if plain else "")
+        title = likely_title_in(text)
         if title and _translates(page, title):
             cited = read_citation(text, title, is_labelled=True)
             if cited and cited.details.pages == page["pages"]:
