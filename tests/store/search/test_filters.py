@@ -157,6 +157,7 @@ def test_an_older_collection_learns_first_dates_own_types_and_its_texts(
             ),
             "CREATE INDEX pages_of_journal ON pages (issue)",
             "ALTER TABLE listings RENAME COLUMN hints TO signs",
+            "ALTER TABLE listings DROP COLUMN entries",
             "ALTER TABLE articles DROP COLUMN sequence",
             "ALTER TABLE articles DROP COLUMN edited_fields",
             "DROP TABLE dropped_articles",
