@@ -54,8 +54,8 @@ def measure(command):
     return Measured(seconds, sum(cpu.values()), peak / 1e6, text)
 
 
-def scrapy(verb, folder, *arguments):
-    return [sys.executable, "-m", "scrapy", verb, *arguments, "-s", f"MOLUCH_DATA_DIR={folder}"]
+def scrapy(command, folder, *arguments):
+    return [sys.executable, "-m", "scrapy", command, *arguments, "-s", f"MOLUCH_DATA_DIR={folder}"]
 
 
 def crawl(start_url, folder, *arguments):

@@ -9,7 +9,7 @@ from moluch_crawler.errors import PageFailed
 from moluch_crawler.extraction import publishers
 from moluch_crawler.extraction.document import base_of
 from moluch_crawler.extraction.entries import Contents
-from moluch_crawler.extraction.hints import EMPTY, Hint, ListingHints, hints_on
+from moluch_crawler.extraction.hints import EMPTY, ListingHints, hints_on
 from moluch_crawler.extraction.oai.answers import Answer, read_answer
 from moluch_crawler.extraction.oai.markup import NotOai
 from moluch_crawler.extraction.pages import Download, PageObject, WebPage
@@ -107,15 +107,6 @@ class AnyJournalPage(WebPage):
         root = self.document.tree.root
         language = (root.attrs.sget("lang") if root else "")[:2].lower()
         return home_of(self.url, self.software, self.links, is_article=self.is_article, language=language)
-
-    @cached_property
-    def hints(self) -> list[Hint]:
-        return self._inspection.hints
-
-    @property
-    def stated_count(self) -> int | None:
-        """How many articles the page says that it, or its journal, has."""
-        return self._inspection.stated_count
 
     @cached_property
     def _inspection(self) -> ListingHints:

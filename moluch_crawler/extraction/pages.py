@@ -134,7 +134,17 @@ class PageObject:
     @cached_property
     def hints(self) -> list[Hint]:
         """The hints that the page lists more articles than it links to."""
-        return []
+        return self._inspection.hints
+
+    @property
+    def stated_count(self) -> int | None:
+        """How many articles the page says that its listing, or its journal, has."""
+        return self._inspection.stated_count
+
+    @cached_property
+    def _inspection(self) -> ListingHints:
+        """The page's hints and its stated count. A page that may list articles overrides this."""
+        return ListingHints([], None)
 
     def link_to(self, link: PageLink) -> PageLink:
         """Add to a link what follows from its standing on this page."""
@@ -378,15 +388,6 @@ class ListingPage(JournalPage):
             has_pager=any(map(self.is_pager_link, further)),
             lists_articles=self.here.kind is Kind.ISSUE,
         )
-
-    @cached_property
-    def hints(self) -> list[Hint]:
-        return self._inspection.hints
-
-    @property
-    def stated_count(self) -> int | None:
-        """How many articles the listing says that it has, on all of its pages."""
-        return self._inspection.stated_count
 
     def validate(self) -> None:
         if any(link.kind is Kind.ARTICLE for link in self.links):

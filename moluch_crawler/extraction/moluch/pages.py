@@ -144,11 +144,18 @@ class MoluchListingPage(_ArchivePage, ListingPage):
         return not is_tab(further.key)
 
     @cached_property
+    def _anchors(self) -> list[tuple[LexborNode, str]]:
+        """Each `<a>` element with its absolute URL, without the fragment."""
+        return [
+            (node, join_url(self.url, (node.attrs.get("href") or "").strip()).partition("#")[0])
+            for node in self.document.tree.css("a[href]")
+        ]
+
+    @cached_property
     def subpages(self) -> list[PageLink]:
         """The links below the issue's URL that no pattern or rule explains, unless they read like articles' titles."""
         found: dict[str, PageLink] = {}
-        for node in self.document.tree.css("a[href]") if self.here.issue else ():
-            url = join_url(self.url, (node.attrs.get("href") or "").strip()).partition("#")[0]
+        for node, url in self._anchors if self.here.issue else ():
             if (
                 f"/archive/{self.here.issue}/" not in url
                 or _NO_ARTICLE.search(url)
@@ -172,17 +179,18 @@ class MoluchListingPage(_ArchivePage, ListingPage):
 
     @cached_property
     def hints(self) -> list[Hint]:
-        unknown = [self.url] if self._shows_an_article else self._unknown_links() if self.here.issue else []
+        unknown = [self.url] if self._shows_an_article else self._unknown_links()
         texts = [f"it links to URLs of an unknown shape, such as {url[:200]}" for url in unknown[:1]]
         return [*self._inspection.hints, *(Hint(HintKind.OTHER, text) for text in texts)]
 
     def _unknown_links(self) -> list[str]:
         """Return the links that read like the titles of articles, but whose URLs no pattern or rule matches."""
+        if not self.here.issue:
+            return []
         tree, origin, is_empty = self.document.tree, origin_of(self.url), not self.entries
         aside = {node.mem_id for node in tree.css("nav a, header a, footer a, aside a")}
         found, subpages = {}, {link.key for link in self.subpages}
-        for node in tree.css("a[href]"):
-            url = join_url(self.url, (node.attrs.get("href") or "").strip()).partition("#")[0]
+        for node, url in self._anchors:
             path = url.removeprefix(origin)
             if path == url or node.mem_id in aside or archive_link(url) or _NO_ARTICLE.search(path):
                 continue
