@@ -12,7 +12,7 @@ from tests.support.collections import article, command, store
 from tests.support.commands import Process
 from tests.support.shared import ROOT
 
-HEAVY = {"aiohttp", "matplotlib", "numpy", "psycopg", "pyarrow", "xlsxwriter"}
+HEAVY = {"aiohttp", "matplotlib", "numpy", "psycopg", "pyarrow", "openpyxl"}
 NOT_FOR_READING = HEAVY | {"alembic", "jsonschema", "lxml", "scrapy", "selectolax", "twisted"}
 
 

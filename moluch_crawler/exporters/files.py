@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from io import IOBase
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 from scrapy.exporters import BaseItemExporter
@@ -30,7 +30,7 @@ def write_file(
         return export_all(exporter_class(file, **exporter_kwargs), records)
 
 
-def mark_unedited(document: Path | BinaryIO) -> None:
+def mark_unedited(document: IO[bytes]) -> None:
     """Put a checksum of a workbook or Word file into its zip comment, so that any later edit shows."""
     with ZipFile(document, "a") as archive:
         archive.comment = _checksum(archive)

@@ -58,10 +58,8 @@ FORMATS = (
     ),
     Format("json", ".json", f"{_EXPORTERS}.text_formats.JsonExporter", any_rows=True),
     Format("csv", ".csv", f"{_EXPORTERS}.text_formats.CsvExporter", appendable=True, any_rows=True),
-    Format("xlsx", ".xlsx", f"{_EXPORTERS}.binary_formats.XlsxExporter", any_rows=True),
-    Format(
-        "parquet", ".parquet", f"{_EXPORTERS}.binary_formats.ParquetExporter", any_rows=True, extra="parquet"
-    ),
+    Format("xlsx", ".xlsx", f"{_EXPORTERS}.workbook.XlsxExporter", any_rows=True),
+    Format("parquet", ".parquet", f"{_EXPORTERS}.parquet.ParquetExporter", any_rows=True, extra="parquet"),
     Format("xml", ".xml", f"{_EXPORTERS}.text_formats.XmlExporter", any_rows=True),
     Format("ris", ".ris", f"{_EXPORTERS}.reference_formats.RisExporter", appendable=True),
     Format("bib", ".bib", f"{_EXPORTERS}.reference_formats.BibExporter", appendable=True),

@@ -50,7 +50,7 @@ def test_a_missing_extra_names_the_install_command(monkeypatch):
 def test_the_registry_imports_no_heavy_library():
     code = "import sys, moluch_crawler.utils.formats; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert {"scrapy", "pyarrow", "xlsxwriter", "docx"}.isdisjoint(modules.split())
+    assert {"scrapy", "pyarrow", "openpyxl", "docx"}.isdisjoint(modules.split())
 
 
 @every_format

@@ -1,7 +1,7 @@
 import duckdb
 import pytest
 
-from moluch_crawler.exporters import binary_formats
+from moluch_crawler.exporters import parquet as module
 from tests.exporters.samples import HOSTILE_TITLES, PAGES, article, bare, export
 
 
@@ -33,7 +33,7 @@ def test_the_schema_does_not_depend_on_what_is_filled(table):
 
 
 def test_types_and_columns_come_from_all_batches(table, monkeypatch):
-    monkeypatch.setattr(binary_formats, "BATCH_BYTES", 1)
+    monkeypatch.setattr(module, "BATCH_BYTES", 1)
     read = table([*PAGES, {"late": {"a": 1}, "title": 5, "huge": 2**70}])
     assert [types(read)[name] for name in ("depth", "score", "kept")] == ["BIGINT", "DOUBLE", "BOOLEAN"]
     *pages, last = rows(read)

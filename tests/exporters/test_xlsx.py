@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 from openpyxl import load_workbook
 
-from moluch_crawler.exporters import binary_formats
+from moluch_crawler.exporters import workbook as module
 from moluch_crawler.record import FIELDS
 from tests.exporters.samples import HOSTILE_TITLES, PAGES, article, export
 
@@ -65,7 +65,7 @@ def test_a_long_cell_is_cut_visibly(workbook, caplog):
 
 
 def test_an_address_that_cannot_be_a_link_is_still_there(workbook, monkeypatch):
-    monkeypatch.setattr(binary_formats, "MAX_LINKS", 1)
+    monkeypatch.setattr(module, "MAX_LINKS", 1)
     urls = ["http://localhost/" + "a" * 2100, "file:///a.exe", "http://localhost/1", "http://localhost/2"]
     cells = column(workbook([{"url": url} for url in urls]).active, "url")
     assert [cell.value for cell in cells] == urls
@@ -73,6 +73,30 @@ def test_an_address_that_cannot_be_a_link_is_still_there(workbook, monkeypatch):
 
 
 def test_rows_beyond_the_limit_go_on_to_another_sheet(workbook, monkeypatch):
-    monkeypatch.setattr(binary_formats, "MAX_ROWS", 3)
+    monkeypatch.setattr(module, "MAX_ROWS", 3)
     sheets = workbook([{"n": n} for n in range(4)])
     assert [list(sheet.values) for sheet in sheets] == [[("n",), (0,), (1,)], [("n",), (2,), (3,)]]
+
+
+def test_it_is_readable_as_it_opens(workbook):
+    sheet = workbook(
+        [{"decision": "keep", "note": None, **each} for each in (article(), article(doi="10.1/a"))]
+    ).active
+    columns = {cell.value: sheet.column_dimensions[cell.column_letter] for cell in sheet[1]}
+    shown = [name for name, each in columns.items() if not each.hidden]
+    assert shown == ["decision", "note", *(name for name, value in article(doi="10.1/a").items() if value)]
+    assert sum(columns[name].width for name in FIELDS[: FIELDS.index("abstract") + 1]) < 180
+    for name in ("title", "abstract"):
+        alignment = column(sheet, name)[0].alignment
+        assert (alignment.wrap_text, alignment.vertical) == (True, "top")
+    assert not any(each.hidden for each in workbook([]).active.column_dimensions.values())
+
+
+def test_text_and_links_are_escaped_as_excel_reads_them(workbook):
+    url = 'http://localhost/я?a=1&b="<50%>%20'
+    sheet = workbook([{"url": url, "title": " a_b\x01\r\n_x0041_ ]]> &amp; "}]).active
+    assert (sheet["A2"].value, sheet["A2"].hyperlink.target) == (
+        url,
+        "http://localhost/%D1%8F?a=1&b=%22%3C50%25%3E%20",
+    )
+    assert sheet["B2"].value == " a_b_x0001__x000D_\n_x005F_x0041_ ]]> &amp; "
