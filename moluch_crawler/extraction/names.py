@@ -112,7 +112,7 @@ def _words(name: str) -> tuple[str, ...]:
 
 
 _ORGANISATION = re.compile(
-    r"\b(?:univers|institu|department|dept\b|facult|college|school|laborator|cent(?:er|re)\b|hospital|academ"
+    r"(?<![^\W\d])(?:univers|institu|department|dept\b|facult|college|school|laborator|cent(?:er|re)\b|hospital|academ"
     r"|librar|museum|ministry|foundation|corporation|inc\b|ltd\b|division|society|association|council|agency"
     r"|organi[sz]ation|polytechni|observator|clinic|gmbh|llc\b|دانشگاه|موسسه"
     r"|\w{0,4}университет|ун-т|ин-т|институт|інститут|університет|кафедр|академи[яи]|факультет|лаборатори|колледж"
@@ -134,7 +134,7 @@ _GROUP = re.compile(r"\b(?:collaboration|consortium|group|team|committee|network
 _NOT_IN_A_NAME = re.compile(
     r"\b(?:the|of|for|with|articles?|research|original|reviews?|access|download|pdf|journal|volume|issue"
     r"|abstract|authors?|published|received|view|show|share|cite|text|contents|home|editors?|editorial|staff"
-    r"|admin|news|paper|report|study|information|sciences?|states|kingdom|professor|student|et al"
+    r"|admin|news|paper|report|study|information|sciences?|states|kingdom|professor|lecturer|student|et al"
     r"|google|pubmed|scopus|academic|search"
     r"|federation|republic|статья|статьи|журнал|выпуск|текст|скачать|автор[ыа]?|редакци[яи]|главная|архив|россия"
     r"|федерация|республика|область|новгород|петербург|науки|вестник|[виоскВИОСК] \w{3,}(?:ах|ях|ии|ике))\b",
@@ -146,14 +146,32 @@ _COMMON_NOUN = re.compile(
 )
 _PARTICLE = re.compile(PARTICLE)
 _GENERATION = re.compile(r"(?:Jr|Sr|II|III|IV)\.?")
-_DEGREE = re.compile(r"(?:Ph\.? ?D|MSc|BSc|MPH|MBBS|FRCP|FRCS|DPhil|PharmD|DrPH)\.?")
-_INITIALS = re.compile(r"(?:[^\W\d_]\.[ -]?){1,4}|[A-ZА-Я]{1,3}")
-_ASIDE = re.compile(r"\[[^\[\]]*\]|\([^()]*\)(?= ?(?:$|[,;]|and ))|<[^<>]*>|(?<!\S)[^\s@]+@\S+|https?://\S+")
+_DEGREE = re.compile(
+    r"(?:^| )(?:(?i:Ph\.? ?D)|(?:Ed|Pharm|Psy|Sc)\.? ?D|[BMD]\.? ?(?:Sc|Eng|Tech|Phil|Ed)"
+    r"|M[AS]Ed|DrPH|MBBS|FRC[PS])\.?$"
+)
+# After a surname alone, these are initials or a given name.
+_DEGREE_OR_INITIALS = re.compile(r"M\.?D\.?|RN|MPH|MBA")
+_INITIALS = re.compile(rf"(?:{INITIAL}[ -]?){{1,4}}|(?:[^\W\d_]\.[ -]?){{1,4}}[A-ZА-Я]?|[A-ZА-Я]{{1,3}}")
+_AND = "(?:and|AND|&|и|und|(?<=[А-Я.][А-Я.] )И(?= [А-Я][А-Я.]))"
+_MARKS = "0123456789*∗⁎†‡§¶#✉⊥◊∥¹²³⁴⁵⁶⁷⁸⁹⁰ᵃᵇᶜᵈᵉᶠ"
+_FOOTNOTE_MARKS = f"{_MARKS} ,;"
+_LETTER_MARK = re.compile(r"(?:^|[ \d*])[a-h]$")
+_BRACKETS = r"\((?:[^()]|\([^()]*\))*\)"
+_ASIDE = re.compile(
+    rf"\[[^\[\]]*\]|<[^<>]*>|(?<!\S)[^\s@]+@[^\s,;]+|https?://[^\s,;]+"
+    rf"|(?:{_BRACKETS}|\([^(),;]*(?:{_BRACKETS})?(?![^()]*\)))(?=[{_MARKS} .]{{0,9}}(?:$|[,;·•|]|{_AND} ))"
+)
+_SEMICOLON = re.compile(r"[;؛]| [·•|] ")
+_COMMA = re.compile(rf"[,،](?![^()]{{0,{_LONGEST}}}\))")
+# A byline that has lost its commas may still have one of these between two names.
+_GAP = re.compile(rf" ?(?:(?!\(\d){_BRACKETS}|[{_MARKS}]){{1,6}} ?|&")
+_DASH = re.compile(" [—–-] ")
+_JOINED_INITIALS = re.compile(r"(?<=[а-яё]{2})(?=[А-ЯЁ]\.)")
+_BYLINE_LABEL = re.compile(r"^(?:by|BY|By(?= \S+ )|(?i:(?:author|автор)(?:s|ы|\([sы]\))? ?(?=:)))[: ]+")
 _LIFE_DATES = re.compile(r",? \(?(?:[bd]\. \d{4}|\d{4}\?? ?- ?(?:\d{4})?)\)?\.?(?=$|;)")
-_AND = "(?:and|&|и|und)"
 _CONJUNCTION = re.compile(f",? {_AND} ")
 _LEADING_CONJUNCTION = re.compile(f"^{_AND}(?: |$)")
-_FOOTNOTE_MARKS = "0123456789*∗†‡§¶#✉⊥◊∥¹²³⁴⁵⁶⁷⁸⁹⁰ ,;"
 _NOBODY = re.compile(
     r"et\.? al\.?|и др\.?|others|anon(?:ymous|\.)?|unknown(?: author)?|no author|admin\w*|super ?user|editor"
     r"|администратор|[\W\d]*",
@@ -167,12 +185,21 @@ SUPERVISOR_ROLE = re.compile("(?:thesis |dissertation |faculty )?(?:advis[eo]r|s
 _CORPORATE_BODY = re.compile(
     r"\b(?:service|survey|commission|bureau|office|board|program|project|company)\b", re.I
 )
-_HONORIFIC = re.compile(r"\b(?:(?:Ass(?:oc|t)\.? )?Prof|Dr|Mrs?|Ms|Engr)(?:\. ?| )(?=[A-Z]\S{0,30} \w)")
+_HONORIFIC = re.compile(
+    r"\b(?:(?:(?:Ass(?:oc|t|ist)(?:iate|ant)?\.? )?Prof(?:essor)?|Dr(?:\.-Ing)?|Mrs?|Ms|Engr|Atty)(?:\. ?| )"
+    r"|(?:PROF|DR|MRS?|ENGR)\. ?){1,3}(?=[A-Z]\S{0,30}[ .]\w)"
+)
 _INITIALS_WITH_STOPS = r"(?:[A-ZА-ЯЁ]\. ?){1,2}"
 _SURNAME = r"[A-ZА-ЯЁ][^\W\d_]+(?:-[^\W\d_]+)?"
 _LEADING_NAMES = re.compile(
     rf"(?:(?:{_SURNAME},? {_INITIALS_WITH_STOPS}|{_INITIALS_WITH_STOPS}{_SURNAME}\.?)(?:, ?| {_AND} | )?){{1,30}}"
 )
+_WITH_INITIALS = re.compile(
+    rf"{_SURNAME} {_INITIALS_WITH_STOPS}(?<!D\.C\.)|(?:{_SURNAME} )?{_INITIALS_WITH_STOPS}{_SURNAME}|.*(?:вич|вна)"
+)
+_TWO_INITIALS = r"[A-ZА-ЯЁ]\. ?[A-ZА-ЯЁ]\."
+_IN_A_ROW = (re.compile(f"{_SURNAME} {_TWO_INITIALS}"), re.compile(f"{_TWO_INITIALS} ?{_SURNAME}"))
+_UNIVERSITY = re.compile("univers|institut|college", re.I)
 _CONTACTS = re.compile(
     r"(?i)\b(?:e-?mail|orcid|spin|тел|(?:elibrary|author|researcher|scopus)[_ ]?id)\b.*|(?<!\S)[^\s@]+@\S+"
 )
@@ -191,57 +218,148 @@ def split_name_list(text: str, *, is_list: bool) -> list[str]:
     people.
     """
     text = _HONORIFIC.sub("", _LIFE_DATES.sub("", _ASIDE.sub("", text)))
-    has_workplaces = ";" in text and is_workplace(text)
-    names = []
-    for entry in re.split("[;؛]", text):
-        entry = " ".join(entry.split()).strip(" ,")
-        sides = _CONJUNCTION.split(entry)
-        if is_organisation(entry) or not all(" " in side for side in sides):
-            sides = [entry]
+    text = _JOINED_INITIALS.sub(" ", AND_OTHERS.sub("", " ".join(text.split()).removesuffix(" .")))
+    entries = [entry for each in _SEMICOLON.split(text) if (entry := each.strip(" ,"))]
+    has_workplaces = len(entries) > 1 and is_workplace(text)
+    groups = []
+    for sides in map(_split_at_conjunctions, entries):
         if len(sides) > 1 and has_workplaces and _may_be_whole(last := sides[-1].partition(",")[0]):
             sides[-1] = last  # "Ada Quill and Bo Marsh, Red Kettle; Cy Other, Tea University"
-        for side in sides:
-            names += _split_at_commas(side, is_list=(is_list and ";" not in text) or len(sides) > 1)
-    names = [name.rstrip(_FOOTNOTE_MARKS) if not is_organisation(name) else name for name in names]
-    names = [name for name in names if name and len(name) <= _MAX_NAME and not _NOBODY.fullmatch(name)]
+        groups += [(_pieces(side, is_list=is_list), len(sides) > 1) for side in sides]
+    # The names of one list are written alike, so one that is clearly "Surname, Given" or not speaks for all.
+    is_inverted = any(len(pieces) == 2 and not _may_be_whole(pieces[0]) for pieces, _ in groups)
+    is_direct = any(len(pieces) == 1 and "," not in pieces[0] for pieces, _ in groups)
+    is_list = is_list and (len(entries) == 1 or is_direct)
+    names = [
+        name
+        for pieces, is_joined in groups
+        for name in _as_names(pieces, is_list=(is_list or is_joined) and not is_inverted)
+        if len(name) <= _MAX_NAME and not _NOBODY.fullmatch(name)
+    ]
     return [name for name in names if not is_workplace(name)] or names
 
 
-def _split_at_commas(text: str, *, is_list: bool) -> list[str]:
-    parts: list[list[str]] = []
-    for part in filter(None, map(str.strip, re.split("[,،]", text))):
+def _split_at_conjunctions(entry: str) -> list[str]:
+    """Split an entry at each "and" that follows a person, and is no part of an organisation's name."""
+    sides = _CONJUNCTION.split(entry)
+    if len(sides) > 1 and is_organisation(entry):
+        first, rest = sides = _CONJUNCTION.split(entry, maxsplit=1)
+        ends_in_a_person = looks_like_a_person(first.rpartition(",")[2].strip()) and not is_organisation(
+            first
+        )
+        is_an_author = looks_like_a_person(rest.partition(",")[0]) or rest.startswith("the ")
+        return sides if ends_in_a_person and is_an_author else [entry]
+    # In "Ada and Bo Marsh" the first name is not whole, but a list of people may end with a single name.
+    ends_a_list = len(sides) == 2 and "," in sides[0] and all(map(looks_like_a_person, sides[0].split(", ")))
+    return sides if ends_a_list or all(" " in side or looks_like_name(side) for side in sides) else [entry]
+
+
+def _pieces(text: str, *, is_list: bool) -> list[str]:
+    """Return the parts between the commas that are names or halves of names, without their marks and degrees."""
+    parts = [part for each in _COMMA.split(text) for part in _split_at_gaps(each.strip()) if part]
+    pieces: list[str] = []
+    in_address = False
+    for at, part in enumerate(parts):
         if is_workplace(part):
-            if not parts:
+            if not pieces:
                 return [text]
-            text = ", ".join(", ".join(kept) for kept in parts)
-            break
-        if parts and _GENERATION.fullmatch(part):
-            parts[-1].append(part)
-        elif _DEGREE.fullmatch(part) or (part in ("MD", "M.D.") and parts and " " in parts[-1][0]):
-            text = ""
-        elif part.strip(_FOOTNOTE_MARKS):
-            parts.append([part])
-    pieces = [", ".join(part) for part in parts]
-    whole = [_may_be_whole(part[0]) for part in parts]
-    if len(pieces) > 1 and all(whole) and (len(pieces) > 2 or is_list or _are_two_people(*pieces)):
+            in_address = True
+            continue
+        if not is_organisation(part):
+            part = _DEGREE.sub("", _LETTER_MARK.sub("", part.rstrip(_FOOTNOTE_MARKS)).strip(_FOOTNOTE_MARKS))
+        if (
+            POSITION.search(part)
+            and not looks_like_a_person(part)
+            and not _heads_a_name(part, parts[at + 1 : at + 2])
+        ):
+            part = final_name(part) or ("" if parts[1:] else part)
+            part = part if has_patronymic(part) or not parts[1:] else ""
+        if not part.strip(" .") or (
+            in_address and not _ends_an_address(part, parts[at - 1], parts[at + 1 : at + 2])
+        ):
+            continue
+        in_address = False
+        last = pieces[-1] if pieces else ""
+        if " " in last and (
+            _DEGREE_OR_INITIALS.fullmatch(part) or (is_list and _is_a_credential(part, last))
+        ):
+            continue
+        is_initials = _INITIALS.fullmatch(part) and "," not in last
+        if last and (is_initials or _GENERATION.fullmatch(part)):
+            pieces[-1] += f", {part}"
+        else:
+            pieces.append(part)
+    return pieces
+
+
+def _split_at_gaps(part: str) -> list[str]:
+    """Split a part in which only a space, a mark, an affiliation or a dash divides a person from what follows."""
+    person, *rest = _DASH.split(part, maxsplit=1)
+    if rest and looks_like_a_person(person) and (is_workplace(rest[0]) or POSITION.search(rest[0])):
+        return [person, *rest]
+    for pattern in _IN_A_ROW if len(part) < _MAX_BYLINE and part.count(".") > 3 else ():
+        if " ".join(people := pattern.findall(part)) == part:
+            return people
+    people = list(filter(None, _GAP.split(part)))
+    return people if len(people) > 1 and all(map(looks_like_a_person, people)) else [part]
+
+
+def _heads_a_name(part: str, following: list[str]) -> bool:
+    """Return whether a word that starts like a job title is a surname, as in «Докторов, И. И.»."""
+    return (
+        part.istitle()
+        and part.isalpha()
+        and any(each[0].isupper() and not is_workplace(each) for each in following)
+    )
+
+
+def _ends_an_address(part: str, before: str, following: list[str]) -> bool:
+    """Return whether a part after a workplace is the next person, and not a town such as "New York"."""
+    is_between_workplaces = _UNIVERSITY.search(before) and any(map(is_workplace, following))
+    return looks_like_a_person(part) and bool(_WITH_INITIALS.fullmatch(part) or is_between_workplaces)
+
+
+def _is_a_credential(part: str, last: str) -> bool:
+    """Return whether capitals that follow a whole name are a degree, and not the initials of a double surname."""
+    if not part.isupper() or len(part) > 7 or _GENERATION.fullmatch(part):
+        return False
+    is_acronym = part.isalpha() and len(part) > 2 and not last.isupper()
+    return is_acronym or (_is_full_name(last) and bool(_INITIALS.fullmatch(part)))
+
+
+def _as_names(pieces: list[str], *, is_list: bool) -> list[str]:
+    """Return the names that the pieces make: each is a name, or each pair is "Surname, Given", or all are one."""
+    whole = list(map(_may_be_whole, pieces))
+    if len(pieces) < 2 or (all(whole) and (len(pieces) > 2 or is_list or _are_two_people(*pieces))):
         return pieces
-    if len(pieces) > 3 and len(pieces) % 2 == 0 and not _GROUP.search(text):
-        return [f"{surname}, {given}" for surname, given in zip(pieces[::2], pieces[1::2], strict=True)]
-    return [text or ", ".join(pieces)]
+    if len(pieces) > 2 and not any(map(_GROUP.search, pieces)):
+        # Some people have one name only.
+        if 2 * sum(" " in piece and "," not in piece for piece in pieces) > len(pieces) + (not whole[0]):
+            return pieces
+        paired: list[str] = []
+        for piece in pieces:
+            if paired and "," not in paired[-1] + piece:
+                paired[-1] += f", {piece}"
+            else:
+                paired.append(piece)
+        if all("," in name for name in paired):
+            return paired
+    return [", ".join(pieces)]
 
 
 def _may_be_whole(piece: str) -> bool:
-    return " " in piece and not _INITIALS.fullmatch(piece) and not _PARTICLE.fullmatch(piece.split()[-1])
+    is_two_words = " " in piece or looks_like_name(piece.removesuffix("."))
+    return is_two_words and not _INITIALS.fullmatch(piece) and not _PARTICLE.fullmatch(piece.split()[-1])
 
 
 def _are_two_people(first: str, second: str) -> bool:
     """Return whether the two sides of a comma are two people, and not "Surname, Given names"."""
-    return has_patronymic(first) or _is_full_name(second)
+    return has_patronymic(first) or "," in first or _is_full_name(second)
 
 
 def _is_full_name(piece: str) -> bool:
     """Return whether the text is initials and then a surname, which is neither half of "Surname, Given names"."""
-    *before, last = piece.split()
+    *before, last = piece.replace(".", ". ").split()
     has_surname = last[0].isupper() and not _INITIALS.fullmatch(last) and not _GENERATION.fullmatch(last)
     return has_surname and len(before) > 1 and before[-1].endswith(".")
 
@@ -283,8 +401,8 @@ def _without_notes(name: str) -> str:
 
 
 def split_byline(text: str) -> list[str]:
-    """Split the text of a byline into names, where slashes may separate them too."""
-    signed = re.split(" (?:on behalf of|for the) ", text, maxsplit=1)[0]
+    """Split the text of a byline into names. It may open with "by", and slashes may separate the names too."""
+    signed = re.split(" (?:on behalf of|for the) ", _BYLINE_LABEL.sub("", text), maxsplit=1)[0]
     sides = signed.strip("/ ").split(" / ") if "/" in signed else []
     # If two sides sound alike, the slash separates a name from its transliteration.
     if (
@@ -293,7 +411,7 @@ def split_byline(text: str) -> list[str]:
         and not any(sounds_of(a) & sounds_of(b) for a, b in pairwise(sides))
     ):
         signed = "; ".join(sides)
-    return [name.lstrip(_FOOTNOTE_MARKS) for name in split_name_list(signed, is_list=True)]
+    return split_name_list(without_full_stop(signed), is_list=True)
 
 
 def names_among_degrees(text: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
 
 from selectolax.lexbor import LexborNode
@@ -183,7 +183,23 @@ MOST_COMPARED = 100
 
 
 def people_in_tags(page: Page, *names: str) -> Found[list[Person]] | None:
-    """Return the people in the first of these tags that names any, each once."""
+    """Return the people in the first of these tags that names any, each once.
+
+    If a later tag names the same people in the script of a Cyrillic title, that one is taken.
+    """
+    groups = _people_in_each_tag(page, names)
+    first = next(groups, None)
+    if first and is_cyrillic(page.title) and not any(is_cyrillic(person.name) for person in first.value):
+        for other in groups:
+            tags = [Tag(person.name) for person in (*first.value, *other.value)]
+            if without_translations(page, tags) == tags[len(first.value) :]:
+                ids = {frozenset(sounds_of(person.name)): person.id for person in first.value}
+                people = [Person(name, id or ids.get(frozenset(sounds_of(name)))) for name, id in other.value]
+                return Found(people, other.rule)
+    return first
+
+
+def _people_in_each_tag(page: Page, names: Iterable[str]) -> Iterator[Found[list[Person]]]:
     sites = {letters(name) for name in page.tags.values("og:site_name", "citation_journal_title")}
     for group in page.tags.groups(*names):
         tags = without_translations(page, group.value)
@@ -197,8 +213,7 @@ def people_in_tags(page: Page, *names: str) -> Found[list[Person]] | None:
         persons = [person for person in people if not is_workplace(person.name)]
         people = persons if persons or "contributor" in group.tag_name else people
         if people:
-            return Found(_once(people), group.rule)
-    return None
+            yield Found(_once(people), group.rule)
 
 
 def _is_a_list(page: Page, text: str, tag_name: str) -> bool:

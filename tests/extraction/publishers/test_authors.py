@@ -103,3 +103,23 @@ def test_orcid_goes_to_its_owner(head, body):
 def test_editors_orcid_goes_to_nobody():
     body = f"<div><p>Ada Quill</p><p>Edited by Cy Other {ORCID_LINK}</p></div>"
     assert read(CITED, body)["author_ids"] == [None]
+
+
+@pytest.mark.parametrize(
+    ("title", "in_dublin_core", "authors"),
+    [
+        ("Приливы в чашке", ["Жуков Юрий", "Щукина Анна"], ["Жуков Юрий", "Щукина Анна"]),
+        ("Приливы в чашке", ["Жуков Юрий"], ["Zhukov, Yuri", "Shchukina, Anna"]),
+        ("Приливы в чашке", ["Петров Пётр", "Ким Лев"], ["Zhukov, Yuri", "Shchukina, Anna"]),
+        ("Tides in a teacup", ["Жуков Юрий", "Щукина Анна"], ["Zhukov, Yuri", "Shchukina, Anna"]),
+    ],
+)
+def test_the_same_people_are_taken_in_the_script_of_the_title(title, in_dublin_core, authors):
+    latin = meta("citation_author", "Zhukov, Yuri", "Shchukina, Anna") + meta("citation_author_orcid", ORCID)
+    record = read(meta("citation_title", title) + latin + meta("DC.Creator", *in_dublin_core))
+    assert (record["authors"], record["author_ids"]) == (authors, [None, ORCID])
+
+
+def test_byline_that_ends_in_an_affiliation_and_a_mark():
+    byline = "<p>Ada Quill (Tea University), Bo Marsh (Cup Institute)*</p>"
+    assert read(TITLED, f"{HEADING}{byline}<h2>Abstract</h2><p>{ABSTRACT}</p>")["authors"] == BOTH
