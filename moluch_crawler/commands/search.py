@@ -19,6 +19,7 @@ class Command(ProjectCommand):
             "Find the articles that have every word of QUERY in their title, keywords, abstract or authors, "
             "best first. Words match in any form, Russian or English, and ё is е. Quotes make a phrase, "
             "and must get past the shell: '\"берёзовая роща\"', or «берёзовая роща». "
+            "'нейро*' finds every word that begins so. "
             "Other punctuation means nothing: --or and --not combine queries. With a filter, QUERY may be left out. "
             "Finding nothing is exit 0. "
             "-s MOLUCH_DATA_DIR=FOLDER names the data folder."

@@ -37,6 +37,7 @@ from moluch_crawler.store.connection import one_of, upsert
 from moluch_crawler.store.crawls import FULL_TEXT, load_state
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.identity import Identity, identify, resolve_identity
+from moluch_crawler.store.lists import Lists
 from moluch_crawler.store.search.index import drop_text, index_article, put_text, unindex_article
 from moluch_crawler.store.tables import articles, is_filled, items, labels, pages, runs
 from moluch_crawler.utils.keys import BY_URL, is_entry_key, is_site_id, url_key
@@ -172,6 +173,7 @@ class Articles:
                 return Saved.SAME
             copy_stored_at = self.first_stored(copy) if copy else None
             if copy:
+                self.hand_over(copy, identity.key)
                 self.remove(copy)
             new = values | {"key": identity.key, "run_id": run_id}
             if inserted := self._database.execute_prepared(self._insert, new).fetchall():
@@ -209,8 +211,12 @@ class Articles:
                 update(labels).where(is_later).values(first_stored_at=first_stored), key=key
             )
 
+    def hand_over(self, old_key: str, new_key: str) -> None:
+        """Give the user's decisions and notes on an article to the one that replaces it under another key."""
+        Lists(self._database).hand_over(old_key, new_key)
+
     def remove(self, key: str) -> None:
-        """Delete an article that is now stored under another key."""
+        """Delete an article that is now stored under another key. Call `hand_over` with that key."""
         article_id = select(articles.c.id).where(articles.c.key == key).scalar_subquery()
         with self._database.transaction() as connection:
             drop_text(connection, article_id)

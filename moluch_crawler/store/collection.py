@@ -61,7 +61,7 @@ class Collection:
         """Return the articles that meet every filter. A list means any of its values.
 
         The filters are `query`, `or_`, `not_`, `in_text`, `years`, `section`, `author`, `journal`, `type`,
-        `keyword`, `since`, `urls` and `limit`. `years` is like 2018, "2016-2019" or [2012, 2016].
+        `keyword`, `since`, `urls`, `list` and `limit`. `years` is like 2018, "2016-2019" or [2012, 2016].
         """
         return Collection(apply_filters(self._selection, filters))
 

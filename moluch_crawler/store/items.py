@@ -123,6 +123,7 @@ class Items:
                 if successors := {new[each] for each in fingerprints(key) if each in new}:
                     for successor in successors:
                         self._articles.backdate(successor, self._articles.first_stored(key))
+                        self._articles.hand_over(key, successor)
                     self._articles.remove(key)
 
     def _articles_of(self, page_id: int) -> list[str]:

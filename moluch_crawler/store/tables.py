@@ -325,6 +325,28 @@ labels = Table(
     Column("type", Text),  # the record's, which may be a user's own
 )
 
+# The user's named lists of articles.
+lists = Table(
+    "lists",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", _Key, nullable=False, unique=True),  # the name, without regard to case or ё
+    Column("name", Text, nullable=False),
+    Column("used_at", BigInteger, nullable=False),  # microseconds since 1970
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("article_key", _Key, primary_key=True),
+    Column("list_id", Integer, primary_key=True),
+    Column("verdict", Text),  # kept or rejected; null if there is only a note, or it was taken back
+    Column(
+        "decided_at", BigInteger, nullable=False
+    ),  # microseconds since 1970; 0 if there never was a verdict
+    Column("note", Text, nullable=False),
+)
+
 Index("ix_articles_year", articles.c.year)
 _CLAIMS = articles.c.claimed_key.is_not(None)
 Index("articles_by_claim", articles.c.claimed_key, sqlite_where=_CLAIMS, postgresql_where=_CLAIMS)

@@ -28,6 +28,7 @@ _REPEATABLE_FILTERS = {
     "journal": ("NAME", "only this journal; if none has that name, those with its words"),
     "type": ("TYPE", "only this type of work: article, conference-paper, chapter, thesis, …"),
     "keyword": ("WORDS", "only those with this whole keyword, in any of its forms"),
+    "list": ("NAME", "only the articles kept in this list of `scrapy browse`"),
     "urls": (
         "FILE",
         "only the URLs and DOIs in this list or sheet (.txt, .csv, .xlsx, .docx, .ris, .bib)",

@@ -8,6 +8,7 @@ from datetime import date, datetime
 from typing import Any, TypedDict
 
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.store.lists import Lists
 from moluch_crawler.store.search.query import Query, typed_query, types_named
 from moluch_crawler.store.search.selection import Selection
 from moluch_crawler.utils.console import say
@@ -35,6 +36,7 @@ class Filters(TypedDict, total=False):
     keyword: _Several
     since: str | date | None
     urls: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | None
+    list: _Several
     limit: int | None
 
 
@@ -57,6 +59,8 @@ def apply_filters(selection: Selection, filters: Filters) -> Selection:
         from moluch_crawler.store.search.lookup import ids_named
 
         selection = selection.of_ids(ids_named(selection.database, _listed(values["urls"])))
+    if "list" in values:
+        selection = selection.of_ids(Lists(selection.database).kept_ids(_texts(values, "list")))
     for name, narrowed in (
         ("journal", Selection.of_journals),
         ("type", Selection.of_types),

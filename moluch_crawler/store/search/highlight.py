@@ -10,7 +10,7 @@ from rich.text import Text
 
 from moluch_crawler.record import Record
 from moluch_crawler.store.search.query import Query
-from moluch_crawler.store.search.tokens import IGNORED_CHARACTERS, Mark, tokenize, words
+from moluch_crawler.store.search.tokens import IGNORED_CHARACTERS, Mark, places_of, tokenize, words
 from moluch_crawler.utils.console import printable
 from moluch_crawler.utils.text import stem
 
@@ -69,10 +69,9 @@ def _matches(query: Query, text: str, mark: Mark) -> Iterator[tuple[int, int]]:
     tokens, others = tokenize(["".join(words(word[0])) for word in found], mark)
     phrases = {phrase for term in query.within(mark) for phrase in term}
     yield from (found[at].span() for at, token in others.items() if (token,) in phrases)
-    for size in set(map(len, phrases)):
-        for at in range(len(tokens) - size + 1):
-            if tuple(tokens[at : at + size]) in phrases:
-                yield found[at].start(), found[at + size - 1].end()
+    for phrase in phrases:
+        for at in places_of(phrase, tokens):
+            yield found[at].start(), found[at + len(phrase) - 1].end()
 
 
 def print_hits(records: Iterable[Record], *queries: str, in_text: bool = False) -> int:

@@ -30,7 +30,7 @@ from sqlalchemy.dialects.postgresql import TSQUERY
 
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.search.query import Pattern, Phrase, Query
-from moluch_crawler.store.search.tokens import GAP, INDEXED_FIELDS, Mark, parts_of_text, tokens_of
+from moluch_crawler.store.search.tokens import GAP, INDEXED_FIELDS, STAR, Mark, parts_of_text, tokens_of
 from moluch_crawler.store.tables import articles
 
 _BATCH = 500
@@ -241,13 +241,13 @@ def _ids_with_text(dialect: str, term: list[Phrase]) -> Select[Any]:
 
 def _fts5_query(patterns: Iterable[Pattern]) -> str:
     """Return the FTS5 query that matches any of the patterns."""
-    return _joined(patterns, '"{}"', " ", " AND ", " OR ")
+    return _joined(patterns, '"{}"', "*", " + ", " AND ", " OR ")
 
 
 def _tsquery(patterns: Iterable[Pattern]) -> ColumnElement[Any]:
     """Return the PostgreSQL query that matches any of the patterns."""
     # This is a literal, because the driver prepares a statement that recurs, and its generic plan is slow.
-    written = _joined(patterns, "'{}'", "' <-> '", " & ", " | ")
+    written = _joined(patterns, "'{}'", ":*", " <-> ", " & ", " | ")
     return cast(literal(written, Text, literal_execute=True), TSQUERY)
 
 
@@ -259,8 +259,11 @@ def _tsvector(placed_tokens: Iterable[tuple[str, str]]) -> str:
     return " ".join(f"'{token}':{','.join(where)}" for token, where in places.items())
 
 
-def _joined(patterns: Iterable[Pattern], quoted: str, then: str, and_: str, or_: str) -> str:
+def _joined(patterns: Iterable[Pattern], quoted: str, star: str, then: str, and_: str, or_: str) -> str:
+    def written(token: str) -> str:
+        return quoted.format(token.removesuffix(STAR)) + star * token.endswith(STAR)
+
     def any_of(term: list[Phrase]) -> str:
-        return f"({or_.join(quoted.format(then.join(phrase)) for phrase in term)})"
+        return f"({or_.join(then.join(map(written, phrase)) for phrase in term)})"
 
     return or_.join(f"({and_.join(map(any_of, pattern))})" for pattern in patterns)

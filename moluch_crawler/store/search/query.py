@@ -1,6 +1,6 @@
 """Parses a user's query and filters into patterns of tokens.
 
-Any text is a valid query. It has words and phrases in quotes, and other punctuation is ignored.
+Any text is a valid query. It has words, prefixes such as `нейро*` and phrases in quotes. Other punctuation is ignored.
 """
 
 import logging
@@ -16,6 +16,7 @@ from moluch_crawler.store.search.tokens import (
     GAP,
     SHORT,
     SMALL_WORDS,
+    STAR,
     Mark,
     dictionary_form,
     field_token,
@@ -24,9 +25,12 @@ from moluch_crawler.store.search.tokens import (
     keyword_key,
     keyword_words,
     names_of,
+    places_of,
     set_in_capitals,
+    starred,
     tokenize,
     tokens_for,
+    tokens_starting,
     words,
 )
 from moluch_crawler.utils.console import say
@@ -97,11 +101,11 @@ class Query:
         No phrase runs from one text into the next.
         """
         found = [words(text or "") for text in texts]
-        stems = f" {' '.join(token for each in found for token in (*tokenize(each).flat(), GAP))} "
-        names = f" {' '.join(fold(word) for each in found for word in (*each, GAP))} "
+        stems = [token for each in found for token in (*tokenize(each).flat(), GAP)]
+        names = [fold(word) for each in found for word in (*each, GAP)]
         return all(
-            any(f" {' '.join(phrase)} " in stems for phrase in term.stems)
-            or (term.may_be_name and any(f" {' '.join(phrase)} " in names for phrase in term.names))
+            any(places_of(phrase, stems) for phrase in term.stems)
+            or (term.may_be_name and any(places_of(phrase, names) for phrase in term.names))
             for term in self._terms
         )
 
@@ -166,15 +170,22 @@ def _phrases(text: str) -> list[Phrase]:
     for place, part in enumerate(parts):
         if found := cased_words(part)[:room]:
             room -= len(found)
+            stars = starred(part)
+            found = [word + STAR * (at in stars) for at, word in enumerate(found)]
             is_quoted = place % 2 == 1 and place < len(parts) - 1
             phrases += [tuple(found)] if is_quoted else [(word,) for word in found]
     return phrases
 
 
 def _term(phrase: Phrase) -> _Term:
+    def stems_of(word: str) -> list[str]:
+        if word.endswith(STAR):
+            return tokens_starting(word[:-1])
+        return tokens_for(word, in_phrase=len(phrase) > 1)
+
     return _Term(
-        stems=_spellings([tokens_for(word, in_phrase=len(phrase) > 1) for word in phrase]),
-        names=_spellings([names_of(word) for word in phrase]),
+        stems=_spellings(list(map(stems_of, phrase))),
+        names=_spellings([[fold(word)] if word.endswith(STAR) else names_of(word) for word in phrase]),
         may_be_name=not any(map(is_told_by_capitals, phrase)),
     )
 

@@ -57,6 +57,20 @@ _PERSONS = ("Name", "Surn", "Patr")
 _ENDINGS = ("", "а", "я", "ы", "и", "у", "е", "о", "ь", "й", "ой", "ый", "ий", "ия", "ие", "ть", "ать", "ить")
 _ENGLISH_WORDS = frozenset(("all", "am", "are", "as", "at", "be", "can", "is", "it", "me", "no", "us", "who"))
 
+STAR = "*"
+"""This ends a query's token that is only the beginning of those to find."""
+_MAYBE_STARRED = re.compile(rf"({_WORD.pattern})(\*(?![^\W_]))?")
+_MIN_PREFIX = 3
+_MIN_SURE_STEM = 5
+# What may be left of a suffix that the Russian or the English stemmer removes.
+_TAILS = [
+    sorted({suffix[at:] for suffix in suffixes.split() for at in range(len(suffix) + 1)})
+    for suffixes in (
+        "ость ами ями ого его ому ыми ый ий ой ая ия ие ов ей ться ющий вший",
+        "ization ing ement ness ity ical ive able ance ence ism ous ful ed ies er ly",
+    )
+]
+
 _KEYWORD_WORD = re.compile(r"[^\W_]+[+#]*")  # C++ is not C.
 _RUSSIAN = re.compile("[а-я]{3,30}")
 _ENGLISH_PLURAL = re.compile(r"(?<=[a-z]{2})ies$|(?<=ss|sh|ch)es$|(?<=x)es$|(?<=[a-z]{3})(?<![siu])s$")
@@ -217,6 +231,45 @@ def tokens_for(word: str, *, in_phrase: bool = False) -> list[str]:
         if 1 < len(each) <= SHORT and each.isalpha() and each not in SMALL_WORDS - ALSO_ABBREVIATIONS
     )
     return list(dict.fromkeys((own, *map(word_token, forms), *in_capitals)))
+
+
+def starred(text: str) -> set[int]:
+    """Return the positions, among the text's words, of those that a star makes the beginning of a word."""
+    found = enumerate(_MAYBE_STARRED.findall(_visible(text)))
+    return {at for at, (word, star) in found if star and len(word) >= _MIN_PREFIX}
+
+
+def tokens_starting(prefix: str) -> list[str]:
+    """Return the tokens of the words that begin so. One that ends in `STAR` stands for all that begin like it.
+
+    The index holds stems, so a prefix that reaches into an ending, like «активнос», needs the shorter stem too.
+    """
+    folded = fold(prefix)
+    shorter = (
+        token
+        for form in (folded + tail for tail in _TAILS[folded.isascii()])
+        if not (token := word_token(form)).startswith(folded)
+        # «полит» must not find «поле» by way of «полить».
+        and (len(token) >= _MIN_SURE_STEM or _is_known_noun(form) or (form == folded and form.isascii()))
+    )
+    in_capitals = [ABBREVIATION + folded] if len(folded) <= SHORT else []
+    return list(dict.fromkeys((folded + STAR, *shorter, *in_capitals)))
+
+
+def _is_known_noun(form: str) -> bool:
+    is_known = not form.isascii() and dictionary().word_is_known(form)
+    return is_known and any(each.tag.POS == "NOUN" for each in _parses(form)[:1])
+
+
+def places_of(phrase: Sequence[str], tokens: Sequence[str]) -> list[int]:
+    """Return each position at which the tokens have the phrase, whose own tokens may end in `STAR`."""
+    places = list(range(len(tokens) - len(phrase) + 1))
+    for step, wanted in enumerate(phrase):
+        if wanted.endswith(STAR):
+            places = [at for at in places if tokens[at + step].startswith(wanted[:-1])]
+        else:
+            places = [at for at in places if tokens[at + step] == wanted]
+    return places
 
 
 def is_told_by_capitals(word: str) -> bool:

@@ -103,6 +103,7 @@ class Replay:
         first_stored = None
         if own and own != key:
             first_stored = self._articles.first_stored(own)
+            self._articles.hand_over(own, key)
             state.note_superseded(own)
         elif own and old and not seen and self._has_moved(key, old.record, record, result.url):
             # To `save`, another URL under the same DOI is another page, which corrects nothing.

@@ -161,6 +161,8 @@ def test_an_older_collection_learns_first_dates_own_types_and_its_texts(
             "ALTER TABLE articles DROP COLUMN sequence",
             "ALTER TABLE articles DROP COLUMN edited_fields",
             "DROP TABLE dropped_articles",
+            "DROP TABLE decisions",
+            "DROP TABLE lists",
             "DROP TABLE labels",
             "DROP TABLE tallies",
             "DROP TABLE article_search_parts",

@@ -5,6 +5,7 @@ from sqlalchemy import text
 
 from moluch_crawler.extraction import moluch
 from moluch_crawler.store.database import Database
+from moluch_crawler.store.lists import Lists, Verdict
 from moluch_crawler.store.tables import articles, labels, pages
 from moluch_crawler.tools.reparse.command import reparse
 from tests.tools.reparse.archives import BOT_CHECK, SITE, answer, day
@@ -141,6 +142,7 @@ def test_an_article_whose_identity_was_misread_does_not_come_twice(archive, misr
     archive.write(answer(f"{SITE}/", 1, b"<html><body>Welcome</body></html>"), page, spider="web")
     with Database(archive.folder.database) as database:
         database.change(labels.update().values(first_stored_at=7))
+        Lists(database).decide("Review", old_key, Verdict.KEPT)
 
     summary = reparse(archive.folder)
 
@@ -152,6 +154,7 @@ def test_an_article_whose_identity_was_misread_does_not_come_twice(archive, misr
     assert archive.rows(labels.c.first_stored_at) == [(7,)]
     with Database(archive.folder.database) as database:
         assert database.scalar(text("SELECT count(*) FROM article_search")) == 1
+        assert Lists(database).summaries() == [("Review", 1, 0, 0)]
 
 
 def test_another_page_with_the_same_doi_corrects_nothing(archive):
