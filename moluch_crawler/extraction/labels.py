@@ -177,7 +177,8 @@ def split_keywords(text: str, semicolon: str = ";") -> list[str]:
 def bare_keyword(term: str) -> str:
     """Return a term without the separators around it, and without a final full stop that is its only one."""
     term = term.strip(" ,;:،")
-    return term.removesuffix(".") if term.count(".") == 1 else term
+    is_a_date = term.endswith((" г.", " гг.", " в.", " вв."))
+    return term.removesuffix(".") if term.count(".") == 1 and not is_a_date else term
 
 
 # Kinds of work.

@@ -56,7 +56,12 @@ NUMBER = r"\d{1,5}(?:[.\-–/]\d{1,3}(?!\d))?"
 _VOLUME_WORDS = r"\b(?:[ТT]|т(?=\.)|v(?=\.)|(?i:том|tom|vol(?:ume)?|bd))"
 _NUMBER_WORDS = r"\b(?:N[º°]?|n(?=\.)|(?i:no|nr|номер|вып(?:уск)?|iss(?:ues?)?|(?<!article )number))"
 _VOLUME = re.compile(rf"{_VOLUME_WORDS}\.?:? ?(\d{{1,4}}|[IVXL]+)\b")
-_NUMBER = re.compile(rf"(?:№|{_NUMBER_WORDS}\b\.?):? ?({NUMBER})(?: ?\((?!{YEAR}\))(\d{{1,5}})(?:\.\d+)?\))?")
+_AND_RUNNING_NUMBER = rf"(?: ?\((?!{YEAR}\))(\d{{1,5}})(?:\.\d+)?\))?"
+# S marks a supplement, and a special issue may have a word for its number.
+_NUMBER = re.compile(
+    rf"(?:№|{_NUMBER_WORDS}\b\.?):? ?(S?{NUMBER}(?:S\b)?|(?<=[№.] )\w[\w .-]{{0,30}}?(?= \({YEAR}\)))"
+    + _AND_RUNNING_NUMBER
+)
 _PAGES = re.compile(rf"\b(?:(?:[СCPсp]|[Сс]тр|[Pp]p)\.|(?i:страниц[ыа]|page nos?\.?|pages?|pp):?) ?{RANGE}")
 _ISSN = re.compile(r" ?\bISSN:? \d{4}-\d{3}[\dX]\.?")
 _LINKS_AND_IDENTIFIERS = re.compile(
@@ -248,6 +253,12 @@ def lone_pages(text: str, *, needs_label: bool = False) -> str | None:
     # In "P12-P15" the letter is part of the page, and in "p12-15" it is a label.
     label = _PAGES_LABEL if needs_label else rf"(?:(?!(?-i:p)\d)|{_PAGES_LABEL})"
     return _page_range(re.fullmatch(rf"{label}{_PAGE_RANGE}[.,;]?", text, re.I))
+
+
+def split_number(text: str) -> PublicationDetails:
+    """Split a text that is known to be an issue's number, such as "4 (55)", into the number and the running number."""
+    found = re.fullmatch(rf"({NUMBER}){_AND_RUNNING_NUMBER}", text)
+    return PublicationDetails(number=found[1], issue=found[2]) if found else PublicationDetails(number=text)
 
 
 def volume_after_label(text: str) -> str | None:

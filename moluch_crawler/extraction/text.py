@@ -268,3 +268,13 @@ def _stands_apart(span: LexborNode, before: Run, block: LexborNode) -> bool:
         return False
     texts = (node.text_content for node in span.traverse(include_text=True))
     return (last.isalnum() or last == ".") and next(filter(None, texts), "")[:1].isupper()
+
+
+def has_more_spaces(text: str, other: str) -> bool:
+    """Return whether `other` is `text` with its paragraphs run together, as OJS leaves it when it strips the tags."""
+    return len(text) > len(other) and text.replace(" ", "") == other.replace(" ", "")
+
+
+def spaced_sentences(text: str) -> str:
+    """Part the sentences of a text whose paragraphs are known to have been run together."""
+    return re.sub(r"(?<=[a-z\d)%][.!?:])(?=[A-Z][a-z ])", " ", text)

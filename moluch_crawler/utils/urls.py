@@ -9,6 +9,7 @@ from enum import StrEnum
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from itertools import permutations
+from typing import NamedTuple
 from urllib.parse import (
     parse_qsl,
     quote,
@@ -66,6 +67,7 @@ _TYPED_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.I)
 
 _HANDLE = re.compile(r"(?://hdl\.handle\.net|/handle)/(\d[\d.]*/[\w.-]+)/?(?:[?#]|$)")
 
+_OJS_GALLEY = re.compile(r"(.*/article)/(?:view|download|viewFile)/([^/?]+)/([^/?]+)(?:/\d+)?")
 _OJS_SCRIPT = "/index.php"
 _OJS_PARTS, _OJS_REST = ("journal", "page", "op"), "path[]"
 
@@ -375,6 +377,25 @@ def ojs_as_query(url: str) -> str:
 def ojs_in_form_of(model: str, url: str) -> str:
     """Return an OJS URL that is written as a path in the same form, path or query, as `model`."""
     return url if ojs_as_path(model) == model else ojs_as_query(url)
+
+
+class OjsGalley(NamedTuple):
+    """Describes one file of an OJS article."""
+
+    article: str
+    name: str
+    page_url: str
+    """This is the URL of the article's page."""
+    file_url: str
+
+
+def ojs_galley(url: str) -> OjsGalley | None:
+    """Return the galley that the URL of an OJS viewer or file stands for, or None for any other URL."""
+    if not (found := _OJS_GALLEY.fullmatch(ojs_as_path(url))):
+        return None
+    base, article, name = found.groups()
+    urls = (f"{base}/view/{article}", f"{base}/download/{article}/{name}")
+    return OjsGalley(article, name, *(ojs_in_form_of(url, each) for each in urls))
 
 
 @lru_cache(maxsize=256)

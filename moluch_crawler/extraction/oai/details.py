@@ -10,6 +10,7 @@ from w3lib.url import safe_url_string
 from moluch_crawler.extraction.citations import LONGEST_CITATION, repository_citation_details
 from moluch_crawler.extraction.dates import Dated, parse_date
 from moluch_crawler.extraction.identifiers import bare_doi, bare_issn, edn_in, issn_in
+from moluch_crawler.extraction.languages import language_code
 from moluch_crawler.extraction.name_parts import split_names
 from moluch_crawler.extraction.names import AND_OTHERS
 from moluch_crawler.extraction.oai.markup import Elements, Value, marked_as
@@ -24,10 +25,11 @@ from moluch_crawler.extraction.publication import (
 from moluch_crawler.extraction.tags import Found
 from moluch_crawler.utils.text import letters
 from moluch_crawler.utils.urls import (
+    OjsGalley,
     handle_url,
     is_web_url,
     ojs_as_path,
-    ojs_in_form_of,
+    ojs_galley,
     page_link,
     site_of,
 )
@@ -35,7 +37,6 @@ from moluch_crawler.utils.urls import (
 _HANDLE = re.compile(r"(?:hdl:|info:hdl/) ?(\d[\d.]*/\S+)", re.I)
 _BY_HANDLE = re.compile(r"//hdl\.handle\.net/|/handle/\d")
 _RESOLVER = re.compile(r"https?://(?:dx\.|www\.)?doi\.org/", re.I)
-_GALLEY = re.compile(r"(.*/article)/(?:view|download|viewFile)/([^/?]+)/([^/?]+)(?:/\d+)?")
 _FILE = re.compile(
     r"/bitstreams?/|/viewcontent(?:\.cgi|/|$)|/download(?:/|$|\?)|/retrieve/|/datastream/", re.I
 )
@@ -58,8 +59,8 @@ class _Link(NamedTuple):
         return page_link(self.url) is None or bool(_FILE.search(self.url))
 
     @property
-    def galley(self) -> re.Match[str] | None:
-        return _GALLEY.fullmatch(ojs_as_path(self.url))
+    def galley(self) -> OjsGalley | None:
+        return ojs_galley(self.url)
 
 
 class Links:
@@ -117,7 +118,7 @@ class Links:
                 return Found(edn, value.rule)
         return None
 
-    def pdf(self) -> Found[str] | None:
+    def pdf(self, language: str | None) -> Found[str] | None:
         formats = [text.lower() for text in self._elements.texts("format") if "/" in text]
         are_all_pdf = bool(formats) and all("pdf" in each for each in formats)
         for link in self._links:
@@ -125,14 +126,17 @@ class Links:
             is_pdf = _PDF.search(link.url) or (are_all_pdf and _FILE.search(link.url))
             if is_ours and is_pdf and "/issue/" not in link.url and not link.galley:
                 return Found(link.url, link.value.rule)
-        galleys = [(link, galley) for link in self._links if (galley := link.galley)]
-        # The formats are those of the galleys, in the same order.
+        galleys = list(dict.fromkeys(filter(None, (link.galley for link in self._links))))
+        # The formats and the languages are those of the galleys, in the same order.
         kinds = formats if len(formats) == len(galleys) else ["pdf" if are_all_pdf else ""] * len(galleys)
-        for (link, galley), kind in zip(galleys, kinds, strict=True):
-            if "pdf" in kind or (not kind and "pdf" in galley[3].lower()):
-                file = ojs_in_form_of(link.url, galley.expand(r"\1/download/\2/\3"))
-                return Found(file, "the file behind the galley's viewer")
-        return None
+        pdfs = [
+            each for each, kind in zip(galleys, kinds, strict=True) if "pdf" in (kind or each.name.lower())
+        ]
+        languages = list(map(language_code, self._elements.texts("language")))
+        if len(pdfs) > 1 and len(languages) == len(galleys):
+            pdfs = [each for each in pdfs if languages[galleys.index(each)] == language]
+        # Of several PDFs, any may be a supplement.
+        return Found(pdfs[0].file_url, "the file behind the galley's viewer") if len(pdfs) == 1 else None
 
     def _is_about_this_work(self, relation: str) -> bool:
         """Return whether a `dc:relation` identifies this work. Only EPrints gives its own page and DOI that way."""
@@ -154,7 +158,7 @@ class Links:
     def _pages(self) -> Iterator[_Link]:
         for link in self._links:
             if galley := link.galley:
-                link = link._replace(url=ojs_in_form_of(link.url, galley.expand(r"\1/view/\2")))
+                link = link._replace(url=galley.page_url)
             is_elsewhere = _RESOLVER.match(link.url) or _ELIBRARY.fullmatch(link.url)
             is_page = not (link.is_file or is_elsewhere or _is_a_home_page(link.url))
             if is_page and (located := page_link(link.url)):

@@ -42,7 +42,7 @@ from moluch_crawler.extraction.oai.markup import (
     in_own_language,
     marked_as,
 )
-from moluch_crawler.extraction.publication import PublicationDetails
+from moluch_crawler.extraction.publication import YEAR, PublicationDetails
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.extraction.rules import license_in
 from moluch_crawler.extraction.tags import Found
@@ -76,7 +76,7 @@ def read_dublin_core(elements: Elements) -> Extraction:
         "publisher": _found(next(iter(marked_as(publishers_of(elements), code)), None)),
         "issn": issn_of(elements),
         "edn": links.edn(),
-        "pdf_url": links.pdf(),
+        "pdf_url": links.pdf(code),
         "udc": Found(udc_of(elements), "dc:subject"),
         **_text_fields(elements, title, abstracts, code),
         **_people(elements, code, has_affiliations=is_journal),
@@ -103,6 +103,10 @@ def _value(fields: Fields, name: str) -> Any:
 def _language(elements: Elements, titles: list[Value], abstracts: list[Value]) -> Found[str] | None:
     """Return the work's language. English ranks last, as it is often a default or the language of a translation."""
     stated = list(filter(None, map(language_code, elements.texts("language"))))
+    if len(stated) > 1:
+        # OJS states the languages of the files too, and gives them first.
+        titled = [code for code in stated if code != "en" and code in (each.language for each in titles)]
+        stated = titled + stated
     has_latin = any(fits_script("en", each.text) for each in titles)
     if code := next((code for code in stated if code != "en" or has_latin), None):
         return Found(code, "dc:language")
@@ -336,7 +340,7 @@ _SHORTEST_AMONG_NOTES = 100
 _FEWEST_WORDS = 4
 _CLASS = re.compile(
     r"(?:doi|pmid|issn|isbn|ddc|lcc|udc|удк|jel|msc|pacs|info)[: ]|https?:"
-    r"|cc[-_](?:by|zero)|[\d\W]+$|.*\(UMI ?: ?\d+\)",
+    rf"|cc[-_](?:by|zero)|(?!{YEAR}(?:\W{{1,3}}{YEAR})?\.?$)[\d\W]+$|.*\(UMI ?: ?\d+\)",
     re.I,
 )
 _LONGEST_TERM = 200

@@ -23,6 +23,7 @@ def _shown(part: str) -> list[Rule[Page]]:
         details.in_the_source_line(part),
         details.in_the_volume_line(part),
         details.in_the_bibtex_entry(part),
+        details.in_the_category(part),
     ]
 
 
@@ -108,13 +109,14 @@ RULES: Rules[Page] = {
         details.conference_above_the_title,
     ],
     "volume": [details.tagged_volume, details.labelled_volume, *_shown("volume")],
-    "issue": [
-        details.tagged_issue,
+    "number": [
+        details.selected_issue,
+        details.tagged_number,
         details.labelled_number,
         *_shown("number"),
         tagged("citation_technical_report_number"),
     ],
-    "number": [lambda page: page.found("issue")],
+    "issue": [details.running_number, lambda page: page.found("number")],
     "pages": [
         common.tagged_pages,
         details.labelled_pages,
@@ -166,6 +168,7 @@ RULES: Rules[Page] = {
     ],
     "license": [fields.tagged_license_url, fields.only_license_shown, common.tagged_license],
     "pdf_url": [
+        fields.main_galley,
         common.tagged_pdf,
         fields.only_link_to_a_pdf,
     ],

@@ -11,7 +11,7 @@ from moluch_crawler.extraction.publishers.lines import is_byline, names_in, open
 from moluch_crawler.extraction.publishers.page import Page
 from moluch_crawler.extraction.publishers.titles import english_summary_at
 from moluch_crawler.extraction.tags import Found, in_language
-from moluch_crawler.extraction.text import Line, same_title
+from moluch_crawler.extraction.text import Line, has_more_spaces, same_title, spaced_sentences
 from moluch_crawler.utils.text import letters
 
 _NO_ABSTRACT = re.compile(
@@ -263,7 +263,7 @@ def stated(page: Page) -> Found[str] | None:
             return Found(whole, "visible abstract, of which the tags hold the start")
         if not tagged and _adds_a_blurb(page, claimed.value, whole):
             return Found(whole, "visible abstract")
-        return claimed
+        return Found(whole, "visible abstract") if has_more_spaces(whole, claimed.value) else claimed
     if tagged and not _CUT_SHORT.search(tagged.value) and not _is_blurb(tagged.value, shown):
         return tagged
     if shown:
@@ -283,7 +283,10 @@ def english(page: Page) -> Found[str] | None:
     for group in page.tags.groups(*_ABSTRACT_TAGS, *_DESCRIPTION_TAGS):
         for tag in group.value:
             if tag.language in ("en", None) and reads_as(tag.value) == "en" and is_abstract(page, tag.value):
-                return Found(labels.ABSTRACT.strip(tag.value), group.rule + " in English")
+                text = labels.ABSTRACT.strip(tag.value)
+                tagged = page.tags.values(*_ABSTRACT_TAGS, *_DESCRIPTION_TAGS)
+                is_run_together = any(has_more_spaces(page["abstract"], each) for each in tagged)
+                return Found(spaced_sentences(text) if is_run_together else text, group.rule + " in English")
     texts = (
         one.text for one in (*shown_abstracts(page), *classed_abstracts(page)) if reads_as(one.text) == "en"
     )

@@ -13,17 +13,19 @@ from moluch_crawler.extraction.publication import (
     COLLECTION,
     LONGEST_DETAILS,
     PRINTED_BY,
+    PublicationDetails,
     labelled_numbering,
     lone_pages,
     number_after_label,
     pages_after_label,
     read_details,
+    split_number,
     volume_after_label,
 )
 from moluch_crawler.extraction.publishers.page import CONTAINER_TAGS, Page
 from moluch_crawler.extraction.rules import PUBLISHER_TAGS, VOLUME_TAGS, Rule, only, tagged, tagged_pages
 from moluch_crawler.extraction.tags import Found
-from moluch_crawler.extraction.text import Line
+from moluch_crawler.extraction.text import Line, clean, with_ancestors
 from moluch_crawler.utils.text import letters
 
 _NAMES_A_JOURNAL = re.compile(
@@ -237,7 +239,7 @@ def _is_a_name(page: Page, text: str) -> bool:
 
 _CITY = re.compile(r"^[А-ЯЁA-Z][\w.-]{1,20} : ")
 
-tagged_issue = tagged(
+_NUMBER_TAGS = (
     *("citation_issue", "prism.number", "eprints.number", "dc.source.issue", "dc.citation.issue"),
     *("bibo.issue", "schema:issueNumber", "script:issue"),
 )
@@ -245,6 +247,37 @@ tagged_institution = tagged(
     *("citation_dissertation_institution", "citation_technical_report_institution", "eprints.institution"),
     "thesis.degree.grantor",
 )
+
+
+def tagged_number(page: Page) -> Found[str | None] | None:
+    found = page.tags.first(*_NUMBER_TAGS)
+    return found and Found(split_number(found.value).number, found.rule)
+
+
+def selected_issue(page: Page) -> Found[str] | None:
+    return page.selected.get("issue")
+
+
+def running_number(page: Page) -> str | None:
+    """Return the figure in brackets after the issue's number, as in «№ 4 (55)»."""
+    stated = [split_number(page.tags.text(*_NUMBER_TAGS)), page.volume_line, page.source_line, category(page)]
+    stated += [page.citation.details] if page.citation else []
+    return next((each.issue for each in stated if each.issue and each.number == page["number"]), None)
+
+
+def category(page: Page) -> PublicationDetails:
+    """Return the issue that a blog files the post under, such as «2024 № 1», if there is exactly one."""
+    if page.title_at is None or (title := page.lines[page.title_at]).is_link:
+        return PublicationDetails()
+    # A page that lists posts has their categories too, but its title is outside them.
+    posts = [node for node in with_ancestors(title.block, 6) if node.tag == "article"]
+    named = (read_details(clean(link.text())) for post in posts[:1] for link in post.css("a[rel~=category]"))
+    issues = (each for each in named if each.year and (each.number or each.volume))
+    return only(issues) or PublicationDetails()
+
+
+def in_the_category(part: str) -> Rule[Page]:
+    return lambda page: Found(getattr(category(page), part), "category of the post")
 
 
 def tagged_volume(page: Page) -> Found[str] | None:
@@ -308,15 +341,13 @@ def cited_volume(page: Page) -> Found[str | None] | None:
         return None
     is_the_number = (
         not cited.details.number
-        and cited.details.volume == page["issue"]
+        and cited.details.volume == page["number"]
         and not labelled_numbering(cited.tail).volume
     )
+    has_running_number = cited.details.volume == page["number"] != page["issue"] == cited.details.number
     is_the_reports = cited.details.volume == page.tags.text("citation_technical_report_number")
-    return (
-        None
-        if is_the_reports or (is_the_number and is_cyrillic(page.title))
-        else Found(cited.details.volume, "citation line")
-    )
+    is_no_volume = is_the_reports or has_running_number or (is_the_number and is_cyrillic(page.title))
+    return None if is_no_volume else Found(cited.details.volume, "citation line")
 
 
 def in_the_source_line(part: str) -> Rule[Page]:
@@ -385,6 +416,10 @@ def published(page: Page) -> Found[str | None] | None:
         agrees = found.value.year == best.value.year and month in (None, found.value.month)
         if agrees and found.value.iso() and not _is_padded(found):
             return Found(found.value.iso(), found.rule)
+    for found in _tagged(page, ("dc.date.issued",)):
+        # As by OAI-PMH, an issue may come out in the year before its own or the year after.
+        if not best.value.month and abs(found.value.year - best.value.year) == 1 and not _is_padded(found):
+            return Found(found.value.iso(), found.rule)
     return None if best.tag_name in _COVER_DATE_TAGS else Found(best.value.iso(), best.rule)
 
 
@@ -398,6 +433,9 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
     line, cited = page.volume_line, page.citation
     if line.year and _is_this_volume(page):
         yield Found(Dated(line.year), "volume line")
+    # OJS gives a bare year if the work went online in another year than its issue's, and cites it by the former.
+    if page.tags.text("citation_date").isdecimal() and page.tags.has("dc.date.issued"):
+        yield from _tagged(page, ("citation_date",))
     if cited and cited.details.year and (cited.details.volume or cited.details.number):
         yield Found(Dated(cited.details.year), "citation line")
     yield from _tagged(page, _ISSUE_DATE_TAGS)
@@ -411,6 +449,7 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
         (page.source_line.year, "source line"),
         (year_in(page.entry.get("year", "")), "BibTeX entry"),
         (_year_under_the_source(page), "source line"),
+        (category(page).year, "category of the post"),
     ):
         if shown:
             yield Found(Dated(shown), rule)
@@ -447,7 +486,7 @@ def _is_this_volume(page: Page) -> bool:
     line = page.volume_line
     tagged = (
         (tagged_volume(page), line.volume),
-        (tagged_issue(page), line.number),
+        (tagged_number(page), line.number),
         (tagged_pages(page), line.pages),
     )
     agreements = [tag.value == shown for tag, shown in tagged if isinstance(tag, Found) and shown]

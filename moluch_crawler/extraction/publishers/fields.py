@@ -7,6 +7,7 @@ from itertools import dropwhile, groupby, takewhile
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction import labels
+from moluch_crawler.extraction.document import absolute_url
 from moluch_crawler.extraction.identifiers import bare_doi, doi_in, edn_in, issn_in, udc_in
 from moluch_crawler.extraction.labels import CONFERENCE, PREPRINT, type_named
 from moluch_crawler.extraction.languages import is_cyrillic, language_code, language_of, reads_as
@@ -15,8 +16,9 @@ from moluch_crawler.extraction.publishers.abstracts import shown_abstracts
 from moluch_crawler.extraction.publishers.page import PERIODICAL_TAGS, Page
 from moluch_crawler.extraction.rules import license_in, only, own_pdf, tagged_license
 from moluch_crawler.extraction.tags import Found
-from moluch_crawler.extraction.text import Line, joined, with_ancestors
+from moluch_crawler.extraction.text import Line, clean, joined, with_ancestors
 from moluch_crawler.utils.text import letters
+from moluch_crawler.utils.urls import ojs_as_path, ojs_galley
 
 _TYPE_TAGS = ("eprints.type", "dc.type", "dcterms.type", "citation_article_type")
 _PROCEEDINGS = re.compile(r"(?:\bсб(?:орник|\.)|материалы|тезисы).{0,200}конф", re.I)
@@ -219,6 +221,24 @@ _GRANTS = re.compile(
 _MOST_LINKS = 20
 
 
+def main_galley(page: Page) -> str | None:
+    """Return the file of the OJS galley that holds the paper, and not a supplement or a translation.
+
+    The tags name every PDF alike, so the links tell them apart. A link names its language unless that is the page's.
+    """
+    article = ojs_as_path(page.document.url).rstrip("/").rpartition("/article/view/")[2]
+    tagged = {each.name: each for each in map(ojs_galley, page.tags.values("citation_pdf_url")) if each}
+    files: dict[str | None, str] = {}
+    for link in page.document.tree.css("a[class*=galley][href]")[:_MOST_LINKS]:
+        galley = ojs_galley(absolute_url(page.document, link.attrs.sget("href")) or "")
+        words = f"{link.attrs.sget('class')} {clean(link.text())}"
+        is_paper = galley and galley.article == article and not _ANOTHER_FILE.search(words)
+        if galley and is_paper and (galley.name in tagged if tagged else "pdf" in words.lower()):
+            language = language_code(words.rpartition("(")[2].rstrip(")")) or _language_of_menus(page)
+            files.setdefault(language, tagged.get(galley.name, galley).file_url)
+    return files.get(page["language"]) or next(iter(files.values()), None)
+
+
 def only_link_to_a_pdf(page: Page) -> str | None:
     """Return the only link whose words offer the PDF, preferring "full text" to a bare "PDF".
 
@@ -295,9 +315,13 @@ def labelled_language(page: Page) -> str | None:
 
 def lang_attribute_confirmed_by_the_text(page: Page) -> str | None:
     """Return the ``lang`` attribute if the title and abstract agree. Alone it gives the language of the menus."""
-    root = page.document.tree.root
-    code = language_code(root.attributes.get("lang") or "") if root else None
+    code = _language_of_menus(page)
     return code if {reads_as(page.title), reads_as(page["abstract"] or "")} - {None} == {code} else None
+
+
+def _language_of_menus(page: Page) -> str | None:
+    root = page.document.tree.root
+    return language_code(root.attributes.get("lang") or "") if root else None
 
 
 def words_of_a_cyrillic_text(page: Page) -> str | None:

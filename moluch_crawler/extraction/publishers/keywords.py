@@ -52,7 +52,7 @@ class _Terms(NamedTuple):
 
 def tagged(page: Page) -> Found[list[str]] | None:
     """Return the list in the keyword tags that is in the article's language."""
-    found = _in_its_language(page, _tagged_lists(page, _KEYWORD_TAGS))
+    found = _in_its_language(page, _keyword_lists(page))
     return None if found and _joins_translations(page, found.value) else found
 
 
@@ -122,9 +122,22 @@ def marked(page: Page) -> Found[list[str]] | None:
 
 
 def _all_lists(page: Page) -> Iterator[_Terms]:
-    yield from _tagged_lists(page, _KEYWORD_TAGS)
+    yield from _keyword_lists(page)
     yield from _shown_lists(page)
     yield from _subject_lists(page)
+
+
+def _keyword_lists(page: Page) -> Iterator[_Terms]:
+    """Yield the lists in the keyword tags. One that is only a part of the subjects in its language gives way to them.
+
+    From version 3.4, OJS overwrites the keyword tags of one language with those of the next.
+    """
+    for one in _tagged_lists(page, _KEYWORD_TAGS):
+        alike = (each for each in _subject_lists(page) if one.language and each.language == one.language)
+        fuller = (each for each in alike if len(each.terms) > len(one.terms))
+        yield next(
+            (each for each in fuller if letters("".join(one.terms)) in letters("".join(each.terms))), one
+        )
 
 
 def _subject_lists(page: Page) -> Iterator[_Terms]:

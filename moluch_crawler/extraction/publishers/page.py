@@ -76,13 +76,15 @@ class PageLayout(FieldReader):
         if shown:
             return min(shown, key=self._likeness_to_a_title)
         if self.tags.has("citation_title"):
-            return self._heading_in_another_script()
+            return self._heading_that_stands_for_the_title()
         signed = (at for at, text in self.short_texts if letters(names_and_title(text)[1]) == title)
         return next(signed, None) if title else None
 
-    def _heading_in_another_script(self) -> int | None:
+    def _heading_that_stands_for_the_title(self) -> int | None:
+        """Return the only main heading, if it is the title in another script, or the title without its subtitle."""
         at = only(at for at, line in enumerate(self.lines) if line.markup.heading == 1 and not line.is_link)
-        return at if at is not None and is_latin(self.lines[at].text) != is_latin(self.title) else None
+        text = "" if at is None else self.lines[at].text
+        return at if is_latin(text) != is_latin(self.title) or self.title.startswith(f"{text}: ") else None
 
     @cached_property
     def bylines_at(self) -> list[int]:

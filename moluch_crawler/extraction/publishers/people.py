@@ -33,6 +33,7 @@ from moluch_crawler.extraction.publishers.lines import (
     supervisors_among,
 )
 from moluch_crawler.extraction.publishers.page import BYLINE_LINES, Page
+from moluch_crawler.extraction.rules import only
 from moluch_crawler.extraction.tags import SCHOLARLY_TYPES, Found, Tag, in_language
 from moluch_crawler.extraction.text import Line, clean, with_ancestors
 from moluch_crawler.utils.text import each_once, letters
@@ -302,16 +303,32 @@ def _owner(link: LexborNode, authors: set[tuple[str, ...]]) -> tuple[str, ...] |
     for around in with_ancestors(link, 4):
         nodes = list(islice(around.traverse(include_text=True), _AUTHOR_CARD_NODES))
         texts = [(node.text_content or "").strip()[:100] for node in nodes if node.is_text_node]
-        named = set(map(name_key, texts)) & authors
+        keys = {text: _key_among(text, authors) for text in texts}
+        named = set(keys.values()) & authors
         if len(named) > 1 or len(nodes) == _AUTHOR_CARD_NODES:
             break
-        if any(_may_name_another(text) and name_key(text) not in named for text in texts):
+        if any(_may_name_another(text) and keys[text] not in named for text in texts):
             break
         if named:
             return named.pop()
     before = link.prev
-    key = name_key(before.text()) if before and before.is_element_node else ()
+    key = _key_among(before.text(), authors) if before and before.is_element_node else ()
     return key if key in authors else None
+
+
+def _key_among(text: str, authors: set[tuple[str, ...]]) -> tuple[str, ...]:
+    """Return the key of a name, or that of the one author whose name it is in another script."""
+    if (key := name_key(text)) in authors or len(authors) > MOST_COMPARED or not looks_like_a_person(text):
+        return key
+    names, ours = {each: " ".join(each) for each in authors}, sounds_of(text)
+    sounds = {each: sounds_of(name) for each, name in names.items() if is_cyrillic(name) != is_cyrillic(text)}
+    # Either spelling may shorten a given name to an initial, which has no sounds.
+    likeness = {
+        each: (len(its & ours), its == ours)
+        for each, its in sounds.items()
+        if its & ours and its & ours in (its, ours)
+    }
+    return only(each for each in likeness if likeness[each] == max(likeness.values())) or key
 
 
 def _may_name_another(text: str) -> bool:

@@ -289,5 +289,5 @@ def _translates(page: Page, text: str, *, is_stated: bool = False) -> bool:
     if _A_NOTICE.match(text) or same_title(text, page.title) or page.likely_language == "en":
         return False
     if is_stated or is_cyrillic(page.title):
-        return is_english(text) and 3 * len(text) > len(page.title) > len(text) / 3
+        return is_english(text) and (is_stated or 3 * len(text) > len(page.title) > len(text) / 3)
     return reads_as(text) == "en" and page.likely_language is not None
