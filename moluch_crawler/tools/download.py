@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import AsyncIterator, Container, Iterable, Iterator, Mapping, Sequence
@@ -11,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urljoin, urlsplit
 
 from filelock import FileLock, Timeout
 from pathvalidate import sanitize_filename
@@ -27,6 +28,7 @@ from moluch_crawler.extensions.addon import join_components
 from moluch_crawler.extensions.responses import download_of
 from moluch_crawler.extensions.run import Run, opened_run
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
+from moluch_crawler.extraction.document import Document, absolute_url
 from moluch_crawler.extraction.pages import Download
 from moluch_crawler.extraction.sites import Site
 from moluch_crawler.middlewares.connections import is_private_host
@@ -59,6 +61,13 @@ _MAX_NAME_BYTES = 200
 _PDF_HEAD_BYTES = 2**10
 _PDF_TAIL_BYTES = 2**16
 
+_MOST_VIEWER_WORDS = 150
+_MOST_VIEWED_FILES = 3
+_VIEWED_FILE = (
+    "iframe[src], frame[src], embed[src], object[data], meta[http-equiv=refresh i], a[download], a.download"
+)
+
+_ACCEPT_PDF = {"Accept": "application/pdf,*/*;q=0.8"}
 _FILE_SETTINGS = {"DOWNLOAD_MAXSIZE": 100 * 2**20, "DOWNLOAD_TIMEOUT": 120, "MOLUCH_OUTAGE_SECONDS": 60}
 _GUARD_SETTINGS = {"DOWNLOADER_MIDDLEWARES": {"moluch_crawler.middlewares.private.PublicOnlyMiddleware": 610}}
 
@@ -150,14 +159,53 @@ def _comparable(name: str) -> str:
     return unicodedata.normalize("NFD", name).upper().casefold()
 
 
+class _NoPdfThere(PageFailed):
+    """The URL gives something other than a PDF."""
+
+
 def _checked_pdf(body: bytes) -> bytes:
     """Return the body if it is a whole PDF, or raise PageFailed. Content-Type is too often wrong to use."""
     if b"%PDF-" not in body[:_PDF_HEAD_BYTES]:
         is_page = body[:_PDF_HEAD_BYTES].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
-        raise PageFailed("the response is a web page, not a PDF" if is_page else "the response is not a PDF")
+        raise _NoPdfThere("the response is a web page, not a PDF" if is_page else "the response is not a PDF")
     if b"%%EOF" not in body.rstrip(b"\0")[-_PDF_TAIL_BYTES:]:
         raise PageFailed("the PDF is cut short")
     return body
+
+
+def _viewed_files(response: Response) -> list[str]:
+    """Return the URLs of the files that a viewer page frames, forwards to or offers for download.
+
+    A page with much text of its own is no viewer, and its files may be anything, such as the rules for authors.
+    """
+    page = download_of(response)
+    if len(page.body) > DOWNLOAD_MAXSIZE:
+        return []
+    document = Document.of(page.body, page.content_type, page.url)
+    document.tree.strip_tags(["script", "style", "noscript"])
+    if len(document.tree.text(separator=" ").split()) > _MOST_VIEWER_WORDS:
+        return []
+    urls = []
+    for node in document.tree.css(_VIEWED_FILE):
+        forward = re.search(r"(?i)url *= *['\"]?([^'\"]+)", node.attrs.sget("content"))
+        written = forward[1] if forward else "".join(map(node.attrs.sget, ("src", "data", "href")))
+        if url := absolute_url(document, written):
+            # PDF.js and Google's viewer are given the file as a parameter.
+            query = parse_qs(urlsplit(url).query)
+            inner = [
+                each for name in ("file", "url") for each in query.get(name, ()) if "viewer" in url.lower()
+            ]
+            urls.append(absolute_url(document, urljoin(url, inner[0])) or url if inner else url)
+    own = (
+        url for url in urls if site_of(url) == site_of(page.url) or urlsplit(url).path.lower().endswith(PDF)
+    )
+    return [url for url in dict.fromkeys(own) if url != page.url][:_MOST_VIEWED_FILES]
+
+
+def _is_stale(error: Exception) -> bool:
+    """Return whether a PDF's URL no longer leads to it, as opposed to being refused or failing for a while."""
+    is_gone = isinstance(error, HttpError) and error.response.status in (404, 410)
+    return is_gone or isinstance(error, _NoPdfThere)
 
 
 def _readable_text(record: Mapping[str, Any]) -> bytes:
@@ -247,18 +295,23 @@ class Saver:
         """Save the article's PDF, or else its text, and return the file's extension.
 
         It looks first in the stored record, then in the WARC files, and only then requests the article's
-        page.
+        page. It also asks that page if the stored link to the PDF is stale.
         """
         found: Mapping[str, Any] = stored
         if not self._has_content(found):
             found = self.pages.archived(stored) or stored
-        if not self._has_content(found):
-            limit = min(self.run.settings.getint("DOWNLOAD_MAXSIZE") or DOWNLOAD_MAXSIZE, DOWNLOAD_MAXSIZE)
-            page = await self._fetch(stored["url"], stored, meta={"download_maxsize": limit})
-            found = self.pages.read(download_of(page), stored)
+        is_current = not self._has_content(found)
+        if is_current:
+            found = await self._read_page(stored)
         if url := _own_pdf(found, self.shared_pdfs):
-            response = await self._fetch(url, stored, headers={"Accept": "application/pdf,*/*;q=0.8"})
-            self.folder.save(name + PDF, _checked_pdf(response.body))
+            try:
+                pdf = await self._pdf_at(url, stored)
+            except (PageError, HttpError) as error:
+                moved = None if is_current or not _is_stale(error) else await self._current_pdf(stored)
+                if not moved or moved == url:
+                    raise
+                pdf = await self._pdf_at(moved, stored)
+            self.folder.save(name + PDF, pdf)
             return PDF
         if not found.get("text"):
             if shared_pdf := found.get("pdf_url"):
@@ -269,6 +322,29 @@ class Saver:
         text = {"text": found["text"], "references": found.get("references")}
         self.folder.save(name + TEXT, _readable_text({**stored, **text}))
         return TEXT
+
+    async def _read_page(self, stored: Mapping[str, Any]) -> Record:
+        limit = min(self.run.settings.getint("DOWNLOAD_MAXSIZE") or DOWNLOAD_MAXSIZE, DOWNLOAD_MAXSIZE)
+        page = await self._fetch(stored["url"], stored, meta={"download_maxsize": limit})
+        return self.pages.read(download_of(page), stored)
+
+    async def _current_pdf(self, stored: Mapping[str, Any]) -> str | None:
+        """Return the URL of the PDF that the article's page names today, if the page can be read."""
+        with suppress(PageError, HttpError):
+            return _own_pdf(await self._read_page(stored), self.shared_pdfs)
+        return None
+
+    async def _pdf_at(self, url: str, stored: Mapping[str, Any]) -> bytes:
+        """Return the PDF at the URL, or the one that a viewer page at the URL shows."""
+        response = await self._fetch(url, stored, headers=_ACCEPT_PDF)
+        try:
+            return _checked_pdf(response.body)
+        except _NoPdfThere:
+            for file in _viewed_files(response):
+                if file not in self.shared_pdfs:
+                    with suppress(_NoPdfThere):
+                        return _checked_pdf((await self._fetch(file, stored, headers=_ACCEPT_PDF)).body)
+            raise
 
     def _has_content(self, record: Mapping[str, Any]) -> bool:
         return bool(_own_pdf(record, self.shared_pdfs) or record.get("text"))

@@ -136,6 +136,35 @@ def test_a_pdf_that_only_the_page_names_is_fetched_at_the_pace_of_robots_txt(wor
     assert min(later.time - earlier.time for earlier, later in pairwise(server.requests)) > 0.2
 
 
+def test_a_viewer_is_followed_to_its_pdf_and_a_stale_link_is_looked_up_on_the_page(work):
+    def naming(title):
+        return paper(title).replace("</head>", '<meta name="citation_pdf_url" content="/new.pdf"></head>')
+
+    pages = {
+        "/frame": '<iframe src="/menu"></iframe><iframe src="/1"></iframe>',
+        "/menu": "<p>Menu</p>",
+        "/pdfjs": '<iframe src="/js/viewer.html?file=%2F1"></iframe>',
+        "/button": '<a href="/rules.pdf">Rules</a><a class="download" href="/1">Save</a>',
+        "/forward": '<meta http-equiv="Refresh" content="2;URL=/1">',
+        "/1": PDF,
+        "/home": f'<p>{"Welcome to us. " * 60}</p><embed src="/rules.pdf">',
+        "/rules.pdf": OTHER_PDF,
+        "/soft": "<h1>No such file</h1>",
+        "/refused": Response(403),
+        "/new.pdf": PDF,
+    }
+    pages |= {f"/of/{name}": naming(name) for name in ("stale", "soft", "refused")}
+    saved = ["frame", "pdfjs", "button", "forward", "stale", "soft"]
+    with serve(site_of_pages(pages)) as server:
+        collect(work, [record(server, f"/{name}") for name in [*saved, "home", "refused"]])
+        result = download(work).exits(1)
+    assert files(work) == {f"Дубова 2020 {name}.pdf": PDF for name in saved}
+    assert reasons(result) == {
+        "home": "the response is a web page, not a PDF",
+        "refused": "HTTP 403 Forbidden",
+    }
+
+
 def test_it_works_during_a_crawl(work, server):
     crawl = work.start_crawl(server, DOWNLOAD_DELAY=1.5)
     wait_until(lambda: len(server.article_requests) > 1)
