@@ -73,6 +73,8 @@ Check = Callable[[Harvest], Iterable[Finding]]
 
 HIDDEN = "hidden"
 """The kind of finding that says that a script shows more articles than the page does."""
+GIVEN_UP = "given up"
+"""The kind of finding about pages that only `-a refresh=failed` requests again."""
 _MAY_BE_HIDDEN = frozenset({"count", "pages", "small", "unlisted", "empty", "blind"})
 """The kinds of finding that a script may explain."""
 
@@ -147,6 +149,8 @@ def _next_step(subjects: Sequence[Subject], has_bot_check: bool, *, may_try_brow
         step = "The site shows a bot check: wait, or ask its owners, then run the same command again"
     elif may_try_browser and HIDDEN in kinds:
         return "A script hides articles: run again with -a browser=1"
+    elif GIVEN_UP in kinds:
+        step = "Once the site is well, run again with -a refresh=failed"
     else:
         step = "Once the site is well, run the same command again"
     if may_try_browser and kinds & {*_MAY_BE_HIDDEN, HIDDEN}:

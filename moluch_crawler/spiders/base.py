@@ -37,7 +37,7 @@ from moluch_crawler.store.warc.reader import RunInfo
 from moluch_crawler.utils.urls import MAX_ANCHOR_LENGTH, Kind, PageLink, page_link, parse_url, site_of
 
 _Page = TypeVar("_Page", bound=PageObject)
-_FOLLOW = "follow_links"
+FOLLOW = "follow_links"
 """The meta key that is False in the request of a rule with `follow=False`."""
 
 
@@ -120,7 +120,7 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
         """Run the callback that the page's rule names, or else the one for its kind of page. Then apply the rules."""
         meta = meta_of(response)
         callback = getattr(self, meta.get(RULE_CALLBACK) or self.page_callbacks[self.kind_of(response)])
-        follow = meta.get(_FOLLOW, True)
+        follow = meta.get(FOLLOW, True)
         if iscoroutinefunction(callback) or isasyncgenfunction(callback):
             return self.parse_with_rules(response, callback, kwargs, follow)
         return self._run_and_follow(response, partial(callback, **kwargs), follow)
@@ -287,7 +287,7 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
         url = target if isinstance(target, str) else target.url
         if rule is None or (link and self._is_default(rule, link)):
             return Request(url, meta=meta)
-        meta |= {RULE_CALLBACK: self._callback_name(rule), _FOLLOW: rule.follow}
+        meta |= {RULE_CALLBACK: self._callback_name(rule), FOLLOW: rule.follow}
         return Request(url, errback=cast(Any, rule.errback), cb_kwargs=dict(rule.cb_kwargs), meta=meta)
 
     def _is_default(self, rule: Rule, link: PageLink) -> bool:

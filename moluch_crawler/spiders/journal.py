@@ -16,14 +16,15 @@ from sqlalchemy import ColumnElement, true
 
 from moluch_crawler.errors import Cause, PageFailed, WrongUsage
 from moluch_crawler.extensions.checks import Check, failed_pages, failed_start_pages
-from moluch_crawler.extensions.responses import link_of_request, page_objects
+from moluch_crawler.extensions.responses import link_of_request, meta_of, page_objects
 from moluch_crawler.extensions.run import Run, page_finished, uses_collection
 from moluch_crawler.extraction.hints import HintKind
 from moluch_crawler.extraction.pages import ArticlePage, ListingPage, PageObject
 from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.extraction.sites import JournalSite
+from moluch_crawler.items import ArticleItem
 from moluch_crawler.middlewares.browser import installed_browser, require_playwright
-from moluch_crawler.spiders.base import HarvestSpider, refuse_redirect_to_bot_check
+from moluch_crawler.spiders.base import FOLLOW, HarvestSpider, refuse_redirect_to_bot_check
 from moluch_crawler.spiders.checks import (
     absent_issues,
     empty_issues,
@@ -133,13 +134,21 @@ class JournalSpider(HarvestSpider):
 
     def process_results(self, response: Response, results: Iterable[Any]) -> Iterator[Any]:
         """Leave out an article whose year is outside `-a years`, and check an issue whichever callback read it."""
+        leads_on = meta_of(response).get(FOLLOW, True)
         for result in super().process_results(response, results):
-            if isinstance(result, Request) or not self.arguments.excludes(
-                _year_on(page_objects.get(response))
-            ):
+            is_request = isinstance(result, Request)
+            leads_on = leads_on or (
+                self.site.locate(result.url) if is_request else isinstance(result, ArticleItem)
+            )
+            if is_request or not self.arguments.excludes(_year_on(page_objects.get(response))):
                 yield result
-        if response.request and (link := link_of_request(response.request)) and link.kind is Kind.ISSUE:
-            self.read(response).validate()
+        link = link_of_request(response.request) if response.request else None
+        if link and link.kind is Kind.ISSUE:
+            page = self.read(response)
+            page.validate()
+            if not leads_on and any(each.listed or each.kind is Kind.ISSUE for each in page.links):
+                reason = "nothing requests the pages that it lists, as its rule lacks follow=True"
+                raise PageFailed(reason, Cause.USER_CODE)
 
     def select_links(self, response: Response, links: list[PageLink]) -> list[PageLink]:
         """Stop following a pager at a page that is empty or repeats another, since some always offer a next page."""

@@ -8,7 +8,7 @@ from scrapy.http import Response
 from scrapy.spiders import Rule
 
 from moluch_crawler.errors import Cause, PageFailed, PageSkipped
-from moluch_crawler.extensions.checks import Finding, Harvest, failed_start_pages
+from moluch_crawler.extensions.checks import GIVEN_UP, Finding, Harvest, failed_start_pages
 from moluch_crawler.extensions.responses import names_the_way_back
 from moluch_crawler.extensions.run import Run
 from moluch_crawler.extraction.canonical import is_same_view
@@ -19,6 +19,7 @@ from moluch_crawler.spiders.base import HarvestSpider, refuse_redirect_to_bot_ch
 from moluch_crawler.spiders.links import SiteLinkExtractor
 from moluch_crawler.spiders.traps import Traps
 from moluch_crawler.store.articles import articles_with_lost_fields, of_crawl
+from moluch_crawler.store.audits import Subject
 from moluch_crawler.store.crawls import Mode
 from moluch_crawler.store.pages import Page, PageStatus
 from moluch_crawler.store.tables import State, Via
@@ -39,6 +40,14 @@ def unreadable_pages(harvest: Harvest) -> Iterator[Finding]:
             yield Finding(
                 f"{count} may hold articles, such as {failed.url} : {failed.reason}. {next_step(failed.cause)}"
             )
+
+
+def given_up_pages(harvest: Harvest) -> Iterator[Finding]:
+    """Fail the run if a start site has pages that are no longer requested, until the user accepts that."""
+    for site in sorted(harvest.spider.sites) if harvest.is_finished else ():
+        if lost := harvest.pages.failed_on([site], None, State.GIVEN_UP):
+            text = f"{counted(lost.pages, 'page')} given up may hold articles, such as {lost.url} ({lost.reason})"
+            yield Finding(text, Subject(site, site), GIVEN_UP, lost.pages)
 
 
 def dead_links(harvest: Harvest) -> Iterator[Finding]:
@@ -70,9 +79,19 @@ def poorer_records(harvest: Harvest) -> Iterator[Finding]:
 class WebSpider(HarvestSpider):
     name = "web"
     rules = (Rule(SiteLinkExtractor(), callback="parse_page", follow=True),)
-    checks = (failed_start_pages, unreadable_pages, poorer_records, skipped_links, dead_links)
+    checks = (failed_start_pages, unreadable_pages, given_up_pages, poorer_records, skipped_links, dead_links)
 
-    argument_names = ("start_url", "seeds", "order", "topic", "refresh", "full_text", "follow", "selectors")
+    argument_names = (
+        "start_url",
+        "seeds",
+        "order",
+        "topic",
+        "refresh",
+        "full_text",
+        "follow",
+        "selectors",
+        "accept_shortfall",
+    )
     components = {
         "DOWNLOAD_HANDLERS": dict.fromkeys(
             ("http", "https"), "moluch_crawler.middlewares.handler.WebHandler"

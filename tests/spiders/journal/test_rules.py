@@ -226,6 +226,17 @@ def test_a_bot_check_fails_an_issue_whichever_callback_reads_it(site):
     assert "a bot check" in site.crawl(Mine).problems[0]
 
 
+def test_an_issue_whose_rule_follows_no_link_fails_until_the_rule_is_corrected(site):
+    def spider(follow):
+        issue = LinkExtractor(allow=r"/archive/1/?$|issue-1\.html")
+        rules = (Rule(issue, "own", follow=follow), *site.spider.rules)
+        return type("Mine", (site.spider,), {"rules": rules, "own": lambda self, response: ()})
+
+    assert "its rule lacks follow=True" in site.crawl(spider(follow=False)).problems[0]
+    assert site.crawl(spider(follow=True)).problems == []
+    assert len(site.articles) == 6
+
+
 def assert_whole_harvest(folder, journal, **attributes):
     with serve(journal) as server:
         spider = type("Mine", (MoluchSpider,), attributes | {"own": lambda self, response: ()})

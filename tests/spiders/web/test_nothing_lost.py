@@ -7,7 +7,7 @@ from moluch_crawler.utils.files import DataFolder
 from tests.spiders.web.crawling import asked, crawl, page, paper
 from tests.support.commands import comparable, read_jsonl
 from tests.support.sites import redirect, site_of_pages
-from tests.testsite import faults, serve
+from tests.testsite import Response, faults, serve
 
 MENU = [f"/menu/{name}" for name in "abcde"]
 PROSE = "Наш журнал выходит с давних пор, и мы рады каждому читателю. " * 40
@@ -133,3 +133,16 @@ def test_a_page_that_loses_its_metadata_fails_the_run_and_keeps_its_record(run, 
     pages["/a"] = paper("On ash, revised")
     crawled = run()
     assert (crawled.problems, titles(crawled)) == ([], ["On ash, revised", "On beech"])
+
+
+def test_a_page_that_was_given_up_fails_each_run_until_it_is_read_or_accepted(run, pages, site):
+    pages |= {"/": page("/elm", "/oak"), "/elm": paper("On elm"), "/oak": Response(403)}
+    assert all(run().problems for _ in range(3))
+    site.requests.clear()
+    [problem] = run().problems
+    assert "/oak (HTTP 403 Forbidden)" in problem
+    assert "-a refresh=failed" in problem
+    assert "/oak" not in asked(site)
+    assert run(accept_shortfall="all").problems == run().problems == []
+    pages["/oak"] = paper("On oak")
+    assert titles(run(refresh="failed")) == ["On elm", "On oak"]
