@@ -5,10 +5,11 @@ from urllib.parse import unquote
 
 _WHOLE_DOI = re.compile(
     r"(?:(?:info:|urn:|info:eu-repo/semantics/altIdentifier/)?doi ?[:/–—-]? ?){0,2}"
-    r"(?P<resolver>(?:https?://)?(?:dx\.|www\.)?doi\.org/)?(?P<doi>10\.\d{4,9}(?:\.\d+)*/\S+)",
+    r"(?P<resolver>(?:https?://)?(?:dx\.|www\.)?doi\.org/)?(?P<doi>10\.\d{4,9}(?:\.\d+)*(?:/|%2F)\S+)",
     re.I,
 )
 _DOI = re.compile(r"\b10\.\d{4,9}/[^\s\"<>]{0,200}[^\s\"<>.,;)]")
+_ESCAPED_DOI = re.compile(r"(?<=doi\.org/)10\.\d{4,9}%2[Ff]\S{1,200}")
 _ORCID = re.compile(r"(?<!\d)(?:\d{4}-){3}\d{3}[\dX]")
 _LABELLED_ORCID = re.compile(
     rf"[ ,;(\[]{{0,3}}(?:orcid:? ?|https?://orcid\.org/){{0,2}}{_ORCID.pattern}[)\]]?", re.I
@@ -27,12 +28,14 @@ def bare_doi(text: str) -> str | None:
     match = _WHOLE_DOI.fullmatch(text)
     if match is None or "(issn)" in text.lower():
         return None
-    doi = (unquote(match["doi"].partition("#")[0]) if match["resolver"] else match["doi"]).rstrip(".,;")
+    is_escaped = match["resolver"] or "/" not in match["doi"]
+    doi = (unquote(match["doi"].partition("#")[0]) if is_escaped else match["doi"]).rstrip(".,;")
     return doi if doi.partition("/")[2] else None
 
 
 def doi_in(text: str) -> str | None:
     """Return the first DOI anywhere in the text."""
+    text = _ESCAPED_DOI.sub(lambda doi: unquote(doi[0]), text)
     match = _DOI.search(text)
     if match is None:
         return None

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
-from moluch_crawler.extraction.names import PATRONYMIC_SUFFIX
+from moluch_crawler.extraction.names import PATRONYMIC_SUFFIX, is_corporate_author, without_placeholder
 from moluch_crawler.utils.text import dictionary
 
 SURE, LIKELY, FAINT = 3, 2, 1
@@ -67,11 +67,6 @@ _MOST_NAMES_FOR_ONE_SIGN = 4
 _CITATION_HEAD = 1000
 _BEFORE_INITIALS = re.compile(r"(?<![\w-])([\w-]{2,40}),? (\w)\.")
 _AFTER_INITIALS = re.compile(r"\b(\w)\. ?(?:\w\. ?)?([\w-]{2,40})")
-_OF_ORGANISATIONS = frozenset(
-    """and association center centre collaboration committee consortium council department foundation group
-    initiative institute investigators laboratory network organisation organization project society team university
-    академия группа институт коллегия коллектив общество редакция университет центр""".split()  # noqa: SIM905
-)
 _SUFFIX = re.compile(r"[JS]r\.?|II|III|мл\.|ст\.")
 # These belong to the word before them. Those after `PATRONYMIC_SUFFIX` can also be surnames.
 _KINSHIP = re.compile(f"{PATRONYMIC_SUFFIX}|заде|ul[uy]|filho|j[uú]nior|neto|sobrinho", re.IGNORECASE)
@@ -82,11 +77,11 @@ _PATRONYMIC = re.compile(
     re.IGNORECASE,
 )
 _RUSSIAN_LOOK = re.compile(r"[а-яё]|kh|zh|sh[kmnptv]|ts[aeiou]|y[au]|(iy|oy|ii|[oe]v)\b", re.IGNORECASE)
+_ONE_CYRILLIC_LETTER = re.compile("y[ua]|zh|kh|shch|sh|ts", re.IGNORECASE)
 _SPANISH_SURNAME = re.compile(r"(ес|ez)$", re.IGNORECASE)
 # Capitalised, the second kind are also whole surnames in China and Vietnam: Ван Юй, Le Thi Hoa.
 _PARTICLE = re.compile(r"abu|al|el|de|del|della|de[nr]|dos|st\.|te[nr]|von|абу|аль?|эль|бен|дер?|фон", re.I)
 _PARTICLE_OR_SURNAME = re.compile(r"van|d[aiou]|das|l[ae]|ван|д[аи]|дю|л[ае]", re.IGNORECASE)
-_LETTERS = re.compile(r"\w+")
 _WORD = re.compile(r"\([^()]*\)|[^\s(]+|\(")
 
 
@@ -102,8 +97,9 @@ class Name(NamedTuple):
     def initials(self) -> str:
         words = [word for word in self.given.split() if word[0].isalpha() and not _KINSHIP.fullmatch(word)]
         capitalised = [word for word in words if not word[0].islower()] or words
+        is_russian = _has_surname_ending(self.family) or any(map(_PATRONYMIC.search, words))
         return " ".join(
-            "-".join(part if part.endswith(".") else f"{part[0].upper()}." for part in _name_parts(word))
+            "-".join(_initial(part, is_russian=is_russian) for part in _name_parts(word))
             for word in capitalised
         )
 
@@ -143,13 +139,9 @@ def _split(name: _Printed, is_site_surname_first: bool, shared: int, citation: s
 
 
 def _take_apart(printed: str) -> _Printed:
-    words = printed.split()
-    text = " ".join(words)
-    if (
-        len(text) > _MAX_LENGTH
-        or len(words) > _MAX_WORDS
-        or _OF_ORGANISATIONS.intersection(_LETTERS.findall(text.lower()))
-    ):
+    text = without_placeholder(" ".join(printed.split()))
+    words = text.split()
+    if len(text) > _MAX_LENGTH or len(words) > _MAX_WORDS or "and" in words or is_corporate_author(text):
         return _Printed([], [], "", Name(text))
     if "".join(words).isalpha() and not _SUFFIX.fullmatch(words[-1]):
         return _Printed(_units(words), [], "")
@@ -324,6 +316,14 @@ def _with_dots(initials: str) -> str:
     if "." in initials:
         return initials
     return "-".join(" ".join(f"{letter}." for letter in part) for part in initials.split("-"))
+
+
+def _initial(word: str, *, is_russian: bool) -> str:
+    """Return the initial of a given name. A transliterated name keeps all the letters that stand for its first."""
+    if word.endswith("."):
+        return word
+    digraph = _ONE_CYRILLIC_LETTER.match(word) if is_russian else None
+    return f"{(digraph[0] if digraph else word[0]).capitalize()}."
 
 
 def _name_parts(word: str) -> list[str]:

@@ -111,15 +111,25 @@ def _words(name: str) -> tuple[str, ...]:
 # Lists of authors.
 
 
+_CONSONANT = "[БВГДЖЗКЛМНПРСТФХЦЧШ]"
+_ABBREVIATION = (
+    # Legal forms.
+    r"[ФМ]?Г[БАК]{1,2}[ОПН]?У[ЗКН]?|Ф?ГУП|[ОЗП]АО|ООО|АО|НП[ОП]|В?НИ[ИУЦ]|М[БАК]?Д?ОУ|СОШ|(?<=. )РАН|АН СССР"
+    # Universities, such as «ОГУ», «МГЮА», «УрФУ» and «РАНХиГС».
+    rf"|[А-Я]{{1,3}}Г[А-Я]?У|{_CONSONANT}{{1,3}}[ФТПМН]У|РЭУ|{_CONSONANT}Г(?:{_CONSONANT}|Ю)[АИ]"
+    r"|[А-Я]{1,4}[а-я]{1,4}(?:[А-Я]{1,3}У|Г[А-Я]{1,3})"
+    r"|ВШЭ|РУДН|МФТИ|МИФИ|МГИМО|МИРЭА|МИС[иИ]С|ИТМО|МЭИ|МАИ|ЛЭТИ|ТУСУР|НИЯУ"
+    r"|[А-Я][А-Яа-я]{1,6}[А-Я](?= им(?:\. ?|ени )[А-Я])"
+)
+_ABBREVIATED = re.compile(rf"\b(?=[А-Я])(?:{_ABBREVIATION})\b")
 _ORGANISATION = re.compile(
-    r"(?<![^\W\d])(?:univers|institu|department|dept\b|facult|college|school|laborator|cent(?:er|re)\b|hospital|academ"
+    r"(?<![^\W\d])(?:univers|institu|department|dept\b|facult|college|schools?\b|laborator|cent(?:er|re)\b|hospital|academ"
     r"|librar|museum|ministry|foundation|corporation|inc\b|ltd\b|division|society|association|council|agency"
     r"|organi[sz]ation|polytechni|observator|clinic|gmbh|llc\b|دانشگاه|موسسه"
     r"|\w{0,4}университет|ун-т|ин-т|институт|інститут|університет|кафедр|академи[яи]|факультет|лаборатори|колледж"
     r"|техникум|училищ|гимнази|учреждени|министерств|обсерватори|консерватори|больниц|(?:поли)?клиник"
     r"|диспансер|заповедник|(?:центр|филиал|завод|отдел|фонд)а?\b|(?:школ|библиотек)[аы]\b|(?:лице|музе)[йя]\b|отделени[ея]"
-    r"|(?-i:[ФМ]?Г[БАК]{1,2}[ОПН]?У[ЗКН]?|Ф?ГУП|[ОЗП]АО|ООО|АО|НП[ОП]|В?НИ[ИУЦ]|[А-Я]{1,3}Г[А-Я]?У"
-    r"|М[БАК]?Д?ОУ|СОШ|(?<=. )РАН|АН СССР)\b)",
+    rf"|(?-i:{_ABBREVIATION})\b)",
     re.I,
 )
 POSITION = re.compile(
@@ -131,6 +141,13 @@ POSITION = re.compile(
     re.I,
 )
 _GROUP = re.compile(r"\b(?:collaboration|consortium|group|team|committee|network|investigators)\b", re.I)
+_CORPORATE_BODY = re.compile(
+    r"\b(?:survey|commission|program|project|initiative|группа|коллегия|коллектив|общество|редакция|комитет|комиссия"
+    r"|служба|агентство|управление|правительство|администрация|ассоциация|союз)\b",
+    re.I,
+)
+_CORPORATE_BODY_OR_SURNAME = re.compile(r"\b(?:service|bureau|office|board|company|совет)\b", re.I)
+_SURNAME_AND_GIVEN = re.compile(r"\S+, \S+(?: \w\.)*|(?:\w\. ?)+[\w-]+|[\w-]+ (?:\w\. ?)+")
 _NOT_IN_A_NAME = re.compile(
     r"\b(?:the|of|for|with|articles?|research|original|reviews?|access|download|pdf|journal|volume|issue"
     r"|abstract|authors?|published|received|view|show|share|cite|text|contents|home|editors?|editorial|staff"
@@ -182,9 +199,7 @@ _LONGEST_CATALOGUE_NAME = 1_000
 STATED_ROLE = re.compile(r"(?: \(|, | \[)([A-Za-z][a-z]+(?: [A-Za-z][a-z]+){0,2})[)\].]?$")
 AUTHOR_ROLE = re.compile("author|creator|composer|lyricist|photographer|artist|(?:featured )?performer", re.I)
 SUPERVISOR_ROLE = re.compile("(?:thesis |dissertation |faculty )?(?:advis[eo]r|supervisor|director)", re.I)
-_CORPORATE_BODY = re.compile(
-    r"\b(?:service|survey|commission|bureau|office|board|program|project|company)\b", re.I
-)
+_PLACEHOLDER = re.compile(r"^[-–—._?]{1,3}(?:, ?| )|(?:, ?| )[-–—._?]{1,3}$")
 _HONORIFIC = re.compile(
     r"\b(?:(?:(?:Ass(?:oc|t|ist)(?:iate|ant)?\.? )?Prof(?:essor)?|Dr(?:\.-Ing)?|Mrs?|Ms|Engr|Atty)(?:\. ?| )"
     r"|(?:PROF|DR|MRS?|ENGR)\. ?){1,3}(?=[A-Z]\S{0,30}[ .]\w)"
@@ -385,7 +400,7 @@ def split_catalogue_names(text: str, *, may_be_a_list: bool) -> list[str]:
     An element names one person or organisation, unless it has semicolons or `may_be_a_list` is set.
     """
     first = text.partition(";")[0]
-    if (may_be_a_list or ";" in text) and not (_CORPORATE_BODY.search(first) or is_organisation(first)):
+    if (may_be_a_list or ";" in text) and not is_corporate_author(first):
         names = split_name_list(text, is_list=False)
     else:
         names = [each for each in text.split(";") if each == first or not is_workplace(each)]
@@ -397,7 +412,12 @@ def _without_notes(name: str) -> str:
     role = STATED_ROLE.search(name)
     if role and (AUTHOR_ROLE.fullmatch(role[1]) or SUPERVISOR_ROLE.fullmatch(role[1])):
         name = name[: role.start()]
-    return _LIFE_DATES.sub("", name).strip(" ,")
+    return without_placeholder(_LIFE_DATES.sub("", name)).strip(" ,")
+
+
+def without_placeholder(name: str) -> str:
+    """Remove a full stop or a dash that fills a form's box for a person who has only one name."""
+    return _PLACEHOLDER.sub("", name) or name
 
 
 def split_byline(text: str) -> list[str]:
@@ -472,6 +492,22 @@ def names_and_title(heading: str) -> tuple[list[str], str]:
 def is_organisation(text: str) -> bool:
     """Return whether the text names an institution or a group of authors."""
     return bool(_ORGANISATION.search(text) or _GROUP.search(text))
+
+
+def is_corporate_author(name: str) -> bool:
+    """Return whether an author is an organisation. A word such as "Board" may also be a surname, so it needs others."""
+    is_phrase = name.count(" ") > 1 and not (has_patronymic(name) and looks_like_name(name.replace(",", "")))
+    is_body = (
+        is_organisation(name)
+        or _CORPORATE_BODY.search(name)
+        or (is_phrase and _CORPORATE_BODY_OR_SURNAME.search(name))
+    )
+    return bool(is_body) and not _SURNAME_AND_GIVEN.fullmatch(name)
+
+
+def has_abbreviated_organisation(text: str) -> bool:
+    """Return whether the text names a Russian organisation by its abbreviation, such as «МГУ» or «РАНХиГС»."""
+    return _ABBREVIATED.search(text) is not None
 
 
 def is_workplace(text: str) -> bool:

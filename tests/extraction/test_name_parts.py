@@ -169,6 +169,34 @@ def test_initials(given_names, initials):
     assert Name("Фамилия", given_names).initials == initials
 
 
+@pytest.mark.parametrize(
+    ("printed", "initials"),
+    [("Zhukin, Yuriy Yaroslavovich", "Yu. Ya."), ("Petrova, Zhanna", "Zh."), ("Tanaka, Yuki", "Y.")],
+)
+def test_a_transliterated_initial_keeps_both_its_letters(printed, initials):
+    assert split_names([printed], surname_first=False)[0].initials == initials
+
+
+@pytest.mark.parametrize(
+    ("printed", "name"),
+    cases("""
+    Министерство природных ресурсов Российской Федерации = Министерство природных ресурсов Российской Федерации
+    National Bureau of Peat = National Bureau of Peat
+    МГУ имени М. В. Ломоносова = МГУ имени М. В. Ломоносова
+    U.S. Geological Survey = U.S. Geological Survey
+    Mary Board = Board | Mary
+    Service, Robert W. = Service | Robert W.
+    Schooler, Jon = Schooler | Jon
+    Jon Schooler = Schooler | Jon
+    ., Budiman = Budiman
+    Wardoyo, - = Wardoyo
+    Wardoyo . = Wardoyo
+    """),
+)
+def test_organisations_and_people_with_one_name_stay_whole(printed, name):
+    assert split_names([printed], surname_first=False) == [name]
+
+
 PIECES = ["Ёлкин", "Ильич", "А.", "AB", "оглы", "van", "Jr.", "Li", " ", " ", " ", ",", "(", ")", "-", "."]
 
 

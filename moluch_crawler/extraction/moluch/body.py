@@ -27,7 +27,7 @@ from moluch_crawler.extraction.moluch.page import (
     Page,
     is_affiliation,
 )
-from moluch_crawler.extraction.names import POSITION, looks_like_name
+from moluch_crawler.extraction.names import POSITION, has_abbreviated_organisation, looks_like_name
 from moluch_crawler.extraction.text import HEADINGS, Line, read_lines, same_title, with_ancestors
 from moluch_crawler.utils.text import letters
 
@@ -496,7 +496,9 @@ def _is_front_matter(line: Line, title: str, *, follows_a_paragraph: bool) -> bo
         return not follows_a_paragraph if is_bare else is_affiliation(", ".join(rest)[:80])
     if text.endswith((".", ":", "?", "!")) or line.block.tag in HEADINGS or ABSTRACT_WORDING.search(text):
         return False
-    return bool(POSITION.match(text) or INSTITUTION.search(text))
+    # A line that only mentions an abbreviation further on may be a heading.
+    is_abbreviated = has_abbreviated_organisation(text.partition(" ")[0])
+    return bool(POSITION.match(text) or INSTITUTION.search(text) or is_abbreviated)
 
 
 def keywords_in(line: Line) -> tuple[bool, list[str]] | None:

@@ -22,13 +22,13 @@ from moluch_crawler.extraction.moluch.page import (
     ABSTRACT_WORDING,
     AUTHOR_URL,
     AUTO_TERMS_LABEL,
-    EMPLOYER,
     ISSUE_LINE,
     SITE_NAME,
     SUPERVISORS_LABEL,
     Page,
     SiteTags,
     ids_in_cited_url,
+    names_a_workplace,
     read_page,
 )
 from moluch_crawler.extraction.names import (
@@ -151,11 +151,6 @@ def window_title(article: Article) -> str | None:
 
 
 _MOST_PEOPLE = 200
-_SCHOOL_WORDS = (
-    *("универс", "институт", "академи", "колледж", "техникум", "училищ", "школ", "лицей", "гимнази"),
-    *("филиал", "кафедр", "оу ", "(г. ", "univers", "institut", "academy", "college", "school"),
-)
-"""These words occur in the names of schools and universities. «оу » is the end of «МБОУ» and the like."""
 
 
 def names_under_the_title(article: Article) -> list[Person]:
@@ -236,17 +231,9 @@ def affiliations_in_the_lead(article: Article) -> list[str]:
 
 
 def affiliations_under_the_title(article: Article) -> list[str]:
-    lines = [
-        line for line in article.header.lines if _names_a_school(line.text) or EMPLOYER.search(line.text)
-    ]
+    lines = [line for line in article.header.lines if names_a_workplace(line.text)]
     texts = (cell.text for line in lines for cell in cells_of(line))
     return _affiliations(text for text in texts if text not in (article.title, article["section"]))
-
-
-def _names_a_school(text: str) -> bool:
-    """Return whether the text names a school. This runs on every header, and is much faster than a regex."""
-    lowered = text.lower()
-    return any(word in lowered for word in _SCHOOL_WORDS)
 
 
 def _affiliations(texts: Iterable[str]) -> list[str]:

@@ -14,7 +14,6 @@ from moluch_crawler.extraction.moluch.page import (
     AUTHORS_LABEL,
     BADGE,
     CONTROL,
-    EMPLOYER,
     INSTITUTION,
     ISSUE_LINE,
     KEYWORDS_LABEL,
@@ -25,11 +24,13 @@ from moluch_crawler.extraction.moluch.page import (
     SUPERVISORS_LABEL,
     Page,
     is_affiliation,
+    is_employer,
 )
 from moluch_crawler.extraction.names import (
     POSITION,
     Person,
     final_name,
+    has_abbreviated_organisation,
     has_patronymic,
     looks_like_name,
     split_at_separators,
@@ -244,7 +245,7 @@ class _Reader:
             return one_word and (self._is_cited(text) or (cell.is_author and not is_affiliation(text)))
         if self._is_cited(text):
             return True
-        if SITE_NAME.search(text) or INSTITUTION.search(text):
+        if SITE_NAME.search(text) or INSTITUTION.search(text) or has_abbreviated_organisation(text):
             return False
         among_people = self._label is not None or self._citation is not None
         return is_expected or cell.is_author or (among_people and has_patronymic(text))
@@ -293,5 +294,5 @@ class _Reader:
             and _SECTION.fullmatch(text) is not None
             and not (_JOURNAL.fullmatch(text) or BADGE.match(text))
             and not _NOT_A_SECTION_URL.search(cell.href)
-            and not (follows_a_person and (is_affiliation(text) or EMPLOYER.search(text)))
+            and not (follows_a_person and (is_affiliation(text) or is_employer(text)))
         )

@@ -14,7 +14,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from moluch_crawler.extraction import labels
 from moluch_crawler.extraction.citations import Citation, read_gost
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.names import POSITION
+from moluch_crawler.extraction.names import POSITION, has_abbreviated_organisation
 from moluch_crawler.extraction.tags import Tags
 from moluch_crawler.extraction.text import Line, clean, read_lines, same_title, text_of, with_ancestors
 from moluch_crawler.utils.text import letters
@@ -62,11 +62,16 @@ INSTITUTION = _pattern(
     r"|\b(?:[фм]?г?[бак]?д?оу|сош)\b|universit|institute|academy|college"
 )
 """This is narrower than `is_workplace`, which would also match the section «Педагогика высшей школы»."""
-EMPLOYER = re.compile(
+_EMPLOYER = re.compile(
     r"\b(?:ООО|[ОЗП]?АО|Ф?ГУП|Ф?Г[БАК]У[ЗКН]?|В?НИИ|НП[ОП]|[Бб]ольница|[Пп]оликлиника|[Кк]линика|[Зз]авод|[Цц]ентр"
     r"|[Мм]узей|[Бб]иблиотека|[Мм]инистерство)\b"
 )
 """This matches a workplace that is not a school. It is for the header only, since prose has these words too."""
+_SCHOOL_WORDS = (
+    *("универс", "институт", "академи", "колледж", "техникум", "училищ", "школ", "лицей", "гимнази"),
+    *("филиал", "кафедр", "оу ", "(г. ", "univers", "institut", "academy", "college", "school"),
+)
+"""These words occur in the names of schools and universities. «оу » is the end of «МБОУ» and the like."""
 ABSTRACT_WORDING = _pattern(
     r"\bв (?:\w+ )?(?:статье|работе|исследовании|публикации)\b"
     r"|\b(?:статья|работа|исследование) (?:посвящ|\w+ет\b)"
@@ -83,8 +88,19 @@ ARTICLE_URL = re.compile(r"/archive/(\d+)/(\d+)/?(?:[?#]|$)")
 AUTHOR_URL = re.compile(r"/authors?/(\d+)")
 
 
+def names_a_workplace(text: str) -> bool:
+    """Return whether a line of the header names a school or an employer."""
+    lowered = text.lower()
+    # This runs on every header, and looking for words is much faster than a regex.
+    return any(word in lowered for word in _SCHOOL_WORDS) or is_employer(text)
+
+
+def is_employer(text: str) -> bool:
+    return bool(_EMPLOYER.search(text)) or has_abbreviated_organisation(text)
+
+
 def is_affiliation(text: str) -> bool:
-    return bool(POSITION.search(text) or INSTITUTION.search(text))
+    return bool(POSITION.search(text) or INSTITUTION.search(text) or has_abbreviated_organisation(text))
 
 
 _MOST_HEADINGS = 20

@@ -223,3 +223,25 @@ def test_a_workplace_under_the_title_need_not_be_a_university(place):
         read(header=f"{LINK}<p>{place}<p>Педагогика высшей школы").record["section"]
         == "Педагогика высшей школы"
     )
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "МГУ имени М. В. Ломоносова",
+        "РАНХиГС",
+        "СПбГУ (г. Санкт-Петербург)",
+        "УрФУ им. Б. Н. Ельцина",
+        "НИУ ВШЭ",
+    ],
+)
+def test_an_organisation_may_be_given_by_its_abbreviation(place):
+    under_the_title = read(header=f"{LINK}<p>{place}</p>").record
+    in_the_lead = read(f"<p>Зуев Антон Борисович, студент<p>{place}<p><i>{LEAD}</i>").record
+    for record in (under_the_title, in_the_lead):
+        assert [record[each] for each in ("authors", "affiliations", "section")] == [
+            ["Зуев Антон Борисович"],
+            [place],
+            None,
+        ]
+    assert in_the_lead["abstract"] == LEAD
