@@ -34,6 +34,17 @@ _NAMES_ITS_GENRE = re.compile(
 _STANDARD_PREFIX = re.compile(r"(gost|гост)[\W_]*([rр][\W_]*)?")
 
 _DOCUMENT_HEADING = "Список литературы"
+_NO_BREAK_SPACE = re.compile(
+    r"""[ ](?:
+        (?=(?:[-–—:;=]|//?)[ ])                         # A line must not start with a separator,
+      | (?<=\b[A-ZА-ЯЁӘҒҚҢӨҰҮІЇЄЎ]\.[ ])                # end with an initial, «Т.» or «С.»,
+      | (?<=[a-zа-яё][ ])(?=[A-ZА-ЯЁӘҒҚҢӨҰҮІЇЄЎ]\.)     # part a surname from the initials after it,
+      | (?<=№[ ]) | (?<=\bno\.[ ]) | (?<=\bNo\.[ ]) | (?<=\bVol\.[ ]) | (?<=\bISSN[ ]) | (?<=\bEDN[ ])
+      | (?<=[0-9][ ])(?=[сp]\.|\([0-9])                 # or part a number from its label.
+      | (?=др\.\]|al\.\])
+    )""",
+    re.VERBOSE,
+)
 
 # This includes the letters of other Cyrillic alphabets, which Unicode puts after я.
 _CYRILLIC_ORDER = "аәбвгґғдђеєжзиӣіїйјкқлљмнњңоөпрстћуўӯұүфхҳһцчҷџшщъыьэюя"
@@ -224,7 +235,7 @@ class DocxExporter(GostExporter):
         template: Any = document.element.body.p_lst[-1]
         for _, entry in sorted(self._entries):
             template.addprevious(paragraph := deepcopy(template))
-            Paragraph(paragraph, document).add_run(fit_for_xml(entry))
+            Paragraph(paragraph, document).add_run(fit_for_xml(_NO_BREAK_SPACE.sub("\u00a0", entry)))
         document.element.body.remove(template)
         # A zip is written with seeks, which a pipe does not allow.
         document.save(packed := io.BytesIO())
@@ -247,7 +258,8 @@ def _blank_document() -> Document:
     heading.font.bold = True
     heading.paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
     heading.paragraph_format.space_before, heading.paragraph_format.space_after = Pt(0), Pt(14)
-    entry.paragraph_format.alignment = WD_ALIGN_PARAGRAPH.JUSTIFY
+    # Justified lines would have wide gaps before each URL, which cannot be broken.
+    entry.paragraph_format.alignment = WD_ALIGN_PARAGRAPH.LEFT
     entry.paragraph_format.left_indent, entry.paragraph_format.first_line_indent = Mm(0), Mm(12.5)
 
     properties = document.core_properties

@@ -1,11 +1,12 @@
 """Turns a record into the bibliographic reference that the RIS, BibTeX, CSL, Scopus and GOST exporters write."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
+from itertools import chain, repeat
 from typing import Any
 
 from itemadapter import ItemAdapter
@@ -41,6 +42,8 @@ class Reference:
     """Whether it is of «Молодой учёный», whose issues have two numbers, and whose volumes are parts of an issue."""
     type: str | None
     authors: list[Name]
+    author_ids: list[str]
+    """There is one for each author. It is empty if the record has none."""
     affiliations: list[str]
     keywords: list[str]
     references: list[str]
@@ -141,19 +144,23 @@ def reference_to(whole: Mapping[str, Any], fields: Iterable[str] | None = None) 
         # A reference manager would offer the entry's identifier as a link.
         chosen.pop("url", None)
     is_moluch = whole.get("source") == "moluch"
+    ids = chain(map(_line, _listed(chosen.get("author_ids"))), repeat(""))
+    printed = [pair for pair in zip(map(_line, _listed(whole.get("authors"))), ids, strict=False) if pair[0]]
     authors = split_names(
-        _lines(whole.get("authors")),
+        [name for name, _ in printed],
         surname_first=is_moluch,
         others=_lines(whole.get("supervisors")),
         citation=_line(whole.get("citation")),
     )
+    shown = [at for at, name in enumerate(authors) if name.family and "authors" in chosen]
     return Reference(
         key=_citation_key(whole, authors),
         is_moluch=is_moluch,
         # A user's pipeline may have a `type` of its own.
         type=whole["type"] if whole.get("type") in WORK_TYPES else None,
         affiliations=_lines(chosen.get("affiliations")),
-        authors=[name for name in authors if name.family] if "authors" in chosen else [],
+        authors=[authors[at] for at in shown],
+        author_ids=[printed[at][1] for at in shown],
         keywords=_lines(chosen.get("keywords")),
         references=_lines(chosen.get("references")),
         issued=_issued(_date(chosen.get("year")), _date(chosen.get("published"))),
@@ -205,8 +212,9 @@ def _line(value: Any) -> str:
     return " ".join(_CONTROL.sub(" ", text).split())
 
 
+def _listed(values: Any) -> Sequence[Any]:
+    return values if isinstance(values, list | tuple) else [values] if values else []
+
+
 def _lines(values: Any) -> list[str]:
-    if not values:
-        return []
-    listed = values if isinstance(values, list | tuple) else [values]
-    return [line for line in map(_line, listed) if line]
+    return [line for line in map(_line, _listed(values)) if line]

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from moluch_crawler.exporters.base import UniqueNames, refuse_appending
+from moluch_crawler.exporters.base import UniqueNames, digest, refuse_appending
 from moluch_crawler.exporters.reference import Reference, ReferenceExporter
 from moluch_crawler.exporters.text_formats import CsvExporter, JsonExporter
 from moluch_crawler.extraction.name_parts import Name
+from moluch_crawler.store.statistics import person_key
+from moluch_crawler.utils.urls import parse_url, site_of
 
 _TEX_ESCAPES = {
     "\\": r"\textbackslash{}",
@@ -23,6 +25,18 @@ _TEX_SPECIAL = re.compile(r"[\\~^&%$#_{}]|-(?=-)|'(?=')|[`!?](?=`)")
 _MAY_BE_TEX_SPECIAL = re.compile(r"[\\~^&%$#_{}'`]")
 _BREAKS_VERBATIM = re.compile(r"[\\{} ]")
 _BIBTEX_LANGUAGES = {"ru": "russian", "en": "english"}
+_LANGUAGE_NAMES = {
+    "be": "Belarusian",
+    "de": "German",
+    "en": "English",
+    "es": "Spanish",
+    "fr": "French",
+    "kk": "Kazakh",
+    "pt": "Portuguese",
+    "ru": "Russian",
+    "uk": "Ukrainian",
+    "uz": "Uzbek",
+}
 
 
 class _EntryType(NamedTuple):
@@ -80,7 +94,9 @@ def _bibtex_fields(reference: Reference, entry: _EntryType) -> Iterator[tuple[st
     yield "pagetotal", reference.page_count
     yield "abstract", _tex_escaped(reference.abstract)
     yield "keywords", ", ".join(_bibtex_list_item(word, ",") for word in reference.keywords)
+    # biblatex hyphenates by `langid`, and Zotero reads only `language`.
     yield "langid", _BIBTEX_LANGUAGES.get(reference.language, "")
+    yield "language", _tex_escaped(_language_name(reference).lower())
     yield "affiliation", _tex_escaped("; ".join(reference.affiliations))
     yield "copyright", _tex_escaped(reference.license)
     yield "issn", _tex_escaped(reference.issn)
@@ -90,6 +106,10 @@ def _bibtex_fields(reference: Reference, entry: _EntryType) -> Iterator[tuple[st
     yield "url", _bibtex_url(reference.url)
     yield "urldate", "-".join(f"{part:02}" for part in reference.accessed)
     yield "pdf", _bibtex_url(reference.pdf_url)
+
+
+def _language_name(reference: Reference) -> str:
+    return _LANGUAGE_NAMES.get(reference.language, reference.language)
 
 
 def _bibtex_title(text: str) -> str:
@@ -147,7 +167,7 @@ _RIS_TYPES = {
     "book": "BOOK",
     "thesis": "THES",
     "report": "RPRT",
-    "preprint": "UNPB",
+    "preprint": "MANSCPT",  # Zotero takes UNPB for a journal article.
     "dataset": "DATA",
     None: "GEN",
 }
@@ -166,20 +186,22 @@ def _ris_tags(reference: Reference) -> Iterator[tuple[str, str]]:
     yield from (("AU", _ris_name(author)) for author in reference.authors)
     yield "TI", reference.title
     yield "TT", reference.translated_title
-    yield "T2", reference.container or reference.series
+    # In a conference paper, T2 is the name of the conference.
+    yield "C3" if reference.kind == "conference-paper" else "T2", reference.container or reference.series
     yield "M3", reference.genre
     yield "PB", reference.publisher
     yield "PY", reference.year
     yield "DA", _ris_date(reference.issued) if len(reference.issued) > 1 else ""
     yield "VL", reference.volume
-    yield "IS", reference.cited_number
+    # In a chapter, IS is the book's number of volumes.
+    yield "IS", "" if reference.kind == "chapter" else reference.cited_number
     yield from zip(("SP", "EP"), reference.page_range or [reference.page_count], strict=False)
     yield "AB", reference.abstract
     yield from (("KW", keyword) for keyword in reference.keywords)
     yield "LA", reference.language
     yield "AD", "; ".join(reference.affiliations)
-    # For a report, SN means the report's number and not an ISSN.
-    yield "SN", "" if reference.type == "report" else reference.issn
+    # Outside a journal, SN is an ISBN or a report's number.
+    yield "SN", reference.issn if reference.kind == "article" else ""
     yield "CN", reference.udc
     yield "AN", reference.edn
     yield "DO", reference.doi
@@ -258,11 +280,12 @@ def _csl_date(parts: tuple[int, ...]) -> dict[str, Any] | None:
     return {"date-parts": [parts]} if parts else None
 
 
+# There is no "Correspondence Address": if that column is empty, bibliometrix finds no institution at all.
 _SCOPUS_COLUMNS = (
     *("Authors", "Author full names", "Author(s) ID", "Title", "Year", "Source title", "Volume", "Issue"),
     *("Art. No.", "Page start", "Page end", "Page count", "Cited by", "DOI", "Link", "Affiliations"),
     *("Authors with affiliations", "Abstract", "Author Keywords", "Index Keywords", "References"),
-    *("Correspondence Address", "Editors", "Publisher", "ISSN", "ISBN", "CODEN", "PubMed ID"),
+    *("Editors", "Publisher", "ISSN", "ISBN", "CODEN", "PubMed ID"),
     *("Language of Original Document", "Abbreviated Source Title", "Document Type", "Publication Stage"),
     *("Open Access", "Source", "EID"),
 )
@@ -276,18 +299,7 @@ _SCOPUS_TYPES: dict[str | None, str] = {
     "preprint": "Preprint",
     "dataset": "Dataset",
 }
-_SCOPUS_LANGUAGES = {
-    "be": "Belarusian",
-    "de": "German",
-    "en": "English",
-    "es": "Spanish",
-    "fr": "French",
-    "kk": "Kazakh",
-    "pt": "Portuguese",
-    "ru": "Russian",
-    "uk": "Ukrainian",
-    "uz": "Uzbek",
-}
+_YEAR_IN_BRACKETS = re.compile(r"\(([0-9]{4}[a-z]?)\)")
 
 
 class ScopusExporter(ReferenceExporter):
@@ -310,9 +322,12 @@ def _scopus_row(reference: Reference) -> dict[str, str]:
     # With several authors and organisations, the record does not say who belongs to which.
     affiliations_are_unambiguous = len(affiliations) == 1 or (affiliations and len(authors) == 1)
     first_page, last_page = (*reference.page_range, "", "")[:2]
+    full_names = [", ".join(filter(None, name)) for name in authors]
+    ids = [_scopus_id(reference, *pair) for pair in zip(full_names, reference.author_ids, strict=True)]
     return {
         "Authors": _scopus_list(map(_scopus_name, authors)),
-        "Author full names": _scopus_list(", ".join(filter(None, name)) for name in authors),
+        "Author full names": _scopus_list(map("{} ({})".format, full_names, ids)),
+        "Author(s) ID": _scopus_list(ids),
         "Title": reference.title,
         "Year": reference.year,
         "Source title": reference.journal,
@@ -329,16 +344,28 @@ def _scopus_row(reference: Reference) -> dict[str, str]:
         ),
         "Abstract": reference.abstract or "[No abstract available]",
         "Author Keywords": _scopus_list(reference.keywords),
-        "References": _scopus_list(reference.references),
+        # If it sees «(2019)», bibliometrix ends a reference only there, and not at each semicolon.
+        "References": _YEAR_IN_BRACKETS.sub(r"\1", _scopus_list(reference.references)),
         "Publisher": reference.publisher,
         "ISSN": reference.issn.replace("-", ""),
-        "Language of Original Document": _SCOPUS_LANGUAGES.get(reference.language, reference.language),
+        "Language of Original Document": _language_name(reference),
         "Abbreviated Source Title": reference.journal,
         "Document Type": _SCOPUS_TYPES.get(reference.kind, ""),
         # Bibliometric programs choose their parser by this word.
         "Source": "Scopus",
         "EID": reference.key,
     }
+
+
+def _scopus_id(reference: Reference, name: str, author_id: str) -> str:
+    """Return an id for every author, as programs pair ids with names by their place in the list.
+
+    It is the stored id if that is unique across sites. Otherwise it is a number made from the site's id or the name.
+    """
+    if author_id and (reference.is_moluch or not author_id.isdigit()):
+        return author_id
+    site = site_of(url) if author_id and (url := parse_url(reference.url)) else ""
+    return str(int(digest(person_key(name, author_id or None, site)), 16))
 
 
 def _scopus_name(name: Name) -> str:

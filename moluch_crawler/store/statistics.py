@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from enum import IntEnum, auto
 from functools import reduce
+from itertools import chain, repeat
 from operator import add
 from typing import Any, NamedTuple
 
@@ -134,17 +135,25 @@ def _mentions(
     """Yield each value of an article's facets once. A facet is a plain integer, which SQLite binds faster."""
     for key, keyword in {keyword_key(keyword): keyword for keyword in keywords}.items():
         yield Facet.KEYWORD.value, key, keyword, year
-    ids = iter(author_ids)
-    for key, author in {_person(name, next(ids, None), site): name for name in authors}.items():
+    people = {
+        person_key(name, each, site): f"{name} (id {each})" if each else name
+        for name, each in zip(authors, chain(author_ids, repeat(None)), strict=False)
+    }
+    for key, author in people.items():
         yield Facet.AUTHOR.value, key, author, None
-    for key, organisation in {" ".join(keyword_words(name)): name for name in affiliations}.items():
+    for key, organisation in {organisation_key(name): name for name in affiliations}.items():
         yield Facet.ORGANISATION.value, key, organisation, None
     for facet, name in ((Facet.SECTION, section), (Facet.JOURNAL, journal), (Facet.SITE, site)):
         if name:
             yield facet.value, fold(name), name, year
 
 
-def _person(name: str, author_id: str | None, site: str) -> str:
+def organisation_key(name: str) -> str:
+    """Return an organisation's key, which ignores capitals, punctuation, and whether «имени» is cut to «им.»."""
+    return " ".join("им" if word == "имени" else word for word in keyword_words(name))
+
+
+def person_key(name: str, author_id: str | None, site: str) -> str:
     """Return an author's key. A site's own number applies only to that site, while an ORCID applies everywhere."""
     if author_id is None:
         return fold(name)

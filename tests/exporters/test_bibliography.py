@@ -21,9 +21,12 @@ def part(path, name):
         return etree.fromstring(package.read(f"word/{name}.xml"))
 
 
-def entries(path):
+def entries(path, no_break_space=" "):
     numbered = part(path, "document").xpath("//w:p[w:pPr/w:pStyle/@w:val='ListNumber']", namespaces=W)
-    return ["".join(each.xpath(".//w:t/text()", namespaces=W)) for each in numbered]
+    return [
+        "".join(each.xpath(".//w:t/text()", namespaces=W)).replace("\u00a0", no_break_space)
+        for each in numbered
+    ]
 
 
 @pytest.mark.parametrize("style", ["7.0.100", "7.0.5"])
@@ -44,6 +47,19 @@ def test_word_has_the_entries_of_the_plain_list_in_the_alphabets_order(tmp_path,
     random.Random(1).shuffle(records)
     word = entries(export(tmp_path / "a.docx", records, style=style))
     assert [f"{number}. {entry}" for number, entry in enumerate(word, 1)] == plain.splitlines()
+
+
+def test_no_line_starts_with_a_separator_or_parts_initials_from_their_name(tmp_path):
+    path = export(tmp_path / "a.docx", [article(title="Рощи — леса")])
+    assert entries(path, "~") == [
+        "Ёлкина, А.~П.~Рощи~— леса~/ А.~П.~Ёлкина, А.~Г.~Мамедов.~— Текст~: электронный~// Молодой ученый.~— 2016.~— "
+        "№~16~(120).~— С.~1-4.~— URL: https://moluch.ru/archive/120/501/ (дата обращения: 05.03.2024)."
+    ]
+    assert part(path, "styles").xpath("//w:style[@w:styleId='ListNumber']//w:jc/@w:val", namespaces=W) == [
+        "left"
+    ]
+    [short] = entries(export(tmp_path / "a.docx", [article()], style="7.0.5"), "~")
+    assert short.startswith("Ёлкина~А.~П., Мамедов~А.~Г.")
 
 
 def test_the_alphabet():

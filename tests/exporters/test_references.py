@@ -93,6 +93,7 @@ def test_bibtex(bib):
         "abstract": "Описаны рощи, их возраст и почвы.",
         "keywords": "{рощи, леса}, луг",
         "langid": "russian",
+        "language": "russian",
         "url": article()["url"],
         "urldate": "2024-03-05",
     }

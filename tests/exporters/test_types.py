@@ -83,11 +83,23 @@ def test_ris_types(written):
         "BOOK",
         "THES",
         "RPRT",
-        "UNPB",
+        "MANSCPT",
         "DATA",
     ]
-    assert [each.get("secondary_title") for each in entries] == [each["journal"] for each in WORKS]
+    assert [each.get("secondary_title") for each in entries] == [
+        "Леса России",
+        None,
+        "Леса России",
+        *[None] * 5,
+    ]
+    assert [each.get("custom3") for each in entries] == [None, "Леса России", *[None] * 6]
     assert {each["publisher"] for each in entries} == {"Институт леса"}
+
+
+def test_ris_has_no_tag_that_zotero_would_read_as_another_field(written):
+    entries = rispy.loads(written("ris", [each | {"issn": "2072-0297", "number": "4"} for each in WORKS]))
+    assert [each["type_of_reference"] for each in entries if "issn" in each] == ["JOUR"]
+    assert [each["type_of_reference"] for each in entries if "number" not in each] == ["CHAP"]
 
 
 # citeproc-py warns of a variable that CSL lacks.

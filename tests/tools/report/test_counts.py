@@ -24,8 +24,25 @@ def test_spellings_are_one_keyword_and_ids_tell_authors_apart(database, monkeypa
     )
     with count_facets(database) as counted:
         assert counted.most_common(Facet.KEYWORD, 5) == [("берёза", 3), ("дуб", 1)]
-        assert counted.most_common(Facet.AUTHOR, 2) == [("Ким А.", 3), ("Ли Б.", 2)]
+        assert counted.most_common(Facet.AUTHOR, 3) == [
+            ("Ким А. (id 1)", 3),
+            ("Ли Б.", 2),
+            ("Ким А. (id 2)", 1),
+        ]
         assert [counted.distinct(facet) for facet in (Facet.AUTHOR, Facet.SECTION, Facet.SITE)] == [4, 0, 2]
+
+
+@on_sqlite
+def test_an_organisation_is_one_whether_or_not_it_abbreviates_named_after(database):
+    names = [
+        "МГУ им. М. В. Ломоносова",
+        "МГУ имени М. В. Ломоносова",
+        "МГУ им.М.В.Ломоносова",
+        "МГУ им. Огарёва",
+    ]
+    add_articles(database, *({"affiliations": [name]} for name in names))
+    with count_facets(database) as counted:
+        assert [each.articles for each in counted.most_common(Facet.ORGANISATION, 5)] == [3, 1]
 
 
 def trends_of(database, articles):
