@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from tempfile import TemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, Self
 from urllib.parse import quote
 from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
@@ -40,20 +40,21 @@ _DAY_ZERO, _ONE_DAY = datetime(1899, 12, 30), timedelta(days=1)
 
 _WEB_URL = re.compile(r"https?://[^\s\x00-\x1f\ud800-\udfff\ufffe\uffff]+")
 _UNSAFE_IN_LINK = re.compile(r"[^\w!#$%&'()*+,./:;=?@~-]|%(?![0-9A-Fa-f]{2})", re.ASCII)
-# Excel spells a character that XML forbids as _x0001_, so text that looks like that must be escaped too.
-_NEEDS_EXCEL_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff_](?:(?<!_)|(?=x[0-9A-Fa-f]{4}_))")
+_CONTROL_BYTES = bytes([*range(0x09), *range(0x0B, 0x20)])
+_NEEDS_EXCEL_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _TIME_FIELDS = ("published", "fetched_at")
 
 # The widths are in characters. An article's columns up to its abstract fit on a laptop's screen.
 _WRAPPED_WIDTHS = {
-    **dict.fromkeys(("url", "section", "journal", "supervisors", "publisher"), 18),
-    **dict.fromkeys(("authors", "keywords", "keywords_en", "auto_terms", "note"), 24),
-    **dict.fromkeys(("title", "title_en", "affiliations", "reason"), 36),
+    **dict.fromkeys(("section", "journal", "supervisors", "publisher"), 18),
+    **dict.fromkeys(("authors", "keywords", "keywords_en", "note"), 24),
+    **dict.fromkeys(("title", "title_en", "affiliations", "auto_terms", "reason"), 36),
     **dict.fromkeys(("abstract", "abstract_en", "citation"), 70),
 }
 _NARROW = ("year", "issue", "number", "volume", "pages", "language", "source", "depth", "score", "status")
 _NARROW_WIDTH, _USUAL_WIDTH, _FILTER_BUTTON_WIDTH = 9, 20, 4
+_LINE_HEIGHT, _MAX_HEIGHT = 15, 409  # These are in points.
 
 _XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
 _SCHEMAS = "http://schemas.openxmlformats.org"
@@ -91,12 +92,12 @@ _STYLES = f"""<styleSheet xmlns="{_MAIN}">
 </styleSheet>""".format(
     "".join(
         f'<xf numFmtId="{number_format}" fontId="{font}" fillId="0" borderId="0" xfId="0" applyNumberFormat="1" '
-        f'applyFont="1" applyAlignment="1"><alignment vertical="top" wrapText="{wraps}"/></xf>'
+        f'applyFont="1" applyAlignment="1"><alignment horizontal="left" vertical="top" wrapText="{wraps}"/></xf>'
         for number_format, font, wraps in [
             (0, 0, 0),
             (49, 0, 0),
             (49, 0, 1),
-            (49, 2, 1),
+            (49, 2, 0),
             (164, 0, 0),
             (165, 0, 0),
         ]
@@ -149,7 +150,7 @@ class XlsxExporter(FileExporter):
         if not self._sheets:
             self._columns = Columns(names)
         columns = [
-            _Column(_letters(number), str(name), field_of_column(self.fields_to_export, name))
+            _Column.of(number, str(name), field_of_column(self.fields_to_export, name))
             for number, name in enumerate(names, 1)
         ]
         self._sheets.append(_Sheet(columns, self.scratch.enter_context(TemporaryFile())))  # noqa: SIM115
@@ -161,6 +162,12 @@ class _Column(NamedTuple):
     letter: str
     name: str
     field: str
+    line_length: int
+    """About this many characters fit on a line, when it ends between words. It is 0 if the text does not wrap."""
+
+    @classmethod
+    def of(cls, number: int, name: str, field: str) -> Self:
+        return cls(_letters(number), name, field, _WRAPPED_WIDTHS.get(field, 0) * 7 // 8)
 
     @property
     def width(self) -> int:
@@ -184,35 +191,31 @@ class _Sheet:
 
     def add_row(self, values: Sequence[Any]) -> None:
         self.rows += 1
-        row, cells = str(self.rows), []
-        for (letter, _, field), value in zip(self._columns, values, strict=True):
-            if value is not None and (cell := self._cell(letter + row, field, value)):
-                self._filled.add(letter)
-                cells.append(cell)
-        self._write_row(cells)
+        row, cells, lines = str(self.rows), [], 1
+        for (letter, _, field, line_length), value in zip(self._columns, values, strict=True):
+            if value is None:
+                continue
+            if field in _TIME_FIELDS and isinstance(value, str):
+                value = _as_time(value)
+            if not isinstance(value, str | list) and (content := _typed_content(value)):
+                cells.append(f'<c r="{letter}{row}" {content}</c>')
+            elif text := cell_text(value):
+                style = _TEXT
+                if line_length:
+                    style, lines = _WRAPPED, max(lines, len(text) // line_length + text.count("\n") + 1)
+                elif field == "url" and len(self._links) < MAX_LINKS and (link := _link_to(text)):
+                    style = _LINK
+                    self._links.append((letter + row, link))
+                cells.append(self._text_cell(letter + row, style, text))
+            else:
+                continue
+            self._filled.add(letter)
+        self._write_row(cells, lines)
 
-    def _write_row(self, cells: Iterable[str]) -> None:
-        xml = f'<row r="{self.rows}">{"".join(cells)}</row>'
-        xml = _NEEDS_EXCEL_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", xml)
-        self._spool.write(encodable(xml).encode())
-
-    def _cell(self, place: str, field: str, value: Any) -> str:
-        """Return the XML of a cell, or nothing if the value is empty."""
-        if field in _TIME_FIELDS and isinstance(value, str):
-            value = _as_time(value)
-        if isinstance(value, str):
-            if field == "url" and len(self._links) < MAX_LINKS and (link := _link_to(value)):
-                self._links.append((place, link))
-                return self._text_cell(place, _LINK, value)
-        elif isinstance(value, bool):
-            return f'<c r="{place}" s="{_NUMBER}" t="b"><v>{value:d}</v></c>'
-        elif _is_exact_number(value):
-            return f'<c r="{place}" s="{_NUMBER}"><v>{value + 0}</v></c>'
-        elif isinstance(value, date) and value.year >= _FIRST_YEAR:
-            style = _TIME if isinstance(value, datetime) else _DAY
-            return f'<c r="{place}" s="{style}"><v>{_in_days(value)}</v></c>'
-        text = cell_text(value)
-        return text and self._text_cell(place, _WRAPPED if field in _WRAPPED_WIDTHS else _TEXT, text)
+    def _write_row(self, cells: Iterable[str], lines: int = 1) -> None:
+        # The height is given because LibreOffice does not fit a row to its text when it opens a file.
+        xml = f'<row r="{self.rows}" ht="{min(lines * _LINE_HEIGHT, _MAX_HEIGHT)}">{"".join(cells)}</row>'
+        self._spool.write(_in_excels_spelling(xml))
 
     def _text_cell(self, place: str, style: int, text: str) -> str:
         if len(text) > MAX_CELL // 2 and len(units := encodable(text).encode("utf-16-le")) > 2 * MAX_CELL:
@@ -234,7 +237,8 @@ class _Sheet:
             f'{_XML}<worksheet xmlns="{_MAIN}" xmlns:r="{_RELATIONSHIPS}"><dimension ref="{area}"/>'
             '<sheetViews><sheetView workbookViewId="0">'
             '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>'
-            f"</sheetView></sheetViews><cols>{columns}</cols><sheetData>"
+            f'</sheetView></sheetViews><sheetFormatPr defaultRowHeight="{_LINE_HEIGHT}"/>'
+            f"<cols>{columns}</cols><sheetData>"
         )
         tail = (
             f'</sheetData><autoFilter ref="{area}"/>{links and f"<hyperlinks>{links}</hyperlinks>"}'
@@ -300,6 +304,26 @@ def _letters(column: int) -> str:
 
 def _escaped(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _in_excels_spelling(xml: str) -> bytes:
+    """Encode XML, and spell each character that it forbids as Excel does, such as _x0001_."""
+    data = encodable(xml).encode()
+    # These tests take a fraction of the time of the search below.
+    if b"_x" in data or b"\xef\xbf" in data or len(data.translate(None, _CONTROL_BYTES)) < len(data):
+        return _NEEDS_EXCEL_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", data.decode()).encode()
+    return data
+
+
+def _typed_content(value: Any) -> str | None:
+    """Return the style and the value of a cell that is not text, or None if Excel would change the value."""
+    if isinstance(value, bool):
+        return f's="{_NUMBER}" t="b"><v>{value:d}</v>'
+    if _is_exact_number(value):
+        return f's="{_NUMBER}"><v>{value + 0}</v>'
+    if isinstance(value, date) and value.year >= _FIRST_YEAR:
+        return f's="{_TIME if isinstance(value, datetime) else _DAY}"><v>{_in_days(value)}</v>'
+    return None
 
 
 def _link_to(text: str) -> str | None:

@@ -89,6 +89,8 @@ def test_it_is_readable_as_it_opens(workbook):
     for name in ("title", "abstract"):
         alignment = column(sheet, name)[0].alignment
         assert (alignment.wrap_text, alignment.vertical) == (True, "top")
+    heights = workbook([{"abstract": "слово " * words} for words in (5, 50, 5_000)]).active.row_dimensions
+    assert [heights[row].height for row in (2, 3, 4)] == [15, 75, 409]
     assert not any(each.hidden for each in workbook([]).active.column_dimensions.values())
 
 
@@ -99,4 +101,8 @@ def test_text_and_links_are_escaped_as_excel_reads_them(workbook):
         url,
         "http://localhost/%D1%8F?a=1&b=%22%3C50%25%3E%20",
     )
+    assert [row[0] for row in workbook([{"a": each} for each in "\x1f\uffff"]).active.values][1:] == [
+        "_x001F_",
+        "_xFFFF_",
+    ]
     assert sheet["B2"].value == " a_b_x0001__x000D_\n_x005F_x0041_ ]]> &amp; "
