@@ -36,7 +36,9 @@ def test_its_commands_lead_to_a_table_two_bibliographies_and_the_texts(work):
     titles = [row[header.index("title")] for row in rows]
     assert len(titles) >= 2
     for name, has_medium in (("литература.docx", True), ("ссылки.docx", False)):
-        entries = [each.text for each in docx.Document(work.path / name).paragraphs[1:]]
+        entries = [
+            each.text.replace("\u00a0", " ") for each in docx.Document(work.path / name).paragraphs[1:]
+        ]
         assert ["Текст : электронный" in entry for entry in entries] == [has_medium] * len(titles)
         assert all(title in " ".join(entries) for title in titles)
     assert len(list((work.path / "тексты").glob("*.txt"))) == len(titles)

@@ -6,7 +6,7 @@ Every order starts from the same pages and has the same budget.
 import json
 import logging
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FORMATS = ("png", "svg", "pdf")
+_NEARLY_ALL = 0.9
 # Okabe and Ito's colours, and dashes too, for print and for readers who confuse colours.
 _STYLES = {
     "bfs": ("#555555", "-"),
@@ -216,7 +217,30 @@ def evaluate(comparison: Comparison, labelled: Collection[str] | None) -> Result
         notes.append(f"No order found a relevant page. Give a larger --pages, or check {check}")
     elif all(len(each.urls) < comparison.budget for each in by_order):
         notes.append("The site ran out of pages within the budget, so only the plot tells the orders apart.")
+    else:
+        notes += _notes_on_overlap(
+            {crawl.order: {page.key for page in crawl.fetched} for crawl in comparison.crawls}
+        )
     return Results(by_order, labelled is not None, notes)
+
+
+def _notes_on_overlap(pages_by_order: Mapping[str, set[str]]) -> Iterator[str]:
+    """Yield a note for each group of orders that fetched nearly the same pages."""
+    left = dict(pages_by_order)
+    while left:
+        group = [next(iter(left))]
+        common = left.pop(group[0])
+        most = len(common)
+        for order, pages in list(left.items()):
+            if len(common & pages) >= _NEARLY_ALL * max(most, len(pages), 1):
+                group.append(order)
+                common, most = common & left.pop(order), max(most, len(pages))
+        if group[1:]:
+            yield (
+                f"The orders {', '.join(group[:-1])} and {group[-1]} fetched "
+                f"{'the same' if len(common) == most else 'nearly the same'} pages ({len(common):,} of {most:,}), "
+                "so their harvest rates do not show which is better."
+            )
 
 
 def _require_pages(comparison: Comparison) -> None:
@@ -257,10 +281,21 @@ def _draw(axes: "Axes", curves: Mapping[str, Sequence[float]], title: str) -> No
         marker = "o" if len(curve) < 20 else ""
         pages = range(1, len(curve) + 1)
         axes.plot(pages, curve, color=colour, linestyle=dashes, marker=marker, markersize=3, label=order)
-    axes.set(title=title, xlabel="Pages fetched after the start pages", ylim=(-0.02, 1.02))
+    axes.set(title=title, xlabel="Pages fetched after the start pages")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(axis="y", alpha=0.3)
+
+
+def _y_range(curves: Sequence[Sequence[float]]) -> tuple[float, float]:
+    """Return the range of the y axis.
+
+    The first twentieth of each curve is left out of it, because after a page or two the rate is simply 0 or 1.
+    """
+    rates = [rate for curve in curves for rate in curve[len(curve) // 20 :]]
+    low, high = min(rates, default=0), max(rates, default=0)
+    margin = 0.05 * (high - low) or 0.05
+    return low - margin, high + margin
 
 
 def save_plot(panels: Mapping[str, Mapping[str, Sequence[float]]], path: Path) -> None:
@@ -271,6 +306,7 @@ def save_plot(panels: Mapping[str, Mapping[str, Sequence[float]]], path: Path) -
     row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, (title, curves) in zip(row, panels.items(), strict=True):
         _draw(axes, curves, title)
+    row[0].set_ylim(_y_range([curve for curves in panels.values() for curve in curves.values()]))
     row[0].set_ylabel("Harvest rate: the share that is relevant")
     figure.legend(*row[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
     with replacing(path) as file:

@@ -12,12 +12,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from itertools import accumulate
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from moluch_crawler import __version__
+from moluch_crawler.exporters.files import write_file
+from moluch_crawler.exporters.text_formats import CsvExporter
 from moluch_crawler.record import PAPER_FIELDS
 from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.database import Database
@@ -42,6 +45,8 @@ _EXAMPLES_SHOWN = 3
 _SECTIONS_SHOWN = 12
 _TRENDS_SHOWN = 8
 _MAX_TEXT_LENGTH = 240
+_MAX_PLOT_TITLE = 80
+_GROWTH_COLUMNS = ("crawl", "iteration", "links_found", "article_links", "links_queued")
 # A start URL may hold a password, and the report is made to be sent on.
 _CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
 
@@ -66,6 +71,11 @@ class _GrowthFigure:
     wide: str
     narrow: str
 
+    @property
+    def name(self) -> str:
+        """Return the crawl's spider and its first start URL."""
+        return _clipped(" ".join([self.crawl.spider, *self.crawl.start_urls[:1]]))
+
 
 def write_report(folder: DataFolder, filters: Filters | None = None, filters_in_words: str = "") -> Path:
     """Write the report and return its path. It only reads the collection, so it works during a crawl."""
@@ -76,6 +86,11 @@ def write_report(folder: DataFolder, filters: Filters | None = None, filters_in_
     html = _environment().get_template("report.html").render(contents, filters=filters_in_words)
     with replacing(folder.report_file) as file:
         file.write(html.encode("utf-8", "replace"))
+    if figures := contents["figures"]:
+        image, table = folder.path / "figure5.png", folder.path / "figure5.csv"
+        _write_growth_image(image, figures)
+        _write_growth_table(table, figures)
+        say(f"The plot of links at each iteration is {image}, and its numbers are in {table.name}.")
     return folder.report_file
 
 
@@ -342,8 +357,7 @@ def binomial_p_value(successes: int, trials: int, chance: float) -> float:
 def plot_growth(axes: "Axes", growth: Growth, *, ticks: int = 6) -> None:
     """Draw the links found and queued as a crawl went on, as in the paper's Figure 5.
 
-    The lines have labels, for `axes.legend()`. No text from a page may be drawn, as matplotlib reads `$…$` as
-    mathematics.
+    The lines have labels, for `axes.legend()`.
     """
     from matplotlib.ticker import MaxNLocator
 
@@ -366,6 +380,32 @@ def style_axes(axes: "Axes") -> None:
     axes.grid(axis="y", color=_GRID_COLOUR)
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.spines["bottom"].set(color=_TEXT_COLOUR, zorder=1)
+
+
+def _write_growth_image(path: Path, figures: Sequence[_GrowthFigure]) -> None:
+    """Write the paper's Figure 5 as an image for print, with a panel for each crawl."""
+    from matplotlib import style
+    from matplotlib.figure import Figure
+
+    with style.context("default"):
+        image = Figure((8, 0.5 + 4 * len(figures)), layout="constrained")
+        for axes, figure in zip(image.subplots(len(figures), squeeze=False).flat, figures, strict=True):
+            plot_growth(axes, figure.growth)
+            axes.set_title(figure.name[:_MAX_PLOT_TITLE], parse_math=False, fontsize="medium")
+            axes.set_ylabel("Links", color=_TEXT_COLOUR)
+        image.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+        with replacing(path) as file:
+            image.savefig(file, format="png", dpi=200)
+
+
+def _write_growth_table(path: Path, figures: Sequence[_GrowthFigure]) -> None:
+    """Write the points of the paper's Figure 5 as CSV."""
+    rows = (
+        dict(zip(_GROWTH_COLUMNS, (figure.name, *point), strict=True))
+        for figure in figures
+        for point in zip(*attrgetter("iterations", "found", "articles", "queued")(figure.growth), strict=True)
+    )
+    write_file(path, rows, CsvExporter)
 
 
 def growth_svg(growth: Growth, width: float, height: float) -> bytes:

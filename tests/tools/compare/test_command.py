@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import sys
 from collections import Counter
@@ -13,7 +14,7 @@ from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.extensions.run import RunControl
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.spiders.web import WebSpider
-from moluch_crawler.tools.compare import Options, compare
+from moluch_crawler.tools.compare import Options, compare, save_plot
 from tests.spiders.web.crawling import asked, page
 from tests.spiders.web.gardens import GARDENS, garden_site
 from tests.support.commands import wait_until
@@ -69,6 +70,24 @@ def test_without_labels_it_goes_by_similarity_and_says_whom_that_favours(run):
         fetched = results[order]["fetched"]
         assert [each["relevant"] for each in fetched] == ["/garden/" in each["url"] for each in fetched]
         assert len(fetched) == 8
+
+
+def test_it_says_which_orders_fetched_nearly_the_same_pages(run, tmp_path):
+    leaves = [f"/{letter}" for letter in "abcdefghij"]
+    pages = dict.fromkeys([*leaves, "/deep"], page()) | {"/": page(*leaves), "/a": page("/deep")}
+    with serve(site_of_pages(pages)) as server:
+        (labels := tmp_path / "labels").write_text("/b", encoding="utf-8")
+        near, apart = (
+            run(f"{server.url}/", pages=budget, orders="bfs,dfs", labels=labels) for budget in ("11", "6")
+        )
+    assert "bfs and dfs fetched nearly the same pages (9 of 10)" in near["notes"][-1]
+    assert "same pages" not in " ".join(apart["notes"])
+
+
+def test_the_plot_is_scaled_to_the_rates_after_the_first_pages(tmp_path):
+    save_plot({"": {"bfs": [0.02] * 100, "dfs": [1, 0.5, 0.33, 0.25, 0.2, *[0.1] * 95]}}, tmp_path / "a.svg")
+    ticks = re.findall(r"<!-- (\d\.\d+) -->", (tmp_path / "a.svg").read_text(encoding="utf-8"))
+    assert (ticks[0], ticks[-1]) == ("0.02", "0.10")
 
 
 def test_nothing_is_asked_twice_and_only_the_site_is_waited_for(run, tmp_path, monkeypatch):

@@ -1,9 +1,11 @@
-from matplotlib.colors import to_rgb
+import pandas as pd
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.visits import Growth, read_growth
-from moluch_crawler.tools.report import plot_growth
+from moluch_crawler.tools.report import BLUE, GREEN, plot_growth
 from moluch_crawler.utils.files import DataFolder
 from tests.tools.report.samples import add_crawl
 
@@ -43,6 +45,16 @@ def test_a_resumed_crawl_gives_one_breadth_first_curve(work, server):
     assert growth.queued == [1, 3, 6, 9, *range(12, -1, -1), 2, 1, 0, 0]
     assert work.run("report").exits(0).out == f"{work.data / 'report.html'}\n"
     assert "20 iterations" in (work.data / "report.html").read_text(encoding="utf-8")
+    table = pd.read_csv(work.data / "figure5.csv").to_dict("list")
+    assert {name.split()[0] for name in table.pop("crawl")} == {"moluch"}
+    assert table == {
+        "iteration": list(range(21)),
+        "links_found": growth.found,
+        "article_links": growth.articles,
+        "links_queued": growth.queued,
+    }
+    colours = {to_hex(pixel) for pixel in imread(work.data / "figure5.png")[:700, 800]}
+    assert {GREEN, BLUE} <= colours
 
 
 def test_the_lines_have_the_papers_colours():
