@@ -1,6 +1,7 @@
 """Prints the results of `scrapy search`, with the query's words highlighted."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -80,8 +81,11 @@ def print_hits(records: Iterable[Record], *queries: str, in_text: bool = False) 
     has_colour = console.color_system is not None
     number = 0
     for number, record in enumerate(records, 1):
-        lines = _entry(number, record, query, has_colour=has_colour, in_text=in_text)
-        entry = Text("\n").join(lines).append("\n")
+        *lines, url = _entry(number, record, query, has_colour=has_colour, in_text=in_text)
+        if sys.stdout.isatty():
+            width = max(console.width - len(_INDENT), 1)
+            lines = [Text(f"\n{_INDENT}").join(line.wrap(console, width)) for line in lines]
+        entry = Text("\n").join([*lines, url]).append("\n")
         if has_colour:
             console.print(entry)
         else:

@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import product
 from math import prod
 
+from moluch_crawler.extraction.identifiers import orcid_in
 from moluch_crawler.store.search.tokens import (
     ALSO_ABBREVIATIONS,
     GAP,
@@ -50,6 +51,7 @@ ANY_OF = " ∨ "
 """This joins the values of a repeated `-a match=`, as a spider's argument is one string."""
 
 _MAX_FILTER_WORDS = 32
+_AUTHOR_ID = re.compile(r"(?:^|\bid ?)([0-9]+)\)?$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -279,6 +281,8 @@ class Author:
         self._whole = {word for word in typed if len(word) > 1} or set(typed)
         self._initials = [word for word in typed if word not in self._whole]
         self.is_one_word = len(typed) == 1
+        self.id = orcid_in(name) or ((number := _AUTHOR_ID.search(name.strip())) and number[1])
+        """The author's id, if that was typed: alone, or after the name as the report shows it."""
 
     def candidates(self) -> Pattern:
         """Return a pattern for the possible matches. It also finds the words spread over several authors."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any, Self
 
-from sqlalchemy import ARRAY, BigInteger, Column, ColumnElement, Text, cast, false, func, literal, select
+from sqlalchemy import ARRAY, BigInteger, Column, ColumnElement, Text, cast, false, func, literal, or_, select
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.record import Record
@@ -101,8 +101,15 @@ class Selection:
         return self._matching(list(map(pattern, names)))
 
     def of_authors(self, names: Sequence[str]) -> Self:
-        """Keep the articles by any of these authors."""
+        """Keep the articles by any of these authors, each given by name or by id."""
         authors = list(map(Author, names))
+        if ids := [each.id for each in authors if each.id]:
+            listed = cast(articles.c.author_ids, Text)
+            by_name = self.of_authors(
+                [name for name, each in zip(names, authors, strict=True) if not each.id]
+            )
+            by_id = (listed.contains(f'"{each}"') for each in ids)
+            return self._meeting(or_(self._is_among(by_name._all_ids()), *by_id))
         candidates = self._matching([author.candidates() for author in authors])
         if all(author.is_one_word for author in authors):
             return candidates

@@ -187,3 +187,22 @@ def test_on_real_text_each_form_of_a_word_finds_all_the_others(tmp_path):
                 assert len(found) <= 1.2 * len(having) + 1, form
         for record in records[::10]:
             assert next(collection.search(record["title"]))["title"] == record["title"]
+
+
+def test_an_authors_id_finds_no_namesake(database_address):
+    orcid = "0000-0002-1694-233X"
+    ids = [["7", None], ["77", "8"], [None, orcid], [None, None]]
+    records = [
+        article(n, authors=["Ким Анна", f"Ли {'Олег' if n < 4 else 'Иван'}"], author_ids=each)
+        for n, each in enumerate(ids, 1)
+    ]
+    with open_collection(store(database_address, records)) as collection:
+        for typed, found in [
+            ("7", [1]),
+            ("Ким Анна (id 77)", [2]),
+            (f"https://orcid.org/{orcid.lower()}", [3]),
+            (["8", "Ли Иван"], [2, 4]),
+            ("0002", []),
+        ]:
+            assert numbers(collection.filter(author=typed)) == found
+        assert numbers(collection.filter(author="7", query="заметка", limit=5)) == [1]
