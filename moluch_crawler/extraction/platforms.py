@@ -1,17 +1,17 @@
-"""Works out where a journal is on its host, which software serves it, and which URLs are its pages or endpoints."""
+"""Works out where a journal is on its host, and which URLs are its pages or endpoints."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
-from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.oai.requests import endpoint_of
+from moluch_crawler.extraction.software import Platform, Software, software_of  # noqa: F401
 from moluch_crawler.utils.urls import (
     PageLink,
+    handle_in,
     ojs_as_path,
     ojs_as_query,
     ojs_in_form_of,
@@ -33,10 +33,6 @@ _PART_OF_A_JOURNAL = re.compile(
 )
 _ISSUE_WORDS = re.compile("ar[ck]?hi[vw]|issue|volume|nomer|vypusk|архив|выпуск|номер", re.I)
 _LONGEST_LABEL = 30
-_HANDLE = re.compile(r"(?:/handle|hdl\.handle\.net)/([\d.]+)/(\w+)")
-_COMMUNITY = re.compile(r"/communities/([^/]+)")
-_PART_OF_DSPACE = re.compile("/(?:handle|collections|communities)/")
-_NO_PUBLICATION = ("do", "cgi")
 
 ARCHIVE, ISSUE, ARTICLE = "issue/archive", "issue/view", "article/view"
 
@@ -65,40 +61,8 @@ _LANGUAGE_NAME = re.compile(
 )
 _INDEX_FILE = re.compile(r"/(?:index\.(?:html?|php))?$")
 _SLUG = re.compile(r"[^/?]*(?:[-_][^/?]*){2}$")
-
-
-class Software(StrEnum):
-    """Names the publishing platforms that are recognised."""
-
-    OJS = "Open Journal Systems"
-    DSPACE = "DSpace"
-    EPRINTS = "EPrints"
-    DIGITAL_COMMONS = "Digital Commons"
-    INVENIO = "Invenio"
-
-
-_ENDPOINTS = {
-    Software.DSPACE: ("/server/oai/request", "/oai/request"),
-    Software.EPRINTS: ("/cgi/oai2",),
-    Software.DIGITAL_COMMONS: ("/do/oai/",),
-    Software.INVENIO: ("/oai2d",),
-}
-_ANY_ENDPOINT = tuple(path for paths in _ENDPOINTS.values() for path in paths)
-_ENDPOINT_ENDING = re.compile(rf"(?:{'|'.join(path.rstrip('/') for path in _ANY_ENDPOINT)}|/oai)/?$")
-_GENERATORS = {
-    Software.OJS: "open journal systems",
-    Software.DSPACE: "dspace",
-    Software.EPRINTS: "eprints",
-    Software.DIGITAL_COMMONS: "bepress|digital commons",
-    Software.INVENIO: "invenio",
-}
-_MARKUP = {
-    Software.OJS: "body[class*=pkp_page_], .pkp_structure_page",
-    Software.DSPACE: "ds-app, #ds-main, link[href*='/open-search/description.xml']",
-    Software.EPRINTS: "meta[name^='eprints.'], .ep_tm_page_content, link[href*='/cgi/search']",
-    Software.DIGITAL_COMMONS: "meta[name^=bepress_], #bepress, a[href*='bepress.com']",
-    Software.INVENIO: "script[src*=invenio], link[href*=invenio], a[href*='inveniosoftware.org']",
-}
+_ANY_ENDPOINT = tuple(path for each in Software for path in each.platform.endpoints)
+_ENDPOINT_ENDING = re.compile(rf"(?:{'|'.join(path.rstrip('/') for path in _ANY_ENDPOINT)})/?$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +85,15 @@ class Home:
     def is_ojs(self) -> bool:
         return self.software == Software.OJS
 
+    @property
+    def platform(self) -> Platform:
+        return Software(self.software).platform if self.software else Platform()
+
+    @property
+    def is_part(self) -> bool:
+        """Whether the journal is one collection of a repository that holds others too."""
+        return bool(self.platform.part and urlsplit(self.url).path)
+
     def at(self, path: str) -> str:
         """Return the URL of a path within the journal."""
         return ojs_as_query(self.url + path) if self.has_queries else self.url + path
@@ -134,15 +107,6 @@ class Route(NamedTuple):
     """The name is the same for all URLs of the page, and unique within the journal."""
     role: str | None = None
     """This is `ARCHIVE`, `ISSUE` or `ARTICLE`, if the URL shows which."""
-
-
-def software_of(document: Document) -> Software | None:
-    """Return the platform that serves the page, by its generator tag or else by its markup."""
-    tree = document.tree
-    named = " ".join(node.attrs.sget("content") for node in tree.css("meta[name=generator i]")).lower()
-    by_name = (software for software, words in _GENERATORS.items() if re.search(words, named))
-    by_markup = (software for software, selector in _MARKUP.items() if tree.css_first(selector))
-    return next(by_name, None) or next(by_markup, None)
 
 
 def home_of(
@@ -257,22 +221,19 @@ def _ojs_root(path: str, language: str) -> str:
 
 
 def _repository_home(url: str, software: Software, links: Sequence[PageLink], is_article: bool) -> Home:
-    origin, path = origin_of(url), urlsplit(url).path
-    endpoints = [origin + each for each in _ENDPOINTS[software]]
-    root, sets = "", []
-    if software is Software.DIGITAL_COMMONS:
-        name = path.strip("/").partition("/")[0]
-        if name and "." not in name and name not in _NO_PUBLICATION:
-            root, sets = f"/{name}", [f"publication:{name}"]
-    elif software is Software.INVENIO and (community := _COMMUNITY.match(path)):
-        root, sets = community[0], [f"user-{community[1]}"]
-    elif software is Software.DSPACE and not is_article and _PART_OF_DSPACE.search(path):
-        # From version 7 the URL has a UUID, and the page shows its handle.
-        handle = next(filter(None, map(_HANDLE.search, (url, *(link.url for link in links)))), None)
-        root = path[: own.end()] if (own := _HANDLE.search(path)) else path.rstrip("/")
-        sets = [f"{kind}_{handle[1]}_{handle[2]}" for kind in ("col", "com")] if handle else []
-        endpoints = endpoints if handle else []
-    return Home(origin + root, software, endpoints=endpoints, sets=sets)
+    origin, platform = origin_of(url), software.platform
+    home = Home(origin, software, endpoints=[origin + each for each in platform.endpoints])
+    part = re.match(platform.part, urlsplit(url).path)
+    # The page of an item may have the URL of a part, as in DSpace.
+    if not part or (is_article and platform.item and re.search(f"{platform.item}$", part[0])):
+        return home
+    # From DSpace 7 the URL has a UUID, and the page shows its handle.
+    handle = next(filter(None, map(handle_in, (origin + part[0], *(link.url for link in links)))), "")
+    names = {"handle": handle.replace("/", "_"), **part.groupdict()}
+    sets = [each.format(**names) for each in platform.sets if handle or "{handle}" not in each]
+    return replace(
+        home, url=origin + part[0], sets=sets, endpoints=home.endpoints if sets or not part[0] else []
+    )
 
 
 def _root_by_links(path: str, links: Sequence[PageLink], is_article: bool) -> str:
@@ -305,12 +266,6 @@ def _plain_root(path: str, is_article: bool) -> str:
     return "".join(f"/{each}" for each in segments[:end])
 
 
-_REPOSITORY_ITEM = {
-    Software.DSPACE: re.compile(r"/(?:handle/[\d.]+/\w+|items/[\w-]+)$"),
-    Software.INVENIO: re.compile(r"/records?/[\w-]+$"),
-}
-
-
 def route_of(home: Home, link: PageLink, link_text: str = "") -> Route | None:
     """Return the route of a link, or None if the page is outside the journal or is a dead end such as a login form."""
     if link.site != site_of(home.url):
@@ -325,8 +280,8 @@ def route_of(home: Home, link: PageLink, link_text: str = "") -> Route | None:
 
 def item_route(home: Home, link: PageLink) -> Route | None:
     """Return the route of an item that a part of a repository lists. Its URL is not under that part's URL."""
-    pattern = _REPOSITORY_ITEM.get(Software(home.software)) if home.software else None
-    is_item = pattern and link.site == site_of(home.url) and pattern.search(link.key)
+    pattern = home.platform.item
+    is_item = pattern and link.site == site_of(home.url) and re.search(f"{pattern}$", _name_of(link.key))
     return Route(link.url, _name_of(link.key)) if is_item else None
 
 

@@ -10,7 +10,7 @@ from moluch_crawler.extensions.checks import Finding, grade_of
 from moluch_crawler.extraction.platforms import ARTICLE, front_of, names_issues, shape_of
 from moluch_crawler.record import OAI
 from moluch_crawler.spiders.checks import MOST_DEAD_SHARE
-from moluch_crawler.spiders.strategies.listings import SiteCount
+from moluch_crawler.spiders.strategies.listings import SiteCount, shown_by
 from moluch_crawler.spiders.strategies.pages import has_partial_sitemap, sitemaps_of
 from moluch_crawler.spiders.strategies.state import LINKS, SITEMAP, STRATEGIES, Journal
 from moluch_crawler.store.audits import Grade
@@ -111,7 +111,13 @@ def no_complete_strategy(harvest: JournalHarvest) -> Iterator[Finding]:
     reasons = {name: _UNAVAILABLE[name] for name in now.unavailable} | now.failures
     has_read_pages = bool({*now.used} - {OAI}) and (journal.home.is_ojs or harvest.has_article_pages)
     if harvest.stored and (now.is_list_whole or has_read_pages) and harvest.named >= harvest.expected:
-        yield from (Finding(f"{_NAMES[name]}: {why}.", is_warning=True) for name, why in now.failures.items())
+        for name, why in now.failures.items():
+            instead = (
+                ", so the site's pages were read instead, which is slower"
+                if name == OAI and OAI not in now.used
+                else ""
+            )
+            yield Finding(f"{_NAMES[name]}: {why}{instead}.", is_warning=True)
         return
     if now.strategy == LINKS and LINKS not in now.used:
         reasons[LINKS] = f"none under {journal.home.at('/')} leads to an article"
@@ -224,6 +230,19 @@ def left_out(harvest: JournalHarvest) -> Iterator[Finding]:
     return (Finding(note, is_warning=True) for note in notes)
 
 
+def not_enriched(harvest: JournalHarvest) -> Iterator[Finding]:
+    """Mention the records to which `-a enrich=1` has added nothing, with the reason for one of them."""
+    journal = harvest.journal
+    if not harvest.now.enriches or journal.run.hooks.is_sample:
+        return
+    if count := sum(article.source == OAI for article in shown_by(journal).articles()):
+        barren = (page for page, _ in _pages(journal) if page.state != State.ALIAS and not page.article_key)
+        page = next((each for each in barren if journal.records.received([each.key])), None)
+        example = f", such as {page.url} : {page.reason or 'it shows no article'}" if page else ""
+        why = example or ", as no page on this site shows them"
+        yield Finding(f"Not enriched: {counted(count, 'record')}{why}.", is_warning=True)
+
+
 JOURNAL_CHECKS = (
     no_complete_strategy,
     partial_sitemap,
@@ -235,6 +254,7 @@ JOURNAL_CHECKS = (
     hints_of_more,
     gone_articles,
     left_out,
+    not_enriched,
 )
 
 

@@ -43,6 +43,10 @@ _CONTENTS = "/showToc"
 def start_sitemap(journal: Journal) -> bool:
     """Request the first of the sitemaps that may name the journal's pages."""
     home, now = journal.home, journal.current
+    if home.is_part and home.platform.item:
+        # The repository's sitemap is large, and does not tell whose its items are.
+        now.candidates = []
+        return _request_next_sitemap(journal)
     usual = now.candidates = _usual_sitemaps(home)
     if not home.is_ojs and (named := _on_site_of(home.url, [url for url, _ in journal.run.sitemaps])):
         own = [url for url in named if urlsplit(url).path.startswith(f"{urlsplit(home.url).path}/")]
@@ -217,11 +221,13 @@ def follow_links(journal: Journal, page: Page, content: AnyJournalPage) -> None:
 def _linked_routes(home: Home, content: AnyJournalPage, name: str) -> dict[Route, str]:
     """Return the journal's pages that the page called `name` links to, each with its link's text."""
     is_front = name.partition("?")[0] == front_of(home).name
+    # An item's page, or another part's, may link to items that are not of this part.
+    lists_items = (
+        home.is_part and not content.is_article and (is_front or name.startswith(f"{front_of(home).name}/"))
+    )
     found: dict[str, tuple[Route, str]] = {}
     for link in content.links:
-        route = route_of(home, link, link.text) or (
-            item_route(home, link) if is_front and home.sets else None
-        )
+        route = route_of(home, link, link.text) or (item_route(home, link) if lists_items else None)
         if route and route.name != name:
             found.setdefault(route.name, (route, link.text))
     # An article's links to pages of other shapes lead to its authors, its files and its other views.
