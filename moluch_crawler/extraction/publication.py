@@ -62,7 +62,9 @@ _NUMBER = re.compile(
     rf"(?:№|{_NUMBER_WORDS}\b\.?):? ?(S?{NUMBER}(?:S\b)?|(?<=[№.] )\w[\w .-]{{0,30}}?(?= \({YEAR}\)))"
     + _AND_RUNNING_NUMBER
 )
-_PAGES = re.compile(rf"\b(?:(?:[СCPсp]|[Сс]тр|[Pp]p)\.|(?i:страниц[ыа]|page nos?\.?|pages?|pp):?) ?{RANGE}")
+_PAGES = re.compile(
+    rf"\b(?:(?:[СCPсp]|[Сс]тр|[Pp]p)\.|(?i:страниц[ыа]|page nos?\.?|pages?|pp):?|(?<=, )p(?= \d)) ?{RANGE}"
+)
 _ISSN = re.compile(r" ?\bISSN:? \d{4}-\d{3}[\dX]\.?")
 _LINKS_AND_IDENTIFIERS = re.compile(
     r"\b(?:https?:|URL\b|(?i:doi|режим доступа|дата обращения|retrieved)\b|EDN\b|IS[SB]N\b)"
@@ -287,8 +289,12 @@ def pages_after_label(text: str) -> str | None:
 
 _ISSUES_YEAR = re.compile(rf"\(({YEAR})(?:[-–/]\d{{2,4}})?\)|^({YEAR})(?=:|$)")
 _FOREIGN_LABELS = re.compile(
-    r"(?i)\b(?:(?P<Vol>cilt|svazek|köt|jg|año|ano)|(?P<No>n[úu]m|sayı|číslo|szám|br|heft|n\.º))\b"
+    r"(?i)\b(?:(?P<Vol>cilt|svazek|sv|köt|évf|jg|jahrgang|jaargang|band|bind|årg(?:ang|ång)?|año|ano|tom[eo]|volum(?:en)?"
+    r"|roč(?:ník)?|letn(?:ik)?|god|vsk|vuosikerta|jilid|tập|τόμ(?:ος)?|köide|مجلد|دوره)"
+    r"|(?P<No>n[úu]m(?:ero|éro|mer)?|nro|sayı|číslo|č|szám|št|br|broj|heft|hefte|hæfte|số|αρ|عدد|شماره|n\.º))\b"
 )
+# In every language, OJS labels the volume and then the number.
+_TWO_LABELS = re.compile(r"[^\W\d]{1,12}\.? (\d{1,3}),? [^\d\s]{1,12} (\d{1,3}) ?")
 _AFTER_THE_DETAILS = re.compile(r"(?i)[ .,]{1,3}(?:issn|doi\b|https?:)")
 _STYLE_JOURNAL = r"(?P<journal>[^\W\d][^\d]{1,200}?)"
 _STYLE_ISSUE = rf"(?: ?\((?!{YEAR}\))(?P<number>\d{{1,4}}(?:[-–/]\d{{1,2}})?)[^()]{{0,12}}\))?"
@@ -306,23 +312,40 @@ _REPOSITORY_STYLES = (
 )
 
 
-def read_ojs_source(text: str) -> PublicationDetails | None:
-    """Parse `Journal; Vol 93, No 11 (2023); 1095-1100`, which Open Journal Systems writes in `dc:source`."""
+def read_ojs_source(text: str, *, is_from_ojs: bool = False) -> PublicationDetails | None:
+    """Parse `Journal; Vol 93, No 11 (2023); 1095-1100`, which Open Journal Systems writes in `dc:source`.
+
+    If the text `is_from_ojs` for certain, an issue may have only a title, as in `Journal; Spring; 5-20`.
+    """
     parts = [part.strip() for part in text.split(";")]
     for at, part in enumerate(parts[1:4], 1):
         dated = _ISSUES_YEAR.search(part)
         # After the year comes the issue's own title.
         label = part[: dated.start()] if dated else part.partition(": ")[0]
         numbering = labelled_numbering(_FOREIGN_LABELS.sub(lambda word: word.lastgroup or "", label))
+        if not numbering.volume and (labelled := _TWO_LABELS.fullmatch(label)) and is_from_ojs:
+            numbering = (
+                numbering
+                if numbering.number == labelled[1]
+                else PublicationDetails(volume=labelled[1], number=labelled[2])
+            )
         is_one_line = not labelled_numbering(parts[0]).has_numbering and not re.search(rf"{YEAR}$", parts[0])
         if is_one_line and (dated or numbering.volume or numbering.number):
-            pages = lone_pages(parts[-1]) if len(parts) > at + 1 else None
+            pages = _runs_of_pages(parts[-1]) if len(parts) > at + 1 else None
             return numbering._replace(
                 journal="; ".join(parts[:at]) or None,
                 year=int(dated[1] or dated[2]) if dated else None,
                 pages=pages or numbering.pages,
             )
+    if is_from_ojs and parts[1:] and parts[0] and not labelled_numbering(parts[0]).has_numbering:
+        return PublicationDetails(parts[0], pages=_runs_of_pages(parts[-1]) if parts[2:] else None)
     return None
+
+
+def _runs_of_pages(text: str) -> str | None:
+    """Return the pages of a work that may be continued further on, as in "12-18, 44"."""
+    runs = [lone_pages(run) for run in re.split(", ?", text.rstrip(","))]
+    return ", ".join(filter(None, runs)) if all(runs) else None
 
 
 def read_repository_details(text: str) -> PublicationDetails:

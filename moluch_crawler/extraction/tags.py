@@ -26,9 +26,18 @@ _BLOCK_MARKUP = re.compile(
 )
 _INLINE_MARKUP = re.compile(
     r"</?(?:(?:jats|mml):[\w-]+|[abiu]|em|strong|su[bp]|span|font|italic|bold|scp?|inf|small|math|m[ino]|mrow"
-    rf"|tex-math|inline-formula){_ATTRIBUTES}|<!\[CDATA\[|\]\]>",
+    rf"|tex-math|inline-formula|(?:[omvw]|st\d):\w+){_ATTRIBUTES}|<!\[CDATA\[|\]\]>|<!\[(?:end)?if[^<>]*\]>",
     re.I,
 )
+# Word pastes these with a text. A platform that strips the tags leaves the last two kinds.
+_HIDDEN_MARKUP = re.compile(
+    r"<!--(?:(?!<!--).)*?-->|<(style|script|xml)\b[^<>]*>(?:(?!<\1).)*?</\1>"
+    r"|\bNormal\s+0\s+(?:\d+\s+)?(?:(?:false|true)\s+){3}"
+    r"(?:(?-i:[A-Z]{1,2}(?:-[A-Z]{2,4})?)\b\s*){3}(?:MicrosoftInternetExplorer4)?"
+    r"|/\* Style Definitions \*/(?:[^{}/]{0,80}Mso[^{}/]{0,80}\{[^{}]*\})+",
+    re.I | re.S,
+)
+_TWO_REFERENCES = re.compile(r"&#(5[56]\d{3}|xd[89ab][\da-f]{2});&#(5[67]\d{3}|xd[c-f][\da-f]{2});", re.I)
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _NAME_PREFIXES = re.compile(r"^(?:bepress_(?=citation_)|(?P<lippincott>wkhealth_))")
 _NAME_SEPARATOR = re.compile(r"^(dc|dcterms|prism|bibo)[:_]")
@@ -153,8 +162,21 @@ def _standard_name(name: str) -> str:
 def plain(value: str) -> str:
     """Return the value as plain text. Publishers paste HTML into tags, and sometimes escape it twice."""
     for _ in range(2):
-        value = _ENTITY.sub(lambda match: html.unescape(match[0]), value)
+        value = _ENTITY.sub(lambda match: html.unescape(match[0]), with_whole_references(value))
+    if "<" in value or "false" in value or "Mso" in value:
+        value = _HIDDEN_MARKUP.sub(" ", value)
     return clean(_INLINE_MARKUP.sub("", _BLOCK_MARKUP.sub(" ", value)))
+
+
+def with_whole_references(text: str) -> str:
+    """Join two numeric references that are the halves of one character in UTF-16, as Java programs write it."""
+
+    def joined(found: re.Match[str]) -> str:
+        high, low = (int(each.lower().replace("x", "0x"), 0) for each in found.groups())
+        is_pair = 0xD800 <= high < 0xDC00 <= low < 0xE000
+        return f"&#{0x10000 + (high - 0xD800) * 0x400 + low - 0xDC00};" if is_pair else found[0]
+
+    return _TWO_REFERENCES.sub(joined, text)
 
 
 def in_language(tags: list[Tag], language: str | None) -> list[Tag]:

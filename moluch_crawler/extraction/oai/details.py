@@ -216,12 +216,14 @@ def details_of(elements: Elements, links: Links, work: Work) -> list[Found[Publi
     """Return the publication details from every element that gives any, the most reliable first."""
     if work.type in IN_NO_JOURNAL and not links.is_open_journal_systems:
         return []
-    found = list(_journal_lines(elements, work.language)) or _other_details(elements, links, work)
+    found = list(_journal_lines(elements, work.language, links.is_open_journal_systems)) or _other_details(
+        elements, links, work
+    )
     return [Found(_without_zeros(each.value), each.rule) for each in found]
 
 
 def has_journal_line(elements: Elements) -> bool:
-    return any(_journal_lines(elements, None))
+    return any(_journal_lines(elements, None, is_from_ojs=False))
 
 
 def own_citation(elements: Elements, title: str) -> Found[str] | None:
@@ -269,11 +271,13 @@ def _without_zeros(details: PublicationDetails) -> PublicationDetails:
     return details._replace(volume=volume, number=number, pages=pages and pages.removesuffix("-0"))
 
 
-def _journal_lines(elements: Elements, language: str | None) -> Iterator[Found[PublicationDetails]]:
+def _journal_lines(
+    elements: Elements, language: str | None, is_from_ojs: bool
+) -> Iterator[Found[PublicationDetails]]:
     """Yield the details in `dc:source`, which OJS gives once for each language, the work's language first."""
     values = elements.all("source")[:_MOST_VALUES]
     for value in dict.fromkeys([*marked_as(values, language), *values]):
-        if details := read_ojs_source(value.text):
+        if details := read_ojs_source(value.text, is_from_ojs=is_from_ojs):
             yield Found(details, value.rule)
 
 
@@ -354,6 +358,7 @@ def _lines(elements: Elements, *names: str) -> Iterator[Value]:
 
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
+_OF_DSPACE = re.compile(r"oai:[^/]+:\d[\d.]*/[\w.-]+")
 _PACIFIC_MIDNIGHT = re.compile(r"-01T0[78]:00:00Z")
 _NO_DATE_OF_THE_WORK = re.compile(r"embargo|withheld|^\d{5}-|access|available|digiti[sz]ed|updated", re.I)
 
@@ -368,8 +373,9 @@ def own_dates(elements: Elements) -> list[Dated]:
     moments = [text for text in texts if _MOMENT.match(text)]
     days = [text for text in texts if not _MOMENT.match(text) and parse_date(text)]
     of_deposit = {moment[:10] for moment in moments}
-    # Exactly two moments are those of its deposit and release, and neither is the work's.
-    last_moment = moments[-1:] if len(moments) != 2 else []
+    # Two moments are those of deposit and release. From version 8, DSpace gives only the first.
+    is_deposit = len(moments) == 2 or (len(moments) == 1 and _OF_DSPACE.fullmatch(elements.identifier))
+    last_moment = [] if is_deposit else moments[-1:]
     own = [day for day in days if day not in of_deposit] or days or last_moment
     return sorted(filter(None, map(_unpadded, own)), key=lambda dated: dated.year)
 

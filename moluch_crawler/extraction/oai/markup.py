@@ -22,7 +22,7 @@ from moluch_crawler.extraction.languages import (
     language_of,
     reads_as,
 )
-from moluch_crawler.extraction.tags import plain
+from moluch_crawler.extraction.tags import plain, with_whole_references
 from moluch_crawler.extraction.text import clean
 from moluch_crawler.utils.text import NOT_IN_XML
 
@@ -98,7 +98,7 @@ def _parsed(text: str) -> Element | None:
 
 def _repaired(text: str) -> str:
     """Escape the text so that every `<` opens a tag and every `&` a reference that XML defines."""
-    text = _SECTION.sub(lambda section: html.escape(section["text"] or ""), text)
+    text = _SECTION.sub(lambda section: html.escape(section["text"] or ""), with_whole_references(text))
     text = _STRAY_BRACKET.sub(lambda bracket: html.escape(bracket[0]), _REFERENCE.sub(_resolved, text))
     return NOT_IN_XML.sub(lambda character: " " if character[0].isspace() else "", text)
 
@@ -188,6 +188,7 @@ _PROSE = ("title", "description", "abstract")
 _OF_ANY_LENGTH = (*_PROSE, "creator", "subject")
 _LONGEST = 5_000
 _HTML = frozenset({"p", "br", "div", "li", "i", "b", "u", "em", "strong", "sub", "sup", "span", "a", "math"})
+_HIDDEN = frozenset({"style", "script", "xml"})
 _BLOCKS = frozenset({"p", "br", "div", "li"})
 
 
@@ -264,7 +265,7 @@ def marked_as(values: list[Value], language: str | None) -> list[Value]:
 
 def _value_elements(parent: Element) -> Iterator[Element]:
     for child in parent:
-        is_value = (child.text or "").strip() or all(name_of(inner) in _HTML for inner in child)
+        is_value = (child.text or "").strip() or all(name_of(inner) in _HTML | _HIDDEN for inner in child)
         if is_value and name_of(child) != "dc":
             yield child
         else:
@@ -291,5 +292,5 @@ def _text_of(element: Element) -> str:
     parts = [element.text or ""]
     for child in element:
         gap = " " if name_of(child) in _BLOCKS else ""
-        parts += [gap, _text_of(child), gap, child.tail or ""]
+        parts += [gap, "" if name_of(child) in _HIDDEN else _text_of(child), gap, child.tail or ""]
     return "".join(parts)

@@ -24,6 +24,7 @@ from moluch_crawler.extraction.publication import (
 )
 from moluch_crawler.extraction.publishers.page import CONTAINER_TAGS, Page
 from moluch_crawler.extraction.rules import PUBLISHER_TAGS, VOLUME_TAGS, Rule, only, tagged, tagged_pages
+from moluch_crawler.extraction.software import Software, software_of
 from moluch_crawler.extraction.tags import Found
 from moluch_crawler.extraction.text import Line, clean, with_ancestors
 from moluch_crawler.utils.text import letters
@@ -393,6 +394,7 @@ _DATE_LINE = re.compile(
 )
 _BARE_DATE = re.compile(r"(?:\d\d? )?(?:[^\W\d]+[/-])?[^\W\d]+\.? (?:\d\d?, )?\d{4}")
 _ENDS_IN_A_YEAR = re.compile(r"(?:\([A-Z][\w-]{1,15}|^[А-ЯЁ][\w.-]{1,20},) (?P<year>(?:19|20)\d\d)[).]?$")
+_TIME_OF_DAY = re.compile(r"T\d\d:")
 _LONGEST_DATE = 60
 _SOLAR_HIJRI_YEARS = range(1280, 1450)
 
@@ -503,8 +505,10 @@ def _labelled(page: Page, *kinds: str) -> Iterator[Found[Dated]]:
 def _tagged(page: Page, names: tuple[str, ...]) -> Iterator[Found[Dated]]:
     for group in page.tags.groups(*names):
         # Repositories list the moments of deposit under the same name, before the date of issue.
-        for tag in sorted(group.value, key=lambda tag: bool(re.search(r"T\d\d:", tag.value))):
-            if dated := parse_date(tag.value):
+        for tag in sorted(group.value, key=lambda tag: bool(_TIME_OF_DAY.search(tag.value))):
+            # DSpace gives the moment of deposit for a work that has no date.
+            is_deposit = _TIME_OF_DAY.search(tag.value) and software_of(page.document) is Software.DSPACE
+            if not is_deposit and (dated := parse_date(tag.value)):
                 yield Found(dated, group.rule, group.tag_name)
 
 

@@ -1,7 +1,8 @@
 import pytest
 
+from moluch_crawler.extraction.oai.answers import read_answer
 from moluch_crawler.record import FIELDS
-from tests.extraction.oai.written import extraction
+from tests.extraction.oai.written import answer, extraction, titled
 from tests.support.oai import ojs_article
 
 TITLE = ("title", "The growth of pine")
@@ -359,3 +360,65 @@ def test_languages(case):
 )
 def test_with_no_address_the_identifier_stands_in(identifier, url):
     assert extraction(TITLE, identifier=identifier).record["url"] == url
+
+
+@pytest.mark.parametrize(
+    ("source", "details"),
+    [
+        ("Forest Notes; Online First", (None, None, None)),
+        ("Forest Notes; Spring; 5-20", (None, None, "5-20")),
+        ("Forest Notes; Vol. 3 No. 2 (2019); 12-18, 44", ("3", "2", "12-18, 44")),
+        ("Forest Notes; Bind 33 (1986); 5-20", ("33", None, "5-20")),
+        ("Forest Notes; Årg. 33 Nr. 2 (1986); 21-30", ("33", "2", "21-30")),
+        ("Forest Notes; Cyfrol 33 Rhif 2 (1986); 21-30", ("33", "2", "21-30")),
+        ("Forest Notes; No. 33 Part 2 (1986); 21-30", (None, "33", "21-30")),
+        ("Forest Notes, Vol 9, Iss 3, p 412 (2019)", ("9", "3", "412")),
+    ],
+)
+def test_unusual_forms_of_the_source(source, details):
+    record = extraction(TITLE, PAGE, ("source", source), ("type", "article")).record
+    assert tuple(record[name] for name in ("journal", "volume", "number", "pages")) == (
+        "Forest Notes",
+        *details,
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<!--[if gte mso 9]><xml><w:View>Normal</w:View></xml><![endif]--><p class='MsoNormal'>{}<o:p></o:p></p>",
+        "<style>p {{margin: 0}}</style><![if !supportLists]>{}<![endif]>",
+        "Normal 0 21 false false false RU X-NONE X-NONE MicrosoftInternetExplorer4 {} "
+        "/* Style Definitions */ table.MsoNormalTable {{mso-style-noshow:yes;}}",
+    ],
+)
+def test_what_word_pastes_is_no_part_of_an_abstract(text):
+    assert filled(TITLE, PAGE, ("description", text.format(ABSTRACT)))["abstract"] == ABSTRACT
+
+
+@pytest.mark.parametrize("written", ["&#55349;&#56320;", "&#xD835;&#xdc00;", "&amp;#55349;&amp;#56320;"])
+def test_a_character_written_as_two_references_is_whole(written):
+    [only] = read_answer(answer(titled(1, f"The {written} index")).encode(), "text/xml").entries
+    assert only.extraction.record["title"] == "The \U0001d400 index"
+
+
+def test_a_doi_may_have_its_slash_escaped():
+    assert filled(TITLE, PAGE, ("identifier", "https://doi.org/10.5555%2F13-mos"))["doi"] == "10.5555/13-mos"
+
+
+def test_a_full_stop_for_a_missing_name_is_dropped():
+    record = filled(TITLE, PAGE, ("creator", "., Budiman"), ("creator", "Wardoyo, -"))
+    assert record["authors"] == ["Budiman", "Wardoyo"]
+
+
+@pytest.mark.parametrize(
+    ("identifier", "dates", "year"),
+    [
+        ("oai:repo.example:123456789/7", [], None),
+        ("oai:repo.example:123456789/7", ["1998"], 1998),
+        ("oai:repo.example:7", [], 2024),
+    ],
+)
+def test_the_one_moment_of_deposit_in_dspace_8_gives_no_year(identifier, dates, year):
+    values = [("date", each) for each in ("2024-03-05T10:11:12Z", *dates)]
+    assert extraction(TITLE, *values, identifier=identifier).record["year"] == year
