@@ -32,6 +32,7 @@ from moluch_crawler.store.articles import Saved, complete
 from moluch_crawler.store.articles_file import ArticlesFile
 from moluch_crawler.store.identity import are_to_be_joined, identify, joined
 from moluch_crawler.store.reparse import Corrections
+from moluch_crawler.utils.keys import url_key
 from moluch_crawler.utils.values import as_list, tick
 
 _LONGEST_REASON = 500
@@ -153,7 +154,19 @@ class DeduplicateAndStorePipeline(RunComponent):
                     record, provenance = joined(record, old.record), provenance._replace(edited_fields=edited)
                 if not old.is_corrected_by(record, identity):
                     return identity.key, Saved.SAME
+                if identity.key == url_key(old.record["url"]) != url_key(record["url"]):
+                    return self._store_at_new_url(identity.key, _Pending(record, provenance))
             return identity.key, articles.save(record, identity, self.run.row.id, provenance)
+
+    def _store_at_new_url(self, old_key: str, pending: _Pending) -> tuple[str, Saved]:
+        """Give an OAI-PMH record that has moved the key of its new URL, so that the page there is the same article."""
+        articles = self.run.articles
+        first_stored = articles.first_stored(old_key)
+        articles.remove(old_key)
+        key, _ = self._store(pending)
+        articles.hand_over(old_key, key)
+        articles.backdate(key, first_stored)
+        return key, Saved.REPLACED
 
     def _item_dropped(self, item: Any, exception: DropItem) -> None:
         """Record that a user's pipeline dropped the article, so that `reparse` does not add it."""

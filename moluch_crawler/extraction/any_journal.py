@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from moluch_crawler.errors import PageFailed
@@ -10,6 +11,7 @@ from moluch_crawler.extraction import publishers
 from moluch_crawler.extraction.document import base_of
 from moluch_crawler.extraction.entries import Contents
 from moluch_crawler.extraction.hints import EMPTY, ListingHints, hints_on
+from moluch_crawler.extraction.oai.additions import Addition, with_additions
 from moluch_crawler.extraction.oai.answers import Answer, read_answer
 from moluch_crawler.extraction.oai.markup import NotOai
 from moluch_crawler.extraction.pages import Download, PageObject, WebPage
@@ -26,6 +28,7 @@ _OAI_ROOT = re.compile(rb"<(?:\w+:)?OAI-PMH[\s>]")
 _OAI_VERB = re.compile(r"[?&]verb=")
 _SITEMAP = re.compile(rb"\A\x1f\x8b|\A(?:\xef\xbb\xbf)?\s*https?://|<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
 _OJS_ARTICLE = re.compile(r"/article/view/[^/]+(?:/version/\d+)?/?$")
+_LOGIN = re.compile(r"[/-](?:log|sign)[-_]?in(?:\.\w+|/\w*)?$", re.I)
 _TITLE_TAGS = "meta[name=citation_title], meta[name='DC.Title' i]"
 _HEAD_BYTES = 4096
 _SCRIPT_CONTAINERS = "#app, #root, #__next, #__nuxt, app-root, ds-app, [ng-view], [data-reactroot]"
@@ -55,12 +58,24 @@ class OaiPage(PageObject):
     def is_read(self) -> bool:
         return "answer" in vars(self)
 
-    @cached_property
+    @property
     def extractions(self) -> list[Extraction]:
         return [entry.extraction for entry in self.answer.entries if entry.extraction]
 
     def validate(self) -> None:
         _ = self.answer
+
+    def add(self, additions: Mapping[str, Addition]) -> None:
+        """Complete the records with the additions that earlier responses gave."""
+        entries = (
+            replace(
+                each, extraction=with_additions(each.extraction, additions, full_text=self.options.full_text)
+            )
+            if each.extraction and additions
+            else each
+            for each in self.answer.entries
+        )
+        self.answer = replace(self.answer, entries=tuple(entries))
 
 
 class AnyJournalPage(WebPage):
@@ -92,6 +107,11 @@ class AnyJournalPage(WebPage):
     def is_article(self) -> bool:
         """Whether the page is one article's own."""
         return bool(self.extractions) and self.extractions[0].record["source"] != ISSUE_PAGE
+
+    @property
+    def is_login_form(self) -> bool:
+        """Whether the page is there only to ask for a password. Many other pages have such a form at their side."""
+        return is_login_url(self.url) and self.document.tree.css_first("input[type=password i]") is not None
 
     @cached_property
     def canonical(self) -> PageLink | None:
@@ -143,6 +163,10 @@ class AnyJournalPage(WebPage):
         named = page_link(tag.attrs.sget("content")) if tag and _is_ojs_article(self.url) else None
         is_own = named and named.site == site_of(self.url) and _is_ojs_article(named.url)
         return re.sub(r"/version/\d+/?$", "", named.url) if named and is_own else None
+
+
+def is_login_url(url: str) -> bool:
+    return bool(_LOGIN.search(ojs_as_path(url).partition("?")[0]))
 
 
 def _is_ojs_article(url: str) -> bool:

@@ -1,6 +1,7 @@
 """Extracting a page gives a record with its provenance, or an error that says why there is none."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from moluch_crawler.record import Provenance, Record
 
@@ -20,6 +21,10 @@ class Extraction:
     claimed_url: str | None = None
     """This is the page's Handle URL, or a rel=canonical that the page alone does not confirm."""
     entry_key: str | None = None
+    addition_keys: tuple[str, ...] = ()
+    """Other OAI-PMH responses give additions to the record under these keys: those of its sets, and then its own."""
+    in_other_languages: Mapping[str, "Extraction"] = field(default_factory=dict)
+    """If an OAI-PMH entry states several languages, this has its record as a work in each of the others."""
 
     @property
     def provenance(self) -> Provenance:

@@ -40,7 +40,14 @@ from moluch_crawler.spiders.strategies.state import SITEMAP, HarvestPass, Journa
 from moluch_crawler.spiders.traps import Traps
 from moluch_crawler.spiders.web import WebSpider, fail_if_article_is_lost
 from moluch_crawler.store.crawls import Mode, Phase
-from moluch_crawler.store.journals import Journals, JournalStatus, journal_status, journals_table, of_journals
+from moluch_crawler.store.journals import (
+    Additions,
+    Journals,
+    JournalStatus,
+    journal_status,
+    journals_table,
+    of_journals,
+)
 from moluch_crawler.store.pages import Page, PageStatus
 from moluch_crawler.store.tables import State
 from moluch_crawler.utils.urls import PageLink, bounded, ojs_as_path, page_link, site_of
@@ -103,7 +110,10 @@ class AnyJournalSpider(HarvestSpider):
         """Yield the items of an OAI-PMH response or of an HTML page. A sitemap has none."""
         lease = meta_of(response).get("lease")
         is_sitemap = lease and step_of(lease.page) is Step.SITEMAP
-        yield from (self.read(response, SitemapPage) if is_sitemap else self.read(response)).to_items()
+        page = self.read(response, SitemapPage) if is_sitemap else self.read(response)
+        if isinstance(page, OaiPage):
+            page.add(Additions(self.run.database).of(page.extractions))
+        yield from page.to_items()
 
     def _requests_to_follow(self, response: Response) -> Iterable[Request]:
         # Which links are followed depends on the journal's stored state, so `page_finished` chooses them.
@@ -192,10 +202,10 @@ class AnyJournalSpider(HarvestSpider):
         meta: dict[str, Any] = {ANY_TYPE: True}
         if step is Step.SITEMAP:
             meta |= sitemap_meta(self.settings)
-        if step in (Step.IDENTIFY, Step.LIST):
+        if step in (Step.IDENTIFY, Step.ADDITIONS, Step.LIST):
             meta["handle_httpstatus_list"] = ERROR_STATUSES
         if (
-            step is Step.LIST
+            step in (Step.ADDITIONS, Step.LIST)
             and self.settings.getpriority("DOWNLOAD_TIMEOUT") == SETTINGS_PRIORITIES["project"]
         ):
             meta["download_timeout"] = LIST_TIMEOUT

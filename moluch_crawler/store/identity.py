@@ -35,7 +35,16 @@ _OAI_NAMESPACE = re.compile(r"oai:([a-z\d][a-z\d.-]{0,200}):")
 
 
 _FROM_PAGE, _FROM_BOTH = "web", "oai+web"
-_ONLY_ON_PAGES = ("section", "supervisors", "affiliations", "udc", "citation", "text", "references")
+_BETTER_ON_PAGES = (
+    "section",
+    "supervisors",
+    "affiliations",
+    "udc",
+    "citation",
+    "pdf_url",
+    "text",
+    "references",
+)
 
 _MIN_NAME_SIMILARITY = 0.8
 _SHORTEST_SURNAME = 3
@@ -308,13 +317,18 @@ def joined(new: Record, old: Record | None) -> Record:
     names = {**fuller, **entry, **page}
     record = {name: entry.get(name) or page.get(name, entry.get(name)) for name in names}
     if is_page:
-        record |= {name: page[name] for name in _ONLY_ON_PAGES if page.get(name)}
+        record |= {name: page[name] for name in _BETTER_ON_PAGES if page.get(name)}
+    elif entry["issue"] != entry["number"]:
+        # A page's citation line may have printed «№ 4 (55)» as volume 4.
+        record["volume"] = entry["volume"]
     if entry["authors"]:
         record["author_ids"] = [
             own or _id_of(name, page)
             for name, own in zip(entry["authors"], entry["author_ids"], strict=False)
         ]
-    return cast(Record, record | {"url": old["url"], "source": _FROM_BOTH, "fetched_at": new["fetched_at"]})
+    # A repository knows when a page has moved, but may name it by a resolver on another site.
+    url = new["url"] if not is_page and _site(new["url"]) == _site(old["url"]) else old["url"]
+    return cast(Record, record | {"url": url, "source": _FROM_BOTH, "fetched_at": new["fetched_at"]})
 
 
 def _id_of(name: str, record: Mapping[str, Any]) -> str | None:

@@ -1,7 +1,7 @@
 """Stores the journals of `scrapy crawl journal`, with each one's progress, OAI-PMH records and pages."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from functools import cache
@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select, update
 
 from moluch_crawler.errors import Cause
+from moluch_crawler.extraction.oai.additions import Addition
+from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.store.connection import among, one_of, packed, take_turns, upsert
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import (
@@ -21,6 +23,7 @@ from moluch_crawler.store.tables import (
     crawls,
     journal_articles,
     journals,
+    oai_additions,
     pages,
 )
 from moluch_crawler.store.tables import journal_entries as entries
@@ -34,6 +37,7 @@ _COUNT_AND_YEARS = (
     .where(journal_articles.c.journal_id == bindparam("journal"))
 )
 
+_ADDITIONS = select(oai_additions).where(among(oai_additions.c.key, "keys"))
 _AT_PAGES = select(entries.c.page_key, entries.c.state).where(among(entries.c.page_key, "keys"))
 
 
@@ -279,6 +283,27 @@ class OaiRecords:
 
     def _set(self, condition: ColumnElement[bool], **values: Any) -> None:
         self._database.change(update(entries).where(self._ours, condition).values(**values))
+
+
+class Additions:
+    """Keeps what an OAI-PMH endpoint says of its records in other responses than those with their Dublin Core."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def keep(self, additions: Mapping[str, Addition]) -> None:
+        """Add them, or replace those with the same keys."""
+        if rows := [{"key": key, "value": value} for key, value in additions.items()]:
+            add = upsert(self._database.dialect, oai_additions)
+            replacing = add.on_conflict_do_update(
+                index_elements=["key"], set_={"value": add.excluded["value"]}
+            )
+            self._database.change_each(replacing, rows)
+
+    def of(self, extractions: Iterable[Extraction]) -> dict[str, Addition]:
+        """Return the additions to these records, by key."""
+        keys = list({key for each in extractions for key in each.addition_keys})
+        return dict(self._database.rows(_ADDITIONS, keys=packed(keys))) if keys else {}
 
 
 class JournalPages:

@@ -223,6 +223,11 @@ journal_entries = Table(
     Index("entries_by_state", "journal_id", "state", "datestamp"),
 )
 
+# What an OAI-PMH endpoint says of a record or a set beyond Dublin Core.
+oai_additions = Table(
+    "oai_additions", metadata, Column("key", _Key, primary_key=True), Column("value", _Json, nullable=False)
+)
+
 visits = Table(
     "visits",
     metadata,

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import psycopg
 
+from tests.released.ojs import OjsHost, OjsJournal
 from tests.support.commands import comparable
 from tests.support.vestnik import Vestnik
 from tests.testsite import Response, serve
-from tests.testsite.ojs import OjsHost, OjsJournal
 
 FOLDER = Path(__file__).parent
 JOURNAL, PUBLISHER, OAI, SITEMAP, LINKS, DECLARED, OWN = (f"http://127.0.0.1:2840{n}" for n in range(1, 8))

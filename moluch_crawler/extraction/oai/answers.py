@@ -1,25 +1,34 @@
 """This module parses an OAI-PMH response."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from urllib.parse import quote
 
 from w3lib.encoding import html_to_unicode
 
-from moluch_crawler.extraction.oai.dublin_core import read_dublin_core
+from moluch_crawler.extraction.oai.additions import Addition, read_addition
+from moluch_crawler.extraction.oai.dublin_core import read_dublin_core, stated_languages
 from moluch_crawler.extraction.oai.markup import MALFORMED, VERBS, Element, Elements, NotOai, name_of, tree_of
 from moluch_crawler.extraction.oai.requests import endpoint_of
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
+from moluch_crawler.extraction.tags import plain
+from moluch_crawler.record import Record
 from moluch_crawler.utils.keys import entry_key
+from moluch_crawler.utils.urls import ojs_as_path, ojs_in_form_of
 
 MAX_BYTES = 64 * 2**20
 _ENTRIES = ("record", "header", MALFORMED)
 _OF_CONTENT = ("metadata", "about", "description", "set", *_ENTRIES)
 _MOST_DIGITS = 12
+_MOST_LANGUAGES = 5
+_IN_NO_JOURNAL = re.compile(r"(.*)/index(/article/(?:view|download)/.*)")
 
 
 @dataclass(frozen=True, slots=True)
 class Identify:
     granularity: str | None
+    is_ojs: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +46,10 @@ class Entry:
     """This is true if the fault is a missing title."""
     has_metadata: bool = True
     """This is false if the fault is that a record is only a header."""
+    addition: Addition | None = None
+    """This takes the place of `extraction` if the metadata is in a richer format than Dublin Core."""
+    is_pdf_unclear: bool = False
+    """This says that the work has several PDFs, and only its page can tell which is the paper."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +65,9 @@ class Answer:
     token: str | None = None
     """This is the resumption token, or None at the end of a list."""
     complete_list_size: int | None = None
+    formats: tuple[str, ...] = ()
+    additions: Mapping[str, Addition] = field(default_factory=dict)
+    """These are the additions of the entries or of the sets, by key."""
 
 
 def read_answer(body: bytes, content_type: str | None, url: str = "") -> Answer:
@@ -70,14 +86,20 @@ def read_answer(body: bytes, content_type: str | None, url: str = "") -> Answer:
     tokens = [part for part in parts if name_of(part) == "resumptionToken"]
     token = next(filter(_text, tokens), first.get("resumptionToken"))
     endpoint = endpoint_of(url)
+    entries = tuple(_entry(part, verb, endpoint) for part in parts if name_of(part) in _ENTRIES)
+    additions = {entry_key(endpoint, each.identifier): each.addition for each in entries if each.addition}
+    toolkits = (each for part in parts if verb == "Identify" for each in part.iterfind("{*}toolkit/{*}title"))
+    is_ojs = "Open Journal Systems" in map(_text, toolkits)
     return Answer(
         verb=verb or (first["request"].get("verb") if "request" in first else None),
         response_date=_text(first.get("responseDate")),
         error_code=None if error is None else error.get("code", "").strip() or "unknown",
-        identify=Identify(_text(first.get("granularity"))) if verb == "Identify" else None,
-        entries=tuple(_entry(part, verb, endpoint) for part in parts if name_of(part) in _ENTRIES),
+        identify=Identify(_text(first.get("granularity")), is_ojs) if verb == "Identify" else None,
+        entries=entries,
         token=_text(token),
         complete_list_size=_size(token),
+        formats=tuple(_text(part) or "" for part in parts if name_of(part) == "metadataPrefix"),
+        additions=additions | dict(_sections(parts, endpoint)),
     )
 
 
@@ -105,13 +127,51 @@ def _entry(element: Element, verb: str | None, endpoint: str) -> Entry:
         return replace(entry, fault="its XML is malformed")
     if (metadata := _child(element, "metadata")) is None:
         return replace(entry, fault="it has no metadata", is_untitled=True, has_metadata=False)
+    if (addition := read_addition(metadata)) is not None:
+        return replace(entry, addition=addition)
     elements = Elements(entry.identifier, metadata)
+    specs = [spec for child in header if name_of(child) == "setSpec" and (spec := _text(child))]
     try:
-        extraction = read_dublin_core(elements)
+        extraction = _extraction(elements, endpoint, specs)
     except NotAnArticle as error:
         return replace(entry, fault=str(error), is_untitled=not elements.all("title"))
-    key = entry_key(endpoint, entry.identifier) if entry.identifier else None
-    return replace(entry, extraction=replace(extraction, entry_key=key))
+    has_pdfs = sum("pdf" in text.lower() for text in elements.texts("format")) > 1
+    return replace(entry, extraction=extraction, is_pdf_unclear=has_pdfs and not extraction.record["pdf_url"])
+
+
+def _extraction(elements: Elements, endpoint: str, specs: list[str]) -> Extraction:
+    key = entry_key(endpoint, elements.identifier) if elements.identifier else None
+    # OJS names the set of a section JOURNAL:SECTION.
+    sections = [spec for spec in specs if ":" in spec]
+    keys = (*(_set_key(endpoint, spec) for spec in sections), *filter(None, [key]))
+
+    def read(language: str | None) -> Extraction:
+        found = read_dublin_core(elements, language)
+        for spec in sections[:1]:
+            _move_into_journal(found.record, spec.partition(":")[0])
+        return replace(found, entry_key=key, addition_keys=keys)
+
+    first, stated = read(None), stated_languages(elements)[:_MOST_LANGUAGES]
+    others = [each for each in stated if each != first.record["language"]] if sections and stated[1:] else []
+    return replace(first, in_other_languages={each: read(each) for each in others}) if others else first
+
+
+def _move_into_journal(record: Record, journal: str) -> None:
+    """Correct the URLs from the site-wide endpoint of OJS 3.5, which name no journal and lead to a login page."""
+    for name in ("url", "pdf_url"):
+        if (url := record[name]) and "index" in url and (found := _IN_NO_JOURNAL.fullmatch(ojs_as_path(url))):
+            record[name] = ojs_in_form_of(url, f"{found[1]}/{quote(journal, safe='%')}{found[2]}")
+
+
+def _set_key(endpoint: str, spec: str) -> str:
+    return entry_key(endpoint, f"set {spec}")
+
+
+def _sections(parts: list[Element], endpoint: str) -> Iterator[tuple[str, Addition]]:
+    for part in parts:
+        if name_of(part) == "set" and (spec := _text(_child(part, "setSpec"))):
+            name = plain(_text(_child(part, "setName")) or "")
+            yield _set_key(endpoint, spec), Addition(rule="the name of its set", section=name)
 
 
 def _child(element: Element, name: str) -> Element | None:

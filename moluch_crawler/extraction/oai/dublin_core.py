@@ -58,7 +58,7 @@ _ENGLISH_WORD = re.compile(r" (?:on|at|from|by) |\w{3}(?:ity|ies|ings?|ics) in "
 _LICENSE_CODE = re.compile(r"cc([-_]by(?:[-_](?:nc|nd|sa)){0,2})(?:[-_](\d)[._]?0?)?", re.I)
 
 
-def read_dublin_core(elements: Elements) -> Extraction:
+def read_dublin_core(elements: Elements, known_language: str | None = None) -> Extraction:
     """Return the entry's record, or raise `NotAnArticle` if it has no title or no identifier."""
     titles = elements.all("title")
     if not titles:
@@ -66,7 +66,9 @@ def read_dublin_core(elements: Elements) -> Extraction:
     links = Links(elements)
     is_journal = links.is_open_journal_systems or has_journal_line(elements)
     abstracts = abstracts_of(elements, titles[0].text, of_a_journal=is_journal)
-    language = _language(elements, titles, abstracts)
+    language = (
+        Found(known_language, "dc:language") if known_language else _language(elements, titles, abstracts)
+    )
     code = language.value if language else None
     title = in_own_language([each for each in titles if letters(each.text)] or titles, code)[0]
     fields: Fields = {
@@ -100,9 +102,13 @@ def _value(fields: Fields, name: str) -> Any:
     return found.value if (found := fields.get(name)) else blank(name)
 
 
+def stated_languages(elements: Elements) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(language_code, elements.texts("language")))))
+
+
 def _language(elements: Elements, titles: list[Value], abstracts: list[Value]) -> Found[str] | None:
     """Return the work's language. English ranks last, as it is often a default or the language of a translation."""
-    stated = list(filter(None, map(language_code, elements.texts("language"))))
+    stated = stated_languages(elements)
     if len(stated) > 1:
         # OJS states the languages of the files too, and gives them first.
         titled = [code for code in stated if code != "en" and code in (each.language for each in titles)]

@@ -23,6 +23,15 @@ def list_sets(endpoint: str) -> str:
     return _url(endpoint, {"verb": "ListSets"})
 
 
+def list_formats(endpoint: str) -> str:
+    return _url(endpoint, {"verb": "ListMetadataFormats"})
+
+
+def in_format(url: str, prefix: str) -> str:
+    """Return a request for Dublin Core that this module has built, as a request for another metadata format."""
+    return url.replace(urlencode(_FORMAT), urlencode({"metadataPrefix": prefix}))
+
+
 def list_records(
     endpoint: str, set_spec: str | None = None, since: str | None = None, until: str | None = None
 ) -> str:

@@ -2,15 +2,20 @@
 
 import re
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 
 from moluch_crawler.extraction.any_journal import OaiPage
+from moluch_crawler.extraction.languages import fits_script
 from moluch_crawler.extraction.oai import requests
 from moluch_crawler.extraction.oai.answers import Entry
 from moluch_crawler.extraction.pages import PageObject
 from moluch_crawler.extraction.platforms import ARTICLE, Software, ojs_route, record_route
-from moluch_crawler.record import OAI
+from moluch_crawler.record import OAI, Record
+from moluch_crawler.spiders.strategies.oai_additions import AdditionsCursor
 from moluch_crawler.spiders.strategies.oai_list import (
+    ONE_RECORD,
+    RECORDS,
     ListReader,
     OaiCursor,
     Unstored,
@@ -18,10 +23,12 @@ from moluch_crawler.spiders.strategies.oai_list import (
     seconds_of,
 )
 from moluch_crawler.spiders.strategies.state import Journal, Step, StepFailure
-from moluch_crawler.store.journals import RecordState
+from moluch_crawler.store.journals import Additions, RecordState
 from moluch_crawler.utils.console import counted
 
 _BATCH = 2_000
+_RELISTING_INTERVAL = timedelta(days=30)
+"""After this time an update lists all identifiers, even if the totals agree."""
 _OJS_IDENTIFIER = re.compile(r":article/(\d+)$")
 
 
@@ -43,13 +50,50 @@ def identify_received(journal: Journal, result: PageObject | StepFailure) -> boo
         now.response_date, now.granularity = result.answer.response_date, identify.granularity
         now.sets = [now.set_spec] if now.set_spec else list(journal.home.sets)
         now.failures.pop(OAI, None)
-        return _start_list(journal, requests.endpoint_of(result.url))
+        endpoint, progress.additions = requests.endpoint_of(result.url), None
+        if not (identify.is_ojs or journal.home.is_ojs):
+            return _start_list(journal, endpoint)
+        progress.additions = AdditionsCursor(endpoint, now.set_spec, needs_all=not progress.has_additions)
+        journal.request_step(Step.ADDITIONS, progress.additions.first_url())
+        return False
     failure = result if isinstance(result, StepFailure) else StepFailure("it does not identify itself", 200)
     if not failure.is_absence or asked == progress.endpoint:
         now.failures.setdefault(OAI, f"{asked} : {failure.reason}")
     elif asked not in progress.absent:
         progress.absent.append(asked)
     return start_oai(journal)
+
+
+def additions_received(journal: Journal, result: PageObject | StepFailure) -> bool:
+    """Store the additions in one response, and request more of them, or else the records."""
+    progress, cursor = journal.progress, journal.progress.additions
+    assert cursor
+    if isinstance(result, OaiPage):
+        Additions(journal.run.database).keep(result.answer.additions)
+        url = cursor.answer_received(result.answer, is_sample=journal.run.hooks.is_sample)
+    else:
+        failure = (
+            result if isinstance(result, StepFailure) else StepFailure("it is no answer of OAI-PMH", 200)
+        )
+        url = cursor.request_failed(failure.reason, is_absence=failure.is_absence)
+    if url:
+        journal.request_step(Step.ADDITIONS, url)
+        return False
+    note = f"Sections or affiliations may be missing, as {cursor.trouble}. The next update asks again."
+    if cursor.trouble and note not in journal.current.notes:
+        journal.current.notes.append(note)
+    if (
+        cursor.has_any
+        and not progress.has_additions
+        and (progress.has_additions is None or not cursor.trouble)
+    ):
+        # The stored records lack what has now come.
+        progress.listed_at = None
+    progress.has_additions = not cursor.trouble
+    if not cursor.records_url:
+        return _start_list(journal, cursor.endpoint)
+    journal.request_step(Step.LIST, cursor.records_url)
+    return False
 
 
 def list_received(journal: Journal, result: PageObject | StepFailure, unstored: Unstored) -> bool:
@@ -62,6 +106,7 @@ def list_received(journal: Journal, result: PageObject | StepFailure, unstored: 
         url = reader.answer_received(result.answer, unstored)
         if result.extractions:
             journal.note_success(OAI)
+            _queue_needed_pages(journal, result)
     else:
         reason = f"it redirects to {result.url} , which is no answer of OAI-PMH"
         url = reader.request_failed(reason, may_be_temporary=False)
@@ -80,6 +125,8 @@ def _start_list(journal: Journal, endpoint: str) -> bool:
     if (endpoint, spec) != (progress.endpoint, progress.listed_set):
         progress.endpoint, progress.listed_at = endpoint, None
     since = seconds_of(requests.with_margin(progress.listed_at, now.granularity))
+    progress.all_listed_at = progress.all_listed_at or progress.listed_at
+    age = (seconds_of(now.response_date) or 0) - (seconds_of(progress.all_listed_at) or 0)
     progress.cursor = OaiCursor(
         endpoint,
         spec,
@@ -88,6 +135,7 @@ def _start_list(journal: Journal, endpoint: str) -> bool:
         first_reading=progress.readings + 1,
         reading=progress.readings,
         spans=[[since, None]],
+        is_due_for_relisting=age > _RELISTING_INTERVAL.total_seconds(),
         known_gap=progress.known_gap,
     )
     return _request_or_finish(journal, progress.cursor, _reader(journal).first_url())
@@ -115,11 +163,33 @@ def _recognise_ojs(journal: Journal, page: OaiPage) -> None:
         journal.progress.home = replace(home, software=Software.OJS)
 
 
+def _queue_needed_pages(journal: Journal, page: OaiPage) -> None:
+    """Queue the pages of the few OJS articles of which the endpoint cannot say all."""
+    for entry in page.answer.entries if journal.home.is_ojs else ():
+        record = entry.extraction and entry.extraction.record
+        is_needed = record and (entry.is_pdf_unclear or _may_lack_affiliations(record))
+        if record and is_needed and (route := record_route(journal.home, record["url"])):
+            route = route._replace(role=None)
+            if not journal.queue([route], 1):
+                journal.requeue(route, 1)
+
+
+def _may_lack_affiliations(record: Record) -> bool:
+    """Before version 3.5, MARCXML has only the affiliations in the journal's language, which its sections show."""
+    section, language = record["section"], record["language"]
+    return bool(section and language and not record["affiliations"] and not fits_script(language, section))
+
+
 def _request_or_finish(journal: Journal, cursor: OaiCursor, url: str | None) -> bool:
     journal.progress.readings = cursor.reading
     if not url:
         return _list_finished(journal, cursor)
-    journal.request_step(Step.LIST, url)
+    additions = journal.progress.additions
+    begins_records = cursor.verb == ONE_RECORD or (cursor.verb == RECORDS and not cursor.token)
+    if additions and begins_records and (before := additions.url_before(url, cursor.verb)):
+        journal.request_step(Step.ADDITIONS, before)
+    else:
+        journal.request_step(Step.LIST, url)
     return False
 
 
@@ -156,6 +226,8 @@ def _list_finished(journal: Journal, cursor: OaiCursor) -> bool:
     if progress.known_gap:
         now.notes.append(f"The list {sizes}. That may be an estimate, and each update checks it again.")
     progress.listed_set, progress.listed_at, now.is_list_whole = cursor.set_spec, now.response_date, True
+    if cursor.lists_all:
+        progress.all_listed_at = now.response_date
     now.is_in_doubt = bool(journal.records.wanted(1))
     # For OJS, one request for the sitemap shows whether the site has articles that its repository lacks.
     return journal.home.is_ojs

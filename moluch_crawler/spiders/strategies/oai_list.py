@@ -101,6 +101,8 @@ class OaiCursor:
     """This says that an update reads the whole list, since the totals have not been seen to agree."""
     has_seen_end: bool = False
     """This says that a pass over the whole list has ended with no fault."""
+    is_due_for_relisting: bool = False
+    """This says that equal totals are not enough, as they can hide one removal and one backdated addition."""
     known_gap: int = 0
     """The last complete list lacked this many records of its stated size, which no other request could find."""
     span_trouble: str | None = None
@@ -146,7 +148,7 @@ class ListReader:
         if not code and answer.verb != cursor.verb:
             return self._pass_ended(f"the repository does not answer {cursor.verb}")
         may_stop = cursor.has_all_changes and cursor.span == _ALL_DATES and answer.token and not cursor.token
-        ours = self.records.count_by_state() if may_stop else None
+        ours = self.records.count_by_state() if may_stop and not cursor.is_due_for_relisting else None
         unseen = self._store_page(answer.entries, *unstored)
         cursor.span_size = max(cursor.span_size, answer.complete_list_size or 0)
         if cursor.span == _ALL_DATES:

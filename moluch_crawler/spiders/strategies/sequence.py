@@ -5,7 +5,7 @@ Each function of a strategy returns True if the next strategy is to start.
 
 from collections.abc import Sequence
 
-from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage
+from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage, is_login_url
 from moluch_crawler.extraction.oai import requests
 from moluch_crawler.extraction.pages import PageObject
 from moluch_crawler.extraction.platforms import (
@@ -21,7 +21,12 @@ from moluch_crawler.extraction.platforms import (
 from moluch_crawler.extraction.sitemaps import SitemapPage
 from moluch_crawler.record import OAI
 from moluch_crawler.spiders.strategies.listings import requeue_suspects
-from moluch_crawler.spiders.strategies.oai import identify_received, list_received, start_oai
+from moluch_crawler.spiders.strategies.oai import (
+    additions_received,
+    identify_received,
+    list_received,
+    start_oai,
+)
 from moluch_crawler.spiders.strategies.oai_list import Unstored
 from moluch_crawler.spiders.strategies.pages import sitemap_received, start_links, start_sitemap
 from moluch_crawler.spiders.strategies.state import (
@@ -66,6 +71,8 @@ def take_next_step(
         gives_way = _home_received(journal, result)
     elif step == Step.IDENTIFY:
         gives_way = identify_received(journal, result)
+    elif step == Step.ADDITIONS:
+        gives_way = additions_received(journal, result)
     elif step == Step.SITEMAP:
         gives_way = sitemap_received(journal, result)
     else:
@@ -87,6 +94,8 @@ def try_next_strategy(journal: Journal) -> bool:
 def _home_received(journal: Journal, result: PageObject | StepFailure) -> bool:
     """Work out from the journal's own URL where its OAI-PMH endpoint may be."""
     progress, now, url = journal.progress, journal.current, journal.row.address
+    if isinstance(result, AnyJournalPage) and result.is_login_form and not is_login_url(url):
+        result = StepFailure(f"the site asks for a login, at {result.url}")
     if isinstance(result, AnyJournalPage):
         _learn_from_page(journal, result.url, result.home(), result.links, is_article=result.is_article)
     elif isinstance(result, SitemapPage):

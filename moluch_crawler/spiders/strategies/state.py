@@ -8,6 +8,7 @@ from typing import Any, Self
 from moluch_crawler.extensions.run import Run
 from moluch_crawler.extraction.platforms import Home, Route
 from moluch_crawler.record import OAI
+from moluch_crawler.spiders.strategies.oai_additions import AdditionsCursor
 from moluch_crawler.spiders.strategies.oai_list import OaiCursor
 from moluch_crawler.store.journals import JournalPages, JournalRow, OaiRecords
 from moluch_crawler.store.pages import Page
@@ -24,6 +25,7 @@ class Step(StrEnum):
 
     START = "start"
     IDENTIFY = "identify"
+    ADDITIONS = "additions"
     LIST = "list"
     SITEMAP = "sitemap"
 
@@ -88,6 +90,9 @@ class JournalProgress:
     current: HarvestPass = field(default_factory=HarvestPass)
     home: Home | None = None
     cursor: OaiCursor | None = None
+    additions: AdditionsCursor | None = None
+    has_additions: bool | None = None
+    """Whether all additions have come, or None if they were never asked for. An update makes up for missing ones."""
     steps: int = 0
     readings: int = 0
     """How many times an OAI-PMH list has been started."""
@@ -95,6 +100,8 @@ class JournalProgress:
     listed_set: str | None = None
     listed_at: str | None = None
     """The `responseDate` at which the last complete list of that endpoint and set began."""
+    all_listed_at: str | None = None
+    """The same, for the last list that had every record and not only those that had changed."""
     known_gap: int = 0
     """How many records that list lacked of its stated size."""
     absent: list[str] = field(default_factory=list)
@@ -104,7 +111,7 @@ class JournalProgress:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        classes = {"current": HarvestPass, "home": Home, "cursor": OaiCursor}
+        classes = {"current": HarvestPass, "home": Home, "cursor": OaiCursor, "additions": AdditionsCursor}
         return cls(
             **stored | {name: kind(**stored[name]) for name, kind in classes.items() if stored.get(name)}
         )

@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -16,6 +16,7 @@ from w3lib.url import safe_url_string
 from moluch_crawler.errors import MoluchError, PageError, PageMissing, PageMoved
 from moluch_crawler.extraction.any_journal import OaiPage
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
+from moluch_crawler.extraction.oai.additions import Addition
 from moluch_crawler.extraction.pages import Download, ExtractionOptions
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.sites import KnownSites, Site
@@ -76,6 +77,10 @@ class Result:
     """This is False for a page that is not supposed to be an article."""
     redirects_to: str | None = None
     is_one_of_several: bool = False
+    additions: Mapping[str, Addition] | None = None
+    """An OAI-PMH response may give these for the records of later responses."""
+    incomplete: Extraction | None = None
+    """This is set if the record may have additions, which only the collection knows."""
 
 
 @dataclass(slots=True)
@@ -126,6 +131,8 @@ def _read(response: Archived, rules: Rules) -> list[Result]:
         # As in a crawl, a fault in a rule fails that page, and no other.
         result.reason = f"{type(error).__name__}: {error}"[:_MAX_REASON_LENGTH]
     else:
+        if isinstance(page, OaiPage) and not extractions:
+            result.additions = page.answer.additions
         if extractions and (isinstance(page, OaiPage) or extractions[0].record["source"] == ISSUE_PAGE):
             results = [replace(result, is_one_of_several=True) for _ in extractions]
             for each, extraction in zip(results, extractions, strict=True):
@@ -164,7 +171,10 @@ def _set_record(result: Result, extraction: Extraction, rules: Rules) -> None:
         result.reason = f"rejected by the schema: {fault}"[:_MAX_REASON_LENGTH]
         return
     result.key, result.record = identify(record).key, record
-    result.provenance = extraction.provenance
+    result.provenance, result.incomplete = (
+        extraction.provenance,
+        extraction if extraction.addition_keys else None,
+    )
     result.is_out_of_scope = bool(rules.years and record["year"] and record["year"] not in rules.years)
 
 

@@ -5,10 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
+from moluch_crawler.extraction.oai.additions import with_additions
 from moluch_crawler.record import ALL_FIELDS, Record
 from moluch_crawler.store.articles import Articles, Saved, complete, is_correction, is_same_page
+from moluch_crawler.store.crawls import FULL_TEXT, load_state
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.identity import are_to_be_joined, joined
+from moluch_crawler.store.journals import Additions
 from moluch_crawler.store.reparse import Corrections, ReparseState, Version
 from moluch_crawler.tools.reparse.archives import Result
 from moluch_crawler.utils.values import json_line, resume_after
@@ -36,6 +39,7 @@ class Replay:
         self._state = state
         self._articles = Articles(database)
         self._corrections = Corrections(database)
+        self._additions, self._has_full_text = Additions(database), bool(load_state(database, FULL_TEXT))
         self._stored: dict[str, Version] = {}
         self.samples: dict[str, FieldChange] = {}
 
@@ -47,6 +51,7 @@ class Replay:
         with self._database.transaction():
             self._stored = self._corrections.stored([key for keys in known for key in keys])
             for result, keys in zip(results, known, strict=True):
+                self._complete(result)
                 own = next((key for key in keys if self._came_from(key, result)), None)
                 key = self._store(
                     result, own, self._stored.get(own or next(filter(self._stored.get, keys), ""))
@@ -69,6 +74,13 @@ class Replay:
                         fixed += bool(page.was_refused)
                 last_id = pages[-1].id
         return fixed
+
+    def _complete(self, result: Result) -> None:
+        """Store the additions that an OAI-PMH response gives, or give its record those of earlier responses."""
+        self._additions.keep(result.additions or {})
+        if found := result.incomplete:
+            whole = with_additions(found, self._additions.of([found]), full_text=self._has_full_text)
+            result.record = whole.record | {"fetched_at": result.fetched_at}
 
     def _known_keys(self, result: Result) -> list[str]:
         """Return the keys under which the result's article may be stored.

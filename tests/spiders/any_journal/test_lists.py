@@ -2,6 +2,7 @@
 
 import re
 from contextlib import ExitStack
+from dataclasses import replace
 from datetime import timedelta
 from urllib.parse import unquote
 
@@ -326,6 +327,51 @@ def answers_to_dates(held, answer):
     if isinstance(answer, str):
         answer = Response(200, f'<OAI-PMH><error code="{answer}"/></OAI-PMH>', XML)
     return lambda request: answer if "from=" in request.path else held(request)
+
+
+def forgets_dates(held):
+    """The next page of a list by dates is that of the whole list."""
+
+    def edit(request, body):
+        if "from=" not in request.path or "Token" in request.path:
+            return body
+        whole = held(replace(request, path=re.sub("&(from|until)=[^&]*", "", request.path))).body
+        ours, theirs = TOKEN.search(body), TOKEN.search(whole)
+        return body.replace(ours[0], ours[1] + theirs[0][len(theirs[1]) :]) if ours and theirs else body
+
+    return edited(held, edit)
+
+
+def test_a_token_that_forgets_its_dates_hides_no_change(tmp_path):
+    held = repository(12)
+    with serve(forgets_dates(held)) as server:
+        Harvest(tmp_path, server, "/oai")
+        held.wait(days=7)
+        changed = [4, 5, 6, 7, 8, 9, 12]
+        for number in changed:
+            held.change(f"oai:les.example:article/{number}", *ojs_article(number, title=f"Правка {number}"))
+        held.add(*ojs_article(13), age=timedelta())
+        update = Harvest(tmp_path, server, "/oai")
+    assert (update.new, update.corrected, update.counts, update.problems) == (1, 7, [("oai", 13, 13)], [])
+    assert sum("ListRecords" in path for path in update.paths) >= 3
+
+
+def test_equal_totals_hide_a_removal_and_a_backdated_addition_for_a_month_at_most(tmp_path):
+    held = repository(12)
+    with serve(held) as server:
+        Harvest(tmp_path, server, "/oai")
+        held.add(*ojs_article(13), age=timedelta(days=400))
+        del held.held["oai:les.example:article/9"]
+        runs = []
+        for days in (20, 20, 1):
+            held.wait(days=days)
+            runs.append(Harvest(tmp_path, server, "/oai"))
+    assert [(run.new, sum("ListIdentifiers" in path for path in run.paths)) for run in runs] == [
+        (0, 1),
+        (1, 3),
+        (0, 1),
+    ]
+    assert "no longer lists 1 record" in runs[1].row.notes[0]
 
 
 UPDATE_FAULTS = {

@@ -28,7 +28,7 @@ def test_each_host_has_its_own_pace_and_a_slow_one_holds_up_no_other(tmp_path):
     with serve(slow_site) as slow, serve(quick_site) as quick:
         harvest = Harvest(tmp_path, slow, LES, quick.url + LES)
     assert (harvest.counts, harvest.problems) == ([("oai", 12, 12), ("sitemap", 12, 12)], [])
-    assert waits == [True] * 5
+    assert waits == [True] * 8
     # Each step is asked for after the last one's answer, so load can only lengthen this.
     assert slow.requests[-1].time - slow.requests[1].time >= 2 * 0.5
 

@@ -34,7 +34,7 @@ def breaking(site, broken):
 @pytest.mark.parametrize(
     ("door", "options", "first", "later"),
     [
-        ("oai", {}, 10, 8),
+        ("oai", {}, 12, 11),
         ("sitemap", {"has_oai": False}, 300, 35),
         ("links", {"has_oai": False, "has_sitemap": False}, 312, 35),
     ],
@@ -154,13 +154,14 @@ def test_an_article_is_one_record_by_any_door_and_loses_no_field(tmp_path):
         others = [
             Harvest(tmp_path, server, LES, via=via, refresh="all") for via in ("sitemap", "links", "oai")
         ]
-    assert [bool(record["affiliations"]) for record in by_oai.records].count(True) == 1
+    assert [record["source"] for record in by_oai.records].count("oai+web") == 1
     assert [each.counts for each in others] == [[(via, 12, 12)] for via in ("sitemap", "links", "oai")]
     assert [each.corrected for each in others] == [0, 0, 0]
     for harvest in (enriched, *others):
         assert len(harvest.records) == 12
         assert all(
-            each["affiliations"] == ["Лесной институт"] and each["keywords"] for each in harvest.records
+            each["citation"] and each["affiliations"] == ["Лесной институт"] and each["keywords"]
+            for each in harvest.records
         )
 
 
