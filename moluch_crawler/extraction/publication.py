@@ -322,7 +322,9 @@ def read_ojs_source(text: str, *, is_from_ojs: bool = False) -> PublicationDetai
         dated = _ISSUES_YEAR.search(part)
         # After the year comes the issue's own title.
         label = part[: dated.start()] if dated else part.partition(": ")[0]
-        numbering = labelled_numbering(_FOREIGN_LABELS.sub(lambda word: word.lastgroup or "", label))
+        in_english = _FOREIGN_LABELS.sub(lambda word: word.lastgroup or "", label)
+        # The year shows where a number that is a word ends.
+        numbering = labelled_numbering(f"{in_english}({dated[1]})" if dated and dated[1] else in_english)
         if not numbering.volume and (labelled := _TWO_LABELS.fullmatch(label)) and is_from_ojs:
             numbering = (
                 numbering

@@ -258,10 +258,10 @@ class OaiRecords:
         """Mark the records that were last listed before this reading, with which a complete list began."""
         self._set(entries.c.reading < reading, state=RecordState.UNLISTED)
 
-    def unlisted(self) -> tuple[int, str | None]:
-        """Count the stored records that are no longer listed under any identifier, and add the URL of one."""
+    def gone(self, *states: RecordState) -> tuple[int, str | None]:
+        """Count the stored records that are now in these states and live under no identifier. Add the URL of one."""
         live = select(entries.c.url).where(self._ours, entries.c.state == RecordState.STORED)
-        gone = select(entries.c.url).where(self._ours, entries.c.state == RecordState.UNLISTED)
+        gone = select(entries.c.url).where(self._ours, entries.c.state.in_(states))
         urls = gone.except_(live).subquery()
         count, url = self._database.rows(select(func.count(urls.c.url), func.min(urls.c.url)))[0]
         return count, url

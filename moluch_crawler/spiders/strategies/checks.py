@@ -63,7 +63,8 @@ class JournalHarvest:
         is_all_read &= self.unread.count == self.dead.count and not journal.run.hooks.is_sample
         self.gone = self.shown.gone() if is_all_read and self.now.page_url else []
         self.missing = self.pending[0] + self.lost_articles + len(self.unrecorded)
-        self.expected = self.named = self.stored - len(self.gone) + self.missing
+        withdrawn, _ = journal.records.gone(RecordState.DELETED, RecordState.UNLISTED)
+        self.expected = self.named = self.stored - len(self.gone) - withdrawn + self.missing
         can_compare = not (self.now.is_list_whole or self.hiding.count) and not (
             journal.run.hooks.is_sample and journal.pages.has(State.HELD)
         )

@@ -212,7 +212,7 @@ def _list_finished(journal: Journal, cursor: OaiCursor) -> bool:
     if not trouble and not (has_records and count):
         of_set = f" in the set {cursor.set_spec} ({requests.list_sets(cursor.endpoint)} lists the sets)"
         trouble = f"the repository gives no record{of_set if cursor.set_spec else ''}"
-    unlisted, url = journal.records.unlisted()
+    unlisted, url = journal.records.gone(RecordState.UNLISTED)
     if unlisted:
         now.notes.append(
             f"The repository no longer lists {counted(unlisted, 'record')}, such as {url} . Ours are kept."

@@ -221,7 +221,7 @@ def test_an_update_asks_from_the_last_list_and_erases_nothing(tmp_path, granular
         held.delete("oai:les.example:article/3")
         update = Harvest(tmp_path, server, "/oai")
     assert unquote(update.paths[-2]).endswith(f"&from={since}")
-    assert (update.new, update.corrected, update.counts, update.problems) == (1, 1, [("oai", 8, 8)], [])
+    assert (update.new, update.corrected, update.counts, update.problems) == (1, 1, [("oai", 8, 7)], [])
     assert re.search("deleted 1 record, such as .*/article/view/3 ", update.row.notes[0])
 
 

@@ -3,11 +3,11 @@
 import json
 import re
 import runpy
-import shutil
 import sqlite3
 import threading
 from contextlib import closing, contextmanager
 from datetime import timedelta
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -83,17 +83,17 @@ def test_a_page_with_no_meta_tags_gives_its_file_and_its_issue(tmp_path):
     assert wrong_values(russian, server.url + LES, ("pdf_url", "year", "volume", "number", "issue")) == {}
 
 
-def test_jats_is_preferred_and_reparse_gives_the_same_records(tmp_path, work):
+def test_jats_is_preferred_and_reparse_gives_the_same_records(work):
     with serve(odd_host(formats=("oai_dc", "marcxml", "jats"))) as server:
-        harvest = Harvest(tmp_path, server, f"{LES}/oai", full_text="1")
+        harvest = Harvest(work.path, server, f"{LES}/oai", full_text="1", MOLUCH_WARC=True)
     assert not any("marcxml" in path for path in harvest.paths)
     assert wrong_values(harvest.records, server.url + LES) == {}
     assert by_number(harvest.records)[8]["references"] == ["Петров П. П. Сосна. М., 1990."]
-    shutil.copytree(tmp_path / "data" / "warc", tmp_path / "rebuilt" / "warc")
-    for folder, summary in (("data", "0 new, 0 changed"), ("rebuilt", "8 new")):
-        assert summary in work.run("reparse", "-s", f"MOLUCH_DATA={tmp_path / folder}").output
-    lines = (tmp_path / "rebuilt" / "articles.jsonl").read_text("utf-8").splitlines()
-    assert wrong_values(map(json.loads, lines), server.url + LES) == {}
+    assert work.run("reparse").exits(0).out.startswith("0 new, 0 changed")
+    for file in filter(Path.is_file, work.data.iterdir()):
+        file.unlink()
+    assert work.run("reparse").exits(0).out.startswith("8 new")
+    assert wrong_values(work.records(), server.url + LES) == {}
 
 
 def test_a_broken_format_is_reported_and_made_up_for(tmp_path, database_address):
