@@ -5,10 +5,13 @@ SPIDER := moluch
 BIN := .venv/bin
 PIP_INSTALL := pip install --quiet --disable-pip-version-check
 
-.PHONY: crawl demo doctor serve test test-quick lint bench record test-lowest check-platforms
+.PHONY: browse crawl demo doctor serve test test-quick lint bench record test-lowest check-platforms
 
 crawl: .venv/.core
 	$(BIN)/scrapy $(if $(filter %.py,$(SPIDER)),runspider,crawl) $(SPIDER) $(ARGS)
+
+browse: .venv/.core
+	$(BIN)/scrapy browse $(ARGS)
 
 demo: .venv/.core
 	$(BIN)/scrapy demo $(ARGS)

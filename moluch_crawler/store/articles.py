@@ -294,10 +294,15 @@ class Articles:
 
     def with_ids(self, ids: Iterator[int]) -> Iterator[Record]:
         """Yield the records with these ids in the same order, all with the same fields."""
+        return (record for _, record in self.rows_with_ids(ids))
+
+    def rows_with_ids(self, ids: Iterator[int]) -> Iterator[tuple[Any, Record]]:
+        """Yield what `with_ids` does, each record with its row, which also has `id`, `key` and `site`."""
+        query = select(*RECORD_COLUMNS, *articles.c["id", "key", "site"])
         while batch := list(islice(ids, _BATCH)):
-            rows = self._database.rows(select(*RECORD_COLUMNS, articles.c.id).where(articles.c.id.in_(batch)))
-            records = {row.id: record_of(row) for row in rows}
-            yield from self._with_same_fields(records[each] for each in batch if each in records)
+            by_id = {row.id: row for row in self._database.rows(query.where(articles.c.id.in_(batch)))}
+            rows = [by_id[each] for each in batch if each in by_id]
+            yield from zip(rows, self._with_same_fields(map(record_of, rows)), strict=True)
 
     def _with_same_fields(self, records: Iterator[Record]) -> Iterator[Record]:
         """Give every record the full text's fields, if the collection keeps the full text."""

@@ -34,7 +34,9 @@ _ADVICE = {
 }
 
 _PRIVATE_FILES = re.compile(r"moluch\.sqlite.*|warc|scrapyd")
-_OTHER_OWN_FILES = re.compile(r"\.lock|\.gitkeep|articles.*\.jsonl|report\.html|compare\.png|demo")
+_OTHER_OWN_FILES = re.compile(
+    r"\.lock|\.gitkeep|articles.*\.jsonl|report\.html|compare\.png|demo|catalog\.npz|papers"
+)
 
 
 class HeldOpen(MoluchError):

@@ -140,7 +140,7 @@ class Selection:
     def first(self, limit: int) -> "Selection":
         """Keep the first `limit` articles, which are the best ones if there is a query."""
         if self.queries:
-            ids = list(self._best_ids(limit))
+            ids = list(self.ranked_ids(limit))
         elif self.order is not None:
             ids = list(islice(self._ordered_ids(), limit))
         else:
@@ -152,6 +152,14 @@ class Selection:
             self.database, select(func.count()).select_from(self._all_ids().subquery())
         )
         return int(count)
+
+    def joined_ids(self) -> str:
+        """Return the ids with commas between them. For many articles, that is far quicker than a row for each."""
+        [article_id] = self._all_ids().subquery().c
+        [(joined,)] = rows_by_index(
+            self.database, select(func.aggregate_strings(cast(article_id, Text), ","))
+        )
+        return str(joined or "")
 
     def count_by_year(self) -> dict[int | None, int]:
         query = select(articles.c.year, func.count()).where(*self._by_id()).group_by(articles.c.year)
@@ -173,7 +181,7 @@ class Selection:
 
     def best(self, query: Query, limit: int | None) -> Iterator[Record]:
         """Yield the records that match the query, best first."""
-        ids = self.of_queries([query])._best_ids(limit) if query else iter(())
+        ids = self.of_queries([query]).ranked_ids(limit) if query else iter(())
         return Articles(self.database).with_ids(ids)
 
     def where(self) -> list[ColumnElement[bool]]:
@@ -189,7 +197,7 @@ class Selection:
             return matching_ids(self.database, [settled.pattern], settled.conditions)
         return select(articles.c.id).where(*settled.conditions).correlate(None)
 
-    def _best_ids(self, limit: int | None) -> Iterator[int]:
+    def ranked_ids(self, limit: int | None) -> Iterator[int]:
         """Yield the ids best first. Articles that match only with their full text come last, newest first."""
         found = set()
         for article_id in best_ids(self.database, self.queries, self.pattern, self.conditions, limit):

@@ -1,0 +1,1 @@
+"""The local page of `scrapy browse`. Start with `server.py`; `app.py` has the routes."""
