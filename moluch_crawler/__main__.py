@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import logging
 import os
 import sys
 from difflib import get_close_matches
@@ -12,7 +13,7 @@ from typing import Any, NoReturn
 
 from moluch_crawler import __version__
 from moluch_crawler import settings as project_settings
-from moluch_crawler.utils.console import INSTALLED, as_typed, use_installed_name, write_utf8
+from moluch_crawler.utils.console import INSTALLED, as_typed, say, use_installed_name, wrapped, write_utf8
 from moluch_crawler.utils.exits import exit_status, refuse_misspelt
 from moluch_crawler.utils.files import DataFolder
 
@@ -21,15 +22,15 @@ _WITHOUT_SCRAPY = ("search", "status")
 """These commands skip the import of Scrapy, which takes longer than their work."""
 
 _HELP = """\
-{name} {version} harvests the journal «Молодой учёный» and other scholarly sites into a database.
+Version {version} of {name} harvests the journal «Молодой учёный» and other scholarly sites into a database.
 
 Usage: {name} COMMAND [options]
 
 {commands}
 
-Scrapy's own commands work too: shell, fetch, parse, list, settings and others.
-The collection is in ./data, unless -s MOLUCH_DATA_DIR=FOLDER names another folder.
-`{name} COMMAND --help` tells more, and `{name} demo` is a good start."""
+Scrapy's own commands, such as shell, fetch and parse, work too. \
+The collection is in ./data, unless -s MOLUCH_DATA_DIR=FOLDER names another folder. \
+Run `{name} COMMAND --help` to read about a command, or `{name} demo` to try the program."""
 
 
 def main() -> None:
@@ -58,7 +59,8 @@ def _help() -> str:
         for command, cls in _commands_in(_OURS).items()
         if "short_desc" in vars(cls)  # The others only adapt Scrapy's commands.
     ]
-    return _HELP.format(name=INSTALLED, version=__version__, commands="\n".join(lines))
+    text = _HELP.format(name=INSTALLED, version=__version__, commands="\n".join(lines))
+    return wrapped(text, 80)
 
 
 def _execute(command: str, arguments: list[str]) -> None:
@@ -129,7 +131,7 @@ def _refuse_unknown_command(command: str) -> None:
     else:
         close = get_close_matches(command.lower(), commands, n=1)
         problem = f"There is no command {command!r}." + (f" Did you mean {close[0]}?" if close else "")
-    print(f"Wrong usage: {problem} `{INSTALLED} --help` lists the commands.", file=sys.stderr)
+    say(f"Wrong usage: {problem} `{INSTALLED} --help` lists the commands.", logging.ERROR)
     sys.exit(2)
 
 

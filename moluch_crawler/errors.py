@@ -13,8 +13,9 @@ class WrongUsage(MoluchError, ValueError):
 
 class ExtraMissing(MoluchError):
     def __init__(self, cause: str, extra: str) -> None:
-        # pip takes the extra from the installed project, so this needs no checkout.
-        super().__init__(f'{cause} Install it with `pip install "moluch-crawler[{extra}]"`.')
+        super().__init__(
+            f'{cause} To install it, run `pip install -e ".[{extra}]"` in the project\'s folder.'
+        )
 
 
 class Cause(StrEnum):

@@ -1,13 +1,17 @@
 """`moluch-crawler`, away from the checkout. `.ci/check-install` does the same with a real installation."""
 
 import os
+import re
 import sys
 
 import pytest
 
 from moluch_crawler import __main__ as cli
 from moluch_crawler import __version__
-from moluch_crawler.utils.console import as_typed
+from moluch_crawler.spiders.any_journal import AnyJournalSpider
+from moluch_crawler.spiders.moluch import MoluchSpider
+from moluch_crawler.spiders.web import WebSpider
+from moluch_crawler.utils.console import as_typed, say
 from tests.support.commands import Process, comparable, read_jsonl
 from tests.support.shared import ROOT
 
@@ -57,6 +61,45 @@ def test_the_help_of_a_command_is_in_our_name(answer, arguments):
     assert code == 0
     assert "moluch-crawler crawl [options]" in out
     assert "scrapy crawl" not in " ".join(out.split())
+
+
+def test_every_help_fits_80_columns_and_ends_with_scrapys_options(answer, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "200")
+    overview = answer()[1]
+    for command in re.findall(r"(?m)^  (\w+)", overview):
+        out = answer(command, "--help")[1]
+        assert max(map(len, (overview + out).splitlines())) <= 80
+        assert not re.search(r"\w-\n", out)
+        assert out.split("\n\n")[-1].startswith("Settings and debugging:\n  -s")
+
+
+def test_the_help_of_crawl_names_every_argument_under_its_spiders(answer):
+    groups = re.findall(r"(?s)Arguments of (.*?):(.*?)\n\n", answer("crawl", "--help")[1])
+    for spider in (MoluchSpider, AnyJournalSpider, WebSpider):
+        text = "".join(body for title, body in groups if {spider.name, "every"} & set(title.split()))
+        assert set(re.findall(r"(?m)^  (\w+)=", text)) == set(spider.argument_names)
+
+
+def test_a_terminal_gets_messages_wrapped_between_words_and_a_pipe_gets_them_whole(capsys, monkeypatch):
+    lines = [
+        "The well-known page http://127.0.0.1/a-long-path-that-has-no-space failed, so run `scrapy status --all`.",
+        "  failed  a reason that is too long for one line",
+        'Next, try: scrapy status -s "MOLUCH_DATA_DIR=my data"',
+    ]
+    monkeypatch.setenv("COLUMNS", "40")
+    say("\n".join(lines))
+    assert capsys.readouterr().err.splitlines() == lines
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    say("\n".join(lines))
+    assert capsys.readouterr().err.splitlines() == [
+        "The well-known page",
+        "http://127.0.0.1/a-long-path-that-has-no-space",
+        "failed, so run `scrapy status --all`.",
+        "  failed  a reason that is too long for",
+        "          one line",
+        "Next, try:",
+        'scrapy status -s "MOLUCH_DATA_DIR=my data"',
+    ]
 
 
 @pytest.mark.parametrize(

@@ -13,34 +13,54 @@ class Command(ProjectCommand):
         return "[web|moluch] -a start_url=URL [options]"
 
     def short_desc(self) -> str:
-        return "Run the crawl orders side by side, and plot what each harvested"
+        return "Compare how many relevant pages each crawl order finds"
 
     def long_desc(self) -> str:
         return (
-            "Crawl from the same start pages in each order, one page at a time and with the same budget; "
-            "print the share of relevant pages, and plot it. The site is asked for each page once at most, "
-            "and your collection is left alone. The spider is web, unless moluch is named."
+            "Crawl the same number of pages in each order, from the same start pages. Then print and plot "
+            "the share of relevant pages that each order found. No page is requested twice, and your "
+            "collection does not change. The spider is web unless you name moluch."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        add_spider_arguments(parser, "start_url, seeds, topic, follow, years, issues")
+        add_spider_arguments(parser, "start_url, seeds, topic, follow, years or issues")
         add = parser.add_argument
         add(
             "--pages",
             metavar="N",
-            help="each order's budget, start pages included "
-            "(default: CLOSESPIDER_PAGECOUNT, or 100 beyond the start pages)",
+            help=(
+                "Fetch this many pages in each order, counting the start pages. The default is the setting "
+                "CLOSESPIDER_PAGECOUNT, or else 100 more than the start pages."
+            ),
         )
         add(
             "--labels",
             metavar="FILE",
-            help="the relevant URLs, one a line, or rows of URL,1 and URL,0 "
-            "(default: similarity to the topic, which favours tfidf)",
+            help=(
+                "Take the relevant pages from this file. It lists one relevant URL on each line, or has rows "
+                "such as URL,1 and URL,0. Without it, a page is relevant if it is similar to the topic, which "
+                "favours tfidf."
+            ),
         )
-        add("--orders", metavar="LIST", help="some of bfs,dfs,tfidf,hits,hits-plain (default: all)")
-        add("--plot", metavar="FILE", help=".png, .svg or .pdf (default: compare.png in the data folder)")
-        add("--json", action="store_true", help="print JSON, with each order's pages, in place of the table")
+        add(
+            "--orders",
+            metavar="LIST",
+            help="Compare only these orders. The default is bfs,dfs,tfidf,hits,hits-plain.",
+        )
+        add(
+            "--plot",
+            metavar="FILE",
+            help=(
+                "Save the plot in this .png, .svg or .pdf file. The default is compare.png in the data "
+                "folder."
+            ),
+        )
+        add(
+            "--json",
+            action="store_true",
+            help="Print the results as JSON, with the pages that each order fetched.",
+        )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.tools.compare import Options, compare

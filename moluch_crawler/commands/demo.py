@@ -11,13 +11,14 @@ class Command(CrawlCommand):
         return "[options]"
 
     def short_desc(self) -> str:
-        return "Harvest a generated journal on this machine, in seconds and with no network"
+        return "Harvest a generated journal in seconds, with no network"
 
     def long_desc(self) -> str:
         return (
-            f"{self.short_desc()}. It starts afresh each time in the folder `demo` inside the data folder, "
-            "leaves your own collection alone, and ends by writing report.html. It takes the arguments of "
-            "`crawl moluch`, such as -a order=dfs."
+            "Generate a small journal on this computer, harvest it, and write its report. This takes "
+            "seconds and needs no network. The results replace the folder `demo` in the data folder, so "
+            "your own collection does not change. The command takes the arguments of `scrapy crawl "
+            "moluch`, such as -a order=dfs."
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:

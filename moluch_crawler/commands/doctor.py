@@ -11,23 +11,29 @@ class Command(ProjectCommand):
         return "[SPIDER_OR_FILE] [-a NAME=VALUE] [-o FILE.zip]"
 
     def short_desc(self) -> str:
-        return "Sample the site for a minute, and check whether a harvest would be complete"
+        return "Check on a sample whether a harvest would be complete"
 
     def long_desc(self) -> str:
         return (
-            f"{self.short_desc()}: how often each field is filled, three records to compare by eye, hints of "
-            "hidden articles, and the requests, hours and disk to expect. The spider is moluch, unless another, "
-            "or a journal's file, is named. Your collection is left alone. Exit 1 names the next step."
+            "Fetch a sample of the site for about a minute, and check whether a full harvest would be "
+            "complete. The command shows how often each field is filled, three records to compare with "
+            "the site, and any hints of hidden articles. It also estimates the requests, hours and disk "
+            "space that a harvest needs.\n\n"
+            "The spider is moluch unless you name another spider or its file. Your collection does not "
+            "change. If there is a problem, the command says what to do and exits with status 1."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        add_spider_arguments(parser, "start_url, browser, selectors, years, issues")
+        add_spider_arguments(parser, "start_url, browser, selectors, years or issues")
         parser.add_argument(
             "-o",
             "--output",
             metavar="FILE.zip",
-            help="where the pages and the findings are saved (default: doctor-DATE-TIME.zip, in this folder)",
+            help=(
+                "Save the sampled pages and the findings in this file. The default is doctor-DATE-TIME.zip in "
+                "the current folder."
+            ),
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:

@@ -21,19 +21,23 @@ class Command(ProjectCommand):
         return "FOLDER [--all] [filters]"
 
     def short_desc(self) -> str:
-        return "Save each chosen article's PDF, or else its text, in a folder"
+        return "Save the articles' PDFs in a folder"
 
     def long_desc(self) -> str:
         return (
-            f"{self.short_desc()}, named by its first author, year and title. The same command carries on where "
-            "it stopped. It lists what it cannot get, and then exits 1. A file may have 100 MB, "
-            "or as many bytes as -s DOWNLOAD_MAXSIZE=N says."
+            "Save each article's PDF in FOLDER, or its text if it has no PDF. A file is named after the "
+            "first author, the year and the title. Run the same command again to carry on where it "
+            "stopped.\n\n"
+            "If some articles cannot be downloaded, the command lists them and exits with status 1. The "
+            "largest file allowed is 100 MB; -s DOWNLOAD_MAXSIZE=BYTES changes that."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument(
-            "--all", action="store_true", help=f"allow more than {_MAX_FILES_WITHOUT_ALL} files"
+            "--all",
+            action="store_true",
+            help=f"Allow more than {_MAX_FILES_WITHOUT_ALL} files to be downloaded.",
         )
         add_filters(parser)
 

@@ -23,29 +23,36 @@ class Command(ProjectCommand):
         return "FILE [--format F] [--style S] [filters]"
 
     def short_desc(self) -> str:
-        return "Write the collection to a file; the extension picks the format"
+        return "Write the articles to a workbook, a bibliography or other file"
 
     def long_desc(self) -> str:
+        endings = ", ".join(each.ending for each in FORMATS if each.ending)
         return (
-            f"Write the collection to FILE. Its extension picks the format: "
-            f"{', '.join(each.ending for each in FORMATS if each.ending)}. "
-            "Use .xlsx for Excel, .docx for a bibliography in Word, and .ris for Zotero. "
-            "A FILE of - is standard output, as JSON lines unless --format says otherwise. "
-            "-s FEED_EXPORT_FIELDS=title,year chooses the fields, "
-            "-s MOLUCH_CSV_DELIMITER=';' suits Russian Excel, "
-            "and -s MOLUCH_DATA_DIR=FOLDER names the data folder."
+            "Write the collection's articles to FILE, in the format that its extension names. Use .xlsx "
+            "for Excel, .docx for a bibliography in Word, and .ris for Zotero. The known extensions are "
+            f"{endings}. If FILE is -, the articles go to standard output, as JSON lines by default.\n\n"
+            "To export only some fields, add -s FEED_EXPORT_FIELDS=title,year. To write CSV for a Russian "
+            'Excel, add -s "MOLUCH_CSV_DELIMITER=;".'
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
+        names = ", ".join(each.name for each in FORMATS)
         parser.add_argument(
             "--format",
-            help=f"{', '.join(each.name for each in FORMATS)} (a table for VOSviewer or bibliometrix), "
-            "paper (FILE is a folder, and gets a JSON file for each article), "
-            "or pages (the table of pages fetched, in the format of FILE's extension)",
+            help=(
+                f"Use this format, whatever the extension is. Choose from {names}, paper and pages. The format "
+                "gost is a bibliography in plain text, and scopus is a table for VOSviewer or bibliometrix. "
+                "With paper, FILE is a folder that gets a JSON file for each article. With pages, the rows "
+                "are the fetched pages, and the extension chooses the kind of file."
+            ),
         )
         parser.add_argument(
-            "--style", help="the GOST R of a .docx or of --format gost: 7.0.100-2018 (default) or 7.0.5-2008"
+            "--style",
+            help=(
+                "Format a bibliography after this GOST R standard, either 7.0.100-2018 (the default) or "
+                "7.0.5-2008."
+            ),
         )
         add_filters(parser)
 

@@ -12,21 +12,29 @@ class Command(ProjectCommand, LookOnlyCommand):
         return "FILE_OR_URL [--url URL] [--json] [--full-text] [--selectors FILE] [--spider NAME_OR_FILE]"
 
     def short_desc(self) -> str:
-        return "Show the record that one page gives, and where each field came from"
+        return "Show the record that one page gives"
 
     def long_desc(self) -> str:
         return (
-            f"{self.short_desc()}. Nothing is stored. Exit 1 if the page is not an article; for an index or an issue "
-            "it then lists the links that a crawl would follow. For a file of `scrapy doctor` it shows the "
-            "findings, and reads the pages again; --url picks one of them."
+            "Read one page from a URL or a saved file, and show its record and the rule that found each "
+            "field. Nothing is stored. If the page is not an article, the command exits with status 1. "
+            "For an archive or an issue, it first lists the links that a crawl would follow.\n\n"
+            "It also reads the zip file that `scrapy doctor` saves. It then shows the findings and "
+            "extracts the saved pages again, or only the one that --url names."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--url", help="the URL of a saved page (default: the one that the page names)")
-        parser.add_argument("--json", action="store_true", help="print the record alone, as one line of JSON")
         parser.add_argument(
-            "--full-text", action="store_true", help="also extract the text and the references"
+            "--url",
+            help=(
+                "Treat a saved page as if it came from this URL. The default is the URL that the page gives "
+                "for itself."
+            ),
+        )
+        parser.add_argument("--json", action="store_true", help="Print only the record, as one line of JSON.")
+        parser.add_argument(
+            "--full-text", action="store_true", help="Also extract the article's text and references."
         )
         add_extraction_options(parser)
 

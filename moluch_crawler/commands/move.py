@@ -15,13 +15,15 @@ class Command(ProjectCommand):
         return "[postgresql://user@host/database]"
 
     def short_desc(self) -> str:
-        return "Copy the collection and its queue from SQLite to an empty PostgreSQL database"
+        return "Copy the collection from SQLite to PostgreSQL"
 
     def long_desc(self) -> str:
         return (
-            f"{self.short_desc()}, where an unfinished crawl then resumes. It copies all or nothing, and "
-            "leaves the SQLite file as it is. With no URL it takes the one in MOLUCH_DATABASE, which "
-            "keeps the password out of the shell's history. -s MOLUCH_DATA_DIR=… names the collection."
+            "Copy the collection and its queue from SQLite to an empty PostgreSQL database, where an "
+            "unfinished crawl can then resume. Either everything is copied or nothing is, and the SQLite "
+            "file does not change.\n\n"
+            "To keep the password out of your shell's history, put the URL in the environment variable "
+            "MOLUCH_DATABASE and leave it off the command line."
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:

@@ -5,7 +5,7 @@ import argparse
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.tools.command import ProjectCommand
 from moluch_crawler.tools.options import add_extraction_options, refuse_unknown
-from moluch_crawler.utils.console import print_lines
+from moluch_crawler.utils.console import print_text
 
 
 class Command(ProjectCommand):
@@ -15,14 +15,15 @@ class Command(ProjectCommand):
         return "[--full-text] [--selectors FILE] [--spider NAME_OR_FILE]"
 
     def short_desc(self) -> str:
-        return "Extract the articles again from the WARC files, with no request"
+        return "Extract the articles again from the saved pages"
 
     def long_desc(self) -> str:
         return (
-            "Apply the current extraction rules to the responses in the data folder's warc/, on all cores and with no "
-            "request, and say what changed. In a folder that holds only warc/, rebuild the collection. "
-            "-s MOLUCH_DATA_DIR=FOLDER names the data folder. Exit status: 0 done; 1 a file is damaged, or a "
-            "stored article can no longer be read (it is kept); 2 wrong usage."
+            "Apply the current extraction rules to the pages that earlier crawls saved in WARC files, and "
+            "say what changed. No request is sent. If the data folder holds only the folder `warc`, this "
+            "rebuilds the collection.\n\n"
+            "The exit status is 1 if a WARC file is damaged, or if a stored article can no longer be "
+            "extracted. Such an article is kept as it was."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
@@ -30,7 +31,10 @@ class Command(ProjectCommand):
         parser.add_argument(
             "--full-text",
             action="store_true",
-            help="also store each article's text and references; the collection remembers it",
+            help=(
+                "Also store each article's text and references. Later crawls of this collection will store "
+                "them too."
+            ),
         )
         add_extraction_options(parser)
 
@@ -52,6 +56,6 @@ class Command(ProjectCommand):
             declared=declared,
             selectors=None if opts.selectors is None else SelectorsFile.read(opts.selectors),
         )
-        print_lines(*summary.lines())
+        print_text(*summary.lines())
         if problem := summary.problem():
             raise MoluchError(problem)

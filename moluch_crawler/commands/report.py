@@ -13,14 +13,15 @@ class Command(ProjectCommand):
         return "[filters]"
 
     def short_desc(self) -> str:
-        return "Write report.html: the articles, their trends and the data's quality, on one page"
+        return "Write a web page that describes the collection"
 
     def long_desc(self) -> str:
         return (
-            "Write report.html in the data folder, and print its path. The one file works offline, and shows "
-            "articles by year, sections over time, rising and falling keywords, authors and organisations; then "
-            "fields filled, incomplete issues, failures and how the crawl went. It works during a crawl. "
-            "-s MOLUCH_DATA_DIR=FOLDER names the data folder."
+            "Write report.html in the data folder, and print its path. The page opens with no network. It "
+            "shows the articles by year and section, rising and falling keywords, leading authors and "
+            "organisations, and what is missing from the harvest. The command works during a crawl.\n\n"
+            "It also plots how many links the crawl had found and queued after each page. That plot is "
+            "figure5.png, and its numbers are in figure5.csv."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:

@@ -12,10 +12,13 @@ class Command(CrawlCommand):
         return "[options] FILE.py"
 
     def short_desc(self) -> str:
-        return "Crawl with your own spider, or your own journal, from its file"
+        return "Crawl with your own spider from its file"
 
     def long_desc(self) -> str:
-        return f"{self.short_desc()}. As with `scrapy crawl`, the same command resumes it, or fetches what is new."
+        return (
+            "Crawl with the spider in FILE.py, and store what it finds in the collection. Run the same "
+            "command again to resume the crawl, or to fetch what is new."
+        )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.spiders.loading import spider_in_file

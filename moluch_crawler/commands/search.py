@@ -12,17 +12,17 @@ class Command(ProjectCommand):
         return "QUERY [--json] [filters]"
 
     def short_desc(self) -> str:
-        return "Search the collection's titles, keywords, abstracts and authors"
+        return "Find articles by the words in them"
 
     def long_desc(self) -> str:
         return (
-            "Find the articles that have every word of QUERY in their title, keywords, abstract or authors, "
-            "best first. Words match in any form, Russian or English, and ё is е. Quotes make a phrase, "
-            "and must get past the shell: '\"берёзовая роща\"', or «берёзовая роща». "
-            "'нейро*' finds every word that begins so. "
-            "Other punctuation means nothing: --or and --not combine queries. With a filter, QUERY may be left out. "
-            "Finding nothing is exit 0. "
-            "-s MOLUCH_DATA_DIR=FOLDER names the data folder."
+            "Find the articles that have every word of QUERY in their title, keywords, abstract or "
+            "authors, and show the best first. A Russian or English word matches in any of its forms, and "
+            "ё matches е.\n\n"
+            "To find a phrase, write «берёзовая роща» or '\"берёзовая роща\"'. To find every word that "
+            "begins with some letters, write 'нейро*'. Other punctuation is ignored. Use --or and --not "
+            "to combine queries.\n\n"
+            "You can leave QUERY out if you give a filter. The exit status is 0 even if nothing is found."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:

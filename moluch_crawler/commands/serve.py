@@ -15,17 +15,21 @@ class Command(ProjectCommand):
         return "[--port PORT]"
 
     def short_desc(self) -> str:
-        return "Start Scrapyd on this machine with the project deployed, to run crawls on request"
+        return "Start Scrapyd, to run crawls through its HTTP API"
 
     def long_desc(self) -> str:
         return (
-            f"{self.short_desc()}. Its jobs use the same data folder as the other commands, and its own "
-            "files go to the folder `scrapyd` there. Ctrl-C stops the running jobs cleanly, then the server."
+            "Start Scrapyd on this computer with the project deployed, so that other programs can start "
+            "crawls through its HTTP API. The crawls use the same data folder as the other commands, and "
+            "Scrapyd keeps its own files in the folder `scrapyd` there. Ctrl-C stops the running crawls "
+            "cleanly, and then the server."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument("--port", type=int, default=6800, help="the port on 127.0.0.1 (default: 6800)")
+        parser.add_argument(
+            "--port", type=int, default=6800, help="Listen on this port of 127.0.0.1. The default is 6800."
+        )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.tools.launch import check_settings

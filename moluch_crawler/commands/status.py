@@ -12,13 +12,13 @@ class Command(ProjectCommand):
         return "[--all] [--json]"
 
     def short_desc(self) -> str:
-        return "Show what is stored, queued and failed, and why"
+        return "Show what is stored, queued and failed"
 
     def long_desc(self) -> str:
         return (
-            "Show the articles by year, how often each field is filled, each crawl's queue, "
-            "incomplete issues, failed and rejected pages with their reasons, and the last runs. "
-            "It changes nothing, and works during a crawl. -s MOLUCH_DATA_DIR=FOLDER names the data folder."
+            "Show the number of articles by year, how often each field is filled, each crawl's queue, the "
+            "incomplete issues, the pages that failed and why, and the latest runs. The command changes "
+            "nothing, and works during a crawl."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:

@@ -20,22 +20,25 @@ class Command(ProjectCommand):
         return "TERM [TERM ...] [--csv] [--plot FILE] [filters]"
 
     def short_desc(self) -> str:
-        return "Show how many of each year's articles match each term"
+        return "Count the articles that match each term, year by year"
 
     def long_desc(self) -> str:
         return (
-            "Show for each year the articles that `scrapy search TERM` finds, and their share of that year's. "
-            "Put quotes around a TERM of several words. --or and --not go with each TERM, and the other filters "
-            "choose the articles that the share is of. Years whose harvest is incomplete are marked. "
-            "-s MOLUCH_DATA_DIR=FOLDER names the data folder."
+            "Show how many of each year's articles `scrapy search TERM` finds, and their share of that "
+            "year's articles. Put quotes around a TERM that has several words. A year is marked if its "
+            "harvest is incomplete.\n\n"
+            "The options --or and --not apply to each TERM. The other filters choose the articles that "
+            "are counted."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.add_argument(
-            "--csv", action="store_true", help="print the columns term, year, articles, share"
+            "--csv", action="store_true", help="Print CSV with the columns term, year, articles and share."
         )
-        parser.add_argument("--plot", metavar="FILE", help=f"also draw it: {', '.join(_PLOT_FORMATS)}")
+        parser.add_argument(
+            "--plot", metavar="FILE", help="Also draw the trends in this .png, .svg or .pdf file."
+        )
         add_filters(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:

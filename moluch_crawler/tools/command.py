@@ -2,16 +2,20 @@
 
 import argparse
 import gc
+import shutil
 import sys
 from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from copy import copy
+from functools import partial
 from importlib import import_module
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-from scrapy.commands import BaseRunSpiderCommand, ScrapyCommand, ScrapyHelpFormatter
+from scrapy.commands import BaseRunSpiderCommand, ScrapyCommand
 from scrapy.settings import Settings
 
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.utils.console import as_typed, wrapped
 from moluch_crawler.utils.exits import (
     exit_status,
     record_stop_signals,
@@ -25,15 +29,55 @@ if TYPE_CHECKING:
     from scrapy.crawler import CrawlerProcessBase
 
 
-class _HelpFormatter(ScrapyHelpFormatter):
-    """Keeps Scrapy from underlining, as a heading, a line of an option's help that ends in a colon."""
+_HELP_WIDTH, _OPTION_COLUMN = 80, 24
+_SCRAPYS_HEADING = "Settings and debugging"
+_HEADINGS = {"options": "Options", "Global Options": _SCRAPYS_HEADING}
+_HELP_OF_SCRAPYS_OPTIONS = {
+    "help": "Show this help.",
+    "spargs": "Give the spider an argument. Repeat -a for each one.",
+    "set": "Change a setting. For example, -s MOLUCH_DATA_DIR=FOLDER uses the collection in FOLDER instead of "
+    "./data. Repeat -s for each setting.",
+    "logfile": "Write the log to this file instead of standard error.",
+    "loglevel": "Log messages of this level and above. Choose DEBUG, INFO, WARNING (the default) or ERROR.",
+    "nolog": "Turn the log off.",
+    "profile": "Write Python's cProfile statistics to this file.",
+    "pidfile": "Write the process id to this file.",
+    "pdb": "Start Python's debugger if an error occurs.",
+}
+_HELP_OF_FEEDS = {
+    "output": "Append the articles or items that are not yet in this file. Its extension chooses the format, or you "
+    "can write FILE:FORMAT. Use - for standard output.",
+    "overwrite_output": "Replace this file with all the crawl's articles or items, including those of earlier runs.",
+}
 
-    def format_part_strings(self, part_strings: list[str]) -> list[str]:
-        parts = list(part_strings)
-        for at, (before, part) in enumerate(pairwise(["\n", *part_strings])):
-            if part.endswith(":\n") and (before.endswith(" ") or part.startswith(" ")):
-                parts[at] = f"{part[:-1]} \n"
-        return super().format_part_strings(parts)
+
+class _HelpFormatter(argparse.RawTextHelpFormatter):
+    """Wraps the help between words, rewords Scrapy's own options, and lists its debugging ones last."""
+
+    def __init__(self, prog: str, texts: Mapping[str, str]) -> None:
+        super().__init__(prog, max_help_position=_OPTION_COLUMN, width=_HELP_WIDTH)
+        self._texts = texts
+        self._columns = min(_HELP_WIDTH, shutil.get_terminal_size().columns)
+
+    def add_usage(self, usage: str | None, actions: Any, groups: Any, prefix: str | None = None) -> None:
+        text = usage and wrapped(f"Usage:  {as_typed(usage)}", self._columns, whole_commands=False)
+        super().add_usage(text, actions, groups, "" if usage else prefix)
+
+    def add_text(self, text: str | None) -> None:
+        super().add_text(text and wrapped(as_typed(text), self._columns - 2))
+
+    def start_section(self, heading: str | None) -> None:
+        super().start_section(_HEADINGS.get(heading or "", heading))
+
+    def add_arguments(self, actions: Iterable[argparse.Action]) -> None:
+        for action in map(copy, sorted(actions, key=lambda each: each.dest != "set")):
+            text = self._texts.get(action.dest, action.help)
+            action.help = text and wrapped(as_typed(text), self._columns - _OPTION_COLUMN)
+            self.add_argument(action)
+
+    def format_help(self) -> str:
+        blocks = super().format_help().rstrip().split("\n\n")
+        return "\n\n".join(sorted(blocks, key=lambda block: block.startswith(_SCRAPYS_HEADING))) + "\n"
 
 
 class CheckedCommand(ScrapyCommand):
@@ -44,10 +88,8 @@ class CheckedCommand(ScrapyCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        formatter = parser.formatter_class
-        if isinstance(formatter, type) and issubclass(formatter, ScrapyHelpFormatter):
-            combined: Any = type(formatter.__name__, (_HelpFormatter, formatter), {})
-            parser.formatter_class = combined
+        texts = _HELP_OF_SCRAPYS_OPTIONS | (_HELP_OF_FEEDS if isinstance(self, CrawlCommand) else {})
+        parser.formatter_class = partial(_HelpFormatter, texts=texts)
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)

@@ -36,7 +36,7 @@ from moluch_crawler.tools.doctor.file import (
     read_doctor_file,
 )
 from moluch_crawler.tools.launch import check_settings
-from moluch_crawler.utils.console import counted, print_lines, printable, printable_json, say
+from moluch_crawler.utils.console import counted, print_lines, print_text, printable, printable_json, say
 from moluch_crawler.utils.files import DataFolder, typed_path
 from moluch_crawler.utils.urls import Kind, parse_url, site_of
 from moluch_crawler.utils.values import utc_now
@@ -292,7 +292,7 @@ def _show_all(report: list[str], pages: list[ExtractedPage], as_json: bool) -> N
         differences = [f"  {line}" for each in pages for line in each.differences()]
         heading = f"Read again now, its {counted(len(pages), 'page')} give {counted(len(records), 'record')}"
         ending = ":" if differences else ", with no difference from the saved results."
-        print_lines(*map(printable, [*report, "", heading + ending, *differences]))
+        print_text(*map(printable, [*report, "", heading + ending, *differences]))
     if failed := [each for each in pages if each.failure]:
         raise MoluchError(
             f"{counted(len(failed), 'page')} of the file cannot be read. See one with --url {failed[0].page.url}"

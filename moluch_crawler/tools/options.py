@@ -19,19 +19,19 @@ if TYPE_CHECKING:
     from moluch_crawler.store.search.filters import Filters
 
 _REPEATABLE_FILTERS = {
-    "query": ("QUERY", "only what has these words, in any of their forms"),
-    "or_": ("QUERY", "also what this query finds"),
-    "not_": ("QUERY", "but not what this query finds"),
-    "years": ("YEARS", "only these years: 2018, 2016-2019 or 2012,2016-2019"),
-    "section": ("NAME", "only this section; if none has that name, those with its words"),
-    "author": ("NAME", "only this author: a surname, or the name's words in any order"),
-    "journal": ("NAME", "only this journal; if none has that name, those with its words"),
-    "type": ("TYPE", "only this type of work: article, conference-paper, chapter, thesis, …"),
-    "keyword": ("WORDS", "only those with this whole keyword, in any of its forms"),
-    "list": ("NAME", "only the articles kept in this list of `scrapy browse`"),
+    "query": ("QUERY", "Keep the articles that have all these words, in any of their forms."),
+    "or_": ("QUERY", "Also keep the articles that this query finds."),
+    "not_": ("QUERY", "Leave out the articles that this query finds."),
+    "years": ("YEARS", "Keep the articles of these years, such as 2018, 2016-2019 or 2012,2016-2019."),
+    "section": ("NAME", "Keep the articles of this section. Some of the words of its name are enough."),
+    "author": ("NAME", "Keep the articles by this author. Give a surname, a fuller name, an id or an ORCID."),
+    "journal": ("NAME", "Keep the articles of this journal. Some of the words of its name are enough."),
+    "type": ("TYPE", "Keep the works of this type, such as article, conference-paper, chapter or thesis."),
+    "keyword": ("WORDS", "Keep the articles that have this whole keyword, in any of its forms."),
+    "list": ("NAME", "Keep the articles that you kept in this list in `scrapy browse`."),
     "urls": (
         "FILE",
-        "only the URLs and DOIs in this list or sheet (.txt, .csv, .xlsx, .docx, .ris, .bib)",
+        "Keep the articles whose URLs or DOIs are in this .txt, .csv, .xlsx, .docx, .ris or .bib file.",
     ),
 }
 
@@ -67,7 +67,7 @@ def add_spider_arguments(parser: argparse.ArgumentParser, names: str) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help=f"an argument of the spider, as for crawl: {names}",
+        help=f"Give the spider an argument, such as {names}. `scrapy crawl --help` describes them.",
     )
 
 
@@ -87,9 +87,14 @@ def spider_arguments(opts: argparse.Namespace, spider: "type[Spider]") -> dict[s
 def add_extraction_options(parser: argparse.ArgumentParser) -> None:
     """Add --selectors and --spider, which change how pages are read."""
     parser.add_argument(
-        "--selectors", metavar="FILE", help='a TOML file of lines like section = "span.rubric"'
+        "--selectors",
+        metavar="FILE",
+        help=(
+            "Correct fields with the CSS selectors in this TOML file. Its lines look like section = "
+            '"span.rubric".'
+        ),
     )
-    parser.add_argument("--spider", metavar="NAME_OR_FILE", help="read pages as this journal's spider does")
+    parser.add_argument("--spider", metavar="NAME_OR_FILE", help="Read the pages as this spider does.")
 
 
 def collection_in(folder: DataFolder) -> "Collection":
@@ -107,16 +112,25 @@ def collection_in(folder: DataFolder) -> "Collection":
 def add_filters(
     parser: argparse.ArgumentParser,
     *,
-    limit: str = "at most N articles, the best first where there is a query; 0 is all",
+    limit: str = "Keep at most N articles, or all if N is 0. With a query, the best ones are kept.",
 ) -> None:
     """Add the options that select articles. `limit` is the help text of --limit."""
-    group = parser.add_argument_group("Filters (all must hold; one that is repeated means any of its values)")
+    group = parser.add_argument_group(
+        "Filters", "An article must pass every filter. If you repeat a filter, any of its values will do."
+    )
     for name, (metavar, text) in _REPEATABLE_FILTERS.items():
         flags = [_flag(name), *(["--year"] if name == "years" else [])]
         group.add_argument(*flags, dest=name, action="append", metavar=metavar, help=text)
-    group.add_argument("--since", metavar="DATE", help="only what was first stored on that day or later")
     group.add_argument(
-        "--in-text", action="store_true", default=None, help="queries search the full text too"
+        "--since",
+        metavar="DATE",
+        help="Keep the articles that were first stored on this day or later, such as 2025-03-31.",
+    )
+    group.add_argument(
+        "--in-text",
+        action="store_true",
+        default=None,
+        help="Make queries search the articles' full text too.",
     )
     group.add_argument("--limit", metavar="N", type=int, help=limit)
 

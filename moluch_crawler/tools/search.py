@@ -18,8 +18,13 @@ _LIKE_AN_OPTION = re.compile(r"--[^\W\d].*|-[^\W\d]\S*", re.DOTALL)
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     """Add the command's options, and make the parser tell them from words of the query that start with a dash."""
-    parser.add_argument("--json", action="store_true", help="print one record a line, best first")
-    add_filters(parser, limit=f"at most N; 0 is all (default: {_DEFAULT_LIMIT}, and all with --json)")
+    parser.add_argument(
+        "--json", action="store_true", help="Print each record as one line of JSON, best first."
+    )
+    add_filters(
+        parser,
+        limit=f"Show at most N articles, or all if N is 0. The default is {_DEFAULT_LIMIT}, or all with --json.",
+    )
     parser.allow_abbrev = False
     parse = parser.parse_known_args
     parser.parse_known_args = lambda args: _parse(parse, args)  # type: ignore[assignment,method-assign]

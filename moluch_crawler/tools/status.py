@@ -10,7 +10,7 @@ from moluch_crawler.store.collection import open_collection
 from moluch_crawler.store.journals import journals_table
 from moluch_crawler.store.status import CrawlStatus, IncompleteIssue, ProblemPage, RunStatus, Status, Trouble
 from moluch_crawler.tools.options import refuse_unknown
-from moluch_crawler.utils.console import counted, printable, printable_json
+from moluch_crawler.utils.console import counted, fitted, printable, printable_json
 from moluch_crawler.utils.files import DataFolder
 
 _BAR_WIDTH = 30
@@ -35,8 +35,8 @@ _HEADINGS = {
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--all", action="store_true", help="print long lists in full")
-    parser.add_argument("--json", action="store_true", help="print everything as one JSON object")
+    parser.add_argument("--all", action="store_true", help="Print long lists in full.")
+    parser.add_argument("--json", action="store_true", help="Print everything as one JSON object.")
 
 
 def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
@@ -44,7 +44,7 @@ def run(args: list[str], opts: argparse.Namespace, folder: DataFolder) -> None:
     refuse_unknown(args)
     with open_collection(folder.database) as collection:
         status = collection.status()
-    print(printable_json(asdict(status)) if opts.json else _status_text(status, in_full=opts.all))
+    print(printable_json(asdict(status)) if opts.json else fitted(_status_text(status, in_full=opts.all)))
 
 
 def _status_text(status: Status, *, in_full: bool) -> str:

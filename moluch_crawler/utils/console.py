@@ -5,12 +5,14 @@ import io
 import logging
 import os
 import re
+import shutil
 import stat
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar
 
 from moluch_crawler.utils.credentials import masked
 from moluch_crawler.utils.values import json_text
@@ -22,6 +24,12 @@ _COMMAND = re.compile(r"(^ *|`|: +)scrapy(?= [a-z])", re.MULTILINE)
 
 # These are control characters, line breaks, and the marks that change the direction of text.
 _CONTROL_CHARACTERS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+# These stay on one line, so that they can be copied: code in backticks, and an option with its value.
+_UNBROKEN = r"`[^`]*`|(?<!\S)(?:-[asd] \S+|\[-[^]]*\])"
+_COMMAND_TO_END = rf"(?:^ *|(?<=: ))(?:scrapy|{INSTALLED}|curl) [a-z].*"
+# A row of a table, or a term with its meaning, continues under its last column.
+_BEFORE_LAST_COLUMN = re.compile(r".{,38}  (?=\S)")
 
 _Item = TypeVar("_Item")
 
@@ -51,6 +59,29 @@ def printable(text: str) -> str:
 def printable_json(value: object) -> str:
     """Return the value as one line of JSON, with the characters that control the terminal escaped."""
     return _CONTROL_CHARACTERS.sub(lambda match: f"\\u{ord(match[0]):04x}", json_text(value))
+
+
+def wrapped(text: str, width: int, *, whole_commands: bool = True) -> str:
+    """Break each long line between words. A URL, a path or a command that is too long stays whole."""
+    unbroken = re.compile(f"{_COMMAND_TO_END}|{_UNBROKEN}" if whole_commands else _UNBROKEN)
+
+    def fill(line: str) -> str:
+        indent = " " * (columns.end() if (columns := _BEFORE_LAST_COLUMN.match(line)) else 0)
+        glued = unbroken.sub(lambda match: match[0].replace(" ", "\0"), line)
+        lines = textwrap.wrap(
+            glued, max(width, 20), subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+        )
+        return "\n".join(lines).replace("\0", " ")
+
+    return "\n".join(line if len(line) <= width else fill(line) for line in text.split("\n"))
+
+
+def fitted(text: str, stream: TextIO | None = None) -> str:
+    """Wrap text for the terminal, if that is where the stream leads. The default is standard output.
+
+    In a file or a pipe each message stays on one line, for programs such as grep.
+    """
+    return wrapped(text, shutil.get_terminal_size().columns) if (stream or sys.stdout).isatty() else text
 
 
 def write_utf8() -> None:
@@ -101,6 +132,11 @@ def print_lines(*lines: str) -> None:
         sys.stdout.flush()
 
 
+def print_text(*lines: str) -> None:
+    """Print lines for a person to read, as `print_lines` does, but wrapped to fit a terminal."""
+    print_lines(*map(fitted, lines))
+
+
 def say(text: str, level: int = logging.INFO) -> None:
     """Print a message on standard error, and write it to the log file, which is all that a Scrapyd user reads."""
     # Reasons quote pages and headers, which must not control the terminal.
@@ -114,7 +150,7 @@ def say(text: str, level: int = logging.INFO) -> None:
     if level > logging.INFO or not isinstance(handler, logging.NullHandler):
         # A closed pipe or a full disk under standard error is no reason to lose a harvest.
         with suppress(OSError):
-            print(text, file=sys.stderr, flush=True)
+            print(fitted(text, sys.stderr), file=sys.stderr, flush=True)
 
 
 def counted(number: int, noun: str) -> str:

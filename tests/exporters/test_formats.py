@@ -43,7 +43,7 @@ def test_an_unknown_ending_or_name_lists_the_known_ones():
 
 def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(MoluchError, match=r'pip install "moluch-crawler\[parquet\]"'):
+    with pytest.raises(MoluchError, match=r'pip install -e "\.\[parquet\]"'):
         format_for("a.parquet").exporter_class()
 
 

@@ -22,7 +22,7 @@ from moluch_crawler.scheduler.topical.graph import relevant_keys
 from moluch_crawler.spiders.base import HarvestSpider
 from moluch_crawler.tools.compare.crawls import ORDERS, Comparison, OrderCrawl
 from moluch_crawler.tools.launch import check_settings, run_with_reactor
-from moluch_crawler.utils.console import counted, print_lines, say
+from moluch_crawler.utils.console import counted, fitted, print_lines, say
 from moluch_crawler.utils.exits import sigterm_as_ctrl_c
 from moluch_crawler.utils.files import DataFolder, replacing, typed_path
 from moluch_crawler.utils.url_lists import read_labels
@@ -76,7 +76,9 @@ def compare(options: Options, settings: Settings) -> None:
     if not comparison.contents and (problems := comparison.crawls[0].problems):
         raise MoluchError(problems[0])
     results = evaluate(comparison, labelled)
-    print_lines(json.dumps(results.as_json(), ensure_ascii=False) if options.as_json else results.table())
+    print_lines(
+        json.dumps(results.as_json(), ensure_ascii=False) if options.as_json else fitted(results.table())
+    )
     title = "Relevance by labels" if results.by_labels else "Relevance by similarity, which favours tfidf"
     save_plot({title: {each.order: each.curve for each in results.by_order}}, plot)
     failed_starts = {

@@ -22,7 +22,7 @@ from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.tables import UNLINKED, State, Via
 from moluch_crawler.tools.doctor.file import save_sample
 from moluch_crawler.tools.doctor.sample import Sample, Visit, spread, take_sample
-from moluch_crawler.utils.console import counted, duration, print_lines, printable, say
+from moluch_crawler.utils.console import counted, duration, print_text, printable, say
 from moluch_crawler.utils.credentials import masked
 from moluch_crawler.utils.files import typed_path
 from moluch_crawler.utils.urls import Kind
@@ -60,7 +60,7 @@ def examine(
     # The conclusion, which names the first problem, is the last line.
     also = [f"Also: {problem}" for problem in reversed(problems[1:])]
     try:
-        print_lines(*(masked(printable(line)) for line in lines))
+        print_text(*(masked(printable(line)) for line in lines))
     finally:
         save_sample(sample, [*lines, *also, conclusion], path)
     say(f"The pages and these findings are in {path} : `scrapy inspect` reads it, and a bug report needs it.")
