@@ -168,12 +168,12 @@ def cell_text(value: Any, separator: str = LIST_SEPARATOR) -> str:
         return value
     if value is None:
         return ""
+    if isinstance(value, (list, tuple)):
+        return separator.join([each if type(each) is str else cell_text(each, separator) for each in value])
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     if isinstance(value, set | frozenset):
         return cell_text(as_list(value), separator)
-    if isinstance(value, list | tuple):
-        return separator.join([cell_text(each, separator) for each in value])
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, Mapping):

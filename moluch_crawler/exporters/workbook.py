@@ -63,7 +63,7 @@ _MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 
 # These number the cell formats of `_STYLES`. The number format 49 is text: it keeps «1-4» from becoming a date,
 # and «=…» a formula, when the user edits the cell.
-_HEADER, _NUMBER, _TEXT, _WRAPPED, _LINK, _DAY, _TIME = range(1, 8)
+_HEADER, _NUMBER, _TEXT, _WRAPPED, _LINK, _DAY, _TIME = "1234567"
 _STYLES = f"""<styleSheet xmlns="{_MAIN}">
 <numFmts count="2">
 <numFmt numFmtId="164" formatCode="yyyy-mm-dd"/><numFmt numFmtId="165" formatCode="yyyy-mm-dd hh:mm:ss"/>
@@ -197,19 +197,23 @@ class _Sheet:
                 continue
             if field in _TIME_FIELDS and isinstance(value, str):
                 value = _as_time(value)
-            if not isinstance(value, str | list) and (content := _typed_content(value)):
-                cells.append(f'<c r="{letter}{row}" {content}</c>')
-            elif text := cell_text(value):
+            if type(value) is not str:
+                if type(value) is not list and (content := _typed_content(value)):
+                    cells.append(f'<c r="{letter}{row}" {content}</c>')
+                    self._filled.add(letter)
+                    continue
+                value = cell_text(value)
+            if value:
                 style = _TEXT
                 if line_length:
-                    style, lines = _WRAPPED, max(lines, len(text) // line_length + text.count("\n") + 1)
-                elif field == "url" and len(self._links) < MAX_LINKS and (link := _link_to(text)):
+                    style = _WRAPPED
+                    if (needed := len(value) // line_length + 1) > lines or "\n" in value:
+                        lines = max(lines, needed + value.count("\n"))
+                elif field == "url" and len(self._links) < MAX_LINKS and (link := _link_to(value)):
                     style = _LINK
                     self._links.append((letter + row, link))
-                cells.append(self._text_cell(letter + row, style, text))
-            else:
-                continue
-            self._filled.add(letter)
+                cells.append(self._text_cell(letter + row, style, value))
+                self._filled.add(letter)
         self._write_row(cells, lines)
 
     def _write_row(self, cells: Iterable[str], lines: int = 1) -> None:
@@ -217,11 +221,13 @@ class _Sheet:
         xml = f'<row r="{self.rows}" ht="{min(lines * _LINE_HEIGHT, _MAX_HEIGHT)}">{"".join(cells)}</row>'
         self._spool.write(_in_excels_spelling(xml))
 
-    def _text_cell(self, place: str, style: int, text: str) -> str:
+    def _text_cell(self, place: str, style: str, text: str) -> str:
         if len(text) > MAX_CELL // 2 and len(units := encodable(text).encode("utf-16-le")) > 2 * MAX_CELL:
             self.truncated_cells += 1
             text = units[: 2 * (MAX_CELL - 1)].decode("utf-16-le", "ignore") + "…"
-        return f'<c r="{place}" s="{style}" t="inlineStr"><is><t xml:space="preserve">{_escaped(text)}</t></is></c>'
+        if "&" in text or "<" in text or ">" in text:
+            text = _escaped(text)
+        return f'<c r="{place}" s="{style}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
 
     def pack(self, archive: ZipFile, name: str) -> None:
         """Write the sheet and the targets of its links into the workbook."""
