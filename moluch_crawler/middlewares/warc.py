@@ -54,6 +54,7 @@ class WarcMiddleware(RunComponent):
             return response
         request.meta["fetched_at"] = fetched_at = utc_now()
         headers = [(name, value) for name, values in response.headers.items() for value in values]
+        lease = request.meta.get("lease")
         exchange = Exchange(
             response.url,
             fetched_at,
@@ -63,9 +64,12 @@ class WarcMiddleware(RunComponent):
             "download_stopped" in response.flags,
             OF_BROWSER in request.meta,
             tick(),
+            lease and lease.page.warc_record,
         )
         with self.run.stopping_on_error():
-            self._writer.write(self._masker.masked_exchange(request, exchange))
+            record = self._writer.write(self._masker.masked_exchange(request, exchange))
+            if lease:
+                lease.status.warc_record = record
             return response
         raise Interrupted
 

@@ -247,6 +247,7 @@ class DatabaseScheduler(RunComponent, BaseScheduler):
             status.fail("HTTP 304, though the request was not conditional")
         elif status.http_status == 304:
             status.etag, status.last_modified = page.etag, page.last_modified
+            status.warc_record = page.warc_record
         elif lease.has_dropped_item:
             # Otherwise a 304 would keep the article from a later run whose pipelines want it.
             status.forget_validators()

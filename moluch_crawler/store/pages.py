@@ -58,6 +58,7 @@ class Page(PageLink):
     has_failed_before: bool = False
     etag: str | None = None
     last_modified: str | None = None
+    warc_record: str | None = None
 
     @classmethod
     def of(cls, link: PageLink, **values: Any) -> Self:
@@ -107,6 +108,8 @@ class PageStatus:
     """The keys of all the articles that the page gave."""
     etag: str | None = None
     last_modified: str | None = None
+    warc_record: str | None = None
+    """The date and digest of the archived response that the validators belong to."""
     rejected: Mapping[str, Any] | None = None
     """The item that broke the schema."""
 

@@ -38,7 +38,9 @@ class KnownPage(NamedTuple):
 _OF_CRAWL = pages.c.crawl_id == bindparam("crawl")
 _KNOWN = select(*pages.c[KnownPage._fields]).where(_OF_CRAWL, among(pages.c.key, "keys"))
 _HEAD = (
-    select(*PAGE_COLUMNS, *pages.c["reason", "etag", "last_modified"], cast(pages.c.request, Text))
+    select(
+        *PAGE_COLUMNS, *pages.c["reason", "etag", "last_modified", "warc_record"], cast(pages.c.request, Text)
+    )
     .where(_OF_CRAWL, in_state(State.QUEUED))
     .order_by(pages.c.rank, pages.c.id)
     .limit(bindparam("limit"))
@@ -225,6 +227,7 @@ class PageQueue:
                 "score": status.score,
                 "etag": status.etag,
                 "last_modified": status.last_modified,
+                "warc_record": status.warc_record,
                 "rejected": status.rejected,
             }
         if status.state is State.DONE:
@@ -323,6 +326,6 @@ class PageQueue:
 
 def _leased_page(row: Sequence[Any]) -> Page:
     page = Page.from_row(row)
-    reason, page.etag, page.last_modified, request = row[len(PAGE_COLUMNS) :]
+    reason, page.etag, page.last_modified, page.warc_record, request = row[len(PAGE_COLUMNS) :]
     page.has_failed_before, page.request = reason is not None, request and json.loads(request)
     return page

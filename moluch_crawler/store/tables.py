@@ -162,6 +162,7 @@ pages = Table(
     Column("alias_of", _Key),  # the key of the page that it is another URL of
     Column("cause", _CauseType),  # why it gave nothing; `reason` says that in words
     Column("teaser", Text),  # what its listing says of it beside the link
+    Column("warc_record", Text),  # the date and digest of the archived response that a 304 refers to
     Index("pages_by_key", "crawl_id", "key", unique=True),
 )
 

@@ -1,5 +1,7 @@
 """Runs after the first."""
 
+from warcio import ArchiveIterator
+
 from tests.support.commands import comparable, wait_until
 from tests.support.sites import article, listing, site_of_pages
 from tests.testsite import Journal, faults, serve
@@ -70,6 +72,27 @@ def test_an_update_reads_every_listing_conditionally_and_sees_what_has_changed(w
     )
     assert sum(each.status == 304 for each in asked) == 1 + 6
     assert f"1 stored article no longer listed, {kept['url']}" in result.err
+
+
+def test_each_revisit_record_names_the_response_that_is_still_current(work):
+    journal = Journal(issues=2, articles_per_issue=1, etag=True)
+    with serve(journal) as server:
+        work.crawl(server).exits(0)
+        journal.add_article(1)
+        for _ in range(2):
+            work.crawl(server).exits(0)
+    current, revisits = {}, 0
+    for path in sorted((work.data / "warc").iterdir()):
+        with path.open("rb") as file:
+            for record in ArchiveIterator(file):
+                field = record.rec_headers.get_header
+                if record.rec_type == "response":
+                    current[field("WARC-Target-URI")] = field("WARC-Date"), field("WARC-Payload-Digest")
+                elif record.rec_type == "revisit":
+                    revisits += 1
+                    named = field("WARC-Refers-To-Date"), field("WARC-Payload-Digest")
+                    assert named == current[field("WARC-Refers-To-Target-URI")]
+    assert revisits >= 4
 
 
 def test_an_update_fetches_an_article_whose_teaser_has_changed(work):

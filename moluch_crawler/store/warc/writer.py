@@ -50,6 +50,8 @@ class Exchange:
     """
     sequence: int | None = None
     """This tick orders the record. Without one, `fetched_at` does."""
+    unchanged_since: str | None = None
+    """For a 304, this is what `write` returned for the response that is still current."""
 
 
 class _ExactHeaders(StatusAndHeaders):  # type: ignore[misc]
@@ -90,27 +92,35 @@ class WarcWriter:
         if self._file:
             self._file.close()
 
-    def write(self, exchange: Exchange) -> None:
-        """Write a response record, or a revisit record for the status 304."""
-        is_revisit = exchange.status == 304
+    def write(self, exchange: Exchange) -> str | None:
+        """Write a response record, and return its date and digest. For the status 304, write a revisit record."""
         fields = {"WARC-Date": exchange.fetched_at}
         if exchange.sequence:
             fields[SEQUENCE] = str(exchange.sequence)
-        if is_revisit:
-            fields |= {"WARC-Profile": _NOT_MODIFIED, "WARC-Refers-To-Target-URI": exchange.url}
+        if exchange.status == 304:
+            self._write_revisit(exchange, fields)
+            return None
         if exchange.is_truncated:
             fields["WARC-Truncated"] = "unspecified"
         if exchange.is_part_of_a_page:
             fields[PART_OF_A_PAGE] = "1"
         record = self._warcio.create_warc_record(
             exchange.url,
-            "revisit" if is_revisit else "response",
+            "response",
             BytesIO(exchange.body),
             len(exchange.body),
             warc_headers_dict=fields,
             http_headers=_http_headers_of(exchange),
         )
         self._add(record)
+        return f"{exchange.fetched_at} {record.rec_headers['WARC-Payload-Digest']}"
+
+    def _write_revisit(self, exchange: Exchange, fields: dict[str, str]) -> None:
+        """Write a record that points to the earlier response. It has no HTTP headers, or pywb would replay the 304."""
+        fields = fields | {"WARC-Profile": _NOT_MODIFIED, "WARC-Refers-To-Target-URI": exchange.url}
+        if exchange.unchanged_since:
+            fields["WARC-Refers-To-Date"], fields["WARC-Payload-Digest"] = exchange.unchanged_since.split()
+        self._add(self._warcio.create_warc_record(exchange.url, "revisit", warc_headers_dict=fields))
 
     def write_rendered(self, url: str, rendered_at: str, html: bytes) -> None:
         """Write the HTML that the browser showed as a `conversion`, the standard's record for another

@@ -3,7 +3,6 @@
 import json
 import time
 from datetime import UTC, date, datetime
-from itertools import pairwise
 
 import docx
 import openpyxl
@@ -153,7 +152,7 @@ def test_an_older_collection_learns_first_dates_own_types_and_its_texts(
             "DROP INDEX pages_of_journal",
             *(
                 f"ALTER TABLE pages DROP COLUMN {name}"
-                for name in ("teaser", "journal_id", "alias_of", "cause")
+                for name in ("teaser", "journal_id", "alias_of", "cause", "warc_record")
             ),
             "CREATE INDEX pages_of_journal ON pages (issue)",
             "ALTER TABLE listings RENAME COLUMN hints TO signs",
@@ -265,11 +264,12 @@ def test_gost_in_a_word_file_is_a_word_file(tmp_path, capsys):
 
 
 @pytest.mark.parametrize("width", [60, 70, 80])
-def test_no_line_of_help_is_taken_for_a_heading(capsys, monkeypatch, width):
+def test_help_fits_the_terminal_and_lists_the_filters_before_scrapys_options(capsys, monkeypatch, width):
     monkeypatch.setenv("COLUMNS", str(width))
     lines = command(capsys, "export", "--help").out.splitlines()
-    headings = [above.split()[0] for above, line in pairwise(lines) if set(line) in ({"="}, {"-"})]
-    assert headings == ["Usage", "Options", "Global", "Filters"]
+    headings = [line for line in lines if line.endswith(":") and not line.startswith(" ")]
+    assert headings == ["Options:", "Filters:", "Settings and debugging:"]
+    assert max(map(len, lines)) <= width
 
 
 def test_keywords_are_one_in_all_their_forms_and_no_further():

@@ -46,7 +46,9 @@ def test_a_304_is_a_revisit(tmp_path):
     fields = checked_fields(path)[1]
     assert fields["WARC-Type"] == "revisit"
     assert fields["WARC-Profile"] == "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
-    assert b'HTTP/1.1 304 Not Modified\r\nETag: "1"\r\n' in gzip.decompress(path.read_bytes())
+    # pywb would replay any HTTP headers, and would take the digest of an empty body for an empty page.
+    assert fields["Content-Length"] == "0"
+    assert "WARC-Payload-Digest" not in fields
 
 
 def test_a_record_that_the_disk_takes_half_of_leaves_nothing(tmp_path, monkeypatch):
