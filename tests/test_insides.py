@@ -11,7 +11,7 @@ TABLE = (
     .partition("libraries that we use")[2]
     .partition("\n## ")[0]
 )
-OF_PYTHON = {"_asdict", "_exit", "_fields", "_make", "_mapping", "_replace"}
+OF_PYTHON = {"_asdict", "_exit", "_fields", "_make", "_mapping", "_replace", "_value_"}
 """Documented, underscore and all."""
 
 
