@@ -13,12 +13,13 @@ class Command(ProjectCommand):
         return "[--port N] [--no-open] [--moluch-url URL]"
 
     def short_desc(self) -> str:
-        return "Open a page on this machine to add journals, read and choose articles, and get a bibliography"
+        return "Add journals, read and choose articles in your browser"
 
     def long_desc(self) -> str:
         return (
-            f"{self.short_desc()}. It prints the page's URL, and runs until Ctrl-C. The crawls that the page starts "
-            "get this command's -s settings. -s MOLUCH_DATA_DIR=FOLDER names the data folder."
+            "Open a page in your browser where you can add journals, read and choose articles, and get a "
+            "bibliography. Only this computer can reach the page. The command prints its URL, and runs until "
+            "you press Ctrl-C. The crawls that you start from the page use the settings that you give with -s."
         )
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
@@ -27,11 +28,13 @@ class Command(ProjectCommand):
             "--port",
             type=int,
             metavar="N",
-            help="the port on 127.0.0.1 (default: 6810, or any if that is taken)",
+            help="Listen on this port of 127.0.0.1. The default is 6810, or any free port if that is taken.",
         )
-        parser.add_argument("--no-open", action="store_true", help="do not open the browser")
+        parser.add_argument("--no-open", action="store_true", help="Do not open the browser.")
         parser.add_argument(
-            "--moluch-url", metavar="URL", help="the archive that «Молодой учёный» means, such as a mirror's"
+            "--moluch-url",
+            metavar="URL",
+            help="Harvest «Молодой учёный» from this archive, such as a mirror's.",
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
