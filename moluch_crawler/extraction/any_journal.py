@@ -15,11 +15,12 @@ from moluch_crawler.extraction.oai.additions import Addition, with_additions
 from moluch_crawler.extraction.oai.answers import Answer, read_answer
 from moluch_crawler.extraction.oai.markup import NotOai
 from moluch_crawler.extraction.pages import Download, PageObject, WebPage
-from moluch_crawler.extraction.platforms import Home, Software, home_of, shape_of, software_of
+from moluch_crawler.extraction.platforms import Home, home_of, shape_of
 from moluch_crawler.extraction.publishers.contents import articles_on
 from moluch_crawler.extraction.publishers.page import Page as PublisherPage
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.sitemaps import SitemapPage
+from moluch_crawler.extraction.software import Software, software_of
 from moluch_crawler.record import ISSUE_PAGE
 from moluch_crawler.utils.pagers import is_pager
 from moluch_crawler.utils.urls import PageLink, ojs_as_path, page_link, resolve_link, site_of

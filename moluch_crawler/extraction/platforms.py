@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
-from moluch_crawler.extraction.oai.requests import endpoint_of
-from moluch_crawler.extraction.software import Platform, Software, software_of  # noqa: F401
+from moluch_crawler.extraction.oai.requests import endpoint_of, set_of
+from moluch_crawler.extraction.software import Platform, Software
 from moluch_crawler.utils.urls import (
     PageLink,
     handle_in,
@@ -166,8 +166,7 @@ def may_be_an_endpoint(url: str) -> bool:
 
 def set_in(url: str) -> str | None:
     """Return the OAI-PMH set that an endpoint's URL names, or None."""
-    query = parse_qs(urlsplit(url).query)
-    return query["set"][0] if "set" in query and ("verb" in query or site_behind(url)) else None
+    return set_of(url) if "verb" in parse_qs(urlsplit(url).query) or site_behind(url) else None
 
 
 def _without_index_php(path: str) -> str:
@@ -231,9 +230,7 @@ def _repository_home(url: str, software: Software, links: Sequence[PageLink], is
     handle = next(filter(None, map(handle_in, (origin + part[0], *(link.url for link in links)))), "")
     names = {"handle": handle.replace("/", "_"), **part.groupdict()}
     sets = [each.format(**names) for each in platform.sets if handle or "{handle}" not in each]
-    return replace(
-        home, url=origin + part[0], sets=sets, endpoints=home.endpoints if sets or not part[0] else []
-    )
+    return replace(home, url=origin + part[0], sets=sets)
 
 
 def _root_by_links(path: str, links: Sequence[PageLink], is_article: bool) -> str:

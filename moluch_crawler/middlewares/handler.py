@@ -26,6 +26,7 @@ from twisted.web.client import RequestTransmissionFailed
 
 from moluch_crawler.errors import Cause, PageFailed, PageSkipped
 from moluch_crawler.extensions.responses import ANY_TYPE, header_text
+from moluch_crawler.extraction.oai.requests import SET_FRAGMENT
 from moluch_crawler.middlewares.connections import (
     FROM_PRIVATE,
     BadHeaders,
@@ -128,7 +129,8 @@ class WebHandler(HttpHandler):
             content_type = request.meta.pop(_CONTENT_TYPE, "")
         if 200 <= response.status < 300 and _is_other_than_html(content_type):
             raise NotHtml(f"not an HTML page ({content_type[:80]})")
-        return response
+        # Scrapy drops the fragment, and without it neither a crawl nor `reparse` knows the set of an OAI-PMH list.
+        return response.replace(url=request.url) if SET_FRAGMENT in request.url else response
 
 
 def _proxy_error(proxy: str, status: int) -> Unreachable | UnusableProxy:

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from w3lib.encoding import html_to_unicode
 
 from moluch_crawler.extraction.oai.additions import Addition, read_addition
 from moluch_crawler.extraction.oai.dublin_core import read_dublin_core, stated_languages
 from moluch_crawler.extraction.oai.markup import MALFORMED, VERBS, Element, Elements, NotOai, name_of, tree_of
-from moluch_crawler.extraction.oai.requests import endpoint_of
+from moluch_crawler.extraction.oai.requests import endpoint_of, set_of
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
+from moluch_crawler.extraction.software import landing_page_of
 from moluch_crawler.extraction.tags import plain
 from moluch_crawler.record import Record
 from moluch_crawler.utils.keys import entry_key
@@ -65,6 +66,8 @@ class Answer:
     token: str | None = None
     """This is the resumption token, or None at the end of a list."""
     complete_list_size: int | None = None
+    foreign: int = 0
+    """This counts the entries that were left out, because they are marked as being only of other sets."""
     formats: tuple[str, ...] = ()
     additions: Mapping[str, Addition] = field(default_factory=dict)
     """These are the additions of the entries or of the sets, by key."""
@@ -86,7 +89,8 @@ def read_answer(body: bytes, content_type: str | None, url: str = "") -> Answer:
     tokens = [part for part in parts if name_of(part) == "resumptionToken"]
     token = next(filter(_text, tokens), first.get("resumptionToken"))
     endpoint = endpoint_of(url)
-    entries = tuple(_entry(part, verb, endpoint) for part in parts if name_of(part) in _ENTRIES)
+    listed, wanted = [part for part in parts if name_of(part) in _ENTRIES], set_of(url)
+    entries = tuple(_entry(part, verb, endpoint) for part in listed if not wanted or _is_in_set(part, wanted))
     additions = {entry_key(endpoint, each.identifier): each.addition for each in entries if each.addition}
     toolkits = (each for part in parts if verb == "Identify" for each in part.iterfind("{*}toolkit/{*}title"))
     is_ojs = "Open Journal Systems" in map(_text, toolkits)
@@ -96,6 +100,7 @@ def read_answer(body: bytes, content_type: str | None, url: str = "") -> Answer:
         error_code=None if error is None else error.get("code", "").strip() or "unknown",
         identify=Identify(_text(first.get("granularity")), is_ojs) if verb == "Identify" else None,
         entries=entries,
+        foreign=len(listed) - len(entries),
         token=_text(token),
         complete_list_size=_size(token),
         formats=tuple(_text(part) or "" for part in parts if name_of(part) == "metadataPrefix"),
@@ -113,9 +118,23 @@ def _parts(element: Element) -> Iterator[Element]:
             yield from (inner for inner in child if name_of(inner) == "resumptionToken")
 
 
+def _header_of(entry: Element) -> Element:
+    header = _child(entry, "header")
+    return entry if header is None else header
+
+
+def _sets_of(entry: Element) -> list[str]:
+    return [spec for child in _header_of(entry) if name_of(child) == "setSpec" and (spec := _text(child))]
+
+
+def _is_in_set(entry: Element, wanted: str) -> bool:
+    """Return whether the entry is of the set or of one below it. One that names no set is taken to be."""
+    specs = [f"{unquote(spec).casefold()}:" for spec in _sets_of(entry)]
+    return not specs or any(spec.startswith(f"{unquote(wanted).casefold()}:") for spec in specs)
+
+
 def _entry(element: Element, verb: str | None, endpoint: str) -> Entry:
-    header = _child(element, "header")
-    header = element if header is None else header
+    header = _header_of(element)
     entry = Entry(
         identifier=_text(_child(header, "identifier")) or "",
         datestamp=_text(_child(header, "datestamp")),
@@ -129,10 +148,9 @@ def _entry(element: Element, verb: str | None, endpoint: str) -> Entry:
         return replace(entry, fault="it has no metadata", is_untitled=True, has_metadata=False)
     if (addition := read_addition(metadata)) is not None:
         return replace(entry, addition=addition)
-    elements = Elements(entry.identifier, metadata)
-    specs = [spec for child in header if name_of(child) == "setSpec" and (spec := _text(child))]
+    elements = Elements(entry.identifier, metadata, landing_page_of(endpoint, entry.identifier))
     try:
-        extraction = _extraction(elements, endpoint, specs)
+        extraction = _extraction(elements, endpoint, _sets_of(element))
     except NotAnArticle as error:
         return replace(entry, fault=str(error), is_untitled=not elements.all("title"))
     has_pdfs = sum("pdf" in text.lower() for text in elements.texts("format")) > 1

@@ -146,6 +146,9 @@ class Links:
     def _page(self) -> Found[str] | None:
         pages = list(self._pages())
         own = [link for link in pages if not link.is_related]
+        landing_page = self._elements.landing_page
+        if landing_page and not any(self._ends_with_own_id(link.url) for link in own):
+            return Found(landing_page, "OAI identifier", "identifier")
         ranked = (
             *(link for link in own if self._ends_with_own_id(link.url)),
             *(link for link in own if _BY_HANDLE.search(link.url)),

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from itertools import filterfalse
+from difflib import SequenceMatcher
+from itertools import filterfalse, product
 from typing import Any, cast
 
 from moluch_crawler.extraction import labels
@@ -22,6 +23,7 @@ from moluch_crawler.extraction.names import (
     SUPERVISOR_ROLE,
     Person,
     is_workplace,
+    looks_like_a_person,
     sounds_of,
     split_catalogue_names,
 )
@@ -112,7 +114,8 @@ def _language(elements: Elements, titles: list[Value], abstracts: list[Value]) -
     if len(stated) > 1:
         # OJS states the languages of the files too, and gives them first.
         titled = [code for code in stated if code != "en" and code in (each.language for each in titles)]
-        stated = titled + stated
+        written = {each.language for each in (*titles, *abstracts)}
+        stated = titled + [code for code in stated if code in written] + stated
     has_latin = any(fits_script("en", each.text) for each in titles)
     if code := next((code for code in stated if code != "en" or has_latin), None):
         return Found(code, "dc:language")
@@ -235,11 +238,16 @@ def _cited_doi(elements: Elements, fields: Fields) -> Found[str] | None:
 # People and institutions.
 
 
+_MOST_COMPARED = 50
+_SAME_SOUND = 0.6
 _PUBLISHER = re.compile("publisher", re.I)
 
 
 def creators_of(elements: Elements, language: str | None) -> list[Value]:
-    """Return the creators. Of lists repeated in several languages, take the longest, and then the work's own."""
+    """Return the creators. Of lists repeated in several languages, take the longest, and then the work's own.
+
+    A coauthor whom only another list names is added to it.
+    """
     values = elements.all("creator") or _in_role(elements, AUTHOR_ROLE)
     by_mark: dict[str | None, list[Value]] = defaultdict(list)
     for value in values:
@@ -249,7 +257,31 @@ def creators_of(elements: Elements, language: str | None) -> list[Value]:
     def merit(names: list[Value]) -> tuple[int, bool, bool]:
         return len(names), fits_script(language or "en", names[0].text), names[0].mark == language
 
-    return max(lists, key=merit) if values else []
+    best = max(lists, key=merit) if values else []
+    for other in lists:
+        if other is not best and len(best) <= _MOST_COMPARED:
+            best = best + _without_counterpart(other, best)
+    return best
+
+
+def _without_counterpart(others: list[Value], known: list[Value]) -> list[Value]:
+    """Return the people whose names sound like none of the known ones, if the two lists have someone in common."""
+    unpaired = [sounds_of(_first_part(each.text)) for each in known]
+    spelt = [(each, sounds_of(_first_part(each.text))) for each in others]
+    if not all(unpaired) or not all(sounds for _, sounds in spelt):
+        return []  # A very short name, or one in Chinese, has no sounds to compare.
+    alone = []
+    for value, sounds in sorted(spelt, key=lambda each: each[1] not in unpaired):
+        likeness = [
+            max(SequenceMatcher(None, *pair).ratio() for pair in product(sounds, each)) for each in unpaired
+        ]
+        if sounds in unpaired:
+            unpaired.remove(sounds)
+        elif likeness and max(likeness) >= _SAME_SOUND:
+            del unpaired[likeness.index(max(likeness))]
+        elif looks_like_a_person(_first_part(value.text)):
+            alone.append(value)
+    return alone if len(unpaired) < len(known) else []
 
 
 def people_in(values: list[Value], *, has_affiliations: bool) -> list[Person]:
@@ -349,6 +381,8 @@ _CLASS = re.compile(
     rf"|cc[-_](?:by|zero)|(?!{YEAR}(?:\W{{1,3}}{YEAR})?\.?$)[\d\W]+$|.*\(UMI ?: ?\d+\)",
     re.I,
 )
+_LIBRARY_OF_CONGRESS_CLASS = re.compile(r"[A-Z]{1,2}|[A-Z]{1,3}\d[\d.]*-[\d.]+")
+"""DOAJ gives these among the subject headings. Elsewhere a text of this form may name a gene."""
 _LONGEST_TERM = 200
 
 
@@ -388,7 +422,8 @@ def keywords_of(elements: Elements, language: str | None) -> tuple[list[str], li
     """Return the work's own keywords, and their English translations."""
     by_mark: dict[str | None, list[str]] = {}
     for value in elements.all("subject"):
-        if not _CLASS.match(value.text) and not labels.CLASSIFICATION.search(value.role):
+        is_code = "lcsh" in value.role and _LIBRARY_OF_CONGRESS_CLASS.fullmatch(value.text)
+        if not (is_code or _CLASS.match(value.text) or labels.CLASSIFICATION.search(value.role)):
             by_mark.setdefault(value.mark, []).append(value.text)
     lists = {mark: _terms(texts) for mark, texts in by_mark.items()}
     english = [] if language == "en" else lists.pop("en", [])

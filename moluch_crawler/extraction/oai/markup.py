@@ -130,7 +130,9 @@ def _records(text: str) -> Iterator[Element]:
         opened = re.search(_opening("metadata"), piece)
         start = piece[: opened.start()] if opened else piece
         header = etree.Element("header")
-        header.extend([*_leaves("identifier", start), *_leaves("datestamp", start)])
+        header.extend(
+            [*_leaves("identifier", start), *_leaves("datestamp", start), *_leaves("setSpec", start)]
+        )
         if tag := re.search(_opening("header"), start):
             header.attrib.update(_ATTRIBUTE.findall(tag[0]))
         elif not opened:
@@ -226,8 +228,10 @@ class Value:
 class Elements:
     """This holds an entry's non-empty elements by lower-case name. `dcterms` and `bibo` are read like `dc`."""
 
-    def __init__(self, identifier: str, metadata: Element) -> None:
+    def __init__(self, identifier: str, metadata: Element, landing_page: str | None = None) -> None:
         self.identifier = identifier
+        self.landing_page = landing_page
+        """This is the URL that the platform gives the entry's page, if its metadata may not name it."""
         self._by_name: dict[str, list[Value]] = {}
         for element in _value_elements(metadata):
             if value := _value_of(element):

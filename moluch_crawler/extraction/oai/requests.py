@@ -6,6 +6,10 @@ from urllib.parse import parse_qs, quote, unquote_plus, urlencode, urlsplit
 MARGIN = timedelta(days=2)
 """An update starts this much earlier, as repositories stamp records in local time or show them a day late."""
 
+ACCEPT = "text/xml,application/xml;q=0.9,*/*;q=0.8"
+"""DSpace answers with a web page if the Accept header names HTML before XML."""
+
+SET_FRAGMENT = "#set="
 _FORMAT = {"metadataPrefix": "oai_dc"}
 _ARGUMENTS = frozenset({"verb", "metadataprefix", "resumptiontoken", "identifier", "set", "from", "until"})
 
@@ -45,9 +49,19 @@ def list_identifiers(
     return _list("ListIdentifiers", endpoint, set_spec, since, until)
 
 
-def resume(endpoint: str, verb: str, token: str) -> str:
-    """Return the URL of a list's next page. The token is opaque, so a `%` in it is encoded too."""
-    return _url(endpoint, {"verb": verb, "resumptionToken": token})
+def resume(endpoint: str, verb: str, token: str, set_spec: str | None = None) -> str:
+    """Return the URL of a list's next page. The token is opaque, so a `%` in it is encoded too.
+
+    The protocol allows no set beside a token, so it goes in the fragment, which is archived but not sent.
+    """
+    url = _url(endpoint, {"verb": verb, "resumptionToken": token})
+    return url + SET_FRAGMENT + quote(set_spec, safe="") if set_spec else url
+
+
+def set_of(url: str) -> str | None:
+    """Return the set whose list a URL requests, or None."""
+    parts = urlsplit(url)
+    return next(iter(parse_qs(f"{parts.query}&{parts.fragment}").get("set", ())), None)
 
 
 def get_record(endpoint: str, identifier: str) -> str:

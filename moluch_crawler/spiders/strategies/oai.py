@@ -10,7 +10,8 @@ from moluch_crawler.extraction.languages import fits_script
 from moluch_crawler.extraction.oai import requests
 from moluch_crawler.extraction.oai.answers import Entry
 from moluch_crawler.extraction.pages import PageObject
-from moluch_crawler.extraction.platforms import ARTICLE, Software, ojs_route, record_route
+from moluch_crawler.extraction.platforms import ARTICLE, ojs_route, record_route
+from moluch_crawler.extraction.software import Software
 from moluch_crawler.record import OAI, Record
 from moluch_crawler.spiders.strategies.oai_additions import AdditionsCursor
 from moluch_crawler.spiders.strategies.oai_list import (
@@ -235,12 +236,8 @@ def _list_finished(journal: Journal, cursor: OaiCursor) -> bool:
 
 def _queue_article_pages(journal: Journal) -> None:
     """Queue the page of each stored record, for `-a enrich=1`."""
-    last, elsewhere = "", 0
+    last = ""
     while batch := journal.records.stored_after(last, _BATCH):
         routes = [record_route(journal.home, each.url or "") for each in batch]
         journal.queue([route._replace(role=None) for route in routes if route], 1)
-        last, elsewhere = batch[-1].identifier, elsewhere + routes.count(None)
-    if elsewhere:
-        journal.current.notes.append(
-            f"Not enriched: {counted(elsewhere, 'record')} with no page on this site."
-        )
+        last = batch[-1].identifier

@@ -88,6 +88,8 @@ class OaiCursor:
     """This counts the GetRecord requests that have failed in a row."""
     size: int = 0
     """This is the `completeListSize` of the whole list."""
+    ignores_set: bool = False
+    """This says that even the first page of a list had entries of other sets."""
     trouble: str | None = None
     """This is the reason why the list may be incomplete."""
     deleted: int = 0
@@ -109,7 +111,7 @@ class OaiCursor:
     live_repeats: int = 0
     """This counts the entries of the current pass that repeat a record which is not deleted."""
     deleted_repeats: int = 0
-    """This counts the other repeated entries of the current pass. A stated size includes them."""
+    """This counts the other repeated entries of the current pass, and those of other sets. A stated size has them."""
     span_surplus: int = 0
     surplus: int = 0
     """These are the `deleted_repeats` of a finished pass over the current span, and over the whole list."""
@@ -150,15 +152,21 @@ class ListReader:
         may_stop = cursor.has_all_changes and cursor.span == _ALL_DATES and answer.token and not cursor.token
         ours = self.records.count_by_state() if may_stop and not cursor.is_due_for_relisting else None
         unseen = self._store_page(answer.entries, *unstored)
+        cursor.deleted_repeats += answer.foreign
+        cursor.ignores_set |= bool(answer.foreign and not cursor.token)
+        if answer.foreign and not self._is_the_same_list(answer):
+            return self._pass_ended(
+                f"the list goes on with records that are not of the set {cursor.set_spec}"
+            )
         cursor.span_size = max(cursor.span_size, answer.complete_list_size or 0)
         if cursor.span == _ALL_DATES:
             cursor.size = cursor.span_size
         if ours and ours == self.records.count_by_state() and answer.complete_list_size == self._our_total():
             cursor.is_relisting = False
             return self._next_span()
-        cursor.longest_page = max(cursor.longest_page, len(answer.entries))
+        length = len(answer.entries) + answer.foreign
+        cursor.longest_page = max(cursor.longest_page, length)
         if not answer.token:
-            length = len(answer.entries)
             is_full = length in (0, cursor.longest_page)
             is_a_page = bool(cursor.token) or (length > 0 and length % _PAGE_SIZE_STEP == 0)
             return self._pass_ended(None, ends_with_full_page=is_full and is_a_page)
@@ -186,12 +194,21 @@ class ListReader:
             return self._current_url()
         return self._record_failed(reason) if cursor.verb == ONE_RECORD else self._pass_ended(reason)
 
+    def _is_the_same_list(self, answer: Answer) -> bool:
+        """Return whether a page with entries of other sets continues the list that the pass began.
+
+        If a token has forgotten the set, it leads into the whole repository's list, and skips records of the set.
+        """
+        cursor = self.cursor
+        listed = self.records.count_since(cursor.reading) + cursor.deleted_repeats
+        return cursor.ignores_set or listed <= cursor.span_size == answer.complete_list_size
+
     def _current_url(self) -> str:
         cursor = self.cursor
         if cursor.verb == ONE_RECORD:
             return requests.get_record(cursor.endpoint, cursor.identifier)
         if cursor.token:
-            return requests.resume(cursor.endpoint, cursor.verb, cursor.token)
+            return requests.resume(cursor.endpoint, cursor.verb, cursor.token, cursor.set_spec)
         since, until = (None if each is None else self._datestamp(each) for each in cursor.span)
         list_url = requests.list_records if cursor.verb == RECORDS else requests.list_identifiers
         return list_url(cursor.endpoint, cursor.set_spec, since, until)

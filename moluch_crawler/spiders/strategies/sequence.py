@@ -135,7 +135,9 @@ def _learn_from_page(
     now.shown = [route.url for route in routes if route and route.role == ARTICLE][:_MOST_SHOWN]
     # An endpoint that is given no verb may show a page of help.
     itself = [url] if may_be_an_endpoint(url) else []
-    likeliest, *others = [*itself, *home.endpoints] or [""]
+    # With no set, the endpoint would give the whole repository.
+    lacks_a_set = home.is_part and not (home.sets or now.set_spec)
+    likeliest, *others = [*itself, *(() if lacks_a_set else home.endpoints)] or [""]
     # Known software has few places for an endpoint, and it may have been switched on since the last try.
     now.candidates = [likeliest, *(each for each in others if home.software or each not in progress.absent)]
     if progress.endpoint in now.candidates:

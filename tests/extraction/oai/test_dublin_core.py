@@ -422,3 +422,34 @@ def test_a_full_stop_for_a_missing_name_is_dropped():
 def test_the_one_moment_of_deposit_in_dspace_8_gives_no_year(identifier, dates, year):
     values = [("date", each) for each in ("2024-03-05T10:11:12Z", *dates)]
     assert extraction(TITLE, *values, identifier=identifier).record["year"] == year
+
+
+@pytest.mark.parametrize(
+    ("english", "added"),
+    [
+        (["Dubova, Anna", "Stone, Mary"], ["Stone, Mary"]),
+        (["Jones, George", "Dubova, Anna"], []),
+        (["Dubova, Anna", "Editorial Office"], []),
+    ],
+)
+def test_a_coauthor_whom_only_one_language_names_is_kept(english, added):
+    russian = ["Дубова, Анна", "Джонс, Джордж"]
+    creators = [("creator", name, "ru") for name in russian] + [("creator", name, "en") for name in english]
+    assert filled(("title", "Мох"), PAGE, ("language", "rus"), *creators)["authors"] == russian + added
+
+
+def test_of_several_stated_languages_that_of_the_text_is_taken():
+    abstract = (
+        "Contamos o musgo em quarenta paredes, e mostramos que a cobertura não muda com os anos em uma rua."
+    )
+    values = ("title", "O musgo"), ("description", abstract), ("language", "eng"), ("language", "por")
+    assert filled(*values)["language"] == "pt"
+
+
+def test_a_class_of_the_library_of_congress_is_no_keyword():
+    headings = "".join(
+        f'<dc:subject type="dcterms:LCSH">{each}</dc:subject>' for each in ("DNA", "QD1-999", "Q")
+    )
+    listed = answer(titled(1, more=f"<dc:subject>IL1-2</dc:subject>{headings}"))
+    [only] = read_answer(listed.encode(), "text/xml").entries
+    assert only.extraction.record["keywords"] == ["IL1-2", "DNA"]

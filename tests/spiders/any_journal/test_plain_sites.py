@@ -4,9 +4,10 @@ import pytest
 
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.pages import Download, ExtractionOptions
-from moluch_crawler.extraction.platforms import Software, home_of, route_of
+from moluch_crawler.extraction.platforms import home_of, route_of
 from moluch_crawler.extraction.publishers.contents import articles_on
 from moluch_crawler.extraction.sites import AnyJournalSite
+from moluch_crawler.extraction.software import Software
 from tests.spiders.any_journal.crawling import Harvest
 from tests.spiders.web.crawling import page, paper
 from tests.spiders.web.test_private import servers  # noqa: F401
