@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, func, select
 
 from moluch_crawler.errors import Cause
+from moluch_crawler.store.audits import AuditResult, Grade, load_audits
 from moluch_crawler.store.connection import Now
 from moluch_crawler.store.crawls import IS_ALIVE, Phase
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.status import RunHistory
 from moluch_crawler.store.tables import (
+    HAS_ENDED,
     IN_A_JOURNAL,
     State,
     articles,
@@ -53,6 +55,9 @@ class Source:
     standing: Standing
     problem: str | None = None
     expected: int | None = None
+    can_accept: bool = False
+    """The checks have found articles missing, which `accept_shortfall` would accept."""
+    has_accepted: bool = False
 
 
 class Holdings(NamedTuple):
@@ -77,14 +82,14 @@ def read_sources(database: Database) -> list[Source]:
     """Return the sources, those that need attention first, without the mistyped ones that another run has followed."""
     hidden = RunHistory(database).false_starts
     history = database.rows(select(runs, IS_ALIVE.label("is_alive")).order_by(runs.c.id.desc()))
-    sources = []
+    audits, sources = load_audits(database), []
     for crawl in database.rows(select(crawls).order_by(crawls.c.id.desc())):
         own = [run for run in history if run.crawl_id == crawl.id]
         if crawl.spider == ANY_JOURNAL:
             is_running = any(run.is_alive for run in own)
             sources += [each for each in _journals(database, is_running) if each.id not in hidden.journals]
         elif own and crawl.id not in hidden.crawls:
-            sources.append(_crawl(crawl, own))
+            sources.append(_crawl(crawl, own, audits.get(crawl.id)))
     return sorted(sources, key=lambda each: each.standing is Standing.COMPLETE)
 
 
@@ -100,11 +105,19 @@ def _journals(database: Database, is_running: bool) -> Iterator[Source]:
             standing = Standing.COMPLETE if row.is_finished else Standing.UNFINISHED
         given = {name: value for name, value in arguments.items() if value}
         yield Source(
-            ANY_JOURNAL, row.id, (row.address,), given, standing, "\n".join(row.shortfalls), row.expected
+            ANY_JOURNAL,
+            row.id,
+            (row.address,),
+            given,
+            standing,
+            problem="\n".join(row.shortfalls),
+            expected=row.expected,
+            can_accept=row.is_finished and bool(row.shortfalls),
+            has_accepted=bool(row.progress.get("accepted")),
         )
 
 
-def _crawl(crawl: Any, latest_first: list[Any]) -> Source:
+def _crawl(crawl: Any, latest_first: list[Any], audit: AuditResult | None) -> Source:
     last = latest_first[0]
     arguments = {name: last.arguments[name] for name in _LASTING_ARGUMENTS if last.arguments.get(name)}
     # A narrower run does not make the earlier, finished ones any less worth updating.
@@ -123,7 +136,19 @@ def _crawl(crawl: Any, latest_first: list[Any]) -> Source:
     else:
         standing = Standing.UNFINISHED
     problem = last.message if standing is Standing.INCOMPLETE else None
-    return Source(crawl.spider, crawl.id, tuple(crawl.start_urls), arguments, standing, problem)
+    can_accept = bool(problem and audit and audit.graded(Grade.SHORTFALL))
+    has_accepted = bool(audit and audit.graded(Grade.ACCEPTED))
+    return Source(
+        crawl.spider,
+        crawl.id,
+        tuple(crawl.start_urls),
+        arguments,
+        standing,
+        problem,
+        None,
+        can_accept,
+        has_accepted,
+    )
 
 
 def holdings_of(database: Database, source: Source) -> Holdings:
@@ -137,15 +162,15 @@ def holdings_of(database: Database, source: Source) -> Holdings:
         keys = select(pages.c.article_key).where(its_pages, pages.c.article_key.is_not(None)).distinct()
     sample = select(articles.c.journal).where(articles.c.key.in_(keys.limit(50)))
     names = set(filter(None, database.scalars(sample)))
-    has_failed = pages.c.state.in_([State.FAILED, State.GIVEN_UP, State.DISALLOWED])
-    causes = (
-        select(pages.c.cause).where(its_pages, has_failed, pages.c.cause.is_not(None)).group_by(pages.c.cause)
-    )
-    is_short = source.standing is Standing.INCOMPLETE
+    count = database.count(keys.subquery())
+    # A journal's first requests are skipped when they fail, since another strategy may still work.
+    has_failed = pages.c.state.in_([State.FAILED, State.GIVEN_UP]) if count else HAS_ENDED
+    causes = select(pages.c.cause).where(its_pages, has_failed, pages.c.cause.is_not(None))
+    most_common = causes.group_by(pages.c.cause).order_by(func.count().desc())
     return Holdings(
         names.pop() if len(names) == 1 else None,
-        database.count(keys.subquery()),
-        database.scalar(causes.order_by(func.count().desc())) if is_short else None,
+        count,
+        database.scalar(most_common) if source.standing is Standing.INCOMPLETE else None,
         database.has(pages, its_pages, pages.c.status.is_not(None)),
     )
 

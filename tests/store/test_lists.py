@@ -8,6 +8,7 @@ from moluch_crawler.record import Provenance
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.identity import identify
+from moluch_crawler.store.items import Items, YieldedItem
 from moluch_crawler.store.lists import Lists, Verdict
 from moluch_crawler.tools.move import move
 from moluch_crawler.utils.files import DataFolder
@@ -70,3 +71,16 @@ def test_lists_move_to_postgresql(tmp_path, postgres_url):
         assert lists.decisions_in("Обзор") == {2: ("kept", "глава 2")}
         lists.delete("Обзор")
         assert lists.summaries() == [("Второй", 0, 0, 0)]
+
+
+def test_a_decision_follows_a_spiders_own_article_that_gains_a_doi(tmp_path):
+    old = article(0, url="http://127.0.0.1/paper", source="spider")
+    with Database(store(tmp_path / "moluch.sqlite", [])) as database:
+        articles, lists = Articles(database), Lists(database)
+        lists.decide("Обзор", identify(old).key, Verdict.KEPT)
+        for record in (old, old | {"doi": "10.1234/abc"}):
+            save(articles, record)
+            yielded = YieldedItem(article_key=identify(record).key, item=None)
+            Items(database, 1, 1).save(1, [yielded], is_whole=True)
+        assert not articles.get(identify(old).key)
+        assert lists.summaries() == [("Обзор", 1, 0, 0)]

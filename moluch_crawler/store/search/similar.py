@@ -28,16 +28,17 @@ def most_similar(catalog: Catalog, kept: Mask, rejected: Mask, limit: int) -> li
     terms, unjudged = catalog.columns["terms"], catalog.current & ~kept & ~rejected
     weights, average, _ = _vectors(catalog)
 
+    in_kept = terms.totals(kept)
+    shared_terms = terms.row_sums((in_kept > 0).astype(np.float32)[terms.values])
+    candidates = np.flatnonzero(unjudged & (shared_terms > 0))
+
     def mean(rows: Mask) -> Numbers:
         return terms.totals(rows, weights) / max(1, int(rows.sum()))
 
     def best(query: Numbers, count: int) -> Numbers:
         scores = terms.row_sums(query.astype(np.float32)[terms.values] * weights)
-        rows = np.flatnonzero(unjudged & shares_a_term)
-        return rows[np.argsort(-scores[rows], kind="stable")[:count]]
+        return candidates[np.argsort(-scores[candidates], kind="stable")[:count]]
 
-    in_kept = terms.totals(kept)
-    shares_a_term = terms.row_sums((in_kept > 0).astype(np.float32)[terms.values] * weights) > 0
     # A term that several kept articles share says more of the topic than one that a single article repeats.
     query = _unit(mean(kept) * np.sqrt(in_kept) - average) - _REJECTED_WEIGHT * _unit(mean(rejected))
     # The first hits bring in the topic's other words, which no kept article may have.

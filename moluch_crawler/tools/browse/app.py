@@ -383,32 +383,27 @@ def manage_journals() -> ResponseReturnValue:
 
 def _outcome(source: Source, holdings: Holdings) -> str:
     """Return the name of the message that says how the source stands, and what to do about it."""
-    is_over = source.standing is Standing.COMPLETE or (
-        holdings.has_answered and source.standing is Standing.INCOMPLETE
-    )
-    if is_over and "years" in source.arguments and not (holdings.articles or holdings.cause):
-        return "source_no_years"
-    if source.standing is not Standing.INCOMPLETE:
-        is_unverified = (
-            source.standing is Standing.COMPLETE and source.spider == ANY_JOURNAL and not source.expected
-        )
-        return "source_unverified" if is_unverified else f"source_{source.standing}"
+    if source.standing in (Standing.RUNNING, Standing.UNFINISHED):
+        return f"source_{source.standing}"
     if (of_cause := f"source_{holdings.cause}") in MESSAGES:
         return of_cause
-    return (
-        "source_incomplete"
-        if holdings.articles
-        else "source_empty"
-        if holdings.has_answered
-        else "source_silent"
-    )
+    if not holdings.articles:
+        is_narrowed = source.standing is Standing.COMPLETE and "years" in source.arguments
+        return (
+            "source_no_years" if is_narrowed else "source_empty" if holdings.has_answered else "source_silent"
+        )
+    if source.standing is Standing.INCOMPLETE:
+        return "source_incomplete"
+    if source.has_accepted:
+        return "source_accepted"
+    return "source_unverified" if source.spider == ANY_JOURNAL and not source.expected else "source_complete"
 
 
 def _start_crawl(context: Context) -> None:
     library, database, form = context.library, context.database, request.form
-    if "update" in form:
+    if named := form.get("update") or form.get("accept"):
         sources = [each for each in read_sources(database) if each.spider in library.spiders and each.urls]
-        if form["update"] == "all":
+        if named == "all":
             # A URL that gave nothing is probably mistyped, and has its own button.
             chosen = [
                 each
@@ -416,10 +411,10 @@ def _start_crawl(context: Context) -> None:
                 if each.standing is not Standing.INCOMPLETE or holdings_of(database, each).articles
             ]
         else:
-            chosen = [each for each in sources if form["update"] == f"{each.spider} {each.id}"]
+            chosen = [each for each in sources if named == f"{each.spider} {each.id}"]
         if not chosen:
             raise Refusal("nothing_to_update")
-        library.update(database, chosen)
+        library.update(database, chosen, {"accept_shortfall": "all"} if "accept" in form else {})
     elif "url" in form:
         if not (url := parse_url(form["url"])):
             raise Refusal("bad_url", typed=form["url"].strip()[:200])

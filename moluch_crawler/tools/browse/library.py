@@ -169,16 +169,18 @@ class Library:
                 self._catalog.save(self._catalog_file)
             self._is_catalog_saved = True
 
-    def update(self, database: Database, sources: Sequence[Source]) -> None:
-        """Resume or update the sources. Journals with the same arguments share one crawl."""
+    def update(self, database: Database, sources: Sequence[Source], further: dict[str, str]) -> None:
+        """Resume or update the sources, with `further` arguments. Journals with the same arguments share one crawl."""
         steps = []
         journals: defaultdict[tuple[tuple[str, str], ...], list[str]] = defaultdict(list)
         for source in sources:
             if source.spider == ANY_JOURNAL:
                 journals[tuple(source.arguments.items())] += source.urls
             else:
-                steps.append(Step.crawl(source.spider, source.urls, source.arguments))
-        together = [Step.crawl(ANY_JOURNAL, urls, dict(arguments)) for arguments, urls in journals.items()]
+                steps.append(Step.crawl(source.spider, source.urls, source.arguments | further))
+        together = [
+            Step.crawl(ANY_JOURNAL, urls, dict(arguments) | further) for arguments, urls in journals.items()
+        ]
         self.crawl(database, together + steps)
 
     def crawl(self, database: Database, steps: Sequence[Step], pasted_url: str = "") -> None:

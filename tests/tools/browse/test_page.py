@@ -18,7 +18,7 @@ from moluch_crawler.tools.browse.library import Library
 from moluch_crawler.tools.browse.messages import MESSAGES, Translator
 from tests.support.collections import article, command, store
 from tests.support.commands import wait_until
-from tests.testsite import serve
+from tests.testsite import Response, serve
 from tests.testsite.ojs import OjsHost, OjsJournal
 
 HOME = "http://127.0.0.1:6810"
@@ -87,17 +87,26 @@ class Visitor:
         key = identify(article(number)).key
         return self.post("/decide", list=name, key=key, **(fields or {"verdict": "kept"}))
 
+    def wait_for_more_articles(self):
+        with self.library.open() as database:
+            wait_until(lambda: Articles(database).count() > self.library.harvest.articles_before)
+
+    def crawl(self, **form):
+        """Return what the page says of each journal when the crawl has ended."""
+        self.post("/journals", **form).library.harvest.job.wait()
+        return self.get("/journals").texts(".outcome")
+
     @property
     def numbers(self):
         return [int(link.attributes["href"].split("/")[-2]) for link in self.page.css("article h2 a")]
 
 
 @contextmanager
-def visiting(folder, database=None, moluch_url="http://127.0.0.1:9/archive/"):
+def visiting(folder, database=None, moluch_url="http://127.0.0.1:9/archive/", delay=0):
     settings = Settings()
     settings.setmodule("moluch_crawler.settings", "project")
     settings.setdict(
-        {"MOLUCH_DATA_DIR": folder, "MOLUCH_DATABASE": database, "DOWNLOAD_DELAY": 0.1}, "cmdline"
+        {"MOLUCH_DATA_DIR": folder, "MOLUCH_DATABASE": database, "DOWNLOAD_DELAY": delay}, "cmdline"
     )
     with closing(Library(settings, moluch_url)) as library:
         yield Visitor(library)
@@ -233,13 +242,13 @@ def test_both_languages_have_every_message_with_the_same_values(visitor):
     ]
 
 
-def test_a_crawl_can_be_read_judged_stopped_and_continued(tmp_path, database_address):
+def test_a_crawl_can_be_read_judged_stopped_and_started_again(tmp_path, database_address):
     """The journal would take minutes, so it cannot end by itself."""
     host = OjsHost(OjsJournal("les", size=2_000, per_issue=200, has_oai=False))
-    with serve(host) as server, visiting(tmp_path, database_address) as visitor:
+    with serve(host) as server, visiting(tmp_path, database_address, delay=0.1) as visitor:
         visitor.post("/journals", url=f"{server.url}/index.php/les")
-        wait_until(lambda: visitor.get("/").page.css("article"))
-        assert "still being collected" in visitor.texts(".notice")[0]
+        visitor.wait_for_more_articles()
+        assert "still being collected" in visitor.get("/").texts(".notice")[0]
         key = visitor.page.css_first("[name=key]").attributes["value"]
         assert visitor.post("/decide", list="Обзор", key=key, verdict="kept").texts("nav [data-count]") == [
             "1"
@@ -248,8 +257,23 @@ def test_a_crawl_can_be_read_judged_stopped_and_continued(tmp_path, database_add
         visitor.post("/stop/harvest").library.harvest.job.wait()
         assert "Stopped on request" in visitor.library.harvest.job.output
         assert "Not every journal is complete" in visitor.get("/").texts(".notice")[0]
-        stored = visitor.texts("h1")
         assert visitor.get("/journals").texts(".job h2") == ["Stopped. What was collected is kept."]
         visitor.post("/journals", update=visitor.page.css_first(".unfinished button").attributes["value"])
-        wait_until(lambda: visitor.get("/").texts("h1") != stored)
+        assert visitor.texts(".job h2") == ["Collecting articles…"]
     assert visitor.library.harvest.job.state == "stopped"
+
+
+def test_a_refusal_and_missing_articles_are_told_apart_and_the_missing_can_be_accepted(tmp_path):
+    host = OjsHost(OjsJournal("les", size=6, has_oai=False))
+
+    def site(request):
+        if "closed" in request.path:
+            return Response(403, "Forbidden")
+        return Response(404, "Gone") if request.path.endswith(("/view/2", "/view/3")) else host(request)
+
+    with serve(site) as server, visiting(tmp_path) as visitor:
+        assert "refuses access" in visitor.crawl(url=f"{server.url}/index.php/closed")[0]
+        assert "articles are missing" in visitor.crawl(url=f"{server.url}/index.php/les")[0]
+        assert visitor.texts(".sources .source span")[0] == "4 articles of 6"
+        [outcome] = visitor.crawl(accept=visitor.page.css_first("[name=accept]").attributes["value"])
+        assert "chose to do without" in outcome
