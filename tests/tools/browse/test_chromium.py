@@ -69,10 +69,12 @@ def test_from_an_empty_folder_to_a_bibliography(work, page):
 
         page.get_by_role("link", name="Перейти к статьям").click()
         expect(page.locator("h1")).to_contain_text("33 статьи")
+        page.wait_for_load_state()  # The keys need the script.
         page.keyboard.press("/")
         page.keyboard.type("сосн* опыт\n")
         expect(page.locator("h1")).to_contain_text("25 статей")
         expect(page.locator("article").first.locator("h2 mark")).to_have_text(["сосны", "опыта"])
+        page.wait_for_load_state()
         titles = page.locator("article h2").all_inner_texts()
         for key in "j123":
             page.keyboard.press(key)
