@@ -23,6 +23,7 @@ from moluch_crawler.store.tables import (
     in_state,
     journal_articles,
     journals,
+    labels,
     pages,
     runs,
 )
@@ -173,6 +174,11 @@ def holdings_of(database: Database, source: Source) -> Holdings:
         database.scalar(most_common) if source.standing is Standing.INCOMPLETE else None,
         database.has(pages, its_pages, pages.c.status.is_not(None)),
     )
+
+
+def count_stored_since(database: Database, seconds: float) -> int:
+    """Count the articles that were first stored at or after this time, without reading the wide table."""
+    return database.count(labels, labels.c.first_stored_at >= int(seconds * 10**6))
 
 
 def read_activity(database: Database) -> Activity:

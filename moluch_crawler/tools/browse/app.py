@@ -29,16 +29,17 @@ from moluch_crawler.store.lists import (
     Verdict,
     list_name,
 )
-from moluch_crawler.store.search.selection import Selection
 from moluch_crawler.store.sources import (
     ANY_JOURNAL,
     Holdings,
     Source,
     Standing,
+    count_stored_since,
     holdings_of,
     read_activity,
     read_sources,
 )
+from moluch_crawler.store.tables import articles
 from moluch_crawler.tools.browse.jobs import Step
 from moluch_crawler.tools.browse.library import Library, Preparing
 from moluch_crawler.tools.browse.messages import LANGUAGES, MESSAGES, Refusal, Translator
@@ -98,7 +99,7 @@ class Context:
 
     @cached_property
     def has_articles(self) -> bool:
-        return bool(Articles(self.database).count())
+        return self.database.has(articles)
 
     @cached_property
     def lists(self) -> list[ListSummary]:
@@ -130,7 +131,7 @@ class Context:
     def page(self, template: str, tab: str, **values: Any) -> str:
         """Render a whole page, with the header's tabs and lists."""
         view = values.pop("view", None) or self.view("search").other(tab)
-        new = Selection(self.database).stored_since(self.library.last_visit).count()
+        new = count_stored_since(self.database, self.library.last_visit)
         own = {"view": view, "tab": tab, "lists": self.lists, "current": self.current_list, "new": new}
         return self.render(template, has_articles=self.has_articles, **own, **values)
 

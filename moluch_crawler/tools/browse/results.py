@@ -36,6 +36,7 @@ _PARAMETERS = ("q", "or", *FACETS, "hide", "show", "since", "list", "start")
 _MAX_VALUES = 30
 _FACET_VALUES = 30
 _SIMILAR_ARTICLES = 100
+_MAX_RANKED_BY_ID = 3_000
 _KEPT_FOR_TERMS, _TERMS_TRIED, _TERMS_SHOWN = 300, 16, 8
 _MAX_YEARS_WITH_GAPS = 60
 
@@ -198,7 +199,11 @@ class Results:
             return self._catalog.newest_first(self._rows)[:end]
         chosen = set(self._catalog.ids[self._rows].tolist())
         left_out = int(self._found.sum()) - self.count
-        ranked = self._similar or self._searched.ranked_ids(end + left_out)
+        searched, limit = self._searched, end + left_out
+        if self.count < min(left_out, _MAX_RANKED_BY_ID):
+            # Ranking is the slow part, so the database is told which few articles the facets have left.
+            searched, limit = searched.of_ids(chosen), end
+        ranked = self._similar or searched.ranked_ids(limit)
         return list(islice(filter(chosen.__contains__, ranked), min(end, self.count)))
 
     def cards(self) -> list[Card]:

@@ -126,6 +126,7 @@ def test_facets_count_what_they_narrow_to_and_follow_the_database(tmp_path, data
         assert visitor.texts(".chart b") == ["1", "0", "2"]
         assert sorted(visitor.follow("#author li a").numbers) == [1, 3]
         assert visitor.follow(".chart a", 2).numbers == [3]
+        assert visitor.get("/?q=почва&or=зрение&year=2021").numbers == [3]
         assert visitor.get("/?keyword=нейронных сетей&year=2020-2022").numbers == [2]
         assert len(visitor.get("/?q=почва&section=биология&start=40").numbers) == 5
 
