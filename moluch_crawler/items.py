@@ -13,12 +13,13 @@ from moluch_crawler.record import (
     ALL_FIELDS,
     FIELDS,
     LATER_FIELDS,
+    LIST_FIELDS,
     NO_PROVENANCE,
     SCHEMA,
     Provenance,
     Record,
+    RecordValidator,
     blank,
-    without_nulls,
 )
 
 with warnings.catch_warnings():
@@ -32,6 +33,8 @@ class StoredAs(NamedTuple):
 
     key: str
     is_new: bool
+    line: bytes
+    """This is the record's line in articles.jsonl."""
 
 
 class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
@@ -62,17 +65,18 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
         item = cls()
         item._values.update(record, fetched_at=fetched_at)
         item._provenance = provenance
-        item._as_read = {name: copy(value) for name, value in item._values.items()}
+        item._as_read = item._values | {
+            name: copy(item._values[name]) for name in LIST_FIELDS if name in record
+        }
         return item
 
     @classmethod
     def to_validate(cls, item: Any) -> "ArticleItem":
         """Return a copy without the user's own fields, to which the schema does not apply."""
-        kind = type(item) if isinstance(item, cls) else cls
+        kind = type(item) if isinstance(item, cls) and item.jsonschema is not SCHEMA else cls
         known = kind.fields.keys() - _own_fields(item)
-        fields = without_nulls(fields_of(item)) if kind.jsonschema is SCHEMA else fields_of(item)
         copied = kind()
-        copied._values.update({name: value for name, value in fields.items() if name in known})
+        copied._values.update({name: value for name, value in fields_of(item).items() if name in known})
         return copied
 
     def fill_in(self, source: str, fetched_at: str) -> None:
@@ -90,6 +94,9 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
                 self[name] = usual.get(name, blank(name))
         if self.get("text") and self.get("references") is None:
             self["references"] = []
+
+
+ArticleItem.validator = RecordValidator()
 
 
 def fields_of(item: Any) -> Mapping[str, Any]:
@@ -127,7 +134,7 @@ def _own_fields(item: Any) -> tuple[str, ...]:
     return tuple(
         name
         for name in LATER_FIELDS
-        if name in fields and fields[name] != blank(name) and fields[name] != original.get(name, blank(name))
+        if name in fields and fields[name] != original.get(name) and fields[name] != blank(name)
     )
 
 

@@ -6,7 +6,7 @@ An item that is not an article passes through unchanged, and is stored with its 
 import asyncio
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from itemadapter import ItemAdapter
@@ -33,9 +33,10 @@ from moluch_crawler.store.articles_file import ArticlesFile
 from moluch_crawler.store.identity import are_to_be_joined, identify, joined
 from moluch_crawler.store.reparse import Corrections
 from moluch_crawler.utils.keys import url_key
-from moluch_crawler.utils.values import as_list, tick
+from moluch_crawler.utils.values import as_list, json_line, tick
 
 _LONGEST_REASON = 500
+_LARGEST_BATCH = 500
 _yielded: ContextVar[object] = ContextVar("yielded")
 
 
@@ -101,6 +102,13 @@ class _Pending:
     record: Record
     provenance: Provenance
     result: tuple[str, Saved] | None = None
+    line: bytes = b""
+
+
+@dataclass(slots=True)
+class _Batch:
+    articles: list[_Pending] = field(default_factory=list)
+    is_done: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class DeduplicateAndStorePipeline(RunComponent):
@@ -111,7 +119,7 @@ class DeduplicateAndStorePipeline(RunComponent):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._batch: list[_Pending] = []
+        self._batch = _Batch()
         run.crawler.signals.connect(self._item_dropped, signals.item_dropped)
 
     async def process_item(self, item: Any) -> Any:
@@ -123,30 +131,40 @@ class DeduplicateAndStorePipeline(RunComponent):
         pending = _Pending(record, provenance_of(item)._replace(edited_fields=edited, sequence=tick()))
         # In PostgreSQL, workers that each held several articles' locks might wait for one another.
         if not run.database.is_shared:
-            self._batch.append(pending)
-            await asyncio.sleep(0)
-            self._store_batch()
+            await self._join_batch(pending)
         with run.stopping_on_error():
             key, saved = pending.result or self._store(pending)
             if saved is Saved.SAME:
                 raise Duplicate(key)
             run.stats.inc_value(ARTICLES_NEW if saved is Saved.NEW else ARTICLES_CORRECTED)
-            return marked_as_stored(item, StoredAs(key, saved is Saved.NEW))
+            return marked_as_stored(item, StoredAs(key, saved is Saved.NEW, pending.line))
         raise Unsaved(record["url"])
 
-    def _store_batch(self) -> None:
-        """Commit together the articles of one turn of the event loop. If that fails, each is tried alone."""
-        batch, self._batch = self._batch, []
-        if len(batch) > 1:
+    async def _join_batch(self, pending: _Pending) -> None:
+        """Wait until no more articles arrive, and have all that came committed together."""
+        batch = self._batch
+        batch.articles.append(pending)
+        if len(batch.articles) > 1:
+            await batch.is_done.wait()
+            return
+        try:
+            size = 0
+            while size < len(batch.articles) < _LARGEST_BATCH:
+                size = len(batch.articles)
+                await asyncio.sleep(0)
+            # If this fails, each is tried alone.
             with suppress(Exception):
-                with self.run.database.transaction():
-                    results = list(map(self._store, batch))
-                for pending, result in zip(batch, results, strict=True):
-                    pending.result = result
+                with self.run.articles.batch():
+                    results = list(map(self._store, batch.articles))
+                for each, result in zip(batch.articles, results, strict=True):
+                    each.result = result
+        finally:
+            self._batch = _Batch()
+            batch.is_done.set()
 
     def _store(self, pending: _Pending) -> tuple[str, Saved]:
         articles, record, provenance = self.run.articles, pending.record, pending.provenance
-        with self.run.database.transaction():
+        with articles.batch():
             identity = articles.identify(record, provenance)
             if old := articles.get(identity.key):
                 if are_to_be_joined(record, old.record):
@@ -156,7 +174,8 @@ class DeduplicateAndStorePipeline(RunComponent):
                     return identity.key, Saved.SAME
                 if identity.key == url_key(old.record["url"]) != url_key(record["url"]):
                     return self._store_at_new_url(identity.key, _Pending(record, provenance))
-            return identity.key, articles.save(record, identity, self.run.row.id, provenance)
+            pending.line = json_line(record)
+            return identity.key, articles.save(record, identity, self.run.row.id, provenance, pending.line)
 
     def _store_at_new_url(self, old_key: str, pending: _Pending) -> tuple[str, Saved]:
         """Give an OAI-PMH record that has moved the key of its new URL, so that the page there is the same article."""
@@ -192,7 +211,7 @@ class JsonLinesPipeline(RunComponent):
         # A corrected article has a line already, which is replaced when the file is closed.
         if (stored := stored_as(item)) and stored.is_new:
             with self.run.stopping_on_error():
-                self._file.append(complete(fields_of(item)))
+                self._file.append(stored.line)
         return item
 
     def close_spider(self) -> None:

@@ -1,8 +1,19 @@
 """Declares the fields of an article's record, from which its JSON Schema, item fields and columns are derived."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, NamedTuple, NotRequired, TypedDict, get_args, get_origin, get_type_hints
+from typing import (
+    Annotated,
+    Any,
+    NamedTuple,
+    NotRequired,
+    TypedDict,
+    cast,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 WORK_TYPES = ("article", "conference-paper", "chapter", "book", "thesis", "report", "preprint", "dataset")
 OWN_SPIDER = "spider"
@@ -91,7 +102,7 @@ NULLABLE_FIELDS = frozenset(
 
 
 def without_nulls(record: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the record without the nulls that the schema allows, because each field costs time to validate."""
+    """Return the record without the nulls that its optional fields may hold."""
     return {name: value for name, value in record.items() if value is not None or name not in NULLABLE_FIELDS}
 
 
@@ -130,6 +141,30 @@ SCHEMA: dict[str, Any] = {
         name: _schema_of(hint) for name, hint in get_type_hints(Record, include_extras=True).items()
     },
 }
+
+
+class RecordValidator:
+    """Checks a record against `SCHEMA`, which is compiled to Python since every article of every crawl needs this."""
+
+    def iter_errors(self, record: Mapping[str, Any]) -> Iterator[Any]:
+        """Yield nothing for a valid record, or else its faults in the form that scrapy-jsonschema reports."""
+        from fastjsonschema import JsonSchemaValueException
+
+        try:
+            _compiled_schema()(without_nulls(record))
+        except JsonSchemaValueException as error:
+            # The compiled schema stops at the first fault, and its message does not show the value.
+            from jsonschema import Draft7Validator, ValidationError
+
+            faults = list(Draft7Validator(SCHEMA).iter_errors(without_nulls(record)))
+            yield from faults or [ValidationError(error.message, path=error.path[1:])]
+
+
+@cache
+def _compiled_schema() -> Callable[[Any], object]:
+    import fastjsonschema
+
+    return cast(Callable[[Any], object], fastjsonschema.compile(SCHEMA, use_default=False))
 
 
 def blank(field: str) -> list[str] | None:

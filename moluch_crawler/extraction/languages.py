@@ -53,6 +53,7 @@ _SAMPLE = 1_000
 _LONGEST_WORD = 30
 
 
+@lru_cache(maxsize=256)
 def language_code(name: str) -> str | None:
     """Return the code for a name such as ``en-US``, ``pt_BR``, ``por`` or ``Russian``."""
     return _CODES.get(re.split(r"[-_ ;,]", name.strip().lower(), maxsplit=1)[0]) if name else None
@@ -88,6 +89,7 @@ def _vote_of(word: str, in_latin: bool) -> str | None:
     return sign.lastgroup if sign else None
 
 
+@lru_cache(maxsize=32)
 def is_latin(text: str) -> bool:
     """Return whether the text is mainly in Latin letters.
 

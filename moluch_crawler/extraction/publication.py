@@ -4,6 +4,7 @@ It reads many styles, such as «Журнал. 2019. Т. 7, № 2. С. 33–41»,
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from moluch_crawler.extraction.dates import MONTH_NAME
@@ -236,6 +237,9 @@ _PAGES_LABEL = r"\b(?:[сc]|стр|страницы|pp?|pages?)(?![^\W\d])[.:]? 
 _PAGE = r"([a-z]?\d{1,9}|[ivxlc]{1,9}\b)"
 _PAGE_RANGE = rf"{_PAGE}(?: ?{_DASH}{{1,2}} ?{_PAGE})?"
 _STATED_PAGES = re.compile(rf"(?:^(?=\S+(?: ?{_DASH}+ ?\S+)?$)|{_PAGES_LABEL}){_PAGE_RANGE}", re.I)
+_LABELLED_PAGES = re.compile(rf"{_PAGES_LABEL}{_PAGE_RANGE}[.,;]?", re.I)
+# In "P12-P15" the letter is part of the page, and in "p12-15" it is a label.
+_LONE_PAGES = re.compile(rf"(?:(?!(?-i:p)\d)|{_PAGES_LABEL}){_PAGE_RANGE}[.,;]?", re.I)
 
 
 def stated_details(text: str) -> PublicationDetails:
@@ -252,9 +256,7 @@ def stated_details(text: str) -> PublicationDetails:
 
 def lone_pages(text: str, *, needs_label: bool = False) -> str | None:
     """Return the pages from a text that holds nothing else, such as «С. 33–41», "e12" or "iv-x"."""
-    # In "P12-P15" the letter is part of the page, and in "p12-15" it is a label.
-    label = _PAGES_LABEL if needs_label else rf"(?:(?!(?-i:p)\d)|{_PAGES_LABEL})"
-    return _page_range(re.fullmatch(rf"{label}{_PAGE_RANGE}[.,;]?", text, re.I))
+    return _page_range((_LABELLED_PAGES if needs_label else _LONE_PAGES).fullmatch(text))
 
 
 def split_number(text: str) -> PublicationDetails:
@@ -319,29 +321,32 @@ def read_ojs_source(text: str, *, is_from_ojs: bool = False) -> PublicationDetai
     """
     parts = [part.strip() for part in text.split(";")]
     for at, part in enumerate(parts[1:4], 1):
-        dated = _ISSUES_YEAR.search(part)
-        # After the year comes the issue's own title.
-        label = part[: dated.start()] if dated else part.partition(": ")[0]
-        in_english = _FOREIGN_LABELS.sub(lambda word: word.lastgroup or "", label)
-        # The year shows where a number that is a word ends.
-        numbering = labelled_numbering(f"{in_english}({dated[1]})" if dated and dated[1] else in_english)
-        if not numbering.volume and (labelled := _TWO_LABELS.fullmatch(label)) and is_from_ojs:
-            numbering = (
-                numbering
-                if numbering.number == labelled[1]
-                else PublicationDetails(volume=labelled[1], number=labelled[2])
-            )
-        is_one_line = not labelled_numbering(parts[0]).has_numbering and not re.search(rf"{YEAR}$", parts[0])
-        if is_one_line and (dated or numbering.volume or numbering.number):
+        if issue := _ojs_issue(part, is_from_ojs, *parts[:at]):
             pages = _runs_of_pages(parts[-1]) if len(parts) > at + 1 else None
-            return numbering._replace(
-                journal="; ".join(parts[:at]) or None,
-                year=int(dated[1] or dated[2]) if dated else None,
-                pages=pages or numbering.pages,
-            )
+            return issue._replace(pages=pages) if pages else issue
     if is_from_ojs and parts[1:] and parts[0] and not labelled_numbering(parts[0]).has_numbering:
         return PublicationDetails(parts[0], pages=_runs_of_pages(parts[-1]) if parts[2:] else None)
     return None
+
+
+# The articles of an issue all repeat its journal and its number.
+@lru_cache(maxsize=256)
+def _ojs_issue(text: str, is_from_ojs: bool, *journal: str) -> PublicationDetails | None:
+    """Parse the issue's part of a `dc:source`, which follows the parts of the journal's name."""
+    dated = _ISSUES_YEAR.search(text)
+    # After the year comes the issue's own title.
+    label = text[: dated.start()] if dated else text.partition(": ")[0]
+    in_english = _FOREIGN_LABELS.sub(lambda word: word.lastgroup or "", label)
+    # The year shows where a number that is a word ends.
+    numbering = labelled_numbering(f"{in_english}({dated[1]})" if dated and dated[1] else in_english)
+    labelled = _TWO_LABELS.fullmatch(label) if is_from_ojs and not numbering.volume else None
+    if labelled and numbering.number != labelled[1]:
+        numbering = PublicationDetails(volume=labelled[1], number=labelled[2])
+    is_one_line = not labelled_numbering(journal[0]).has_numbering and not re.search(rf"{YEAR}$", journal[0])
+    if not is_one_line or not (dated or numbering.volume or numbering.number):
+        return None
+    year = int(dated[1] or dated[2]) if dated else None
+    return numbering._replace(journal="; ".join(journal) or None, year=year)
 
 
 def _runs_of_pages(text: str) -> str | None:

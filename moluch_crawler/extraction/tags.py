@@ -161,11 +161,13 @@ def _standard_name(name: str) -> str:
 
 def plain(value: str) -> str:
     """Return the value as plain text. Publishers paste HTML into tags, and sometimes escape it twice."""
-    for _ in range(2):
+    for _ in range(2 if "&" in value else 0):
         value = _ENTITY.sub(lambda match: html.unescape(match[0]), with_whole_references(value))
     if "<" in value or "false" in value or "Mso" in value:
         value = _HIDDEN_MARKUP.sub(" ", value)
-    return clean(_INLINE_MARKUP.sub("", _BLOCK_MARKUP.sub(" ", value)))
+    return clean(
+        _INLINE_MARKUP.sub("", _BLOCK_MARKUP.sub(" ", value)) if "<" in value or ">" in value else value
+    )
 
 
 def with_whole_references(text: str) -> str:

@@ -11,6 +11,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response, TextResponse
 from scrapy.link import Link
+from scrapy.settings import SETTINGS_PRIORITIES
 from scrapy.spiders import CrawlSpider, Rule
 from scrapy.utils.misc import arg_to_iter
 from w3lib.url import safe_url_string
@@ -20,6 +21,7 @@ from moluch_crawler.extensions.addon import join_components
 from moluch_crawler.extensions.responses import download_of, link_of_request, meta_of, page_objects
 from moluch_crawler.extensions.run import Run, uses_collection
 from moluch_crawler.extraction.not_content import Notice, is_bot_check_url
+from moluch_crawler.extraction.oai.requests import lists_records
 from moluch_crawler.extraction.pages import ExtractionOptions, PageObject
 from moluch_crawler.extraction.sitemaps import SitemapPage
 from moluch_crawler.extraction.sites import ANY_SITE, MOLUCH, Site
@@ -36,6 +38,7 @@ from moluch_crawler.store.tables import Via
 from moluch_crawler.store.warc.reader import RunInfo
 from moluch_crawler.utils.urls import MAX_ANCHOR_LENGTH, Kind, PageLink, page_link, parse_url, site_of
 
+_RECORDS_AT_ONCE = 100
 _Page = TypeVar("_Page", bound=PageObject)
 FOLLOW = "follow_links"
 """The meta key that is False in the request of a rule with `follow=False`."""
@@ -114,7 +117,22 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
 
     def _parse(self, response: Response, **kwargs: Any) -> Any:
         # Scrapy calls this for each request that has no callback set. CrawlSpider's own takes it for a start page.
+        self._choose_item_concurrency(response)
         return self.parse(response, **kwargs)
+
+    def _choose_item_concurrency(self, response: Response) -> None:
+        """Let the records of an OAI-PMH list enter the pipelines together, so that they are stored as one batch.
+
+        Scrapy starts a task for each unit of CONCURRENT_ITEMS, so the setting itself would slow down every other page.
+        """
+        if (
+            self.crawler.engine
+            and self.settings.getpriority("CONCURRENT_ITEMS") <= SETTINGS_PRIORITIES["project"]
+        ):
+            usual = self.settings.getint("CONCURRENT_ITEMS")
+            self.crawler.engine.scraper.concurrent_items = (
+                _RECORDS_AT_ONCE if lists_records(response.url) else usual
+            )
 
     def parse(self, response: Response, **kwargs: Any) -> Any:
         """Run the callback that the page's rule names, or else the one for its kind of page. Then apply the rules."""

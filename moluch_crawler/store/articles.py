@@ -4,6 +4,7 @@ import re
 import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice, tee
@@ -11,6 +12,8 @@ from typing import Any, cast
 
 from sqlalchemy import (
     ColumnElement,
+    Connection,
+    Insert,
     Select,
     bindparam,
     delete,
@@ -38,7 +41,7 @@ from moluch_crawler.store.crawls import FULL_TEXT, load_state
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.identity import Identity, identify, resolve_identity
 from moluch_crawler.store.lists import Lists
-from moluch_crawler.store.search.index import drop_text, index_article, put_text, unindex_article
+from moluch_crawler.store.search.index import drop_text, index_articles, put_text, unindex_article
 from moluch_crawler.store.tables import articles, is_filled, items, labels, pages, runs
 from moluch_crawler.utils.keys import BY_URL, is_entry_key, is_site_id, url_key
 from moluch_crawler.utils.urls import is_superseded_by, spellings
@@ -48,6 +51,7 @@ RECORD_COLUMNS = (*(articles.c[name] for name in ALL_FIELDS), articles.c.extra)
 UPDATE_BY_KEY = update(articles).where(articles.c.key == bindparam("of_key"))
 
 _BATCH = 200
+_KNOWN_FIELDS = frozenset(ALL_FIELDS)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _DAY_OF_ACCESS = re.compile(r"\W*дата обращения\W*[\w. ]*\W*$", re.I)
 _EXISTS = select(articles.c.id).where(articles.c.key == bindparam("key"))
@@ -101,11 +105,9 @@ class Stored:
 def complete(item: Mapping[str, Any]) -> Record:
     """Return the item as it will be read back: the record's fields in order, and then those that a user added."""
     names = FIELDS if item.get("references") is None else ALL_FIELDS
-    record = {name: item.get(name, blank(name)) for name in names}
-    record.update(
-        (name, as_read_back(record[name])) for name in LATER_FIELDS if not _fits(name, record[name])
-    )
-    record.update((name, as_read_back(value)) for name, value in item.items() if name not in ALL_FIELDS)
+    record = {name: item[name] if name in item else blank(name) for name in names}
+    for name in (*_unfit_fields(record), *(name for name in item if name not in _KNOWN_FIELDS)):
+        record[name] = as_read_back(item[name])
     return cast(Record, record)
 
 
@@ -144,7 +146,28 @@ class Articles:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._insert = upsert(database.dialect, articles).on_conflict_do_nothing().returning(articles.c.id)
+        self._insert: Insert = upsert(database.dialect, articles).on_conflict_do_nothing()
+        if database.dialect != "sqlite":
+            # SQLite tells the id with no RETURNING, for which it would build a temporary table each time.
+            self._insert = self._insert.returning(articles.c.id)
+        self._unindexed: dict[int, Record] = {}
+        self._is_in_batch = False
+
+    @contextmanager
+    def batch(self) -> Iterator[Connection]:
+        """Open a transaction, or join the open batch. The articles that it saves are indexed together at its end.
+
+        SQLite writes its search index out whenever another table is changed, which costs more than the rest of saving.
+        """
+        is_outermost, self._is_in_batch = not self._is_in_batch, True
+        try:
+            with self._database.transaction() as connection:
+                yield connection
+                if is_outermost:
+                    index_articles(self._database, self._unindexed)
+        finally:
+            if is_outermost:
+                self._unindexed, self._is_in_batch = {}, False
 
     def get(self, key: str) -> Stored | None:
         """Return the article with this key, or None."""
@@ -164,10 +187,15 @@ class Articles:
         identity: Identity,
         run_id: int | None = None,
         provenance: Provenance = NO_PROVENANCE,
+        line: bytes | None = None,
     ) -> Saved:
-        """Add or correct the article, and index it for search. `record` must come from `complete`."""
+        """Add or correct the article, and index it for search. `record` must come from `complete`.
+
+        `line` is the record's `json_line`, if the caller needs that too.
+        """
         values = _values(identity, record, provenance)
-        with self._database.transaction() as connection:
+        values["line_crc"] = zlib.crc32(line or json_line(record))
+        with self.batch() as connection:
             copy = self._find_copy(identity.key, record, values["claimed_key"])
             if copy and (provenance.claimed_url or is_superseded_by(identity.key, copy)):
                 return Saved.SAME
@@ -176,9 +204,9 @@ class Articles:
                 self.hand_over(copy, identity.key)
                 self.remove(copy)
             new = values | {"key": identity.key, "run_id": run_id}
-            if inserted := self._database.execute_prepared(self._insert, new).fetchall():
-                [(article_id,)] = inserted
-                index_article(self._database, article_id, record)
+            if (cursor := self._database.execute_prepared(self._insert, new)).rowcount:
+                article_id = cursor.fetchone()[0] if cursor.description else cursor.lastrowid
+                self._unindexed[article_id] = record
                 put_text(connection, article_id, record.get("text"))
                 self._add_labels(article_id, record, is_replayed=run_id is None)
                 self.backdate(identity.key, copy_stored_at)
@@ -190,7 +218,7 @@ class Articles:
             if is_entry_key(old.claimed_key) and not identity.entry_key:
                 values["claimed_key"] = old.claimed_key
             article_id = connection.execute(_REPLACE, values | {"of_key": identity.key}).scalar_one()
-            index_article(self._database, article_id, record)
+            self._unindexed[article_id] = record
             connection.execute(update(labels).where(labels.c.id == article_id).values(_labels_of(record)))
             if record.get("text") != old.record.get("text"):
                 drop_text(connection, article_id)
@@ -222,7 +250,10 @@ class Articles:
             drop_text(connection, article_id)
             connection.execute(delete(labels).where(labels.c.id == article_id))
             unindex_article(self._database, article_id)
-            self._database.change(delete(articles).where(articles.c.key == key))
+            for removed in connection.scalars(
+                delete(articles).where(articles.c.key == key).returning(articles.c.id)
+            ):
+                self._unindexed.pop(removed, None)
 
     def _add_labels(self, article_id: int, record: Record, *, is_replayed: bool) -> None:
         """Add a new article's row to `labels`. One that `reparse` finds counts as stored when it was fetched."""
@@ -315,6 +346,11 @@ def _with_full_text(record: Record) -> Record:
     return cast(Record, {name: blank(name) for name in ALL_FIELDS} | record)
 
 
+def _unfit_fields(record: Mapping[str, Any]) -> list[str]:
+    """Return the `LATER_FIELDS` in which a user's code has put a value that the column cannot hold."""
+    return [name for name in LATER_FIELDS if not _fits(name, record.get(name))]
+
+
 def _fits(field: str, value: Any) -> bool:
     """Return whether the field's column can hold the value."""
     if field in LIST_FIELDS:
@@ -324,9 +360,9 @@ def _fits(field: str, value: Any) -> bool:
 
 def _values(identity: Identity, record: Record, provenance: Provenance) -> dict[str, Any]:
     """Return the row of an article. A user's own fields, and values that fit no column, go into `extra`."""
-    unfit = {name: blank(name) for name in LATER_FIELDS if not _fits(name, record.get(name))}
+    unfit = {name: blank(name) for name in _unfit_fields(record)}
     own = {*unfit, *provenance.own_fields}
-    extra = {name: value for name, value in record.items() if name in own or name not in ALL_FIELDS}
+    extra = {name: value for name, value in record.items() if name in own or name not in _KNOWN_FIELDS}
     return {
         **{name: record.get(name) for name in ALL_FIELDS},
         **unfit,
@@ -337,7 +373,6 @@ def _values(identity: Identity, record: Record, provenance: Provenance) -> dict[
         "stored_at": tick(),
         "sequence": provenance.sequence,
         "edited_fields": list(provenance.edited_fields) or None,
-        "line_crc": line_crc(record),
         "disagreements": list(provenance.disagreements) or None,
         "claimed_key": identity.entry_key or (provenance.claimed_url and url_key(provenance.claimed_url)),
     }

@@ -15,7 +15,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from moluch_crawler.record import Record
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.identity import identify
 from moluch_crawler.utils.console import say
@@ -52,9 +51,9 @@ class ArticlesFile:
                 self._file = FileIO(self._path, "a+")
                 _repair_last_line(self._file)
 
-    def append(self, record: Record) -> None:
-        """Write one record. This does nothing if another program kept the file from being opened."""
-        line = memoryview(json_line(record))
+    def append(self, record_line: bytes) -> None:
+        """Write one record's line. This does nothing if another program kept the file from being opened."""
+        line = memoryview(record_line)
         with explaining_errors(self._path):
             while self._file and line:
                 line = line[self._file.write(line) :]

@@ -14,10 +14,12 @@ from sqlalchemy import (
     URL,
     Boolean,
     ClauseElement,
+    Column,
     ColumnElement,
     Connection,
     Dialect,
     Double,
+    Select,
     Table,
     Text,
     bindparam,
@@ -174,6 +176,18 @@ def _postgresql_among(element: _Among, compiler: SQLCompiler, **options: Any) ->
 def among(column: ColumnElement[str], parameter: str) -> ColumnElement[bool]:
     """Return `column IN (…)` for a parameter made by `packed`. One statement then serves lists of any length."""
     return _Among(column, bindparam(parameter, type_=Text)).as_comparison(1, 2)
+
+
+def select_among(dialect: str, column: Column[str], parameter: str) -> Select[Any]:
+    """Select the ids of the rows that `among` would match, for a parameter that has each value once.
+
+    SQLite builds a temporary index for each IN, which takes far longer than looking up a few values by a join.
+    """
+    ids = select(column.table.c.id)
+    if dialect != "sqlite":
+        return ids.where(among(column, parameter))
+    values = func.json_each(bindparam(parameter, type_=Text)).table_valued("value")
+    return ids.join_from(values, column.table, column == values.c.value)
 
 
 def one_of(column: ColumnElement[str], values: Sequence[str]) -> ColumnElement[bool]:

@@ -5,7 +5,7 @@ import os
 import pickle
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile, gettempdir
@@ -107,12 +107,12 @@ class Database:
         self._connection.close()
         self._engine.dispose()
 
-    @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def transaction(self) -> AbstractContextManager[Connection]:
         """Open a transaction, or join the open one. It commits at the end of the outermost block."""
-        if self._connection.in_transaction():
-            yield self._connection
-            return
+        return nullcontext(self._connection) if self._connection.in_transaction() else self._begin()
+
+    @contextmanager
+    def _begin(self) -> Iterator[Connection]:
         with self._explained(), self._connection.begin():
             yield self._connection
 

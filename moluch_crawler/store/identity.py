@@ -8,13 +8,14 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from functools import cache
 from typing import Any, cast
 
-from sqlalchemy import bindparam, select, union
+from sqlalchemy import bindparam, select, union_all
 
 from moluch_crawler.extraction.names import same_person
 from moluch_crawler.record import NO_PROVENANCE, OAI, Provenance, Record
-from moluch_crawler.store.connection import among, packed
+from moluch_crawler.store.connection import packed, select_among
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import HAS_DOI, articles
 from moluch_crawler.utils.keys import BY_DOI, digest, is_entry_key, is_site_id, key_in_issue, url_key
@@ -52,19 +53,8 @@ _LAST_LATIN_LETTER = "\u024f"
 _MAX_CANDIDATES = 2_000
 """At most this many articles with one DOI or URL are compared with a record."""
 _COMPARED_FIELDS = ("title", "authors", "doi", "pages", "year", "volume", "number", "published", "abstract")
-_IDS = union(
-    select(articles.c.id).where(among(articles.c.key, "keys")),
-    select(articles.c.id).where(among(articles.c.claimed_key, "claims")),
-    *(
-        select(select(articles.c.id).where(HAS_DOI, shared).limit(bindparam("most")).subquery())
-        for shared in (among(articles.c.url, "urls"), among(articles.c.doi, "dois"))
-    ),
-)
 _OF_ID = select(*articles.c["key", "issue_number", "title"]).where(
     (articles.c.key == bindparam("key")) | (articles.c.key == bindparam("second"))
-)
-_CANDIDATES = select(*articles.c["key", "url", "source", "claimed_key", *_COMPARED_FIELDS]).where(
-    articles.c.id.in_(_IDS)
 )
 _ARCHIVE_PLACE = re.compile(r"/archive/([0-9]{1,12})/([0-9]{1,12})(?=$|[/?#])")
 _ONE_ARTICLE_TO_A_URL = ("moluch", "journal", "web")
@@ -95,8 +85,8 @@ def identify(record: Mapping[str, Any], provenance: Provenance = NO_PROVENANCE) 
         return identity
     handle = handle_in(record["url"] if provenance.entry_key else provenance.claimed_url or "")
     may_share = source not in _ONE_ARTICLE_TO_A_URL
-    identity = _identity_with(_candidate_keys(record)[0], _site(record["url"]))
-    return replace(identity, may_share_url=may_share, entry_key=provenance.entry_key, handle=handle)
+    key = _doi_key(record) or url_key(record["url"])
+    return _identity_with(key, _site(record["url"]), may_share, provenance.entry_key, handle)
 
 
 def resolve_identity(database: Database, identity: Identity, record: Mapping[str, Any]) -> Identity:
@@ -113,7 +103,7 @@ def resolve_identity(database: Database, identity: Identity, record: Mapping[str
     else:
         taken = {row.key for row in rows}
         key = next((key for key in keys if key not in taken), keys[-1])
-    return identity if key == identity.key else replace(_identity_with(key, identity.site), entry_key=entry)
+    return identity if key == identity.key else _identity_with(key, identity.site, entry_key=entry)
 
 
 def place_in_archive(record: Mapping[str, Any]) -> tuple[str, str] | None:
@@ -136,13 +126,19 @@ def _candidate_keys(record: Mapping[str, Any], distinction: str | None = None) -
     it.
     """
     by_url = url_key(record["url"])
-    doi = [bounded(f"{BY_DOI}{record['doi'].lower()}")] if record.get("doi") else []
+    doi = filter(None, [_doi_key(record)])
     suffixes = filter(None, [record["title"], distinction])
     return [*doi, by_url, *(bounded(f"{by_url} {digest(suffix)}") for suffix in suffixes)]
 
 
-def _identity_with(key: str, site: str) -> Identity:
-    return Identity(key, site, None, bounded(f"{site} {key}"))
+def _doi_key(record: Mapping[str, Any]) -> str | None:
+    return bounded(f"{BY_DOI}{record['doi'].lower()}") if record.get("doi") else None
+
+
+def _identity_with(
+    key: str, site: str, may_share_url: bool = False, entry_key: str | None = None, handle: str | None = None
+) -> Identity:
+    return Identity(key, site, None, bounded(f"{site} {key}"), may_share_url, entry_key, handle)
 
 
 def _site(url: str) -> str:
@@ -168,25 +164,39 @@ def _resolve_site_id(database: Database, identity: Identity, title: str) -> Iden
     return replace(identity, key=second) if is_taken else identity
 
 
+@cache
+def _candidate_queries(dialect: str) -> tuple[Any, Any]:
+    """Return the queries for the ids and for the rows of the articles that a record may be."""
+    shared = (select_among(dialect, articles.c.url, "urls"), select_among(dialect, articles.c.doi, "dois"))
+    ids = union_all(
+        select_among(dialect, articles.c.key, "keys"),
+        select_among(dialect, articles.c.claimed_key, "claims"),
+        *(select(each.where(HAS_DOI).limit(bindparam("most")).subquery()) for each in shared),
+    )
+    rows = select(*articles.c["key", "url", "source", "claimed_key", *_COMPARED_FIELDS])
+    return ids, rows.where(articles.c.id.in_(ids))
+
+
 def _candidates(
     database: Database, identity: Identity, record: Mapping[str, Any], keys: list[str]
 ) -> list[Any]:
     """Return the stored articles that share a key, OAI-PMH record, URL or DOI with it. The one with its key is
     first.
     """
+    ids, candidates = _candidate_queries(database.dialect)
     handle, doi = identity.handle, record.get("doi") or ""
     others = [handle_url(handle), f"{origin_of(record['url'])}/handle/{handle}"] if handle else []
     sought = {
         "keys": packed([*keys, *(key for url in others for key in _candidate_keys({**record, "url": url}))]),
         "claims": packed([*filter(None, [identity.entry_key]), *map(url_key, others[:1])]),
         "urls": packed([each for url in (record["url"], *others) for each in with_any_scheme_and_www(url)]),
-        "dois": packed([doi, doi.lower(), doi.upper()]),
+        "dois": packed(list({doi, doi.lower(), doi.upper()})),
         "most": _MAX_CANDIDATES,
     }
     with database.transaction():
         # Most records are new, and the query for ids shows that in a third of the time.
         rows = (
-            database.rows(_CANDIDATES, **sought) if database.execute_prepared(_IDS, sought).fetchall() else []
+            database.rows(candidates, **sought) if database.execute_prepared(ids, sought).fetchall() else []
         )
     return sorted(rows, key=lambda row: (row.key != identity.key, row.key))
 

@@ -11,7 +11,7 @@ from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.store.connection import Location
 from moluch_crawler.store.database import UNFINISHED_MOVE, Database
 from moluch_crawler.store.lock import open_for_writing
-from moluch_crawler.store.search.index import index_article, put_text
+from moluch_crawler.store.search.index import index_articles, put_text
 from moluch_crawler.store.tables import articles, facts, metadata, runs
 from moluch_crawler.utils.console import track
 from moluch_crawler.utils.files import DataFolder
@@ -72,9 +72,10 @@ def _copy(copied: Table, source: Database, target: Database) -> int:
     with target.transaction() as connection:
         while batch := list(map(_values, islice(rows, _BATCH_ROWS))):
             connection.execute(insert(copied), batch)
-            for row in batch if copied is articles else ():
-                index_article(target, row["id"], row)
-                put_text(connection, row["id"], row["text"])
+            if copied is articles:
+                index_articles(target, {row["id"]: row for row in batch})
+                for row in batch:
+                    put_text(connection, row["id"], row["text"])
         if (number := copied.autoincrement_column) is not None:
             sequence = func.pg_get_serial_sequence(copied.name, number.name)
             connection.execute(select(func.setval(sequence, func.coalesce(func.max(number), 0) + 1, False)))

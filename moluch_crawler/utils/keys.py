@@ -1,6 +1,7 @@
 """Builds the keys under which articles are stored. `store/identity.py` chooses among them."""
 
 import hashlib
+from functools import lru_cache
 
 from moluch_crawler.utils.urls import bounded, is_web_url, site_of
 
@@ -26,7 +27,12 @@ def entry_key(endpoint: str, identifier: str) -> str:
 
     The identifier alone is not unique, because many repositories keep their software's default prefix.
     """
-    return bounded(f"{_BY_ENTRY}{digest(url_key(endpoint))} {identifier}")
+    return bounded(f"{_entry_prefix(endpoint)} {identifier}")
+
+
+@lru_cache(maxsize=64)
+def _entry_prefix(endpoint: str) -> str:
+    return f"{_BY_ENTRY}{digest(url_key(endpoint))}"
 
 
 def is_entry_key(key: str | None) -> bool:

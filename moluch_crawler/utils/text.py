@@ -15,8 +15,6 @@ MAX_MARKS = 30
 # Marks are not word characters, except for the two half-width Japanese ones.
 _MAY_BE_MARKS = re.compile(rf"[\W\uff9e\uff9f]{{{MAX_MARKS + 1},}}")
 
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
-
 _LATIN = str.maketrans(
     dict(zip("абвгдезийклмнопрстуфыэіәғқңөүұһўҳłøđı", "abvgdeziiklmnoprstufyeiagknouuhuhlodi", strict=True))
     | {"ё": "e", "ж": "zh", "х": "kh", "ц": "ts", "ч": "ch", "ш": "sh", "щ": "shch", "ю": "yu", "я": "ya"}
@@ -47,9 +45,10 @@ def fold(text: str) -> str:
     return text.casefold().replace("ё", "е")
 
 
+@lru_cache(maxsize=32)
 def letters(text: str) -> str:
     """Return only the letters and digits of the folded text."""
-    return _NOT_ALPHANUMERIC.sub("", fold(text))
+    return "".join(WORD.findall(fold(text)))
 
 
 def each_once(texts: Iterable[str], key: Callable[[str], str] = letters) -> list[str]:

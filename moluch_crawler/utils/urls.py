@@ -11,6 +11,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from itertools import permutations
 from typing import NamedTuple
 from urllib.parse import (
+    SplitResult,
     parse_qsl,
     quote,
     quote_from_bytes,
@@ -184,6 +185,11 @@ def site_of_netloc(netloc: str) -> str:
     return host if parts.port in (None, 80, 443) else f"{host}:{parts.port}"
 
 
+def split_safely(url: str) -> SplitResult:
+    """Split a URL after escaping the characters that need it. This raises `ValueError` for a malformed URL."""
+    return urlsplit(url if _PLAIN.fullmatch(url) else safe_url_string(url))
+
+
 @lru_cache(maxsize=4096)
 def page_link(url: str) -> PageLink | None:
     """Return the page that `url` names, or None if the URL is not http(s), holds a password, or names a file.
@@ -192,7 +198,7 @@ def page_link(url: str) -> PageLink | None:
     scheme, `www.`, the order of parameters and the spelling of escapes, but `/a` differs from `/a/`.
     """
     try:
-        parts = urlsplit(url if _PLAIN.fullmatch(url) else safe_url_string(url))
+        parts = split_safely(url)
         host, port = (parts.hostname or "").rstrip("."), parts.port
     except ValueError:
         return None

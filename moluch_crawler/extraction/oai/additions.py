@@ -1,24 +1,17 @@
-"""This module reads what Dublin Core lacks from MARCXML and JATS, and adds it to a record.
+"""This module adds to a record what Dublin Core lacks, and a richer format or the name of a set gives.
 
 A record's additions come in other responses than the record itself, so the store keeps them by key until it arrives.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypedDict, cast
 
-from moluch_crawler.extraction.identifiers import orcid_in
-from moluch_crawler.extraction.languages import language_code
-from moluch_crawler.extraction.oai.markup import Element, attributes_of, name_of
 from moluch_crawler.extraction.result import Extraction
-from moluch_crawler.extraction.tags import plain
-from moluch_crawler.extraction.text import has_more_spaces, spaced_sentences
 from moluch_crawler.record import Record
-from moluch_crawler.utils.urls import is_web_url
 
 FORMATS = ("jats", "marcxml")
 """These are the metadata formats that have additions, the richest first."""
-_MARC_AUTHORS = ("100", "700", "720")
 
 
 class Addition(TypedDict, total=False):
@@ -32,66 +25,6 @@ class Addition(TypedDict, total=False):
     abstracts: list[str]
     """These are the abstracts that have several paragraphs, which OJS runs together in Dublin Core."""
     references: list[str]
-
-
-def read_addition(metadata: Element) -> Addition | None:
-    """Return the addition in an entry's metadata, or None if that is neither MARCXML nor JATS."""
-    for root in metadata:
-        if name_of(root) == "record" and root.find("{*}datafield") is not None:
-            return _read_marc(root)
-        if name_of(root) == "article" and (front := root.find("{*}front/{*}article-meta")) is not None:
-            return _read_jats(root, front)
-    return None
-
-
-def _read_marc(record: Element) -> Addition:
-    def fields(*tags: str) -> list[Element]:
-        return [each for each in record.iterfind("{*}datafield") if each.get("tag") in tags]
-
-    def values(code: str, *of_fields: Element) -> list[str]:
-        return [each.text or "" for field in of_fields for each in field if each.get("code") == code]
-
-    authors = fields(*_MARC_AUTHORS)
-    return Addition(
-        rule="MARCXML",
-        language=language_code("".join(values("a", *fields("546"))[:1])),
-        affiliations=_institutions(values("u", *authors)),
-        author_ids=[orcid_in(" ".join(values("0", author))) for author in authors],
-        abstracts=[plain(text) for text in values("a", *fields("520")) if "\n" in text.strip()],
-    )
-
-
-def _read_jats(article: Element, front: Element) -> Addition:
-    language = _language_of(article)
-    headings = [each for each in front.iter("{*}subj-group") if each.get("subj-group-type") == "heading"]
-    headings.sort(key=lambda each: _language_of(each) != language)
-    places = (each.findall(".//{*}institution") or [each] for each in front.iter("{*}aff"))
-    abstracts = (each.findall(".//{*}p") for each in front.iter("{*}abstract", "{*}trans-abstract"))
-    citations = article.iterfind("{*}back//{*}ref/{*}mixed-citation")
-    return Addition(
-        rule="JATS",
-        section=next(filter(None, map(plain, _texts(headings))), None),
-        language=language,
-        affiliations=_institutions(", ".join(_texts(parts)) for parts in places),
-        author_ids=[
-            orcid_in(" ".join(_texts(author.iter("{*}contrib-id")))) for author in front.iter("{*}contrib")
-        ],
-        abstracts=[plain(" ".join(_texts(paragraphs))) for paragraphs in abstracts if len(paragraphs) > 1],
-        references=list(filter(None, map(plain, _texts(citations)))),
-    )
-
-
-def _language_of(element: Element) -> str | None:
-    return language_code(attributes_of(element).get("lang", ""))
-
-
-def _texts(elements: Iterable[Element]) -> Iterator[str]:
-    return ("".join(map(str, each.itertext())) for each in elements)
-
-
-def _institutions(texts: Iterable[str]) -> list[str]:
-    """Return each name once, leaving out identifiers such as ROR's."""
-    return list(dict.fromkeys(name for name in map(plain, texts) if name and not is_web_url(name)))
 
 
 def with_additions(extraction: Extraction, known: Mapping[str, Addition], *, full_text: bool) -> Extraction:
@@ -110,6 +43,9 @@ def with_additions(extraction: Extraction, known: Mapping[str, Addition], *, ful
 
 
 def _values_for(record: Record, addition: Addition, *, full_text: bool) -> dict[str, Any]:
+    # The store imports this module, and the commands that only read a collection load no parser.
+    from moluch_crawler.extraction.text import has_more_spaces, spaced_sentences
+
     values: dict[str, Any] = {
         name: value for name in ("section", "affiliations") if (value := addition.get(name))
     }

@@ -7,8 +7,9 @@ from urllib.parse import quote, unquote
 
 from w3lib.encoding import html_to_unicode
 
-from moluch_crawler.extraction.oai.additions import Addition, read_addition
+from moluch_crawler.extraction.oai.additions import Addition
 from moluch_crawler.extraction.oai.dublin_core import read_dublin_core, stated_languages
+from moluch_crawler.extraction.oai.formats import read_addition
 from moluch_crawler.extraction.oai.markup import MALFORMED, VERBS, Element, Elements, NotOai, name_of, tree_of
 from moluch_crawler.extraction.oai.requests import endpoint_of, set_of
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
@@ -112,9 +113,9 @@ def _parts(element: Element) -> Iterator[Element]:
     """Yield the protocol's own elements, however they are nested, but nothing from inside a record."""
     for child in element:
         yield child
-        if name_of(child) not in _OF_CONTENT:
+        if (name := name_of(child)) not in _OF_CONTENT:
             yield from _parts(child)
-        elif name_of(child) == "record":
+        elif name == "record":
             yield from (inner for inner in child if name_of(inner) == "resumptionToken")
 
 
@@ -154,7 +155,8 @@ def _entry(element: Element, verb: str | None, endpoint: str) -> Entry:
     except NotAnArticle as error:
         return replace(entry, fault=str(error), is_untitled=not elements.all("title"))
     has_pdfs = sum("pdf" in text.lower() for text in elements.texts("format")) > 1
-    return replace(entry, extraction=extraction, is_pdf_unclear=has_pdfs and not extraction.record["pdf_url"])
+    is_pdf_unclear = has_pdfs and not extraction.record["pdf_url"]
+    return Entry(entry.identifier, entry.datestamp, extraction=extraction, is_pdf_unclear=is_pdf_unclear)
 
 
 def _extraction(elements: Elements, endpoint: str, specs: list[str]) -> Extraction:
@@ -167,7 +169,7 @@ def _extraction(elements: Elements, endpoint: str, specs: list[str]) -> Extracti
         found = read_dublin_core(elements, language)
         for spec in sections[:1]:
             _move_into_journal(found.record, spec.partition(":")[0])
-        return replace(found, entry_key=key, addition_keys=keys)
+        return Extraction(found.record, found.rules, entry_key=key, addition_keys=keys)
 
     first, stated = read(None), stated_languages(elements)[:_MOST_LANGUAGES]
     others = [each for each in stated if each != first.record["language"]] if sections and stated[1:] else []
@@ -193,7 +195,10 @@ def _sections(parts: list[Element], endpoint: str) -> Iterator[tuple[str, Additi
 
 
 def _child(element: Element, name: str) -> Element | None:
-    return next((child for child in element if name_of(child) == name), None)
+    for child in element:
+        if name_of(child) == name:
+            return child
+    return None
 
 
 def _text(element: Element | None) -> str | None:

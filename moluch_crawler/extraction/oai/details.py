@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
-
-from w3lib.url import safe_url_string
 
 from moluch_crawler.extraction.citations import LONGEST_CITATION, repository_citation_details
 from moluch_crawler.extraction.dates import Dated, parse_date
@@ -32,6 +31,7 @@ from moluch_crawler.utils.urls import (
     ojs_galley,
     page_link,
     site_of,
+    split_safely,
 )
 
 _HANDLE = re.compile(r"(?:hdl:|info:hdl/) ?(\d[\d.]*/\S+)", re.I)
@@ -43,12 +43,14 @@ _FILE = re.compile(
 _PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp)(?:$|\?)|thumbnail", re.I)
 _PDF = re.compile(r"\.pdf(?:$|[?;])", re.I)
 _ELIBRARY = re.compile(r"https?://(?:www\.)?elibrary\.ru/([A-Za-z]{6})/?")
+_URL_LABEL = re.compile("^ur[il] ?: ?", re.I)
 _MOST_LINKS = 200
 
 
 class _Link(NamedTuple):
     url: str
     value: Value
+    galley: OjsGalley | None
 
     @property
     def is_related(self) -> bool:
@@ -58,10 +60,6 @@ class _Link(NamedTuple):
     def is_file(self) -> bool:
         return page_link(self.url) is None or bool(_FILE.search(self.url))
 
-    @property
-    def galley(self) -> OjsGalley | None:
-        return ojs_galley(self.url)
-
 
 class Links:
     """This sorts an entry's URLs and identifiers into its page, its file, and those of other works."""
@@ -70,13 +68,12 @@ class Links:
         self._elements = elements
         values = elements.all("identifier", "uri", "relation", "source")[:_MOST_LINKS]
         values.append(Value(elements.identifier, "identifier"))
-        self._links = [_Link(url, value) for value in values if (url := _url_in(value))]
+        self._links = [_Link(url, value, ojs_galley(url)) for value in values if (url := _url_in(value))]
         self._own_id = re.split("[:/]", elements.identifier)[-1].lower()
         self.page = self._page()
-
-    @property
-    def is_open_journal_systems(self) -> bool:
-        return self.page is not None and "/article/view/" in ojs_as_path(self.page.value)
+        self.is_open_journal_systems = self.page is not None and "/article/view/" in ojs_as_path(
+            self.page.value
+        )
 
     def url(self, doi: str | None) -> Found[str] | None:
         """Return the landing page, or else the DOI's URL, a file, or the OAI identifier."""
@@ -121,10 +118,10 @@ class Links:
     def pdf(self, language: str | None) -> Found[str] | None:
         formats = [text.lower() for text in self._elements.texts("format") if "/" in text]
         are_all_pdf = bool(formats) and all("pdf" in each for each in formats)
-        for link in self._links:
+        for link in (link for link in self._links if not link.galley):
             is_ours = not link.is_related or (self.page and site_of(link.url) == site_of(self.page.value))
             is_pdf = _PDF.search(link.url) or (are_all_pdf and _FILE.search(link.url))
-            if is_ours and is_pdf and "/issue/" not in link.url and not link.galley:
+            if is_ours and is_pdf and "/issue/" not in link.url:
                 return Found(link.url, link.value.rule)
         galleys = list(dict.fromkeys(filter(None, (link.galley for link in self._links))))
         # The formats and the languages are those of the galleys, in the same order.
@@ -149,25 +146,25 @@ class Links:
         landing_page = self._elements.landing_page
         if landing_page and not any(self._ends_with_own_id(link.url) for link in own):
             return Found(landing_page, "OAI identifier", "identifier")
-        ranked = (
-            *(link for link in own if self._ends_with_own_id(link.url)),
-            *(link for link in own if _BY_HANDLE.search(link.url)),
-            *(link for link in pages if self._ends_with_own_id(link.url)),
-            *(link for link in own if site_of(link.url) in self._elements.identifier.lower()),
-            *own,
+        ranked = chain(
+            (link for link in own if self._ends_with_own_id(link.url)),
+            (link for link in own if _BY_HANDLE.search(link.url)),
+            (link for link in pages if self._ends_with_own_id(link.url)),
+            (link for link in own if site_of(link.url) in self._elements.identifier.lower()),
+            own,
         )
-        return Found(ranked[0].url, ranked[0].value.rule, ranked[0].value.element) if ranked else None
+        return next((Found(link.url, link.value.rule, link.value.element) for link in ranked), None)
 
     def _pages(self) -> Iterator[_Link]:
         for link in self._links:
-            if galley := link.galley:
-                link = link._replace(url=galley.page_url)
+            if link.galley:
+                link = _Link(link.galley.page_url, link.value, None)
             is_elsewhere = _RESOLVER.match(link.url) or _ELIBRARY.fullmatch(link.url)
             is_page = not (link.is_file or is_elsewhere or _is_a_home_page(link.url))
             if is_page and (located := page_link(link.url)):
                 # The fragment may be all that tells the articles of one page apart.
                 fragment = urlsplit(link.url).fragment
-                yield link._replace(url=located.url + (fragment and f"#{fragment}"))
+                yield _Link(located.url + (fragment and f"#{fragment}"), link.value, None)
 
     def _ends_with_own_id(self, url: str) -> bool:
         path = ojs_as_path(url)
@@ -175,13 +172,16 @@ class Links:
 
 
 def _url_in(value: Value) -> str | None:
-    text = handle_url(handle[1]) if (handle := _HANDLE.fullmatch(value.text)) else value.text
-    text = re.sub("(?i)^ur[il] ?: ?", "", text)
+    if "/" not in value.text:
+        return None
+    text = (
+        handle_url(handle[1]) if (handle := _HANDLE.fullmatch(value.text)) else _URL_LABEL.sub("", value.text)
+    )
     is_one_url = is_web_url(text) and (" " not in text or _PDF.search(text))
     if not is_one_url or "thumbnail" in value.role or _PICTURE.search(text):
         return None
     try:
-        parts = urlsplit(safe_url_string(text))
+        parts = split_safely(text)
     except ValueError:
         return None
     return parts.geturl() if page_link(f"{parts.scheme}://{parts.netloc}/") else None
@@ -233,7 +233,12 @@ def own_citation(elements: Elements, title: str) -> Found[str] | None:
     """Return the line that cites the work by its title, with its authors before the title."""
     wanted = letters(title)
     for value in _lines(elements, "identifier", "bibliographiccitation", "source"):
-        if wanted and letters(value.text).find(wanted) > 0 and re.search(YEAR, value.text):
+        if (
+            wanted
+            and len(value.text) > len(wanted)
+            and letters(value.text).find(wanted) > 0
+            and re.search(YEAR, value.text)
+        ):
             return Found(value.text, value.rule)
     return None
 
@@ -268,17 +273,16 @@ def _other_details(elements: Elements, links: Links, work: Work) -> Iterator[Fou
 
 def _without_zeros(details: PublicationDetails) -> PublicationDetails:
     """Drop the 0 that databases give for a missing volume, number or last page."""
-    volume, number, pages = (
-        None if each == "0" else each for each in (details.volume, details.number, details.pages)
-    )
-    return details._replace(volume=volume, number=number, pages=pages and pages.removesuffix("-0"))
+    journal, year, volume, number, issue, pages = details
+    volume, number, pages = (None if each == "0" else each for each in (volume, number, pages))
+    return PublicationDetails(journal, year, volume, number, issue, pages and pages.removesuffix("-0"))
 
 
 def _journal_lines(
     elements: Elements, language: str | None, is_from_ojs: bool
 ) -> Iterator[Found[PublicationDetails]]:
     """Yield the details in `dc:source`, which OJS gives once for each language, the work's language first."""
-    values = elements.all("source")[:_MOST_VALUES]
+    values = [value for value in elements.all("source")[:_MOST_VALUES] if ";" in value.text]
     for value in dict.fromkeys([*marked_as(values, language), *values]):
         if details := read_ojs_source(value.text, is_from_ojs=is_from_ojs):
             yield Found(details, value.rule)
@@ -352,7 +356,7 @@ def _details_in_url(elements: Elements, url: str) -> Iterator[Found[PublicationD
 
 def _lines(elements: Elements, *names: str) -> Iterator[Value]:
     for value in elements.all(*names)[:_MOST_VALUES]:
-        text = _LINK.sub("", value.text)
+        text = _LINK.sub("", value.text) if "<" in value.text else value.text
         if " " in text and len(text) <= LONGEST_CITATION and not text.startswith("http"):
             yield Value(text, value.element)
 

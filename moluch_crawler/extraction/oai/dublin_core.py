@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import filterfalse, product
 from typing import Any, cast
 
@@ -48,11 +49,12 @@ from moluch_crawler.extraction.publication import YEAR, PublicationDetails
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.extraction.rules import license_in
 from moluch_crawler.extraction.tags import Found
-from moluch_crawler.record import FIELDS, OAI, Record, blank
-from moluch_crawler.utils.text import each_once, letters
+from moluch_crawler.record import FIELDS, LIST_FIELDS, OAI, Record, blank
+from moluch_crawler.utils.text import WORD, each_once, letters
 
 Fields = dict[str, Found[Any] | None]
 
+_LISTS = LIST_FIELDS.intersection(FIELDS)
 NO_TITLE = "it has no title in Dublin Core"
 _DEGREE = re.compile(r"yüksek lisans|doktora|doctoral|ph\.? ?d\.?|masters?|mémoire|etd", re.I)
 _TRANSLITERATED = re.compile(r"(?:iya|ija|ogo|kh|yi|yy|oj|yj|nie|sti)\b|shch| [ivk] ", re.I)
@@ -72,10 +74,10 @@ def read_dublin_core(elements: Elements, known_language: str | None = None) -> E
         Found(known_language, "dc:language") if known_language else _language(elements, titles, abstracts)
     )
     code = language.value if language else None
-    title = in_own_language([each for each in titles if letters(each.text)] or titles, code)[0]
+    title = in_own_language([each for each in titles if WORD.search(each.text)] or titles, code)[0]
     fields: Fields = {
         "language": language,
-        "type": _type(elements),
+        "type": _type(*elements.texts("type")),
         "license": _license(elements),
         "publisher": _found(next(iter(marked_as(publishers_of(elements), code)), None)),
         "issn": issn_of(elements),
@@ -91,7 +93,8 @@ def read_dublin_core(elements: Elements, known_language: str | None = None) -> E
     if fields["url"] is None:
         raise NotAnArticle("it has neither an identifier nor a URL")
     filled = {name: found for name, found in fields.items() if found and found.value}
-    record = {name: filled[name].value if name in filled else blank(name) for name in FIELDS}
+    record: dict[str, Any] = dict.fromkeys(FIELDS) | {name: [] for name in _LISTS}
+    record |= {name: found.value for name, found in filled.items()}
     record |= {"source": OAI, "author_ids": record["author_ids"] or [None] * len(_value(fields, "authors"))}
     return Extraction(cast(Record, record), {name: found.rule for name, found in filled.items()})
 
@@ -177,10 +180,11 @@ def _people(elements: Elements, language: str | None, *, has_affiliations: bool)
     }
 
 
-def _type(elements: Elements) -> Found[str] | None:
+@lru_cache(maxsize=256)
+def _type(*texts: str) -> Found[str] | None:
     """Return the work's type. "article" ranks last, because platforms call any work that."""
     kinds = []
-    for text in elements.texts("type"):
+    for text in texts:
         name = re.sub("(?<=[a-z])(?=[A-Z])", " ", re.split(r"(?<! )[/:#](?! )", text)[-1])
         # To EPrints, a monograph is a report or a working paper.
         if name != "Monograph":
@@ -208,7 +212,11 @@ def _publication(elements: Elements, known: Fields, links: Links) -> Fields:
     citation = own_citation(elements, _value(known, "title"))
     fields_so_far = {name: _value(known, name) for name in ("title", "authors", "language", "type", "issn")}
     all_details = details_of(elements, links, Work(**fields_so_far, citation=citation))
-    fields: Fields = {name: _first_filled(all_details, name) for name in PublicationDetails._fields}
+    fields: Fields = dict.fromkeys(PublicationDetails._fields)
+    for each in all_details:
+        for name, value in zip(PublicationDetails._fields, each.value, strict=True):
+            if value and not fields[name]:
+                fields[name] = Found(value, each.rule)
     fields |= {"citation": citation, "issue": fields["issue"] or fields["number"]}
     dates = own_dates(elements)
     if dates and not fields["year"]:
@@ -218,12 +226,6 @@ def _publication(elements: Elements, known: Fields, links: Links) -> Fields:
     if not known["type"] and fields["journal"] and has_numbering:
         fields["type"] = Found("article", "its place in a journal")
     return fields
-
-
-def _first_filled(all_details: list[Found[PublicationDetails]], part: str) -> Found[Any] | None:
-    return next(
-        (Found(value, each.rule) for each in all_details if (value := getattr(each.value, part))), None
-    )
 
 
 def _cited_doi(elements: Elements, fields: Fields) -> Found[str] | None:
@@ -259,7 +261,8 @@ def creators_of(elements: Elements, language: str | None) -> list[Value]:
 
     best = max(lists, key=merit) if values else []
     for other in lists:
-        if other is not best and len(best) <= _MOST_COMPARED:
+        # A list of one name cannot both share a person with the best list and add one.
+        if other is not best and len(other) > 1 and len(best) <= _MOST_COMPARED:
             best = best + _without_counterpart(other, best)
     return best
 
@@ -272,9 +275,13 @@ def _without_counterpart(others: list[Value], known: list[Value]) -> list[Value]
         return []  # A very short name, or one in Chinese, has no sounds to compare.
     alone = []
     for value, sounds in sorted(spelt, key=lambda each: each[1] not in unpaired):
-        likeness = [
-            max(SequenceMatcher(None, *pair).ratio() for pair in product(sounds, each)) for each in unpaired
-        ]
+        # Comparing the words letter by letter is slow, and seldom needed.
+        likeness = [float(bool(sounds & each)) for each in unpaired]
+        if not any(likeness):
+            likeness = [
+                max(SequenceMatcher(None, *pair).ratio() for pair in product(sounds, each))
+                for each in unpaired
+            ]
         if sounds in unpaired:
             unpaired.remove(sounds)
         elif likeness and max(likeness) >= _SAME_SOUND:
@@ -392,7 +399,8 @@ def abstracts_of(elements: Elements, title: str, *, of_a_journal: bool) -> list[
     heading, is_alone, found = letters(title), len(described) == 1, []
     for each in described:
         text = labels.ABSTRACT.strip(each.text)
-        if letters(text) in ("", heading):
+        # Only a short text can be the title again, and folding a long one takes time.
+        if not WORD.search(text) or (len(text) < 2 * len(title) + _OPENING and letters(text) == heading):
             continue
         is_labelled = each.element == "abstract" or text != each.text
         if is_labelled or _may_be_abstract(text, is_alone=is_alone, of_a_journal=of_a_journal):

@@ -6,11 +6,10 @@ No DTD is read, so no entity is expanded and nothing is fetched.
 import html
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from html.entities import html5
 from itertools import pairwise
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from lxml import etree
 
@@ -74,6 +73,7 @@ def attributes_of(element: Element) -> dict[str, str]:
     return {_local_name(name): str(value) for name, value in element.items()}
 
 
+@lru_cache(maxsize=256)
 def _local_name(name: object) -> str:
     """Return the name without its namespace, because repositories often get namespaces wrong."""
     return str(name).rpartition("}")[2].rpartition(":")[2]
@@ -191,11 +191,11 @@ _OF_ANY_LENGTH = (*_PROSE, "creator", "subject")
 _LONGEST = 5_000
 _HTML = frozenset({"p", "br", "div", "li", "i", "b", "u", "em", "strong", "sub", "sup", "span", "a", "math"})
 _HIDDEN = frozenset({"style", "script", "xml"})
+_IN_TEXT = _HTML | _HIDDEN
 _BLOCKS = frozenset({"p", "br", "div", "li"})
 
 
-@dataclass(frozen=True)
-class Value:
+class Value(NamedTuple):
     """A value is the text of one Dublin Core element."""
 
     text: str
@@ -209,20 +209,25 @@ class Value:
     def rule(self) -> str:
         return f"dc:{self.element}"
 
-    @cached_property
+    @property
     def language(self) -> str | None:
-        """Return the language of a title or an abstract.
+        return _language_of_prose(self.text, self.mark)
 
-        The stated language is checked, because authors fill in the wrong box and some repositories mark
-        everything as English.
-        """
-        if self.mark and self.mark != "en" and fits_script(self.mark, self.text):
-            return self.mark
-        if is_cyrillic(self.text):
-            return reads_as(self.text)
-        if not is_latin(self.text):
-            return language_of(self.text)
-        return language_of(self.text) or ("en" if "en" in (self.mark, reads_as(self.text)) else None)
+
+@lru_cache(maxsize=64)
+def _language_of_prose(text: str, mark: str | None) -> str | None:
+    """Return the language of a title or an abstract.
+
+    The stated language is checked, because authors fill in the wrong box and some repositories mark everything as
+    English.
+    """
+    if mark and mark != "en" and fits_script(mark, text):
+        return mark
+    if is_cyrillic(text):
+        return reads_as(text)
+    if not is_latin(text):
+        return language_of(text)
+    return language_of(text) or ("en" if mark == "en" or reads_as(text) == "en" else None)
 
 
 class Elements:
@@ -233,12 +238,25 @@ class Elements:
         self.landing_page = landing_page
         """This is the URL that the platform gives the entry's page, if its metadata may not name it."""
         self._by_name: dict[str, list[Value]] = {}
-        for element in _value_elements(metadata):
-            if value := _value_of(element):
+        self._add_values(metadata)
+
+    def _add_values(self, parent: Element) -> None:
+        for child in parent:
+            text = child.text or ""
+            if len(child):
+                holds_values = not text.strip() and not all(name_of(inner) in _IN_TEXT for inner in child)
+                if holds_values or name_of(child) == "dc":
+                    self._add_values(child)
+                    continue
+                text = _text_of(child)
+            if value := _value_of(child.tag, text, *child.items()):
                 self._by_name.setdefault(value.element, []).append(value)
 
     def all(self, *names: str) -> list[Value]:
-        return [value for name in names for value in self._by_name.get(name, ())]
+        values: list[Value] = []
+        for name in names:
+            values += self._by_name.get(name, ())
+        return values
 
     def texts(self, *names: str) -> list[str]:
         return [value.text for value in self.all(*names)]
@@ -252,7 +270,7 @@ def in_own_language(values: list[Value], language: str | None) -> list[Value]:
     if len(values) < 2:
         return values
     known = [value for value in values if language and value.language == language]
-    unknown = [value for value in values if value.language is None and value.mark in (None, language)]
+    unknown = (value for value in values if value.language is None and value.mark in (None, language))
     if language == "en" and not any(value.mark for value in known):
         return [value for value in values if value.language in ("en", None)] or values
     if own := known or [value for value in unknown if language and fits_script(language, value.text)]:
@@ -267,19 +285,11 @@ def marked_as(values: list[Value], language: str | None) -> list[Value]:
     return [value for value in fitting if value.mark == language] or fitting
 
 
-def _value_elements(parent: Element) -> Iterator[Element]:
-    for child in parent:
-        is_value = (child.text or "").strip() or all(name_of(inner) in _HTML | _HIDDEN for inner in child)
-        if is_value and name_of(child) != "dc":
-            yield child
-        else:
-            yield from _value_elements(child)
-
-
-def _value_of(element: Element) -> Value | None:
-    name = name_of(element).lower()
-    attributes = attributes_of(element)
-    raw = _text_of(element).strip() or attributes.pop("resource", "")
+# The records of a list repeat their types, formats, languages, publishers and rights.
+@lru_cache(maxsize=256)
+def _value_of(tag: str, raw: str, *pairs: tuple[str, str]) -> Value | None:
+    name, attributes = _local_name(tag).lower(), {_local_name(key): value for key, value in pairs}
+    raw = raw.strip() or attributes.pop("resource", "")
     if name not in _OF_ANY_LENGTH:
         raw = raw[:_LONGEST]
     # A URL is not unescaped as HTML, which would turn the `&copy` of a query into a character.
@@ -293,8 +303,8 @@ def _value_of(element: Element) -> Value | None:
 
 
 def _text_of(element: Element) -> str:
-    parts = [element.text or ""]
+    text = element.text or ""
     for child in element:
         gap = " " if name_of(child) in _BLOCKS else ""
-        parts += [gap, "" if name_of(child) in _HIDDEN else _text_of(child), gap, child.tail or ""]
-    return "".join(parts)
+        text += f"{gap}{'' if name_of(child) in _HIDDEN else _text_of(child)}{gap}{child.tail or ''}"
+    return text

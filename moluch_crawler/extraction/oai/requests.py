@@ -68,6 +68,10 @@ def get_record(endpoint: str, identifier: str) -> str:
     return _url(endpoint, {"verb": "GetRecord", **_FORMAT, "identifier": identifier})
 
 
+def lists_records(url: str) -> bool:
+    return "verb=ListRecords" in url
+
+
 def endpoint_of(url: str) -> str:
     """Return the URL without the protocol's arguments, leaving the rest of its query unchanged."""
     parts = urlsplit(url)

@@ -108,10 +108,11 @@ class _TsVector:
 _INDEXES: dict[str, _Fts5 | _TsVector] = {"sqlite": _Fts5(), "postgresql": _TsVector()}
 
 
-def index_article(database: Database, article_id: int, record: Mapping[str, Any]) -> None:
-    """Add an article's fields to the index, replacing its earlier entry."""
+def index_articles(database: Database, records: Mapping[int, Mapping[str, Any]]) -> None:
+    """Add the fields of these articles to the index by id, replacing their earlier entries."""
     index = _INDEXES[database.dialect]
-    database.execute_prepared(index.INSERT, index.row(article_id, tokens_of(record)))
+    if rows := [index.row(article_id, tokens_of(record)) for article_id, record in sorted(records.items())]:
+        database.execute_prepared(index.INSERT, *rows)
 
 
 def index_all_articles(connection: Connection) -> None:

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from moluch_crawler import open_collection
 from tests.spiders.any_journal.crawling import Harvest
 from tests.spiders.any_journal.test_ojs import LES, breaking
 from tests.support.shared import SHARED, needs_shared
@@ -203,3 +204,24 @@ def test_real_ojs_gives_the_true_records(tmp_path, name, via):
             "/article/"
         )[2]
         assert bool(record["affiliations"]) == any(author["affiliation"] for author in true["authors"])
+
+
+def test_a_page_of_records_is_committed_and_indexed_at_once_and_keeps_its_order(tmp_path):
+    seen = []
+
+    class Watching:
+        @classmethod
+        def from_crawler(cls, crawler):
+            watching = cls()
+            watching.crawler = crawler
+            return watching
+
+        def process_item(self, item):
+            seen.append((int(item["url"].rpartition("/")[2]), self.crawler.spider.run.articles.count()))
+            return item
+
+    with serve(OjsHost(OjsJournal("les", 103))) as server:
+        Harvest(tmp_path, server, LES, ITEM_PIPELINES={Watching: 950})
+    assert seen == [(number, 100 if number <= 100 else 103) for number in range(1, 104)]
+    with open_collection(tmp_path / "data") as collection:
+        assert len(list(collection.search("сосна"))) == 103
