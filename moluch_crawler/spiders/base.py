@@ -127,7 +127,7 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
         """
         if (
             self.crawler.engine
-            and self.settings.getpriority("CONCURRENT_ITEMS") <= SETTINGS_PRIORITIES["project"]
+            and self.settings.getpriority("CONCURRENT_ITEMS") == SETTINGS_PRIORITIES["project"]
         ):
             usual = self.settings.getint("CONCURRENT_ITEMS")
             self.crawler.engine.scraper.concurrent_items = (
