@@ -74,9 +74,10 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
     def to_validate(cls, item: Any) -> "ArticleItem":
         """Return a copy without the user's own fields, to which the schema does not apply."""
         kind = type(item) if isinstance(item, cls) and item.jsonschema is not SCHEMA else cls
-        known = kind.fields.keys() - _own_fields(item)
         copied = kind()
-        copied._values.update({name: value for name, value in fields_of(item).items() if name in known})
+        copied._values.update(fields_of(item))
+        for name in {*(copied._values.keys() - kind.fields.keys()), *_own_fields(item)}:
+            del copied._values[name]
         return copied
 
     def fill_in(self, source: str, fetched_at: str) -> None:

@@ -89,15 +89,16 @@ def _vote_of(word: str, in_latin: bool) -> str | None:
     return sign.lastgroup if sign else None
 
 
-@lru_cache(maxsize=32)
 def is_latin(text: str) -> bool:
     """Return whether the text is mainly in Latin letters.
 
     Latin words must lead by far, because Russian titles are often full of the names of products and methods.
     """
     sample = text[:300]
-    latin = len(_LATIN_WORD.findall(sample)) if _LATIN_WORD.search(sample) else 0
-    return latin > 0 and latin > 3 * len(_CYRILLIC_WORD.findall(sample))
+    if not _LATIN_WORD.search(sample):
+        return False
+    cyrillic = 0 if sample.isascii() else len(_CYRILLIC_WORD.findall(sample))
+    return not cyrillic or len(_LATIN_WORD.findall(sample)) > 3 * cyrillic
 
 
 def is_cyrillic(text: str) -> bool:

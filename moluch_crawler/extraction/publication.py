@@ -349,6 +349,7 @@ def _ojs_issue(text: str, is_from_ojs: bool, *journal: str) -> PublicationDetail
     return numbering._replace(journal="; ".join(journal) or None, year=year)
 
 
+@lru_cache(maxsize=8)
 def _runs_of_pages(text: str) -> str | None:
     """Return the pages of a work that may be continued further on, as in "12-18, 44"."""
     runs = [lone_pages(run) for run in re.split(", ?", text.rstrip(","))]

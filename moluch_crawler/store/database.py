@@ -56,6 +56,9 @@ class StoreError(MoluchError):
     """The database cannot be read or written."""
 
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
+
+
 class NoCollection(MoluchError):
     """There is no collection at the location that the user gave."""
 
@@ -304,7 +307,8 @@ def _engine_for(location: Location, for_writing: bool) -> Engine:
         create_engine,
         location.url,
         poolclass=NullPool,
-        json_serializer=json.JSONEncoder(ensure_ascii=False, default=str).encode,
+        # Most lists of a record are empty, and the encoder is slow to start.
+        json_serializer=lambda value: "[]" if value == [] else _ENCODER.encode(value),
     )
     if location.file:
         _check_sqlite()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
@@ -156,9 +157,13 @@ class Links:
         return next((Found(link.url, link.value.rule, link.value.element) for link in ranked), None)
 
     def _pages(self) -> Iterator[_Link]:
+        seen = set()
         for link in self._links:
+            if link.galley and link.galley.page_url in seen:
+                continue
             if link.galley:
                 link = _Link(link.galley.page_url, link.value, None)
+            seen.add(link.url)
             is_elsewhere = _RESOLVER.match(link.url) or _ELIBRARY.fullmatch(link.url)
             is_page = not (link.is_file or is_elsewhere or _is_a_home_page(link.url))
             if is_page and (located := page_link(link.url)):
@@ -378,7 +383,7 @@ def own_dates(elements: Elements) -> list[Dated]:
     values = elements.all("issued") or elements.all("date") or elements.all("created")
     texts = [value.text for value in values if not _NO_DATE_OF_THE_WORK.search(value.text)]
     moments = [text for text in texts if _MOMENT.match(text)]
-    days = [text for text in texts if not _MOMENT.match(text) and parse_date(text)]
+    days = [text for text in texts if not _MOMENT.match(text) and _unpadded(text)]
     of_deposit = {moment[:10] for moment in moments}
     # Two moments are those of deposit and release. From version 8, DSpace gives only the first.
     is_deposit = len(moments) == 2 or (len(moments) == 1 and _OF_DSPACE.fullmatch(elements.identifier))
@@ -393,6 +398,7 @@ def day_published(dates: list[Dated], year: int | None) -> str | None:
     return next(filter(None, map(Dated.iso, near)), None)
 
 
+@lru_cache(maxsize=256)
 def _unpadded(text: str) -> Dated | None:
     """Parse a date, dropping a day that is padding: 1 January, or the first of a month in Digital Commons."""
     dated = parse_date(text)

@@ -49,8 +49,9 @@ from moluch_crawler.extraction.publication import YEAR, PublicationDetails
 from moluch_crawler.extraction.result import Extraction, NotAnArticle
 from moluch_crawler.extraction.rules import license_in
 from moluch_crawler.extraction.tags import Found
+from moluch_crawler.extraction.text import same_title
 from moluch_crawler.record import FIELDS, LIST_FIELDS, OAI, Record, blank
-from moluch_crawler.utils.text import WORD, each_once, letters
+from moluch_crawler.utils.text import WORD, each_once
 
 Fields = dict[str, Found[Any] | None]
 
@@ -144,9 +145,7 @@ def _text_fields(elements: Elements, title: Value, abstracts: list[Value], langu
     }
     if (language or title.language) == "en":
         return fields
-    others = [
-        each for each in elements.all("title", "alternative") if letters(each.text) != letters(title.text)
-    ]
+    others = (each for each in elements.all("title", "alternative") if not same_title(each.text, title.text))
     fields["title_en"] = _found(next((each for each in others if _is_translation(each, title)), None))
     english = best_abstract([each for each in abstracts if each.language == "en"], "en")
     fields["abstract_en"] = _found(english) if language or english != abstract else None
@@ -396,11 +395,10 @@ _LONGEST_TERM = 200
 def abstracts_of(elements: Elements, title: str, *, of_a_journal: bool) -> list[Value]:
     """Return the descriptions that may be abstracts. Repositories also put notes on funding and versions there."""
     described = elements.all("abstract", "description")
-    heading, is_alone, found = letters(title), len(described) == 1, []
+    is_alone, found = len(described) == 1, []
     for each in described:
         text = labels.ABSTRACT.strip(each.text)
-        # Only a short text can be the title again, and folding a long one takes time.
-        if not WORD.search(text) or (len(text) < 2 * len(title) + _OPENING and letters(text) == heading):
+        if not WORD.search(text) or same_title(text, title):
             continue
         is_labelled = each.element == "abstract" or text != each.text
         if is_labelled or _may_be_abstract(text, is_alone=is_alone, of_a_journal=of_a_journal):

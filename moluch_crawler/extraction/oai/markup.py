@@ -221,7 +221,8 @@ def _language_of_prose(text: str, mark: str | None) -> str | None:
     The stated language is checked, because authors fill in the wrong box and some repositories mark everything as
     English.
     """
-    if mark and mark != "en" and fits_script(mark, text):
+    is_plain_english = mark == "en" and text.isascii() and " the " in f" {text.lower()}"
+    if mark and (is_plain_english or (mark != "en" and fits_script(mark, text))):
         return mark
     if is_cyrillic(text):
         return reads_as(text)

@@ -144,7 +144,8 @@ def tokenize(text_words: Sequence[str], mark: Mark = Mark.ABSTRACT) -> Tokens:
     if mark is Mark.AUTHOR:
         return Tokens([mark + fold(word) for word in text_words], {})
     tokens, others = list(map(word_token, text_words)), {}
-    capitalized = [at for at, word in enumerate(text_words) if not word.islower()]
+    # An abbreviation begins with two capitals.
+    capitalized = (at for at, word in enumerate(text_words) if not word.islower() and word[:2].isupper())
     candidates = [(at, token) for at in capitalized if (token := abbreviation_token(text_words[at]))]
     in_capitals = set_in_capitals(text_words) if candidates else set()
     for at, token in candidates:
