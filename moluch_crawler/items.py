@@ -73,7 +73,7 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
     @classmethod
     def to_validate(cls, item: Any) -> "ArticleItem":
         """Return a copy without the user's own fields, to which the schema does not apply."""
-        kind = type(item) if isinstance(item, cls) and item.jsonschema is not SCHEMA else cls
+        kind = type(item) if isinstance(item, cls) and item.jsonschema is not SCHEMA else _ItemToValidate
         copied = kind()
         copied._values.update(fields_of(item))
         for name in {*(copied._values.keys() - kind.fields.keys()), *_own_fields(item)}:
@@ -97,7 +97,13 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
             self["references"] = []
 
 
-ArticleItem.validator = RecordValidator()
+class _ItemToValidate(ArticleItem):
+    """Gives scrapy-jsonschema's pipeline the compiled schema. `ArticleItem` keeps the library's whole validator."""
+
+    jsonschema = SCHEMA
+
+
+_ItemToValidate.validator = RecordValidator()
 
 
 def fields_of(item: Any) -> Mapping[str, Any]:
