@@ -57,6 +57,8 @@ class Harvest:
         """Whether the run or an earlier check has already found a problem."""
         self.checked = 0
         """How many issues the checks could examine."""
+        self.counted_from = ""
+        """What the expected articles were counted from, in words."""
         self.has_audit = False
         """Whether the checks have compared the harvest with the site's own listings."""
 
@@ -118,7 +120,7 @@ def run_checks(harvest: Harvest, checks: Iterable[Check], *, accept: Sequence[st
     if harvest.has_audit or subjects:
         found = sorted(subjects.values(), key=lambda each: (each.site, each.issue or 0, each.subject))
         step = _next_step(found, has_bot_check, may_try_browser=run.hooks.may_try_browser)
-        results.audit = AuditResult("issue", harvest.checked, found, step)
+        results.audit = AuditResult("issue", harvest.checked, found, step, harvest.counted_from)
     return results
 
 

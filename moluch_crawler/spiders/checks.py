@@ -163,7 +163,7 @@ def hidden_articles(harvest: Harvest) -> Iterator[Finding]:
 def unlisted_articles(harvest: Harvest) -> Iterator[Finding]:
     """Report articles that only other articles link to, since more of them may have no link at all."""
     issues = issues_of(harvest)
-    if any(page.kind == Kind.SITEMAP and page.shown for page in issues.indexes):
+    if issues.has_sitemap:
         return
     for issue in issues.in_scope:
         if issue.read and (count := issue.unlisted):

@@ -17,6 +17,7 @@ from moluch_crawler.spiders.issue_numbers import NO_SUCH_ISSUE, issue_page
 from moluch_crawler.store.audits import Subject
 from moluch_crawler.store.issues import MAX_ISSUES_AHEAD, Listings
 from moluch_crawler.store.tables import UNLINKED, WAITING, State
+from moluch_crawler.utils.console import counted
 from moluch_crawler.utils.pagers import first_page_of
 from moluch_crawler.utils.urls import Kind
 
@@ -122,6 +123,11 @@ class Issues:
         self.all = list(self._by_name.values())
         self.in_scope = [issue for issue in self.all if issue.is_in_scope]
 
+    @property
+    def has_sitemap(self) -> bool:
+        """Whether a sitemap that names articles has been read."""
+        return any(page.kind == Kind.SITEMAP and page.shown for page in self.indexes)
+
     def says_no_plainly(self, site: str) -> bool:
         """Return whether the site is known to answer "not found" for an issue that it does not have."""
         control = self._by_name.get(self._name(site, NO_SUCH_ISSUE, None) or "")
@@ -218,8 +224,20 @@ def issues_of(harvest: Harvest) -> Issues:
     """Return the statistics of the crawl's issues. There are none until the crawl has finished."""
     issues = Issues(harvest)
     harvest.has_audit = harvest.is_finished
-    harvest.checked = sum(bool(issue.read and issue.listed > issue.waiting) for issue in issues.in_scope)
+    checked = [issue for issue in issues.in_scope if issue.read and issue.listed > issue.waiting]
+    harvest.checked = len(checked)
+    if not any(issue.waiting for issue in issues.in_scope):
+        harvest.counted_from = _source_of_count(checked, has_sitemap=issues.has_sitemap)
     return issues
+
+
+def _source_of_count(checked: list[Issue], *, has_sitemap: bool) -> str:
+    sources = ["the entries of the listings"]
+    if stating := sum(bool(issue.stated) for issue in checked):
+        sources.append(f"the stated count of {counted(stating, 'issue')}")
+    if has_sitemap:
+        sources.append("the sitemap")
+    return " and ".join(sources)
 
 
 def is_unclear(page: Any) -> bool:

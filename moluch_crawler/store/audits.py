@@ -81,9 +81,11 @@ class AuditResult:
     """Subjects with no finding may be left out."""
     next_step: str = ""
     """This tells the user what to do about missing articles."""
+    counted_from: str = ""
+    """This names what the expected articles were counted from. It is empty if some were left out on purpose."""
 
     def summary(self, is_complete: bool) -> str:
-        """Say what was checked and found. Only a complete collection can have no sign of more."""
+        """Say what was checked and found. The word "complete" comes only with the source of the count."""
         grades = {
             Grade.SHORTFALL: "shortfall",
             Grade.ACCEPTED: "accepted shortfall",
@@ -92,7 +94,9 @@ class AuditResult:
         found = [counted(count, noun) for grade, noun in grades.items() if (count := len(self.graded(grade)))]
         if not self.checked:
             return ", ".join([f"no {self.unit} could be checked", *found])
-        if is_complete and not found:
+        if self.counted_from:
+            found.append(f"{'complete' if is_complete and not found else 'counted'} by {self.counted_from}")
+        elif is_complete and not found:
             found = ["no sign of more"]
         return ", ".join([f"{counted(self.checked, self.unit)} checked", *found])
 

@@ -61,7 +61,8 @@ def test_reading_commands_say_why_the_collection_is_incomplete(work, journal, se
 
     def is_told(reason):
         opening = command(capsys, "status", MOLUCH_DATA_DIR=work.data).out.partition("\n\n")[0]
-        return reason in opening and "no sign of more" not in opening and reason in warnings("export", "-")[0]
+        is_called_whole = "no sign of more" in opening or "complete by" in opening
+        return reason in opening and not is_called_whole and reason in warnings("export", "-")[0]
 
     assert not crawl(match=next(iter(journal.records(server.url)))["title"])
     assert is_told("fetched only the articles for match=")

@@ -271,6 +271,20 @@ def test_an_issues_own_page_decides_its_year(site):
     assert site.stored() == [record for record in site.right() if record["year"] == 2016]
 
 
+def test_complete_comes_with_the_source_of_the_count(site):
+    def audit_line(**arguments):
+        problems = site.crawl(**arguments)
+        return site.status().crawls[0].audit.summary(is_complete=not problems)
+
+    journal = site.has(states_count=True, sitemap="plain")
+    title = journal.records(site.server.url)[0]["title"]
+    assert "complete" not in audit_line(match=title)
+    source = "the entries of the listings and the stated count of 4 issues and the sitemap"
+    assert audit_line() == f"4 issues checked, complete by {source}"
+    site.faults.add(faults.status(500), on=[journal.path(journal.add_article(1))])
+    assert audit_line() == f"4 issues checked, 1 shortfall, counted by {source}"
+
+
 def test_nothing_is_called_complete_or_filled_unchecked(site):
     site.has(layout="new-citation")
     site.crawl(CLOSESPIDER_ITEMCOUNT=3)
