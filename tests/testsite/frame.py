@@ -15,6 +15,7 @@ SHAPES = {
     "small": Shape(paragraphs=1, similar_links=0, menu_links=0, adverts=0),
     "normal": Shape(paragraphs=4, similar_links=3, menu_links=8, adverts=1),
     "benchmark": Shape(paragraphs=24, similar_links=20, menu_links=70, adverts=69),
+    "plain": Shape(paragraphs=24, similar_links=20, menu_links=8, adverts=0),
 }
 
 _MENU = [
