@@ -4,6 +4,7 @@ An item that is not an article passes through unchanged, and is stored with its 
 """
 
 import asyncio
+import time
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -119,7 +120,7 @@ class DeduplicateAndStorePipeline(RunComponent):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._batch = _Batch()
+        self._batch, self._began_at = _Batch(), time.time_ns() // 1000
         run.crawler.signals.connect(self._item_dropped, signals.item_dropped)
 
     async def process_item(self, item: Any) -> Any:
@@ -136,7 +137,11 @@ class DeduplicateAndStorePipeline(RunComponent):
             key, saved = pending.result or self._store(pending)
             if saved is Saved.SAME:
                 raise Duplicate(key)
-            run.stats.inc_value(ARTICLES_NEW if saved is Saved.NEW else ARTICLES_CORRECTED)
+            if saved is Saved.NEW:
+                run.stats.inc_value(ARTICLES_NEW)
+            elif (run.articles.first_stored(key) or 0) < self._began_at:
+                # Completing an article that is new in this run is no correction.
+                run.stats.inc_value(ARTICLES_CORRECTED)
             return marked_as_stored(item, StoredAs(key, saved is Saved.NEW, pending.line))
         raise Unsaved(record["url"])
 

@@ -123,6 +123,10 @@ def _schema_of(hint: Any) -> dict[str, Any]:
     return {"type": names if names[1:] else names[0]} | ({"minLength": 1} if "string" in names else {})
 
 
+def _having(name: str) -> dict[str, Any]:
+    return {"required": [name], "properties": {name: {"type": "string"}}}
+
+
 SCHEMA: dict[str, Any] = {
     "$schema": "http://json-schema.org/draft-07/schema#",
     "title": "Article",
@@ -133,9 +137,14 @@ SCHEMA: dict[str, Any] = {
     "else": {"properties": {"url": {"pattern": r"^https?://"}}},
     "anyOf": [
         {"properties": {"authors": {"minItems": 1}}},
-        {"required": ["citation"], "properties": {"citation": {"type": "string"}}},
-        {"required": ["doi"], "properties": {"doi": {"type": "string"}}},
+        *map(_having, ("citation", "doi")),
         _FROM_A_REPOSITORY,
+        # Some journals' listings name no authors.
+        {"properties": {"source": {"const": ISSUE_PAGE}}},
+        {
+            "properties": {"source": {"const": "web"}},
+            "anyOf": list(map(_having, ("abstract", "pdf_url", "pages", "number", "volume"))),
+        },
     ],
     "properties": {
         name: _schema_of(hint) for name, hint in get_type_hints(Record, include_extras=True).items()

@@ -14,6 +14,8 @@ from moluch_crawler.utils.urls import PageLink
 
 OF_BROWSER = "asked_by_browser"
 """The meta key of a request that a page in the browser has made."""
+SAVED_COPY = "saved_copy"
+"""The meta key that holds the saved page with which a request is answered."""
 ANY_TYPE = "any_content_type"
 """The meta key of a request whose response is read even if it is not HTML."""
 

@@ -2,27 +2,31 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from moluch_crawler.errors import PageFailed
 from moluch_crawler.extraction import publishers
 from moluch_crawler.extraction.document import base_of
-from moluch_crawler.extraction.entries import Contents
 from moluch_crawler.extraction.hints import EMPTY, ListingHints, hints_on
+from moluch_crawler.extraction.layout.records import Role, own_article, printed_articles
+from moluch_crawler.extraction.layout.site_pages import SitePages
 from moluch_crawler.extraction.oai.additions import Addition, with_additions
 from moluch_crawler.extraction.oai.answers import Answer, read_answer
 from moluch_crawler.extraction.oai.markup import NotOai
 from moluch_crawler.extraction.pages import Download, PageObject, WebPage
 from moluch_crawler.extraction.platforms import Home, home_of, shape_of
-from moluch_crawler.extraction.publishers.contents import articles_on
 from moluch_crawler.extraction.publishers.page import Page as PublisherPage
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.sitemaps import SitemapPage
 from moluch_crawler.extraction.software import Software, software_of
-from moluch_crawler.record import ISSUE_PAGE
+from moluch_crawler.extraction.teasers import checksum_of, teasers_of
+from moluch_crawler.extraction.text import read_lines, same_title
+from moluch_crawler.record import FULL_TEXT_FIELDS, ISSUE_PAGE
 from moluch_crawler.utils.pagers import is_pager
+from moluch_crawler.utils.text import letters
 from moluch_crawler.utils.urls import PageLink, ojs_as_path, page_link, resolve_link, site_of
 
 _OAI_ROOT = re.compile(rb"<(?:\w+:)?OAI-PMH[\s>]")
@@ -30,8 +34,13 @@ _OAI_VERB = re.compile(r"[?&]verb=")
 _SITEMAP = re.compile(rb"\A\x1f\x8b|\A(?:\xef\xbb\xbf)?\s*https?://|<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
 _OJS_ARTICLE = re.compile(r"/article/view/[^/]+(?:/version/\d+)?/?$")
 _LOGIN = re.compile(r"[/-](?:log|sign)[-_]?in(?:\.\w+|/\w*)?$", re.I)
-_TITLE_TAGS = "meta[name=citation_title], meta[name='DC.Title' i]"
-_HEAD_BYTES = 4096
+_TITLE_TAGS = "meta[name$=citation_title], meta[name='DC.Title' i], meta[name='eprints.title']"
+_HEAD_BYTES, _LONGEST_LABEL = 4096, 80
+_RANGE = re.compile(
+    r"(?<![\d.])(?<!\. )(\d{1,6}) ?(?:[-–—]|to|по) ?(\d{1,6}) "
+    r"(?:of|из|з|de|von|sur|di|z|dari) (\d{1,6})(?!\d|[.,]\d| \d)",
+    re.I,
+)
 _SCRIPT_CONTAINERS = "#app, #root, #__next, #__nuxt, app-root, ds-app, [ng-view], [data-reactroot]"
 _FEWEST_WORDS_OF_AN_ENTRY = 3
 
@@ -80,7 +89,9 @@ class OaiPage(PageObject):
 
 
 class AnyJournalPage(WebPage):
-    """An article's page, or an issue's page that prints its articles itself, or any other page of a journal."""
+    """Any HTML page of a journal. By itself it can only be an article. Its role may make it more, or less."""
+
+    role: Role | None = None
 
     @cached_property
     def software(self) -> Software | None:
@@ -91,18 +102,71 @@ class AnyJournalPage(WebPage):
         return self.document.tree.css_first(_TITLE_TAGS) is not None
 
     @cached_property
-    def extractions(self) -> list[Extraction]:
+    def _own_article(self) -> Extraction | None:
+        """The record that the rules for a single page give."""
         article = self.article
         if not article and self._has_title_tag and _is_ojs_article(self.url):
             article = self._unsigned_article()
         if article and (url := self._permanent_url()):
             article.record["url"], article.rules["url"] = url, "permanent URL"
-        if not (self._has_title_tag and article) and self.software is not Software.OJS:
-            printed = articles_on(self.document, ISSUE_PAGE, full_text=self.options.full_text)
-            # An article's references look like a table of contents, but have no abstracts.
-            if not article or sum(bool(each.record["abstract"]) for each in printed) > 1:
-                return printed
+        return article
+
+    @cached_property
+    def extractions(self) -> list[Extraction]:
+        role, article, full_text = self.role, self._own_article, self.options.full_text
+        if role and not role.is_article:
+            self.why_no_article = (
+                self.why_no_article or "the site's other pages show that it is no article's own"
+            )
+            return printed_articles(self.document, role, full_text=full_text)
+        # A journal that has its own spider has its own rules.
+        if role and not (
+            article and (article.record["source"] != "web" or not role.adds_to(self.found["record"]))
+        ):
+            selected = self.options.selectors_for(self.url).select(self.document)
+            learnt = own_article(self.document, role, selected, full_text=full_text)
+            self.refuse_if_garbled(learnt.record)
+            if article and same_title(article.record["title"], learnt.record["title"]):
+                learnt.record["url"] = article.record["url"]
+                learnt = replace(article, record=learnt.record, rules=learnt.rules)
+            return [learnt]
         return [article] if article else []
+
+    def take(self, role: Role) -> None:
+        """Read the page in this role from now on."""
+        self.role = role
+        for name in ("extractions", "hints", "_inspection"):
+            vars(self).pop(name, None)
+
+    @cached_property
+    def found(self) -> dict[str, Any]:
+        """What the learner needs of the record that the page gives by itself, as JSON."""
+        record: Mapping[str, Any] = self._own_article.record if self._own_article else {}
+        filled = {name: value for name, value in record.items() if value and name not in FULL_TEXT_FIELDS}
+        return {
+            "record": filled,
+            "is_tagged": bool(filled) and (self._has_title_tag or filled["source"] != "web"),
+        }
+
+    @cached_property
+    def is_sure(self) -> bool:
+        """Whether tags describe the page's article, and the page shows their title, so that they are not stale."""
+        root = self.document.tree.root
+        return bool(
+            self.found["is_tagged"]
+            and root
+            and letters(self.found["record"]["title"]) in letters(root.text())
+        )
+
+    @property
+    def needs_its_role(self) -> bool:
+        """Whether the page is read by the site's learnt layout. The URLs and tags of OJS say what its pages are."""
+        return not self.home().is_ojs
+
+    def show_to(self, site: SitePages, name: str, found: Mapping[str, Any]) -> None:
+        """Add the page to those from which the layout is learnt. `found` is passed so that no rule runs twice."""
+        selectors = self.options.selectors_for(self.url)
+        site.add(name, self.document, found["record"], is_tagged=found["is_tagged"], selectors=selectors)
 
     @property
     def is_article(self) -> bool:
@@ -119,9 +183,24 @@ class AnyJournalPage(WebPage):
         # The journal's routes say which URLs are one page.
         return None
 
-    @cached_property
-    def contents(self) -> Contents:
-        return Contents(self.document)
+    @property
+    def range(self) -> tuple[int, int, int] | None:
+        """The part of a longer list that the page says it shows, as in "1-25 of 27"."""
+        body = self.document.tree.body
+        texts = (line.text for line in read_lines(body) if len(line.text) < _LONGEST_LABEL) if body else ()
+        stated = (tuple(map(int, found.groups())) for found in map(_RANGE.search, texts) if found)
+        return next(
+            ((first, last, total) for first, last, total in stated if 0 < first <= last <= total), None
+        )
+
+    def teasers(self, key_of: Callable[[PageLink], str | None]) -> dict[str, int]:
+        """Return a checksum of the entry around each link that may be a title, by the key of its page."""
+        document, base = self.document, base_of(self.document)
+        nodes = (node for node in document.tree.css("a[href]") if " " in node.text().strip())
+        links = ((node, resolve_link(base, node.attrs.sget("href"), document.encoding)) for node in nodes)
+        keyed = [(node, key) for node, link in links if link and (key := key_of(link))]
+        texts = {key: node.text() for node, key in reversed(keyed)}
+        return {key: checksum_of(texts[key] + teaser) for key, teaser in teasers_of(keyed).items()}
 
     def home(self) -> Home:
         """Work out from this page where its journal lies on the host."""

@@ -93,7 +93,8 @@ REFERENCES = Label(
     r"|(?:список |перечень )?(?:использ\w+ |цитир\w+ )?(?:литератур[аы]|источник(?:и|ов))"
     "(?: и (?:литератур[аы]|источник(?:и|ов)|примечания))?|библиографи(?:я|ческий список)|referências|referencias"
     "|(?:foydalanilgan )?adabiyotlar|адабиётлар|(?:пайдаланылған )?әдебиет(?:тер)?(?: тізімі)?"
-    "|références|bibliograf[ií]a|bibliographie|literatur(?:verzeichnis)?|منابع|مراجع|参考文献"
+    "|(?:список )?(?:використан\\w+ )?(?:літератур[аи]|джерел)|daftar pustaka"
+    r"|références|bibliograf[ií]a|bibliographie|literatur(?:verzeichnis)?|منابع|مراجع|参考文献"
 )
 SECTION = Label("(?:рубрика|раздел|секция)(?= ?:|$)")
 CITATION = re.compile(

@@ -204,8 +204,8 @@ _HONORIFIC = re.compile(
     r"\b(?:(?:(?:Ass(?:oc|t|ist)(?:iate|ant)?\.? )?Prof(?:essor)?|Dr(?:\.-Ing)?|Mrs?|Ms|Engr|Atty)(?:\. ?| )"
     r"|(?:PROF|DR|MRS?|ENGR)\. ?){1,3}(?=[A-Z]\S{0,30}[ .]\w)"
 )
-_INITIALS_WITH_STOPS = r"(?:[A-ZА-ЯЁ]\. ?){1,2}"
-_SURNAME = r"[A-ZА-ЯЁ][^\W\d_]+(?:-[^\W\d_]+)?"
+_INITIALS_WITH_STOPS = rf"(?:{_CAPITAL}\. ?){{1,2}}"
+_SURNAME = rf"{_CAPITAL}[^\W\d_]+(?:[-'’][^\W\d_]+)?"
 _LEADING_NAMES = re.compile(
     rf"(?:(?:{_SURNAME},? {_INITIALS_WITH_STOPS}|{_INITIALS_WITH_STOPS}{_SURNAME}\.?)(?:, ?| {_AND} | )?){{1,30}}"
 )

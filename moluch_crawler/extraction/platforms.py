@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from posixpath import splitext
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
@@ -24,6 +25,7 @@ _OJS_PAGES = "about|announcement|article|gateway|index|information|issue|login|o
 _OJS_BY_SCRIPT = re.compile(r".*?/index\.php/[^/]+")
 _OJS_ISSUES = re.compile(r"(.*)/issue/(?:archive|current|view/[^/]+)/?")
 _OJS_CONTENT = re.compile(r"([^?]*)/(?:article|issue)/(?:view\w*|download)/")
+_COPIED_OJS = re.compile(r"/(?:issue/(?:archive|current)|(?:issue|article)/view/\d+)\.html$")
 _OJS_OWN_PAGE = re.compile(rf"/(?:{_OJS_PAGES})(?:/.*)?$")
 _PART_OF_A_JOURNAL = re.compile(
     r"(?:ar[ck]?hi[vw]\w*|issues?|articles?|papers?|volumes?|contents?|current|about|contacts?|authors?|abstracts?"
@@ -48,8 +50,10 @@ _CURRENT_IN_PORTAL = re.compile(r"(/[^/]+)/issue/current/?")
 _OLD_PAGER = re.compile(r"issuesPage=(\d+)")
 _DEAD_END = re.compile(
     r"/(?:log-?(?:in|out)|sign-?(?:in|up)|register|wp-login|password-login|user|search|simple-search|discover"
-    r"|set-?(?:locale|lang\w*)|citationstylelanguage|cite|export|bibtex|ris|print|feed|rss|atom|gateway|cart|share"
+    r"|set-?(?:locale|lang\w*)|citationstylelanguage|cite|export|bibtex|ris|feed|rss|atom|gateway|cart|share"
     r"|download|bitstreams?|galley|pdf|viewer|viewcontent|statistics|cgi|oai)(?:\.\w+)?(?:[/?]|$)"
+    # Law reviews keep their issues under /print.
+    r"|[^/]/print(?:\.\w+)?/?(?:\?|$)|/print/\d+/?$"
     r"|[?&]q=(?![^&]*(?:/|%2F))"
     r"|[?&](?:query|search|print|replytocom|share|verb|format=(?:ris|bib\w*|pdf|rss|feed|endnote))(?:[=&]|$)",
     re.I,
@@ -124,7 +128,10 @@ def home_of(
     is_laid_out_as_ojs = any(each.endswith("/issue/archive") for each in paths) and any(
         "/article/view/" in each or "/issue/view/" in each for each in (here, *paths)
     )
-    if software is Software.OJS or (not software and is_laid_out_as_ojs):
+    if software is Software.OJS and any(map(_COPIED_OJS.search, (here, *paths))):
+        # A static copy of OJS has neither its URLs nor its endpoint.
+        software = None
+    elif software is Software.OJS or (not software and is_laid_out_as_ojs):
         return _ojs_home(url, own, *_place_in_ojs(here, paths, language))
     if software:
         return _repository_home(url, software, links, is_article)
@@ -240,6 +247,12 @@ def _root_by_links(path: str, links: Sequence[PageLink], is_article: bool) -> st
     """
     root = _plain_root(path, is_article)
     linked = [(urlsplit(link.url).path, link.text) for link in links]
+    folder, suffix = splitext(path)
+    has_a_folder = any(
+        each.startswith(f"{folder}/") and names_issues(each[len(folder) :]) for each, _ in linked
+    )
+    if suffix and has_a_folder and not _PART_OF_A_JOURNAL.fullmatch(folder.rpartition("/")[2]):
+        return folder
     others = [each.rstrip("/") for each, _ in linked if each.rstrip("/") != path.rstrip("/")]
     leads_further = root in others if is_article else any(_is_within(each, root) for each in others)
     if leads_further:
@@ -270,9 +283,18 @@ def route_of(home: Home, link: PageLink, link_text: str = "") -> Route | None:
     if home.is_ojs:
         return ojs_route(home, link.url)
     name, root = _name_of(link.key), front_of(home).name
-    if not f"{name}/".startswith((f"{root}/", f"{root}?")) or _DEAD_END.search(name[len(root) :]):
+    if not f"{name}/".startswith((f"{root}/", f"{root}?", f"{root}.htm")) or _DEAD_END.search(
+        name[len(root) :]
+    ):
         return None
     return None if _LANGUAGE_NAME.fullmatch(link_text) else Route(link.url, name)
+
+
+def name_in(home: Home, url: str) -> str | None:
+    """Return the name of the journal's page at this URL, or None if a crawl would not request it."""
+    link = page_link(url)
+    route = link and (route_of(home, link) or item_route(home, link))
+    return route.name if route else None
 
 
 def item_route(home: Home, link: PageLink) -> Route | None:

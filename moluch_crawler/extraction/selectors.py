@@ -33,6 +33,8 @@ from moluch_crawler.record import ALL_FIELDS, LIST_FIELDS
 from moluch_crawler.utils.text import NOT_IN_XML
 
 _NOT_ON_A_PAGE = ("url", "source", "fetched_at")
+_NOT_IN_AN_ENTRY = ("author_ids", "text", "references")
+_ENTRIES = "entries."
 _XPATH = re.compile(r"[(\s]*(?:\.{0,2}/|[\w-]+\(|[a-z-]+::(?!text|attr))")
 _FUNCTION = re.compile(r"""(?:"[^"]*"|'[^']*')|([A-Za-z][\w:-]*)\s*\(""")
 _NAMESPACES = {"re": "http://exslt.org/regular-expressions", "set": "http://exslt.org/sets"}
@@ -49,7 +51,17 @@ class Selectors:
         """Validate a mapping from field names to selectors, and raise `WrongUsage` for a wrong one."""
         if not isinstance(mapping, Mapping):
             raise WrongUsage('Selectors must be pairs of a field and a selector, such as {"title": "h1"}.')
-        return cls(tuple(sorted(_checked(field, selector) for field, selector in mapping.items())))
+        entries = mapping.get("entries")
+        if isinstance(entries, Mapping):
+            mapping = {**mapping, **{f"{_ENTRIES}{name}": each for name, each in entries.items()}}
+            mapping.pop("entries")
+        pairs = tuple(sorted(_checked(field, selector) for field, selector in mapping.items()))
+        of_entries = {field.removeprefix(_ENTRIES) for field, _ in pairs if field.startswith(_ENTRIES)}
+        if of_entries and not of_entries >= {"each", "title"}:
+            raise WrongUsage(
+                'The table [entries] needs `each` and `title`, such as each = "div.paper" and title = "h3".'
+            )
+        return cls(pairs)
 
     def as_dict(self) -> dict[str, str]:
         return dict(sorted(dict(reversed(self._pairs)).items()))
@@ -62,21 +74,39 @@ class Selectors:
 
     def select(self, document: Document) -> dict[str, Found[Any]]:
         """Return the value of each field whose selector matches something usable on the page."""
-        if not self or document.tree.root is None:
-            return {}
+        pairs = [pair for pair in self._pairs if not pair[0].startswith(_ENTRIES)]
+        return _select(document, _Copy(document.tree.root), pairs) if pairs and document.tree.root else {}
+
+    def entries(self, document: Document) -> list[dict[str, Any]]:
+        """Return the values of each entry of a listing. `url` is the link to the article's own page."""
+        pairs = {
+            name.removeprefix(_ENTRIES): each
+            for name, each in self.as_dict().items()
+            if name.startswith(_ENTRIES)
+        }
+        if not pairs or document.tree.root is None:
+            return []
         page = _Copy(document.tree.root)
-        selected: dict[str, Found[Any]] = {}
-        for field, selector in self._pairs:
-            if field in selected:
-                continue
-            try:
-                matches = page.matches(_compiled(selector))
-            except (etree.XPathError, re.error, TypeError, ValueError) as error:
-                raise _broken(field, selector, error) from error
-            texts = _files(document, matches) if field == "pdf_url" else _texts(field, matches)
+        entries = page.matches("entries.each", pairs.pop("each"), as_copies=True)
+        found = (
+            _select(document, page, pairs.items(), within=each)
+            for each in entries
+            if not isinstance(each, str)
+        )
+        return [{name: each.value for name, each in values.items()} for values in found if "title" in values]
+
+
+def _select(
+    document: Document, page: "_Copy", pairs: Iterable[tuple[str, str]], within: Any = None
+) -> dict[str, Found[Any]]:
+    selected: dict[str, Found[Any]] = {}
+    for field, selector in pairs:
+        if field not in selected:
+            matches = page.matches(field, selector, within)
+            texts = _files(document, matches) if field in ("url", "pdf_url") else _texts(field, matches)
             if value := value_of(field, texts):
                 selected[field] = Found(value, f"selector {selector}")
-        return selected
+    return selected
 
 
 NO_SELECTORS = Selectors()
@@ -84,6 +114,8 @@ NO_SELECTORS = Selectors()
 
 def _checked(field: object, selector: object) -> tuple[str, str]:
     known = [name for name in ALL_FIELDS if name not in _NOT_ON_A_PAGE]
+    if str(field).startswith(_ENTRIES):
+        known = [_ENTRIES + name for name in ("each", "url", *known) if name not in _NOT_IN_AN_ENTRY]
     if field in _NOT_ON_A_PAGE:
         raise WrongUsage(f"The field `{field}` does not come from the page's text. Remove its selector.")
     if not isinstance(field, str) or field not in known:
@@ -157,15 +189,19 @@ class _Copy:
                 else:
                     last.tail = text or None
 
-    def matches(self, xpath: Callable[[Any], Any]) -> list[LexborNode | str]:
-        result = xpath(self._root)
+    def matches(self, field: str, selector: str, within: Any = None, *, as_copies: bool = False) -> list[Any]:
+        """Return the elements or texts that the selector matches in the page, or from the copied element `within`."""
+        try:
+            result = _compiled(selector)(self._root if within is None else within)
+        except (etree.XPathError, re.error, TypeError, ValueError) as error:
+            raise _broken(field, selector, error) from error
         if not isinstance(result, list):
             return [f"{result:.0f}".replace("nan", "") if isinstance(result, float) else str(result)]
         # An element inside another match would only repeat a part of its text.
         elements = {match for match in result if match in self._originals}
         outermost = {element for element in elements if elements.isdisjoint(element.iterancestors())}
         kept = (match for match in result if isinstance(match, str) or match in outermost)
-        return [match if isinstance(match, str) else self._originals[match] for match in kept]
+        return [match if as_copies or isinstance(match, str) else self._originals[match] for match in kept]
 
 
 def _child(parent: Any, tag: str) -> Any:

@@ -1,16 +1,20 @@
 """Reads teasers: what a listing says about each article beside its link, such as the byline or the first lines."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import filterfalse
 from operator import attrgetter
+from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.text import BLOCK_TAGS, clean
+from moluch_crawler.utils.text import letters
 from moluch_crawler.utils.urls import MAX_ANCHOR_LENGTH
 
 LONGEST_TEASER = 3_000
+_MOST_CHANGED_SHARE = 0.25
 _MAX_NODES = 500
 _LONGEST_LABEL = 20
 _SEVERAL = ""
@@ -47,6 +51,17 @@ def teasers_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, str]:
         pieces = _texts(entry, skipped_id=None if is_card else link.mem_id)
         teasers[key] = clean("".join(pieces))[:LONGEST_TEASER]
     return teasers
+
+
+def checksum_of(teaser: str) -> int:
+    """Return a checksum of a teaser's words. Digits are left out, because a teaser may show a count of views."""
+    return crc32(re.sub(r"\d+", "", letters(teaser)).encode())
+
+
+def changed_teasers(old: Mapping[str, int], new: Mapping[str, int]) -> list[str]:
+    """Return the keys whose checksums differ. If many do, it is the layout that has changed, and there are none."""
+    changed = [key for key in old.keys() & new.keys() if old[key] != new[key]]
+    return changed if len(changed) <= max(1, _MOST_CHANGED_SHARE * len(old)) else []
 
 
 def _entry(node: LexborNode, key: str, owners: dict[int, str], *, is_label: bool) -> list[LexborNode]:

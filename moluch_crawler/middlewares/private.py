@@ -10,6 +10,7 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
+from moluch_crawler.extensions.responses import SAVED_COPY
 from moluch_crawler.extensions.run import Run, RunComponent
 from moluch_crawler.middlewares.connections import FROM_PRIVATE
 from moluch_crawler.scheduler.requests import PAGE_LINK
@@ -63,7 +64,13 @@ class LinkOriginMiddleware(RunComponent):
         is_private, site = FROM_PRIVATE in response.flags, site_of(response.url)
         starts = self.run.hooks.sites
         exceptions = {}
-        if not is_private and site in starts and site not in self._public_sites:
+        # A saved copy does not say where it came from, and its page has been judged when it was fetched.
+        if (
+            SAVED_COPY not in response.meta
+            and not is_private
+            and site in starts
+            and site not in self._public_sites
+        ):
             self._public_sites.add(site)
             exceptions[site] = False
         async for output in result:

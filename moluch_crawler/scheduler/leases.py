@@ -56,6 +56,8 @@ class Lease:
         self.has_response = False
         """Whether the spider middlewares have seen a response. If not, an errback's output bypasses them."""
         self.is_errback = False
+        self.is_saved_copy = False
+        """Whether the page is read again from the collection, with no request."""
         self.is_collecting = False
         self._failure: PageStatus | None = None
         """The page's status, unless the spider's errback yields something."""

@@ -1,8 +1,11 @@
 """The Scrapy scheduler that keeps its queue in the collection's database."""
 
 import asyncio
+import logging
 import time
 from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Self, cast
 
@@ -16,6 +19,7 @@ from twisted.python.failure import Failure
 from w3lib.url import safe_url_string
 
 from moluch_crawler.errors import PageError, PageSkipped
+from moluch_crawler.extensions.responses import SAVED_COPY
 from moluch_crawler.extensions.run import (
     PAGES_FAILED,
     PAGES_FETCHED,
@@ -139,7 +143,7 @@ class DatabaseScheduler(RunComponent, BaseScheduler):
         if run.is_stopping and status.state is not State.DONE and page.via is not Via.START:
             # What stops the run is probably also what made the page fail.
             status = PageStatus(State.QUEUED)
-        with run.stopping_on_error():
+        with self._stopping_on_any_error():
             self._complete_status(lease, status)
             with run.database.transaction():
                 run.hooks.page_finished(page, status, lease.content)
@@ -149,10 +153,26 @@ class DatabaseScheduler(RunComponent, BaseScheduler):
                 run.queue.acknowledge(page, status, now)
             if status.state is State.FAILED:
                 run.stats.inc_value(PAGES_FAILED)
-            if was_requested and status.state not in (State.QUEUED, State.DISALLOWED):
+            if (
+                was_requested
+                and not lease.is_saved_copy
+                and status.state not in (State.QUEUED, State.DISALLOWED)
+            ):
                 run.stats.inc_value(PAGES_FETCHED)
             run.site_worked |= status.state is State.DONE and page.kind is run.hooks.content_kind
             run.crawler.signals.send_catch_log(page_finished, page=page, status=status)
+
+    @contextmanager
+    def _stopping_on_any_error(self) -> Iterator[None]:
+        """Fail the run if a hook raises. Scrapy would only log it, and the crawl would hang or pass for complete."""
+        try:
+            with self.run.stopping_on_error():
+                yield
+        except Exception as error:
+            logging.getLogger(__name__).exception("A spider's hook has failed")
+            self.run.stop(
+                f"The spider raised {describe(error)}. Correct that, and run again: nothing is lost."
+            )
 
     def _enqueue_unleased(self, request: Request) -> bool:
         """Queue a start request, or one that a component has passed to the engine."""
@@ -201,6 +221,7 @@ class DatabaseScheduler(RunComponent, BaseScheduler):
         except (PageSkipped, ValueError) as error:
             self.acknowledge(lease, status_for(error), was_requested=False)
             return None
+        lease.is_saved_copy = SAVED_COPY in meta
         request.headers.update(self._conditional_headers(page))
         request.meta.update(meta, lease=lease, depth=page.depth)
         if page.via is Via.START:
@@ -210,7 +231,7 @@ class DatabaseScheduler(RunComponent, BaseScheduler):
 
     def _conditional_headers(self, page: Page) -> dict[str, str]:
         is_refreshed = self.run.crawl.phase is Phase.REFRESHING and page.kind is not Kind.REQUEST
-        if not (is_refreshed or page.kind in (Kind.INDEX, Kind.ISSUE)):
+        if not (is_refreshed or page.kind in (Kind.INDEX, Kind.ISSUE) or page.journal_id):
             return {}
         headers = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
         return {name: value for name, value in headers.items() if value}
@@ -277,7 +298,7 @@ class DatabaseScheduler(RunComponent, BaseScheduler):
                 )
 
     def _spider_idle(self) -> None:
-        with self.run.stopping_on_error():
+        with self._stopping_on_any_error():
             self._awaited_starts.clear()
             if self._has_start_finished is None:
                 self._has_start_finished = True

@@ -18,11 +18,12 @@ from sqlalchemy import ColumnElement
 
 from moluch_crawler.errors import Cause, PageError, PageFailed, PageSkipped, WrongUsage
 from moluch_crawler.extensions.checks import Finding, Harvest
-from moluch_crawler.extensions.responses import ANY_TYPE, meta_of
+from moluch_crawler.extensions.responses import ANY_TYPE, SAVED_COPY, meta_of
 from moluch_crawler.extensions.run import Run
 from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage
 from moluch_crawler.extraction.bodies import breaks_off
 from moluch_crawler.extraction.hints import NO_ENTRY_HINTS
+from moluch_crawler.extraction.layout.records import Role
 from moluch_crawler.extraction.not_content import is_bot_check_url, notice_error
 from moluch_crawler.extraction.oai.requests import ACCEPT
 from moluch_crawler.extraction.pages import PageObject
@@ -34,6 +35,12 @@ from moluch_crawler.middlewares.bodies import sitemap_meta
 from moluch_crawler.record import OAI
 from moluch_crawler.spiders.base import HarvestSpider, refuse_redirect_to_bot_check
 from moluch_crawler.spiders.strategies.checks import finish_journal
+from moluch_crawler.spiders.strategies.layout import (
+    has_to_learn,
+    learn_layout,
+    learns_from,
+    merge_repeated_records,
+)
 from moluch_crawler.spiders.strategies.oai_list import Unstored
 from moluch_crawler.spiders.strategies.pages import follow_links, has_partial_sitemap
 from moluch_crawler.spiders.strategies.sequence import begin_pass, take_next_step, try_next_strategy
@@ -50,12 +57,14 @@ from moluch_crawler.store.journals import (
     of_journals,
 )
 from moluch_crawler.store.pages import Page, PageStatus
+from moluch_crawler.store.saved_pages import Stage, download_in
 from moluch_crawler.store.tables import State
 from moluch_crawler.utils.urls import PageLink, bounded, ojs_as_path, page_link, site_of
 from moluch_crawler.utils.values import tick
 
 LIST_TIMEOUT = 120
 """A repository may take this many seconds over one page of a list."""
+_LEARNS, _ROLE, _IS_KNOWN = "learns_layout", "page_role", "is_known_page"
 ERROR_STATUSES = (400, 404, 422)
 """Against the protocol, some repositories send their OAI-PMH errors with these HTTP statuses."""
 
@@ -89,7 +98,13 @@ class AnyJournalSpider(HarvestSpider):
         "selectors",
         "accept_shortfall",
     )
-    components = WebSpider.components
+    components = {
+        **WebSpider.components,
+        "DOWNLOADER_MIDDLEWARES": {
+            **WebSpider.components["DOWNLOADER_MIDDLEWARES"],
+            "moluch_crawler.middlewares.saved.SavedPageMiddleware": 50,
+        },
+    }
 
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
         super().__init__(name, **arguments)
@@ -114,6 +129,13 @@ class AnyJournalSpider(HarvestSpider):
         page = self.read(response, SitemapPage) if is_sitemap else self.read(response)
         if isinstance(page, OaiPage):
             page.add(Additions(self.run.database).of(page.extractions))
+        if isinstance(page, AnyJournalPage) and (meta := meta_of(response)).get(_LEARNS):
+            if role := meta.get(_ROLE):
+                page.take(Role(**role))
+            elif meta.get(_IS_KNOWN) or not page.is_sure:
+                # Its records come from its second reading. Its tags alone would undo what was learnt of a known page.
+                page.validate()
+                return
         yield from page.to_items()
 
     def _requests_to_follow(self, response: Response) -> Iterable[Request]:
@@ -180,6 +202,7 @@ class AnyJournalSpider(HarvestSpider):
 
     def before_finishing(self) -> bool:
         """Move each journal whose pages are all read to its next strategy, or else check it and finish it."""
+        unlearnt = []
         for journal_id in self._sets:
             with self._journal(journal_id) as journal:
                 if journal.row.is_finished or journal.pages.has(State.QUEUED, State.LEASED):
@@ -189,18 +212,29 @@ class AnyJournalSpider(HarvestSpider):
                     continue
                 if journal.current.awaited or site in self.run.abandoned:
                     journal.row.shortfalls = journal.row.shortfalls or ["its host was given up in this run"]
-                elif not try_next_strategy(journal):
+                elif try_next_strategy(journal):
+                    if not journal.pages.has(State.QUEUED):
+                        return True
+                elif has_to_learn(journal):
+                    unlearnt.append(journal)
+                else:
+                    merge_repeated_records(journal)
                     finish_journal(journal, accepts=journal_id in self._accepting)
-                elif not journal.pages.has(State.QUEUED):
-                    return True
-        return self.run.queue.has_pending()
+        for each in unlearnt:
+            self._learn(each)
+        return bool(unlearnt) or self.run.queue.has_pending()
+
+    def _learn(self, journal: Journal) -> None:
+        # This may take minutes, so it is outside the transaction, which would keep all other writers waiting.
+        layout, reselected = learn_layout(journal, self.options)
+        with self._journal(journal.row.id) as latest:
+            latest.progress.layout, latest.current.has_learnt = asdict(layout), True
+            latest.current.reselected += reselected
 
     def request_meta(self, page: Page) -> dict[str, Any]:
         if not (step := step_of(page)):
-            if page.depth and not page.listed:
-                self._traps.refuse_trap(page)
-            return {}
-        meta: dict[str, Any] = {ANY_TYPE: True}
+            return self._meta_of_a_linked_page(page)
+        meta: dict[str, Any] = {ANY_TYPE: True, _LEARNS: True}
         if step is Step.SITEMAP:
             meta |= sitemap_meta(self.settings)
         if step in (Step.IDENTIFY, Step.ADDITIONS, Step.LIST):
@@ -211,6 +245,22 @@ class AnyJournalSpider(HarvestSpider):
         ):
             meta["download_timeout"] = LIST_TIMEOUT
         return meta
+
+    def _meta_of_a_linked_page(self, page: Page) -> dict[str, Any]:
+        with self._journal(page.journal_id) as journal:
+            learns = learns_from(journal, page)
+            is_known = learns and journal.saved.has(page.key)
+            saved = journal.saved.due(page.key) if is_known else None
+        if saved:
+            return {
+                _LEARNS: True,
+                _ROLE: saved.role,
+                SAVED_COPY: download_in(saved),
+                "fetched_at": saved.fetched_at,
+            }
+        if page.depth and not page.listed:
+            self._traps.refuse_trap(page)
+        return {_LEARNS: learns, _IS_KNOWN: is_known}
 
     def prepare_request(self, page: Page, request: Request) -> Request:
         step = step_of(page)
@@ -239,15 +289,20 @@ class AnyJournalSpider(HarvestSpider):
         """Tie the page's articles to its journal, and let the journal's strategy take its next step."""
         if status.state in (State.HELD, State.QUEUED):
             return
-        status.forget_validators()
         with self._journal(page.journal_id) as journal:
             self._journals.add_articles(journal.row.id, status.article_keys)
             if step_of(page):
+                status.forget_validators()
                 self._step_finished(journal, page, status, content)
+            elif journal.saved.due(page.key):
+                self._second_reading_finished(journal, page, status, content)
             elif status.state is State.DONE and content:
                 self._linked_page_finished(journal, page, status, content)
             elif status.state is State.MISSING and _is_needed_archive(journal, page):
                 status.state = State.FAILED
+        if status.state is not State.DONE or status.cause in (Cause.SHOWS_A_PART, Cause.SHOWS_NOTHING):
+            # Otherwise a 304 would keep the page from being examined again.
+            status.forget_validators()
 
     def _step_finished(
         self, journal: Journal, page: Page, status: PageStatus, content: PageObject | None
@@ -285,9 +340,10 @@ class AnyJournalSpider(HarvestSpider):
     def _linked_page_finished(
         self, journal: Journal, page: Page, status: PageStatus, content: PageObject
     ) -> None:
-        if fail_if_article_is_lost(self.run, page, status, content):
-            return
         is_html, is_ojs = isinstance(content, AnyJournalPage), journal.home.is_ojs
+        learns = is_html and learns_from(journal, page)
+        if not learns and fail_if_article_is_lost(self.run, page, status, content):
+            return
         if is_ojs and f"/{ARTICLE}/" in page.key and not (is_html and content.extractions):
             status.fail(f"no article: {content.why_no_article}", Cause.NO_CONTENT)
             return
@@ -296,19 +352,35 @@ class AnyJournalSpider(HarvestSpider):
         if is_ojs and not content.extractions and (error := _fault_of_ojs_listing(journal, content)):
             status.fail(str(error), error.cause)
             return
-        if hints := content.hints:
-            status.reason = "; ".join(hint.text for hint in hints)
-            status.cause = Cause.SHOWS_NOTHING if hints[-1].kind in NO_ENTRY_HINTS else Cause.SHOWS_A_PART
-        elif content.extractions and not content.is_article:
-            status.reason, status.cause = (
-                f"it holds {len(content.extractions)} articles",
-                Cause.SEVERAL_ARTICLES,
-            )
+        if learns:
+            stage = Stage.STORED if status.article_keys else Stage.FETCHED
+            journal.saved.save(page.key, content.download, content.fetched_at, content.found, stage)
+            if status.article_keys:
+                journal.saved.change(page.key, article_keys=list(status.article_keys))
         if not is_ojs:
             routes = ((link, route_of(journal.home, link)) for link in content.links)
             links = [replace(link, key=journal.key_of(route)) for link, route in routes if route]
             self._traps.learn(page, content, links, is_article=bool(content.extractions))
-        follow_links(journal, page, content)
+        _note_hints(status, content)
+        # A page that was read only to enrich an OAI-PMH record leads nowhere.
+        if learns or (is_ojs and not journal.has_oai_record(page)):
+            follow_links(journal, page, content)
+
+    def _second_reading_finished(
+        self, journal: Journal, page: Page, status: PageStatus, content: PageObject | None
+    ) -> None:
+        journal.saved.change(page.key, stage=Stage.READ)
+        status.etag, status.last_modified = page.etag, page.last_modified
+        if status.state is not State.DONE or not isinstance(content, AnyJournalPage) or not content.role:
+            return
+        if (
+            content.role.entries
+            or content.role.copy_of
+            or not fail_if_article_is_lost(self.run, page, status, content)
+        ):
+            journal.saved.change(page.key, article_keys=list(status.article_keys))
+            _note_hints(status, content)
+            follow_links(journal, page, content)
 
     @contextmanager
     def _journal(self, journal_id: int | None) -> Iterator[Journal]:
@@ -323,6 +395,14 @@ class AnyJournalSpider(HarvestSpider):
                 self._journals.save(journal.row)
             if journal.progress.home:
                 self.sites.add(site_of(journal.progress.home.url))
+
+
+def _note_hints(status: PageStatus, content: AnyJournalPage) -> None:
+    if hints := content.hints:
+        status.reason = "; ".join(hint.text for hint in hints)
+        status.cause = Cause.SHOWS_NOTHING if hints[-1].kind in NO_ENTRY_HINTS else Cause.SHOWS_A_PART
+    elif content.extractions and not content.is_article:
+        status.reason, status.cause = f"it holds {len(content.extractions)} articles", Cause.SEVERAL_ARTICLES
 
 
 def _is_needed_archive(journal: Journal, page: Page) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from difflib import get_close_matches
 from itertools import takewhile
 from typing import Any, ClassVar, Self
-from zlib import crc32
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -22,6 +21,7 @@ from moluch_crawler.extraction.hints import HintKind
 from moluch_crawler.extraction.pages import ArticlePage, ListingPage, PageObject
 from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.extraction.sites import JournalSite
+from moluch_crawler.extraction.teasers import changed_teasers, checksum_of
 from moluch_crawler.items import ArticleItem
 from moluch_crawler.middlewares.browser import installed_browser, require_playwright
 from moluch_crawler.spiders.base import FOLLOW, HarvestSpider, refuse_redirect_to_bot_check
@@ -55,7 +55,6 @@ Patterns = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
 
 _DECLARED = ("start_urls", "listings", "articles", "selectors")
 _FLAGS = {"i": re.IGNORECASE, "x": re.VERBOSE, "a": re.ASCII}
-_MOST_CHANGED_SHARE = 0.25
 _NUMBER = re.compile(r"\d+")
 
 
@@ -318,19 +317,13 @@ class JournalSpider(HarvestSpider):
             status.forget_validators()
         # The checks compare the stated count with all the pages of the listing together.
         hints = [hint for hint in listing.hints if hint.kind is not HintKind.COUNT]
-        # Digits are left out, because a teaser may show a count of views.
-        entries = {link.key: crc32(_NUMBER.sub("", letters(link.teaser)).encode()) for link in listed}
+        entries = {link.key: checksum_of(link.teaser) for link in listed}
         if page.kind is Kind.ISSUE and not self.run.crawl.is_new:
             self._requeue_retitled(listed)
-            self._requeue_changed_teasers(self._listings.entries(page.id), entries)
+            if changed := changed_teasers(self._listings.entries(page.id), entries):
+                self.run.pages.requeue_keys(changed, ended_before=self.run.started_at)
         leads = self._count_leads(listing)
         self._listings.record(page.id, len(listed), leads, listing.stated_count, hints, entries)
-
-    def _requeue_changed_teasers(self, old: Mapping[str, int], new: Mapping[str, int]) -> None:
-        """Requeue the articles whose teaser has changed. If many have, it is the layout that has changed."""
-        changed = [key for key in old.keys() & new.keys() if old[key] != new[key]]
-        if changed and len(changed) <= max(1, _MOST_CHANGED_SHARE * len(old)):
-            self.run.pages.requeue_keys(changed, ended_before=self.run.started_at)
 
     def _requeue_retitled(self, links: list[PageLink]) -> None:
         """Requeue the articles whose listed title has changed, unless the listing does not give titles at all."""

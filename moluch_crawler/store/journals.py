@@ -6,12 +6,11 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from functools import cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select, update
 
 from moluch_crawler.errors import Cause
-from moluch_crawler.extraction.oai.additions import Addition
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.store.connection import among, one_of, packed, take_turns, upsert
 from moluch_crawler.store.database import Database
@@ -27,6 +26,9 @@ from moluch_crawler.store.tables import (
     pages,
 )
 from moluch_crawler.store.tables import journal_entries as entries
+
+if TYPE_CHECKING:
+    from moluch_crawler.extraction.oai.additions import Addition
 
 _BATCH = 10_000
 _BY_ID = select(journals).where(journals.c.id == bindparam("journal"))
@@ -142,6 +144,11 @@ def statuses(database: Database) -> list[JournalStatus]:
     """Return the status of every journal, in the order in which they were added."""
     shown = (column for column in journals.c if column.name != "progress")
     return [journal_status(database, row) for row in database.rows(select(*shown).order_by(journals.c.id))]
+
+
+def progresses(database: Database) -> list[Any]:
+    """Return the id and the `progress` of every journal."""
+    return database.rows(select(journals.c.id, journals.c.progress))
 
 
 def of_journals(ids: Sequence[int]) -> ColumnElement[bool]:
@@ -291,7 +298,7 @@ class Additions:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def keep(self, additions: Mapping[str, Addition]) -> None:
+    def keep(self, additions: Mapping[str, "Addition"]) -> None:
         """Add them, or replace those with the same keys."""
         if rows := [{"key": key, "value": value} for key, value in additions.items()]:
             add = upsert(self._database.dialect, oai_additions)
@@ -300,7 +307,7 @@ class Additions:
             )
             self._database.change_each(replacing, rows)
 
-    def of(self, extractions: Iterable[Extraction]) -> dict[str, Addition]:
+    def of(self, extractions: Iterable[Extraction]) -> dict[str, "Addition"]:
         """Return the additions to these records, by key."""
         keys = list({key for each in extractions for key in each.addition_keys})
         return dict(self._database.rows(_ADDITIONS, keys=packed(keys))) if keys else {}
@@ -331,7 +338,15 @@ class JournalPages:
         lost = self._ours & LISTED_BUT_MISSING
         their_listings = self._database.scalars(select(pages.c.listing).where(lost).distinct())
         self._database.change(delete(pages).where(lost))
-        self.requeue([key for key in their_listings if key])
+        self._set_ended(
+            [key for key in their_listings if key], state=State.QUEUED, etag=None, last_modified=None
+        )
+
+    def forget_missing(self, keys: Sequence[str]) -> None:
+        """Delete those of the pages that the site does not have."""
+        self._database.change(
+            delete(pages).where(self._ours, pages.c.state == State.MISSING, one_of(pages.c.key, keys))
+        )
 
     def try_again(self) -> None:
         """Requeue the pages that failed or were disallowed, and the expected pages that were skipped."""
@@ -344,6 +359,20 @@ class JournalPages:
         """Requeue those of the pages that have ended."""
         self._set_ended(keys, state=State.QUEUED)
 
+    def requeue_stale(self, keys: Sequence[str], ended_before: int) -> None:
+        """Requeue those of the pages that were read, and not since that tick."""
+        is_stale = (pages.c.state == State.DONE) & (pages.c.ended_at < ended_before)
+        if keys:
+            again = update(pages).where(self._in_crawl, is_stale, one_of(pages.c.key, keys))
+            self._database.change(again.values(state=State.QUEUED))
+
+    def requeue_read(self, key: str) -> bool:
+        """Requeue the page unless it has failed, and return whether it is queued."""
+        read = update(pages).where(
+            self._in_crawl, pages.c.key == key, pages.c.state.in_([State.DONE, State.QUEUED])
+        )
+        return bool(self._database.change(read.values(state=State.QUEUED)))
+
     def mark_expected(self, keys: Sequence[str]) -> None:
         """Mark those of the pages that have ended as expected, so that a failure counts as a missing article."""
         self._set_ended(keys, listed=True)
@@ -351,15 +380,14 @@ class JournalPages:
     def fail(self, keys: Sequence[str], reason: str | None = None) -> None:
         """Mark those of the pages that have ended as expected and failed. With no reason, each keeps its own."""
         why = {"reason": reason, "cause": Cause.NO_CONTENT} if reason else {}
-        self._set_ended(keys, state=State.FAILED, listed=True, **why)
+        self._set_ended(keys, state=State.FAILED, listed=True, etag=None, last_modified=None, **why)
 
-    def of_one_article(self, keys: Sequence[str]) -> set[str]:
-        """Return the keys of those pages that hold exactly one article. One with several has a `cause` that says
-        so.
-        """
-        is_article = pages.c.article_key.is_not(None) & pages.c.cause.is_(None)
-        query = select(pages.c.key).where(self._in_crawl, one_of(pages.c.key, keys), is_article)
-        return set(self._database.scalars(query)) if keys else set()
+    def replace_article(self, old: str, new: str | None) -> None:
+        """Make the pages and the journals of one article refer to another, which has taken its place."""
+        self._database.change(
+            update(pages).where(self._ours, pages.c.article_key == old).values(article_key=new)
+        )
+        self._database.change(delete(journal_articles).where(journal_articles.c.article_key == old))
 
     def rows(self, but_not: str) -> Iterator[Any]:
         """Yield the journal's pages, except those whose keys start with `but_not`."""

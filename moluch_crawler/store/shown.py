@@ -18,18 +18,16 @@ class Shown:
 
     def __init__(self, database: Database, crawl_id: int, journal_id: int) -> None:
         self._database, self._id = database, journal_id
-        self.listings = CrawlState(database, crawl_id, "shown")
-        """The entries and links of each page that is not one article's own, by its key."""
+        self.listings = CrawlState(database, crawl_id, "listing")
+        """The links of each page that is not one article's own, by its key."""
         self.mapped_at = CrawlState(database, crawl_id, "mapped at")
         """When the last pass began in which a sitemap named the page, by its key."""
-        self.suspects = CrawlState(database, crawl_id, "suspects")
+        self.rereads = CrawlState(database, crawl_id, "rereads")
         """The keys of the pages that the next pass reads again, by the journal's id."""
 
     def pages(self, but_not: str) -> dict[str, Any]:
         """Return the journal's pages by key, except those whose keys start with `but_not`."""
-        shown = pages.c[
-            "key", "url", "state", "listed", "article_key", "listing", "cause", "alias_of", "ended_at"
-        ]
+        shown = pages.c["key", "url", "state", "listed", "article_key", "listing", "alias_of"]
         query = select(*shown).where(
             pages.c.journal_id == self._id, ~pages.c.key.startswith(but_not, autoescape=True)
         )
@@ -37,8 +35,11 @@ class Shown:
 
     def articles(self) -> Iterator[Any]:
         """Yield what tells the journal's stored articles apart."""
-        shown = articles.c["key", "url", "title", "title_en", "pdf_url", "source"]
-        yield from self._database.rows(select(*shown).where(of_journals([self._id])))
+        shown = articles.c[
+            "key", "url", "title", "authors", "year", "number", "pages", "source", "run_id", "id"
+        ]
+        for rows in self._database.batches(select(*shown).where(of_journals([self._id])), _BATCH):
+            yield from rows
 
 
 def values_of(state: CrawlState, keys: Sequence[str]) -> dict[str, Any]:

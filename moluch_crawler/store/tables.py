@@ -13,6 +13,7 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -227,6 +228,24 @@ journal_entries = Table(
 # What an OAI-PMH endpoint says of a record or a set beyond Dublin Core.
 oai_additions = Table(
     "oai_additions", metadata, Column("key", _Key, primary_key=True), Column("value", _Json, nullable=False)
+)
+
+# A copy of each page of a journal whose layout is learnt. The body is last, as SQLite reads a row from its start.
+saved_pages = Table(
+    "saved_pages",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("key", _Key, nullable=False, unique=True),  # the page's
+    Column("journal_id", Integer, nullable=False),
+    Column("stage", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("content_type", Text, nullable=False),
+    Column("fetched_at", Text),
+    Column("article_keys", _Json),  # of the records that it gave when it was last read
+    Column("role", _Json),
+    Column("found", _Json, nullable=False),  # what the rules for a single page have found on it
+    Column("body", LargeBinary, nullable=False),  # compressed with zlib
+    Index("saved_pages_of_journal", "journal_id", "id"),
 )
 
 visits = Table(

@@ -4,7 +4,7 @@ import re
 import shutil
 import textwrap
 from collections.abc import AsyncIterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -17,10 +17,11 @@ from twisted.python.failure import Failure
 
 from moluch_crawler.errors import MoluchError, PageError, PageMoved, WrongUsage
 from moluch_crawler.extensions.responses import download_of
+from moluch_crawler.extraction.any_journal import AnyJournalPage
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.pages import Download, ExtractionOptions, PageObject
 from moluch_crawler.extraction.result import Extraction, PageTooComplex
-from moluch_crawler.extraction.sites import ANY_SITE, MOLUCH, KnownSites, Site
+from moluch_crawler.extraction.sites import ANY_SITE, MOLUCH, AnyJournalSite, KnownSites, Site
 from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.scheduler.failures import status_for
 from moluch_crawler.settings import DOWNLOAD_MAXSIZE
@@ -36,6 +37,7 @@ from moluch_crawler.tools.doctor.file import (
     read_doctor_file,
 )
 from moluch_crawler.tools.launch import check_settings
+from moluch_crawler.tools.layouts import KnownJournals, give_roles
 from moluch_crawler.utils.console import counted, print_lines, print_text, printable, printable_json, say
 from moluch_crawler.utils.files import DataFolder, typed_path
 from moluch_crawler.utils.urls import Kind, parse_url, site_of
@@ -74,7 +76,17 @@ def inspect(
     else:
         page, fetched_at = _get_page(target, url, process)
         sites, options = _rules_for_page(page.url, process.settings, chosen)
-        _show_page(page, sites, options, as_json=as_json, fetched_at=fetched_at)
+        with ExitStack() as stack:
+            database = _open_collection(process.settings, stack)
+            if chosen.spider is None and KnownJournals(database).of(page.url).id:
+                sites = [AnyJournalSite()]
+            _show_page(page, sites, options, database, as_json=as_json, fetched_at=fetched_at)
+
+
+def _open_collection(settings: Settings, stack: ExitStack) -> Database | None:
+    with suppress(NoCollection):
+        return stack.enter_context(Database(DataFolder.from_settings(settings).database))
+    return None
 
 
 def _rules_for_page(
@@ -202,6 +214,7 @@ def _show_page(
     download: Download,
     sites: Sequence[Site],
     options: ExtractionOptions,
+    database: Database | None,
     *,
     as_json: bool,
     fetched_at: str | None = None,
@@ -219,6 +232,9 @@ def _show_page(
         except PageError as error:
             reason, listing = str(error), None
             continue
+        for layout in give_roles([page], [], database) if isinstance(page, AnyJournalPage) else ():
+            for line in layout.lines():
+                say(f"Learnt layout: {line}")
         if page.extractions:
             return _print_records(page.extractions, fetched_at, as_json)
         reason, listing = page.why_no_article, page if page.is_listing else None
@@ -279,7 +295,11 @@ def _show_doctor_file(
         page = next((each for each in saved.pages if each.url.rstrip("/") == url.rstrip("/")), None)
         if not page:
             raise WrongUsage(f"{path} has no page {url} . Its findings.json lists those that it has.")
-        _show_page(page.download, [site], options, as_json=as_json)
+        again = next((each for each in extract_again(saved, site, options) if each.page is page), None)
+        if again and again.extractions:
+            _print_records(again.extractions, None, as_json)
+        else:
+            _show_page(page.download, [site], options, None, as_json=as_json)
     else:
         _show_all(saved.report, extract_again(saved, site, options), as_json)
 

@@ -45,6 +45,7 @@ class JournalHarvest:
         self.stored = journal_status(journal.run.database, journal.row).stored
         self.records = journal.records.count_by_state()
         self.has_article_pages = False
+        self.has_read_pages = self.now.strategy in (SITEMAP, LINKS) and not self.now.is_list_whole
         self.unread = PageCount()
         self.dead = PageCount()
         """The unread pages that are articles which the site does not have, or does not allow."""
@@ -55,12 +56,17 @@ class JournalHarvest:
         """The keys of the unread pages that are articles."""
         self.shown = SiteCount(journal)
         self._count_pages()
-        self.unrecorded = self.shown.unrecorded(but_not=self.lost_pages)
+        self.unrecorded = [each for each in self.shown.unrecorded() if each.target not in self.lost_pages]
+        self.empty_issues, self.cut_listings = self.shown.empty_issues(), self.shown.cut_listings()
         cursor = journal.progress.cursor
         self.pending = journal.records.pending(journal.run.crawl.id) if cursor else (0, "", None)
         # The repository says which of its records are gone, and a page that failed may have listed any article.
         is_all_read = not (cursor or journal.progress.readings or self.now.failures or self.hiding.count)
-        is_all_read &= self.unread.count == self.dead.count and not journal.run.hooks.is_sample
+        is_all_read &= (
+            self.unread.count == self.dead.count
+            and not (self.empty_issues or self.cut_listings)
+            and not journal.run.hooks.is_sample
+        )
         self.gone = self.shown.gone() if is_all_read and self.now.page_url else []
         self.missing = self.pending[0] + self.lost_articles + len(self.unrecorded)
         withdrawn, _ = journal.records.gone(RecordState.DELETED, RecordState.UNLISTED)
@@ -82,6 +88,11 @@ class JournalHarvest:
 
     def _count_pages(self) -> None:
         journal, home = self.journal, self.journal.progress.home
+        # A page that is gone, and that nothing leads to any more, is not missed.
+        missing = (page for page, _ in _pages(journal) if page.state == State.MISSING and page.listing)
+        journal.pages.forget_missing(
+            [page.key for page in missing if not self.shown.is_shown(page.key) and not page.article_key]
+        )
         article_shapes = _mark_expected_pages(journal, self.shown) if home and not home.is_ojs else set()
         for page, shape in _pages(journal):
             self.has_article_pages |= bool(page.article_key)
@@ -95,7 +106,9 @@ class JournalHarvest:
                 continue
             has_record = bool(journal.records.accounted_for([page.key]))
             is_article = page.listed and (f"/{ARTICLE}/" in page.key or shape in article_shapes)
-            self.lost_articles += is_article and not (page.article_key or has_record)
+            self.lost_articles += is_article and not (
+                page.article_key or has_record or page.key in self.shown.has_a_record
+            )
             if has_record and not self.now.enriches:
                 continue
             self.unread.add(page)
@@ -134,7 +147,8 @@ def partial_sitemap(harvest: JournalHarvest) -> Iterator[Finding]:
     journal, now = harvest.journal, harvest.now
     if not has_partial_sitemap(journal) or now.is_list_whole:
         return
-    if journal.home.is_ojs and LINKS in now.used:
+    if journal.home.is_ojs:
+        # Its archive has been read, and a page of that which failed is reported.
         return
     if SITEMAP in now.used and sitemaps_of(journal).are_outdone_by_links(journal.row.id):
         return
@@ -168,9 +182,25 @@ def unread_pages(harvest: JournalHarvest) -> Iterator[Finding]:
 def unrecorded_entries(harvest: JournalHarvest) -> Iterator[Finding]:
     """Report what the listings show as articles, and has no record."""
     if entries := harvest.unrecorded:
-        example = f"«{entries[0].title[:100]}» on {entries[0].listing_url}"
+        example = f"«{entries[0].title[:100]}» on {harvest.shown.url_of(entries[0].key)}"
         text = f"no record was made of {counted(len(entries), 'listed article')}, such as {example}"
         yield Finding(text, kind="entries", size=len(entries))
+
+
+def empty_issues(harvest: JournalHarvest) -> Iterator[Finding]:
+    """Report the issues whose pages list no article, as when an issue is one PDF or its page shows an error."""
+    if keys := harvest.empty_issues:
+        text = (
+            f"no article is listed for {counted(len(keys), 'issue')}, such as {harvest.shown.url_of(keys[0])}"
+        )
+        yield Finding(text, kind="issues", size=len(keys))
+
+
+def cut_listings(harvest: JournalHarvest) -> Iterator[Finding]:
+    """Report the listings whose HTML stops before its end."""
+    if keys := harvest.cut_listings:
+        text = f"the page is cut short for {counted(len(keys), 'listing')}, such as {harvest.shown.url_of(keys[0])}"
+        yield Finding(text, kind="cut", size=len(keys))
 
 
 def short_pagers(harvest: JournalHarvest) -> Iterator[Finding]:
@@ -211,9 +241,6 @@ def hints_of_more(harvest: JournalHarvest) -> Iterator[Finding]:
     if now.is_from_an_article and harvest.expected == 1 and now.used == [LINKS]:
         text = f"no link under {harvest.journal.home.at('/')} leads to a second article"
         yield Finding(f"{text}, so give the journal's home page", kind="home", size=0)
-    if now.is_in_doubt and now.via == SITEMAP and not has_partial_sitemap(harvest.journal):
-        text = "its pages link to articles that its sitemap lacks, so crawl it without -a via"
-        yield Finding(text, kind="sitemap", size=0)
 
 
 def left_out(harvest: JournalHarvest) -> Iterator[Finding]:
@@ -250,6 +277,8 @@ JOURNAL_CHECKS = (
     pending_records,
     unread_pages,
     unrecorded_entries,
+    empty_issues,
+    cut_listings,
     short_pagers,
     stated_counts,
     hints_of_more,
@@ -279,6 +308,8 @@ def source_of_count(harvest: JournalHarvest) -> str | None:
     lacks_a_number = (
         harvest.hiding.count
         or shown.short_pagers
+        or harvest.empty_issues
+        or harvest.cut_listings
         or any(partial_sitemap(harvest))
         or harvest.unread.count > len(harvest.lost_pages)
     )
@@ -316,7 +347,10 @@ def finish_journal(journal: Journal, *, accepts: bool) -> None:
         True,
         (harvest.expected + harvest.tolerated + harvest.unshown if source else 0) or None,
     )
-    harvest.shown.keep_suspects(harvest.unrecorded, harvest.stated)
+    if harvest.has_read_pages:
+        unrecorded = (key for each in harvest.unrecorded for key in (each.key, each.target) if key)
+        harvest.shown.keep_rereads([*harvest.stated, *unrecorded])
+    journal.saved.forget_unknown()
     row.door = "+".join(now.used) or (row.door if harvest.stored else None)
     row.shortfalls = texts[Grade.SHORTFALL]
     row.notes = [*(f"Accepted: {text}." for text in texts[Grade.ACCEPTED]), *now.notes, *texts[Grade.WARNING]]
@@ -354,7 +388,9 @@ def _mark_expected_pages(journal: Journal, shown: SiteCount) -> set[str]:
     has_sitemap = SITEMAP in journal.current.used
     missing, without_article, hiding = [], [], []
     for page, shape in _pages(journal):
-        if page.state in (State.FAILED, *_NOT_SERVED) and shape in shapes | listings:
+        if page.state in (State.FAILED, *_NOT_SERVED) and (
+            shape in shapes | listings or page.key in shown.has_a_record
+        ):
             missing.append(page.key)
         elif page.state != State.DONE:
             continue

@@ -20,7 +20,6 @@ from moluch_crawler.extraction.platforms import (
 )
 from moluch_crawler.extraction.sitemaps import SitemapPage
 from moluch_crawler.record import OAI
-from moluch_crawler.spiders.strategies.listings import requeue_suspects
 from moluch_crawler.spiders.strategies.oai import (
     additions_received,
     identify_received,
@@ -56,7 +55,6 @@ def begin_pass(journal: Journal, new: HarvestPass) -> None:
     journal.pages.forget("" if new.is_refresh else journal.step_prefix)
     journal.pages.forget_lost()
     journal.pages.try_again()
-    requeue_suspects(journal)
     journal.records.want_failed_again()
     journal.row.is_finished, journal.row.shortfalls, journal.row.notes = False, [], []
     journal.request_step(Step.START, requests.first_for(journal.row.address), via=Via.START)

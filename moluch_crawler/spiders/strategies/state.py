@@ -12,6 +12,7 @@ from moluch_crawler.spiders.strategies.oai_additions import AdditionsCursor
 from moluch_crawler.spiders.strategies.oai_list import OaiCursor
 from moluch_crawler.store.journals import JournalPages, JournalRow, OaiRecords
 from moluch_crawler.store.pages import Page
+from moluch_crawler.store.saved_pages import SavedPages
 from moluch_crawler.store.tables import Via
 from moluch_crawler.utils.urls import Kind, PageLink, bounded, site_of
 
@@ -79,7 +80,10 @@ class HarvestPass:
     is_list_whole: bool = False
     is_in_doubt: bool = False
     """Whether a page has linked to an article that the cheaper strategies did not give."""
-    rereads: int = 0
+    has_learnt: bool = False
+    """Whether the layout has been learnt in this pass. It is learnt again if pages are fetched after that."""
+    reselected: list[str] = field(default_factory=list)
+    """The URLs of the listings that new selectors have read."""
     notes: list[str] = field(default_factory=list)
 
 
@@ -106,15 +110,27 @@ class JournalProgress:
     """How many records that list lacked of its stated size."""
     absent: list[str] = field(default_factory=list)
     """The URLs that were tried as endpoints in vain."""
+    layout: dict[str, Any] = field(default_factory=dict)
+    """The site's `Layout`, as it was last learnt."""
     accepted: dict[str, int] = field(default_factory=dict)
     """The size up to which each kind of finding has been accepted."""
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         classes = {"current": HarvestPass, "home": Home, "cursor": OaiCursor, "additions": AdditionsCursor}
+        if "current" in stored:
+            # Earlier releases counted the listings that an update read.
+            stored = stored | {
+                "current": {key: each for key, each in stored["current"].items() if key != "rereads"}
+            }
         return cls(
             **stored | {name: kind(**stored[name]) for name, kind in classes.items() if stored.get(name)}
         )
+
+
+def page_key(journal_id: int, name: str) -> str:
+    """Return the key in the queue of a journal's page, given its route's name."""
+    return bounded(f"{journal_id} {name}")
 
 
 def step_of(page: PageLink) -> Step | None:
@@ -131,6 +147,7 @@ class Journal:
         self.progress = JournalProgress.from_json(row.progress)
         self.records = OaiRecords(run.database, row.id)
         self.pages = JournalPages(run.database, run.crawl.id, row.id)
+        self.saved = SavedPages(run.database, row.id)
         self.step_prefix = f"{row.id} {_STEP} "
 
     @property
@@ -143,7 +160,7 @@ class Journal:
         return self.progress.home
 
     def key_of(self, route: Route) -> str:
-        return bounded(f"{self.row.id} {route.name}")
+        return page_key(self.row.id, route.name)
 
     def page_for(self, route: Route, depth: int = 0, found_on: str | None = None) -> Page:
         """Return the row for one of the journal's pages. An issue or an article is expected to be there."""
@@ -169,6 +186,10 @@ class Journal:
         by_key = {self.key_of(route): route for route in routes}
         given = self.records.received(list(by_key)) if by_key and self.progress.readings else set()
         return [route for key, route in by_key.items() if key not in given]
+
+    def has_oai_record(self, page: Page) -> bool:
+        """Return whether OAI-PMH has given the page's record, or has said that it is deleted."""
+        return bool(self.progress.readings and self.records.accounted_for([page.key]))
 
     def queue(self, routes: Sequence[Route], depth: int, found_on: str | None = None) -> int:
         """Queue the URLs, and return how many are new. A failure of an issue or an article counts as missing."""

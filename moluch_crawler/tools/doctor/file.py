@@ -22,6 +22,7 @@ from scrapy.http import Response
 from moluch_crawler import __version__
 from moluch_crawler.errors import MoluchError, PageError, PageFailed
 from moluch_crawler.extensions.responses import content_type_of
+from moluch_crawler.extraction.any_journal import AnyJournalPage
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.pages import Download, ExtractionOptions, PageObject
@@ -29,6 +30,7 @@ from moluch_crawler.extraction.result import Extraction, PageTooComplex
 from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.extraction.sites import Site
 from moluch_crawler.store.tables import State
+from moluch_crawler.tools.layouts import give_roles
 from moluch_crawler.utils.credentials import is_secret, masks_of_value, replaced, secret_parameters
 from moluch_crawler.utils.files import replacing
 from moluch_crawler.utils.urls import Kind
@@ -264,7 +266,10 @@ def _is_notice(page: SavedPage) -> bool:
 
 def extract_again(file: DoctorFile, site: Site, options: ExtractionOptions) -> list[ExtractedPage]:
     """Extract the file's successful responses again, by the current rules."""
-    return [_extract(page, site, options) for page in file.pages if 200 <= page.status < 300]
+    pages = [_extract(page, site, options) for page in file.pages if 200 <= page.status < 300]
+    dead = [(page.url, None) for page in file.pages if page.status in (404, 410)]
+    give_roles([each.content for each in pages if isinstance(each.content, AnyJournalPage)], dead, None)
+    return pages
 
 
 def _extract(page: SavedPage, site: Site, options: ExtractionOptions) -> ExtractedPage:

@@ -14,6 +14,7 @@ from scrapy import Spider
 from scrapy.crawler import CrawlerProcessBase
 
 from moluch_crawler.errors import Cause, WrongUsage
+from moluch_crawler.extraction.layout.learning import Layout
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.record import ALL_FIELDS, OAI, PAPER_FIELDS
 from moluch_crawler.scheduler.failures import next_step
@@ -85,6 +86,7 @@ def _report(sample: Sample) -> tuple[list[str], list[str], str]:
         problems.append(f"A harvest would miss articles, as at {missing[0]}. {audit.next_step}.")
     sections = [
         [*_robots(sample), *estimate.lines],
+        _layouts(sample),
         _fields(extractions),
         _records(extractions),
         _named(
@@ -103,6 +105,11 @@ def _report(sample: Sample) -> tuple[list[str], list[str], str]:
     else:
         conclusion = "By this sample, a harvest would be complete. Compare the records with their pages, then start it."
     return [line for section in sections if section for line in (*section, "")], problems, conclusion
+
+
+def _layouts(sample: Sample) -> list[str]:
+    lines = [line for row in sample.journals for line in Layout(**row.progress.get("layout", {})).lines()]
+    return ["The layout that was learnt:", *(f"  {line}" for line in lines)] if lines else []
 
 
 def _has_unread_listings(sample: Sample) -> bool:

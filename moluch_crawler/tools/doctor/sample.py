@@ -114,6 +114,9 @@ class Sample:
 
     def admits(self, page: Page) -> bool:
         """Return whether the page is fetched. Start pages, sitemaps and the steps of a strategy need no choosing."""
+        if page.key in self.visits and self.visits[page.key].status.state is State.DONE:
+            # Its second reading costs no request.
+            return True
         if page.key not in self._chosen:
             step = step_of(page) if page.journal_id else None
             if page.via is Via.START or (
@@ -221,7 +224,8 @@ class Sample:
         return chosen
 
     def page_started(self, page: Page) -> None:
-        self._current = self.visits[page.key] = Visit(page)
+        first = self.visits.get(page.key, Visit(page))
+        self._current = self.visits[page.key] = Visit(page, requests=first.requests, seconds=first.seconds)
         self._page_started_at = time.monotonic()
         if page.via is Via.START and page.kind is Kind.ISSUE and (name := self.issue_name(page)):
             self.issues.setdefault(name, [])

@@ -1,6 +1,7 @@
 """Reads the responses in the WARC files by the current rules, on all cores, in the order of writing."""
 
 import sys
+import zlib
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future
@@ -8,16 +9,17 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 from urllib.parse import urljoin
 
 from jsonschema import Draft7Validator
 from w3lib.url import safe_url_string
 
-from moluch_crawler.errors import MoluchError, PageError, PageMissing, PageMoved
-from moluch_crawler.extraction.any_journal import OaiPage
+from moluch_crawler.errors import MoluchError, PageError, PageMissing, PageMoved, PageSkipped
+from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
 from moluch_crawler.extraction.oai.additions import Addition
-from moluch_crawler.extraction.pages import Download, ExtractionOptions
+from moluch_crawler.extraction.pages import Download, ExtractionOptions, PageObject
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.sites import KnownSites, Site
 from moluch_crawler.record import ISSUE_PAGE, NO_PROVENANCE, SCHEMA, Provenance, Record, without_nulls
@@ -77,6 +79,10 @@ class Result:
     """This is False for a page that is not supposed to be an article."""
     redirects_to: str | None = None
     is_one_of_several: bool = False
+    is_dead: bool = False
+    """This is true if the site has no HTML page at the URL."""
+    unread: tuple[Download, dict[str, Any]] | None = None
+    """This holds a page, compressed, and its `found`, if only its role can say what records it gives."""
     additions: Mapping[str, Addition] | None = None
     """An OAI-PMH response may give these for the records of later responses."""
     incomplete: Extraction | None = None
@@ -115,33 +121,46 @@ def _read(response: Archived, rules: Rules) -> list[Result]:
         response.url, response.fetched_at, response.sequence, link.key if is_article else None, link.key
     )
     if not 200 <= response.status < 300:
+        result.is_dead = response.status in (404, 410)
         if location := response.header("Location"):
             _note_redirect(result, replaced(location.encode("latin-1"), rules.unmasked))
         return [result]
     try:
         page = rules.site.page_object(_download_of(response, rules), rules.options)
-        extractions = page.extractions
+        if isinstance(page, AnyJournalPage) and page.needs_its_role:
+            page.validate()
+            result.unread = page.download._replace(body=zlib.compress(page.download.body, 1)), page.found
+            return [result]
+        _ = page.extractions
     except (PageError, BrokenBody, TooLarge) as error:
         result.reason = str(error)[:_MAX_REASON_LENGTH]
         # A 404 or a redirect in the body is not a failure, just as one in the status line is not.
         result.is_expected = is_article and not isinstance(error, PageMissing | PageMoved)
+        result.is_dead = isinstance(error, PageMissing | PageSkipped)
         if isinstance(error, PageMoved):
             _note_redirect(result, error.location.encode(errors="replace"))
     except Exception as error:
         # As in a crawl, a fault in a rule fails that page, and no other.
         result.reason = f"{type(error).__name__}: {error}"[:_MAX_REASON_LENGTH]
     else:
-        if isinstance(page, OaiPage) and not extractions:
-            result.additions = page.answer.additions
-        if extractions and (isinstance(page, OaiPage) or extractions[0].record["source"] == ISSUE_PAGE):
-            results = [replace(result, is_one_of_several=True) for _ in extractions]
-            for each, extraction in zip(results, extractions, strict=True):
-                _set_record(each, extraction, rules)
-            return results
-        if extractions:
-            _set_record(result, extractions[0], rules)
-        else:
-            result.reason, result.is_expected = page.why_no_article, False
+        return results_of(page, result, rules.years)
+    return [result]
+
+
+def results_of(page: PageObject, result: Result, years: Ranges | None = None) -> list[Result]:
+    """Fill in the result of a page that could be read. A page with several records gets a copy for each."""
+    extractions = page.extractions
+    if isinstance(page, OaiPage) and not extractions:
+        result.additions = page.answer.additions
+    if extractions and (isinstance(page, OaiPage) or extractions[0].record["source"] == ISSUE_PAGE):
+        results = [replace(result, is_one_of_several=True) for _ in extractions]
+        for each, extraction in zip(results, extractions, strict=True):
+            _set_record(each, extraction, years)
+        return results
+    if extractions:
+        _set_record(result, extractions[0], years)
+    else:
+        result.reason, result.is_expected = page.why_no_article, False
     return [result]
 
 
@@ -163,7 +182,7 @@ def schema_error(record: Record) -> str | None:
     return fault and f"{'.'.join(map(str, fault.absolute_path))}: {fault.message}"
 
 
-def _set_record(result: Result, extraction: Extraction, rules: Rules) -> None:
+def _set_record(result: Result, extraction: Extraction, years: Ranges | None) -> None:
     """Put the record into the result, or else the reason why the schema rejects it."""
     record = extraction.record
     record["fetched_at"] = result.fetched_at
@@ -175,7 +194,7 @@ def _set_record(result: Result, extraction: Extraction, rules: Rules) -> None:
         extraction.provenance,
         extraction if extraction.addition_keys else None,
     )
-    result.is_out_of_scope = bool(rules.years and record["year"] and record["year"] not in rules.years)
+    result.is_out_of_scope = bool(years and record["year"] and record["year"] not in years)
 
 
 _Job = tuple[Span, Rules]

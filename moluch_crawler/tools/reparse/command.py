@@ -20,9 +20,11 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.options import save_selectors, stored_options
 from moluch_crawler.store.reparse import Corrections, Refusal, open_reparse_state
+from moluch_crawler.store.saved_pages import scratch_tables
 from moluch_crawler.store.statistics import cache_counts
 from moluch_crawler.store.warc.reader import Damage
 from moluch_crawler.tools.reparse.archives import WarcFile, read_all, warc_files
+from moluch_crawler.tools.reparse.deferred import DeferredPages
 from moluch_crawler.tools.reparse.replay import FieldChange, Replay
 from moluch_crawler.utils.console import counted, printable, printable_json, say
 from moluch_crawler.utils.files import DataFolder
@@ -159,11 +161,14 @@ def reparse(
         with (
             open_reparse_state(corrections.known_urls(), corrections.dropped()) as state,
             closing(read_all(files, known, options, max_body_bytes, start_urls(database))) as batches,
+            scratch_tables() as new_table,
         ):
-            replay = Replay(database, state)
+            replay, deferred = Replay(database, state), DeferredPages(database, options, new_table)
             for batch in batches:
-                replay.apply(batch.results)
+                replay.apply(deferred.hold_back(batch.results))
                 _add_damage(damage, batch.damage)
+            for results in deferred.results():
+                replay.apply(results)
             fixed = replay.finish()
             outcomes = state.outcomes()
             regressed, unreadable = (UnreadablePages.of(state.refusals(own=own)) for own in (True, False))

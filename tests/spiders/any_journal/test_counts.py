@@ -24,6 +24,7 @@ TITLES = [
 PROSE = "<p>The editors accept manuscripts by e-mail throughout the year, and answer within a month.</p>"
 MENU = '<td><a href="rules.pdf">How to send us your work</a><br><a href="aims">Our aims and scope</a></td>'
 LINKED = '<li><a href="{0}">{1}</a><br>Jane Doe</li>'
+UNLINKED = f"<li><b>{TITLES[3]}</b><br>Mary Major</li>"
 
 
 def html(heading, body):
@@ -41,26 +42,44 @@ def journal(name, rest="", recorded=2, **others):
     return {f"/{name}/{path}": body for path, body in (pages | others).items()}
 
 
-def test_an_entry_with_no_record_is_missing_until_it_has_one(tmp_path):
+def test_an_entry_that_leads_to_no_article_page_is_a_record(tmp_path):
     sites = {
         "refused": journal("refused", LINKED.format("rot", TITLES[3]), rot=html(TITLES[3], PROSE * 3)),
         "file": journal("file", f'<li><a href="rot.pdf">{TITLES[3]}</a></li>'),
-        "beside": journal("beside", f'<li>{TITLES[3]} <a href="rot.pdf">PDF</a></li>'),
         "elsewhere": journal("elsewhere", LINKED.format("http://127.0.0.2/rot", TITLES[3])),
-        "dropped": journal("dropped", f"<li><b>{TITLES[3]}</b><br>Mary Major</li>"),
+    }
+    pages = {path: body for each in sites.values() for path, body in each.items()}
+    with serve(site_of_pages(pages)) as server:
+        harvest = Harvest(tmp_path, server, *(f"/{name}/" for name in sites))
+    assert (harvest.counts, harvest.problems) == ([("links", 3, 3)] * len(sites), [])
+    assert sorted(
+        (each["url"].split("/", 3)[3], each["authors"])
+        for each in harvest.records
+        if each["title"] == TITLES[3]
+    ) == [
+        ("elsewhere/contents", ["Jane Doe"]),
+        ("file/contents", []),
+        ("refused/rot", ["Jane Doe"]),
+    ]
+
+
+def test_an_entry_with_no_record_is_missing_until_it_has_one(tmp_path):
+    sites = {
+        "beside": journal("beside", f'<li>{TITLES[3]} <a href="rot.pdf">PDF</a></li>'),
+        "dropped": journal("dropped", UNLINKED),
     }
     pages = {path: body for each in sites.values() for path, body in each.items()}
     with serve(site_of_pages(pages)) as server:
         short = Harvest(tmp_path, server, *(f"/{name}/" for name in sites))
-        again = Harvest(tmp_path, server, "/file/")
-        pages["/refused/rot"] = paper(TITLES[3])
-        mended = Harvest(tmp_path, server, "/refused/")
+        again = Harvest(tmp_path, server, "/beside/")
+        pages |= journal("dropped", LINKED.format("rot", TITLES[3]), rot=paper(TITLES[3]))
+        mended = Harvest(tmp_path, server, "/dropped/")
     assert short.counts == [("links", 2, 3)] * len(sites)
     for row in short.rows:
         assert f"1 listed article, such as «{TITLES[3]}» on {row.address}contents" in row.shortfalls[0]
         assert row.notes == ["Expected by the entries of its listings."]
     assert TITLES[3] in again.problems[0]
-    assert (mended.counts[0], mended.problems) == (("links", 3, 3), [])
+    assert (mended.counts[1], mended.problems) == (("links", 3, 3), [])
 
 
 def test_news_paperwork_and_people_are_not_missing_articles(tmp_path):
@@ -76,7 +95,11 @@ def test_news_paperwork_and_people_are_not_missing_articles(tmp_path):
         recorded=4,
         board=html("Editorial board", "".join(LINKED.format(each[:4], each) for each in people)),
         **{each[:4]: html(each, PROSE) for each in people},
-        **{"9": html(news, PROSE)},
+        **{
+            "9": html(
+                news, "<p>From this year on, all articles of the Annals are listed in the Forestry Index.</p>"
+            )
+        },
     )
     posts = "".join(
         f'<h2><a href="{at}">{title}</a></h2>' for at, title in [*enumerate(TITLES[:4]), (9, news)]
@@ -120,7 +143,7 @@ def test_a_stated_count_is_expected(tmp_path):
 
 
 def test_a_journal_whose_name_ends_in_news_still_lists_articles(tmp_path):
-    pages = journal("les", f'<li><a href="rot.pdf">{TITLES[3]}</a></li>')
+    pages = journal("les", UNLINKED)
     pages["/les/contents"] = pages["/les/contents"].replace("<body>", "<body><h1>Forest News</h1>")
     with serve(site_of_pages(pages)) as server:
         assert Harvest(tmp_path, server, "/les/").counts == [("links", 2, 3)]
@@ -188,7 +211,7 @@ def test_the_doctor_does_not_vouch_for_entries_with_no_record_or_listings_that_i
         return work.run("doctor", "journal", "-a", start, "-s", "DOWNLOAD_DELAY=0", "-o", file)
 
     with serve(site_of_pages({})) as server:
-        short = doctor("short", journal("les", f'<li><a href="rot.pdf">{TITLES[3]}</a></li>'))
+        short = doctor("short", journal("les", UNLINKED))
         large = doctor("large", journal("les") | {f"/les/{at}": paper(f"Pine {at}") for at in range(2, 20)})
     assert f"no record was made of 1 listed article, such as «{TITLES[3]}»" in short.exits(1).out + short.err
     assert "Whether a crawl of it is complete cannot be known" in large.exits(0).out + large.err

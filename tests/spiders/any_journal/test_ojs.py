@@ -35,8 +35,8 @@ def breaking(site, broken):
     ("door", "options", "first", "later"),
     [
         ("oai", {}, 12, 11),
-        ("sitemap", {"has_oai": False}, 300, 35),
-        ("links", {"has_oai": False, "has_sitemap": False}, 312, 35),
+        ("sitemap", {"has_oai": False}, 300, 50),
+        ("links", {"has_oai": False, "has_sitemap": False}, 312, 50),
     ],
 )
 def test_each_door_keeps_its_budget_and_finds_a_late_addition(tmp_path, door, options, first, later):
@@ -45,7 +45,7 @@ def test_each_door_keeps_its_budget_and_finds_a_late_addition(tmp_path, door, op
         whole = Harvest(tmp_path, server, LES)
         host.now += timedelta(days=7)
         host.publish("les", issue=26, count=8)
-        host.publish("les", issue=23)
+        host.publish("les", issue=2)
         update = Harvest(tmp_path, server, LES)
     assert (whole.counts, whole.problems, whole.row.first_year) == ([(door, 250, 250)], [], 2000)
     assert (update.counts, update.problems, update.new) == ([(door, 259, 259)], [], 9)

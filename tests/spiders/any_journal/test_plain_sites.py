@@ -2,12 +2,11 @@
 
 import pytest
 
-from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.pages import Download, ExtractionOptions
 from moluch_crawler.extraction.platforms import home_of, route_of
-from moluch_crawler.extraction.publishers.contents import articles_on
 from moluch_crawler.extraction.sites import AnyJournalSite
 from moluch_crawler.extraction.software import Software
+from moluch_crawler.tools.layouts import give_roles
 from tests.spiders.any_journal.crawling import Harvest
 from tests.spiders.web.crawling import page, paper
 from tests.spiders.web.test_private import servers  # noqa: F401
@@ -37,7 +36,11 @@ def issue(layout, entries=ENTRIES, heading="Том 3, № 2 (2021)"):
 
 
 def records_on(html):
-    return [each.record for each in articles_on(Document(html, "http://127.0.0.1/v/2"), "issue-page")]
+    reading = AnyJournalSite().page_object(
+        Download("http://127.0.0.1/v/2", html.encode()), ExtractionOptions()
+    )
+    give_roles([reading], [], None)
+    return [each.record for each in reading.extractions]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -154,11 +157,16 @@ def test_a_plain_site_by_links_and_its_update(tmp_path):
     pages = plain_journal(issues) | {"/les/article/2": Response(404), "/les/article/4": page(title="Blank")}
     with serve(site_of_pages(pages)) as server:
         short = Harvest(tmp_path, server, "/les/article/7")
-        server.site = site_of_pages(plain_journal(issues | {7: [14, 15, 99], 9: [18, 19]}))
+        server.site = site_of_pages(plain_journal(issues | {4: [8, 9, 99], 9: [18, 19]}))
         update = Harvest(tmp_path, server, "/les/article/7")
         Harvest(tmp_path, server, "/les/")
         quiet = Harvest(tmp_path, server, "/les/")
-    assert (quiet.counts[1], quiet.problems, len(quiet.paths) < 16) == (("links", 19, 19), [], True)
+    listings = 11
+    assert (quiet.counts[1], quiet.problems, len(quiet.paths) <= listings + 12) == (
+        ("links", 19, 19),
+        [],
+        True,
+    )
     assert (short.counts, len(short.problems)) == ([("links", 14, 16)], 1)
     assert (update.counts, update.problems) == ([("links", 19, 19)], [])
     assert not any(

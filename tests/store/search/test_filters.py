@@ -164,6 +164,7 @@ def test_an_older_collection_learns_first_dates_own_types_and_its_texts(
             "DROP TABLE lists",
             "DROP TABLE labels",
             "DROP TABLE oai_additions",
+            "DROP TABLE saved_pages",
             "DROP TABLE tallies",
             "DROP TABLE article_search_parts",
             *of_sqlite,

@@ -1,0 +1,13 @@
+"""Learns a site's layout from all of its pages together, and reads each page by it.
+
+Read the modules in this order:
+
+- `lines` gives each visible line of a page its slot, which is its place in the site's template.
+- `pieces` splits a line into titles, names, pages and the like, with the help of `words` and `bylines`.
+- `template` finds the boilerplate, and settles each doubtful piece by the other lines in its slot.
+- `heads` pairs titles with names, `entries` cuts a listing at those pairs, and `outline` sums up the page.
+- `site_pages` holds the outlines, and `papers` reads a page as one article's own.
+- `lists` decides which entries are articles, and `works` joins those that are the same article.
+- `learning` takes the votes of all pages, and gives each page its role.
+- `records` makes a page's records from its role.
+"""

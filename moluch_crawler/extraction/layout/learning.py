@@ -1,0 +1,284 @@
+"""Learns a site's layout from its pages, and says what each page is: an article's own, a listing, or neither."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, MutableMapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+from zlib import crc32
+
+from moluch_crawler.extraction.languages import is_cyrillic
+from moluch_crawler.extraction.layout import words
+from moluch_crawler.extraction.layout.bylines import names_in
+from moluch_crawler.extraction.layout.entries import SELECTED, Entry, EntryList
+from moluch_crawler.extraction.layout.heads import AFTER, BEFORE, UNSIGNED, Pattern
+from moluch_crawler.extraction.layout.lists import Contents, Listed, Verdict, is_detailed, stray_bylines
+from moluch_crawler.extraction.layout.outline import Outline, is_numbered
+from moluch_crawler.extraction.layout.papers import SlotVotes, likeness
+from moluch_crawler.extraction.layout.pieces import Kind
+from moluch_crawler.extraction.layout.records import Role
+from moluch_crawler.extraction.layout.site_pages import PageFacts, SitePages
+from moluch_crawler.extraction.layout.template import SAMPLE
+from moluch_crawler.extraction.layout.works import Work, Works, without_language
+from moluch_crawler.extraction.platforms import shape_of
+from moluch_crawler.utils.text import letters
+
+_PATTERNS_SHOWN = _FEWEST_OF_A_SHAPE = 3
+_HEAD_PIECES = 10
+_SIDES = {AFTER: "the authors after it", BEFORE: "the authors before it", UNSIGNED: "no authors"}
+_SITE_WIDE = ("abstract", "keywords")
+_IDENTIFYING = ("title", "authors", "year", "pages", "doi", "volume", "number")
+
+
+@dataclass
+class Layout:
+    """What was learnt about a site, as it is stored and shown."""
+
+    listings: list[tuple[str, int, int]] = field(default_factory=list)
+    """The commonest patterns of entries: the slot of the title, the side of the authors, and how many have it."""
+    slots: dict[str, str] = field(default_factory=dict)
+    """The slot of each field on an article's page."""
+
+    def lines(self) -> Iterator[str]:
+        """Describe the layout for a user."""
+        for slot, side, count in self.listings:
+            learnt = f"have the title in {_quoted(slot)}, and {_SIDES[side]}"
+            yield f"{count:,} of the entries {'come from the selectors' if slot == SELECTED.slot else learnt}."
+        for name, slot in self.slots.items():
+            yield f"An article's page has its {name} in {_quoted(slot)}."
+
+
+def _quoted(slot: str) -> str:
+    return f"«{slot.strip(' |')}»"
+
+
+class Learner:
+    """Takes the votes of a journal's pages, and then gives each one its role."""
+
+    def __init__(self, site: SitePages) -> None:
+        self._site, new_table = site, site.new_table
+        self._verdicts: MutableMapping[str, list[Verdict]] = new_table()
+        self._listed_as: MutableMapping[str, Verdict] = new_table()
+        """For each entry's own page, the verdict on the entry's list."""
+        self._mismatched: MutableMapping[str, bool] = new_table()
+        """The pages that do not show the title by which a list of articles leads to them."""
+        self._roles: MutableMapping[str, Role] = new_table()
+        self._works = Works(new_table(), new_table())
+        self._accepted: Counter[Pattern] = Counter()
+        self._shapes: Counter[str] = Counter()
+        """The URL shapes of a sample of the listed articles' pages."""
+        self._tagged_values: Counter[tuple[str, str]] = Counter()
+        self.layout = Layout()
+
+    def roles(self) -> Iterator[tuple[str, Role]]:
+        """Yield the name and the role of each page."""
+        self._site.cut()
+        self._judge_lists()
+        for name in sorted(filter(self._may_list, self._site), key=self._rank_of):
+            self._add_listed_works(name)
+        self._learn_slots()
+        self._add_unlisted_works()
+        self._assign_works()
+        for name, facts in self._site.facts.items():
+            role = self._roles.get(name, Role())
+            if self._site.has_outline(name) and not (role.is_article or role.copy_of):
+                self._describe(name, facts, role)
+            yield name, role
+
+    # --- The listings
+
+    def _judge_lists(self) -> None:
+        is_scholarly = self._site.template.is_scholarly
+        for name in self._site:
+            self._judge(name, is_scholarly=is_scholarly)
+        # A site that has some lists of articles is a journal, whatever it calls itself.
+        for name in self._site if self._accepted and not is_scholarly else ():
+            if Verdict.UNCLEAR in self._verdicts[name]:
+                self._judge(name, is_scholarly=True)
+        self.layout.listings = [(*each, count) for each, count in self._accepted.most_common(_PATTERNS_SHOWN)]
+
+    def _judge(self, name: str, *, is_scholarly: bool) -> None:
+        outline = self._site.outline(name)
+        verdicts = self._verdicts.get(name, [Verdict.UNCLEAR] * len(outline.lists))
+        for at, entry_list in enumerate(outline.lists):
+            if verdicts[at] is not Verdict.UNCLEAR:
+                continue
+            listed = Listed(entry_list, name, outline, self._site)
+            verdict = verdicts[at] = listed.judge(is_scholarly=is_scholarly)
+            if verdict is Verdict.ARTICLE and not entry_list.in_frame:
+                self._accepted[entry_list.pattern] += len(entry_list.entries)
+            if verdict in (Verdict.ARTICLE, Verdict.ELSEWHERE):
+                for own in filter(None, map(listed.own_page, entry_list.entries)):
+                    if self._listed_as.get(own.name) is not Verdict.ARTICLE:
+                        self._listed_as[own.name] = verdict
+        self._verdicts[name] = verdicts
+
+    def _may_list(self, name: str) -> bool:
+        """Return whether the page's lists count. Those on an article's page are of related or cited works."""
+        facts, lists = self._site.facts[name], self._site.outline(name).lists
+        if facts.is_tagged or any(each.pattern == SELECTED for each in lists):
+            return not facts.is_tagged
+        if self._listed_as.get(name) is Verdict.ARTICLE:
+            return False
+        # The rules for a single page may have taken the first entry of a listing for the page's own article.
+        accepted = (
+            each
+            for each, verdict in zip(lists, self._verdicts[name], strict=True)
+            if verdict is Verdict.ARTICLE
+        )
+        titles = (entry.title for each in accepted if len(each.entries) > 1 for entry in each.entries)
+        return (
+            not facts.found
+            or facts.paper.is_a_listing
+            or any(likeness(each, facts.found["title"]) for each in titles)
+        )
+
+    def _rank_of(self, name: str) -> tuple[bool, ...]:
+        """Rank first the listings in the site's own language whose URLs will last. Their entries give the values."""
+        outline = self._site.outline(name)
+        titles = " ".join(
+            entry.title[:40] for each in outline.lists for entry in each.entries if entry.authors
+        )
+        return (
+            bool(titles) and is_cyrillic(titles) != self._site.is_cyrillic,
+            not is_numbered(outline.issue),
+            not re.search(r"\d", name.partition("/")[2]),
+            without_language(name) != name,
+        )
+
+    def _add_listed_works(self, name: str) -> None:
+        outline, role = self._site.outline(name), Role()
+        judged = list(zip(outline.lists, self._verdicts[name], strict=True))
+        unclear = [each for each, verdict in judged if verdict is Verdict.UNCLEAR]
+        accepted = [each for each, verdict in judged if verdict is Verdict.ARTICLE]
+        accepted += [each for each in unclear if self._has_a_usual_pattern(each, outline)]
+        main = max(
+            (each for each in accepted if not each.in_frame), key=lambda each: len(each.entries), default=None
+        )
+        for each in outline.lists:
+            if each in accepted or each in unclear:
+                self._add_entries(
+                    Contents(Listed(each, name, outline, self._site), each in accepted, main), role
+                )
+        if main:
+            role.missing |= {f"what {each.text} wrote": None for each in stray_bylines(outline, main)}
+            role.selectors = self._site.selectors_of(name)
+        self._roles[name] = role
+
+    def _has_a_usual_pattern(self, entry_list: EntryList, outline: Outline) -> bool:
+        """Return whether a list that is unclear by itself is set as the lists of articles on other pages are."""
+        is_detailed_list = entry_list.pattern.side != UNSIGNED and any(map(is_detailed, entry_list.entries))
+        return self._accepted[entry_list.pattern] > 2 and (outline.names_an_issue or is_detailed_list)
+
+    def _add_entries(self, contents: Contents, role: Role) -> None:
+        """Add the articles of a list, and note in `role` what looks like an article and cannot be a record."""
+        listed, site = contents.listed, self._site
+        for entry, work in zip(listed.entry_list.entries, _works_of(listed), strict=True):
+            own, target = listed.own_page(entry), site.first_target(entry, listed.name)
+            work.page = own.name if own else None
+            verdict = contents.judge(entry, own)
+            if verdict is Verdict.ARTICLE:
+                self._works.add(work)
+                if not listed.entry_list.in_frame:
+                    _note_entry(
+                        role, entry, None if target or not entry.urls else site.name_of(entry.urls[0])
+                    )
+            elif verdict is Verdict.UNCLEAR and not self._works.find(work):
+                role.missing[entry.title] = target
+            elif contents.is_accepted and target and not own:
+                self._mismatched[target] = True
+
+    # --- The articles' own pages
+
+    def _learn_slots(self) -> None:
+        votes = SlotVotes()
+        for name, fields in islice(((work.page, work.fields) for work in self._works if work.page), SAMPLE):
+            paper, found, _, _ = self._site.facts[name]
+            self._shapes[shape_of(name)] += 1
+            self._tagged_values.update((each, str(found[each])) for each in _SITE_WIDE if each in found)
+            if (at := paper.title_at(fields["title"])) is not None:
+                votes.add(paper, at, fields | found)
+        self.layout.slots = votes.winners()
+
+    def _add_unlisted_works(self) -> None:
+        """Add the pages that no entry leads to, if the rules take them for articles or they fit the articles' slots."""
+        for name, facts in self._site.facts.items():
+            if self._works.has_page(name) or self._roles.get(name, Role()).entries:
+                continue
+            paper, found = facts.paper, facts.found
+            at = paper.in_slot(self.layout.slots.get("title"), Kind.TEXT)
+            if not (facts.is_tagged or self._is_one_article(name, facts, at)):
+                continue
+            is_stale = at is not None and (not found or paper.title_at(found["title"]) is None)
+            fields = paper.values(at, self.layout.slots) if is_stale else found
+            work = Work({key: fields[key] for key in _IDENTIFYING if key in fields}, page=name)
+            # An author's page that cites a listed article is not that article's page.
+            known = self._works.find(work)
+            if not known or known.page or facts.is_tagged or paper.parts > 1:
+                self._works.add(work)
+
+    def _is_one_article(self, name: str, facts: PageFacts, title_at: int | None) -> bool:
+        """Return whether a page without tags is an article, though no list of articles leads to it."""
+        paper, heading = facts.paper, next(iter(self._site.outline(name).headings), "")
+        if facts.is_news or self._listed_as.get(name) is Verdict.ELSEWHERE or words.PAPERWORK.search(heading):
+            return False
+        if not facts.found:
+            fits = title_at is not None and self._shapes[shape_of(name)] >= _FEWEST_OF_A_SHAPE
+            return fits and bool(paper.byline(title_at or 0)) and paper.parts > 0 and not paper.is_a_listing
+        at = paper.title_at(facts.found["title"])
+        is_cited = at is None or (not paper.pieces[at].is_prominent and at > 0)
+        return not (is_cited and names_in(heading)) and not words.PAPERWORK.search(facts.found["title"])
+
+    def _assign_works(self) -> None:
+        for work in self._works:
+            if work.listing and not work.page:
+                role = self._roles[work.listing]
+                role.printed.append(work.fields)
+                self._roles[work.listing] = role
+        for work in self._works:
+            # An issue with a title and editors of its own may have passed for an article in the archive.
+            if work.page and len(self._roles.get(work.page, Role()).printed) < 2:
+                self._roles[work.page] = self._role_of(work.page, work)
+            for name in work.copies:
+                if not self._roles.get(name, Role()).printed:
+                    self._roles[name] = Role(copy_of=work.page or work.listing)
+
+    def _role_of(self, name: str, work: Work) -> Role:
+        paper, found, _, _ = self._site.facts[name]
+        most = max(2, self._shapes.total() / 2)
+        return Role(
+            is_article=True,
+            listed=work.fields if work.listing else {},
+            shown=paper.values(paper.title_at(work.fields["title"]), self.layout.slots),
+            site_wide=[each for each in _SITE_WIDE if self._tagged_values[each, str(found.get(each))] > most],
+        )
+
+    def _describe(self, name: str, facts: PageFacts, role: Role) -> None:
+        """Add to the role of a page that is no article what the checks need to know of it."""
+        outline, paper = self._site.outline(name), facts.paper
+        role.names_an_issue, role.is_an_issue = outline.names_an_issue, self._site.is_linked_as_an_issue(name)
+        has_a_head = paper.parts > 1 and any(piece.names for piece in paper.pieces[:_HEAD_PIECES])
+        is_other = role.entries or facts.is_news or outline.is_about_the_site
+        role.may_be_an_article = not is_other and (
+            has_a_head or not paper.has_text or name in self._mismatched
+        )
+
+
+def _works_of(listed: Listed) -> Iterator[Work]:
+    """Yield a work for each entry. A file or a DOI that several entries share is the issue's, and is left out."""
+    entries = listed.entry_list.entries
+    files, dois = Counter(each.file for each in entries), Counter(each.fields.get("doi") for each in entries)
+    for position, entry in enumerate(entries):
+        shared = {"pdf_url": files[entry.file] > 1, "doi": dois[entry.fields.get("doi")] > 1}
+        fields: dict[str, Any] = {name: value for name, value in entry.fields.items() if not shared.get(name)}
+        place = f"{without_language(listed.name)} {position} of {len(entries)}"
+        yield Work(fields, listed.name, file="" if shared["pdf_url"] else entry.file, place=place)
+
+
+def _note_entry(role: Role, entry: Entry, dead_link: str | None) -> None:
+    role.entries.append(crc32(letters(entry.title).encode()))
+    if dead_link:
+        role.dead_links.append(dead_link)
+    if entry.holds_another:
+        role.missing[f"what follows {entry.title}"] = None

@@ -1,0 +1,214 @@
+"""Reads a page as lines of styled text. Each line has a slot, which is its place in the site's template."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from moluch_crawler.extraction.document import Document, base_of
+from moluch_crawler.extraction.text import (
+    BLOCK_TAGS,
+    HEADINGS,
+    Edge,
+    Line,
+    Markup,
+    Run,
+    by_markup,
+    read_lines,
+)
+from moluch_crawler.utils.urls import resolved
+
+ICON = "\ufffc"
+"""This stands for a link that has only a picture or an arrow."""
+MOST_LINES = 50_000
+_BLOCKS_OF_A_SLOT = 3
+_STATE_CLASS = re.compile(r"odd|even|first|last|active|current|selected|open|show|collapsed?|clearfix", re.I)
+_FRAME = re.compile(
+    r"(?:^|\s)(?:(?:main|site|page|left|right|top|primary)[-_]?)?(?:side-?bar|navbar|menu|breadcrumbs?|footer|widget)"
+    r"(?:[-_]?(?:left|right|first|second|area|wrap\w*|\d))?(?:$|\s)",
+    re.I,
+)
+_ROLES = {
+    "author": re.compile(r"author|avtor|autor|byline|creator", re.I),
+    "title": re.compile(r"title|titel|titulo|headline|heading|nazvan", re.I),
+}
+_BOLD = re.compile(r"font-weight ?: ?(?:bold|[6-9]00)|(?:^|[ -])bold\b")
+_ARROWS = re.compile(r"[>›→►]*|»{2,}")
+_SPACES = re.compile(r"\s+")
+_FOOTNOTE_MARK = re.compile(r"[\d*†‡§,;) a-e]{1,9}")
+
+
+class Span(NamedTuple):
+    """A part of a line that is in one style."""
+
+    start: int
+    end: int
+    style: str
+    """This has the words `link`, `bold`, `italic`, `author` and `title` that apply, and the element's class."""
+    url: str
+    is_raised: bool
+
+
+@dataclass(slots=True)
+class SlottedLine:
+    """A visible line, which no longer needs the parsed page."""
+
+    text: str
+    spans: list[Span]
+    slot: str
+    closeness: float
+    """How tightly the markup binds it to the line before. Mostly that is the depth of their common ancestor."""
+    heading: int
+    in_frame: bool
+    """Whether it is in a menu, a sidebar or a footer."""
+
+
+class _Block(NamedTuple):
+    names: tuple[str, ...] = ()
+    heading: int = 0
+    in_frame: bool = False
+    role: str = ""
+
+
+class _Classes:
+    """Names the elements of a page by their classes."""
+
+    def __init__(self, body: LexborNode) -> None:
+        self._uses = Counter(
+            name for node in body.css("[class]") for name in node.attrs.sget("class").split()
+        )
+
+    def of(self, node: LexborNode) -> str:
+        """Return the element's first class that is not a state, without a number that only this element has."""
+        names = (name for name in node.attrs.sget("class").split() if not _STATE_CLASS.fullmatch(name))
+        name = next(names, "")
+        return name and "." + (name if self._uses[name] > 2 else re.sub(r"\d+", "", name))
+
+
+def slotted_lines(document: Document) -> list[SlottedLine]:
+    """Return the page's visible lines."""
+    if not (body := document.tree.body):
+        return []
+    blocks, base, classes = {body.mem_id: _Block()}, base_of(document), _Classes(body)
+    lines: list[SlottedLine] = []
+    last_block = None
+    for line in read_lines(body, layout=partial(_with_styles, classes)):
+        block = _described(line.block, blocks, classes)
+        text, spans = _spans_of(line, base, block.role)
+        is_set_off = line.block.mem_id != last_block and _follows_a_rule(line.block)
+        closeness = line.shared_depth + 0.5 * line.continues - 0.4 * is_set_off
+        slot = " > ".join(block.names)
+        lines.append(SlottedLine(text, spans, slot, closeness, block.heading, block.in_frame))
+        last_block = line.block.mem_id
+        if len(lines) == MOST_LINES:
+            break
+    # A wrapper around the whole page may be named after the sidebar that it holds.
+    if all(line.in_frame for line in lines[len(lines) // 4 : -len(lines) // 4]):
+        for each in lines:
+            each.in_frame = False
+    return lines
+
+
+def _with_styles(
+    classes: _Classes, node: LexborNode, tag: str, outer: Markup, block: LexborNode, runs: list[Run]
+) -> tuple[Edge, Markup]:
+    """Read an element as `by_markup` does, and keep its style in the markup's `role`."""
+    if tag == "br" or not node.is_element_node:
+        return "break" if tag == "br" else "none", outer
+    edge, inner = by_markup(node, tag, outer, block, runs)
+    looks = f"{node.attrs.sget('class')} {node.attrs.sget('style')}"
+    words = outer.role.split()
+    if tag in ("b", "strong", "th", "dt", "summary") or _BOLD.search(looks):
+        words.append("bold")
+    if tag not in BLOCK_TAGS:
+        words += filter(None, (_role_of(node), classes.of(node), "small" * (tag == "small")))
+    inner = inner._replace(role=" ".join(dict.fromkeys(words)), raised=outer.raised or tag == "sup")
+    if tag == "a" and "href" in node.attrs and _ARROWS.fullmatch(node.text(strip=True)):
+        runs.append(Run(f" {ICON} ", node, inner))
+    return "none" if edge == "break" else edge, inner
+
+
+def _role_of(node: LexborNode) -> str:
+    named = f"{node.attrs.sget('class')} {node.attrs.sget('itemprop')}"
+    return next((role for role, words in _ROLES.items() if words.search(named)), "")
+
+
+def _described(node: LexborNode, known: dict[int, _Block], classes: _Classes) -> _Block:
+    """Describe a block element by the blocks that contain it. `known` caches the descriptions."""
+    chain, each = [], node
+    while each.mem_id not in known and each.parent:
+        chain.append(each)
+        each = each.parent
+    block = known.get(each.mem_id, _Block())
+    for each in reversed(chain):
+        if (tag := each.tag or "") in BLOCK_TAGS:
+            is_frame = tag in ("nav", "aside", "footer") or _FRAME.search(
+                f"{each.id or ''} {each.attrs.sget('class')}"
+            )
+            is_in_a_card = tag == "footer" and any(name.startswith(("article", "li")) for name in block.names)
+            column = f":{_column_of(each)}" if tag == "td" else ""
+            block = _Block(
+                (*block.names, tag + classes.of(each) + column)[-_BLOCKS_OF_A_SLOT:],
+                int(tag[1]) if tag in HEADINGS else block.heading,
+                tag != "main" and (block.in_frame or bool(is_frame and not is_in_a_card)),
+                _role_of(each) or (block.role if tag in ("li", "ul", "p") and block.role == "author" else ""),
+            )
+        known[each.mem_id] = block
+    return block
+
+
+def _column_of(cell: LexborNode) -> str:
+    if cell.attrs.sget("colspan") not in ("", "1"):
+        return "wide"
+    return str(sum(1 for _ in zip(range(9), _elements_before(cell), strict=False)))
+
+
+def _elements_before(node: LexborNode) -> Iterator[LexborNode]:
+    each = node.prev
+    while each is not None:
+        if each.is_element_node:
+            yield each
+        each = each.prev
+
+
+def _follows_a_rule(block: LexborNode) -> bool:
+    """Return whether a rule or an empty paragraph stands before the block."""
+    before = next(_elements_before(block), None)
+    return before is not None and (before.tag == "hr" or (before.tag == "p" and not before.text().strip()))
+
+
+def _spans_of(line: Line, base: str, role: str) -> tuple[str, list[Span]]:
+    texts: list[str] = []
+    spans: list[Span] = []
+    end = 0
+    for run in line.runs:
+        text = _SPACES.sub(" ", run.text)
+        if not texts or texts[-1].endswith(" "):
+            text = text.lstrip()
+        if not text:
+            continue
+        texts.append(text)
+        start, end = end, end + len(text)
+        url = _url_of(run.href, base)
+        words = ("link" * bool(url), "italic" * run.markup.italic, run.markup.role, role)
+        is_raised = run.markup.raised and bool(_FOOTNOTE_MARK.fullmatch(text))
+        span = Span(start, end, " ".join(filter(None, words)), url, is_raised)
+        is_bare = not any(map(str.isalnum, text)) and ICON not in text and not is_raised
+        if spans and (spans[-1][2:] == span[2:] or is_bare):
+            spans[-1] = spans[-1]._replace(end=end)
+        else:
+            spans.append(span)
+    return "".join(texts), spans
+
+
+def _url_of(href: str, base: str) -> str:
+    """Return the URL of a link, or an empty string if it leads to no other page or file."""
+    try:
+        url = resolved(base, href) if href.strip()[:1] not in ("", "#") else ""
+    except ValueError:
+        return ""
+    return url if url.startswith(("http://", "https://")) else ""

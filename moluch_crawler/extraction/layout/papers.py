@@ -1,0 +1,229 @@
+"""Reads a page as one article's own: whether it shows a listed title, and what stands in the slots around that."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+from moluch_crawler.extraction.labels import split_keywords
+from moluch_crawler.extraction.languages import is_cyrillic
+from moluch_crawler.extraction.layout import words
+from moluch_crawler.extraction.layout.bylines import is_affiliation, without_translations
+from moluch_crawler.extraction.layout.entries import (
+    is_a_paragraph,
+    pages_in,
+)
+from moluch_crawler.extraction.layout.heads import is_a_coauthor
+from moluch_crawler.extraction.layout.outline import Outline
+from moluch_crawler.extraction.layout.pieces import LONGEST_TITLE, Kind, Piece
+from moluch_crawler.utils.text import fold, letters
+
+_MOST_TITLES = 80
+_REACH_OF_A_BYLINE, _REACH_OF_THE_HEAD = 8, 20
+_LONG_TEXT, _LONGEST_ABSTRACT = 1_500, 3_000
+_TELLING_LETTERS, _SHORTEST_SENTENCE = 20, 60
+_PARTS = (Kind.ABSTRACT, Kind.KEYWORDS, Kind.UDC, Kind.DOI, Kind.PAGES)
+_WORD = re.compile(r"\w{3,}")
+
+
+def likeness(listed: str, shown: str) -> float:
+    """Return 1 for the same title, less for one that is cut short or retyped, and 0 for another."""
+    one, other = letters(listed), letters(shown)
+    if one == other:
+        return 1
+    shorter, longer = sorted((one, other), key=len)
+    is_cut = listed.endswith(("…", "...")) and other.startswith(one)
+    if is_cut or (shorter in longer and len(shorter) >= max(_TELLING_LETTERS, len(longer) / 3)):
+        return 0.6 + 0.3 * len(shorter) / len(longer)
+    ours, theirs = ({*_WORD.findall(fold(text))} for text in (listed, shown))
+    share = len(ours & theirs) / max(len(ours | theirs), 1)
+    return 0.9 * share if share >= 0.6 else 0
+
+
+@dataclass(slots=True)
+class Paper:
+    """What a page has of an article, outside its menus and its lists of other works."""
+
+    pieces: list[Piece]
+    parts: int
+    """How many it has of an abstract, keywords, a UDC class, a DOI, pages, an issue, references and a file."""
+    text_length: int
+    listed_length: int
+    """The length of the titles in its lists."""
+    has_contents: bool
+    """Whether it lists several works with their authors, and with their pages or files."""
+
+    @classmethod
+    def of(cls, outline: Outline) -> "Paper":
+        lists = [each for each in outline.lists if len(each.entries) > 1 and each.is_of_works]
+        entries = [
+            one for each in lists if not (each.in_frame or each.is_of_other_works) for one in each.entries
+        ]
+        entries = [each for each in entries if Kind.SOURCE not in each.kinds or each.file or each.urls]
+        listed = {at for each in lists for entry in each.entries for at in entry.places}
+        own = [piece for at, piece in enumerate(outline.pieces) if at not in listed and not piece.in_frame]
+        kinds = {piece.kind for piece in own}
+        has_references = any(each.kind is Kind.OTHER_WORKS for each in own)
+        has_file = any(words.FILE.search(piece.url) for piece in own)
+        is_cited = any(
+            each.kind in (Kind.DETAILS, Kind.SOURCE) and words.issue_in(each.text).has_numbering
+            for each in own
+        )
+        return cls(
+            own[: 3 * _MOST_TITLES],
+            len(kinds.intersection(_PARTS)) + has_references + has_file + is_cited,
+            sum(len(piece.text) for piece in own if piece.kind in (Kind.PROSE, Kind.ABSTRACT)),
+            sum(len(entry.title) for entry in entries),
+            sum(bool(each.authors and (each.file or "pages" in each.fields)) for each in entries) > 2,
+        )
+
+    @property
+    def is_long(self) -> bool:
+        return self.text_length >= _LONG_TEXT
+
+    @property
+    def has_text(self) -> bool:
+        return any(len(piece.text) >= _SHORTEST_SENTENCE and not piece.url for piece in self.pieces)
+
+    @property
+    def is_a_listing(self) -> bool:
+        """Whether its lists outweigh what it has of an article."""
+        is_described = any(piece.kind in (Kind.ABSTRACT, Kind.KEYWORDS) for piece in self.pieces)
+        return (self.has_contents or not is_described) and 4 * self.listed_length > self.text_length
+
+    def title_at(self, title: str) -> int | None:
+        """Return the piece that shows the title. A heading is preferred, as breadcrumbs show it too."""
+        scores = {
+            at: score + 0.3 * piece.is_prominent + 0.2 * bool(piece.heading) - 0.3 * bool(piece.url)
+            for at, piece in enumerate(self.pieces[:_MOST_TITLES])
+            if len(piece.text) <= 2 * LONGEST_TITLE and (score := likeness(title, piece.text))
+        }
+        return max(scores, key=scores.__getitem__, default=None)
+
+    def in_slot(self, slot: str | None, *kinds: Kind) -> int | None:
+        found = (at for at, piece in enumerate(self.pieces) if piece.slot == slot and piece.kind in kinds)
+        return next(found, None)
+
+    def byline(self, title_at: int) -> list[Piece]:
+        """Return the names under the title, or else those above it."""
+        below, above = (
+            self.pieces[title_at + 1 :],
+            self.pieces[max(0, title_at - _REACH_OF_A_BYLINE) : title_at],
+        )
+        return _leading_names(below) or _leading_names(above[::-1])[::-1]
+
+    def values(self, title_at: int | None, slots: Mapping[str, str]) -> dict[str, Any]:
+        """Return the fields that the title's place and the learnt slots give."""
+        if title_at is None:
+            return {}
+        byline = self.byline(title_at)
+        if (at := self.in_slot(slots.get("authors"), Kind.NAMES)) is not None and self.pieces[
+            at
+        ] not in byline:
+            byline = byline or _leading_names(self.pieces[at:])
+        # A place or a journal's name can look like a person's.
+        byline = [
+            each for each in byline if each.is_sure or each.slot == slots.get("authors", byline[0].slot)
+        ]
+        below = self.pieces[title_at + 1 :]
+        keywords = _value_in(below, Kind.KEYWORDS, slots.get("keywords"))
+        found = {
+            "title": self.pieces[title_at].text,
+            "authors": without_translations([name for piece in byline for name in piece.names]),
+            "abstract": " ".join(
+                each.text for each in _value_in(below, Kind.ABSTRACT, slots.get("abstract"))
+            ),
+            "keywords": split_keywords(", ".join(each.text for each in keywords)) if keywords else None,
+        }
+        head = takewhile(
+            lambda each: each.kind not in (Kind.OTHER_WORKS, Kind.SOURCE), below[:_REACH_OF_THE_HEAD]
+        )
+        pages = (each for each in head if each.kind is Kind.PAGES)
+        found["pages"] = pages_in(
+            next((each.text for each in pages if each.is_sure or words.issue_in(each.text).pages), "")
+        )
+        # A page that offers a file and has a single paragraph is a summary of that file.
+        paragraphs = list(filter(is_a_paragraph, below))
+        if len(paragraphs) == 1 and any(words.FILE.search(each.url) for each in self.pieces):
+            found["abstract"] = found["abstract"] or paragraphs[0].text
+        return {name: value for name, value in found.items() if value}
+
+    def summary_slot(self, title_at: int) -> str | None:
+        """Return the slot of the first paragraph, if it is set apart from a longer text that follows."""
+        paragraphs = list(filter(is_a_paragraph, self.pieces[title_at + 1 :]))
+        length = sum(len(each.text) for each in paragraphs if each.slot == paragraphs[0].slot)
+        return paragraphs[0].slot if 0 < length < min(_LONGEST_ABSTRACT, self.text_length / 2) else None
+
+    def own_slot_of(self, text: str) -> str | None:
+        """Return the slot of the piece that starts this text, if no other text of the page has that slot."""
+        start = letters(text)[:40]
+        at = next(
+            (at for at, each in enumerate(self.pieces) if letters(each.text[:120]).startswith(start)), None
+        )
+        if at is None:
+            return None
+        slot, whole = self.pieces[at].slot, letters(text)
+        others = (each for each in self.pieces if each.slot == slot and each.kind in (Kind.TEXT, Kind.PROSE))
+        return slot if all(letters(each.text)[:40] in whole for each in others) else None
+
+
+def _leading_names(pieces: Sequence[Piece]) -> list[Piece]:
+    """Return the names that come before any running text, passing over their workplaces."""
+    names: list[Piece] = []
+    skipped = 0
+    for at, piece in enumerate(pieces):
+        if piece.names and (not names or is_a_coauthor(pieces, at, pieces.index(names[0]))):
+            if (
+                names
+                and piece.slot != names[0].slot
+                and not (piece.is_sure and piece.closeness >= names[-1].closeness)
+            ):
+                break
+            names.append(piece)
+            skipped = 0
+            continue
+        is_workplace = piece.kind in (Kind.TEXT, Kind.PROSE) and is_affiliation(piece.text)
+        ends = piece.kind in (Kind.ABSTRACT, Kind.KEYWORDS, Kind.OTHER_WORKS, Kind.SOURCE) or is_a_paragraph(
+            piece
+        )
+        is_next_part = names and (piece.heading or (piece.is_sure and not piece.text)) and not is_workplace
+        skipped += 1 if is_workplace or piece.kind is not Kind.TEXT else 2
+        if ends or is_next_part or skipped > _REACH_OF_A_BYLINE:
+            break
+    return names
+
+
+def _value_in(pieces: Sequence[Piece], labelled: Kind, slot: str | None) -> list[Piece]:
+    """Return the pieces in a field's slot, in the script of the first. A piece with the field's label counts too."""
+    found = [each for each in pieces if each.slot == slot and each.kind in (Kind.TEXT, Kind.PROSE, labelled)]
+    return [each for each in found if is_cyrillic(each.text) == is_cyrillic(found[0].text)]
+
+
+class SlotVotes:
+    """Counts the slots in which article pages show the values that are known for them."""
+
+    def __init__(self) -> None:
+        self._votes: Counter[tuple[str, str]] = Counter()
+        self._pages: Counter[str] = Counter()
+
+    def add(self, paper: Paper, title_at: int, known: Mapping[str, Any]) -> None:
+        byline = paper.byline(title_at)
+        slots = {"title": paper.pieces[title_at].slot, "authors": byline[0].slot if byline else None}
+        abstract = known.get("abstract")
+        slots["abstract"] = (abstract and paper.own_slot_of(abstract)) or paper.summary_slot(title_at)
+        if keywords := known.get("keywords"):
+            slots["keywords"] = paper.own_slot_of(" ".join(keywords))
+        self._pages.update(slots.keys())
+        self._votes.update((name, slot) for name, slot in slots.items() if slot)
+
+    def winners(self) -> dict[str, str]:
+        """Return the slot of each field on which most pages agree."""
+        won = {
+            name: slot for (name, slot), count in self._votes.items() if count > max(1, self._pages[name] / 2)
+        }
+        is_shared = won.get("abstract") == won.get("keywords")
+        return {
+            name: slot for name, slot in won.items() if not (is_shared and name in ("abstract", "keywords"))
+        }

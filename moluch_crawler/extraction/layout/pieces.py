@@ -1,0 +1,538 @@
+"""Splits a line into pieces, such as the authors, the title and the pages, by its text and its styles.
+
+A line alone often cannot tell names from a title, as in "Pine Growth Rates". Such a reading is only a guess here,
+and `Template` settles it by the other lines in the same slot.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import groupby, islice, pairwise
+from typing import NamedTuple
+
+from moluch_crawler.extraction import labels
+from moluch_crawler.extraction.identifiers import doi_in
+from moluch_crawler.extraction.layout import words
+from moluch_crawler.extraction.layout.bylines import (
+    BY,
+    LONGEST_BYLINE,
+    LONGEST_WORKPLACE,
+    SEPARATORS,
+    WORD,
+    is_affiliation,
+    names_in,
+)
+from moluch_crawler.extraction.layout.lines import ICON, SlottedLine, Span
+from moluch_crawler.extraction.names import (
+    has_patronymic,
+    leading_names,
+    looks_like_a_person,
+    same_person,
+)
+from moluch_crawler.extraction.text import clean
+
+SAME_LINE = 10_000.0
+LONGEST_TITLE = 400
+_LONGEST_DETAILS, _SHORTEST_PROSE, _END_OF_A_LINE, _MOST_CUTS = 160, 120, 150, 40
+
+
+class Kind(Enum):
+    TEXT = auto()
+    PROSE = auto()
+    NAMES = auto()
+    ABSTRACT = auto()
+    KEYWORDS = auto()
+    UDC = auto()
+    DOI = auto()
+    PAGES = auto()
+    NUMBER = auto()
+    DETAILS = auto()
+    """A year, a volume or an issue's number."""
+    SOURCE = auto()
+    """What follows the title in a citation."""
+    DATE = auto()
+    TIME = auto()
+    LINK = auto()
+    """A link such as "PDF" or "Read more"."""
+    OTHER_WORKS = auto()
+    """The heading of references or of related articles."""
+    OTHER = auto()
+
+
+@dataclass(slots=True, eq=False)
+class Piece:
+    """A part of a line that has one meaning."""
+
+    kind: Kind
+    text: str
+    slot: str = ""
+    url: str = ""
+    closeness: float = SAME_LINE
+    """How tightly the markup binds it to the piece before."""
+    heading: int = 0
+    in_frame: bool = False
+    names: list[str] = field(default_factory=list)
+    is_sure: bool = False
+    """Whether a label, or the initials of its names, prove its kind."""
+    is_boilerplate: bool = False
+
+    @property
+    def style(self) -> list[str]:
+        return self.slot.rpartition("|")[2].split()
+
+    @property
+    def is_prominent(self) -> bool:
+        return bool(self.heading) or "bold" in self.style or "title" in self.style
+
+
+class Reading(NamedTuple):
+    """The pieces of one line."""
+
+    pieces: list[Piece]
+    without_names: list[Piece]
+    """These are the pieces if what looks like names is not. It is the same list where there is no doubt."""
+
+
+_LABELS = {
+    Kind.ABSTRACT: f"{labels.ABSTRACT_WORDS}|{labels.SUMMARY.words}",
+    Kind.KEYWORDS: labels.KEYWORDS.words,
+    Kind.NAMES: rf"{labels.AUTHOR_WORDS}|автори|autor(?:es|en|\(es\))?|muallif\w*|penulis",
+    Kind.TEXT: r"(?:paper |article )?title(?: of (?:the )?paper)?|название(?: статьи)?|заглавие|назва",
+    Kind.PAGES: r"pages?(?: no)?|страницы|стр|halaman",
+    Kind.SOURCE: r"(?:how to )?cite(?: this(?: \w+)?| as)?|citation|для цитирования|ссылка для цитирования",
+    Kind.OTHER: rf"{labels.AFFILIATION_WORDS}|{labels.SUPERVISOR_WORDS}|e-?mail|views?|downloads?|просмотр\w+"
+    r"|(?:faculty )?(?:advis[eo]r|mentor|supervisor|editor|chair|moderator)s?|(?:edited|translated|posted) by"
+    r"|редактор\w?|под редакцией|category|tags?|рубрика|раздел|country|subjects?|msc|jel|edn|грнти|ббк",
+}
+_LABEL = re.compile(
+    "(?:{})(?: ?(?:[:：]|\\.?$|[.—–](?= ?\\w))) ?".format(
+        "|".join(f"(?P<{kind.name}>{each})" for kind, each in _LABELS.items())
+    ),
+    re.I,
+)
+_BEFORE_A_LABEL = re.compile(r"(?<=[.;|!?] )(?=[^\W\d_][^:.]{3,30}:)")
+_HEADS = (
+    (Kind.TIME, re.compile(rf"{words.TIME.pattern}(?![\d.])", re.I)),
+    (Kind.DATE, re.compile(rf"{words.DATE.pattern}(?: г\.)?", re.I)),
+    (
+        Kind.PAGES,
+        re.compile(rf"(?:{words.PAGES_LABEL})?(?!(?:1[89]|20)\d\d){words.RANGE}\b[.)]?(?! ?[a-zа-я])"),
+    ),
+    (Kind.NUMBER, re.compile(r"(?:\[\d{1,3}\]|#?\d{1,3}(?:\.\d{1,2})?[.)]|\d{1,4}$)(?!\d)")),
+    (Kind.NUMBER, re.compile(r"(?:Article|Paper|Статья)(?: ID)?:? [A-Z]{0,9}-?\d[\w.-]*(?::|$)")),
+    (Kind.UDC, re.compile(r"(?:УДК|UDC|UDK)\b[ :.]*(?:[\d(\[][^\s]*[ ;,+]*)*")),
+)
+_TAILS = (
+    (
+        Kind.OTHER,
+        re.compile(
+            r"(?:[(\[][^()\[\]]{0,12})?\b\d[\d.,]* ?[kmкм]i?[bб]\w{0,3}[)\]]?\.?$|(?<=[\w.])[*†]+$|\[\d+\]\.?$",
+            re.I,
+        ),
+    ),
+    (Kind.LINK, re.compile(r"[(\[](?:pdf|html|full text)[)\]]\.?$", re.I)),
+    (Kind.DOI, re.compile(r"(?:\bdoi\W{0,3})?(?:(?:https?://)?(?:dx\.)?doi\.org/)?\b10\.\d{4,9}/\S+$", re.I)),
+    (
+        Kind.PAGES,
+        re.compile(rf"[(\[]?{words.PAGES_LABEL}{words.RANGE}[)\]]?\.?(?: \([^()\d]{{3,25}}\))?$", re.I),
+    ),
+    (Kind.PAGES, re.compile(r"(?:[.…_] ?){3,}\d{1,4}(?: ?[-–—] ?\d{1,4})?$|…+ ?\d{1,4}$")),
+    (Kind.PAGES, re.compile(r"[(\[]?(?<![^\W\d])(?:pp?|[СCс]|[Сс]тр|[Pp]age|S)[. ] ?\d{1,3}[)\]]?\.?$")),
+    (Kind.PAGES, re.compile(rf"(?:[(\[]|(?<=[^\d\s][.,|] ))(?!(?:1[4-9]|20)\d\d){words.RANGE}[)\]]?\.?$")),
+)
+_BEFORE_THE_SOURCE = re.compile(
+    r"(?<=[.,] )[Ii]n: |(?<=[”\"»][.,] )|(?<=[.,][”\"] )|(?<=[^\W\d]{2}[.?)] )(?=[^\Wa-zа-я])"
+)
+_BARE_VOLUME = re.compile(r"\d ?\(\d|[^\W\d]{3}\.?, \d{1,3}\W*$")
+_YEAR_AFTER_NAMES = re.compile(r"\(((?:19|20)\d\d)[a-z]?\)[.,:]? ?")
+_BETWEEN_NAMES_AND_TITLE = re.compile(
+    r"(?<!\b\w)[.:?] | [—–|-] |,? (?=[“\"«‘])|[”\"»],? |’, |,? (?=by )| (?=\([^()]*\)$)"
+)
+_INITIALS_OF_TWO = re.compile(r"[а-яё] [А-Я]\. ?[А-Я]\.(?= [А-Я]\. ?[А-Я]\. ?[А-Я][а-яё])")
+_EDITORS = re.compile(r"(?:edited|translated|compiled) by |под (?:\w+ )?ред", re.I)
+_END_OF_THE_CREDITS = re.compile(r" ;|\.? [—–-] ")
+_OPENING_MARKS = ' —–-:.«"“'
+_VANCOUVER_NAME = re.compile(r"[A-Z][a-z][\w'’-]* [A-Z]{1,3}|[А-Я][а-яё-]+ [А-Я]{2}")
+_LOWER_CASE_WORD = re.compile(r" [a-zа-яё]{2}")
+_SENTENCE_END = re.compile(r"[a-zа-я)]{3}[.!?](?: [^\Wa-zа-я]|$)")
+
+
+def read_line(line: SlottedLine) -> Reading:
+    """Split a line into its pieces."""
+    plain = pieces = _LineReader(line, finds_names=True).pieces()
+    if any(piece.names for piece in pieces):
+        plain = _LineReader(line, finds_names=False).pieces()
+    for each in filter(None, (pieces, plain)):
+        each[0].closeness = line.closeness - 0.3 * (each[0].kind is Kind.NUMBER and len(each) > 1)
+    return Reading(pieces, plain)
+
+
+def _differ_in_style(split: list[Piece]) -> bool:
+    """Return whether the styles set the names apart. Italics alone may mark a name within a title."""
+    if not split:
+        return False
+    one, other = ({*piece.style} - {"italic"} for piece in split)
+    is_sure = any(piece.is_sure for piece in split)
+    return one != other or split[0].url != split[1].url or is_sure or split[0].text.endswith((".", ":", "”"))
+
+
+def _likelihood(split: list[Piece]) -> tuple[int, int]:
+    """Rank a split by whether its names are sure, and then by whether its title stands out."""
+    return (
+        sum(1 + piece.is_sure for piece in split if piece.names),
+        sum(
+            bool(piece.url) + piece.is_prominent + len(piece.text) // 30 for piece in split if not piece.names
+        ),
+    )
+
+
+class _LineReader:
+    """Splits one line. Its methods take a part of the line as the offsets `start` and `end`."""
+
+    def __init__(self, line: SlottedLine, *, finds_names: bool) -> None:
+        self._line, self._text, self._finds_names = line, line.text, finds_names
+
+    def pieces(self) -> list[Piece]:
+        text, spans = self._text, self._line.spans
+        starts = {found.end() for found in _BEFORE_A_LABEL.finditer(text)} | {span.start for span in spans}
+        cuts = [at for at in sorted(starts) if at and (label := _LABEL.match(text, at)) and ":" in label[0]]
+        return [piece for start, end in pairwise([0, *cuts, len(text)]) for piece in self._part(start, end)]
+
+    def _part(self, start: int, end: int) -> Iterator[Piece]:
+        """Yield the pieces of a part that has at most one label."""
+        start, end = self._trimmed(start, end)
+        heads: list[Piece] = []
+        tails: list[Piece] = []
+        while start < end and (found := self._link_at(start, end, 0) or self._head(start, end)):
+            heads.append(self._piece(*found))
+            start, end = self._trimmed(found[2], end)
+        label = self._label(start, end)
+        is_long = label and label[0] in (Kind.ABSTRACT, Kind.KEYWORDS, Kind.SOURCE)
+        while start < end and (
+            found := self._link_at(start, end, -1) or (None if is_long else self._tail(start, end))
+        ):
+            tails.append(self._piece(*found))
+            start, end = self._trimmed(start, found[1])
+        yield from heads
+        if label and start < end:
+            yield self._labelled(label[0], min(label[1], end), end)
+        elif WORD.search(self._text, start, end) or words.issue_in(self._text[start:end]).year:
+            yield from self._unlabelled(start, end)
+        yield from reversed(tails)
+
+    def _label(self, start: int, end: int) -> tuple[Kind, int] | None:
+        """Return the kind that a leading label gives, and where the label ends."""
+        # With no colon, only a style of its own tells a label from the first word of a sentence.
+        first = next(iter(self._spans(start, end)), None)
+        label = first and (
+            _LABEL.match(self._text, start, end) or _LABEL.fullmatch(self._text, start, first.end)
+        )
+        if not label or not label.lastgroup:
+            return None
+        kind = Kind[label.lastgroup]
+        is_a_sentence = kind not in (Kind.ABSTRACT, Kind.KEYWORDS) and ":" not in label[0]
+        is_a_sentence &= bool(first and label.end() < min(end, first.end))
+        return (
+            None
+            if is_a_sentence or (first and first.url and label.end() < first.end)
+            else (kind, label.end())
+        )
+
+    def _labelled(self, kind: Kind, start: int, end: int) -> Piece:
+        piece = self._piece(kind, *self._trimmed(start, end))
+        piece.is_sure = True
+        if kind is Kind.NAMES:
+            piece.names = self._names(start, end, is_expected=True)
+        return piece
+
+    def _link_at(self, start: int, end: int, side: int) -> tuple[Kind, int, int] | None:
+        """Find a link such as "PDF" at the start or the end of the part."""
+        spans = self._spans(start, end)
+        if not spans:
+            return None
+        first, last = max(start, spans[side].start), min(end, spans[side].end)
+        text = self._text[first:last]
+        is_action = spans[side].url and (ICON in text or (len(text) < 60 and words.ACTION.fullmatch(text)))
+        return (Kind.LINK, first, last) if is_action else None
+
+    def _head(self, start: int, end: int) -> tuple[Kind, int, int] | None:
+        for kind, pattern in _HEADS:
+            if found := pattern.match(self._text, start, end):
+                is_year = kind is Kind.NUMBER and words.issue_in(found[0]).year
+                return None if is_year else (kind, start, found.end())
+        first = next(iter(self._spans(start, end)), None)
+        if first and first.end < end and re.fullmatch(r"\d{1,3}\W+", self._text[start : first.end]):
+            return Kind.NUMBER, start, first.end
+        return None
+
+    def _tail(self, start: int, end: int) -> tuple[Kind, int, int] | None:
+        text = self._text
+        for kind, pattern in _TAILS:
+            if found := pattern.search(text, max(start, end - _END_OF_A_LINE), end):
+                return kind, found.start(), end
+        spans = self._spans(start, end)
+        if len(spans) > 1 and not spans[-1].is_raised:
+            last = text[spans[-1].start : end].strip(" ()[].,")
+            if re.fullmatch(words.RANGE, last) and not words.issue_in(last).year:
+                return Kind.PAGES, spans[-1].start, end
+            if words.DATE.fullmatch(last) or (
+                last.isdigit() and len(last) < 4 and text[spans[-1].start - 1] == " "
+            ):
+                return Kind.NUMBER if last.isdigit() else Kind.DATE, spans[-1].start, end
+        return None
+
+    def _unlabelled(self, start: int, end: int) -> list[Piece]:
+        """Return the pieces of a part that may hold names, a title and the source of a citation."""
+        text = self._text[start:end]
+        if len(text) > LONGEST_BYLINE:
+            return [self._piece(Kind.PROSE, start, end)]
+        if labels.REFERENCES.pattern.fullmatch(text) or labels.OTHER_WORKS.pattern.fullmatch(text):
+            return [self._piece(Kind.TEXT if words.COLLECTION.search(text) else Kind.OTHER_WORKS, start, end)]
+        if _EDITORS.match(text):
+            return [self._piece(Kind.OTHER, start, end)]
+        if at := self._source_at(start, end):
+            head = self._names_and_title(*self._trimmed(start, at), is_cited=True)
+            if "//" in text or any(piece.names for piece in head):
+                return [*head, self._piece(Kind.SOURCE, *self._trimmed(at, end))]
+        return self._names_and_title(start, end)
+
+    def _source_at(self, start: int, end: int) -> int | None:
+        """Return where the journal and its numbers begin, if the part is a whole citation."""
+        if (slashes := re.search(r"(?<!:)//", self._text[start:end])) and slashes.start():
+            return start + slashes.start()
+        if not re.search(r"\d\W*(?:[сpс]\.)?$", self._text[start:end]):
+            return None
+        # The first sentence or the first style holds the names, and the next one the title.
+        italics = [
+            span.start
+            for span in self._spans(start, end)[1:]
+            if "italic" in span.style
+            and re.search(r"[.,?”\"»]\W*(?:[Ii]n:? )?$", self._text[start : span.start])
+        ]
+        stops = [found.start() for found in _BEFORE_THE_SOURCE.finditer(self._text, start, end)]
+        for at in [*italics[-1:], *stops][:9]:
+            head = self._names_and_title(*self._trimmed(start, at), is_cited=True)
+            details = words.issue_in(self._text[at:end])
+            is_placed = details.has_numbering or details.year or _BARE_VOLUME.search(self._text, at, end)
+            has_a_title = any(piece.kind is Kind.TEXT and len(WORD.findall(piece.text)) > 1 for piece in head)
+            if is_placed and has_a_title and any(piece.names for piece in head):
+                return at
+        return None
+
+    def _names_and_title(self, start: int, end: int, *, is_cited: bool = False) -> list[Piece]:
+        """Return the part as names, as a title, or as both."""
+        if not self._finds_names or self._is_a_menu(start, end):
+            return self._by_links(start, end)
+        whole = self._people(start, end)
+        has_one_style = len({span.style for span in self._spans(start, end) if not span.is_raised}) == 1
+        if whole and not is_cited and (has_one_style or all(map(has_patronymic, whole.names))):
+            # The words beside a name may be a title, though they look like its owner's position or workplace.
+            is_mostly_names = sum(map(len, whole.names)) > len(whole.text) / 2
+            split = (
+                []
+                if is_mostly_names
+                else self._split_by_style(start, end) or self._split_after_initials(start, end)
+            )
+            return split or [whole]
+        for find in (self._split_at_a_year, self._split_at_a_slash, self._split_by_style):
+            if split := find(start, end):
+                return split
+        split = self._split_after_initials(start, end) or self._split_at_a_mark(start, end)
+        for piece in split:
+            piece.is_sure |= is_cited and bool(piece.names)
+        return split or ([whole] if whole else self._by_links(start, end))
+
+    def _is_a_menu(self, start: int, end: int) -> bool:
+        """Return whether the part has links to several pages, none of which is named as a person is."""
+        links = [span for span in self._spans(start, end) if span.url]
+        texts = (self._text[span.start : span.end].strip(SEPARATORS) for span in links)
+        return len({span.url for span in links}) > 1 and not any(map(names_in, texts))
+
+    def _by_links(self, start: int, end: int) -> list[Piece]:
+        """Return a part that has no names, with each link as a piece of its own unless it is within a sentence."""
+        whole, spans = self._plain(start, end), self._spans(start, end)
+        links = [list(group) for url, group in groupby(spans, lambda span: span.url) if url]
+        ranges = [(max(start, group[0].start), min(end, group[-1].end)) for group in links]
+        is_a_title = any(len(self._text[first:last].split()) > 2 - (first == start) for first, last in ranges)
+        if whole.kind is Kind.PROSE or not (is_a_title or len(ranges) > 1):
+            return [whole]
+        cuts = [start, *(at for each in ranges for at in each), end]
+        parts = (self._trimmed(first, last) for first, last in pairwise(cuts))
+        return [
+            self._plain(first, last) for first, last in parts if any(map(str.isalnum, self._text[first:last]))
+        ]
+
+    def _split_at_a_year(self, start: int, end: int) -> list[Piece]:
+        """Split "Doe, J. (2019). Title"."""
+        dated = _YEAR_AFTER_NAMES.search(self._text, start, end)
+        split = dated and self._split((start, dated.start()), (dated.end(), end))
+        if not (dated and split):
+            return []
+        split[0].is_sure = True
+        return [*split, self._piece(Kind.SOURCE, *dated.span(1))]
+
+    def _split_at_a_slash(self, start: int, end: int) -> list[Piece]:
+        """Split «Зуев, А. Б. Название / А. Б. Зуев, В. Г. Ким», where only the second list has everyone."""
+        at = self._text.rfind(" / ", start, end)
+        credits = _END_OF_THE_CREDITS.search(self._text, at + 1, end)
+        if at < 0 or not (split := self._split((at, credits.start() if credits else end), (start, at))):
+            return []
+        heading, title = leading_names(split[0].text)
+        if heading and title and same_person(heading[0], split[1].names[0]):
+            split[0].text = title
+        return split
+
+    def _split_by_style(self, start: int, end: int) -> list[Piece]:
+        """Split where the style changes, with as many names as possible on one side."""
+        cuts = [span.start for span in self._spans(start, end)[1:_MOST_CUTS] if not span.is_raised]
+        splits = [
+            next(filter(None, (self._split((start, at), (at, end)) for at in reversed(cuts))), []),
+            next(filter(None, (self._split((at, end), (start, at)) for at in cuts)), []),
+        ]
+        return max(filter(_differ_in_style, splits), key=_likelihood, default=[])
+
+    def _split_after_initials(self, start: int, end: int) -> list[Piece]:
+        """Split «Зуев А. Б., Ким В. Г. Название», where no mark ends the names."""
+        # A title may itself start with a name, as «А. С. Пушкин и театр» does.
+        seam = _INITIALS_OF_TWO.search(self._text, start, end)
+        if seam and (split := self._split((start, seam.end()), (seam.end(), end))):
+            return split
+        names, rest = leading_names(self._text[start:end])
+        is_a_title = names and rest.lstrip(_OPENING_MARKS)[:1].isupper() and len(rest.split()) > 1
+        split = self._split((start, end - len(rest)), (end - len(rest), end)) if is_a_title else []
+        return [] if split and is_affiliation(split[1].text) and len(rest) < LONGEST_WORKPLACE else split
+
+    def _split_at_a_mark(self, start: int, end: int) -> list[Piece]:
+        """Split "Jane Doe: Title" or "Title, by Jane Doe". Only the slot can prove this, unless "by" does."""
+        marks = list(islice(_BETWEEN_NAMES_AND_TITLE.finditer(self._text, start, end), _MOST_CUTS))
+        firsts = (self._split((start, mark.start() + 1), (mark.end(), end)) for mark in reversed(marks))
+        lasts = (self._split((mark.end(), end), (start, mark.start() + 1)) for mark in marks)
+        splits = [
+            next((each for each in firsts if each and not each[1].text[:1].islower()), []),
+            next(filter(None, lasts), []),
+        ]
+        return max(splits, key=_likelihood)
+
+    def _split(self, names: tuple[int, int], title: tuple[int, int]) -> list[Piece]:
+        """Return the names and the title in their order, if the two parts of the line can be those."""
+        first, last = self._trimmed(*title)
+        if last - first > LONGEST_TITLE + 10:
+            return []
+        if not WORD.search(self._text, first, last) or not (people := self._people(*self._trimmed(*names))):
+            return []
+        rest = self._plain(first, last)
+        if len(rest.text) > LONGEST_TITLE or (rest.kind is Kind.DETAILS and not people.is_sure):
+            return []
+        rest.kind = Kind.TEXT if rest.kind is Kind.PROSE else rest.kind
+        return [people, rest] if names < title else [rest, people]
+
+    def _people(self, start: int, end: int) -> Piece | None:
+        """Return the part as names, if it can be that."""
+        spans = self._spans(start, end)
+        is_marked = bool(spans) and all("author" in span.style.split() for span in spans)
+        is_credited = bool(BY.match(self._text[start:end])) and not self._is_within_a_span(start)
+        is_a_sentence = len(_LOWER_CASE_WORD.findall(self._text, start, end)) > 6 + (end - start) / 20
+        if is_a_sentence or not (names := self._names(start, end, is_expected=is_marked)):
+            return None
+        is_numbered = self._text[start : start + 2].isdigit()
+        if (is_numbered or self._plain(start, end).kind in (Kind.DETAILS, Kind.DATE)) and not (
+            is_marked or is_credited
+        ):
+            return None
+        piece = self._piece(Kind.NAMES, start, end)
+        piece.names = names
+        initialled = sum(
+            (has_patronymic(name) and len(name.split()) < 5) or bool(_VANCOUVER_NAME.fullmatch(name))
+            for name in names
+        )
+        piece.is_sure = is_marked or is_credited or 2 * initialled >= len(names) or len(names) > 2
+        return piece
+
+    def _names(self, start: int, end: int, *, is_expected: bool) -> list[str]:
+        parts = [
+            "; " if span.is_raised else self._text[max(start, span.start) : min(end, span.end)]
+            for span in self._spans(start, end)
+        ]
+        # A style sheet may be all that separates the names.
+        if len(parts) > 1 and all(looks_like_a_person(clean(part).strip(",; ")) for part in parts):
+            parts = [f"{part}, " for part in parts]
+        # Each footnote mark ends a name, even one of a single word.
+        marks = parts.count("; ")
+        text = re.sub(r" ?;[ ,;]*(?:and )?", "; ", clean("".join(parts))) if marks else clean("".join(parts))
+        names = names_in(text.replace(";", ",")) if marks else []
+        is_marked = marks > 1 and parts[-1] == "; " and len(text.split()) <= 4 * marks
+        return (
+            names
+            if len(names) >= marks > 0
+            else names_in(re.sub(r"(?: ?,)+", ",", text), is_expected=is_expected or is_marked)
+        )
+
+    def _plain(self, start: int, end: int) -> Piece:
+        """Return a part that has no names."""
+        spans = self._spans(start, end)
+        if (
+            len(spans) > 1
+            and spans[-1].is_raised
+            and self._text[spans[-1].start - 2 : spans[-1].start].isalpha()
+        ):
+            end = spans[-1].start
+        piece = self._piece(Kind.TEXT, start, end)
+        text, count = piece.text, len(WORD.findall(piece.text))
+        details = words.issue_in(text) if len(text) < _LONGEST_DETAILS else None
+        stands_out = piece.url or piece.is_prominent
+        sentences = len(_SENTENCE_END.findall(text))
+        if len(text) > LONGEST_TITLE or (len(text) > _SHORTEST_PROSE and sentences > 1 and not stands_out):
+            piece.kind = Kind.PROSE
+        elif text.isdigit() and not (details and details.year):
+            piece.kind = Kind.NUMBER
+        elif len(text) < 60 and words.ACTION.fullmatch(text):
+            piece.kind = Kind.LINK
+        elif (
+            details and (details.volume or details.number) and (details.year or count < 5 or details.pages)
+        ) or (details and details.volume and details.number):
+            piece.kind = Kind.DETAILS
+        elif count < 7 and words.DATE.search(text):
+            piece.kind = Kind.DATE
+        elif details and details.year and count < 3:
+            piece.kind = Kind.DETAILS
+        return piece
+
+    def _piece(self, kind: Kind, start: int, end: int) -> Piece:
+        line, spans = self._line, self._spans(start, end)
+
+        def length(span: Span) -> int:
+            return min(end, span.end) - max(start, span.start)
+
+        # A title's italic words do not change its slot.
+        main = max([each for each in spans if "italic" not in each.style] or spans, key=length, default=None)
+        if main and 4 * length(main) < end - start:
+            main = max(spans, key=length)
+        linked = [span for span in spans if span.url]
+        url = max(linked, key=length).url if 2 * sum(map(length, linked)) > end - start else ""
+        text = clean(self._text[start:end].replace(ICON, ""))
+        if kind is Kind.DOI:
+            text = doi_in(text) or ""
+        slot = f"{line.slot} | {main.style if main else ''}"
+        return Piece(kind, text, slot, url, heading=line.heading, in_frame=line.in_frame)
+
+    def _is_within_a_span(self, at: int) -> bool:
+        """Return whether a phrase goes on here, with no change of style and no punctuation."""
+        return (
+            any(span.start < at < span.end for span in self._line.spans)
+            and self._text[at - 2 : at - 1].isalnum()
+        )
+
+    def _spans(self, start: int, end: int) -> list[Span]:
+        return [span for span in self._line.spans if span.start < end and start < span.end]
+
+    def _trimmed(self, start: int, end: int) -> tuple[int, int]:
+        """Return the part without the spaces and separators at its ends, and without unpaired brackets there."""
+        text = self._text
+        while start < end and text[start] in f"{SEPARATORS}.)]»›→►▪":
+            start += 1
+        while start < end and (text[end - 1] in f"{SEPARATORS}([‘«" or text.endswith(" “", 0, end)):
+            end -= 1
+        if text[start : start + 1] in ("[", "(") and not re.search(r"[\])]", text[start:end]):
+            start += 1
+        return min(start, end), end

@@ -1,0 +1,186 @@
+"""Holds the outlines of all of a site's pages, and follows the links between them."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, MutableMapping
+from itertools import islice
+from typing import Any, NamedTuple
+
+from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.languages import is_cyrillic
+from moluch_crawler.extraction.layout import words
+from moluch_crawler.extraction.layout.entries import Entry, Issue, selected_entry
+from moluch_crawler.extraction.layout.heads import Pattern
+from moluch_crawler.extraction.layout.lines import slotted_lines
+from moluch_crawler.extraction.layout.outline import (
+    Outline,
+    Source,
+    is_numbered,
+    joined_issue,
+    outline_of,
+)
+from moluch_crawler.extraction.layout.papers import Paper, likeness
+from moluch_crawler.extraction.layout.pieces import read_line
+from moluch_crawler.extraction.layout.template import SAMPLE, Template
+from moluch_crawler.extraction.selectors import Selectors
+from moluch_crawler.extraction.text import clean
+
+NewTable = Callable[[], MutableMapping[str, Any]]
+_LAST_LINES = 10
+
+
+class PageFacts(NamedTuple):
+    """What is needed of a page in order to judge a link to it."""
+
+    paper: Paper
+    found: dict[str, Any]
+    """The record that the rules for a single page have found, if any."""
+    is_tagged: bool
+    is_news: bool
+
+
+class OwnPage(NamedTuple):
+    """The page that an entry leads to, and that is about this entry alone."""
+
+    name: str
+    facts: PageFacts
+    is_signed: bool
+    """Whether the entry or the page names authors."""
+
+    @property
+    def is_a_paper(self) -> bool:
+        """Whether the page itself shows that it is a scholarly article."""
+        paper, found, is_tagged, is_news = self.facts
+        return is_tagged or (
+            not is_news and bool(found or (self.is_signed and paper.parts + paper.is_long > 1))
+        )
+
+
+class SitePages:
+    """The pages of one journal by name. What grows with the site is in tables that may be on disk."""
+
+    def __init__(
+        self,
+        name_of: Callable[[str], str | None],
+        new_table: NewTable = dict,
+        is_awaited: Callable[[str], bool] = lambda name: True,
+    ) -> None:
+        """`name_of` returns the name that all URLs of a page share, or None for a URL outside the journal.
+
+        `is_awaited` says of a page that was not added whether it is still to come. Its entry then waits for it.
+        """
+        self.name_of, self.new_table, self._is_awaited = name_of, new_table, is_awaited
+        self.template = Template()
+        self.facts: MutableMapping[str, PageFacts] = new_table()
+        self.is_cyrillic = False
+        """Whether the first page is in Cyrillic. A translation in the other script then only adds to a record."""
+        self._sources: MutableMapping[str, tuple[Source, dict[str, Any], bool]] = new_table()
+        self._outlines: MutableMapping[str, Outline] = new_table()
+        self._selectors: MutableMapping[str, str] = new_table()
+        self._aliases: MutableMapping[str, str | None] = new_table()
+        self._issues: MutableMapping[str, tuple[int, Issue]] = new_table()
+
+    def add(
+        self, name: str, document: Document, found: dict[str, Any], *, is_tagged: bool, selectors: Selectors
+    ) -> None:
+        """Add a page, with the record that the rules for a single page have found on it."""
+        title = document.tree.css_first("head title")
+        filed_under = [node.text() for node in document.tree.css("a[rel~=category]")]
+        filed_under += document.url.partition("?")[0].split("/")[3:-1]
+        lines = slotted_lines(document)
+        source = Source(
+            document.url,
+            clean(title.text()) if title else "",
+            list(map(read_line, lines)),
+            any(map(words.NEWS.fullmatch, filed_under)),
+            list(map(selected_entry, selectors.entries(document))),
+        )
+        if source.selected:
+            self._selectors[name] = str(selectors.as_dict())
+        self._sources[name] = source, found, is_tagged
+        if not self.template.pages:
+            self.is_cyrillic = is_cyrillic(" ".join(line.text[:30] for line in lines[-_LAST_LINES:]))
+        if self.template.pages < SAMPLE:
+            self.template.add(source.readings, source.window_title)
+
+    def add_article(self, name: str, record: dict[str, Any]) -> None:
+        """Add a page that is known to be an article's own, and need not be read again."""
+        self.facts[name] = PageFacts(Paper([], 0, 0, 0, False), record, is_tagged=True, is_news=False)
+
+    def add_alias(self, name: str, of: str | None) -> None:
+        """Add a page that redirects to another one, or with None, one that the site does not serve as HTML."""
+        self._aliases[name] = of
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._sources or name in self.facts or name in self._aliases
+
+    def __iter__(self) -> Iterator[str]:
+        """Yield the names of the pages that have an outline."""
+        return iter(self._sources)
+
+    def has_outline(self, name: str) -> bool:
+        return name in self._sources
+
+    def selectors_of(self, name: str) -> str:
+        """Return the user's selectors as text, if they gave the page's entries."""
+        return self._selectors.get(name, "")
+
+    def cut(self) -> None:
+        """Cut a sample of the pages to see which patterns fit, and then all of them with those votes."""
+        votes: Counter[Pattern] = Counter()
+        for source, _, _ in islice(self._sources.values(), SAMPLE):
+            for each in outline_of(source, self.template, {}).lists:
+                votes[each.pattern] += len(each.entries) - 1
+        for name, (source, found, is_tagged) in self._sources.items():
+            outline = self._outlines[name] = outline_of(source, self.template, votes)
+            self.facts[name] = PageFacts(Paper.of(outline), found, is_tagged, outline.is_news)
+            self._note_issues(name, outline)
+
+    def _note_issues(self, source: str, outline: Outline) -> None:
+        """Keep for each linked page what its surest links agree on about its issue."""
+        # On an issue's own page, a link such as "Next" leads to another issue.
+        is_archive = not is_numbered(outline.issue) or len(outline.issues_of_links) > 2
+        for url, (sureness, issue) in outline.issues_of_links.items():
+            if (name := self.target_of(url)) and name != source and (sureness or is_archive):
+                before, known = self._issues.get(name, (-1, {}))
+                agreed = {key: each for key, each in (issue | known).items() if issue.get(key, each) == each}
+                if sureness >= before:
+                    self._issues[name] = sureness, agreed if sureness == before else issue
+
+    def outline(self, name: str) -> Outline:
+        """Return a page's outline, with what the links to it and its URL say of its issue."""
+        outline = self._outlines[name]
+        year = words.year_of_url(outline.url) or outline.likely_year
+        far = joined_issue(self._issues.get(name, (0, {}))[1], {"year": year} if year else {})
+        outline.issue = joined_issue(outline.issue, far)
+        for entry in (entry for each in outline.lists for entry in each.entries):
+            entry.fields |= joined_issue(entry.issue, far)
+        return outline
+
+    def is_linked_as_an_issue(self, name: str) -> bool:
+        sureness, issue = self._issues.get(name, (0, {}))
+        return bool(sureness) and is_numbered(issue)
+
+    def target_of(self, url: str) -> str | None:
+        """Return the name of the page that a link leads to, or None if it is dead or outside the journal."""
+        name = self.name_of(url)
+        return name and self._aliases.get(name, name)
+
+    def first_target(self, entry: Entry, listing: str) -> str | None:
+        name = self.target_of(entry.urls[0]) if entry.urls else None
+        return None if name == listing else name
+
+    def awaits(self, name: str | None) -> bool:
+        """Return whether a page has failed or is still to be read. The checks report that."""
+        return name is not None and name not in self.facts and self._is_awaited(name)
+
+    def own_page(self, entry: Entry, listing: str) -> OwnPage | None:
+        for name in map(self.target_of, entry.urls):
+            facts = self.facts.get(name) if name and name != listing else None
+            if name and facts and (facts.is_tagged or not facts.paper.is_a_listing):
+                at, title = facts.paper.title_at(entry.title), facts.found.get("title", "")
+                is_translated = title and is_cyrillic(title) != is_cyrillic(entry.title)
+                if at is not None or likeness(entry.title, title) or is_translated:
+                    return OwnPage(
+                        name, facts, bool(entry.authors or (at is not None and facts.paper.byline(at)))
+                    )
+        return None

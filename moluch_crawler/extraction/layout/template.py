@@ -1,0 +1,261 @@
+"""Finds a site's template in a sample of its pages: what is boilerplate, and which slots hold names."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+from itertools import pairwise
+
+from moluch_crawler.extraction.layout import words
+from moluch_crawler.extraction.layout.bylines import is_affiliation, names_in
+from moluch_crawler.extraction.layout.pieces import Kind, Piece, Reading
+from moluch_crawler.extraction.names import is_workplace
+
+SAMPLE = 300
+"""The template is learnt from this many pages, so that its memory does not grow with the site."""
+_MOST_PIECES_OF_A_PAGE = 2_000
+_MOST_TARGETS, _BANNER = 8, 15
+_FEWEST_REPEATS, _REPEATED_SHARE = 5, 0.4
+_LOWER_CASE_WORD = re.compile(r"(?<= )[a-zа-яё]{3,20}(?=[ ,.])")
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_Form = tuple[Kind, ...]
+_WORKPLACE: _Form = (Kind.OTHER,)
+_ONLY_NAMES: _Form = (Kind.NAMES,)
+
+
+class _Forms:
+    """Counts, for each slot, the lines that hold names, a text, or both in either order."""
+
+    def __init__(self) -> None:
+        self._lines: Counter[str] = Counter()
+        self._forms: Counter[tuple[str, _Form]] = Counter()
+
+    def add(self, readings: Sequence[Reading]) -> None:
+        for slot, form in filter(None, map(_form_of, readings)):
+            self._lines[slot] += 1
+            self._forms[slot, form] += 1
+
+    def share(self, slot: str, form: _Form, fewest: int) -> float | None:
+        """Return the share of the slot's lines that have this form, or None if it has too few lines to tell."""
+        return self._forms[slot, form] / self._lines[slot] if self._lines[slot] >= fewest else None
+
+
+class Template:
+    """What the pages of a site have in common."""
+
+    def __init__(self) -> None:
+        self.pages = self._scholarly_pages = 0
+        self._repeats: Counter[int] = Counter()
+        self._common_words: set[str] = set()
+        self._forms = _Forms()
+        self._targets: defaultdict[str, set[str]] = defaultdict(set)
+        """A few of the URLs to which links with each short text lead."""
+        self._names: Counter[str] = Counter()
+        """How many pages have each word in their window title or in a heading."""
+
+    def add(self, readings: Sequence[Reading], window_title: str) -> None:
+        """Learn from one page of the sample."""
+        self.pages += 1
+        readings = readings[:_MOST_PIECES_OF_A_PAGE]
+        pieces = [piece for each in readings for piece in each.without_names]
+        self._forms.add([each for each in readings if not self._is_repeated(each, at_least=2)])
+        self._repeats.update({_identity_of(each) for each in readings if each.pieces})
+        for piece in pieces:
+            if (
+                piece.url
+                and len(piece.text.split()) < 4
+                and len(targets := self._targets[piece.text]) < _MOST_TARGETS
+            ):
+                targets.add(piece.url)
+        banner = " ".join([window_title, *(piece.text for piece in pieces[:_BANNER] if piece.is_prominent)])
+        self._names.update({*_WORD.findall(banner.lower())})
+        self._scholarly_pages += bool(words.SCHOLARLY.search(banner)) or any(
+            "ISSN" in each.text for each in pieces
+        )
+        self._common_words.update(
+            word for piece in pieces for word in _LOWER_CASE_WORD.findall(piece.text[:2000])
+        )
+
+    @property
+    def is_scholarly(self) -> bool:
+        """Whether a third of the pages show an ISSN, or are headed as a journal's or a conference's are."""
+        return 3 * self._scholarly_pages >= self.pages
+
+    @cached_property
+    def _own_words(self) -> list[str]:
+        return [
+            word for word, count in self._names.items() if count >= max(min(self.pages, 3), self.pages / 4)
+        ]
+
+    def is_named(self, journal: str) -> bool:
+        """Return whether many pages are headed by this journal's name, of which a citation may shorten each word."""
+        own, cited = self._own_words, _WORD.findall(journal.lower())
+        initials = "".join(word[0] for word in cited if word not in ("the", "and", "for"))
+        known = sum(any(each.startswith(word[:4]) for each in own) for word in cited)
+        return 2 * known > len(cited) or initials in own
+
+    def pieces(self, readings: Sequence[Reading]) -> list[Piece]:
+        """Return a page's pieces, with each doubt settled by the other lines in the same slot."""
+        own = _Forms()
+        own.add([each for each in readings if not self._is_boilerplate(each)])
+        pieces = []
+        for at, reading in enumerate(readings):
+            is_a_title = _has_its_byline_apart(readings, at)
+            settled = list(map(copy, reading.without_names if is_a_title else self._settled(reading, own)))
+            for piece in settled:
+                piece.is_boilerplate = self._is_boilerplate(reading)
+            pieces += settled
+        self._mark_labels(pieces)
+        _give_labels_to_their_values(pieces)
+        _unmask_titles([piece for piece in pieces if not piece.is_boilerplate])
+        return pieces
+
+    def _mark_labels(self, pieces: Sequence[Piece]) -> None:
+        """Find links such as "Read more" in any language: one text that leads to many pages."""
+        links = [
+            each for each in pieces if each.url and each.kind in (Kind.TEXT, Kind.NAMES) and not each.is_sure
+        ]
+        in_slot = Counter(each.slot for each in links)
+        alike = Counter((each.slot, each.text) for each in links)
+        for link in links:
+            targets = len(self._targets.get(link.text, ()))
+            fills_its_slot = alike[link.slot, link.text] == in_slot[link.slot] > 1
+            if not link.heading and (targets == _MOST_TARGETS or (targets > 1 and fills_its_slot)):
+                link.kind, link.names = Kind.LINK, []
+
+    def _is_boilerplate(self, reading: Reading) -> bool:
+        return self._is_repeated(reading, max(_FEWEST_REPEATS, _REPEATED_SHARE * self.pages))
+
+    def _is_repeated(self, reading: Reading, at_least: float) -> bool:
+        return bool(reading.pieces) and self._repeats[_identity_of(reading)] >= at_least
+
+    def _settled(self, reading: Reading, own: _Forms) -> list[Piece]:
+        if not (found := _form_of(reading)):
+            return reading.pieces
+        slot, form = found
+
+        def shares(form: _Form) -> list[float]:
+            both = own.share(slot, form, 3), self._forms.share(slot, form, 4)
+            return [each for each in both if each is not None]
+
+        if people := next((piece for piece in reading.pieces if piece.names), None):
+            is_kept = self._has_names(people, max(shares(form), default=None), is_alone=form == _ONLY_NAMES)
+            return reading.pieces if is_kept else reading.without_names
+        pieces = list(map(copy, reading.pieces))
+        text = next(piece for piece in pieces if piece.kind is Kind.TEXT)
+        if text.is_sure:
+            return pieces
+        if min(shares(_ONLY_NAMES), default=0) >= 0.7 and (names := names_in(text.text, is_expected=True)):
+            text.kind, text.names = Kind.NAMES, names
+        elif max(shares(_WORKPLACE), default=0) >= 0.6 and not (text.url or text.is_prominent):
+            text.kind = Kind.OTHER
+        return pieces
+
+    def _has_names(self, people: Piece, share: float | None, *, is_alone: bool) -> bool:
+        """Return whether a piece is names. `share` says how many lines of its slot are split in the same way."""
+        if self.pages >= _FEWEST_REPEATS and len(people.names) == 1 and self.is_named(people.text):
+            return False
+        if people.is_sure:
+            return is_alone or share is None or share >= 0.2
+        if any(map(self._is_made_of_common_words, people.names)):
+            return share is not None and share >= 0.7
+        return share is None or share >= (0.15 if is_alone else 0.25)
+
+    def _is_made_of_common_words(self, name: str) -> bool:
+        """Return whether the site also writes most words of the name in lower case, as it would those of a title."""
+        found = _WORD.findall(name.lower())
+        return 2 * sum(word in self._common_words for word in found) >= len(found) > 0
+
+
+def _identity_of(reading: Reading) -> int:
+    # A menu marks its current item with a class or a style, so only the innermost tag counts.
+    pieces = reading.without_names
+    tag = re.split(r"[. :]", pieces[0].slot.rpartition(" > ")[2])[0] if pieces else ""
+    depth = pieces[0].slot.partition(" > ")[0] if pieces else ""
+    return hash(
+        (
+            tag,
+            depth,
+            *(piece.url if piece.kind is Kind.LINK and piece.url else piece.text for piece in pieces),
+        )
+    )
+
+
+def _form_of(reading: Reading) -> tuple[str, _Form] | None:
+    """Return the slot of a line that has names or a text, and the kinds of those pieces."""
+    pieces = [piece for piece in reading.pieces if piece.kind is Kind.TEXT or piece.names]
+    if not pieces:
+        return None
+    form = tuple(piece.kind for piece in pieces)
+    text = pieces[0].text
+    is_a_workplace = form == (Kind.TEXT,) and (is_affiliation(text) or (is_workplace(text) and "," in text))
+    return pieces[0].slot, _WORKPLACE if is_a_workplace else form
+
+
+def _has_its_byline_apart(readings: Sequence[Reading], at: int) -> bool:
+    """Return whether a line of names and a title has its authors on the next line. Its names are then the title's."""
+
+    def form(near: int) -> _Form:
+        found = _form_of(readings[near]) if 0 <= near < len(readings) else None
+        return found[1] if found else ()
+
+    def closeness(near: int) -> float:
+        return readings[near].pieces[0].closeness if near < len(readings) and readings[near].pieces else 0
+
+    if len(form(at)) < 2:
+        return False
+    is_under = form(at - 1) == _ONLY_NAMES and closeness(at) > closeness(at - 1)
+    is_above = form(at + 1) == _ONLY_NAMES and closeness(at + 1) > closeness(at)
+    # A long list of names may run on into the line of the title.
+    slots = {found[0] for found in map(_form_of, readings[max(0, at - 1) : at + 1]) if found}
+    has_one_style = len(slots) == 1 and form(at)[0] is Kind.NAMES
+    return (is_under and not has_one_style) or (is_above and closeness(at + 1) > closeness(at + 2))
+
+
+def _unmask_titles(pieces: Sequence[Piece]) -> None:
+    """Turn into text what only looks like names: it is in a slot of titles, beside names in a slot of their own."""
+    kinds = Counter((piece.slot, piece.kind) for piece in pieces)
+
+    def is_for_names(slot: str) -> bool:
+        return kinds[slot, Kind.NAMES] > kinds[slot, Kind.TEXT]
+
+    for at, piece in enumerate(pieces):
+        if piece.names and not piece.is_sure and (piece.heading or not is_for_names(piece.slot)):
+            near = (
+                each for each in pieces[max(0, at - 2) : at + 3] if each.names and each.slot != piece.slot
+            )
+            if any(not each.heading and (piece.heading or is_for_names(each.slot)) for each in near):
+                piece.kind, piece.names = Kind.TEXT, []
+
+
+def _give_labels_to_their_values(pieces: Sequence[Piece]) -> None:
+    """Give the kind of a label that stands alone to the piece after it, if that can be its value."""
+    for label, value in pairwise(pieces):
+        is_a_value = value.kind in (Kind.TEXT, Kind.PROSE, Kind.NAMES) and value.text
+        if label.text or not label.is_sure or not is_a_value or value.is_boilerplate:
+            continue
+        if label.kind is Kind.NAMES:
+            names = value.names or names_in(value.text, is_expected=not value.url)
+            value.kind, value.names = (Kind.NAMES, names) if names else (value.kind, [])
+            value.is_sure = bool(names)
+        elif _can_follow(label.kind, value):
+            value.kind, value.names, value.is_sure = label.kind, [], True
+    for piece in pieces:
+        if piece.is_sure and not (piece.names if piece.kind is Kind.NAMES else piece.text):
+            piece.kind = Kind.OTHER
+
+
+def _can_follow(label: Kind, value: Piece) -> bool:
+    # A button that opens an abstract may be followed by the next entry's title.
+    if label is Kind.ABSTRACT:
+        return value.kind is Kind.PROSE or (
+            len(value.text) > 10 and value.text.endswith(".") and _is_plain(value)
+        )
+    if label is Kind.KEYWORDS:
+        return not value.is_prominent
+    return label is Kind.TEXT or _is_plain(value)
+
+
+def _is_plain(piece: Piece) -> bool:
+    return not (piece.is_prominent or piece.url)

@@ -1,0 +1,156 @@
+"""The words and patterns by which the parts of a listing are recognised, in the main languages of small journals."""
+
+import re
+
+from moluch_crawler.extraction.dates import MONTH, MONTH_NAME
+from moluch_crawler.extraction.publication import PublicationDetails
+
+FILE = re.compile(
+    r"\.(?:pdf|docx?|djvu?|rtf|epub|ps|dvi)(?:\.gz)?(?:$|[?#&])|[/=](?:download|pdf)\b|/file/d/", re.I
+)
+PDF_LABEL = re.compile(r"pdf|download|скачать|загрузить|завантажити|descargar|unduh|yuklab", re.I)
+SUPPLEMENT = re.compile(r"\W*(?:slides|poster|video|talk|code|supp|слайды|презентация)", re.I)
+"""This matches the start of a link to something that comes with a paper."""
+_ACTIONS = (
+    r"pdf|html?|xml|epub|docx?|djvu|ps|dvi|(?:la)?tex|post ?script|gz|zip|bib(?:tex)?|abs|abstracts?|doi|arxiv|url"
+    r"|download|full[ -]?(?:text|paper|article)|(?:read|view|see|show|hide|open|get|continue)(?: reading)?|more|details"
+    r"|slides|poster|video|talk|code|supp(?:l\w*)?|materials?|cite|citation|link|online|preprint|paper|article|here"
+    r"|подробнее|читать|открыть|посмотреть|смотреть|просмотр|скачать|загрузить|аннотаци[яю]|реферат|резюме|далее"
+    r"|полн(?:ый|ая|остью)|текст|стать[яиюе]|версия|файл|цитировать|анотація|завантажити|повний|детальніше"
+    r"|resumen|resumo|descargar|leer|ver|más|artículo|volltext|weiterlesen|zusammenfassung|mehr|unduh|yuklab|olish"
+)
+ACTION = re.compile(
+    rf"[\W\d]*(?:{_ACTIONS})\b(?:[\W\d]+(?:{_ACTIONS}|the|this|as|in|and|full|file|version|format|english|russian"
+    r"|eng?|rus?|key ?words|ключевые|слова|[kmкм]i?[bб]?|в|на|и|о|формате|рус|англ)\b){0,5}[\W\d]*",
+    re.I,
+)
+"""This matches the whole text of a link such as "Download PDF (240 KB)"."""
+PAPERWORK = re.compile(
+    r"(?:full|whole|entire|complete) (?:issue|volume|journal|proceedings)|(?:front|back)[ -]?(?:matter|cover)"
+    r"|^(?:table of )?contents\W*$|table of contents|^(?:issue |journal )?cover(?: page| image| art)?\b\W*(?:$|and)"
+    r"|title page|^masthead|^(?:author|subject) index|^(?:author )?biographies|^how to (?:submit|cite)|^index\W*$"
+    r"|editorial (?:board|team|policy)|editor.in.chief"
+    r"|^(?:managing|guest|associate) editors?\W*$|^call for papers|(?:for|to) (?:authors|contributors|reviewers)\W*$"
+    r"|^(?:notes on |list of |our )?(?:contributors|reviewers)\W*$|committees?\W*$|(?:author|submission) guidelines"
+    r"|copyright (?:form|transfer)|(?:article|paper|manuscript) template|(?:licen[sc]e|publishing) agreement"
+    r"|^publication ethics|all rights|©|^about (?:the |this )?(?:journal|authors?|publisher|university|society|us)"
+    r"|^(?:back|return|go) to\b.{0,30}$|^(?:назад|вернуться|перейти)\b"
+    r"|^(?:содержание|оглавление|зміст)\W*(?:$|номера|вып)"
+    r"|^(?:download|скачать) (?:the |this )?(?:issue|volume|journal|номер|выпуск|журнал|сборник|том)|^возврат к"
+    r"|(?:весь|полный|целый) (?:выпуск|номер|сборник)|(?:выпуск|номер|сборник)а? (?:целиком|полностью|журнала)"
+    r"|титульн\w+ (?:лист|стран)|^обложка|выходные данные|редакционн\w+ (?:коллегия|совет)|редколлегия|главный редактор"
+    r"|для авторов|об авторах|наши авторы|^авторам|авторский указатель|указатель статей|информационное письмо"
+    r"|(?:правила|образец|пример|требования к) оформлени|шаблон статьи|лицензионный договор\W*$|договор.оферт"
+    r"|^(?:sampul|daftar isi|titelei|impressum|inhalt\w*|portada|índice|sumario|créditos)\b",
+    re.I,
+)
+"""This is found in the titles of covers, forms and other pages about the journal itself."""
+ABOUT_THE_SITE = re.compile(
+    rf"{PAPERWORK.pattern}|^(?:\w+ ){{0,2}}(?:guidelines|instructions|examples?|reference style"
+    r"|style (?:sheet|guide)|submi(?:t|ssions?))\W*$"
+    r"|^(?:editors|staff|people|team|speakers|organi[sz]ers|contacts?|about|programme|program|schedule)\W*$"
+    r"|^(?:правила|требования|примеры?|образц?е?цы?)\b.{0,40}$|оформлени|^(?:о журнале|о нас|контакты|редакция)\W*$"
+    r"|^(?:программа|расписание)\b.{0,20}$|richtlinien|hinweise für|normas (?:de|para)|вимоги до",
+    re.I,
+)
+"""This is found in the heading of a page, or of a part of one, that lists no articles of the journal."""
+BOOK = re.compile(
+    r"\b\d{2,4} (?:[сcp]|pp)\.?$|\b[A-ZА-Я][\w.-]*: [^,:]{3,50}, \d{4}|\bдис\.|\bPress\b|[Tt]hesis,"
+)
+"""This is found in the citation of a book or a thesis."""
+NEWS = re.compile(
+    r"\W*(?:\w+: |(?:latest|recent|our|all|наши|последние|все) )?(?:news|announcements?|events|blog|novosti"
+    r"|новост[иь]|новини|объявлени[яе]|анонсы?|события|noticias|aktuelles)(?: журнала| (?:and|&|и) \w+)?\W*",
+    re.I,
+)
+OTHER_WORKS = re.compile(
+    r"(?:selected |recent |my |our |list of )?publications\W*$|(?:список |основные |избранные |наши )?публикации"
+    r"(?: автора| сотрудников| кафедры)?\W*$|список публикаций|труды (?:наших )?сотрудников"
+    r"|(?:recommended|further|required) reading|books received|рекомендуемая литература",
+    re.I,
+)
+"""This matches the heading of a list of works that were published elsewhere."""
+COLLECTION = re.compile(
+    r"proceedings|(?:accepted|research|full|short|regular) papers|table of contents|^contents\b|(?:current|latest"
+    r"|this|special) issue|^содержание|оглавление|(?:текущий|свежий|последний) (?:выпуск|номер)|сборник|труды"
+    r"|материалы (?:\S+ ){0,4}конференции|inhaltsverzeichnis|sumario|^зміст|mundarija",
+    re.I,
+)
+"""This is found in the heading of an issue that has no number."""
+SCHOLARLY = re.compile(
+    r"\bISSN\b|\bISBN\b|journal|proceedings|peer.review|\breview\b|bulletin|transactions|annals|workshop|conference"
+    r"|symposium|журнал|вестник|вісник|известия|труды|записки|альманах|сборник|конференци|revista|zeitschrift|jurnal",
+    re.I,
+)
+
+_YEAR = re.compile(r"(?<![\d.])(?<!\d\d\d[-–])(?:18|19|20)\d\d(?!\d)|(?<=\D\.)(?:19|20)\d\d(?!\d)")
+_NOT_OF_AN_ISSUE = re.compile(
+    r"©|copyright|\(c\)|since|founded|established|updated|received|accepted:|issn|основан|изда[её]тся|\bс \d{4}"
+    r"|свидетельств|\bФС ?\d|грант|приказ|лицензи|поступил|\bул\.|impact|импакт|deadline|\bbox\b",
+    re.I,
+)
+# These are stricter than the labels in `publication`, which would take the initials "T. V." for a volume.
+_FIGURE = r"\.?:? ?#?(\d{1,4}(?:[-–/]\d{1,2}\b)?|(?-i:[IVXL]{1,7})\b(?!\.? ?[A-Z][.a-z]))"
+_NUMBER = re.compile(
+    rf"(?:№|\b(?:no|nr|n[º°]|issue|number|выпуск|випуск|вып|номер|heft|núm(?:ero)?|nomor|sayı)(?![^\W\d])){_FIGURE}"
+    r"(?: ?\((?!(?:19|20)\d\d)(\d{1,4})\))?",
+    re.I,
+)
+_VOLUME = re.compile(
+    rf"\b(?:vol(?:ume|umen)?|tome?|том|(?-i:[Тт])(?=\.? ?\d)|band|bd|jahrgang|cilt)(?![^\W\d])-?{_FIGURE}"
+    r"(?: ?\((\d\d?)\))?",
+    re.I,
+)
+_BARE_ISSUE = re.compile(r"(?<![\d.])(\d{1,3}) ?\((\d{1,3})\)|^(\d\d?) ?[/'’] ?\d{4}$|^\d{4} ?[/-] ?(\d\d?)$")
+_VOLUME_AND_NUMBER = re.compile(r"(?<![\d.])(\d{1,3})[.:](\d\d?)(?=,? \(?(?:\w+ )?\d{4})")
+RANGE = r"(\d{1,5}) ?[-–—−‒]{1,2} ?(\d{1,5})"
+PAGES_LABEL = (
+    r"(?<![^\W\d])(?:pp?|pages?|page no|[сc]|стр|страницы|ss?|seiten|págs?|hal|halaman|bet)"
+    r"(?![^\W\d])[.:]{0,2} ?"
+)
+_PAGES = re.compile(rf"{PAGES_LABEL}{RANGE}|(?<=[\d)]) ?[:,] ?{RANGE}(?![\d.]\d)", re.I)
+DATE = re.compile(
+    rf"\d\d?[./]\d\d?[./]\d{{4}}|\d{{4}}-\d\d-\d\d"
+    rf"|\b\d\d?(?:st|nd|rd|th|\.)? (?:de )?{MONTH.pattern}\.?,? (?:de )?\d{{4}}"
+    rf"|\b{MONTH_NAME}\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}",
+    re.I,
+)
+TIME = re.compile(
+    r"\b[012]?\d[:.][0-5][05](?: ?[ap]\.?m\.?)?(?: ?[-–—] ?[012]?\d[:.][0-5]\d(?: ?[ap]\.?m\.?)?)?", re.I
+)
+
+
+def is_about_the_site(heading: str) -> bool:
+    return bool(ABOUT_THE_SITE.search(heading) and not COLLECTION.search(heading))
+
+
+def issue_in(text: str) -> PublicationDetails:
+    """Return the year, the volume, the number and the pages that a heading or a short citation gives."""
+    if _NOT_OF_AN_ISSUE.search(text := re.sub(r"(?i)\W*e?-?\bISSN\b.{0,20}\d{4}-\d{3}[\dX]", "", text[:300])):
+        return PublicationDetails()
+    pages = _PAGES.search(text)
+    text = text.replace(pages[0], " ") if pages else text
+    volume, number, year = _VOLUME.search(text), _NUMBER.search(text), _YEAR.search(text)
+    found = PublicationDetails(
+        year=int(year[0]) if year else None,
+        volume=volume[1] if volume else None,
+        number=number[1].replace("–", "-") if number else volume[2] if volume else None,
+        issue=number[2] if number else None,
+        pages="-".join(filter(None, pages.groups())) if pages else None,
+    )
+    if not (volume or number) and (both := _VOLUME_AND_NUMBER.search(text)) and not DATE.search(text):
+        return found._replace(volume=both[1], number=both[2])
+    if not (volume or number) and year and (bare := _BARE_ISSUE.search(text)):
+        # "2 (45)" is a number and a running number in Russian, and a volume and a number elsewhere.
+        if bare[1] and not re.search("[а-я]", text) and int(bare[2]) <= 12:
+            return found._replace(volume=bare[1], number=bare[2])
+        return found._replace(number=bare[1] or bare[3] or bare[4], issue=bare[2])
+    return found._replace(
+        **{name: None for name in ("volume", "number") if getattr(found, name) == str(found.year)}
+    )
+
+
+def year_of_url(url: str) -> int | None:
+    """Return the year in the URL's path, if it has exactly one."""
+    years = set(re.findall(r"(?<![\d%])(?:19[5-9]|20[0-4])\d(?!\d)", url.split("/", 3)[-1]))
+    return int(years.pop()) if len(years) == 1 else None
