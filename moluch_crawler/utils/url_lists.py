@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin
 
 from moluch_crawler.errors import WrongUsage
+from moluch_crawler.record import ALL_FIELDS
 from moluch_crawler.utils.files import typed_path
 from moluch_crawler.utils.text import normalized
 from moluch_crawler.utils.urls import INVISIBLE, parse_url
@@ -130,7 +131,11 @@ def _label_column(head: list[Row], body: list[_UrlRow]) -> int | None:
             if is_heading and column != body[0].column:
                 return column
     rows = [each.row for each in body]
+    # In an exported table, a field such as `volume` may hold nothing but 1.
+    fields = {column for row in head for column in range(len(row.cells)) if _label(row, column) in ALL_FIELDS}
     for column in reversed(range(min(max(len(row.cells) for row in rows), _MAX_LABEL_COLUMN))):
+        if column in fields:
+            continue
         cells = [_label(row, column) for row in rows]
         labels = [cell for cell in cells if _YES.fullmatch(cell) or _NO.fullmatch(cell)]
         is_numbering = len(cells) > 1 and cells == [str(number) for number in range(1, len(cells) + 1)]

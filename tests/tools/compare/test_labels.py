@@ -26,6 +26,7 @@ def read(tmp_path, text, encoding="utf-8"):
         f"{A};2,0\n{B};1,0\n{C};0,0",
         f"{A}\tFirst, a title\n{B}\tAnother title",
         f'1,{A}\n2,"{B}"',
+        f'url,title,volume\n{A},First,1\n"{B}",Second,',
         f"{A}\tx\n{B}\tx\n{C}\t\n{C}2\t\n{C}3\t",
     ],
 )
