@@ -3,7 +3,9 @@
     python -m benchmarks.topical_orders wikispeedia [--topics tuning|held-out] [--draws N] [--plot FILE]
     python -m benchmarks.topical_orders moluch [--pages N]
 
-docs/topical.md gives the method. No crawler sees the labels.
+docs/performance.md gives the results. No crawler sees the labels. A Wikispeedia page is served as its title and text,
+followed by its links in a shuffled order, with their titles as anchors. The orders were tuned on IT, Music and
+Business_Studies. In the journal, an article is relevant if its title, abstract or a keyword has the topic's phrase.
 """
 
 import argparse

@@ -59,7 +59,7 @@ def test_it_reads_while_a_crawl_writes(tmp_path, database_address):
 
 
 def test_the_examples_in_the_docs_run(data, capsys):
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.DOTALL)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "search.md").read_text("utf-8"), re.DOTALL)
     names = {}
     for example in examples:
         exec(example, names)

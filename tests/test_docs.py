@@ -69,11 +69,13 @@ def test_a_verbs_row_in_the_reference_has_its_options_and_no_others(verb):
 
 def test_every_field_and_format_is_described():
     assert set(ArticleItem.fields) == set(ALL_FIELDS)
-    assert [name for name in ALL_FIELDS if f"`{name}`" not in read("record.md")] == []
-    assert [each.name for each in FORMATS if (each.ending or each.name) not in read("exports.md")] == []
+    assert [name for name in ALL_FIELDS if f"`{name}`" not in read("reference.md")] == []
+    assert [each.name for each in FORMATS if f"| `{each.name}` |" not in read("reference.md")] == []
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "README.ru.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "README.ru.md", ROOT / "CHANGELOG.md"], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http|\{)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / file if file else page
@@ -86,3 +88,16 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_readme_shows_the_spiders_real_lines():
+    [shown] = re.findall(r"(?s)```python\n(.*?)```", PAGES[0].read_text(encoding="utf-8"))
+    source = (ROOT / "moluch_crawler" / "spiders" / "moluch.py").read_text(encoding="utf-8")
+    assert [part for part in shown.split("\n\n") if part not in source] == []
+
+
+def test_the_code_names_only_pages_that_exist():
+    files = [*(ROOT / "moluch_crawler").rglob("*.py"), *(ROOT / "benchmarks").glob("*.py")]
+    named = {page for file in files for page in re.findall(r"docs/[\w-]+\.md", file.read_text("utf-8"))}
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []

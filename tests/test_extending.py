@@ -1,4 +1,4 @@
-"""The examples of docs/extending.md, as they stand there."""
+"""The examples of docs/extending.md and docs/problems.md, as they stand there."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from tests.support.shared import ROOT
 from tests.support.vestnik import Vestnik, shown
 from tests.testsite import Journal, Response, faults, serve
 
-PAGE = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
+PAGE = "".join((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("extending.md", "problems.md"))
 EXAMPLES = dict(re.findall(r"```(?:python|toml)\n# ([^\n]+)\n(.*?)```", PAGE, re.DOTALL))
 FAST = ("-s", "DOWNLOAD_DELAY=0")
 

@@ -2,6 +2,9 @@
 
 No word is dropped or respelt. Where the order is not obvious, each word gets a score that is positive for a
 surname and negative for a given name.
+
+The evidence is tried in this order: a comma, initials or a patronymic; the record's citation line; the words' endings
+and the dictionary; the order of the record's other names; and last the site's usual order.
 """
 
 import re

@@ -1,7 +1,18 @@
 """This module assembles a page that React streamed, as the page's inline scripts would in a browser.
 
 The server sends status 200 before it knows the outcome, so errors and redirects appear only in the body.
-docs/nextjs.md describes the format.
+Any part that failed fails the page, even a sidebar, because nothing tells what it would have held.
+
+The format is that of React's server renderer. Ids may have a prefix, and parts nest and come in any order.
+
+- `<!--$?--><template id="B:1"></template>…<!--/$-->` is a boundary that is waiting, with its fallback.
+- `<div hidden id="S:1">` is a late part. For a table, SVG or MathML, it comes in an element of that kind.
+- `<template id="P:2"></template>` is a place inside a late part, for a still later one.
+- `$RC("B:1","S:1")` puts a part in place of the fallback, and so does `$RR`, which also has style sheets.
+- `$RS("S:2","P:2")` puts a part in its place.
+- `$RX("B:1",digest)`, or `<!--$!-->` with `data-dgst`, says that the boundary was not rendered.
+- `<template data-rci>`, `data-rri`, `data-rsi` and `data-rxi` replace those calls where inline scripts are forbidden.
+- `<title>`, `<meta>` and `<link>` in the body are late metadata, which belongs in the head.
 """
 
 import json

@@ -1,4 +1,11 @@
-"""The checks that compare a journal's harvest with what its own site shows. docs/audit.md describes them."""
+"""The checks that compare a journal's harvest with what its own site shows.
+
+A finding that means missing articles fails the run, and each later run fetches its pages again. Weaker evidence, such
+as one dead link in an issue, is a warning, so that a healthy journal exits 0.
+
+The checks cannot tell that an issue lacks its last articles if its page gives no hint of them, no other page links to
+them, and the issue keeps over a third of its neighbours' size.
+"""
 
 import re
 from collections import defaultdict

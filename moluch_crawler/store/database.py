@@ -64,8 +64,8 @@ class NoCollection(MoluchError):
 
     def __init__(self, location: Location) -> None:
         super().__init__(
-            f"There is no collection at {location} yet. Make one with `scrapy crawl moluch` "
-            "(`scrapy demo` makes a sample), or name its folder with -s MOLUCH_DATA_DIR=…"
+            f"There is no collection at {location} yet. Make one with `scrapy crawl moluch`, "
+            "or name its folder with -s MOLUCH_DATA_DIR=FOLDER. The sample of `scrapy demo` is in data/demo."
         )
 
 

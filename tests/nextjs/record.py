@@ -1,4 +1,8 @@
-"""`python -m tests.nextjs.record`: builds the Next.js journal, and records its answers anew."""
+"""`python -m tests.nextjs.record`: builds the Next.js journal, and records its answers anew.
+
+Run it after a change to that site or to the test site's articles. The site's streaming is real, and its layout is a
+guess. The tests replay the recorded answers with no Node. Once the site is built, they also crawl the running server.
+"""
 
 import shutil
 import tempfile

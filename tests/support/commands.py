@@ -60,11 +60,11 @@ class Process:
 
 
 class ForkedProcess(Process):
-    def __init__(self, server, arguments, folder, environment):
+    def __init__(self, server, arguments, folder, environment, cwd):
         self._out, self._err = folder / "out.txt", folder / "err.txt"
         self._out.touch()
         self._err.touch()
-        self.popen = Fork(server, arguments, self._out, self._err, environment)
+        self.popen = Fork(server, arguments, self._out, self._err, environment, cwd)
 
 
 class Workspace:
@@ -79,6 +79,7 @@ class Workspace:
     def __init__(self, path):
         self.path = Path(path)
         self.data = self.path / "data"
+        self.cwd = ROOT
         self.settings = {}
         """For every command, such as MOLUCH_DATABASE."""
         self._processes = []
@@ -99,10 +100,10 @@ class Workspace:
         typed, environment = [verb, *settings, *map(str, arguments)], os.environ | (env or {})
         forks = None if fresh or any(popen_options.values()) else self.fork_server
         if forks and forks.can_run_with(environment):
-            process = ForkedProcess(forks, typed, folder, environment)
+            process = ForkedProcess(forks, typed, folder, environment, self.cwd)
         else:
             command = [sys.executable, "-m", "scrapy", *typed]
-            process = Process(command, folder, cwd=ROOT, env=environment, **popen_options)
+            process = Process(command, folder, cwd=self.cwd, env=environment, **popen_options)
         self._processes.append(process)
         return process
 

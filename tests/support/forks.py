@@ -59,9 +59,11 @@ class ForkServer:
 class Fork:
     """As much of `subprocess.Popen` as the tests use."""
 
-    def __init__(self, server, arguments, out, err, environment):
+    def __init__(self, server, arguments, out, err, environment, cwd):
         self._server, self.args, self.returncode = server, arguments, None
-        self.pid = server.ask(arguments=arguments, out=str(out), err=str(err), environment=environment)
+        self.pid = server.ask(
+            arguments=arguments, out=str(out), err=str(err), environment=environment, cwd=str(cwd)
+        )
 
     def poll(self):
         if self.returncode is None:
@@ -122,13 +124,14 @@ def _serve():
     sys.exit()
 
 
-def _become(arguments, out, err, environment):
+def _become(arguments, out, err, environment, cwd):
     for number, (path, flags) in enumerate(
         [(os.devnull, os.O_RDONLY), (out, os.O_WRONLY), (err, os.O_WRONLY)]
     ):
         os.dup2(opened := os.open(path, flags), number)
         os.close(opened)
     os.environ.update(environment)
+    os.chdir(cwd)
     sys.argv[1:] = arguments
     runpy.run_module("scrapy", run_name="__main__", alter_sys=True)
 

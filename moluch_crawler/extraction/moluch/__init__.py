@@ -2,6 +2,10 @@
 
 `RULES` lists the rules of each field in the order in which they are tried. A page has a *header*, between the
 title and the citation line, and a body, which opens with the *lead*: the byline, abstracts and keywords.
+
+JSON-LD, the data of scripts and `meta[name=keywords]` are not read. Where only the citation line names the authors,
+they have initials, and «[и др.]» hides the rest. An epigraph in italics of 100 characters or more is taken for an
+abstract, unless its quotation marks, its signature or its position show what it is.
 """
 
 import re

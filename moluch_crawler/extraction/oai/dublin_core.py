@@ -1,4 +1,8 @@
-"""This module turns an entry's Dublin Core into a record. An ambiguous element leaves its field null."""
+"""This module turns an entry's Dublin Core into a record. An ambiguous element leaves its field null.
+
+Keywords in two languages of one script are told apart only by `xml:lang` or a prefix such as `[en]`. A repository may
+give its own name as `dc:publisher`, and its subject classes as `dc:subject`, and these are then stored as they are.
+"""
 
 import re
 from collections import defaultdict

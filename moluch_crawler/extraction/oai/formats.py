@@ -1,4 +1,8 @@
-"""This module reads what Dublin Core lacks from an entry in MARCXML or JATS."""
+"""This module reads what Dublin Core lacks from an entry in MARCXML or JATS.
+
+Both give the affiliations and the breaks between an abstract's paragraphs. JATS also gives the references. From OJS 3.5
+on, ORCIDs are only in JATS, which a journal may have turned off, and on the articles' pages.
+"""
 
 from collections.abc import Iterable, Iterator
 

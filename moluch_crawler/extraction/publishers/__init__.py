@@ -1,6 +1,12 @@
 """This package extracts an article from any publisher's page, by the conventions that publishers share.
 
-`RULES` lists the rules of each field in the order in which they are tried. docs/publishers.md describes them.
+`RULES` lists the rules of each field in the order in which they are tried. The first rule that has a value
+gives the whole field, so two vocabularies of tags never double an author. No rule names a site. Nothing is taken from
+the body, the references, or a box such as «Похожие статьи».
+
+No script runs, so a page that fetches its metadata with JavaScript gives no record. A byline is less sure than a tag:
+it can miss a one-word name, or take a capitalised phrase for a person. Text that a page prints in capitals stays in
+capitals, unless the window's title spells it otherwise.
 """
 
 from moluch_crawler.extraction import rules as common

@@ -1,4 +1,16 @@
-"""This module decides whether a page is one scholarly article. docs/publishers.md lists the criteria."""
+"""This module decides whether a page is one scholarly article.
+
+A page needs a title, and authors, a citation line or a DOI of its own. It also needs one of these:
+
+- Highwire, EPrints or PRISM tags, or a scholarly type in schema.org's markup.
+- Dublin Core with a DOI, a journal, a scholarly type or a repository behind it, or a full catalogue entry.
+- A paper's layout, such as a labelled abstract with keywords or references.
+- Authors and publication details in the visible text.
+- Scholarly author names, or a DOI, and three of a paper's parts.
+
+Tables of contents, guides for authors, announcements and news give no record. A journal's own news item does, if its
+tags give it a DOI, a volume, a page or a PDF.
+"""
 
 import re
 from itertools import islice

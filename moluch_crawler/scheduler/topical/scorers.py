@@ -1,4 +1,11 @@
-"""Scores queued links for the `tfidf`, `hits` and `hits-plain` orders, and keeps the scores current."""
+"""Scores queued links for the `tfidf`, `hits` and `hits-plain` orders, and keeps the scores current.
+
+A page's relevance is its TF-IDF cosine to the topic. For `tfidf`, each link votes for its target with its page's
+relevance, shared among that page's links, times the relevance of its anchor and of the words around it. `hits` runs
+Kleinberg's algorithm on the graph crawled so far, with those votes as the links' weights. `hits-plain` has no weights.
+
+Both weighted orders discount the pages that everything links to, so they can lose to BFS on a topic made of such pages.
+"""
 
 from collections.abc import Callable
 from typing import Protocol

@@ -35,7 +35,7 @@ _MOST_NAMED = 8
 _WIDTH = 300
 _WARC_HEADER_BYTES = 500
 _STORED_PER_JSON_BYTE = 3.1
-"""This covers articles.jsonl, the database and its search index. docs/doctor.md has the method."""
+"""This covers articles.jsonl, the database and its search index, as measured on 600 articles of the test site."""
 _SHORTEST_SECONDS = 0.005
 
 
