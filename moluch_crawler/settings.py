@@ -95,6 +95,8 @@ DOWNLOADER_MIDDLEWARES = {
     f"{_SCRAPY}.offsite.OffsiteMiddleware": None,
     f"{_SCRAPY}.robotstxt.RobotsTxtMiddleware": None,
     "moluch_crawler.middlewares.robots.RobotsMiddleware": 100,
+    # It comes before the default headers are added, at 400.
+    "moluch_crawler.middlewares.accept.OaiAcceptMiddleware": 390,
     f"{_SCRAPY}.useragent.UserAgentMiddleware": None,
     "moluch_crawler.middlewares.robots.ContactMiddleware": 500,
     f"{_SCRAPY}.retry.RetryMiddleware": None,

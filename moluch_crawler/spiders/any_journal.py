@@ -25,9 +25,8 @@ from moluch_crawler.extraction.bodies import breaks_off
 from moluch_crawler.extraction.hints import NO_ENTRY_HINTS
 from moluch_crawler.extraction.layout.records import Role
 from moluch_crawler.extraction.not_content import is_bot_check_url, notice_error
-from moluch_crawler.extraction.oai.requests import ACCEPT
 from moluch_crawler.extraction.pages import PageObject
-from moluch_crawler.extraction.platforms import ARCHIVE, ARTICLE, item_route, route_of, set_in, site_behind
+from moluch_crawler.extraction.platforms import ARCHIVE, ARTICLE, item_route, route_of, set_in
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.sitemaps import SitemapPage
 from moluch_crawler.extraction.sites import AnyJournalSite, Site
@@ -261,12 +260,6 @@ class AnyJournalSpider(HarvestSpider):
         if page.depth and not page.listed:
             self._traps.refuse_trap(page)
         return {_LEARNS: learns, _IS_KNOWN: is_known}
-
-    def prepare_request(self, page: Page, request: Request) -> Request:
-        step = step_of(page)
-        if step not in (None, Step.SITEMAP) and (step is not Step.START or site_behind(page.url)):
-            request.headers["Accept"] = ACCEPT
-        return request
 
     def redirect_target(self, page: Page, url: str) -> PageLink:
         if not is_bot_check_url(page.url):

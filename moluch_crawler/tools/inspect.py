@@ -17,7 +17,7 @@ from twisted.python.failure import Failure
 
 from moluch_crawler.errors import MoluchError, PageError, PageMoved, WrongUsage
 from moluch_crawler.extensions.responses import download_of
-from moluch_crawler.extraction.any_journal import AnyJournalPage
+from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage, any_journal_page_class
 from moluch_crawler.extraction.document import Document
 from moluch_crawler.extraction.pages import Download, ExtractionOptions, PageObject
 from moluch_crawler.extraction.result import Extraction, PageTooComplex
@@ -78,7 +78,8 @@ def inspect(
         sites, options = _rules_for_page(page.url, process.settings, chosen)
         with ExitStack() as stack:
             database = _open_collection(process.settings, stack)
-            if chosen.spider is None and KnownJournals(database).of(page.url).id:
+            is_oai = any_journal_page_class(page) is OaiPage
+            if chosen.spider is None and (is_oai or KnownJournals(database).of(page.url).id):
                 sites = [AnyJournalSite()]
             _show_page(page, sites, options, database, as_json=as_json, fetched_at=fetched_at)
 

@@ -6,9 +6,6 @@ from urllib.parse import parse_qs, quote, unquote_plus, urlencode, urlsplit
 MARGIN = timedelta(days=2)
 """An update starts this much earlier, as repositories stamp records in local time or show them a day late."""
 
-ACCEPT = "text/xml,application/xml;q=0.9,*/*;q=0.8"
-"""DSpace answers with a web page if the Accept header names HTML before XML."""
-
 SET_FRAGMENT = "#set="
 _FORMAT = {"metadataPrefix": "oai_dc"}
 _ARGUMENTS = frozenset({"verb", "metadataprefix", "resumptiontoken", "identifier", "set", "from", "until"})

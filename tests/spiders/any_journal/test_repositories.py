@@ -1,5 +1,6 @@
 """The habits of DSpace, EPrints, InvenioRDM and CyberLeninka."""
 
+import json
 import re
 from datetime import timedelta
 
@@ -153,3 +154,11 @@ def test_only_records_of_the_requested_set_are_kept(work, forgets_from):
         assert (titles(harvest), harvest.counts, harvest.problems) == (own, [("oai", 12, 12)], [])
     work.run("reparse").exits(0)
     assert sorted(record["title"] for record in work.records()) == own
+
+
+def test_inspect_and_fetch_ask_dspace_for_xml_too(work):
+    with serve(dspace({})) as server:
+        url = f"{server.url}/server/oai/request?verb=ListRecords&metadataPrefix=oai_dc"
+        assert "<OAI-PMH" in work.run("fetch", url, "-sDOWNLOAD_DELAY=0").exits(0).out
+        shown = work.run("inspect", url, "--json", "-sDOWNLOAD_DELAY=0").exits(0).out
+    assert [json.loads(line)["title"] for line in shown.splitlines()] == ["Pine 1", "Pine 2"]
