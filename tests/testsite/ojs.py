@@ -229,6 +229,8 @@ def _dublin_core(journal: OjsJournal, home: str, article: int) -> str:
         ("creator", "ru", "Иванов, Иван Иванович"),
         ("creator", "en", "Ivanov, Ivan I."),
         *(("subject", code, term) for code, terms in _KEYWORDS.items() for term in terms),
+        ("source", "en", f"Bulletin {journal.name}; {issue}; {article}-{article + 9}"),
+        ("source", "ru", f"Вестник {journal.name}; {issue}; {article}-{article + 9}"),
         *(("description", code, "".join(parts)) for code, parts in journal.abstracts_of(article).items()),
     ]
     values = [
@@ -237,7 +239,6 @@ def _dublin_core(journal: OjsJournal, home: str, article: int) -> str:
         *(("format", "application/pdf") for _ in galleys),
         ("identifier", f"{home}/article/view/{article}"),
         ("identifier", f"10.5555/{journal.name}.{article}" if journal.has_dois else ""),
-        ("source", f"Вестник {journal.name}; {issue}; {article}-{article + 9}"),
         *(("language", code) for code in languages),
         *(("relation", f"{home}/article/view/{article}/{galley}") for galley, _, _ in galleys),
     ]
@@ -258,6 +259,7 @@ def _marc(journal: OjsJournal, home: str, article: int) -> str:
         "100": {"a": "Иванов, Иван Иванович", "u": place, "0": f"https://orcid.org/{ORCID}"},
         "520": {"a": "\n".join(["", *journal.abstracts_of(article)[language]])},
         "546": {"a": {"ru": "rus", "en": "eng"}[language]},
+        "786": {"n": f"Вестник {journal.name}; № {journal.number_of(article)} ({journal.year_of(article)})"},
         "856": {"u": f"{home}/article/view/{article}"},
     }
     inner = (
@@ -275,7 +277,8 @@ def _jats(journal: OjsJournal, home: str, article: int) -> str:
     )
     return (
         f"<article xmlns='https://jats.nlm.nih.gov/publishing/1.1/' xml:lang='{journal.language_of(article)}'><front>"
-        "<journal-meta><contrib-group><contrib><name>admin</name></contrib></contrib-group></journal-meta>"
+        f"<journal-meta><journal-title-group><journal-title>Вестник {journal.name}</journal-title></journal-title-group>"
+        "<contrib-group><contrib><name>admin</name></contrib></contrib-group></journal-meta>"
         "<article-meta><article-categories><subj-group subj-group-type='heading' xml:lang='ru'>"
         f"<subject>{_SECTIONS[_section(article)]}</subject></subj-group></article-categories>"
         f"<contrib-group><contrib><contrib-id>https://orcid.org/{ORCID}</contrib-id></contrib></contrib-group>"

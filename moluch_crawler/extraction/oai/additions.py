@@ -18,6 +18,8 @@ class Addition(TypedDict, total=False):
     """Holds what one entry of a richer format, or one set, says of a work. It is stored as JSON."""
 
     rule: str
+    journal: str | None
+    """This is the name in the site's own language, which its pages give too. Dublin Core has one for each language."""
     section: str | None
     language: str | None
     affiliations: list[str]
@@ -47,7 +49,7 @@ def _values_for(record: Record, addition: Addition, *, full_text: bool) -> dict[
     from moluch_crawler.extraction.text import has_more_spaces, spaced_sentences
 
     values: dict[str, Any] = {
-        name: value for name in ("section", "affiliations") if (value := addition.get(name))
+        name: value for name in ("journal", "section", "affiliations") if (value := addition.get(name))
     }
     ids = addition.get("author_ids", [])
     # The formats may give the names in different languages, but they keep their order.

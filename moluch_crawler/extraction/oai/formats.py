@@ -10,6 +10,7 @@ from moluch_crawler.extraction.identifiers import orcid_in
 from moluch_crawler.extraction.languages import language_code
 from moluch_crawler.extraction.oai.additions import Addition
 from moluch_crawler.extraction.oai.markup import Element, attributes_of, name_of
+from moluch_crawler.extraction.publication import read_ojs_source
 from moluch_crawler.extraction.tags import plain
 from moluch_crawler.utils.urls import is_web_url
 
@@ -34,8 +35,10 @@ def _read_marc(record: Element) -> Addition:
         return [each.text or "" for field in of_fields for each in field if each.get("code") == code]
 
     authors = fields(*_MARC_AUTHORS)
+    source = read_ojs_source(plain("".join(values("n", *fields("786"))[:1])), is_from_ojs=True)
     return Addition(
         rule="MARCXML",
+        journal=source.journal if source else None,
         language=language_code("".join(values("a", *fields("546"))[:1])),
         affiliations=_institutions(values("u", *authors)),
         author_ids=[orcid_in(" ".join(values("0", author))) for author in authors],
@@ -49,9 +52,11 @@ def _read_jats(article: Element, front: Element) -> Addition:
     headings.sort(key=lambda each: _language_of(each) != language)
     places = (each.findall(".//{*}institution") or [each] for each in front.iter("{*}aff"))
     abstracts = (each.findall(".//{*}p") for each in front.iter("{*}abstract", "{*}trans-abstract"))
+    journals = article.iterfind("{*}front/{*}journal-meta//{*}journal-title")
     citations = article.iterfind("{*}back//{*}ref/{*}mixed-citation")
     return Addition(
         rule="JATS",
+        journal=next(filter(None, map(plain, _texts(journals))), None),
         section=next(filter(None, map(plain, _texts(headings))), None),
         language=language,
         affiliations=_institutions(", ".join(_texts(parts)) for parts in places),

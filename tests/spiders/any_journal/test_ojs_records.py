@@ -44,6 +44,7 @@ def true_record(article, home):
     return {
         **(english | {"language": "en"} if article == ojs.IN_ENGLISH else russian | {"language": "ru"}),
         **(paragraphs if article == ojs.TWO_PARAGRAPHS else {}),
+        "journal": "Вестник les",
         "section": ("Биология леса", "Экономика леса")[article % 2],
         "affiliations": ["Лесной институт"],
         "author_ids": [ojs.ORCID],
@@ -199,7 +200,7 @@ def test_real_ojs_gives_the_true_records(tmp_path, name, via):
             " ".join(true["abstract"].split()),
         )
         assert true["number"] in (record["issue"], f"{record['number']} ({record['issue']})")
-        assert record["section"] in true["section"].values()
+        assert (record["journal"], record["section"]) == (true["journal"]["ru"], true["section"]["ru"])
         assert (record["pdf_url"] or "").partition("/article/")[2] == (true["pdf_url"] or "").partition(
             "/article/"
         )[2]
