@@ -23,6 +23,8 @@ class Cause(StrEnum):
 
     BOT_CHECK = "bot_check"
     FORBIDDEN = "forbidden"
+    LOGIN = "login"
+    """A journal's own URL leads to a login form."""
     RATE_LIMITED = "rate_limited"
     UNAVAILABLE = "unavailable"
     """The site answers 503, or shows a maintenance page."""

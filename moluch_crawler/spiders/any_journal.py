@@ -20,7 +20,7 @@ from moluch_crawler.errors import Cause, PageError, PageFailed, PageSkipped, Wro
 from moluch_crawler.extensions.checks import Finding, Harvest
 from moluch_crawler.extensions.responses import ANY_TYPE, SAVED_COPY, meta_of
 from moluch_crawler.extensions.run import Run
-from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage
+from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage, is_login_url
 from moluch_crawler.extraction.bodies import breaks_off
 from moluch_crawler.extraction.hints import NO_ENTRY_HINTS
 from moluch_crawler.extraction.layout.records import Role
@@ -300,6 +300,10 @@ class AnyJournalSpider(HarvestSpider):
     def _step_finished(
         self, journal: Journal, page: Page, status: PageStatus, content: PageObject | None
     ) -> None:
+        is_home = step_of(page) is Step.START and not is_login_url(journal.row.address)
+        if is_home and isinstance(content, AnyJournalPage) and content.is_login_form:
+            status.fail(f"the site asks for a login, at {content.url}", Cause.LOGIN)
+            content = None
         reason, has_failed = status.reason or "", status.state is not State.DONE
         if has_failed and page.site in self.run.abandoned:
             status.state, journal.row.shortfalls = State.HELD, [reason]

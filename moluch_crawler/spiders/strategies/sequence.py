@@ -5,7 +5,7 @@ Each function of a strategy returns True if the next strategy is to start.
 
 from collections.abc import Sequence
 
-from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage, is_login_url
+from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage
 from moluch_crawler.extraction.oai import requests
 from moluch_crawler.extraction.pages import PageObject
 from moluch_crawler.extraction.platforms import (
@@ -92,8 +92,6 @@ def try_next_strategy(journal: Journal) -> bool:
 def _home_received(journal: Journal, result: PageObject | StepFailure) -> bool:
     """Work out from the journal's own URL where its OAI-PMH endpoint may be."""
     progress, now, url = journal.progress, journal.current, journal.row.address
-    if isinstance(result, AnyJournalPage) and result.is_login_form and not is_login_url(url):
-        result = StepFailure(f"the site asks for a login, at {result.url}")
     if isinstance(result, AnyJournalPage):
         _learn_from_page(journal, result.url, result.home(), result.links, is_article=result.is_article)
     elif isinstance(result, SitemapPage):

@@ -264,6 +264,12 @@ def test_a_crawl_can_be_read_judged_stopped_and_started_again(tmp_path, database
     assert visitor.library.harvest.job.state == "stopped"
 
 
+def test_a_journal_behind_a_login_says_so(tmp_path):
+    with serve(OjsHost(OjsJournal("les", needs_login=True))) as server, visiting(tmp_path) as visitor:
+        [outcome] = visitor.crawl(url=f"{server.url}/index.php/les")
+    assert "only after a login" in outcome
+
+
 def test_a_refusal_and_missing_articles_are_told_apart_and_the_missing_can_be_accepted(tmp_path):
     host = OjsHost(OjsJournal("les", size=6, has_oai=False))
 
