@@ -277,8 +277,8 @@ def _jats(journal: OjsJournal, home: str, article: int) -> str:
     )
     return (
         f"<article xmlns='https://jats.nlm.nih.gov/publishing/1.1/' xml:lang='{journal.language_of(article)}'><front>"
-        f"<journal-meta><journal-title-group><journal-title>Вестник {journal.name}</journal-title></journal-title-group>"
-        "<contrib-group><contrib><name>admin</name></contrib></contrib-group></journal-meta>"
+        f"<journal-meta><journal-title-group><journal-title>Вестник {journal.name}</journal-title>"
+        "</journal-title-group><contrib-group><contrib><name>admin</name></contrib></contrib-group></journal-meta>"
         "<article-meta><article-categories><subj-group subj-group-type='heading' xml:lang='ru'>"
         f"<subject>{_SECTIONS[_section(article)]}</subject></subj-group></article-categories>"
         f"<contrib-group><contrib><contrib-id>https://orcid.org/{ORCID}</contrib-id></contrib></contrib-group>"
