@@ -63,6 +63,7 @@ def test_from_an_empty_folder_to_a_bibliography(work, page):
         page.keyboard.press("Enter")
         expect(page.locator(".job.done")).to_contain_text("25 новых статей")
         expect(page.locator(".outcome")).to_have_text(["Собран полностью."])
+        expect(page.locator("h1")).to_have_text("Журналы")
         page.get_by_label("С года").fill("2000")
         page.locator("#moluch button").click()
         expect(page.locator(".job.done")).to_contain_text("8 новых статей")

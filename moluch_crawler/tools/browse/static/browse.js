@@ -106,7 +106,7 @@ async function poll() {
     // A button that is replaced while it is held down loses its click.
     if (fresh && !live.matches(":active") && !fresh.isEqualNode(live)) {
       live.replaceWith(fresh);
-      document.querySelector("nav").replaceWith(page.querySelector("nav"));
+      for (const part of all("nav, hgroup")) part.replaceWith(page.querySelector(part.localName));
       document.querySelector("[name=url]:placeholder-shown")?.setAttribute("value", page.querySelector("[name=url]").value);
       document.getElementById(focused)?.focus();
     }
