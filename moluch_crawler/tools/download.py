@@ -48,7 +48,7 @@ from moluch_crawler.tools.reparse.archives import WarcFile, warc_files
 from moluch_crawler.utils.console import counted, print_lines, printable, say, track
 from moluch_crawler.utils.credentials import ARCHIVE_MASK, masked
 from moluch_crawler.utils.files import DataFolder, explaining_errors, replacing
-from moluch_crawler.utils.text import letters
+from moluch_crawler.utils.text import letters, separator_of
 from moluch_crawler.utils.urls import PUBLIC_ONLY, is_web_url, site_of
 
 PDF, TEXT = ".pdf", ".txt"
@@ -216,7 +216,7 @@ def _readable_text(record: Mapping[str, Any]) -> bytes:
     keywords, literature = (
         ("Ключевые слова", "Литература") if reference.is_russian else ("Keywords", "References")
     )
-    head = [reference.title, ", ".join(record["authors"]), place, reference.url]
+    head = [reference.title, separator_of(record["authors"]).join(record["authors"]), place, reference.url]
     listed = [f"{number}. {entry}" for number, entry in enumerate(reference.references, 1)]
     parts = [
         "\n".join(filter(None, head)),

@@ -89,3 +89,8 @@ def dictionary() -> Any:
 def fit_for_xml(text: str) -> str:
     """Replace the characters that XML does not allow."""
     return NOT_IN_XML.sub("\ufffd", text)
+
+
+def separator_of(names: Iterable[str]) -> str:
+    """Return what to put between these names: a semicolon if one is written like "Doe, Jane", and else a comma."""
+    return "; " if any("," in name for name in names) else ", "

@@ -13,7 +13,7 @@ from moluch_crawler.record import Record
 from moluch_crawler.store.search.query import Query
 from moluch_crawler.store.search.tokens import IGNORED_CHARACTERS, Mark, places_of, tokenize, words
 from moluch_crawler.utils.console import printable
-from moluch_crawler.utils.text import stem
+from moluch_crawler.utils.text import separator_of, stem
 
 _WORD = re.compile(rf"[^\W_](?:[^\W_]|[{IGNORED_CHARACTERS}])*")
 _BEFORE_FIRST_HIT = 50
@@ -99,7 +99,8 @@ def _entry(number: int, record: Record, query: Query, *, has_colour: bool, in_te
 
     authors = [highlight(query, name, Mark.AUTHOR) for name in record["authors"]]
     shown = [name for place, name in enumerate(authors) if place < _MAX_LIST_ITEMS or name.hits]
-    byline = Text(", ").join(map(_styled, shown)).append(" et al." if len(shown) < len(authors) else "")
+    byline = Text(separator_of(record["authors"])).join(map(_styled, shown))
+    byline.append(" et al." if len(shown) < len(authors) else "")
     details = [Text(printable(str(part))) for part in (record["year"], record["section"]) if part]
     if parts := [part for part in (byline, *details) if part]:
         yield Text(_INDENT) + Text(" · ").join(parts)

@@ -46,6 +46,7 @@ from moluch_crawler.tools.browse.messages import LANGUAGES, MESSAGES, Refusal, T
 from moluch_crawler.tools.browse.results import PAGE_SIZE, PATHS, SHOWN, Results, View, years_in
 from moluch_crawler.utils.credentials import masked
 from moluch_crawler.utils.formats import format_for
+from moluch_crawler.utils.text import separator_of
 from moluch_crawler.utils.urls import is_web_url, parse_url, site_of
 
 MAX_PAPERS = 500
@@ -76,6 +77,7 @@ def create_app(library: Library) -> Flask:
     app.extensions["library"] = library
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True, "undefined": StrictUndefined}
     app.jinja_env.filters["masked"] = masked
+    app.jinja_env.filters["separator"] = separator_of
     app.jinja_env.tests["web_url"] = is_web_url
     app.jinja_env.globals.update(
         PAGE_SIZE=PAGE_SIZE, SHOWN=SHOWN, MAX_NAME_LENGTH=MAX_NAME_LENGTH, MAX_NOTE_LENGTH=MAX_NOTE_LENGTH

@@ -33,6 +33,7 @@ from moluch_crawler.store.visits import Growth, read_growth
 from moluch_crawler.utils.console import counted, printable, say
 from moluch_crawler.utils.credentials import masked
 from moluch_crawler.utils.files import DataFolder, replacing
+from moluch_crawler.utils.text import separator_of
 from moluch_crawler.utils.values import utc_now
 
 if TYPE_CHECKING:
@@ -168,6 +169,7 @@ def _environment() -> Environment:
     }
     environment.globals |= {
         "version": __version__,
+        "separator_of": separator_of,
         "paper_fields": PAPER_FIELDS,
         "grades": list(Grade),
         "year_range": year_range,

@@ -264,6 +264,20 @@ def test_a_crawl_can_be_read_judged_stopped_and_started_again(tmp_path, database
     assert visitor.library.harvest.job.state == "stopped"
 
 
+def test_names_with_commas_are_kept_apart_on_the_page_in_search_and_in_the_report(work):
+    work.data.mkdir()
+    store(
+        work.data / "moluch.sqlite",
+        [article(1, "Роща", authors=["Ёлкина, Н. А.", "Ли, Анна"], author_ids=[None, None])],
+    )
+    byline = "Ёлкина, Н. А.; Ли, Анна"
+    with visiting(work.data) as visitor:
+        assert visitor.get("/").texts(".authors") == [byline]
+    assert byline in work.run("search", "роща").exits(0).out
+    work.run("report", "--query", "роща").exits(0)
+    assert byline in (work.data / "report.html").read_text("utf-8")
+
+
 def test_a_journal_behind_a_login_says_so(tmp_path):
     with serve(OjsHost(OjsJournal("les", needs_login=True))) as server, visiting(tmp_path) as visitor:
         [outcome] = visitor.crawl(url=f"{server.url}/index.php/les")
