@@ -165,3 +165,18 @@ def test_a_rule_a_callback_and_a_check(work):
     assert f"{sum(not each['udc'] for each in articles)} articles have no UDC" in result.err
     work.run("reparse").exits(0)
     assert work.records() == comparable(articles)
+
+
+def test_a_selectors_file_describes_the_entries_of_a_listing(work):
+    (work.path / "entries.toml").write_text(EXAMPLES["entries.toml"], "utf-8")
+    papers = [(f"Опыт {number}", ["Дубова А. А."]) for number in range(1, 4)]
+    entries = "".join(
+        f'<div class="paper"><h3>{title}</h3><p class="by">{name}</p><a class="pdf" href="/{at}.pdf">PDF</a></div>'
+        for at, (title, [name]) in enumerate(papers)
+    )
+    page = f"<html><body><h1>Вестник леса. 2020. № 1</h1>{entries}</body></html>"
+    with serve(lambda request: Response(200, page) if request.path == "/" else Response(404)) as server:
+        work.crawl(f"{server.url}/", spider="journal", selectors=work.path / "entries.toml").exits(0)
+    assert sorted((each["title"], each["authors"], each["pdf_url"]) for each in work.records()) == [
+        (*paper, f"{server.url}/{at}.pdf") for at, paper in enumerate(papers)
+    ]

@@ -275,7 +275,7 @@ def _fields(extractions: Sequence[Extraction]) -> list[str]:
     if never:
         lines.append(
             f"Warning: no article gave {', '.join(never)}. If the pages show that, a selectors file fixes it: "
-            "see docs/extending.md."
+            "see docs/problems.md."
         )
     return lines
 
