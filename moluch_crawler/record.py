@@ -84,6 +84,16 @@ class Provenance(NamedTuple):
     """This tick orders the versions of one article."""
 
 
+class Listed(NamedTuple):
+    """Holds what an entry of a listing says of an article."""
+
+    title: str
+    """This is the text of its link or its heading. It is empty if that is only a label, or too short to tell."""
+    lines: list[str]
+    """These are the short lines in the entry's own element, one of which may name the authors."""
+    section: str | None
+
+
 _TYPES = get_type_hints(Record)
 NO_PROVENANCE = Provenance()
 ALL_FIELDS = tuple(_TYPES)

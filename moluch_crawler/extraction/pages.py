@@ -19,6 +19,7 @@ from moluch_crawler.extraction.canonical import believable_canonical, with_canon
 from moluch_crawler.extraction.document import Document, base_of
 from moluch_crawler.extraction.hints import Hint, ListingHints, hints_on
 from moluch_crawler.extraction.links import Outline, says_nofollow, title_of
+from moluch_crawler.extraction.listed import with_values
 from moluch_crawler.extraction.not_content import (
     Notice,
     is_bot_check,
@@ -28,9 +29,9 @@ from moluch_crawler.extraction.not_content import (
 )
 from moluch_crawler.extraction.result import Extraction, NotAnArticle, PageTooComplex
 from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors
-from moluch_crawler.extraction.teasers import teasers_of
+from moluch_crawler.extraction.teasers import entries_of
 from moluch_crawler.extraction.text import clean
-from moluch_crawler.record import Record
+from moluch_crawler.record import Listed, Record
 from moluch_crawler.utils.pagers import first_page_of, is_further_page, is_numbered_page
 from moluch_crawler.utils.urls import Kind, PageLink, page_link, resolve_link, resolved, site_of
 from moluch_crawler.utils.values import utc_now
@@ -281,10 +282,14 @@ class ArticlePage(JournalPage):
     def selectors(self) -> Selectors:
         return self.site.selectors | self.options.selectors_for(self.url)
 
-    def extract(self) -> Extraction:
+    def extract(self, *, needs_authors: bool = True) -> Extraction:
         """Run the extraction rules, or raise NotAnArticle."""
         extraction = publishers.extract(
-            self.document, full_text=self.options.full_text, selectors=self.selectors, is_expected=True
+            self.document,
+            full_text=self.options.full_text,
+            selectors=self.selectors,
+            is_expected=True,
+            needs_authors=needs_authors,
         )
         extraction.record["source"] = self.site.name
         return with_canonical_url(extraction, self.document)
@@ -293,13 +298,31 @@ class ArticlePage(JournalPage):
     def extractions(self) -> list[Extraction]:
         if notice := withdrawal_notice(self.document):
             raise PageMissing(f"the site says that it is withdrawn: «{notice[:150]}»", Cause.WITHDRAWN)
+        return [self._checked(needs_authors=True)]
+
+    @cached_property
+    def draft(self) -> Extraction:
+        """What the page gives by itself, even if it names no author and so has no record without its entry."""
         try:
-            extraction = self.extract()
+            return self.extractions[0]
+        except PageFailed as error:
+            if error.cause is not Cause.NO_CONTENT:
+                raise
+        return self._checked(needs_authors=False)
+
+    def complete(self, values: Mapping[str, Any]) -> None:
+        """Fill the record's gaps with values from the article's entry in a listing."""
+        if values and (self.is_read or "authors" in values):
+            self.extractions = [with_values(self.draft, values)]
+
+    def _checked(self, *, needs_authors: bool) -> Extraction:
+        try:
+            extraction = self.extract(needs_authors=needs_authors)
         except NotAnArticle as error:
             self.refuse(f"no article ({error})")
         self.refuse_if_garbled(extraction.record)
         self.check(extraction.record)
-        return [extraction]
+        return extraction
 
     def check(self, record: Record) -> None:
         """Raise PageFailed if the record is not that of the article that was requested."""
@@ -347,10 +370,19 @@ class ListingPage(JournalPage):
 
     def add_teasers(self) -> None:
         """Give each link to an article the text that stands beside it."""
-        if articles := [link for link in self.links if link.kind is Kind.ARTICLE]:
-            teasers = teasers_of((node, to.key) for node, to in self.link_nodes() if to.kind is Kind.ARTICLE)
-            for link in articles:
-                link.teaser = teasers.get(link.key, "")
+        for link, teaser, _ in self._article_entries:
+            link.teaser = teaser
+
+    def listed_articles(self) -> dict[str, Listed]:
+        """Return what the page's entries say of the articles that it lists, by their keys."""
+        return {link.key: entry for link, _, entry in self._article_entries if link.listed}
+
+    @cached_property
+    def _article_entries(self) -> list[tuple[PageLink, str, Listed]]:
+        articles = [link for link in self.links if link.kind is Kind.ARTICLE]
+        nodes = self.link_nodes() if articles else ()
+        entries = entries_of((node, to.key) for node, to in nodes if to.kind is Kind.ARTICLE)
+        return [(link, *entries[link.key]) for link in articles if link.key in entries]
 
     @cached_property
     def title(self) -> str | None:

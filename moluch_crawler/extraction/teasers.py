@@ -2,14 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from itertools import filterfalse
 from operator import attrgetter
 from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
-from moluch_crawler.extraction.text import BLOCK_TAGS, clean
+from moluch_crawler.extraction.dates import MONTH_NAME
+from moluch_crawler.extraction.labels import OTHER_WORDS
+from moluch_crawler.extraction.layout.bylines import names_in
+from moluch_crawler.extraction.layout.words import ABOUT_THE_SITE, ACTION, COLLECTION
+from moluch_crawler.extraction.names import has_patronymic
+from moluch_crawler.extraction.text import BLOCK_TAGS, ancestors, clean
+from moluch_crawler.record import Listed
 from moluch_crawler.utils.text import letters
 from moluch_crawler.utils.urls import MAX_ANCHOR_LENGTH
 
@@ -17,6 +23,15 @@ LONGEST_TEASER = 3_000
 _MOST_CHANGED_SHARE = 0.25
 _MAX_NODES = 500
 _LONGEST_LABEL = 20
+_LONGEST_LINE, _MOST_LINES, _LONGEST_SECTION = 400, 12, 120
+_BREAK = "\0"
+"""This marks the end of a line. The parser leaves no such character in a text."""
+_NO_SECTION = re.compile(
+    rf"\d{{4}}|№|^(?:часть|том|выпуск|номер|part|vol|volume|issue|no)\b\W*[\dIVX]|^\w+: \w+$|^\W*\d+\W*$|читаем"
+    rf"|^(?:{OTHER_WORDS}|самые|most|latest|recent|popular|related|similar|featured)\b(?: \w+)?(?: статьи| articles)?$",
+    re.I,
+)
+"""This is found in the heading of an issue, of a part of one, and of a choice of articles such as "Most read"."""
 _SEVERAL = ""
 """This stands in for the article's key on an element that links to more than one article."""
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -26,7 +41,12 @@ _INVISIBLE_TAGS = frozenset({"-comment", "script", "style", "template", "svg"})
 
 
 def teasers_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, str]:
-    """Return the teaser of each article by its key. `links` are the links to articles with their keys, in page order.
+    """Return the teaser of each article by its key. `links` are as for `entries_of`."""
+    return {key: teaser for key, (teaser, _) in entries_of(links).items()}
+
+
+def entries_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, tuple[str, Listed]]:
+    """Return each article's teaser and entry by its key. `links` are the links to articles with their keys, in order.
 
     An article's entry is the widest element that links to no other article, and what follows it up to the next entry
     or heading. A heading above the link belongs to a section, unless the link is only a label such as "Read", in
@@ -43,14 +63,67 @@ def teasers_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, str]:
             owners[node.mem_id] = _SEVERAL if node.mem_id in owners else key
             node = node.parent
     uses = Counter(text for text, _ in longest.values())
-    teasers = {}
+    teasers, entries = {}, {}
+    titles = set(owners)
     for key, (text, link) in longest.items():
-        entry = _entry(link, key, owners, is_label=len(text) <= _LONGEST_LABEL or uses[text] > 1)
+        is_short = len(text) <= _LONGEST_LABEL
+        above, box, below = _entry(link, key, owners, is_label=is_short or uses[text] > 1)
         # A link's own text is stored separately, but shortened, which is not enough if the link is a whole card.
         is_card = len(text) > MAX_ANCHOR_LENGTH or next(link.iter(), None) is not None
-        pieces = _texts(entry, skipped_id=None if is_card else link.mem_id)
-        teasers[key] = clean("".join(pieces))[:LONGEST_TEASER]
-    return teasers
+        skipped_id = None if is_card else link.mem_id
+        before, own, after = ("".join(_texts(each, skipped_id=skipped_id)) for each in (above, [box], below))
+        teasers[key] = clean(f"{before}{own}{after}".replace(_BREAK, " "))[:LONGEST_TEASER]
+
+        is_label = uses[text] > 1 or not any(map(str.isalpha, text)) or ACTION.fullmatch(text)
+        headings = box.css(_ANY_HEADING) if is_label or not is_short else []
+        outer_headings = [each for each in above if is_label and each.tag in _HEADINGS]
+        titles.update(each.mem_id for each in (*headings, *outer_headings))
+        lines = [*own.split(_BREAK), *(each.text() for each in outer_headings)]
+        title = link.text(separator=" " if is_card else "")
+        if is_label or is_short or len(text) > MAX_ANCHOR_LENGTH:
+            title, lines = headings[0].text() if len(headings) == 1 else "", [*lines, title]
+        short_lines = [line for line in map(clean, lines) if 0 < len(line) <= _LONGEST_LINE]
+        entries[key] = clean(title)[:_LONGEST_LINE], list(dict.fromkeys(short_lines))[:_MOST_LINES]
+    root = next((link.parser.body for _, link in longest.values()), None)
+    sections = (
+        _sections(root, {link.mem_id: key for key, (_, link) in longest.items()}, titles) if root else {}
+    )
+    return {key: (teasers[key], Listed(*entries[key], sections.get(key))) for key in longest}
+
+
+def _sections(root: LexborNode, keys_by_link: Mapping[int, str], titles: Set[int]) -> dict[str, str]:
+    """Return the heading above each article's link, where headings of one level divide the list into sections.
+
+    `titles` has the ids of the headings that belong to an entry.
+    """
+    groups: list[tuple[LexborNode, list[str]]] = []
+    around: set[int] = set()
+    """A heading does not reach beyond the element that holds it, or that holds its wrapper."""
+    for node in root.css(f"{_ANY_HEADING}, a[href]"):
+        if node.tag == "a":
+            key = keys_by_link.get(node.mem_id)
+            if key and any(each.mem_id in around for each in ancestors(node)):
+                groups[-1][1].append(key)
+        elif node.mem_id not in titles:
+            groups.append((node, []))
+            parents = list(ancestors(node, 2))
+            is_wrapped = len(list(parents[0].iter())) == 1 or parents[0].tag == "header"
+            around = {each.mem_id for each in parents[: 1 + is_wrapped]}
+        elif groups and str(node.tag) <= str(groups[-1][0].tag) and node.css_first("a") is None:
+            # What was taken for a title may be the next section's heading.
+            around = set()
+    named = [(heading.tag, clean(heading.text()), keys) for heading, keys in groups if keys]
+    named = [each for each in named if each[0] != "h1" and _may_be_a_section(each[1])]
+    levels = Counter(tag for tag, _, _ in named)
+    return {key: text.rstrip(":") for tag, text, keys in named if levels[tag] > 1 for key in keys}
+
+
+def _may_be_a_section(heading: str) -> bool:
+    is_other = _NO_SECTION.search(heading) or COLLECTION.search(heading) or ABOUT_THE_SITE.search(heading)
+    is_a_person = any(map(has_patronymic, names_in(heading)))
+    return 2 < len(heading) <= _LONGEST_SECTION and not (
+        is_other or is_a_person or re.fullmatch(MONTH_NAME, heading)
+    )
 
 
 def checksum_of(teaser: str) -> int:
@@ -64,8 +137,13 @@ def changed_teasers(old: Mapping[str, int], new: Mapping[str, int]) -> list[str]
     return changed if len(changed) <= max(1, _MOST_CHANGED_SHARE * len(old)) else []
 
 
-def _entry(node: LexborNode, key: str, owners: dict[int, str], *, is_label: bool) -> list[LexborNode]:
-    """Return the nodes that make up the entry around a link. `owners` has the article that each element links to."""
+def _entry(
+    node: LexborNode, key: str, owners: dict[int, str], *, is_label: bool
+) -> tuple[list[LexborNode], LexborNode, list[LexborNode]]:
+    """Return the entry around a link: the nodes before its own element, that element, and the nodes after it.
+
+    `owners` has the article that each element links to.
+    """
 
     def is_heading(each: LexborNode) -> bool:
         return each.tag in _HEADINGS and each.mem_id not in owners
@@ -80,25 +158,27 @@ def _entry(node: LexborNode, key: str, owners: dict[int, str], *, is_label: bool
         if not is_label and is_heading(next(parent.iter())):
             break
         node = parent
-    entry = [node, *filterfalse(is_heading, up_to_a_heading(attrgetter("next")))]
+    below = list(filterfalse(is_heading, up_to_a_heading(attrgetter("next"))))
     if is_label and node.css_first(_ANY_HEADING) is None:
         above = list(up_to_a_heading(attrgetter("prev")))
         if any(map(is_heading, above)):
-            return [*reversed(above), *entry]
-    return entry
+            return above[::-1], node, below
+    return [], node, below
 
 
 def _texts(nodes: list[LexborNode], *, skipped_id: int | None) -> Iterator[str]:
     """Yield the visible text of the nodes in pieces, leaving out the node with `skipped_id`."""
-    # None stands for the space at an element's edge.
-    pending: list[LexborNode | None] = [*reversed(nodes)]
+    pending: list[LexborNode | str] = [*reversed(nodes)]
     for _ in range(_MAX_NODES):
         if not pending:
             return
-        if (node := pending.pop()) is None or node.tag in _INVISIBLE_TAGS or node.mem_id == skipped_id:
-            yield "" if node is not None and node.tag == "-comment" else " "
+        if isinstance(node := pending.pop(), str):
+            yield node
+        elif node.tag in _INVISIBLE_TAGS or node.mem_id == skipped_id:
+            yield "" if node.tag == "-comment" else _BREAK
         elif node.tag == "-text":
             yield node.text_content or ""
         else:
-            edge = [None] if node.tag in BLOCK_TAGS or node.tag in ("br", "a", "span") else []
+            is_block = node.tag in BLOCK_TAGS or node.tag == "br"
+            edge = [_BREAK] if is_block else [" "] if node.tag in ("a", "span") else []
             pending += [*edge, *reversed([*node.iter(include_text=True)]), *edge]

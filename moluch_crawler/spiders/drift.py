@@ -1,6 +1,6 @@
 """Checks for drift: a change in the site's layout that breaks some fields, although pages still give records."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from statistics import median_low
@@ -9,10 +9,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, false
 
 from moluch_crawler.extensions.checks import Finding, Harvest
+from moluch_crawler.extraction.listed import contradiction
 from moluch_crawler.record import PAPER_FIELDS
 from moluch_crawler.store.articles import Articles, articles_with_lost_fields, ever_filled, latest_articles
 from moluch_crawler.store.crawls import ACCEPTED_DRIFT, load_state
 from moluch_crawler.store.database import Database
+from moluch_crawler.store.listed import ListedArticles
+from moluch_crawler.utils.console import counted
 
 _WATCHED = ("authors", "section", "abstract", "keywords", "year", "number", "pages", "published", "citation")
 _MISSING_IN_EARLY_YEARS = ("section", "abstract", "keywords", "published")
@@ -21,6 +24,7 @@ _MIN_ARTICLES = 8
 """With nine in ten filled, eight in a row without the field come by chance once in 100 million."""
 _MIN_WITHIN_ONE_RUN = 40
 """More are needed to compare with the same run's articles, since one section may well lack abstracts."""
+_MIN_OTHER_TITLES = 3
 NEARLY_ALWAYS = 0.9
 SMALLEST_BASELINE = 15
 LARGEST_BASELINE = 200
@@ -43,6 +47,35 @@ def fields_never_found(harvest: Harvest) -> Iterator[Finding]:
     for site in sorted(harvest.spider.sites):
         warnings = never_seen(harvest.database, harvest.spider.history(site))
         yield from (Finding(warning, is_warning=True) for warning in warnings)
+
+
+def titles_against_listings(harvest: Harvest) -> Iterator[Finding]:
+    """Warn of articles whose title is not the one in their listing. Fail if most of a listing's are so."""
+    listed, crawl_id = ListedArticles(harvest.database), harvest.run.crawl.id
+    by_listing: Counter[int] = Counter()
+    examples: dict[int, str] = {}
+    for row, entries in listed.with_other_titles(crawl_id):
+        if "title" not in (row.edited_fields or ()) and (other := contradiction(entries, row.title)):
+            by_listing[row.listing_id] += 1
+            examples.setdefault(row.listing_id, f"{row.url} has {other}")
+    if not by_listing:
+        return
+    broken = (
+        listing
+        for listing, count in by_listing.most_common()
+        if count >= _MIN_OTHER_TITLES and 2 * count > listed.count_read(crawl_id, listing)
+    )
+    worst = None if "title" in (load_state(harvest.database, ACCEPTED_DRIFT) or ()) else next(broken, None)
+    change = f"the title of {counted(by_listing.total(), 'article')} is not the one in its listing"
+    if worst is None:
+        example = next(iter(examples.values()))
+        yield Finding(f"Warning: {change}. {example}: check it with `scrapy inspect`.", is_warning=True)
+    else:
+        yield Finding(
+            f"The site may have changed: {change}. {examples[worst]}: look at it with `scrapy inspect`. "
+            "After a fix, `scrapy reparse` corrects the records; "
+            "to accept the change, crawl once with -a accept_drift=title"
+        )
 
 
 def alarms(

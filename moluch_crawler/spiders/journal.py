@@ -18,6 +18,7 @@ from moluch_crawler.extensions.checks import Check, failed_pages, failed_start_p
 from moluch_crawler.extensions.responses import link_of_request, meta_of, page_objects
 from moluch_crawler.extensions.run import Run, page_finished, uses_collection
 from moluch_crawler.extraction.hints import HintKind
+from moluch_crawler.extraction.listed import gaps_in, values_from
 from moluch_crawler.extraction.pages import ArticlePage, ListingPage, PageObject
 from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.extraction.sites import JournalSite
@@ -40,11 +41,12 @@ from moluch_crawler.spiders.checks import (
     unread_indexes,
     unread_listings,
 )
-from moluch_crawler.spiders.drift import field_drift, fields_never_found
+from moluch_crawler.spiders.drift import field_drift, fields_never_found, titles_against_listings
 from moluch_crawler.spiders.links import SiteLinkExtractor
 from moluch_crawler.store.articles import of_crawl, of_keys, of_last_years, of_site, of_years
 from moluch_crawler.store.crawls import CrawlState
 from moluch_crawler.store.issues import Listings
+from moluch_crawler.store.listed import ListedArticles
 from moluch_crawler.store.pages import Page, PageStatus
 from moluch_crawler.store.tables import State, Via
 from moluch_crawler.utils.pagers import first_page_of, is_further_page, is_numbered_page
@@ -85,6 +87,7 @@ class JournalSpider(HarvestSpider):
         unread_indexes,
         no_articles,
         field_drift,
+        titles_against_listings,
         fields_never_found,
         match_summary,
     )
@@ -121,7 +124,7 @@ class JournalSpider(HarvestSpider):
 
     def parse_article(self, response: Response) -> Iterator[Any]:
         """Yield the article's item. The page fails if it shows no article."""
-        yield self.read(response, self.site.article_page).to_item()
+        yield self.read_article(response).to_item()
 
     def parse_listing(self, response: Response) -> Iterator[Any]:
         """Check that the page is a listing, and read the text beside its links. The rules then follow them."""
@@ -130,6 +133,17 @@ class JournalSpider(HarvestSpider):
         listing.validate()
         listing.add_teasers()
         yield from ()
+
+    def read_article(self, response: Response) -> ArticlePage:
+        """Return the article's page object. Its entry in a listing gives the authors or section that it lacks."""
+        page = self.read(response, self.site.article_page)
+        record = page.draft.record
+        if (gaps := gaps_in(record)) and (lease := meta_of(response).get("lease")):
+            with self.run.stopping_on_error():
+                values = values_from(self._listed.of(lease.page.key), record["title"], gaps)
+                self._listed.note_gaps(lease.page.id, record["title"], dict.fromkeys(gaps) | values)
+                page.complete(values)
+        return page
 
     def process_results(self, response: Response, results: Iterable[Any]) -> Iterator[Any]:
         """Leave out an article whose year is outside `-a years`, and check an issue whichever callback read it."""
@@ -204,6 +218,7 @@ class JournalSpider(HarvestSpider):
     def open_run(self, run: Run) -> None:
         super().open_run(run)
         self._listings = Listings(run.database, run.crawl.id)
+        self._listed = ListedArticles(run.database)
         self._dead_links = DeadLinks(run)
         self._retried: set[int] = set()
         # A listing that answers 304 is not read. That is right only if nothing has changed in how we read it.
@@ -268,7 +283,17 @@ class JournalSpider(HarvestSpider):
     def idle_requests(self) -> Iterable[Request]:
         if not self.run.crawl.is_new:
             requeue_suspect_pages(self.run, self._retried)
+        self._requeue_for_new_entries()
         return ()
+
+    def _requeue_for_new_entries(self) -> None:
+        """Requeue the articles with gaps whose entries have come, or have changed, since their pages were read."""
+        stale = []
+        for page, entries in self._listed.pages_with_gaps(self.run.crawl.id):
+            title, had = page.gaps["title"], page.gaps["values"]
+            if had | values_from(entries, title, had) != had:
+                stale.append(page.id)
+        self._listed.requeue(stale)
 
     def doubts_the_site(self) -> bool:
         return self._dead_links.are_suspicious or super().doubts_the_site()
@@ -324,6 +349,7 @@ class JournalSpider(HarvestSpider):
                 self.run.pages.requeue_keys(changed, ended_before=self.run.started_at)
         leads = self._count_leads(listing)
         self._listings.record(page.id, len(listed), leads, listing.stated_count, hints, entries)
+        self._listed.save(page.id, listing.listed_articles())
 
     def _requeue_retitled(self, links: list[PageLink]) -> None:
         """Requeue the articles whose listed title has changed, unless the listing does not give titles at all."""

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement
 from moluch_crawler.errors import Cause, PageMissing, PageSkipped
 from moluch_crawler.extensions.responses import meta_of
 from moluch_crawler.extensions.run import Run
-from moluch_crawler.extraction.moluch.pages import MoluchArticlePage, MoluchListingPage
+from moluch_crawler.extraction.moluch.pages import MoluchListingPage
 from moluch_crawler.extraction.not_content import is_bot_check_url
 from moluch_crawler.extraction.pages import ListingPage, PageObject
 from moluch_crawler.extraction.sitemaps import (
@@ -84,7 +84,7 @@ class MoluchSpider(JournalSpider):
 
     def parse_article(self, response: Response) -> Iterator[Any]:
         """Yield the article's item. The page fails if it shows no article."""
-        yield self.read(response, MoluchArticlePage).to_item()
+        yield self.read_article(response).to_item()
 
     def parse_listing(self, response: Response) -> Iterator[Any]:
         """Request the pages below an issue's URL that no pattern explains, as they may list more of its articles."""

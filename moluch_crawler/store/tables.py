@@ -164,6 +164,7 @@ pages = Table(
     Column("cause", _CauseType),  # why it gave nothing; `reason` says that in words
     Column("teaser", Text),  # what its listing says of it beside the link
     Column("warc_record", Text),  # the date and digest of the archived response that a 304 refers to
+    Column("gaps", _Json),  # of an article: its title, and what its entries gave for the fields that it lacks
     Index("pages_by_key", "crawl_id", "key", unique=True),
 )
 
@@ -298,6 +299,18 @@ listings = Table(
     Column("stated", Integer),  # how many articles it says that it has
     Column("hints", _Json, nullable=False),  # hints of hidden articles, each as its kind and its text
     Column("entries", _Json),  # the key of each listed article, with a checksum of its teaser
+)
+
+# What each listing of a declared journal says of its articles.
+listed_articles = Table(
+    "listed_articles",
+    metadata,
+    Column("key", _Key, primary_key=True),  # of the article's page
+    Column("listing_id", BigInteger, primary_key=True),  # the id of the listing's page
+    Column("title", Text, nullable=False),
+    Column("lines", _Json),
+    Column("section", Text),
+    Index("listed_by_listing", "listing_id"),
 )
 
 # Each host's rate limit and pause, in seconds on the database's clock.

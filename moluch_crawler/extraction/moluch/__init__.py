@@ -80,11 +80,17 @@ RULES: Rules[Article] = {
 
 
 def extract(
-    document: Document, *, full_text: bool = False, selectors: Selectors = NO_SELECTORS
+    document: Document,
+    *,
+    full_text: bool = False,
+    selectors: Selectors = NO_SELECTORS,
+    needs_authors: bool = True,
 ) -> Extraction:
     """Return the page's record, or raise `NotAnArticle`. The caller fills in `fetched_at`."""
     article = Article(document, RULES, selectors.select(document))
     require_article(article)
+    if needs_authors and not (article["authors"] or article["citation"] or "doi" in article.selected):
+        raise NotAnArticle("it has neither authors nor a citation line")
     record, rules = article.record("moluch", full_text=full_text)
     return Extraction(record, rules | {"url": "page URL"}, _disagreements(record, article.citation))
 
@@ -138,8 +144,6 @@ def require_article(article: Article) -> None:
             raise NotAnArticle("nothing shows that it is an article of «Молодой учёный»")
     if not article.title:
         raise NotAnArticle("it has no title")
-    if not (article["authors"] or article["citation"] or "doi" in article.selected):
-        raise NotAnArticle("it has neither authors nor a citation line")
 
 
 def _names_the_journal(page: Page) -> bool:

@@ -78,8 +78,13 @@ class _ArchivePage(JournalPage):
 class MoluchArticlePage(_ArchivePage, ArticlePage):
     """An article's page, in the old layout or the new."""
 
-    def extract(self) -> Extraction:
-        return moluch.extract(self.document, full_text=self.options.full_text, selectors=self.selectors)
+    def extract(self, *, needs_authors: bool = True) -> Extraction:
+        return moluch.extract(
+            self.document,
+            full_text=self.options.full_text,
+            selectors=self.selectors,
+            needs_authors=needs_authors,
+        )
 
     def check(self, record: Record) -> None:
         """Raise PageFailed if the citation line, or else the canonical URL, is that of another article."""

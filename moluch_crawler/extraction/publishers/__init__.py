@@ -187,13 +187,15 @@ def extract(
     full_text: bool = False,
     selectors: Selectors = NO_SELECTORS,
     is_expected: bool = False,
+    needs_authors: bool = True,
 ) -> Extraction:
     """Return the page's record, or raise `NotAnArticle` unless the page is one scholarly article.
 
-    `is_expected` says that the page's URL is known to be an article's.
+    `is_expected` says that the page's URL is known to be an article's. Without `needs_authors`, a page that has no
+    authors, citation line or DOI gives a record too, which the caller must complete.
     """
     page = Page(document, RULES, selectors.select(document))
-    require_article(page, is_expected=is_expected)
+    require_article(page, is_expected=is_expected, needs_authors=needs_authors)
     record, rules = page.record("web", full_text=full_text)
     # Styles differ in whom they name and in which year they give, so only the title can contradict the page.
     is_miscited = page.citation and not same_title(page.citation.title, page.title)

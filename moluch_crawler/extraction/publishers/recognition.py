@@ -67,7 +67,7 @@ _ANNOUNCEMENT = re.compile(
 _MAX_TRANSLATIONS = 4
 
 
-def require_article(page: Page, *, is_expected: bool) -> None:
+def require_article(page: Page, *, is_expected: bool, needs_authors: bool = True) -> None:
     """Raise `NotAnArticle` unless the page is one article.
 
     A page needs no evidence of being scholarly if its URL is a declared article's, or if a selector matched.
@@ -105,7 +105,7 @@ def require_article(page: Page, *, is_expected: bool) -> None:
     if ISSUE_LINE.search(page.title) and not page["authors"]:
         raise NotAnArticle("it names an issue, and no author")
     has_doi = page["doi"] if is_expected else "doi" in page.selected or tagged_doi(page)
-    if not (page["authors"] or page["citation"] or has_doi):
+    if needs_authors and not (page["authors"] or page["citation"] or has_doi):
         raise NotAnArticle("it has no authors, no citation line and no DOI of its own")
 
 

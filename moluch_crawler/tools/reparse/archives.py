@@ -12,17 +12,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-from jsonschema import Draft7Validator
 from w3lib.url import safe_url_string
 
 from moluch_crawler.errors import MoluchError, PageError, PageMissing, PageMoved, PageSkipped
 from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage
 from moluch_crawler.extraction.bodies import BrokenBody, TooLarge, whole_body
+from moluch_crawler.extraction.listed import gaps_in
 from moluch_crawler.extraction.oai.additions import Addition
-from moluch_crawler.extraction.pages import Download, ExtractionOptions, PageObject
+from moluch_crawler.extraction.pages import ArticlePage, Download, ExtractionOptions, PageObject
 from moluch_crawler.extraction.result import Extraction
-from moluch_crawler.extraction.sites import KnownSites, Site
-from moluch_crawler.record import ISSUE_PAGE, NO_PROVENANCE, SCHEMA, Provenance, Record, without_nulls
+from moluch_crawler.extraction.sites import JournalSite, KnownSites, Site
+from moluch_crawler.record import ISSUE_PAGE, NO_PROVENANCE, Listed, Provenance, Record, RecordValidator
 from moluch_crawler.store.identity import identify
 from moluch_crawler.store.warc.reader import (
     HEAD_BYTES,
@@ -43,8 +43,6 @@ SPAN_BYTES = 2**20
 SPANS_FOR_A_WORKER = 3
 """Fewer spans than this are read faster than a worker process starts."""
 _MAX_REASON_LENGTH = 200
-# The item has a validator too, but importing it would load Scrapy into every worker process.
-_VALIDATOR = Draft7Validator(SCHEMA)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +85,14 @@ class Result:
     """An OAI-PMH response may give these for the records of later responses."""
     incomplete: Extraction | None = None
     """This is set if the record may have additions, which only the collection knows."""
+    entries: Mapping[str, Listed] | None = None
+    """A listing of a declared journal gives these, by the keys of its articles' pages, and nothing else."""
+    title: str | None = None
+    """This is the title of a declared journal's article, for comparison with its entry."""
+    draft: tuple[Extraction, Ranges | None] | None = None
+    """This holds what such an article's page gives, and the run's years, if an entry may complete it."""
+    target_key: str | None = None
+    """This is the key of the page to which such an article's URL redirects."""
 
 
 @dataclass(slots=True)
@@ -110,12 +116,12 @@ def read_span(span: Span, rules: Rules, is_aligned: bool) -> Batch:
 
 
 def _read(response: Archived, rules: Rules) -> list[Result]:
-    """Extract one response. A page that cannot hold an article gives no result."""
+    """Extract one response. A page that can neither hold nor list an article gives no result."""
     if rules.unmasked:
         response = replace(response, url=replaced(response.url.encode(), rules.unmasked).decode())
     link = rules.site.locate(response.url)
     if not link or link.kind not in (Kind.ARTICLE, Kind.PAGE):
-        return []
+        return _read_listing(response, rules)
     is_article = link.kind is Kind.ARTICLE
     result = Result(
         response.url, response.fetched_at, response.sequence, link.key if is_article else None, link.key
@@ -123,7 +129,7 @@ def _read(response: Archived, rules: Rules) -> list[Result]:
     if not 200 <= response.status < 300:
         result.is_dead = response.status in (404, 410)
         if location := response.header("Location"):
-            _note_redirect(result, replaced(location.encode("latin-1"), rules.unmasked))
+            _note_redirect(result, replaced(location.encode("latin-1"), rules.unmasked), rules.site)
         return [result]
     try:
         page = rules.site.page_object(_download_of(response, rules), rules.options)
@@ -131,6 +137,9 @@ def _read(response: Archived, rules: Rules) -> list[Result]:
             page.validate()
             result.unread = page.download._replace(body=zlib.compress(page.download.body, 1)), page.found
             return [result]
+        if isinstance(page, ArticlePage):
+            result.title = page.draft.record["title"]
+            result.draft = (page.draft, rules.years) if gaps_in(page.draft.record) else None
         _ = page.extractions
     except (PageError, BrokenBody, TooLarge) as error:
         result.reason = str(error)[:_MAX_REASON_LENGTH]
@@ -138,13 +147,29 @@ def _read(response: Archived, rules: Rules) -> list[Result]:
         result.is_expected = is_article and not isinstance(error, PageMissing | PageMoved)
         result.is_dead = isinstance(error, PageMissing | PageSkipped)
         if isinstance(error, PageMoved):
-            _note_redirect(result, error.location.encode(errors="replace"))
+            _note_redirect(result, error.location.encode(errors="replace"), rules.site)
     except Exception as error:
         # As in a crawl, a fault in a rule fails that page, and no other.
         result.reason = f"{type(error).__name__}: {error}"[:_MAX_REASON_LENGTH]
     else:
         return results_of(page, result, rules.years)
     return [result]
+
+
+def _read_listing(response: Archived, rules: Rules) -> list[Result]:
+    """Return the entries on a declared journal's listing. The crawl has reported a listing that cannot be read."""
+    if isinstance(site := rules.site, JournalSite) and response.status == 200:
+        with suppress(MoluchError, PageError, BrokenBody, TooLarge):
+            if (link := site.locate_start(response.url)).kind is Kind.ISSUE:
+                entries = site.listing_page(
+                    _download_of(response, rules), site, rules.options
+                ).listed_articles()
+                return [
+                    Result(
+                        response.url, response.fetched_at, response.sequence, None, link.key, entries=entries
+                    )
+                ]
+    return []
 
 
 def results_of(page: PageObject, result: Result, years: Ranges | None = None) -> list[Result]:
@@ -155,18 +180,20 @@ def results_of(page: PageObject, result: Result, years: Ranges | None = None) ->
     if extractions and (isinstance(page, OaiPage) or extractions[0].record["source"] == ISSUE_PAGE):
         results = [replace(result, is_one_of_several=True) for _ in extractions]
         for each, extraction in zip(results, extractions, strict=True):
-            _set_record(each, extraction, years)
+            set_record(each, extraction, years)
         return results
     if extractions:
-        _set_record(result, extractions[0], years)
+        set_record(result, extractions[0], years)
     else:
         result.reason, result.is_expected = page.why_no_article, False
     return [result]
 
 
-def _note_redirect(result: Result, location: bytes) -> None:
+def _note_redirect(result: Result, location: bytes, site: Site) -> None:
     with suppress(ValueError):
         result.redirects_to = urljoin(result.url, safe_url_string(location))
+        if isinstance(site, JournalSite) and (target := site.locate(result.redirects_to)):
+            result.target_key = target.key
 
 
 def _download_of(response: Archived, rules: Rules) -> Download:
@@ -178,11 +205,11 @@ def _download_of(response: Archived, rules: Rules) -> Download:
 
 def schema_error(record: Record) -> str | None:
     """Describe how the record breaks the schema, or return None if it is valid."""
-    fault = next(_VALIDATOR.iter_errors(without_nulls(record)), None)
+    fault = next(RecordValidator().iter_errors(record), None)
     return fault and f"{'.'.join(map(str, fault.absolute_path))}: {fault.message}"
 
 
-def _set_record(result: Result, extraction: Extraction, years: Ranges | None) -> None:
+def set_record(result: Result, extraction: Extraction, years: Ranges | None) -> None:
     """Put the record into the result, or else the reason why the schema rejects it."""
     record = extraction.record
     record["fetched_at"] = result.fetched_at

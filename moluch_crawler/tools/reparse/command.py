@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from operator import eq
 from typing import Self
 
@@ -25,6 +25,7 @@ from moluch_crawler.store.statistics import cache_counts
 from moluch_crawler.store.warc.reader import Damage
 from moluch_crawler.tools.reparse.archives import WarcFile, read_all, warc_files
 from moluch_crawler.tools.reparse.deferred import DeferredPages
+from moluch_crawler.tools.reparse.listed import ListedPages
 from moluch_crawler.tools.reparse.replay import FieldChange, Replay
 from moluch_crawler.utils.console import counted, printable, printable_json, say
 from moluch_crawler.utils.files import DataFolder
@@ -34,8 +35,8 @@ _SAMPLE_WIDTH = 70
 
 
 @dataclass(frozen=True, slots=True)
-class UnreadablePages:
-    """Counts the pages that give no record, and keeps the first few as examples."""
+class NotedPages:
+    """Counts the pages that have some fault, and keeps the first few as examples."""
 
     count: int
     first: Sequence[Refusal]
@@ -56,10 +57,12 @@ class Summary:
     by_field: Mapping[str, tuple[int, FieldChange]]
     not_archived: int
     """This counts the stored articles whose response is in no WARC file."""
-    regressed: UnreadablePages
+    regressed: NotedPages
     """These are stored articles whose own response no longer gives a record."""
-    unreadable: UnreadablePages
+    unreadable: NotedPages
     """These are other pages that should give a record, and do not."""
+    other_titles: NotedPages
+    """These are the articles whose title is not the one in their listing."""
     fixed: int
     """This counts the pages that had failed and now give a record."""
     without_full_text: int
@@ -79,6 +82,7 @@ class Summary:
         for refusals, heading in (
             (self.regressed, "Stored articles whose response no longer gives a record, kept as they were"),
             (self.unreadable, "Pages that give no record"),
+            (self.other_titles, "Articles whose title is not the one in their listing"),
         ):
             yield from _listing(heading, refusals.count, (f"{url}: {why}" for url, why in refusals.first))
         places = (f"{each.path.name}, bytes {each.start:,} to {each.end:,}" for each in self.damage)
@@ -164,14 +168,15 @@ def reparse(
             scratch_tables() as new_table,
         ):
             replay, deferred = Replay(database, state), DeferredPages(database, options, new_table)
+            listed = ListedPages(database, new_table)
             for batch in batches:
-                replay.apply(deferred.hold_back(batch.results))
+                replay.apply(listed.hold_back(deferred.hold_back(batch.results)))
                 _add_damage(damage, batch.damage)
-            for results in deferred.results():
+            for results in chain(deferred.results(), listed.results()):
                 replay.apply(results)
             fixed = replay.finish()
-            outcomes = state.outcomes()
-            regressed, unreadable = (UnreadablePages.of(state.refusals(own=own)) for own in (True, False))
+            outcomes, other_titles = state.outcomes(), NotedPages.of(listed.other_titles())
+            regressed, unreadable = (NotedPages.of(state.refusals(own=own)) for own in (True, False))
         summary = Summary(
             new=outcomes[None],
             changed=outcomes.total() - outcomes[None] - outcomes[()],
@@ -180,6 +185,7 @@ def reparse(
             not_archived=articles.count() - outcomes.total() - regressed.count,
             regressed=regressed,
             unreadable=unreadable,
+            other_titles=other_titles,
             fixed=fixed,
             without_full_text=corrections.requeue_without_full_text() if options.full_text else 0,
             damage=damage,
