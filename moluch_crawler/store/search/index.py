@@ -24,6 +24,7 @@ from sqlalchemy import (
     select,
     table,
     text,
+    union,
     union_all,
 )
 from sqlalchemy.dialects.postgresql import TSQUERY
@@ -176,6 +177,9 @@ def rows_by_index(database: Database, query: Executable) -> list[Any]:
 def matching_ids(database: Database, any_of: Sequence[Pattern], conditions: _Conditions = ()) -> Select[Any]:
     """Return a query for the ids of the articles that match any of the patterns and meet the conditions."""
     index = _INDEXES[database.dialect]
+    if database.dialect == "postgresql" and len(any_of) > 1:
+        # In one query, a phrase would make PostgreSQL check again each vector that any of the patterns finds.
+        return select(union(*(matching_ids(database, [each], conditions) for each in any_of)).subquery())
     return index.matching(any_of).where(*_meeting(index.id, conditions))
 
 
