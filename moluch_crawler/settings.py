@@ -76,6 +76,7 @@ FEED_EXPORT_ENCODING = "utf-8"
 ADDONS = {
     "moluch_crawler.extensions.addon.KeepComponents": 1000,
 }
+STATS_CLASS = "moluch_crawler.extensions.stats.PlainStatsCollector"
 SCHEDULER = "moluch_crawler.scheduler.scheduler.DatabaseScheduler"
 DOWNLOAD_HANDLERS = {
     "http": "moluch_crawler.middlewares.handler.HttpHandler",

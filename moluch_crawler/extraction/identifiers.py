@@ -35,6 +35,8 @@ def bare_doi(text: str) -> str | None:
 
 def doi_in(text: str) -> str | None:
     """Return the first DOI anywhere in the text."""
+    if "10." not in text:
+        return None
     text = _ESCAPED_DOI.sub(lambda doi: unquote(doi[0]), text)
     match = _DOI.search(text)
     if match is None:
@@ -44,13 +46,13 @@ def doi_in(text: str) -> str | None:
 
 
 def orcid_in(text: str) -> str | None:
-    match = _ORCID.search(text.upper())
+    match = _ORCID.search(text.upper()) if "-" in text else None
     return match[0] if match else None
 
 
 def without_orcid(text: str) -> str:
     """Remove each ORCID from the text, with its label and brackets."""
-    return _LABELLED_ORCID.sub("", text)
+    return _LABELLED_ORCID.sub("", text) if "-" in text else text
 
 
 def bare_issn(text: str) -> str | None:
@@ -65,7 +67,7 @@ def issn_in(text: str) -> str | None:
 
 
 def edn_in(text: str) -> str | None:
-    match = _EDN.search(text)
+    match = _EDN.search(text) if "EDN" in text else None
     return match[1].upper() if match else None
 
 

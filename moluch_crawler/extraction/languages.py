@@ -94,7 +94,12 @@ def is_latin(text: str) -> bool:
 
     Latin words must lead by far, because Russian titles are often full of the names of products and methods.
     """
-    sample = text[:300]
+    return _starts_in_latin(text[:300])
+
+
+# Several rules ask this of the same lines.
+@lru_cache(maxsize=32)
+def _starts_in_latin(sample: str) -> bool:
     if not _LATIN_WORD.search(sample):
         return False
     cyrillic = 0 if sample.isascii() else len(_CYRILLIC_WORD.findall(sample))

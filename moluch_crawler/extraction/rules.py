@@ -72,11 +72,16 @@ class FieldReader:
         if "author_ids" in self.selected and len(self["author_ids"]) != len(self["authors"]):
             # A selector matched for some of the authors only, and nothing says for which.
             self._found["author_ids"] = self._find("author_ids")
-        record = {field: self[field] for field in (ALL_FIELDS if full_text else FIELDS)}
+        record: dict[str, Any] = {}
+        rules = {}
+        for field in ALL_FIELDS if full_text else FIELDS:
+            if found := self.found(field):
+                record[field], rules[field] = found.value, found.rule
+            else:
+                record[field] = [] if field in LIST_FIELDS else None
         ids = record["author_ids"] or [None] * len(record["authors"])
         names = [person.name for person in record["authors"]]
         record |= {"url": self.document.url, "source": source, "authors": names, "author_ids": ids}
-        rules = {field: found.rule for field in record if (found := self._found[field])}
         return cast(Record, record), rules
 
 
@@ -187,7 +192,7 @@ def tagged_license(page: FieldReader) -> Found[str] | None:
 
 def license_in(text: str) -> str | None:
     """Return the URL or the name of a licence in the text."""
-    found = _LICENSE_URL.search(text) or _LICENSE_NAME.search(text)
+    found = _LICENSE_URL.search(text) or (_LICENSE_NAME.search(text) if "C" in text else None)
     return found[0].rstrip(".") if found else None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, NamedTuple, Self
 from urllib.parse import quote, urlsplit
 
@@ -94,8 +95,15 @@ def software_of(document: Document) -> Software | None:
 
 def landing_page_of(endpoint: str, identifier: str) -> str | None:
     """Return the URL of a record's page, if the endpoint is that of a platform whose records leave it out."""
+    if not (found := identifier.startswith("oai:") and _landing_page_at(endpoint)):
+        return None
+    return found[0] + found[1].format(id=quote(identifier.rpartition(":")[2], safe=""))
+
+
+@lru_cache(maxsize=64)
+def _landing_page_at(endpoint: str) -> tuple[str, str] | None:
+    """Return the site's own part of the endpoint's URL, and the platform's form of a page's path."""
     for platform in (each.platform for each in Software if each.platform.landing_page):
-        for path in filter(endpoint.endswith, platform.endpoints) if identifier.startswith("oai:") else ():
-            own_id = quote(identifier.rpartition(":")[2], safe="")
-            return endpoint.removesuffix(path) + platform.landing_page.format(id=own_id)
+        for path in filter(endpoint.endswith, platform.endpoints):
+            return endpoint.removesuffix(path), platform.landing_page
     return None

@@ -147,7 +147,10 @@ class Tags:
 
     def first_read_as(self, read: Callable[[str], str | None], *names: str) -> Found[str] | None:
         """Return the first non-empty result of applying `read` to the values of the named tags."""
-        return next((Found(value, tag.rule) for tag in self.each(*names) if (value := read(tag.value))), None)
+        for tag in self.each(*names) if self.has(*names) else ():
+            if value := read(tag.value):
+                return Found(value, tag.rule)
+        return None
 
     def text(self, *names: str) -> str:
         return found.value if (found := self.first(*names)) else ""

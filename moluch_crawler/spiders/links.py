@@ -25,14 +25,21 @@ class SiteLinkExtractor(LinkExtractor):
         if page is None or self.restrict_xpaths or not (parser.scan_tag("a") and parser.scan_attr("href")):
             return links
         found = {link.url for link in links}
-        processed = ((parser.process_attr(link.url), link.text) for link in page.links)
-        links += [
-            Link(url, text) for url, text in processed if url and url not in found and self.matches(url)
-        ]
+        urls = map(parser.process_attr, [link.url for link in page.links])
+        for url, link in zip(urls, page.links, strict=True):
+            if url and url not in found and self.matches(url):
+                links.append(Link(url, link.text))
         has_more_filters = (
             self.restrict_text or self.canonicalize or self.deny_extensions != _PLAIN.deny_extensions
         )
         return self._process_links(links) if has_more_filters else links
+
+    def matches(self, url: str) -> bool:
+        # Every rule asks this of every link, and a plain loop takes half the time of Scrapy's generators.
+        for pattern in self.allow_res:
+            if pattern.search(url):
+                return not (self.deny_res or self.allow_domains or self.deny_domains) or super().matches(url)
+        return not self.allow_res and super().matches(url)
 
 
 _PLAIN = LinkExtractor()

@@ -1,6 +1,7 @@
 """Parses the URLs of the archive of «Молодой учёный», which have stayed the same through every layout of the site."""
 
 import re
+from functools import lru_cache
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from moluch_crawler.utils.pagers import LENGTH_PARAMETER, PAGE_PARAMETER, TAB_PARAMETER
@@ -35,6 +36,13 @@ def archive_link(url: str, *, paging: bool = False) -> PageLink | None:
 
     `paging` says that the link looks like one of a pager, so that a parameter of any name is kept.
     """
+    parts = _parts_of_link(url, paging)
+    return PageLink(*parts) if parts else None
+
+
+# Every page has the same menu, and an article's own URL is parsed at each step from its request to its record.
+@lru_cache(maxsize=256)
+def _parts_of_link(url: str, paging: bool) -> tuple[str, str, str, Kind, int | None] | None:
     try:
         parts = urlsplit(url)
         site = site_of_netloc(parts.netloc)
@@ -46,10 +54,10 @@ def archive_link(url: str, *, paging: bool = False) -> PageLink | None:
     bare = f"{parts.scheme}://{parts.netloc}{parts.path}"
     issue = int(match["issue"]) if match["issue"] else None
     if match["article"]:
-        return PageLink(bare, article_key(site, match["article"]), site, Kind.ARTICLE, issue)
+        return bare, article_key(site, match["article"]), site, Kind.ARTICLE, issue
     kind = Kind.INDEX if issue is None else Kind.ISSUE
     if not (parts.query or match["paging"]):
-        return PageLink(bare, listing_key(site, issue), site, kind, issue)
+        return bare, listing_key(site, issue), site, kind, issue
     pairs = [
         (name, value)
         for name, value in parse_qsl(parts.query, errors=_ANY_BYTES)
@@ -60,7 +68,7 @@ def archive_link(url: str, *, paging: bool = False) -> PageLink | None:
     ]
     page = "&".join(filter(None, [match["paging"], urlencode(sorted(pairs), errors=_ANY_BYTES)]))
     key = listing_key(site, issue) + (f"?{page}" if page else "")
-    return PageLink(f"{bare}?{parts.query}" if pairs else bare, key, site, kind, issue)
+    return f"{bare}?{parts.query}" if pairs else bare, key, site, kind, issue
 
 
 def subpage_link(url: str) -> PageLink | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import dropwhile, groupby, islice, takewhile
 from typing import NamedTuple
 
@@ -220,7 +221,12 @@ def without_epigraphs(lines: list[Line], *, keywords_follow: bool = False) -> li
 
 def announces_abstract(line: Line) -> bool:
     """Return whether the line has the label or the stock phrases of an abstract."""
-    return bool(ABSTRACT_LABEL.match(line.text) or ABSTRACT_WORDING.search(line.text[:200]))
+    return _announces_abstract(line.text)
+
+
+@lru_cache(maxsize=16)
+def _announces_abstract(text: str) -> bool:
+    return bool(ABSTRACT_LABEL.match(text) or ABSTRACT_WORDING.search(text[:200]))
 
 
 def _is_attribution(line: Line, quoted: Line) -> bool:
@@ -461,7 +467,7 @@ def _one_part_a_line(lines: Iterable[Line], taken: set[Line]) -> Iterator[Line]:
             held = []
         if held or KEYWORDS_LABEL.fullmatch(line.text) or ABSTRACT_LABEL.pattern.fullmatch(line.text):
             held.append(line)
-        elif len(parts := labels.BEFORE_KEYWORDS.split(line.text, maxsplit=1)) > 1:
+        elif ":" in line.text and len(parts := labels.BEFORE_KEYWORDS.split(line.text, maxsplit=1)) > 1:
             taken.add(line)
             yield from (Line(part, line.runs, line.block) for part in parts)
         else:

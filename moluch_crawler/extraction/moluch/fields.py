@@ -345,7 +345,7 @@ def automatic_terms_line(article: Article) -> list[str] | None:
 
 def _notes_on_automatic_terms(document: Document) -> Iterator[LexborNode]:
     """Yield the elements that label the automatic terms. The search by text is slow, so it is lazy."""
-    if "art_base_keywords" in document.html and (marked := document.tree.css_first(".art_base_keywords")):
+    if marked := document.tree.css_first(".art_base_keywords"):
         yield marked
     if "генерируются" in document.html and (first := document.tree.css_first(_SAYS_GENERATED)):
         yield first

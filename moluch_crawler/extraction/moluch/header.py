@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -74,10 +75,16 @@ def cells_of(line: Line) -> list[Cell]:
         whole = (
             _name_in_a_link(runs) if profile else line.text if len(runs) == len(line.runs) else joined(runs)
         )
-        for part in _SEPARATOR.split(whole):
-            if part and (text := part.lstrip(" ,;:/—–-›»→").rstrip(" ,;/—–-›→")):
-                cells.append(Cell(text, href, profile[1] if profile else None, is_author, is_badge))
+        for text in _parts_of(whole):
+            cells.append(Cell(text, href, profile[1] if profile else None, is_author, is_badge))
     return cells
+
+
+# The headers of a site repeat their labels, sections and issues.
+@lru_cache(maxsize=256)
+def _parts_of(text: str) -> tuple[str, ...]:
+    parts = (part.lstrip(" ,;:/—–-›»→").rstrip(" ,;/—–-›→") for part in _SEPARATOR.split(text) if part)
+    return tuple(filter(None, parts))
 
 
 def _name_in_a_link(runs: list[Run]) -> str:
@@ -171,6 +178,15 @@ def _is_labelled(line: Line) -> bool:
     return any(label.match(line.text) for label in _LABELS)
 
 
+@lru_cache(maxsize=256)
+def _split_label(text: str) -> tuple[re.Pattern[str] | None, str]:
+    """Return the label that opens a cell, and the rest of its text unless that is only separators."""
+    for label in _LABELS:
+        if found := label.match(text):
+            return label, text[found.end() :]
+    return None, text if without_separators(text) else ""
+
+
 def _opens_the_article(line: Line) -> bool:
     text = line.text
     if any(label.match(text) for label in _LATER_LABELS) or line.markup.itemprop == "articleBody":
@@ -212,14 +228,12 @@ class _Reader:
         return self._after_label and self._label is SECTION_LABEL
 
     def _without_label(self, text: str) -> str:
-        for label in _LABELS:
-            if found := label.match(text):
-                if text.startswith("(") and self.header.authors:  # «Ким В. Г. (научный руководитель)»
-                    self.header.supervisors.append(self.header.authors.pop())
-                else:
-                    self._label, self._after_label = label, True
-                return text[found.end() :]
-        return text if without_separators(text) else ""
+        label, rest = _split_label(text)
+        if label and text.startswith("(") and self.header.authors:  # «Ким В. Г. (научный руководитель)»
+            self.header.supervisors.append(self.header.authors.pop())
+        elif label:
+            self._label, self._after_label = label, True
+        return rest
 
     def _read_people(self, text: str, cell: Cell) -> bool:
         if self._expects_the_section:

@@ -210,7 +210,7 @@ def _id_of(entry: Any, issue: int) -> str | None:
 def archive_links(document: Document) -> Iterator[tuple[LexborNode, PageLink]]:
     """Yield each link into the archive with its node. A link to an alias is moved to the page's own host."""
     origin, site = origin_of(document.url), site_of(document.url)
-    base_node = document.tree.css_first("head base[href]")
+    base_node = (head := document.tree.head) and head.css_first("base[href]")
     base = join_url(document.url, base_node.attributes["href"] or "") if base_node else document.url
     base_origin = origin if base == document.url else origin_of(base)
     for node in document.tree.css(_CANDIDATES):

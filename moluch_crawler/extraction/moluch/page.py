@@ -5,7 +5,7 @@ It also holds the labels and stock phrases that identify parts of a page that ha
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count, filterfalse, islice
 from typing import NamedTuple
 
@@ -88,6 +88,7 @@ ARTICLE_URL = re.compile(r"/archive/(\d+)/(\d+)/?(?:[?#]|$)")
 AUTHOR_URL = re.compile(r"/authors?/(\d+)")
 
 
+@lru_cache(maxsize=256)
 def names_a_workplace(text: str) -> bool:
     """Return whether a line of the header names a school or an employer."""
     lowered = text.lower()
@@ -229,7 +230,7 @@ class Page:
 
     def itemprop(self, name: str) -> list[str]:
         """Return the values of a microdata property, except those in the cards of other articles."""
-        own = (element for element in self.tags.with_itemprop(name) if self.is_own(element))
+        own = filter(self.is_own, self.tags.with_itemprop(name))
         return [value for element in own if (value := value_of(element))]
 
     def is_own(self, element: LexborNode) -> bool:

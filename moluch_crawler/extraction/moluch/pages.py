@@ -71,7 +71,8 @@ class _ArchivePage(JournalPage):
         for node, found in self.link_nodes():
             link = links.setdefault(found.key, found)
             # A picture or «Читать» may come before the title.
-            link.text = max(link.text, clean(node.text())[:MAX_ANCHOR_LENGTH], key=len)
+            if len(text := clean(node.text())[:MAX_ANCHOR_LENGTH]) > len(link.text):
+                link.text = text
         return list(map(self.link_to, links.values()))
 
 
@@ -88,9 +89,9 @@ class MoluchArticlePage(_ArchivePage, ArticlePage):
 
     def check(self, record: Record) -> None:
         """Raise PageFailed if the citation line, or else the canonical URL, is that of another article."""
-        canonical = self.document.tree.css_first("head link[rel=canonical]")
-        cited = _ARTICLE_PATH_IN_TEXT.search((record["citation"] or "").rpartition("URL")[2])
-        own = cited or (canonical and _ARTICLE_PATH_IN_TEXT.search(canonical.attrs.get("href") or ""))
+        own = _ARTICLE_PATH_IN_TEXT.search((record["citation"] or "").rpartition("URL")[2])
+        if not own and (canonical := self.document.tree.css_first("head link[rel=canonical]")):
+            own = _ARTICLE_PATH_IN_TEXT.search(canonical.attrs.get("href") or "")
         asked = archive_link(self.url)
         if own and asked and asked.kind is Kind.ARTICLE and article_key(asked.site, own[1]) != asked.key:
             raise PageFailed(f"it answers with the page of another article, {own[0]}")

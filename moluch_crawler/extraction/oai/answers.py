@@ -139,7 +139,7 @@ def _entry(element: Element, verb: str | None, endpoint: str) -> Entry:
     entry = Entry(
         identifier=_text(_child(header, "identifier")) or "",
         datestamp=_text(_child(header, "datestamp")),
-        is_deleted="deleted" in (each.get("status", "").strip().lower() for each in (header, element)),
+        is_deleted="deleted" in [each.get("status", "").strip().lower() for each in (header, element)],
     )
     if entry.is_deleted or verb == "ListIdentifiers":
         return entry if entry.identifier else Entry("", entry.datestamp, fault="it has no identifier")
@@ -171,8 +171,8 @@ def _extraction(elements: Elements, endpoint: str, specs: list[str]) -> Extracti
             _move_into_journal(found.record, spec.partition(":")[0])
         return Extraction(found.record, found.rules, entry_key=key, addition_keys=keys)
 
-    first, stated = read(None), stated_languages(elements)[:_MOST_LANGUAGES]
-    others = [each for each in stated if each != first.record["language"]] if sections and stated[1:] else []
+    first, stated = read(None), stated_languages(elements)[:_MOST_LANGUAGES] if sections else []
+    others = [each for each in stated if each != first.record["language"]] if stated[1:] else []
     return replace(first, in_other_languages={each: read(each) for each in others}) if others else first
 
 

@@ -251,9 +251,11 @@ def own_citation(elements: Elements, title: str) -> Found[str] | None:
 def issn_of(elements: Elements) -> Found[str] | None:
     for value in elements.all("issn", "source", "eissn", "ispartof", "identifier", "relation"):
         number = issn_in(value.text) or (bare_issn(value.text) if _ISSN.fullmatch(value.text) else None)
+        if not number:
+            continue
         is_labelled = "issn" in f"{value.element} {value.text.lower()}"
         is_plausible = value.element == "source" and not _YEARS.fullmatch(value.text)
-        if number and (is_labelled or is_plausible or _has_check_digit(number)):
+        if is_labelled or is_plausible or _has_check_digit(number):
             return Found(number, value.rule)
     return None
 

@@ -60,6 +60,7 @@ from moluch_crawler.utils.text import WORD, each_once
 Fields = dict[str, Found[Any] | None]
 
 _LISTS = LIST_FIELDS.intersection(FIELDS)
+_NO_VALUES = dict.fromkeys(FIELDS)
 NO_TITLE = "it has no title in Dublin Core"
 _DEGREE = re.compile(r"yüksek lisans|doktora|doctoral|ph\.? ?d\.?|masters?|mémoire|etd", re.I)
 _TRANSLITERATED = re.compile(r"(?:iya|ija|ogo|kh|yi|yy|oj|yj|nie|sti)\b|shch| [ivk] ", re.I)
@@ -97,11 +98,13 @@ def read_dublin_core(elements: Elements, known_language: str | None = None) -> E
     fields |= {"doi": doi, "url": links.url(doi.value if doi else None)}
     if fields["url"] is None:
         raise NotAnArticle("it has neither an identifier nor a URL")
-    filled = {name: found for name, found in fields.items() if found and found.value}
-    record: dict[str, Any] = dict.fromkeys(FIELDS) | {name: [] for name in _LISTS}
-    record |= {name: found.value for name, found in filled.items()}
+    record: dict[str, Any] = _NO_VALUES | {name: [] for name in _LISTS}
+    rules = {}
+    for name, found in fields.items():
+        if found and found.value:
+            record[name], rules[name] = found.value, found.rule
     record |= {"source": OAI, "author_ids": record["author_ids"] or [None] * len(_value(fields, "authors"))}
-    return Extraction(cast(Record, record), {name: found.rule for name, found in filled.items()})
+    return Extraction(cast(Record, record), rules)
 
 
 def _found(value: Value | None) -> Found[str] | None:
@@ -412,10 +415,12 @@ def abstracts_of(elements: Elements, title: str, *, of_a_journal: bool) -> list[
 
 def best_abstract(candidates: list[Value], language: str | None) -> Value | None:
     """Return the first long candidate in the work's language. An unrecognised note is shorter, or comes later."""
-    longest = max((len(each.text) for each in candidates), default=0)
+    if len(candidates) < 2:
+        return candidates[0] if candidates else None
+    longest = max([len(each.text) for each in candidates])
     substantial = [each for each in candidates if each.mark or 4 * len(each.text) >= longest]
     own = in_own_language(substantial, language)
-    longest = max((len(each.text) for each in own), default=0)
+    longest = max([len(each.text) for each in own], default=0)
     return next((each for each in own if 5 * len(each.text) >= 2 * longest), None)
 
 

@@ -177,7 +177,8 @@ def _closing(name: str) -> str:
 
 def _up_to_last(name: str, text: str) -> str:
     """Return the text up to and including the last closing tag of that name, or "" if there is none."""
-    return text[: max((found.end() for found in re.finditer(_closing(name), text)), default=0)]
+    found = re.match(rf"(?s:.*){_closing(name)}", text)
+    return found[0] if found else ""
 
 
 # Dublin Core elements.

@@ -17,7 +17,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import lru_cache
-from itertools import groupby
+from itertools import filterfalse, groupby
 from typing import Any, NamedTuple
 
 from moluch_crawler.utils.text import WORD, dictionary, fold, normalized, stem
@@ -134,9 +134,10 @@ class Tokens(NamedTuple):
 
     def flat(self) -> list[str]:
         """Return all of them, with the others at the end, where they form no phrase."""
-        return self.in_order + [
-            each for other in dict.fromkeys(self.others.values()) for each in (GAP, other)
-        ]
+        tokens = self.in_order.copy()
+        for other in dict.fromkeys(self.others.values()):
+            tokens += GAP, other
+        return tokens
 
 
 def tokenize(text_words: Sequence[str], mark: Mark = Mark.ABSTRACT) -> Tokens:
@@ -144,10 +145,13 @@ def tokenize(text_words: Sequence[str], mark: Mark = Mark.ABSTRACT) -> Tokens:
     if mark is Mark.AUTHOR:
         return Tokens([mark + fold(word) for word in text_words], {})
     tokens, others = list(map(word_token, text_words)), {}
-    # An abbreviation begins with two capitals.
-    capitalized = (at for at, word in enumerate(text_words) if not word.islower() and word[:2].isupper())
-    candidates = [(at, token) for at in capitalized if (token := abbreviation_token(text_words[at]))]
-    in_capitals = set_in_capitals(text_words) if candidates else set()
+    candidates, in_capitals = [], set()
+    # Most texts have no abbreviation, and this test is much faster than a loop over their words.
+    if any(map(_CAPITALS.fullmatch, filterfalse(str.islower, text_words))):
+        candidates = [
+            (at, token) for at, word in enumerate(text_words) if (token := abbreviation_token(word))
+        ]
+        in_capitals = set_in_capitals(text_words)
     for at, token in candidates:
         folded = fold(text_words[at])
         if folded in SMALL_WORDS - ALSO_ABBREVIATIONS:

@@ -7,7 +7,6 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
@@ -42,6 +41,7 @@ from moluch_crawler.utils.workers import NO_POOL, cores, start_pool
 SPAN_BYTES = 2**20
 SPANS_FOR_A_WORKER = 3
 """Fewer spans than this are read faster than a worker process starts."""
+_JOBS_AHEAD = 4
 _MAX_REASON_LENGTH = 200
 
 
@@ -267,7 +267,7 @@ def read_all(
             rules = Rules(site, options, years, max_body_bytes, unmasked)
             starts = range(0, file.size, SPAN_BYTES)
             jobs += [(Span(file.path, start, min(start + SPAN_BYTES, file.size)), rules) for start in starts]
-    workers = min(cores(), sum(file.size for file in files) // (SPANS_FOR_A_WORKER * SPAN_BYTES))
+    workers = min(cores() - 1, sum(file.size for file in files) // (SPANS_FOR_A_WORKER * SPAN_BYTES))
     position = 0
     with _explaining_errors(), closing(_read_ahead(jobs, workers)) as from_workers:
         for span, rules in track(jobs, len(jobs), "Reading WARC files"):
@@ -281,20 +281,27 @@ def read_all(
 
 
 def _read_ahead(jobs: Sequence[_Job], workers: int) -> Generator[Batch]:
-    """Yield each job's batch from worker processes, a few jobs ahead. Stop early if the pool fails."""
-    if workers < 2:
+    """Yield each job's batch from worker processes, a few jobs ahead. Stop early if the pool fails.
+
+    Rather than wait for a worker, this process reads a later job itself, and so needs no worker for its own core.
+    """
+    if workers < 1:
         return
-    waiting = iter(jobs)
-    running: deque[Future[Batch]] = deque()
+    waiting = deque((span, rules, span.start == 0) for span, rules in jobs)
+    started: deque[Future[Batch]] = deque()
     pool = None
     try:
         pool = start_pool(workers)
-        while True:
-            for span, rules in islice(waiting, 3 * workers - len(running)):
-                running.append(pool.submit(read_span, span, rules, span.start == 0))
-            if not running:
-                return
-            yield running.popleft().result()
+        while waiting or started:
+            unfinished = sum(not each.done() for each in started)
+            has_room = waiting and len(started) < _JOBS_AHEAD * (workers + 1)
+            if has_room and unfinished < min(3 * workers, len(waiting)):
+                started.append(pool.submit(read_span, *waiting.popleft()))
+            elif has_room and not (started and started[0].done()):
+                started.append(Future())
+                started[-1].set_result(read_span(*waiting.popleft()))
+            else:
+                yield started.popleft().result()
     except NO_POOL:
         say("A worker process failed, so this one reads the rest alone.")
     finally:
