@@ -21,6 +21,7 @@ ROWS = PEERS | {
     "reparse": "`scrapy reparse` into an empty folder",
     "limit": "The limit",
 }
+SHAPES = {"benchmark": "Pages with much markup", "plain": "Pages with little markup"}
 
 
 def run(name, start_url, folder):
@@ -32,22 +33,10 @@ def run(name, start_url, folder):
     return measure([sys.executable, "-m", f"benchmarks.peers.{name}", start_url, folder / "articles.jsonl"])
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--articles", type=int, default=5000)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS), help="reparse needs ours_warc")
-    options = parser.parse_args()
-
+def compare(shape, options):
+    """Run every program on pages of one shape, and return the measurements by program."""
     results = defaultdict(list)
-    journal = (
-        "--total",
-        options.articles,
-        "--issues",
-        max(1, options.articles // 200),
-        "--shape",
-        "benchmark",
-    )
+    journal = ("--total", options.articles, "--issues", max(1, options.articles // 200), "--shape", shape)
     with running_site(*journal, "--ready") as [start_url]:
         for _ in range(options.rounds):
             with tempfile.TemporaryDirectory() as scratch:
@@ -60,22 +49,48 @@ def main():
                     if not len(urls) == len(set(urls)) == options.articles:
                         sys.exit(f"{name} got {len(set(urls))} articles in {len(urls)} lines")
                     print(f"{name}: {results[name][-1].seconds:.1f} s", file=sys.stderr)
+    return results
 
-    rates = {name: [options.articles / each.seconds for each in runs] for name, runs in results.items()}
-    fastest_peer = max((statistics.median(rates[name]) for name in PEERS if name in rates), default=None)
+
+def print_results(title, results, articles):
+    rates = {name: [articles / each.seconds for each in runs] for name, runs in results.items()}
+    medians = {name: statistics.median(each) for name, each in rates.items()}
+    fastest_peer = max((medians[name] for name in PEERS if name in medians), default=None)
     print_table(
-        ["", "Articles a second", "Against the fastest peer", "CPU time, s", "Peak memory, MB"],
+        [
+            title,
+            "Articles a second",
+            "Against the fastest peer",
+            "Against the limit",
+            "CPU time, s",
+            "Peak memory, MB",
+        ],
         [
             [
                 ROWS[name],
                 spread(rates[name]),
-                f"{statistics.median(rates[name]) / fastest_peer:.2f}" if fastest_peer else "",
+                *(
+                    f"{medians[name] / each:.2f}" if each else ""
+                    for each in (fastest_peer, medians.get("limit"))
+                ),
                 spread([each.cpu_seconds for each in runs], 1),
                 spread([each.peak_megabytes for each in runs]),
             ]
             for name, runs in results.items()
         ],
     )
+    print()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--articles", type=int, default=5000)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", nargs="+", choices=ROWS, default=list(ROWS), help="reparse needs ours_warc")
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    options = parser.parse_args()
+    for shape in options.shapes:
+        print_results(SHAPES[shape], compare(shape, options), options.articles)
 
 
 if __name__ == "__main__":

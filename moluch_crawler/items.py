@@ -131,7 +131,7 @@ def as_read(item: object) -> Mapping[str, Any]:
 
 def edited_fields(record: Mapping[str, Any], original: Mapping[str, Any]) -> tuple[str, ...]:
     """Return the fields in which `record` differs from `original`, which comes from `as_read`."""
-    names = ALL_FIELDS if original else ()
+    names = ALL_FIELDS if original and record != original else ()
     return tuple(name for name in names if (record.get(name) or None) != (original.get(name) or None))
 
 
@@ -140,7 +140,7 @@ def _own_fields(item: Any) -> tuple[str, ...]:
     fields, original = fields_of(item), as_read(item)
     return tuple(
         name
-        for name in LATER_FIELDS
+        for name in (LATER_FIELDS if fields != original else ())
         if name in fields and fields[name] != original.get(name) and fields[name] != blank(name)
     )
 

@@ -4,6 +4,7 @@ It also splits lists of keywords, and maps the words for kinds of work to the re
 """
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from moluch_crawler.extraction.text import Line, masked
@@ -154,7 +155,7 @@ _ENCLOSED = re.compile(
     r"\([^()]{0,200}\)|«[^«»]{0,200}»|\[[^\[\]]{0,200}\]|“[^“”]{0,200}”|\"[^\"]{0,200}\"|\d,\d"
 )
 _ABBREVIATION = re.compile(r"(?:\b(?:гг?|вв?|др|пр|т\. ?[дп]|н\. ?э|etc)|\b[А-ЯЁA-Z]\. ?[А-ЯЁA-Z])\.$")
-_COMMA = "[,،，、]"
+_COMMA = re.compile("[,،，、]")
 CLASSIFICATION = re.compile("ddc|lcc|udc")
 """This matches the name of a library's classification, whose classes are not keywords."""
 
@@ -166,13 +167,19 @@ def split_keywords(text: str, semicolon: str = ";") -> list[str]:
     `semicolon` is a pattern for everything that counts as a semicolon.
     """
     bare = _ENCLOSED.sub(masked, text).rstrip(" .;")
-    semicolons, commas = len(re.findall(semicolon, bare)), len(re.findall(_COMMA, bare))
-    separator = semicolon if semicolons and 2 * semicolons >= commas else f"{semicolon}|{_COMMA}"
-    cuts = [(0, 0), *(found.span() for found in re.finditer(separator, bare)), (len(text), 0)]
+    semicolon_mark, any_mark = _separators(semicolon)
+    semicolons, commas = len(semicolon_mark.findall(bare)), len(_COMMA.findall(bare))
+    separator = semicolon_mark if semicolons and 2 * semicolons >= commas else any_mark
+    cuts = [(0, 0), *map(re.Match.span, separator.finditer(bare)), (len(text), 0)]
     terms = [text[start:end].strip(" ,;") for (_, start), (end, _) in pairwise(cuts)]
     if not _ABBREVIATION.search(terms[-1][-12:]):
         terms[-1] = terms[-1].rstrip(" .;")
     return list(dict.fromkeys(term for term in terms if any(map(str.isalnum, term))))
+
+
+@lru_cache(maxsize=16)
+def _separators(semicolon: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    return re.compile(semicolon), re.compile(f"{semicolon}|{_COMMA.pattern}")
 
 
 def bare_keyword(term: str) -> str:

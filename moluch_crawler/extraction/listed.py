@@ -1,16 +1,14 @@
 """Compares an article's record with its entries in the journal's listings, and fills the record's gaps from them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, cast
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from moluch_crawler.extraction import labels
 from moluch_crawler.extraction.languages import is_cyrillic
 from moluch_crawler.extraction.layout.bylines import names_in
 from moluch_crawler.extraction.layout.papers import likeness
 from moluch_crawler.extraction.names import has_patronymic
-from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.record import Listed, Record
 from moluch_crawler.utils.text import letters
 
@@ -45,16 +43,6 @@ def values_from(entries: Sequence[Listed], title: str, fields: Iterable[str]) ->
         if (given := list(filter(None, given))) and given.count(given[0]) == len(given):
             values[name] = given[0]
     return values
-
-
-def with_values(extraction: Extraction, values: Mapping[str, Any]) -> Extraction:
-    """Return the extraction with the values that `values_from` gave."""
-    ids = {"author_ids": [None] * len(values["authors"])} if "authors" in values else {}
-    return replace(
-        extraction,
-        record=cast(Record, {**extraction.record, **values, **ids}),
-        rules=extraction.rules | dict.fromkeys(values, "entry in the listing"),
-    )
 
 
 def _shows(entry: Listed, title: str) -> bool:

@@ -13,13 +13,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.errors import Cause, PageFailed, PageMissing, PageMoved, PageSkipped
-from moluch_crawler.extraction import publishers
 from moluch_crawler.extraction.bodies import breaks_off
 from moluch_crawler.extraction.canonical import believable_canonical, with_canonical_url
 from moluch_crawler.extraction.document import Document, base_of
 from moluch_crawler.extraction.hints import Hint, ListingHints, hints_on
 from moluch_crawler.extraction.links import Outline, says_nofollow, title_of
-from moluch_crawler.extraction.listed import with_values
 from moluch_crawler.extraction.not_content import (
     Notice,
     is_bot_check,
@@ -184,7 +182,7 @@ class WebPage(PageObject):
             if extraction := journal.own_article(self):
                 return extraction
         try:
-            extraction = publishers.extract(
+            extraction = _by_general_rules(
                 document, full_text=options.full_text, selectors=options.selectors_for(self.url)
             )
         except NotAnArticle as error:
@@ -284,7 +282,7 @@ class ArticlePage(JournalPage):
 
     def extract(self, *, needs_authors: bool = True) -> Extraction:
         """Run the extraction rules, or raise NotAnArticle."""
-        extraction = publishers.extract(
+        extraction = _by_general_rules(
             self.document,
             full_text=self.options.full_text,
             selectors=self.selectors,
@@ -313,7 +311,7 @@ class ArticlePage(JournalPage):
     def complete(self, values: Mapping[str, Any]) -> None:
         """Fill the record's gaps with values from the article's entry in a listing."""
         if values and (self.is_read or "authors" in values):
-            self.extractions = [with_values(self.draft, values)]
+            self.extractions = [self.draft.with_listed(values)]
 
     def _checked(self, *, needs_authors: bool) -> Extraction:
         try:
@@ -427,6 +425,13 @@ class ListingPage(JournalPage):
         leads_on = self.followed_urls or any(link.key != self.here.key for link in self.links)
         if notice_error(self.document) or not (leads_on or self.hints or self.site.locate(self.url)):
             self.refuse("no link on it matches the journal's `listings` or `articles`")
+
+
+def _by_general_rules(document: Document, **options: Any) -> Extraction:
+    # A worker process that reads only the pages of moluch.ru starts sooner without these rules.
+    from moluch_crawler.extraction import publishers
+
+    return publishers.extract(document, **options)
 
 
 def read_ahead(pages: Sequence[PageObject]) -> list[dict[str, Any]]:

@@ -1,7 +1,8 @@
 """Extracting a page gives a record with its provenance, or an error that says why there is none."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, cast
 
 from moluch_crawler.record import Provenance, Record
 
@@ -25,6 +26,15 @@ class Extraction:
     """Other OAI-PMH responses give additions to the record under these keys: those of its sets, and then its own."""
     in_other_languages: Mapping[str, "Extraction"] = field(default_factory=dict)
     """If an OAI-PMH entry states several languages, this has its record as a work in each of the others."""
+
+    def with_listed(self, values: Mapping[str, Any]) -> Self:
+        """Return a copy that has these values from the article's entry in a listing."""
+        ids = {"author_ids": [None] * len(values["authors"])} if "authors" in values else {}
+        return replace(
+            self,
+            record=cast(Record, {**self.record, **values, **ids}),
+            rules=self.rules | dict.fromkeys(values, "entry in the listing"),
+        )
 
     @property
     def provenance(self) -> Provenance:

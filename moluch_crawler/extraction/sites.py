@@ -11,7 +11,6 @@ from typing import Any, ClassVar, Self
 from urllib.parse import quote, unquote
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.extraction.any_journal import any_journal_page_class
 from moluch_crawler.extraction.moluch.pages import MoluchArticlePage, MoluchListingPage
 from moluch_crawler.extraction.pages import (
     ArticlePage,
@@ -90,6 +89,9 @@ class AnyJournalSite(Site):
         return self
 
     def page_object(self, download: Download, options: ExtractionOptions) -> PageObject:
+        # The worker processes of other crawls start sooner without this.
+        from moluch_crawler.extraction.any_journal import any_journal_page_class
+
         return any_journal_page_class(download)(download, self, options)
 
 

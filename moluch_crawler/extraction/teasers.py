@@ -14,7 +14,7 @@ from moluch_crawler.extraction.labels import OTHER_WORDS
 from moluch_crawler.extraction.layout.bylines import names_in
 from moluch_crawler.extraction.layout.words import ABOUT_THE_SITE, ACTION, COLLECTION
 from moluch_crawler.extraction.names import has_patronymic
-from moluch_crawler.extraction.text import BLOCK_TAGS, ancestors, clean
+from moluch_crawler.extraction.text import BLOCK_TAGS, ancestors, clean, with_ancestors
 from moluch_crawler.record import Listed
 from moluch_crawler.utils.text import letters
 from moluch_crawler.utils.urls import MAX_ANCHOR_LENGTH
@@ -22,6 +22,7 @@ from moluch_crawler.utils.urls import MAX_ANCHOR_LENGTH
 LONGEST_TEASER = 3_000
 _MOST_CHANGED_SHARE = 0.25
 _MAX_NODES = 500
+_DEEPEST_HEADING = 8
 _LONGEST_LABEL = 20
 _LONGEST_LINE, _MOST_LINES, _LONGEST_SECTION = 400, 12, 120
 _BREAK = "\0"
@@ -62,6 +63,11 @@ def entries_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, tuple[str, 
         while node is not None and owners.get(node.mem_id) not in (key, _SEVERAL):
             owners[node.mem_id] = _SEVERAL if node.mem_id in owners else key
             node = node.parent
+    if not (root := next((link.parser.root for _, link in longest.values()), None)):
+        return {}
+    have_headings = {
+        node.mem_id for each in root.css(_ANY_HEADING) for node in with_ancestors(each, _DEEPEST_HEADING)
+    }
     uses = Counter(text for text, _ in longest.values())
     teasers, entries = {}, {}
     titles = set(owners)
@@ -71,23 +77,22 @@ def entries_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, tuple[str, 
         # A link's own text is stored separately, but shortened, which is not enough if the link is a whole card.
         is_card = len(text) > MAX_ANCHOR_LENGTH or next(link.iter(), None) is not None
         skipped_id = None if is_card else link.mem_id
-        before, own, after = ("".join(_texts(each, skipped_id=skipped_id)) for each in (above, [box], below))
+        before, own, after = (
+            "".join(_texts(each, skipped_id=skipped_id)) if each else "" for each in (above, [box], below)
+        )
         teasers[key] = clean(f"{before}{own}{after}".replace(_BREAK, " "))[:LONGEST_TEASER]
 
         is_label = uses[text] > 1 or not any(map(str.isalpha, text)) or ACTION.fullmatch(text)
-        headings = box.css(_ANY_HEADING) if is_label or not is_short else []
+        headings = box.css(_ANY_HEADING) if box.mem_id in have_headings and (is_label or not is_short) else []
         outer_headings = [each for each in above if is_label and each.tag in _HEADINGS]
         titles.update(each.mem_id for each in (*headings, *outer_headings))
         lines = [*own.split(_BREAK), *(each.text() for each in outer_headings)]
         title = link.text(separator=" " if is_card else "")
         if is_label or is_short or len(text) > MAX_ANCHOR_LENGTH:
             title, lines = headings[0].text() if len(headings) == 1 else "", [*lines, title]
-        short_lines = [line for line in map(clean, lines) if 0 < len(line) <= _LONGEST_LINE]
+        short_lines = [line for line in map(clean, filter(None, lines)) if 0 < len(line) <= _LONGEST_LINE]
         entries[key] = clean(title)[:_LONGEST_LINE], list(dict.fromkeys(short_lines))[:_MOST_LINES]
-    root = next((link.parser.body for _, link in longest.values()), None)
-    sections = (
-        _sections(root, {link.mem_id: key for key, (_, link) in longest.items()}, titles) if root else {}
-    )
+    sections = _sections(root, {link.mem_id: key for key, (_, link) in longest.items()}, titles)
     return {key: (teasers[key], Listed(*entries[key], sections.get(key))) for key in longest}
 
 

@@ -189,6 +189,7 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
 
     def _prepare_rules(self) -> None:
         """Check the rules' callbacks, which the queue stores by name."""
+        self._callback_names: dict[Rule, str | None] = {}
         for declared, rule in zip(self.rules, self._rules, strict=True):
             for role in ("callback", "errback"):
                 given, method = getattr(declared, role), getattr(rule, role)
@@ -198,6 +199,8 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
                         f"A rule of {self.name} has the {role} {shown!r}, which is not a method of the spider. "
                         "Define it in the class, and give the rule its name."
                     )
+            name = rule.callback and method_name(self, rule.callback)
+            self._callback_names[rule] = None if name == "parse" else name or None
             if not self._callback_name(rule):
                 rule.link_extractor = as_site_extractor(rule.link_extractor)
         usual = (None, *self.page_callbacks.values())
@@ -205,8 +208,7 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
 
     def _callback_name(self, rule: Rule) -> str | None:
         """Return the name of the rule's callback, or None if it leaves the choice to the kind of page."""
-        name = rule.callback and method_name(self, rule.callback)
-        return None if name == "parse" else name or None
+        return self._callback_names[rule]
 
     def _requests_to_follow(self, response: Response) -> Iterable[Request | None]:
         """Yield the rules' requests in page order, so that BFS and DFS are the textbook orders.

@@ -46,7 +46,10 @@ class Hosts:
 
     def waits(self, site: str, delay: float) -> tuple[float, float]:
         """Return the seconds until the next turn and until the end of the pause. Each is negative once past."""
-        turn_in, pause_left = self._database.rows(_WAITS, of_site=site, delay=delay)[0]
+        with self._database.transaction():
+            [(turn_in, pause_left)] = self._database.execute_prepared(
+                _WAITS, {"of_site": site, "delay": delay}
+            )
         return turn_in, pause_left
 
     def pause(self, site: str, seconds: float) -> None:

@@ -32,7 +32,8 @@ class ListedArticles:
         ]
         with self._database.transaction():
             self._database.change(delete(listed_articles).where(listed_articles.c.listing_id == listing_id))
-            self._database.change_each(_INSERT, rows)
+            if rows:
+                self._database.execute_prepared(_INSERT, *rows)
 
     def of(self, key: str) -> list[Listed]:
         """Return the entries that lead to the page with this key."""

@@ -337,12 +337,12 @@ def is_web_url(url: str) -> bool:
 def with_any_scheme_and_www(url: str) -> list[str]:
     """Return the URL with each scheme, with and without `www.`, since URLs are stored as the site gave them."""
     rest = url.partition("://")[2].removeprefix("www.")
-    return [f"{scheme}://{www}{rest}" for scheme in ("https", "http") for www in ("", "www.")]
+    return [f"https://{rest}", f"https://www.{rest}", f"http://{rest}", f"http://www.{rest}"]
 
 
 def handle_in(url: str) -> str | None:
     """Return the Handle System identifier in a repository's URL, such as `123456789/42`, or None."""
-    return found[1] if (found := _HANDLE.search(url)) else None
+    return found[1] if "handle" in url and (found := _HANDLE.search(url)) else None
 
 
 def handle_url(handle: str) -> str:

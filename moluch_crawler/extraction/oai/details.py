@@ -41,7 +41,7 @@ _RESOLVER = re.compile(r"https?://(?:dx\.|www\.)?doi\.org/", re.I)
 _FILE = re.compile(
     r"/bitstreams?/|/viewcontent(?:\.cgi|/|$)|/download(?:/|$|\?)|/retrieve/|/datastream/", re.I
 )
-_PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp)(?:$|\?)|thumbnail", re.I)
+_PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp)(?:$|\?)", re.I)
 _PDF = re.compile(r"\.pdf(?:$|[?;])", re.I)
 _ELIBRARY = re.compile(r"https?://(?:www\.)?elibrary\.ru/([A-Za-z]{6})/?")
 _URL_LABEL = re.compile("^ur[il] ?: ?", re.I)
@@ -179,11 +179,11 @@ class Links:
 def _url_in(value: Value) -> str | None:
     if "/" not in value.text:
         return None
-    text = (
-        handle_url(handle[1]) if (handle := _HANDLE.fullmatch(value.text)) else _URL_LABEL.sub("", value.text)
-    )
+    text = value.text
+    if not is_web_url(text):
+        text = handle_url(handle[1]) if (handle := _HANDLE.fullmatch(text)) else _URL_LABEL.sub("", text)
     is_one_url = is_web_url(text) and (" " not in text or _PDF.search(text))
-    if not is_one_url or "thumbnail" in value.role or _PICTURE.search(text):
+    if not is_one_url or "thumbnail" in f"{value.role} {text.lower()}" or _PICTURE.search(text):
         return None
     try:
         parts = split_safely(text)

@@ -290,18 +290,28 @@ def marked_as(values: list[Value], language: str | None) -> list[Value]:
 # The records of a list repeat their types, formats, languages, publishers and rights.
 @lru_cache(maxsize=256)
 def _value_of(tag: str, raw: str, *pairs: tuple[str, str]) -> Value | None:
-    name, attributes = _local_name(tag).lower(), {_local_name(key): value for key, value in pairs}
-    raw = raw.strip() or attributes.pop("resource", "")
+    name, mark, role, resource = _markup_of(tag, pairs, not raw or raw.isspace())
+    raw = raw.strip() or resource
     if name not in _OF_ANY_LENGTH:
         raw = raw[:_LONGEST]
     # A URL is not unescaped as HTML, which would turn the `&copy` of a query into a character.
     text = clean(raw).replace("&amp;", "&") if _URL.match(raw) and name not in _PROSE else plain(raw)
-    mark = language_code(attributes.pop("lang", ""))
     if (prefix := _LANGUAGE_MARK.match(text)) and (code := language_code(prefix[1])):
         text, mark = text[prefix.end() :], code
     if not text or (name != "title" and _PLACEHOLDER.fullmatch(text)):
         return None
-    return Value(text, name, mark, " ".join(attributes.values()).lower())
+    return Value(text, name, mark, role)
+
+
+@lru_cache(maxsize=256)
+def _markup_of(
+    tag: str, pairs: tuple[tuple[str, str], ...], is_empty: bool
+) -> tuple[str, str | None, str, str]:
+    """Return an element's name, its language, its role, and the resource that stands in for an empty text."""
+    attributes = {_local_name(key): value for key, value in pairs}
+    resource = attributes.pop("resource", "") if is_empty else ""
+    mark = language_code(attributes.pop("lang", ""))
+    return _local_name(tag).lower(), mark, " ".join(attributes.values()).lower(), resource
 
 
 def _text_of(element: Element) -> str:

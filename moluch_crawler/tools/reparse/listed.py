@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from itertools import islice
 from typing import Any
 
-from moluch_crawler.extraction.listed import contradiction, gaps_in, values_from, with_values
+from moluch_crawler.extraction.listed import contradiction, gaps_in, values_from
 from moluch_crawler.record import Listed
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.listed import ListedArticles
@@ -54,7 +54,7 @@ class ListedPages:
         (draft, years), entries = result.draft, self._entries_of(result.page_key or "")
         values = values_from(entries, draft.record["title"], gaps_in(draft.record))
         if values and (result.record or "authors" in values):
-            set_record(result, with_values(draft, values), years)
+            set_record(result, draft.with_listed(values), years)
         return result
 
     def _entries_of(self, key: str) -> list[Listed]:
