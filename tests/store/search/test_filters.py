@@ -152,7 +152,7 @@ def test_an_older_collection_learns_first_dates_own_types_and_its_texts(
             "DROP INDEX pages_of_journal",
             *(
                 f"ALTER TABLE pages DROP COLUMN {name}"
-                for name in ("teaser", "journal_id", "alias_of", "cause", "warc_record")
+                for name in ("teaser", "journal_id", "alias_of", "cause", "warc_record", "gaps")
             ),
             "CREATE INDEX pages_of_journal ON pages (issue)",
             "ALTER TABLE listings RENAME COLUMN hints TO signs",
@@ -165,6 +165,7 @@ def test_an_older_collection_learns_first_dates_own_types_and_its_texts(
             "DROP TABLE labels",
             "DROP TABLE oai_additions",
             "DROP TABLE saved_pages",
+            "DROP TABLE listed_articles",
             "DROP TABLE tallies",
             "DROP TABLE article_search_parts",
             *of_sqlite,
