@@ -21,11 +21,9 @@ PATRONYMIC_SUFFIX = (
 )
 PARTICLE = (
     r"(?:аль|эль|ал|ибн|бин|бен|де|ван|фон|дер"
-    r"|v[ao]n|de[lrn]?|della|d[aiou]s?|l[ae]|te[rn]|bin|ibn|[ae]l|[dye])\b"
+    r"|v[ao]n|de[lrn]?|della|d[aiou]s?|l[ae]|l[oa]s|te[rn]|bin|ibn|[ae]l|[dye])\b"
 )
-_PART = (
-    rf"(?:{INITIAL}|(?:{PARTICLE}[ '’-]){{0,2}}{WORD}|\({WORD}\)|{PATRONYMIC_SUFFIX}|(?:[JS]r|St|Th|Ch|Ph)\.)"
-)
+_PART = rf"(?:{INITIAL}|(?:{PARTICLE}[ '’-]){{0,2}}{WORD}|\({WORD}\)|{PATRONYMIC_SUFFIX}|(?:[JS]r|St|Th|Ch|Ph|Ma|Md)\.)"
 _NAME = re.compile(rf"{_PART}(?:(?: |(?<=\.)-?){_PART}){{1,6}}")
 _LEADING_INITIALS = re.compile(rf"((?:{INITIAL} ?)+(?:{PATRONYMIC_SUFFIX} )?)(.+?)( {PATRONYMIC_SUFFIX})?")
 _SUFFIX = re.compile(PATRONYMIC_SUFFIX)
@@ -137,7 +135,7 @@ POSITION = re.compile(
     r"|кандидат|доктор|доцент|профессор|преподавател|ассистент|учител|воспитател|сотрудник|заведующ|директор"
     r"|канд\.|д-р\b|(?:ст|мл|вед|гл)\. (?:науч|преп)|зав\."
     r"|проф\.|доц\.|инженер\b|начальник|методист|[кд]\. ?\w{1,4}\. ?н\."
-    r"|student|professor|lecturer|teacher|ph\.? ?d|candidate)",
+    r"|student|professor|lecturer|teacher|ph\.? ?d|candidate|independent (?:scholar|researcher))",
     re.I,
 )
 _GROUP = re.compile(r"\b(?:collaboration|consortium|group|team|committee|network|investigators)\b", re.I)
@@ -521,7 +519,7 @@ def looks_like_a_person(text: str) -> bool:
     if not (looks_like_name(words.removesuffix(".")) or looks_like_name(words)):
         return False
     is_heading = _NOT_IN_A_NAME.search(text) or (_COMMON_NOUN.search(text) and not has_patronymic(text))
-    return not is_heading and not is_organisation(text)
+    return not (is_heading or is_organisation(text) or POSITION.fullmatch(text))
 
 
 def affiliation_in(text: str) -> str | None:

@@ -22,9 +22,9 @@ LONGEST_BYLINE, LONGEST_WORKPLACE = 1_500, 70
 BY = re.compile(r"\W*(?:(?:reviewed|written) )?(?:by|von|por) (?=(?-i:[^\Wa-z]))", re.I)
 SEPARATORS = " ,;:|/·•—–-−\\"
 WORD = re.compile(r"[^\W\d_]{2,}")
-_TWO_CAPITALS = re.compile(r"\b[^\W\d_a-zа-я][\w'’-]*(?:[.,]{1,2} ?| )(?:\w{1,3}[ -]){0,2}[^\W\d_a-zа-я]")
+_TWO_CAPITALS = re.compile(r"\b[^\W\d_a-zа-я][\w'‘’-]*(?:[.,]{1,2} ?| )(?:\w{1,3}[ -]){0,2}[^\W\d_a-zа-я]")
 _ACRONYM = re.compile(r"^[A-Z]{3,} [A-Z][^\WA-Z]+$")
-_PART = re.compile(r"(?:Part|Chapter|Book|Teil|Часть) [IVX]+", re.I)
+_NO_PERSON = re.compile(r"(?:Part|Chapter|Book|Teil|Часть) [IVX]+|памяти .*", re.I)
 _CLASS_YEAR = re.compile(r",? \(?(?:['’‘]|[Cc]lass of (?:20)?)\d\d\b\)?")
 _SHORTENED_NAME = re.compile(r"(?<=\b[A-Z][a-z])([a-z]{0,2})\.(?= )")
 _SENTENCE = re.compile(r"\w{5}[.:?] \w|[\d\"“«]")
@@ -59,7 +59,14 @@ def names_in(text: str, *, is_expected: bool = False) -> list[str]:
         len(name.split()) < 6 and WORD.search(name) and not _SENTENCE.search(name) for name in names
     )
     # One name of several may be typed in lower case, or be too unusual to be recognised.
-    if people == len(names) or (are_short and people > len(names) / 2 and all(" " in name for name in names)):
+    if people == len(names) or (are_short and people > len(names) / 2 and all(map(_may_be_a_person, names))):
+        return names
+    # In Indonesia, for one, a person may have a single name.
+    if (
+        people
+        and ";" in text
+        and all(_is_a_person(name) or (name.isalpha() and name.istitle()) for name in names)
+    ):
         return names
     return names_among_degrees(text) or (
         names if is_expected and are_short and not is_workplace(text) else []
@@ -69,8 +76,19 @@ def names_in(text: str, *, is_expected: bool = False) -> list[str]:
 def _is_a_person(name: str) -> bool:
     """Return whether the text is a name. In capitals, any title of a few words would pass for one."""
     most_words = 2 if name.isupper() and not name.isascii() else 3 if name.isupper() else 6
-    is_short = len(re.findall(r"[\w-]{2,}|\b\w\b(?!\.)", name)) <= most_words + has_patronymic(name)
-    return is_short and not _PART.fullmatch(name) and looks_like_a_person(_SHORTENED_NAME.sub(r"\1", name))
+    is_short = len(re.findall(r"[\w‘’'-]{2,}|\b\w\b(?!\.)", name)) <= most_words + has_patronymic(name)
+    return (
+        is_short and not _NO_PERSON.fullmatch(name) and looks_like_a_person(_SHORTENED_NAME.sub(r"\1", name))
+    )
+
+
+def _may_be_a_person(name: str) -> bool:
+    parts = name.split()
+    return (
+        _is_a_person(name)
+        or (1 < len(parts) < 4)
+        or (len(parts) > 1 and all(each[0].isupper() for each in parts))
+    )
 
 
 def is_affiliation(text: str) -> bool:

@@ -33,7 +33,10 @@ ISSUE_FIELDS = ("year", "volume", "number", "issue")
 _SHORTEST_ABSTRACT = 120
 _LEADING = (Kind.UDC, Kind.DOI, Kind.PAGES, Kind.NUMBER, Kind.LINK, Kind.TIME, Kind.DATE)
 _CUT_SHORT = re.compile(r"(?:\.\.\.|…)\W{0,2}$")
-_QUOTED = re.compile(r"[“\"«]([^“”\"«»]+?)[,.]?[”\"»][,.]?|‘(.+?)[,.]?’[,.]?")
+_MEDIUM_OR_BADGE = re.compile(
+    r" [(\[](?:текст|электронный ресурс|oral|spotlight|poster)[)\]]\.?$| [★🏅🏆⭐].*", re.I
+)
+_QUOTED = re.compile(r"[“\"«]([^“”\"«»]+?)[,.]?[”\"»][,.]?|[‘'](.+?)[,.]?[’'][,.]?")
 
 
 SELECTED = Pattern("the selectors file", AFTER)
@@ -57,6 +60,7 @@ class Entry:
     start: int = 0
     end: int = 0
     """Its pieces are those from `start` up to `end`."""
+    is_linked_by_title: bool = False
 
     @property
     def title(self) -> str:
@@ -86,6 +90,8 @@ class EntryList:
     """The heading above it, if that suggests something other than the journal's articles."""
     is_of_other_works: bool = False
     """Whether that heading is of references or of related articles."""
+    contents_heading: str = ""
+    """The heading above it, if that is one such as "Accepted Papers"."""
 
     @property
     def is_of_works(self) -> bool:
@@ -146,6 +152,8 @@ def cut(pieces: Sequence[Piece], votes: Mapping[Pattern, float]) -> list[EntryLi
         entry = _entry(pieces, head, start, end)
         if not (before and before.end == start and _add_translation(before, entry)):
             by_pattern[head.pattern].append(before := entry)
+        elif (between := _abstract_in(pieces[start : head.first])) and is_cyrillic(between):
+            before.fields.setdefault("abstract", between)
     for entries in by_pattern.values():
         _add_first_pages(pieces, entries)
     return _lists_of(pieces, by_pattern)
@@ -181,7 +189,10 @@ def _lists_of(pieces: Sequence[Piece], by_pattern: Mapping[Pattern, Sequence[Ent
         applies = heading and pattern.slot == slot and heading.in_frame == in_frame and _is_apart(heading)
         key = pattern, in_frame, heading.text if heading and applies else ""
         of_others = bool(applies and heading and heading.kind is Kind.OTHER_WORKS)
-        lists.setdefault(key, EntryList(pattern, [], *key[1:], of_others)).entries.append(entry)
+        contents = (
+            heading.text if heading and pattern.slot == slot and words.COLLECTION.search(heading.text) else ""
+        )
+        lists.setdefault(key, EntryList(pattern, [], *key[1:], of_others, contents)).entries.append(entry)
         # A heading may have been taken for an entry's title, or for a part of the entry before.
         for piece in pieces[entry.start : entry.end]:
             if piece.kind is Kind.OTHER_WORKS:
@@ -304,7 +315,7 @@ def _entry(pieces: Sequence[Piece], head: Head, start: int, end: int) -> Entry:
         *(piece for piece in rest if piece.kind in (Kind.LINK, Kind.PAGES, Kind.DOI, Kind.ABSTRACT)),
     ]
     links += [piece for piece in rest if piece.url and piece.kind in (Kind.TEXT, Kind.NAMES, Kind.PROSE)]
-    links = [piece for piece in links if piece.url and (piece is title or not _is_an_extra(piece))]
+    links = [piece for piece in links if piece.url and (piece is title or not is_an_extra(piece))]
     files = [
         piece
         for piece in links
@@ -340,6 +351,7 @@ def _entry(pieces: Sequence[Piece], head: Head, start: int, end: int) -> Entry:
         ),
         start,
         end,
+        bool(title.url) and title not in files,
     )
 
 
@@ -362,6 +374,9 @@ def _holds_another(tail: Sequence[Piece], byline: Piece | None, level: float) ->
         if is_a_byline and piece.closeness <= level < after.closeness and after.kind is not Kind.OTHER:
             return True
     files = [at for at, piece in enumerate(tail) if words.FILE.search(piece.url)]
+    labels = Counter(text for text, _ in {(tail[at].text, tail[at].url) for at in files})
+    if max(labels.values(), default=0) > 1 and any(piece.names for piece in tail[files[0] : files[-1]]):
+        return True
     return len(files) > 1 and any(piece.names and piece.is_sure for piece in tail[files[0] : files[-1]])
 
 
@@ -376,11 +391,12 @@ def selected_entry(values: Mapping[str, Any]) -> Entry:
 
 def bare_title(text: str) -> str:
     """Return a listed title without the quotes and the full stop that the list adds."""
-    quoted = _QUOTED.fullmatch(text)
+    quoted = _QUOTED.fullmatch(text := _MEDIUM_OR_BADGE.sub("", text))
     return without_full_stop(quoted[1] or quoted[2] if quoted else text)
 
 
-def _is_an_extra(link: Piece) -> bool:
+def is_an_extra(link: Piece) -> bool:
+    """Return whether a link leads to something other than a paper, such as a form or slides."""
     return bool(words.PAPERWORK.search(link.text) or words.SUPPLEMENT.match(link.text))
 
 
@@ -442,9 +458,10 @@ def _add_translation(entry: Entry, following: Entry) -> bool:
         or not following.authors
     ):
         return False
-    translated = {
-        f"{name}_en": following.fields.pop(name, None) for name in ("title", "abstract", "keywords")
-    }
+    in_english = [
+        name for name in ("title", "abstract", "keywords") if not is_cyrillic(str(following.fields.get(name)))
+    ]
+    translated = {f"{name}_en": following.fields.pop(name, None) for name in in_english}
     entry.fields = following.fields | entry.fields | {name: each for name, each in translated.items() if each}
     entry.urls += following.urls
     entry.kinds |= following.kinds

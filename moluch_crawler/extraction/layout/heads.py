@@ -8,6 +8,7 @@ from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from moluch_crawler.extraction.languages import is_cyrillic
+from moluch_crawler.extraction.layout import words
 from moluch_crawler.extraction.layout.bylines import is_affiliation
 from moluch_crawler.extraction.layout.pieces import SAME_LINE, Kind, Piece
 from moluch_crawler.extraction.names import has_patronymic, is_workplace
@@ -117,7 +118,12 @@ class HeadFinder:
         slots = Counter(self._pieces[at].slot for head in heads for at in head.names)
         for head in heads if len(heads) > 2 else ():
             people = ((at, self._pieces[at]) for at in head.names)
-            head.names = [at for at, each in people if each.is_sure or slots[each.slot] > len(heads) / 4]
+            level = self._pieces[head.first].closeness
+            head.names = [
+                at
+                for at, each in people
+                if each.is_sure or slots[each.slot] > len(heads) / 4 or (each.closeness >= level + 1)
+            ]
         return [head for head in heads if head.names]
 
     def _with_names(self, title: int, pattern: Pattern) -> Head | None:
@@ -130,6 +136,8 @@ class HeadFinder:
             loosest = min(loosest, pieces[max(at, at - step)].closeness)
             is_next_title = piece.slot == pattern.slot and self._likeness[at] >= 0.5 and not piece.names
             if self._is_taken[at] or piece.in_frame != pieces[title].in_frame or is_next_title:
+                break
+            if names and piece.kind is Kind.LINK and words.FILE.search(piece.url):
                 break
             if piece.names and names and not is_a_coauthor(pieces, at, names[0]):
                 skipped += 1

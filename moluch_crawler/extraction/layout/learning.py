@@ -13,7 +13,15 @@ from moluch_crawler.extraction.layout import words
 from moluch_crawler.extraction.layout.bylines import names_in
 from moluch_crawler.extraction.layout.entries import SELECTED, Entry, EntryList
 from moluch_crawler.extraction.layout.heads import AFTER, BEFORE, UNSIGNED, Pattern
-from moluch_crawler.extraction.layout.lists import Contents, Listed, Verdict, is_detailed, stray_bylines
+from moluch_crawler.extraction.layout.lists import (
+    Contents,
+    Listed,
+    Verdict,
+    is_detailed,
+    is_paperwork,
+    stray_marks,
+    strays_among,
+)
 from moluch_crawler.extraction.layout.outline import Outline, is_numbered
 from moluch_crawler.extraction.layout.papers import SlotVotes, likeness
 from moluch_crawler.extraction.layout.pieces import Kind
@@ -25,7 +33,7 @@ from moluch_crawler.extraction.platforms import shape_of
 from moluch_crawler.utils.text import letters
 
 _PATTERNS_SHOWN = _FEWEST_OF_A_SHAPE = 3
-_HEAD_PIECES = 10
+_HEAD_PIECES = _MANY_LINKS = 10
 _SIDES = {AFTER: "the authors after it", BEFORE: "the authors before it", UNSIGNED: "no authors"}
 _SITE_WIDE = ("abstract", "keywords")
 _IDENTIFYING = ("title", "authors", "year", "pages", "doi", "volume", "number")
@@ -69,6 +77,8 @@ class Learner:
         self._shapes: Counter[str] = Counter()
         """The URL shapes of a sample of the listed articles' pages."""
         self._tagged_values: Counter[tuple[str, str]] = Counter()
+        self._linking: Counter[str] = Counter()
+        """How many articles with a page or a file are listed on the pages of each URL shape."""
         self.layout = Layout()
 
     def roles(self) -> Iterator[tuple[str, Role]]:
@@ -108,6 +118,8 @@ class Learner:
             verdict = verdicts[at] = listed.judge(is_scholarly=is_scholarly)
             if verdict is Verdict.ARTICLE and not entry_list.in_frame:
                 self._accepted[entry_list.pattern] += len(entry_list.entries)
+                linked = [each for each in entry_list.entries if each.file or listed.own_page(each)]
+                self._linking[shape_of(name)] += len(linked)
             if verdict in (Verdict.ARTICLE, Verdict.ELSEWHERE):
                 for own in filter(None, map(listed.own_page, entry_list.entries)):
                     if self._listed_as.get(own.name) is not Verdict.ARTICLE:
@@ -156,13 +168,15 @@ class Learner:
         main = max(
             (each for each in accepted if not each.in_frame), key=lambda each: len(each.entries), default=None
         )
+        expects_links = self._linking.total() >= _MANY_LINKS and self._linking[shape_of(name)] < 2
         for each in outline.lists:
             if each in accepted or each in unclear:
                 self._add_entries(
-                    Contents(Listed(each, name, outline, self._site), each in accepted, main), role
+                    Contents(Listed(each, name, outline, self._site), each in accepted, main, expects_links),
+                    role,
                 )
         if main:
-            role.missing |= {f"what {each.text} wrote": None for each in stray_bylines(outline, main)}
+            role.missing |= dict.fromkeys(strays_among(outline, main))
             role.selectors = self._site.selectors_of(name)
         self._roles[name] = role
 
@@ -250,7 +264,9 @@ class Learner:
         return Role(
             is_article=True,
             listed=work.fields if work.listing else {},
-            shown=paper.values(paper.title_at(work.fields["title"]), self.layout.slots),
+            shown=paper.values(
+                paper.title_at(work.fields["title"]), self.layout.slots, work.fields.get("authors", ())
+            ),
             site_wide=[each for each in _SITE_WIDE if self._tagged_values[each, str(found.get(each))] > most],
         )
 
@@ -259,10 +275,25 @@ class Learner:
         outline, paper = self._site.outline(name), facts.paper
         role.names_an_issue, role.is_an_issue = outline.names_an_issue, self._site.is_linked_as_an_issue(name)
         has_a_head = paper.parts > 1 and any(piece.names for piece in paper.pieces[:_HEAD_PIECES])
+        if outline.names_an_issue and not (facts.is_news or outline.is_about_the_site):
+            for piece in stray_marks(outline, self._explained(name, outline, role)):
+                role.missing[f"the file {piece.url}" if piece.url else f"pages {piece.text}"] = None
         is_other = role.entries or facts.is_news or outline.is_about_the_site
         role.may_be_an_article = not is_other and (
             has_a_head or not paper.has_text or name in self._mismatched
         )
+
+    def _explained(self, name: str, outline: Outline, role: Role) -> set[int]:
+        """Return the places of the entries that are records, are reported as missing, or are no articles."""
+        places: set[int] = set()
+        for each, verdict in zip(outline.lists, self._verdicts[name], strict=True):
+            for entry in each.entries:
+                is_known = entry.title in role.missing or self._works.find(
+                    Work(entry.fields, file=entry.file)
+                )
+                if is_known or is_paperwork(entry) or each.heading or verdict is Verdict.ELSEWHERE:
+                    places.update(entry.places)
+        return places
 
 
 def _works_of(listed: Listed) -> Iterator[Work]:

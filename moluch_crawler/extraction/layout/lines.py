@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -18,6 +19,7 @@ from moluch_crawler.extraction.text import (
     Markup,
     Run,
     by_markup,
+    joined,
     read_lines,
 )
 from moluch_crawler.utils.urls import resolved
@@ -33,11 +35,13 @@ _FRAME = re.compile(
     re.I,
 )
 _ROLES = {
+    "affiliation": re.compile(r"affil", re.I),
     "author": re.compile(r"author|avtor|autor|byline|creator", re.I),
     "title": re.compile(r"title|titel|titulo|headline|heading|nazvan", re.I),
 }
 _BOLD = re.compile(r"font-weight ?: ?(?:bold|[6-9]00)|(?:^|[ -])bold\b")
 _ARROWS = re.compile(r"[>›→►]*|»{2,}")
+_BREAK_OR_GAP = re.compile(r"\n|(?<=\S) {3,}(?=\S)")
 _SPACES = re.compile(r"\s+")
 _FOOTNOTE_MARK = re.compile(r"[\d*†‡§,;) a-e]{1,9}")
 
@@ -48,17 +52,16 @@ class Span(NamedTuple):
     start: int
     end: int
     style: str
-    """This has the words `link`, `bold`, `italic`, `author` and `title` that apply, and the element's class."""
+    """This has the words `link`, `bold`, `italic` and those of `_ROLES` that apply, and the element's class."""
     url: str
     is_raised: bool
 
 
-@dataclass(slots=True)
-class SlottedLine:
+class SlottedLine(NamedTuple):
     """A visible line, which no longer needs the parsed page."""
 
     text: str
-    spans: list[Span]
+    spans: tuple[Span, ...]
     slot: str
     closeness: float
     """How tightly the markup binds it to the line before. Mostly that is the depth of their common ancestor."""
@@ -96,21 +99,37 @@ def slotted_lines(document: Document) -> list[SlottedLine]:
     blocks, base, classes = {body.mem_id: _Block()}, base_of(document), _Classes(body)
     lines: list[SlottedLine] = []
     last_block = None
-    for line in read_lines(body, layout=partial(_with_styles, classes)):
+    for line in chain.from_iterable(map(_as_typed, read_lines(body, layout=partial(_with_styles, classes)))):
         block = _described(line.block, blocks, classes)
         text, spans = _spans_of(line, base, block.role)
         is_set_off = line.block.mem_id != last_block and _follows_a_rule(line.block)
         closeness = line.shared_depth + 0.5 * line.continues - 0.4 * is_set_off
         slot = " > ".join(block.names)
-        lines.append(SlottedLine(text, spans, slot, closeness, block.heading, block.in_frame))
+        lines.append(SlottedLine(text, tuple(spans), slot, closeness, block.heading, block.in_frame))
         last_block = line.block.mem_id
         if len(lines) == MOST_LINES:
             break
     # A wrapper around the whole page may be named after the sidebar that it holds.
     if all(line.in_frame for line in lines[len(lines) // 4 : -len(lines) // 4]):
-        for each in lines:
-            each.in_frame = False
+        return [each._replace(in_frame=False) for each in lines]
     return lines
+
+
+def _as_typed(line: Line) -> Iterator[Line]:
+    """Split preformatted text at its line breaks, and between its columns."""
+    if line.block.tag != "pre":
+        yield line
+        return
+    rows: list[list[Run]] = [[]]
+    for run in line.runs:
+        first, *others = _BREAK_OR_GAP.split(run.text)
+        rows[-1].append(replace(run, text=first))
+        rows += ([replace(run, text=each)] for each in others)
+    depth, continues = line.shared_depth, line.continues
+    for runs in rows:
+        if text := joined(runs):
+            yield Line(text, runs, line.block, depth, continues)
+        depth, continues = line.shared_depth + 1, bool(text)
 
 
 def _with_styles(
@@ -139,12 +158,12 @@ def _role_of(node: LexborNode) -> str:
 
 def _described(node: LexborNode, known: dict[int, _Block], classes: _Classes) -> _Block:
     """Describe a block element by the blocks that contain it. `known` caches the descriptions."""
-    chain, each = [], node
+    path, each = [], node
     while each.mem_id not in known and each.parent:
-        chain.append(each)
+        path.append(each)
         each = each.parent
     block = known.get(each.mem_id, _Block())
-    for each in reversed(chain):
+    for each in reversed(path):
         if (tag := each.tag or "") in BLOCK_TAGS:
             is_frame = tag in ("nav", "aside", "footer") or _FRAME.search(
                 f"{each.id or ''} {each.attrs.sget('class')}"

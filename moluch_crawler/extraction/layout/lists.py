@@ -3,18 +3,24 @@
 Other lists with titles and names are its news, its editors, a programme, or the references of a paper.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from moluch_crawler.extraction.layout import words
-from moluch_crawler.extraction.layout.bylines import is_affiliation
-from moluch_crawler.extraction.layout.entries import SELECTED, Entry, EntryList
+from moluch_crawler.extraction.layout.bylines import is_affiliation, names_in
+from moluch_crawler.extraction.layout.entries import SELECTED, Entry, EntryList, is_an_extra
 from moluch_crawler.extraction.layout.outline import Outline, is_numbered
 from moluch_crawler.extraction.layout.pieces import LONGEST_TITLE, Kind, Piece
 from moluch_crawler.extraction.layout.site_pages import OwnPage, SitePages
 
+_FEWEST_STRAYS, _FEWEST_STRAYS_OF_A_VOLUME = 3, 5
+_LIST_ITEM = re.compile(r"\bli\S* \|")
 _DESCRIBED = {Kind.ABSTRACT, Kind.KEYWORDS, Kind.UDC, Kind.DOI}
 
 
@@ -38,12 +44,21 @@ def is_detailed(entry: Entry) -> bool:
     return bool(entry.file or "pages" in entry.fields or entry.kinds & _DESCRIBED)
 
 
+def _is_bare(entry: Entry) -> bool:
+    return not (entry.is_linked_by_title or is_detailed(entry) or (entry.urls and Kind.LINK in entry.kinds))
+
+
 def _is_described(entry: Entry) -> bool:
     return bool(entry.file) + len(entry.kinds & _DESCRIBED) > 1
 
 
 def _has_a_long_title(entry: Entry) -> bool:
     return len(entry.title.split()) > 2 and not words.issue_in(entry.title).has_numbering
+
+
+def _pages_grow(entries: Sequence[Entry]) -> bool:
+    firsts = [int(first[0]) for each in entries if (first := re.match(r"\d+", each.fields.get("pages", "")))]
+    return 4 * sum(earlier < later for earlier, later in pairwise(firsts)) >= 3 * (len(firsts) - 1)
 
 
 def _most(entries: Sequence[Entry], test: Callable[[Entry], object]) -> bool:
@@ -62,7 +77,10 @@ class Listed(NamedTuple):
         return self.site.own_page(entry, self.name)
 
     def is_in_an_issue(self, entry: Entry) -> bool:
-        return is_numbered(entry.issue) or self.outline.names_an_issue
+        # A manual has contents too.
+        heading = self.entry_list.contents_heading.lower()
+        is_headed = "accepted" in heading or bool(heading and self.site.template.is_scholarly)
+        return is_numbered(entry.issue) or self.outline.names_an_issue or is_headed
 
     def judge(self, *, is_scholarly: bool) -> Verdict:
         """Judge the list as a whole. `is_scholarly` says whether the site is known to be a journal or proceedings."""
@@ -77,7 +95,11 @@ class Listed(NamedTuple):
             return Verdict.ARTICLE
         if self._is_something_else(entries):
             return Verdict.OTHER
-        is_accepted = len(entries) > 1 and self._looks_like_contents(entries, is_scholarly)
+        # Running text has lines that look like a title and a name too.
+        is_within_a_text = _most(entries, _is_bare) and not self.site.facts[self.name].paper.is_a_listing
+        is_accepted = (
+            len(entries) > 1 and not is_within_a_text and self._looks_like_contents(entries, is_scholarly)
+        )
         return Verdict.ARTICLE if is_accepted else Verdict.UNCLEAR
 
     def _cites_other_works(self, entries: Sequence[Entry], is_scholarly: bool) -> bool:
@@ -109,7 +131,9 @@ class Listed(NamedTuple):
     def _looks_like_contents(self, entries: Sequence[Entry], is_scholarly: bool) -> bool:
         in_an_issue = _most(entries, self.is_in_an_issue)
         if _most(entries, lambda entry: entry.authors):
-            has_pages = _most(entries, lambda entry: "pages" in entry.fields)
+            has_pages = _most(entries, lambda entry: "pages" in entry.fields) and (
+                is_scholarly or _pages_grow(entries)
+            )
             return in_an_issue or has_pages or _most(entries, is_detailed if is_scholarly else _is_described)
         # An archive's entries have files and titles too, but there is one for each issue.
         issues = {str(entry.issue) for entry in entries}
@@ -117,7 +141,8 @@ class Listed(NamedTuple):
         return in_an_issue and are_papers and len(issues) < len(entries)
 
 
-class Contents(NamedTuple):
+@dataclass
+class Contents:
     """A list whose entries are judged one by one."""
 
     listed: Listed
@@ -125,6 +150,8 @@ class Contents(NamedTuple):
     """Whether the list as a whole is of articles."""
     main: EntryList | None
     """The page's longest list of articles."""
+    expects_links: bool
+    """Whether the site's articles have pages or files, and this page is unlike the listings that lead to those."""
 
     def judge(self, entry: Entry, own: OwnPage | None) -> Verdict:
         entry_list, name, _, site = self.listed
@@ -136,12 +163,42 @@ class Contents(NamedTuple):
             return Verdict.OTHER
         if own:
             return self._judge_by_its_page(entry, own)
+        if self.expects_links and not (entry.file or entry.kinds & _DESCRIBED or self._is_printed_contents):
+            return Verdict.OTHER
+        if not is_detailed(entry) and names_in(entry.title) and self._is_detailed:
+            return _either(False, self._is_among_articles(entry) and not entry.is_linked_by_title)
         return self._judge_signed(entry) if entry.authors else self._judge_unsigned(entry)
 
-    def _is_among_articles(self, entry: Entry) -> bool:
-        return bool(self.main and self.main.entries[0].start <= entry.start <= self.main.entries[-1].end)
+    @cached_property
+    def _is_printed_contents(self) -> bool:
+        """Return whether a list is an issue's contents though it leads nowhere, as that of an old volume may."""
+        entry_list, name, _, site = self.listed
+        entries = [each for each in entry_list.entries if Kind.SOURCE not in each.kinds]
+        has_pages = (
+            len(entries) > 2 and _most(entries, lambda each: "pages" in each.fields) and _pages_grow(entries)
+        )
+        return (
+            has_pages or site.is_linked_as_an_issue(name) or "accepted" in entry_list.contents_heading.lower()
+        )
 
-    @property
+    @cached_property
+    def _is_detailed(self) -> bool:
+        return _most(self.listed.entry_list.entries, is_detailed)
+
+    @cached_property
+    def _has_a_fuller_main(self) -> bool:
+        return self.main is not None and not _most(self.main.entries, _is_bare)
+
+    def _is_among_articles(self, entry: Entry) -> bool:
+        return self.listed.entry_list is self.main or entry.start in self._places_of_articles
+
+    @cached_property
+    def _places_of_articles(self) -> range:
+        entries = self.main.entries if self.main else []
+        entries = [each for each in entries if is_detailed(each)] if _most(entries, is_detailed) else entries
+        return range(entries[0].start, entries[-1].end + 1) if entries else range(0)
+
+    @cached_property
     def _names_no_author(self) -> bool:
         return not any(each.authors for each in self.listed.entry_list.entries)
 
@@ -169,6 +226,9 @@ class Contents(NamedTuple):
         # A short list beside a longer one may be the editors' names under the issue's heading.
         count = len(self.listed.entry_list.entries)
         is_long = count > 3 or not self.main or 2 * count >= len(self.main.entries)
+        # Beside a list with links or pages, one that has neither is of a committee, of events or the like.
+        if not is_among and _is_bare(entry) and self._has_a_fuller_main:
+            return Verdict.OTHER
         if self.is_accepted and (is_long or is_among or is_detailed(entry)):
             return Verdict.ARTICLE
         is_sound = entry.weight > 0.5 and len(entry.title) < LONGEST_TITLE
@@ -179,7 +239,10 @@ class Contents(NamedTuple):
 
     def _judge_unsigned(self, entry: Entry) -> Verdict:
         _, name, _, site = self.listed
-        if not (self.is_accepted or self._is_among_articles(entry)) or not _has_a_long_title(entry):
+        is_titled = _has_a_long_title(entry) or (
+            entry.file and " " in entry.title and not self._names_no_author
+        )
+        if not ((self.is_accepted or self._is_among_articles(entry)) and is_titled):
             return Verdict.OTHER
         if other := site.facts.get(site.first_target(entry, name) or ""):
             # Its link leads to a page that does not show its title.
@@ -193,10 +256,45 @@ def _either(is_an_article: bool, may_be_one: bool = False) -> Verdict:
     return Verdict.ARTICLE if is_an_article else Verdict.UNCLEAR if may_be_one else Verdict.OTHER
 
 
-def stray_bylines(outline: Outline, main: EntryList) -> Iterable[Piece]:
-    """Return the names among a list's entries that are set as its authors are, and belong to no entry."""
-    pieces = outline.pieces
+def strays_among(outline: Outline, main: EntryList) -> Iterator[str]:
+    """Describe what belongs to no entry, though it stands among a list's entries and is set as their parts are."""
+    pieces, first, last = outline.pieces, main.entries[0], main.entries[-1]
     within = {at for each in outline.lists for entry in each.entries for at in entry.places}
-    slots = {pieces[at].slot for entry in main.entries for at in entry.places if pieces[at].names}
-    among = (pieces[at] for at in range(main.entries[0].start, main.entries[-1].start) if at not in within)
-    return (piece for piece in among if piece.names and piece.is_sure and piece.slot in slots)
+    of_names = {pieces[at].slot for entry in main.entries for at in entry.places if pieces[at].names}
+    of_items = {(pieces[entry.start].slot, pieces[entry.start].closeness) for entry in main.entries[1:]}
+    has_pages = _most(main.entries, lambda entry: "pages" in entry.fields)
+    for at in range(first.start, min(last.end + 1, len(pieces))):
+        piece = pieces[at]
+        if at in within or words.PAPERWORK.search(piece.text):
+            continue
+        is_an_item = (piece.slot, piece.closeness) in of_items and _LIST_ITEM.search(piece.slot)
+        if piece.names and piece.is_sure and piece.slot in of_names and at < last.start:
+            yield f"what {piece.text} wrote"
+        elif piece.kind is Kind.PAGES and has_pages and at < last.start:
+            yield f"pages {piece.text}"
+        elif is_an_item and piece.kind is Kind.TEXT and len(piece.text.split()) > 5:
+            yield piece.text
+
+
+def stray_marks(outline: Outline, explained: Container[int]) -> list[Piece]:
+    """Return the files, or else the page ranges, of which one issue has several outside the `explained` places.
+
+    They show that articles were missed, however the page is laid out.
+    """
+    files: defaultdict[str, dict[str, Piece]] = defaultdict(dict)
+    ranges = []
+    for at, piece in enumerate(outline.pieces):
+        if piece.in_frame or at in explained:
+            continue
+        if (
+            words.FILE.search(piece.url)
+            and piece.kind not in (Kind.DETAILS, Kind.DATE)
+            and not is_an_extra(piece)
+        ):
+            files[str(outline.issues_of_links.get(piece.url, (0, {}))[1])][piece.url] = piece
+        elif piece.kind is Kind.PAGES:
+            ranges.append(piece)
+    # A volume may have a file for each of its issues.
+    fewest = _FEWEST_STRAYS if "number" in outline.issue else _FEWEST_STRAYS_OF_A_VOLUME
+    found = [piece for each in files.values() if len(each) >= fewest for piece in each.values()]
+    return found or (ranges if len(ranges) >= _FEWEST_STRAYS_OF_A_VOLUME else [])

@@ -153,7 +153,10 @@ def joined_issue(near: Issue, far: Issue) -> Issue:
 def _issues_above(pieces: Sequence[Piece], lists: Sequence[EntryList]) -> list[Issue]:
     """Return, for each piece, the issue that the headings above it name."""
     long_lists = [each for each in lists if len(each.entries) > 1 and each.is_of_works]
-    within = {at for each in long_lists for entry in each.entries for at in entry.places}
+    works = (
+        entry for each in long_lists for entry in each.entries if not words.PAPERWORK.search(entry.title)
+    )
+    within = {at for entry in works for at in entry.places}
     first_entry = _start_of_the_list(lists, len(pieces))
     issues: list[Issue] = []
     issue: Issue = {}

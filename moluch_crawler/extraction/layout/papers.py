@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
@@ -53,7 +53,7 @@ class Paper:
     listed_length: int
     """The length of the titles in its lists."""
     has_contents: bool
-    """Whether it lists several works with their authors, and with their pages or files."""
+    """Whether it lists several works with their authors, and with their pages or links."""
 
     @classmethod
     def of(cls, outline: Outline) -> "Paper":
@@ -71,12 +71,13 @@ class Paper:
             each.kind in (Kind.DETAILS, Kind.SOURCE) and words.issue_in(each.text).has_numbering
             for each in own
         )
+        signed = (each for each in entries if each.authors)
         return cls(
             own[: 3 * _MOST_TITLES],
             len(kinds.intersection(_PARTS)) + has_references + has_file + is_cited,
             sum(len(piece.text) for piece in own if piece.kind in (Kind.PROSE, Kind.ABSTRACT)),
             sum(len(entry.title) for entry in entries),
-            sum(bool(each.authors and (each.file or "pages" in each.fields)) for each in entries) > 2,
+            sum(bool(each.file or each.is_linked_by_title or "pages" in each.fields) for each in signed) > 2,
         )
 
     @property
@@ -92,6 +93,13 @@ class Paper:
         """Whether its lists outweigh what it has of an article."""
         is_described = any(piece.kind in (Kind.ABSTRACT, Kind.KEYWORDS) for piece in self.pieces)
         return (self.has_contents or not is_described) and 4 * self.listed_length > self.text_length
+
+    def names(self, people: Sequence[str]) -> bool:
+        """Return whether the page shows the first of these people, outside its running text."""
+        surname = max(_WORD.findall(fold(people[0])), key=len, default="") if people else ""
+        return bool(surname) and any(
+            surname in fold(each.text) for each in self.pieces if each.kind is not Kind.PROSE
+        )
 
     def title_at(self, title: str) -> int | None:
         """Return the piece that shows the title. A heading is preferred, as breadcrumbs show it too."""
@@ -114,8 +122,10 @@ class Paper:
         )
         return _leading_names(below) or _leading_names(above[::-1])[::-1]
 
-    def values(self, title_at: int | None, slots: Mapping[str, str]) -> dict[str, Any]:
-        """Return the fields that the title's place and the learnt slots give."""
+    def values(
+        self, title_at: int | None, slots: Mapping[str, str], listed: Sequence[str] = ()
+    ) -> dict[str, Any]:
+        """Return the fields that the title's place and the learnt slots give. `listed` has the entry's authors."""
         if title_at is None:
             return {}
         byline = self.byline(title_at)
@@ -127,6 +137,9 @@ class Paper:
         byline = [
             each for each in byline if each.is_sure or each.slot == slots.get("authors", byline[0].slot)
         ]
+        # A review may credit other people under its title, and its own author further down.
+        if self.names(listed) and not replace(self, pieces=byline).names(listed):
+            byline = []
         below = self.pieces[title_at + 1 :]
         keywords = _value_in(below, Kind.KEYWORDS, slots.get("keywords"))
         found = {

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from moluch_crawler.extraction.layout.bylines import (
 from moluch_crawler.extraction.layout.lines import ICON, SlottedLine, Span
 from moluch_crawler.extraction.names import (
     has_patronymic,
+    is_workplace,
     leading_names,
     looks_like_a_person,
     same_person,
@@ -34,6 +36,7 @@ from moluch_crawler.extraction.text import clean
 
 SAME_LINE = 10_000.0
 LONGEST_TITLE = 400
+_MOST_LOWER_CASE_WORDS = 55
 _LONGEST_DETAILS, _SHORTEST_PROSE, _END_OF_A_LINE, _MOST_CUTS = 160, 120, 150, 40
 
 
@@ -103,6 +106,7 @@ _LABELS = {
     Kind.SOURCE: r"(?:how to )?cite(?: this(?: \w+)?| as)?|citation|для цитирования|ссылка для цитирования",
     Kind.OTHER: rf"{labels.AFFILIATION_WORDS}|{labels.SUPERVISOR_WORDS}|e-?mail|views?|downloads?|просмотр\w+"
     r"|(?:faculty )?(?:advis[eo]r|mentor|supervisor|editor|chair|moderator)s?|(?:edited|translated|posted) by"
+    r"|председатель|(?:председатель|руководитель) секции|модератор|секретарь"
     r"|редактор\w?|под редакцией|category|tags?|рубрика|раздел|country|subjects?|msc|jel|edn|грнти|ббк",
 }
 _LABEL = re.compile(
@@ -117,11 +121,12 @@ _HEADS = (
     (Kind.DATE, re.compile(rf"{words.DATE.pattern}(?: г\.)?", re.I)),
     (
         Kind.PAGES,
-        re.compile(rf"(?:{words.PAGES_LABEL})?(?!(?:1[89]|20)\d\d){words.RANGE}\b[.)]?(?! ?[a-zа-я])"),
+        re.compile(rf"(?i:{words.PAGES_LABEL})?(?!(?:1[89]|20)\d\d){words.RANGE}\b[.)]?(?! ?[a-zа-я])"),
     ),
     (Kind.NUMBER, re.compile(r"(?:\[\d{1,3}\]|#?\d{1,3}(?:\.\d{1,2})?[.)]|\d{1,4}$)(?!\d)")),
     (Kind.NUMBER, re.compile(r"(?:Article|Paper|Статья)(?: ID)?:? [A-Z]{0,9}-?\d[\w.-]*(?::|$)")),
-    (Kind.UDC, re.compile(r"(?:УДК|UDC|UDK)\b[ :.]*(?:[\d(\[][^\s]*[ ;,+]*)*")),
+    (Kind.NUMBER, re.compile(r"[A-Z]\d{1,3}[.:](?= )")),
+    (Kind.UDC, re.compile(r"(?:УДК|UDC|UDK)(?![^\W\d])[ :.]*(?:[\d(\[][^\s]*[ ;,+]*)*")),
 )
 _TAILS = (
     (
@@ -150,7 +155,10 @@ _BETWEEN_NAMES_AND_TITLE = re.compile(
     r"(?<!\b\w)[.:?] | [—–|-] |,? (?=[“\"«‘])|[”\"»],? |’, |,? (?=by )| (?=\([^()]*\)$)"
 )
 _INITIALS_OF_TWO = re.compile(r"[а-яё] [А-Я]\. ?[А-Я]\.(?= [А-Я]\. ?[А-Я]\. ?[А-Я][а-яё])")
-_EDITORS = re.compile(r"(?:edited|translated|compiled) by |под (?:\w+ )?ред", re.I)
+_QUOTE_AFTER_NAMES = re.compile(r"[.)],? (?=[«“\"].{25,}[»”\"]\.?$)")
+_PAGES_AT_THE_END = re.compile(rf"{words.PAGES_LABEL}{words.RANGE}\W*$", re.I)
+_CREDIT = re.compile(r"(?!review|author|submitt|present|contribut)(?:\w+ed and )?\w+ed by ", re.I)
+_EDITORS = re.compile(r"(?:edited|translated|compiled) by |herausgegeben von |под (?:\w+ )?ред", re.I)
 _END_OF_THE_CREDITS = re.compile(r" ;|\.? [—–-] ")
 _OPENING_MARKS = ' —–-:.«"“'
 _VANCOUVER_NAME = re.compile(r"[A-Z][a-z][\w'’-]* [A-Z]{1,3}|[А-Я][а-яё-]+ [А-Я]{2}")
@@ -158,14 +166,23 @@ _LOWER_CASE_WORD = re.compile(r" [a-zа-яё]{2}")
 _SENTENCE_END = re.compile(r"[a-zа-я)]{3}[.!?](?: [^\Wa-zа-я]|$)")
 
 
+@lru_cache(maxsize=1024)
 def read_line(line: SlottedLine) -> Reading:
-    """Split a line into its pieces."""
+    """Split a line into its pieces. Menus repeat on each page, so the result is shared and must not be changed."""
     plain = pieces = _LineReader(line, finds_names=True).pieces()
     if any(piece.names for piece in pieces):
         plain = _LineReader(line, finds_names=False).pieces()
     for each in filter(None, (pieces, plain)):
         each[0].closeness = line.closeness - 0.3 * (each[0].kind is Kind.NUMBER and len(each) > 1)
     return Reading(pieces, plain)
+
+
+def _may_be_a_workplace(text: str) -> bool:
+    return is_affiliation(text) or (
+        len(text.split()) < 5
+        and bool(re.search(r"\b[A-Z]{2,5}\b|Labs?\b|Research\b", text))
+        and not text.isupper()
+    )
 
 
 def _differ_in_style(split: list[Piece]) -> bool:
@@ -197,7 +214,13 @@ class _LineReader:
         text, spans = self._text, self._line.spans
         starts = {found.end() for found in _BEFORE_A_LABEL.finditer(text)} | {span.start for span in spans}
         cuts = [at for at in sorted(starts) if at and (label := _LABEL.match(text, at)) and ":" in label[0]]
-        return [piece for start, end in pairwise([0, *cuts, len(text)]) for piece in self._part(start, end)]
+        # The markup may say where the authors end.
+        cuts += [span.end for span in spans if "author" in span.style.split()][-1:]
+        return [
+            piece
+            for start, end in pairwise(sorted({0, *cuts, len(text)}))
+            for piece in self._part(start, end)
+        ]
 
     def _part(self, start: int, end: int) -> Iterator[Piece]:
         """Yield the pieces of a part that has at most one label."""
@@ -232,6 +255,7 @@ class _LineReader:
             return None
         kind = Kind[label.lastgroup]
         is_a_sentence = kind not in (Kind.ABSTRACT, Kind.KEYWORDS) and ":" not in label[0]
+        is_a_sentence &= not (kind is Kind.OTHER and label[0].rstrip()[-1] in "—–")
         is_a_sentence &= bool(first and label.end() < min(end, first.end))
         return (
             None
@@ -254,7 +278,11 @@ class _LineReader:
         first, last = max(start, spans[side].start), min(end, spans[side].end)
         text = self._text[first:last]
         is_action = spans[side].url and (ICON in text or (len(text) < 60 and words.ACTION.fullmatch(text)))
-        return (Kind.LINK, first, last) if is_action else None
+        # In any language, such a link is one word after the pages.
+        is_after_pages = (
+            side and text.strip().isalpha() and _PAGES_AT_THE_END.search(self._text, start, first)
+        )
+        return (Kind.LINK, first, last) if is_action or (spans[side].url and is_after_pages) else None
 
     def _head(self, start: int, end: int) -> tuple[Kind, int, int] | None:
         for kind, pattern in _HEADS:
@@ -285,11 +313,11 @@ class _LineReader:
     def _unlabelled(self, start: int, end: int) -> list[Piece]:
         """Return the pieces of a part that may hold names, a title and the source of a citation."""
         text = self._text[start:end]
-        if len(text) > LONGEST_BYLINE:
+        if len(text) > LONGEST_BYLINE or len(_LOWER_CASE_WORD.findall(text)) > _MOST_LOWER_CASE_WORDS:
             return [self._piece(Kind.PROSE, start, end)]
         if labels.REFERENCES.pattern.fullmatch(text) or labels.OTHER_WORKS.pattern.fullmatch(text):
             return [self._piece(Kind.TEXT if words.COLLECTION.search(text) else Kind.OTHER_WORKS, start, end)]
-        if _EDITORS.match(text):
+        if _EDITORS.match(text) or ((credit := _CREDIT.match(text)) and names_in(text[credit.end() :])):
             return [self._piece(Kind.OTHER, start, end)]
         if at := self._source_at(start, end):
             head = self._names_and_title(*self._trimmed(start, at), is_cited=True)
@@ -328,17 +356,20 @@ class _LineReader:
         has_one_style = len({span.style for span in self._spans(start, end) if not span.is_raised}) == 1
         if whole and not is_cited and (has_one_style or all(map(has_patronymic, whole.names))):
             # The words beside a name may be a title, though they look like its owner's position or workplace.
-            is_mostly_names = sum(map(len, whole.names)) > len(whole.text) / 2
+            is_mostly_names = sum(map(len, whole.names)) > len(whole.text) / 2 or BY.match(whole.text)
             split = (
                 []
                 if is_mostly_names
-                else self._split_by_style(start, end) or self._split_after_initials(start, end)
+                else self._split_at_a_quote(start, end)
+                or self._split_by_style(start, end)
+                or self._split_after_initials(start, end)
             )
             return split or [whole]
         for find in (self._split_at_a_year, self._split_at_a_slash, self._split_by_style):
             if split := find(start, end):
                 return split
         split = self._split_after_initials(start, end) or self._split_at_a_mark(start, end)
+        split = split or ([] if whole else self._split_at_a_comma(start, end))
         for piece in split:
             piece.is_sure |= is_cited and bool(piece.names)
         return split or ([whole] if whole else self._by_links(start, end))
@@ -363,6 +394,11 @@ class _LineReader:
             self._plain(first, last) for first, last in parts if any(map(str.isalnum, self._text[first:last]))
         ]
 
+    def _split_at_a_quote(self, start: int, end: int) -> list[Piece]:
+        """Split «Зуев А. Б. (Москва) «Название»». The name of a workplace may be in quotes too."""
+        quote = _QUOTE_AFTER_NAMES.search(self._text, start, end)
+        return self._split((start, quote.start() + 1), (quote.end(), end)) if quote else []
+
     def _split_at_a_year(self, start: int, end: int) -> list[Piece]:
         """Split "Doe, J. (2019). Title"."""
         dated = _YEAR_AFTER_NAMES.search(self._text, start, end)
@@ -381,6 +417,8 @@ class _LineReader:
         heading, title = leading_names(split[0].text)
         if heading and title and same_person(heading[0], split[1].names[0]):
             split[0].text = title
+        if credits and words.BOOK.search(self._text, credits.end(), end):
+            split.append(self._piece(Kind.SOURCE, *self._trimmed(credits.end(), end)))
         return split
 
     def _split_by_style(self, start: int, end: int) -> list[Piece]:
@@ -414,6 +452,15 @@ class _LineReader:
         ]
         return max(splits, key=_likelihood)
 
+    def _split_at_a_comma(self, start: int, end: int) -> list[Piece]:
+        """Split "Jane Doe, John Roe, The growth of pine" after the last part that is a name."""
+        at = start
+        while (comma := self._text.find(", ", at, end)) > 0 and looks_like_a_person(self._text[at:comma]):
+            at = comma + 2
+        rest = self._text[at:end]
+        is_a_title = at > start and rest[:1].isupper() and len(rest.split()) > 2 and not is_workplace(rest)
+        return self._split((start, at), (at, end)) if is_a_title else []
+
     def _split(self, names: tuple[int, int], title: tuple[int, int]) -> list[Piece]:
         """Return the names and the title in their order, if the two parts of the line can be those."""
         first, last = self._trimmed(*title)
@@ -433,7 +480,8 @@ class _LineReader:
         is_marked = bool(spans) and all("author" in span.style.split() for span in spans)
         is_credited = bool(BY.match(self._text[start:end])) and not self._is_within_a_span(start)
         is_a_sentence = len(_LOWER_CASE_WORD.findall(self._text, start, end)) > 6 + (end - start) / 20
-        if is_a_sentence or not (names := self._names(start, end, is_expected=is_marked)):
+        is_a_workplace = bool(spans) and all("affiliation" in span.style.split() for span in spans)
+        if is_a_sentence or is_a_workplace or not (names := self._names(start, end, is_expected=is_marked)):
             return None
         is_numbered = self._text[start : start + 2].isdigit()
         if (is_numbered or self._plain(start, end).kind in (Kind.DETAILS, Kind.DATE)) and not (
@@ -450,10 +498,15 @@ class _LineReader:
         return piece
 
     def _names(self, start: int, end: int, *, is_expected: bool) -> list[str]:
+        spans = self._spans(start, end)
         parts = [
             "; " if span.is_raised else self._text[max(start, span.start) : min(end, span.end)]
-            for span in self._spans(start, end)
+            for span in spans
         ]
+        # Italics may be all that sets a workplace apart from a name.
+        italics = [at for at, span in enumerate(spans) if "italic" in span.style]
+        if italics and italics[0] and any(map(_may_be_a_workplace, (parts[at] for at in italics))):
+            parts = [", " if at in italics else part for at, part in enumerate(parts)]
         # A style sheet may be all that separates the names.
         if len(parts) > 1 and all(looks_like_a_person(clean(part).strip(",; ")) for part in parts):
             parts = [f"{part}, " for part in parts]
@@ -496,6 +549,14 @@ class _LineReader:
             piece.kind = Kind.DATE
         elif details and details.year and count < 3:
             piece.kind = Kind.DETAILS
+        if piece.kind is Kind.DETAILS and not piece.url:
+            # Only the number may be the link, as in "Volume 22 (2000): No. 1".
+            numbered = (
+                span
+                for span in spans
+                if span.url and words.issue_in(self._text[span.start : span.end]).number
+            )
+            piece.url = next((span.url for span in numbered), "")
         return piece
 
     def _piece(self, kind: Kind, start: int, end: int) -> Piece:

@@ -125,18 +125,23 @@ def _as_fields(values: Mapping[str, Any], document: Document) -> dict[str, Any]:
 def _better_title(page: Page, role: Role) -> Found[str] | None:
     """Return the title that the page shows in its slot or is listed by, unless the rules have found that one."""
     listed, shown, found = role.listed.get("title", ""), role.shown.get("title", ""), page.found("title")
-    is_tagged = bool(found and found.tag_name)
-    if found and (letters(found.value) in map(letters, (listed, shown)) or not (listed or shown)):
+    best = Found(shown, SHOWN) if _is_shown_better(shown, role.listed) else Found(listed, LISTED)
+    if not found:
+        return best
+    if not best.value or letters(found.value) == letters(best.value):
         return None
-    if found and is_tagged and likeness(found.value, shown or listed):
+    if found.tag_name and (likeness(found.value, shown or listed) or likeness(found.value, listed)):
         return None
-    if found and not shown and is_cyrillic(found.value) != is_cyrillic(listed):
-        return None
-    # A heading may add the authors or the journal's name to the title.
-    adds_to_it = (
-        listed and letters(listed) in letters(shown) and not letters(shown).startswith(letters(listed))
-    )
-    return Found(shown, SHOWN) if shown and not adds_to_it else Found(listed, LISTED)
+    return None if not shown and is_cyrillic(found.value) != is_cyrillic(listed) else best
+
+
+def _is_shown_better(shown: str, listed: Mapping[str, Any]) -> bool:
+    """Return whether the title on the article's page is fuller or cleaner than the one in its entry."""
+    ours, theirs = letters(shown), letters(listed.get("title", ""))
+    if ours.startswith(theirs) or not ours:
+        return bool(ours)
+    # A heading may have only the title's first line, or add the journal's name. An entry may have its authors run in.
+    return theirs not in ours and not listed.get("authors")
 
 
 def _better_authors(page: Page, role: Role) -> Found[list[Person]] | None:

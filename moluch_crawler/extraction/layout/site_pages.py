@@ -151,9 +151,15 @@ class SitePages:
         outline = self._outlines[name]
         year = words.year_of_url(outline.url) or outline.likely_year
         far = joined_issue(self._issues.get(name, (0, {}))[1], {"year": year} if year else {})
-        outline.issue = joined_issue(outline.issue, far)
+        # The year in a heading may be that of a meeting, and not of the issue.
+        is_surer = self.is_linked_as_an_issue(name) and "year" in far
+        outline.issue = (
+            far if is_surer and not is_numbered(outline.issue) else joined_issue(outline.issue, far)
+        )
         for entry in (entry for each in outline.lists for entry in each.entries):
-            entry.fields |= joined_issue(entry.issue, far)
+            entry.fields |= (
+                far if is_surer and not is_numbered(entry.issue) else joined_issue(entry.issue, far)
+            )
         return outline
 
     def is_linked_as_an_issue(self, name: str) -> bool:
@@ -176,11 +182,16 @@ class SitePages:
     def own_page(self, entry: Entry, listing: str) -> OwnPage | None:
         for name in map(self.target_of, entry.urls):
             facts = self.facts.get(name) if name and name != listing else None
-            if name and facts and (facts.is_tagged or not facts.paper.is_a_listing):
-                at, title = facts.paper.title_at(entry.title), facts.found.get("title", "")
-                is_translated = title and is_cyrillic(title) != is_cyrillic(entry.title)
-                if at is not None or likeness(entry.title, title) or is_translated:
-                    return OwnPage(
-                        name, facts, bool(entry.authors or (at is not None and facts.paper.byline(at)))
-                    )
+            if not (name and facts):
+                continue
+            paper, title = facts.paper, facts.found.get("title", "")
+            # A long text that names the entry's authors is their article, however its title was typed.
+            is_theirs = paper.is_long and not paper.has_contents and paper.names(entry.authors)
+            if paper.is_a_listing and not (facts.is_tagged or is_theirs):
+                continue
+            at = paper.title_at(entry.title)
+            is_translated = title and is_cyrillic(title) != is_cyrillic(entry.title)
+            is_retitled = is_theirs and entry.is_linked_by_title and name == self.first_target(entry, listing)
+            if at is not None or likeness(entry.title, title) or is_translated or is_retitled:
+                return OwnPage(name, facts, bool(entry.authors or (at is not None and paper.byline(at))))
         return None

@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from moluch_crawler.extraction.layout import words
-from moluch_crawler.extraction.layout.bylines import is_affiliation, names_in
+from moluch_crawler.extraction.layout.bylines import BY, is_affiliation, names_in
 from moluch_crawler.extraction.layout.pieces import Kind, Piece, Reading
 from moluch_crawler.extraction.names import is_workplace
 
@@ -99,17 +99,23 @@ class Template:
         """Return a page's pieces, with each doubt settled by the other lines in the same slot."""
         own = _Forms()
         own.add([each for each in readings if not self._is_boilerplate(each)])
-        pieces = []
+        lines = []
         for at, reading in enumerate(readings):
             is_a_title = _has_its_byline_apart(readings, at)
-            settled = list(map(copy, reading.without_names if is_a_title else self._settled(reading, own)))
-            for piece in settled:
+            lines.append(
+                list(map(copy, reading.without_names if is_a_title else self._settled(reading, own)))
+            )
+            for piece in lines[-1]:
                 piece.is_boilerplate = self._is_boilerplate(reading)
-            pieces += settled
+        pieces = list(chain.from_iterable(lines))
         self._mark_labels(pieces)
         _give_labels_to_their_values(pieces)
-        _unmask_titles([piece for piece in pieces if not piece.is_boilerplate])
-        return pieces
+        unmasked = _unmask_titles([piece for piece in pieces if not piece.is_boilerplate])
+        # A title that was split at what looked like names becomes whole again.
+        for line, reading in zip(lines, readings, strict=True):
+            if len(line) > len(reading.without_names) and not unmasked.isdisjoint(line):
+                line[:] = map(copy, reading.without_names)
+        return list(chain.from_iterable(lines))
 
     def _mark_labels(self, pieces: Sequence[Piece]) -> None:
         """Find links such as "Read more" in any language: one text that leads to many pages."""
@@ -141,6 +147,8 @@ class Template:
 
         if people := next((piece for piece in reading.pieces if piece.names), None):
             is_kept = self._has_names(people, max(shares(form), default=None), is_alone=form == _ONLY_NAMES)
+            links = (each.url for each in reading.pieces if each.kind is Kind.TEXT and each.url != people.url)
+            is_kept |= people.is_sure and any(links)
             return reading.pieces if is_kept else reading.without_names
         pieces = list(map(copy, reading.pieces))
         text = next(piece for piece in pieces if piece.kind is Kind.TEXT)
@@ -158,13 +166,15 @@ class Template:
             return False
         if people.is_sure:
             return is_alone or share is None or share >= 0.2
+        if is_alone and words.FILE.search(people.url) and (share or 0) < 0.5:
+            return False
         if any(map(self._is_made_of_common_words, people.names)):
             return share is not None and share >= 0.7
         return share is None or share >= (0.15 if is_alone else 0.25)
 
     def _is_made_of_common_words(self, name: str) -> bool:
         """Return whether the site also writes most words of the name in lower case, as it would those of a title."""
-        found = _WORD.findall(name.lower())
+        found = [word.lower() for word in _WORD.findall(name) if not word.islower()]
         return 2 * sum(word in self._common_words for word in found) >= len(found) > 0
 
 
@@ -203,7 +213,7 @@ def _has_its_byline_apart(readings: Sequence[Reading], at: int) -> bool:
     def closeness(near: int) -> float:
         return readings[near].pieces[0].closeness if near < len(readings) and readings[near].pieces else 0
 
-    if len(form(at)) < 2:
+    if len(form(at)) < 2 or any("author" in piece.style for piece in readings[at].pieces):
         return False
     is_under = form(at - 1) == _ONLY_NAMES and closeness(at) > closeness(at - 1)
     is_above = form(at + 1) == _ONLY_NAMES and closeness(at + 1) > closeness(at)
@@ -213,20 +223,24 @@ def _has_its_byline_apart(readings: Sequence[Reading], at: int) -> bool:
     return (is_under and not has_one_style) or (is_above and closeness(at + 1) > closeness(at + 2))
 
 
-def _unmask_titles(pieces: Sequence[Piece]) -> None:
-    """Turn into text what only looks like names: it is in a slot of titles, beside names in a slot of their own."""
+def _unmask_titles(pieces: Sequence[Piece]) -> set[Piece]:
+    """Turn into text what only looks like names, as the real ones stand beside it. Return those pieces."""
     kinds = Counter((piece.slot, piece.kind) for piece in pieces)
 
     def is_for_names(slot: str) -> bool:
         return kinds[slot, Kind.NAMES] > kinds[slot, Kind.TEXT]
 
+    unmasked = set()
     for at, piece in enumerate(pieces):
-        if piece.names and not piece.is_sure and (piece.heading or not is_for_names(piece.slot)):
-            near = (
-                each for each in pieces[max(0, at - 2) : at + 3] if each.names and each.slot != piece.slot
-            )
-            if any(not each.heading and (piece.heading or is_for_names(each.slot)) for each in near):
-                piece.kind, piece.names = Kind.TEXT, []
+        if not piece.names or piece.is_sure:
+            continue
+        is_credited = any(each.names and BY.match(each.text) for each in pieces[at + 1 : at + 2])
+        near = (each for each in pieces[max(0, at - 2) : at + 3] if each.names and each.slot != piece.slot)
+        has_a_byline = any(not each.heading and (piece.heading or is_for_names(each.slot)) for each in near)
+        if is_credited or (has_a_byline and (piece.heading or not is_for_names(piece.slot))):
+            piece.kind, piece.names = Kind.TEXT, []
+            unmasked.add(piece)
+    return unmasked
 
 
 def _give_labels_to_their_values(pieces: Sequence[Piece]) -> None:
@@ -254,7 +268,7 @@ def _can_follow(label: Kind, value: Piece) -> bool:
         )
     if label is Kind.KEYWORDS:
         return not value.is_prominent
-    return label is Kind.TEXT or _is_plain(value)
+    return "author" not in value.style and (label is Kind.TEXT or _is_plain(value))
 
 
 def _is_plain(piece: Piece) -> bool:

@@ -1,6 +1,7 @@
 """The words and patterns by which the parts of a listing are recognised, in the main languages of small journals."""
 
 import re
+from functools import lru_cache
 
 from moluch_crawler.extraction.dates import MONTH, MONTH_NAME
 from moluch_crawler.extraction.publication import PublicationDetails
@@ -21,7 +22,8 @@ _ACTIONS = (
 )
 ACTION = re.compile(
     rf"[\W\d]*(?:{_ACTIONS})\b(?:[\W\d]+(?:{_ACTIONS}|the|this|as|in|and|full|file|version|format|english|russian"
-    r"|eng?|rus?|key ?words|ключевые|слова|[kmкм]i?[bб]?|в|на|и|о|формате|рус|англ)\b){0,5}[\W\d]*",
+    r"|eng?|rus?|key ?words|ключевые|слова|[kmкм]i?[bб]?|в|на|и|о|формате|рус|англ)\b){0,5}[\W\d]*"
+    r"|\W*\S+\.(?:pdf|docx?|djvu)\W*",
     re.I,
 )
 """This matches the whole text of a link such as "Download PDF (240 KB)"."""
@@ -38,8 +40,10 @@ PAPERWORK = re.compile(
     r"|^(?:содержание|оглавление|зміст)\W*(?:$|номера|вып)"
     r"|^(?:download|скачать) (?:the |this )?(?:issue|volume|journal|номер|выпуск|журнал|сборник|том)|^возврат к"
     r"|(?:весь|полный|целый) (?:выпуск|номер|сборник)|(?:выпуск|номер|сборник)а? (?:целиком|полностью|журнала)"
-    r"|титульн\w+ (?:лист|стран)|^обложка|выходные данные|редакционн\w+ (?:коллегия|совет)|редколлегия|главный редактор"
+    r"|полный текст (?:выпуска|номера|сборника)|^(?:name|title) of (?:the )?(?:author|paper|article)\S*$"
+    r"|титульн\w+ (?:лист|ст)|^обложка|выходные данные|редакционн\w+ (?:коллегия|совет)|редколлегия|главный редактор"
     r"|для авторов|об авторах|наши авторы|^авторам|авторский указатель|указатель статей|информационное письмо"
+    r"|^программа конференции"
     r"|(?:правила|образец|пример|требования к) оформлени|шаблон статьи|лицензионный договор\W*$|договор.оферт"
     r"|^(?:sampul|daftar isi|titelei|impressum|inhalt\w*|portada|índice|sumario|créditos)\b",
     re.I,
@@ -55,7 +59,7 @@ ABOUT_THE_SITE = re.compile(
 )
 """This is found in the heading of a page, or of a part of one, that lists no articles of the journal."""
 BOOK = re.compile(
-    r"\b\d{2,4} (?:[сcp]|pp)\.?$|\b[A-ZА-Я][\w.-]*: [^,:]{3,50}, \d{4}|\bдис\.|\bPress\b|[Tt]hesis,"
+    r"\b\d{2,4} (?:[сcp]|pp)\.?$|\b[A-ZА-Я][\w.-]* ?: [^,:]{3,50}, \d{4}|\bдис\.|\bPress\b|[Tt]hesis,"
 )
 """This is found in the citation of a book or a thesis."""
 NEWS = re.compile(
@@ -66,14 +70,16 @@ NEWS = re.compile(
 OTHER_WORKS = re.compile(
     r"(?:selected |recent |my |our |list of )?publications\W*$|(?:список |основные |избранные |наши )?публикации"
     r"(?: автора| сотрудников| кафедры)?\W*$|список публикаций|труды (?:наших )?сотрудников"
-    r"|(?:recommended|further|required) reading|books received|рекомендуемая литература",
+    r"|(?:recommended|further|required) reading|books received|new (?:acquisitions|books)"
+    r"|(?:\w+ )?нов\w+ поступлени|рекомендуемая литература",
     re.I,
 )
 """This matches the heading of a list of works that were published elsewhere."""
 COLLECTION = re.compile(
     r"proceedings|(?:accepted|research|full|short|regular) papers|table of contents|^contents\b|(?:current|latest"
     r"|this|special) issue|^содержание|оглавление|(?:текущий|свежий|последний) (?:выпуск|номер)|сборник|труды"
-    r"|материалы (?:\S+ ){0,4}конференции|inhaltsverzeichnis|sumario|^зміст|mundarija",
+    r"|материалы (?:\S+ ){0,5}(?:конференции|чтений|семинара|симпозиума|форума|конгресса|съезда)"
+    r"|^inhalt|daftar isi|spis treści|sommaire|sumario|^зміст|mundarija",
     re.I,
 )
 """This is found in the heading of an issue that has no number."""
@@ -92,7 +98,8 @@ _NOT_OF_AN_ISSUE = re.compile(
 # These are stricter than the labels in `publication`, which would take the initials "T. V." for a volume.
 _FIGURE = r"\.?:? ?#?(\d{1,4}(?:[-–/]\d{1,2}\b)?|(?-i:[IVXL]{1,7})\b(?!\.? ?[A-Z][.a-z]))"
 _NUMBER = re.compile(
-    rf"(?:№|\b(?:no|nr|n[º°]|issue|number|выпуск|випуск|вып|номер|heft|núm(?:ero)?|nomor|sayı)(?![^\W\d])){_FIGURE}"
+    rf"(?:№|\b(?:no|nr|n[º°]|issue|number|выпуск|випуск|вып|номер|heft|fasc(?:icule)?|zeszyt"
+    rf"|núm(?:ero)?|nomor|sayı)(?![^\W\d])){_FIGURE}"
     r"(?: ?\((?!(?:19|20)\d\d)(\d{1,4})\))?",
     re.I,
 )
@@ -124,6 +131,7 @@ def is_about_the_site(heading: str) -> bool:
     return bool(ABOUT_THE_SITE.search(heading) and not COLLECTION.search(heading))
 
 
+@lru_cache(maxsize=1024)
 def issue_in(text: str) -> PublicationDetails:
     """Return the year, the volume, the number and the pages that a heading or a short citation gives."""
     if _NOT_OF_AN_ISSUE.search(text := re.sub(r"(?i)\W*e?-?\bISSN\b.{0,20}\d{4}-\d{3}[\dX]", "", text[:300])):

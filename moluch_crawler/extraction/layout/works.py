@@ -111,10 +111,16 @@ def _are_one(shared: str, known: Work, new: Work) -> bool:
         {sound for name in each.get("authors", ()) for sound in sounds_of(name)} for each in (ours, theirs)
     ]
     share_an_author = bool(sounds[0] & sounds[1])
-    if all(sounds) and not share_an_author:
+    is_translation = is_cyrillic(ours["title"]) != is_cyrillic(theirs["title"])
+    # A translation may spell a name in a way that no transliteration gives.
+    is_respelt = (
+        shared == "place"
+        and is_translation
+        and len(ours.get("authors", ())) == len(theirs.get("authors", ()))
+    )
+    if all(sounds) and not (share_an_author or is_respelt):
         return False
     is_beside = known.listing is not None and known.listing == new.listing
-    is_translation = is_cyrillic(ours["title"]) != is_cyrillic(theirs["title"])
     if shared == "title":
         has_other_page = bool(known.page and new.page)
         if differ("pages", "doi") or (
