@@ -349,6 +349,9 @@ class AnyJournalSpider(HarvestSpider):
         if is_ojs and not content.extractions and (error := _fault_of_ojs_listing(journal, content)):
             status.fail(str(error), error.cause)
             return
+        if breaks_off(content.download.body):
+            # The whole page may come under the same ETag.
+            status.forget_validators()
         if learns:
             stage = Stage.STORED if status.article_keys else Stage.FETCHED
             journal.saved.save(page.key, content.download, content.fetched_at, content.found, stage)

@@ -274,8 +274,9 @@ class Learner:
         """Add to the role of a page that is no article what the checks need to know of it."""
         outline, paper = self._site.outline(name), facts.paper
         role.names_an_issue, role.is_an_issue = outline.names_an_issue, self._site.is_linked_as_an_issue(name)
+        role.dead_issues = self._site.dead_issues(outline)
         has_a_head = paper.parts > 1 and any(piece.names for piece in paper.pieces[:_HEAD_PIECES])
-        if outline.names_an_issue and not (facts.is_news or outline.is_about_the_site):
+        if outline.names_an_issue and not (facts.is_news or outline.is_about_the_site or role.selectors):
             for piece in stray_marks(outline, self._explained(name, outline, role)):
                 role.missing[f"the file {piece.url}" if piece.url else f"pages {piece.text}"] = None
         is_other = role.entries or facts.is_news or outline.is_about_the_site

@@ -36,6 +36,7 @@ _FRAME = re.compile(
 )
 _ROLES = {
     "affiliation": re.compile(r"affil", re.I),
+    "badge": re.compile(r"badge", re.I),
     "author": re.compile(r"author|avtor|autor|byline|creator", re.I),
     "title": re.compile(r"title|titel|titulo|headline|heading|nazvan", re.I),
 }

@@ -227,8 +227,9 @@ class Contents:
         count = len(self.listed.entry_list.entries)
         is_long = count > 3 or not self.main or 2 * count >= len(self.main.entries)
         # Beside a list with links or pages, one that has neither is of a committee, of events or the like.
-        if not is_among and _is_bare(entry) and self._has_a_fuller_main:
-            return Verdict.OTHER
+        is_inside = self.listed.entry_list is self.main or entry.start in self._places_of_articles[:-1]
+        if not is_inside and _is_bare(entry) and self._has_a_fuller_main:
+            return _either(False, is_among and _has_a_long_title(entry))
         if self.is_accepted and (is_long or is_among or is_detailed(entry)):
             return Verdict.ARTICLE
         is_sound = entry.weight > 0.5 and len(entry.title) < LONGEST_TITLE

@@ -300,6 +300,8 @@ class _LineReader:
             if found := pattern.search(text, max(start, end - _END_OF_A_LINE), end):
                 return kind, found.start(), end
         spans = self._spans(start, end)
+        if len(spans) > 1 and "badge" in spans[-1].style.split():
+            return Kind.OTHER, spans[-1].start, end
         if len(spans) > 1 and not spans[-1].is_raised:
             last = text[spans[-1].start : end].strip(" ()[].,")
             if re.fullmatch(words.RANGE, last) and not words.issue_in(last).year:

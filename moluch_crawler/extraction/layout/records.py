@@ -40,6 +40,8 @@ class Role:
     """The title of each entry that looks like an article and cannot be made a record, with the page it leads to."""
     dead_links: list[str] = field(default_factory=list)
     """The names of the pages to which the printed entries link in vain."""
+    dead_issues: list[str] = field(default_factory=list)
+    """The names of the pages to which it links as issues in vain."""
     selectors: str = ""
     """The user's selectors that gave the entries, if any."""
     names_an_issue: bool = False

@@ -76,6 +76,7 @@ class SitePages:
         self._sources: MutableMapping[str, tuple[Source, dict[str, Any], bool]] = new_table()
         self._outlines: MutableMapping[str, Outline] = new_table()
         self._selectors: MutableMapping[str, str] = new_table()
+        self._former_articles: MutableMapping[str, bool] = new_table()
         self._aliases: MutableMapping[str, str | None] = new_table()
         self._issues: MutableMapping[str, tuple[int, Issue]] = new_table()
 
@@ -105,6 +106,10 @@ class SitePages:
     def add_article(self, name: str, record: dict[str, Any]) -> None:
         """Add a page that is known to be an article's own, and need not be read again."""
         self.facts[name] = PageFacts(Paper([], 0, 0, 0, False), record, is_tagged=True, is_news=False)
+
+    def note_record(self, name: str) -> None:
+        """Note that a page has given an article before, so that its entry gives no second record if it breaks."""
+        self._former_articles[name] = True
 
     def add_alias(self, name: str, of: str | None) -> None:
         """Add a page that redirects to another one, or with None, one that the site does not serve as HTML."""
@@ -166,6 +171,12 @@ class SitePages:
         sureness, issue = self._issues.get(name, (0, {}))
         return bool(sureness) and is_numbered(issue)
 
+    def dead_issues(self, outline: Outline) -> list[str]:
+        """Return the names of the pages that the site does not serve, and whose links name an issue."""
+        links = outline.issues_of_links.items()
+        urls = (url for url, (sureness, issue) in links if sureness and is_numbered(issue))
+        return [name for url in urls if (name := self.name_of(url)) and not self.target_of(url)]
+
     def target_of(self, url: str) -> str | None:
         """Return the name of the page that a link leads to, or None if it is dead or outside the journal."""
         name = self.name_of(url)
@@ -177,6 +188,8 @@ class SitePages:
 
     def awaits(self, name: str | None) -> bool:
         """Return whether a page has failed or is still to be read. The checks report that."""
+        if name and name in self._former_articles:
+            return True
         return name is not None and name not in self.facts and self._is_awaited(name)
 
     def own_page(self, entry: Entry, listing: str) -> OwnPage | None:

@@ -347,9 +347,9 @@ def finish_journal(journal: Journal, *, accepts: bool) -> None:
         True,
         (harvest.expected + harvest.tolerated + harvest.unshown if source else 0) or None,
     )
-    if harvest.has_read_pages:
-        unrecorded = (key for each in harvest.unrecorded for key in (each.key, each.target) if key)
-        harvest.shown.keep_rereads([*harvest.stated, *unrecorded])
+    unrecorded = (key for each in harvest.unrecorded for key in (each.key, each.target) if key)
+    suspects = [*harvest.stated, *harvest.cut_listings, *unrecorded]
+    harvest.shown.keep_rereads(suspects, is_whole_pass=harvest.has_read_pages)
     journal.saved.forget_unknown()
     row.door = "+".join(now.used) or (row.door if harvest.stored else None)
     row.shortfalls = texts[Grade.SHORTFALL]
@@ -389,7 +389,7 @@ def _mark_expected_pages(journal: Journal, shown: SiteCount) -> set[str]:
     missing, without_article, hiding = [], [], []
     for page, shape in _pages(journal):
         if page.state in (State.FAILED, *_NOT_SERVED) and (
-            shape in shapes | listings or page.key in shown.has_a_record
+            shape in shapes | listings or page.key in shown.has_a_record or page.key in shown.dead_issues
         ):
             missing.append(page.key)
         elif page.state != State.DONE:

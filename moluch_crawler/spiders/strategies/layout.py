@@ -47,7 +47,9 @@ def add_saved_pages(site: SitePages, database: Database, journal_id: int, option
     """Add all that the collection has of the journal, apart from the pages that `site` has already."""
     saved, articles = SavedPages(database, journal_id), Articles(database)
     settled = 0
-    for row in saved.all("found", "stage", "role"):
+    for row in saved.all("found", "stage", "role", "article_keys"):
+        if row.article_keys and row.role and not row.role["printed"] and not row.role["entries"]:
+            site.note_record(row.key)
         if row.key in site:
             continue
         is_settled = row.stage == Stage.READ and row.role["is_article"]
@@ -61,7 +63,9 @@ def add_saved_pages(site: SitePages, database: Database, journal_id: int, option
     for row in saved.others():
         if row.key in site:
             continue
-        if row.state == State.ALIAS or row.state in _NOT_SERVED:
+        if row.state in _NOT_SERVED and row.article_key:
+            site.note_record(row.key)
+        elif row.state == State.ALIAS or row.state in _NOT_SERVED:
             site.add_alias(row.key, row.alias_of)
         elif stored := row.article_key and articles.get(row.article_key):
             # An earlier release read this page, and kept no copy.
@@ -153,11 +157,8 @@ def _superseded_entries(journal: Journal) -> Iterator[tuple[str, str | None]]:
                 and old.year in (None, new.year)
                 and old.number in (None, new.number)
             )
-            if (
-                (is_in_place or is_alike)
-                and (new.source != ISSUE_PAGE or new.key in given)
-                and _is_new(journal, new.key)
-            ):
+            is_successor = new.source != ISSUE_PAGE or (new.key in given and _is_new(journal, new.key))
+            if (is_in_place or is_alike) and is_successor:
                 yield old.key, new.key
     misread = set(map(url_key, journal.current.reselected))
     yield from ((old.key, None) for each in stale.values() for old in each if url_key(old.url) in misread)

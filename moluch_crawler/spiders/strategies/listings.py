@@ -159,6 +159,11 @@ class SiteCount:
         }
         return sorted(found.values())
 
+    @cached_property
+    def dead_issues(self) -> set[str]:
+        """The keys of the pages that the site does not serve, though the links to them name an issue."""
+        return {key for role in self._roles.values() for key in role.dead_issues}
+
     def empty_issues(self) -> list[str]:
         """Return the keys of the issues that list nothing, though other pages with such URLs list articles."""
         shapes = {shape_of(key) for key, role in self._roles.items() if role.entries and role.names_an_issue}
@@ -188,7 +193,7 @@ class SiteCount:
         links = self._own_links.get(key, ())
         return any(
             page.article_key
-            or page.state != State.DONE
+            or (page.state != State.DONE and (page.listed or self._is_served(page.key)))
             or (page.listing == key and page.key in self._leading)
             for page in self._resolved(links)
         )
@@ -298,10 +303,17 @@ class SiteCount:
         shown.update(*self._printed.values())
         return sorted(each.url for each in self._shown.articles() if each.key not in shown)
 
-    def keep_rereads(self, suspects: Collection[str]) -> None:
-        """Store which pages an update reads again: the listings, pages with URLs like theirs, and the suspects."""
-        keys = {*suspects, *self._leading, *filter(self._is_like_a_listing, self._listings)}
-        self._shown.rereads.set({str(self._journal.row.id): sorted(keys)})
+    def keep_rereads(self, suspects: Collection[str], *, is_whole_pass: bool) -> None:
+        """Store which pages an update reads again: the listings, pages with URLs like theirs, and the suspects.
+
+        A pass that only retried some pages adds to the stored ones.
+        """
+        name = str(self._journal.row.id)
+        [before] = [[]] if is_whole_pass else self._shown.rereads.get(name)
+        if before is not None:
+            keys = {*before, *suspects, *self._leading, *filter(self._is_like_a_listing, self._listings)}
+            keys.update(key for key, role in self._roles.items() if role.is_an_issue)
+            self._shown.rereads.set({name: sorted(keys)})
 
     def _with_targets(self, keys: Collection[str]) -> Iterator[str]:
         yield from keys

@@ -1,0 +1,306 @@
+"""Each mechanism by which a site's layout is learnt, on a small site of its own."""
+
+from random import Random
+
+import pytest
+
+from moluch_crawler.extraction.pages import Download, ExtractionOptions
+from moluch_crawler.extraction.sites import AnyJournalSite
+from moluch_crawler.tools.layouts import give_roles
+
+HOME = "http://127.0.0.1"
+WORKS = [
+    ("The growth of pine on sandy soils", ["Jane Doe", "John Roe"]),
+    ("Spruce forests after a crown fire", ["Mary Major"]),
+    ("How birch seeds travel in winter", ["Anna Berg", "Paul Smith", "Omar Haddad"]),
+    ("Root rot in old stands of larch", ["Peter Olsen"]),
+    ("Counting the rings of mountain cedar", ["Ruth Thorley", "Felix Kwon"]),
+]
+RUSSIAN = [
+    ("Рост сосны на песчаных почвах", ["Иванов И. И.", "Петров Л. С."]),
+    ("Ельники после верхового пожара", ["Зуева А. Б."]),
+    ("А. С. Пушкин и русский лес", ["Ким В. Г."]),
+]
+SENTENCE = "The plots were measured twice a year, and the trees of each were counted by two people. "
+ISSUE = "Volume 3, Issue 2 (2021)"
+
+
+def html(heading, body, head=""):
+    menu = '<div><a href="/about">About us</a> <a href="/board">Editorial board</a></div>'
+    content = f"{menu}<h1>{heading}</h1>{body}<p>© 2001</p>"
+    return f"<html><title>Journal of Forests</title>{head}<body>{content}</body></html>"
+
+
+def listing(entry, works=WORKS, join=", ".join, wrap="{}", heading=ISSUE):
+    """`entry` may use the title, the authors, the position `at` and the pages."""
+    entries = (
+        entry.format(title=title, authors=join(authors), at=at, first=5 + 10 * at, last=14 + 10 * at)
+        for at, (title, authors) in enumerate(works)
+    )
+    return html(heading, wrap.format("".join(entries)))
+
+
+def text(title):
+    return f"<p>We return to {title.lower()}. {SENTENCE * 5}</p>" * 4
+
+
+def essay(title, authors, summary="", head=""):
+    return html(title, f'<div class="x">{", ".join(authors)}</div>{summary}{text(title)}', head)
+
+
+def journal(entry='<p><a href="/a/{at}">{title}</a><br>{authors}</p>', page=essay, works=WORKS):
+    return {"/v/2": listing(entry, works)} | {f"/a/{at}": page(*work) for at, work in enumerate(works)}
+
+
+class Learnt:
+    def __init__(self, site):
+        site = {"/v/2": site} if isinstance(site, str) else site
+        downloads = (Download(HOME + path, body.encode()) for path, body in site.items())
+        pages = [AnyJournalSite().page_object(each, ExtractionOptions()) for each in downloads]
+        give_roles(pages, [], None)
+        self.records = [found.record for page in pages for found in page.extractions]
+        self.works = self.values("title", "authors")
+        self.missing = [title for page in pages for title in page.role.missing]
+
+    def values(self, *names):
+        return [tuple(record[name] for name in names) for record in self.records]
+
+
+PDF = '<a href="/f/{at}.pdf">PDF</a>'
+LISTINGS = {
+    "sibling elements": listing("<h3>{title}</h3><p>{authors}</p><p>" + PDF + "</p>"),
+    "several rows": listing(
+        "<tr><td>{authors}</td></tr><tr><td><b>{title}</b></td><td>" + PDF + "</td></tr>",
+        wrap="<table>{}</table>",
+    ),
+    "the title is a file": listing(
+        '<li>{authors}. <a href="/f/{at}.pdf">{title}</a></li>', wrap="<ol>{}</ol>"
+    ),
+    "an item for each author": listing(
+        "<div><h3>{title}</h3><ul><li>{authors}</li></ul>" + PDF + "</div>", join="</li><li>".join
+    ),
+    "commas alone": listing(
+        '<p>{authors}, {title}, s. {first}-{last} – <a href="/f/{at}.pdf">pobierz</a></p>'
+    ),
+    "quotes": listing("<p>{authors}, ‘{title}’, pp. {first}–{last} (print only)</p>"),
+    "preformatted": listing(
+        "A{at}   {authors}\n     {title}\n     pp. {first}-{last}\n\n", wrap="<pre>{}</pre>"
+    ),
+    "workplaces in italics": listing(
+        '<li><a href="/f/{at}.pdf">{title}</a><br>{authors} <i>Tea University</i></li>',
+        join=" <i>Tea University</i>, ".join,
+    ),
+    "a workplace with a mark": listing("<p><b>{title}</b><br>{authors} (Tea University)*<br>" + PDF + "</p>"),
+    "a badge": listing(
+        "<div><b>{title} (Oral)</b> <span class=badge>Best of 2019</span><br>{authors}<br>" + PDF + "</div>"
+    ),
+    "a programme with papers": listing(
+        "<tr><td>1{at}:00</td><td>{authors}<br><b>{title}</b> " + PDF + "</td></tr>", wrap="<table>{}</table>"
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LISTINGS)
+def test_a_listing_is_cut_into_its_entries(name):
+    learnt = Learnt(LISTINGS[name])
+    assert (learnt.works, learnt.missing) == (WORKS, [])
+    assert set(learnt.values("year", "volume", "number")) == {(2021, "3", "2")}
+
+
+def test_names_with_the_surname_first():
+    works = [(title, [", ".join(name.split()[::-1]) for name in authors]) for title, authors in WORKS]
+    assert (
+        Learnt(listing("<p><b>{title}</b><br>{authors}<br>" + PDF + "</p>", works, "; ".join)).works == works
+    )
+
+
+def test_a_listing_that_names_no_authors():
+    learnt = Learnt(listing('<li><a href="/f/{at}.pdf">{title}</a></li>'))
+    assert learnt.works == [(title, []) for title, _ in WORKS]
+
+
+def test_a_bibliographic_description_with_a_title_that_starts_with_a_name():
+    learnt = Learnt(
+        listing(
+            "<p>{authors} {title} [Текст] // Journal of Forests. 2020. № 4. С. {first}-{last}.</p>", RUSSIAN
+        )
+    )
+    assert (learnt.works, set(learnt.values("year", "number"))) == (RUSSIAN, {(2020, "4")})
+
+
+def test_a_title_on_two_lines_has_no_part_among_the_authors():
+    works = [("Pine Growth Rates:<br>Northern Lake District", ["Jane Doe"]), *WORKS[1:]]
+    learnt = Learnt(listing("<div><h3>{title}</h3><p>{authors}</p>" + PDF + "</div>", works))
+    assert [(title.replace(":", ""), authors) for title, authors in learnt.works] == [
+        ("Pine Growth Rates Northern Lake District", ["Jane Doe"]),
+        *WORKS[1:],
+    ]
+
+
+def test_each_entry_has_the_issue_and_the_section_of_the_heading_above_it():
+    entry = "<p><b>{}</b><br>{}<br>pp. {}</p>"
+    entries = [
+        entry.format(title, ", ".join(names), f"{at}1-{at}9") for at, (title, names) in enumerate(WORKS, 1)
+    ]
+    body = "<h2>No. 1, 2020</h2><h3>Field studies</h3>{}{}<h3>Short notes</h3>{}<h2>No. 2, 2021</h2>{}{}"
+    assert Learnt(html("Archive", body.format(*entries))).values("year", "number", "section") == [
+        (2020, "1", "Field studies"),
+        (2020, "1", "Field studies"),
+        (2020, "1", "Short notes"),
+        (2021, "2", None),
+        (2021, "2", None),
+    ]
+
+
+@pytest.mark.parametrize(("numbers", "pages"), [([5, 15, 25, 35, 45], True), ([1, 2, 3, 4, 5], False)])
+def test_bare_numbers_are_pages_only_if_they_grow_as_pages_do(numbers, pages):
+    row = '<tr><td>{}</td><td><a href="/f/{}.pdf">{}</a></td><td>{}</td></tr>'
+    rows = (
+        row.format(names[0], each, title, each) for (title, names), each in zip(WORKS, numbers, strict=True)
+    )
+    learnt = Learnt(html(ISSUE, f"<table>{''.join(rows)}</table>"))
+    assert learnt.values("pages") == [(str(each) if pages else None,) for each in numbers]
+
+
+def test_an_entry_labels_its_page_and_the_slots_give_an_unlisted_one():
+    def page(title, authors):
+        summary = f"<blockquote>This paper is on {title.lower()}. {SENTENCE * 2}</blockquote>"
+        return essay(title, authors, f'<a href="/{title[:9]}.pdf">PDF</a>{summary}')
+
+    learnt = Learnt(journal(page=page) | {"/a/9": page("Fir Cones Revisited", ["Lena Horvat"])})
+    assert learnt.works == [*WORKS, ("Fir Cones Revisited", ["Lena Horvat"])]
+    for url, title, abstract in learnt.values("url", "title", "abstract"):
+        assert "/a/" in url
+        assert abstract == f"This paper is on {title.lower()}. {SENTENCE * 2}".strip()
+
+
+def test_a_review_keeps_its_listed_title_and_author_though_its_page_credits_others():
+    def page(title, authors):
+        credits = (
+            f"<p>Directed by Desiree Sanchez</p><p>Aquila Herakles</p><p>Reviewed by {', '.join(authors)}</p>"
+        )
+        return html(" ".join(title.split()[:2]), credits + text(title))
+
+    learnt = Learnt(journal(page=page))
+    assert learnt.works == WORKS
+    assert learnt.values("url") == [(f"{HOME}/a/{at}",) for at in range(len(WORKS))]
+
+
+def test_tags_that_are_the_same_on_every_page_are_replaced():
+    tags = {"title": WORKS[0][0], "author": "Jane Doe", "journal_title": "Journal of Forests"}
+    head = "".join(f'<meta name="citation_{name}" content="{value}">' for name, value in tags.items())
+    assert Learnt(journal(page=lambda title, authors: essay(title, authors, head=head))).works == WORKS
+
+
+def test_a_russian_page_with_latin_tags_gives_its_cyrillic_names():
+    def page(title, authors):
+        head = f'<meta name="citation_title" content="{title}"><meta name="citation_author" content="Zueva A. B.">'
+        return essay(title, authors, head=f'{head}<meta name="DC.Creator" content="Зуева А. Б.">')
+
+    works = [(title, ["Зуева А. Б."]) for title, _ in RUSSIAN]
+    assert Learnt(journal(page=page, works=works)).works == works
+
+
+def test_copies_and_a_front_page_that_repeats_the_issue_give_no_second_record():
+    site = journal()
+    assert Learnt(site | {"/": site["/v/2"], "/a/1.html": site["/a/1"]}).works == WORKS
+
+
+def test_a_translated_listing_only_adds_the_english_titles():
+    entry = "<p><b>{title}</b><br>{authors}<br>pp. {first}-{last}</p>"
+    names = [["Ivanov I. I.", "Petrov L. S."], ["Zueva A. B."], ["Kim V. G."]]
+    english = [(title, each) for (title, _), each in zip(WORKS, names, strict=False)]
+    learnt = Learnt(
+        {
+            "/": html("Вестник леса", "<p>Научный журнал о лесах России</p>" * 9),
+            "/ru/2": listing(entry, RUSSIAN),
+            "/en/2": listing(entry, english),
+        }
+    )
+    assert (learnt.works, learnt.values("title_en")) == (RUSSIAN, [(title,) for title, _ in english])
+
+
+OTHERS = [(f"A talk about {each} in the north", ["Lena Horvat"]) for each in ("moss", "peat", "elk", "snow")]
+NO_ARTICLES = {
+    "contributors": listing("<p><b>{authors}</b><br>Professor at Tea University</p>", heading="Contributors"),
+    "programme": listing(
+        "<tr><td>1{at}:00</td><td>{title}</td><td>{authors}</td></tr>", OTHERS, wrap="<table>{}</table>"
+    ),
+    "guidelines": listing(
+        "<p>{authors}. {title}. Nature, 12(3), {first}-{last}.</p>", OTHERS, heading="Author guidelines"
+    ),
+    "an author's page": html("Jane Doe", f'<p><a href="/a/0">{WORKS[0][0]}</a><br>Jane Doe, John Roe</p>'),
+    "publications": listing(
+        "<li>{authors}. <b>{title}</b> " + PDF + "</li>",
+        OTHERS,
+        wrap="<h2>Selected publications</h2>{}",
+        heading="Our laboratory",
+    ),
+    "new books": listing(
+        "<p>{title} / {authors}. — Москва : Наука, 2020. — 2{first} с.</p>",
+        RUSSIAN,
+        heading="Бюллетень № 1 (2024)",
+    ),
+    "a course": listing("<p><b>{title}</b><br>{authors}<br>1-12</p>", OTHERS, heading="Lectures"),
+}
+
+
+@pytest.mark.parametrize("name", NO_ARTICLES)
+def test_a_journals_other_pages_give_no_records(name):
+    more = [
+        (f"Notes on the {each} of the far south", ["Sam Adeyemi"])
+        for each in ["oaks", "elms", "yews", "firs", "limes"]
+    ]
+    learnt = Learnt(journal(works=WORKS + more) | {"/other": NO_ARTICLES[name]})
+    assert (learnt.works, learnt.missing) == (WORKS + more, [])
+
+
+def test_a_cover_and_a_committee_beside_the_contents_are_no_articles():
+    cover = '<p><a href="/f/c.pdf">Front Cover</a></p>'
+    committee = "<div>Programme chairs</div><p>Lena Horvat</p><div>Local arrangements</div><p>Sam Adeyemi</p>"
+    learnt = Learnt(
+        listing('<p><a href="/f/{at}.pdf">{title}</a><br>{authors}</p>', wrap=cover + "{}" + committee)
+    )
+    assert (learnt.works, learnt.missing) == (WORKS, [])
+
+
+def test_files_that_no_entry_explains_are_missing_articles():
+    learnt = Learnt(listing('<a href="/f/{at}.pdf"><img src="{at}.png"></a>'))
+    assert (learnt.works, learnt.missing) == ([], [f"the file {HOME}/f/{at}.pdf" for at in range(len(WORKS))])
+
+
+def test_an_item_of_the_contents_that_cannot_be_split_is_missing():
+    unsplit = "lena horvat on the mosses of the northern lakes"
+    learnt = Learnt(listing("<li>{authors}. <b>{title}</b></li>", wrap=f"<ul>{{}}<li>{unsplit}</li></ul>"))
+    assert (learnt.works, learnt.missing) == (WORKS, [unsplit])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_damaged_markup_raises_nothing_and_gives_only_what_the_page_shows(seed):
+    rng = Random(seed)
+    scraps = [
+        "<b>",
+        "</p>",
+        "<br>",
+        "<pre>",
+        "<td>",
+        "<sup>1</sup>",
+        "<a href=x>",
+        "</a>",
+        " // ",
+        ": ",
+        "(",
+        "«",
+        "1-2",
+    ]
+    titles = 0
+    for _ in range(15):
+        page = rng.choice([*LISTINGS.values(), *NO_ARTICLES.values()])
+        for _ in range(rng.randint(1, 12)):
+            at = rng.randrange(len(page))
+            page = page[:at] + rng.choice(scraps) + page[at + rng.choice([0, 0, 3, 40]) :]
+        shown = set(page)
+        for title, authors in Learnt(page).works:
+            titles += 1
+            assert title and set(title + "".join(authors)) <= shown, page
+    assert titles

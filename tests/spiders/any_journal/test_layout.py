@@ -1,0 +1,182 @@
+"""A journal with no metadata tags, through crawls, kills, updates and the tools that read it again."""
+
+import json
+import re
+from random import Random
+from zlib import crc32
+
+import pytest
+
+from tests.extraction.test_layout import WORKS, essay, html
+from tests.spiders.any_journal.crawling import Harvest
+from tests.spiders.any_journal.test_mixed_faults import FAULTS
+from tests.support.commands import read_jsonl, wait_until
+from tests.testsite import Response, serve
+
+TREES = ["oak", "elm", "yew", "fir", "lime", "ash", "alder", "aspen", "hazel", "maple", "rowan", "beech"]
+
+
+class PlainJournal:
+    """Its first issue has only files, and the others have a page for each article. It answers with ETags."""
+
+    def __init__(self, head=""):
+        self.head = head
+        self.issues = {number: [] for number in (1, 2, 3)}
+        for at in range(9):
+            self.publish(1 + at // 3)
+
+    def publish(self, number):
+        at = len(self.works)
+        self.issues[number].append([f"Notes on the {TREES[at]} of the far south", WORKS[at % 5][1], at])
+
+    @property
+    def works(self):
+        return sorted(
+            (title, names, 2020 + number) for number, each in self.issues.items() for title, names, _ in each
+        )
+
+    def pages(self):
+        links = "".join(f'<li><a href="/v/{each}">No. {each}, {2020 + each}</a></li>' for each in self.issues)
+        pages = {"/": html("Archive", f"<ul>{links}</ul>")}
+        pages["/about"] = pages["/board"] = html("About us", "<p>The journal has come out since 1990.</p>")
+        for number, works in self.issues.items():
+            entries = ""
+            for title, names, at in works:
+                link = f"/f/{at}.pdf" if number == 1 else f"/a/{at}"
+                entries += (
+                    f'<div class="paper"><h3><a href="{link}">{title}</a></h3><p>{", ".join(names)}</p></div>'
+                )
+                pages[f"/a/{at}"] = essay(title, names, head=self.head.format(title, names[0]))
+            pages[f"/v/{number}"] = html(f"No. {number}, {2020 + number}", entries)
+        return pages
+
+    def __call__(self, request):
+        if not (body := self.pages().get(request.path)):
+            return Response(404, "not found")
+        etag = f'"{crc32(body.encode())}"'
+        return (
+            Response(304)
+            if request.headers.get("if-none-match") == etag
+            else Response(200, body, {"ETag": etag})
+        )
+
+
+def works_in(records):
+    return sorted((each["title"], each["authors"], each["year"]) for each in records)
+
+
+def test_an_update_reads_the_listings_and_only_the_articles_that_changed(tmp_path, database_address):
+    journal = PlainJournal()
+    with serve(journal) as server:
+
+        def crawl():
+            run = Harvest(tmp_path, server, "/", MOLUCH_DATABASE=database_address)
+            assert (run.problems, works_in(run.records)) == ([], journal.works)
+            return run, [path for path in run.paths if path.startswith("/a/")]
+
+        first, fetched = crawl()
+        assert (first.counts, len(fetched)) == ([("links", 9, 9)], 6)
+        same, fetched = crawl()
+        assert (same.new, same.corrected, fetched) == (0, 0, [])
+        assert {each.status for each in server.requests if each.path.startswith("/v/")} == {304}
+        journal.publish(1)
+        journal.publish(2)
+        journal.issues[1][0][1] = journal.issues[3][0][1] = ["Lena Horvat"]
+        changed, fetched = crawl()
+    assert (changed.counts, sorted(fetched)) == ([("links", 11, 11)], ["/a/10", "/a/6"])
+
+
+@pytest.mark.parametrize("fault", ["404", "soft-404"])
+def test_the_entry_of_an_article_whose_page_breaks_gives_no_second_record(tmp_path, fault):
+    journal = PlainJournal()
+    with serve(journal) as server:
+        Harvest(tmp_path, server, "/")
+        server.faults.add(FAULTS[fault], on=lambda request: request.path == "/a/4")
+        journal.issues[2][1][0] += ", again"
+        broken = Harvest(tmp_path, server, "/")
+    assert works_in(broken.records) == PlainJournal().works
+    assert "/a/4 " in " ".join(broken.row.notes + broken.row.shortfalls)
+
+
+def test_tags_are_completed_in_the_feed_and_a_refresh_does_not_undo_that(work):
+    journal = PlainJournal(
+        '<meta name="citation_title" content="{}"><meta name="citation_author" content="{}">'
+    )
+    feed = work.path / "feed.jsonl"
+    with serve(journal) as server:
+        first = work.crawl(server.url, "-o", feed, spider="journal").exits(0)
+        again = work.crawl(server.url, spider="journal", refresh="all").exits(0)
+    assert works_in(read_jsonl(feed)) == works_in(work.records()) == journal.works
+    assert "corrected" not in first.err + again.err
+
+
+def test_a_kill_loses_nothing_and_the_tools_read_by_the_same_layout(work):
+    journal = PlainJournal()
+    with serve(journal, latency=0.1) as server:
+        running = work.start_crawl(server.url, spider="journal", CONCURRENT_REQUESTS=1)
+        wait_until(lambda: sum(path.startswith("/a/") for path in server.paths) >= 3)
+        running.kill()
+        server.latency = 0
+        work.crawl(server.url, spider="journal").exits(0)
+        assert server.paths.count("/v/1") == 1
+        inspected = work.run("inspect", f"{server.url}/a/4", "--json", "-s", "DOWNLOAD_DELAY=0").exits(0)
+        arguments = "-a", f"start_url={server.url}", "-s", "DOWNLOAD_DELAY=0", "-o", work.path / "d.zip"
+        doctor = work.run("doctor", "journal", *arguments).exits(0)
+    before = work.records()
+    assert works_in(before) == journal.works
+    assert json.loads(inspected.out)["year"] == 2022
+    for shown in (inspected.err, doctor.out):
+        assert "title in «div.paper > h3 | link», and the authors after it" in " ".join(shown.split())
+    for file in [work.data / "articles.jsonl", *work.data.glob("moluch.sqlite*")]:
+        file.unlink()
+    work.run("reparse").exits(0)
+    assert work.records() == before
+
+
+def test_selectors_for_the_entries_replace_the_records_that_were_misread(tmp_path):
+    journal, file = PlainJournal(), tmp_path / "entries.toml"
+    # These entries have their title and their authors in the wrong elements.
+    journal.issues = {
+        1: [[f"Notes from the station, part {at}", [title], at] for at, (title, _) in enumerate(WORKS)]
+    }
+    file.write_text('[entries]\neach = "div.paper"\ntitle = "p"\npdf_url = "a"\n', encoding="utf-8")
+    with serve(journal) as server:
+        learnt = Harvest(tmp_path, server, "/")
+        selected = Harvest(tmp_path, server, "/", selectors=str(file))
+    assert all(each["title"].startswith("Notes from") for each in learnt.records) and learnt.records
+    assert (works_in(selected.records), selected.problems) == (
+        sorted((title, [], 2021) for title, _ in WORKS),
+        [],
+    )
+
+
+def test_a_start_page_beside_a_folder_of_its_name_is_that_folders_home(tmp_path):
+    pages = {
+        f"/les{path}": body.replace('href="/', 'href="/les/') for path, body in PlainJournal().pages().items()
+    }
+    pages["/les.html"] = pages.pop("/les/")
+    with serve(
+        lambda request: Response(200, pages[request.path]) if request.path in pages else Response(404)
+    ) as server:
+        harvest = Harvest(tmp_path, server, "/les.html")
+    assert (works_in(harvest.records), harvest.problems) == (PlainJournal().works, [])
+
+
+@pytest.mark.parametrize("seed", [17, 27, 35, 49])
+def test_under_any_mix_of_faults_a_run_is_complete_or_fails(tmp_path, seed):
+    rng, journal, history = Random(seed), PlainJournal(), []
+    with serve(journal) as server:
+        for _ in range(2):
+            targets = rng.sample(["^/$", "/v/1", "/v/[23]", "/a/[47]", "/a/", "/about"], rng.randint(1, 2))
+            history.append([(rng.choice(sorted(FAULTS)), target) for target in targets])
+            for name, target in history[-1]:
+                server.faults.add(
+                    FAULTS[name], on=lambda each, target=target: bool(re.search(target, each.path))
+                )
+            run = Harvest(tmp_path, server, "/")
+            assert all(each in journal.works for each in works_in(run.records)), history
+            assert run.problems or works_in(run.records) == journal.works, history
+            server.faults.clear()
+            journal.publish(rng.randint(1, 3))
+        run = Harvest(tmp_path, server, "/")
+    assert (run.problems, works_in(run.records)) == ([], journal.works), history
