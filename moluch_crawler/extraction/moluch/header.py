@@ -196,8 +196,8 @@ def _opens_the_article(line: Line) -> bool:
         return False
     return not (
         _is_labelled(line)
-        or any(cell.is_author for cell in cells_of(line))
         or ISSUE_LINE.search(text)
+        or any(cell.is_author for cell in cells_of(line))
         or looks_like_name(text.partition(",")[0])
     )
 
