@@ -11,8 +11,8 @@ from sqlalchemy import text
 from benchmarks.processes import crawl, measure, print_table, running_site, scrapy
 from moluch_crawler.store.articles import Articles, complete
 from moluch_crawler.store.articles_file import ArticlesFile
+from moluch_crawler.store.claims import identify
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.identity import identify
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.visits import read_growth
 from moluch_crawler.utils.files import DataFolder

@@ -20,9 +20,9 @@ from sqlalchemy import insert, text
 
 from moluch_crawler import Collection, open_collection
 from moluch_crawler.store.articles import Articles, complete
+from moluch_crawler.store.claims import identify
 from moluch_crawler.store.crawls import RunRow, find_or_add_crawl
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.identity import identify
 from moluch_crawler.store.search.selection import Selection
 from moluch_crawler.store.statistics import cache_counts
 from moluch_crawler.store.tables import pages

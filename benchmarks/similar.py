@@ -20,8 +20,8 @@ from typing import Any
 
 from benchmarks.search import CORPUS
 from moluch_crawler.store.articles import Articles, complete
+from moluch_crawler.store.claims import identify
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.identity import identify
 from moluch_crawler.store.search.catalog import Catalog
 from moluch_crawler.store.search.query import Query
 from moluch_crawler.store.search.similar import most_similar

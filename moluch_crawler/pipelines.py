@@ -31,7 +31,8 @@ from moluch_crawler.items import (
 from moluch_crawler.record import LIST_FIELDS, Provenance, Record
 from moluch_crawler.store.articles import Saved, complete
 from moluch_crawler.store.articles_file import ArticlesFile
-from moluch_crawler.store.identity import are_to_be_joined, identify, joined
+from moluch_crawler.store.claims import identify
+from moluch_crawler.store.identity import are_to_be_joined, joined
 from moluch_crawler.store.reparse import Corrections
 from moluch_crawler.utils.keys import url_key
 from moluch_crawler.utils.values import as_list, json_line, tick

@@ -36,10 +36,11 @@ from moluch_crawler.record import (
     Record,
     blank,
 )
+from moluch_crawler.store.claims import Identity, identify
 from moluch_crawler.store.connection import one_of, upsert
 from moluch_crawler.store.crawls import FULL_TEXT, load_state
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.identity import Identity, identify, resolve_identity
+from moluch_crawler.store.identity import resolve_identity
 from moluch_crawler.store.lists import Lists
 from moluch_crawler.store.search.index import drop_text, index_articles, put_text, unindex_article
 from moluch_crawler.store.tables import articles, is_filled, items, labels, pages, runs

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from moluch_crawler.store.articles import Articles
-from moluch_crawler.store.identity import identify
+from moluch_crawler.store.claims import identify
 from moluch_crawler.utils.console import say
 from moluch_crawler.utils.files import explaining_errors, replacing
 from moluch_crawler.utils.keys import is_site_id

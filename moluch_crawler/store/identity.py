@@ -6,7 +6,7 @@ own. One article may come both as an OAI-PMH record and from its own page, and t
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import cache
 from typing import Any, cast
@@ -14,26 +14,21 @@ from typing import Any, cast
 from sqlalchemy import bindparam, select, union_all
 
 from moluch_crawler.extraction.names import same_person
-from moluch_crawler.record import NO_PROVENANCE, OAI, Provenance, Record
+from moluch_crawler.record import OAI, Record
+from moluch_crawler.store.claims import Identity, doi_key, identity_with, site_of_record
 from moluch_crawler.store.connection import packed, select_among
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import HAS_DOI, articles
-from moluch_crawler.utils.keys import BY_DOI, digest, is_entry_key, is_site_id, key_in_issue, url_key
-from moluch_crawler.utils.moluch_urls import archive_link
+from moluch_crawler.utils.keys import digest, is_entry_key, is_site_id, key_in_issue, url_key
 from moluch_crawler.utils.text import ascii_words, letters
 from moluch_crawler.utils.urls import (
-    Kind,
     bounded,
     handle_in,
     handle_url,
     is_web_url,
     origin_of,
-    site_of,
     with_any_scheme_and_www,
 )
-
-_OAI_NAMESPACE = re.compile(r"oai:([a-z\d][a-z\d.-]{0,200}):")
-
 
 _FROM_PAGE, _FROM_BOTH = "web", "oai+web"
 _BETTER_ON_PAGES = (
@@ -57,36 +52,6 @@ _OF_ID = select(*articles.c["key", "issue_number", "title"]).where(
     (articles.c.key == bindparam("key")) | (articles.c.key == bindparam("second"))
 )
 _ARCHIVE_PLACE = re.compile(r"/archive/([0-9]{1,12})/([0-9]{1,12})(?=$|[/?#])")
-_ONE_ARTICLE_TO_A_URL = ("moluch", "journal", "web")
-"""Each article with one of these values of `source` has a page of its own."""
-
-
-@dataclass(frozen=True, slots=True)
-class Identity:
-    """Holds an article's key, and the other things that decide which stored article it is."""
-
-    key: str
-    site: str
-    issue: int | None
-    position: str
-    """This sorts by site, issue and id, so that an export does not depend on the order of the crawl."""
-    may_share_url: bool = False
-    """This says whether other articles may have the same URL, as those printed on one issue's page do."""
-    entry_key: str | None = None
-    """This is set for a record that came by OAI-PMH."""
-    handle: str | None = None
-    """A Handle links an article's page to its OAI-PMH record, which give it at different URLs."""
-
-
-def identify(record: Mapping[str, Any], provenance: Provenance = NO_PROVENANCE) -> Identity:
-    """Return the identity that a record claims. `Articles.identify` then compares it with the stored articles."""
-    source = str(record.get("source"))
-    if source == "moluch" and (identity := _archive_identity(record["url"])):
-        return identity
-    handle = handle_in(record["url"] if provenance.entry_key else provenance.claimed_url or "")
-    may_share = source not in _ONE_ARTICLE_TO_A_URL
-    key = _doi_key(record) or url_key(record["url"])
-    return _identity_with(key, _site(record["url"]), may_share, provenance.entry_key, handle)
 
 
 def resolve_identity(database: Database, identity: Identity, record: Mapping[str, Any]) -> Identity:
@@ -103,7 +68,7 @@ def resolve_identity(database: Database, identity: Identity, record: Mapping[str
     else:
         taken = {row.key for row in rows}
         key = next((key for key in keys if key not in taken), keys[-1])
-    return identity if key == identity.key else _identity_with(key, identity.site, entry_key=entry)
+    return identity if key == identity.key else identity_with(key, identity.site, entry_key=entry)
 
 
 def place_in_archive(record: Mapping[str, Any]) -> tuple[str, str] | None:
@@ -112,40 +77,14 @@ def place_in_archive(record: Mapping[str, Any]) -> tuple[str, str] | None:
     return (match[1], match[2]) if match else None
 
 
-def _archive_identity(url: str) -> Identity | None:
-    """Identify an article of «Молодой учёный» by its site and id, however its URL is written."""
-    link = archive_link(url)
-    if not link or link.kind is not Kind.ARTICLE:
-        return None
-    position = f"{link.site} {link.issue:06} {link.key.rpartition('/')[2]:0>12}"
-    return Identity(link.key, link.site, link.issue, position)
-
-
 def _candidate_keys(record: Mapping[str, Any], distinction: str | None = None) -> list[str]:
     """Return the keys that a record may have, best first. A later one is used if other articles have those before
     it.
     """
     by_url = url_key(record["url"])
-    doi = filter(None, [_doi_key(record)])
+    doi = filter(None, [doi_key(record)])
     suffixes = filter(None, [record["title"], distinction])
     return [*doi, by_url, *(bounded(f"{by_url} {digest(suffix)}") for suffix in suffixes)]
-
-
-def _doi_key(record: Mapping[str, Any]) -> str | None:
-    return bounded(f"{BY_DOI}{record['doi'].lower()}") if record.get("doi") else None
-
-
-def _identity_with(
-    key: str, site: str, may_share_url: bool = False, entry_key: str | None = None, handle: str | None = None
-) -> Identity:
-    return Identity(key, site, None, bounded(f"{site} {key}"), may_share_url, entry_key, handle)
-
-
-def _site(url: str) -> str:
-    if is_web_url(url):
-        return site_of(url)
-    namespace = _OAI_NAMESPACE.match(url.lower())
-    return namespace[1] if namespace else OAI
 
 
 def _resolve_site_id(database: Database, identity: Identity, title: str) -> Identity:
@@ -337,7 +276,9 @@ def joined(new: Record, old: Record | None) -> Record:
             for name, own in zip(entry["authors"], entry["author_ids"], strict=False)
         ]
     # A repository knows when a page has moved, but may name it by a resolver on another site.
-    url = new["url"] if not is_page and _site(new["url"]) == _site(old["url"]) else old["url"]
+    url = (
+        new["url"] if not is_page and site_of_record(new["url"]) == site_of_record(old["url"]) else old["url"]
+    )
     return cast(Record, record | {"url": url, "source": _FROM_BOTH, "fetched_at": new["fetched_at"]})
 
 

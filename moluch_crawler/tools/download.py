@@ -36,9 +36,9 @@ from moluch_crawler.record import Record
 from moluch_crawler.scheduler.failures import CONNECTION_ADVICE, Interrupted, status_for
 from moluch_crawler.settings import DOWNLOAD_MAXSIZE
 from moluch_crawler.spiders.loading import declared_sites
+from moluch_crawler.store.claims import identify
 from moluch_crawler.store.crawls import start_urls
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.identity import identify
 from moluch_crawler.store.options import stored_options, stored_sites
 from moluch_crawler.store.pages import PageStatus
 from moluch_crawler.store.search.lookup import whole_issue_pdfs

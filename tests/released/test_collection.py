@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from moluch_crawler import open_collection
-from moluch_crawler.store.identity import identify
+from moluch_crawler.store.claims import identify
 from tests.released.sites import JOURNAL, PUBLISHER, as_released, proxy_for, story_of, unpack, urls
 
 RELEASE = "c9afdac"

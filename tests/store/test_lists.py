@@ -6,8 +6,8 @@ from moluch_crawler import open_collection
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.record import Provenance
 from moluch_crawler.store.articles import Articles
+from moluch_crawler.store.claims import identify
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.identity import identify
 from moluch_crawler.store.items import Items, YieldedItem
 from moluch_crawler.store.lists import Lists, Verdict
 from moluch_crawler.tools.move import move

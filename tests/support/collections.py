@@ -9,8 +9,8 @@ from scrapy.cmdline import execute
 from scrapy.settings import Settings
 
 from moluch_crawler.store.articles import Articles, complete
+from moluch_crawler.store.claims import identify
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.identity import identify
 from tests.support.commands import Result
 
 

@@ -22,7 +22,7 @@ from moluch_crawler.extraction.pages import ArticlePage, Download, ExtractionOpt
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.sites import JournalSite, KnownSites, Site
 from moluch_crawler.record import ISSUE_PAGE, NO_PROVENANCE, Listed, Provenance, Record, RecordValidator
-from moluch_crawler.store.identity import identify
+from moluch_crawler.store.claims import identify
 from moluch_crawler.store.warc.reader import (
     HEAD_BYTES,
     Archived,
@@ -38,10 +38,11 @@ from moluch_crawler.utils.urls import Kind
 from moluch_crawler.utils.values import Ranges
 from moluch_crawler.utils.workers import NO_POOL, cores, start_pool
 
-SPAN_BYTES = 2**20
-SPANS_FOR_A_WORKER = 3
+SPAN_BYTES = 2**19
+"""The results of a span are in memory together, and a span of listings holds over ten thousand entries."""
+SPANS_FOR_A_WORKER = 6
 """Fewer spans than this are read faster than a worker process starts."""
-_JOBS_AHEAD = 4
+_JOBS_AHEAD = 3
 _MAX_REASON_LENGTH = 200
 
 
@@ -295,7 +296,7 @@ def _read_ahead(jobs: Sequence[_Job], workers: int) -> Generator[Batch]:
         while waiting or started:
             unfinished = sum(not each.done() for each in started)
             has_room = waiting and len(started) < _JOBS_AHEAD * (workers + 1)
-            if has_room and unfinished < min(3 * workers, len(waiting)):
+            if has_room and unfinished < min(_JOBS_AHEAD * workers, len(waiting)):
                 started.append(pool.submit(read_span, *waiting.popleft()))
             elif has_room and not (started and started[0].done()):
                 started.append(Future())

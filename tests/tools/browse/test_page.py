@@ -9,8 +9,8 @@ from scrapy.settings import Settings
 from selectolax.lexbor import LexborHTMLParser
 
 from moluch_crawler.store.articles import Articles
+from moluch_crawler.store.claims import identify
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.identity import identify
 from moluch_crawler.store.search.catalog import Catalog
 from moluch_crawler.tools.browse import library as library_module
 from moluch_crawler.tools.browse.app import create_app
