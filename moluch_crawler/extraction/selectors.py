@@ -77,6 +77,9 @@ class Selectors:
         pairs = [pair for pair in self._pairs if not pair[0].startswith(_ENTRIES)]
         return _select(document, _Copy(document.tree.root), pairs) if pairs and document.tree.root else {}
 
+    def names_of_entries(self) -> set[str]:
+        return {name.removeprefix(_ENTRIES) for name, _ in self._pairs if name.startswith(_ENTRIES)}
+
     def entries(self, document: Document) -> list[dict[str, Any]]:
         """Return the values of each entry of a listing. `url` is the link to the article's own page."""
         pairs = {
@@ -93,7 +96,7 @@ class Selectors:
             for each in entries
             if not isinstance(each, str)
         )
-        return [{name: each.value for name, each in values.items()} for values in found if "title" in values]
+        return [{name: each.value for name, each in values.items()} for values in found]
 
 
 def _select(

@@ -336,7 +336,8 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
             save_state(database, ACCEPTED_DRIFT, sorted(accepted))
         if file := arguments.selectors:
             has_changed = save_selectors(database, file.site_among(self.sites), file.selectors)
-            if has_changed and run.articles.count():
+            # The crawl itself applies the selectors of entries to the pages that it has saved.
+            if has_changed and run.articles.count() and not file.selectors.names_of_entries():
                 run.notes.append(
                     "The selectors have changed: `scrapy reparse` applies them to earlier pages."
                 )

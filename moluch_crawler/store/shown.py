@@ -36,7 +36,7 @@ class Shown:
     def articles(self) -> Iterator[Any]:
         """Yield what tells the journal's stored articles apart."""
         shown = articles.c[
-            "key", "url", "title", "authors", "year", "number", "pages", "source", "run_id", "id"
+            "key", "url", "title", "authors", "year", "number", "pages", "pdf_url", "source", "run_id", "id"
         ]
         for rows in self._database.batches(select(*shown).where(of_journals([self._id])), _BATCH):
             yield from rows

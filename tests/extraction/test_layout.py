@@ -131,8 +131,8 @@ def test_a_bibliographic_description_with_a_title_that_starts_with_a_name():
 def test_a_title_on_two_lines_has_no_part_among_the_authors():
     works = [("Pine Growth Rates:<br>Northern Lake District", ["Jane Doe"]), *WORKS[1:]]
     learnt = Learnt(listing("<div><h3>{title}</h3><p>{authors}</p>" + PDF + "</div>", works))
-    assert [(title.replace(":", ""), authors) for title, authors in learnt.works] == [
-        ("Pine Growth Rates Northern Lake District", ["Jane Doe"]),
+    assert learnt.works == [
+        ("Pine Growth Rates: Northern Lake District", ["Jane Doe"]),
         *WORKS[1:],
     ]
 

@@ -122,7 +122,8 @@ def own_pieces(pieces: Sequence[Piece]) -> list[Piece]:
         piece.closeness, loosest = loosest, SAME_LINE
         if kept and _runs_on(kept[-1], piece):
             kept[-1].kind, kept[-1].names = Kind.TEXT, []
-            kept[-1].text += f" {piece.text}"
+            kept[-1].text += f"{kept[-1].mark} {piece.text}"
+            kept[-1].mark = piece.mark
         else:
             kept.append(piece)
     return kept
@@ -135,7 +136,7 @@ def _runs_on(first: Piece, second: Piece) -> bool:
         return False
     if is_cyrillic(first.text) != is_cyrillic(second.text) or (first.names and second.names):
         return False
-    is_open = bool(re.search(r"(?:[:,]|\b(?:of|and|in|for|the|on|и|в|на|для))$", first.text, re.I))
+    is_open = bool(re.search(r"\b(?:of|and|in|for|the|on|и|в|на|для)$", first.text, re.I))
     is_one_style = bool(first.url) or first.is_prominent or (first.text.isupper() and second.text.isupper())
     return is_open or (not first.names and (second.text[0].islower() or (is_one_style and not second.names)))
 

@@ -47,6 +47,8 @@ class Layout:
     """The commonest patterns of entries: the slot of the title, the side of the authors, and how many have it."""
     slots: dict[str, str] = field(default_factory=dict)
     """The slot of each field on an article's page."""
+    unmatched: list[str] = field(default_factory=list)
+    """The names of the user's selectors for entries that match nothing."""
 
     def lines(self) -> Iterator[str]:
         """Describe the layout for a user."""
@@ -79,17 +81,21 @@ class Learner:
         self._tagged_values: Counter[tuple[str, str]] = Counter()
         self._linking: Counter[str] = Counter()
         """How many articles with a page or a file are listed on the pages of each URL shape."""
+        self._issues: set[tuple[int | None, str | None]] = set()
+        """The year and the number of each issue that has an article."""
         self.layout = Layout()
 
     def roles(self) -> Iterator[tuple[str, Role]]:
         """Yield the name and the role of each page."""
         self._site.cut()
+        self.layout.unmatched = self._site.unmatched_selectors()
         self._judge_lists()
         for name in sorted(filter(self._may_list, self._site), key=self._rank_of):
             self._add_listed_works(name)
         self._learn_slots()
         self._add_unlisted_works()
         self._assign_works()
+        self._issues = {(work.fields.get("year"), work.fields.get("number")) for work in self._works}
         for name, facts in self._site.facts.items():
             role = self._roles.get(name, Role())
             if self._site.has_outline(name) and not (role.is_article or role.copy_of):
@@ -175,9 +181,9 @@ class Learner:
                     Contents(Listed(each, name, outline, self._site), each in accepted, main, expects_links),
                     role,
                 )
-        if main:
+        role.selectors = self._site.selectors_of(name)
+        if main and not role.selectors:
             role.missing |= dict.fromkeys(strays_among(outline, main))
-            role.selectors = self._site.selectors_of(name)
         self._roles[name] = role
 
     def _has_a_usual_pattern(self, entry_list: EntryList, outline: Outline) -> bool:
@@ -195,9 +201,7 @@ class Learner:
             if verdict is Verdict.ARTICLE:
                 self._works.add(work)
                 if not listed.entry_list.in_frame:
-                    _note_entry(
-                        role, entry, None if target or not entry.urls else site.name_of(entry.urls[0])
-                    )
+                    _note_entry(role, entry, None if own or not entry.urls else site.name_of(entry.urls[0]))
             elif verdict is Verdict.UNCLEAR and not self._works.find(work):
                 role.missing[entry.title] = target
             elif contents.is_accepted and target and not own:
@@ -274,15 +278,27 @@ class Learner:
         """Add to the role of a page that is no article what the checks need to know of it."""
         outline, paper = self._site.outline(name), facts.paper
         role.names_an_issue, role.is_an_issue = outline.names_an_issue, self._site.is_linked_as_an_issue(name)
+        role.issue_files = list(self._issues_without_works(outline))
         role.dead_issues = self._site.dead_issues(outline)
         has_a_head = paper.parts > 1 and any(piece.names for piece in paper.pieces[:_HEAD_PIECES])
         if outline.names_an_issue and not (facts.is_news or outline.is_about_the_site or role.selectors):
             for piece in stray_marks(outline, self._explained(name, outline, role)):
-                role.missing[f"the file {piece.url}" if piece.url else f"pages {piece.text}"] = None
+                role.missing[f"the file {piece.url}" if piece.url else f"the entry with {piece.text}"] = None
         is_other = role.entries or facts.is_news or outline.is_about_the_site
         role.may_be_an_article = not is_other and (
             has_a_head or not paper.has_text or name in self._mismatched
         )
+
+    def _issues_without_works(self, outline: Outline) -> Iterator[str]:
+        """Yield the files that an archive offers as whole issues, of which no page lists an article."""
+        for url, (sureness, issue) in outline.issues_of_links.items() if self._issues else ():
+            is_an_issue = sureness and words.FILE.search(url) and {"year", "number"} <= issue.keys()
+            if (
+                is_an_issue
+                and not {(issue["year"], issue["number"]), (None, issue["number"]), (issue["year"], None)}
+                & self._issues
+            ):
+                yield url
 
     def _explained(self, name: str, outline: Outline, role: Role) -> set[int]:
         """Return the places of the entries that are records, are reported as missing, or are no articles."""
@@ -313,4 +329,4 @@ def _note_entry(role: Role, entry: Entry, dead_link: str | None) -> None:
     if dead_link:
         role.dead_links.append(dead_link)
     if entry.holds_another:
-        role.missing[f"what follows {entry.title}"] = None
+        role.missing[f"the entry after {entry.title}"] = None

@@ -36,7 +36,8 @@ class Verdict(Enum):
 
 
 def is_paperwork(entry: Entry) -> bool:
-    return bool(words.PAPERWORK.search(entry.title))
+    """Return whether the entry is a cover, a form or the like. A signed article may be about those."""
+    return bool(words.PAPERWORK.search(entry.title)) and not (entry.authors and len(entry.title.split()) > 3)
 
 
 def is_detailed(entry: Entry) -> bool:
@@ -270,9 +271,9 @@ def strays_among(outline: Outline, main: EntryList) -> Iterator[str]:
             continue
         is_an_item = (piece.slot, piece.closeness) in of_items and _LIST_ITEM.search(piece.slot)
         if piece.names and piece.is_sure and piece.slot in of_names and at < last.start:
-            yield f"what {piece.text} wrote"
+            yield f"the entry by {piece.text}"
         elif piece.kind is Kind.PAGES and has_pages and at < last.start:
-            yield f"pages {piece.text}"
+            yield f"the entry with {piece.text}"
         elif is_an_item and piece.kind is Kind.TEXT and len(piece.text.split()) > 5:
             yield piece.text
 

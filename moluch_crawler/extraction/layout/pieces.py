@@ -79,6 +79,8 @@ class Piece:
     is_sure: bool = False
     """Whether a label, or the initials of its names, prove its kind."""
     is_boilerplate: bool = False
+    mark: str = ""
+    """The colon or the comma that ends its line, which is not a part of its text."""
 
     @property
     def style(self) -> list[str]:
@@ -173,6 +175,7 @@ def read_line(line: SlottedLine) -> Reading:
     if any(piece.names for piece in pieces):
         plain = _LineReader(line, finds_names=False).pieces()
     for each in filter(None, (pieces, plain)):
+        each[-1].mark = line.text.rstrip()[-1] if line.text.rstrip().endswith((":", ",")) else ""
         each[0].closeness = line.closeness - 0.3 * (each[0].kind is Kind.NUMBER and len(each) > 1)
     return Reading(pieces, plain)
 

@@ -42,6 +42,8 @@ class Role:
     """The names of the pages to which the printed entries link in vain."""
     dead_issues: list[str] = field(default_factory=list)
     """The names of the pages to which it links as issues in vain."""
+    issue_files: list[str] = field(default_factory=list)
+    """The URLs of the whole issues that it offers, whose articles no page lists."""
     selectors: str = ""
     """The user's selectors that gave the entries, if any."""
     names_an_issue: bool = False
@@ -60,7 +62,12 @@ class Role:
                 return True
             if any(is_cyrillic(name) for name in names) and not any(map(is_cyrillic, known)):
                 return True
-        return bool(self.site_wide) or self.listed.get("year", found.get("year")) != found.get("year")
+        is_overrun = _runs_on(found.get("abstract"), self.shown.get("abstract"))
+        return (
+            bool(self.site_wide)
+            or is_overrun
+            or self.listed.get("year", found.get("year")) != found.get("year")
+        )
 
 
 def printed_articles(document: Document, role: Role, *, full_text: bool) -> list[Extraction]:

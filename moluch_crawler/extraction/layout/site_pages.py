@@ -77,6 +77,8 @@ class SitePages:
         self._outlines: MutableMapping[str, Outline] = new_table()
         self._selectors: MutableMapping[str, str] = new_table()
         self._former_articles: MutableMapping[str, bool] = new_table()
+        self._wanted: set[str] = set()
+        self._matched: set[str] = set()
         self._aliases: MutableMapping[str, str | None] = new_table()
         self._issues: MutableMapping[str, tuple[int, Issue]] = new_table()
 
@@ -87,14 +89,16 @@ class SitePages:
         title = document.tree.css_first("head title")
         filed_under = [node.text() for node in document.tree.css("a[rel~=category]")]
         filed_under += document.url.partition("?")[0].split("/")[3:-1]
-        lines = slotted_lines(document)
+        lines, selected = slotted_lines(document), selectors.entries(document)
         source = Source(
             document.url,
             clean(title.text()) if title else "",
             list(map(read_line, lines)),
             any(map(words.NEWS.fullmatch, filed_under)),
-            list(map(selected_entry, selectors.entries(document))),
+            [selected_entry(each) for each in selected if "title" in each],
         )
+        self._wanted |= selectors.names_of_entries()
+        self._matched.update(*selected, ["each"] if selected else ())
         if source.selected:
             self._selectors[name] = str(selectors.as_dict())
         self._sources[name] = source, found, is_tagged
@@ -128,6 +132,10 @@ class SitePages:
     def selectors_of(self, name: str) -> str:
         """Return the user's selectors as text, if they gave the page's entries."""
         return self._selectors.get(name, "")
+
+    def unmatched_selectors(self) -> list[str]:
+        """Return the names of the selectors for entries that match nothing. The others depend on `each`."""
+        return sorted(self._wanted - self._matched, key=lambda name: name != "each")
 
     def cut(self) -> None:
         """Cut a sample of the pages to see which patterns fit, and then all of them with those votes."""

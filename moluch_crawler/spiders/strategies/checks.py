@@ -57,14 +57,15 @@ class JournalHarvest:
         self.shown = SiteCount(journal)
         self._count_pages()
         self.unrecorded = [each for each in self.shown.unrecorded() if each.target not in self.lost_pages]
-        self.empty_issues, self.cut_listings = self.shown.empty_issues(), self.shown.cut_listings()
+        self.broken_listings = self.shown.broken_listings()
+        self.empty_issues = [key for key in self.shown.empty_issues() if key not in self.broken_listings]
         cursor = journal.progress.cursor
         self.pending = journal.records.pending(journal.run.crawl.id) if cursor else (0, "", None)
         # The repository says which of its records are gone, and a page that failed may have listed any article.
         is_all_read = not (cursor or journal.progress.readings or self.now.failures or self.hiding.count)
         is_all_read &= (
             self.unread.count == self.dead.count
-            and not (self.empty_issues or self.cut_listings)
+            and not (self.empty_issues or self.broken_listings)
             and not journal.run.hooks.is_sample
         )
         self.gone = self.shown.gone() if is_all_read and self.now.page_url else []
@@ -189,18 +190,25 @@ def unrecorded_entries(harvest: JournalHarvest) -> Iterator[Finding]:
 
 def empty_issues(harvest: JournalHarvest) -> Iterator[Finding]:
     """Report the issues whose pages list no article, as when an issue is one PDF or its page shows an error."""
-    if keys := harvest.empty_issues:
-        text = (
-            f"no article is listed for {counted(len(keys), 'issue')}, such as {harvest.shown.url_of(keys[0])}"
-        )
-        yield Finding(text, kind="issues", size=len(keys))
+    if urls := [*map(harvest.shown.url_of, harvest.empty_issues), *harvest.shown.issue_files()]:
+        text = f"no article is listed for {counted(len(urls), 'issue')}, such as {urls[0]}"
+        yield Finding(text, kind="issues", size=len(urls))
 
 
-def cut_listings(harvest: JournalHarvest) -> Iterator[Finding]:
-    """Report the listings whose HTML stops before its end."""
-    if keys := harvest.cut_listings:
-        text = f"the page is cut short for {counted(len(keys), 'listing')}, such as {harvest.shown.url_of(keys[0])}"
-        yield Finding(text, kind="cut", size=len(keys))
+def broken_listings(harvest: JournalHarvest) -> Iterator[Finding]:
+    """Report the listings whose HTML stops before its end, and those that show an error."""
+    if faults := harvest.broken_listings:
+        key, fault = next(iter(faults.items()))
+        example = f"{harvest.shown.url_of(key)} : it is {fault}"
+        text = f"{counted(len(faults), 'listing')} did not come whole, such as {example}"
+        yield Finding(text, kind="cut", size=len(faults))
+
+
+def unused_selectors(harvest: JournalHarvest) -> Iterator[Finding]:
+    """Report the selectors of the table [entries] that match nothing on any page."""
+    if names := harvest.journal.progress.layout.get("unmatched"):
+        text = f"nothing on its pages matches `{names[0]}` in the selectors' table [entries], so correct that selector"
+        yield Finding(text, kind="selectors", size=len(names))
 
 
 def short_pagers(harvest: JournalHarvest) -> Iterator[Finding]:
@@ -278,7 +286,8 @@ JOURNAL_CHECKS = (
     unread_pages,
     unrecorded_entries,
     empty_issues,
-    cut_listings,
+    broken_listings,
+    unused_selectors,
     short_pagers,
     stated_counts,
     hints_of_more,
@@ -308,8 +317,8 @@ def source_of_count(harvest: JournalHarvest) -> str | None:
     lacks_a_number = (
         harvest.hiding.count
         or shown.short_pagers
-        or harvest.empty_issues
-        or harvest.cut_listings
+        or any(empty_issues(harvest))
+        or harvest.broken_listings
         or any(partial_sitemap(harvest))
         or harvest.unread.count > len(harvest.lost_pages)
     )
@@ -348,7 +357,7 @@ def finish_journal(journal: Journal, *, accepts: bool) -> None:
         (harvest.expected + harvest.tolerated + harvest.unshown if source else 0) or None,
     )
     unrecorded = (key for each in harvest.unrecorded for key in (each.key, each.target) if key)
-    suspects = [*harvest.stated, *harvest.cut_listings, *unrecorded]
+    suspects = [*harvest.stated, *harvest.broken_listings, *unrecorded]
     harvest.shown.keep_rereads(suspects, is_whole_pass=harvest.has_read_pages)
     journal.saved.forget_unknown()
     row.door = "+".join(now.used) or (row.door if harvest.stored else None)
@@ -378,7 +387,9 @@ def _mark_expected_pages(journal: Journal, shown: SiteCount) -> set[str]:
     for page, shape in _pages(journal):
         read[shape] += page.state == State.DONE
         leading.add(page.listing)
-        if page.article_key:
+        if page.article_key and shown.is_a_listing(page.key):
+            listings.add(shape)
+        elif page.article_key:
             with_articles[shape] += 1
             listings.add(shape_of(page.listing or ""))
     shapes = {shape for shape, count in with_articles.items() if count > 1 and 2 * count > read[shape]}
@@ -389,7 +400,7 @@ def _mark_expected_pages(journal: Journal, shown: SiteCount) -> set[str]:
     missing, without_article, hiding = [], [], []
     for page, shape in _pages(journal):
         if page.state in (State.FAILED, *_NOT_SERVED) and (
-            shape in shapes | listings or page.key in shown.has_a_record or page.key in shown.dead_issues
+            shape in shapes | listings or page.key in shown.has_a_record or page.key in shown.promised
         ):
             missing.append(page.key)
         elif page.state != State.DONE:
@@ -401,7 +412,7 @@ def _mark_expected_pages(journal: Journal, shown: SiteCount) -> set[str]:
             is_archive = shape != front and names_issues(shape.removeprefix(front)) and not has_sitemap
             # A page that led to new ones is not empty: its links were only too short to pass for entries.
             is_disproved = page.cause is Cause.SHOWS_NOTHING and page.key in leading
-            if (shape in contents or is_archive or not with_articles) and not is_disproved:
+            if (shape in contents or is_archive or not listings) and not is_disproved:
                 hiding.append(page.key)
     journal.pages.mark_expected(missing)
     journal.pages.fail(without_article, "no article, though pages with such URLs give one")

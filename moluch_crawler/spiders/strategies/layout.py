@@ -5,7 +5,7 @@ reading, which needs no request, unless its metadata tags leave no doubt about t
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -145,12 +145,12 @@ def _superseded_entries(journal: Journal) -> Iterator[tuple[str, str | None]]:
     """
     rows = journal.saved.all("role", "article_keys")
     given = {key for row in rows if row.role and row.role["printed"] for key in row.article_keys or ()}
-    stale: defaultdict[str, list[Any]] = defaultdict(list)
+    stale: defaultdict[Hashable, list[Any]] = defaultdict(list)
     for each in shown_by(journal).articles():
-        if each.source == ISSUE_PAGE and each.key not in given:
-            stale[letters(each.title)].append(each)
+        for mark in _marks_of(each) if each.source == ISSUE_PAGE and each.key not in given else ():
+            stale[mark].append(each)
     for new in shown_by(journal).articles() if stale else ():
-        for old in stale.get(letters(new.title), ()):
+        for old in (each for mark in _marks_of(new) for each in stale.get(mark, ())):
             is_in_place = (old.url, old.pages) == (new.url, new.pages)
             is_alike = (
                 old.authors == new.authors
@@ -162,6 +162,12 @@ def _superseded_entries(journal: Journal) -> Iterator[tuple[str, str | None]]:
                 yield old.key, new.key
     misread = set(map(url_key, journal.current.reselected))
     yield from ((old.key, None) for each in stale.values() for old in each if url_key(old.url) in misread)
+
+
+def _marks_of(article: Any) -> list[Hashable]:
+    """Return what an entry may keep when it is corrected: its title, its file, or its place and its authors."""
+    place = article.pages and (article.url, article.year, article.number, article.pages, *article.authors)
+    return list(filter(None, [letters(article.title), article.pdf_url, place]))
 
 
 def _copies(journal: Journal) -> Iterator[tuple[str, str]]:

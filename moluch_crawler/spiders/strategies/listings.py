@@ -1,5 +1,6 @@
 """Stores what each listing of a journal shows, and compares all of them with the records at the end of a pass."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -9,16 +10,23 @@ from typing import Any, NamedTuple
 from moluch_crawler.extraction.any_journal import AnyJournalPage
 from moluch_crawler.extraction.bodies import breaks_off
 from moluch_crawler.extraction.layout.records import Role
-from moluch_crawler.extraction.platforms import ARCHIVE, ARTICLE, ISSUE, names_issues, shape_of
+from moluch_crawler.extraction.not_content import why_not_content
+from moluch_crawler.extraction.platforms import ARCHIVE, ARTICLE, ISSUE, names_issues, route_of, shape_of
 from moluch_crawler.extraction.teasers import changed_teasers
+from moluch_crawler.record import ISSUE_PAGE
 from moluch_crawler.spiders.strategies.state import SITEMAP, Journal
 from moluch_crawler.store.pages import Page
 from moluch_crawler.store.shown import Shown, values_of
 from moluch_crawler.store.tables import State
-from moluch_crawler.utils.pagers import first_page_of
+from moluch_crawler.utils.pagers import first_page_of, is_pager
 
 _MOST_ON_A_PAGE = 10_000
 _FEWEST_WITH_A_MENU = 5
+_ARCHIVE = re.compile(
+    r"\W*(?:ar[ck]hi[vw]\w*(?: of .*(?:issues|volumes))?|(?:all|back|past|previous|earlier) (?:issues|volumes)"
+    r"|арх[иі]в(?: (?:номер|выпуск|випуск|журнал)\w*)?|(?:все|прошлые|предыдущие) (?:номера|выпуски))\W*",
+    re.I,
+)
 
 
 @dataclass
@@ -32,6 +40,10 @@ class Listing:
     stated: int | None = None
     """How many articles it says that it, or the journal, has."""
     breaks_off: bool = False
+    notice: str | None = None
+    """The kind of error page that it may be."""
+    continues_on: Sequence[str] = ()
+    """The keys of the pages that its links call the archive, or a further page."""
 
 
 class Unrecorded(NamedTuple):
@@ -72,13 +84,18 @@ def keep_listing(journal: Journal, page: Page, content: AnyJournalPage, links: M
     """Store what a page shows, and requeue the pages whose entries on it have changed."""
     state = shown_by(journal).listings
     [stored] = state.get(page.key)
-    state.set(
-        {
-            page.key: asdict(
-                Listing(dict(links), content.range, content.stated_count, breaks_off(content.download.body))
-            )
-        }
+    further = (
+        link for link in content.links if is_pager(link.key, link.text) or _ARCHIVE.fullmatch(link.text)
     )
+    listing = Listing(
+        dict(links),
+        content.range,
+        content.stated_count,
+        breaks_off(content.download.body),
+        None if content.extractions else why_not_content(content.document),
+        [journal.key_of(route) for link in further if (route := route_of(journal.home, link))],
+    )
+    state.set({page.key: asdict(listing)})
     if stored:
         journal.pages.requeue_stale(
             changed_teasers(stored["links"], links), ended_before=journal.current.began_at
@@ -139,6 +156,9 @@ class SiteCount:
         """Return whether a listing or the sitemap still leads to the page."""
         return key in self._linked or key in self._in_sitemap
 
+    def is_a_listing(self, key: str) -> bool:
+        return bool(self._printed.get(key))
+
     def is_something_else(self, key: str) -> bool:
         """Return whether a page that gave no record has shown that it is no article, and no error page either."""
         return key in self._roles and not self._roles[key].may_be_an_article
@@ -160,9 +180,11 @@ class SiteCount:
         return sorted(found.values())
 
     @cached_property
-    def dead_issues(self) -> set[str]:
-        """The keys of the pages that the site does not serve, though the links to them name an issue."""
-        return {key for role in self._roles.values() for key in role.dead_issues}
+    def promised(self) -> set[str]:
+        """The keys of the pages that links call the archive or a further page, and those of dead issues."""
+        listings = (each for key, each in self._listings.items() if key in self._leading or not self._leading)
+        further = {key for each in listings for key in each.continues_on}
+        return further | {key for role in self._roles.values() for key in role.dead_issues}
 
     def empty_issues(self) -> list[str]:
         """Return the keys of the issues that list nothing, though other pages with such URLs list articles."""
@@ -174,11 +196,33 @@ class SiteCount:
             if not (role.entries or role.missing or self._leads_further(key))
         ]
 
-    def cut_listings(self) -> list[str]:
-        """Return the keys of the listings that break off, unless that is how the site's pages are written."""
-        cut = [key for key, each in sorted(self._listings.items()) if each.breaks_off]
+    def issue_files(self) -> list[str]:
+        """Return the URLs of the issues that the site has only as one file."""
+        urls = {url for role in self._roles.values() for url in role.issue_files}
+        return [] if self._journal.current.is_list_whole else sorted(urls)
+
+    def broken_listings(self) -> dict[str, str]:
+        """Return the fault of each listing that is an error page, or breaks off where the site's pages do not."""
+        cut = [key for key, each in self._listings.items() if each.breaks_off]
         is_usual = 2 * len(cut) > len(self._listings)
-        return [key for key in cut if not is_usual and (key in self._leading or self._is_like_a_listing(key))]
+        faults = {
+            key: "cut short"
+            for key in cut
+            if not is_usual and (key in self._leading or self._is_like_a_listing(key))
+        }
+        [read_before] = self._shown.rereads.get(str(self._journal.row.id))
+        for key in self.promised.union(read_before or ()) & self._listings.keys():
+            if (notice := self._listings[key].notice) and not self._leads_to_articles(key):
+                faults[key] = notice
+        return {key: fault for key, fault in sorted(faults.items()) if self._pages[key].state == State.DONE}
+
+    def _leads_to_articles(self, key: str) -> bool:
+        """Return whether the page has entries or leads to them, by other links than those of the site's menu."""
+        role, linked = self._roles.get(key, Role()), self._resolved(self._own_links[key])
+        leads_on = any(
+            each.article_key or (each.listing == key and each.key in self._leading) for each in linked
+        )
+        return bool(role.entries or role.missing or leads_on)
 
     def _is_like_a_listing(self, key: str) -> bool:
         path = shape_of(key.partition("/")[2])
@@ -284,7 +328,7 @@ class SiteCount:
         return str(self._pages[key].url)
 
     def gone(self) -> list[str]:
-        """Return the URLs of the stored articles that the site no longer lists or serves."""
+        """Name the stored articles that the site no longer lists or serves."""
         has_sitemap = SITEMAP in self._journal.current.used
 
         def is_shown(page: Any) -> bool:
@@ -301,7 +345,10 @@ class SiteCount:
 
         shown = {page.article_key for page in self._pages.values() if page.article_key and is_shown(page)}
         shown.update(*self._printed.values())
-        return sorted(each.url for each in self._shown.articles() if each.key not in shown)
+        gone = (each for each in self._shown.articles() if each.key not in shown)
+        return sorted(
+            f"«{each.title[:100]}» on {each.url}" if each.source == ISSUE_PAGE else each.url for each in gone
+        )
 
     def keep_rereads(self, suspects: Collection[str], *, is_whole_pass: bool) -> None:
         """Store which pages an update reads again: the listings, pages with URLs like theirs, and the suspects.
