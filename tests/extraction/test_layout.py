@@ -82,6 +82,10 @@ LISTINGS = {
     "commas alone": listing(
         '<p>{authors}, {title}, s. {first}-{last} – <a href="/f/{at}.pdf">pobierz</a></p>'
     ),
+    "full stops alone": listing("<p>{authors}. {title}. P. {first}-{last}.</p>"),
+    "cards that are links": listing(
+        '<a href="/f/{at}.pdf"><span class=a>{authors}</span><br><b>{title}</b></a>'
+    ),
     "quotes": listing("<p>{authors}, ‘{title}’, pp. {first}–{last} (print only)</p>"),
     "preformatted": listing(
         "A{at}   {authors}\n     {title}\n     pp. {first}-{last}\n\n", wrap="<pre>{}</pre>"
@@ -262,6 +266,32 @@ def test_a_cover_and_a_committee_beside_the_contents_are_no_articles():
         listing('<p><a href="/f/{at}.pdf">{title}</a><br>{authors}</p>', wrap=cover + "{}" + committee)
     )
     assert (learnt.works, learnt.missing) == (WORKS, [])
+
+
+def test_a_signed_article_may_be_about_covers_or_editors():
+    titles = ["Front cover design in Soviet magazines", "Editorial board diversity in medical journals"]
+    works = [*((title, ["Lena Horvat"]) for title in titles), *WORKS]
+    assert Learnt(listing("<p><b>{title}</b><br>{authors}<br>" + PDF + "</p>", works)).works == works
+
+
+def test_news_beside_the_contents_does_not_make_the_page_news():
+    news = '<h1>News</h1><p>17.05.2024 <a href="/n">We have moved to a new building</a> (Lena Horvat)</p>' * 2
+    page = listing("<p><b>{title}</b><br>{authors}<br>" + PDF + "</p>").replace("h1>", "h2>")
+    assert Learnt(page.replace("<h2>", f"{news}<h2>", 1)).works == WORKS
+
+
+@pytest.mark.parametrize("abstract", ["<div class=abs>{}</div>", "<p><i>{}</i></p><hr>"])
+def test_an_abstract_ends_with_its_slot(abstract):
+    def summary(title):
+        return f"This paper is on {title.lower()}. {SENTENCE * 2}".strip()
+
+    def page(title, authors):
+        body = f"<p>We return to {title.lower()}. {SENTENCE * 4}</p>"
+        return html(
+            title, f"<p>{', '.join(authors)}</p><h3>Abstract</h3>{abstract.format(summary(title))}{body}"
+        )
+
+    assert Learnt(journal(page=page)).values("abstract") == [(summary(title),) for title, _ in WORKS]
 
 
 def test_files_that_no_entry_explains_are_missing_articles():

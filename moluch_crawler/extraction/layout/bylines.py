@@ -11,6 +11,7 @@ from moluch_crawler.extraction.names import (
     has_patronymic,
     is_organisation,
     is_workplace,
+    leading_names,
     looks_like_a_person,
     names_among_degrees,
     sounds_of,
@@ -39,7 +40,7 @@ def names_in(text: str, *, is_expected: bool = False) -> list[str]:
     text = AND_OTHERS.sub("", text[by.end() :] if (by := BY.match(text)) else text).strip(SEPARATORS)
     if text[:1] == "(" and text[-1:] == ")" and text.count("(") == 1:
         text = text[1:-1]
-    if not text or len(text) > LONGEST_BYLINE or not (is_expected or any(map(str.isupper, text[:6]))):
+    if not text or len(text) > LONGEST_BYLINE or not (is_expected or any(map(str.isupper, text[:9]))):
         return []
     text = re.sub(
         r" [·•|/] | y (?=\w+ \w)| et (?=[A-Z])| dan | та | және | va ", ", ", without_full_stop(text)
@@ -68,6 +69,9 @@ def names_in(text: str, *, is_expected: bool = False) -> list[str]:
         and all(_is_a_person(name) or (name.isalpha() and name.istitle()) for name in names)
     ):
         return names
+    parts = [leading_names(each.strip()) for each in text.split(";")]
+    if all(leading and is_affiliation(rest) and len(rest) < LONGEST_WORKPLACE for leading, rest in parts):
+        return [name for leading, _ in parts for name in leading]
     return names_among_degrees(text) or (
         names if is_expected and are_short and not is_workplace(text) else []
     )
@@ -84,6 +88,8 @@ def _is_a_person(name: str) -> bool:
 
 def _may_be_a_person(name: str) -> bool:
     parts = name.split()
+    if name.isupper() and len(parts) > 2:
+        return _is_a_person(name)
     return (
         _is_a_person(name)
         or (1 < len(parts) < 4)

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from statistics import median_high
 from typing import Any
 
@@ -91,7 +91,7 @@ class EntryList:
     is_of_other_works: bool = False
     """Whether that heading is of references or of related articles."""
     contents_heading: str = ""
-    """The heading above it, if that is one such as "Accepted Papers"."""
+    """The heading above it, if that is one such as "Accepted Papers" or "March 2018"."""
 
     @property
     def is_of_works(self) -> bool:
@@ -190,9 +190,8 @@ def _lists_of(pieces: Sequence[Piece], by_pattern: Mapping[Pattern, Sequence[Ent
         applies = heading and pattern.slot == slot and heading.in_frame == in_frame and _is_apart(heading)
         key = pattern, in_frame, heading.text if heading and applies else ""
         of_others = bool(applies and heading and heading.kind is Kind.OTHER_WORKS)
-        contents = (
-            heading.text if heading and pattern.slot == slot and words.COLLECTION.search(heading.text) else ""
-        )
+        names_contents = heading and (heading.kind is Kind.DETAILS or words.COLLECTION.search(heading.text))
+        contents = heading.text if heading and names_contents and pattern.slot == slot else ""
         lists.setdefault(key, EntryList(pattern, [], *key[1:], of_others, contents)).entries.append(entry)
         # A heading may have been taken for an entry's title, or for a part of the entry before.
         for piece in pieces[entry.start : entry.end]:
@@ -358,10 +357,14 @@ def _entry(pieces: Sequence[Piece], head: Head, start: int, end: int) -> Entry:
 
 def _holds_another(tail: Sequence[Piece], byline: Piece | None, level: float) -> bool:
     """Return whether the pieces have the pages or the DOI of two works, or start another byline."""
-    kinds = [piece.kind for piece in tail]
-    tail = tail[
-        : min(kinds.index(each) if each in kinds else len(kinds) for each in (Kind.OTHER_WORKS, Kind.SOURCE))
-    ]
+    tail = list(
+        takewhile(
+            lambda each: (
+                each.kind is not Kind.OTHER_WORKS and not (each.kind is Kind.SOURCE and each.is_sure)
+            ),
+            tail,
+        )
+    )
     if any(
         len({letters(piece.text)[-3:] for piece in tail if piece.kind is kind}) > 1
         for kind in (Kind.PAGES, Kind.DOI)

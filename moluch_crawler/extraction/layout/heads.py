@@ -59,6 +59,7 @@ class HeadFinder:
         for at, (title, piece) in enumerate(pairwise(pieces), 1):
             if translates(piece, title) and piece.closeness > title.closeness and self._likeness[at - 1] >= 1:
                 self._likeness[at] *= 0.2
+        self._urls_of_titles = {each.url for each in pieces if each.kind is Kind.TEXT}
         for at, likeness in enumerate(self._likeness):
             if likeness:
                 self._slots[pieces[at].slot].append(at)
@@ -176,6 +177,9 @@ class HeadFinder:
         else:
             outer = min(outer, bond)
         weight *= 1.5 if bond > outer else 1 if bond == outer else 0.3
+        # A card may be one link, with the names inside it.
+        if (url := pieces[names[0]].url) and url in self._urls_of_titles:
+            weight *= 2 if url == pieces[title].url else 0.1
         weight *= 1 if pieces[names[0]].is_sure else 0.8 if not pieces[names[0]].is_prominent else 0.5
         return Head(title, sorted(names), weight, pattern) if weight > _LEAST_WEIGHT else None
 

@@ -183,7 +183,7 @@ class Learner:
                 )
         role.selectors = self._site.selectors_of(name)
         if main and not role.selectors:
-            role.missing |= dict.fromkeys(strays_among(outline, main))
+            role.missing |= dict.fromkeys(strays_among(outline, main, self._explained(name, outline, role)))
         self._roles[name] = role
 
     def _has_a_usual_pattern(self, entry_list: EntryList, outline: Outline) -> bool:
@@ -308,7 +308,8 @@ class Learner:
                 is_known = entry.title in role.missing or self._works.find(
                     Work(entry.fields, file=entry.file)
                 )
-                if is_known or is_paperwork(entry) or each.heading or verdict is Verdict.ELSEWHERE:
+                is_a_form = is_paperwork(entry) and not entry.authors
+                if is_known or is_a_form or each.heading or verdict in (Verdict.ARTICLE, Verdict.ELSEWHERE):
                     places.update(entry.places)
         return places
 

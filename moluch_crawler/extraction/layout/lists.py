@@ -20,6 +20,7 @@ from moluch_crawler.extraction.layout.pieces import LONGEST_TITLE, Kind, Piece
 from moluch_crawler.extraction.layout.site_pages import OwnPage, SitePages
 
 _FEWEST_STRAYS, _FEWEST_STRAYS_OF_A_VOLUME = 3, 5
+_NEAR = 3
 _LIST_ITEM = re.compile(r"\bli\S* \|")
 _DESCRIBED = {Kind.ABSTRACT, Kind.KEYWORDS, Kind.UDC, Kind.DOI}
 
@@ -37,7 +38,8 @@ class Verdict(Enum):
 
 def is_paperwork(entry: Entry) -> bool:
     """Return whether the entry is a cover, a form or the like. A signed article may be about those."""
-    return bool(words.PAPERWORK.search(entry.title)) and not (entry.authors and len(entry.title.split()) > 3)
+    found = words.PAPERWORK.search(entry.title)
+    return found is not None and not (entry.authors and len(entry.title.replace(found[0], "").split()) > 1)
 
 
 def is_detailed(entry: Entry) -> bool:
@@ -126,7 +128,13 @@ class Listed(NamedTuple):
         if _most(entries, lambda entry: Kind.TIME in entry.kinds):
             return not _most(entries, lambda entry: entry.file or "pages" in entry.fields)
         are_people = _most(entries, lambda entry: is_affiliation(entry.title))
-        are_posts = _most(entries, lambda entry: Kind.DATE in entry.kinds and not self.is_in_an_issue(entry))
+        are_posts = _most(
+            entries,
+            lambda entry: (
+                Kind.DATE in entry.kinds
+                and not (self.is_in_an_issue(entry) and (self.own_page(entry) or not entry.urls))
+            ),
+        )
         return (are_people or are_posts) and not _most(entries, is_detailed)
 
     def _looks_like_contents(self, entries: Sequence[Entry], is_scholarly: bool) -> bool:
@@ -209,7 +217,9 @@ class Contents:
         if own.is_signed:
             signs = self.is_accepted + in_an_issue + (paper.is_long or paper.parts > 0)
             return _either(signs > 1 or self._is_among_articles(entry))
-        if not (in_an_issue and _has_a_long_title(entry)):
+        # News has a date.
+        is_among_signed = self.is_accepted and not self._names_no_author and Kind.DATE not in entry.kinds
+        if not ((in_an_issue or is_among_signed) and _has_a_long_title(entry)):
             return Verdict.OTHER
         if not self.is_accepted:
             is_an_essay = (
@@ -258,23 +268,28 @@ def _either(is_an_article: bool, may_be_one: bool = False) -> Verdict:
     return Verdict.ARTICLE if is_an_article else Verdict.UNCLEAR if may_be_one else Verdict.OTHER
 
 
-def strays_among(outline: Outline, main: EntryList) -> Iterator[str]:
+def strays_among(outline: Outline, main: EntryList, explained: Container[int]) -> Iterator[str]:
     """Describe what belongs to no entry, though it stands among a list's entries and is set as their parts are."""
     pieces, first, last = outline.pieces, main.entries[0], main.entries[-1]
     within = {at for each in outline.lists for entry in each.entries for at in entry.places}
     of_names = {pieces[at].slot for entry in main.entries for at in entry.places if pieces[at].names}
     of_items = {(pieces[entry.start].slot, pieces[entry.start].closeness) for entry in main.entries[1:]}
     has_pages = _most(main.entries, lambda entry: "pages" in entry.fields)
-    for at in range(first.start, min(last.end + 1, len(pieces))):
-        piece = pieces[at]
-        if at in within or words.PAPERWORK.search(piece.text):
+    ends = {entry.end: entry for entry in main.entries}
+    before = first
+    for at in range(first.start, min(last.end + _NEAR, len(pieces))):
+        piece, before = pieces[at], ends.get(at, before)
+        if at in explained or piece.in_frame:
             continue
+        if any(words.PAPERWORK.search(each.text) for each in pieces[max(before.end, at - 2) : at + 1]):
+            continue
+        is_free = at not in within and at <= last.end
         is_an_item = (piece.slot, piece.closeness) in of_items and _LIST_ITEM.search(piece.slot)
-        if piece.names and piece.is_sure and piece.slot in of_names and at < last.start:
-            yield f"the entry by {piece.text}"
-        elif piece.kind is Kind.PAGES and has_pages and at < last.start:
+        if piece.kind is Kind.PAGES and has_pages and "pages" in before.fields:
             yield f"the entry with {piece.text}"
-        elif is_an_item and piece.kind is Kind.TEXT and len(piece.text.split()) > 5:
+        elif is_free and piece.names and piece.is_sure and piece.slot in of_names and at < last.start:
+            yield f"the entry by {piece.text}"
+        elif is_free and is_an_item and piece.kind is Kind.TEXT and len(piece.text.split()) > 5:
             yield piece.text
 
 

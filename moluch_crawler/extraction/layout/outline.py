@@ -109,7 +109,8 @@ def outline_of(source: Source, template: Template, votes: Mapping[Pattern, float
         headings,
         joined_issue(first, named),
         next(filter(None, years), None),
-        source.is_news or any(words.NEWS.fullmatch(each) for each in headings),
+        source.is_news
+        or (any(map(words.NEWS.fullmatch, headings)) and not is_numbered(joined_issue(first, named))),
         _issues_of_links(pieces, issues),
     )
 

@@ -34,7 +34,7 @@ def likeness(listed: str, shown: str) -> float:
     if one == other:
         return 1
     shorter, longer = sorted((one, other), key=len)
-    is_cut = listed.endswith(("…", "...")) and other.startswith(one)
+    is_cut = other.startswith(one) and (listed.endswith(("…", "...")) or len(one) >= _TELLING_LETTERS / 2)
     if is_cut or (shorter in longer and len(shorter) >= max(_TELLING_LETTERS, len(longer) / 3)):
         return 0.6 + 0.3 * len(shorter) / len(longer)
     ours, theirs = ({*_WORD.findall(fold(text))} for text in (listed, shown))
@@ -89,10 +89,13 @@ class Paper:
         return any(len(piece.text) >= _SHORTEST_SENTENCE and not piece.url for piece in self.pieces)
 
     @property
+    def is_described(self) -> bool:
+        return any(piece.kind in (Kind.ABSTRACT, Kind.KEYWORDS) for piece in self.pieces)
+
+    @property
     def is_a_listing(self) -> bool:
         """Whether its lists outweigh what it has of an article."""
-        is_described = any(piece.kind in (Kind.ABSTRACT, Kind.KEYWORDS) for piece in self.pieces)
-        return (self.has_contents or not is_described) and 4 * self.listed_length > self.text_length
+        return (self.has_contents or not self.is_described) and 4 * self.listed_length > self.text_length
 
     def names(self, people: Sequence[str]) -> bool:
         """Return whether the page shows the first of these people, outside its running text."""
@@ -154,6 +157,7 @@ class Paper:
             lambda each: each.kind not in (Kind.OTHER_WORKS, Kind.SOURCE), below[:_REACH_OF_THE_HEAD]
         )
         pages = (each for each in head if each.kind is Kind.PAGES)
+        found["abstract"] = found["abstract"] or " ".join(each.text for each in _labelled_abstract(below))
         found["pages"] = pages_in(
             next((each.text for each in pages if each.is_sure or words.issue_in(each.text).pages), "")
         )
@@ -206,6 +210,24 @@ def _leading_names(pieces: Sequence[Piece]) -> list[Piece]:
         if ends or is_next_part or skipped > _REACH_OF_A_BYLINE:
             break
     return names
+
+
+def _labelled_abstract(pieces: Sequence[Piece]) -> list[Piece]:
+    """Return the text under the label "Abstract", up to where its slot ends."""
+    at = next((at for at, each in enumerate(pieces) if each.kind is Kind.ABSTRACT), None)
+    if at is None:
+        return []
+    rest = takewhile(
+        lambda each: each.slot == pieces[at].slot and each.kind in (Kind.TEXT, Kind.PROSE), pieces[at + 1 :]
+    )
+    parts = [pieces[at], *rest]
+    # The abstract has ended only if a plain paragraph follows, and not as a part of the abstract's element.
+    after = pieces[at + len(parts) : at + len(parts) + 1]
+    has_ended = any(
+        is_a_paragraph(each) and each.closeness <= parts[0].closeness and ":" not in each.text[:30]
+        for each in after
+    )
+    return parts if has_ended else []
 
 
 def _value_in(pieces: Sequence[Piece], labelled: Kind, slot: str | None) -> list[Piece]:

@@ -144,6 +144,7 @@ _TAILS = (
         Kind.PAGES,
         re.compile(rf"[(\[]?{words.PAGES_LABEL}{words.RANGE}[)\]]?\.?(?: \([^()\d]{{3,25}}\))?$", re.I),
     ),
+    (Kind.PAGES, re.compile(rf"\b{words.RANGE}[- ](?:bet(?:lar)?|бб?\.)$")),
     (Kind.PAGES, re.compile(r"(?:[.…_] ?){3,}\d{1,4}(?: ?[-–—] ?\d{1,4})?$|…+ ?\d{1,4}$")),
     (Kind.PAGES, re.compile(r"[(\[]?(?<![^\W\d])(?:pp?|[СCс]|[Сс]тр|[Pp]age|S)[. ] ?\d{1,3}[)\]]?\.?$")),
     (Kind.PAGES, re.compile(rf"(?:[(\[]|(?<=[^\d\s][.,|] ))(?!(?:1[4-9]|20)\d\d){words.RANGE}[)\]]?\.?$")),
@@ -359,6 +360,9 @@ class _LineReader:
             return self._by_links(start, end)
         whole = self._people(start, end)
         has_one_style = len({span.style for span in self._spans(start, end) if not span.is_raised}) == 1
+        # The words after the first name may be a whole sentence, and not its owner's position.
+        if whole and len(whole.names) == 1 and len(split := self._split_at_a_mark(start, end)) > 1:
+            whole = None if len(split[0].names) > 1 else whole
         if whole and not is_cited and (has_one_style or all(map(has_patronymic, whole.names))):
             # The words beside a name may be a title, though they look like its owner's position or workplace.
             is_mostly_names = sum(map(len, whole.names)) > len(whole.text) / 2 or BY.match(whole.text)

@@ -50,9 +50,8 @@ class OwnPage(NamedTuple):
     def is_a_paper(self) -> bool:
         """Whether the page itself shows that it is a scholarly article."""
         paper, found, is_tagged, is_news = self.facts
-        return is_tagged or (
-            not is_news and bool(found or (self.is_signed and paper.parts + paper.is_long > 1))
-        )
+        has_its_parts = (self.is_signed or paper.is_described) and paper.parts + paper.is_long > 1
+        return is_tagged or (not is_news and bool(found or has_its_parts))
 
 
 class SitePages:

@@ -131,6 +131,10 @@ class Template:
                 link.kind, link.names = Kind.LINK, []
 
     def _is_boilerplate(self, reading: Reading) -> bool:
+        # A menu may be on few of the pages, as when older issues have kept an older template.
+        is_a_menu = all(each.url and len(self._targets.get(each.text, ())) == 1 for each in reading.pieces)
+        if is_a_menu and all(each.kind is Kind.TEXT for each in reading.pieces):
+            return self._is_repeated(reading, _FEWEST_REPEATS)
         return self._is_repeated(reading, max(_FEWEST_REPEATS, _REPEATED_SHARE * self.pages))
 
     def _is_repeated(self, reading: Reading, at_least: float) -> bool:

@@ -11,6 +11,7 @@ from tests.extraction.test_layout import WORKS, essay, html
 from tests.spiders.any_journal.crawling import Harvest
 from tests.spiders.any_journal.test_mixed_faults import FAULTS
 from tests.support.commands import read_jsonl, wait_until
+from tests.support.sites import site_of_pages
 from tests.testsite import Response, serve
 
 TREES = ["oak", "elm", "yew", "fir", "lime", "ash", "alder", "aspen", "hazel", "maple", "rowan", "beech"]
@@ -98,6 +99,39 @@ def test_the_entry_of_an_article_whose_page_breaks_gives_no_second_record(tmp_pa
     assert "/a/4 " in " ".join(broken.row.notes + broken.row.shortfalls)
 
 
+def test_a_corrected_title_replaces_the_record_of_an_entry(tmp_path):
+    journal = PlainJournal()
+    with serve(journal) as server:
+        Harvest(tmp_path, server, "/")
+        journal.issues[1][0][0] += ": a case study"
+        corrected = Harvest(tmp_path, server, "/")
+    assert (works_in(corrected.records), corrected.counts) == (journal.works, [("links", 9, 9)])
+
+
+def test_a_further_listing_that_is_broken_or_only_a_file_fails_the_run(tmp_path):
+    links = {
+        "archive": '<a href="old">Archive of past issues</a>',
+        "pager": '<a href="v/2?page=2">Next page</a>',
+        "issue": '<a href="spring">No. 4, 2019</a>',
+    }
+    error = html("Error", "<p>Could not connect to the database.</p>")
+    sites = {f"dead-{name}": {"link": link} for name, link in links.items()}
+    sites |= {
+        "error": {"link": links["archive"], "/old": error},
+        "file": {"link": '<a href="4.pdf">No. 4, 2019</a>'},
+    }
+    pages = {}
+    for name, others in (sites | {"whole": {"link": ""}}).items():
+        own = PlainJournal().pages() | others
+        own["/"] = own["/"].replace("</ul>", f"<li>{own.pop('link')}</li></ul>")
+        pages |= {f"/{name}{path}": body.replace('href="/', f'href="/{name}/') for path, body in own.items()}
+    with serve(site_of_pages(pages)) as server:
+        harvest = Harvest(tmp_path, server, *(f"/{name}/" for name in [*sites, "whole"]))
+    assert {row.address.split("/")[-2]: len(row.shortfalls) for row in harvest.rows} == dict.fromkeys(
+        sites, 1
+    ) | {"whole": 0}
+
+
 def test_tags_are_completed_in_the_feed_and_a_refresh_does_not_undo_that(work):
     journal = PlainJournal(
         '<meta name="citation_title" content="{}"><meta name="citation_author" content="{}">'
@@ -143,6 +177,9 @@ def test_selectors_for_the_entries_replace_the_records_that_were_misread(tmp_pat
     with serve(journal) as server:
         learnt = Harvest(tmp_path, server, "/")
         selected = Harvest(tmp_path, server, "/", selectors=str(file))
+        file.write_text(file.read_text(encoding="utf-8") + 'pages = "span.pp"\n', encoding="utf-8")
+        mistyped = Harvest(tmp_path, server, "/", selectors=str(file))
+    assert "nothing on its pages matches `pages`" in mistyped.problems[0]
     assert all(each["title"].startswith("Notes from") for each in learnt.records) and learnt.records
     assert (works_in(selected.records), selected.problems) == (
         sorted((title, [], 2021) for title, _ in WORKS),
@@ -155,9 +192,7 @@ def test_a_start_page_beside_a_folder_of_its_name_is_that_folders_home(tmp_path)
         f"/les{path}": body.replace('href="/', 'href="/les/') for path, body in PlainJournal().pages().items()
     }
     pages["/les.html"] = pages.pop("/les/")
-    with serve(
-        lambda request: Response(200, pages[request.path]) if request.path in pages else Response(404)
-    ) as server:
+    with serve(site_of_pages(pages)) as server:
         harvest = Harvest(tmp_path, server, "/les.html")
     assert (works_in(harvest.records), harvest.problems) == (PlainJournal().works, [])
 
