@@ -149,6 +149,13 @@ def _with_styles(
     inner = inner._replace(role=" ".join(dict.fromkeys(words)), raised=outer.raised or tag == "sup")
     if tag == "a" and "href" in node.attrs and _ARROWS.fullmatch(node.text(strip=True)):
         runs.append(Run(f" {ICON} ", node, inner))
+    # A link of several lines beside another link is a card, which a style sheet sets as a block.
+    if (
+        tag == "a"
+        and any(each and each.tag == "a" for each in (node.prev, node.next))
+        and node.css_first("br")
+    ):
+        return "block", inner
     return "none" if edge == "break" else edge, inner
 
 
