@@ -27,7 +27,7 @@ from moluch_crawler.utils.urls import resolved
 ICON = "\ufffc"
 """This stands for a link that has only a picture or an arrow."""
 MOST_LINES = 50_000
-_BLOCKS_OF_A_SLOT = 3
+_BLOCKS_OF_A_SLOT, _MOST_LINKS = 3, 100
 _STATE_CLASS = re.compile(r"odd|even|first|last|active|current|selected|open|show|collapsed?|clearfix", re.I)
 _FRAME = re.compile(
     r"(?:^|\s)(?:(?:main|site|page|left|right|top|primary)[-_]?)?(?:side-?bar|navbar|menu|breadcrumbs?|footer|widget)"
@@ -100,7 +100,7 @@ def slotted_lines(document: Document) -> list[SlottedLine]:
     blocks, base, classes = {body.mem_id: _Block()}, base_of(document), _Classes(body)
     lines: list[SlottedLine] = []
     last_block = None
-    for line in chain.from_iterable(map(_as_typed, read_lines(body, layout=partial(_with_styles, classes)))):
+    for line in chain.from_iterable(map(_split_up, read_lines(body, layout=partial(_with_styles, classes)))):
         block = _described(line.block, blocks, classes)
         text, spans = _spans_of(line, base, block.role)
         is_set_off = line.block.mem_id != last_block and _follows_a_rule(line.block)
@@ -116,14 +116,17 @@ def slotted_lines(document: Document) -> list[SlottedLine]:
     return lines
 
 
-def _as_typed(line: Line) -> Iterator[Line]:
-    """Split preformatted text at its line breaks, and between its columns."""
-    if line.block.tag != "pre":
+def _split_up(line: Line) -> Iterator[Line]:
+    """Split preformatted text at its line breaks and columns, and a line with very many links before each link."""
+    is_typed = line.block.tag == "pre"
+    if not is_typed and (len(line.runs) < _MOST_LINKS or len({run.href for run in line.runs}) < _MOST_LINKS):
         yield line
         return
     rows: list[list[Run]] = [[]]
     for run in line.runs:
-        first, *others = _BREAK_OR_GAP.split(run.text)
+        first, *others = _BREAK_OR_GAP.split(run.text) if is_typed else [run.text]
+        if not is_typed and rows[-1] and run.href not in ("", rows[-1][-1].href):
+            rows.append([])
         rows[-1].append(replace(run, text=first))
         rows += ([replace(run, text=each)] for each in others)
     depth, continues = line.shared_depth, line.continues

@@ -218,6 +218,7 @@ class _LineReader:
         text, spans = self._text, self._line.spans
         starts = {found.end() for found in _BEFORE_A_LABEL.finditer(text)} | {span.start for span in spans}
         cuts = [at for at in sorted(starts) if at and (label := _LABEL.match(text, at)) and ":" in label[0]]
+        del cuts[_MOST_CUTS:]
         # The markup may say where the authors end.
         cuts += [span.end for span in spans if "author" in span.style.split()][-1:]
         return [
@@ -231,13 +232,19 @@ class _LineReader:
         start, end = self._trimmed(start, end)
         heads: list[Piece] = []
         tails: list[Piece] = []
-        while start < end and (found := self._link_at(start, end, 0) or self._head(start, end)):
+        while (
+            start < end
+            and len(heads) < _MOST_CUTS
+            and (found := self._link_at(start, end, 0) or self._head(start, end))
+        ):
             heads.append(self._piece(*found))
             start, end = self._trimmed(found[2], end)
         label = self._label(start, end)
         is_long = label and label[0] in (Kind.ABSTRACT, Kind.KEYWORDS, Kind.SOURCE)
-        while start < end and (
-            found := self._link_at(start, end, -1) or (None if is_long else self._tail(start, end))
+        while (
+            start < end
+            and len(tails) < _MOST_CUTS
+            and (found := self._link_at(start, end, -1) or (None if is_long else self._tail(start, end)))
         ):
             tails.append(self._piece(*found))
             start, end = self._trimmed(start, found[1])
