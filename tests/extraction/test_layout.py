@@ -86,6 +86,8 @@ LISTINGS = {
     "cards that are links": listing(
         '<a href="/f/{at}.pdf"><span class=a>{authors}</span><br><b>{title}</b></a>'
     ),
+    "a town after the names": listing("<p><b>{authors}</b> (Nizhny Novgorod) {title} " + PDF + "</p>"),
+    "names in italics": listing("<p><i>{authors}</i> {title} ....... {first}-{last}</p>"),
     "quotes": listing("<p>{authors}, ‘{title}’, pp. {first}–{last} (print only)</p>"),
     "preformatted": listing(
         "A{at}   {authors}\n     {title}\n     pp. {first}-{last}\n\n", wrap="<pre>{}</pre>"
@@ -190,6 +192,14 @@ def test_a_review_keeps_its_listed_title_and_author_though_its_page_credits_othe
     assert learnt.values("url") == [(f"{HOME}/a/{at}",) for at in range(len(WORKS))]
 
 
+def test_a_window_title_that_is_the_journals_name_is_not_the_articles():
+    def page(title, authors):
+        parts = f"<p>Abstract: This is on {title.lower()}. {SENTENCE}</p><p>Keywords: trees, {title[:9]}</p>"
+        return html("", f"<p>{', '.join(authors)}</p><div>{title}</div>{parts}")
+
+    assert Learnt(journal(page=page)).works == WORKS
+
+
 def test_tags_that_are_the_same_on_every_page_are_replaced():
     tags = {"title": WORKS[0][0], "author": "Jane Doe", "journal_title": "Journal of Forests"}
     head = "".join(f'<meta name="citation_{name}" content="{value}">' for name, value in tags.items())
@@ -208,6 +218,19 @@ def test_a_russian_page_with_latin_tags_gives_its_cyrillic_names():
 def test_copies_and_a_front_page_that_repeats_the_issue_give_no_second_record():
     site = journal()
     assert Learnt(site | {"/": site["/v/2"], "/a/1.html": site["/a/1"]}).works == WORKS
+
+
+def test_two_articles_with_one_title_stay_apart():
+    works = [*WORKS, (WORKS[0][0], ["Lena Horvat"])]
+    assert Learnt(journal('<p><a href="/a/{at}">{title}</a></p>', works=works)).works == works
+
+
+def test_contents_that_are_repeated_in_english_give_each_article_once():
+    entry = "<p><i>{authors}</i> {title} ....... {first}-{last}</p>"
+    names = [["Ivan Ivanov", "Lev Petrov"], ["Anna Zueva"], ["Vera Kim"]]
+    english = listing(entry, [(title, each) for (title, _), each in zip(WORKS, names, strict=False)])
+    both = listing(entry, RUSSIAN, wrap="{}<p>Contents</p>" + english.partition("</h1>")[2])
+    assert Learnt(both).works == RUSSIAN
 
 
 def test_a_translated_listing_only_adds_the_english_titles():

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -73,6 +73,7 @@ class Learner:
         """For each entry's own page, the verdict on the entry's list."""
         self._mismatched: MutableMapping[str, bool] = new_table()
         """The pages that do not show the title by which a list of articles leads to them."""
+        self._linked_among_articles: MutableMapping[str, bool] = new_table()
         self._roles: MutableMapping[str, Role] = new_table()
         self._works = Works(new_table(), new_table())
         self._accepted: Counter[Pattern] = Counter()
@@ -184,6 +185,9 @@ class Learner:
         role.selectors = self._site.selectors_of(name)
         if main and not role.selectors:
             role.missing |= dict.fromkeys(strays_among(outline, main, self._explained(name, outline, role)))
+        among = outline.pieces[main.entries[0].start : main.entries[-1].end] if main else ()
+        targets = (self._site.target_of(piece.url) for piece in among if piece.url)
+        self._linked_among_articles.update(dict.fromkeys(filter(None, targets), True))
         self._roles[name] = role
 
     def _has_a_usual_pattern(self, entry_list: EntryList, outline: Outline) -> bool:
@@ -196,7 +200,8 @@ class Learner:
         listed, site = contents.listed, self._site
         for entry, work in zip(listed.entry_list.entries, _works_of(listed), strict=True):
             own, target = listed.own_page(entry), site.first_target(entry, listed.name)
-            work.page = own.name if own else None
+            if own:
+                work.page, work.on_its_page = own.name, _identifying(own.facts.found)
             verdict = contents.judge(entry, own)
             if verdict is Verdict.ARTICLE:
                 self._works.add(work)
@@ -230,7 +235,7 @@ class Learner:
                 continue
             is_stale = at is not None and (not found or paper.title_at(found["title"]) is None)
             fields = paper.values(at, self.layout.slots) if is_stale else found
-            work = Work({key: fields[key] for key in _IDENTIFYING if key in fields}, page=name)
+            work = Work(_identifying(fields), page=name)
             # An author's page that cites a listed article is not that article's page.
             known = self._works.find(work)
             if not known or known.page or facts.is_tagged or paper.parts > 1:
@@ -280,13 +285,14 @@ class Learner:
         role.names_an_issue, role.is_an_issue = outline.names_an_issue, self._site.is_linked_as_an_issue(name)
         role.issue_files = list(self._issues_without_works(outline))
         role.dead_issues = self._site.dead_issues(outline)
-        has_a_head = paper.parts > 1 and any(piece.names for piece in paper.pieces[:_HEAD_PIECES])
+        is_like_one = paper.parts > 1 and any(piece.names for piece in paper.pieces[:_HEAD_PIECES])
         if outline.names_an_issue and not (facts.is_news or outline.is_about_the_site or role.selectors):
             for piece in stray_marks(outline, self._explained(name, outline, role)):
                 role.missing[f"the file {piece.url}" if piece.url else f"the entry with {piece.text}"] = None
+        is_like_one |= name in self._linked_among_articles and (paper.is_long or paper.is_described)
         is_other = role.entries or facts.is_news or outline.is_about_the_site
         role.may_be_an_article = not is_other and (
-            has_a_head or not paper.has_text or name in self._mismatched
+            is_like_one or not paper.has_text or name in self._mismatched
         )
 
     def _issues_without_works(self, outline: Outline) -> Iterator[str]:
@@ -312,6 +318,10 @@ class Learner:
                 if is_known or is_a_form or each.heading or verdict in (Verdict.ARTICLE, Verdict.ELSEWHERE):
                     places.update(entry.places)
         return places
+
+
+def _identifying(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: fields[name] for name in _IDENTIFYING if name in fields}
 
 
 def _works_of(listed: Listed) -> Iterator[Work]:

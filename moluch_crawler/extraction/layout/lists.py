@@ -98,6 +98,11 @@ class Listed(NamedTuple):
             return Verdict.ARTICLE
         if self._is_something_else(entries):
             return Verdict.OTHER
+        essays = (
+            own for own in map(self.own_page, entries) if own and own.is_signed and own.facts.paper.is_long
+        )
+        if is_scholarly and len(entries) > 2 and 2 * len(list(essays)) > len(entries):
+            return Verdict.ARTICLE
         # Running text has lines that look like a title and a name too.
         is_within_a_text = _most(entries, _is_bare) and not self.site.facts[self.name].paper.is_a_listing
         is_accepted = (
@@ -173,6 +178,8 @@ class Contents:
         if own:
             return self._judge_by_its_page(entry, own)
         if self.expects_links and not (entry.file or entry.kinds & _DESCRIBED or self._is_printed_contents):
+            return Verdict.OTHER
+        if Kind.DATE in entry.kinds and _is_bare(entry) and self._is_detailed:
             return Verdict.OTHER
         if not is_detailed(entry) and names_in(entry.title) and self._is_detailed:
             return _either(False, self._is_among_articles(entry) and not entry.is_linked_by_title)

@@ -161,6 +161,7 @@ _INITIALS_OF_TWO = re.compile(r"[а-яё] [А-Я]\. ?[А-Я]\.(?= [А-Я]\. ?[А
 _QUOTE_AFTER_NAMES = re.compile(r"[.)],? (?=[«“\"].{25,}[»”\"]\.?$)")
 _PAGES_AT_THE_END = re.compile(rf"{words.PAGES_LABEL}{words.RANGE}\W*$", re.I)
 _CREDIT = re.compile(r"(?!review|author|submitt|present|contribut)(?:\w+ed and )?\w+ed by ", re.I)
+_TOWN = re.compile(r"\([^()]{2,40}\)[.,]? (?=[«\"“A-ZА-ЯЁ])")
 _EDITORS = re.compile(r"(?:edited|translated|compiled) by |herausgegeben von |под (?:\w+ )?ред", re.I)
 _END_OF_THE_CREDITS = re.compile(r" ;|\.? [—–-] ")
 _OPENING_MARKS = ' —–-:.«"“'
@@ -195,7 +196,14 @@ def _differ_in_style(split: list[Piece]) -> bool:
         return False
     one, other = ({*piece.style} - {"italic"} for piece in split)
     is_sure = any(piece.is_sure for piece in split)
-    return one != other or split[0].url != split[1].url or is_sure or split[0].text.endswith((".", ":", "”"))
+    leads_in_italics = bool(split[0].names) and "italic" in split[0].style and split[1].text[:1].isupper()
+    return (
+        one != other
+        or leads_in_italics
+        or split[0].url != split[1].url
+        or is_sure
+        or split[0].text.endswith((".", ":", "”"))
+    )
 
 
 def _likelihood(split: list[Piece]) -> tuple[int, int]:
@@ -455,6 +463,9 @@ class _LineReader:
         names, rest = leading_names(self._text[start:end])
         is_a_title = names and rest.lstrip(_OPENING_MARKS)[:1].isupper() and len(rest.split()) > 1
         split = self._split((start, end - len(rest)), (end - len(rest), end)) if is_a_title else []
+        # In capitals, nothing shows where a name ends.
+        for piece in split if self._text[start:end].isupper() else ():
+            piece.is_sure = False
         return [] if split and is_affiliation(split[1].text) and len(rest) < LONGEST_WORKPLACE else split
 
     def _split_at_a_mark(self, start: int, end: int) -> list[Piece]:
@@ -480,6 +491,8 @@ class _LineReader:
     def _split(self, names: tuple[int, int], title: tuple[int, int]) -> list[Piece]:
         """Return the names and the title in their order, if the two parts of the line can be those."""
         first, last = self._trimmed(*title)
+        if names < title and (town := _TOWN.match(self._text, first, last)):
+            first = town.end()
         if last - first > LONGEST_TITLE + 10:
             return []
         if not WORD.search(self._text, first, last) or not (people := self._people(*self._trimmed(*names))):

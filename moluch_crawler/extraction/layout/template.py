@@ -241,7 +241,12 @@ def _unmask_titles(pieces: Sequence[Piece]) -> set[Piece]:
         is_credited = any(each.names and BY.match(each.text) for each in pieces[at + 1 : at + 2])
         near = (each for each in pieces[max(0, at - 2) : at + 3] if each.names and each.slot != piece.slot)
         has_a_byline = any(not each.heading and (piece.heading or is_for_names(each.slot)) for each in near)
-        if is_credited or (has_a_byline and (piece.heading or not is_for_names(piece.slot))):
+        is_a_linked_title = piece.url and kinds[piece.slot, Kind.TEXT] >= 2 * kinds[piece.slot, Kind.NAMES]
+        if (
+            is_credited
+            or is_a_linked_title
+            or (has_a_byline and (piece.heading or not is_for_names(piece.slot)))
+        ):
             piece.kind, piece.names = Kind.TEXT, []
             unmasked.add(piece)
     return unmasked

@@ -31,7 +31,7 @@ PAPERWORK = re.compile(
     r"(?:full|whole|entire|complete) (?:issue|volume|journal|proceedings)|(?:front|back)[ -]?(?:matter|cover)"
     r"|^(?:table of )?contents\W*$|table of contents|^(?:issue |journal )?cover(?: page| image| art)?\b\W*(?:$|and)"
     r"|title page|^masthead|^(?:author|subject) index|^(?:author )?biographies|^how to (?:submit|cite)|^index\W*$"
-    r"|editorial (?:board|team|policy)|editor.in.chief"
+    r"|editorial (?:board|team|staff|policy)|editor.in.chief"
     r"|^(?:managing|guest|associate) editors?\W*$|^call for papers|(?:for|to) (?:authors|contributors|reviewers)\W*$"
     r"|^(?:notes on |list of |our )?(?:contributors|reviewers)\W*$|committees?\W*$|(?:author|submission) guidelines"
     r"|copyright (?:form|transfer)|(?:article|paper|manuscript) template|(?:licen[sc]e|publishing) agreement"

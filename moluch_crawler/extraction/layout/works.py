@@ -29,6 +29,8 @@ class Work:
     """The URL of its file, unless other entries of its list have that too."""
     place: str = ""
     """Its listing and its position there, which are the same in each language of the site."""
+    on_its_page: dict[str, Any] = field(default_factory=dict)
+    """The authors, the pages and the like that its own page gives."""
     copies: list[str] = field(default_factory=list)
     """The names of the other pages that show it."""
 
@@ -102,7 +104,7 @@ def _are_one(shared: str, known: Work, new: Work) -> bool:
     """Return whether two works are one, given what they share."""
     if shared == "page":
         return True
-    ours, theirs = known.fields, new.fields
+    ours, theirs = known.on_its_page | known.fields, new.on_its_page | new.fields
 
     def differ(*names: str) -> bool:
         return any(name in ours and name in theirs and ours[name] != theirs[name] for name in names)
@@ -123,14 +125,17 @@ def _are_one(shared: str, known: Work, new: Work) -> bool:
     is_beside = known.listing is not None and known.listing == new.listing
     if shared == "title":
         has_other_page = bool(known.page and new.page)
-        if differ("pages", "doi") or (
-            known.file and new.file and known.file != new.file and differ("year", "number")
+        if (
+            (is_beside and has_other_page)
+            or differ("pages", "doi")
+            or (known.file and new.file and known.file != new.file and differ("year", "number"))
         ):
             return False
         if len(ours["title"].split()) < _WORDS_OF_A_TELLING_TITLE:
             return not (has_other_page or differ("year", "volume", "number"))
         return not (has_other_page and differ("year", "volume", "number"))
-    if is_beside or differ("year", "number"):
+    # An issue's page may repeat its contents in English.
+    if (is_beside and shared != "pages") or differ("year", "number"):
         return False
     if shared in ("doi", "file"):
         return share_an_author or is_translation
@@ -138,7 +143,7 @@ def _are_one(shared: str, known: Work, new: Work) -> bool:
         return (
             is_translation
             and bool(sounds[0])
-            and sounds[0] == sounds[1]
+            and (sounds[0] == sounds[1] or (shared == "pages" and share_an_author))
             and not differ("pages", "volume", "doi")
         )
     return is_translation or share_an_author

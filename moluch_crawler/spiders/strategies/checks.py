@@ -50,6 +50,8 @@ class JournalHarvest:
         self.dead = PageCount()
         """The unread pages that are articles which the site does not have, or does not allow."""
         self.dead_by_listing: Counter[str] = Counter()
+        self.only_listed = PageCount()
+        """The pages that the site does not serve, whose records were made from their entries."""
         self.hiding = PageCount()
         self.lost_articles = self.traps = 0
         self.lost_pages: set[str] = set()
@@ -104,6 +106,9 @@ class JournalHarvest:
                 continue
             if page.cause in _HIDES_ARTICLES:
                 self.hiding.add(page)
+                continue
+            if page.state in _NOT_SERVED and page.key in self.shown.has_a_record:
+                self.only_listed.add(page)
                 continue
             has_record = bool(journal.records.accounted_for([page.key]))
             is_article = page.listed and (f"/{ARTICLE}/" in page.key or shape in article_shapes)
@@ -178,6 +183,13 @@ def unread_pages(harvest: JournalHarvest) -> Iterator[Finding]:
     elif unread.count:
         text = f"{counted(unread.count, 'page')} gave nothing, such as {unread.example}"
         yield Finding(text, kind="pages", size=unread.count)
+
+
+def entries_without_pages(harvest: JournalHarvest) -> Iterator[Finding]:
+    """Mention the articles whose records have only what their entries show, as their links are dead."""
+    if count := harvest.only_listed.count:
+        text = f"Made from the listing alone: {counted(count, 'record')} with a dead link"
+        yield Finding(f"{text}, such as {harvest.only_listed.example}.", is_warning=True)
 
 
 def unrecorded_entries(harvest: JournalHarvest) -> Iterator[Finding]:
@@ -284,6 +296,7 @@ JOURNAL_CHECKS = (
     partial_sitemap,
     pending_records,
     unread_pages,
+    entries_without_pages,
     unrecorded_entries,
     empty_issues,
     broken_listings,

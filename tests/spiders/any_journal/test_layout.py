@@ -99,6 +99,18 @@ def test_the_entry_of_an_article_whose_page_breaks_gives_no_second_record(tmp_pa
     assert "/a/4 " in " ".join(broken.row.notes + broken.row.shortfalls)
 
 
+def test_an_entry_with_a_dead_link_is_a_record_until_its_page_comes(tmp_path):
+    journal = PlainJournal()
+    with serve(journal) as server:
+        server.faults.add(FAULTS["404"], on=lambda request: request.path in ("/a/4", "/a/5"))
+        dead = Harvest(tmp_path, server, "/")
+        server.faults.clear()
+        later = Harvest(tmp_path, server, "/")
+    assert (works_in(dead.records), dead.problems) == (works_in(later.records), []) == (journal.works, [])
+    assert "2 records with a dead link" in dead.row.notes[0]
+    assert sum("/a/" in each["url"] for each in later.records) == 6
+
+
 def test_a_corrected_title_replaces_the_record_of_an_entry(tmp_path):
     journal = PlainJournal()
     with serve(journal) as server:
