@@ -127,7 +127,6 @@ _HEADS = (
     ),
     (Kind.NUMBER, re.compile(r"(?:\[\d{1,3}\]|#?\d{1,3}(?:\.\d{1,2})?[.)]|\d{1,4}$)(?!\d)")),
     (Kind.NUMBER, re.compile(r"(?:Article|Paper|Статья)(?: ID)?:? [A-Z]{0,9}-?\d[\w.-]*(?::|$)")),
-    (Kind.NUMBER, re.compile(r"[A-Z]\d{1,3}[.:](?= )")),
     (Kind.UDC, re.compile(r"(?:УДК|UDC|UDK)(?![^\W\d])[ :.]*(?:[\d(\[][^\s]*[ ;,+]*)*")),
 )
 _TAILS = (
