@@ -282,6 +282,18 @@ def test_a_journals_other_pages_give_no_records(name):
     assert (learnt.works, learnt.missing) == (WORKS + more, [])
 
 
+def test_a_manual_with_signed_chapters_gives_no_records():
+    def page(title, authors):
+        return essay(title, authors) + f"<h2>References</h2><p>Olsen, P. On {title.lower()}. Oslo, 1990.</p>"
+
+    pages = journal(page=page).items()
+    manual = {
+        path: body.replace("Journal of Forests", "Forester").replace(ISSUE, "Guide") for path, body in pages
+    }
+    assert Learnt(manual).works == []
+    assert Learnt({path: body.replace(ISSUE, "Guide") for path, body in pages}).works == WORKS
+
+
 def test_a_cover_and_a_committee_beside_the_contents_are_no_articles():
     cover = '<p><a href="/f/c.pdf">Front Cover</a></p>'
     committee = "<div>Programme chairs</div><p>Lena Horvat</p><div>Local arrangements</div><p>Sam Adeyemi</p>"

@@ -36,6 +36,7 @@ _PATTERNS_SHOWN = _FEWEST_OF_A_SHAPE = 3
 _HEAD_PIECES = _MANY_LINKS = 10
 _SIDES = {AFTER: "the authors after it", BEFORE: "the authors before it", UNSIGNED: "no authors"}
 _SITE_WIDE = ("abstract", "keywords")
+_OF_A_PUBLICATION = {"volume", "number", "pages", "doi", "udc", "keywords"}
 _IDENTIFYING = ("title", "authors", "year", "pages", "doi", "volume", "number")
 
 
@@ -95,7 +96,10 @@ class Learner:
             self._add_listed_works(name)
         self._learn_slots()
         self._add_unlisted_works()
-        self._assign_works()
+        if self._is_a_journal():
+            self._assign_works()
+        else:
+            self._keep_only_tagged_pages()
         self._issues = {(work.fields.get("year"), work.fields.get("number")) for work in self._works}
         for name, facts in self._site.facts.items():
             role = self._roles.get(name, Role())
@@ -252,6 +256,28 @@ class Learner:
         at = paper.title_at(facts.found["title"])
         is_cited = at is None or (not paper.pieces[at].is_prominent and at > 0)
         return not (is_cited and names_in(heading)) and not words.PAPERWORK.search(facts.found["title"])
+
+    def _is_a_journal(self) -> bool:
+        """Return whether the site calls itself a journal, or its works show more than a manual's chapters would."""
+
+        def is_published(work: Work) -> bool:
+            paper = self._site.facts[work.page].paper if work.page else None
+            if work.listing and "year" in work.fields:
+                return True
+            return bool(work.file or work.fields.keys() & _OF_A_PUBLICATION or (paper and paper.is_described))
+
+        published = Counter(map(is_published, self._works))
+        is_selected = SELECTED in self._accepted
+        return (
+            self._site.template.is_scholarly or is_selected or published[True] > max(1, published[False] / 3)
+        )
+
+    def _keep_only_tagged_pages(self) -> None:
+        self._roles.clear()
+        self.layout = Layout(unmatched=self.layout.unmatched)
+        for work in self._works:
+            if work.page and self._site.facts[work.page].is_tagged:
+                self._roles[work.page] = self._role_of(work.page, work)
 
     def _assign_works(self) -> None:
         for work in self._works:
