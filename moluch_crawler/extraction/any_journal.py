@@ -126,7 +126,8 @@ class AnyJournalPage(WebPage):
             selected = self.options.selectors_for(self.url).select(self.document)
             learnt = own_article(self.document, role, selected, full_text=full_text)
             self.refuse_if_garbled(learnt.record)
-            if article and same_title(article.record["title"], learnt.record["title"]):
+            # Tags that were copied from another article's page have that page's URL too.
+            if article and (self.is_sure or same_title(article.record["title"], learnt.record["title"])):
                 learnt.record["url"] = article.record["url"]
                 learnt = replace(article, record=learnt.record, rules=learnt.rules)
             return [learnt]

@@ -195,7 +195,7 @@ def _run() -> None:
         services.startService()
         say(
             f"Scrapyd is at http://127.0.0.1:{port}/ with {PROJECT} deployed. Ctrl-C stops it.\n"
-            f"Jobs harvest into {os.environ['MOLUCH_DATA_DIR']}. To start one:\n"
+            f"Jobs harvest into {os.environ['MOLUCH_DATA_DIR']}. This one harvests all of moluch.ru:\n"
             f"  curl http://127.0.0.1:{port}/schedule.json -d project={PROJECT} -d spider=moluch"
         )
         shown = log.FilteringLogObserver(log.textFileLogObserver(sys.stderr), [log.LogLevelFilterPredicate()])

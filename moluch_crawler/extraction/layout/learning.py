@@ -260,17 +260,15 @@ class Learner:
     def _is_a_journal(self) -> bool:
         """Return whether the site calls itself a journal, or its works show more than a manual's chapters would."""
 
-        def is_published(work: Work) -> bool:
+        def evidence(work: Work) -> float:
             paper = self._site.facts[work.page].paper if work.page else None
-            if work.listing and "year" in work.fields:
-                return True
-            return bool(work.file or work.fields.keys() & _OF_A_PUBLICATION or (paper and paper.is_described))
+            if work.file or work.fields.keys() & _OF_A_PUBLICATION or (paper and paper.is_described):
+                return 1
+            return 0.3 if work.listing and {"year", "authors"} <= work.fields.keys() else 0
 
-        published = Counter(map(is_published, self._works))
-        is_selected = SELECTED in self._accepted
-        return (
-            self._site.template.is_scholarly or is_selected or published[True] > max(1, published[False] / 3)
-        )
+        works = Counter(map(evidence, self._works))
+        is_published = sum(each * count for each, count in works.items()) > max(1, works.total() / 5)
+        return self._site.template.is_scholarly or SELECTED in self._accepted or is_published
 
     def _keep_only_tagged_pages(self) -> None:
         self._roles.clear()
