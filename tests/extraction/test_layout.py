@@ -334,6 +334,15 @@ def test_files_that_no_entry_explains_are_missing_articles():
     assert (learnt.works, learnt.missing) == ([], [f"the file {HOME}/f/{at}.pdf" for at in range(len(WORKS))])
 
 
+def test_bare_titles_under_an_issue_on_a_page_unlike_the_listings_are_missing_articles():
+    more = [
+        (f"Notes on the {each} of the south", ["Sam Adeyemi"]) for each in ("oak", "elm", "yew", "fir", "ash")
+    ]
+    older = listing("<p><b>{title}</b><br>{authors}</p>", OTHERS, heading="No. 1, 1995")
+    learnt = Learnt(journal(works=WORKS + more) | {"/older": older})
+    assert (learnt.works, learnt.missing) == (WORKS + more, [title for title, _ in OTHERS])
+
+
 def test_an_item_of_the_contents_that_cannot_be_split_is_missing():
     unsplit = "lena horvat on the mosses of the northern lakes"
     learnt = Learnt(listing("<li>{authors}. <b>{title}</b></li>", wrap=f"<ul>{{}}<li>{unsplit}</li></ul>"))

@@ -178,7 +178,9 @@ class Contents:
         if own:
             return self._judge_by_its_page(entry, own)
         if self.expects_links and not (entry.file or entry.kinds & _DESCRIBED or self._is_printed_contents):
-            return Verdict.OTHER
+            return _either(
+                False, self.is_accepted and is_numbered(entry.issue) and Kind.SOURCE not in entry.kinds
+            )
         if Kind.DATE in entry.kinds and _is_bare(entry) and self._is_detailed:
             return Verdict.OTHER
         if not is_detailed(entry) and names_in(entry.title) and self._is_detailed:
