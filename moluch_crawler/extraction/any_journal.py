@@ -17,7 +17,7 @@ from moluch_crawler.extraction.oai.additions import Addition, with_additions
 from moluch_crawler.extraction.oai.answers import Answer, read_answer
 from moluch_crawler.extraction.oai.markup import NotOai
 from moluch_crawler.extraction.pages import Download, PageObject, WebPage
-from moluch_crawler.extraction.platforms import Home, home_of, shape_of
+from moluch_crawler.extraction.platforms import Home, home_of, is_oai_request, shape_of
 from moluch_crawler.extraction.publishers.page import Page as PublisherPage
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.extraction.sitemaps import SitemapPage
@@ -30,7 +30,6 @@ from moluch_crawler.utils.text import letters
 from moluch_crawler.utils.urls import PageLink, ojs_as_path, page_link, resolve_link, site_of
 
 _OAI_ROOT = re.compile(rb"<(?:\w+:)?OAI-PMH[\s>]")
-_OAI_VERB = re.compile(r"[?&]verb=")
 _SITEMAP = re.compile(rb"\A\x1f\x8b|\A(?:\xef\xbb\xbf)?\s*https?://|<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
 _OJS_ARTICLE = re.compile(r"/article/view/[^/]+(?:/version/\d+)?/?$")
 _LOGIN = re.compile(r"[/-](?:log|sign)[-_]?in(?:\.\w+|/\w*)?$", re.I)
@@ -47,7 +46,7 @@ _FEWEST_WORDS_OF_AN_ENTRY = 3
 
 def any_journal_page_class(download: Download) -> type[PageObject]:
     """Choose the page object by the start of the body, since servers often send a wrong Content-Type."""
-    if _OAI_VERB.search(download.url) or _OAI_ROOT.search(download.body, 0, _HEAD_BYTES):
+    if is_oai_request(download.url) or _OAI_ROOT.search(download.body, 0, _HEAD_BYTES):
         return OaiPage
     return SitemapPage if _SITEMAP.search(download.body, 0, _HEAD_BYTES) else AnyJournalPage
 

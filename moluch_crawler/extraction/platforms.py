@@ -166,6 +166,11 @@ def names_issues(words: str) -> bool:
     return bool(_ISSUE_WORDS.search(words))
 
 
+def is_oai_request(url: str) -> bool:
+    """Return whether the URL has the `verb` parameter of OAI-PMH."""
+    return "?verb=" in url or "&verb=" in url
+
+
 def may_be_an_endpoint(url: str) -> bool:
     """Return whether the URL's path suggests an OAI-PMH endpoint."""
     return "oai" in urlsplit(ojs_as_path(url)).path.lower()

@@ -55,13 +55,13 @@ class Selectors:
         if isinstance(entries, Mapping):
             mapping = {**mapping, **{f"{_ENTRIES}{name}": each for name, each in entries.items()}}
             mapping.pop("entries")
-        pairs = tuple(sorted(_checked(field, selector) for field, selector in mapping.items()))
-        of_entries = {field.removeprefix(_ENTRIES) for field, _ in pairs if field.startswith(_ENTRIES)}
+        selectors = cls(tuple(sorted(_checked(field, selector) for field, selector in mapping.items())))
+        of_entries = selectors.names_of_entries()
         if of_entries and not of_entries >= {"each", "title"}:
             raise WrongUsage(
                 'The table [entries] needs `each` and `title`, such as each = "div.paper" and title = "h3".'
             )
-        return cls(pairs)
+        return selectors
 
     def as_dict(self) -> dict[str, str]:
         return dict(sorted(dict(reversed(self._pairs)).items()))

@@ -2,7 +2,7 @@
 
 from scrapy import Request
 
-from moluch_crawler.extraction.platforms import site_behind
+from moluch_crawler.extraction.platforms import is_oai_request, site_behind
 
 _XML_FIRST = "text/xml,application/xml;q=0.9,*/*;q=0.8"
 
@@ -12,5 +12,5 @@ class OaiAcceptMiddleware:
 
     def process_request(self, request: Request) -> None:
         url = request.url
-        if "?verb=" in url or "&verb=" in url or ("oai" in url and site_behind(url)):
+        if is_oai_request(url) or ("oai" in url and site_behind(url)):
             request.headers.setdefault("Accept", _XML_FIRST)

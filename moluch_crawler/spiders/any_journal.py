@@ -287,7 +287,7 @@ class AnyJournalSpider(HarvestSpider):
             if step_of(page):
                 status.forget_validators()
                 self._step_finished(journal, page, status, content)
-            elif journal.saved.due(page.key):
+            elif journal.saved.is_due(page.key):
                 self._second_reading_finished(journal, page, status, content)
             elif status.state is State.DONE and content:
                 self._linked_page_finished(journal, page, status, content)

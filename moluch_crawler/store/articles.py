@@ -3,7 +3,7 @@
 import re
 import time
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -243,6 +243,13 @@ class Articles:
     def hand_over(self, old_key: str, new_key: str) -> None:
         """Give the user's decisions and notes on an article to the one that replaces it under another key."""
         Lists(self._database).hand_over(old_key, new_key)
+
+    def supersede(self, key: str, successors: Iterable[str]) -> None:
+        """Delete an article, and give its time of first storing and the user's notes to those that replace it."""
+        for successor in successors:
+            self.backdate(successor, self.first_stored(key))
+            self.hand_over(key, successor)
+        self.remove(key)
 
     def remove(self, key: str) -> None:
         """Delete an article that is now stored under another key. Call `hand_over` with that key."""

@@ -121,10 +121,7 @@ class Items:
             }
             for key in gone:
                 if successors := {new[each] for each in fingerprints(key) if each in new}:
-                    for successor in successors:
-                        self._articles.backdate(successor, self._articles.first_stored(key))
-                        self._articles.hand_over(key, successor)
-                    self._articles.remove(key)
+                    self._articles.supersede(key, successors)
 
     def _articles_of(self, page_id: int) -> list[str]:
         """Return the keys of the articles that the page gave when it was last read."""

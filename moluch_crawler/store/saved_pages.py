@@ -61,6 +61,9 @@ class SavedPages:
         query = select(saved_pages).where(_BY_KEY, saved_pages.c.stage == Stage.DUE)
         return next(iter(self._database.rows(query, of_key=key)), None)
 
+    def is_due(self, key: str) -> bool:
+        return self._database.has(saved_pages, saved_pages.c.key == key, saved_pages.c.stage == Stage.DUE)
+
     def change(self, key: str, **values: Any) -> None:
         self._database.change(update(saved_pages).where(_BY_KEY).values(values), of_key=key)
 

@@ -87,14 +87,13 @@ def _is_a_person(name: str) -> bool:
 
 
 def _may_be_a_person(name: str) -> bool:
+    """Return whether the text is a name, or has the shape of one. Three words in capitals may be a title."""
     parts = name.split()
-    if name.isupper() and len(parts) > 2:
-        return _is_a_person(name)
-    return (
-        _is_a_person(name)
-        or (1 < len(parts) < 4)
-        or (len(parts) > 1 and all(each[0].isupper() for each in parts))
-    )
+    if _is_a_person(name):
+        return True
+    if len(parts) < 2 or (name.isupper() and len(parts) > 2):
+        return False
+    return len(parts) < 4 or all(each[0].isupper() for each in parts)
 
 
 def is_affiliation(text: str) -> bool:

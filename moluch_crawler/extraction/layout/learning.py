@@ -15,7 +15,7 @@ from moluch_crawler.extraction.layout.entries import SELECTED, Entry, EntryList
 from moluch_crawler.extraction.layout.heads import AFTER, BEFORE, UNSIGNED, Pattern
 from moluch_crawler.extraction.layout.lists import (
     Contents,
-    Listed,
+    PlacedList,
     Verdict,
     is_detailed,
     is_paperwork,
@@ -32,8 +32,10 @@ from moluch_crawler.extraction.layout.works import Work, Works, without_language
 from moluch_crawler.extraction.platforms import shape_of
 from moluch_crawler.utils.text import letters
 
-_PATTERNS_SHOWN = _FEWEST_OF_A_SHAPE = 3
-_HEAD_PIECES = _MANY_LINKS = 10
+_PATTERNS_SHOWN = 3
+_FEWEST_OF_A_SHAPE = 3
+_HEAD_PIECES = 10
+_MANY_LINKS = 10
 _SIDES = {AFTER: "the authors after it", BEFORE: "the authors before it", UNSIGNED: "no authors"}
 _SITE_WIDE = ("abstract", "keywords")
 _OF_A_PUBLICATION = {"volume", "number", "pages", "doi", "udc", "keywords"}
@@ -125,16 +127,18 @@ class Learner:
         for at, entry_list in enumerate(outline.lists):
             if verdicts[at] is not Verdict.UNCLEAR:
                 continue
-            listed = Listed(entry_list, name, outline, self._site)
+            listed = PlacedList(entry_list, name, outline, self._site)
             verdict = verdicts[at] = listed.judge(is_scholarly=is_scholarly)
+            if verdict not in (Verdict.ARTICLE, Verdict.ELSEWHERE):
+                continue
+            own_pages = list(map(listed.own_page, entry_list.entries))
+            for own in filter(None, own_pages):
+                if self._listed_as.get(own.name) is not Verdict.ARTICLE:
+                    self._listed_as[own.name] = verdict
             if verdict is Verdict.ARTICLE and not entry_list.in_frame:
                 self._accepted[entry_list.pattern] += len(entry_list.entries)
-                linked = [each for each in entry_list.entries if each.file or listed.own_page(each)]
-                self._linking[shape_of(name)] += len(linked)
-            if verdict in (Verdict.ARTICLE, Verdict.ELSEWHERE):
-                for own in filter(None, map(listed.own_page, entry_list.entries)):
-                    if self._listed_as.get(own.name) is not Verdict.ARTICLE:
-                        self._listed_as[own.name] = verdict
+                linked = zip(entry_list.entries, own_pages, strict=True)
+                self._linking[shape_of(name)] += sum(bool(entry.file or own) for entry, own in linked)
         self._verdicts[name] = verdicts
 
     def _may_list(self, name: str) -> bool:
@@ -183,7 +187,9 @@ class Learner:
         for each in outline.lists:
             if each in accepted or each in unclear:
                 self._add_entries(
-                    Contents(Listed(each, name, outline, self._site), each in accepted, main, expects_links),
+                    Contents(
+                        PlacedList(each, name, outline, self._site), each in accepted, main, expects_links
+                    ),
                     role,
                 )
         role.selectors = self._site.selectors_of(name)
@@ -322,13 +328,10 @@ class Learner:
     def _issues_without_works(self, outline: Outline) -> Iterator[str]:
         """Yield the files that an archive offers as whole issues, of which no page lists an article."""
         for url, (sureness, issue) in outline.issues_of_links.items() if self._issues else ():
-            is_an_issue = sureness and words.FILE.search(url) and {"year", "number"} <= issue.keys()
-            if (
-                is_an_issue
-                and not {(issue["year"], issue["number"]), (None, issue["number"]), (issue["year"], None)}
-                & self._issues
-            ):
-                yield url
+            if sureness and words.FILE.search(url) and {"year", "number"} <= issue.keys():
+                year, number = issue["year"], issue["number"]
+                if self._issues.isdisjoint([(year, number), (None, number), (year, None)]):
+                    yield url
 
     def _explained(self, name: str, outline: Outline, role: Role) -> set[int]:
         """Return the places of the entries that are records, are reported as missing, or are no articles."""
@@ -348,7 +351,7 @@ def _identifying(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: fields[name] for name in _IDENTIFYING if name in fields}
 
 
-def _works_of(listed: Listed) -> Iterator[Work]:
+def _works_of(listed: PlacedList) -> Iterator[Work]:
     """Yield a work for each entry. A file or a DOI that several entries share is the issue's, and is left out."""
     entries = listed.entry_list.entries
     files, dois = Counter(each.file for each in entries), Counter(each.fields.get("doi") for each in entries)

@@ -68,7 +68,7 @@ def _most(entries: Sequence[Entry], test: Callable[[Entry], object]) -> bool:
     return 2 * sum(map(bool, map(test, entries))) >= len(entries)
 
 
-class Listed(NamedTuple):
+class PlacedList(NamedTuple):
     """A list in its place on a page."""
 
     entry_list: EntryList
@@ -159,7 +159,7 @@ class Listed(NamedTuple):
 class Contents:
     """A list whose entries are judged one by one."""
 
-    listed: Listed
+    listed: PlacedList
     is_accepted: bool
     """Whether the list as a whole is of articles."""
     main: EntryList | None

@@ -132,10 +132,8 @@ class Paper:
         if title_at is None:
             return {}
         byline = self.byline(title_at)
-        if (at := self.in_slot(slots.get("authors"), Kind.NAMES)) is not None and self.pieces[
-            at
-        ] not in byline:
-            byline = byline or _leading_names(self.pieces[at:])
+        if not byline and (at := self.in_slot(slots.get("authors"), Kind.NAMES)) is not None:
+            byline = _leading_names(self.pieces[at:])
         # A place or a journal's name can look like a person's.
         byline = [
             each for each in byline if each.is_sure or each.slot == slots.get("authors", byline[0].slot)

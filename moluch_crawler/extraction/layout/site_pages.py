@@ -165,13 +165,13 @@ class SitePages:
         far = joined_issue(self._issues.get(name, (0, {}))[1], {"year": year} if year else {})
         # The year in a heading may be that of a meeting, and not of the issue.
         is_surer = self.is_linked_as_an_issue(name) and "year" in far
-        outline.issue = (
-            far if is_surer and not is_numbered(outline.issue) else joined_issue(outline.issue, far)
-        )
+
+        def completed(near: Issue) -> Issue:
+            return far if is_surer and not is_numbered(near) else joined_issue(near, far)
+
+        outline.issue = completed(outline.issue)
         for entry in (entry for each in outline.lists for entry in each.entries):
-            entry.fields |= (
-                far if is_surer and not is_numbered(entry.issue) else joined_issue(entry.issue, far)
-            )
+            entry.fields |= completed(entry.issue)
         return outline
 
     def is_linked_as_an_issue(self, name: str) -> bool:

@@ -45,7 +45,6 @@ class JournalHarvest:
         self.stored = journal_status(journal.run.database, journal.row).stored
         self.records = journal.records.count_by_state()
         self.has_article_pages = False
-        self.has_read_pages = self.now.strategy in (SITEMAP, LINKS) and not self.now.is_list_whole
         self.unread = PageCount()
         self.dead = PageCount()
         """The unread pages that are articles which the site does not have, or does not allow."""
@@ -371,7 +370,7 @@ def finish_journal(journal: Journal, *, accepts: bool) -> None:
     )
     unrecorded = (key for each in harvest.unrecorded for key in (each.key, each.target) if key)
     suspects = [*harvest.stated, *harvest.broken_listings, *unrecorded]
-    harvest.shown.keep_rereads(suspects, is_whole_pass=harvest.has_read_pages)
+    harvest.shown.keep_rereads(suspects, is_whole_pass=now.has_read_pages)
     journal.saved.forget_unknown()
     row.door = "+".join(now.used) or (row.door if harvest.stored else None)
     row.shortfalls = texts[Grade.SHORTFALL]

@@ -19,7 +19,7 @@ from moluch_crawler.extraction.platforms import name_in
 from moluch_crawler.extraction.sites import AnyJournalSite
 from moluch_crawler.record import ISSUE_PAGE
 from moluch_crawler.spiders.strategies.listings import shown_by
-from moluch_crawler.spiders.strategies.state import LINKS, SITEMAP, Journal, page_key
+from moluch_crawler.spiders.strategies.state import Journal, page_key
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.pages import Page
@@ -39,8 +39,10 @@ def learns_from(journal: Journal, page: Page) -> bool:
 def has_to_learn(journal: Journal) -> bool:
     """Return whether the journal's pages have been read in this pass, and their roles may be out of date."""
     home, now = journal.progress.home, journal.current
-    has_read_pages = home and not home.is_ojs and now.strategy in (SITEMAP, LINKS) and not now.is_list_whole
-    return bool(has_read_pages and not now.has_learnt) or journal.saved.has_unread()
+    return (
+        bool(home and not home.is_ojs and now.has_read_pages and not now.has_learnt)
+        or journal.saved.has_unread()
+    )
 
 
 def add_saved_pages(site: SitePages, database: Database, journal_id: int, options: ExtractionOptions) -> None:
@@ -131,10 +133,7 @@ def merge_repeated_records(journal: Journal) -> None:
     articles = journal.run.articles
     for old, new in [*_superseded_entries(journal), *_copies(journal)]:
         if old != new and articles.get(old):
-            if new:
-                articles.backdate(new, articles.first_stored(old))
-                articles.hand_over(old, new)
-            articles.remove(old)
+            articles.supersede(old, [new] if new else [])
             journal.pages.replace_article(old, new)
 
 

@@ -219,10 +219,12 @@ class SiteCount:
     def _leads_to_articles(self, key: str) -> bool:
         """Return whether the page has entries or leads to them, by other links than those of the site's menu."""
         role, linked = self._roles.get(key, Role()), self._resolved(self._own_links[key])
-        leads_on = any(
-            each.article_key or (each.listing == key and each.key in self._leading) for each in linked
-        )
+        leads_on = any(each.article_key or self._continues(each, key) for each in linked)
         return bool(role.entries or role.missing or leads_on)
+
+    def _continues(self, page: Any, listing: str) -> bool:
+        """Return whether the page was found on that listing, and leads to articles in its turn."""
+        return page.listing == listing and page.key in self._leading
 
     def _is_like_a_listing(self, key: str) -> bool:
         path = shape_of(key.partition("/")[2])
@@ -238,7 +240,7 @@ class SiteCount:
         return any(
             page.article_key
             or (page.state != State.DONE and (page.listed or self._is_served(page.key)))
-            or (page.listing == key and page.key in self._leading)
+            or self._continues(page, key)
             for page in self._resolved(links)
         )
 
@@ -318,7 +320,7 @@ class SiteCount:
                 continue
             linked, role = list(self._resolved(listing.links)), self._roles.get(key, Role())
             own = max(len(role.entries), sum(bool(page.article_key) or page.listed for page in linked))
-            goes_on = any(page.listing == key and page.key in self._leading for page in linked)
+            goes_on = any(self._continues(page, key) for page in linked)
             is_whole_issue = role.names_an_issue and own and not goes_on and listing.stated != total
             if listing.stated > (shown := own if is_whole_issue else total):
                 found[key] = listing.stated, shown

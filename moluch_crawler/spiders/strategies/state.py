@@ -86,6 +86,11 @@ class HarvestPass:
     """The URLs of the listings that new selectors have read."""
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def has_read_pages(self) -> bool:
+        """Whether this pass has gone through the site's own pages, as no OAI-PMH list was whole."""
+        return self.strategy in (SITEMAP, LINKS) and not self.is_list_whole
+
 
 @dataclass
 class JournalProgress:
