@@ -1,11 +1,16 @@
 """Defines `scrapy reparse`, which extracts the articles again from the WARC files."""
 
 import argparse
+from contextlib import closing
+from typing import TYPE_CHECKING
 
 from moluch_crawler.errors import MoluchError
-from moluch_crawler.tools.command import ProjectCommand
+from moluch_crawler.tools.command import ProjectCommand, import_downloader_early
 from moluch_crawler.tools.options import add_extraction_options, refuse_unknown
 from moluch_crawler.utils.console import print_text
+
+if TYPE_CHECKING:
+    from moluch_crawler.tools.reparse.readers import Readers
 
 
 class Command(ProjectCommand):
@@ -39,12 +44,21 @@ class Command(ProjectCommand):
         add_extraction_options(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
+        from moluch_crawler.store.warc.reader import warc_files
+        from moluch_crawler.tools.reparse.readers import Readers
+
+        refuse_unknown(args)
+        # The workers import the extraction rules while this process imports the spiders and opens the collection.
+        with closing(Readers(warc_files(self.folder.warc_folder))) as readers:
+            self._reparse(opts, readers)
+
+    def _reparse(self, opts: argparse.Namespace, readers: "Readers") -> None:
+        import_downloader_early()
         from moluch_crawler.spiders.arguments import SelectorsFile
         from moluch_crawler.spiders.loading import declared_sites, site_of_spider
         from moluch_crawler.tools.launch import check_settings
         from moluch_crawler.tools.reparse.command import reparse
 
-        refuse_unknown(args)
         check_settings(self.settings)
         declared = declared_sites(self.settings)
         if opts.spider is not None:
@@ -55,6 +69,7 @@ class Command(ProjectCommand):
             max_body_bytes=self.settings.getint("DOWNLOAD_MAXSIZE"),
             declared=declared,
             selectors=None if opts.selectors is None else SelectorsFile.read(opts.selectors),
+            readers=readers,
         )
         print_text(*summary.lines())
         if problem := summary.problem():

@@ -13,6 +13,7 @@ from scrapy.http import Response
 from moluch_crawler.extensions.responses import link_of_request
 from moluch_crawler.extensions.run import Run, RunComponent
 from moluch_crawler.extraction.pages import PageObject, read_ahead
+from moluch_crawler.extraction.sites import Site
 from moluch_crawler.scheduler.hooks import command_arguments
 from moluch_crawler.utils.urls import Kind
 from moluch_crawler.utils.workers import NO_POOL, cores, start_pool
@@ -66,9 +67,7 @@ class ReadAheadMiddleware(RunComponent):
     def _start(self) -> None:
         self._has_tried_pool = True
         with suppress(*NO_POOL):
-            self._pool = start_pool(1)
-            # This makes the worker import the extraction rules while the listings are still being read.
-            self._pool.submit(self._spider.site.declaration)
+            self._pool = start_pool(1, Site.__module__)
 
     def _send(self) -> None:
         """Send a full batch, or whatever there is if the worker has nothing to do."""

@@ -1,6 +1,7 @@
 """Defines the base classes of the commands. They are not in `commands/`, where Scrapy would list them."""
 
 import argparse
+import atexit
 import gc
 import shutil
 import sys
@@ -99,8 +100,11 @@ class CheckedCommand(ScrapyCommand):
             sys.exit(report_error(error))
         # Our download handler needs Twisted's reactor.
         self.settings.set("TWISTED_REACTOR_ENABLED", True, "cmdline")
+        # Imports create objects that live to the end, so collecting garbage often, or at exit, only costs time.
+        gc.set_threshold(20_000, 20, 20)
+        atexit.register(gc.freeze)
         if self.requires_crawler_process:
-            _prepare_to_crawl()
+            import_downloader_early()
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if self.crawler_process:
@@ -155,9 +159,7 @@ class CrawlCommand(ProjectCommand, BaseRunSpiderCommand):
         super().process_options(args, opts)
 
 
-def _prepare_to_crawl() -> None:
-    # Imports create objects that live to the end, so frequent garbage collection only costs time.
-    gc.set_threshold(20_000, 20, 20)
-    # This import calls `inspect.stack()`, whose cost is the depth of the imports times the modules loaded.
-    # Left until a component needs it, it takes a fifth of a short crawl.
+def import_downloader_early() -> None:
+    """Import a module of Scrapy's that every spider needs, and that would take far longer to import later."""
+    # It calls `inspect.stack()`, whose cost is the depth of the imports times the modules loaded.
     import_module("scrapy.core.downloader.contextfactory")

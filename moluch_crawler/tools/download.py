@@ -42,9 +42,8 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.store.options import stored_options, stored_sites
 from moluch_crawler.store.pages import PageStatus
 from moluch_crawler.store.search.lookup import whole_issue_pdfs
-from moluch_crawler.store.warc.reader import Archived, responses_at
+from moluch_crawler.store.warc.reader import Archived, WarcFile, responses_at, warc_files
 from moluch_crawler.tools.launch import run_crawl, use_only_the_downloader
-from moluch_crawler.tools.reparse.archives import WarcFile, warc_files
 from moluch_crawler.utils.console import counted, print_lines, printable, say, track
 from moluch_crawler.utils.credentials import ARCHIVE_MASK, masked
 from moluch_crawler.utils.files import DataFolder, explaining_errors, replacing

@@ -7,6 +7,7 @@ import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from importlib import import_module
 
 NO_POOL = (BrokenProcessPool, NotImplementedError, OSError)
 """These errors mean that a worker died or cannot be started. The caller then does the work itself."""
@@ -19,13 +20,17 @@ def cores() -> int:
     return min(len(allowed(0)) if allowed else os.cpu_count() or 1, _MAX_WORKERS)
 
 
-def start_pool(workers: int) -> ProcessPoolExecutor:
-    """Return a pool of worker processes that exit when this process does."""
-    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _set_up_worker)
+def start_pool(workers: int, module: str) -> ProcessPoolExecutor:
+    """Start worker processes, which import `module` at once, and exit when this process does."""
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _set_up_worker, (module,))
+    # The pool starts a process only when it has a job for it.
+    for _ in range(workers):
+        pool.submit(int)
+    return pool
 
 
-def _set_up_worker() -> None:
-    """Leave Ctrl-C to the parent, exit if the parent is killed, and make garbage collection rarer."""
+def _set_up_worker(module: str) -> None:
+    """Leave Ctrl-C to the parent, exit if the parent is killed, and import the module."""
 
     def exit_with_parent() -> None:
         if parent := multiprocessing.parent_process():
@@ -34,5 +39,6 @@ def _set_up_worker() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()
-    gc.freeze()
     gc.set_threshold(20_000)
+    import_module(module)
+    gc.freeze()

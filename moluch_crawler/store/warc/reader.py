@@ -7,12 +7,13 @@ import json
 import re
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
+from moluch_crawler.errors import MoluchError
 from moluch_crawler.utils.values import tick_at
 
 GZIP = zlib.MAX_WBITS | 16
@@ -69,6 +70,37 @@ class RunInfo:
             "selectors": self.selectors and json.dumps(self.selectors),
         }
         return {name: str(value) for name, value in fields.items() if value}
+
+
+@dataclass(frozen=True, slots=True)
+class WarcFile:
+    """Describes a WARC file and the run that wrote it."""
+
+    path: Path
+    size: int
+    info: RunInfo
+
+
+def warc_files(folder: Path) -> list[WarcFile]:
+    """Return the folder's WARC files, oldest first."""
+    with explaining_read_errors():
+        # macOS leaves a `._` file beside each one that it copies to another kind of disk.
+        return [
+            WarcFile(path, path.stat().st_size, RunInfo.of_fields(warcinfo_of(path), path.name))
+            for path in sorted(folder.glob("[!.]*.warc.gz"))
+        ]
+
+
+@contextmanager
+def explaining_read_errors() -> Iterator[None]:
+    """Turn an error in reading a WARC file into advice."""
+    try:
+        yield
+    except OSError as error:
+        raise MoluchError(
+            f"Cannot read {error.filename or 'a WARC file'}: {error.strerror or error}. "
+            "Check its permissions and the disk, or move it out of the folder."
+        ) from error
 
 
 @dataclass(frozen=True, slots=True)

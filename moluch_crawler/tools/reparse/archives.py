@@ -2,12 +2,10 @@
 
 import sys
 import zlib
-from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
-from concurrent.futures import Future
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
 from typing import Any
 from urllib.parse import urljoin
 
@@ -27,22 +25,19 @@ from moluch_crawler.store.warc.reader import (
     HEAD_BYTES,
     Archived,
     Damage,
-    RunInfo,
     Span,
     SpanReader,
-    warcinfo_of,
+    WarcFile,
+    explaining_read_errors,
 )
-from moluch_crawler.utils.console import say, track
+from moluch_crawler.tools.reparse.readers import Readers
+from moluch_crawler.utils.console import track
 from moluch_crawler.utils.credentials import masks_of_urls, replaced
 from moluch_crawler.utils.urls import Kind
 from moluch_crawler.utils.values import Ranges
-from moluch_crawler.utils.workers import NO_POOL, cores, start_pool
 
 SPAN_BYTES = 2**19
 """The results of a span are in memory together, and a span of listings holds over ten thousand entries."""
-SPANS_FOR_A_WORKER = 6
-"""Fewer spans than this are read faster than a worker process starts."""
-_JOBS_AHEAD = 3
 _MAX_REASON_LENGTH = 200
 
 
@@ -225,41 +220,16 @@ def set_record(result: Result, extraction: Extraction, years: Ranges | None) -> 
     result.is_out_of_scope = bool(years and record["year"] and record["year"] not in years)
 
 
-_Job = tuple[Span, Rules]
-
-
-@dataclass(frozen=True, slots=True)
-class WarcFile:
-    """Describes a WARC file and the run that wrote it."""
-
-    path: Path
-    size: int
-    info: RunInfo
-
-
-def warc_files(folder: Path) -> list[WarcFile]:
-    """Return the folder's WARC files, oldest first."""
-    with _explaining_errors():
-        # macOS leaves a `._` file beside each one that it copies to another kind of disk.
-        return [_describe(path) for path in sorted(folder.glob("[!.]*.warc.gz"))]
-
-
-def _describe(path: Path) -> WarcFile:
-    return WarcFile(path, path.stat().st_size, RunInfo.of_fields(warcinfo_of(path), path.name))
-
-
 def read_all(
     files: Sequence[WarcFile],
+    readers: Readers,
     sites: KnownSites,
     options: ExtractionOptions,
     max_body_bytes: int,
     start_urls: Sequence[str] = (),
-) -> Generator[Batch]:
-    """Yield the results of the files in order, skipping those of spiders with callbacks of their own.
-
-    A caller that stops early must close the generator, which ends the worker processes.
-    """
-    jobs: list[_Job] = []
+) -> Iterator[Batch]:
+    """Yield the results of the files in order, skipping those of spiders with callbacks of their own."""
+    jobs: list[tuple[Span, Rules]] = []
     unmasked = {mask: value for value, mask in masks_of_urls(start_urls).items()}
     for file in files:
         info = file.info
@@ -268,54 +238,14 @@ def read_all(
             rules = Rules(site, options, years, max_body_bytes, unmasked)
             starts = range(0, file.size, SPAN_BYTES)
             jobs += [(Span(file.path, start, min(start + SPAN_BYTES, file.size)), rules) for start in starts]
-    workers = min(cores() - 1, sum(file.size for file in files) // (SPANS_FOR_A_WORKER * SPAN_BYTES))
+    ahead = readers.results(partial(read_span, span, rules, not span.start) for span, rules in jobs)
     position = 0
-    with _explaining_errors(), closing(_read_ahead(jobs, workers)) as from_workers:
+    with explaining_read_errors():
         for span, rules in track(jobs, len(jobs), "Reading WARC files"):
-            batch = next(from_workers, None)
+            batch = next(ahead, None)
             position = position if span.start else 0
             # A worker has to guess where its span's first record begins. If it was wrong, read the span again.
             if batch is None or batch.first != position:
                 batch = read_span(Span(span.path, position, span.end), rules, is_aligned=True)
             position = batch.next
             yield batch
-
-
-def _read_ahead(jobs: Sequence[_Job], workers: int) -> Generator[Batch]:
-    """Yield each job's batch from worker processes, a few jobs ahead. Stop early if the pool fails.
-
-    Rather than wait for a worker, this process reads a later job itself, and so needs no worker for its own core.
-    """
-    if workers < 1:
-        return
-    waiting = deque((span, rules, span.start == 0) for span, rules in jobs)
-    started: deque[Future[Batch]] = deque()
-    pool = None
-    try:
-        pool = start_pool(workers)
-        while waiting or started:
-            unfinished = sum(not each.done() for each in started)
-            has_room = waiting and len(started) < _JOBS_AHEAD * (workers + 1)
-            if has_room and unfinished < min(_JOBS_AHEAD * workers, len(waiting)):
-                started.append(pool.submit(read_span, *waiting.popleft()))
-            elif has_room and not (started and started[0].done()):
-                started.append(Future())
-                started[-1].set_result(read_span(*waiting.popleft()))
-            else:
-                yield started.popleft().result()
-    except NO_POOL:
-        say("A worker process failed, so this one reads the rest alone.")
-    finally:
-        if pool:
-            pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def _explaining_errors() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise MoluchError(
-            f"Cannot read {error.filename or 'a WARC file'}: {error.strerror or error}. "
-            "Check its permissions and the disk, or move it out of the folder."
-        ) from error

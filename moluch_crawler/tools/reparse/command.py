@@ -22,10 +22,11 @@ from moluch_crawler.store.options import save_selectors, stored_options
 from moluch_crawler.store.reparse import Corrections, Refusal, open_reparse_state
 from moluch_crawler.store.saved_pages import scratch_tables
 from moluch_crawler.store.statistics import cache_counts
-from moluch_crawler.store.warc.reader import Damage
-from moluch_crawler.tools.reparse.archives import WarcFile, read_all, warc_files
+from moluch_crawler.store.warc.reader import Damage, WarcFile, warc_files
+from moluch_crawler.tools.reparse.archives import read_all
 from moluch_crawler.tools.reparse.deferred import DeferredPages
 from moluch_crawler.tools.reparse.listed import ListedPages
+from moluch_crawler.tools.reparse.readers import Readers
 from moluch_crawler.tools.reparse.replay import FieldChange, Replay
 from moluch_crawler.utils.console import counted, printable, printable_json, say
 from moluch_crawler.utils.files import DataFolder
@@ -136,10 +137,12 @@ def reparse(
     max_body_bytes: int = DOWNLOAD_MAXSIZE,
     declared: Mapping[str, Site] | None = None,
     selectors: SelectorsFile | None = None,
+    readers: Readers | None = None,
 ) -> Summary:
     """Extract the folder's WARC files again, store the changes, and return a summary.
 
-    `declared` has the current spiders' sites by name. After a kill, another run does what is left.
+    `declared` has the current spiders' sites by name, and `readers` are those that the caller has started already.
+    After a kill, another run does what is left.
     """
     if not warc_files(folder.warc_folder):
         raise MoluchError(
@@ -164,14 +167,14 @@ def reparse(
         damage: list[Damage] = []
         with (
             open_reparse_state(corrections.known_urls(), corrections.dropped()) as state,
-            closing(read_all(files, known, options, max_body_bytes, start_urls(database))) as batches,
             scratch_tables() as new_table,
         ):
             replay, deferred = Replay(database, state), DeferredPages(database, options, new_table)
             listed = ListedPages(database, new_table)
-            for batch in batches:
-                replay.apply(listed.hold_back(deferred.hold_back(batch.results)))
-                _add_damage(damage, batch.damage)
+            with closing(readers or Readers(files)) as readers:
+                for batch in read_all(files, readers, known, options, max_body_bytes, start_urls(database)):
+                    replay.apply(listed.hold_back(deferred.hold_back(batch.results)))
+                    _add_damage(damage, batch.damage)
             for results in chain(deferred.results(), listed.results()):
                 replay.apply(results)
             fixed = replay.finish()

@@ -9,7 +9,9 @@ from moluch_crawler.store.crawls import FULL_TEXT, load_state, save_state
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.options import stored_options, stored_sites
 from moluch_crawler.store.reparse import Corrections
+from moluch_crawler.store.warc.reader import warc_files
 from moluch_crawler.store.warc.writer import repair_files
+from moluch_crawler.tools.reparse.readers import Readers
 from moluch_crawler.utils.console import counted, say
 from moluch_crawler.utils.files import DataFolder
 
@@ -33,7 +35,7 @@ def fill_full_text(database: Database, folder: DataFolder, max_body_bytes: int =
     corrections = Corrections(database)
     if not (lacking := corrections.count_without_full_text()):
         return Filled(0, 0)
-    from moluch_crawler.tools.reparse.archives import read_all, warc_files
+    from moluch_crawler.tools.reparse.archives import read_all
 
     # One article whose page has gone must not cost a pass over every file at every start.
     searched = load_state(database, _SEARCHED) or {}
@@ -42,8 +44,8 @@ def fill_full_text(database: Database, folder: DataFolder, max_body_bytes: int =
     filled = 0
     sites = stored_sites(database, {})
     options = replace(stored_options(database, sites), full_text=True)
-    with closing(read_all(unsearched, sites, options, max_body_bytes)) as batches:
-        for batch in batches:
+    with closing(Readers(unsearched)) as readers:
+        for batch in read_all(unsearched, readers, sites, options, max_body_bytes):
             with database.transaction():
                 filled += corrections.add_full_text(
                     {

@@ -48,7 +48,7 @@ class Replay:
         known = list(map(self._known_keys, results))
         # A collection that is being rebuilt takes its counter from the files.
         resume_after(max((result.sequence for result in results), default=0))
-        with self._database.transaction():
+        with self._articles.batch():
             self._stored = self._corrections.stored([key for keys in known for key in keys])
             for result, keys in zip(results, known, strict=True):
                 self._complete(result)

@@ -8,9 +8,8 @@ from warcio import ArchiveIterator
 
 from moluch_crawler.errors import MoluchError
 from moluch_crawler.store.warc import writer
-from moluch_crawler.store.warc.reader import RunInfo
+from moluch_crawler.store.warc.reader import RunInfo, warc_files
 from moluch_crawler.store.warc.writer import Exchange, WarcWriter
-from moluch_crawler.tools.reparse.archives import warc_files
 
 URL, TIME = "http://journal.test/a", "2026-01-02T03:04:05Z"
 

@@ -6,7 +6,7 @@ import zipfile
 import psutil
 import pytest
 
-from moluch_crawler.tools.reparse import archives
+from moluch_crawler.tools.reparse import archives, readers
 from moluch_crawler.tools.reparse.command import reparse
 from moluch_crawler.utils.files import DataFolder
 from tests.support.commands import comparable, wait_until
@@ -18,10 +18,11 @@ FROM_A_ZIP = """
 import sys, time
 sys.path.insert(0, sys.argv[1])
 from moluch_crawler.utils.files import DataFolder
-from moluch_crawler.tools.reparse import archives
-archives.SPAN_BYTES, archives.cores = 500, lambda: 2
-files = archives.warc_files(DataFolder.at(sys.argv[2]).warc_folder)
-batches = archives.read_all(files, archives.KnownSites({}), archives.ExtractionOptions(), 0)
+from moluch_crawler.store.warc.reader import warc_files
+from moluch_crawler.tools.reparse import archives, readers
+archives.SPAN_BYTES, readers.BYTES_FOR_A_WORKER, readers.cores = 500, 1, lambda: 2
+files = warc_files(DataFolder.at(sys.argv[2]).warc_folder)
+batches = archives.read_all(files, readers.Readers(files), archives.KnownSites({}), archives.ExtractionOptions(), 0)
 first = next(batch for batch in batches if batch.results)
 print(".egg" in archives.__file__, first.results[0].key, flush=True)
 time.sleep(120)
@@ -48,7 +49,8 @@ def test_workers_give_what_one_process_would(archive, monkeypatch, capsys):
     file.write_bytes(file.read_bytes() + bytes(5_000) + tail.read_bytes() + b"\x1f\x8b\x08\x00")
     tail.unlink()
     monkeypatch.setattr(archives, "SPAN_BYTES", 1_000)
-    monkeypatch.setattr(archives, "cores", lambda: 2)
+    monkeypatch.setattr(readers, "BYTES_FOR_A_WORKER", 1)
+    monkeypatch.setattr(readers, "cores", lambda: 2)
 
     summary = reparse(archive.folder)
 
@@ -62,9 +64,9 @@ def test_where_no_worker_can_start_one_process_does_it_all(archive, monkeypatch,
         raise NotImplementedError
 
     archive.write(*(archive.page(each, 1) for each in archive.ids))
-    monkeypatch.setattr(archives, "SPAN_BYTES", 500)
-    monkeypatch.setattr(archives, "cores", lambda: 2)
-    monkeypatch.setattr(archives, "start_pool", no_semaphores)
+    monkeypatch.setattr(readers, "BYTES_FOR_A_WORKER", 1)
+    monkeypatch.setattr(readers, "cores", lambda: 2)
+    monkeypatch.setattr(readers, "start_pool", no_semaphores)
     assert reparse(archive.folder).new == len(archive.ids)
     assert "alone" in capsys.readouterr().err
 
