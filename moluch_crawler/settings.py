@@ -106,8 +106,7 @@ DOWNLOADER_MIDDLEWARES = {
     # It decodes every page a second time, and would follow a bot check's refresh.
     f"{_SCRAPY}.redirect.MetaRefreshMiddleware": None,
     f"{_SCRAPY}.httpcompression.HttpCompressionMiddleware": None,
-    # These two see a response before the redirect middleware, at 600: a streamed body may hold a redirect.
-    "moluch_crawler.middlewares.bodies.StreamedPageMiddleware": 620,
+    # It sees a response before the redirect middleware, at 600: a streamed body may hold a redirect.
     "moluch_crawler.middlewares.bodies.WholeBodyMiddleware": 630,
     # It sees a redirect before it is followed.
     "moluch_crawler.middlewares.cookies.CookieGateMiddleware": 605,

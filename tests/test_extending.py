@@ -162,7 +162,7 @@ def test_a_rule_a_callback_and_a_check(work):
     *articles, info = read_jsonl(feed)
     assert info["url"] == f"{server.url}/rules/" and info["heading"]
     assert [each["title"] in each["page_title"] for each in articles] == [True] * 6
-    assert f"{sum(not each['udc'] for each in articles)} articles have no UDC" in result.err
+    assert f"Warning: {sum(not each['udc'] for each in articles)} articles have no UDC" in result.err
     work.run("reparse").exits(0)
     assert work.records() == comparable(articles)
 

@@ -39,8 +39,6 @@ class Command(ProjectCommand):
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.tools.browse.server import serve
-        from moluch_crawler.tools.launch import check_settings
 
         refuse_unknown(args)
-        check_settings(self.settings)
         serve(self.settings, opts.port, opts.moluch_url, opens_browser=not opts.no_open)

@@ -23,9 +23,7 @@ class Command(CrawlCommand):
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.tools.demo.run import run_demo
-        from moluch_crawler.tools.launch import check_settings
 
         refuse_unknown(args)
-        check_settings(self.settings)
         spider = self.crawler_process.spider_loader.load("moluch")
         return run_demo(self.crawler_process, spider_arguments(opts, spider))

@@ -43,12 +43,10 @@ class Command(ProjectCommand):
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
         from moluch_crawler.tools.download import PaperDownload, opened_folder
-        from moluch_crawler.tools.launch import check_settings
 
         refuse_unknown([each for each in args if each.startswith("-")])
         if len(args) != 1 or not args[0].strip():
             raise WrongUsage("Name one folder, such as papers. Put quotes around a value with spaces.")
-        check_settings(self.settings)
         filters = filters_of(opts)
         with collection_in(self.folder) as collection:
             chosen = collection.filter(**filters)
@@ -58,4 +56,4 @@ class Command(ProjectCommand):
             if count > _MAX_FILES_WITHOUT_ALL and not (opts.all or filters.get("limit")):
                 raise WrongUsage(f"That is {count:,} files. Choose fewer, give --limit N, or add --all.")
             with opened_folder(typed_path(args[0])) as folder:
-                return PaperDownload(folder).run(chosen, self.crawler_process)
+                return PaperDownload(folder, collection.database).run(chosen, self.crawler_process)

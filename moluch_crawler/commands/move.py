@@ -28,13 +28,11 @@ class Command(ProjectCommand):
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from moluch_crawler.store.connection import Location
-        from moluch_crawler.tools.launch import check_settings
         from moluch_crawler.tools.move import move
 
         if len(args) > 1 or (args and args[0].startswith("-")):
             # The argument is not quoted back, as it may hold a password.
             raise WrongUsage("Give one URL, and nothing else. --help lists the options.")
-        check_settings(self.settings)
         folder = self.folder
         url = args[0] if args else folder.database
         if not Location.parse(folder.database).file:

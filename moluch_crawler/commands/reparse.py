@@ -56,10 +56,8 @@ class Command(ProjectCommand):
         import_downloader_early()
         from moluch_crawler.spiders.arguments import SelectorsFile
         from moluch_crawler.spiders.loading import declared_sites, site_of_spider
-        from moluch_crawler.tools.launch import check_settings
         from moluch_crawler.tools.reparse.command import reparse
 
-        check_settings(self.settings)
         declared = declared_sites(self.settings)
         if opts.spider is not None:
             declared.update([site_of_spider(opts.spider, self.settings)])

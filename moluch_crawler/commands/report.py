@@ -3,7 +3,7 @@
 import argparse
 
 from moluch_crawler.tools.command import ProjectCommand
-from moluch_crawler.tools.options import add_filters, collection_in, filters_of, in_words, refuse_unknown
+from moluch_crawler.tools.options import add_filters, filters_of, refuse_unknown
 
 
 class Command(ProjectCommand):
@@ -32,6 +32,4 @@ class Command(ProjectCommand):
         from moluch_crawler.tools.report import write_report
 
         refuse_unknown(args)
-        filters = filters_of(opts)
-        with collection_in(self.folder):
-            print(write_report(self.folder, filters, in_words(filters)))
+        print(write_report(self.folder, filters_of(opts)))

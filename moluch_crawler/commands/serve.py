@@ -32,12 +32,10 @@ class Command(ProjectCommand):
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> bool:
-        from moluch_crawler.tools.launch import check_settings
 
         if not find_spec("scrapyd"):
             raise ExtraMissing("Scrapyd is not installed.", "scrapyd")
         from moluch_crawler.tools.serve import serve
 
         refuse_unknown(args)
-        check_settings(self.settings)
         return serve(self.settings, opts.port)

@@ -2,15 +2,12 @@
 
 import argparse
 import logging
-from pathlib import Path
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.tools.command import ProjectCommand
 from moluch_crawler.tools.options import add_filters, collection_in, filters_of, in_words, refuse_unknown
+from moluch_crawler.tools.plots import plot_path
 from moluch_crawler.utils.console import counted, print_lines, say
-from moluch_crawler.utils.files import typed_path
-
-_PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 
 class Command(ProjectCommand):
@@ -42,18 +39,15 @@ class Command(ProjectCommand):
         add_filters(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from moluch_crawler.store.database import Database
-        from moluch_crawler.store.search.selection import Selection
         from moluch_crawler.tools.report.terms import count_terms, plot_terms
 
         refuse_unknown([each for each in args if each.startswith("-")])
         if not args or not all(any(map(str.isalnum, term)) for term in args):
             raise WrongUsage('Give the terms to count: scrapy trends "нейронная сеть" блокчейн')
-        if opts.plot is not None and Path(opts.plot).suffix.lower() not in _PLOT_FORMATS:
-            raise WrongUsage(f"End the name of the plot's file with one of {', '.join(_PLOT_FORMATS)}.")
+        plot = None if opts.plot is None else plot_path(opts.plot)
         filters = filters_of(opts)
-        with collection_in(self.folder), Database(self.folder.database) as database:
-            trends = count_terms(Selection(database), args, filters)
+        with collection_in(self.folder) as collection:
+            trends = count_terms(collection.selection, args, filters)
         if opts.csv:
             print_lines(trends.as_csv().removesuffix("\n"))
         if not trends.totals:
@@ -69,6 +63,6 @@ class Command(ProjectCommand):
             )
         if trends.undated:
             say(f"Left out: {counted(trends.undated, 'article')} with no year.")
-        if opts.plot:
-            plot_terms(trends, path := typed_path(opts.plot))
-            say(f"The plot is {path}")
+        if plot:
+            plot_terms(trends, plot)
+            say(f"The plot is {plot}")

@@ -1,7 +1,6 @@
 """The base classes of the exporters, and their helpers for text, columns and unique names."""
 
 import codecs
-import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,11 +15,10 @@ from scrapy.exporters import BaseItemExporter
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.record import FIELDS
 from moluch_crawler.utils import keys
+from moluch_crawler.utils.console import warn
 from moluch_crawler.utils.values import as_list, json_text
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-
-logger = logging.getLogger(__name__)
 
 LIST_SEPARATOR = "; "
 
@@ -84,9 +82,8 @@ class TextExporter(FileExporter):
 
     def start_exporting(self) -> None:
         if self.appending:
-            self._encoder.encode(
-                ""
-            )  # The first call returns the byte order mark, which must not be repeated.
+            # The first call returns the byte order mark, which must not be repeated.
+            self._encoder.encode("")
             self._end_last_line()
 
     def write(self, text: str) -> None:
@@ -150,10 +147,9 @@ class Columns:
         if not self._known.issuperset(row) and (
             lost := [name for name, value in row.items() if name not in self._known and cell_text(value)]
         ):
-            logger.warning(
-                "The file's header has no column for %s, so it is left out. "
-                "To keep it, write a new file, with every field listed in FEED_EXPORT_FIELDS, or use .jsonl.",
-                ", ".join(map(str, lost)),
+            warn(
+                f"The file's header has no column for {', '.join(map(str, lost))}, so it is left out. "
+                "To keep it, write a new file, with every field listed in FEED_EXPORT_FIELDS, or use .jsonl."
             )
             self._known.update(lost)
         return [row.get(name) for name in self.names]

@@ -1,6 +1,5 @@
 """The work of `scrapy export`: it checks the target and the format, then streams the records there."""
 
-import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -21,7 +20,7 @@ from moluch_crawler.exporters.text_formats import parse_delimiter
 from moluch_crawler.store.connection import Location
 from moluch_crawler.store.identity import place_in_archive
 from moluch_crawler.store.visits import PAGE_FIELDS
-from moluch_crawler.utils.console import say
+from moluch_crawler.utils.console import warn
 from moluch_crawler.utils.files import DataFolder, explaining_errors, has_content, replacing, typed_path
 from moluch_crawler.utils.formats import FEED_EXPORTERS, FORMATS, Format, format_for
 from moluch_crawler.utils.text import ascii_words
@@ -64,10 +63,7 @@ class Export:
         if self._format is None:
             assert self._path
             if self._fields:
-                say(
-                    "--format paper ignores FEED_EXPORT_FIELDS, and writes whole records.",
-                    logging.WARNING,
-                )
+                warn("--format paper ignores FEED_EXPORT_FIELDS, and writes whole records.")
             return write_folder(self._path, rows)
         if self._fields:
             rows = _warning_of_absent_fields(self._fields, rows)
@@ -76,10 +72,7 @@ class Export:
             rows = iter(rows)
             first = list(islice(rows, 1))
             if not first and has_content(self._path):
-                say(
-                    f"{self._path} is left as it was, as there is nothing to put in its place.",
-                    logging.WARNING,
-                )
+                warn(f"{self._path} is left as it was, as there is nothing to put in its place.")
                 self.has_kept_old_file = True
                 return 0
             return write_file(self._path, chain(first, rows), exporter, **self._options)
@@ -113,10 +106,9 @@ class Export:
         if chosen.name == "gost" and ending == "docx":
             return format_for(target)
         if ending in _BINARY and ending != chosen.name:
-            say(
+            warn(
                 f"The file gets the format {chosen.name}, and a program that opens .{ending} will refuse it. "
-                "Leave out --format, or give the name another ending.",
-                logging.WARNING,
+                "Leave out --format, or give the name another ending."
             )
         if not self._path and chosen.name in _BINARY and sys.stdout.isatty():
             raise WrongUsage(
@@ -169,10 +161,9 @@ def _warning_of_absent_fields(
         absent = [name for name in absent if name not in row]
         yield row
     if absent and row:
-        say(
+        warn(
             f"No row has the field {', '.join(absent)}, which FEED_EXPORT_FIELDS names. "
-            f"The fields are: {', '.join(row)}.",
-            logging.WARNING,
+            f"The fields are: {', '.join(row)}."
         )
 
 

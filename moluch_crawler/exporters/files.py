@@ -1,10 +1,9 @@
 """Writes records to a file with any item exporter, completely or not at all, and without losing a user's work."""
 
 import hashlib
-import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from io import IOBase
 from pathlib import Path
 from typing import IO, Any
@@ -13,8 +12,8 @@ from zipfile import BadZipFile, ZipFile
 from scrapy.exporters import BaseItemExporter
 
 from moluch_crawler.exporters.base import FileExporter
-from moluch_crawler.utils.console import say
-from moluch_crawler.utils.files import explaining_errors, is_stream, replacing, unused_name
+from moluch_crawler.utils.console import warn
+from moluch_crawler.utils.files import replacing, unused_name
 
 
 def write_file(
@@ -40,7 +39,7 @@ def keep_if_edited(path: Path) -> None:
     """Rename a workbook or Word file that is about to be replaced, unless it is an untouched export."""
     if _is_edited_document(path):
         kept = path.rename(unused_name(path, "-edited"))
-        say(f"{path} may hold your edits, so it is kept as {kept}.", logging.WARNING)
+        warn(f"{path} may hold your edits, so it is kept as {kept}.")
 
 
 def _is_edited_document(path: Path) -> bool:
@@ -56,29 +55,6 @@ def _is_edited_document(path: Path) -> bool:
 def _checksum(archive: ZipFile) -> bytes:
     members = sorted(f"{each.filename} {each.file_size} {each.CRC}" for each in archive.infolist())
     return b"moluch-crawler " + hashlib.sha256("\n".join(members).encode()).hexdigest().encode()
-
-
-def check_file(
-    path: str | os.PathLike[str],
-    exporter_class: Callable[..., BaseItemExporter],
-    *,
-    append: bool = False,
-    **exporter_kwargs: Any,
-) -> None:
-    """Try out an export before a crawl, so as to raise now what ``write_file`` would raise later.
-
-    The file is not changed.
-    """
-    with explaining_errors(Path(path)):
-        if is_stream(Path(path)):
-            return
-    with suppress(_Discard), replacing(path, append=append) as file:
-        export_all(exporter_class(file, **exporter_kwargs), ())
-        raise _Discard
-
-
-class _Discard(Exception):
-    """Ends a trial export without replacing the file."""
 
 
 def export_all(exporter: BaseItemExporter, records: Iterable[Any]) -> int:

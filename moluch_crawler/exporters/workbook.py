@@ -3,7 +3,6 @@
 It writes the sheets' XML itself, because XlsxWriter and openpyxl spend most of an export on objects for each cell.
 """
 
-import logging
 import math
 import re
 import shutil
@@ -13,6 +12,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple, Self
 from urllib.parse import quote
+from xml.sax.saxutils import escape
 from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
 from moluch_crawler.exporters.base import (
@@ -26,8 +26,7 @@ from moluch_crawler.exporters.base import (
 )
 from moluch_crawler.exporters.files import mark_unedited
 from moluch_crawler.record import ALL_FIELDS
-
-logger = logging.getLogger(__name__)
+from moluch_crawler.utils.console import warn
 
 # These are Excel's limits. It counts the length of text in UTF-16 units.
 MAX_ROWS = 1_048_576
@@ -140,10 +139,9 @@ class XlsxExporter(FileExporter):
             self._draft.seek(0)
             shutil.copyfileobj(self._draft, self.file)
         if truncated := sum(sheet.truncated_cells for sheet in self._sheets):
-            logger.warning(
-                "Cells cut to Excel's limit of 32,767 characters, and ending in «…»: %d. "
-                "Export to .jsonl or .parquet for the whole text.",
-                truncated,
+            warn(
+                f"Cells cut to Excel's limit of {MAX_CELL:,} characters, and ending in «…»: {truncated:,}. "
+                "Export to .jsonl or .parquet for the whole text."
             )
 
     def _add_sheet(self, names: list[str]) -> None:
@@ -226,7 +224,7 @@ class _Sheet:
             self.truncated_cells += 1
             text = units[: 2 * (MAX_CELL - 1)].decode("utf-16-le", "ignore") + "…"
         if "&" in text or "<" in text or ">" in text:
-            text = _escaped(text)
+            text = escape(text)
         return f'<c r="{place}" s="{style}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>'
 
     def pack(self, archive: ZipFile, name: str) -> None:
@@ -296,7 +294,7 @@ def _workbook_parts(sheets: Sequence[_Sheet]) -> Iterator[tuple[str, str]]:
 def _relationships(targets: Iterable[tuple[str, str]], mode: str = "Internal") -> str:
     """Return the XML that lists a part's targets, each given with its kind. Their ids are rId1, rId2 and so on."""
     listed = "".join(
-        f'<Relationship Id="rId{at}" Type="{_RELATIONSHIPS}/{kind}" Target="{_escaped(target)}" TargetMode="{mode}"/>'
+        f'<Relationship Id="rId{at}" Type="{_RELATIONSHIPS}/{kind}" Target="{escape(target)}" TargetMode="{mode}"/>'
         for at, (kind, target) in enumerate(targets, 1)
     )
     return f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">{listed}</Relationships>'
@@ -306,10 +304,6 @@ def _letters(column: int) -> str:
     """Return the name of a column, which is A for the first and AA for the 27th."""
     before, last = divmod(column - 1, 26)
     return (_letters(before) if before else "") + chr(ord("A") + last)
-
-
-def _escaped(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def _in_excels_spelling(xml: str) -> bytes:

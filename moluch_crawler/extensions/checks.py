@@ -17,7 +17,7 @@ from moluch_crawler.store.audits import (
     save_accepted_shortfalls,
 )
 from moluch_crawler.store.tables import State, Via
-from moluch_crawler.utils.console import counted
+from moluch_crawler.utils.console import as_warning, counted
 from moluch_crawler.utils.typed_json import unpack
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Finding:
-    """One thing that a check has noticed. Unless it is a warning, it makes the run exit 1."""
+    """One thing that a check has noticed. Unless it is a warning or a note, it makes the run exit 1."""
 
     text: str
     subject: Subject | None = None
@@ -41,6 +41,8 @@ class Finding:
     retry: Sequence[Any] = ()
     """The rows of the pages that a later run should fetch again."""
     cause: Cause | None = None
+    is_note: bool = False
+    """A note is a plain line of the summary, such as a row of a table."""
 
 
 class Harvest:
@@ -87,6 +89,7 @@ class CheckResults:
 
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    """The warnings and notes, as they are printed."""
     audit: AuditResult | None = None
     """The findings that have a subject."""
     retry: list[tuple[Subject, Any]] = field(default_factory=list)
@@ -102,8 +105,11 @@ def run_checks(harvest: Harvest, checks: Iterable[Check], *, accept: Sequence[st
     has_bot_check = False
     for finding in (each for check in checks for each in _findings_of(check, harvest)):
         if not finding.subject:
-            (results.warnings if finding.is_warning else results.problems).append(finding.text)
-            harvest.has_failed |= not finding.is_warning
+            if finding.is_note or finding.is_warning:
+                results.warnings.append(finding.text if finding.is_note else as_warning(finding.text))
+            else:
+                results.problems.append(finding.text)
+                harvest.has_failed = True
             continue
         subject = subjects.setdefault(finding.subject.subject, finding.subject)
         if not finding.is_warning and subject.is_named_in(accept):
@@ -152,9 +158,9 @@ def _next_step(subjects: Sequence[Subject], has_bot_check: bool, *, may_try_brow
     elif may_try_browser and HIDDEN in kinds:
         return "A script hides articles: run again with -a browser=1"
     elif GIVEN_UP in kinds:
-        step = "Once the site is well, run again with -a refresh=failed"
+        step = "Once the site works, run again with -a refresh=failed"
     else:
-        step = "Once the site is well, run the same command again"
+        step = "Once the site works, run the same command again"
     if may_try_browser and kinds & {*_MAY_BE_HIDDEN, HIDDEN}:
         step += ", or with -a browser=1 if a script hides articles"
     return step

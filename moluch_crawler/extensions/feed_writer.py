@@ -38,11 +38,18 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.exporters.appending import Row, RowReader, missing_numbers
 from moluch_crawler.exporters.export import is_same_file, refuse_own_file
-from moluch_crawler.exporters.files import check_file, export_all, keep_if_edited, postprocessed
+from moluch_crawler.exporters.files import export_all, keep_if_edited, postprocessed
 from moluch_crawler.exporters.reference import ReferenceExporter
 from moluch_crawler.exporters.text_formats import CsvExporter, parse_delimiter
 from moluch_crawler.scheduler.hooks import CrawlHooks
-from moluch_crawler.utils.files import DataFolder, explaining_errors, has_content, is_stream, replacing
+from moluch_crawler.utils.files import (
+    DataFolder,
+    explaining_errors,
+    has_content,
+    is_stream,
+    replacing,
+    try_out,
+)
 from moluch_crawler.utils.formats import FEED_EXPORTERS, format_for
 
 _DECOMPRESSORS: dict[type, Callable[..., Any]] = {
@@ -139,7 +146,7 @@ class FeedWriter:
         # A user's own exporter may do more than write, so it is not tried out.
         if self._has_our_exporter:
             if path and self._is_plain(path):
-                check_file(path, self._exporter, append=not self.overwrites)
+                try_out(path, lambda file: export_all(self._exporter(file), ()), append=not self.overwrites)
             else:
                 export_all(self._exporter(io.BytesIO()), ())
 

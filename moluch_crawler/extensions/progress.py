@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 from scrapy import signals
 
@@ -14,6 +15,7 @@ from moluch_crawler.extensions.checks import Harvest, run_checks
 from moluch_crawler.extensions.run import Run, RunComponent
 from moluch_crawler.store.crawls import Mode
 from moluch_crawler.utils.console import duration, say
+from moluch_crawler.utils.urls import is_private
 
 _LIVE_SECONDS = 1
 _FIRST_PLAIN_SECONDS = 10
@@ -51,6 +53,9 @@ class Progress(RunComponent):
 
     def _warc_size(self) -> str:
         """Return the spider's estimate of the WARC files' size, within the limits that the user has set."""
+        if any(is_private(urlsplit(page.url).hostname or "") for page in self.run.hooks.start_pages):
+            # The estimate is of the real site, and this is a demo or a test site.
+            return ""
         articles, pages, seconds = (
             self.run.settings.getfloat(f"CLOSESPIDER_{name}") or math.inf
             for name in ("ITEMCOUNT", "PAGECOUNT", "TIMEOUT")

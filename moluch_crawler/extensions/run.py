@@ -1,7 +1,6 @@
 """One execution of a crawl: the open collection, the run's counters and problems, and the means to stop it."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -25,7 +24,7 @@ from moluch_crawler.store.items import Items
 from moluch_crawler.store.lock import open_for_writing
 from moluch_crawler.store.pages import CrawlPages
 from moluch_crawler.store.queue import PageQueue
-from moluch_crawler.utils.console import say
+from moluch_crawler.utils.console import warn
 from moluch_crawler.utils.files import DataFolder
 from moluch_crawler.utils.values import tick
 
@@ -102,7 +101,7 @@ class RunControl:
         elif site in self.hooks.sites:
             self.fail(problem)
         else:
-            say(problem, logging.WARNING)
+            warn(problem)
 
     @contextmanager
     def stopping_on_error(self) -> Iterator[None]:
@@ -164,8 +163,8 @@ class Run(RunControl):
     @cached_property
     def hosts(self) -> Hosts:
         """The hosts' rate limits and pauses. A run in a scratch collection shares those of the real one."""
-        if address := self.settings[RATE_LIMIT_DATABASE]:
-            return hosts_of_collection(address, self.resources, lambda: self.database)
+        if location := self.settings[RATE_LIMIT_DATABASE]:
+            return hosts_of_collection(location, self.resources, lambda: self.database)
         return Hosts(self.database)
 
     def _register(self) -> None:

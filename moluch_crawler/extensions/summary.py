@@ -15,9 +15,10 @@ from moluch_crawler.store.credentials import erase_credentials
 from moluch_crawler.store.pages import STRIKES_TO_GIVE_UP
 from moluch_crawler.store.statistics import cache_counts
 from moluch_crawler.store.tables import State
-from moluch_crawler.utils.console import counted, duration, say
+from moluch_crawler.utils.console import counted, duration, first_lines, say
 
 _SAMPLES = 5
+_SEE_STATUS = ", which `scrapy status` lists"
 
 
 class Summary(RunComponent):
@@ -92,17 +93,16 @@ class Summary(RunComponent):
         save_audit(run.database, run.crawl.id, audit)
         lines = [f"Audit: {audit.summary(is_complete=not run.problems)}."]
         for grade in (Grade.SHORTFALL, Grade.WARNING):
-            subjects = audit.graded(grade)
-            lines += [f"  {grade}: {each}" for each in subjects[:_SAMPLES]]
-            if subjects[_SAMPLES:]:
-                lines.append(f"  and {len(subjects) - _SAMPLES:,} more, which `scrapy status` lists")
+            lines += first_lines(
+                [f"  {grade}: {each}" for each in audit.graded(grade)], _SAMPLES, _SEE_STATUS
+            )
         if short := audit.graded(Grade.SHORTFALL):
             others = ", ".join(each.subject for each in short[1:_SAMPLES]) + (
                 ", …" if short[_SAMPLES:] else ""
             )
             problem = (
                 f"The harvest is incomplete: {short[0]}{others and '. Also '}{others}. {audit.next_step}. "
-                "To accept a lasting shortfall, crawl once with -a accept_shortfall=all"
+                "To accept that articles are missing, crawl once with -a accept_shortfall=all"
             )
             # A page that failed is the plainer cause, so it stays the last line unless a script hides articles.
             is_first = any(each.kind == HIDDEN for subject in short for each in subject.evidence)
@@ -127,9 +127,7 @@ class Summary(RunComponent):
 
     def _failed_pages(self, counts: Counter[State]) -> list[str]:
         lines = [f"  failed: {page.url} : {page.reason}" for page in self.run.pages.failures(_SAMPLES)]
-        if (more := counts[State.FAILED] - len(lines)) > 0:
-            lines.append(f"  and {more:,} more, which `scrapy status` lists")
-        return lines
+        return first_lines(lines, _SAMPLES, _SEE_STATUS, counts[State.FAILED])
 
     def _given_up_pages(self, counts: Counter[State], is_finished: bool) -> list[str]:
         run, lines, given_up = self.run, [], counts[State.GIVEN_UP]

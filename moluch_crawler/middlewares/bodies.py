@@ -37,7 +37,7 @@ def sitemap_meta(settings: BaseSettings) -> dict[str, Any]:
 
 
 class WholeBodyMiddleware:
-    """Decompresses each response, and retries one whose body was cut short.
+    """Decompresses each response, corrects a streamed page's status, and retries a body that was cut short.
 
     It replaces Scrapy's HttpCompressionMiddleware, which accepts the first half of a gzip stream.
     """
@@ -56,6 +56,10 @@ class WholeBodyMiddleware:
             request.headers.setdefault("Accept-Encoding", ACCEPTED_ENCODINGS)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
+        whole = self._decompressed(request, response)
+        return whole if isinstance(whole, Request) else self._with_true_status(request, whole)
+
+    def _decompressed(self, request: Request, response: Response) -> Request | Response:
         def header(name: str) -> str:
             return b",".join(response.headers.getlist(name)).decode("latin-1")
 
@@ -79,21 +83,8 @@ class WholeBodyMiddleware:
         attributes["body"] = body
         return response_class(**attributes)
 
-
-class StreamedPageMiddleware:
-    """Gives a streamed page its true status, if its body ends in a redirect or an error after a 200 was sent.
-
-    It sees a response after WholeBodyMiddleware, and before Scrapy's RedirectMiddleware.
-    """
-
-    def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    def process_response(self, request: Request, response: Response) -> Request | Response:
+    def _with_true_status(self, request: Request, response: Response) -> Request | Response:
+        """Give a streamed page its true status, if its body ends in a redirect or an error after a 200 was sent."""
         content_type = content_type_of(response).lower()
         is_page = request.callback is not NO_CALLBACK and (not content_type or "html" in content_type)
         if response.status != 200 or not is_page or not may_be_interrupted(response.body):

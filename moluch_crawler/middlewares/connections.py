@@ -33,7 +33,7 @@ from twisted.web.iweb import IPolicyForHTTPS
 from zope.interface import implementer  # type: ignore[import-untyped]
 
 from moluch_crawler.errors import Cause, PageSkipped
-from moluch_crawler.utils.console import say
+from moluch_crawler.utils.console import warn
 from moluch_crawler.utils.urls import PRIVATE_REASON, is_private
 
 MAX_HEADER_BYTES = 2**20
@@ -154,7 +154,7 @@ class SystemTrust:
                     if isinstance(error, ssl.SSLError)
                     else error.strerror
                 )
-                say(f"Warning: SSL_CERT_FILE={own} is not used: {cause}.", logging.WARNING)
+                warn(f"SSL_CERT_FILE={own} is not used: {cause}.")
         if lowest := settings["DOWNLOAD_TLS_MIN_VERSION"]:
             context.minimum_version = _version(lowest)
         if highest := settings["DOWNLOAD_TLS_MAX_VERSION"]:

@@ -8,7 +8,7 @@ from moluch_crawler.extraction.pages import Download
 
 
 class SavedPageMiddleware:
-    """Comes before robots.txt and the rate limit, as nothing is sent to the site."""
+    """Returns the saved copy. It comes before robots.txt and the rate limit, as nothing is sent to the site."""
 
     def process_request(self, request: Request) -> Response | None:
         saved: Download | None = request.meta.get(SAVED_COPY)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from base64 import b64decode
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -20,7 +19,14 @@ from moluch_crawler.scheduler.failures import Interrupted
 from moluch_crawler.scheduler.hooks import OrdinarySpiderHooks
 from moluch_crawler.settings import DOWNLOAD_MAXSIZE
 from moluch_crawler.store.warc.writer import Exchange, WarcWriter
-from moluch_crawler.utils.credentials import MASK, is_secret, masks_of_urls, masks_of_value, replaced
+from moluch_crawler.utils.credentials import (
+    MASK,
+    credentials_in,
+    is_secret,
+    masks_of_urls,
+    masks_of_value,
+    replaced,
+)
 from moluch_crawler.utils.values import tick, utc_now
 
 _MAX_REMEMBERED = 50
@@ -139,7 +145,7 @@ class Masker:
             elif name == "location":
                 urls.append(value)
             elif is_secret(name, value):
-                values += _credentials_in(value)
+                values += credentials_in(value)
         for value in values:
             self._remembered_masks |= masks_of_value(value)
         url_masks = {} if self._is_reparsed else masks_of_urls(urls)
@@ -185,15 +191,6 @@ def _json_fields(name: str, value: Any) -> Iterator[tuple[str, str]]:
             yield from _json_fields(name, each)
     else:
         yield name, ascii(value) if not isinstance(value, str) else value.encode(errors="replace").decode()
-
-
-def _credentials_in(header: str) -> list[str]:
-    """Return the token in a header's value, and the decoded password too if it is Basic authentication."""
-    scheme, _, credentials = header.rpartition(" ")
-    if scheme.lower() == "basic":
-        with suppress(ValueError):
-            return [credentials, b64decode(credentials).decode().partition(":")[2]]
-    return [credentials]
 
 
 def _describes_body(header: bytes) -> bool:

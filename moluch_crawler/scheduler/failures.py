@@ -25,6 +25,7 @@ from moluch_crawler.extraction.text import clean
 from moluch_crawler.middlewares.handler import Unreachable, UnusableProxy
 from moluch_crawler.store.pages import PageStatus
 from moluch_crawler.store.tables import State
+from moluch_crawler.utils.console import clipped
 from moluch_crawler.utils.credentials import masked
 
 
@@ -59,7 +60,7 @@ _IF_BLOCKED = (
     "The site may be blocking crawlers: wait, or ask its owners, then run the same command again "
     "(-s DOWNLOAD_DELAY=2 is slower, and -s MOLUCH_CONTACT=… says who you are)."
 )
-_IF_UNREADABLE = "Look at the page with `scrapy inspect`; once the site is well, run the same command again."
+_IF_UNREADABLE = "Look at the page with `scrapy inspect`; once the site works, run the same command again."
 CONNECTION_ADVICE: Mapping[Cause | None, str] = {
     Cause.CERTIFICATE: (
         "Check this computer's clock, and open the page in a browser. If your office or antivirus program "
@@ -87,9 +88,7 @@ _ADVICE: Mapping[Cause | None, str] = {
 
 def next_step(cause: Cause | None) -> str:
     """Return what the user should do about a page that failed for this cause."""
-    return _ADVICE.get(
-        cause, "Check the page in a browser; once the site is well, run the same command again."
-    )
+    return _ADVICE.get(cause, "Check the page in a browser; once the site works, run the same command again.")
 
 
 def status_for(error: BaseException, *, is_own_request: bool = False) -> PageStatus:
@@ -131,4 +130,4 @@ def describe(error: BaseException) -> str:
         text = "a redirect loop, or too many redirects (REDIRECT_MAX_TIMES)"
     elif not isinstance(error, (PageError, BrokenBody, TooLarge, UnusableProxy)):
         text = f"{type(error).__name__}: {text}"
-    return text[:_LONGEST_REASON]
+    return clipped(text, _LONGEST_REASON)

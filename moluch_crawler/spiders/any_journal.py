@@ -71,11 +71,11 @@ ERROR_STATUSES = (400, 404, 422)
 def incomplete_journals(harvest: Harvest) -> Iterator[Finding]:
     """Print a row for each journal, and fail the run if one gave no article, or fewer than it shows."""
     rows = harvest.spider.journal_statuses()
-    yield from (Finding(line, is_warning=True) for line in journals_table(rows))
+    yield from (Finding(line, is_note=True) for line in journals_table(rows))
     if short := [row for row in rows if row.shortfalls]:
         which = f"{len(short):,} of {len(rows):,} journals fell short, such as " if len(rows) > 1 else ""
         can_accept = not harvest.is_sample and any(row.stored and row.is_finished for row in short)
-        how_to_accept = " To accept a lasting shortfall, crawl once with -a accept_shortfall=all"
+        how_to_accept = " To accept that articles are missing, crawl once with -a accept_shortfall=all"
         yield Finding(
             f"{which}{short[0].address} : {short[0].shortfalls[0]}. Check that in a browser; "
             f"the same command asks again for what is lacking.{how_to_accept if can_accept else ''}"

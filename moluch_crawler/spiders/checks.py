@@ -295,7 +295,7 @@ def match_summary(harvest: Harvest) -> Iterator[Finding]:
     yield Finding(
         f"{found} The articles' own abstracts, keywords and texts were not searched. "
         f"Not fetched: {counted(held, 'other article')}{without_title}; run without `match` to get them.",
-        is_warning=True,
+        is_note=True,
     )
 
 

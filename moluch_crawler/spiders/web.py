@@ -60,9 +60,7 @@ def dead_links(harvest: Harvest) -> Iterator[Finding]:
 def skipped_links(harvest: Harvest) -> Iterator[Finding]:
     """Report the links that were left out as traps, or because they lead into a private network."""
     for reason, count, url in harvest.pages.skipped_for(Cause.TRAP, Cause.PRIVATE):
-        yield Finding(
-            f"{counted(count, 'link')} left alone, such as {url[:200]} : {reason}.", is_warning=True
-        )
+        yield Finding(f"{counted(count, 'link')} left alone, such as {url[:200]} : {reason}.", is_note=True)
 
 
 def poorer_records(harvest: Harvest) -> Iterator[Finding]:

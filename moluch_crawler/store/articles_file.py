@@ -5,20 +5,18 @@ database was lost or the wrong one was named, the old file is first kept under a
 """
 
 import json
-import logging
 import os
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from io import FileIO
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from moluch_crawler.store.articles import Articles
 from moluch_crawler.store.claims import identify
-from moluch_crawler.utils.console import say
-from moluch_crawler.utils.files import explaining_errors, replacing
+from moluch_crawler.utils.console import as_warning, warn
+from moluch_crawler.utils.files import explaining_errors, replacing, unused_name
 from moluch_crawler.utils.keys import is_site_id
 from moluch_crawler.utils.values import json_line, utc_now
 
@@ -93,15 +91,13 @@ class ArticlesFile:
         with self._path.open("rb", buffering=2**20) as file:
             if all(map(_StoredLines(self._articles).cover, file)):
                 return False
-        stem = f"{self._path.stem}-kept-{utc_now()[:10]}"
-        names = (self._path.with_stem(stem if number == 1 else f"{stem}-{number}") for number in count(1))
-        spare = self._path.rename(next(name for name in names if not os.path.lexists(name)))
-        self.warning = (
+        spare = self._path.rename(unused_name(self._path, f"-kept-{utc_now()[:10]}"))
+        self.warning = as_warning(
             f"{self._path} held records that the database lacks, so it is kept as {spare}. "
             "If the collection is in another database, name that in MOLUCH_DATABASE. "
             "What the WARC files hold comes back with `scrapy reparse`, if that has not run yet."
         )
-        say(self.warning, logging.WARNING)
+        warn(self.warning)
         return True
 
     def _checksum(self) -> tuple[int, int] | None:

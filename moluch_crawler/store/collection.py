@@ -35,8 +35,8 @@ class Collection:
     """
 
     def __init__(self, selection: Selection) -> None:
-        self._selection = selection
-        self._database = selection.database
+        self.selection = selection
+        self.database = selection.database
 
     def __enter__(self) -> Self:
         return self
@@ -45,17 +45,17 @@ class Collection:
         self.close()
 
     def __len__(self) -> int:
-        return self._selection.count()
+        return self.selection.count()
 
     def __iter__(self) -> Iterator[Record]:
-        return self._selection.records()
+        return self.selection.records()
 
     def __repr__(self) -> str:
-        return f"<Collection at {self._database.location}>"
+        return f"<Collection at {self.database.location}>"
 
     def close(self) -> None:
         """Close the database, which the collections made by `filter` share."""
-        self._database.close()
+        self.database.close()
 
     def filter(self, **filters: Unpack[Filters]) -> "Collection":
         """Return the articles that meet every filter. A list means any of its values.
@@ -63,20 +63,20 @@ class Collection:
         The filters are `query`, `or_`, `not_`, `in_text`, `years`, `section`, `author`, `journal`, `type`,
         `keyword`, `since`, `urls`, `list` and `limit`. `years` is like 2018, "2016-2019" or [2012, 2016].
         """
-        return Collection(apply_filters(self._selection, filters))
+        return Collection(apply_filters(self.selection, filters))
 
     def search(self, query: str, *, limit: int | None = None) -> Iterator[Record]:
-        """Yield the articles that match the query, best first. Any text is a valid query."""
-        return self._selection.best(Query(query), checked_limit(limit))
+        """Yield the articles that match the query, best first. Any text is a valid query. A limit of 0 means all."""
+        return self.selection.best(Query(query), checked_limit(limit))
 
     def pages(self) -> Iterator[FetchedPage]:
         """Yield every page that was fetched, whether or not it is an article. Filters do not apply."""
-        return fetched_pages(self._database)
+        return fetched_pages(self.database)
 
     def why_incomplete(self) -> str | None:
         """Say in one line why the whole collection is incomplete, or return None if nothing is known to be missing."""
-        return RunHistory(self._database).why_incomplete()
+        return RunHistory(self.database).why_incomplete()
 
     def status(self) -> Status:
         """Return what `scrapy status` shows, for the whole collection. Filters do not apply."""
-        return read_status(self._database)
+        return read_status(self.database)

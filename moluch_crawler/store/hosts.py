@@ -1,6 +1,5 @@
 """Keeps each host's rate limit and pause in the database, so that they apply to all workers and commands."""
 
-import logging
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -11,7 +10,7 @@ from moluch_crawler.errors import MoluchError
 from moluch_crawler.store.connection import Now, upsert
 from moluch_crawler.store.database import Database, NoCollection
 from moluch_crawler.store.tables import hosts
-from moluch_crawler.utils.console import say
+from moluch_crawler.utils.console import warn
 
 RATE_LIMIT_DATABASE = "RATE_LIMIT_DATABASE"
 """A run in a scratch database names the user's collection in this setting, to share its rate limits."""
@@ -73,7 +72,7 @@ def hosts_of_collection(location: str, resources: ExitStack, scratch: Callable[[
     except NoCollection:
         pass
     except MoluchError as error:
-        say(f"Warning: the rate limit is not shared with other commands. {error}", logging.WARNING)
+        warn(f"the rate limit is not shared with other commands. {error}")
     write_rate_limits(database := scratch(), stored)
     return Hosts(database)
 

@@ -1,4 +1,4 @@
-"""What a collection remembers about how its pages are read, so that every command reads them alike."""
+"""Stores how a collection's pages are read, so that every command reads them alike."""
 
 from collections.abc import Mapping
 
@@ -15,6 +15,7 @@ def stored_sites(database: Database, today: Mapping[str, Site]) -> KnownSites:
 
 
 def stored_options(database: Database, sites: KnownSites) -> ExtractionOptions:
+    """Return the selectors and the choice of full text that the collection has stored."""
     selectors = load_state(database, SELECTORS) or {}
     by_site = {site: Selectors.parse(fields) for site, fields in selectors.items()}
     return ExtractionOptions(bool(load_state(database, FULL_TEXT)), by_site, sites.all)

@@ -1,4 +1,4 @@
-"""The `pages` table: a crawl's pages, what became of each, and the queries that work on many of them at once."""
+"""Defines a crawl's pages and their statuses, and the queries that count or requeue many of them at once."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence

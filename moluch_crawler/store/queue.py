@@ -1,4 +1,4 @@
-"""One crawl's queue and its set of seen pages: add, lease, acknowledge, requeue."""
+"""Adds, leases, acknowledges and requeues the pages of one crawl. The queue is also its set of seen pages."""
 
 import json
 from collections import Counter, defaultdict

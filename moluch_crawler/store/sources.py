@@ -81,7 +81,7 @@ class Activity(NamedTuple):
 
 def read_sources(database: Database) -> list[Source]:
     """Return the sources, those that need attention first, without the mistyped ones that another run has followed."""
-    hidden = RunHistory(database).false_starts
+    hidden = RunHistory(database).empty_crawls
     history = database.rows(select(runs, IS_ALIVE.label("is_alive")).order_by(runs.c.id.desc()))
     audits, sources = load_audits(database), []
     for crawl in database.rows(select(crawls).order_by(crawls.c.id.desc())):

@@ -28,7 +28,7 @@ from moluch_crawler.store.tables import (
     pages,
     runs,
 )
-from moluch_crawler.utils.console import printable
+from moluch_crawler.utils.console import clipped, printable
 from moluch_crawler.utils.credentials import masked, masked_argument
 from moluch_crawler.utils.urls import Kind
 
@@ -147,7 +147,7 @@ class Status:
 
 
 @dataclass(frozen=True, slots=True)
-class FalseStarts:
+class EmptyCrawls:
     """Lists the crawls and journals that stored nothing, such as mistyped ones, and that another run has followed.
 
     `status` and the report leave them out. Their rows stay, so running one again brings it back.
@@ -173,7 +173,7 @@ class RunHistory:
         self._runs_of: defaultdict[int, list[Any]] = defaultdict(list)
         for run in self._runs:
             self._runs_of[run.crawl_id].append(run)
-        self.false_starts = self._find_false_starts()
+        self.empty_crawls = self._find_empty_crawls()
 
     def why_incomplete(self) -> str | None:
         """Return the reason in one line, or None if nothing is known to be missing."""
@@ -182,9 +182,9 @@ class RunHistory:
         others = f" (and {len(reasons) - 1:,} more)" if reasons[1:] else ""
         return printable(masked(reasons[0])) + others
 
-    def _find_false_starts(self) -> FalseStarts:
+    def _find_empty_crawls(self) -> EmptyCrawls:
         if not self._runs:
-            return FalseStarts(set(), {}, set())
+            return EmptyCrawls(set(), {}, set())
         # With several workers, the latest runs are all those that overlap the newest.
         *earlier, newest = self._runs
         since = newest.started_at
@@ -205,7 +205,7 @@ class RunHistory:
             for run in self._runs
             if run.crawl_id in empty_crawls or (run.id in of_empty_journals and not run.stored)
         }
-        return FalseStarts(empty_crawls, empty_journals, hidden_runs)
+        return EmptyCrawls(empty_crawls, empty_journals, hidden_runs)
 
     def _has_stored(self, crawl_id: int) -> bool:
         """Return whether the crawl has an item, an article, or a page beyond its start pages."""
@@ -230,16 +230,18 @@ class RunHistory:
 
     def _reasons(self) -> Iterator[str]:
         for crawl in self._crawls[::-1]:
-            own = [run for run in self._runs_of[crawl.id] if run.id not in self.false_starts.runs]
+            own = [run for run in self._runs_of[crawl.id] if run.id not in self.empty_crawls.runs]
             if own and (fault := self._why_crawl_is_incomplete(crawl, own)):
                 start = f" of {crawl.start_urls[0]}" if len(crawl.start_urls) == 1 else ""
                 yield f"the {crawl.spider} crawl{start} {fault}"
-        # `crawl journal` is one crawl for all journals, and its last run speaks only for those that it was given.
+        # `crawl journal` is one crawl for all journals, and its last run covers only those that it named.
         query = select(*journals.c["id", "address", "is_finished", "shortfalls"]).order_by(journals.c.id)
         for row in self._database.rows(query):
-            if row.id not in self.false_starts.journals and (row.shortfalls or not row.is_finished):
+            if row.id not in self.empty_crawls.journals and (row.shortfalls or not row.is_finished):
                 fault = (
-                    f"fell short ({_shortened(row.shortfalls[0])})" if row.shortfalls else "is not finished"
+                    f"is incomplete ({_shortened(row.shortfalls[0])})"
+                    if row.shortfalls
+                    else "is not finished"
                 )
                 yield f"the journal at {row.address} {fault}"
 
@@ -272,8 +274,7 @@ class RunHistory:
 
 def _shortened(message: str) -> str:
     """Return the start of a message, for a warning of one line. `status` shows all of it."""
-    text = masked(message).rstrip(" .")
-    return text if len(text) <= _MAX_MESSAGE_LENGTH else f"{text[:_MAX_MESSAGE_LENGTH]}…"
+    return clipped(masked(message).rstrip(" ."), _MAX_MESSAGE_LENGTH)
 
 
 def read_status(database: Database) -> Status:
@@ -282,7 +283,7 @@ def read_status(database: Database) -> Status:
     totals = read_counts(database)
     years = [replace(year, filled={name: year.filled[name] for name in fields}) for year in totals.years]
     history = RunHistory(database)
-    hidden = history.false_starts
+    hidden = history.empty_crawls
     results = {crawl: result for crawl, result in load_audits(database).items() if crawl not in hidden.crawls}
     status = Status(
         database=str(database.location),
@@ -347,7 +348,7 @@ def _incomplete_issues(
 
 
 def _crawls(
-    database: Database, totals: Counts, results: dict[int, AuditResult], hidden: FalseStarts
+    database: Database, totals: Counts, results: dict[int, AuditResult], hidden: EmptyCrawls
 ) -> list[CrawlStatus]:
     counts: Counter[tuple[int, str]] = Counter()
     with_issues = set()
@@ -375,11 +376,11 @@ def _crawls(
     ]
 
 
-def _of_journals(hidden: FalseStarts) -> ColumnElement[bool]:
+def _of_journals(hidden: EmptyCrawls) -> ColumnElement[bool]:
     return IN_A_JOURNAL & pages.c.journal_id.in_(hidden.journals)
 
 
-def _problems(database: Database, hidden: FalseStarts) -> list[ProblemPage]:
+def _problems(database: Database, hidden: EmptyCrawls) -> list[ProblemPage]:
     has_failed = pages.c.state.in_([State.FAILED, State.GIVEN_UP])
     query = select(*pages.c["crawl_id", "url", "state", "reason", "status", "rejected"])
     query = query.where(pages.c.crawl_id.not_in(hidden.crawls), ~_of_journals(hidden))
@@ -398,7 +399,7 @@ def _problems(database: Database, hidden: FalseStarts) -> list[ProblemPage]:
     ]
 
 
-def _runs(database: Database, hidden: FalseStarts) -> list[RunStatus]:
+def _runs(database: Database, hidden: EmptyCrawls) -> list[RunStatus]:
     query = (
         select(runs, crawls.c.spider, IS_ALIVE.label("is_alive"))
         .join(crawls, crawls.c.id == runs.c.crawl_id)

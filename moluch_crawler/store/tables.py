@@ -379,9 +379,7 @@ decisions = Table(
     Column("article_key", _Key, primary_key=True),
     Column("list_id", Integer, primary_key=True),
     Column("verdict", Text),  # kept or rejected; null if there is only a note, or it was taken back
-    Column(
-        "decided_at", BigInteger, nullable=False
-    ),  # microseconds since 1970; 0 if there never was a verdict
+    Column("decided_at", BigInteger, nullable=False),  # microseconds since 1970; 0 if never decided
     Column("note", Text, nullable=False),
 )
 

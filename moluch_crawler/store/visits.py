@@ -106,9 +106,7 @@ PAGE_FIELDS = tuple(FetchedPage.__annotations__)
 
 
 def fetched_pages(database: Database) -> Iterator[FetchedPage]:
-    """Yield the fetched pages crawl by crawl, best score first. Those with no score follow in the order of
-    fetching.
-    """
+    """Yield the fetched pages crawl by crawl, best score first, and otherwise in the order of fetching."""
     last_links = (
         select(visits.c.links)
         .where(visits.c.crawl_id == pages.c.crawl_id, visits.c.page_key == pages.c.key)

@@ -3,10 +3,12 @@
 import argparse
 import atexit
 import gc
+import math
 import shutil
 import sys
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from copy import copy
 from functools import partial
 from importlib import import_module
@@ -29,6 +31,19 @@ from moluch_crawler.utils.files import DataFolder
 if TYPE_CHECKING:
     from scrapy.crawler import CrawlerProcessBase
 
+
+_WHOLE_NUMBERS = (
+    "CLOSESPIDER_ERRORCOUNT",
+    "CLOSESPIDER_ITEMCOUNT",
+    "CLOSESPIDER_PAGECOUNT",
+    "CONCURRENT_REQUESTS",
+    "CONCURRENT_REQUESTS_PER_DOMAIN",
+    "DEPTH_LIMIT",
+    "DOWNLOAD_MAXSIZE",
+    "RETRY_TIMES",
+)
+_SECONDS = ("CLOSESPIDER_TIMEOUT", "DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "MOLUCH_OUTAGE_SECONDS")
+_SWITCHES = ("AUTOTHROTTLE_ENABLED", "MOLUCH_WARC", "ROBOTSTXT_OBEY")
 
 _HELP_WIDTH, _OPTION_COLUMN = 80, 24
 _SCRAPYS_HEADING = "Settings and debugging"
@@ -82,7 +97,7 @@ class _HelpFormatter(argparse.RawTextHelpFormatter):
 
 
 class CheckedCommand(ScrapyCommand):
-    """Refuses misspelt settings before the command runs, and turns a signal into the exit status."""
+    """Refuses misspelt and invalid settings before the command runs, and turns a signal into the exit status."""
 
     settings: Settings
     """Scrapy sets it before any method is called."""
@@ -96,6 +111,7 @@ class CheckedCommand(ScrapyCommand):
         super().process_options(args, opts)
         try:
             refuse_misspelt(self.settings)
+            _check_values(self.settings)
         except WrongUsage as error:
             sys.exit(report_error(error))
         # Our download handler needs Twisted's reactor.
@@ -117,7 +133,7 @@ class CheckedCommand(ScrapyCommand):
 
 
 class LookOnlyCommand(CheckedCommand):
-    """Is mixed into a command of Scrapy's that runs a spider, so that it stores nothing in the collection."""
+    """Keeps a command of Scrapy's that runs a spider from storing anything in the collection."""
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         self.settings.set("MOLUCH_LOOK_ONLY", True, "command")
@@ -132,7 +148,7 @@ class LookOnlyCommand(CheckedCommand):
 
 
 class ProjectCommand(CheckedCommand):
-    """Is the base of this project's own commands. It prints an error from `work` as one line."""
+    """Runs one of this project's own commands, and prints an error from `work` as one line."""
 
     crawler_process: "CrawlerProcessBase"
     """Scrapy sets it, unless `requires_crawler_process` is False."""
@@ -151,12 +167,26 @@ class ProjectCommand(CheckedCommand):
 
 
 class CrawlCommand(ProjectCommand, BaseRunSpiderCommand):
-    """Is the base of the commands that harvest. It takes Scrapy's -a, -o and -O."""
+    """Runs a command that harvests. It takes Scrapy's -a, -o and -O."""
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         # Scrapy replaces this list with a dictionary, which loses repeated arguments.
         opts.arguments = opts.spargs
         super().process_options(args, opts)
+
+
+def _check_values(settings: Settings) -> None:
+    """Raise WrongUsage for a setting that Scrapy would fail on with a traceback, such as a delay of `0,5`."""
+    for names, read, form in (
+        (_WHOLE_NUMBERS, settings.getint, "a whole number, such as 10"),
+        (_SECONDS, settings.getfloat, "a number of seconds, such as 0.5"),
+        (_SWITCHES, settings.getbool, "1 or 0"),
+    ):
+        for name in names:
+            with suppress(ValueError):
+                if 0 <= read(name) < math.inf:
+                    continue
+            raise WrongUsage(f"{name}={settings[name]!r} is not valid. Give {form}.")
 
 
 def import_downloader_early() -> None:

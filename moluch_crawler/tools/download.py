@@ -133,6 +133,9 @@ def opened_folder(path: Path) -> Iterator[PaperFolder]:
             folder = PaperFolder(path)
         yield folder
     finally:
+        # It is removed while it is held, so that it cannot be another download's. Windows removes it on release.
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
         lock.release()
 
 
@@ -403,6 +406,7 @@ class PaperDownload:
     """Saves the selected articles one by one, and reports the result."""
 
     folder: PaperFolder
+    database: Database
     present: int = 0
     wanted: int = 0
     saved: Counter[str] = field(default_factory=Counter)
@@ -414,8 +418,7 @@ class PaperDownload:
 
     def run(self, records: Iterable[Record], process: CrawlerProcessBase) -> bool:
         """Save the files that the folder lacks, and return whether every article now has one."""
-        with Database(DataFolder.from_settings(process.settings).database) as database:
-            self._shared_pdfs = whole_issue_pdfs(database)
+        self._shared_pdfs = whole_issue_pdfs(self.database)
         with TemporaryDirectory(prefix="moluch-download-", ignore_cleanup_errors=True) as scratch:
             # The queue is kept on disk, so that neither memory nor a database read is held for hours.
             queue = Path(scratch, "queue.jsonl")
@@ -443,11 +446,8 @@ class PaperDownload:
     ) -> type[Spider]:
         """Return a spider class that saves the queued articles."""
         data, download = DataFolder.from_settings(process.settings), self
-        with Database(data.database) as database:
-            pages, starts = (
-                PageReader(data, database, declared_sites(process.settings)),
-                start_urls(database),
-            )
+        pages = PageReader(data, self.database, declared_sites(process.settings))
+        starts = start_urls(self.database)
 
         class DownloadSpider(Spider):
             name = "download"

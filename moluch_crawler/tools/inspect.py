@@ -1,8 +1,6 @@
 """Extracts one page, or a file of `scrapy doctor`, as a crawl would, and prints the result for `scrapy inspect`."""
 
 import re
-import shutil
-import textwrap
 from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
@@ -36,9 +34,16 @@ from moluch_crawler.tools.doctor.file import (
     is_doctor_file,
     read_doctor_file,
 )
-from moluch_crawler.tools.launch import check_settings
 from moluch_crawler.tools.layouts import KnownJournals, give_roles
-from moluch_crawler.utils.console import counted, print_lines, print_text, printable, printable_json, say
+from moluch_crawler.utils.console import (
+    as_warning,
+    counted,
+    print_lines,
+    print_text,
+    printable,
+    printable_json,
+    say,
+)
 from moluch_crawler.utils.files import DataFolder, typed_path
 from moluch_crawler.utils.urls import Kind, parse_url, site_of
 from moluch_crawler.utils.values import utc_now
@@ -53,7 +58,7 @@ _CITED_URL = re.compile(r"URL:?\s{0,9}(https?://[\w./:%-]{1,300}[\w/])", re.ASCI
 _PAGE_EXTENSIONS = (".html", ".htm", ".xhtml", ".txt")
 # PDF, Safari's web archive, zip, gzip, and two beginnings of MHTML.
 _NOT_HTML = (b"%PDF", b"bplist", b"PK\x03\x04", b"\x1f\x8b", b"From: <Saved by", b"MIME-Version:")
-_NAME_WIDTH = max(map(len, ALL_FIELDS)) + 1
+_NAME_WIDTH = max(map(len, ALL_FIELDS)) + 2
 
 
 @dataclass(frozen=True)
@@ -70,35 +75,28 @@ def inspect(
     target: str, process: CrawlerProcessBase, chosen: InspectOptions, *, url: str | None, as_json: bool
 ) -> None:
     """Print the records of a URL, a saved page or a doctor's file. Raise MoluchError if a page gives none."""
-    check_settings(process.settings)
+    settings = process.settings
     if is_doctor_file(path := typed_path(target)):
-        _show_doctor_file(path, process.settings, chosen, url=url, as_json=as_json)
-    else:
-        page, fetched_at = _get_page(target, url, process)
-        sites, options = _rules_for_page(page.url, process.settings, chosen)
-        with ExitStack() as stack:
-            database = _open_collection(process.settings, stack)
-            is_oai = any_journal_page_class(page) is OaiPage
-            if chosen.spider is None and (is_oai or KnownJournals(database).of(page.url).id):
-                sites = [AnyJournalSite()]
-            _show_page(page, sites, options, database, as_json=as_json, fetched_at=fetched_at)
-
-
-def _open_collection(settings: Settings, stack: ExitStack) -> Database | None:
-    with suppress(NoCollection):
-        return stack.enter_context(Database(DataFolder.from_settings(settings).database))
-    return None
+        return _show_doctor_file(path, settings, chosen, url=url, as_json=as_json)
+    page, fetched_at = _get_page(target, url, process)
+    with ExitStack() as stack:
+        database = None
+        with suppress(NoCollection):
+            database = stack.enter_context(Database(DataFolder.from_settings(settings).database))
+        sites, options = _rules_for_page(page.url, settings, database, chosen)
+        is_oai = any_journal_page_class(page) is OaiPage
+        if chosen.spider is None and (is_oai or KnownJournals(database).of(page.url).id):
+            sites = [AnyJournalSite()]
+        return _show_page(page, sites, options, database, as_json=as_json, fetched_at=fetched_at)
 
 
 def _rules_for_page(
-    url: str, settings: Settings, chosen: InspectOptions
+    url: str, settings: Settings, database: Database | None, chosen: InspectOptions
 ) -> tuple[list[Site], ExtractionOptions]:
-    """Return the sites to try on the URL and the options, as a crawl into this data folder would have them."""
+    """Return the sites to try on the URL and the options, as a crawl into the collection would have them."""
     declared, site = declared_sites(settings), site_of(url)
-    sites, stored = KnownSites(declared), ExtractionOptions()
-    with suppress(NoCollection), Database(DataFolder.from_settings(settings).database) as database:
-        sites = stored_sites(database, declared)
-        stored = stored_options(database, sites)
+    sites = stored_sites(database, declared) if database else KnownSites(declared)
+    stored = stored_options(database, sites) if database else ExtractionOptions()
     candidates, journals = sites.for_url(url), sites.all
     if chosen.spider is not None:
         named = site_of_spider(chosen.spider, settings)[1]
@@ -265,25 +263,13 @@ def _print_records(extractions: list[Extraction], fetched_at: str | None, as_jso
 
 
 def _print_fields(extraction: Extraction) -> None:
-    indent = " " * _NAME_WIDTH
-    width = max(60, shutil.get_terminal_size((10_000, 0)).columns)
     for name, value in extraction.record.items():
         text = "; ".join(each or "-" for each in value) if isinstance(value, list) else str(value or "")
-        first = name.ljust(_NAME_WIDTH)
-        print(
-            textwrap.fill(
-                text or "(none)",
-                width,
-                initial_indent=first,
-                subsequent_indent=indent,
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-        )
+        print_text(f"{name:<{_NAME_WIDTH}}{' '.join(printable(text).split()) or '(none)'}")
         if rule := extraction.rules.get(name):
-            print(f"{indent}  <- {rule}")
+            print_text(f"{'':<{_NAME_WIDTH}}  <- {rule}")
     for name in extraction.disagreements:
-        print(f"Warning: the page's citation line disagrees about the {name}.")
+        print_text(as_warning(f"the page's citation line disagrees about the {name}."))
 
 
 def _show_doctor_file(

@@ -1,10 +1,9 @@
-"""Checks the settings and runs crawls for the commands, in the user's collection or in a scratch one."""
+"""Runs crawls for the commands, in the user's collection or in a scratch one."""
 
 import asyncio
 import atexit
 import gc
 import logging
-import math
 from collections.abc import Container, Coroutine, Mapping
 from contextlib import suppress
 from functools import cache, partial
@@ -15,30 +14,17 @@ from urllib.request import getproxies
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import CrawlerProcessBase
-from scrapy.settings import BaseSettings, Settings
+from scrapy.settings import Settings
 from scrapy.utils.reactor import install_reactor
 from twisted.internet.defer import Deferred
 
 from moluch_crawler import settings as project_settings
-from moluch_crawler.errors import MoluchError, WrongUsage
+from moluch_crawler.errors import MoluchError
 from moluch_crawler.extensions.run import RunComponent, opened_run, uses_collection
 from moluch_crawler.scheduler.hooks import command_arguments
 from moluch_crawler.store.hosts import RATE_LIMIT_DATABASE
-from moluch_crawler.utils.console import say
+from moluch_crawler.utils.console import warn
 from moluch_crawler.utils.files import DataFolder
-
-_WHOLE_NUMBERS = (
-    "CLOSESPIDER_ERRORCOUNT",
-    "CLOSESPIDER_ITEMCOUNT",
-    "CLOSESPIDER_PAGECOUNT",
-    "CONCURRENT_REQUESTS",
-    "CONCURRENT_REQUESTS_PER_DOMAIN",
-    "DEPTH_LIMIT",
-    "DOWNLOAD_MAXSIZE",
-    "RETRY_TIMES",
-)
-_SECONDS = ("CLOSESPIDER_TIMEOUT", "DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "MOLUCH_OUTAGE_SECONDS")
-_SWITCHES = ("AUTOTHROTTLE_ENABLED", "MOLUCH_WARC", "ROBOTSTXT_OBEY")
 
 HARVEST_COMPONENTS = frozenset(
     {
@@ -53,29 +39,14 @@ HARVEST_COMPONENTS = frozenset(
 _T = TypeVar("_T")
 
 
-def check_settings(settings: BaseSettings) -> None:
-    """Raise WrongUsage for a setting that Scrapy would fail on with a traceback, such as a delay of `0,5`."""
-    for names, read, form in (
-        (_WHOLE_NUMBERS, settings.getint, "a whole number, such as 10"),
-        (_SECONDS, settings.getfloat, "a number of seconds, such as 0.5"),
-        (_SWITCHES, settings.getbool, "1 or 0"),
-    ):
-        for name in names:
-            with suppress(ValueError):
-                if 0 <= read(name) < math.inf:
-                    continue
-            raise WrongUsage(f"{name}={settings[name]!r} is not valid. Give {form}.")
-
-
 def _warn_of_unused_proxy() -> None:
     """Warn if only all_proxy is set. Other programs read it, usually for a SOCKS proxy, but Scrapy does not."""
     proxies = getproxies()
     if "all" in proxies and not proxies.keys() & {"http", "https"}:
         kind = ", a SOCKS proxy," if proxies["all"].lower().startswith("socks") else ""
-        say(
-            f"Warning: all_proxy{kind} is not used, so requests go straight to the site. "
-            "To use a proxy, set http_proxy and https_proxy to an HTTP one, as in http://HOST:PORT.",
-            logging.WARNING,
+        warn(
+            f"all_proxy{kind} is not used, so requests go straight to the site. "
+            "To use a proxy, set http_proxy and https_proxy to an HTTP one, as in http://HOST:PORT."
         )
 
 
@@ -84,7 +55,6 @@ def run_crawl(process: CrawlerProcessBase, spider: str | type[Spider], arguments
 
     An error that kept it from starting is raised. The crawl's summary reports any other problem.
     """
-    check_settings(process.settings)
     _warn_of_unused_proxy()
     crawler = process.create_crawler(spider)
     command_arguments[crawler] = arguments
@@ -113,7 +83,7 @@ def run_crawl(process: CrawlerProcessBase, spider: str | type[Spider], arguments
 
 
 class NoQueue(RunComponent, BaseScheduler):
-    """Is the scheduler of a spider that sends its requests straight to the downloader."""
+    """Schedules nothing, for a spider that sends its requests straight to the downloader."""
 
     def has_pending_requests(self) -> bool:
         return False

@@ -8,7 +8,7 @@ import logging
 from typing import TYPE_CHECKING, Any, cast
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.utils.console import say
+from moluch_crawler.utils.console import say, warn
 from moluch_crawler.utils.files import DataFolder
 
 if TYPE_CHECKING:
@@ -103,9 +103,7 @@ def collection_in(folder: DataFolder) -> "Collection":
 
     collection = open_collection(folder.database)
     if why := collection.why_incomplete():
-        say(
-            f"Warning: the collection is incomplete: {why}. `scrapy status` has the details.", logging.WARNING
-        )
+        warn(f"the collection is incomplete: {why}. `scrapy status` has the details.")
     return collection
 
 

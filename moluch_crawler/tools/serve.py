@@ -22,7 +22,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from filelock import FileLock, Timeout
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.settings import BaseSettings
 from scrapyd import Config, get_application
 from scrapyd.exceptions import RunnerError
 from scrapyd.interfaces import IEggStorage, IPoller, ISpiderScheduler
@@ -35,10 +35,10 @@ from twisted.internet.defer import DeferredList
 from twisted.internet.error import CannotListenError, ProcessExitedAlready
 from twisted.web.server import Request
 
-import moluch_crawler
 from moluch_crawler import __version__
 from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.store.connection import Location
+from moluch_crawler.tools.processes import start_process, typed_settings
 from moluch_crawler.utils.console import counted, say
 from moluch_crawler.utils.exits import report_error
 from moluch_crawler.utils.files import DataFolder, explaining_errors, make_private
@@ -59,33 +59,22 @@ def serve(settings: BaseSettings, port: int) -> bool:
     if not 0 < port < 2**16:
         raise WrongUsage(f"--port {port} is not valid. Give a number from 1 to 65535, such as 6801.")
     folder = DataFolder.from_settings(settings)
-    environment = os.environ | _settings_for_jobs(settings, folder) | _listening_on(port)
+    environment = os.environ | _settings_for_jobs(settings, folder)
+    environment |= {"SCRAPYD_BIND_ADDRESS": "127.0.0.1", "SCRAPYD_HTTP_PORT": str(port)}
     home = folder.path / "scrapyd"
     with explaining_errors(home):
         folder.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         home.mkdir(exist_ok=True)
         make_private(folder.path)
         (home / ".gitignore").write_text("*\n", encoding="utf-8")
-    # The package may be in a checkout that is not installed, and the daemon runs in another folder.
-    start = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import run_scrapyd; run_scrapyd()"
-    with subprocess.Popen(
-        [sys.executable, "-c", start, str(Path(moluch_crawler.__file__).parents[1])],
-        cwd=home,
-        env=environment,
-        # The daemon stops when this pipe closes, so it cannot outlive us, however we end.
-        stdin=subprocess.PIPE,
-        # Without this, Ctrl-C would reach each job twice, from the terminal and from the daemon.
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-    ) as daemon:
+    # The daemon stops when this pipe closes, so it cannot outlive us, however we end.
+    with start_process(run_scrapyd, cwd=home, env=environment, stdin=subprocess.PIPE) as daemon:
         return _wait_for(daemon) == 0
 
 
 def _settings_for_jobs(settings: BaseSettings, folder: DataFolder) -> dict[str, str]:
     """Return the user's settings as environment variables, which Scrapyd does not log. Paths are absolute."""
-    names = [str(name) for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]]
-    # Every command sets this one for itself, as each job will.
-    names = [name for name in names if name != "TWISTED_REACTOR_ENABLED"]
+    names = typed_settings(settings)
     for name in names:
         if not name.startswith("MOLUCH_"):
             raise WrongUsage(
@@ -95,10 +84,6 @@ def _settings_for_jobs(settings: BaseSettings, folder: DataFolder) -> dict[str, 
     if settings.get("MOLUCH_DATABASE") and (file := Location.parse(folder.database).file):
         values["MOLUCH_DATABASE"] = str(file)
     return values
-
-
-def _listening_on(port: int) -> dict[str, str]:
-    return {"SCRAPYD_BIND_ADDRESS": "127.0.0.1", "SCRAPYD_HTTP_PORT": str(port)}
 
 
 def _wait_for(daemon: subprocess.Popen[bytes]) -> int:

@@ -10,7 +10,7 @@ from moluch_crawler.store.collection import open_collection
 from moluch_crawler.store.journals import journals_table
 from moluch_crawler.store.status import CrawlStatus, IncompleteIssue, ProblemPage, RunStatus, Status, Trouble
 from moluch_crawler.tools.options import refuse_unknown
-from moluch_crawler.utils.console import counted, fitted, printable, printable_json
+from moluch_crawler.utils.console import counted, first_lines, fitted, printable, printable_json
 from moluch_crawler.utils.files import DataFolder
 
 _BAR_WIDTH = 30
@@ -51,9 +51,7 @@ def _status_text(status: Status, *, in_full: bool) -> str:
     """Format the status as blocks of lines. Long lists are cut unless `in_full` is set."""
 
     def capped(lines: Sequence[str], most: int = _MAX_LINES) -> list[str]:
-        if in_full or len(lines) <= most:
-            return list(lines)
-        return [*lines[:most], f"  and {len(lines) - most:,} more; --all lists them"]
+        return first_lines(lines, len(lines) if in_full else most, "; --all lists them")
 
     blocks = [[f"{counted(status.articles, 'article')} in {status.database}", _headline(status)]]
     if status.incomplete:
@@ -65,7 +63,10 @@ def _status_text(status: Status, *, in_full: bool) -> str:
         ]
     if status.crawls:
         blocks.append(
-            ["Crawls", *capped([line for crawl in status.crawls[::-1] for line in _crawl_lines(crawl)])]
+            [
+                "Crawls",
+                *capped([line for crawl in status.crawls[::-1] for line in _crawl_lines(crawl, status.runs)]),
+            ]
         )
     if status.journals:
         incomplete_first = sorted(status.journals, key=lambda journal: not journal.shortfalls)
@@ -155,11 +156,14 @@ def _share(count: int, total: int) -> str:
     return "<0.1%" if 1000 * count < total else f"{min(100 * count / total, 99.9):.1f}%"
 
 
-def _crawl_lines(crawl: CrawlStatus) -> Iterator[str]:
+def _crawl_lines(crawl: CrawlStatus, runs: Sequence[RunStatus]) -> Iterator[str]:
     starts = ", ".join(crawl.start_urls[:_MAX_START_URLS])
     if (others := len(crawl.start_urls) - _MAX_START_URLS) > 0:
         starts += f" and {others:,} more"
-    yield f"  {crawl.spider}{starts and f' from {starts}'} ({crawl.phase})"
+    # The phase says only that the queue is empty.
+    last_outcome = next((run.outcome for run in runs if run.crawl_id == crawl.id), None)
+    phase = "incomplete" if (crawl.phase, last_outcome) == ("finished", "failed") else crawl.phase
+    yield f"  {crawl.spider}{starts and f' from {starts}'} ({phase})"
     states = (f"{count:,} {_STATE_NAMES.get(state, state)}" for state, count in crawl.pages.items() if count)
     yield f"    pages: {', '.join(states) or 'none'}"
     if crawl.items:

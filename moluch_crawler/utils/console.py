@@ -9,7 +9,7 @@ import shutil
 import stat
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from time import monotonic
 from typing import Any, TextIO, TypeVar
@@ -151,6 +151,31 @@ def say(text: str, level: int = logging.INFO) -> None:
         # A closed pipe or a full disk under standard error is no reason to lose a harvest.
         with suppress(OSError):
             print(fitted(text, sys.stderr), file=sys.stderr, flush=True)
+
+
+def warn(text: str) -> None:
+    """Print a warning, as `say` prints a message."""
+    say(as_warning(text), logging.WARNING)
+
+
+def as_warning(text: str) -> str:
+    """Return the text with the word that begins every warning."""
+    return f"Warning: {text.removeprefix('Warning: ')}"
+
+
+def clipped(text: str, length: int) -> str:
+    """Cut a text that is too long between words, and end it with «…». A very long word is cut in the middle."""
+    if len(text) <= length:
+        return text
+    whole_words = text[:length].rpartition(" ")[0].rstrip(" ,;:.")
+    return f"{whole_words if len(whole_words) > length / 2 else text[: length - 1]}…"
+
+
+def first_lines(lines: Sequence[str], most: int, hint: str = "", total: int | None = None) -> list[str]:
+    """Return at most `most` lines of a list, and then a line that counts the rest and ends with `hint`."""
+    shown = list(lines[:most])
+    more = (total or len(lines)) - len(shown)
+    return [*shown, f"  and {more:,} more{hint}"] if more > 0 else shown
 
 
 def counted(number: int, noun: str) -> str:

@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+from base64 import b64decode
 from collections.abc import Iterable
+from contextlib import suppress
 from urllib.parse import quote, quote_plus, unquote, unquote_plus
 
 MASK = "***"
@@ -46,6 +48,15 @@ def masked_argument(name: str, value: str) -> str:
 def secret_parameters(url: str) -> list[tuple[str, str]]:
     """Return the name and value of each parameter of the URL that is a credential."""
     return [(name, value) for name, value in _PARAMETER.findall(url) if is_secret(name, value)]
+
+
+def credentials_in(header: str) -> list[str]:
+    """Return the token in a header's value, and the decoded password too if it is Basic authentication."""
+    scheme, _, credentials = header.rpartition(" ")
+    if scheme.lower() == "basic":
+        with suppress(ValueError):
+            return [credentials, b64decode(credentials).decode(errors="replace").partition(":")[2]]
+    return [credentials]
 
 
 def masks_of_value(value: str) -> dict[bytes, bytes]:

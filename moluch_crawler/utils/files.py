@@ -35,7 +35,7 @@ _ADVICE = {
 
 _PRIVATE_FILES = re.compile(r"moluch\.sqlite.*|warc|scrapyd")
 _OTHER_OWN_FILES = re.compile(
-    r"\.lock|\.gitkeep|articles.*\.jsonl|report\.html|compare\.png|demo|catalog\.npz|papers"
+    r"\.lock|\.gitkeep|articles.*\.jsonl|report\.html|compare\.png|figure5\.(?:png|csv)|demo|catalog\.npz|papers"
 )
 
 
@@ -75,6 +75,21 @@ def replacing(
                 os.fsync(file.fileno())
             file.close()
             _put_in_place(draft, target, before_replace)
+
+
+class _Discard(Exception):
+    """Makes `replacing` delete its draft and keep the old file."""
+
+
+def try_out(path: Path, write: Callable[[BinaryIO], object] | None = None, *, append: bool = False) -> None:
+    """Raise what replacing the file, with the output of `write`, would raise. Nothing is changed."""
+    with explaining_errors(path):
+        if is_stream(path):
+            return
+    with suppress(_Discard), replacing(path, append=append) as file:
+        if write:
+            write(file)
+        raise _Discard
 
 
 @contextmanager

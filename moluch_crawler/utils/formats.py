@@ -2,8 +2,8 @@
 
 import os
 from dataclasses import dataclass
-from importlib import import_module
 from importlib.util import find_spec
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from moluch_crawler.errors import ExtraMissing, WrongUsage
@@ -42,8 +42,7 @@ class Format:
     def exporter_class(self) -> type["BaseItemExporter"]:
         """Import and return the format's exporter."""
         self.check_installed()
-        module, _, name = self.exporter.rpartition(".")
-        exporter: type[BaseItemExporter] = getattr(import_module(module), name)
+        exporter: type[BaseItemExporter] = resolve_name(self.exporter)
         return exporter
 
 

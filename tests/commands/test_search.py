@@ -37,6 +37,15 @@ def test_a_hit_shows_its_title_byline_snippet_and_address(search):
     ]
 
 
+def test_an_unknown_section_among_many_gets_the_nearest(capsys, tmp_path):
+    sections = [*(f"Раздел {number}" for number in range(30)), "Филология"]
+    many = store(tmp_path / "c.sqlite", [article(at, section=name) for at, name in enumerate(sections)])
+    err = command(capsys, "search", "--section", "Фелология", MOLUCH_DATABASE=many).exits(0).err
+    assert "The nearest of its 31 sections: Филология; " in err
+    known = command(capsys, "search", "сос*", "--section", "раздел", MOLUCH_DATABASE=many).exits(0).err
+    assert "Warning" not in known
+
+
 def test_a_terminal_gets_colour(search, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")

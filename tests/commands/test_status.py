@@ -10,7 +10,7 @@ from moluch_crawler.spiders.any_journal import AnyJournalSpider
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.store.crawls import RunRow, find_or_add_crawl
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.tables import pages, runs
+from moluch_crawler.store.tables import crawls, pages, runs
 from moluch_crawler.store.visits import Visits
 from tests.support.collections import article, command, store
 from tests.support.commands import Workspace
@@ -165,6 +165,17 @@ def test_the_text_is_short_and_safe(capsys, troubled):
     assert [": at least " in line for line in text.splitlines() if " UTC " in line] == [True, True, False]
     assert PASSWORD not in text
     assert command(capsys, "status", "--all", MOLUCH_DATABASE=troubled).out.count("HTTP 503") == 15
+
+
+def test_a_failed_crawl_is_not_called_finished_and_its_reason_is_cut_between_words(capsys, tmp_path):
+    address = store(tmp_path / "moluch.sqlite", [article(1)])
+    with Database(address) as database:
+        crawl = find_or_add_crawl(database, "moluch", ["start"], [START], {"name": "moluch", "sites": []})
+        RunRow(database, crawl.id, "starts", {}).end("failed", "unavailable " * 30, 1, 1)
+        database.change(crawls.update().values(phase="finished"))
+    text = command(capsys, "status", MOLUCH_DATABASE=address).exits(0).out
+    assert "(incomplete)" in text and "(finished)" not in text
+    assert " unavailable…)" in command(capsys, "search", "заметка", MOLUCH_DATABASE=address).err
 
 
 def test_pages_come_best_first_with_their_latest_links(capsys, troubled):

@@ -183,6 +183,7 @@ def mode_of(path):
     ("mode", "other", "expected"),
     [
         (0o755, "articles.jsonl", (0o700, 0o644)),
+        (0o755, "figure5.png", (0o700, 0o644)),
         (0o755, ".gitkeep", (0o700, 0o644)),
         (0o755, "thesis.docx", (0o755, 0o600)),
         (0o770, ".lock", (0o770, 0o644)),

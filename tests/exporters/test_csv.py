@@ -106,9 +106,9 @@ def test_refuses_to_append_to_what_it_would_spoil(path, old, advice):
     assert path.read_bytes() == old
 
 
-def test_a_field_without_a_column_is_reported_once(path, caplog):
+def test_a_field_without_a_column_is_reported_once(path, capsys):
     export(path, [article(), article(mark=5), article(mark=4)])
-    assert caplog.text.count("no column for mark") == 1
+    assert capsys.readouterr().err.count("no column for mark") == 1
 
 
 @pytest.mark.parametrize("delimiter", ["", ";;", '"', "a"])

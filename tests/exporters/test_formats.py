@@ -13,7 +13,8 @@ from scrapy.extensions.postprocessing import PostProcessingManager
 from scrapy.utils.misc import load_object
 
 from moluch_crawler.errors import MoluchError, WrongUsage
-from moluch_crawler.exporters.files import check_file, write_file
+from moluch_crawler.exporters.files import export_all, write_file
+from moluch_crawler.utils.files import try_out
 from moluch_crawler.utils.formats import FEED_EXPORTERS, FORMATS, format_for
 from tests.exporters.samples import article, bare, export
 
@@ -106,10 +107,10 @@ def test_a_check_finds_a_refusal_early_and_changes_nothing(tmp_path):
     csv = format_for("a.csv").exporter_class()
     path = tmp_path / "a.csv"
     path.write_bytes(b"price,amount")
-    check_file(path, csv)
-    check_file(tmp_path / "new" / "a.csv", csv, append=True)
+    try_out(path, lambda file: export_all(csv(file), ()))
+    try_out(tmp_path / "new" / "a.csv", lambda file: export_all(csv(file), ()), append=True)
     with pytest.raises(WrongUsage, match="none of the columns"):
-        check_file(path, csv, append=True)
+        try_out(path, lambda file: export_all(csv(file), ()), append=True)
     assert path.read_bytes() == b"price,amount"
     assert list(tmp_path.iterdir()) == [path]
 

@@ -54,14 +54,14 @@ def test_other_rows_and_no_rows(workbook):
     assert list(workbook([]).active.values) == [FIELDS]
 
 
-def test_a_long_cell_is_cut_visibly(workbook, caplog):
+def test_a_long_cell_is_cut_visibly(workbook, capsys):
     sheet = workbook([{"text": "я" * 32_767}, {"text": "я" * 32_768}, {"text": "я" + "😀" * 20_000}]).active
     assert [cell.value for cell in column(sheet, "text")] == [
         "я" * 32_767,
         "я" * 32_766 + "…",
         "я" + "😀" * 16_382 + "…",
     ]
-    assert "«…»: 2" in caplog.text
+    assert "«…»: 2" in capsys.readouterr().err
 
 
 def test_an_address_that_cannot_be_a_link_is_still_there(workbook, monkeypatch):

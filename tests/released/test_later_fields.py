@@ -58,12 +58,12 @@ def test_the_full_text_keeps_its_columns_though_the_first_article_lacks_it(relea
         assert list(read(export(released.path / f"a.{ending}", records)).columns) == expected
 
 
-def test_a_released_csv_file_is_appended_to(tmp_path, caplog):
+def test_a_released_csv_file_is_appended_to(tmp_path, capsys):
     path = export(tmp_path / "a.csv", [{name: article(1)[name] for name in RELEASED}])
     export(path, [article(2)], append=True)
-    assert not caplog.text
+    assert not capsys.readouterr().err
     export(path, [article(3, udc="631.4")], append=True)
-    assert "no column for udc, so" in caplog.text
+    assert "no column for udc, so" in capsys.readouterr().err
     header, *rows = csv.reader(path.read_text("utf-8-sig").splitlines())
     assert header == RELEASED
     assert [row[1:] for row in rows] == [rows[0][1:]] * 3

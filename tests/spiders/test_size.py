@@ -19,6 +19,7 @@ from tests.support.runs import run_spider
         ({"CLOSESPIDER_TIMEOUT": 100, "DOWNLOAD_DELAY": 0.01}, "500 MB"),
     ],
 )
-def test_the_estimate_fits_the_scope(capsys, tmp_path, server, scope, size):
+def test_the_estimate_fits_the_scope(capsys, monkeypatch, tmp_path, server, scope, size):
+    monkeypatch.setattr("moluch_crawler.extensions.progress.is_private", lambda host: False)
     run_spider(MoluchSpider, tmp_path, start_url=server.start_url, MOLUCH_WARC=1, **scope)
     assert f"WARC files (about {size}" in capsys.readouterr().err

@@ -18,7 +18,7 @@ from moluch_crawler.scheduler.failures import Interrupted
 from moluch_crawler.utils.urls import Kind
 
 if TYPE_CHECKING:
-    from moluch_crawler.middlewares.browser.renderer import Rendering
+    from moluch_crawler.middlewares.browser.renderer import Tab
 
 _LISTINGS = (Kind.INDEX, Kind.ISSUE)
 
@@ -64,13 +64,13 @@ class BrowserMiddleware(RunComponent):
     async def _rendered(self, request: Request, plain: Response, is_listing: bool) -> Response:
         """Render the page, and return the result. Raise PageFailed if it may be incomplete."""
         await self.run.sleep(0)
-        rendering = await self._renderer.render(request, plain, is_listing=is_listing)
-        response, failures = rendering.response, rendering.errors or rendering.warnings
+        response, tab = await self._renderer.render(request, plain, is_listing=is_listing)
+        failures = tab.traffic.errors or tab.traffic.warnings
         if 0 < self._limit < len(response.body):
             raise PageFailed("in the browser it is over the size limit (DOWNLOAD_MAXSIZE)")
-        if rendering.errors and not is_listing:
+        if tab.traffic.errors and not is_listing:
             # A field may be missing.
-            raise PageFailed(rendering.errors[0])
+            raise PageFailed(tab.traffic.errors[0])
         self.run.crawler.signals.send_catch_log(page_rendered, request=request, response=response)
         # This raises if the page could not be written to the WARC file.
         await self.run.sleep(0)
@@ -83,11 +83,9 @@ class BrowserMiddleware(RunComponent):
             # The callback raises the same error, and reports it.
             pass
         else:
-            unfollowed = [url for url in rendering.further_pages[:1] if not _links_to(page, url)]
+            unfollowed = [url for url in tab.further_pages[:1] if not _links_to(page, url)]
             texts = [f"a button leads to {url} , which the crawl does not follow" for url in unfollowed]
-            page.hints = _remaining_hints(page.hints, rendering) + [
-                Hint(HintKind.OTHER, text) for text in texts
-            ]
+            page.hints = _remaining_hints(page.hints, tab) + [Hint(HintKind.OTHER, text) for text in texts]
         return response
 
     def _validated(self, response: Response, is_listing: bool) -> PageObject:
@@ -103,18 +101,18 @@ def _links_to(page: PageObject, url: str) -> bool:
     return target is not None and any(link.key == target.key for link in page.links)
 
 
-def _remaining_hints(hints: list[Hint], rendering: "Rendering") -> list[Hint]:
+def _remaining_hints(hints: list[Hint], tab: "Tab") -> list[Hint]:
     """Return the hints that still hold after the browser has opened all that it could."""
-    if rendering.errors:
-        return [*hints, Hint(HintKind.OTHER, rendering.errors[0])]
+    if tab.traffic.errors:
+        return [*hints, Hint(HintKind.OTHER, tab.traffic.errors[0])]
     # An endless list keeps its markup when it has ended, and a script's data describes only the first batch.
     outdated = []
-    if rendering.has_grown:
+    if tab.has_grown:
         outdated = [HintKind.ENDLESS, HintKind.FLAG]
-    elif not rendering.warnings:
+    elif not tab.traffic.warnings:
         outdated = [HintKind.ENDLESS]
     left = [hint for hint in hints if hint.kind not in outdated]
-    return left + [Hint(HintKind.OTHER, text) for text in rendering.warnings[:1]] if left else []
+    return left + [Hint(HintKind.OTHER, text) for text in tab.traffic.warnings[:1]] if left else []
 
 
 def _may_be_a_notice(response: Response) -> bool:

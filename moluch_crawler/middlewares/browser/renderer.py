@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
-from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -50,17 +49,6 @@ _PATTERNS = {
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True)
-class Rendering:
-    """Holds the page as the browser showed it. `Traffic` and `Tab` explain the other fields."""
-
-    response: HtmlResponse
-    errors: list[str]
-    warnings: list[str]
-    has_grown: bool
-    further_pages: list[str]
-
-
 class Renderer:
     """Renders pages through scrapy-playwright.
 
@@ -79,8 +67,10 @@ class Renderer:
         self._gateway = Gateway(run)
         self._has_opened_a_page = False
 
-    async def render(self, page_request: Request, downloaded: Response, *, is_listing: bool) -> Rendering:
-        """Show a downloaded page in the browser, and return the result.
+    async def render(
+        self, page_request: Request, downloaded: Response, *, is_listing: bool
+    ) -> tuple[HtmlResponse, "Tab"]:
+        """Show a downloaded page in the browser, and return the result with the tab that showed it.
 
         Raise PageFailed or Interrupted, or MoluchError if no browser can be started.
         """
@@ -130,13 +120,7 @@ class Renderer:
         response = HtmlResponse(
             downloaded.url, headers=headers, body=body, flags=[*downloaded.flags, "rendered"]
         )
-        return Rendering(
-            response,
-            list(dict.fromkeys(traffic.errors)),
-            traffic.warnings,
-            tab.has_grown,
-            tab.further_pages,
-        )
+        return response, tab
 
     async def close(self) -> None:
         """Close the browser."""
@@ -152,7 +136,7 @@ class Tab:
 
     def __init__(self, traffic: Traffic, url: str) -> None:
         self._path = urlsplit(url).path.rstrip("/")
-        self._traffic = traffic
+        self.traffic = traffic
         self._reader: JSHandle
         self._links = 0
         self._waits_for_spinner = True
@@ -169,10 +153,10 @@ class Tab:
             at_first = self._links
             await self._press_and_scroll()
             self.has_grown = self._links > at_first
-            await self._call("finish", self._traffic.destinations)
+            await self._call("finish", self.traffic.destinations)
 
     async def _press_and_scroll(self) -> None:
-        traffic = self._traffic
+        traffic = self.traffic
         traffic.note_interaction()
         useless_presses = 0
         for _ in range(MAX_ROUNDS):
@@ -187,14 +171,14 @@ class Tab:
                     return
                 await self._wait_until_idle(_SCROLL_SECONDS)
             useless_presses = 0
-        self._traffic.errors.append(f"it still grew after {MAX_ROUNDS} presses and scrolls")
+        self.traffic.errors.append(f"it still grew after {MAX_ROUNDS} presses and scrolls")
 
     async def _wait_after_press(self, responses: int, destinations: int, errors: int) -> bool:
         """Wait for the result of a press, and return whether it showed new links.
 
         The arguments are the counts from before the press.
         """
-        traffic = self._traffic
+        traffic = self.traffic
         if await self._wait_until_idle(_PRESS_SECONDS):
             return True
         led_to = traffic.destinations[destinations:]
@@ -205,7 +189,7 @@ class Tab:
 
     async def _wait_until_idle(self, idle_seconds: float, *, until_new_links: bool = True) -> bool:
         """Wait until the page has been idle for `idle_seconds`, and return whether it showed new links."""
-        traffic, before = self._traffic, self._links
+        traffic, before = self.traffic, self._links
         began = changed = time.monotonic()
         text_length = None
         while not traffic.is_interrupted:

@@ -44,15 +44,12 @@ ORDERS = ("tfidf", "hits", "hits-plain")
 
 
 class Evidence(TypedDict):
-    """Holds what a topical order needs from a fetched page. It does not depend on the topic, and fits in
-    JSON.
-    """
+    """Holds what a topical order needs from a fetched page. It does not depend on the topic, and fits in JSON."""
 
     terms: dict[str, int]
     """These are the page's most frequent terms, with their counts."""
     links: list[list[str]]
-    """Each link has its target's key, its anchor's terms and the terms around it. Spaces separate the terms.
-    """
+    """Each link has its target's key, its anchor's terms and the terms around it. Spaces separate the terms."""
 
 
 def terms(text: str) -> list[str]:

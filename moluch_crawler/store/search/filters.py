@@ -1,22 +1,24 @@
 """Checks the filters that a user gives to a command or to `Collection.filter`, and applies them to a selection."""
 
-import logging
 import os
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime
+from difflib import get_close_matches
 from typing import Any, TypedDict
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.store.lists import Lists
-from moluch_crawler.store.search.query import Query, typed_query, types_named
+from moluch_crawler.store.search.query import Query, typed_query
 from moluch_crawler.store.search.selection import Selection
-from moluch_crawler.utils.console import say
+from moluch_crawler.utils.console import printable, warn
 from moluch_crawler.utils.values import Ranges
 
 NO_LIMIT = 2**31 - 1
 """This is more articles than any collection holds."""
 _MAX_VALUES = 200
+_WITH_FEW_VALUES = ("journal", "type", "section")
+_MAX_ALTERNATIVES = 20
 
 _Several = str | Iterable[str] | None
 
@@ -69,9 +71,11 @@ def apply_filters(selection: Selection, filters: Filters) -> Selection:
         ("author", Selection.of_authors),
     ):
         if name in values:
-            selection = narrowed(selection, _texts(values, name))
-    if "type" in values:
-        _warn_of_unknown_types(selection, _texts(values, "type"))
+            selection = narrowed(selection, texts := _texts(values, name))
+            if name in _WITH_FEW_VALUES:
+                everything = Selection(selection.database)
+                if absent := [text for text in texts if narrowed(everything, [text]).is_empty()]:
+                    _warn_of_unknown(name, absent, everything.known(name))
     if "query" in values or values.get("or_"):
         selection = selection.of_queries([*map(_query, _texts(values, "query") + _texts(values, "or_"))])
     selection = selection.without([*map(_query, _texts(values, "not_"))])
@@ -79,22 +83,24 @@ def apply_filters(selection: Selection, filters: Filters) -> Selection:
 
 
 def checked_limit(limit: int | None) -> int | None:
-    """Reject a negative limit, and cap one that is too large for the database."""
+    """Reject a negative limit, and cap one that is too large for the database. Return None for 0, which means all."""
     if limit is not None and limit < 0:
         raise WrongUsage(f"The limit {limit} is below zero. Give the number of articles that you want.")
-    return limit and min(limit, NO_LIMIT)
+    return min(limit, NO_LIMIT) if limit else None
 
 
 def _query(text: str) -> Query:
     return typed_query(text, "--or QUERY and --not QUERY combine queries.")
 
 
-def _warn_of_unknown_types(selection: Selection, names: list[str]) -> None:
-    """Warn of a type that no article has, and list the known ones, since a user cannot see them on the site."""
-    known = selection.known_types()
-    if absent := [name for name in names if not types_named(name, known)]:
-        listed = ", ".join(sorted({line for each in known for line in each.split("\n")})[:20]) or "none"
-        say(f"The collection has no type {absent[0]!r}. Its types: {listed}.", logging.WARNING)
+def _warn_of_unknown(field: str, absent: list[str], known: list[str]) -> None:
+    """Warn of the values that no article has in a field, and list the stored values that are most like the first."""
+    # An article may have several types, one on each line.
+    values = {line for each in known for line in each.split("\n")}
+    nearest = get_close_matches(absent[0], values, _MAX_ALTERNATIVES, cutoff=0)
+    listed = printable("; ".join(nearest if len(nearest) < len(values) else sorted(values))) or "none"
+    which = f"The nearest of its {len(values):,}" if len(nearest) < len(values) else "Its"
+    warn(f"The collection has no {field} {' or '.join(map(repr, absent))}. {which} {field}s: {listed}.")
 
 
 def _listed(value: Any) -> list[Any]:

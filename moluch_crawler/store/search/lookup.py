@@ -1,6 +1,5 @@
 """Finds the stored articles that a user's list of URLs and DOIs names."""
 
-import logging
 import os
 import re
 from collections import defaultdict
@@ -14,7 +13,7 @@ from moluch_crawler.store.connection import among, one_of, packed
 from moluch_crawler.store.crawls import declarations
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import HAS_DOI, State, articles, crawls, pages
-from moluch_crawler.utils.console import printable, say
+from moluch_crawler.utils.console import printable, warn
 from moluch_crawler.utils.files import typed_path
 from moluch_crawler.utils.keys import key_in_issue, url_key
 from moluch_crawler.utils.url_lists import Named, named_in, read_list
@@ -42,7 +41,7 @@ def ids_named(database: Database, arguments: Iterable[str | os.PathLike[str]]) -
         else:
             absent.append(f"\n  {printable(each.typed)}")
     if absent:
-        say(f"Not in the collection, {len(absent):,} of {len(named):,}:{''.join(absent)}", logging.WARNING)
+        warn(f"Not in the collection, {len(absent):,} of {len(named):,}:{''.join(absent)}")
     return ids
 
 

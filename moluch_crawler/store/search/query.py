@@ -3,7 +3,6 @@
 Any text is a valid query. It has words, prefixes such as `нейро*` and phrases in quotes. Other punctuation is ignored.
 """
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from moluch_crawler.extraction.identifiers import orcid_in
 from moluch_crawler.store.search.tokens import (
     ALSO_ABBREVIATIONS,
     GAP,
+    MIN_PREFIX,
     SHORT,
     SMALL_WORDS,
     STAR,
@@ -34,7 +34,7 @@ from moluch_crawler.store.search.tokens import (
     tokens_starting,
     words,
 )
-from moluch_crawler.utils.console import say
+from moluch_crawler.utils.console import warn
 from moluch_crawler.utils.text import fold
 
 Phrase = tuple[str, ...]
@@ -46,6 +46,7 @@ _MAX_QUERY_WORDS = 64
 _MAX_SPELLINGS = 32
 _QUOTE = re.compile('["«»“”„]')
 _OPERATOR = re.compile(r"(?<=\S )(?:OR|NOT|ИЛИ|НЕ)(?= \S)")
+_SHORT_PREFIX = re.compile(rf"(?<![^\W_])([^\W_]{{1,{MIN_PREFIX - 1}}})\*(?![^\W_])")
 
 ANY_OF = " ∨ "
 """This joins the values of a repeated `-a match=`, as a spider's argument is one string."""
@@ -138,13 +139,14 @@ class Match:
 
 
 def typed_query(text: str, advice: str) -> Query:
-    """Read a query, and give a warning with `advice` if it has what looks like an operator."""
+    """Read a query, and warn of a prefix that is too short, or with `advice` of what looks like an operator."""
     # A title in capitals may have «ИЛИ» too.
     is_title = text.isupper() and any(len(word) > SHORT for word in words(text))
     if (operator := _OPERATOR.search(text)) and not is_title:
-        say(
-            f"{operator[0]} is no operator here: {text!r} asks for all of its words. {advice}",
-            logging.WARNING,
+        warn(f"{operator[0]} is no operator here: {text!r} asks for all of its words. {advice}")
+    if short := _SHORT_PREFIX.search(text):
+        warn(
+            f"A star needs at least {MIN_PREFIX} letters before it, so {short[0]} finds only the word {short[1]!r}."
         )
     return Query(text)
 

@@ -76,27 +76,27 @@ class Selection:
 
     def of_journals(self, names: Sequence[str]) -> Self:
         """Keep the articles of any of these journals."""
-        known = self._values_of(labels.c.journal)
+        known = self.known("journal")
         return self._labelled(
             labels.c.journal.in_({j for name in names for j in journals_named(name, known)})
         )
 
     def of_types(self, names: Sequence[str]) -> Self:
         """Keep the articles of any of these types."""
-        known = self.known_types()
+        known = self.known("type")
         return self._labelled(labels.c.type.in_({t for name in names for t in types_named(name, known)}))
 
-    def known_types(self) -> list[str]:
-        """Return the types of all articles in the collection."""
-        return self._values_of(labels.c.type)
+    def known(self, name: str) -> list[str]:
+        """Return the values that a field has in the whole collection."""
+        column = (labels if name in labels.c else articles).c[name]
+        return list(filter(None, self.database.scalars(select(column).distinct())))
 
     def of_sections(self, names: Sequence[str]) -> Self:
         """Keep the articles of these sections. A name that matches none exactly means all that have its words."""
 
         def pattern(name: str) -> Pattern:
             exact = section_named(name)
-            is_known = self.database.rows(matching_ids(self.database, [exact]).limit(1))
-            return exact if is_known else sections_with(name)
+            return sections_with(name) if Selection(self.database, exact).is_empty() else exact
 
         return self._matching(list(map(pattern, names)))
 
@@ -146,6 +146,10 @@ class Selection:
         else:
             ids = self._ids(articles.c.position, limit)
         return Selection(self.database, in_text=self.in_text, order=ids).of_ids(ids)
+
+    def is_empty(self) -> bool:
+        """Return whether no article is selected."""
+        return not self.database.rows(self._all_ids().limit(1))
 
     def count(self) -> int:
         [(count,)] = rows_by_index(
@@ -218,9 +222,6 @@ class Selection:
     def _ids_having(self, tests: Sequence[Callable[[str], bool]], *lists: Column[Any]) -> list[int]:
         rows = self.database.stream(select(articles.c.id, *lists).where(*self.where()))
         return [row[0] for row in rows if any(test(each) for each in chain(*row[1:]) for test in tests)]
-
-    def _values_of(self, label: Column[Any]) -> list[str]:
-        return [value for value in self.database.scalars(select(label).distinct()) if value]
 
     def _ids_of(self, queries: Sequence[Query]) -> Any:
         if self.in_text:

@@ -66,7 +66,7 @@ def _unit(vector: Numbers) -> Numbers:
     return vector / (math.sqrt((vector * vector).sum()) or 1)
 
 
-def telling_terms(catalog: Catalog, kept: Iterable[Record]) -> Iterator[str]:
+def distinctive_terms(catalog: Catalog, kept: Iterable[Record]) -> Iterator[str]:
     """Yield the keywords and words that best tell the kept articles from the rest, by Robertson's offer weight."""
     keywords: Counter[str] = Counter()
     terms: Counter[str] = Counter()

@@ -60,7 +60,7 @@ _ENGLISH_WORDS = frozenset(("all", "am", "are", "as", "at", "be", "can", "is", "
 STAR = "*"
 """This ends a query's token that is only the beginning of those to find."""
 _MAYBE_STARRED = re.compile(rf"({_WORD.pattern})(\*(?![^\W_]))?")
-_MIN_PREFIX = 3
+MIN_PREFIX = 3
 _MIN_SURE_STEM = 5
 # What may be left of a suffix that the Russian or the English stemmer removes.
 _TAILS = [
@@ -241,7 +241,7 @@ def tokens_for(word: str, *, in_phrase: bool = False) -> list[str]:
 def starred(text: str) -> set[int]:
     """Return the positions, among the text's words, of those that a star makes the beginning of a word."""
     found = enumerate(_MAYBE_STARRED.findall(_visible(text)))
-    return {at for at, (word, star) in found if star and len(word) >= _MIN_PREFIX}
+    return {at for at, (word, star) in found if star and len(word) >= MIN_PREFIX}
 
 
 def tokens_starting(prefix: str) -> list[str]:

@@ -8,7 +8,6 @@ import _thread
 import os
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -19,14 +18,12 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-import moluch_crawler
+from moluch_crawler.tools.processes import start_process
 
 _SECONDS_TO_STOP = 30
 _POLL_SECONDS = 0.2
 _SHOWN_BYTES = 6_000
 _URL_FILE = "{urls}"
-# The package may be in a checkout that is not installed.
-_START = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import run_step; run_step(*sys.argv[2:])"
 
 
 class Step(NamedTuple):
@@ -99,17 +96,15 @@ class Job:
         urls, log = folder / "urls.txt", folder / "output.txt"
         urls.write_text("\n".join(step.urls), encoding="utf-8")
         arguments = [each.replace(f"={_URL_FILE}", f"={urls}") for each in step.arguments]
-        own = [str(Path(moluch_crawler.__file__).parents[1]), self._permission.lock_file]
+        arguments = [self._permission.lock_file, *arguments, *self._options]
         with log.open("w+b") as output:
-            process = subprocess.Popen(
-                [sys.executable, "-c", _START, *own, *arguments, *self._options],
+            process = start_process(
+                run_step,
+                *arguments,
                 env=self._environment,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                # Without this, Ctrl-C would reach the command twice, which makes Scrapy stop uncleanly.
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
             while process.poll() is None:
                 if self.stopped_at and time.monotonic() - self.stopped_at > _SECONDS_TO_STOP:

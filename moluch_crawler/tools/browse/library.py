@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock, Thread
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
+from scrapy.settings import BaseSettings, Settings
 from scrapy.spiderloader import get_spider_loader
 
 from moluch_crawler.errors import MoluchError, WrongUsage
@@ -23,6 +23,7 @@ from moluch_crawler.store.sources import ANY_JOURNAL, Source, read_activity
 from moluch_crawler.tools.browse.jobs import Job, Step
 from moluch_crawler.tools.browse.messages import Refusal
 from moluch_crawler.tools.download import PDF, TEXT, PaperFolder
+from moluch_crawler.tools.processes import typed_settings
 from moluch_crawler.utils.files import DataFolder
 from moluch_crawler.utils.text import dictionary
 from moluch_crawler.utils.urls import parse_url
@@ -84,9 +85,7 @@ class Library:
         self.spiders = get_spider_loader(settings).list()
         self.harvest: Harvest | None = None
         self.papers: Papers | None = None
-        typed = [
-            str(name) for name in settings if settings.getpriority(name) == SETTINGS_PRIORITIES["cmdline"]
-        ]
+        typed = typed_settings(settings)
         self._options = [
             f"--set={name}={_as_typed(settings, name)}" for name in typed if name != "MOLUCH_DATABASE"
         ]

@@ -22,7 +22,7 @@ from moluch_crawler.store.search.filters import apply_filters
 from moluch_crawler.store.search.highlight import highlight
 from moluch_crawler.store.search.query import Query
 from moluch_crawler.store.search.selection import Selection
-from moluch_crawler.store.search.similar import most_similar, telling_terms
+from moluch_crawler.store.search.similar import distinctive_terms, most_similar
 from moluch_crawler.store.search.tokens import Mark
 from moluch_crawler.tools.browse.messages import Refusal
 from moluch_crawler.utils.values import Ranges
@@ -150,13 +150,9 @@ class Results:
 
     def _in_list(self, part: str) -> Mask:
         def is_in(decision: Decision) -> bool:
-            return (
-                any(decision)
-                if part == "all"
-                else bool(decision.note)
-                if part == "noted"
-                else part == decision.verdict
-            )
+            if part == "all":
+                return any(decision)
+            return bool(decision.note) if part == "noted" else part == decision.verdict
 
         return self._catalog.rows_of(each for each, decision in self.decisions.items() if is_in(decision))
 
@@ -258,7 +254,7 @@ class Results:
             iter(self._catalog.newest_first(self._kept)[:_KEPT_FOR_TERMS])
         )
         known = self._kept | self._rejected | (self._found if self.view.queries else False)
-        terms = islice(telling_terms(self._catalog, kept), _TERMS_TRIED) if self._kept.any() else ()
+        terms = islice(distinctive_terms(self._catalog, kept), _TERMS_TRIED) if self._kept.any() else ()
         queries = (f"«{term}»" if " " in term and not set(term) & set('"«»“”„') else term for term in terms)
         everything = Selection(self._database)
         counted = (

@@ -4,10 +4,8 @@ Every order starts from the same pages and has the same budget.
 """
 
 import json
-import logging
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
@@ -21,16 +19,16 @@ from moluch_crawler.errors import MoluchError, WrongUsage
 from moluch_crawler.scheduler.topical.graph import relevant_keys
 from moluch_crawler.spiders.base import HarvestSpider
 from moluch_crawler.tools.compare.crawls import ORDERS, Comparison, OrderCrawl
-from moluch_crawler.tools.launch import check_settings, run_with_reactor
-from moluch_crawler.utils.console import counted, fitted, print_lines, say
+from moluch_crawler.tools.launch import run_with_reactor
+from moluch_crawler.tools.plots import plot_path, saved_figure, style_axes
+from moluch_crawler.utils.console import counted, fitted, print_lines, say, warn
 from moluch_crawler.utils.exits import sigterm_as_ctrl_c
-from moluch_crawler.utils.files import DataFolder, replacing, typed_path
+from moluch_crawler.utils.files import DataFolder
 from moluch_crawler.utils.url_lists import read_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_FORMATS = ("png", "svg", "pdf")
 _NEARLY_ALL = 0.9
 # Okabe and Ito's colours, and dashes too, for print and for readers who confuse colours.
 _STYLES = {
@@ -57,7 +55,6 @@ class Options:
 
 def compare(options: Options, settings: Settings) -> None:
     """Check the options, run the crawls, print the results and save the plot."""
-    check_settings(settings)
     if not issubclass(options.spider, HarvestSpider):
         raise WrongUsage(
             f"The spider {options.spider.name} has no crawl orders to compare. Choose web or moluch."
@@ -65,10 +62,8 @@ def compare(options: Options, settings: Settings) -> None:
     comparison = Comparison(options.spider, options.arguments, _pages(options, settings), settings)
     orders = _orders(options.orders)
     labelled = None if options.labels is None else _labelled_keys(options.labels, comparison.spider)
-    plot = DataFolder.from_settings(settings).path / "compare.png"
-    if options.plot is not None:
-        plot = typed_path(options.plot)
-    _check_plot(plot)
+    usual_plot = DataFolder.from_settings(settings).path / "compare.png"
+    plot = plot_path(usual_plot if options.plot is None else options.plot)
 
     configure_logging(settings)
     with sigterm_as_ctrl_c():
@@ -85,7 +80,7 @@ def compare(options: Options, settings: Settings) -> None:
         url: reason for crawl in comparison.crawls for url, reason in crawl.failed_starts.items()
     }
     for url, reason in failed_starts.items():
-        say(f"The start page {url} cannot be used: {reason}.", logging.WARNING)
+        warn(f"The start page {url} cannot be used: {reason}.")
     say(f"{counted(comparison.requests, 'request')} in all. The plot is {plot}")
     if cut_short := next((crawl for crawl in comparison.crawls if crawl.problems), None):
         raise MoluchError(f"The {cut_short.order} crawl was cut short. {cut_short.problems[0]}")
@@ -258,23 +253,6 @@ def _require_pages(comparison: Comparison) -> None:
     )
 
 
-def _check_plot(path: Path) -> None:
-    """Raise now what `save_plot` would raise after the crawls. No file is changed."""
-    _format_of(path)
-    with suppress(_Discard), replacing(path):
-        raise _Discard
-
-
-class _Discard(Exception):
-    """Makes `replacing` delete its temporary file and keep the old one."""
-
-
-def _format_of(path: Path) -> str:
-    if (ending := path.suffix.lower().removeprefix(".")) not in _FORMATS:
-        raise WrongUsage(f"A plot cannot be written to {path}. End its name with .png, .svg or .pdf")
-    return ending
-
-
 def _draw(axes: "Axes", curves: Mapping[str, Sequence[float]], title: str) -> None:
     from matplotlib.ticker import MaxNLocator
 
@@ -285,8 +263,7 @@ def _draw(axes: "Axes", curves: Mapping[str, Sequence[float]], title: str) -> No
         axes.plot(pages, curve, color=colour, linestyle=dashes, marker=marker, markersize=3, label=order)
     axes.set(title=title, xlabel="Pages fetched after the start pages")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(axis="y", alpha=0.3)
+    style_axes(axes)
 
 
 def _y_range(curves: Sequence[Sequence[float]]) -> tuple[float, float]:
@@ -302,14 +279,10 @@ def _y_range(curves: Sequence[Sequence[float]]) -> tuple[float, float]:
 
 def save_plot(panels: Mapping[str, Mapping[str, Sequence[float]]], path: Path) -> None:
     """Plot the harvest rate against the pages fetched. `panels` maps each title to each order's curve."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(4 + 3 * len(panels), 4.2), layout="constrained")
-    row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
-    for axes, (title, curves) in zip(row, panels.items(), strict=True):
-        _draw(axes, curves, title)
-    row[0].set_ylim(_y_range([curve for curves in panels.values() for curve in curves.values()]))
-    row[0].set_ylabel("Harvest rate: the share that is relevant")
-    figure.legend(*row[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
-    with replacing(path) as file:
-        figure.savefig(file, format=_format_of(path), dpi=110)
+    with saved_figure(path, 4 + 3 * len(panels), 4.2) as figure:
+        row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+        for axes, (title, curves) in zip(row, panels.items(), strict=True):
+            _draw(axes, curves, title)
+        row[0].set_ylim(_y_range([curve for curves in panels.values() for curve in curves.values()]))
+        row[0].set_ylabel("Harvest rate: the share that is relevant")
+        figure.legend(*row[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)

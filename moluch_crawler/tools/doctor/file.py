@@ -7,7 +7,6 @@ pages again, and compare the results with the saved ones.
 import json
 import re
 import zlib
-from base64 import b64decode
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -31,7 +30,13 @@ from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.extraction.sites import Site
 from moluch_crawler.store.tables import State
 from moluch_crawler.tools.layouts import give_roles
-from moluch_crawler.utils.credentials import is_secret, masks_of_value, replaced, secret_parameters
+from moluch_crawler.utils.credentials import (
+    credentials_in,
+    is_secret,
+    masks_of_value,
+    replaced,
+    secret_parameters,
+)
 from moluch_crawler.utils.files import replacing
 from moluch_crawler.utils.urls import Kind
 from moluch_crawler.utils.values import json_text, utc_now
@@ -78,11 +83,8 @@ class Secrets:
         for header, values in request.headers.items():
             for value in (each.decode(errors="replace") for each in values):
                 if header != b"Cookie" and is_secret(header.decode(errors="replace"), value):
-                    scheme, _, credentials = value.rpartition(" ")
-                    self._add(credentials)
-                    if scheme.lower() == "basic":
-                        with suppress(ValueError):
-                            self._add(b64decode(credentials).decode(errors="replace").partition(":")[2])
+                    for secret in credentials_in(value):
+                        self._add(secret)
 
     def masked(self, data: bytes) -> bytes:
         """Return the data without the credentials seen so far, and without the password of any URL."""

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from math import ceil
 from statistics import mean, median
-from textwrap import shorten
 from typing import NamedTuple
 
 from scrapy import Spider
@@ -23,7 +22,7 @@ from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.tables import UNLINKED, State, Via
 from moluch_crawler.tools.doctor.file import save_sample
 from moluch_crawler.tools.doctor.sample import Sample, Visit, spread, take_sample
-from moluch_crawler.utils.console import counted, duration, print_text, printable, say
+from moluch_crawler.utils.console import clipped, counted, duration, first_lines, print_text, printable, say
 from moluch_crawler.utils.credentials import masked
 from moluch_crawler.utils.files import typed_path
 from moluch_crawler.utils.urls import Kind
@@ -293,10 +292,9 @@ def _records(extractions: Sequence[Extraction]) -> list[str]:
         for name in _COMPARED_BY_EYE:
             value = record.get(name)
             text = "; ".join(value) if isinstance(value, list) else str(value or "")
-            lines.append(f"    {name:<10}{shorten(text, _WIDTH, placeholder=' …') or '(none)'}")
+            lines.append(f"    {name:<10}{clipped(text, _WIDTH) or '(none)'}")
     return lines
 
 
 def _named(heading: str, things: Sequence[str]) -> list[str]:
-    rest = [f"  and {len(things) - _MOST_NAMED} more"] if things[_MOST_NAMED:] else []
-    return [heading, *(f"  {each}" for each in things[:_MOST_NAMED]), *rest] if things else []
+    return [heading, *first_lines([f"  {each}" for each in things], _MOST_NAMED)] if things else []

@@ -5,7 +5,6 @@ NumPy and matplotlib are slow to import, so the functions that need them import 
 
 import base64
 import io
-import logging
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -30,7 +29,9 @@ from moluch_crawler.store.search.selection import Selection
 from moluch_crawler.store.statistics import Facet, FacetCounts, Split, YearStatus, count_facets, years_of
 from moluch_crawler.store.status import CrawlStatus, ProblemPage, Status, Trouble, read_status
 from moluch_crawler.store.visits import Growth, read_growth
-from moluch_crawler.utils.console import counted, printable, say
+from moluch_crawler.tools.options import collection_in, in_words
+from moluch_crawler.tools.plots import TEXT_COLOUR, drawing, saved_figure, style_axes
+from moluch_crawler.utils.console import clipped, counted, printable, say, warn
 from moluch_crawler.utils.credentials import masked
 from moluch_crawler.utils.files import DataFolder, replacing
 from moluch_crawler.utils.text import separator_of
@@ -60,7 +61,6 @@ MIN_RATIO = 1.25
 FALSE_DISCOVERY_RATE = 0.05
 
 GREEN, RED, BLUE = "#2e9b57", "#d1352b", "#2673d0"
-_TEXT_COLOUR, _GRID_COLOUR = "#56606b", "#e4e7eb"
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,13 +78,14 @@ class _GrowthFigure:
         return _clipped(" ".join([self.crawl.spider, *self.crawl.start_urls[:1]]))
 
 
-def write_report(folder: DataFolder, filters: Filters | None = None, filters_in_words: str = "") -> Path:
+def write_report(folder: DataFolder, filters: Filters | None = None) -> Path:
     """Write the report and return its path. It only reads the collection, so it works during a crawl."""
-    with Database(folder.database) as database:
-        contents = _template_values(database, apply_filters(Selection(database), filters or {}))
+    filters = filters or {}
+    with collection_in(folder) as collection:
+        contents = _template_values(collection.database, apply_filters(collection.selection, filters))
     if filters and not contents["chosen"]:
-        say(f"No article matches {filters_in_words}, so the report shows none.", logging.WARNING)
-    html = _environment().get_template("report.html").render(contents, filters=filters_in_words)
+        warn(f"No article matches {in_words(filters)}, so the report shows none.")
+    html = _environment().get_template("report.html").render(contents, filters=in_words(filters))
     with replacing(folder.report_file) as file:
         file.write(html.encode("utf-8", "replace"))
     if figures := contents["figures"]:
@@ -194,8 +195,7 @@ def _public(text: str) -> str:
 
 def _clipped(text: str) -> str:
     """Return the text without credentials and control characters, cut to a length that fits the page."""
-    text = printable(_public(text))
-    return text if len(text) <= _MAX_TEXT_LENGTH else f"{text[: _MAX_TEXT_LENGTH - 1]}…"
+    return clipped(printable(_public(text)), _MAX_TEXT_LENGTH)
 
 
 @dataclass(slots=True)
@@ -369,35 +369,21 @@ def plot_growth(axes: "Axes", growth: Growth, *, ticks: int = 6) -> None:
     axes.plot(growth.iterations, growth.queued, color=BLUE, linewidth=1.8, label="Links queued")
     axes.set_xlim(0, max(growth.iterations, default=1))
     axes.set_ylim(0, 1.06 * max(growth.found, default=1))
-    axes.set_xlabel("Iteration (pages taken from the queue)", color=_TEXT_COLOUR, labelpad=6)
+    axes.set_xlabel("Iteration (pages taken from the queue)", color=TEXT_COLOUR, labelpad=6)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(ticks, integer=True, steps=[1, 2, 5, 10]))
         axis.set_major_formatter("{x:,.0f}")
     style_axes(axes)
 
 
-def style_axes(axes: "Axes") -> None:
-    """Give the axes a light grid and no frame."""
-    axes.tick_params(colors=_TEXT_COLOUR, length=0, pad=5)
-    axes.grid(axis="y", color=_GRID_COLOUR)
-    axes.spines[["top", "right", "left"]].set_visible(False)
-    axes.spines["bottom"].set(color=_TEXT_COLOUR, zorder=1)
-
-
 def _write_growth_image(path: Path, figures: Sequence[_GrowthFigure]) -> None:
     """Write the paper's Figure 5 as an image for print, with a panel for each crawl."""
-    from matplotlib import style
-    from matplotlib.figure import Figure
-
-    with style.context("default"):
-        image = Figure((8, 0.5 + 4 * len(figures)), layout="constrained")
+    with saved_figure(path, 8, 0.5 + 4 * len(figures)) as image:
         for axes, figure in zip(image.subplots(len(figures), squeeze=False).flat, figures, strict=True):
             plot_growth(axes, figure.growth)
-            axes.set_title(figure.name[:_MAX_PLOT_TITLE], parse_math=False, fontsize="medium")
-            axes.set_ylabel("Links", color=_TEXT_COLOUR)
+            axes.set_title(clipped(figure.name, _MAX_PLOT_TITLE), fontsize="medium")
+            axes.set_ylabel("Links", color=TEXT_COLOUR)
         image.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
-        with replacing(path) as file:
-            image.savefig(file, format="png", dpi=200)
 
 
 def _write_growth_table(path: Path, figures: Sequence[_GrowthFigure]) -> None:
@@ -411,12 +397,8 @@ def _write_growth_table(path: Path, figures: Sequence[_GrowthFigure]) -> None:
 
 
 def growth_svg(growth: Growth, width: float, height: float) -> bytes:
-    """Return the growth figure as SVG, in a size given in inches. The user's matplotlibrc has no effect."""
-    from matplotlib import style
-    from matplotlib.figure import Figure
-
-    with style.context(["default", {"font.size": 9}]):
-        figure = Figure((width, height), layout="constrained")
+    """Return the growth figure as SVG, in a size given in inches."""
+    with drawing(width, height, font_size=9) as figure:
         plot_growth(figure.add_subplot(), growth, ticks=round(width))
         file = io.BytesIO()
         figure.savefig(file, format="svg", transparent=True, metadata={"Date": None, "Creator": None})

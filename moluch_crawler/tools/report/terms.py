@@ -7,15 +7,13 @@ from dataclasses import dataclass
 from itertools import cycle
 from math import nan
 from pathlib import Path
-from textwrap import shorten
 
 from moluch_crawler.exporters.text_formats import without_formulas
 from moluch_crawler.store.issues import incomplete_years
 from moluch_crawler.store.search.filters import Filters, apply_filters
 from moluch_crawler.store.search.selection import Selection
-from moluch_crawler.tools.report import style_axes
-from moluch_crawler.utils.console import printable
-from moluch_crawler.utils.files import replacing
+from moluch_crawler.tools.plots import saved_figure, style_axes
+from moluch_crawler.utils.console import clipped, printable
 
 _BAR_WIDTH = 32
 _EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -81,14 +79,11 @@ def count_terms(everything: Selection, terms: Sequence[str], filters: Filters) -
 
 def plot_terms(trends: TermTrends, path: Path) -> None:
     """Save a plot of the shares, in the format that the file's extension names."""
-    from matplotlib import style
     from matplotlib.artist import Artist
-    from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator, PercentFormatter
 
     years = range(min(trends.totals), max(trends.totals) + 1)
-    with style.context(["default", {"font.size": 10, "text.parse_math": False}]):
-        figure = Figure((8, 4.2 + len(trends.matches) / 12), layout="constrained")
+    with saved_figure(path, 8, 4.2 + len(trends.matches) / 12) as figure:
         axes = figure.add_subplot()
         handles: list[Artist] = []
         names = []
@@ -98,7 +93,7 @@ def plot_terms(trends: TermTrends, path: Path) -> None:
             handles += axes.plot(
                 years, [shares.get(year, nan) for year in years], marker=marker, clip_on=False
             )
-            names.append(f"{shorten(printable(term), 36, placeholder='…')} ({total:,})")
+            names.append(f"{clipped(printable(term), 36)} ({total:,})")
         bands = [axes.axvspan(y - 0.5, y + 0.5, color="#fdf1d6", lw=0, zorder=0) for y in trends.incomplete]
         if bands:
             handles.append(bands[0])
@@ -111,5 +106,3 @@ def plot_terms(trends: TermTrends, path: Path) -> None:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         style_axes(axes)
         figure.legend(handles, names, loc="outside lower center", ncols=2 + (len(names) == 3), frameon=False)
-        with replacing(path) as file:
-            figure.savefig(file, format=path.suffix[1:].lower(), dpi=200)

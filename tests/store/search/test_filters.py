@@ -235,7 +235,16 @@ def test_the_commands_take_them_and_exported_files_read_back(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        (["search", "--type", "статья"], "no type 'статья'. Its types: 7, article, thesis, Обзор."),
+        (["search", "--type", "статья"], "no type 'статья'. Its types: 7; article; thesis; Обзор."),
+        (
+            ["search", "--section", "химия", "--section", "право"],
+            "no section 'право'. Its sections: Физика; Химия.",
+        ),
+        (
+            ["export", "-", "--journal", "Поле"],
+            "Warning: The collection has no journal 'Поле'. Its journals: Лес;",
+        ),
+        (["search", "ро*"], "A star needs at least 3 letters before it, so ро* finds only the word 'ро'."),
         (["search", "роща OR сосна"], "--or QUERY and --not QUERY combine"),
         (["report", "--years", "1999"], "No article matches --years '1999'"),
         (["export", "~draft.xlsx", "--format", "scopus"], "a program that opens .xlsx will refuse it"),

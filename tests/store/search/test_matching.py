@@ -98,7 +98,7 @@ def test_the_very_title_comes_first(collection):
 
 @pytest.mark.parametrize("limit", [0, 1, 2, 3, 4, 10**30])
 def test_a_limit_keeps_the_best(collection, limit):
-    assert list(collection.search("роща", limit=limit)) == list(collection.search("роща"))[:limit]
+    assert list(collection.search("роща", limit=limit)) == list(collection.search("роща"))[: limit or None]
 
 
 @pytest.mark.parametrize(

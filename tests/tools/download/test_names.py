@@ -62,3 +62,4 @@ def test_two_downloads_do_not_share_a_folder(tmp_path):
         opened_folder(tmp_path),
     ):
         pass
+    assert list(tmp_path.iterdir()) == []
