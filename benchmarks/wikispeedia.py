@@ -69,7 +69,7 @@ def evidence(key: str) -> Evidence:
     return gather(page.title, page.text, ((link, corpus()[link].title, "") for link in page.links))
 
 
-def best_first(scorer: topical.Scorer, seeds: list[str], evidence_of=evidence) -> Iterator[str]:
+def best_first(scorer, seeds: list[str], evidence_of=evidence) -> Iterator[str]:
     """The keys in the order of the crawler's queue: the seeds, then the best score, and ties first come."""
     arrival = {key: place for place, key in enumerate(seeds)}
     scores: dict[str, float] = {}

@@ -20,12 +20,10 @@ def write_file(
     path: str | os.PathLike[str],
     records: Iterable[Mapping[str, Any]],
     exporter_class: Callable[..., BaseItemExporter],
-    *,
-    append: bool = False,
     **exporter_kwargs: Any,
 ) -> int:
     """Stream ``records`` into ``path`` and return their number. On any error the old file stays as it was."""
-    with replacing(path, append=append, before_replace=keep_if_edited) as file:
+    with replacing(path, before_replace=keep_if_edited) as file:
         return export_all(exporter_class(file, **exporter_kwargs), records)
 
 

@@ -11,7 +11,6 @@ from moluch_crawler.errors import ExtraMissing, WrongUsage
 if TYPE_CHECKING:
     from scrapy.exporters import BaseItemExporter
 
-_LIBRARY_OF_EXTRA = {"parquet": "pyarrow"}
 _EXPORTERS = "moluch_crawler.exporters"
 
 
@@ -27,16 +26,16 @@ class Format:
     appendable: bool = False
     any_rows: bool = False
     """This says whether the format can also hold rows that are not articles."""
-    extra: str | None = None
+    library: str | None = None
+    """This library comes with the extra that has the format's name."""
     aliases: tuple[str, ...] = ()
     """These are other names of the format, each of which is a file ending too."""
 
     def check_installed(self) -> None:
         """Raise ExtraMissing if the format needs a library that is not installed."""
-        if self.extra and find_spec(_LIBRARY_OF_EXTRA[self.extra]) is None:
+        if self.library and find_spec(self.library) is None:
             raise ExtraMissing(
-                f"The {self.name} format needs {_LIBRARY_OF_EXTRA[self.extra]}, which is not installed.",
-                self.extra,
+                f"The {self.name} format needs {self.library}, which is not installed.", self.name
             )
 
     def exporter_class(self) -> type["BaseItemExporter"]:
@@ -58,7 +57,7 @@ FORMATS = (
     Format("json", ".json", f"{_EXPORTERS}.text_formats.JsonExporter", any_rows=True),
     Format("csv", ".csv", f"{_EXPORTERS}.text_formats.CsvExporter", appendable=True, any_rows=True),
     Format("xlsx", ".xlsx", f"{_EXPORTERS}.workbook.XlsxExporter", any_rows=True),
-    Format("parquet", ".parquet", f"{_EXPORTERS}.parquet.ParquetExporter", any_rows=True, extra="parquet"),
+    Format("parquet", ".parquet", f"{_EXPORTERS}.parquet.ParquetExporter", any_rows=True, library="pyarrow"),
     Format("xml", ".xml", f"{_EXPORTERS}.text_formats.XmlExporter", any_rows=True),
     Format("ris", ".ris", f"{_EXPORTERS}.reference_formats.RisExporter", appendable=True),
     Format("bib", ".bib", f"{_EXPORTERS}.reference_formats.BibExporter", appendable=True),

@@ -1,7 +1,8 @@
 """Invented records, and a short way to export them."""
 
-from moluch_crawler.exporters.files import write_file
+from moluch_crawler.exporters.files import export_all, keep_if_edited
 from moluch_crawler.record import FIELDS, LIST_FIELDS
+from moluch_crawler.utils.files import replacing
 from moluch_crawler.utils.formats import format_for
 
 HOSTILE_TITLES = [
@@ -66,6 +67,7 @@ def web_article(**changes):
     )
 
 
-def export(path, records, name=None, **options):
-    write_file(path, records, format_for(path, name).exporter_class(), **options)
+def export(path, records, name=None, *, append=False, **options):
+    with replacing(path, append=append, before_replace=keep_if_edited) as file:
+        export_all(format_for(path, name).exporter_class()(file, **options), records)
     return path

@@ -1,5 +1,7 @@
 """Which issues and articles a journal has, and the changes made to it since it was generated."""
 
+import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,10 +14,7 @@ from moluch_crawler.tools.demo.articles import (
     ArticleGenerator,
     Issue,
     Person,
-    abstract_of,
     issue_dates,
-    keywords_of,
-    tidy,
 )
 
 from .frame import SHAPES
@@ -29,6 +28,28 @@ _MISCITED: dict[str, object] = {
     "authors": [Person(None, "Посторонний", "Иван Ильич", "И. И.")],
     "year": 1999,
 }
+
+
+def tidy(text: str) -> str:
+    """Return the text as the crawler should extract it, with plain spaces and no invisible characters."""
+    words_only = " ".join(text.replace("\u2011", "-").split())
+    visible = "".join(char for char in words_only if unicodedata.category(char) not in ("Cc", "Cf"))
+    return unicodedata.normalize("NFC", " ".join(visible.split()))
+
+
+def abstract_of(text: str | None) -> list[str]:
+    """Return a supplied abstract as a list of at most one paragraph."""
+    paragraph = tidy(text or "")
+    return [paragraph] if paragraph else []
+
+
+def keywords_of(keywords: Sequence[str] | None) -> list[str]:
+    """Split the keywords at separators, as a page that prints them in one line would."""
+    parts = (tidy(part).strip(". ") for part in re.split("[,;]", ",".join(keywords or ())))
+    return list(dict.fromkeys(filter(None, parts)))
+
+
+_READERS = {"title": tidy, "section": tidy, "abstract": abstract_of, "keywords": keywords_of}
 
 
 def check_choice(what: str, value: object, choices: Collection[object]) -> None:
@@ -79,8 +100,12 @@ class Catalogue:
             self._issues[number].is_special = is_special
         self._first_ids = range(FIRST_ID, self._next_id)
         paragraphs = SHAPES[self.shape].paragraphs
+        contents = [
+            {name: read(each[name]) for name, read in _READERS.items() if each.get(name)}
+            for each in self.contents
+        ]
         self._generator = ArticleGenerator(
-            self.seed, self.years, 40 + total // 2, paragraphs, self.quirks, self.contents
+            self.seed, self.years, 40 + total // 2, paragraphs, self.quirks, contents
         )
 
     def __len__(self) -> int:
@@ -132,15 +157,9 @@ class Catalogue:
     def correct(self, article_id: int, **fields: Any) -> None:
         """Changes an article's ``title``, ``section``, ``abstract`` or ``keywords``."""
         self._require(article_id)
-        readers: dict[str, Any] = {
-            "title": tidy,
-            "section": tidy,
-            "abstract": abstract_of,
-            "keywords": keywords_of,
-        }
         for name, value in fields.items():
-            check_choice("field", name, readers)
-            self._corrections.setdefault(article_id, {})[name] = readers[name](value)
+            check_choice("field", name, _READERS)
+            self._corrections.setdefault(article_id, {})[name] = _READERS[name](value)
 
     def remove(self, article_id: int) -> None:
         """The article leaves its issue and answers 404; other articles go on linking to it."""

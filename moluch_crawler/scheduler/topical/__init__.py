@@ -7,10 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import islice
-from typing import Protocol, TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from moluch_crawler.errors import WrongUsage
 from moluch_crawler.utils.text import stems
+
+if TYPE_CHECKING:
+    from moluch_crawler.scheduler.topical.scorers import IncrementalScorer
 
 # Stop words say nothing about a subject. A crawl's first few pages are too few for IDF to find them.
 _ENGLISH = """
@@ -77,19 +80,6 @@ def _phrase(text: str) -> str:
     return " ".join(dict.fromkeys(terms(text[:MAX_PHRASE_CHARACTERS]))) if text else ""
 
 
-class Scorer(Protocol):
-    """Scores queued links by the pages fetched so far."""
-
-    def learn(self, key: str, evidence: Evidence, is_start: bool) -> None:
-        """Add a fetched page. This is cheap, and a page that is added twice counts once."""
-
-    def changes(self) -> dict[str, float]:
-        """Return the scores of queued links that have changed since the last call.
-
-        A score is finite and not negative, and the link with the highest is fetched first.
-        """
-
-
 def topic_terms(topic: str | None) -> list[str]:
     """Return the distinct terms of the user's topic, or none if the start pages define the topic."""
     if topic is None or not topic.strip():
@@ -103,7 +93,9 @@ def topic_terms(topic: str | None) -> list[str]:
     return found
 
 
-def make_scorer(order: str, topic: str | None, is_listing: Callable[[str], bool] | None = None) -> Scorer:
+def make_scorer(
+    order: str, topic: str | None, is_listing: Callable[[str], bool] | None = None
+) -> "IncrementalScorer":
     """Return the scorer for a topical order.
 
     On a site with tables of contents, `is_listing` says whether a key belongs to one. Plain HITS ignores it.

@@ -83,9 +83,11 @@ class IncrementalScorer:
         self._counted_pages = 0
 
     def learn(self, key: str, evidence: Evidence, is_start: bool) -> None:
+        """Add a fetched page. This is cheap, and a page that is added twice counts once."""
         self._graph.add(key, evidence, is_start)
 
     def changes(self) -> dict[str, float]:
+        """Return the scores of queued links that have changed. They are finite, and the highest goes first."""
         graph = self._graph
         first_new, self._counted_pages = self._counted_pages, len(graph)
         if first_new == len(graph):

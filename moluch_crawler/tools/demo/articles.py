@@ -5,8 +5,6 @@ library only, so that it shares no fault with the crawler that it tests.
 """
 
 import math
-import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -393,8 +391,7 @@ class ArticleGenerator:
         subjects = list(dict.fromkeys(drawn + rng.sample(area.subjects, 2)))[:4]
         setting = rng.choice(area.settings)
         if supplied := self._supplied(article_id):
-            section = tidy(supplied.get("section") or area.name)
-            return Headline(tidy(supplied["title"]), section, area, subjects, setting)
+            return Headline(supplied["title"], supplied.get("section") or area.name, area, subjects, setting)
         slashed = self.quirks and article_id % 25 == 12
         template = SLASHED_TITLE if slashed else rng.choice(TITLES)
         title = template.format(a=subjects[0], b=subjects[1], s=setting, n=rng.randint(5, 20))
@@ -421,7 +418,7 @@ class ArticleGenerator:
         terms = [f"роль {subjects[0].genitive}", rng.choice(area.subjects).name, "подход", "результат"]
         sentences = SENTENCES + NEUTRAL_SENTENCES
         if supplied:
-            abstract, keywords = abstract_of(supplied.get("abstract")), keywords_of(supplied.get("keywords"))
+            abstract, keywords = supplied.get("abstract", []), supplied.get("keywords", [])
             terms, sentences = terms[2:], NEUTRAL_SENTENCES
         elif sometimes(0.12):
             abstract, keywords = [], []
@@ -477,25 +474,6 @@ class ArticleGenerator:
 def _popularity(count: int, era: float, floor: float) -> list[float]:
     """Return cumulative weights for things that become popular one after another as `era` goes from 0 to 1."""
     return list(accumulate(floor + math.exp(-(((n / (count - 1) - era) / 0.3) ** 2)) for n in range(count)))
-
-
-def tidy(text: str) -> str:
-    """Return the text as the crawler should extract it, with plain spaces and no invisible characters."""
-    words_only = " ".join(text.replace("\u2011", "-").split())
-    visible = "".join(char for char in words_only if unicodedata.category(char) not in ("Cc", "Cf"))
-    return unicodedata.normalize("NFC", " ".join(visible.split()))
-
-
-def abstract_of(text: str | None) -> list[str]:
-    """Return a supplied abstract as a list of at most one paragraph."""
-    paragraph = tidy(text or "")
-    return [paragraph] if paragraph else []
-
-
-def keywords_of(keywords: Sequence[str] | None) -> list[str]:
-    """Split the keywords at separators, as a page that prints them in one line would."""
-    parts = (tidy(part).strip(". ") for part in re.split("[,;]", ",".join(keywords or ())))
-    return list(dict.fromkeys(filter(None, parts)))
 
 
 def issue_dates(issues: int, first: int, last: int) -> Iterator[tuple[int, tuple[int, date]]]:
