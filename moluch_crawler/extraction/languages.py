@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import repeat
 
 _OTHER_NAMES = """
 af afr afrikaans, ar ara arabic, az aze azerbaijani, be bel belarusian белорусский, bg bul bulgarian, bn ben bengali,
@@ -45,7 +46,9 @@ _LATIN_SIGNS = re.compile(
 )
 _WORD = re.compile(r"[^\W\d_]+(?:['’‘ʻ`][^\W\d_]+)*")
 _CYRILLIC_WORD = re.compile("[а-яёА-ЯЁ]+")
-_LATIN_WORD = re.compile("[a-zA-Z]+")
+_LATIN_WORD = re.compile(
+    "[a-zA-Z][a-zA-Z]*"
+)  # A pattern that starts with a repeat is searched for more slowly.
 _NOT_RUSSIAN = re.compile("[Ђ-Џђ-џѠ-ӿ]")
 IN_CYRILLIC = frozenset({"ru", "uk", "be", "bg", "mk", "ky", "tg", "tt", "mn"})
 _IN_EITHER_SCRIPT = frozenset({"kk", "uz", "sr"})
@@ -75,7 +78,7 @@ def language_of(text: str) -> str | None:
     sample = text[:_SAMPLE].lower()
     in_latin = is_latin(sample)
     words = [word for word in _WORD.findall(sample) if len(word) <= _LONGEST_WORD]
-    votes = [vote for word in words if (vote := _vote_of(word, in_latin))]
+    votes = list(filter(None, map(_vote_of, words, repeat(in_latin))))
     best = max(set(votes), key=votes.count, default="")
     count = votes.count(best)
     return best if count > 2 * (len(votes) - count) and count >= max(2, len(words) / 10) else None

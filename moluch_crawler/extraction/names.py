@@ -186,6 +186,7 @@ _JOINED_INITIALS = re.compile(r"(?<=[а-яё]{2})(?=[А-ЯЁ]\.)")
 _BYLINE_LABEL = re.compile(r"^(?:by|BY|By(?= \S+ )|(?i:(?:author|автор)(?:s|ы|\([sы]\))? ?(?=:)))[: ]+")
 _LIFE_DATES = re.compile(r",? \(?(?:[bd]\. \d{4}|\d{4}\?? ?- ?(?:\d{4})?)\)?\.?(?=$|;)")
 _CONJUNCTION = re.compile(f",? {_AND} ")
+_SEPARATOR = re.compile(f"{_CONJUNCTION.pattern}|[,;]")
 _LEADING_CONJUNCTION = re.compile(f"^{_AND}(?: |$)")
 _NOBODY = re.compile(
     r"et\.? al\.?|и др\.?|others|anon(?:ymous|\.)?|unknown(?: author)?|no author|admin\w*|super ?user|editor"
@@ -379,7 +380,7 @@ def _is_full_name(piece: str) -> bool:
 
 def split_at_separators(text: str) -> list[str]:
     """Split a text at every comma, semicolon and "and", for a caller that tests each part for a name."""
-    return [without_separators(part) for side in _CONJUNCTION.split(text) for part in re.split("[,;]", side)]
+    return list(map(without_separators, _SEPARATOR.split(text)))
 
 
 def without_separators(text: str) -> str:

@@ -5,7 +5,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import chain, groupby, takewhile
 from typing import Literal, NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -17,7 +17,7 @@ _INVISIBLE = (
     "\u2060-\u206f\ufeff"
 )
 _INVISIBLE_CHARACTER = re.compile(f"[{_INVISIBLE}]")
-_JOINERS = re.compile("[\u200c\u200d]+")
+_JOINERS = re.compile("[\u200c\u200d][\u200c\u200d]*")
 
 
 def clean(text: str) -> str:
@@ -27,8 +27,8 @@ def clean(text: str) -> str:
     if "  " in text or not _is_all_visible(text):
         text = " ".join(text.split())
         if not _is_all_visible(text):
-            visible = _JOINERS.sub(_only_inside_a_word, _INVISIBLE_CHARACTER.sub("", text))
-            text = " ".join(visible.split())
+            text = _JOINERS.sub(_only_inside_a_word, _INVISIBLE_CHARACTER.sub("", text)).strip()
+            text = " ".join(text.split()) if "  " in text else text
     return normalized(text.replace("\u2011", "-"))
 
 
@@ -87,6 +87,9 @@ class Markup(NamedTuple):
     """This identifies the outermost list item."""
     raised: bool = False
     """This is true inside a superscript."""
+
+
+_NO_MARKUP = Markup()
 
 
 @dataclass(slots=True)
@@ -177,8 +180,10 @@ def _markup_in(node: LexborNode, tag: str, attributes: dict[str, str | None], ou
     # A nested name or URL only describes the property around it.
     if (own := attributes.get("itemprop")) and not (itemprop and own in ("name", "url")):
         itemprop = own
-    looks = f"{attributes.get('class')} {attributes.get('style')}"
-    italic = outer.italic or tag in ("em", "i") or ("italic" in looks and _ITALIC.search(looks) is not None)
+    italic = outer.italic or tag in ("em", "i")
+    if not italic and ("class" in attributes or "style" in attributes):
+        looks = f"{attributes.get('class')} {attributes.get('style')}"
+        italic = "italic" in looks and _ITALIC.search(looks) is not None
     is_alike = link is outer.link and italic is outer.italic and itemprop is outer.itemprop
     return outer if is_alike else Markup(link, italic, itemprop)
 
@@ -188,7 +193,7 @@ def read_lines(
 ) -> Iterator[Line]:
     """Lazily yield the visible lines inside `root`, from the element `start` on if that is given."""
     runs: list[Run] = []
-    element, block, markup = root, root, Markup()
+    element, block, markup = root, root, _NO_MARKUP
     edge: Edge = "block"
     outer: list[tuple[LexborNode, LexborNode, Markup, Edge]] = []
     if start is not None:
@@ -246,16 +251,14 @@ def text_of(element: LexborNode) -> str:
 
 def ancestors(node: LexborNode, most: int = sys.maxsize) -> Iterator[LexborNode]:
     """Yield up to `most` elements that contain the node, the nearest first."""
-    for _ in range(most):
-        if (parent := node.parent) is None or not parent.is_element_node:
-            return
+    while most > 0 and (parent := node.parent) is not None and parent.is_element_node:
         yield (node := parent)
+        most -= 1
 
 
 def with_ancestors(element: LexborNode, most: int = sys.maxsize) -> Iterator[LexborNode]:
     """Yield the element and then its ancestors, up to `most` elements in all."""
-    yield element
-    yield from ancestors(element, most - 1)
+    return chain((element,), ancestors(element, most - 1))
 
 
 def _stands_apart(span: LexborNode, before: Run, block: LexborNode) -> bool:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import dropwhile, groupby, islice, takewhile
 from typing import NamedTuple
 
@@ -208,7 +207,7 @@ def without_epigraphs(lines: list[Line], *, keywords_follow: bool = False) -> li
     kept: list[Line] = []
     previous = None
     for line in lines:
-        if previous and not announces_abstract(previous) and _is_attribution(line, previous):
+        if previous and _is_attribution(line, previous) and not announces_abstract(previous):
             if kept and kept[-1] is previous:
                 kept.pop()
             while kept and len(kept[-1].text) <= _LONGEST_VERSE and not announces_abstract(kept[-1]):
@@ -221,12 +220,7 @@ def without_epigraphs(lines: list[Line], *, keywords_follow: bool = False) -> li
 
 def announces_abstract(line: Line) -> bool:
     """Return whether the line has the label or the stock phrases of an abstract."""
-    return _announces_abstract(line.text)
-
-
-@lru_cache(maxsize=16)
-def _announces_abstract(text: str) -> bool:
-    return bool(ABSTRACT_LABEL.match(text) or ABSTRACT_WORDING.search(text[:200]))
+    return bool(ABSTRACT_LABEL.match(line.text) or ABSTRACT_WORDING.search(line.text[:200]))
 
 
 def _is_attribution(line: Line, quoted: Line) -> bool:
@@ -295,7 +289,7 @@ def before_keywords(lines: list[Line], *, text_follows: bool) -> Iterator[tuple[
             continue
         paragraphs = _from_first_sentence(own)
         italic = _from_first_sentence([line for line in own if line.is_italic])
-        if italic and not announces_abstract(paragraphs[0]):
+        if italic and italic[0] is not paragraphs[0] and not announces_abstract(paragraphs[0]):
             paragraphs = paragraphs[paragraphs.index(italic[0]) :]
         # Keywords that end an article have its text before them.
         if paragraphs and (italic or text_follows):
@@ -319,8 +313,8 @@ def before_text(lines: list[Line], description: str) -> Iterator[tuple[bool, Abs
                 or _repeats(description, italic)
             ):
                 yield english, abstract
-    paragraphs = _from_first_sentence(candidates)
-    for count in range(1, len(paragraphs) if description else 0):
+    paragraphs = _from_first_sentence(candidates) if description and candidates[1:] else []
+    for count in range(1, len(paragraphs)):
         lead, after = paragraphs[:count], paragraphs[count]
         if _repeats(description, lead) and (announces_abstract(lead[0]) or _are_set_apart(lead[-1], after)):
             yield is_english(lead[0].text), Abstract(lead, "lead that the description meta tag repeats", True)
@@ -330,11 +324,11 @@ def is_upright_sentence(line: Line) -> bool:
     return _is_sentence(line) and not line.is_italic
 
 
-def _by_language(lines: list[Line]) -> Iterator[tuple[bool, list[Line]]]:
+def _by_language(lines: list[Line]) -> Iterable[tuple[bool, list[Line]]]:
     languages: dict[bool, list[Line]] = {}
     for line in lines:
         languages.setdefault(is_english(ABSTRACT_LABEL.strip(line.text)), []).append(line)
-    yield from languages.items()
+    return languages.items()
 
 
 def _is_labelled(line: Line) -> bool:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from moluch_crawler.extraction import labels
@@ -45,6 +46,7 @@ _SEPARATOR = re.compile(
 )
 _BETWEEN_CELLS = " \t\r\n,;:"
 _BADGE = re.compile(r"badge|ribbon|sticker|award", re.I)
+_ITEMPROP = attrgetter("markup.itemprop")
 
 
 class Cell(NamedTuple):
@@ -69,7 +71,7 @@ def cells_of(line: Line) -> list[Cell]:
             continue
         href = runs[0].href
         profile = AUTHOR_URL.search(href) if href else None
-        is_author = profile is not None or any(run.markup.itemprop == "author" for run in runs)
+        is_author = profile is not None or "author" in map(_ITEMPROP, runs)
         style = None if href else runs[0].element.attributes.get("class")
         is_badge = bool(style and _BADGE.search(style))
         whole = (
@@ -102,12 +104,6 @@ _LINES_AFTER_THE_DATE = 6
 _SHORTEST_PROSE = 100
 _LONGEST_SECTION = 90
 _LABELS = (AUTHORS_LABEL, SUPERVISORS_LABEL, SECTION_LABEL)
-_LATER_LABELS = (
-    labels.CITATION,
-    ABSTRACT_LABEL,
-    KEYWORDS_LABEL,
-    OTHER_ARTICLES_LABEL,
-)
 _SECTION = re.compile(r"[А-ЯЁ][^\d@№]{2,}(?<!:)")
 _JOURNAL = re.compile(r"(?:журнал )?\W?молодой уч[её]ный\W?", re.IGNORECASE)
 _NOT_A_SECTION_URL = re.compile(r"/orgs?/|share|^mailto:|^tel:|/pdf")
@@ -187,9 +183,18 @@ def _split_label(text: str) -> tuple[re.Pattern[str] | None, str]:
     return None, text if without_separators(text) else ""
 
 
+def _has_a_later_label(text: str) -> bool:
+    return bool(
+        labels.CITATION.match(text)
+        or ABSTRACT_LABEL.match(text)
+        or KEYWORDS_LABEL.match(text)
+        or OTHER_ARTICLES_LABEL.match(text)
+    )
+
+
 def _opens_the_article(line: Line) -> bool:
     text = line.text
-    if any(label.match(text) for label in _LATER_LABELS) or line.markup.itemprop == "articleBody":
+    if line.markup.itemprop == "articleBody" or _has_a_later_label(text):
         return True
     is_sentence = text.endswith(".") and text.count(" ") > 5
     if not (is_sentence or (len(text) >= _SHORTEST_PROSE and line.is_italic)):
