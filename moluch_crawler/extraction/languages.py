@@ -46,9 +46,8 @@ _LATIN_SIGNS = re.compile(
 )
 _WORD = re.compile(r"[^\W\d_]+(?:['’‘ʻ`][^\W\d_]+)*")
 _CYRILLIC_WORD = re.compile("[а-яёА-ЯЁ]+")
-_LATIN_WORD = re.compile(
-    "[a-zA-Z][a-zA-Z]*"
-)  # A pattern that starts with a repeat is searched for more slowly.
+# With `+` alone, the search would try a match at every position.
+_LATIN_WORD = re.compile("[a-zA-Z][a-zA-Z]*")
 _NOT_RUSSIAN = re.compile("[Ђ-Џђ-џѠ-ӿ]")
 IN_CYRILLIC = frozenset({"ru", "uk", "be", "bg", "mk", "ky", "tg", "tt", "mn"})
 _IN_EITHER_SCRIPT = frozenset({"kk", "uz", "sr"})

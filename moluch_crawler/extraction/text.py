@@ -17,6 +17,7 @@ _INVISIBLE = (
     "\u2060-\u206f\ufeff"
 )
 _INVISIBLE_CHARACTER = re.compile(f"[{_INVISIBLE}]")
+# With `+` alone, the search would try a match at every position.
 _JOINERS = re.compile("[\u200c\u200d][\u200c\u200d]*")
 
 

@@ -67,6 +67,7 @@ _COPIES = select(articles.c.key, articles.c.authors).where(
 _REPLACE = UPDATE_BY_KEY.returning(articles.c.id)
 
 _ADD_LABELS = insert(labels)
+_SET_LABELS = update(labels).where(labels.c.id == bindparam("of_id"))
 _ID_OF_KEY = _EXISTS.scalar_subquery()
 _MAX_LATEST = 5_000
 
@@ -114,7 +115,7 @@ def complete(item: Mapping[str, Any]) -> Record:
 
 def is_correction(key: str, new: Record, old: Record) -> bool:
     """Return whether `new` corrects `old`. A copy on another page, such as one with the same DOI, does not."""
-    return is_same_page(key, new, old) and _comparable(new) != _comparable(old)
+    return new != old and is_same_page(key, new, old) and _comparable(new) != _comparable(old)
 
 
 def _comparable(record: Record) -> bytes:
@@ -218,9 +219,11 @@ class Articles:
             values["lost_fields"] = old.fields_lost_in(record, is_replayed=run_id is None) or None
             if is_entry_key(old.claimed_key) and not identity.entry_key:
                 values["claimed_key"] = old.claimed_key
-            article_id = connection.execute(_REPLACE, values | {"of_key": identity.key}).scalar_one()
+            [[article_id]] = self._database.execute_prepared(
+                _REPLACE, values | {"of_key": identity.key}
+            ).fetchall()
             self._unindexed[article_id] = record
-            connection.execute(update(labels).where(labels.c.id == article_id).values(_labels_of(record)))
+            self._database.execute_prepared(_SET_LABELS, {"of_id": article_id, **_labels_of(record)})
             if record.get("text") != old.record.get("text"):
                 drop_text(connection, article_id)
                 put_text(connection, article_id, record.get("text"))

@@ -13,7 +13,7 @@ from typing import Any
 from selectolax.lexbor import LexborNode
 
 from moluch_crawler.extraction.document import Document
-from moluch_crawler.extraction.text import ancestors, clean
+from moluch_crawler.extraction.text import HEADINGS, ancestors, clean
 from moluch_crawler.utils.moluch_urls import (
     archive_link,
     article_link,
@@ -39,7 +39,7 @@ _YEAR_LABEL = re.compile(
     re.I,
 )
 _NUMBER_SIGN = re.compile(r"№\s*\d|\b(?:выпуск|номер)\b", re.I)
-_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "summary", "dt", "legend", "caption"})
+_HEADINGS = HEADINGS | {"summary", "dt", "legend", "caption"}
 _MAX_ISSUES_A_YEAR = 70
 _LONGEST_LABEL = 120
 _FARTHEST_ANCESTOR = 6

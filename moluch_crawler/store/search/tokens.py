@@ -149,7 +149,9 @@ def tokenize(text_words: Sequence[str], mark: Mark = Mark.ABSTRACT) -> Tokens:
     # Most texts have no abbreviation, and this test is much faster than a loop over their words.
     if any(map(_CAPITALS.fullmatch, filterfalse(str.islower, text_words))):
         candidates = [
-            (at, token) for at, word in enumerate(text_words) if (token := abbreviation_token(word))
+            (at, token)
+            for at, word in enumerate(text_words)
+            if not word.islower() and (token := abbreviation_token(word))
         ]
         in_capitals = set_in_capitals(text_words)
     for at, token in candidates:

@@ -31,6 +31,7 @@ from moluch_crawler.tools.reparse.replay import FieldChange, Replay
 from moluch_crawler.utils.console import counted, printable, printable_json, say
 from moluch_crawler.utils.files import DataFolder
 
+_BATCH = 100
 _MAX_LISTED = 5
 _SAMPLE_WIDTH = 70
 
@@ -175,7 +176,8 @@ def reparse(
                 for batch in read_all(files, readers, known, options, max_body_bytes, start_urls(database)):
                     replay.apply(listed.hold_back(deferred.hold_back(batch.results)))
                     _add_damage(damage, batch.damage)
-            for results in chain(deferred.results(), listed.results()):
+            held = chain(deferred.results(), listed.results())
+            while results := list(islice(held, _BATCH)):
                 replay.apply(results)
             fixed = replay.finish()
             outcomes, other_titles = state.outcomes(), NotedPages.of(listed.other_titles())

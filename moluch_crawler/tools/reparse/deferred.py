@@ -12,8 +12,6 @@ from moluch_crawler.store.database import Database
 from moluch_crawler.tools.layouts import KnownJournal, KnownJournals, roles_of
 from moluch_crawler.tools.reparse.archives import Result, results_of
 
-_BATCH = 100
-
 
 class DeferredPages:
     """Keeps the newest response for each such page, on disk."""
@@ -47,22 +45,17 @@ class DeferredPages:
         if not (key in pages and _has_a_record(pages[key]) and not _has_a_record(result)):
             pages[key] = result
 
-    def results(self) -> Iterator[list[Result]]:
-        """Yield, in batches, what the pages give in their roles."""
+    def results(self) -> Iterator[Result]:
+        """Yield what the pages give in their roles."""
         for journal, held in self._pages.values():
             pages = ((self._page_of(each), each.unread[1]) for each in held.values() if each.unread)
             roles, _ = roles_of(
                 journal, pages, self._aliases.items(), self._database, self._options, self._new_table
             )
-            batch: list[Result] = []
             for key, result in held.items():
                 page = self._page_of(result)
                 page.take(roles[key])
-                batch += results_of(page, replace(result, unread=None))
-                if len(batch) >= _BATCH:
-                    yield batch
-                    batch = []
-            yield batch
+                yield from results_of(page, replace(result, unread=None))
 
     def _page_of(self, result: Result) -> AnyJournalPage:
         assert result.unread

@@ -1,7 +1,6 @@
 """Completes and checks the articles of declared journals by their listings, once `reparse` has read all of those."""
 
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
-from itertools import islice
 from typing import Any
 
 from moluch_crawler.extraction.listed import contradiction, gaps_in, values_from
@@ -11,7 +10,6 @@ from moluch_crawler.store.listed import ListedArticles
 from moluch_crawler.store.reparse import Refusal
 from moluch_crawler.tools.reparse.archives import Result, set_record
 
-_BATCH = 100
 _MAX_REDIRECTS = 10
 
 
@@ -38,10 +36,9 @@ class ListedPages:
                 self._held[f"{result.sequence} {result.url}"] = result
         return [each for each in results if each.entries is None and not each.draft]
 
-    def results(self) -> Iterator[list[Result]]:
-        """Yield, in batches, the results that were held back, with the values that their entries give."""
-        completed = map(self._completed, self._held.values())
-        return iter(lambda: list(islice(completed, _BATCH)), [])
+    def results(self) -> Iterator[Result]:
+        """Yield the results that were held back, with the values that their entries give."""
+        return map(self._completed, self._held.values())
 
     def other_titles(self) -> Iterator[Refusal]:
         """Yield the pages whose title is not the one in their entries."""

@@ -1,6 +1,5 @@
 """Stores the records of archived responses, oldest first, as the crawls would have with the current rules."""
 
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
@@ -14,7 +13,7 @@ from moluch_crawler.store.identity import are_to_be_joined, joined
 from moluch_crawler.store.journals import Additions
 from moluch_crawler.store.reparse import Corrections, ReparseState, Version
 from moluch_crawler.tools.reparse.archives import Result
-from moluch_crawler.utils.values import json_line, resume_after
+from moluch_crawler.utils.values import resume_after
 
 _COMPARED = tuple(name for name in ALL_FIELDS if name != "fetched_at")
 _PAGES_AT_ONCE = 2_000
@@ -175,4 +174,5 @@ def _added_fields(version: Version | None) -> dict[str, Any]:
 
 
 def _checksums(record: Record) -> dict[str, int]:
-    return {name: zlib.crc32(json_line({name: record.get(name) or None})) for name in _COMPARED}
+    """Return a checksum of each field, which holds only within this process."""
+    return {name: hash(repr(record.get(name) or None)) for name in _COMPARED}
