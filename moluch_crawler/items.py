@@ -50,7 +50,7 @@ class ArticleItem(JsonSchemaItem):  # type: ignore[misc]
     _stored_as: StoredAs | None = None
 
     def __init__(self, *mapping: Any, **fields: Any) -> None:
-        if unknown := fields.keys() - self.fields.keys():
+        if unknown := fields and fields.keys() - self.fields.keys():
             raise KeyError(f"an article has no field {min(unknown)!r}; to add one, set item[name] = value")
         super().__init__(*mapping, **fields)
 

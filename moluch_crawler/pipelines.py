@@ -88,7 +88,7 @@ class ValidatePipeline(JsonSchemaValidatePipeline):  # type: ignore[misc]
             return item
         fields = fields_of(item)
         for name in LIST_FIELDS:
-            if isinstance(value := fields.get(name), set | frozenset | tuple):
+            if isinstance(value := fields.get(name), (set, frozenset, tuple)):
                 ItemAdapter(item)[name] = list(value) if isinstance(value, tuple) else as_list(value)
         try:
             # The library passes any other class unchecked, such as the dict that a user's pipeline returns.

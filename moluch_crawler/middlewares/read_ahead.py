@@ -24,8 +24,8 @@ _PAGES_BEFORE_START = {Kind.ARTICLE: ARTICLES_BEFORE_START, Kind.ISSUE: 10}
 _MAX_WAITING = 14
 """With more pages waiting, the worker is the slower side, and the spider reads the page itself. With a lower limit,
 the spider reads so many that the worker runs out of pages."""
-_BATCH = 4
-"""Pages that come back together are also stored together."""
+_BATCH = _MAX_WAITING // 2
+"""Pages that come back together are also stored together. The next batch waits while the worker reads one."""
 
 _Batch = list[tuple[PageObject, asyncio.Future[dict[str, Any]]]]
 

@@ -4,10 +4,10 @@ import re
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import islice, tee
+from itertools import filterfalse, islice, tee
 from typing import Any, cast
 
 from sqlalchemy import (
@@ -32,6 +32,7 @@ from moluch_crawler.record import (
     LATER_FIELDS,
     LIST_FIELDS,
     NO_PROVENANCE,
+    WORK_TYPES,
     Provenance,
     Record,
     blank,
@@ -108,7 +109,7 @@ def complete(item: Mapping[str, Any]) -> Record:
     """Return the item as it will be read back: the record's fields in order, and then those that a user added."""
     names = FIELDS if item.get("references") is None else ALL_FIELDS
     record = {name: item[name] if name in item else blank(name) for name in names}
-    for name in (*_unfit_fields(record), *(name for name in item if name not in _KNOWN_FIELDS)):
+    for name in (*_unfit_fields(record), *_added_fields(item)):
         record[name] = as_read_back(item[name])
     return cast(Record, record)
 
@@ -155,21 +156,22 @@ class Articles:
         self._unindexed: dict[int, Record] = {}
         self._is_in_batch = False
 
-    @contextmanager
-    def batch(self) -> Iterator[Connection]:
+    def batch(self) -> AbstractContextManager[Connection]:
         """Open a transaction, or join the open batch. The articles that it saves are indexed together at its end.
 
         SQLite writes its search index out whenever another table is changed, which costs more than the rest of saving.
         """
-        is_outermost, self._is_in_batch = not self._is_in_batch, True
+        return self._database.transaction() if self._is_in_batch else self._begin_batch()
+
+    @contextmanager
+    def _begin_batch(self) -> Iterator[Connection]:
+        self._is_in_batch = True
         try:
             with self._database.transaction() as connection:
                 yield connection
-                if is_outermost:
-                    index_articles(self._database, self._unindexed)
+                index_articles(self._database, self._unindexed)
         finally:
-            if is_outermost:
-                self._unindexed, self._is_in_batch = {}, False
+            self._unindexed, self._is_in_batch = {}, False
 
     def get(self, key: str) -> Stored | None:
         """Return the article with this key, or None."""
@@ -357,25 +359,32 @@ def _with_full_text(record: Record) -> Record:
     return cast(Record, {name: blank(name) for name in ALL_FIELDS} | record)
 
 
+def _added_fields(record: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the names of the fields that only a user's code knows."""
+    return filterfalse(_KNOWN_FIELDS.__contains__, record)
+
+
 def _unfit_fields(record: Mapping[str, Any]) -> list[str]:
     """Return the `LATER_FIELDS` in which a user's code has put a value that the column cannot hold."""
-    return [name for name in LATER_FIELDS if not _fits(name, record.get(name))]
-
-
-def _fits(field: str, value: Any) -> bool:
-    """Return whether the field's column can hold the value."""
-    if field in LIST_FIELDS:
-        return isinstance(value, list) and all(isinstance(each, str) for each in value)
-    return value is None or (isinstance(value, str) and not _UNSTORABLE.search(value))
+    unfit = []
+    for name in LATER_FIELDS:
+        value = record.get(name)
+        if name in LIST_FIELDS:
+            fits = isinstance(value, list) and all(isinstance(each, str) for each in value)
+        else:
+            fits = value is None or (isinstance(value, str) and not _UNSTORABLE.search(value))
+        if not fits:
+            unfit.append(name)
+    return unfit
 
 
 def _values(identity: Identity, record: Record, provenance: Provenance) -> dict[str, Any]:
     """Return the row of an article. A user's own fields, and values that fit no column, go into `extra`."""
     unfit = {name: blank(name) for name in _unfit_fields(record)}
-    own = {*unfit, *provenance.own_fields}
-    extra = {name: value for name, value in record.items() if name in own or name not in _KNOWN_FIELDS}
+    own = {*unfit, *provenance.own_fields, *_added_fields(record)}
+    extra = own and {name: value for name, value in record.items() if name in own}
     return {
-        **{name: record.get(name) for name in ALL_FIELDS},
+        **dict(zip(ALL_FIELDS, map(record.get, ALL_FIELDS), strict=True)),
         **unfit,
         "extra": extra or None,
         "position": identity.position,
@@ -396,6 +405,8 @@ def _labels_of(record: Record) -> dict[str, Any]:
 def _type_of(record: Mapping[str, Any]) -> str | None:
     """Return a record's type as text. A user's own `type` may be any value, and a list gets one line for each."""
     value = record.get("type")
+    if value in WORK_TYPES:
+        return str(value)
     lines = (" ".join(str(each).split()) for each in (value if isinstance(value, list) else [value]) if each)
     return "\n".join(lines).replace("\0", "").encode(errors="replace").decode() or None
 

@@ -22,6 +22,7 @@ _LATIN = str.maketrans(
 )
 
 WORD = re.compile(r"[^\W_]+")
+_NOT_IN_A_WORD = re.compile(r"[\W_]")
 _RUSSIAN = Stemmer.Stemmer("russian", 0)
 _ENGLISH = Stemmer.Stemmer("english", 0)
 
@@ -48,7 +49,8 @@ def fold(text: str) -> str:
 @lru_cache(maxsize=32)
 def letters(text: str) -> str:
     """Return only the letters and digits of the folded text."""
-    return "".join(WORD.findall(fold(text)))
+    # Most of what goes is spaces, which `replace` removes far faster than a pattern does.
+    return _NOT_IN_A_WORD.sub("", fold(text).replace(" ", ""))
 
 
 def each_once(texts: Iterable[str], key: Callable[[str], str] = letters) -> list[str]:

@@ -137,7 +137,7 @@ def unindex_article(database: Database, article_id: ColumnElement[int]) -> None:
 
 def put_text(connection: Connection, article_id: int, full_text: str | None) -> None:
     """Add an article's full text to its index, in parts."""
-    for tokens in parts_of_text(full_text or ""):
+    for tokens in parts_of_text(full_text) if full_text else ():
         if connection.dialect.name == "sqlite":
             part = connection.execute(_ADD_PART, {"id": article_id}).scalar_one()
             connection.execute(_ADD_TERMS, {"id": part, "terms": " ".join(tokens)})
