@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from itertools import filterfalse
 from operator import attrgetter
+from typing import NamedTuple
 from zlib import crc32
 
 from selectolax.lexbor import LexborNode
@@ -41,13 +42,53 @@ _AROUND_ENTRIES = frozenset({"html", "body", "main", "nav", "footer", "aside"})
 _INVISIBLE_TAGS = frozenset({"-comment", "script", "style", "template", "svg"})
 
 
+class _Entry(NamedTuple):
+    """Holds the markup that a listing has about one article."""
+
+    key: str
+    link: LexborNode
+    text: str
+    """This is the text of the link, which is the article's longest."""
+    is_repeated: bool
+    """This says that another article's link has the same text."""
+    above: list[LexborNode]
+    box: LexborNode
+    box_text: str
+    teaser: str
+
+
 def teasers_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, str]:
-    """Return the teaser of each article by its key. `links` are as for `entries_of`."""
-    return {key: teaser for key, (teaser, _) in entries_of(links).items()}
+    """Return the teaser of each article by its key. `links` are the links to articles with their keys, in order."""
+    return {entry.key: entry.teaser for entry in _entries(links)[0]}
 
 
 def entries_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, tuple[str, Listed]]:
-    """Return each article's teaser and entry by its key. `links` are the links to articles with their keys, in order.
+    """Return each article's teaser, and its title, lines and section, by its key. `links` are as for `teasers_of`."""
+    entries, titles = _entries(links)
+    if not entries or not (root := entries[0].link.parser.root):
+        return {}
+    have_headings = {
+        node.mem_id for each in root.css(_ANY_HEADING) for node in with_ancestors(each, _DEEPEST_HEADING)
+    }
+    listed = {}
+    for key, link, text, is_repeated, above, box, box_text, _ in entries:
+        is_short = len(text) <= _LONGEST_LABEL
+        is_label = is_repeated or not any(map(str.isalpha, text)) or ACTION.fullmatch(text)
+        headings = box.css(_ANY_HEADING) if box.mem_id in have_headings and (is_label or not is_short) else []
+        outer_headings = [each for each in above if is_label and each.tag in _HEADINGS]
+        titles.update(each.mem_id for each in (*headings, *outer_headings))
+        lines = [*box_text.split(_BREAK), *(each.text() for each in outer_headings)]
+        title = link.text(separator=" " if _is_card(link, text) else "")
+        if is_label or is_short or len(text) > MAX_ANCHOR_LENGTH:
+            title, lines = headings[0].text() if len(headings) == 1 else "", [*lines, title]
+        short_lines = [line for line in map(clean, filter(None, lines)) if 0 < len(line) <= _LONGEST_LINE]
+        listed[key] = clean(title)[:_LONGEST_LINE], list(dict.fromkeys(short_lines))[:_MOST_LINES]
+    sections = _sections(root, {each.link.mem_id: each.key for each in entries}, titles)
+    return {each.key: (each.teaser, Listed(*listed[each.key], sections.get(each.key))) for each in entries}
+
+
+def _entries(links: Iterable[tuple[LexborNode, str]]) -> tuple[list[_Entry], set[int]]:
+    """Return the articles' entries, and the ids of the elements that hold a link to any of them.
 
     An article's entry is the widest element that links to no other article, and what follows it up to the next entry
     or heading. A heading above the link belongs to a section, unless the link is only a label such as "Read", in
@@ -63,37 +104,22 @@ def entries_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, tuple[str, 
         while node is not None and owners.get(node.mem_id) not in (key, _SEVERAL):
             owners[node.mem_id] = _SEVERAL if node.mem_id in owners else key
             node = node.parent
-    if not (root := next((link.parser.root for _, link in longest.values()), None)):
-        return {}
-    have_headings = {
-        node.mem_id for each in root.css(_ANY_HEADING) for node in with_ancestors(each, _DEEPEST_HEADING)
-    }
     uses = Counter(text for text, _ in longest.values())
-    teasers, entries = {}, {}
-    titles = set(owners)
+    entries = []
     for key, (text, link) in longest.items():
-        is_short = len(text) <= _LONGEST_LABEL
-        above, box, below = _entry(link, key, owners, is_label=is_short or uses[text] > 1)
+        above, box, below = _around(link, key, owners, is_label=len(text) <= _LONGEST_LABEL or uses[text] > 1)
         # A link's own text is stored separately, but shortened, which is not enough if the link is a whole card.
-        is_card = len(text) > MAX_ANCHOR_LENGTH or next(link.iter(), None) is not None
-        skipped_id = None if is_card else link.mem_id
+        skipped_id = None if _is_card(link, text) else link.mem_id
         before, own, after = (
             "".join(_texts(each, skipped_id=skipped_id)) if each else "" for each in (above, [box], below)
         )
-        teasers[key] = clean(f"{before}{own}{after}".replace(_BREAK, " "))[:LONGEST_TEASER]
+        teaser = clean(f"{before}{own}{after}".replace(_BREAK, " "))[:LONGEST_TEASER]
+        entries.append(_Entry(key, link, text, uses[text] > 1, above, box, own, teaser))
+    return entries, set(owners)
 
-        is_label = uses[text] > 1 or not any(map(str.isalpha, text)) or ACTION.fullmatch(text)
-        headings = box.css(_ANY_HEADING) if box.mem_id in have_headings and (is_label or not is_short) else []
-        outer_headings = [each for each in above if is_label and each.tag in _HEADINGS]
-        titles.update(each.mem_id for each in (*headings, *outer_headings))
-        lines = [*own.split(_BREAK), *(each.text() for each in outer_headings)]
-        title = link.text(separator=" " if is_card else "")
-        if is_label or is_short or len(text) > MAX_ANCHOR_LENGTH:
-            title, lines = headings[0].text() if len(headings) == 1 else "", [*lines, title]
-        short_lines = [line for line in map(clean, filter(None, lines)) if 0 < len(line) <= _LONGEST_LINE]
-        entries[key] = clean(title)[:_LONGEST_LINE], list(dict.fromkeys(short_lines))[:_MOST_LINES]
-    sections = _sections(root, {link.mem_id: key for key, (_, link) in longest.items()}, titles)
-    return {key: (teasers[key], Listed(*entries[key], sections.get(key))) for key in longest}
+
+def _is_card(link: LexborNode, text: str) -> bool:
+    return len(text) > MAX_ANCHOR_LENGTH or next(link.iter(), None) is not None
 
 
 def _sections(root: LexborNode, keys_by_link: Mapping[int, str], titles: Set[int]) -> dict[str, str]:
@@ -142,7 +168,7 @@ def changed_teasers(old: Mapping[str, int], new: Mapping[str, int]) -> list[str]
     return changed if len(changed) <= max(1, _MOST_CHANGED_SHARE * len(old)) else []
 
 
-def _entry(
+def _around(
     node: LexborNode, key: str, owners: dict[int, str], *, is_label: bool
 ) -> tuple[list[LexborNode], LexborNode, list[LexborNode]]:
     """Return the entry around a link: the nodes before its own element, that element, and the nodes after it.
