@@ -143,7 +143,7 @@ class AnyJournalSpider(HarvestSpider):
 
     def journal_statuses(self) -> list[JournalStatus]:
         return [
-            journal_status(self.run.database, self._journals.take(journal_id)) for journal_id in self._sets
+            journal_status(self.run.database, self._journals.get(journal_id)) for journal_id in self._sets
         ]
 
     # --- What the scheduler asks (see CrawlHooks)
@@ -246,11 +246,10 @@ class AnyJournalSpider(HarvestSpider):
         return meta
 
     def _meta_of_a_linked_page(self, page: Page) -> dict[str, Any]:
-        with self._journal(page.journal_id) as journal:
-            learns = learns_from(journal, page)
-            is_known = learns and journal.saved.has(page.key)
-            saved = journal.saved.due(page.key) if is_known else None
-        if saved:
+        journal = self._read_journal(page.journal_id)
+        learns = learns_from(journal, page)
+        is_known = learns and journal.saved.has(page.key)
+        if is_known and (saved := journal.saved.due(page.key)):
             return {
                 _LEARNS: True,
                 _ROLE: saved.role,
@@ -270,12 +269,12 @@ class AnyJournalSpider(HarvestSpider):
             self.sites.add(link.site)
             return replace(page, url=url, site=link.site)
         if link:
-            with self._journal(page.journal_id) as journal:
-                if route := route_of(journal.home, link) or item_route(journal.home, link):
-                    return replace(journal.page_for(route), url=url)
-                # OJS redirects its front page to `index`, and to a locale.
-                if not page.depth and ojs_as_path(url).startswith(journal.home.url):
-                    return replace(page, url=url)
+            journal = self._read_journal(page.journal_id)
+            if route := route_of(journal.home, link) or item_route(journal.home, link):
+                return replace(journal.page_for(route), url=url)
+            # OJS redirects its front page to `index`, and to a locale.
+            if not page.depth and ojs_as_path(url).startswith(journal.home.url):
+                return replace(page, url=url)
         raise (PageFailed if page.listed else PageSkipped)(f"it redirects out of the journal, to {url}")
 
     def page_finished(self, page: Page, status: PageStatus, content: PageObject | None) -> None:
@@ -346,10 +345,13 @@ class AnyJournalSpider(HarvestSpider):
             return
         if not isinstance(content, AnyJournalPage):
             return
-        if is_ojs and not content.extractions and (error := _fault_of_ojs_listing(journal, content)):
-            status.fail(str(error), error.cause)
-            return
-        if breaks_off(content.download.body):
+        is_cut = breaks_off(content.download.body)
+        if is_ojs and not content.extractions:
+            error = PageFailed("the body was cut short") if is_cut else _error_shown(journal, content)
+            if error:
+                status.fail(str(error), error.cause)
+                return
+        if is_cut:
             # The whole page may come under the same ETag.
             status.forget_validators()
         if learns:
@@ -382,6 +384,13 @@ class AnyJournalSpider(HarvestSpider):
             _note_hints(status, content)
             follow_links(journal, page, content)
 
+    def _read_journal(self, journal_id: int | None) -> Journal:
+        """Load a journal's state for reading only, which keeps no other worker waiting."""
+        assert journal_id
+        journal = Journal(self._journals.get(journal_id), self.run)
+        self._add_site_of(journal)
+        return journal
+
     @contextmanager
     def _journal(self, journal_id: int | None) -> Iterator[Journal]:
         """Load a journal's state, and save it at the end of the block. Other workers wait meanwhile."""
@@ -393,8 +402,12 @@ class AnyJournalSpider(HarvestSpider):
             journal.row.progress = asdict(journal.progress)
             if journal.row != before:
                 self._journals.save(journal.row)
-            if journal.progress.home:
-                self.sites.add(site_of(journal.progress.home.url))
+            self._add_site_of(journal)
+
+    def _add_site_of(self, journal: Journal) -> None:
+        # A redirect may have taken the journal to another site than its start URL's.
+        if journal.progress.home:
+            self.sites.add(site_of(journal.progress.home.url))
 
 
 def _note_hints(status: PageStatus, content: AnyJournalPage) -> None:
@@ -412,9 +425,7 @@ def _is_needed_archive(journal: Journal, page: Page) -> bool:
     return journal.home.is_ojs and page.key.endswith(ARCHIVE) and not is_listed
 
 
-def _fault_of_ojs_listing(journal: Journal, content: AnyJournalPage) -> PageError | None:
-    """Return why an archive or an issue that came with status 200 is not the whole listing, if it is not."""
-    if breaks_off(content.download.body):
-        return PageFailed("the body was cut short")
+def _error_shown(journal: Journal, content: AnyJournalPage) -> PageError | None:
+    """Return the error that an OJS archive or issue shows in place of its entries, despite its status 200."""
     routes = filter(None, (route_of(journal.home, link) for link in content.links))
     return None if any(route.role != ARCHIVE for route in routes) else notice_error(content.document)

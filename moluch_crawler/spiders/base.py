@@ -190,6 +190,7 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
     def _prepare_rules(self) -> None:
         """Check the rules' callbacks, which the queue stores by name."""
         self._callback_names: dict[Rule, str | None] = {}
+        """The name of each rule's callback, or None if the rule leaves the choice to the kind of page."""
         for declared, rule in zip(self.rules, self._rules, strict=True):
             for role in ("callback", "errback"):
                 given, method = getattr(declared, role), getattr(rule, role)
@@ -201,14 +202,10 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
                     )
             name = rule.callback and method_name(self, rule.callback)
             self._callback_names[rule] = None if name == "parse" else name or None
-            if not self._callback_name(rule):
+            if not self._callback_names[rule]:
                 rule.link_extractor = as_site_extractor(rule.link_extractor)
         usual = (None, *self.page_callbacks.values())
-        self._own_callback_rules = [rule for rule in self._rules if self._callback_name(rule) not in usual]
-
-    def _callback_name(self, rule: Rule) -> str | None:
-        """Return the name of the rule's callback, or None if it leaves the choice to the kind of page."""
-        return self._callback_names[rule]
+        self._own_callback_rules = [rule for rule in self._rules if self._callback_names[rule] not in usual]
 
     def _requests_to_follow(self, response: Response) -> Iterable[Request | None]:
         """Yield the rules' requests in page order, so that BFS and DFS are the textbook orders.
@@ -258,7 +255,7 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
         """Return the page of the site behind a link that is not among the page object's own, and add it to those."""
         url = link.url.partition("#")[0]
         located = self.site.locate(url)
-        if not located and self._callback_name(rule) == self.page_callbacks.get(Kind.ARTICLE, ""):
+        if not located and self._callback_names[rule] == self.page_callbacks.get(Kind.ARTICLE, ""):
             located = (plain := page_link(url)) and replace(plain, kind=Kind.ARTICLE)
         if not located or (
             located.kind is not Kind.PAGE and located.site not in self.sites | {site_of(page.url)}
@@ -279,7 +276,7 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
             rule.link_extractor, "allow_domains", None
         )
         return bool(
-            self._callback_name(rule) and (may_leave or self.leaves_sites or site_of(url) in self.sites)
+            self._callback_names[rule] and (may_leave or self.leaves_sites or site_of(url) in self.sites)
         )
 
     def select_links(self, response: Response, links: list[PageLink]) -> list[PageLink]:
@@ -293,7 +290,7 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
 
     def _needs_a_link(self, rule: Rule) -> bool:
         """Return whether the rule wants only some of the links to the URLs that it matches."""
-        extractor, callback = rule.link_extractor, self._callback_name(rule)
+        extractor, callback = rule.link_extractor, self._callback_names[rule]
         if callback in self.page_callbacks.values():
             return bool(
                 getattr(extractor, "restrict_xpaths", None) or getattr(extractor, "restrict_text", None)
@@ -307,12 +304,12 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
         url = target if isinstance(target, str) else target.url
         if rule is None or (link and self._is_default(rule, link)):
             return Request(url, meta=meta)
-        meta |= {RULE_CALLBACK: self._callback_name(rule), FOLLOW: rule.follow}
+        meta |= {RULE_CALLBACK: self._callback_names[rule], FOLLOW: rule.follow}
         return Request(url, errback=cast(Any, rule.errback), cb_kwargs=dict(rule.cb_kwargs), meta=meta)
 
     def _is_default(self, rule: Rule, link: PageLink) -> bool:
         """Return whether the rule treats the page as `parse` would anyway, so that only its URL need be stored."""
-        has_usual_callback = self._callback_name(rule) in (None, self.page_callbacks.get(link.kind))
+        has_usual_callback = self._callback_names[rule] in (None, self.page_callbacks.get(link.kind))
         return has_usual_callback and rule.follow and not (rule.errback or rule.cb_kwargs)
 
     # --- What the scheduler asks (see CrawlHooks)
@@ -371,7 +368,7 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
             request.callback, request.meta[RULE_CALLBACK] = None, callback
             return request
         stored = request.meta.get(RULE_CALLBACK)
-        has_lost_its_rule = stored and stored not in map(self._callback_name, self._rules)
+        has_lost_its_rule = stored and stored not in self._callback_names.values()
         if page.kind is Kind.REQUEST or page.via is Via.START or (page.request and not has_lost_its_rule):
             return request
         if self._own_callback_rules and (rule := self.rule_for(page.url)) in self._own_callback_rules:

@@ -318,9 +318,9 @@ def requeue_suspect_pages(run: Run, retried: set[int]) -> None:
     run.pages.requeue([*due, *chosen], ended_before=run.started_at)
 
 
-def _such_as(pages: list[Any], noun: str, fate: str) -> str:
+def _such_as(pages: list[Any], noun: str, outcome: str) -> str:
     which = "such as " if pages[1:] else ""
-    return f"{counted(len(pages), noun)} {fate}, {which}{pages[0].url} ({pages[0].reason})"
+    return f"{counted(len(pages), noun)} {outcome}, {which}{pages[0].url} ({pages[0].reason})"
 
 
 def _unread(page: Any, subject: Subject, kind: str = "unread", *, is_warning: bool = False) -> Finding:

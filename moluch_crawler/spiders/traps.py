@@ -6,7 +6,7 @@ family is cut off after too many pages in a row that bring nothing new.
 
 import re
 import zlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -47,6 +47,8 @@ MAX_CALENDAR_PAGES = 5_000
 """This limits a calendar's pages without an article, since every day of it may have a new link."""
 _MIN_NEW_WORDS = 2
 _MAX_READ_CHARACTERS = 20_000
+_MAX_REMEMBERED = 50_000
+"""With more values, words or families than this in memory, they are forgotten, as between two runs."""
 
 
 class Risk(Enum):
@@ -85,8 +87,8 @@ class Traps:
         """For each family, this stores the useless pages in a row, all pages without an article, and a hash of the
         last text.
         """
-        self._seen_values: defaultdict[str, set[tuple[str, str]]] = defaultdict(set)
-        """These were seen at each path. A new run starts without them, so it lets each through once more."""
+        self._seen_values: set[tuple[str, str, str]] = set()
+        """These were seen, each with its path. A new run starts without them, so it lets each through once more."""
         self._words: set[str] = set()
         self._families_seen: set[Family] = set()
 
@@ -113,10 +115,13 @@ class Traps:
 
     def learn(self, page: Page, content: PageObject, links: Sequence[PageLink], *, is_article: bool) -> None:
         """Update the counts of the page's families. Call this before the page's links are queued."""
+        for remembered in (self._seen_values, self._words, self._families_seen):
+            if len(remembered) > _MAX_REMEMBERED:
+                remembered.clear()
         key = page.key
         families = self._families(key)
         if len(values := _parameter_values(key)) > 1:
-            self._seen_values[key.partition("?")[0]] |= values
+            self._seen_values |= values
         # A page that is read again has no new link, however good it is.
         if not families or self._run.pages.was_answered_before(page):
             return
@@ -134,8 +139,7 @@ class Traps:
         return [
             family
             for family in families_of(key)
-            if family.risk is not Risk.COMBINATIONS
-            or _parameter_values(key) <= self._seen_values.get(family.name, set())
+            if family.risk is not Risk.COMBINATIONS or _parameter_values(key) <= self._seen_values
         ]
 
     def _brings_something_new(
@@ -203,10 +207,11 @@ def families_of(key: str) -> list[Family]:
     return families
 
 
-def _parameter_values(key: str) -> set[tuple[str, str]]:
-    """Return each parameter paired with each of its values, so that `tags=a,b` gives two pairs."""
-    pairs = parse_qsl(key.partition("?")[2], keep_blank_values=True)
-    return {(name, part) for name, value in pairs for part in _LIST_SEPARATOR.split(value)}
+def _parameter_values(key: str) -> set[tuple[str, str, str]]:
+    """Return the path with each parameter and each of its values, so that `tags=a,b` gives two items."""
+    path, _, query = key.partition("?")
+    pairs = parse_qsl(query, keep_blank_values=True)
+    return {(path, name, part) for name, value in pairs for part in _LIST_SEPARATOR.split(value)}
 
 
 def _is_dated(route: str, pairs: list[tuple[str, str]]) -> bool:

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, case, distinct, exists, func, select, true
 
 from moluch_crawler.errors import Cause
 from moluch_crawler.store.audits import load_audits
-from moluch_crawler.store.connection import one_of, upsert
+from moluch_crawler.store.connection import one_of, scratch_database, upsert
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.tables import (
     ARTICLE_OF_PAGE,
@@ -122,22 +122,21 @@ def completeness(database: Database, crawl_id: int | None = None) -> list[Comple
         & is_done
         & (pages.c.listing.is_(None) | (pages.c.cause == Cause.EMPTY_LISTING))
     )
-    issue = pages.c["site", "issue", "listing"]
 
     def count(condition: ColumnElement[bool]) -> ColumnElement[int]:
         return func.count(distinct(case((pages.c.listed & condition, pages.c.key))))
 
     query = (
         select(
-            *issue,
+            *_PLACE,
             count(true()),
             count(is_stored),
             count(pages.c.state.in_(WAITING) & ~is_stored),
             count(is_done & ~is_stored),
         )
         .where(pages.c.listed | is_read, ~IN_A_JOURNAL)
-        .group_by(*issue)
-        .order_by(*issue)
+        .group_by(*_PLACE)
+        .order_by(*_PLACE)
     )
     if crawl_id is not None:
         query = query.where(pages.c.crawl_id == crawl_id)
@@ -184,17 +183,21 @@ class Listings:
         """Return rows for the stored articles that were listed once, and are on none of the listings now."""
         is_read = self._of_crawl & (pages.c.kind == Kind.ISSUE)
         read = select(*_PLACE, listings.c.entries).join(listings, listings.c.page_id == pages.c.id)
-        shown: set[str] = set()
-        unknown = set()
-        for row in self._database.stream(read.where(is_read)):
-            shown.update(row.entries or ())
-            if row.entries is None:
-                unknown.add((row.site, row.issue))
         has_not_moved = articles.c.issue_number.is_(None) | (articles.c.issue_number == pages.c.issue)
         query = select(*_PLACE, *pages.c["key", "url"]).join(articles, ARTICLE_OF_PAGE)
         stored = query.where(self._is_article, pages.c.listed, pages.c.state == State.DONE, has_not_moved)
-        rows = self._database.stream(stored.order_by(pages.c.id))
-        return [row for row in rows if row.key not in shown and (row.site, row.issue) not in unknown]
+        unknown = set()
+        with scratch_database("CREATE TABLE shown (key PRIMARY KEY) WITHOUT ROWID") as scratch:
+            for row in self._database.stream(read.where(is_read)):
+                scratch.executemany("INSERT OR IGNORE INTO shown VALUES (?)", zip(row.entries or ()))
+                if row.entries is None:
+                    unknown.add((row.site, row.issue))
+            return [
+                row
+                for row in self._database.stream(stored.order_by(pages.c.id))
+                if (row.site, row.issue) not in unknown
+                if not scratch.execute("SELECT 1 FROM shown WHERE key = ?", (row.key,)).fetchone()
+            ]
 
     def all(self) -> list[Any]:
         """Return rows for the indexes, issue pages and sitemaps. `shown` is None for one that has not been read."""

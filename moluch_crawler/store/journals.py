@@ -6,11 +6,12 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from functools import cache
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, delete, exists, func, insert, select, update
 
 from moluch_crawler.errors import Cause
+from moluch_crawler.extraction.oai.additions import Addition
 from moluch_crawler.extraction.result import Extraction
 from moluch_crawler.store.connection import among, one_of, packed, take_turns, upsert
 from moluch_crawler.store.database import Database
@@ -27,10 +28,7 @@ from moluch_crawler.store.tables import (
 )
 from moluch_crawler.store.tables import journal_entries as entries
 
-if TYPE_CHECKING:
-    from moluch_crawler.extraction.oai.additions import Addition
-
-_BATCH = 10_000
+_BATCH = 1_000
 _BY_ID = select(journals).where(journals.c.id == bindparam("journal"))
 _SAVE = update(journals).where(journals.c.id == bindparam("journal"))
 _COUNT_AND_YEARS = (
@@ -103,13 +101,15 @@ class Journals:
         known = self._database.scalars(select(journals.c.address).order_by(journals.c.id))
         self._database.change(update(crawls).where(crawls.c.id == self._crawl_id).values(start_urls=known))
 
+    def get(self, journal_id: int) -> JournalRow:
+        """Return a journal's row for reading."""
+        return JournalRow(**self._database.rows(_BY_ID, journal=journal_id)[0]._mapping)
+
     def take(self, journal_id: int) -> JournalRow:
-        """Return a journal's row for changing. Other workers wait from here until the end of the caller's
-        transaction.
-        """
+        """Return a journal's row for changing. Other workers wait until the caller's transaction ends."""
         with self._database.transaction() as connection:
             take_turns(connection, self._crawl_id)
-            return JournalRow(**self._database.rows(_BY_ID, journal=journal_id)[0]._mapping)
+            return self.get(journal_id)
 
     def save(self, row: JournalRow) -> None:
         """Store the changes to a journal's row."""
@@ -298,7 +298,7 @@ class Additions:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def keep(self, additions: Mapping[str, "Addition"]) -> None:
+    def keep(self, additions: Mapping[str, Addition]) -> None:
         """Add them, or replace those with the same keys."""
         if rows := [{"key": key, "value": value} for key, value in additions.items()]:
             add = upsert(self._database.dialect, oai_additions)
@@ -307,10 +307,25 @@ class Additions:
             )
             self._database.change_each(replacing, rows)
 
-    def of(self, extractions: Iterable[Extraction]) -> dict[str, "Addition"]:
+    def of(self, extractions: Iterable[Extraction]) -> dict[str, Addition]:
         """Return the additions to these records, by key."""
         keys = list({key for each in extractions for key in each.addition_keys})
         return dict(self._database.rows(_ADDITIONS, keys=packed(keys))) if keys else {}
+
+
+class PageRow(NamedTuple):
+    """Holds what the checks need to know of one of a journal's pages."""
+
+    id: int
+    key: str
+    url: str
+    state: str
+    listed: bool
+    article_key: str | None
+    listing: str | None
+    alias_of: str | None
+    reason: str | None
+    cause: Cause | None
 
 
 class JournalPages:
@@ -389,11 +404,11 @@ class JournalPages:
         )
         self._database.change(delete(journal_articles).where(journal_articles.c.article_key == old))
 
-    def rows(self, but_not: str) -> Iterator[Any]:
+    def rows(self, but_not: str) -> Iterator[PageRow]:
         """Yield the journal's pages, except those whose keys start with `but_not`."""
-        shown = pages.c["key", "url", "state", "listed", "article_key", "listing", "reason", "cause", "id"]
-        query = select(*shown).where(self._ours, ~pages.c.key.startswith(but_not, autoescape=True))
-        return chain.from_iterable(self._database.batches(query, _BATCH))
+        is_wanted = self._ours & ~pages.c.key.startswith(but_not, autoescape=True)
+        batches = self._database.batches(select(*pages.c[PageRow._fields]).where(is_wanted), _BATCH)
+        return map(PageRow._make, chain.from_iterable(batches))
 
     def _set_ended(self, keys: Sequence[str], **values: Any) -> None:
         if keys:

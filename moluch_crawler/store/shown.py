@@ -1,6 +1,7 @@
 """Stores what a journal's listings and sitemaps have shown, which the checks compare with its records."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import select
@@ -8,9 +9,10 @@ from sqlalchemy import select
 from moluch_crawler.store.crawls import CrawlState
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.journals import of_journals
-from moluch_crawler.store.tables import articles, pages
+from moluch_crawler.store.tables import articles
 
 _BATCH = 500
+_VALUES_AT_ONCE = 50
 
 
 class Shown:
@@ -25,14 +27,6 @@ class Shown:
         self.rereads = CrawlState(database, crawl_id, "rereads")
         """The keys of the pages that the next pass reads again, by the journal's id."""
 
-    def pages(self, but_not: str) -> dict[str, Any]:
-        """Return the journal's pages by key, except those whose keys start with `but_not`."""
-        shown = pages.c["key", "url", "state", "listed", "article_key", "listing", "alias_of"]
-        query = select(*shown).where(
-            pages.c.journal_id == self._id, ~pages.c.key.startswith(but_not, autoescape=True)
-        )
-        return {row.key: row for row in self._database.rows(query)}
-
     def articles(self) -> Iterator[Any]:
         """Yield what tells the journal's stored articles apart."""
         shown = articles.c[
@@ -42,8 +36,8 @@ class Shown:
             yield from rows
 
 
-def values_of(state: CrawlState, keys: Sequence[str]) -> dict[str, Any]:
-    """Return the values of those keys that have one."""
-    batches = (keys[at : at + _BATCH] for at in range(0, len(keys), _BATCH))
-    pairs = (pair for batch in batches for pair in zip(batch, state.get(*batch), strict=True))
-    return {key: value for key, value in pairs if value is not None}
+def values_of(state: CrawlState, keys: Iterable[str]) -> Iterator[tuple[str, Any]]:
+    """Yield each of the keys that has a value, with that value."""
+    remaining = iter(keys)
+    while batch := list(islice(remaining, _VALUES_AT_ONCE)):
+        yield from (pair for pair in zip(batch, state.get(*batch), strict=True) if pair[1] is not None)

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from moluch_crawler.errors import Cause
 from moluch_crawler.extensions.checks import Finding, grade_of
@@ -14,7 +13,8 @@ from moluch_crawler.spiders.strategies.listings import SiteCount, shown_by
 from moluch_crawler.spiders.strategies.pages import has_partial_sitemap, sitemaps_of
 from moluch_crawler.spiders.strategies.state import LINKS, SITEMAP, STRATEGIES, Journal
 from moluch_crawler.store.audits import Grade
-from moluch_crawler.store.journals import RecordState, journal_status
+from moluch_crawler.store.journals import PageRow, RecordState, journal_status
+from moluch_crawler.store.saved_pages import scratch_tables
 from moluch_crawler.store.tables import State
 from moluch_crawler.utils.console import counted
 
@@ -31,7 +31,7 @@ class PageCount:
     count: int = 0
     example: str = ""
 
-    def add(self, page: Any) -> None:
+    def add(self, page: PageRow) -> None:
         example = f"{page.url} : {page.reason or 'it lies beyond DEPTH_LIMIT'}"
         # The first by the alphabet does not depend on the order of the crawl.
         self.count, self.example = self.count + 1, min(example, self.example or example)
@@ -40,7 +40,7 @@ class PageCount:
 class JournalHarvest:
     """The statistics of one journal's pass, for the checks below."""
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, shown: SiteCount) -> None:
         self.journal, self.now = journal, journal.current
         self.stored = journal_status(journal.run.database, journal.row).stored
         self.records = journal.records.count_by_state()
@@ -55,7 +55,7 @@ class JournalHarvest:
         self.lost_articles = self.traps = 0
         self.lost_pages: set[str] = set()
         """The keys of the unread pages that are articles."""
-        self.shown = SiteCount(journal)
+        self.shown = shown
         self._count_pages()
         self.unrecorded = [each for each in self.shown.unrecorded() if each.target not in self.lost_pages]
         self.broken_listings = self.shown.broken_listings()
@@ -91,12 +91,12 @@ class JournalHarvest:
     def _count_pages(self) -> None:
         journal, home = self.journal, self.journal.progress.home
         # A page that is gone, and that nothing leads to any more, is not missed.
-        missing = (page for page, _ in _pages(journal) if page.state == State.MISSING and page.listing)
+        missing = (page for page in _pages(journal) if page.state == State.MISSING and page.listing)
         journal.pages.forget_missing(
             [page.key for page in missing if not self.shown.is_shown(page.key) and not page.article_key]
         )
         article_shapes = _mark_expected_pages(journal, self.shown) if home and not home.is_ojs else set()
-        for page, shape in _pages(journal):
+        for page in _pages(journal):
             self.has_article_pages |= bool(page.article_key)
             self.traps += page.cause is Cause.TRAP
             is_pending = page.listed and page.state not in (State.DONE, State.ALIAS)
@@ -110,7 +110,7 @@ class JournalHarvest:
                 self.only_listed.add(page)
                 continue
             has_record = bool(journal.records.accounted_for([page.key]))
-            is_article = page.listed and (f"/{ARTICLE}/" in page.key or shape in article_shapes)
+            is_article = page.listed and (f"/{ARTICLE}/" in page.key or shape_of(page.key) in article_shapes)
             self.lost_articles += is_article and not (
                 page.article_key or has_record or page.key in self.shown.has_a_record
             )
@@ -225,7 +225,7 @@ def unused_selectors(harvest: JournalHarvest) -> Iterator[Finding]:
 def short_pagers(harvest: JournalHarvest) -> Iterator[Finding]:
     """Report a list whose pages together show less than the total that its pager states."""
     if pagers := harvest.shown.short_pagers:
-        url, total, shown, _ = pagers[0]
+        url, total, shown = pagers[0]
         text = f"the pager of {url} states {total:,} entries, and its pages show {shown:,} different ones"
         yield Finding(text, kind="pager", size=sum(each.total - each.shown for each in pagers))
 
@@ -283,7 +283,7 @@ def not_enriched(harvest: JournalHarvest) -> Iterator[Finding]:
     if not harvest.now.enriches or journal.run.hooks.is_sample:
         return
     if count := sum(article.source == OAI for article in shown_by(journal).articles()):
-        barren = (page for page, _ in _pages(journal) if page.state != State.ALIAS and not page.article_key)
+        barren = (page for page in _pages(journal) if page.state != State.ALIAS and not page.article_key)
         page = next((each for each in barren if journal.records.received([each.key])), None)
         example = f", such as {page.url} : {page.reason or 'it shows no article'}" if page else ""
         why = example or ", as no page on this site shows them"
@@ -345,8 +345,13 @@ def source_of_count(harvest: JournalHarvest) -> str | None:
 
 def finish_journal(journal: Journal, *, accepts: bool) -> None:
     """Run the checks, and store their findings in the journal's row. With `accepts`, accept what is missing now."""
+    with scratch_tables() as new_table:
+        _store_findings(JournalHarvest(journal, SiteCount(journal, new_table)), accepts=accepts)
+
+
+def _store_findings(harvest: JournalHarvest, *, accepts: bool) -> None:
+    journal = harvest.journal
     row, now, progress = journal.row, journal.current, journal.progress
-    harvest = JournalHarvest(journal)
     if (
         harvest.has_article_pages
         and now.strategy == LINKS
@@ -384,8 +389,8 @@ def finish_journal(journal: Journal, *, accepts: bool) -> None:
         row.notes.append("The count is not verified: the site shows no total, and no full list to count.")
 
 
-def _pages(journal: Journal) -> Iterator[tuple[Any, str]]:
-    return ((page, shape_of(page.key)) for page in journal.pages.rows(but_not=journal.step_prefix))
+def _pages(journal: Journal) -> Iterator[PageRow]:
+    return journal.pages.rows(but_not=journal.step_prefix)
 
 
 def _mark_expected_pages(journal: Journal, shown: SiteCount) -> set[str]:
@@ -393,26 +398,30 @@ def _mark_expected_pages(journal: Journal, shown: SiteCount) -> set[str]:
 
     This is for sites whose URLs do not say what a page is. The next pass requests the marked pages again.
     """
-    read: Counter[str] = Counter()
-    with_articles: Counter[str] = Counter()
+    read, with_articles = shown.new_table(), shown.new_table()
     listings, leading = set(), set()
-    for page, shape in _pages(journal):
-        read[shape] += page.state == State.DONE
+    for page in _pages(journal):
+        shape = shape_of(page.key)
+        read[shape] = read.get(shape, 0) + (page.state == State.DONE)
         leading.add(page.listing)
         if page.article_key and shown.is_a_listing(page.key):
             listings.add(shape)
         elif page.article_key:
-            with_articles[shape] += 1
+            with_articles[shape] = with_articles.get(shape, 0) + 1
             listings.add(shape_of(page.listing or ""))
     shapes = {shape for shape, count in with_articles.items() if count > 1 and 2 * count > read[shape]}
-    # A front page shows the latest articles, and leaves the rest to the archive.
     front = shape_of(journal.key_of(front_of(journal.home)))
-    contents = (listings | set(with_articles)) - ({front} if listings - {front} else set())
+    # A front page shows the latest articles, and leaves the rest to the archive.
+    has_an_archive = bool(listings - {front})
     has_sitemap = SITEMAP in journal.current.used
     missing, without_article, hiding = [], [], []
-    for page, shape in _pages(journal):
+    for page in _pages(journal):
+        shape = shape_of(page.key)
         if page.state in (State.FAILED, *_NOT_SERVED) and (
-            shape in shapes | listings or page.key in shown.has_a_record or page.key in shown.promised
+            shape in shapes
+            or shape in listings
+            or page.key in shown.has_a_record
+            or page.key in shown.promised
         ):
             missing.append(page.key)
         elif page.state != State.DONE:
@@ -424,7 +433,10 @@ def _mark_expected_pages(journal: Journal, shown: SiteCount) -> set[str]:
             is_archive = shape != front and names_issues(shape.removeprefix(front)) and not has_sitemap
             # A page that led to new ones is not empty: its links were only too short to pass for entries.
             is_disproved = page.cause is Cause.SHOWS_NOTHING and page.key in leading
-            if (shape in contents or is_archive or not listings) and not is_disproved:
+            is_contents = (shape in listings or shape in with_articles) and not (
+                shape == front and has_an_archive
+            )
+            if (is_contents or is_archive or not listings) and not is_disproved:
                 hiding.append(page.key)
     journal.pages.mark_expected(missing)
     journal.pages.fail(without_article, "no article, though pages with such URLs give one")

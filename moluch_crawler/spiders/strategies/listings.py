@@ -1,10 +1,11 @@
 """Stores what each listing of a journal shows, and compares all of them with the records at the end of a pass."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from moluch_crawler.extraction.any_journal import AnyJournalPage
@@ -15,6 +16,7 @@ from moluch_crawler.extraction.platforms import ARCHIVE, ARTICLE, ISSUE, names_i
 from moluch_crawler.extraction.teasers import changed_teasers
 from moluch_crawler.record import ISSUE_PAGE
 from moluch_crawler.spiders.strategies.state import SITEMAP, Journal
+from moluch_crawler.store.journals import PageRow
 from moluch_crawler.store.pages import Page
 from moluch_crawler.store.shown import Shown, values_of
 from moluch_crawler.store.tables import State
@@ -62,7 +64,6 @@ class ShortPager(NamedTuple):
     url: str
     total: int
     shown: int
-    keys: list[str]
 
 
 def shown_by(journal: Journal) -> Shown:
@@ -103,53 +104,70 @@ def keep_listing(journal: Journal, page: Page, content: AnyJournalPage, links: M
 
 
 class SiteCount:
-    """The articles that a journal's sitemap and listings show, and which of them have no record."""
+    """The articles that a journal's sitemap and listings show, and which of them have no record.
 
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
-        self._shown = shown_by(journal)
-        self._pages = self._shown.pages(but_not=journal.step_prefix)
-        self._roles: dict[str, Role] = {}
+    Whatever has an item for each article is kept on disk, in the dictionaries that `new_table` makes.
+    """
+
+    def __init__(self, journal: Journal, new_table: Callable[[], MutableMapping[str, Any]]) -> None:
+        self._journal, self._shown, self.new_table = journal, shown_by(journal), new_table
+        self._pages: MutableMapping[str, PageRow] = new_table()
+        self._pages.update((page.key, page) for page in journal.pages.rows(but_not=journal.step_prefix))
+        self._roles: MutableMapping[str, Role] = new_table()
         """The roles of the pages that are not an article's own, without the values of their records."""
-        self._printed: dict[str, Sequence[str]] = {}
+        self._printed: MutableMapping[str, Sequence[str]] = new_table()
         """The keys of the records that each listing gave itself."""
-        has_an_entry = set()
+        has_an_entry = new_table()
         for row in journal.saved.all("role", "article_keys"):
             role = Role(**row.role or {})
             if role.listed:
-                has_an_entry.add(row.key)
+                has_an_entry[row.key] = True
             if not role.is_article:
                 self._roles[row.key] = replace(role, printed=[])
                 self._printed[row.key] = row.article_keys or () if role.printed else ()
-        others = [key for key, page in self._pages.items() if key in self._roles or not page.article_key]
-        stored = values_of(self._shown.listings, [key for key in others if self._is_served(key)])
-        self._listings = {key: Listing(**each) for key, each in stored.items()}
-        self._mapped_at = values_of(self._shown.mapped_at, list(self._pages))
-        self._linked = {key for each in self._listings.values() for key in self._with_targets(each.links)}
-        in_sitemap = [key for key, tick in self._mapped_at.items() if tick == journal.current.began_at]
-        self._in_sitemap = set(self._with_targets(in_sitemap))
+        others = (
+            page.key for page in self._pages.values() if _is_served(page) and not self._is_article(page)
+        )
+        self._listings: MutableMapping[str, Listing] = new_table()
+        self._listings.update((key, Listing(**each)) for key, each in values_of(self._shown.listings, others))
+        self._uses: MutableMapping[str, int] = new_table()
+        """How many listings have each link."""
+        for listing in self._listings.values():
+            self._uses.update((link, self._uses.get(link, 0) + 1) for link in listing.links)
+        self._linked = self._set_of(self._with_targets(self._uses))
+        self._mapped_at = new_table()
+        self._mapped_at.update(values_of(self._shown.mapped_at, self._pages))
+        in_sitemap = (key for key, tick in self._mapped_at.items() if tick == journal.current.began_at)
+        self._in_sitemap = self._set_of(self._with_targets(in_sitemap))
         self._count_articles(has_an_entry)
 
-    def _is_served(self, key: str) -> bool:
-        return self._pages[key].state not in (State.MISSING, State.SKIPPED, State.ALIAS)
+    def _set_of(self, keys: Iterable[str | None]) -> Collection[str]:
+        table = self.new_table()
+        table.update((key, True) for key in keys if key)
+        return table
+
+    def _is_article(self, page: PageRow) -> bool:
+        """Return whether the page is the own page of a stored article."""
+        return bool(page.article_key) and page.key not in self._roles
 
     def _count_articles(self, has_an_entry: Collection[str]) -> None:
-        articles = [page for key, page in self._pages.items() if page.article_key and key not in self._roles]
-        shapes = Counter(shape_of(page.key) for page in articles)
-        mapped = {page.article_key for page in articles if page.key in self._in_sitemap}
-        listed = {
-            page.article_key
-            for page in articles
-            if page.key in self._linked
-            if page.listed or page.key in has_an_entry or shapes[shape_of(page.key)] > 1
-        }
+        articles, is_shared = self.new_table(), self.new_table()
+        for page in filter(self._is_article, self._pages.values()):
+            shape = shape_of(page.key)
+            articles[page.key], is_shared[shape] = page.article_key, shape in is_shared
+        mapped = self._set_of(article for key, article in articles.items() if key in self._in_sitemap)
+        listed = self._set_of(
+            article
+            for key, article in articles.items()
+            if key in self._linked and article not in mapped
+            if key in has_an_entry or is_shared[shape_of(key)] or self._pages[key].listed
+        )
         self.mapped = len(mapped)
         """How many of the recorded articles the sitemap names."""
-        self.only_listed = len(listed - mapped) + sum(map(len, self._printed.values()))
+        self.only_listed = len(listed) + sum(map(len, self._printed.values()))
         """How many more are entries of listings."""
-        self.is_uncounted = (
-            len({page.article_key for page in articles} - mapped - listed) > self.mapped + self.only_listed
-        )
+        others = len(self._set_of(articles.values())) - len(mapped) - len(listed)
+        self.is_uncounted = others > self.mapped + self.only_listed
         """Whether most articles were only come upon, as by a link from another article."""
 
     def is_shown(self, key: str) -> bool:
@@ -172,12 +190,12 @@ class SiteCount:
         """Return each title that has no record, once."""
         if self._journal.current.is_list_whole:
             return []
-        found = {
-            title: Unrecorded(title, key, target)
-            for key, role in sorted(self._roles.items(), reverse=True)
+        found = (
+            Unrecorded(title, key, target)
+            for key, role in self._roles.items()
             for title, target in role.missing.items()
-        }
-        return sorted(found.values())
+        )
+        return sorted({each.title: each for each in sorted(found, reverse=True)}.values())
 
     @cached_property
     def promised(self) -> set[str]:
@@ -189,12 +207,12 @@ class SiteCount:
     def empty_issues(self) -> list[str]:
         """Return the keys of the issues that list nothing, though other pages with such URLs list articles."""
         shapes = {shape_of(key) for key, role in self._roles.items() if role.entries and role.names_an_issue}
-        return [
+        return sorted(
             key
-            for key, role in sorted(self._roles.items())
+            for key, role in self._roles.items()
             if role.is_an_issue and shape_of(key) in shapes and self._pages[key].state == State.DONE
             if not (role.entries or role.missing or self._leads_further(key))
-        ]
+        )
 
     def issue_files(self) -> list[str]:
         """Return the URLs of the issues that the site has only as one file."""
@@ -211,18 +229,18 @@ class SiteCount:
             if not is_usual and (key in self._leading or self._is_like_a_listing(key))
         }
         [read_before] = self._shown.rereads.get(str(self._journal.row.id))
-        for key in self.promised.union(read_before or ()) & self._listings.keys():
+        for key in filter(self._listings.__contains__, self.promised.union(read_before or ())):
             if (notice := self._listings[key].notice) and not self._leads_to_articles(key):
                 faults[key] = notice
         return {key: fault for key, fault in sorted(faults.items()) if self._pages[key].state == State.DONE}
 
     def _leads_to_articles(self, key: str) -> bool:
         """Return whether the page has entries or leads to them, by other links than those of the site's menu."""
-        role, linked = self._roles.get(key, Role()), self._resolved(self._own_links[key])
+        role, linked = self._roles.get(key, Role()), self._own_targets(key)
         leads_on = any(each.article_key or self._continues(each, key) for each in linked)
         return bool(role.entries or role.missing or leads_on)
 
-    def _continues(self, page: Any, listing: str) -> bool:
+    def _continues(self, page: PageRow, listing: str) -> bool:
         """Return whether the page was found on that listing, and leads to articles in its turn."""
         return page.listing == listing and page.key in self._leading
 
@@ -236,33 +254,37 @@ class SiteCount:
 
     def _leads_further(self, key: str) -> bool:
         """Return whether the page links to an article, or to a listing, that is not in the site's menu."""
-        links = self._own_links.get(key, ())
         return any(
             page.article_key
-            or (page.state != State.DONE and (page.listed or self._is_served(page.key)))
+            or (page.state != State.DONE and (page.listed or _is_served(page)))
             or self._continues(page, key)
-            for page in self._resolved(links)
+            for page in self._own_targets(key)
         )
 
+    def _own_targets(self, key: str) -> Iterator[PageRow]:
+        """Yield the pages that a listing links to, without those of the menus that most pages have."""
+        links = self._listings[key].links if key in self._listings else ()
+        return self._resolved(link for link in links if self._uses[link] < self._uses_of_a_menu)
+
     @cached_property
-    def _own_links(self) -> dict[str, list[str]]:
-        """Each page's links, without those of the menus that most pages have."""
-        uses = Counter(link for each in self._listings.values() for link in each.links)
-        most = max(_FEWEST_WITH_A_MENU, len(self._listings) / 2)
-        return {
-            key: [link for link in each.links if uses[link] < most] for key, each in self._listings.items()
-        }
+    def _uses_of_a_menu(self) -> float:
+        return max(_FEWEST_WITH_A_MENU, len(self._listings) / 2)
 
     @cached_property
     def _leading(self) -> set[str]:
         """The keys of the pages that list articles, or lead to those that do."""
-        sources = defaultdict(list)
-        for key, links in self._own_links.items():
-            for page in self._resolved(links):
-                sources[page.key].append(key)
-        pending = [key for key, page in self._pages.items() if page.article_key or page.listed]
-        pending += [key for key, role in self._roles.items() if role.entries]
-        found = {key for key in pending if key in self._listings}
+
+        def has_articles(page: PageRow) -> bool:
+            return bool(page.article_key or page.listed or self._roles.get(page.key, Role()).entries)
+
+        found, sources = set(), defaultdict(list)
+        for key in self._listings:
+            if has_articles(self._pages[key]) or any(map(has_articles, self._own_targets(key))):
+                found.add(key)
+            else:
+                for page in self._own_targets(key):
+                    sources[page.key].append(key)
+        pending = list(found)
         while pending:
             for source in set(sources.pop(pending.pop(), ())) - found:
                 found.add(source)
@@ -273,17 +295,15 @@ class SiteCount:
     def short_pagers(self) -> list[ShortPager]:
         """The lists whose pages together show less than the total that their pagers state."""
         now = self._journal.current
-        is_sampled = any(page.state == State.HELD for page in self._pages.values())
         if now.is_list_whole or (SITEMAP in now.used and (self._journal.home.is_ojs or now.via)):
             return []
         lists: defaultdict[tuple[int, str], list[str]] = defaultdict(list)
-        for key, listing in sorted(self._listings.items()):
-            if listing.range:
-                lists[listing.range[2], key.partition(f"/{ARCHIVE}")[0] if ARCHIVE in key else ""].append(key)
+        for key, total in sorted((key, each.range[2]) for key, each in self._listings.items() if each.range):
+            lists[total, key.partition(f"/{ARCHIVE}")[0] if ARCHIVE in key else ""].append(key)
         short = []
         for (total, _), keys in lists.items():
-            linked = self._resolved([link for key in keys for link in self._listings[key].links])
-            if is_sampled and any(page.state == State.HELD and ISSUE not in page.key for page in linked):
+            linked = self._resolved(link for key in keys for link in self._listings[key].links)
+            if any(page.state == State.HELD and ISSUE not in page.key for page in linked):
                 continue
             # A page of the same list that was read in an earlier pass may state another total.
             firsts = set(map(first_page_of, keys))
@@ -293,9 +313,9 @@ class SiteCount:
                 for key in each
                 if first_page_of(key) in firsts and key not in keys
             ]
-            shown = {item for key in keys for item in self._items_in_range(key)}
+            shown = self._set_of(str(item) for key in keys for item in self._items_in_range(key))
             if shown and len(shown) < total:
-                short.append(ShortPager(self._pages[keys[0]].url, total, len(shown), keys))
+                short.append(ShortPager(self._pages[keys[0]].url, total, len(shown)))
         return short
 
     def _items_in_range(self, key: str) -> Collection[str | int]:
@@ -315,7 +335,7 @@ class SiteCount:
         An issue on one page is compared with its own entries, and any other page with the journal's `total`.
         """
         found = {}
-        for key, listing in sorted(self._listings.items()):
+        for key, listing in self._listings.items():
             if not listing.stated or listing.range or self._pages[key].state != State.DONE:
                 continue
             linked, role = list(self._resolved(listing.links)), self._roles.get(key, Role())
@@ -324,29 +344,29 @@ class SiteCount:
             is_whole_issue = role.names_an_issue and own and not goes_on and listing.stated != total
             if listing.stated > (shown := own if is_whole_issue else total):
                 found[key] = listing.stated, shown
-        return found
+        return dict(sorted(found.items()))
 
     def url_of(self, key: str) -> str:
-        return str(self._pages[key].url)
+        return self._pages[key].url
 
     def gone(self) -> list[str]:
         """Name the stored articles that the site no longer lists or serves."""
         has_sitemap = SITEMAP in self._journal.current.used
 
-        def is_shown(page: Any) -> bool:
+        def is_shown(page: PageRow) -> bool:
             if page.state == State.MISSING or page.key in self._roles:
                 return False
             # An article may never have been listed, but only linked to by another one.
-            source = self._pages.get(page.listing)
-            is_unlisted = not page.listing or (
-                source and source.article_key and source.key not in self._roles
-            )
+            source = self._pages.get(page.listing or "")
+            is_unlisted = not page.listing or (source and self._is_article(source))
             return self.is_shown(page.key) or bool(
                 is_unlisted and not (has_sitemap and page.key in self._mapped_at)
             )
 
-        shown = {page.article_key for page in self._pages.values() if page.article_key and is_shown(page)}
-        shown.update(*self._printed.values())
+        with_pages = (
+            page.article_key for page in self._pages.values() if page.article_key and is_shown(page)
+        )
+        shown = self._set_of(chain(with_pages, chain.from_iterable(self._printed.values())))
         gone = (each for each in self._shown.articles() if each.key not in shown)
         return sorted(
             f"«{each.title[:100]}» on {each.url}" if each.source == ISSUE_PAGE else each.url for each in gone
@@ -364,11 +384,16 @@ class SiteCount:
             keys.update(key for key, role in self._roles.items() if role.is_an_issue)
             self._shown.rereads.set({name: sorted(keys)})
 
-    def _with_targets(self, keys: Collection[str]) -> Iterator[str]:
-        yield from keys
-        yield from (page.key for page in self._resolved(keys))
+    def _with_targets(self, keys: Iterable[str]) -> Iterator[str]:
+        """Yield the keys, and those of the pages that they redirect to."""
+        for key in keys:
+            yield from {key, *(page.key for page in self._resolved([key]))}
 
-    def _resolved(self, keys: Collection[str]) -> Iterator[Any]:
+    def _resolved(self, keys: Iterable[str]) -> Iterator[PageRow]:
         """Yield the known pages with these keys, or those that they redirect to."""
         for page in filter(None, map(self._pages.get, keys)):
-            yield self._pages.get(page.alias_of, page)
+            yield self._pages.get(page.alias_of, page) if page.alias_of else page
+
+
+def _is_served(page: PageRow) -> bool:
+    return page.state not in (State.MISSING, State.SKIPPED, State.ALIAS)

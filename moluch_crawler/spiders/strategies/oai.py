@@ -57,7 +57,7 @@ def identify_received(journal: Journal, result: PageObject | StepFailure) -> boo
         progress.additions = AdditionsCursor(endpoint, now.set_spec, needs_all=not progress.has_additions)
         journal.request_step(Step.ADDITIONS, progress.additions.first_url())
         return False
-    failure = result if isinstance(result, StepFailure) else StepFailure("it does not identify itself", 200)
+    failure = _as_failure(result, "it does not identify itself")
     if not failure.is_absence or asked == progress.endpoint:
         now.failures.setdefault(OAI, f"{asked} : {failure.reason}")
     elif asked not in progress.absent:
@@ -73,9 +73,7 @@ def additions_received(journal: Journal, result: PageObject | StepFailure) -> bo
         Additions(journal.run.database).keep(result.answer.additions)
         url = cursor.answer_received(result.answer, is_sample=journal.run.hooks.is_sample)
     else:
-        failure = (
-            result if isinstance(result, StepFailure) else StepFailure("it is no answer of OAI-PMH", 200)
-        )
+        failure = _as_failure(result, "it is no answer of OAI-PMH")
         url = cursor.request_failed(failure.reason, is_absence=failure.is_absence)
     if url:
         journal.request_step(Step.ADDITIONS, url)
@@ -116,6 +114,10 @@ def list_received(journal: Journal, result: PageObject | StepFailure, unstored: 
     if reader.cursor.size and not reader.cursor.is_update:
         journal.row.expected = reader.cursor.size
     return _request_or_finish(journal, reader.cursor, url)
+
+
+def _as_failure(result: PageObject | StepFailure, reason: str) -> StepFailure:
+    return result if isinstance(result, StepFailure) else StepFailure(reason, 200)
 
 
 def _start_list(journal: Journal, endpoint: str) -> bool:
