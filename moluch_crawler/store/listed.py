@@ -13,6 +13,7 @@ from moluch_crawler.store.tables import ARTICLE_OF_PAGE, State, articles, listed
 
 _ENTRY = (listed_articles.c.title.label("listed_title"), *listed_articles.c["lines", "section"])
 _OF_PAGE = listed_articles.c.key == pages.c.key
+_HAS_GAPS = pages.c.gaps.is_not(None) & pages.c.state.in_([State.DONE, State.FAILED])
 _BY_KEY = select(*_ENTRY).where(listed_articles.c.key == bindparam("key"))
 _INSERT = insert(listed_articles)
 _BY_ID = update(pages).where(pages.c.id == bindparam("page"))
@@ -46,15 +47,14 @@ class ListedArticles:
     def pages_with_gaps(self, crawl_id: int) -> Iterator[tuple[Any, list[Listed]]]:
         """Yield a row with `id` and `gaps` for each page with gaps, and its entries that have more than a title."""
         has_more = listed_articles.c.lines.is_not(None) | listed_articles.c.section.is_not(None)
-        has_gaps = pages.c.gaps.is_not(None) & pages.c.state.in_([State.DONE, State.FAILED])
         query = select(pages.c.id, pages.c.gaps, *_ENTRY).join(listed_articles, _OF_PAGE)
-        return self._by_page(query.where(pages.c.crawl_id == crawl_id, has_gaps, has_more))
+        return self._by_page(query.where(pages.c.crawl_id == crawl_id, _HAS_GAPS, has_more))
 
     def requeue(self, page_ids: Sequence[int]) -> None:
-        """Queue pages with gaps for an unconditional request."""
+        """Queue pages with gaps for an unconditional request, unless another worker has done so meanwhile."""
         values = dict.fromkeys(["gaps", "etag", "last_modified"]) | {"state": State.QUEUED}
         for page_id in page_ids:
-            self._database.change(_BY_ID.where(pages.c.gaps.is_not(None)), page=page_id, **values)
+            self._database.change(_BY_ID.where(_HAS_GAPS), page=page_id, **values)
 
     def with_other_titles(self, crawl_id: int) -> Iterator[tuple[Any, list[Listed]]]:
         """Yield a row for each stored article whose title is not exactly that of an entry, with its entries."""

@@ -12,9 +12,10 @@ from moluch_crawler.spiders.journal import JournalSpider
 from moluch_crawler.spiders.moluch import MoluchSpider
 from moluch_crawler.tools.reparse.command import reparse
 from moluch_crawler.utils.files import DataFolder
+from tests.support.commands import Workspace, wait_until
 from tests.support.runs import run_spider
 from tests.support.sites import article, listing, redirect, site_of_pages
-from tests.testsite import serve
+from tests.testsite import faults, serve
 
 TITLES = [
     "Правовое регулирование лесных участков",
@@ -169,3 +170,65 @@ def test_a_title_that_its_entry_contradicts_is_reported(site):
     assert "the title of 3 articles is not the one in its listing" in site.crawl(refresh="all")
     assert site.crawl(accept_drift="title") == ""
     assert "Articles whose title is not the one in their listing: 3" in site.rebuilt().lines()
+
+
+@pytest.fixture
+def early():
+    """Serve an archive whose index leads to two articles before their issue does."""
+    pages = {"/archive/": listing("/archive/1/1/", "/archive/1/2/", "/archive/1/"), "/archive/1/": contents()}
+    pages |= {f"/archive/1/{at + 1}/": unsigned(title) for at, title in enumerate(TITLES)}
+    pages["/archive/1/2/"] = article(TITLES[1])
+    with serve(site_of_pages(pages)) as server:
+        yield server, pages
+
+
+def completed(sections=SECTIONS):
+    return list(zip([AUTHORS[0], ["Иванов Иван Иванович"], *AUTHORS[2:]], sections, strict=True))
+
+
+def filled(work):
+    return [(each["authors"], each["section"]) for each in work.records()]
+
+
+def test_kills_lose_no_value_from_a_listing(work, early):
+    server, pages = early
+
+    def kill_at(path):
+        hang = server.faults.add(faults.hang(), on=path, limit=1)
+        crawl = work.start_crawl(server, CONCURRENT_REQUESTS=1)
+        wait_until(lambda: hang.hits)
+        crawl.kill()
+
+    # The first kill comes before the listing, the second after it, and the third as the first articles are read again.
+    for path in ("/archive/1/", "/archive/1/4/", "/archive/1/2/"):
+        kill_at(path)
+    work.crawl(server).exits(0)
+    assert filled(work) == completed()
+
+    sections = ["Математика", "Математика", *SECTIONS[2:]]
+    pages["/archive/1/"] = contents(sections=sections)
+    kill_at("/archive/1/2/")
+    work.crawl(server).exits(0)
+    assert filled(work) == completed(sections)
+
+
+def test_one_worker_completes_the_articles_from_a_listing_that_another_has_read(
+    tmp_path, postgres_url, early
+):
+    server, pages = early
+    pages["/archive/1/4/"] = article("Вход в личный кабинет")
+    # The issue's page hangs, so that the other worker must read the first two articles without their entries.
+    pages["/archive/"] = listing("/archive/1/", "/archive/1/1/", "/archive/1/2/")
+    server.faults.add(faults.hang(), on="/archive/1/", limit=1)
+    with Workspace(tmp_path / "one") as one, Workspace(tmp_path / "other") as other:
+        one.settings = other.settings = {"MOLUCH_DATABASE": postgres_url}
+        crawls = [each.start_crawl(server, CONCURRENT_REQUESTS=1) for each in (one, other)]
+        wait_until(lambda: "/archive/1/2/" in server.paths)
+        wait_until(lambda: one.query("SELECT count(*) FROM articles") == [(1,)])
+        # That ends the hanging request, which is then retried.
+        server.stop()
+        server.start()
+        for each, crawl in zip((one, other), crawls, strict=True):
+            assert f"«Вход в личный кабинет», listed as «{TITLES[3]}»" in crawl.wait().exits(0).err
+            assert filled(each) == [*completed()[:3], (["Иванов Иван Иванович"], None)]
+    assert [server.paths.count(f"/archive/1/{number}/") for number in range(1, 5)] == [2, 2, 1, 1]
