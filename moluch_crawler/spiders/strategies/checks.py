@@ -283,8 +283,8 @@ def not_enriched(harvest: JournalHarvest) -> Iterator[Finding]:
     if not harvest.now.enriches or journal.run.hooks.is_sample:
         return
     if count := sum(article.source == OAI for article in shown_by(journal).articles()):
-        barren = (page for page in _pages(journal) if page.state != State.ALIAS and not page.article_key)
-        page = next((each for each in barren if journal.records.received([each.key])), None)
+        unused = (page for page in _pages(journal) if page.state != State.ALIAS and not page.article_key)
+        page = next((each for each in unused if journal.records.received([each.key])), None)
         example = f", such as {page.url} : {page.reason or 'it shows no article'}" if page else ""
         why = example or ", as no page on this site shows them"
         yield Finding(f"Not enriched: {counted(count, 'record')}{why}.", is_warning=True)
@@ -421,7 +421,7 @@ def _mark_expected_pages(journal: Journal, shown: SiteCount) -> set[str]:
             shape in shapes
             or shape in listings
             or page.key in shown.has_a_record
-            or page.key in shown.promised
+            or page.key in shown.expected_keys
         ):
             missing.append(page.key)
         elif page.state != State.DONE:

@@ -198,7 +198,7 @@ class SiteCount:
         return sorted({each.title: each for each in sorted(found, reverse=True)}.values())
 
     @cached_property
-    def promised(self) -> set[str]:
+    def expected_keys(self) -> set[str]:
         """The keys of the pages that links call the archive or a further page, and those of dead issues."""
         listings = (each for key, each in self._listings.items() if key in self._leading or not self._leading)
         further = {key for each in listings for key in each.continues_on}
@@ -229,7 +229,7 @@ class SiteCount:
             if not is_usual and (key in self._leading or self._is_like_a_listing(key))
         }
         [read_before] = self._shown.rereads.get(str(self._journal.row.id))
-        for key in filter(self._listings.__contains__, self.promised.union(read_before or ())):
+        for key in filter(self._listings.__contains__, self.expected_keys.union(read_before or ())):
             if (notice := self._listings[key].notice) and not self._leads_to_articles(key):
                 faults[key] = notice
         return {key: fault for key, fault in sorted(faults.items()) if self._pages[key].state == State.DONE}
