@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from moluch_crawler.extraction.citations import read_gost
+from moluch_crawler.extraction.citations import read_citation, read_gost
 
 OLD = " // Молодой ученый. — 2011. — №4. Т. 2. — С. 12–18."
 NEW = ". — Текст : непосредственный // Молодой ученый. — 2025. — № 9 (560). — С. 7. — URL: https://moluch.ru/archive/560/1."
@@ -31,6 +31,12 @@ def test_names_and_title(line, authors, title):
 def test_all_the_names_may_stand_on_both_sides_of_the_title():
     citation = read_gost(f"Зуев А.Б., Ким В.Г., Лей Д.Е. Реки / А. Б. Зуев, В. Г. Ким, Д. Е. Лей{OLD}")
     assert (citation.title, citation.authors) == ("Реки", ("Зуев А.Б.", "Ким В. Г.", "Лей Д. Е."))
+
+
+def test_a_title_may_end_in_an_abbreviation_and_a_bracket():
+    title = "Сток рек (март-май 1917 г.)"
+    line = f"Зуев, А. Б. (2025). {title}. Северное право, 15(1), 14–22."
+    assert read_citation(line, title, is_labelled=True).details.journal == "Северное право"
 
 
 def test_a_doi_may_stand_before_the_journal():
