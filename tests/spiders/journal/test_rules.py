@@ -145,7 +145,7 @@ def test_an_added_check_fails_the_run_unless_it_only_warns(site, is_warning):
         checks = (*site.spider.checks, too_few)
 
     run = site.crawl(Mine)
-    assert "Only 6 articles." in (run.notes if is_warning else run.problems)
+    assert ("Warning: Only 6 articles." in run.notes) if is_warning else ("Only 6 articles." in run.problems)
     assert bool(run.problems) != is_warning
 
 
@@ -284,7 +284,7 @@ def test_a_check_sees_the_spiders_items_and_one_that_raises_is_named(site):
 
     run = site.crawl(Mine)
     assert run.problems[0].startswith("The check broken raised AttributeError")
-    assert "News 1" in run.notes
+    assert "Warning: News 1" in run.notes
 
 
 def test_a_finding_about_an_issue_can_be_accepted(site):
