@@ -445,5 +445,8 @@ def read_ahead(pages: Sequence[PageObject]) -> list[dict[str, Any]]:
             return {"extractions": page.extractions, "links": page.links}
         except Exception:
             return {}
+        finally:
+            # The next page can then use the memory of this one's tree.
+            vars(page).pop("document", None)
 
     return list(map(read, pages))

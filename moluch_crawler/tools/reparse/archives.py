@@ -36,8 +36,8 @@ from moluch_crawler.utils.credentials import masks_of_urls, replaced
 from moluch_crawler.utils.urls import Kind
 from moluch_crawler.utils.values import Ranges
 
-SPAN_BYTES = 2**19
-"""The results of a span are in memory together, and a span of listings holds over ten thousand entries."""
+SPAN_BYTES = 200_000
+"""The results of several spans are in memory together, and a span of listings holds thousands of entries."""
 _MAX_REASON_LENGTH = 200
 
 
