@@ -187,6 +187,9 @@ def _without_full_stop(name: str) -> str:
 
 
 _QUOTED_TITLE = re.compile(r"[,.] [“\"«](.{8,1000}?)[,.]?[”\"»][,.]? ")
+_UNQUOTED_TITLE = re.compile(
+    r"(?>[A-Z][\w'’-]+,? (?:[A-Z][a-z]{0,3}\. ?){1,2},? ?){1,20}(?<= )([A-Z][^.]{15,})\. [^.]{3,150}[.,] \d{4}\b"
+)
 _CITES = re.compile(rf"(?<!:)//|”,|^(?:{WORD},? )?{INITIAL} ?(?:{INITIAL}|{WORD},)")
 _YEAR_AFTER_THE_NAMES = re.compile(
     r"[ ,.]*?\(((?:1[6-9]|20)\d\d)[^()]{0,20}\)[.,:]?$|,? ((?:19|20)\d\d)[a-z]?[.,]?$"
@@ -210,6 +213,12 @@ def title_in(line: str) -> str | None:
         return cited.title
     quoted = _QUOTED_TITLE.search(line[:LONGEST_CITATION])
     return quoted[1] if quoted else None
+
+
+def likely_title_in(line: str) -> str | None:
+    """Return the title that a line cites, or else the sentence between its names and its journal."""
+    unquoted = _UNQUOTED_TITLE.match(line[:LONGEST_CITATION])
+    return title_in(line) or (unquoted[1] if unquoted else None)
 
 
 def looks_like_a_citation(line: str) -> bool:

@@ -9,6 +9,7 @@ from moluch_crawler.extraction.languages import is_cyrillic, reads_as
 from moluch_crawler.extraction.names import affiliation_in, names_and_title
 from moluch_crawler.extraction.publishers.lines import is_byline, names_in, opens_with_a_label
 from moluch_crawler.extraction.publishers.page import Page
+from moluch_crawler.extraction.publishers.titles import english_summary_at
 from moluch_crawler.extraction.tags import Found, in_language
 from moluch_crawler.extraction.text import Line, has_more_spaces, same_title, spaced_sentences
 from moluch_crawler.utils.text import letters
@@ -233,12 +234,14 @@ _ABSTRACT_TAGS = (
     *("schema:abstract", "script:abstract"),
 )
 _DESCRIPTION_TAGS = ("dc.description", "dcterms.description", "schema:description")
+_PREVIEW_TAGS = ("description", "og:description", "twitter:description")
 _CUT_SHORT = re.compile(r"(?:\.\.\.|…)[\])]?$")
 _ABOUT_ACCESS = re.compile(
     r"cookies?|авторизу|зарегистрир|javascript|subscri|log in|sign in|creative commons|https?:", re.I
 )
 _OPENING = 60
 _MOST_PARAGRAPHS = 4
+_LINES_ABOVE = 50
 _SHORTEST_UNLABELLED = 250
 _LONGEST_UNLABELLED = 3_000
 
@@ -294,6 +297,8 @@ def paragraph_under_the_english_title(page: Page) -> str | None:
     lines = [
         line for value in page.labelled_values("title_en")[:1] for line in page.section(value.at - 1, 20)[1:]
     ]
+    if not lines and (at := english_summary_at(page)) is not None:
+        lines = [page.lines[at + 1]]
     texts = (
         line.text
         for line in lines
@@ -350,6 +355,31 @@ def _completed(page: Page, start: str, shown: list[VisibleAbstract]) -> str | No
     return next(
         (line.text for line in page.lines if letters(line.text[: 3 * _OPENING]).startswith(opening)), None
     )
+
+
+def paragraph_that_a_preview_quotes(page: Page) -> str | None:
+    """Return the paragraph that starts with the text of a preview tag. The tag alone is often the site's motto."""
+    previews = [
+        letters(labels.ABSTRACT.strip(text))[:_OPENING] for text in page.tags.values(*_PREVIEW_TAGS)[:3]
+    ]
+    openings = tuple(preview for preview in previews if len(preview) >= MIN_LENGTH)
+    for at in range(page.title_at or 0, page.references_at):
+        line = page.lines[at]
+        if line.is_prose and letters(line.text).startswith(openings) and _is_free_prose(page, line):
+            return _boxed_paragraphs(page, at) or line.text
+    return None
+
+
+def paragraphs_with_subheadings(page: Page) -> str | None:
+    """Return paragraphs such as «Цель. … Методы. … Результаты. …», if they come before any other prose."""
+    below = [page.lines[at] for at in page.below_the_title(_LINES_ABOVE)]
+    for at, line in enumerate(below):
+        run = list(takewhile(labels.ABSTRACT_SECTION.rest_of, below[at : at + 2 * _MOST_PARAGRAPHS]))
+        if len(run) > 2 and all(is_sentence(one.text) for one in run):
+            return " ".join(one.text for one in run)
+        if line.is_prose and not (names_in(line) or affiliation_in(line.text)):
+            break
+    return None
 
 
 def labelled_description(page: Page) -> str | None:

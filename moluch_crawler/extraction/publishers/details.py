@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
+from datetime import date, timedelta
 from itertools import islice
 
-from moluch_crawler.extraction.dates import MONTH, Dated, parse_date, year_in
+from moluch_crawler.extraction.dates import MONTH, YEAR_FIRST, Dated, parse_date, year_in
 from moluch_crawler.extraction.languages import is_cyrillic
 from moluch_crawler.extraction.names import is_organisation
 from moluch_crawler.extraction.publication import (
@@ -25,7 +26,7 @@ from moluch_crawler.extraction.publishers.page import CONTAINER_TAGS, Page
 from moluch_crawler.extraction.rules import PUBLISHER_TAGS, VOLUME_TAGS, Rule, only, tagged, tagged_pages
 from moluch_crawler.extraction.software import Software, software_of
 from moluch_crawler.extraction.tags import Found
-from moluch_crawler.extraction.text import clean, with_ancestors
+from moluch_crawler.extraction.text import Line, clean, with_ancestors
 from moluch_crawler.utils.text import letters
 
 _NAMES_A_JOURNAL = re.compile(
@@ -39,7 +40,16 @@ _NAMES_NO_JOURNAL = re.compile(
     re.I,
 )
 _JOURNAL_IN_QUOTES = re.compile(r"(?i:журнал|издание) [«\"]([^«»\"]{2,200})[»\"]")
+_CALLS_ITSELF = re.compile(rf"(?:[\w-]+(?:ый|ий|ое) ){{0,4}}{_JOURNAL_IN_QUOTES.pattern}")
+_MARKS_THE_JOURNAL = re.compile("journal[-_]*(?:title|name)", re.I)
+_A_CONFERENCE = re.compile(
+    r"(?:[IVXLC]+|\d+(?:th|st|nd|rd|-я)) (?:[\w-]+ ){0,5}(?i:конференция|conference)\b"
+)
 _ANY_JOURNAL = re.compile(r"(?:(?:научн|электронн|международн|сетев|рецензируем)[\w-]+ )*журнал", re.I)
+_DESCRIBES_A_JOURNAL = re.compile(
+    r"журнал\b(?! [а-я]+(?:ой|ых|их|ии)\b)|peer|access|[|:].*:|\d{4}|.{120}", re.I
+)
+_SITE_HEADING_LINES = 40
 
 
 def labelled_journal(page: Page) -> str | None:
@@ -70,6 +80,15 @@ def journal_in_the_volume_line(page: Page) -> str | None:
         if any(value.at + 1 in page.volume_lines for value in page.labelled_values("source")[:1])
         else name
     )
+
+
+def site_name_that_the_citation_abbreviates(page: Page) -> str | None:
+    short = (page.citation.details.journal if page.citation else "") or page.source_line.journal or ""
+    if "." not in short:
+        return None
+    headings = (line.text for line in page.lines[: page.title_at] if line.markup.heading == 1)
+    names = (*_site_names(page), *islice(headings, 2), *(line.text for line in _site_heading(page, 1)))
+    return next((name for name in names if abbreviates(short, name)), None)
 
 
 def labelled_collection(page: Page) -> str | None:
@@ -136,6 +155,56 @@ def journal_in_the_window_title(page: Page) -> str | None:
     return None
 
 
+def only_marked_journal(page: Page) -> str | None:
+    """Return the only name beside the title that is in an element named for the journal."""
+    marked = (
+        line
+        for line in page.lines_near_title
+        if any(
+            _MARKS_THE_JOURNAL.search(node.attrs.sget("class")) for node in (line.block, line.runs[0].element)
+        )
+    )
+    return only(
+        line.text for line in marked if _is_a_name(page, line.text) and not re.search(r"\d", line.text)
+    )
+
+
+def name_beside_the_issn(page: Page) -> str | None:
+    """Return the name beside the ISSN in the site's header. Several are a publisher's list of journals."""
+    top = _site_heading(page, _SITE_HEADING_LINES)
+    names = {
+        line.parts()[0].partition("ISSN")[0].rstrip(" ,.(|") or before
+        for before, line in zip(["", *(line.text for line in top)], top, strict=False)
+        if "ISSN" in line.text and "ISSN" not in before
+    }
+    if len(names) != 1 or not (_has_numbering(page) or page["doi"]):
+        return None
+    name = quoted[1] if (quoted := _JOURNAL_IN_QUOTES.search(text := names.pop())) else text
+    is_one = quoted or (_NAMES_A_JOURNAL.search(name) and not _DESCRIBES_A_JOURNAL.search(name))
+    return name if is_one and _is_a_name(page, name) else None
+
+
+def name_at_the_top_and_in_the_copyright(page: Page) -> str | None:
+    """Return a name in both the site's header and its copyright line, or one that the top line calls a journal."""
+    if not (page["volume"] or page["issue"]):
+        return None
+    if page.title_at and (quoted := _CALLS_ITSELF.fullmatch(page.lines[0].text[:300])):
+        return quoted[1]
+    owners = [letters(line.text) for line in page.lines[-_SITE_HEADING_LINES:] if "©" in line.text]
+    for name in (line.text for line in _site_heading(page, 3)):
+        is_one = _NAMES_A_JOURNAL.search(name) and not _DESCRIBES_A_JOURNAL.search(name) and " " in name
+        if is_one and any(letters(name) in owner for owner in owners) and _is_a_name(page, name):
+            return name
+    return None
+
+
+def conference_above_the_title(page: Page) -> str | None:
+    """Return a heading that names a numbered conference, such as «XI Международная научная конференция …»."""
+    above = (page.lines[at] for at in page.own_lines[:20] if 0 < (page.title_at or 0) - at <= 4)
+    names = [line.text for line in above if line.markup.heading and _A_CONFERENCE.match(line.text)]
+    return names[0] if len(names) == 1 else None
+
+
 def abbreviates(short: str, name: str) -> bool:
     """Return whether `short` abbreviates each word of `name`."""
     stems = re.findall(r"\w+", re.sub(r"(?<=\bун)-та?\b|(?<=\bин)-та?\b", "", short[:100].lower()))
@@ -147,6 +216,11 @@ def abbreviates(short: str, name: str) -> bool:
 
 def _has_numbering(page: Page) -> bool:
     return bool(page["volume"] or page["issue"] or page["pages"])
+
+
+def _site_heading(page: Page, most: int) -> list[Line]:
+    """Return the page's first lines, as far as they stand above the title."""
+    return page.lines[: min(page.title_at or 0, most)]
 
 
 def _site_names(page: Page) -> list[str]:
@@ -322,6 +396,7 @@ _BARE_DATE = re.compile(r"(?:\d\d? )?(?:[^\W\d]+[/-])?[^\W\d]+\.? (?:\d\d?, )?\d
 _ENDS_IN_A_YEAR = re.compile(r"(?:\([A-Z][\w-]{1,15}|^[А-ЯЁ][\w.-]{1,20},) (?P<year>(?:19|20)\d\d)[).]?$")
 _TIME_OF_DAY = re.compile(r"T\d\d:")
 _LONGEST_DATE = 60
+_SOLAR_HIJRI_YEARS = range(1280, 1450)
 
 
 def year(page: Page) -> Found[int] | None:
@@ -381,7 +456,12 @@ def _dates(page: Page) -> Iterator[Found[Dated]]:
         if shown:
             yield Found(Dated(shown), rule)
     yield from _tagged(page, _OTHER_DATE_TAGS)
+    for found in page.tags.each(*_ISSUE_DATE_TAGS, *_OTHER_DATE_TAGS):
+        if page.language == "fa" and (converted := _from_solar_hijri(found.value)):
+            yield Found(converted, found.rule + ", from the Solar Hijri calendar", found.tag_name)
     yield from _labelled(page, "published")
+    if dated := parse_date(conference_above_the_title(page) or ""):
+        yield Found(Dated(dated.year), "conference above the title")
     yield from _beside_the_title(page)
 
 
@@ -430,3 +510,19 @@ def _tagged(page: Page, names: tuple[str, ...]) -> Iterator[Found[Dated]]:
             is_deposit = _TIME_OF_DAY.search(tag.value) and software_of(page.document) is Software.DSPACE
             if not is_deposit and (dated := parse_date(tag.value)):
                 yield Found(dated, group.rule, group.tag_name)
+
+
+def _from_solar_hijri(text: str) -> Dated | None:
+    """Convert a full Solar Hijri date. The day is needed, as a Persian year spans two Gregorian ones.
+
+    Leap years follow the 33-year cycle.
+    """
+    match = YEAR_FIRST.match(text)
+    if match is None or not match[3] or int(match[1]) not in _SOLAR_HIJRI_YEARS:
+        return None
+    year, month, day = int(match[1]), int(match[2]), int(match[3])
+    if not (1 <= month <= 12 and 1 <= day <= 31):
+        return None
+    days = 365 * (year - 1400) + (8 * year + 21) // 33 - 340 + 30 * (month - 1) + min(month - 1, 6) + day - 1
+    converted = date(2021, 3, 21) + timedelta(days)
+    return Dated(converted.year, converted.month, converted.day)

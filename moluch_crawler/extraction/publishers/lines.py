@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -28,6 +28,7 @@ from moluch_crawler.extraction.text import (
     Line,
     Markup,
     Run,
+    clean,
     with_ancestors,
 )
 from moluch_crawler.utils.text import letters
@@ -164,6 +165,8 @@ _IN_ANY_CASE = re.compile(rf"(?<![^\W\d])(?:{_ANY}) ?: ?", re.I)
 _BEFORE_A_NUMBER = re.compile(rf"(?:{_ANY}) (?=\d)", re.I)
 _SOME_LABEL = re.compile(r"[^\W\d][\w .()-]{1,40}:")
 _LONGEST = 1_000
+_FEWEST_COLUMNS, _MOST_COLUMNS = 3, 20
+_MOST_PARTS = 20
 
 
 class LabelledValue(NamedTuple):
@@ -194,6 +197,8 @@ def labelled_values_at(lines: Sequence[Line], at: int) -> Iterator[LabelledValue
             for label, end in zip(found, [*(label.start() for label in found[1:]), len(text)], strict=True):
                 if value := text[label.end() : end].strip(" ,;|"):
                     yield LabelledValue(label.lastgroup or "", value, at)
+    elif kind := _column_of(line):
+        yield LabelledValue(kind, text, at)
     else:
         bare = _BEFORE_A_NUMBER.match(text) or _own_element(line)
         # "Volume 4, Issue 2" is a volume line, which may as well be a link to the newest issue.
@@ -212,6 +217,24 @@ def _labels_in(text: str) -> list[re.Match[str]]:
         if text[0].islower() or is_a_row:
             return found
     return list(_BEFORE_A_COLON.finditer(text))
+
+
+def _column_of(line: Line) -> str | None:
+    """Return the kind of the label above a cell, in a table of two rows whose first row holds labels."""
+    row = line.block.parent if line.block.tag == "td" else None
+    table = row and row.parent and row.parent.parent
+    # A cell with many children is page layout, and each of its lines would scan the row above again.
+    if not row or not table or any(islice(line.block.iter(include_text=True), _MOST_PARTS, None)):
+        return None
+    rows = list(islice((one for part in islice(table.iter(), 3) for one in part.iter()), 3))
+    if len(rows) != 2 or rows[1].mem_id != row.mem_id:
+        return None
+    heads, cells = (list(islice(one.iter(), _MOST_COLUMNS)) for one in rows)
+    named = [_ALONE.fullmatch(clean(head.text()[:_LONGEST])) for head in heads]
+    if len(heads) != len(cells) or sum(map(bool, named)) < _FEWEST_COLUMNS:
+        return None
+    own = (label for label, cell in zip(named, cells, strict=True) if cell.mem_id == line.block.mem_id)
+    return label.lastgroup if (label := next(own, None)) else None
 
 
 def _own_element(line: Line) -> re.Match[str] | None:

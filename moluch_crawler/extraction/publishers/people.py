@@ -140,6 +140,18 @@ def sure_byline_further_down(page: Page) -> list[Person]:
     )
 
 
+def table_of_authors(page: Page) -> list[Person]:
+    """Return the authors from a table under an "Authors" heading, which has a row for each."""
+    for at in page.own_lines:
+        if page.lines[at].markup.heading and is_marked(page.lines[at]):
+            cells = takewhile(lambda line: line.block.tag in ("td", "th"), page.section(at, BYLINE_LINES))
+            names = [
+                line.text for line in cells if looks_like_a_person(line.text) and has_patronymic(line.text)
+            ]
+            return list(map(Person, dict.fromkeys(names)))
+    return []
+
+
 def labelled_authors(page: Page) -> list[Person]:
     """Return the authors from a labelled row, as in a table of details under the abstract."""
     labelled_values = page.labelled_values("authors")
@@ -153,6 +165,16 @@ def _is_front_matter(line: Line) -> bool:
         return False
     is_address = line.markup.role in ("authors", "affiliation") or affiliation_in(line.text)
     return not line.is_prose or bool(is_address or names_in(line))
+
+
+def confirmed_author_tag(page: Page) -> Found[list[Person]] | None:
+    """Return the plain `author` tag if the page shows that name too. The tag often names the webmaster."""
+    found = people_in_tags(page, "author")
+    if found is None:
+        return None
+    shown = letters(" ".join(line.text for line in page.lines[page.title_at or 0 :][:BYLINE_LINES]))
+    names = [person.name for person in found.value[:BYLINE_LINES]]
+    return found if all(looks_like_a_person(name) and letters(name) in shown for name in names) else None
 
 
 # People in tags.

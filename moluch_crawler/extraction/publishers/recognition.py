@@ -23,6 +23,7 @@ from moluch_crawler.extraction.names import affiliation_in, has_patronymic, look
 from moluch_crawler.extraction.not_content import why_not_content
 from moluch_crawler.extraction.publication import read_details
 from moluch_crawler.extraction.publishers.abstracts import labelled_abstracts
+from moluch_crawler.extraction.publishers.details import conference_above_the_title
 from moluch_crawler.extraction.publishers.lines import is_byline, names_in, opens_with_a_label
 from moluch_crawler.extraction.publishers.page import PERIODICAL_TAGS, TITLE_TAGS, Page
 from moluch_crawler.extraction.result import NotAnArticle
@@ -205,7 +206,7 @@ def _has_the_parts_of_a_paper(page: Page) -> bool:
 
     One part must be specific to papers, since the page of a lecture or a laboratory has the common ones.
     """
-    specific = (page["udc"], page["doi"], page.volume_line.has_numbering)
+    specific = (page["udc"], page["doi"], page.volume_line.has_numbering, conference_above_the_title(page))
     common = (
         page["affiliations"],
         page["pdf_url"],

@@ -4,7 +4,7 @@ import re
 from itertools import islice, pairwise
 
 from moluch_crawler.extraction import labels
-from moluch_crawler.extraction.citations import title_in
+from moluch_crawler.extraction.citations import likely_title_in, read_citation, title_in
 from moluch_crawler.extraction.languages import is_cyrillic, is_english, reads_as
 from moluch_crawler.extraction.names import (
     has_patronymic,
@@ -251,6 +251,37 @@ def _is_above_the_first_author(page: Page, at: int) -> bool:
     return bool(is_set_off) and any(
         sounds_of(name) & sounds_of(first.name) for name in names for first in page["authors"][:1]
     )
+
+
+def heading_of_the_english_abstract(page: Page) -> str | None:
+    at = english_summary_at(page)
+    return None if at is None else page.lines[at].text
+
+
+def english_citation_line(page: Page) -> str | None:
+    """Return the title from an English citation line that gives the same pages as the work has."""
+    if not page["pages"]:
+        return None
+    for text in islice(page.labelled_citations(), _MOST_CANDIDATES):
+        title = likely_title_in(text)
+        if title and _translates(page, title):
+            cited = read_citation(text, title, is_labelled=True)
+            if cited and cited.details.pages == page["pages"]:
+                return title
+    return None
+
+
+def english_summary_at(page: Page) -> int | None:
+    """Return the index of an English heading above English prose, on the page of a work in Cyrillic."""
+    if page.title_at is None or not is_cyrillic(page.title):
+        return None
+    own = set(page.own_lines)
+    for at, (line, below) in enumerate(pairwise(page.lines[: page.references_at])):
+        is_own = at > page.title_at and (at in own or line.markup.role == "abstract")
+        is_summary = is_own and line.markup.heading and below.is_prose and reads_as(below.text) == "en"
+        if is_summary and _may_be_a_title(line) and _translates(page, line.text):
+            return at
+    return None
 
 
 def _translates(page: Page, text: str, *, is_stated: bool = False) -> bool:

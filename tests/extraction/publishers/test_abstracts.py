@@ -18,6 +18,7 @@ SHOWN = f"<h2>Abstract</h2><p>{ABSTRACT}</p>"
         (meta("citation_abstract", ABSTRACT[:-12]), SHOWN),
         (meta("dc.description", TEASER), f"<div><p>{ABSTRACT}</p></div>"),
         (meta("dc.description", "A new study of teacups shows that the Moon is at work in them."), SHOWN),
+        (meta("description", TEASER), f"<h2>About</h2><p>{ABSTRACT}</p>"),
         ("", f"{SHOWN}<h2>Introduction</h2><p>{PARAGRAPH}</p>"),
         ("", f"{SHOWN}<p>© 2020 The Tea Society. All rights are reserved.</p>"),
         ("", f"{SHOWN}<p>Keywords: tea, tides, the Moon, milk and sugar.</p>"),

@@ -27,6 +27,7 @@ LABELS = "<p>Журнал: Вестник чая<p>Год: 2019 Номер: 2</p
 BY = "https://creativecommons.org/licenses/by/4.0/"
 PDF = "http://127.0.0.1/1.pdf"
 DC = meta("dc.title", TITLE) + meta("dc.creator", "Ada Quill") + meta("dc.identifier", "10.1234/a1")
+STRUCTURED = "Цель. Измерить приливы в чае. Методы. Чашка стояла месяц. Результаты. Приливы очень малы."
 LONG = f"{RUSSIAN} {RUSSIAN}"
 
 
@@ -50,6 +51,11 @@ def posted_by(name, headline):
         (
             WINDOW,
             f"<h1>{RU}</h1><p class=author>admin<p>03.02.2019<p>Просмотров: 3<p>DOI: 10.1234/a1<p>{NAMES}",
+        ),
+        (
+            WINDOW,
+            f"<h1>{RU}</h1><p>{LONG}<h4>Авторы</h4><table><tr><th>ФИО<th>Место"
+            "<tr><td>Зуев А. Б.<td>Чайный институт<tr><td>Ким В. Г.<td>Чайный институт</table>",
         ),
         (
             f"<title>{RU} | Вестник любителей чая</title>",
@@ -115,6 +121,10 @@ def test_capitals_in_two_paragraphs_are_one_title_if_the_grammar_says_so(lines, 
         (f"{LABELS}<p>DOI: 10.1234/2019-2(5-13)", {"doi": "10.1234/2019-2(5-13)"}),
         (f"{LABELS}<h2>Резюме / Abstract:</h2><p>{RUSSIAN}", {"abstract": RUSSIAN}),
         (f"{LABELS}<p>Аннотация: {NAMES} {RU}. {RUSSIAN}", {"abstract": RUSSIAN}),
+        (
+            f"<p>{STRUCTURED.replace('. М', '.<br>М').replace('. Р', '.<br>Р')}{LABELS}",
+            {"abstract": STRUCTURED},
+        ),
         (f"<p>{RU} | Чай. 2019. № 2.", {"journal": "Чай", "number": "2"}),
         (
             cited("Чай. ISSN 0000-0019. — №2 (62). Дата публикации: 03.04.2019."),
@@ -128,6 +138,7 @@ def test_capitals_in_two_paragraphs_are_one_title_if_the_grammar_says_so(lines, 
         (f"<p>{LONG} Ключевые слова: чай, луна.<p>Назад{LABELS}", {"abstract": LONG}),
         (f"{LABELS}<h2>About the journal of tea</h2><p>{ABSTRACT}", {"title_en": None, "abstract_en": None}),
         (f"<p>{LONG}{LABELS}", {"abstract": LONG}),
+        (f"{LABELS}<h2>{TITLE}</h2><p>{ABSTRACT}", {"title_en": TITLE, "abstract_en": ABSTRACT}),
         (f"<p>Чайный институт, канд. наук, доцент{LABELS}", {"affiliations": ["Чайный институт"]}),
         (f"<p>Учреждения:<ol><li>Чайный институт</ol>{LABELS}", {"affiliations": ["Чайный институт"]}),
     ],
@@ -157,7 +168,7 @@ def test_the_site_names_the_journal(window, above, journal):
             f"<title>{TITLE} | Tea &amp; Sugar Letters</title>" + meta("dc.date", "2018-12-12"),
             "<p>Cite this: Tea Sug. Lett. 2019, 53, 2, 611–620",
             {
-                "journal": "Tea Sug. Lett",
+                "journal": "Tea & Sugar Letters",
                 "year": 2019,
                 "volume": "53",
                 "number": "2",
@@ -168,6 +179,7 @@ def test_the_site_names_the_journal(window, above, journal):
         ("", "<p>Tea Letters, v40 n2 p123-140 Mar 2019", {"volume": "40", "number": "2", "pages": "123-140"}),
         ("", "<p>Vol.9(4), pp. 301-310, April 2019", {"volume": "9", "number": "4"}),
         ("", "<p>Volume 236 (TEA2018)<p>Published on: 2019 August 18", {"year": 2019}),
+        ("", "<p><span class=JournalTitle>Tea and Sugar</span>", {"journal": "Tea and Sugar"}),
         (
             f"<title>{TITLE} | Proceedings of the Tea Conference</title>",
             "<p>Pages 15 - 27",
@@ -356,8 +368,9 @@ def test_news_samples_issues_and_announcements_give_no_record(window, body):
 
 def test_three_parts_of_a_paper_make_one_if_one_of_them_is_telling():
     text = f"<p>Чайный институт<p>{LONG}<h2>Литература</h2><p>Орлов Д. Е. Сахар. 2001."
-    record = read(WINDOW, f"{TOP}<p>УДК 551{text}")
-    assert_has(record, title=RU, authors=AUTHORS, udc="551")
+    heading = "V Международная конференция «Чай - 2019»"
+    record = read(WINDOW, f"<h2>{heading}</h2>{TOP}<p>УДК 551{text}")
+    assert_has(record, journal=heading, year=2019, type="conference-paper")
     with pytest.raises(NotAnArticle):
         read(WINDOW, f"{TOP}<p><a href=/1.pdf>PDF</a>{text}")
 
@@ -423,17 +436,22 @@ def test_a_year_in_a_books_title_or_of_its_conference_is_not_that_of_printing(so
     [
         "<p>журнал: Вестник чая год: 2019 номер: 2 страницы: 33-41",
         "<p>Журнал: Вестник чая; год: 2019; номер: 2; страницы: 33-41",
+        "<table><tr><th>Журнал<th>Год<th>Номер<th>Страницы<tr><td>Вестник чая<td>2019<td>2<td>33-41</table>",
         "<div><h4>Журнал</h4><a href=/>Вестник чая</a><time>2019</time></div><p>Год: 2019 Номер: 2 Страницы: 33-41",
     ],
 )
-def test_labels_in_lower_case_and_in_headings(shown):
+def test_labels_in_lower_case_and_over_columns(shown):
     assert_has(read(WINDOW, TOP + shown), journal="Вестник чая", year=2019, number="2", pages="33-41")
 
 
-def test_breadcrumbs_give_the_year_and_the_number():
+@pytest.mark.parametrize(
+    ("site", "journal"),
+    [("Вестник чая ISSN 1994-5094", "Вестник чая"), ("Научный журнал<br>ISSN 1994-5094", None)],
+)
+def test_the_sites_heading_and_its_breadcrumbs_give_the_imprint(site, journal):
     crumbs = "<p><a href=/>Архив</a> / <a href=/2019>2019</a> / <a href=/2019/2>№ 2</a></p>"
-    record = read(WINDOW, f"<div>Научный журнал</div><hr><p>Вход</p>{crumbs}{TOP}<p>Страницы: 33-41")
-    assert_has(record, journal=None, year=2019, number="2")
+    record = read(WINDOW, f"<div>{site}</div><hr><p>Вход</p>{crumbs}{TOP}<p>Страницы: 33-41")
+    assert_has(record, journal=journal, year=2019, number="2")
 
 
 @pytest.mark.parametrize(
@@ -474,6 +492,10 @@ def test_breadcrumbs_give_the_year_and_the_number():
         (
             f"{LABELS}<p>Zuev A. B.<p>Siberian State Research Tea University<p>Abstract. {ABSTRACT}",
             {"title_en": None},
+        ),
+        (
+            f"{LABELS}<p>Страницы: 3-9<p>For citation: Zuev A.B., Kim V.G. {TITLE}. Tea Herald. 2019;(2):3-9.",
+            {"title_en": TITLE},
         ),
     ],
 )
@@ -524,6 +546,10 @@ def test_a_short_post_that_names_its_source_is_no_article():
             {"authors": AUTHORS, "supervisors": ["Орлов Д. Е."]},
         ),
         (
+            f"<header>Вестник чая</header><p>Вход</p>{TOP}<p>Год: 2019 Номер: 2 Страницы: 3-9<p>© 2024 Вестник чая",
+            {"journal": "Вестник чая"},
+        ),
+        (
             f"{TOP}<fieldset><legend>Как цитировать</legend>{NAMES} (2019). {RU}. Вестник чая, 22(3).</fieldset>",
             {"journal": "Вестник чая", "volume": "22"},
         ),
@@ -566,10 +592,10 @@ def test_markup_that_cuts_across_the_words(page, fields):
     assert_has(read("<title>Портал</title>", page + LABELS), **fields)
 
 
-def test_publication_details_in_adjacent_badges():
+def test_a_site_that_calls_itself_a_journal_and_sets_the_imprint_in_chips():
     chips = "<div><span class=chip>Том 6 № 1</span><span class=chip>2023</span></div>"
     record = read(WINDOW, f"<div>Научный журнал «Чай»</div><p>Вход</p>{chips}{TOP}<p>Страницы: 3-9")
-    assert_has(record, year=2023, volume="6", number="1")
+    assert_has(record, journal="Чай", year=2023, volume="6", number="1")
 
 
 @pytest.mark.parametrize(
