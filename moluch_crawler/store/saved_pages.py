@@ -9,15 +9,17 @@ from enum import StrEnum
 from itertools import chain, count
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, delete, exists, select, update
+from sqlalchemy import bindparam, delete, exists, select, update
 
 from moluch_crawler.extraction.pages import Download
 from moluch_crawler.store.connection import scratch_database, upsert
 from moluch_crawler.store.database import Database
-from moluch_crawler.store.tables import State, pages, saved_pages
+from moluch_crawler.store.tables import State, crawls, pages, saved_pages
 
 _BATCH = 50
 _BY_KEY = saved_pages.c.key == bindparam("of_key")
+# A key holds its journal's id. Without the crawl's, the index of the pages would not be used.
+_HAS_PAGE = exists().where(pages.c.crawl_id.in_(select(crawls.c.id)), pages.c.key == saved_pages.c.key)
 _SERVED = pages.c.state.not_in([State.MISSING, State.SKIPPED, State.DISALLOWED, State.ALIAS])
 
 
@@ -39,7 +41,6 @@ class SavedPages:
     def __init__(self, database: Database, journal_id: int) -> None:
         self._database, self._id = database, journal_id
         self._ours = saved_pages.c.journal_id == journal_id
-        self._has_page = exists().where(pages.c.journal_id == journal_id, pages.c.key == saved_pages.c.key)
 
     def save(
         self, key: str, download: Download, fetched_at: str | None, found: dict[str, Any], stage: Stage
@@ -69,13 +70,15 @@ class SavedPages:
 
     def all(self, *names: str) -> Iterator[Any]:
         """Yield these columns of the pages that the site still serves, in the order of their first fetch."""
-        query = select(saved_pages.c.id, *saved_pages.c[("key", *names)]).where(self._ours, self._is_served())
+        query = select(saved_pages.c.id, *saved_pages.c[("key", *names)]).where(
+            self._ours, _HAS_PAGE.where(_SERVED)
+        )
         return chain.from_iterable(self._database.batches(query, _BATCH))
 
     def has_unread(self) -> bool:
         """Return whether a page has been fetched since the layout was last learnt."""
         is_unread = saved_pages.c.stage.in_([Stage.FETCHED, Stage.STORED])
-        return self._database.has(saved_pages, self._ours, is_unread, self._is_served())
+        return self._database.has(saved_pages, self._ours, is_unread, _HAS_PAGE.where(_SERVED))
 
     def has(self, key: str) -> bool:
         return self._database.has(saved_pages, saved_pages.c.key == key)
@@ -92,10 +95,7 @@ class SavedPages:
 
     def forget_unknown(self) -> None:
         """Delete the copies of the pages that the journal no longer has."""
-        self._database.change(delete(saved_pages).where(self._ours, ~self._has_page))
-
-    def _is_served(self) -> ColumnElement[bool]:
-        return self._has_page.where(_SERVED)
+        self._database.change(delete(saved_pages).where(self._ours, ~_HAS_PAGE))
 
 
 def download_in(row: Any) -> Download:

@@ -32,8 +32,11 @@ class Shown:
         shown = articles.c[
             "key", "url", "title", "authors", "year", "number", "pages", "pdf_url", "source", "run_id", "id"
         ]
-        for rows in self._database.batches(select(*shown).where(of_journals([self._id])), _BATCH):
-            yield from rows
+        # With the condition in each batch's query, SQLite would list all of the journal's keys each time.
+        ids = sorted(self._database.scalars(select(articles.c.id).where(of_journals([self._id]))))
+        for at in range(0, len(ids), _BATCH):
+            batch = articles.c.id.in_(ids[at : at + _BATCH])
+            yield from self._database.rows(select(*shown).where(batch).order_by(articles.c.id))
 
 
 def values_of(state: CrawlState, keys: Iterable[str]) -> Iterator[tuple[str, Any]]:
