@@ -100,6 +100,27 @@ LISTINGS = {
     "a badge": listing(
         "<div><b>{title} (Oral)</b> <span class=badge>Best of 2019</span><br>{authors}<br>" + PDF + "</div>"
     ),
+    "a copyright line": listing(
+        "<p><b>{title}</b></p><p>© 2021 г. {authors}</p><p>С. {first}–{last}. " + PDF + "</p>"
+    ),
+    "a citation with its year second": listing(
+        "<li>{authors}. 2021. {title}. <i>Proceedings of the Forest Conference</i>, pp. {first}–{last}. "
+        + PDF
+        + "</li>"
+    ),
+    "a title in italics": listing(
+        '<li>{authors}, <i>{title}</i>, <a href="https://arxiv.org/abs/{at}">arXiv:2101.1494{at}</a></li>'
+    ),
+    "a byline with the reading time": listing(
+        '<div><h2><a href="/f/{at}.pdf">{title}</a></h2><p>May 4, 2021 · 1{at} min · {authors}</p></div>'
+    ),
+    "links in another language": listing(
+        '<li>{authors}. <b>{title}</b> [<a href="/f/{at}.pdf">artykuł</a>] [<a href="/s/{at}.pdf">slajdy</a>]</li>'
+    ),
+    "a column of supervisors": listing(
+        "<tr><td>{authors}</td><td>{title}</td><td>Prof. K. L. Horvat</td><td>" + PDF + "</td></tr>",
+        wrap="<table><tr><th>Author</th><th>Topic</th><th>Supervisor</th><th>File</th></tr>{}</table>",
+    ),
     "a programme with papers": listing(
         "<tr><td>1{at}:00</td><td>{authors}<br><b>{title}</b> " + PDF + "</td></tr>", wrap="<table>{}</table>"
     ),
@@ -111,6 +132,59 @@ def test_a_listing_is_cut_into_its_entries(name):
     learnt = Learnt(LISTINGS[name])
     assert (learnt.works, learnt.missing) == (WORKS, [])
     assert set(learnt.values("year", "volume", "number")) == {(2021, "3", "2")}
+
+
+@pytest.mark.parametrize(
+    "odd", ["Rainfall Trends, 1981–2015", "Against Nostalgia", "Why Do Teachers Stay?", "Slugs"]
+)
+@pytest.mark.parametrize(
+    "entry",
+    ["<p><b>{title}</b><br>{authors}<br>" + PDF + "</p>", "<p>{authors}, <i>{title}</i> " + PDF + "</p>"],
+)
+def test_a_title_that_reads_as_something_else_is_read_as_its_neighbours_are(entry, odd):
+    works = [*WORKS[:2], (odd, ["Lena Horvat"]), *WORKS[2:]]
+    learnt = Learnt(listing(entry, works))
+    assert (learnt.works, set(learnt.values("year"))) == (works, {(2021,)})
+
+
+def test_a_title_in_capitals_with_initials_is_no_name():
+    works = [
+        (title.upper(), names) for title, names in [*RUSSIAN, ("Идеи К. Д. Ушинского и лес", ["Орлов Д. Е."])]
+    ]
+    works += [("ЛИПА В ГОРОДЕ", ["Лосев П. Р."]), ("О ВОЗРАСТЕ ДУБОВ", ["Белых С. Т."])]
+    assert Learnt(listing("<p>{authors}</p><p>{title}</p><p>" + PDF + "</p>", works)).works == works
+
+
+def test_each_row_keeps_its_own_pages_and_file_between_a_header_and_a_heading():
+    row = "<tr><td>{authors}</td><td>{title}</td><td>{first}-{last}</td><td>" + PDF + "</td></tr>"
+    header = "<tr><th>Авторы</th><th>Название</th><th>Стр.</th><th>Файл</th></tr>"
+    last = "<tr><td></td><td>In memory of our first editor</td><td>90-92</td></tr>"
+    learnt = Learnt(listing(row, wrap=f"<table>{header}{{}}{last}</table><h3>Staff</h3><p>Lena Horvat</p>"))
+    assert learnt.values("title", "pages", "pdf_url")[: len(WORKS)] == [
+        (title, f"{5 + 10 * at}-{14 + 10 * at}", f"{HOME}/f/{at}.pdf") for at, (title, _) in enumerate(WORKS)
+    ]
+
+
+def test_a_plain_line_that_names_the_next_issue_is_not_a_part_of_the_entry_above_it():
+    entries = [
+        f"<p>{', '.join(names)}. <b>{title}</b>. pp. {at}1-{at}9</p>"
+        for at, (title, names) in enumerate(WORKS, 1)
+    ]
+    body = "<p>No. 1, December 1996</p>{}{}{}<p>No. 2, December 2001</p>{}{}".format(*entries)
+    assert Learnt(html("Contents", body)).values("year", "number") == [(1996, "1")] * 3 + [(2001, "2")] * 2
+
+
+def test_a_box_of_latest_articles_does_not_give_them_the_issue_beside_it():
+    box = "".join(f'<p><a href="/a/{at}">{title}</a></p>' for at, (title, _) in enumerate(WORKS))
+    older = listing("<p><b>{title}</b><br>{authors}<br>" + PDF + "</p>", RUSSIAN, heading="No. 1, 1995")
+    learnt = Learnt({"/v/1": older.replace("</body>", f"<aside>{box}</aside></body>")} | journal())
+    assert {year for url, year in learnt.values("url", "year") if "/a/" in url} == {2021}
+
+
+def test_the_number_of_a_pagers_link_is_not_an_issues():
+    pages = journal() | {"/": html("Articles", '<p><a href="/v/2">2</a></p>')}
+    pages["/v/2"] = pages["/v/2"].replace(ISSUE, "Articles")
+    assert Learnt(pages).values("number") == [(None,)] * len(WORKS)
 
 
 def test_names_with_the_surname_first():
@@ -341,6 +415,34 @@ def test_bare_titles_under_an_issue_on_a_page_unlike_the_listings_are_missing_ar
     older = listing("<p><b>{title}</b><br>{authors}</p>", OTHERS, heading="No. 1, 1995")
     learnt = Learnt(journal(works=WORKS + more) | {"/older": older})
     assert (learnt.works, learnt.missing) == (WORKS + more, [title for title, _ in OTHERS])
+
+
+def test_a_file_that_is_set_as_the_articles_files_are_and_has_no_title_is_missing():
+    row = "<tr><td>{authors}</td><td>{title}</td><td>" + PDF + "</td></tr>"
+    scan = '<tr><td></td><td><img src="title.png"></td><td><a href="/f/9.pdf">PDF</a></td></tr>'
+    learnt = Learnt(listing(row, wrap=f"<table>{{}}{scan}</table>"))
+    assert (learnt.works, len(learnt.missing)) == (WORKS, 1)
+
+
+def test_a_column_that_each_issue_has_is_neither_an_article_nor_missing():
+    def issue(number, works):
+        entry = f'<p><a href="/f/{number}-{{at}}.pdf">{{title}}</a><br>{{authors}}</p>'
+        column = f'<p><a href="/f/{number}.pdf">Expediente</a></p>'
+        return listing(entry, works, wrap=column + "{}", heading=f"No. {number}, 2021")
+
+    learnt = Learnt({"/v/1": issue(1, WORKS), "/v/2": issue(2, OTHERS), "/v/3": issue(3, RUSSIAN)})
+    assert (learnt.works, learnt.missing) == (WORKS + OTHERS + RUSSIAN, [])
+
+
+def test_captions_on_an_articles_page_are_no_articles():
+    def page(title, authors):
+        caption = "<div class=photo>The {} of the northern slope in late autumn, by K. L. Horvat</div>"
+        return html(
+            title,
+            f"<p>{', '.join(authors)}</p>" + "".join(map(caption.format, (title, "fen", "bog", "tarn"))),
+        )
+
+    assert Learnt(journal(page=page)).works == WORKS
 
 
 def test_an_item_of_the_contents_that_cannot_be_split_is_missing():

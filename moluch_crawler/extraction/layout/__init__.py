@@ -7,7 +7,8 @@ Read the modules in this order:
 - `template` finds the boilerplate, and settles each doubtful piece by the other lines in its slot.
 - `heads` pairs titles with names, `entries` cuts a listing at those pairs, and `outline` sums up the page.
 - `site_pages` holds the outlines, and `papers` reads a page as one article's own.
-- `lists` decides which entries are articles, and `works` joins those that are the same article.
+- `signs` measures what speaks for and against each entry, and `chances` weighs that to find the articles.
+- `works` joins the entries that are the same article, and `gaps` finds the articles that were missed.
 - `learning` takes the votes of all pages, and gives each page its role.
 - `records` makes a page's records from its role.
 """

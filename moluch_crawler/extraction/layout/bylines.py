@@ -20,12 +20,12 @@ from moluch_crawler.extraction.names import (
 )
 
 LONGEST_BYLINE, LONGEST_WORKPLACE = 1_500, 70
-BY = re.compile(r"\W*(?:(?:reviewed|written) )?(?:by|von|por) (?=(?-i:[^\Wa-z]))", re.I)
+BY = re.compile(r"\W*(?:(?:reviewed|written) )?(?:by|von|por|oleh):? (?=(?-i:[^\Wa-z]))", re.I)
 SEPARATORS = " ,;:|/·•—–-−\\"
 WORD = re.compile(r"[^\W\d_]{2,}")
 _TWO_CAPITALS = re.compile(r"\b[^\W\d_a-zа-я][\w'‘’-]*(?:[.,]{1,2} ?| )(?:\w{1,3}[ -]){0,2}[^\W\d_a-zа-я]")
 _ACRONYM = re.compile(r"^[A-Z]{3,} [A-Z][^\WA-Z]+$")
-_NO_PERSON = re.compile(r"(?:Part|Chapter|Book|Teil|Часть) [IVX]+|памяти .*", re.I)
+_NO_PERSON = re.compile(r"(?:Part|Chapter|Book|Section|Teil|Часть|Раздел|Секция) [IVX]+\.?|памяти .*", re.I)
 _CLASS_YEAR = re.compile(r",? \(?(?:['’‘]|[Cc]lass of (?:20)?)\d\d\b\)?")
 _SHORTENED_NAME = re.compile(r"(?<=\b[A-Z][a-z])([a-z]{0,2})\.(?= )")
 _SENTENCE = re.compile(r"\w{5}[.:?] \w|[\d\"“«]")
@@ -43,7 +43,7 @@ def names_in(text: str, *, is_expected: bool = False) -> list[str]:
     if not text or len(text) > LONGEST_BYLINE or not (is_expected or any(map(str.isupper, text[:9]))):
         return []
     text = re.sub(
-        r" [·•|/] | y (?=\w+ \w)| et (?=[A-Z])| dan | та | және | va ", ", ", without_full_stop(text)
+        r" [·•|/] | [ye] (?=\w+ \w)| et (?=[A-Z])| dan | та | және | va ", ", ", without_full_stop(text)
     )
     if not (is_expected or _TWO_CAPITALS.search(text, 0, 120)):
         return []

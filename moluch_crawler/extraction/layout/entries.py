@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from statistics import median_high
 from typing import Any
 
@@ -23,9 +23,8 @@ from moluch_crawler.extraction.layout.heads import (
     translates,
 )
 from moluch_crawler.extraction.layout.pieces import SAME_LINE, Kind, Piece
-from moluch_crawler.extraction.names import sounds_of, without_full_stop
+from moluch_crawler.extraction.names import without_full_stop
 from moluch_crawler.extraction.publication import PublicationDetails, read_details
-from moluch_crawler.utils.text import letters
 
 Issue = dict[str, Any]
 """This holds those of a record's `ISSUE_FIELDS` that are known."""
@@ -36,6 +35,7 @@ _CUT_SHORT = re.compile(r"(?:\.\.\.|…)\W{0,2}$")
 _MEDIUM_OR_BADGE = re.compile(
     r" [(\[](?:текст|электронный ресурс|oral|spotlight|poster)[)\]]\.?$| [★🏅🏆⭐].*", re.I
 )
+_LONE_QUOTE = re.compile(r"^([^“”]+?)[,.]?”[,.]?$")
 _QUOTED = re.compile(r"[“\"«]([^“”\"«»]+?)[,.]?[”\"»][,.]?|[‘'](.+?)[,.]?[’'][,.]?")
 
 
@@ -55,12 +55,11 @@ class Entry:
     cites_a_book: bool = False
     weight: float = 0
     """How well its title and its names fit together. A plain title with its authors has 1."""
-    holds_another: bool = False
-    """Whether it seems to go on into an entry whose title was not found."""
     start: int = 0
     end: int = 0
     """Its pieces are those from `start` up to `end`."""
     is_linked_by_title: bool = False
+    title_at: int = 0
 
     @property
     def title(self) -> str:
@@ -73,6 +72,12 @@ class Entry:
     @property
     def issue(self) -> Issue:
         return {name: self.fields[name] for name in ISSUE_FIELDS if name in self.fields}
+
+    @property
+    def is_paperwork(self) -> bool:
+        """Whether it is a cover, a form or the like. A signed article may be about those."""
+        found = words.PAPERWORK.search(self.title)
+        return found is not None and not (self.authors and len(self.title.replace(found[0], "").split()) > 1)
 
     @property
     def places(self) -> range:
@@ -170,7 +175,11 @@ def _add_first_pages(pieces: Sequence[Piece], entries: Sequence[Entry]) -> None:
         int(each.text) for end in ends for each in end if each.kind is Kind.NUMBER and each.text.isdecimal()
     ]
     steps = [later - earlier for earlier, later in pairwise(numbers)]
-    if len(numbers) == len(entries) > 2 and min(steps) > 0 and median_high(steps) > 2:
+    if (
+        len(numbers) == len(entries) > 2
+        and 4 * sum(step > 0 for step in steps) >= 3 * len(steps)
+        and median_high(steps) > 2
+    ):
         for entry, number in zip(entries, numbers, strict=True):
             entry.fields.setdefault("pages", str(number))
 
@@ -181,17 +190,17 @@ def _lists_of(pieces: Sequence[Piece], by_pattern: Mapping[Pattern, Sequence[Ent
     placed = [(entry, pattern) for pattern, entries in by_pattern.items() for entry in entries]
     heading, position = None, 0
     slot = ""
-    """The slot of the first entry under the heading. The heading does not apply to a list that resumes later."""
+    """The block of the first entry under the heading. The heading does not apply to a list that resumes later."""
     for entry, pattern in sorted(placed, key=lambda each: each[0].start):
         for piece in pieces[position : entry.start]:
             if _is_a_heading(piece):
-                heading, slot = piece, pattern.slot
+                heading, slot = piece, pattern.block
         position, in_frame = entry.end, pieces[entry.start].in_frame
-        applies = heading and pattern.slot == slot and heading.in_frame == in_frame and _is_apart(heading)
+        applies = heading and pattern.block == slot and heading.in_frame == in_frame and _is_apart(heading)
         key = pattern, in_frame, heading.text if heading and applies else ""
         of_others = bool(applies and heading and heading.kind is Kind.OTHER_WORKS)
         names_contents = heading and (heading.kind is Kind.DETAILS or words.COLLECTION.search(heading.text))
-        contents = heading.text if heading and names_contents and pattern.slot == slot else ""
+        contents = heading.text if heading and names_contents and pattern.block == slot else ""
         lists.setdefault(key, EntryList(pattern, [], *key[1:], of_others, contents)).entries.append(entry)
         # A heading may have been taken for an entry's title, or for a part of the entry before.
         for piece in pieces[entry.start : entry.end]:
@@ -228,21 +237,38 @@ def _extents(
     for before, head in zip([None, *heads], heads, strict=False):
         level, is_alone = levels[head.pattern], len(lists[head.pattern]) == 1
         start = at = head.first
-        while at > (before.last + 1 if before else 0) and head.first - at < REACH and at - 1 not in taken:
+        earliest = _end_of_the_block(pieces, before, head) if before else 0
+        while at > earliest and head.first - at < REACH and at - 1 not in taken:
             closeness, kind = pieces[at].closeness, pieces[at - 1].kind
             is_inside = closeness > level and (not is_alone or kind in _LEADING or closeness == SAME_LINE)
-            if not (is_inside or (closeness == level and kind in leading[head.pattern])):
+            may_lead = kind in leading[head.pattern] and not (
+                is_alone and before and len(lists[before.pattern]) > 1
+            )
+            if not (is_inside or (closeness == level and may_lead)):
                 break
             at -= 1
             # Two entries share a line only if their heads do.
             start = at if pieces[at].closeness < SAME_LINE else start
         starts.append(start)
+    # Nothing precedes the first entry to show where it starts, so it leads with no more pieces than the others do.
+    leads: defaultdict[Pattern, list[int]] = defaultdict(list)
+    for head, start in zip(heads, starts, strict=True):
+        leads[head.pattern].append(head.first - start)
+    for at, head in enumerate(heads):
+        if head is lists[head.pattern][0] and len(others_lead := leads[head.pattern][1:]) > 1:
+            starts[at] = max(starts[at], head.first - max(others_lead))
     limits = [*starts[1:], len(pieces)]
     # Where most entries are one element each, a text in the next element is not a part of the entry.
     go_on: Counter[Pattern] = Counter(
         head.pattern
         for head, limit in zip(heads, limits, strict=False)
         if any(_opens_a_text(piece, levels[head.pattern]) for piece in pieces[head.last + 1 : limit][:REACH])
+    )
+    # Where few entries give their own issue, a line that names one is the heading of the next entries.
+    dated: Counter[Pattern] = Counter(
+        head.pattern
+        for head, limit in zip(heads, limits, strict=False)
+        if any(piece.kind is Kind.DETAILS for piece in pieces[head.last + 1 : limit][:REACH])
     )
     for head, start, limit in zip(heads, starts, limits, strict=False):
         end, level, siblings = head.last + 1, levels[head.pattern], lists[head.pattern]
@@ -251,10 +277,19 @@ def _extents(
         if head is siblings[-1]:
             limit = min(limit, end + LONGEST_LAST_ENTRY)
         while end < limit and end not in taken and not _ends_an_entry(pieces[end], level):
-            if is_boxed and _opens_a_text(pieces[end], level):
+            is_an_issue = pieces[end].kind is Kind.DETAILS and pieces[end].closeness <= level
+            if (is_boxed and _opens_a_text(pieces[end], level)) or (
+                is_an_issue and 2 * dated[head.pattern] <= len(siblings)
+            ):
                 break
             end += 1
         yield head, start, end
+
+
+def _end_of_the_block(pieces: Sequence[Piece], head: Head, following: Head) -> int:
+    """Return where the pieces end that are closer to this head than to the following one."""
+    between = range(head.last + 1, following.first + 1)
+    return min(between, key=lambda at: pieces[at].closeness, default=following.first)
 
 
 def _opens_a_text(piece: Piece, level: float) -> bool:
@@ -344,44 +379,11 @@ def _entry(pieces: Sequence[Piece], head: Head, start: int, end: int) -> Entry:
         frozenset(piece.kind for piece in rest),
         any(words.BOOK.search(piece.text) for piece in own if piece is title or piece.kind is Kind.SOURCE),
         head.weight,
-        _holds_another(
-            pieces[head.last + 1 : end],
-            pieces[head.names[0]] if head.names else None,
-            pieces[start].closeness,
-        ),
         start,
         end,
         bool(title.url) and title not in files,
+        head.title,
     )
-
-
-def _holds_another(tail: Sequence[Piece], byline: Piece | None, level: float) -> bool:
-    """Return whether the pieces have the pages or the DOI of two works, or start another byline."""
-    tail = list(
-        takewhile(
-            lambda each: (
-                each.kind is not Kind.OTHER_WORKS and not (each.kind is Kind.SOURCE and each.is_sure)
-            ),
-            tail,
-        )
-    )
-    if any(
-        len({letters(piece.text)[-3:] for piece in tail if piece.kind is kind}) > 1
-        for kind in (Kind.PAGES, Kind.DOI)
-    ):
-        return True
-    own = {sound for name in byline.names for sound in sounds_of(name)} if byline else set()
-    for piece, after in pairwise(tail):
-        is_a_byline = (
-            byline and piece.names and piece.slot == byline.slot and not sounds_of(piece.names[0]) & own
-        )
-        if is_a_byline and piece.closeness <= level < after.closeness and after.kind is not Kind.OTHER:
-            return True
-    files = [at for at, piece in enumerate(tail) if words.FILE.search(piece.url)]
-    labels = Counter(text for text, _ in {(tail[at].text, tail[at].url) for at in files})
-    if max(labels.values(), default=0) > 1 and any(piece.names for piece in tail[files[0] : files[-1]]):
-        return True
-    return len(files) > 1 and any(piece.names and piece.is_sure for piece in tail[files[0] : files[-1]])
 
 
 def selected_entry(values: Mapping[str, Any]) -> Entry:
@@ -396,7 +398,7 @@ def selected_entry(values: Mapping[str, Any]) -> Entry:
 def bare_title(text: str) -> str:
     """Return a listed title without the quotes and the full stop that the list adds."""
     quoted = _QUOTED.fullmatch(text := _MEDIUM_OR_BADGE.sub("", text))
-    return without_full_stop(quoted[1] or quoted[2] if quoted else text)
+    return without_full_stop(quoted[1] or quoted[2] if quoted else _LONE_QUOTE.sub(r"\1", text))
 
 
 def is_an_extra(link: Piece) -> bool:

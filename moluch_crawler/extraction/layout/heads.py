@@ -28,6 +28,11 @@ class Pattern(NamedTuple):
     side: int
     """Where the authors stand: `AFTER` the title, `BEFORE` it, or nowhere."""
 
+    @property
+    def block(self) -> str:
+        """The slot without its style, which may differ between the entries of one list."""
+        return self.slot.partition(" | ")[0]
+
 
 @dataclass(slots=True)
 class Head:
@@ -75,6 +80,9 @@ class HeadFinder:
                 break
             side = side or heads[0].pattern.side * (len(heads) > 1)
             lists.append(self._take(heads))
+            for title in (self._pieces[head.title] for head in heads if len(heads) > 1):
+                if title.kind in (Kind.DETAILS, Kind.DATE) and words.has_words_of_its_own(title.text):
+                    title.kind = Kind.TEXT
             yield from heads
         # These are the entries of the same lists that name no author.
         for heads in lists:
@@ -188,7 +196,8 @@ class HeadFinder:
         heads = []
         for at in places:
             piece = self._pieces[at]
-            if self._is_taken[at] or piece.kind in (Kind.PROSE, Kind.DETAILS) or self._likeness[at] < 0.25:
+            is_an_issue = piece.kind is Kind.DETAILS and not words.has_words_of_its_own(piece.text)
+            if self._is_taken[at] or piece.kind is Kind.PROSE or is_an_issue or self._likeness[at] < 0.25:
                 continue
             if piece.url or not needs_a_link or self._has_a_link_after(at):
                 heads.append(Head(at, [], 0, pattern))
@@ -265,10 +274,11 @@ def _is_a_workplace(piece: Piece) -> bool:
 
 def _likeness_to_a_title(piece: Piece) -> float:
     by_kind = {Kind.TEXT: 1, Kind.PROSE: 0.1, Kind.DETAILS: 0.15, Kind.NAMES: 0 if piece.is_sure else 0.25}
-    if not (likeness := by_kind.get(piece.kind, 0)) or len(piece.text) < 3:
+    is_dated_title = piece.kind in (Kind.DETAILS, Kind.DATE) and words.has_words_of_its_own(piece.text)
+    if not (likeness := 0.7 if is_dated_title else by_kind.get(piece.kind, 0)) or len(piece.text) < 3:
         return 0
     stands_out = bool(piece.url) + piece.is_prominent + 2 * piece.is_sure + 0.3 * piece.text.isupper()
-    if not stands_out and piece.kind is not Kind.TEXT:
+    if not (stands_out or is_dated_title or piece.kind is Kind.TEXT):
         return 0
     likeness *= min(len(piece.text.split()), 4) / 4 + 0.5 * stands_out
     if not stands_out:

@@ -1,31 +1,25 @@
 """Learns a site's layout from its pages, and says what each page is: an article's own, a listing, or neither."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from moluch_crawler.extraction.languages import is_cyrillic
 from moluch_crawler.extraction.layout import words
 from moluch_crawler.extraction.layout.bylines import names_in
+from moluch_crawler.extraction.layout.chances import LIKELY, POSSIBLE, Chances, Weights, fitted_weights
 from moluch_crawler.extraction.layout.entries import SELECTED, Entry, EntryList
+from moluch_crawler.extraction.layout.gaps import stray_marks, strays_among, surplus_marks
 from moluch_crawler.extraction.layout.heads import AFTER, BEFORE, UNSIGNED, Pattern
-from moluch_crawler.extraction.layout.lists import (
-    Contents,
-    PlacedList,
-    Verdict,
-    is_detailed,
-    is_paperwork,
-    stray_marks,
-    strays_among,
-)
 from moluch_crawler.extraction.layout.outline import Outline, is_numbered
 from moluch_crawler.extraction.layout.papers import SlotVotes, likeness
 from moluch_crawler.extraction.layout.pieces import Kind
 from moluch_crawler.extraction.layout.records import Role
+from moluch_crawler.extraction.layout.signs import measure
 from moluch_crawler.extraction.layout.site_pages import PageFacts, SitePages
 from moluch_crawler.extraction.layout.template import SAMPLE
 from moluch_crawler.extraction.layout.works import Work, Works, without_language
@@ -35,7 +29,6 @@ from moluch_crawler.utils.text import letters
 _PATTERNS_SHOWN = 3
 _FEWEST_OF_A_SHAPE = 3
 _HEAD_PIECES = 10
-_MANY_LINKS = 10
 _SIDES = {AFTER: "the authors after it", BEFORE: "the authors before it", UNSIGNED: "no authors"}
 _SITE_WIDE = ("abstract", "keywords")
 _OF_A_PUBLICATION = {"volume", "number", "pages", "doi", "udc", "keywords"}
@@ -66,14 +59,22 @@ def _quoted(slot: str) -> str:
     return f"«{slot.strip(' |')}»"
 
 
+class _Judged(NamedTuple):
+    its_list: EntryList
+    entry: Entry
+    chance: float
+    own_page: str | None
+
+
 class Learner:
     """Takes the votes of a journal's pages, and then gives each one its role."""
 
-    def __init__(self, site: SitePages) -> None:
+    def __init__(self, site: SitePages, weights: Weights | None = None) -> None:
         self._site, new_table = site, site.new_table
-        self._verdicts: MutableMapping[str, list[Verdict]] = new_table()
-        self._listed_as: MutableMapping[str, Verdict] = new_table()
-        """For each entry's own page, the verdict on the entry's list."""
+        self._weights = weights or fitted_weights()
+        self._chances: MutableMapping[str, list[tuple[float, str | None]]] = new_table()
+        self._listed: MutableMapping[str, float] = new_table()
+        """For each entry's own page, the highest chance of an entry that leads to it."""
         self._mismatched: MutableMapping[str, bool] = new_table()
         """The pages that do not show the title by which a list of articles leads to them."""
         self._linked_among_articles: MutableMapping[str, bool] = new_table()
@@ -83,8 +84,6 @@ class Learner:
         self._shapes: Counter[str] = Counter()
         """The URL shapes of a sample of the listed articles' pages."""
         self._tagged_values: Counter[tuple[str, str]] = Counter()
-        self._linking: Counter[str] = Counter()
-        """How many articles with a page or a file are listed on the pages of each URL shape."""
         self._issues: set[tuple[int | None, str | None]] = set()
         """The year and the number of each issue that has an article."""
         self.layout = Layout()
@@ -93,9 +92,10 @@ class Learner:
         """Yield the name and the role of each page."""
         self._site.cut()
         self.layout.unmatched = self._site.unmatched_selectors()
-        self._judge_lists()
+        self._weigh_entries()
         for name in sorted(filter(self._may_list, self._site), key=self._rank_of):
             self._add_listed_works(name)
+        self.layout.listings = [(*each, count) for each, count in self._accepted.most_common(_PATTERNS_SHOWN)]
         self._learn_slots()
         self._add_unlisted_works()
         if self._is_a_journal():
@@ -111,50 +111,33 @@ class Learner:
 
     # --- The listings
 
-    def _judge_lists(self) -> None:
-        is_scholarly = self._site.template.is_scholarly
-        for name in self._site:
-            self._judge(name, is_scholarly=is_scholarly)
-        # A site that has some lists of articles is a journal, whatever it calls itself.
-        for name in self._site if self._accepted and not is_scholarly else ():
-            if Verdict.UNCLEAR in self._verdicts[name]:
-                self._judge(name, is_scholarly=True)
-        self.layout.listings = [(*each, count) for each, count in self._accepted.most_common(_PATTERNS_SHOWN)]
+    def _weigh_entries(self) -> None:
+        site, chances = self._site, Chances(self._site.new_table, self._weights)
+        for name in site:
+            chances.add(name, measure(site, name))
+        for name in site:
+            self._chances[name] = weighed = list(chances.of(name))
+            for chance, page in weighed:
+                if page:
+                    self._listed[page] = max(chance, self._listed.get(page, 0))
 
-    def _judge(self, name: str, *, is_scholarly: bool) -> None:
-        outline = self._site.outline(name)
-        verdicts = self._verdicts.get(name, [Verdict.UNCLEAR] * len(outline.lists))
-        for at, entry_list in enumerate(outline.lists):
-            if verdicts[at] is not Verdict.UNCLEAR:
-                continue
-            listed = PlacedList(entry_list, name, outline, self._site)
-            verdict = verdicts[at] = listed.judge(is_scholarly=is_scholarly)
-            if verdict not in (Verdict.ARTICLE, Verdict.ELSEWHERE):
-                continue
-            own_pages = list(map(listed.own_page, entry_list.entries))
-            for own in filter(None, own_pages):
-                if self._listed_as.get(own.name) is not Verdict.ARTICLE:
-                    self._listed_as[own.name] = verdict
-            if verdict is Verdict.ARTICLE and not entry_list.in_frame:
-                self._accepted[entry_list.pattern] += len(entry_list.entries)
-                linked = zip(entry_list.entries, own_pages, strict=True)
-                self._linking[shape_of(name)] += sum(bool(entry.file or own) for entry, own in linked)
-        self._verdicts[name] = verdicts
+    def _judged(self, name: str, outline: Outline) -> Iterator[_Judged]:
+        entries = ((each, entry) for each in outline.lists for entry in each.entries)
+        return (_Judged(*each, *weighed) for each, weighed in zip(entries, self._chances[name], strict=False))
 
     def _may_list(self, name: str) -> bool:
         """Return whether the page's lists count. Those on an article's page are of related or cited works."""
-        facts, lists = self._site.facts[name], self._site.outline(name).lists
-        if facts.is_tagged or any(each.pattern == SELECTED for each in lists):
+        facts, outline = self._site.facts[name], self._site.outline(name)
+        if facts.is_tagged or any(each.pattern == SELECTED for each in outline.lists):
             return not facts.is_tagged
-        if self._listed_as.get(name) is Verdict.ARTICLE:
+        if self._listed.get(name, 0) >= LIKELY:
             return False
         # The rules for a single page may have taken the first entry of a listing for the page's own article.
-        accepted = (
-            each
-            for each, verdict in zip(lists, self._verdicts[name], strict=True)
-            if verdict is Verdict.ARTICLE
+        titles = (
+            entry.title
+            for its_list, entry, chance, _ in self._judged(name, outline)
+            if chance >= LIKELY and len(its_list.entries) > 1
         )
-        titles = (entry.title for each in accepted if len(each.entries) > 1 for entry in each.entries)
         return (
             not facts.found
             or facts.paper.is_a_listing
@@ -175,52 +158,34 @@ class Learner:
         )
 
     def _add_listed_works(self, name: str) -> None:
-        outline, role = self._site.outline(name), Role()
-        judged = list(zip(outline.lists, self._verdicts[name], strict=True))
-        unclear = [each for each, verdict in judged if verdict is Verdict.UNCLEAR]
-        accepted = [each for each, verdict in judged if verdict is Verdict.ARTICLE]
-        accepted += [each for each in unclear if self._has_a_usual_pattern(each, outline)]
-        main = max(
-            (each for each in accepted if not each.in_frame), key=lambda each: len(each.entries), default=None
-        )
-        expects_links = self._linking.total() >= _MANY_LINKS and self._linking[shape_of(name)] < 2
-        for each in outline.lists:
-            if each in accepted or each in unclear:
-                self._add_entries(
-                    Contents(
-                        PlacedList(each, name, outline, self._site), each in accepted, main, expects_links
-                    ),
-                    role,
-                )
-        role.selectors = self._site.selectors_of(name)
-        if main and not role.selectors:
-            role.missing |= dict.fromkeys(strays_among(outline, main, self._explained(name, outline, role)))
-        among = outline.pieces[main.entries[0].start : main.entries[-1].end] if main else ()
-        targets = (self._site.target_of(piece.url) for piece in among if piece.url)
-        self._linked_among_articles.update(dict.fromkeys(filter(None, targets), True))
-        self._roles[name] = role
-
-    def _has_a_usual_pattern(self, entry_list: EntryList, outline: Outline) -> bool:
-        """Return whether a list that is unclear by itself is set as the lists of articles on other pages are."""
-        is_detailed_list = entry_list.pattern.side != UNSIGNED and any(map(is_detailed, entry_list.entries))
-        return self._accepted[entry_list.pattern] > 2 and (outline.names_an_issue or is_detailed_list)
-
-    def _add_entries(self, contents: Contents, role: Role) -> None:
-        """Add the articles of a list, and note in `role` what looks like an article and cannot be a record."""
-        listed, site = contents.listed, self._site
-        for entry, work in zip(listed.entry_list.entries, _works_of(listed), strict=True):
-            own, target = listed.own_page(entry), site.first_target(entry, listed.name)
+        """Add the articles of a listing, and note in its role what looks like an article and cannot be a record."""
+        site, outline, role = self._site, self._site.outline(name), Role()
+        works = (work for each in outline.lists for work in _works_of(each, name))
+        accepted: defaultdict[EntryList, list[Entry]] = defaultdict(list)
+        for (its_list, entry, chance, own), work in zip(self._judged(name, outline), works, strict=True):
+            target = site.first_target(entry, name)
             if own:
-                work.page, work.on_its_page = own.name, _identifying(own.facts.found)
-            verdict = contents.judge(entry, own)
-            if verdict is Verdict.ARTICLE:
+                work.page, work.on_its_page = own, _identifying(site.facts[own].found)
+            if chance >= LIKELY:
                 self._works.add(work)
-                if not listed.entry_list.in_frame:
+                if not its_list.in_frame:
+                    accepted[its_list].append(entry)
+                    self._accepted[its_list.pattern] += 1
                     _note_entry(role, entry, None if own or not entry.urls else site.name_of(entry.urls[0]))
-            elif verdict is Verdict.UNCLEAR and not self._works.find(work):
+            elif chance >= POSSIBLE and not self._works.find(work):
                 role.missing[entry.title] = target
-            elif contents.is_accepted and target and not own:
+            elif its_list in accepted and target and not own:
                 self._mismatched[target] = True
+        role.selectors = site.selectors_of(name)
+        if main := max(accepted.values(), key=len, default=None):
+            if not role.selectors:
+                articles, explained = [*chain(*accepted.values())], self._explained(name, outline, role)
+                role.missing |= dict.fromkeys(surplus_marks(outline, articles, explained))
+                role.missing |= dict.fromkeys(strays_among(outline, main, explained))
+            among = outline.pieces[main[0].start : main[-1].end]
+            targets = (site.target_of(piece.url) for piece in among if piece.url)
+            self._linked_among_articles.update(dict.fromkeys(filter(None, targets), True))
+        self._roles[name] = role
 
     # --- The articles' own pages
 
@@ -248,17 +213,19 @@ class Learner:
             work = Work(_identifying(fields), page=name)
             # An author's page that cites a listed article is not that article's page.
             known = self._works.find(work)
-            if not known or known.page or facts.is_tagged or paper.parts > 1:
+            if not known or known.page or facts.is_tagged or len(paper.parts) > 1:
                 self._works.add(work)
 
     def _is_one_article(self, name: str, facts: PageFacts, title_at: int | None) -> bool:
         """Return whether a page without tags is an article, though no list of articles leads to it."""
         paper, heading = facts.paper, next(iter(self._site.outline(name).headings), "")
-        if facts.is_news or self._listed_as.get(name) is Verdict.ELSEWHERE or words.PAPERWORK.search(heading):
+        if facts.is_news or self._listed.get(name, 1) < POSSIBLE or words.PAPERWORK.search(heading):
             return False
         if not facts.found:
             fits = title_at is not None and self._shapes[shape_of(name)] >= _FEWEST_OF_A_SHAPE
-            return fits and bool(paper.byline(title_at or 0)) and paper.parts > 0 and not paper.is_a_listing
+            return (
+                fits and bool(paper.byline(title_at or 0)) and len(paper.parts) > 0 and not paper.is_a_listing
+            )
         at = paper.title_at(facts.found["title"])
         is_cited = at is None or (not paper.pieces[at].is_prominent and at > 0)
         return not (is_cited and names_in(heading)) and not words.PAPERWORK.search(facts.found["title"])
@@ -268,7 +235,11 @@ class Learner:
 
         def evidence(work: Work) -> float:
             paper = self._site.facts[work.page].paper if work.page else None
-            if work.file or work.fields.keys() & _OF_A_PUBLICATION or (paper and paper.is_described):
+            if (
+                work.file
+                or work.fields.keys() & _OF_A_PUBLICATION
+                or (paper and paper.parts - {"references"})
+            ):
                 return 1
             return 0.3 if work.listing and {"year", "authors"} <= work.fields.keys() else 0
 
@@ -315,7 +286,7 @@ class Learner:
         role.names_an_issue, role.is_an_issue = outline.names_an_issue, self._site.is_linked_as_an_issue(name)
         role.issue_files = list(self._issues_without_works(outline))
         role.dead_issues = self._site.dead_issues(outline)
-        is_like_one = paper.parts > 1 and any(piece.names for piece in paper.pieces[:_HEAD_PIECES])
+        is_like_one = len(paper.parts) > 1 and any(piece.names for piece in paper.pieces[:_HEAD_PIECES])
         if outline.names_an_issue and not (facts.is_news or outline.is_about_the_site or role.selectors):
             for piece in stray_marks(outline, self._explained(name, outline, role)):
                 role.missing[f"the file {piece.url}" if piece.url else f"the entry with {piece.text}"] = None
@@ -336,14 +307,17 @@ class Learner:
     def _explained(self, name: str, outline: Outline, role: Role) -> set[int]:
         """Return the places of the entries that are records, are reported as missing, or are no articles."""
         places: set[int] = set()
-        for each, verdict in zip(outline.lists, self._verdicts[name], strict=True):
-            for entry in each.entries:
-                is_known = entry.title in role.missing or self._works.find(
-                    Work(entry.fields, file=entry.file)
-                )
-                is_a_form = is_paperwork(entry) and not entry.authors
-                if is_known or is_a_form or each.heading or verdict in (Verdict.ARTICLE, Verdict.ELSEWHERE):
-                    places.update(entry.places)
+        for its_list, entry, chance, _ in self._judged(name, outline):
+            is_known = entry.title in role.missing or self._works.find(Work(entry.fields, file=entry.file))
+            is_cited = Kind.SOURCE in entry.kinds and entry.authors and not entry.file
+            if (
+                is_known
+                or is_cited
+                or (entry.is_paperwork and not entry.authors)
+                or its_list.heading
+                or chance >= LIKELY
+            ):
+                places.update(entry.places)
         return places
 
 
@@ -351,20 +325,18 @@ def _identifying(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: fields[name] for name in _IDENTIFYING if name in fields}
 
 
-def _works_of(listed: PlacedList) -> Iterator[Work]:
+def _works_of(entry_list: EntryList, listing: str) -> Iterator[Work]:
     """Yield a work for each entry. A file or a DOI that several entries share is the issue's, and is left out."""
-    entries = listed.entry_list.entries
+    entries = entry_list.entries
     files, dois = Counter(each.file for each in entries), Counter(each.fields.get("doi") for each in entries)
     for position, entry in enumerate(entries):
         shared = {"pdf_url": files[entry.file] > 1, "doi": dois[entry.fields.get("doi")] > 1}
         fields: dict[str, Any] = {name: value for name, value in entry.fields.items() if not shared.get(name)}
-        place = f"{without_language(listed.name)} {position} of {len(entries)}"
-        yield Work(fields, listed.name, file="" if shared["pdf_url"] else entry.file, place=place)
+        place = f"{without_language(listing)} {position} of {len(entries)}"
+        yield Work(fields, listing, file="" if shared["pdf_url"] else entry.file, place=place)
 
 
 def _note_entry(role: Role, entry: Entry, dead_link: str | None) -> None:
     role.entries.append(crc32(letters(entry.title).encode()))
     if dead_link:
         role.dead_links.append(dead_link)
-    if entry.holds_another:
-        role.missing[f"the entry after {entry.title}"] = None

@@ -36,7 +36,7 @@ _FRAME = re.compile(
 )
 _ROLES = {
     "affiliation": re.compile(r"affil", re.I),
-    "badge": re.compile(r"badge", re.I),
+    "badge": re.compile(r"badge|-category\b", re.I),
     "author": re.compile(r"author|avtor|autor|byline|creator", re.I),
     "title": re.compile(r"title|titel|titulo|headline|heading|nazvan", re.I),
 }
@@ -180,7 +180,7 @@ def _described(node: LexborNode, known: dict[int, _Block], classes: _Classes) ->
                 f"{each.id or ''} {each.attrs.sget('class')}"
             )
             is_in_a_card = tag == "footer" and any(name.startswith(("article", "li")) for name in block.names)
-            column = f":{_column_of(each)}" if tag == "td" else ""
+            column = f":{_column_of(each)}" if tag in ("td", "th") else ""
             block = _Block(
                 (*block.names, tag + classes.of(each) + column)[-_BLOCKS_OF_A_SLOT:],
                 int(tag[1]) if tag in HEADINGS else block.heading,

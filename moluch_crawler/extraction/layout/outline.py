@@ -54,6 +54,8 @@ class Outline:
     """The page's main headings, and the parts of its window title."""
     issue: Issue
     """The issue that the page as a whole names."""
+    shows_its_number: bool
+    """Whether its own headings give the issue's number or volume. Links to it may complete `issue` later."""
     likely_year: int | None
     """The only year in the text above the list, or in a heading that all pages have, as those of a conference do."""
     is_news: bool
@@ -92,7 +94,7 @@ def outline_of(source: Source, template: Template, votes: Mapping[Pattern, float
     named = issue_of(words.issue_in(source.window_title))
     first = next((each for each in issues if each), {})
     for each in lists:
-        for entry in each.entries:
+        for entry in () if each.in_frame else each.entries:
             entry.fields |= joined_issue(
                 entry.issue, joined_issue(issues[entry.start] if issues else {}, named)
             )
@@ -108,6 +110,7 @@ def outline_of(source: Source, template: Template, votes: Mapping[Pattern, float
         lists,
         headings,
         joined_issue(first, named),
+        is_numbered(joined_issue(first, named)),
         next(filter(None, years), None),
         source.is_news
         or (any(map(words.NEWS.fullmatch, headings)) and not is_numbered(joined_issue(first, named))),
@@ -131,7 +134,7 @@ def _placed(entries: Sequence[Entry], pieces: Sequence[Piece]) -> EntryList:
     for entry in entries:
         start = letters(entry.title)[:20]
         at = next((each for each in range(at, min(at + 500, len(texts))) if start in texts[each]), at)
-        placed.append(replace(entry, fields=dict(entry.fields), start=at, end=at + 1))
+        placed.append(replace(entry, fields=dict(entry.fields), start=at, end=at + 1, title_at=at))
     return EntryList(SELECTED, placed)
 
 
@@ -139,7 +142,11 @@ def _start_of_the_list(lists: Sequence[EntryList], default: int) -> int:
     """Return where the page's longest list of works starts."""
     main = (each for each in lists if len(each.entries) > 1 and each.is_of_works and not each.in_frame)
     longest = max(main, key=lambda each: len(each.entries), default=None)
-    return longest.entries[0].start if longest else default
+    return (
+        next((each for each in longest.entries if each.authors), longest.entries[0]).start
+        if longest
+        else default
+    )
 
 
 def joined_issue(near: Issue, far: Issue) -> Issue:
@@ -249,7 +256,7 @@ def _issues_of_links(pieces: Sequence[Piece], issues: Sequence[Issue]) -> dict[s
         own = (
             issue_of(words.issue_in(piece.text)) if piece.kind in (Kind.DETAILS, Kind.TEXT, Kind.DATE) else {}
         )
-        if piece.kind is Kind.NUMBER and piece.url and len(piece.text) < 3:
+        if piece.kind is Kind.NUMBER and piece.url and len(piece.text) < 3 and above:
             own = {"number": piece.text}
         if at + 1 < len(pieces) and not pieces[at + 1].url and _describes_a_link(pieces, at + 1):
             own = joined_issue(own, issue_of(words.issue_in(pieces[at + 1].text)))

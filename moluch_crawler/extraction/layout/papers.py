@@ -18,13 +18,23 @@ from moluch_crawler.extraction.layout.entries import (
 from moluch_crawler.extraction.layout.heads import is_a_coauthor
 from moluch_crawler.extraction.layout.outline import Outline
 from moluch_crawler.extraction.layout.pieces import LONGEST_TITLE, Kind, Piece
+from moluch_crawler.extraction.rules import only
 from moluch_crawler.utils.text import fold, letters
 
 _MOST_TITLES = 80
 _REACH_OF_A_BYLINE, _REACH_OF_THE_HEAD = 8, 20
 _LONG_TEXT, _LONGEST_ABSTRACT = 1_500, 3_000
 _TELLING_LETTERS, _SHORTEST_SENTENCE = 20, 60
-_PARTS = (Kind.ABSTRACT, Kind.KEYWORDS, Kind.UDC, Kind.DOI, Kind.PAGES)
+_LABELLED = {
+    "an abstract": Kind.ABSTRACT,
+    "keywords": Kind.KEYWORDS,
+    "a UDC class": Kind.UDC,
+    "a DOI": Kind.DOI,
+    "pages": Kind.PAGES,
+    "references": Kind.OTHER_WORKS,
+}
+PARTS = (*_LABELLED, "a file", "an issue")
+_RUNNING_TEXT = (Kind.PROSE, Kind.ABSTRACT, Kind.KEYWORDS)
 _WORD = re.compile(r"\w{3,}")
 
 
@@ -47,8 +57,8 @@ class Paper:
     """What a page has of an article, outside its menus and its lists of other works."""
 
     pieces: list[Piece]
-    parts: int
-    """How many it has of an abstract, keywords, a UDC class, a DOI, pages, an issue, references and a file."""
+    parts: frozenset[str]
+    """Those of `PARTS` that it has."""
     text_length: int
     listed_length: int
     """The length of the titles in its lists."""
@@ -65,16 +75,16 @@ class Paper:
         listed = {at for each in lists for entry in each.entries for at in entry.places}
         own = [piece for at, piece in enumerate(outline.pieces) if at not in listed and not piece.in_frame]
         kinds = {piece.kind for piece in own}
-        has_references = any(each.kind is Kind.OTHER_WORKS for each in own)
-        has_file = any(words.FILE.search(piece.url) for piece in own)
-        is_cited = any(
+        has = {part: kind in kinds for part, kind in _LABELLED.items()}
+        has["a file"] = any(words.FILE.search(piece.url) for piece in own)
+        has["an issue"] = any(
             each.kind in (Kind.DETAILS, Kind.SOURCE) and words.issue_in(each.text).has_numbering
             for each in own
         )
         signed = (each for each in entries if each.authors)
         return cls(
             own[: 3 * _MOST_TITLES],
-            len(kinds.intersection(_PARTS)) + has_references + has_file + is_cited,
+            frozenset(filter(has.get, has)),
             sum(len(piece.text) for piece in own if piece.kind in (Kind.PROSE, Kind.ABSTRACT)),
             sum(len(entry.title) for entry in entries),
             sum(bool(each.file or each.is_linked_by_title or "pages" in each.fields) for each in signed) > 2,
@@ -101,7 +111,7 @@ class Paper:
         """Return whether the page shows the first of these people, outside its running text."""
         surname = max(_WORD.findall(fold(people[0])), key=len, default="") if people else ""
         return bool(surname) and any(
-            surname in fold(each.text) for each in self.pieces if each.kind is not Kind.PROSE
+            surname in fold(each.text) for each in self.pieces if each.kind not in _RUNNING_TEXT
         )
 
     def title_at(self, title: str) -> int | None:
@@ -143,7 +153,7 @@ class Paper:
             byline = []
         below = self.pieces[title_at + 1 :]
         keywords = _value_in(below, Kind.KEYWORDS, slots.get("keywords"))
-        found = {
+        found: dict[str, Any] = {
             "title": self.pieces[title_at].text,
             "authors": without_translations([name for piece in byline for name in piece.names]),
             "abstract": " ".join(
@@ -158,6 +168,10 @@ class Paper:
         found["abstract"] = found["abstract"] or " ".join(each.text for each in _labelled_abstract(below))
         found["pages"] = pages_in(
             next((each.text for each in pages if each.is_sure or words.issue_in(each.text).pages), "")
+        )
+        near = self.pieces[max(0, title_at - _REACH_OF_A_BYLINE) : title_at] + below[:_REACH_OF_A_BYLINE]
+        found["year"] = only(
+            words.issue_in(each.text).year for each in near if each.kind in (Kind.DATE, Kind.DETAILS)
         )
         # A page that offers a file and has a single paragraph is a summary of that file.
         paragraphs = list(filter(is_a_paragraph, below))

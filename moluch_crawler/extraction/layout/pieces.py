@@ -13,6 +13,7 @@ from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 from moluch_crawler.extraction import labels
+from moluch_crawler.extraction.dates import MONTH_NAME
 from moluch_crawler.extraction.identifiers import doi_in
 from moluch_crawler.extraction.layout import words
 from moluch_crawler.extraction.layout.bylines import (
@@ -97,6 +98,12 @@ class Reading(NamedTuple):
     pieces: list[Piece]
     without_names: list[Piece]
     """These are the pieces if what looks like names is not. It is the same list where there is no doubt."""
+    line: SlottedLine
+
+
+Form = tuple[Kind, ...]
+"""This is the order of a line's names and its title."""
+NAMES_FIRST, NAMES_LAST = (Kind.NAMES, Kind.TEXT), (Kind.TEXT, Kind.NAMES)
 
 
 _LABELS = {
@@ -108,8 +115,9 @@ _LABELS = {
     Kind.SOURCE: r"(?:how to )?cite(?: this(?: \w+)?| as)?|citation|для цитирования|ссылка для цитирования",
     Kind.OTHER: rf"{labels.AFFILIATION_WORDS}|{labels.SUPERVISOR_WORDS}|e-?mail|views?|downloads?|просмотр\w+"
     r"|(?:faculty )?(?:advis[eo]r|mentor|supervisor|editor|chair|moderator)s?|(?:edited|translated|posted) by"
-    r"|председатель|(?:председатель|руководитель) секции|модератор|секретарь"
-    r"|редактор\w?|под редакцией|category|tags?|рубрика|раздел|country|subjects?|msc|jel|edn|грнти|ббк",
+    r"|председатель|(?:председатель|руководитель) секции|руководитель|модератор|секретарь"
+    r"|редактор\w?|под редакцией|photo(?:graph)?s?|фото"
+    r"|category|tags?|рубрика|раздел|country|subjects?|msc|jel|edn|грнти|ббк",
 }
 _LABEL = re.compile(
     "(?:{})(?: ?(?:[:：]|\\.?$|[.—–](?= ?\\w))) ?".format(
@@ -118,6 +126,11 @@ _LABEL = re.compile(
     re.I,
 )
 _BEFORE_A_LABEL = re.compile(r"(?<=[.;|!?] )(?=[^\W\d_][^:.]{3,30}:)")
+_BULLETED_NOTE = re.compile(
+    rf"(?:^|(?<= [·•|] ))(?:{words.DATE.pattern}|{MONTH_NAME}\.? \d{{4}}"
+    r"|\d+ (?:min|мин|word|view)[^·•|]{0,15})(?= [·•|] |$)",
+    re.I,
+)
 _HEADS = (
     (Kind.TIME, re.compile(rf"{words.TIME.pattern}(?![\d.])", re.I)),
     (Kind.DATE, re.compile(rf"{words.DATE.pattern}(?: г\.)?", re.I)),
@@ -126,7 +139,12 @@ _HEADS = (
         re.compile(rf"(?i:{words.PAGES_LABEL})?(?!(?:1[89]|20)\d\d){words.RANGE}\b[.)]?(?! ?[a-zа-я])"),
     ),
     (Kind.NUMBER, re.compile(r"(?:\[\d{1,3}\]|#?\d{1,3}(?:\.\d{1,2})?[.)]|\d{1,4}$)(?!\d)")),
-    (Kind.NUMBER, re.compile(r"(?:Article|Paper|Статья)(?: ID)?:? [A-Z]{0,9}-?\d[\w.-]*(?::|$)")),
+    (
+        Kind.NUMBER,
+        re.compile(r"(?:Article|Paper|Статья)(?: ID)?:? [A-Z]{0,9}-?\d[\w.-]*(?::|$)|[A-Z]\d{1,3}:(?= )"),
+    ),
+    (Kind.SOURCE, re.compile(r"\((?:19|20)\d\d[a-z]?\)\.(?= .)")),
+    (Kind.OTHER, re.compile(r"© ?\d{4} г\.|\d+ (?:min(?:ute)?s?(?: read)?|мин\w*\.?|words|views)$")),
     (Kind.UDC, re.compile(r"(?:УДК|UDC|UDK)(?![^\W\d])[ :.]*(?:[\d(\[][^\s]*[ ;,+]*)*")),
 )
 _TAILS = (
@@ -138,21 +156,31 @@ _TAILS = (
         ),
     ),
     (Kind.LINK, re.compile(r"[(\[](?:pdf|html|full text)[)\]]\.?$", re.I)),
+    (Kind.LINK, re.compile(r"\barXiv: ?[\w./-]+\d(?: \[[\w.-]+\])?\.?$")),
     (Kind.DOI, re.compile(r"(?:\bdoi\W{0,3})?(?:(?:https?://)?(?:dx\.)?doi\.org/)?\b10\.\d{4,9}/\S+$", re.I)),
     (
         Kind.PAGES,
         re.compile(rf"[(\[]?{words.PAGES_LABEL}{words.RANGE}[)\]]?\.?(?: \([^()\d]{{3,25}}\))?$", re.I),
     ),
     (Kind.PAGES, re.compile(rf"\b{words.RANGE}[- ](?:bet(?:lar)?|бб?\.)$")),
-    (Kind.PAGES, re.compile(r"(?:[.…_] ?){3,}\d{1,4}(?: ?[-–—] ?\d{1,4})?$|…+ ?\d{1,4}$")),
+    (
+        Kind.PAGES,
+        re.compile(r"(?:[.…_] ?){3,}\d{1,4}(?: ?[-–—] ?\d{1,4})?$|…+ ?\d{1,4}(?: ?[-–—] ?\d{1,4})?$"),
+    ),
     (Kind.PAGES, re.compile(r"[(\[]?(?<![^\W\d])(?:pp?|[СCс]|[Сс]тр|[Pp]age|S)[. ] ?\d{1,3}[)\]]?\.?$")),
-    (Kind.PAGES, re.compile(rf"(?:[(\[]|(?<=[^\d\s][.,|] ))(?!(?:1[4-9]|20)\d\d){words.RANGE}[)\]]?\.?$")),
+    (
+        Kind.PAGES,
+        re.compile(
+            rf"(?:[(\[]|(?<=[^\d\s][.,|] )|(?<=[.,][”\"»] ))(?!(?:1[4-9]|20)\d\d){words.RANGE}[)\]]?\.?$"
+        ),
+    ),
 )
 _BEFORE_THE_SOURCE = re.compile(
     r"(?<=[.,] )[Ii]n: |(?<=[”\"»][.,] )|(?<=[.,][”\"] )|(?<=[^\W\d]{2}[.?)] )(?=[^\Wa-zа-я])"
 )
+_OPEN_QUOTE = re.compile(r"[“«][^“”«»]*$")
 _BARE_VOLUME = re.compile(r"\d ?\(\d|[^\W\d]{3}\.?, \d{1,3}\W*$")
-_YEAR_AFTER_NAMES = re.compile(r"\(((?:19|20)\d\d)[a-z]?\)[.,:]? ?")
+_YEAR_AFTER_NAMES = re.compile(r"(?:\(|(?<=\. ))((?:19|20)\d\d)[a-z]?(?:\)[.,:]?|\.(?= \D)) ?")
 _BETWEEN_NAMES_AND_TITLE = re.compile(
     r"(?<!\b\w)[.:?] | [—–|-] |,? (?=[“\"«‘])|[”\"»],? |’, |,? (?=by )| (?=\([^()]*\)$)"
 )
@@ -162,8 +190,10 @@ _PAGES_AT_THE_END = re.compile(rf"{words.PAGES_LABEL}{words.RANGE}\W*$", re.I)
 _CREDIT = re.compile(r"(?!review|author|submitt|present|contribut)(?:\w+ed and )?\w+ed by ", re.I)
 _TOWN = re.compile(r"\([^()]{2,40}\)[.,]? (?=[«\"“A-ZА-ЯЁ])")
 _EDITORS = re.compile(r"(?:edited|translated|compiled) by |herausgegeben von |под (?:\w+ )?ред", re.I)
+_BEFORE_THE_EDITORS = re.compile(rf" / (?={_EDITORS.pattern})", re.I)
 _END_OF_THE_CREDITS = re.compile(r" ;|\.? [—–-] ")
 _OPENING_MARKS = ' —–-:.«"“'
+_SURNAME = re.compile(r" ?[A-Z][a-z][\w'’-]*, (?:[“\"‘]|and )")
 _VANCOUVER_NAME = re.compile(r"[A-Z][a-z][\w'’-]* [A-Z]{1,3}|[А-Я][а-яё-]+ [А-Я]{2}")
 _LOWER_CASE_WORD = re.compile(r" [a-zа-яё]{2}")
 _SENTENCE_END = re.compile(r"[a-zа-я)]{3}[.!?](?: [^\Wa-zа-я]|$)")
@@ -172,13 +202,18 @@ _SENTENCE_END = re.compile(r"[a-zа-я)]{3}[.!?](?: [^\Wa-zа-я]|$)")
 @lru_cache(maxsize=1024)
 def read_line(line: SlottedLine) -> Reading:
     """Split a line into its pieces. Menus repeat on each page, so the result is shared and must not be changed."""
-    plain = pieces = _LineReader(line, finds_names=True).pieces()
-    if any(piece.names for piece in pieces):
-        plain = _LineReader(line, finds_names=False).pieces()
-    for each in filter(None, (pieces, plain)):
-        each[-1].mark = line.text.rstrip()[-1] if line.text.rstrip().endswith((":", ",")) else ""
-        each[0].closeness = line.closeness - 0.3 * (each[0].kind is Kind.NUMBER and len(each) > 1)
-    return Reading(pieces, plain)
+    pieces = read_as(line, None)
+    return Reading(
+        pieces, read_as(line, (Kind.TEXT,)) if any(each.names for each in pieces) else pieces, line
+    )
+
+
+def read_as(line: SlottedLine, form: Form | None) -> list[Piece]:
+    """Split a line into its pieces, in the given form if it can have that."""
+    if pieces := _LineReader(line, form).pieces():
+        pieces[-1].mark = line.text.rstrip()[-1] if line.text.rstrip().endswith((":", ",")) else ""
+        pieces[0].closeness = line.closeness - 0.3 * (pieces[0].kind is Kind.NUMBER and len(pieces) > 1)
+    return pieces
 
 
 def _may_be_a_workplace(text: str) -> bool:
@@ -189,16 +224,26 @@ def _may_be_a_workplace(text: str) -> bool:
     )
 
 
+def _is_a_source(text: str) -> bool:
+    """Return whether the text starts with a sentence that names a journal, a volume or proceedings."""
+    first = re.split(r"(?<=\w{5})\. ", text, maxsplit=1)[0]
+    return bool(
+        _BARE_VOLUME.search(first) or words.issue_in(first).has_numbering or words.SCHOLARLY.search(first)
+    )
+
+
 def _differ_in_style(split: list[Piece]) -> bool:
     """Return whether the styles set the names apart. Italics alone may mark a name within a title."""
     if not split:
         return False
     one, other = ({*piece.style} - {"italic"} for piece in split)
     is_sure = any(piece.is_sure for piece in split)
-    leads_in_italics = bool(split[0].names) and "italic" in split[0].style and split[1].text[:1].isupper()
+    title = split[1].text
+    is_in_italics = "italic" in split[0].style or ("italic" in split[1].style and len(title.split()) > 2)
+    is_set_apart = bool(split[0].names) and is_in_italics and title[:1].isupper()
     return (
         one != other
-        or leads_in_italics
+        or is_set_apart
         or split[0].url != split[1].url
         or is_sure
         or split[0].text.endswith((".", ":", "”"))
@@ -218,14 +263,17 @@ def _likelihood(split: list[Piece]) -> tuple[int, int]:
 class _LineReader:
     """Splits one line. Its methods take a part of the line as the offsets `start` and `end`."""
 
-    def __init__(self, line: SlottedLine, *, finds_names: bool) -> None:
-        self._line, self._text, self._finds_names = line, line.text, finds_names
+    def __init__(self, line: SlottedLine, form: Form | None) -> None:
+        self._line, self._text, self._form = line, line.text, form
 
     def pieces(self) -> list[Piece]:
         text, spans = self._text, self._line.spans
         starts = {found.end() for found in _BEFORE_A_LABEL.finditer(text)} | {span.start for span in spans}
         cuts = [at for at in sorted(starts) if at and (label := _LABEL.match(text, at)) and ":" in label[0]]
         del cuts[_MOST_CUTS:]
+        if not words.issue_in(text).has_numbering:
+            cuts += [at for found in islice(_BULLETED_NOTE.finditer(text), _MOST_CUTS) for at in found.span()]
+        cuts += [found.end() for found in islice(_BEFORE_THE_EDITORS.finditer(text), 1)]
         # The markup may say where the authors end.
         cuts += [span.end for span in spans if "author" in span.style.split()][-1:]
         return [
@@ -296,11 +344,13 @@ class _LineReader:
         first, last = max(start, spans[side].start), min(end, spans[side].end)
         text = self._text[first:last]
         is_action = spans[side].url and (ICON in text or (len(text) < 60 and words.ACTION.fullmatch(text)))
-        # In any language, such a link is one word after the pages.
-        is_after_pages = (
-            side and text.strip().isalpha() and _PAGES_AT_THE_END.search(self._text, start, first)
+        # In any language, such a link is a word or a short phrase at the end of a line that is otherwise no link.
+        label = text.strip(" ()[].") if side and not spans[0].url else ""
+        is_of_a_paper = words.FILE.search(spans[side].url) or words.REPOSITORY.search(spans[side].url)
+        is_a_label = (label.isalpha() or (label.islower() and label.count(" ") < 3)) and (
+            is_of_a_paper or _PAGES_AT_THE_END.search(self._text, start, first)
         )
-        return (Kind.LINK, first, last) if is_action or (spans[side].url and is_after_pages) else None
+        return (Kind.LINK, first, last) if is_action or (spans[side].url and is_a_label) else None
 
     def _head(self, start: int, end: int) -> tuple[Kind, int, int] | None:
         for kind, pattern in _HEADS:
@@ -363,16 +413,21 @@ class _LineReader:
             head = self._names_and_title(*self._trimmed(start, at), is_cited=True)
             details = words.issue_in(self._text[at:end])
             is_placed = details.has_numbering or details.year or _BARE_VOLUME.search(self._text, at, end)
-            has_a_title = any(piece.kind is Kind.TEXT and len(WORD.findall(piece.text)) > 1 for piece in head)
+            has_a_title = any(
+                piece.kind is Kind.TEXT and len(WORD.findall(piece.text.partition("(")[0])) > 1
+                for piece in head
+            )
             if is_placed and has_a_title and any(piece.names for piece in head):
                 return at
         return None
 
     def _names_and_title(self, start: int, end: int, *, is_cited: bool = False) -> list[Piece]:
         """Return the part as names, as a title, or as both."""
-        if not self._finds_names or self._is_a_menu(start, end):
+        if self._form == (Kind.TEXT,) or self._is_a_menu(start, end):
             return self._by_links(start, end)
-        whole = self._people(start, end)
+        if split := self._split_at_a_year(start, end):
+            return split
+        whole = None if self._form else self._people(start, end)
         has_one_style = len({span.style for span in self._spans(start, end) if not span.is_raised}) == 1
         # The words after the first name may be a whole sentence, and not its owner's position.
         if whole and len(whole.names) == 1 and len(split := self._split_at_a_mark(start, end)) > 1:
@@ -388,7 +443,7 @@ class _LineReader:
                 or self._split_after_initials(start, end)
             )
             return split or [whole]
-        for find in (self._split_at_a_year, self._split_at_a_slash, self._split_by_style):
+        for find in (self._split_at_a_slash, self._split_by_style):
             if split := find(start, end):
                 return split
         split = self._split_after_initials(start, end) or self._split_at_a_mark(start, end)
@@ -425,11 +480,16 @@ class _LineReader:
     def _split_at_a_year(self, start: int, end: int) -> list[Piece]:
         """Split "Doe, J. (2019). Title"."""
         dated = _YEAR_AFTER_NAMES.search(self._text, start, end)
-        split = dated and self._split((start, dated.start()), (dated.end(), end))
-        if not (dated and split):
+        if not dated:
+            return []
+        stops = (each.start() for each in _BEFORE_THE_SOURCE.finditer(self._text, dated.end(), end))
+        outside = (at for at in islice(stops, _MOST_CUTS) if not _OPEN_QUOTE.search(self._text, start, at))
+        at = next((at for at in outside if _is_a_source(self._text[at:end])), end)
+        if not (split := self._split((start, dated.start()), (dated.end(), at))):
             return []
         split[0].is_sure = True
-        return [*split, self._piece(Kind.SOURCE, *dated.span(1))]
+        sources = [dated.span(1), (at, end)][: 1 + (at < end)]
+        return [*split, *(self._piece(Kind.SOURCE, *each) for each in sources)]
 
     def _split_at_a_slash(self, start: int, end: int) -> list[Piece]:
         """Split «Зуев, А. Б. Название / А. Б. Зуев, В. Г. Ким», where only the second list has everyone."""
@@ -451,7 +511,7 @@ class _LineReader:
             next(filter(None, (self._split((start, at), (at, end)) for at in reversed(cuts))), []),
             next(filter(None, (self._split((at, end), (start, at)) for at in cuts)), []),
         ]
-        return max(filter(_differ_in_style, splits), key=_likelihood, default=[])
+        return max(filter(None if self._form else _differ_in_style, splits), key=_likelihood, default=[])
 
     def _split_after_initials(self, start: int, end: int) -> list[Piece]:
         """Split «Зуев А. Б., Ким В. Г. Название», where no mark ends the names."""
@@ -460,6 +520,9 @@ class _LineReader:
         if seam and (split := self._split((start, seam.end()), (seam.end(), end))):
             return split
         names, rest = leading_names(self._text[start:end])
+        # In "Jane B. Doe, Title", the initial is not the end of the name.
+        if _SURNAME.match(rest):
+            return []
         is_a_title = names and rest.lstrip(_OPENING_MARKS)[:1].isupper() and len(rest.split()) > 1
         split = self._split((start, end - len(rest)), (end - len(rest), end)) if is_a_title else []
         # In capitals, nothing shows where a name ends.
@@ -489,6 +552,8 @@ class _LineReader:
 
     def _split(self, names: tuple[int, int], title: tuple[int, int]) -> list[Piece]:
         """Return the names and the title in their order, if the two parts of the line can be those."""
+        if self._form not in (None, NAMES_FIRST if names < title else NAMES_LAST):
+            return []
         first, last = self._trimmed(*title)
         if names < title and (town := _TOWN.match(self._text, first, last)):
             first = town.end()
@@ -497,19 +562,22 @@ class _LineReader:
         if not WORD.search(self._text, first, last) or not (people := self._people(*self._trimmed(*names))):
             return []
         rest = self._plain(first, last)
-        if len(rest.text) > LONGEST_TITLE or (rest.kind is Kind.DETAILS and not people.is_sure):
+        if len(rest.text) > LONGEST_TITLE or (
+            rest.kind is Kind.DETAILS and not (people.is_sure or self._form)
+        ):
             return []
-        rest.kind = Kind.TEXT if rest.kind is Kind.PROSE else rest.kind
+        rest.kind = Kind.TEXT if rest.kind is Kind.PROSE or self._form else rest.kind
         return [people, rest] if names < title else [rest, people]
 
     def _people(self, start: int, end: int) -> Piece | None:
         """Return the part as names, if it can be that."""
         spans = self._spans(start, end)
         is_marked = bool(spans) and all("author" in span.style.split() for span in spans)
+        is_marked &= not self._text[start:end].islower()
         is_credited = bool(BY.match(self._text[start:end])) and not self._is_within_a_span(start)
         is_a_sentence = len(_LOWER_CASE_WORD.findall(self._text, start, end)) > 6 + (end - start) / 20
-        is_a_workplace = bool(spans) and all("affiliation" in span.style.split() for span in spans)
-        if is_a_sentence or is_a_workplace or not (names := self._names(start, end, is_expected=is_marked)):
+        is_other = bool(spans) and all({"affiliation", "badge"} & {*span.style.split()} for span in spans)
+        if is_a_sentence or is_other or not (names := self._names(start, end, is_expected=is_marked)):
             return None
         is_numbered = self._text[start : start + 2].isdigit()
         if (is_numbered or self._plain(start, end).kind in (Kind.DETAILS, Kind.DATE)) and not (

@@ -46,13 +46,6 @@ class OwnPage(NamedTuple):
     is_signed: bool
     """Whether the entry or the page names authors."""
 
-    @property
-    def is_a_paper(self) -> bool:
-        """Whether the page itself shows that it is a scholarly article."""
-        paper, found, is_tagged, is_news = self.facts
-        has_its_parts = (self.is_signed or paper.is_described) and paper.parts + paper.is_long > 1
-        return is_tagged or (not is_news and bool(found or has_its_parts))
-
 
 class SitePages:
     """The pages of one journal by name. What grows with the site is in tables that may be on disk."""
@@ -108,7 +101,9 @@ class SitePages:
 
     def add_article(self, name: str, record: dict[str, Any]) -> None:
         """Add a page that is known to be an article's own, and need not be read again."""
-        self.facts[name] = PageFacts(Paper([], 0, 0, 0, False), record, is_tagged=True, is_news=False)
+        self.facts[name] = PageFacts(
+            Paper([], frozenset(), 0, 0, False), record, is_tagged=True, is_news=False
+        )
 
     def note_record(self, name: str) -> None:
         """Note that a page has given an article before, so that its entry gives no second record if it breaks."""
@@ -170,7 +165,7 @@ class SitePages:
             return far if is_surer and not is_numbered(near) else joined_issue(near, far)
 
         outline.issue = completed(outline.issue)
-        for entry in (entry for each in outline.lists for entry in each.entries):
+        for entry in (entry for each in outline.lists if not each.in_frame for entry in each.entries):
             entry.fields |= completed(entry.issue)
         return outline
 

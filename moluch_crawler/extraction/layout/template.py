@@ -2,14 +2,22 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, zip_longest
 
 from moluch_crawler.extraction.layout import words
 from moluch_crawler.extraction.layout.bylines import BY, is_affiliation, names_in
-from moluch_crawler.extraction.layout.pieces import Kind, Piece, Reading
+from moluch_crawler.extraction.layout.pieces import (
+    NAMES_FIRST,
+    NAMES_LAST,
+    Form,
+    Kind,
+    Piece,
+    Reading,
+    read_as,
+)
 from moluch_crawler.extraction.names import is_workplace
 
 SAMPLE = 300
@@ -19,9 +27,11 @@ _MOST_TARGETS, _BANNER = 8, 15
 _FEWEST_REPEATS, _REPEATED_SHARE = 5, 0.4
 _LOWER_CASE_WORD = re.compile(r"(?<= )[a-zа-яё]{3,20}(?=[ ,.])")
 _WORD = re.compile(r"[^\W\d_]{3,}")
-_Form = tuple[Kind, ...]
-_WORKPLACE: _Form = (Kind.OTHER,)
-_ONLY_NAMES: _Form = (Kind.NAMES,)
+_CELL = re.compile(r".*\bt([dh])[^ :]*:(\w+)")
+_WORKPLACE: Form = (Kind.OTHER,)
+_ANY_NAMES, _CAPITALS = "names", (Kind.NAMES, Kind.NAMES)
+"""Names in capitals are counted as a form of a slot that all names share."""
+_ONLY_NAMES: Form = (Kind.NAMES,)
 
 
 class _Forms:
@@ -29,14 +39,19 @@ class _Forms:
 
     def __init__(self) -> None:
         self._lines: Counter[str] = Counter()
-        self._forms: Counter[tuple[str, _Form]] = Counter()
+        self._forms: Counter[tuple[str, Form]] = Counter()
 
     def add(self, readings: Sequence[Reading]) -> None:
-        for slot, form in filter(None, map(_form_of, readings)):
-            self._lines[slot] += 1
-            self._forms[slot, form] += 1
+        for reading in readings:
+            if found := _form_of(reading):
+                for slot in (found[0], _look_of(reading)):
+                    self._lines[slot] += 1
+                    self._forms[slot, found[1]] += 1
+            for people in (each for each in reading.pieces if each.names):
+                self._lines[_ANY_NAMES] += 1
+                self._forms[_ANY_NAMES, _CAPITALS] += people.text.isupper()
 
-    def share(self, slot: str, form: _Form, fewest: int) -> float | None:
+    def share(self, slot: str, form: Form, fewest: int) -> float | None:
         """Return the share of the slot's lines that have this form, or None if it has too few lines to tell."""
         return self._forms[slot, form] / self._lines[slot] if self._lines[slot] >= fewest else None
 
@@ -45,7 +60,7 @@ class Template:
     """What the pages of a site have in common."""
 
     def __init__(self) -> None:
-        self.pages = self._scholarly_pages = 0
+        self.pages = self._scholarly_pages = self._institutional_pages = 0
         self._repeats: Counter[int] = Counter()
         self._common_words: set[str] = set()
         self._forms = _Forms()
@@ -73,6 +88,7 @@ class Template:
         self._scholarly_pages += bool(words.SCHOLARLY.search(banner)) or any(
             "ISSN" in each.text for each in pieces
         )
+        self._institutional_pages += bool(words.INSTITUTION.search(banner))
         self._common_words.update(
             word for piece in pieces for word in _LOWER_CASE_WORD.findall(piece.text[:2000])
         )
@@ -81,6 +97,11 @@ class Template:
     def is_scholarly(self) -> bool:
         """Whether a third of the pages show an ISSN, or are headed as a journal's or a conference's are."""
         return 3 * self._scholarly_pages >= self.pages
+
+    @property
+    def is_institutional(self) -> bool:
+        """Whether a third of the pages are headed as those of a department, a library or the like are."""
+        return 3 * self._institutional_pages >= self.pages
 
     @cached_property
     def _own_words(self) -> list[str]:
@@ -99,17 +120,19 @@ class Template:
         """Return a page's pieces, with each doubt settled by the other lines in the same slot."""
         own = _Forms()
         own.add([each for each in readings if not self._is_boilerplate(each)])
-        lines = []
+        lines, settled = [], [each._replace(pieces=self._settled(each, own)) for each in readings]
         for at, reading in enumerate(readings):
-            is_a_title = _has_its_byline_apart(readings, at)
-            lines.append(
-                list(map(copy, reading.without_names if is_a_title else self._settled(reading, own)))
-            )
+            is_a_title = _has_its_byline_apart(settled, at)
+            lines.append(list(map(copy, reading.without_names if is_a_title else settled[at].pieces)))
             for piece in lines[-1]:
                 piece.is_boilerplate = self._is_boilerplate(reading)
         pieces = list(chain.from_iterable(lines))
         self._mark_labels(pieces)
-        _give_labels_to_their_values(pieces)
+        for label, value in _labels_with_values(pieces):
+            _apply_label(label, value)
+        for piece in pieces:
+            if _is_a_label(piece) or (piece.is_sure and piece.kind is Kind.NAMES and not piece.names):
+                piece.kind = Kind.OTHER
         unmasked = _unmask_titles([piece for piece in pieces if not piece.is_boilerplate])
         # A title that was split at what looked like names becomes whole again.
         for line, reading in zip(lines, readings, strict=True):
@@ -141,15 +164,25 @@ class Template:
         return bool(reading.pieces) and self._repeats[_identity_of(reading)] >= at_least
 
     def _settled(self, reading: Reading, own: _Forms) -> list[Piece]:
-        if not (found := _form_of(reading)):
+        """Return a line's pieces as the other lines in its slot are split, if it can be read in that way."""
+        found, look = _form_of(reading), _look_of(reading)
+        for usual in (NAMES_FIRST, NAMES_LAST):
+            share = own.share(look, usual, 3) or self._forms.share(look, usual, 4) or 0
+            if share >= 0.6 and not (found and found[1] == usual):
+                again = reading._replace(pieces=read_as(reading.line, usual))
+                if (split := _form_of(again)) and split[1] == usual:
+                    return again.pieces
+        if not found:
             return reading.pieces
         slot, form = found
 
-        def shares(form: _Form) -> list[float]:
-            both = own.share(slot, form, 3), self._forms.share(slot, form, 4)
-            return [each for each in both if each is not None]
+        def shares(form: Form) -> list[float]:
+            known = own.share(slot, form, 3), self._forms.share(slot, form, 4), own.share(look, form, 3)
+            return [each for each in known if each is not None]
 
         if people := next((piece for piece in reading.pieces if piece.names), None):
+            if reading.line.text.isupper() and not self._has_names_in_capitals(slot, form, own):
+                return reading.without_names
             is_kept = self._has_names(people, max(shares(form), default=None), is_alone=form == _ONLY_NAMES)
             links = (each.url for each in reading.pieces if each.kind is Kind.TEXT and each.url != people.url)
             is_kept |= people.is_sure and any(links)
@@ -163,6 +196,11 @@ class Template:
         elif max(shares(_WORKPLACE), default=0) >= 0.6 and not (text.url or text.is_prominent):
             text.kind = Kind.OTHER
         return pieces
+
+    def _has_names_in_capitals(self, slot: str, form: Form, own: _Forms) -> bool:
+        """Return whether a line in capitals may have names. A title such as «ИДЕИ К. Д. УШИНСКОГО» reads as one."""
+        in_capitals = own.share(_ANY_NAMES, _CAPITALS, 4) or self._forms.share(_ANY_NAMES, _CAPITALS, 4)
+        return (in_capitals or 1) >= 0.3 or (self._forms.share(slot, form, 4) or 0) >= 0.8
 
     def _has_names(self, people: Piece, share: float | None, *, is_alone: bool) -> bool:
         """Return whether a piece is names. `share` says how many lines of its slot are split in the same way."""
@@ -196,7 +234,7 @@ def _identity_of(reading: Reading) -> int:
     )
 
 
-def _form_of(reading: Reading) -> tuple[str, _Form] | None:
+def _form_of(reading: Reading) -> tuple[str, Form] | None:
     """Return the slot of a line that has names or a text, and the kinds of those pieces."""
     pieces = [piece for piece in reading.pieces if piece.kind is Kind.TEXT or piece.names]
     if not pieces:
@@ -207,10 +245,15 @@ def _form_of(reading: Reading) -> tuple[str, _Form] | None:
     return pieces[0].slot, _WORKPLACE if is_a_workplace else form
 
 
+def _look_of(reading: Reading) -> str:
+    """Return the slot and the first styles of a line, which do not depend on how it is split."""
+    return f"{reading.line.slot} {[*dict.fromkeys(span.style for span in reading.line.spans)][:2]}"
+
+
 def _has_its_byline_apart(readings: Sequence[Reading], at: int) -> bool:
     """Return whether a line of names and a title has its authors on the next line. Its names are then the title's."""
 
-    def form(near: int) -> _Form:
+    def form(near: int) -> Form:
         found = _form_of(readings[near]) if 0 <= near < len(readings) else None
         return found[1] if found else ()
 
@@ -252,21 +295,41 @@ def _unmask_titles(pieces: Sequence[Piece]) -> set[Piece]:
     return unmasked
 
 
-def _give_labels_to_their_values(pieces: Sequence[Piece]) -> None:
-    """Give the kind of a label that stands alone to the piece after it, if that can be its value."""
-    for label, value in pairwise(pieces):
-        is_a_value = value.kind in (Kind.TEXT, Kind.PROSE, Kind.NAMES) and value.text
-        if label.text or not label.is_sure or not is_a_value or value.is_boilerplate:
-            continue
-        if label.kind is Kind.NAMES:
-            names = value.names or names_in(value.text, is_expected=not value.url)
-            value.kind, value.names = (Kind.NAMES, names) if names else (value.kind, [])
-            value.is_sure = bool(names)
-        elif _can_follow(label.kind, value):
-            value.kind, value.names, value.is_sure = label.kind, [], True
-    for piece in pieces:
-        if piece.is_sure and not (piece.names if piece.kind is Kind.NAMES else piece.text):
-            piece.kind = Kind.OTHER
+def _is_a_label(piece: Piece) -> bool:
+    return piece.is_sure and not piece.text
+
+
+def _labels_with_values(pieces: Sequence[Piece]) -> Iterator[tuple[Kind, Piece]]:
+    """Pair each label that stands alone with the piece after it, or with its column if it is in a row of headers."""
+    cells = [found.groups() if (found := _CELL.match(each.slot)) else ("", "") for each in pieces]
+    columns: dict[str, Kind] = {}
+    for at, (piece, after) in enumerate(zip_longest(pieces, pieces[1:])):
+        tag, column = cells[at]
+        near = range(max(0, at - 1), min(at + 2, len(pieces)))
+        is_a_header = (
+            sum(cells[each][0] == "h" or _is_a_label(pieces[each]) for each in near if cells[each][0]) > 1
+        )
+        is_a_header &= tag == "h" or (bool(tag) and _is_a_label(piece))
+        if not tag or (is_a_header and column == "0"):
+            columns.clear()
+        if _is_a_label(piece) and is_a_header:
+            columns[column] = piece.kind
+        elif _is_a_label(piece) and after:
+            yield piece.kind, after
+        elif columns.get(column) is Kind.OTHER and tag == "d":
+            yield Kind.OTHER, piece
+
+
+def _apply_label(label: Kind, value: Piece) -> None:
+    """Give a label's kind to a piece, if that can be its value."""
+    if value.kind not in (Kind.TEXT, Kind.PROSE, Kind.NAMES) or not value.text or value.is_boilerplate:
+        return
+    if label is Kind.NAMES:
+        names = value.names or names_in(value.text, is_expected=not value.url)
+        value.kind, value.names = (Kind.NAMES, names) if names else (value.kind, [])
+        value.is_sure = bool(names)
+    elif _can_follow(label, value):
+        value.kind, value.names, value.is_sure = label, [], True
 
 
 def _can_follow(label: Kind, value: Piece) -> bool:

@@ -15,13 +15,13 @@ SUPPLEMENT = re.compile(r"\W*(?:slides|poster|video|talk|code|supp|слайды|
 _ACTIONS = (
     r"pdf|html?|xml|epub|docx?|djvu|ps|dvi|(?:la)?tex|post ?script|gz|zip|bib(?:tex)?|abs|abstracts?|doi|arxiv|url"
     r"|download|full[ -]?(?:text|paper|article)|(?:read|view|see|show|hide|open|get|continue)(?: reading)?|more|details"
-    r"|slides|poster|video|talk|code|supp(?:l\w*)?|materials?|cite|citation|link|online|preprint|paper|article|here"
+    r"|slides|poster|video|talk|code|supp(?:l\w*)?|materials?|cite|citation|link|online|preprint|paper|article|here|click"
     r"|подробнее|читать|открыть|посмотреть|смотреть|просмотр|скачать|загрузить|аннотаци[яю]|реферат|резюме|далее"
     r"|полн(?:ый|ая|остью)|текст|стать[яиюе]|версия|файл|цитировать|анотація|завантажити|повний|детальніше"
     r"|resumen|resumo|descargar|leer|ver|más|artículo|volltext|weiterlesen|zusammenfassung|mehr|unduh|yuklab|olish"
 )
 ACTION = re.compile(
-    rf"[\W\d]*(?:{_ACTIONS})\b(?:[\W\d]+(?:{_ACTIONS}|the|this|as|in|and|full|file|version|format|english|russian"
+    rf"[\W\d]*(?:{_ACTIONS})\b(?:[\W\d]+(?:{_ACTIONS}|the|this|to|as|in|and|full|file|version|format|english|russian"
     r"|eng?|rus?|key ?words|ключевые|слова|[kmкм]i?[bб]?|в|на|и|о|формате|рус|англ)\b){0,5}[\W\d]*"
     r"|\W*\S+\.(?:pdf|docx?|djvu)\W*",
     re.I,
@@ -89,6 +89,35 @@ SCHOLARLY = re.compile(
     r"|symposium|журнал|вестник|вісник|известия|труды|записки|альманах|сборник|конференци|revista|zeitschrift|jurnal",
     re.I,
 )
+INSTITUTION = re.compile(
+    r"department|faculty|\blab\b|laborator|library|school|\bclub\b|\bgroup\b|\bblog|documentation|manual|museum|seminar"
+    r"|course|\bpress\b|кафедр|факультет|лаборатор|библиотек|издательств|\bклуб|\bблог|газета|музе|семинар|школа",
+    re.I,
+)
+"""This is found in the name of a site that is seldom a journal's."""
+EVENT = re.compile(
+    r"announc|\bcall for|deadline|congratulat|welcome|\baward|prize|invit|keynote|\bpanel\b|session|\bbreak\b|lunch"
+    r"|opening|closing|registration|meeting|seminar|lecture|webinar|\bnow\b|published|released|appoint|\bour\b|\bjoins?\b"
+    r"|\bnews\b|\bevents?\b|programme|schedule|поздравля|приглаша|состоя[лт]|выш[её]л"
+    r"|опубликован|при[её]м (?:стат|матер|заяв|рукоп)|объявл|\bнаш[аеи]?\b|новост|прош[её]?л"
+    r"|заседани|семинар|лекци|конкурс|открыти[ея]|закрытие|регистраци|секция|раздел [\dIVX]|перерыв",
+    re.I,
+)
+"""This is often found in the title of a news item, or of a part of a programme."""
+REPOSITORY = re.compile(
+    r"arxiv|openreview|doi\.org|elibrary|cyberleninka|anthology|zenodo|ceur-ws|ssrn|osf\.io|dspace|handle|eprints"
+    r"|repositor|scholarworks|digitalcommons|drive\.google|disk\.yandex"
+)
+FOLDER_OF_ARTICLES = re.compile(
+    r"(?<![^/_.])(?:article|paper|accepted|abstract|issue|vol|archiv|ar[hk]h?iv|proceed|sta[tj]'?[yij]|nomer|v[yi]p|tom|journal"
+    r"|zhurnal|content|past-|current)",
+    re.I,
+)
+FOLDER_OF_OTHER_PAGES = re.compile(
+    r"(?<![^/_.])(?:news|novost|blog|event|announc|people|staff|person|member|board|about|author|avtor|course|book|catalog"
+    r"|docs?$|guide|pravil|seminar|talk|speaker|program|schedule|tags?$|publications)",
+    re.I,
+)
 
 _YEAR = re.compile(r"(?<![\d.])(?<!\d\d\d[-–])(?:18|19|20)\d\d(?!\d)|(?<=\D\.)(?:19|20)\d\d(?!\d)")
 _NOT_OF_AN_ISSUE = re.compile(
@@ -126,6 +155,11 @@ DATE = re.compile(
 TIME = re.compile(
     r"\b[012]?\d[:.][0-5][05](?: ?[ap]\.?m\.?)?(?: ?[-–—] ?[012]?\d[:.][0-5]\d(?: ?[ap]\.?m\.?)?)?", re.I
 )
+_OF_A_DATE_LINE = re.compile(
+    rf"\b(?:{MONTH_NAME}\b|spring|summer|autumn|fall|winter|vol|issue|number|archiv|content|publish|post|special"
+    r"|весна|лето|осень|зима|том|выпуск|номер|архив|содержание|год|опубликован|дата)\w*",
+    re.I,
+)
 
 
 def is_about_the_site(heading: str) -> bool:
@@ -157,6 +191,14 @@ def issue_in(text: str) -> PublicationDetails:
     return found._replace(
         **{name: None for name in ("volume", "number") if getattr(found, name) == str(found.year)}
     )
+
+
+def has_words_of_its_own(text: str) -> bool:
+    """Return whether a text with a year or a number says more than the heading of an issue does."""
+    details = issue_in(text)
+    if (details.year and details.has_numbering) or SCHOLARLY.search(text) or _NOT_OF_AN_ISSUE.search(text):
+        return False
+    return len(re.findall(r"[^\W\d]{3,}", _OF_A_DATE_LINE.sub("", text))) > (3 if DATE.search(text) else 0)
 
 
 def year_of_url(url: str) -> int | None:
