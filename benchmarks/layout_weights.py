@@ -2,7 +2,7 @@
 
 It reads the sites of `benchmarks.layouts` without a crawl, labels each entry by the site's true records, and writes
 moluch_crawler/extraction/layout/weights.toml. No weight may be negative, so a sign counts only in the direction that
-the code gives it. The sets named `unseen` are left out. It needs SciPy, from benchmarks/requirements.txt.
+the code gives it. The set `unseen` is left out. It needs SciPy, from benchmarks/requirements.txt.
 """
 
 import difflib
@@ -185,7 +185,7 @@ def examples_of(site: Site) -> list[Labelled]:
 
 def main() -> None:
     sites = [*real_sites(runpy.run_path(str(REAL / "score.py"))), *invented_sites()]
-    sites = [site for site in sites if not site.group.startswith("unseen")]
+    sites = [site for site in sites if site.group != "unseen"]
     with Pool() as pool:
         examples = pool.map(examples_of, sites, 1)
     write(fit(examples, [WEIGHT_OF_SETS.get(site.group, 1) for site in sites]))

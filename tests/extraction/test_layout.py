@@ -294,6 +294,38 @@ def test_copies_and_a_front_page_that_repeats_the_issue_give_no_second_record():
     assert Learnt(site | {"/": site["/v/2"], "/a/1.html": site["/a/1"]}).works == WORKS
 
 
+def test_the_page_of_an_abstract_and_that_of_the_full_text_give_one_record():
+    def full_text(title, authors):
+        head = f"<p><b>{title}</b></p><p>{', '.join(authors)}</p><p>Abstract: This is on {title.lower()}. {SENTENCE}</p>"
+        return html(
+            "Journal of Forests, No. 2",
+            f"<p>UDC 630</p>{head}<p>Keywords: trees, {title[:9]}</p>{text(title)}",
+        )
+
+    site = journal(
+        '<p><b>{title}</b><br>{authors}<br><a href="/a/{at}">Abstract</a> <a href="/t/{at}">HTML</a></p>'
+    )
+    learnt = Learnt(site | {f"/t/{at}": full_text(*work) for at, work in enumerate(WORKS)})
+    assert learnt.values("url", "title") == [(f"{HOME}/a/{at}", title) for at, (title, _) in enumerate(WORKS)]
+
+
+def test_contents_that_every_articles_page_repeats_are_still_read():
+    works = [
+        *RUSSIAN,
+        ("Липа в северном городе", ["Лосев П. Р."]),
+        ("О возрасте старых дубов", ["Белых С. Т."]),
+    ]
+    contents = "".join(
+        f'<li>{", ".join(names)} <a href="/a/{at}">{title}</a></li>'
+        for at, (title, names) in enumerate(works)
+    )
+    pages = {
+        f"/a/{at}": essay(*work).replace("</body>", f"<ul>{contents}</ul></body>")
+        for at, work in enumerate(works)
+    }
+    assert Learnt({"/v/2": html(ISSUE, f"<ul>{contents}</ul>")} | pages).works == works
+
+
 def test_two_articles_with_one_title_stay_apart():
     works = [*WORKS, (WORKS[0][0], ["Lena Horvat"])]
     assert Learnt(journal('<p><a href="/a/{at}">{title}</a></p>', works=works)).works == works

@@ -275,7 +275,11 @@ def _is_a_workplace(piece: Piece) -> bool:
 def _likeness_to_a_title(piece: Piece) -> float:
     by_kind = {Kind.TEXT: 1, Kind.PROSE: 0.1, Kind.DETAILS: 0.15, Kind.NAMES: 0 if piece.is_sure else 0.25}
     is_dated_title = piece.kind in (Kind.DETAILS, Kind.DATE) and words.has_words_of_its_own(piece.text)
-    if not (likeness := 0.7 if is_dated_title else by_kind.get(piece.kind, 0)) or len(piece.text) < 3:
+    if (
+        not (likeness := 0.7 if is_dated_title else by_kind.get(piece.kind, 0))
+        or len(piece.text) < 3
+        or words.SECTION.match(piece.text)
+    ):
         return 0
     stands_out = bool(piece.url) + piece.is_prominent + 2 * piece.is_sure + 0.3 * piece.text.isupper()
     if not (stands_out or is_dated_title or piece.kind is Kind.TEXT):

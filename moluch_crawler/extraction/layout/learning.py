@@ -78,6 +78,8 @@ class Learner:
         self._mismatched: MutableMapping[str, bool] = new_table()
         """The pages that do not show the title by which a list of articles leads to them."""
         self._linked_among_articles: MutableMapping[str, bool] = new_table()
+        self._versions: MutableMapping[str, str] = new_table()
+        """For each further page to which an article's entry leads, the name of the first one."""
         self._roles: MutableMapping[str, Role] = new_table()
         self._works = Works(new_table(), new_table())
         self._accepted: Counter[Pattern] = Counter()
@@ -168,6 +170,8 @@ class Learner:
                 work.page, work.on_its_page = own, _identifying(site.facts[own].found)
             if chance >= LIKELY:
                 self._works.add(work)
+                further = site.own_pages(entry, name) if own and len(entry.urls) > 1 else ()
+                self._versions.update((each.name, own) for each in further if each.name != own)
                 if not its_list.in_frame:
                     accepted[its_list].append(entry)
                     self._accepted[its_list.pattern] += 1
@@ -203,6 +207,9 @@ class Learner:
         """Add the pages that no entry leads to, if the rules take them for articles or they fit the articles' slots."""
         for name, facts in self._site.facts.items():
             if self._works.has_page(name) or self._roles.get(name, Role()).entries:
+                continue
+            if name in self._versions:
+                self._roles[name] = Role(copy_of=self._versions[name])
                 continue
             paper, found = facts.paper, facts.found
             at = paper.in_slot(self.layout.slots.get("title"), Kind.TEXT)

@@ -12,6 +12,7 @@ from moluch_crawler.extraction.languages import is_cyrillic
 from moluch_crawler.extraction.layout import words
 from moluch_crawler.extraction.layout.bylines import is_affiliation, without_translations
 from moluch_crawler.extraction.layout.entries import (
+    EntryList,
     is_a_paragraph,
     pages_in,
 )
@@ -22,7 +23,7 @@ from moluch_crawler.extraction.rules import only
 from moluch_crawler.utils.text import fold, letters
 
 _MOST_TITLES = 80
-_REACH_OF_A_BYLINE, _REACH_OF_THE_HEAD = 8, 20
+_REACH_OF_A_BYLINE, _REACH_OF_THE_HEAD, _LAST_PIECES = 8, 20, 3
 _LONG_TEXT, _LONGEST_ABSTRACT = 1_500, 3_000
 _TELLING_LETTERS, _SHORTEST_SENTENCE = 20, 60
 _LABELLED = {
@@ -68,6 +69,8 @@ class Paper:
     @classmethod
     def of(cls, outline: Outline) -> "Paper":
         lists = [each for each in outline.lists if len(each.entries) > 1 and each.is_of_works]
+        # A paper's title and one of its headings may pass for a list of two.
+        lists = [each for each in lists if len(each.entries) > 2 or not _holds_a_long_text(each, outline)]
         entries = [
             one for each in lists if not (each.in_frame or each.is_of_other_works) for one in each.entries
         ]
@@ -170,9 +173,11 @@ class Paper:
             next((each.text for each in pages if each.is_sure or words.issue_in(each.text).pages), "")
         )
         near = self.pieces[max(0, title_at - _REACH_OF_A_BYLINE) : title_at] + below[:_REACH_OF_A_BYLINE]
-        found["year"] = only(
-            words.issue_in(each.text).year for each in near if each.kind in (Kind.DATE, Kind.DETAILS)
+        near += (
+            each for each in below[-_LAST_PIECES:] if words.issue_in(each.text).has_numbering and not each.url
         )
+        dates = (each.text for each in near if each.kind in (Kind.DATE, Kind.DETAILS))
+        found["year"] = only(words.issue_in(text).year for text in dates)
         # A page that offers a file and has a single paragraph is a summary of that file.
         paragraphs = list(filter(is_a_paragraph, below))
         if len(paragraphs) == 1 and any(words.FILE.search(each.url) for each in self.pieces):
@@ -196,6 +201,11 @@ class Paper:
         slot, whole = self.pieces[at].slot, letters(text)
         others = (each for each in self.pieces if each.slot == slot and each.kind in (Kind.TEXT, Kind.PROSE))
         return slot if all(letters(each.text)[:40] in whole for each in others) else None
+
+
+def _holds_a_long_text(entry_list: EntryList, outline: Outline) -> bool:
+    pieces = (outline.pieces[at] for entry in entry_list.entries for at in entry.places)
+    return sum(len(each.text) for each in pieces if each.kind is Kind.PROSE) >= _LONG_TEXT
 
 
 def _leading_names(pieces: Sequence[Piece]) -> list[Piece]:

@@ -194,6 +194,7 @@ _BEFORE_THE_EDITORS = re.compile(rf" / (?={_EDITORS.pattern})", re.I)
 _END_OF_THE_CREDITS = re.compile(r" ;|\.? [—–-] ")
 _OPENING_MARKS = ' —–-:.«"“'
 _SURNAME = re.compile(r" ?[A-Z][a-z][\w'’-]*, (?:[“\"‘]|and )")
+_CODE_OF_A_PAPER = re.compile(r"[A-Z]{1,8}-?\d{1,3}")
 _VANCOUVER_NAME = re.compile(r"[A-Z][a-z][\w'’-]* [A-Z]{1,3}|[А-Я][а-яё-]+ [А-Я]{2}")
 _LOWER_CASE_WORD = re.compile(r" [a-zа-яё]{2}")
 _SENTENCE_END = re.compile(r"[a-zа-я)]{3}[.!?](?: [^\Wa-zа-я]|$)")
@@ -641,6 +642,8 @@ class _LineReader:
             details and (details.volume or details.number) and (details.year or count < 5 or details.pages)
         ) or (details and details.volume and details.number):
             piece.kind = Kind.DETAILS
+        elif words.FILE.search(piece.url) and _CODE_OF_A_PAPER.fullmatch(text):
+            piece.kind = Kind.LINK
         elif count < 7 and words.DATE.search(text):
             piece.kind = Kind.DATE
         elif details and details.year and count < 3:

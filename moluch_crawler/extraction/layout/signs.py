@@ -69,7 +69,7 @@ def measure(site: SitePages, name: str) -> list[list[Measured]]:
 
 
 def _measured(site: SitePages, name: str, outline: Outline, its_list: EntryList, entry: Entry) -> Measured:
-    own, target = site.own_page(entry, name), site.first_target(entry, name)
+    own, target = next(site.own_pages(entry, name), None), site.first_target(entry, name)
     is_deposited = bool(
         entry.urls and not site.name_of(entry.urls[0]) and words.REPOSITORY.search(entry.urls[0])
     )

@@ -194,7 +194,8 @@ class SitePages:
             return True
         return name is not None and name not in self.facts and self._is_awaited(name)
 
-    def own_page(self, entry: Entry, listing: str) -> OwnPage | None:
+    def own_pages(self, entry: Entry, listing: str) -> Iterator[OwnPage]:
+        """Yield the pages to which an entry leads and that show it, such as its abstract's and its full text's."""
         for name in map(self.target_of, entry.urls):
             facts = self.facts.get(name) if name and name != listing else None
             if not (name and facts):
@@ -202,11 +203,12 @@ class SitePages:
             paper, title = facts.paper, facts.found.get("title", "")
             # A long text that names the entry's authors is their article, however its title was typed.
             is_theirs = paper.is_long and not paper.has_contents and paper.names(entry.authors)
-            if paper.is_a_listing and not (facts.is_tagged or is_theirs):
+            if paper.is_a_listing and not (
+                facts.is_tagged or is_theirs or (title and not paper.has_contents)
+            ):
                 continue
             at = paper.title_at(entry.title)
             is_translated = title and is_cyrillic(title) != is_cyrillic(entry.title)
             is_retitled = is_theirs and entry.is_linked_by_title and name == self.first_target(entry, listing)
             if at is not None or likeness(entry.title, title) or is_translated or is_retitled:
-                return OwnPage(name, facts, bool(entry.authors or (at is not None and paper.byline(at))))
-        return None
+                yield OwnPage(name, facts, bool(entry.authors or (at is not None and paper.byline(at))))

@@ -61,6 +61,7 @@ class Template:
 
     def __init__(self) -> None:
         self.pages = self._scholarly_pages = self._institutional_pages = 0
+        self._starts_as_scholarly = False
         self._repeats: Counter[int] = Counter()
         self._common_words: set[str] = set()
         self._forms = _Forms()
@@ -85,9 +86,9 @@ class Template:
                 targets.add(piece.url)
         banner = " ".join([window_title, *(piece.text for piece in pieces[:_BANNER] if piece.is_prominent)])
         self._names.update({*_WORD.findall(banner.lower())})
-        self._scholarly_pages += bool(words.SCHOLARLY.search(banner)) or any(
-            "ISSN" in each.text for each in pieces
-        )
+        is_scholarly = bool(words.SCHOLARLY.search(banner)) or any("ISSN" in each.text for each in pieces)
+        self._scholarly_pages += is_scholarly
+        self._starts_as_scholarly |= is_scholarly and self.pages == 1
         self._institutional_pages += bool(words.INSTITUTION.search(banner))
         self._common_words.update(
             word for piece in pieces for word in _LOWER_CASE_WORD.findall(piece.text[:2000])
@@ -95,8 +96,8 @@ class Template:
 
     @property
     def is_scholarly(self) -> bool:
-        """Whether a third of the pages show an ISSN, or are headed as a journal's or a conference's are."""
-        return 3 * self._scholarly_pages >= self.pages
+        """Whether the first page, or a third of them, show an ISSN or are headed as a journal's or a conference's."""
+        return self._starts_as_scholarly or 3 * self._scholarly_pages >= self.pages
 
     @property
     def is_institutional(self) -> bool:
@@ -124,8 +125,13 @@ class Template:
         for at, reading in enumerate(readings):
             is_a_title = _has_its_byline_apart(settled, at)
             lines.append(list(map(copy, reading.without_names if is_a_title else settled[at].pieces)))
-            for piece in lines[-1]:
-                piece.is_boilerplate = self._is_boilerplate(reading)
+            if self._is_boilerplate(reading):
+                # Each article's page may repeat its issue's contents, which are then a menu but still a list.
+                is_an_entry = any(each.is_sure and each.names for each in lines[-1]) and any(
+                    each.url and each.kind is Kind.TEXT for each in lines[-1]
+                )
+                for piece in lines[-1]:
+                    piece.is_boilerplate, piece.in_frame = not is_an_entry, piece.in_frame or is_an_entry
         pieces = list(chain.from_iterable(lines))
         self._mark_labels(pieces)
         for label, value in _labels_with_values(pieces):

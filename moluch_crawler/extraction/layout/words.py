@@ -36,6 +36,7 @@ PAPERWORK = re.compile(
     r"|^(?:notes on |list of |our )?(?:contributors|reviewers)\W*$|committees?\W*$|(?:author|submission) guidelines"
     r"|copyright (?:form|transfer)|(?:article|paper|manuscript) template|(?:licen[sc]e|publishing) agreement"
     r"|^publication ethics|all rights|©|^about (?:the |this )?(?:journal|authors?|publisher|university|society|us)"
+    r"|^about contributors|^на главную"
     r"|^(?:back|return|go) to\b.{0,30}$|^(?:назад|вернуться|перейти)\b"
     r"|^(?:содержание|оглавление|зміст)\W*(?:$|номера|вып)"
     r"|^(?:download|скачать) (?:the |this )?(?:issue|volume|journal|номер|выпуск|журнал|сборник|том)|^возврат к"
@@ -86,7 +87,8 @@ COLLECTION = re.compile(
 """This is found in the heading of an issue that has no number."""
 SCHOLARLY = re.compile(
     r"\bISSN\b|\bISBN\b|journal|proceedings|peer.review|\breview\b|bulletin|transactions|annals|workshop|conference"
-    r"|symposium|журнал|вестник|вісник|известия|труды|записки|альманах|сборник|конференци|revista|zeitschrift|jurnal",
+    r"|symposium|журнал|вестник|вісник|известия|труды|записки|альманах|ежегодник|сборник|конференци|чтения\b"
+    r"|revista|zeitschrift|jurnal",
     re.I,
 )
 INSTITUTION = re.compile(
@@ -95,12 +97,14 @@ INSTITUTION = re.compile(
     re.I,
 )
 """This is found in the name of a site that is seldom a journal's."""
+SECTION = re.compile(r"(?:раздел|секция|section|session) (?:\d|[IVX]+\b)", re.I)
+"""This matches the start of a section's heading."""
 EVENT = re.compile(
     r"announc|\bcall for|deadline|congratulat|welcome|\baward|prize|invit|keynote|\bpanel\b|session|\bbreak\b|lunch"
     r"|opening|closing|registration|meeting|seminar|lecture|webinar|\bnow\b|published|released|appoint|\bour\b|\bjoins?\b"
     r"|\bnews\b|\bevents?\b|programme|schedule|поздравля|приглаша|состоя[лт]|выш[её]л"
     r"|опубликован|при[её]м (?:стат|матер|заяв|рукоп)|объявл|\bнаш[аеи]?\b|новост|прош[её]?л"
-    r"|заседани|семинар|лекци|конкурс|открыти[ея]|закрытие|регистраци|секция|раздел [\dIVX]|перерыв",
+    r"|заседани|семинар|лекци|конкурс|открыти[ея]|закрытие|регистраци|перерыв",
     re.I,
 )
 """This is often found in the title of a news item, or of a part of a programme."""
@@ -114,7 +118,7 @@ FOLDER_OF_ARTICLES = re.compile(
     re.I,
 )
 FOLDER_OF_OTHER_PAGES = re.compile(
-    r"(?<![^/_.])(?:news|novost|blog|event|announc|people|staff|person|member|board|about|author|avtor|course|book|catalog"
+    r"(?<![^/_.])(?:news|novost|blog|event|announc|people|staff|person|member|board|editor|about|author|avtor|course|book|catalog"
     r"|docs?$|guide|pravil|seminar|talk|speaker|program|schedule|tags?$|publications)",
     re.I,
 )
