@@ -14,5 +14,9 @@ class SavedPageMiddleware:
         saved: Download | None = request.meta.get(SAVED_COPY)
         if saved is None:
             return None
-        headers = {"Content-Type": saved.content_type.encode("latin-1")}
+        # Without its length, a page that omits its last end tags would be taken for one that was cut short.
+        headers = {
+            "Content-Type": saved.content_type.encode("latin-1"),
+            "Content-Length": b"%d" % len(saved.body),
+        }
         return HtmlResponse(saved.url, headers=headers, body=saved.body, flags=["cached"])

@@ -66,6 +66,14 @@ def works_in(records):
     return sorted((each["title"], each["authors"], each["year"]) for each in records)
 
 
+def test_pages_that_omit_their_last_end_tags_are_harvested(tmp_path):
+    journal = PlainJournal()
+    pages = {path: body.removesuffix("</body></html>") for path, body in journal.pages().items()}
+    with serve(site_of_pages(pages)) as server:
+        run = Harvest(tmp_path, server, "/")
+    assert (run.problems, works_in(run.records)) == ([], journal.works)
+
+
 def test_an_update_reads_the_listings_and_only_the_articles_that_changed(tmp_path, database_address):
     journal = PlainJournal()
     with serve(journal) as server:
