@@ -147,6 +147,11 @@ def test_a_title_that_reads_as_something_else_is_read_as_its_neighbours_are(entr
     assert (learnt.works, set(learnt.values("year"))) == (works, {(2021,)})
 
 
+def test_the_initials_in_a_title_do_not_make_its_first_word_an_author():
+    works = [*RUSSIAN, ("Гербарий П. Н. Крылова и его значение", ["Зотов П. Н."])]
+    assert Learnt(listing("<p>{authors} {title} " + PDF + "</p>", works)).works == works
+
+
 def test_a_title_in_capitals_with_initials_is_no_name():
     works = [
         (title.upper(), names) for title, names in [*RUSSIAN, ("Идеи К. Д. Ушинского и лес", ["Орлов Д. Е."])]
@@ -296,7 +301,9 @@ def test_copies_and_a_front_page_that_repeats_the_issue_give_no_second_record():
 
 def test_the_page_of_an_abstract_and_that_of_the_full_text_give_one_record():
     def full_text(title, authors):
-        head = f"<p><b>{title}</b></p><p>{', '.join(authors)}</p><p>Abstract: This is on {title.lower()}. {SENTENCE}</p>"
+        head = (
+            f"<p><b>{title}</b></p><p>{', '.join(authors)}</p><p>Abstract: On {title.lower()}. {SENTENCE}</p>"
+        )
         return html(
             "Journal of Forests, No. 2",
             f"<p>UDC 630</p>{head}<p>Keywords: trees, {title[:9]}</p>{text(title)}",
@@ -440,13 +447,13 @@ def test_files_that_no_entry_explains_are_missing_articles():
     assert (learnt.works, learnt.missing) == ([], [f"the file {HOME}/f/{at}.pdf" for at in range(len(WORKS))])
 
 
-def test_bare_titles_under_an_issue_on_a_page_unlike_the_listings_are_missing_articles():
+def test_an_old_issue_that_has_only_printed_contents_is_read_too():
     more = [
         (f"Notes on the {each} of the south", ["Sam Adeyemi"]) for each in ("oak", "elm", "yew", "fir", "ash")
     ]
     older = listing("<p><b>{title}</b><br>{authors}</p>", OTHERS, heading="No. 1, 1995")
     learnt = Learnt(journal(works=WORKS + more) | {"/older": older})
-    assert (learnt.works, learnt.missing) == (WORKS + more, [title for title, _ in OTHERS])
+    assert (learnt.works, learnt.missing) == (WORKS + more + OTHERS, [])
 
 
 def test_a_file_that_is_set_as_the_articles_files_are_and_has_no_title_is_missing():

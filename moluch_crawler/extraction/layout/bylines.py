@@ -25,7 +25,7 @@ SEPARATORS = " ,;:|/·•—–-−\\"
 WORD = re.compile(r"[^\W\d_]{2,}")
 _TWO_CAPITALS = re.compile(r"\b[^\W\d_a-zа-я][\w'‘’-]*(?:[.,]{1,2} ?| )(?:\w{1,3}[ -]){0,2}[^\W\d_a-zа-я]")
 _ACRONYM = re.compile(r"^[A-Z]{3,} [A-Z][^\WA-Z]+$")
-_NO_PERSON = re.compile(r"(?:Part|Chapter|Book|Section|Teil|Часть|Раздел|Секция) [IVX]+\.?|памяти .*", re.I)
+_NO_PERSON = re.compile(r"(?:Part|Chapter|Book|Teil|Часть) [IVX]+|памяти .*", re.I)
 _CLASS_YEAR = re.compile(r",? \(?(?:['’‘]|[Cc]lass of (?:20)?)\d\d\b\)?")
 _SHORTENED_NAME = re.compile(r"(?<=\b[A-Z][a-z])([a-z]{0,2})\.(?= )")
 _SENTENCE = re.compile(r"\w{5}[.:?] \w|[\d\"“«]")

@@ -177,6 +177,9 @@ class Chances:
         for entry, chance in weighed:
             if entry.is_an_article is not None:
                 yield chance, entry.own_page
+            elif self._repeats(entry) == _MOST_ISSUES - 1 and not (entry.is_signed or entry.own_page):
+                # Every issue has this, as it has a cover.
+                yield 0, None
             elif chance >= LIKELY:
                 yield min(chance, bounds.highest(entry)), entry.own_page
             else:

@@ -170,8 +170,9 @@ class Learner:
                 work.page, work.on_its_page = own, _identifying(site.facts[own].found)
             if chance >= LIKELY:
                 self._works.add(work)
-                further = site.own_pages(entry, name) if own and len(entry.urls) > 1 else ()
-                self._versions.update((each.name, own) for each in further if each.name != own)
+                if own and len(entry.urls) > 1:
+                    further = (each.name for each in site.own_pages(entry, name) if each.name != own)
+                    self._versions.update(dict.fromkeys(further, own))
                 if not its_list.in_frame:
                     accepted[its_list].append(entry)
                     self._accepted[its_list.pattern] += 1
@@ -317,13 +318,8 @@ class Learner:
         for its_list, entry, chance, _ in self._judged(name, outline):
             is_known = entry.title in role.missing or self._works.find(Work(entry.fields, file=entry.file))
             is_cited = Kind.SOURCE in entry.kinds and entry.authors and not entry.file
-            if (
-                is_known
-                or is_cited
-                or (entry.is_paperwork and not entry.authors)
-                or its_list.heading
-                or chance >= LIKELY
-            ):
+            is_a_form = chance == 0 and not entry.authors
+            if is_known or is_cited or is_a_form or its_list.heading or chance >= LIKELY:
                 places.update(entry.places)
         return places
 

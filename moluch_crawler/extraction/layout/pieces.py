@@ -15,6 +15,7 @@ from typing import NamedTuple
 from moluch_crawler.extraction import labels
 from moluch_crawler.extraction.dates import MONTH_NAME
 from moluch_crawler.extraction.identifiers import doi_in
+from moluch_crawler.extraction.languages import is_cyrillic
 from moluch_crawler.extraction.layout import words
 from moluch_crawler.extraction.layout.bylines import (
     BY,
@@ -193,7 +194,10 @@ _EDITORS = re.compile(r"(?:edited|translated|compiled) by |herausgegeben von |п
 _BEFORE_THE_EDITORS = re.compile(rf" / (?={_EDITORS.pattern})", re.I)
 _END_OF_THE_CREDITS = re.compile(r" ;|\.? [—–-] ")
 _OPENING_MARKS = ' —–-:.«"“'
-_SURNAME = re.compile(r" ?[A-Z][a-z][\w'’-]*, (?:[“\"‘]|and )")
+_SURNAME = re.compile(
+    r" ?(?:[A-Z][a-z][\w'’-]*, (?:[“\"‘]|and )|(?!Основа|Слова)[А-Я][а-яё]+(?:[сц]кого|[ое]ва)\b)"
+)
+_RUSSIAN_SURNAME = re.compile(r"\S+(?:[ое]ва?|ина?|ко|ский|ская) ")
 _CODE_OF_A_PAPER = re.compile(r"[A-Z]{1,8}-?\d{1,3}")
 _VANCOUVER_NAME = re.compile(r"[A-Z][a-z][\w'’-]* [A-Z]{1,3}|[А-Я][а-яё-]+ [А-Я]{2}")
 _LOWER_CASE_WORD = re.compile(r" [a-zа-яё]{2}")
@@ -390,6 +394,8 @@ class _LineReader:
             return [self._piece(Kind.TEXT if words.COLLECTION.search(text) else Kind.OTHER_WORKS, start, end)]
         if _EDITORS.match(text) or ((credit := _CREDIT.match(text)) and names_in(text[credit.end() :])):
             return [self._piece(Kind.OTHER, start, end)]
+        if words.SECTION.match(text):
+            return [self._piece(Kind.TEXT, start, end)]
         if at := self._source_at(start, end):
             head = self._names_and_title(*self._trimmed(start, at), is_cited=True)
             if "//" in text or any(piece.names for piece in head):
@@ -520,10 +526,11 @@ class _LineReader:
         seam = _INITIALS_OF_TWO.search(self._text, start, end)
         if seam and (split := self._split((start, seam.end()), (seam.end(), end))):
             return split
-        names, rest = leading_names(self._text[start:end])
-        # In "Jane B. Doe, Title", the initial is not the end of the name.
-        if _SURNAME.match(rest):
-            return []
+        names, rest = leading_names(text := self._text[start:end])
+        # In "Jane B. Doe, Title" and in «Идеи К. Д. Ушинского», the initials belong to the word after them.
+        if names and _SURNAME.match(rest) and not _RUSSIAN_SURNAME.match(names[-1]):
+            at = text.rfind(names.pop().split()[0], 0, len(text) - len(rest))
+            names, rest = names if is_cyrillic(rest) else [], text[at:]
         is_a_title = names and rest.lstrip(_OPENING_MARKS)[:1].isupper() and len(rest.split()) > 1
         split = self._split((start, end - len(rest)), (end - len(rest), end)) if is_a_title else []
         # In capitals, nothing shows where a name ends.

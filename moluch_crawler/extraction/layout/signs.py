@@ -74,11 +74,12 @@ def _measured(site: SitePages, name: str, outline: Outline, its_list: EntryList,
         entry.urls and not site.name_of(entry.urls[0]) and words.REPOSITORY.search(entry.urls[0])
     )
     is_linked, is_an_article = bool(own or entry.file or is_deposited), None
+    is_a_talk = Kind.TIME in entry.kinds and "pages" not in entry.fields
     if not own and site.awaits(target):
         is_an_article = False
     elif its_list.pattern == SELECTED:
         is_an_article = True
-    elif entry.is_paperwork or (its_list.in_frame and not own):
+    elif entry.is_paperwork or (its_list.in_frame and not own) or (is_a_talk and not is_linked):
         is_an_article = False
     elif own and own.facts.is_tagged:
         is_an_article = True

@@ -97,7 +97,7 @@ INSTITUTION = re.compile(
     re.I,
 )
 """This is found in the name of a site that is seldom a journal's."""
-SECTION = re.compile(r"(?:раздел|секция|section|session) (?:\d|[IVX]+\b)", re.I)
+SECTION = re.compile(r"(?:раздел|секция|section|session) (?:[A-Z]?\d|[IVX]+\b)", re.I)
 """This matches the start of a section's heading."""
 EVENT = re.compile(
     r"announc|\bcall for|deadline|congratulat|welcome|\baward|prize|invit|keynote|\bpanel\b|session|\bbreak\b|lunch"
