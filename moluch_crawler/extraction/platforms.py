@@ -49,7 +49,9 @@ _JOURNAL_ROUTE, _PORTAL_ROUTE = (
 _CURRENT_IN_PORTAL = re.compile(r"(/[^/]+)/issue/current/?")
 _OLD_PAGER = re.compile(r"issuesPage=(\d+)")
 _DEAD_END = re.compile(
-    r"/(?:log-?(?:in|out)|sign-?(?:in|up)|register|wp-login|password-login|user|search|simple-search|discover"
+    r"/(?:log-?(?:in|out)|sign-?(?:in|up)|register|wp-login|password-login|user|simple-search|discover"
+    # Blogger keeps its listings under /search.
+    r"|search(?!/label/|\?updated-max=)"
     r"|set-?(?:locale|lang\w*)|citationstylelanguage|cite|export|bibtex|ris|feed|rss|atom|gateway|cart|share"
     r"|download|bitstreams?|galley|pdf|viewer|viewcontent|statistics|cgi|oai)(?:\.\w+)?(?:[/?]|$)"
     # Law reviews keep their issues under /print.

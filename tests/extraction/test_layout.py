@@ -333,6 +333,15 @@ def test_contents_that_every_articles_page_repeats_are_still_read():
     assert Learnt({"/v/2": html(ISSUE, f"<ul>{contents}</ul>")} | pages).works == works
 
 
+@pytest.mark.parametrize(
+    ("name", "journal_name"), [("Journal of Forests", "Journal of Forests"), ("Journal", None)]
+)
+def test_the_name_in_every_window_title_is_the_journals(name, journal_name):
+    pages = journal() | {"/v/1": listing("<p><b>{title}</b><br>{authors}<br>" + PDF + "</p>", OTHERS)}
+    learnt = Learnt({path: body.replace("Journal of Forests", name) for path, body in pages.items()})
+    assert learnt.values("journal") == [(journal_name,)] * len(WORKS + OTHERS)
+
+
 def test_two_articles_with_one_title_stay_apart():
     works = [*WORKS, (WORKS[0][0], ["Lena Horvat"])]
     assert Learnt(journal('<p><a href="/a/{at}">{title}</a></p>', works=works)).works == works

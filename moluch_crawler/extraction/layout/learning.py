@@ -266,7 +266,7 @@ class Learner:
         for work in self._works:
             if work.listing and not work.page:
                 role = self._roles[work.listing]
-                role.printed.append(work.fields)
+                role.printed.append(self._with_the_journal(work.fields))
                 self._roles[work.listing] = role
         for work in self._works:
             # An issue with a title and editors of its own may have passed for an article in the archive.
@@ -276,12 +276,18 @@ class Learner:
                 if not self._roles.get(name, Role()).printed:
                     self._roles[name] = Role(copy_of=work.page or work.listing)
 
+    def _with_the_journal(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Add the site's name to an entry. It replaces another name, such as that of a reviewed book's publisher."""
+        template = self._site.template
+        is_cited = template.is_named(fields.get("journal", ""))
+        return fields | {"journal": template.journal} if template.journal and not is_cited else fields
+
     def _role_of(self, name: str, work: Work) -> Role:
         paper, found, _, _ = self._site.facts[name]
         most = max(2, self._shapes.total() / 2)
         return Role(
             is_article=True,
-            listed=work.fields if work.listing else {},
+            listed=self._with_the_journal(work.fields) if work.listing else {},
             shown=paper.values(
                 paper.title_at(work.fields["title"]), self.layout.slots, work.fields.get("authors", ())
             ),

@@ -89,7 +89,7 @@ def outline_of(source: Source, template: Template, votes: Mapping[Pattern, float
     content = [each for each in pieces if not each.in_frame]
     top = min((each.heading for each in content if each.heading), default=0)
     headings = [each.text for each in content if top and each.heading == top][:1]
-    headings += re.split(r" [|—–·•»-] | :: ", source.window_title)
+    headings += words.BETWEEN_PARTS_OF_A_TITLE.split(source.window_title)
     issues = _issues_above(pieces, lists)
     named = issue_of(words.issue_in(source.window_title))
     first = next((each for each in issues if each), {})

@@ -19,6 +19,7 @@ from moluch_crawler.extraction.layout.pieces import (
     read_as,
 )
 from moluch_crawler.extraction.names import is_workplace
+from moluch_crawler.extraction.rules import only
 
 SAMPLE = 300
 """The template is learnt from this many pages, so that its memory does not grow with the site."""
@@ -62,6 +63,7 @@ class Template:
     def __init__(self) -> None:
         self.pages = self._scholarly_pages = self._institutional_pages = 0
         self._starts_as_scholarly = False
+        self._title_parts: Counter[str] = Counter()
         self._repeats: Counter[int] = Counter()
         self._common_words: set[str] = set()
         self._forms = _Forms()
@@ -89,6 +91,7 @@ class Template:
         is_scholarly = bool(words.SCHOLARLY.search(banner)) or any("ISSN" in each.text for each in pieces)
         self._scholarly_pages += is_scholarly
         self._starts_as_scholarly |= is_scholarly and self.pages == 1
+        self._title_parts.update({*words.BETWEEN_PARTS_OF_A_TITLE.split(window_title)})
         self._institutional_pages += bool(words.INSTITUTION.search(banner))
         self._common_words.update(
             word for piece in pieces for word in _LOWER_CASE_WORD.findall(piece.text[:2000])
@@ -103,6 +106,12 @@ class Template:
     def is_institutional(self) -> bool:
         """Whether a third of the pages are headed as those of a department, a library or the like are."""
         return 3 * self._institutional_pages >= self.pages
+
+    @cached_property
+    def journal(self) -> str | None:
+        """The journal's name, if the window titles of most pages have just one that sounds like a journal's."""
+        repeated = (part for part, count in self._title_parts.items() if count >= max(3, 0.7 * self.pages))
+        return only(part for part in repeated if words.JOURNAL.match(part) and not re.search(r"\d", part))
 
     @cached_property
     def _own_words(self) -> list[str]:

@@ -91,6 +91,13 @@ SCHOLARLY = re.compile(
     r"|revista|zeitschrift|jurnal",
     re.I,
 )
+JOURNAL = re.compile(
+    r"\w.* (?:journal|review|bulletin|quarterly)\b|(?:journal|bulletin|annals|transactions) of |.*(?:вестник|вісник)"
+    r"|(?:известия|труды|уч[её]ные записки|revista|jurnal|zeitschrift) \w",
+    re.I,
+)
+"""This matches the start of a text that is surely a journal's name, and not a description of one."""
+BETWEEN_PARTS_OF_A_TITLE = re.compile(r" [|—–·•»-] | :: ")
 INSTITUTION = re.compile(
     r"department|faculty|\blab\b|laborator|library|school|\bclub\b|\bgroup\b|\bblog|documentation|manual|museum|seminar"
     r"|course|\bpress\b|кафедр|факультет|лаборатор|библиотек|издательств|\bклуб|\bблог|газета|музе|семинар|школа",

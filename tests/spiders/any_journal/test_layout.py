@@ -74,6 +74,16 @@ def test_pages_that_omit_their_last_end_tags_are_harvested(tmp_path):
     assert (run.problems, works_in(run.records)) == ([], journal.works)
 
 
+def test_listings_that_blogger_keeps_under_search_are_read(tmp_path):
+    journal = PlainJournal()
+    pages = journal.pages().items()
+    moved = {
+        path.replace("/v/", "/search/label/"): body.replace("/v/", "/search/label/") for path, body in pages
+    }
+    with serve(site_of_pages(moved)) as server:
+        assert works_in(Harvest(tmp_path, server, "/").records) == journal.works
+
+
 def test_an_update_reads_the_listings_and_only_the_articles_that_changed(tmp_path, database_address):
     journal = PlainJournal()
     with serve(journal) as server:
