@@ -22,7 +22,7 @@ from moluch_crawler.extraction.layout.site_pages import NewTable
 LIKELY, POSSIBLE = 0.5, 0.25
 """A likely entry gives a record. One that is only possible is reported as missing, and the others are ignored."""
 BIAS, FIRST_SCORE = "bias", "the score of its own signs"
-_NEGLIGIBLE = 0.02
+_UNLIKELY, _NEGLIGIBLE = 0.1, 0.02
 _SURE = 8.0
 """This is the score of an entry about which there is no doubt."""
 _MOST_ISSUES, _REACH = 3, 8
@@ -107,6 +107,10 @@ class _Bounds:
             return 0
         return 1 if (entry.is_signed or entry.has_pages) and not self._is_an_item else POSSIBLE
 
+    def is_in_the_contents(self, entry: Measured) -> bool:
+        """Return whether a signed entry of a numbered issue has pages, a file, or a link to another site."""
+        return entry.is_signed and (entry.has_pages or entry.leads_out) and self._is_in_an_issue(entry)
+
     def is_like_an_article(self, entry: Measured) -> bool:
         """Return whether an entry is set so much like an article that it must not be dropped without a word."""
         # A front page may mix its news with the articles.
@@ -116,8 +120,10 @@ class _Bounds:
             and (is_numbered(entry.issue) or not entry.own_page)
         ):
             return True
-        is_expected = entry.has_pages or str(entry.issue) in self._empty_issues
-        return entry.is_signed and is_expected and self._is_in_an_issue(entry)
+        is_expected = str(entry.issue) in self._empty_issues or self._blocks[entry.pattern.block] > 1
+        return (entry.is_signed and is_expected and self._is_in_an_issue(entry)) or self.is_in_the_contents(
+            entry
+        )
 
     def _is_in_an_issue(self, entry: Measured) -> bool:
         return is_numbered(entry.issue) and not self._is_an_item
@@ -182,6 +188,8 @@ class Chances:
                 yield 0, None
             elif chance >= LIKELY:
                 yield min(chance, bounds.highest(entry)), entry.own_page
+            elif chance > _UNLIKELY and bounds.is_in_the_contents(entry):
+                yield LIKELY, entry.own_page
             else:
                 is_reported = (
                     chance > _NEGLIGIBLE and not self._repeats(entry) and bounds.is_like_an_article(entry)

@@ -42,6 +42,8 @@ class Measured(NamedTuple):
     """The name of the page that it leads to."""
     is_linked: bool
     """Whether it has a page of its own, a file, or a link to a repository."""
+    leads_out: bool
+    """Whether it leads to a file, or to another site."""
     has_pages: bool
     pattern: Pattern
     title: str
@@ -58,7 +60,7 @@ def measure(site: SitePages, name: str) -> list[list[Measured]]:
     outline, lists = site.outline(name), []
     of_page = _of_listing(site, name, outline) | _of_site(site)
     main = max(outline.lists, key=_weight_of, default=None)
-    is_an_issue = outline.shows_its_number or site.is_linked_as_an_issue(name)
+    is_an_issue = _is_an_issue(site, name, outline)
     for each in outline.lists:
         entries = [_measured(site, name, outline, each, entry) for entry in each.entries]
         means = _means([entry.signs for entry in entries if entry.is_an_article is not False])
@@ -68,11 +70,14 @@ def measure(site: SitePages, name: str) -> list[list[Measured]]:
     return lists
 
 
+def _is_an_issue(site: SitePages, name: str, outline: Outline) -> bool:
+    return outline.shows_its_number or site.is_linked_as_an_issue(name)
+
+
 def _measured(site: SitePages, name: str, outline: Outline, its_list: EntryList, entry: Entry) -> Measured:
     own, target = next(site.own_pages(entry, name), None), site.first_target(entry, name)
-    is_deposited = bool(
-        entry.urls and not site.name_of(entry.urls[0]) and words.REPOSITORY.search(entry.urls[0])
-    )
+    is_outside = bool(entry.urls) and not site.name_of(entry.urls[0])
+    is_deposited = is_outside and bool(words.REPOSITORY.search(entry.urls[0]))
     is_linked, is_an_article = bool(own or entry.file or is_deposited), None
     is_a_talk = Kind.TIME in entry.kinds and "pages" not in entry.fields
     if not own and site.awaits(target):
@@ -95,10 +100,13 @@ def _measured(site: SitePages, name: str, outline: Outline, its_list: EntryList,
         own.name if own else None,
         target,
         is_linked,
+        not own and bool(entry.file or is_outside),
         "pages" in entry.fields,
         its_list.pattern,
         letters(entry.title),
-        {} if entry.kinds & {Kind.SOURCE, Kind.TIME} else entry.issue,
+        entry.issue
+        if _is_an_issue(site, name, outline) and not entry.kinds & {Kind.SOURCE, Kind.TIME}
+        else {},
         entry.start,
     )
 

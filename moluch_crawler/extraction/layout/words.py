@@ -108,7 +108,7 @@ SECTION = re.compile(r"(?:раздел|секция|section|session) (?:[A-Z]?\d
 """This matches the start of a section's heading."""
 EVENT = re.compile(
     r"announc|\bcall for|deadline|congratulat|welcome|\baward|prize|invit|keynote|\bpanel\b|session|\bbreak\b|lunch"
-    r"|opening|closing|registration|meeting|seminar|lecture|webinar|\bnow\b|published|released|appoint|\bour\b|\bjoins?\b"
+    r"|opening|closing|registration|meeting|seminar|lecture|webinar|\bnow\b|published|released|appoint|\bour\b|\bjoin(?:s|ed)?\b"
     r"|\bnews\b|\bevents?\b|programme|schedule|поздравля|приглаша|состоя[лт]|выш[её]л"
     r"|опубликован|при[её]м (?:стат|матер|заяв|рукоп)|объявл|\bнаш[аеи]?\b|новост|прош[её]?л"
     r"|заседани|семинар|лекци|конкурс|открыти[ея]|закрытие|регистраци|перерыв",

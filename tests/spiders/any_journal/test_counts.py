@@ -25,6 +25,7 @@ PROSE = "<p>The editors accept manuscripts by e-mail throughout the year, and an
 MENU = '<td><a href="rules.pdf">How to send us your work</a><br><a href="aims">Our aims and scope</a></td>'
 LINKED = '<li><a href="{0}">{1}</a><br>Jane Doe</li>'
 UNLINKED = f"<li><b>{TITLES[3]}</b><br>Mary Major</li>"
+DOUBTFUL = f'<li>{TITLES[3]} <a href="rot.pdf">PDF</a></li>'
 
 
 def html(heading, body):
@@ -45,6 +46,7 @@ def journal(name, rest="", recorded=2, **others):
 def test_an_entry_that_leads_to_no_article_page_is_a_record(tmp_path):
     sites = {
         "refused": journal("refused", LINKED.format("rot", TITLES[3]), rot=html(TITLES[3], PROSE * 3)),
+        "printed": journal("printed", UNLINKED),
         "file": journal("file", f'<li><a href="rot.pdf">{TITLES[3]}</a></li>'),
         "elsewhere": journal("elsewhere", LINKED.format("http://127.0.0.2/rot", TITLES[3])),
     }
@@ -59,14 +61,15 @@ def test_an_entry_that_leads_to_no_article_page_is_a_record(tmp_path):
     ) == [
         ("elsewhere/contents", ["Jane Doe"]),
         ("file/contents", []),
+        ("printed/contents", ["Mary Major"]),
         ("refused/rot", ["Jane Doe"]),
     ]
 
 
 def test_an_entry_with_no_record_is_missing_until_it_has_one(tmp_path):
     sites = {
-        "beside": journal("beside", f'<li>{TITLES[3]} <a href="rot.pdf">PDF</a></li>'),
-        "dropped": journal("dropped", UNLINKED),
+        "beside": journal("beside", DOUBTFUL),
+        "dropped": journal("dropped", DOUBTFUL),
     }
     pages = {path: body for each in sites.values() for path, body in each.items()}
     with serve(site_of_pages(pages)) as server:
@@ -143,7 +146,7 @@ def test_a_stated_count_is_expected(tmp_path):
 
 
 def test_a_journal_whose_name_ends_in_news_still_lists_articles(tmp_path):
-    pages = journal("les", UNLINKED)
+    pages = journal("les", DOUBTFUL)
     pages["/les/contents"] = pages["/les/contents"].replace("<body>", "<body><h1>Forest News</h1>")
     with serve(site_of_pages(pages)) as server:
         assert Harvest(tmp_path, server, "/les/").counts == [("links", 2, 3)]
@@ -211,7 +214,7 @@ def test_the_doctor_does_not_vouch_for_entries_with_no_record_or_listings_that_i
         return work.run("doctor", "journal", "-a", start, "-s", "DOWNLOAD_DELAY=0", "-o", file)
 
     with serve(site_of_pages({})) as server:
-        short = doctor("short", journal("les", UNLINKED))
+        short = doctor("short", journal("les", DOUBTFUL))
         large = doctor("large", journal("les") | {f"/les/{at}": paper(f"Pine {at}") for at in range(2, 20)})
     assert f"no record was made of 1 listed article, such as «{TITLES[3]}»" in short.exits(1).out + short.err
     assert "Whether a crawl of it is complete cannot be known" in large.exits(0).out + large.err
