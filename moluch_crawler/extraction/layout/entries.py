@@ -175,13 +175,15 @@ def _add_first_pages(pieces: Sequence[Piece], entries: Sequence[Entry]) -> None:
         int(each.text) for end in ends for each in end if each.kind is Kind.NUMBER and each.text.isdecimal()
     ]
     steps = [later - earlier for earlier, later in pairwise(numbers)]
-    if (
-        len(numbers) == len(entries) > 2
-        and 4 * sum(step > 0 for step in steps) >= 3 * len(steps)
-        and median_high(steps) > 2
-    ):
+    if len(numbers) == len(entries) and mostly_grow(numbers) and median_high(steps) > 2:
         for entry, number in zip(entries, numbers, strict=True):
             entry.fields.setdefault("pages", str(number))
+
+
+def mostly_grow(numbers: Sequence[int]) -> bool:
+    """Return whether several numbers grow as first pages do, which may start again with a new issue."""
+    rises = [earlier < later for earlier, later in pairwise(numbers)]
+    return len(rises) > 1 and 4 * sum(rises) >= 3 * len(rises)
 
 
 def _lists_of(pieces: Sequence[Piece], by_pattern: Mapping[Pattern, Sequence[Entry]]) -> list[EntryList]:

@@ -11,7 +11,7 @@ from zlib import crc32
 from moluch_crawler.extraction.languages import is_cyrillic
 from moluch_crawler.extraction.layout import words
 from moluch_crawler.extraction.layout.bylines import names_in
-from moluch_crawler.extraction.layout.chances import LIKELY, POSSIBLE, Chances, Weights, fitted_weights
+from moluch_crawler.extraction.layout.chances import LIKELY, POSSIBLE, Chances, fitted_weights
 from moluch_crawler.extraction.layout.entries import SELECTED, Entry, EntryList
 from moluch_crawler.extraction.layout.gaps import stray_marks, strays_among, surplus_marks
 from moluch_crawler.extraction.layout.heads import AFTER, BEFORE, UNSIGNED, Pattern
@@ -69,9 +69,8 @@ class _Judged(NamedTuple):
 class Learner:
     """Takes the votes of a journal's pages, and then gives each one its role."""
 
-    def __init__(self, site: SitePages, weights: Weights | None = None) -> None:
+    def __init__(self, site: SitePages) -> None:
         self._site, new_table = site, site.new_table
-        self._weights = weights or fitted_weights()
         self._chances: MutableMapping[str, list[tuple[float, str | None]]] = new_table()
         self._listed: MutableMapping[str, float] = new_table()
         """For each entry's own page, the highest chance of an entry that leads to it."""
@@ -114,7 +113,7 @@ class Learner:
     # --- The listings
 
     def _weigh_entries(self) -> None:
-        site, chances = self._site, Chances(self._site.new_table, self._weights)
+        site, chances = self._site, Chances(self._site.new_table, fitted_weights())
         for name in site:
             chances.add(name, measure(site, name))
         for name in site:

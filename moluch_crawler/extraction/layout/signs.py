@@ -7,13 +7,19 @@ decides by itself: `chances` adds them up, each with a weight that was fitted to
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
 from moluch_crawler.extraction.layout import words
 from moluch_crawler.extraction.layout.bylines import is_affiliation, names_in
-from moluch_crawler.extraction.layout.entries import SELECTED, Entry, EntryList, Issue, is_a_paragraph
+from moluch_crawler.extraction.layout.entries import (
+    SELECTED,
+    Entry,
+    EntryList,
+    Issue,
+    is_a_paragraph,
+    mostly_grow,
+)
 from moluch_crawler.extraction.layout.heads import Pattern
 from moluch_crawler.extraction.layout.outline import Outline, is_numbered
 from moluch_crawler.extraction.layout.papers import PARTS, likeness
@@ -60,9 +66,11 @@ def measure(site: SitePages, name: str) -> list[list[Measured]]:
     outline, lists = site.outline(name), []
     of_page = _of_listing(site, name, outline) | _of_site(site)
     main = max(outline.lists, key=_weight_of, default=None)
-    is_an_issue = _is_an_issue(site, name, outline)
+    is_an_issue = outline.shows_its_number or site.is_linked_as_an_issue(name)
     for each in outline.lists:
-        entries = [_measured(site, name, outline, each, entry) for entry in each.entries]
+        entries = [
+            _measured(site, name, outline, each, entry, is_an_issue=is_an_issue) for entry in each.entries
+        ]
         means = _means([entry.signs for entry in entries if entry.is_an_article is not False])
         shared = of_page | _of_list(each, outline, is_main=each is main, is_an_issue=is_an_issue)
         shared |= {f"across the list, {sign}": mean for sign, mean in means.items()}
@@ -70,11 +78,9 @@ def measure(site: SitePages, name: str) -> list[list[Measured]]:
     return lists
 
 
-def _is_an_issue(site: SitePages, name: str, outline: Outline) -> bool:
-    return outline.shows_its_number or site.is_linked_as_an_issue(name)
-
-
-def _measured(site: SitePages, name: str, outline: Outline, its_list: EntryList, entry: Entry) -> Measured:
+def _measured(
+    site: SitePages, name: str, outline: Outline, its_list: EntryList, entry: Entry, *, is_an_issue: bool
+) -> Measured:
     own, target = next(site.own_pages(entry, name), None), site.first_target(entry, name)
     is_outside = bool(entry.urls) and not site.name_of(entry.urls[0])
     is_deposited = is_outside and bool(words.REPOSITORY.search(entry.urls[0]))
@@ -91,7 +97,11 @@ def _measured(site: SitePages, name: str, outline: Outline, its_list: EntryList,
     signs = {}
     if is_an_article is not False:
         signs = _of_title(site, entry, outline) | _of_entry(site, entry, outline)
-        signs |= _of_own_page(own) if own else _of_link(site, entry, target, is_deposited=is_deposited)
+        signs |= (
+            _of_own_page(own)
+            if own
+            else _of_link(site, target, is_outside=is_outside, is_deposited=is_deposited)
+        )
         signs |= _of_place(entry, its_list, outline, is_linked=is_linked)
     return Measured(
         signs,
@@ -104,9 +114,7 @@ def _measured(site: SitePages, name: str, outline: Outline, its_list: EntryList,
         "pages" in entry.fields,
         its_list.pattern,
         letters(entry.title),
-        entry.issue
-        if _is_an_issue(site, name, outline) and not entry.kinds & {Kind.SOURCE, Kind.TIME}
-        else {},
+        entry.issue if is_an_issue and not entry.kinds & {Kind.SOURCE, Kind.TIME} else {},
         entry.start,
     )
 
@@ -220,10 +228,9 @@ def _of_place(entry: Entry, its_list: EntryList, outline: Outline, *, is_linked:
     return signs_of("the entry", favouring, opposing)
 
 
-def _of_link(site: SitePages, entry: Entry, target: str | None, *, is_deposited: bool) -> Signs:
+def _of_link(site: SitePages, target: str | None, *, is_outside: bool, is_deposited: bool) -> Signs:
     """Return the signs of the link of an entry that has no page of its own."""
     other = site.facts.get(target or "")
-    is_outside = entry.urls and not site.name_of(entry.urls[0])
     opposing = {
         "leads to another site": is_outside and not is_deposited,
         "leads to a listing": other and other.paper.is_a_listing,
@@ -266,7 +273,6 @@ def _of_own_page(own: OwnPage) -> Signs:
 def _of_list(entry_list: EntryList, outline: Outline, *, is_main: bool, is_an_issue: bool) -> Signs:
     entries, are_several = entry_list.entries, len(entry_list.entries) > 2
     firsts = [int(first[0]) for each in entries if (first := re.match(r"\d+", each.fields.get("pages", "")))]
-    steps = [earlier < later for earlier, later in pairwise(firsts)]
     forms = Counter(
         tuple(piece.kind for piece in outline.pieces[each.start : each.end] if not piece.names)
         for each in entries
@@ -280,7 +286,7 @@ def _of_list(entry_list: EntryList, outline: Outline, *, is_main: bool, is_an_is
         in " ".join([entry_list.contents_heading, *outline.headings]).lower(),
         "is regular": are_several and max(forms.values()) / len(entries),
         "is a numbered issue's main list": is_main and are_several and is_an_issue,
-        "has growing pages": len(steps) > 1 and 4 * sum(steps) >= 3 * len(steps),
+        "has growing pages": mostly_grow(firsts),
     }
     opposing = {
         "has one entry": len(entries) == 1,
