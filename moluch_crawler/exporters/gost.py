@@ -73,22 +73,24 @@ def style_named(name: str) -> Style:
 
 
 class GostExporter(ReferenceExporter):
-    """Writes a numbered bibliography as plain text, in the order of the records."""
+    """Writes a numbered bibliography as plain text, in alphabetical order."""
 
     def __init__(self, file: BinaryIO, *, style: str = "7.0.100", **kwargs: Any) -> None:
         super().__init__(file, **kwargs)
         self.style = style_named(style)
-        self._number = 0
+        self._entries: list[tuple[str, str]] = []
 
     def start_exporting(self) -> None:
         refuse_appending(self.file, "A numbered list")
 
     def export_item(self, item: Any) -> None:
-        self.add(self.reference_of(item))
+        reference = self.reference_of(item)
+        entry = self.style.describe(reference)
+        self._entries.append((alphabetical(self.style.heading(reference), reference.title, entry), entry))
 
-    def add(self, reference: Reference) -> None:
-        self._number += 1
-        self.write(f"{self._number}. {self.style.describe(reference)}\n")
+    def finish_exporting(self) -> None:
+        for number, (_, entry) in enumerate(sorted(self._entries), 1):
+            self.write(f"{number}. {entry}\n")
 
 
 def _full_description(reference: Reference) -> str:
@@ -217,15 +219,7 @@ def _with_full_stop(text: str) -> str:
 
 
 class DocxExporter(GostExporter):
-    """Writes a bibliography for Word: alphabetical, numbered by Word itself, and laid out as in a thesis."""
-
-    def start_exporting(self) -> None:
-        super().start_exporting()
-        self._entries: list[tuple[str, str]] = []
-
-    def add(self, reference: Reference) -> None:
-        entry = self.style.describe(reference)
-        self._entries.append((alphabetical(self.style.heading(reference), reference.title, entry), entry))
+    """Writes a bibliography for Word, numbered by Word itself, and laid out as in a thesis."""
 
     def finish_exporting(self) -> None:
         document = _blank_document()

@@ -370,7 +370,8 @@ def _scopus_id(reference: Reference, name: str, author_id: str) -> str:
 
 def _scopus_name(name: Name) -> str:
     """Return a name such as «Ёлкина А.П.». It has no comma, as programs split older Scopus files at commas."""
-    short = " ".join(filter(None, [name.family, name.initials.replace(" ", ""), name.suffix]))
+    initials = "".join(re.findall(r"-?[^\s.-]+\.", name.initials))
+    short = " ".join(filter(None, [name.family, initials, name.suffix]))
     return short.replace(",", "")
 
 

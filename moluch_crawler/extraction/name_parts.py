@@ -98,13 +98,17 @@ class Name(NamedTuple):
 
     @property
     def initials(self) -> str:
-        words = [word for word in self.given.split() if word[0].isalpha() and not _KINSHIP.fullmatch(word)]
-        capitalised = [word for word in words if not word[0].islower()] or words
+        """The initials of the given names, with the words that are never shortened, as in «А. Г. оглы»."""
+        words = [word for word in self.given.split() if word[0].isalpha()]
+        has_capitals = any(not word[0].islower() for word in words)
         is_russian = _has_surname_ending(self.family) or any(map(_PATRONYMIC.search, words))
-        return " ".join(
-            "-".join(_initial(part, is_russian=is_russian) for part in _name_parts(word))
-            for word in capitalised
-        )
+
+        def shortened(word: str) -> str:
+            if has_capitals and word.islower() and _is_particle(word):
+                return word
+            return "-".join(_initial(part, is_russian=is_russian) for part in word.split("-") if part)
+
+        return " ".join(map(shortened, words))
 
 
 class _Printed(NamedTuple):
@@ -323,14 +327,10 @@ def _with_dots(initials: str) -> str:
 
 def _initial(word: str, *, is_russian: bool) -> str:
     """Return the initial of a given name. A transliterated name keeps all the letters that stand for its first."""
-    if word.endswith("."):
+    if word.endswith(".") or _KINSHIP.fullmatch(word):
         return word
     digraph = _ONE_CYRILLIC_LETTER.match(word) if is_russian else None
     return f"{(digraph[0] if digraph else word[0]).capitalize()}."
-
-
-def _name_parts(word: str) -> list[str]:
-    return [part for part in word.split("-") if part and not _KINSHIP.fullmatch(part)]
 
 
 # Whether one word is a surname or a given name, in Cyrillic or in any usual transliteration.

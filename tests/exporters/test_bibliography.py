@@ -12,7 +12,7 @@ from tests.support.collections import command, store
 
 W = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
 PLACE = "2016. № 16 (120). С. 1-4. URL: https://moluch.ru/archive/120/501/ (дата обращения: 05.03.2024)."
-SHORT = f"Ёлкина А. П., Мамедов А. Г. Берёзовые рощи Заволжья // Молодой ученый. {PLACE}"
+SHORT = f"Ёлкина А. П., Мамедов А. Г. оглы. Берёзовые рощи Заволжья // Молодой ученый. {PLACE}"
 FOUR = ["Ёлкина Анна Петровна", "Дубов Олег Ильич", "Соснин Иван Ильич", "Кедров Пётр Ильич"]
 
 
@@ -30,7 +30,7 @@ def entries(path, no_break_space=" "):
 
 
 @pytest.mark.parametrize("style", ["7.0.100", "7.0.5"])
-def test_word_has_the_entries_of_the_plain_list_in_the_alphabets_order(tmp_path, style):
+def test_word_and_the_plain_list_have_the_same_entries_in_the_alphabets_order(tmp_path, style):
     records = [
         article(authors=["Егоров Иван Ильич"]),
         article(authors=["Ёлкин Иван"], title="Ясень"),
@@ -43,17 +43,21 @@ def test_word_has_the_entries_of_the_plain_list_in_the_alphabets_order(tmp_path,
         web_article(authors=["Ann Abel"]),
         web_article(),
     ]
-    plain = export(tmp_path / "a.txt", records, "gost", style=style).read_text(encoding="utf-8")
+    expected = [
+        export(tmp_path / "a.txt", [each], "gost", style=style).read_text("utf-8") for each in records
+    ]
     random.Random(1).shuffle(records)
+    plain = export(tmp_path / "a.txt", records, "gost", style=style).read_text(encoding="utf-8")
     word = entries(export(tmp_path / "a.docx", records, style=style))
+    assert [f"1. {entry}\n" for entry in word] == expected
     assert [f"{number}. {entry}" for number, entry in enumerate(word, 1)] == plain.splitlines()
 
 
 def test_no_line_starts_with_a_separator_or_parts_initials_from_their_name(tmp_path):
     path = export(tmp_path / "a.docx", [article(title="Рощи — леса")])
     assert entries(path, "~") == [
-        "Ёлкина, А.~П.~Рощи~— леса~/ А.~П.~Ёлкина, А.~Г.~Мамедов.~— Текст~: электронный~// Молодой ученый.~— 2016.~— "
-        "№~16~(120).~— С.~1-4.~— URL: https://moluch.ru/archive/120/501/ (дата обращения: 05.03.2024)."
+        "Ёлкина, А.~П.~Рощи~— леса~/ А.~П.~Ёлкина, А.~Г.~оглы Мамедов.~— Текст~: электронный~// "
+        "Молодой ученый.~— 2016.~— №~16~(120).~— С.~1-4.~— URL: https://moluch.ru/archive/120/501/ (дата обращения: 05.03.2024)."
     ]
     assert part(path, "styles").xpath("//w:style[@w:styleId='ListNumber']//w:jc/@w:val", namespaces=W) == [
         "left"

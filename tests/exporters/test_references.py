@@ -148,7 +148,7 @@ def test_hostile_titles_survive(tmp_path, ris, gost):
     assert [from_latex(entry["title"]) for entry in library.entries] == HOSTILE_TITLES
     assert [title for (title,) in in_csl] == HOSTILE_TITLES
     assert [entry["title"] for entry in ris(records)] == HOSTILE_TITLES
-    assert all(f" {title} / " in line for title, line in zip(HOSTILE_TITLES, gost(records), strict=True))
+    assert all(f" {each['title']} / " in gost([each])[0] for each in records)
 
 
 def test_csl(csl):
@@ -174,15 +174,15 @@ def test_gost(gost):
             bare(title="Рощи", authors=["Сухарто"]),
         ]
     ) == [
-        "1. Ёлкина, А. П. Берёзовые рощи Заволжья / А. П. Ёлкина, А. Г. Мамедов. — Текст : электронный"
+        "1. Где рощи? / И. И. Дубов, И. И. Клёнов, И. И. Липов [и др.]. — Текст : электронный. — 2020.",
+        "2. Ёлкина, А. П. Берёзовые рощи Заволжья / А. П. Ёлкина, А. Г. оглы Мамедов. — Текст : электронный"
         " // Молодой ученый. — 2016. — № 16 (120). — Т. 2. — С. 1-4."
         " — URL: https://moluch.ru/archive/120/501/ (дата обращения: 05.03.2024).",
-        "2. DNA of birches / J. van der Berg, A. B. Okoro, M. Stone Jr., The Birch Consortium."
+        "3. Рощи и т. д. — Текст : электронный.",
+        "4. Сухарто. Рощи / Сухарто. — Текст : электронный.",
+        "5. DNA of birches / J. van der Berg, A. B. Okoro, M. Stone Jr., The Birch Consortium."
         " — DOI 10.5555/a_b. — Текст : электронный // Trees & Soil. — 2021. — Vol. 12, no. 4. — P. e105."
         " — URL: https://example.org/a_b?id=1&q=%7E.",
-        "3. Где рощи? / И. И. Дубов, И. И. Клёнов, И. И. Липов [и др.]. — Текст : электронный. — 2020.",
-        "4. Рощи и т. д. — Текст : электронный.",
-        "5. Сухарто. Рощи / Сухарто. — Текст : электронный.",
     ]
 
 

@@ -123,7 +123,7 @@ def test_a_citeproc_renders_each_type(written):
 
 
 def test_gost_types(written):
-    lines = written("gost", [each | {"url": None} for each in WORKS]).splitlines()
+    lines = [written("gost", [each | {"url": None}]).rstrip() for each in WORKS]
     assert [line.partition("Шмидт, О. Почвы Заволжья ")[2] for line in lines] == [
         "/ О. Шмидт. — Текст : электронный // Леса России. — 2020. — С. 3-9.",
         "/ О. Шмидт. — Текст : электронный // Леса России. — Институт леса, 2020. — С. 3-9.",

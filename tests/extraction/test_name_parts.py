@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -158,11 +160,18 @@ def test_the_page_decides_a_doubtful_name(printed, page, surnames):
     ("given_names", "initials"),
     [
         ("Анна Петровна", "А. П."),
-        ("Али Гусейн оглы", "А. Г."),
-        ("Лейла Гусейн-кызы", "Л. Г."),
+        ("Али Гусейн оглы", "А. Г. оглы"),
+        ("Лейла Гусейн-кызы", "Л. Г.-кызы"),
+        ("Бахром Анвар угли", "Б. А. угли"),
+        ("Ерлан Серик Улы", "Е. С. Улы"),
+        ("Ерлан Серикұлы", "Е. С."),
+        ("Э. Р. о.", "Э. Р. о."),
+        ("Dilnoza Olim qizi", "D. O. qizi"),
+        ("Jin-woo", "J.-W."),
+        ("анна петровна", "А. П."),
         ("Жан-Поль", "Ж.-П."),
         ("Дж. Р.", "Дж. Р."),
-        ("Paulo (Paul) de", "P."),
+        ("Paulo (Paul) de", "P. de"),
     ],
 )
 def test_initials(given_names, initials):
@@ -205,4 +214,4 @@ PIECES = ["Ёлкин", "Ильич", "А.", "AB", "оглы", "van", "Jr.", "Li
 def test_no_letter_is_lost_or_added(printed, surname_first):
     [name] = split_names([printed], surname_first=surname_first)
     assert sorted(filter(str.isalpha, "".join(name))) == sorted(filter(str.isalpha, printed))
-    assert all(initial.endswith(".") for initial in name.initials.split())
+    assert all(each.endswith(".") or each in printed for each in re.findall(r"[^\s-]+", name.initials))
