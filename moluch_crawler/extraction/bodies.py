@@ -33,24 +33,16 @@ class TooLarge(Exception):
 
 
 def whole_body(body: bytes, header: Callable[[str], str], limit: int) -> bytes:
-    """Return the decompressed body, or raise `BrokenBody` if it is truncated.
+    """Return the decompressed body, or raise `BrokenBody` if its transfer broke off.
 
     `header` returns the value of a response header, or an empty string.
     """
-    encodings = [
-        name
-        for name in re.split(r"[,\s]+", header("Content-Encoding").lower())
-        if name not in ("", "identity")
-    ]
+    received, encodings = body, re.split(r"[,\s]+", header("Content-Encoding").lower())
     for encoding in reversed(encodings) if body else ():
         body = decompress(body, encoding, limit)
-    if encodings or header("Transfer-Encoding"):
-        # A proxy may have compressed a body that was already truncated.
-        is_cut = breaks_off(body)
-    else:
-        # Without Content-Length, a broken connection looks like a complete response.
-        is_cut = not header("Content-Length") and _is_left_open(body)
-    if is_cut:
+    # Without a length, a last chunk or the end of a compressed stream, a broken connection looks like a whole response.
+    has_an_end = header("Content-Length") or header("Transfer-Encoding") or body is not received
+    if not has_an_end and _is_left_open(body):
         raise BrokenBody("the body was cut short", body)
     return body
 

@@ -346,7 +346,7 @@ class AnyJournalSpider(HarvestSpider):
         if not isinstance(content, AnyJournalPage):
             return
         is_cut = breaks_off(content.download.body)
-        if is_ojs and not content.extractions:
+        if is_ojs and (is_cut or not content.extractions):
             error = PageFailed("the body was cut short") if is_cut else _error_shown(journal, content)
             if error:
                 status.fail(str(error), error.cause)
@@ -356,7 +356,8 @@ class AnyJournalSpider(HarvestSpider):
             status.forget_validators()
         if learns:
             stage = Stage.STORED if status.article_keys else Stage.FETCHED
-            journal.saved.save(page.key, content.download, content.fetched_at, content.found, stage)
+            found = content.found | {"breaks_off": is_cut}
+            journal.saved.save(page.key, content.download, content.fetched_at, found, stage)
             if status.article_keys:
                 journal.saved.change(page.key, article_keys=list(status.article_keys))
         if not is_ojs:

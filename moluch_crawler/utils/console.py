@@ -183,6 +183,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def such_as(number: int) -> str:
+    """Return what stands between a count and its example, which is a colon if there is only one."""
+    return ":" if number == 1 else ", such as"
+
+
 def duration(seconds: float) -> str:
     """Return a length of time for a message, such as "40 s", "12 min" or "2 h 05 min"."""
     if seconds < 90:

@@ -16,7 +16,7 @@ from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.journals import PageRow, RecordState, journal_status
 from moluch_crawler.store.saved_pages import scratch_tables
 from moluch_crawler.store.tables import State
-from moluch_crawler.utils.console import counted
+from moluch_crawler.utils.console import counted, such_as
 
 _NAMES = {OAI: "OAI-PMH", SITEMAP: "The sitemap", LINKS: "Links"}
 _UNAVAILABLE = {OAI: "no endpoint was found", SITEMAP: "no sitemap names a page of it"}
@@ -215,6 +215,14 @@ def broken_listings(harvest: JournalHarvest) -> Iterator[Finding]:
         yield Finding(text, kind="cut", size=len(faults))
 
 
+def cut_articles(harvest: JournalHarvest) -> Iterator[Finding]:
+    """Mention the articles whose pages came whole, but whose HTML stops before its end."""
+    if keys := harvest.shown.cut_articles():
+        which = f"{counted(len(keys), 'article')}{such_as(len(keys))} {harvest.shown.url_of(min(keys))}"
+        text = f"Warning: the site's HTML stops before its end for {which} . Fields may be missing there."
+        yield Finding(text, is_warning=True)
+
+
 def unused_selectors(harvest: JournalHarvest) -> Iterator[Finding]:
     """Report the selectors of the table [entries] that match nothing on any page."""
     if names := harvest.journal.progress.layout.get("unmatched"):
@@ -299,6 +307,7 @@ JOURNAL_CHECKS = (
     unrecorded_entries,
     empty_issues,
     broken_listings,
+    cut_articles,
     unused_selectors,
     short_pagers,
     stated_counts,

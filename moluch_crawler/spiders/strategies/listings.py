@@ -117,9 +117,11 @@ class SiteCount:
         """The roles of the pages that are not an article's own, without the values of their records."""
         self._printed: MutableMapping[str, Sequence[str]] = new_table()
         """The keys of the records that each listing gave itself."""
-        has_an_entry = new_table()
-        for row in journal.saved.all("role", "article_keys"):
+        has_an_entry, self._cut_articles = new_table(), new_table()
+        for row in journal.saved.all("role", "article_keys", "found"):
             role = Role(**row.role or {})
+            if role.is_article and row.found.get("breaks_off"):
+                self._cut_articles[row.key] = True
             if role.listed:
                 has_an_entry[row.key] = True
             if not role.is_article:
@@ -221,18 +223,21 @@ class SiteCount:
 
     def broken_listings(self) -> dict[str, str]:
         """Return the fault of each listing that is an error page, or breaks off where the site's pages do not."""
-        cut = [key for key, each in self._listings.items() if each.breaks_off]
-        is_usual = 2 * len(cut) > len(self._listings)
-        faults = {
-            key: "cut short"
-            for key in cut
-            if not is_usual and (key in self._leading or self._is_like_a_listing(key))
-        }
+        cut = () if self._omits_end_tags else (key for key, each in self._listings.items() if each.breaks_off)
+        faults = {key: "cut short" for key in cut if key in self._leading or self._is_like_a_listing(key)}
         [read_before] = self._shown.rereads.get(str(self._journal.row.id))
         for key in filter(self._listings.__contains__, self.expected_keys.union(read_before or ())):
             if (notice := self._listings[key].notice) and not self._leads_to_articles(key):
                 faults[key] = notice
         return {key: fault for key, fault in sorted(faults.items()) if self._pages[key].state == State.DONE}
+
+    def cut_articles(self) -> Collection[str]:
+        """Return the keys of the articles' own pages that break off where the site's other pages do not."""
+        return () if self._omits_end_tags else self._cut_articles
+
+    @cached_property
+    def _omits_end_tags(self) -> bool:
+        return 2 * sum(each.breaks_off for each in self._listings.values()) > len(self._listings)
 
     def _leads_to_articles(self, key: str) -> bool:
         """Return whether the page has entries or leads to them, by other links than those of the site's menu."""

@@ -12,7 +12,7 @@ from tests.spiders.any_journal.crawling import Harvest
 from tests.spiders.any_journal.test_mixed_faults import FAULTS
 from tests.support.commands import read_jsonl, wait_until
 from tests.support.sites import site_of_pages
-from tests.testsite import Response, serve
+from tests.testsite import Response, faults, serve
 
 TREES = ["oak", "elm", "yew", "fir", "lime", "ash", "alder", "aspen", "hazel", "maple", "rowan", "beech"]
 
@@ -66,12 +66,23 @@ def works_in(records):
     return sorted((each["title"], each["authors"], each["year"]) for each in records)
 
 
-def test_pages_that_omit_their_last_end_tags_are_harvested(tmp_path):
+@pytest.mark.parametrize("packing", ["length", "gzip", "chunked"])
+def test_pages_that_omit_their_last_end_tags_are_harvested(tmp_path, packing):
     journal = PlainJournal()
-    pages = {path: body.removesuffix("</body></html>") for path, body in journal.pages().items()}
+    pages = {path: body.replace("</body></html>", "<div>1990") for path, body in journal.pages().items()}
     with serve(site_of_pages(pages)) as server:
+        server.faults.add(faults.cut_before(packing, 1), on=list(pages))
         run = Harvest(tmp_path, server, "/")
-    assert (run.problems, works_in(run.records)) == ([], journal.works)
+    assert (run.problems, works_in(run.records), len(run.row.notes)) == ([], journal.works, 1)
+
+
+def test_an_article_that_breaks_off_where_the_other_pages_do_not_is_named(tmp_path):
+    pages = PlainJournal().pages()
+    pages["/a/4"] = pages["/a/4"].replace("</body></html>", "<div>1990")
+    with serve(site_of_pages(pages)) as server:
+        server.faults.add(faults.cut_before("gzip", 1), on=list(pages))
+        run = Harvest(tmp_path, server, "/")
+    assert f"stops before its end for 1 article: {server.url}/a/4 " in run.row.notes[0]
 
 
 def test_listings_that_blogger_keeps_under_search_are_read(tmp_path):
