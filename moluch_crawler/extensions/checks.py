@@ -17,7 +17,7 @@ from moluch_crawler.store.audits import (
     save_accepted_shortfalls,
 )
 from moluch_crawler.store.tables import State, Via
-from moluch_crawler.utils.console import as_warning, counted
+from moluch_crawler.utils.console import as_warning, counted, such_as
 from moluch_crawler.utils.typed_json import unpack
 
 if TYPE_CHECKING:
@@ -175,8 +175,9 @@ def failed_start_pages(harvest: Harvest) -> Iterator[Finding]:
 def failed_pages(harvest: Harvest) -> Iterator[Finding]:
     """Fail the run if any other page could not be read."""
     if (page := _first_failure(harvest)) and page.via != Via.START:
-        count = counted(harvest.pages.count_by_state()[State.FAILED], "page")
-        yield Finding(f"{count} failed, such as {page.url} : {page.reason}. {next_step(page.cause)}")
+        count = harvest.pages.count_by_state()[State.FAILED]
+        example = f"{such_as(count)} {page.url} : {page.reason}"
+        yield Finding(f"{counted(count, 'page')} failed{example}. {next_step(page.cause)}")
 
 
 def _first_failure(harvest: Harvest) -> Any:

@@ -14,7 +14,7 @@ from scrapy import signals
 from moluch_crawler.extensions.checks import Harvest, run_checks
 from moluch_crawler.extensions.run import Run, RunComponent
 from moluch_crawler.store.crawls import Mode
-from moluch_crawler.utils.console import duration, say
+from moluch_crawler.utils.console import counted, duration, say
 from moluch_crawler.utils.urls import is_private
 
 _LIVE_SECONDS = 1
@@ -38,9 +38,10 @@ class Progress(RunComponent):
 
     def _print_opening_lines(self) -> None:
         settings, urls = self.run.settings, self.run.hooks.start_urls
-        crawl = f"the {self.run.hooks.name} crawl" + (f" of {urls[0]}" if urls else "")
-        crawl += f" and {len(urls) - 1:,} more" if urls[1:] else ""
-        say(f"Data folder {self.run.folder.path} : this run {self.run.mode} {crawl}")
+        crawl = f"the crawl of {urls[0]}" if urls else "the crawl"
+        crawl += f" and {counted(len(urls) - 1, 'other URL')}" if urls[1:] else ""
+        say(f"The spider `{self.run.hooks.name}` {self.run.mode} {crawl}")
+        say(f"The data folder is {self.run.folder.path}")
         if self.run.database.is_shared:
             say(f"The collection and the queue are in {self.run.database.location}")
         if self.run.hooks.topic and self.run.order_name in ("bfs", "dfs"):
@@ -49,7 +50,9 @@ class Progress(RunComponent):
             say("JOBDIR is not needed, and is not used: the same command always resumes the crawl.")
         if settings.getbool("MOLUCH_WARC") and self.run.mode in (Mode.STARTS, Mode.REFRESHES):
             size = self._warc_size()
-            say(f"Every page is kept in WARC files{size and f' ({size})'}; -s MOLUCH_WARC=0 turns that off.")
+            say(
+                f"A copy of every page is kept in WARC files{size and f' ({size})'}; -s MOLUCH_WARC=0 turns that off."
+            )
 
     def _warc_size(self) -> str:
         """Return the spider's estimate of the WARC files' size, within the limits that the user has set."""

@@ -51,11 +51,7 @@ class Selectors:
         """Validate a mapping from field names to selectors, and raise `WrongUsage` for a wrong one."""
         if not isinstance(mapping, Mapping):
             raise WrongUsage('Selectors must be pairs of a field and a selector, such as {"title": "h1"}.')
-        entries = mapping.get("entries")
-        if isinstance(entries, Mapping):
-            mapping = {**mapping, **{f"{_ENTRIES}{name}": each for name, each in entries.items()}}
-            mapping.pop("entries")
-        selectors = cls(tuple(sorted(_checked(field, selector) for field, selector in mapping.items())))
+        selectors = cls(tuple(sorted(_checked(*each) for each in flattened(mapping).items())))
         of_entries = selectors.names_of_entries()
         if of_entries and not of_entries >= {"each", "title"}:
             raise WrongUsage(
@@ -77,6 +73,10 @@ class Selectors:
         pairs = [pair for pair in self._pairs if not pair[0].startswith(_ENTRIES)]
         return _select(document, _Copy(document.tree.root), pairs) if pairs and document.tree.root else {}
 
+    def of_own_pages(self) -> dict[str, str]:
+        """Return the selectors that are not in the table [entries]."""
+        return {name: each for name, each in self.as_dict().items() if not name.startswith(_ENTRIES)}
+
     def names_of_entries(self) -> set[str]:
         return {name.removeprefix(_ENTRIES) for name, _ in self._pairs if name.startswith(_ENTRIES)}
 
@@ -97,6 +97,15 @@ class Selectors:
             if not isinstance(each, str)
         )
         return [{name: each.value for name, each in values.items()} for values in found]
+
+
+def flattened(mapping: Mapping[str, object]) -> dict[str, object]:
+    """Return the mapping with the keys of its table [entries] as names such as `entries.title`."""
+    flat = dict(mapping)
+    if isinstance(entries := flat.get("entries"), Mapping):
+        del flat["entries"]
+        flat |= {f"{_ENTRIES}{name}": each for name, each in entries.items()}
+    return flat
 
 
 def _select(

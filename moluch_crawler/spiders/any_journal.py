@@ -58,12 +58,14 @@ from moluch_crawler.store.journals import (
 from moluch_crawler.store.pages import Page, PageStatus
 from moluch_crawler.store.saved_pages import Stage, download_in
 from moluch_crawler.store.tables import State
+from moluch_crawler.utils.console import say, such_as
 from moluch_crawler.utils.urls import PageLink, bounded, ojs_as_path, page_link, site_of
 from moluch_crawler.utils.values import tick
 
 LIST_TIMEOUT = 120
 """A repository may take this many seconds over one page of a list."""
 _LEARNS, _ROLE, _IS_KNOWN = "learns_layout", "page_role", "is_known_page"
+_PAGES_BEFORE_EXPLAINING = 25
 ERROR_STATUSES = (400, 404, 422)
 """Against the protocol, some repositories send their OAI-PMH errors with these HTTP statuses."""
 
@@ -73,12 +75,12 @@ def incomplete_journals(harvest: Harvest) -> Iterator[Finding]:
     rows = harvest.spider.journal_statuses()
     yield from (Finding(line, is_note=True) for line in journals_table(rows))
     if short := [row for row in rows if row.shortfalls]:
-        which = f"{len(short):,} of {len(rows):,} journals fell short, such as " if len(rows) > 1 else ""
+        which = f" in {len(short):,} of {len(rows):,} journals{such_as(len(short))}" if rows[1:] else " at"
         can_accept = not harvest.is_sample and any(row.stored and row.is_finished for row in short)
         how_to_accept = " To accept that articles are missing, crawl once with -a accept_shortfall=all"
         yield Finding(
-            f"{which}{short[0].address} : {short[0].shortfalls[0]}. Check that in a browser; "
-            f"the same command asks again for what is lacking.{how_to_accept if can_accept else ''}"
+            f"The harvest is incomplete{which} {short[0].address} : {short[0].shortfalls[0]}. "
+            f"If the site had a passing fault, run the same command again.{how_to_accept if can_accept else ''}"
         )
 
 
@@ -154,6 +156,7 @@ class AnyJournalSpider(HarvestSpider):
         self._sets: dict[int, str | None] = {}
         """The journals of this run by id, each with its OAI-PMH set."""
         self._accepting: set[int] = set()
+        self._has_explained = False
         accepted = {name.rstrip("/") for name in self.accept_shortfall}
         for home in self.start_pages:
             spec = self.arguments.set_spec or set_in(home.url)
@@ -360,6 +363,7 @@ class AnyJournalSpider(HarvestSpider):
             journal.saved.save(page.key, content.download, content.fetched_at, found, stage)
             if status.article_keys:
                 journal.saved.change(page.key, article_keys=list(status.article_keys))
+            self._explain_the_wait()
         if not is_ojs:
             routes = ((link, route_of(journal.home, link)) for link in content.links)
             links = [replace(link, key=journal.key_of(route)) for link, route in routes if route]
@@ -368,6 +372,17 @@ class AnyJournalSpider(HarvestSpider):
         # A page that was read only to enrich an OAI-PMH record leads nowhere.
         if learns or (is_ojs and not journal.has_oai_record(page)):
             follow_links(journal, page, content)
+
+    def _explain_the_wait(self) -> None:
+        """Say once why a first crawl that has fetched many pages has stored nothing."""
+        run = self.run
+        if run.mode is not Mode.STARTS or self.is_sample or self._has_explained:
+            return
+        if run.fetched >= _PAGES_BEFORE_EXPLAINING and not run.stored:
+            self._has_explained = True
+            say(
+                "These pages have no metadata tags, so their articles are stored only when all have been fetched."
+            )
 
     def _second_reading_finished(
         self, journal: Journal, page: Page, status: PageStatus, content: PageObject | None

@@ -8,15 +8,19 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple, Self
 
 from moluch_crawler.errors import WrongUsage
-from moluch_crawler.extraction.selectors import Selectors
-from moluch_crawler.record import FIELDS
+from moluch_crawler.extraction.selectors import NO_SELECTORS, Selectors, flattened
+from moluch_crawler.record import FIELDS, ISSUE_PAGE
 from moluch_crawler.scheduler.topical import topic_terms
+from moluch_crawler.store.articles import Articles
+from moluch_crawler.store.database import Database
+from moluch_crawler.store.options import save_selectors, stored_selectors
 from moluch_crawler.store.search.query import ANY_OF, Match, typed_query
+from moluch_crawler.utils.console import say, warn
 from moluch_crawler.utils.files import typed_path
 from moluch_crawler.utils.url_lists import read_seeds
 from moluch_crawler.utils.urls import parse_url, site_of
 from moluch_crawler.utils.user_files import read_text
-from moluch_crawler.utils.values import Ranges
+from moluch_crawler.utils.values import Ranges, json_text
 
 ORDERS = ("bfs", "dfs", "tfidf", "hits")
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
@@ -34,6 +38,8 @@ class SelectorsFile(NamedTuple):
     path: str
     site: str | None
     selectors: Selectors
+    removed: frozenset[str] = frozenset()
+    """The names to which the file gives an empty selector."""
 
     @classmethod
     def read(cls, path: str) -> Self:
@@ -60,11 +66,47 @@ class SelectorsFile(NamedTuple):
             site = _site_named(table.pop("site")) if "site" in table else None
             selectors = {
                 field: _with_plain_spaces(value) if isinstance(value, str) else value
-                for field, value in table.items()
+                for field, value in flattened(table).items()
+                if value != ""
             }
-            return cls(path, site, Selectors.parse(selectors))
+            return cls(path, site, Selectors.parse(selectors), frozenset(flattened(table).keys() - selectors))
         except WrongUsage as error:
             raise WrongUsage(f"{path}: {error}") from None
+
+    def added_to(self, earlier: Selectors | None) -> Selectors:
+        """Return the earlier selectors with the file's changes, and say what becomes of them.
+
+        An empty file removes them all.
+        """
+        old, given = earlier.as_dict() if earlier else {}, self.selectors.as_dict()
+        if unknown := self.removed - old.keys():
+            warn(f"{self.path} has an empty selector for `{min(unknown)}`, and there is none to remove.")
+        changed = self.removed | given.keys() or old.keys()
+        kept = {name: each for name, each in old.items() if name not in changed}
+        lost = {name: each for name, each in old.items() if name in changed and each != given.get(name)}
+        selectors = Selectors.parse(kept | given)
+        if kept:
+            say(f'These earlier selectors still apply: {_as_lines(kept)}. To remove one, set it to "".')
+        if lost:
+            warn(f"{self.path} replaces or removes these earlier selectors: {_as_lines(lost)}.")
+        return selectors
+
+    def remember(self, database: Database, sites: Collection[str]) -> bool:
+        """Add the selectors to the collection's, and return whether those for articles' own pages have changed."""
+        site = self.site_among(sites)
+        earlier = stored_selectors(database).get(site, NO_SELECTORS)
+        save_selectors(database, site, selectors := self.added_to(earlier))
+        if Articles(database).has_any_from(site, ISSUE_PAGE):
+            self.warn_of_entries()
+        return selectors.of_own_pages() != earlier.of_own_pages()
+
+    def warn_of_entries(self) -> None:
+        """Warn of a selector that cannot correct the records that come from a listing alone."""
+        if names := self.selectors.of_own_pages().keys() - self.selectors.names_of_entries():
+            warn(
+                f"the selector of `{min(names)}` does not apply to the articles that have no page of their own. "
+                'For those, put it under [entries]: see "Correct a table of contents" in docs/problems.md.'
+            )
 
     def site_among(self, sites: Collection[str]) -> str:
         """Return the site that the file applies to, or raise WrongUsage if it is not clearly one of `sites`."""
@@ -79,6 +121,10 @@ class SelectorsFile(NamedTuple):
         raise WrongUsage(
             f'The sites here are {known or "unknown"}, and {self.path} {problem}. Give it a line site = "…".'
         )
+
+
+def _as_lines(selectors: Mapping[str, str]) -> str:
+    return "; ".join(f"{name} = {json_text(each)}" for name, each in selectors.items())
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ from moluch_crawler.spiders.arguments import ORDERS, Arguments
 from moluch_crawler.spiders.links import SiteLinkExtractor, as_site_extractor, looks_at_markup
 from moluch_crawler.spiders.loading import declared_sites
 from moluch_crawler.store.crawls import ACCEPTED_DRIFT, FULL_TEXT, load_state, save_state
-from moluch_crawler.store.options import save_selectors, stored_options, stored_sites
+from moluch_crawler.store.options import stored_options, stored_sites
 from moluch_crawler.store.pages import Page
 from moluch_crawler.store.tables import Via
 from moluch_crawler.store.warc.reader import RunInfo
@@ -331,13 +331,13 @@ class HarvestSpider(CrawlHooks, CrawlSpider):
         if arguments.accept_drift:
             accepted = {*(load_state(database, ACCEPTED_DRIFT) or ()), *arguments.accept_drift}
             save_state(database, ACCEPTED_DRIFT, sorted(accepted))
-        if file := arguments.selectors:
-            has_changed = save_selectors(database, file.site_among(self.sites), file.selectors)
-            # The crawl itself applies the selectors of entries to the pages that it has saved.
-            if has_changed and run.articles.count() and not file.selectors.names_of_entries():
-                run.notes.append(
-                    "The selectors have changed: `scrapy reparse` applies them to earlier pages."
-                )
+        # The crawl itself applies the selectors of entries to the pages that it has saved.
+        if (
+            arguments.selectors
+            and arguments.selectors.remember(database, self.sites)
+            and run.articles.count()
+        ):
+            run.notes.append("The selectors have changed: `scrapy reparse` applies them to earlier pages.")
         sites = stored_sites(database, declared_sites(run.settings) | {self.name: self.site})
         self.options = stored_options(database, sites)
 

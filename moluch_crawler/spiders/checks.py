@@ -24,7 +24,7 @@ from moluch_crawler.spiders.issues import hints_of, is_unclear, issues_of
 from moluch_crawler.store.audits import Grade, Subject
 from moluch_crawler.store.issues import completeness
 from moluch_crawler.store.tables import State, Via
-from moluch_crawler.utils.console import counted
+from moluch_crawler.utils.console import counted, such_as
 from moluch_crawler.utils.urls import Kind
 
 MOST_DEAD_SHARE = 0.02
@@ -183,8 +183,8 @@ def no_longer_listed(harvest: Harvest) -> Iterator[Finding]:
     """Warn of stored articles that have gone from their issue's pages."""
     for issue in issues_of(harvest).in_scope:
         if gone := issue.no_longer_listed:
-            which = f"{'such as ' if gone[1:] else ''}{gone[0].url}"
-            text = f"{counted(len(gone), 'stored article')} no longer listed, {which} ; the record is kept"
+            which = f"{such_as(len(gone))} {gone[0].url}"
+            text = f"{counted(len(gone), 'stored article')} no longer listed{which} ; the record is kept"
             yield Finding(text, issue.subject, "delisted", len(gone), is_warning=True)
 
 

@@ -232,7 +232,7 @@ def issues_of(harvest: Harvest) -> Issues:
 
 
 def _source_of_count(checked: list[Issue], *, has_sitemap: bool) -> str:
-    sources = ["the entries of the listings"]
+    sources = ["the tables of contents"]
     if stating := sum(bool(issue.stated) for issue in checked):
         sources.append(f"the stated count of {counted(stating, 'issue')}")
     if has_sitemap:

@@ -24,7 +24,7 @@ from moluch_crawler.store.crawls import Mode
 from moluch_crawler.store.pages import Page, PageStatus
 from moluch_crawler.store.tables import State, Via
 from moluch_crawler.store.visits import hub_ids
-from moluch_crawler.utils.console import counted
+from moluch_crawler.utils.console import counted, such_as
 from moluch_crawler.utils.urls import PageLink
 
 
@@ -36,31 +36,32 @@ def unreadable_pages(harvest: Harvest) -> Iterator[Finding]:
     for cause in causes:
         is_due = cause or (harvest.is_finished and not harvest.has_failed)
         if is_due and (failed := harvest.pages.failed_on(sites, cause)):
-            count = counted(failed.pages, "page")
-            yield Finding(
-                f"{count} may hold articles, such as {failed.url} : {failed.reason}. {next_step(failed.cause)}"
-            )
+            text = f"{counted(failed.pages, 'page')} may hold articles{such_as(failed.pages)} {failed.url}"
+            yield Finding(f"{text} : {failed.reason}. {next_step(failed.cause)}")
 
 
 def given_up_pages(harvest: Harvest) -> Iterator[Finding]:
     """Fail the run if a start site has pages that are no longer requested, until the user accepts that."""
     for site in sorted(harvest.spider.sites) if harvest.is_finished else ():
         if lost := harvest.pages.failed_on([site], None, State.GIVEN_UP):
-            text = f"{counted(lost.pages, 'page')} given up may hold articles, such as {lost.url} ({lost.reason})"
+            example = f"{such_as(lost.pages)} {lost.url} ({lost.reason})"
+            text = f"{counted(lost.pages, 'page')} given up may hold articles{example}"
             yield Finding(text, Subject(site, site), GIVEN_UP, lost.pages)
 
 
 def dead_links(harvest: Harvest) -> Iterator[Finding]:
     """Warn of the links to pages that the start sites do not have."""
     if dead := harvest.pages.failed_on(sorted(harvest.spider.sites), None, State.MISSING):
-        text = f"Warning: {counted(dead.pages, 'dead link')}, such as {dead.url} : {dead.reason}."
+        text = f"Warning: {counted(dead.pages, 'dead link')}{such_as(dead.pages)} {dead.url} : {dead.reason}."
         yield Finding(text, is_warning=True)
 
 
 def skipped_links(harvest: Harvest) -> Iterator[Finding]:
     """Report the links that were left out as traps, or because they lead into a private network."""
     for reason, count, url in harvest.pages.skipped_for(Cause.TRAP, Cause.PRIVATE):
-        yield Finding(f"{counted(count, 'link')} left alone, such as {url[:200]} : {reason}.", is_note=True)
+        yield Finding(
+            f"{counted(count, 'link')} left alone{such_as(count)} {url[:200]} : {reason}.", is_note=True
+        )
 
 
 def poorer_records(harvest: Harvest) -> Iterator[Finding]:
@@ -68,7 +69,7 @@ def poorer_records(harvest: Harvest) -> Iterator[Finding]:
     if poorer := list(articles_with_lost_fields(harvest.database, of_crawl(harvest.run.crawl.id))):
         url, fields = poorer[0]
         yield Finding(
-            f"Warning: {counted(len(poorer), 'article')} gave fewer fields than before, such as {url} "
+            f"Warning: {counted(len(poorer), 'article')} gave fewer fields than before{such_as(len(poorer))} {url} "
             f"({', '.join(fields)}). The WARC files have the earlier pages.",
             is_warning=True,
         )

@@ -321,6 +321,10 @@ class Articles:
         """Return the sites that have articles in the collection."""
         return set(self._database.scalars(select(articles.c.site).distinct()))
 
+    def has_any_from(self, site: str, source: str) -> bool:
+        """Return whether a record of the site has this `source`."""
+        return self._database.has(articles, articles.c.site == site, articles.c.source == source)
+
     def as_stored(self, *conditions: ColumnElement[bool]) -> Iterator[Record]:
         """Yield the records in a stable order. Only those that were read with the full text have its fields."""
         query: Select[Any] = select(*RECORD_COLUMNS).where(*conditions).order_by(articles.c.position)

@@ -95,7 +95,9 @@ class AuditResult:
         if not self.checked:
             return ", ".join([f"no {self.unit} could be checked", *found])
         if self.counted_from:
-            found.append(f"{'complete' if is_complete and not found else 'counted'} by {self.counted_from}")
+            found.append(
+                f"{'complete according to' if is_complete and not found else 'compared with'} {self.counted_from}"
+            )
         elif is_complete and not found:
             found = ["no sign of more"]
         return ", ".join([f"{counted(self.checked, self.unit)} checked", *found])

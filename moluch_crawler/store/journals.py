@@ -427,7 +427,7 @@ def journals_table(journals: Sequence[JournalStatus]) -> list[str]:
     lines = [header]
     for row, journal in zip(rows, journals, strict=True):
         lines += [row + ("" if journal.is_finished else "  (unfinished)")]
-        lines += [f"    short: {each}" for each in journal.shortfalls]
+        lines += [f"    Problem: {each}" for each in journal.shortfalls]
         lines += [f"    {each}" for each in journal.notes]
     return lines
 

@@ -16,14 +16,16 @@ def stored_sites(database: Database, today: Mapping[str, Site]) -> KnownSites:
 
 def stored_options(database: Database, sites: KnownSites) -> ExtractionOptions:
     """Return the selectors and the choice of full text that the collection has stored."""
-    selectors = load_state(database, SELECTORS) or {}
-    by_site = {site: Selectors.parse(fields) for site, fields in selectors.items()}
-    return ExtractionOptions(bool(load_state(database, FULL_TEXT)), by_site, sites.all)
+    return ExtractionOptions(bool(load_state(database, FULL_TEXT)), stored_selectors(database), sites.all)
 
 
-def save_selectors(database: Database, site: str, selectors: Selectors) -> bool:
-    """Replace the site's stored selectors, and return whether they have changed."""
+def stored_selectors(database: Database) -> dict[str, Selectors]:
+    """Return the selectors that the collection remembers, by site."""
+    return {site: Selectors.parse(fields) for site, fields in (load_state(database, SELECTORS) or {}).items()}
+
+
+def save_selectors(database: Database, site: str, selectors: Selectors) -> None:
+    """Replace the site's stored selectors."""
     before = load_state(database, SELECTORS) or {}
     after = {name: fields for name, fields in (before | {site: selectors.as_dict()}).items() if fields}
     save_state(database, SELECTORS, after)
-    return after != before

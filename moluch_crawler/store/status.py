@@ -28,7 +28,7 @@ from moluch_crawler.store.tables import (
     pages,
     runs,
 )
-from moluch_crawler.utils.console import clipped, printable
+from moluch_crawler.utils.console import clipped, counted, first_sentence, printable
 from moluch_crawler.utils.credentials import masked, masked_argument
 from moluch_crawler.utils.urls import Kind
 
@@ -36,7 +36,7 @@ _LAST_RUNS = 20
 
 _NARROWING_ARGUMENTS = ("match", "years", "issues")
 _HOLDS_ARTICLES = (Kind.ISSUE, Kind.ARTICLE)
-_MAX_MESSAGE_LENGTH = 200
+_MAX_MESSAGE_LENGTH = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,7 +179,9 @@ class RunHistory:
         """Return the reason in one line, or None if nothing is known to be missing."""
         if not (reasons := list(self._reasons())):
             return None
-        others = f" (and {len(reasons) - 1:,} more)" if reasons[1:] else ""
+        others = (
+            f", and {counted(len(reasons) - 1, 'other harvest')} may lack articles too" if reasons[1:] else ""
+        )
         return printable(masked(reasons[0])) + others
 
     def _find_empty_crawls(self) -> EmptyCrawls:
@@ -229,24 +231,23 @@ class RunHistory:
         }
 
     def _reasons(self) -> Iterator[str]:
+        query = select(*journals.c["id", "address", "is_finished", "shortfalls"]).order_by(journals.c.id)
+        rows = [row for row in self._database.rows(query) if row.id not in self.empty_crawls.journals]
+        of_journals = [f"{row.address} : {row.shortfalls[0]}" for row in rows if row.shortfalls]
         for crawl in self._crawls[::-1]:
             own = [run for run in self._runs_of[crawl.id] if run.id not in self.empty_crawls.runs]
-            if own and (fault := self._why_crawl_is_incomplete(crawl, own)):
+            if own and (fault := self._why_crawl_is_incomplete(crawl, own, of_journals)):
                 start = f" of {crawl.start_urls[0]}" if len(crawl.start_urls) == 1 else ""
                 yield f"the {crawl.spider} crawl{start} {fault}"
         # `crawl journal` is one crawl for all journals, and its last run covers only those that it named.
-        query = select(*journals.c["id", "address", "is_finished", "shortfalls"]).order_by(journals.c.id)
-        for row in self._database.rows(query):
-            if row.id not in self.empty_crawls.journals and (row.shortfalls or not row.is_finished):
-                fault = (
-                    f"is incomplete ({_shortened(row.shortfalls[0])})"
-                    if row.shortfalls
-                    else "is not finished"
-                )
-                yield f"the journal at {row.address} {fault}"
+        for row in rows:
+            if row.shortfalls:
+                yield f"the journal at {row.address} may lack articles ({_shortened(row.shortfalls[0])})"
+            elif not row.is_finished:
+                yield f"the journal at {row.address} is not finished"
 
-    def _why_crawl_is_incomplete(self, crawl: Any, own_runs: list[Any]) -> str | None:
-        """Say why the crawl is incomplete, or return None if it is complete."""
+    def _why_crawl_is_incomplete(self, crawl: Any, own_runs: list[Any], told: list[str]) -> str | None:
+        """Say why the crawl is incomplete. Return None if it is complete, or failed for a reason in `told`."""
         if any(run.is_alive for run in own_runs):
             return "is still running"
         last = own_runs[-1]
@@ -254,7 +255,7 @@ class RunHistory:
             select(runs.c.message, runs.c.arguments).where(runs.c.id == last.id)
         )
         if last.outcome == "failed":
-            return f"failed ({_shortened(message)})"
+            return None if any(each in message for each in told) else f"failed ({_shortened(message)})"
         # Another worker may have finished the crawl after this one ended.
         if last.outcome != "finished" and crawl.phase != Phase.FINISHED:
             return f"was {last.outcome or 'killed'} before its end"
@@ -273,8 +274,8 @@ class RunHistory:
 
 
 def _shortened(message: str) -> str:
-    """Return the start of a message, for a warning of one line. `status` shows all of it."""
-    return clipped(masked(message).rstrip(" ."), _MAX_MESSAGE_LENGTH)
+    """Return the first sentence of a message, for a warning of one line. `status` shows all of it."""
+    return clipped(first_sentence(masked(message)), _MAX_MESSAGE_LENGTH)
 
 
 def read_status(database: Database) -> Status:

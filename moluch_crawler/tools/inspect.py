@@ -1,7 +1,7 @@
 """Extracts one page, or a file of `scrapy doctor`, as a crawl would, and prints the result for `scrapy inspect`."""
 
 import re
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,16 +17,22 @@ from moluch_crawler.errors import MoluchError, PageError, PageMoved, WrongUsage
 from moluch_crawler.extensions.responses import download_of
 from moluch_crawler.extraction.any_journal import AnyJournalPage, OaiPage, any_journal_page_class
 from moluch_crawler.extraction.document import Document
+from moluch_crawler.extraction.layout.chances import LIKELY
+from moluch_crawler.extraction.layout.entries import Entry
+from moluch_crawler.extraction.layout.records import Role
+from moluch_crawler.extraction.layout.works import Work
 from moluch_crawler.extraction.pages import Download, ExtractionOptions, PageObject
 from moluch_crawler.extraction.result import Extraction, PageTooComplex
 from moluch_crawler.extraction.sites import ANY_SITE, MOLUCH, AnyJournalSite, KnownSites, Site
-from moluch_crawler.record import ALL_FIELDS
+from moluch_crawler.record import ALL_FIELDS, ISSUE_PAGE
 from moluch_crawler.scheduler.failures import status_for
 from moluch_crawler.settings import DOWNLOAD_MAXSIZE
 from moluch_crawler.spiders.arguments import SelectorsFile
 from moluch_crawler.spiders.loading import declared_sites, site_of_spider
+from moluch_crawler.spiders.strategies.checks import DESCRIBE_THE_ENTRIES
 from moluch_crawler.store.database import Database, NoCollection
 from moluch_crawler.store.options import stored_options, stored_sites
+from moluch_crawler.store.saved_pages import scratch_tables
 from moluch_crawler.tools.doctor.file import (
     DoctorFile,
     ExtractedPage,
@@ -34,9 +40,10 @@ from moluch_crawler.tools.doctor.file import (
     is_doctor_file,
     read_doctor_file,
 )
-from moluch_crawler.tools.layouts import KnownJournals, give_roles
+from moluch_crawler.tools.layouts import KnownJournals, roles_of
 from moluch_crawler.utils.console import (
     as_warning,
+    clipped,
     counted,
     print_lines,
     print_text,
@@ -58,6 +65,14 @@ _CITED_URL = re.compile(r"URL:?\s{0,9}(https?://[\w./:%-]{1,300}[\w/])", re.ASCI
 _PAGE_EXTENSIONS = (".html", ".htm", ".xhtml", ".txt")
 # PDF, Safari's web archive, zip, gzip, and two beginnings of MHTML.
 _NOT_HTML = (b"%PDF", b"bplist", b"PK\x03\x04", b"\x1f\x8b", b"From: <Saved by", b"MIME-Version:")
+_ELSEWHERE = "Articles whose records come from other pages:"
+_IGNORED = "Entries that are not taken for articles:"
+_MISSING = "Entries that may be articles and have no record, which a crawl reports as missing:"
+_NO_CONTENTS = "the site does not look like a journal, or the page like a table of contents"
+_JUDGED_ALONE = (
+    "This page was judged alone. A crawl also reads the pages that it links to, and may find more articles."
+)
+_TITLE_WIDTH = 100
 _NAME_WIDTH = max(map(len, ALL_FIELDS)) + 2
 
 
@@ -85,9 +100,13 @@ def inspect(
             database = stack.enter_context(Database(DataFolder.from_settings(settings).database))
         sites, options = _rules_for_page(page.url, settings, database, chosen)
         is_oai = any_journal_page_class(page) is OaiPage
-        if chosen.spider is None and (is_oai or KnownJournals(database).of(page.url).id):
+        has_entries = options.selectors_for(page.url).names_of_entries()
+        if chosen.spider is None and (is_oai or has_entries or KnownJournals(database).of(page.url).id):
             sites = [AnyJournalSite()]
-        return _show_page(page, sites, options, database, as_json=as_json, fetched_at=fetched_at)
+        found = _show_page(page, sites, options, database, as_json=as_json, fetched_at=fetched_at)
+    if chosen.selectors and found[0].record["source"] == ISSUE_PAGE:
+        chosen.selectors.warn_of_entries()
+    return None
 
 
 def _rules_for_page(
@@ -105,7 +124,7 @@ def _rules_for_page(
     by_site = dict(stored.selectors)
     if file := chosen.selectors:
         # A saved page may not say where it is from.
-        by_site[file.site_among([site]) if site else ""] = file.selectors
+        by_site[site] = file.added_to(by_site.get(site and file.site_among([site])))
     return candidates, replace(stored, full_text=chosen.full_text, selectors=by_site, journals=journals)
 
 
@@ -120,7 +139,8 @@ def rules_for_doctor_file(
     site = sites.for_run(saved.spider, saved.source) or ANY_SITE
     by_site = dict(saved.options.selectors)
     if file := chosen.selectors:
-        by_site[file.site_among(site.hosts)] = file.selectors
+        host = file.site_among(site.hosts)
+        by_site[host] = file.added_to(by_site.get(host))
     full_text = saved.options.full_text or chosen.full_text
     return site, replace(saved.options, full_text=full_text, selectors=by_site, journals=sites.all)
 
@@ -217,8 +237,8 @@ def _show_page(
     *,
     as_json: bool,
     fetched_at: str | None = None,
-) -> None:
-    """Print the records that the first of the sites finds on a page. Raise MoluchError if none finds any."""
+) -> list[Extraction]:
+    """Print and return the records that the first of the sites finds on a page. Raise MoluchError if none finds any."""
     reason, listing = "", None
     for site in sites:
         page = site.page_object(download, options)
@@ -231,16 +251,66 @@ def _show_page(
         except PageError as error:
             reason, listing = str(error), None
             continue
-        for layout in give_roles([page], [], database) if isinstance(page, AnyJournalPage) else ():
-            for line in layout.lines():
-                say(f"Learnt layout: {line}")
+        entries = _learn_layout(page, database) if isinstance(page, AnyJournalPage) else []
+        _print_records(page.extractions, fetched_at, as_json)
+        for line in entries:
+            # With --json, standard output holds only records.
+            (say if as_json else print_text)(printable(line))
         if page.extractions:
-            return _print_records(page.extractions, fetched_at, as_json)
+            return page.extractions
+        if entries:
+            raise MoluchError(
+                "This page gives no record by itself. The lines above say what becomes of its entries."
+            )
         reason, listing = page.why_no_article, page if page.is_listing else None
     if listing:
         _refuse_listing(listing, as_json)
     step = " If it is a journal's page, give its URL with --url." if download.url.startswith("file:") else ""
+    if list(map(type, sites)) == [Site]:
+        step += " To read it as a journal's table of contents, add --spider journal."
     raise MoluchError(f"This is not an article: {printable(reason)}.{step}")
+
+
+def _learn_layout(page: AnyJournalPage, database: Database | None) -> list[str]:
+    """Give the page its role, print the layout, and return the lines about the entries that give no record here."""
+    if not page.needs_its_role:
+        return []
+    journal = KnownJournals(database).of(page.url)
+    key = journal.key_of(page.url) or page.url
+    with scratch_tables() as new_table:
+        roles, learner = roles_of(journal, [(page, page.found)], [], database, page.options, new_table)
+        page.take(role := roles[key])
+        for line in learner.layout.lines():
+            say(f"Learnt layout: {line}")
+        lines = [] if role.is_article else list(_describe_entries(role, learner.entries_on(key)))
+    return [*lines, _JUDGED_ALONE] if lines and not journal.id else lines
+
+
+def _describe_entries(role: Role, entries: Iterable[tuple[Entry, float, Work | None]]) -> Iterator[str]:
+    """Say of each entry that gives no record on this page what becomes of it."""
+    printed = {each["title"] for each in role.printed}
+    groups: dict[str, dict[str, str]] = {_ELSEWHERE: {}, _IGNORED: {}}
+    groups[_MISSING] = dict.fromkeys(role.missing, "it could not be divided into a title and authors")
+    for entry, chance, work in (each for each in entries if each[0].title not in printed):
+        if entry.title in role.missing:
+            groups[_MISSING][entry.title] = _doubt_about(entry)
+        elif work and role.entries:
+            own_page = work.page and next(iter(entry.urls), None)
+            groups[_ELSEWHERE][entry.title] = own_page or "it is listed elsewhere too"
+        else:
+            groups[_IGNORED][entry.title] = _NO_CONTENTS if chance >= LIKELY else _doubt_about(entry)
+    for heading, reasons in groups.items():
+        if reasons:
+            yield from ("", heading)
+            yield from (f"  «{clipped(title, _TITLE_WIDTH)}» : {why}" for title, why in reasons.items())
+    if groups[_IGNORED] or groups[_MISSING]:
+        yield from ("", f"If any of those are articles, {DESCRIBE_THE_ENTRIES}.")
+
+
+def _doubt_about(entry: Entry) -> str:
+    parts = {"authors": entry.authors, "pages": entry.fields.get("pages"), "link": entry.urls or entry.file}
+    absent = [f"no {name}" for name, value in parts.items() if not value]
+    return f"found with {', '.join(absent)}" if absent else "it is unlike the site's articles"
 
 
 def _refuse_listing(page: PageObject, as_json: bool) -> NoReturn:
@@ -263,10 +333,14 @@ def _print_records(extractions: list[Extraction], fetched_at: str | None, as_jso
 
 
 def _print_fields(extraction: Extraction) -> None:
+    # A listing gives many records with few fields, all by one rule.
+    is_brief = extraction.record["source"] == ISSUE_PAGE
     for name, value in extraction.record.items():
+        if is_brief and not (any(value) if isinstance(value, list) else value):
+            continue
         text = "; ".join(each or "-" for each in value) if isinstance(value, list) else str(value or "")
         print_text(f"{name:<{_NAME_WIDTH}}{' '.join(printable(text).split()) or '(none)'}")
-        if rule := extraction.rules.get(name):
+        if not is_brief and (rule := extraction.rules.get(name)):
             print_text(f"{'':<{_NAME_WIDTH}}  <- {rule}")
     for name in extraction.disagreements:
         print_text(as_warning(f"the page's citation line disagrees about the {name}."))

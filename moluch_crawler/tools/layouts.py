@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, MutableMapping, Sequence
 from typing import Any, NamedTuple
 
 from moluch_crawler.extraction.any_journal import AnyJournalPage
-from moluch_crawler.extraction.layout.learning import Layout, Learner
+from moluch_crawler.extraction.layout.learning import Learner
 from moluch_crawler.extraction.layout.records import Role
 from moluch_crawler.extraction.layout.site_pages import SitePages
 from moluch_crawler.extraction.pages import ExtractionOptions
@@ -52,7 +52,7 @@ def roles_of(
     database: Database | None,
     options: ExtractionOptions,
     new_table: Callable[[], MutableMapping[str, Any]] = dict,
-) -> tuple[MutableMapping[str, Role], Layout]:
+) -> tuple[MutableMapping[str, Role], Learner]:
     """Learn the layout from these pages and the collection's others, and return the roles by the pages' keys.
 
     Each page comes with its `found`. `aliases` pairs each URL that redirects with its target, and a dead one with None.
@@ -70,24 +70,19 @@ def roles_of(
     for key, role in learner.roles():
         old = saved.get(key, "role").role if saved and saved.has(key) else None
         roles[key] = kept_role(Role(**old), role) if old else role
-    return roles, learner.layout
+    return roles, learner
 
 
 def give_roles(
     pages: Sequence[AnyJournalPage], aliases: Sequence[tuple[str, str | None]], database: Database | None
-) -> list[Layout]:
-    """Give a few pages their roles, and return the layout of each journal that they are of."""
+) -> None:
+    """Give a few pages their roles."""
     journals, by_journal = KnownJournals(database), dict[str, list[AnyJournalPage]]()
     for page in pages:
         if page.needs_its_role:
             by_journal.setdefault(journals.of(page.url).home.url, []).append(page)
-    layouts = []
     for own in by_journal.values():
         journal = journals.of(own[0].url)
-        roles, layout = roles_of(
-            journal, [(each, each.found) for each in own], aliases, database, own[0].options
-        )
+        roles, _ = roles_of(journal, [(each, each.found) for each in own], aliases, database, own[0].options)
         for page in own:
             page.take(roles[journal.key_of(page.url) or page.url])
-        layouts.append(layout)
-    return layouts

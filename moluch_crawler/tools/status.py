@@ -24,8 +24,10 @@ _STATE_NAMES = {
     "held": "out of scope",
     "alias": "seen at another URL",
     "missing": "not found",
+    "skipped": "skipped (files, traps and guessed URLs)",
     "given_up": "given up",
 }
+_MODE_NAMES = {"starts": "first run", "resumes": "resumed", "updates": "update", "refreshes": "refresh"}
 _HEADINGS = {
     Trouble.FAILED: ("Failed pages", "the same crawl tries them again"),
     Trouble.REJECTED: ("Rejected pages", "their records broke the schema, and --json has them"),
@@ -107,7 +109,7 @@ def _headline(status: Status) -> str:
         *_completeness(status),
     ]
     if short := sum(bool(journal.shortfalls) for journal in status.journals):
-        parts.append(f"{counted(short, 'journal')} with missing articles")
+        parts.append(f"{counted(short, 'journal')} that may lack articles")
     if any(run.outcome == "running" for run in status.runs):
         return f"A crawl is running: {', '.join(parts)}."
     if not status.runs:
@@ -198,7 +200,8 @@ def _run_lines(run: RunStatus) -> Iterator[str]:
     work = f"{counted(run.fetched, 'page')} fetched, {counted(run.stored, 'new article')}"
     at_least = "" if run.ended_at else "at least "
     arguments = "".join(f" {name}={value}" for name, value in run.arguments.items() if name != "start_url")
-    yield f"  {started}  {run.outcome:<8}  {run.spider}{arguments} ({run.mode}): {at_least}{work}"
+    mode = _MODE_NAMES.get(run.mode, run.mode)
+    yield f"  {started}  {run.outcome:<8}  {run.spider}{arguments} ({mode}): {at_least}{work}"
     # A finished run's message only repeats the figures.
     if run.message and run.outcome != "finished":
         yield f"    {run.message}"

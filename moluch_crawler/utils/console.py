@@ -30,6 +30,7 @@ _UNBROKEN = r"`[^`]*`|(?<!\S)(?:-[asd] \S+|\[-[^]]*\])"
 _COMMAND_TO_END = rf"(?:^ *|(?<=: ))(?:scrapy|{INSTALLED}|curl) [a-z].*"
 # A row of a table, or a term with its meaning, continues under its last column.
 _BEFORE_LAST_COLUMN = re.compile(r".{,38}  (?=\S)")
+_FIRST_SENTENCE = re.compile(r"(?:«[^«»]*»|(?!\. [A-Z`]).)*", re.DOTALL)
 
 _Item = TypeVar("_Item")
 
@@ -181,6 +182,11 @@ def first_lines(lines: Sequence[str], most: int, hint: str = "", total: int | No
 def counted(number: int, noun: str) -> str:
     """Return a number with its noun, such as "1 article" or "2,035 articles"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_sentence(message: str) -> str:
+    """Return what a message reports, without the advice that follows. A title in «» may have full stops."""
+    return next(_FIRST_SENTENCE.finditer(message))[0].rstrip(" .")
 
 
 def such_as(number: int) -> str:

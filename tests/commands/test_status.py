@@ -61,7 +61,7 @@ def test_reading_commands_say_why_the_collection_is_incomplete(work, journal, se
 
     def is_told(reason):
         opening = command(capsys, "status", MOLUCH_DATA_DIR=work.data).out.partition("\n\n")[0]
-        is_called_whole = "no sign of more" in opening or "complete by" in opening
+        is_called_whole = "no sign of more" in opening or "complete according to" in opening
         return reason in opening and not is_called_whole and reason in warnings("export", "-")[0]
 
     assert not crawl(match=next(iter(journal.records(server.url)))["title"])
@@ -77,7 +77,7 @@ def test_reading_commands_say_why_the_collection_is_incomplete(work, journal, se
 
     server.faults.add(faults.status(403), on="articles")
     assert crawl()
-    assert is_told("HTTP 403")
+    assert is_told("HTTP 403 Forbidden, a refusal of access)")
 
     server.faults.clear()
     assert not crawl()
@@ -171,7 +171,7 @@ def test_a_failed_crawl_is_not_called_finished_and_its_reason_is_cut_between_wor
     address = store(tmp_path / "moluch.sqlite", [article(1)])
     with Database(address) as database:
         crawl = find_or_add_crawl(database, "moluch", ["start"], [START], {"name": "moluch", "sites": []})
-        RunRow(database, crawl.id, "starts", {}).end("failed", "unavailable " * 30, 1, 1)
+        RunRow(database, crawl.id, "starts", {}).end("failed", "unavailable " * 60, 1, 1)
         database.change(crawls.update().values(phase="finished"))
     text = command(capsys, "status", MOLUCH_DATABASE=address).exits(0).out
     assert "(incomplete)" in text and "(finished)" not in text

@@ -71,7 +71,7 @@ def test_an_update_reads_every_listing_conditionally_and_sees_what_has_changed(w
         map(journal.path, (late, corrected))
     )
     assert sum(each.status == 304 for each in asked) == 1 + 6
-    assert f"1 stored article no longer listed, {kept['url']}" in result.err
+    assert f"1 stored article no longer listed: {kept['url']}" in result.err
 
 
 def test_each_revisit_record_names_the_response_that_is_still_current(work):

@@ -57,7 +57,7 @@ class Own:
     path = os.pathsep.join([os.environ["PYTHONPATH"], str(work.path)])
     pipelines = json.dumps({"own.Own": 300})
     result = work.crawl(server, ITEM_PIPELINES=pipelines, env={"PYTHONPATH": path}).exits(1)
-    assert f"1 page failed, such as {second['url']} : rejected by the schema: year" in result.last_line
+    assert f"1 page failed: {second['url']} : rejected by the schema: year" in result.last_line
     assert [record["shelf"] for record in work.records()] == ["A1"] * (len(journal) - 2)
     [(rejected,)] = work.query("SELECT rejected FROM pages WHERE rejected IS NOT NULL")
     assert json.loads(rejected)["title"] == second["title"]

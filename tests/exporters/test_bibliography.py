@@ -57,7 +57,8 @@ def test_no_line_starts_with_a_separator_or_parts_initials_from_their_name(tmp_p
     path = export(tmp_path / "a.docx", [article(title="Рощи — леса")])
     assert entries(path, "~") == [
         "Ёлкина, А.~П.~Рощи~— леса~/ А.~П.~Ёлкина, А.~Г.~оглы Мамедов.~— Текст~: электронный~// "
-        "Молодой ученый.~— 2016.~— №~16~(120).~— С.~1-4.~— URL: https://moluch.ru/archive/120/501/ (дата обращения: 05.03.2024)."
+        "Молодой ученый.~— 2016.~— №~16~(120).~— С.~1-4.~— "
+        "URL: https://moluch.ru/archive/120/501/ (дата обращения: 05.03.2024)."
     ]
     assert part(path, "styles").xpath("//w:style[@w:styleId='ListNumber']//w:jc/@w:val", namespaces=W) == [
         "left"

@@ -279,10 +279,10 @@ def test_complete_comes_with_the_source_of_the_count(site):
     journal = site.has(states_count=True, sitemap="plain")
     title = journal.records(site.server.url)[0]["title"]
     assert "complete" not in audit_line(match=title)
-    source = "the entries of the listings and the stated count of 4 issues and the sitemap"
-    assert audit_line() == f"4 issues checked, complete by {source}"
+    source = "the tables of contents and the stated count of 4 issues and the sitemap"
+    assert audit_line() == f"4 issues checked, complete according to {source}"
     site.faults.add(faults.status(500), on=[journal.path(journal.add_article(1))])
-    assert audit_line() == f"4 issues checked, 1 shortfall, counted by {source}"
+    assert audit_line() == f"4 issues checked, 1 shortfall, compared with {source}"
 
 
 def test_nothing_is_called_complete_or_filled_unchecked(site):

@@ -43,6 +43,26 @@ def test_a_fault_is_named(read, text, advice):
         read(text)
 
 
+@pytest.mark.parametrize(
+    ("text", "result", "said"),
+    [
+        (
+            'udc = "i"',
+            {"section": "u", "title": "h1", "udc": "i"},
+            'still apply: section = "u"; title = "h1".',
+        ),
+        ('title = "h2"', {"section": "u", "title": "h2"}, 'removes these earlier selectors: title = "h1".'),
+        ('title = ""', {"section": "u"}, 'removes these earlier selectors: title = "h1".'),
+        ('titel = ""', {"section": "u", "title": "h1"}, "`titel`, and there is none to remove"),
+        ("", {}, 'removes these earlier selectors: section = "u"; title = "h1".'),
+    ],
+)
+def test_a_later_file_changes_only_what_it_names_and_says_so(read, capsys, text, result, said):
+    earlier = read('section = "u"\ntitle = "h1"').selectors
+    assert read(text).added_to(earlier).as_dict() == result
+    assert said in capsys.readouterr().err
+
+
 def test_it_holds_for_the_only_site_or_the_one_that_it_names(read):
     assert read("").site_among({"a.example"}) == "a.example"
     assert read(TEXT).site_among({"a.example", "moluch.ru"}) == "moluch.ru"

@@ -110,6 +110,11 @@ class Learner:
                 self._describe(name, facts, role)
             yield name, role
 
+    def entries_on(self, name: str) -> Iterator[tuple[Entry, float, Work | None]]:
+        """Yield each entry of a page with its chance and its article, if it has one. `roles` must have run."""
+        for _, entry, chance, own in self._judged(name, self._site.outline(name)):
+            yield entry, chance, self._works.find(Work(entry.fields, page=own, file=entry.file))
+
     # --- The listings
 
     def _weigh_entries(self) -> None:

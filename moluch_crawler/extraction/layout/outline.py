@@ -1,7 +1,8 @@
 """Sums up one page for the learner: its lists, the issue that its headings name, and its likeness to a paper."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -41,6 +42,8 @@ class Source(NamedTuple):
     """Whether the page's category or its folder is the news."""
     selected: Sequence[Entry] = ()
     """The entries that the user's selectors give. They replace those that the layout would."""
+    selected_names: Collection[str] = ()
+    """The fields that have such a selector."""
 
 
 @dataclass(slots=True)
@@ -85,7 +88,9 @@ def outline_of(source: Source, template: Template, votes: Mapping[Pattern, float
     all_pieces = template.pieces(source.readings)
     pieces = own_pieces(all_pieces)
     _mark_the_menu(pieces)
-    lists = [_placed(source.selected, pieces)] if source.selected else cut(pieces, votes)
+    lists = cut(pieces, votes)
+    if source.selected:
+        lists = [_placed(list(_completed(source, lists)), pieces)]
     content = [each for each in pieces if not each.in_frame]
     top = min((each.heading for each in content if each.heading), default=0)
     headings = [each.text for each in content if top and each.heading == top][:1]
@@ -125,6 +130,20 @@ def _mark_the_menu(pieces: Sequence[Piece]) -> None:
     if len(mains) == 1 or not any(each.names for each in above):
         for piece in above:
             piece.in_frame |= bool(piece.url) and piece.kind is Kind.TEXT
+
+
+def _completed(source: Source, lists: Sequence[EntryList]) -> Iterator[Entry]:
+    """Yield the selected entries. A field with no selector comes from the learnt entry of the same title."""
+    learnt = {letters(entry.title): entry for each in lists if not each.in_frame for entry in each.entries}
+    titles, named = Counter(letters(each.title) for each in source.selected), source.selected_names
+    for entry in source.selected:
+        same = learnt.get(title, entry) if titles[title := letters(entry.title)] == 1 else entry
+        yield replace(
+            entry,
+            fields={name: each for name, each in same.fields.items() if name not in named} | entry.fields,
+            urls=entry.urls if "url" in named else same.urls,
+            file=entry.file if "pdf_url" in named else same.file,
+        )
 
 
 def _placed(entries: Sequence[Entry], pieces: Sequence[Piece]) -> EntryList:

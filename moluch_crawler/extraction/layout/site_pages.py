@@ -88,6 +88,7 @@ class SitePages:
             list(map(read_line, lines)),
             any(map(words.NEWS.fullmatch, filed_under)),
             [selected_entry(each) for each in selected if "title" in each],
+            selectors.names_of_entries(),
         )
         self._wanted |= selectors.names_of_entries()
         self._matched.update(*selected, ["each"] if selected else ())

@@ -16,10 +16,13 @@ from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.journals import PageRow, RecordState, journal_status
 from moluch_crawler.store.saved_pages import scratch_tables
 from moluch_crawler.store.tables import State
-from moluch_crawler.utils.console import counted, such_as
+from moluch_crawler.utils.console import counted, first_sentence, such_as
 
-_NAMES = {OAI: "OAI-PMH", SITEMAP: "The sitemap", LINKS: "Links"}
-_UNAVAILABLE = {OAI: "no endpoint was found", SITEMAP: "no sitemap names a page of it"}
+DESCRIBE_THE_ENTRIES = (
+    'describe them under [entries] in a selectors file: see "Correct a table of contents" in docs/problems.md'
+)
+_NAMES = {OAI: "OAI-PMH", SITEMAP: "Sitemap", LINKS: "Links"}
+_UNAVAILABLE = {OAI: "no endpoint was found", SITEMAP: "none lists the journal's pages"}
 _NOT_SERVED = (State.MISSING, State.DISALLOWED)
 _HIDES_ARTICLES = (Cause.SHOWS_A_PART, Cause.SHOWS_NOTHING)
 
@@ -141,7 +144,11 @@ def no_complete_strategy(harvest: JournalHarvest) -> Iterator[Finding]:
     if now.strategy == LINKS and LINKS not in now.used:
         reasons[LINKS] = f"none under {journal.home.at('/')} leads to an article"
     why = "; ".join(f"{_NAMES[name]}: {reasons[name]}" for name in STRATEGIES if name in reasons)
-    text = f"{'no strategy gave all of it' if harvest.stored else 'it gave no article'} ({why or 'none applies'})"
+    text = (
+        f"{'not all of its articles were' if harvest.stored else 'no article was'} found{why and f' ({why})'}"
+    )
+    if not harvest.stored and now.has_read_pages and not journal.home.is_ojs:
+        text += f". If its pages do list articles, {DESCRIBE_THE_ENTRIES}"
     if now.unread and not journal.progress.cursor:
         text = f"its URL cannot be read: {now.unread}"
     yield Finding(text, kind="strategies", size=harvest.expected - harvest.named)
@@ -167,7 +174,9 @@ def pending_records(harvest: JournalHarvest) -> Iterator[Finding]:
     """Report records that OAI-PMH listed, and that no strategy delivered."""
     count, identifier, reason = harvest.pending
     if count:
-        text = f"{counted(count, 'record')} did not come, such as {identifier} : {reason or 'not asked'}"
+        text = (
+            f"{counted(count, 'record')} did not come{such_as(count)} {identifier} : {reason or 'not asked'}"
+        )
         yield Finding(text, kind="records", size=count)
 
 
@@ -177,32 +186,36 @@ def unread_pages(harvest: JournalHarvest) -> Iterator[Finding]:
     are_few = unread.count == dead.count <= max(1, MOST_DEAD_SHARE * harvest.expected)
     if dead.count and are_few and max(harvest.dead_by_listing.values(), default=1) == 1:
         yield Finding(
-            f"Warning: {counted(dead.count, 'dead link')}, such as {dead.example}.", is_warning=True
+            f"Warning: {counted(dead.count, 'dead link')}{such_as(dead.count)} {dead.example}.",
+            is_warning=True,
         )
     elif unread.count:
-        text = f"{counted(unread.count, 'page')} gave nothing, such as {unread.example}"
+        text = f"{counted(unread.count, 'page')} gave nothing{such_as(unread.count)} {unread.example}"
         yield Finding(text, kind="pages", size=unread.count)
 
 
 def entries_without_pages(harvest: JournalHarvest) -> Iterator[Finding]:
     """Mention the articles whose records have only what their entries show, as their links are dead."""
     if count := harvest.only_listed.count:
-        text = f"Made from the listing alone: {counted(count, 'record')} with a dead link"
-        yield Finding(f"{text}, such as {harvest.only_listed.example}.", is_warning=True)
+        text = f"Only the table of contents describes {counted(count, 'record')} with a dead link"
+        yield Finding(f"{text}{such_as(count)} {harvest.only_listed.example}.", is_warning=True)
 
 
 def unrecorded_entries(harvest: JournalHarvest) -> Iterator[Finding]:
     """Report what the listings show as articles, and has no record."""
     if entries := harvest.unrecorded:
         example = f"«{entries[0].title[:100]}» on {harvest.shown.url_of(entries[0].key)}"
-        text = f"no record was made of {counted(len(entries), 'listed article')}, such as {example}"
+        text = (
+            f"no record was made of {counted(len(entries), 'possible article')}{such_as(len(entries))} {example} . "
+            f"`scrapy inspect` on that page shows its entries. If they are articles, {DESCRIBE_THE_ENTRIES}"
+        )
         yield Finding(text, kind="entries", size=len(entries))
 
 
 def empty_issues(harvest: JournalHarvest) -> Iterator[Finding]:
     """Report the issues whose pages list no article, as when an issue is one PDF or its page shows an error."""
     if urls := [*map(harvest.shown.url_of, harvest.empty_issues), *harvest.shown.issue_files()]:
-        text = f"no article is listed for {counted(len(urls), 'issue')}, such as {urls[0]}"
+        text = f"no article is listed for {counted(len(urls), 'issue')}{such_as(len(urls))} {urls[0]}"
         yield Finding(text, kind="issues", size=len(urls))
 
 
@@ -211,7 +224,7 @@ def broken_listings(harvest: JournalHarvest) -> Iterator[Finding]:
     if faults := harvest.broken_listings:
         key, fault = next(iter(faults.items()))
         example = f"{harvest.shown.url_of(key)} : it is {fault}"
-        text = f"{counted(len(faults), 'listing')} did not come whole, such as {example}"
+        text = f"{counted(len(faults), 'listing')} did not come whole{such_as(len(faults))} {example}"
         yield Finding(text, kind="cut", size=len(faults))
 
 
@@ -226,7 +239,10 @@ def cut_articles(harvest: JournalHarvest) -> Iterator[Finding]:
 def unused_selectors(harvest: JournalHarvest) -> Iterator[Finding]:
     """Report the selectors of the table [entries] that match nothing on any page."""
     if names := harvest.journal.progress.layout.get("unmatched"):
-        text = f"nothing on its pages matches `{names[0]}` in the selectors' table [entries], so correct that selector"
+        text = (
+            f"nothing on its pages matches `{names[0]}` in the selectors' table [entries]. "
+            f'Correct that selector, or remove it with a line {names[0]} = "" in that table'
+        )
         yield Finding(text, kind="selectors", size=len(names))
 
 
@@ -251,8 +267,8 @@ def stated_counts(harvest: JournalHarvest) -> Iterator[Finding]:
 def gone_articles(harvest: JournalHarvest) -> Iterator[Finding]:
     """Mention the stored articles that the site no longer lists or serves."""
     if gone := harvest.gone:
-        text = f"The site no longer lists or serves {counted(len(gone), 'article')}, such as {gone[0]} ."
-        yield Finding(f"{text} Ours are kept.", is_warning=True)
+        text = f"The site no longer lists or serves {counted(len(gone), 'article')}{such_as(len(gone))} {gone[0]} ."
+        yield Finding(f"{text} The collection keeps its records.", is_warning=True)
 
 
 def hints_of_more(harvest: JournalHarvest) -> Iterator[Finding]:
@@ -260,7 +276,7 @@ def hints_of_more(harvest: JournalHarvest) -> Iterator[Finding]:
     now = harvest.now
     if count := harvest.hiding.count:
         yield Finding(
-            f"only a script shows the rest of {counted(count, 'page')}, such as {harvest.hiding.example}. "
+            f"only a script shows the rest of {counted(count, 'page')}{such_as(count)} {harvest.hiding.example}. "
             "Declare that journal (docs/extending.md), and crawl it with -a browser=1",
             kind="script",
             size=count,
@@ -275,13 +291,14 @@ def left_out(harvest: JournalHarvest) -> Iterator[Finding]:
     notes = []
     if (cursor := harvest.journal.progress.cursor) and cursor.deleted:
         deleted = counted(cursor.deleted, "record")
-        notes.append(f"The repository has deleted {deleted}, such as {cursor.a_deleted_url} . Ours are kept.")
+        which = f"{deleted}{such_as(cursor.deleted)} {cursor.a_deleted_url}"
+        notes.append(f"The repository has deleted {which} . The collection keeps its records.")
     elif count := harvest.records[RecordState.DELETED]:
         notes.append(f"The repository lists {counted(count, 'record')} as deleted.")
     if count := harvest.records[RecordState.UNTITLED]:
         notes.append(f"Not stored: {counted(count, 'record')} with no title.")
     if harvest.traps:
-        notes.append(f"{counted(harvest.traps, 'link')} left alone as traps.")
+        notes.append(f"{counted(harvest.traps, 'link')} not followed, for being part of an endless series.")
     return (Finding(note, is_warning=True) for note in notes)
 
 
@@ -293,7 +310,7 @@ def not_enriched(harvest: JournalHarvest) -> Iterator[Finding]:
     if count := sum(article.source == OAI for article in shown_by(journal).articles()):
         unused = (page for page in _pages(journal) if page.state != State.ALIAS and not page.article_key)
         page = next((each for each in unused if journal.records.received([each.key])), None)
-        example = f", such as {page.url} : {page.reason or 'it shows no article'}" if page else ""
+        example = f"{such_as(count)} {page.url} : {page.reason or 'it shows no article'}" if page else ""
         why = example or ", as no page on this site shows them"
         yield Finding(f"Not enriched: {counted(count, 'record')}{why}.", is_warning=True)
 
@@ -332,9 +349,9 @@ def source_of_count(harvest: JournalHarvest) -> str | None:
         or harvest.unrecorded
         or (harvest.lost_articles and not sources)
     ):
-        sources.append("the entries of its listings")
+        sources.append("the tables of contents")
     if harvest.stated:
-        return " and ".join([*sources, "the count that it states"])
+        return " and ".join([*sources, "the count that the site states"])
     lacks_a_number = (
         harvest.hiding.count
         or shown.short_pagers
@@ -388,12 +405,18 @@ def _store_findings(harvest: JournalHarvest, *, accepts: bool) -> None:
     journal.saved.forget_unknown()
     row.door = "+".join(now.used) or (row.door if harvest.stored else None)
     row.shortfalls = texts[Grade.SHORTFALL]
-    row.notes = [*(f"Accepted: {text}." for text in texts[Grade.ACCEPTED]), *now.notes, *texts[Grade.WARNING]]
+    row.notes = [
+        *(f"Accepted: {first_sentence(text)} ." for text in texts[Grade.ACCEPTED]),
+        *now.notes,
+        *texts[Grade.WARNING],
+    ]
     if journal.run.hooks.is_sample:
         return
     if row.expected:
         is_short = sizes or harvest.missing or row.expected > harvest.stored
-        row.notes.append(f"{'Expected' if is_short else 'Complete'} by {source}.")
+        row.notes.append(
+            f"{'The expected number comes from' if is_short else 'Complete according to'} {source}."
+        )
     elif harvest.stored and not row.shortfalls:
         row.notes.append("The count is not verified: the site shows no total, and no full list to count.")
 
@@ -448,6 +471,6 @@ def _mark_expected_pages(journal: Journal, shown: SiteCount) -> set[str]:
             if (is_contents or is_archive or not listings) and not is_disproved:
                 hiding.append(page.key)
     journal.pages.mark_expected(missing)
-    journal.pages.fail(without_article, "no article, though pages with such URLs give one")
+    journal.pages.fail(without_article, "no article was found on it, though pages with similar URLs have one")
     journal.pages.fail(hiding)
     return shapes

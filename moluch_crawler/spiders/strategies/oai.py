@@ -25,7 +25,7 @@ from moluch_crawler.spiders.strategies.oai_list import (
 )
 from moluch_crawler.spiders.strategies.state import Journal, Step, StepFailure
 from moluch_crawler.store.journals import Additions, RecordState
-from moluch_crawler.utils.console import counted
+from moluch_crawler.utils.console import counted, such_as
 
 _BATCH = 2_000
 _RELISTING_INTERVAL = timedelta(days=30)
@@ -218,7 +218,8 @@ def _list_finished(journal: Journal, cursor: OaiCursor) -> bool:
     unlisted, url = journal.records.gone(RecordState.UNLISTED)
     if unlisted:
         now.notes.append(
-            f"The repository no longer lists {counted(unlisted, 'record')}, such as {url} . Ours are kept."
+            f"The repository no longer lists {counted(unlisted, 'record')}{such_as(unlisted)} {url} . "
+            "The collection keeps its records."
         )
     if now.enriches:
         _queue_article_pages(journal)

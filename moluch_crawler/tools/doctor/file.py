@@ -30,6 +30,7 @@ from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.extraction.sites import Site
 from moluch_crawler.store.tables import State
 from moluch_crawler.tools.layouts import give_roles
+from moluch_crawler.utils.console import such_as
 from moluch_crawler.utils.credentials import (
     credentials_in,
     is_secret,
@@ -256,7 +257,7 @@ class ExtractedPage:
         if lost := sorted(
             set(self.page.links) - {link.url for link in (self.content.links if self.content else ())}
         ):
-            yield f"{url} does not lead to {len(lost)} of the file's links, such as {lost[0]}"
+            yield f"{url} does not lead to {len(lost)} of the file's links{such_as(len(lost))} {lost[0]}"
 
 
 def _is_notice(page: SavedPage) -> bool:

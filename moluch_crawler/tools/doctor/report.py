@@ -22,7 +22,16 @@ from moluch_crawler.store.audits import Grade
 from moluch_crawler.store.tables import UNLINKED, State, Via
 from moluch_crawler.tools.doctor.file import save_sample
 from moluch_crawler.tools.doctor.sample import Sample, Visit, spread, take_sample
-from moluch_crawler.utils.console import clipped, counted, duration, first_lines, print_text, printable, say
+from moluch_crawler.utils.console import (
+    clipped,
+    counted,
+    duration,
+    first_lines,
+    print_text,
+    printable,
+    say,
+    such_as,
+)
 from moluch_crawler.utils.credentials import masked
 from moluch_crawler.utils.files import typed_path
 from moluch_crawler.utils.urls import Kind
@@ -92,7 +101,7 @@ def _report(sample: Sample) -> tuple[list[str], list[str], str]:
             f"{counted(len(bad), 'page')} gave nothing:", [f"{v.page.url} : {v.status.reason}" for v in bad]
         ),
         _named("Hints of hidden articles:", missing),
-        sample.results.warnings,
+        ["In this sample:", *sample.results.warnings] if sample.journals else sample.results.warnings,
         ["No sign of hidden articles."] if estimate.pages and extractions and not problems else [],
         [_cost(sample, estimate, extractions)],
     ]
@@ -100,7 +109,7 @@ def _report(sample: Sample) -> tuple[list[str], list[str], str]:
         conclusion = f"Failed: {problems[0]}"
     elif not estimate.pages or _has_unread_listings(sample):
         found = f"{counted(len(visits), 'page')} gave {counted(len(extractions), 'article')}"
-        conclusion = f"The site can be crawled: {found}. Whether a crawl of it is complete cannot be known."
+        conclusion = f"The site can be crawled: {found}. Only a whole crawl can show whether any are missing."
     else:
         conclusion = "By this sample, a harvest would be complete. Compare the records with their pages, then start it."
     return [line for section in sections if section for line in (*section, "")], problems, conclusion
@@ -141,7 +150,7 @@ def _failures(sample: Sample, bad: Sequence[Visit], missing: Sequence[str]) -> I
     if first.status.cause is Cause.NO_CONTENT and has_script and sample.spider.may_try_browser:
         step = f"If a script draws the page, try `scrapy doctor` with -a browser=1. Otherwise: {step}"
     pages = counted(len(sample.visits), "page")
-    yield f"{len(bad)} of {pages} gave nothing, such as {first.page.url} : {first.status.reason}. {step}"
+    yield f"{len(bad)} of {pages} gave nothing{such_as(len(bad))} {first.page.url} : {first.status.reason}. {step}"
 
 
 def _robots(sample: Sample) -> Iterator[str]:
@@ -154,7 +163,8 @@ def _robots(sample: Sample) -> Iterator[str]:
             delay = max(sample.run.crawl_delays.values(), default=0)
             yield f"{file.url} {says}{f', and asks for {delay:g} s between requests' if delay else ''}."
         else:
-            yield f"{file.url} answers HTTP {file.status}."
+            meaning = ", so the site has no rules for crawlers" if file.status in (404, 410) else ""
+            yield f"{file.url} answers HTTP {file.status}{meaning}."
 
 
 def _estimate_issues(sample: Sample) -> Estimate:
@@ -191,21 +201,21 @@ def _estimate_journals(sample: Sample) -> Estimate:
         visits = [visit for visit in sample.visits.values() if visit.page.journal_id == row.id]
         counts = [len(visit.extractions) for visit in visits]
         linked = [len(visit.extractions) for visit in visits if visit.page.depth]
-        how, size = "no strategy gave an article", None
+        how, size = "no article was found", None
         if OAI in progress.current.used and progress.cursor:
             total = progress.cursor.size or (sum(counts) if progress.current.is_list_whole else 0)
             stated = counted(total, "record") if total else "of no stated size"
-            how = f"by OAI-PMH, at {progress.endpoint} , {stated}"
+            how = f"harvested by OAI-PMH, at {progress.endpoint} , {stated}"
             pages = 2 + ceil(total / max(1, *counts)) + total * sample.spider.arguments.enrich
             size = (total, pages) if total else None
         elif SITEMAP in progress.current.used and any(linked):
             named = sum(
                 page.journal_id == row.id and page.depth == 1 and not page.listing for page in sample.pages
             )
-            how = f"by its sitemap, which names about {counted(named, 'page')}"
+            how = f"harvested by its sitemap, which names about {counted(named, 'page')}"
             size = named * sum(linked) // len(linked), named
         elif progress.home and any(counts):
-            how = f"by its links, under {progress.home.url}/"
+            how = f"harvested by following the links under {progress.home.url}/"
         lines.append(f"{row.address} : {how}.")
         sizes.append(size)
     if (weight := sample.all_starts / len(sample.journals)) > 1:

@@ -18,7 +18,7 @@ from moluch_crawler.store.articles_file import ArticlesFile
 from moluch_crawler.store.crawls import FULL_TEXT, SELECTORS, declarations, load_state, save_state, start_urls
 from moluch_crawler.store.database import Database
 from moluch_crawler.store.lock import open_for_writing
-from moluch_crawler.store.options import save_selectors, stored_options
+from moluch_crawler.store.options import stored_options
 from moluch_crawler.store.reparse import Corrections, Refusal, open_reparse_state
 from moluch_crawler.store.saved_pages import scratch_tables
 from moluch_crawler.store.statistics import cache_counts
@@ -28,7 +28,7 @@ from moluch_crawler.tools.reparse.deferred import DeferredPages
 from moluch_crawler.tools.reparse.listed import ListedPages
 from moluch_crawler.tools.reparse.readers import Readers
 from moluch_crawler.tools.reparse.replay import FieldChange, Replay
-from moluch_crawler.utils.console import counted, printable, printable_json, say
+from moluch_crawler.utils.console import counted, printable, printable_json, say, such_as
 from moluch_crawler.utils.files import DataFolder
 
 _BATCH = 100
@@ -78,7 +78,7 @@ class Summary:
         )
         for field, (count, sample) in self.by_field.items():
             old, new = _excerpts(sample)
-            yield f"{field} changed in {counted(count, 'article')}, such as {printable(sample.url)}"
+            yield f"{field} changed in {counted(count, 'article')}{such_as(count)} {printable(sample.url)}"
             yield f"  was: {old}"
             yield f"  now: {new}"
         for refusals, heading in (
@@ -159,7 +159,7 @@ def reparse(
             _restore_options(database, files, full_text)
             if selectors:
                 sites = Articles(database).sites().union(*(source["sites"] for _, source in runs))
-                save_selectors(database, selectors.site_among(sites), selectors.selectors)
+                selectors.remember(database, sites)
         known = KnownSites(declared or {}, runs)
         options = stored_options(database, known)
         megabytes = sum(file.size for file in files) / 10**6

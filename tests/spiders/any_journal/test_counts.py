@@ -79,8 +79,8 @@ def test_an_entry_with_no_record_is_missing_until_it_has_one(tmp_path):
         mended = Harvest(tmp_path, server, "/dropped/")
     assert short.counts == [("links", 2, 3)] * len(sites)
     for row in short.rows:
-        assert f"1 listed article, such as «{TITLES[3]}» on {row.address}contents" in row.shortfalls[0]
-        assert row.notes == ["Expected by the entries of its listings."]
+        assert f"1 possible article: «{TITLES[3]}» on {row.address}contents" in row.shortfalls[0]
+        assert row.notes == ["The expected number comes from the tables of contents."]
     assert TITLES[3] in again.problems[0]
     assert (mended.counts[1], mended.problems) == (("links", 3, 3), [])
 
@@ -113,7 +113,7 @@ def test_news_paperwork_and_people_are_not_missing_articles(tmp_path):
         pages["/les/9"] = html("Sorry", PROSE)
         broken = Harvest(tmp_path, server, "/les/", refresh="all")
     assert (whole.counts, whole.problems) == ([("links", 4, 4)], [])
-    assert whole.row.notes == ["Complete by the entries of its listings."]
+    assert whole.row.notes == ["Complete according to the tables of contents."]
     assert (broken.counts, len(broken.problems)) == ([("links", 4, 5)], 1)
 
 
@@ -197,13 +197,25 @@ def test_an_article_that_is_no_longer_listed_is_reported_and_kept(tmp_path):
         publish(2)
         updates = [Harvest(tmp_path, server, "/les/", "/pole/", **more) for more in ({}, {"refresh": "all"})]
     assert [row.notes for row in first.rows] == [
-        ["Complete by the entries of its listings."],
-        ["Complete by the sitemap."],
+        ["Complete according to the tables of contents."],
+        ["Complete according to the sitemap."],
     ]
     for update in updates:
         assert (update.counts, update.problems) == ([("links", 3, 2), ("sitemap", 3, 2)], [])
         for row in update.rows:
-            assert f"no longer lists or serves 1 article, such as {row.address}2 " in row.notes[0]
+            assert f"no longer lists or serves 1 article: {row.address}2 " in row.notes[0]
+
+
+def test_the_messages_lead_from_an_entry_with_no_record_to_its_correction(work):
+    with serve(site_of_pages(journal("les", DOUBTFUL))) as server:
+        contents = f"{server.url}/les/contents"
+        crawl = work.crawl(f"{server.url}/les/", spider="journal").exits(1)
+        shown = work.run("inspect", contents, "-s", "DOWNLOAD_DELAY=0").exits(1).out
+    problem = f"no record was made of 1 possible article: «{TITLES[3]}» on {contents}"
+    assert problem in crawl.last_line and "[entries]" in crawl.last_line
+    assert f"may lack articles ({problem}). `scrapy status`" in work.run("export", "-").err
+    assert f"reports as missing:\n  «{TITLES[3]}» : found with no authors" in shown
+    assert f"«{TITLES[0]}» : {server.url}/les/0" in shown
 
 
 def test_the_doctor_does_not_vouch_for_entries_with_no_record_or_listings_that_it_left_out(work):
@@ -216,5 +228,5 @@ def test_the_doctor_does_not_vouch_for_entries_with_no_record_or_listings_that_i
     with serve(site_of_pages({})) as server:
         short = doctor("short", journal("les", DOUBTFUL))
         large = doctor("large", journal("les") | {f"/les/{at}": paper(f"Pine {at}") for at in range(2, 20)})
-    assert f"no record was made of 1 listed article, such as «{TITLES[3]}»" in short.exits(1).out + short.err
-    assert "Whether a crawl of it is complete cannot be known" in large.exits(0).out + large.err
+    assert f"no record was made of 1 possible article: «{TITLES[3]}»" in short.exits(1).out + short.err
+    assert "Only a whole crawl can show" in large.exits(0).out + large.err

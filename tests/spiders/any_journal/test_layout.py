@@ -228,6 +228,24 @@ def test_selectors_for_the_entries_replace_the_records_that_were_misread(tmp_pat
     )
 
 
+def test_a_second_selectors_file_keeps_the_first_ones_corrections_and_what_was_learnt(tmp_path, capsys):
+    journal, file = PlainJournal(), tmp_path / "fix.toml"
+    entries = '[entries]\neach = "div.paper"\ntitle = "h3"\n'
+    with serve(journal) as server:
+        learnt = Harvest(tmp_path, server, "/")
+        file.write_text(f"udc = \"string('630')\"\n{entries}journal = \"string('Forest')\"", encoding="utf-8")
+        Harvest(tmp_path, server, "/", selectors=str(file))
+        assert (
+            "`udc` does not apply to the articles that have no page of their own" in capsys.readouterr().err
+        )
+        file.write_text(f'{entries}publisher = "preceding::h1[1]"', encoding="utf-8")
+        second = Harvest(tmp_path, server, "/", selectors=str(file))
+    assert (works_in(second.records), second.problems, second.new) == (journal.works, [], 0)
+    listed = [each for each in second.records if each["source"] == "issue-page"]
+    assert {(each["journal"], each["publisher"]) for each in listed} == {("Forest", "No. 1, 2021")}
+    assert {each["pdf_url"] for each in second.records} == {each["pdf_url"] for each in learnt.records}
+
+
 def test_a_start_page_beside_a_folder_of_its_name_is_that_folders_home(tmp_path):
     pages = {
         f"/les{path}": body.replace('href="/', 'href="/les/') for path, body in PlainJournal().pages().items()

@@ -19,7 +19,7 @@ from tests.testsite.ojs import OjsHost, OjsJournal
 
 TOKEN = re.compile(rb"(<resumptionToken[^>]*>)[^<]*")
 
-COMPLETE = "Complete by the OAI-PMH list."
+COMPLETE = "Complete according to the OAI-PMH list."
 
 
 def repository(size=23, page_size=5, first=1, **options):
@@ -182,7 +182,7 @@ def test_a_record_that_breaks_its_page_loses_only_itself_until_it_is_mended(tmp_
         held.failing.clear()
         mended = Harvest(tmp_path, server, "/oai")
     assert short.counts == [("oai", 22, 23)]
-    assert f"1 record did not come, such as {bad} : HTTP 500" in short.problems[0]
+    assert f"1 record did not come: {bad} : HTTP 500" in short.problems[0]
     assert (mended.counts, mended.problems) == ([("oai", 23, 23)], [])
     assert mended.row.notes == ["Not stored: 1 record with no title.", COMPLETE]
     assert len(mended.paths) <= 6
@@ -222,7 +222,7 @@ def test_an_update_asks_from_the_last_list_and_erases_nothing(tmp_path, granular
         update = Harvest(tmp_path, server, "/oai")
     assert unquote(update.paths[-2]).endswith(f"&from={since}")
     assert (update.new, update.corrected, update.counts, update.problems) == (1, 1, [("oai", 8, 7)], [])
-    assert re.search("deleted 1 record, such as .*/article/view/3 ", update.row.notes[0])
+    assert re.search("deleted 1 record: .*/article/view/3 ", update.row.notes[0])
 
 
 def test_a_gap_over_one_percent_fails_until_accepted_and_a_smaller_one_is_checked_again(tmp_path):
@@ -234,7 +234,10 @@ def test_a_gap_over_one_percent_fails_until_accepted_and_a_smaller_one_is_checke
         small.site = large.site = held
         mended = Harvest(tmp_path, small, *starts)
     assert ([row.stored for row in first.rows], first.row.shortfalls) == ([99, 98], [])
-    assert (first.row.expected, first.row.notes[-1]) == (100, "Expected by the OAI-PMH list.")
+    assert (first.row.expected, first.row.notes[-1]) == (
+        100,
+        "The expected number comes from the OAI-PMH list.",
+    )
     assert "has 100 records, and gave 98" in first.problems[0]
     assert all("has 100 records, and gave 99" in each.row.notes[0] for each in (first, accepted))
     assert (accepted.problems, sum("verb=List" in path for path in accepted.paths)) == ([], 3)
@@ -409,7 +412,7 @@ def test_an_update_finds_old_datestamps_and_reports_what_is_no_longer_listed(tmp
     for run in (update, idle):
         assert ([row.stored for row in run.rows], run.problems) == ([11] * len(servers), [])
         for at, row in enumerate(run.rows):
-            assert re.search(f"no longer lists 1 record, such as .*/view/{100 * at + 2} ", row.notes[0])
+            assert re.search(f"no longer lists 1 record: .*/view/{100 * at + 2} ", row.notes[0])
     assert (update.corrected, idle.new, idle.corrected) == (len(servers), 0, 0)
     assert sum("verb=List" in path for path in idle.paths) == 2
 

@@ -194,7 +194,7 @@ def test_a_journal_that_falls_short_fails_the_run_until_it_is_mended(tmp_path):
         mended = Harvest(tmp_path, server, LES, POLE, dead.url + POLE)
     for run in runs:
         assert run.counts == [("sitemap", 10, 12), *[(None, 0, None)] * 3]
-        assert "4 of 4 journals fell short" in run.problems[-1]
+        assert "incomplete in 4 of 4 journals, such as" in run.problems[-1]
     reasons = ["2 pages gave nothing", "HTTP 500", "HTTP 404", "robots.txt cannot be read"]
     assert all(reason in row.shortfalls[0] for reason, row in zip(reasons, runs[0].rows, strict=True))
     # The mistyped journal never stored anything, so it has left the status.

@@ -219,7 +219,7 @@ def test_a_journal_printed_on_its_issues_pages_and_one_with_no_article(tmp_path)
         )
         update = Harvest(tmp_path, server, "/les/")
     assert first.counts == [("links", 2, 2), (None, 0, None)]
-    assert "/empty/ : it gave no article" in first.problems[0]
+    assert "/empty/ : no article was found" in first.problems[0]
     assert (update.counts[0], update.new, update.corrected, update.problems) == (("links", 3, 3), 1, 0, [])
 
 

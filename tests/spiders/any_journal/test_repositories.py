@@ -69,7 +69,7 @@ def test_dspace_entities_are_enriched_and_a_record_that_is_not_is_named(tmp_path
         ("Pine 2", None, None),
     ]
     [note] = [note for note in harvest.row.notes if note.startswith("Not enriched")]
-    assert f"1 record, such as {server.url}/handle/123/2 : it redirects out" in note
+    assert f"1 record: {server.url}/handle/123/2 : it redirects out" in note
 
 
 @pytest.mark.parametrize("prefix", ["community", "user"])

@@ -28,7 +28,7 @@ def test_a_stray_dead_link_is_a_warning_and_more_can_be_accepted_until_they_grow
         grown = Harvest(tmp_path, server, LES, refresh="all")
     assert stray.counts == [("sitemap", 11, 12), ("sitemap", 4, 5)]
     assert [bool(row.shortfalls) for row in stray.rows] == [False, True]
-    assert stray.row.notes[0].startswith(f"Warning: 1 dead link, such as {server.url}{LES}/article/view/7 ")
+    assert stray.row.notes[0].startswith(f"Warning: 1 dead link: {server.url}{LES}/article/view/7 ")
     assert [bool(row.shortfalls) for row in accepted.rows] == [False, True]
     assert (later.problems, later.row.notes[0][:30]) == ([], "Accepted: 2 pages gave nothing")
     assert f"{LES}/article/view/7" in later.paths
@@ -43,8 +43,8 @@ def test_the_doctor_tries_each_door_and_tells_of_a_script(work):
         )
     said = run.exits(1).out + run.err
     assert "which names about 12 pages" in said
-    assert f"by its links, under {plain.url}/les/" in said
-    assert f"only a script shows the rest of 1 page, such as {plain.url}/les/issue/2 " in said
+    assert f"following the links under {plain.url}/les/" in said
+    assert f"only a script shows the rest of 1 page: {plain.url}/les/issue/2 " in said
 
 
 def test_only_a_journal_of_the_list_can_be_accepted():

@@ -75,14 +75,14 @@ def test_an_error_on_the_start_site_fails_the_run_and_a_dead_link_does_not(run, 
     pages |= {"/": page("/ash", "/elm", "/gone"), "/ash": paper("On ash"), "/elm": paper("On elm")}
     site.faults.add(faults.status(status), on="/elm", times=1)
     [problem] = run(RETRY_TIMES=0).problems
-    assert f"1 page may hold articles, such as {site.url}/elm : HTTP {status}" in problem
+    assert f"1 page may hold articles: {site.url}/elm : HTTP {status}" in problem
     again = run()
     assert (again.problems, titles(again), again.at("/gone")["state"]) == (
         [],
         ["On ash", "On elm"],
         "missing",
     )
-    assert f"Warning: 1 dead link, such as {site.url}/gone" in again.notes[-1]
+    assert f"Warning: 1 dead link: {site.url}/gone" in again.notes[-1]
 
 
 def test_bot_checks_fail_the_run_and_are_asked_again(run, pages):

@@ -170,7 +170,7 @@ def test_of_any_site_it_says_what_it_can(work):
     with serve(site_of_pages(pages)) as server:
         result = doctor(work, f"{server.url}/", "web").exits(0)
     assert "4 pages gave 1 article" in result.last_line
-    assert "cannot be known" in result.last_line
+    assert "Only a whole crawl can show" in result.last_line
     assert "hidden" not in result.out
 
 

@@ -40,7 +40,7 @@ def test_it_corrects_adds_and_says_what_changed(archive):
     assert list(summary.by_field) == ["title", "keywords"]
     assert list(summary.lines())[:3] == [
         "1 new, 1 changed, 1 unchanged, 0 unreadable.",
-        f"title changed in 1 article, such as {archive.url(wrong)}",
+        f"title changed in 1 article: {archive.url(wrong)}",
         '  was: "Старое \\u001b[2J правило"',
     ]
     assert tally(reparse(archive.folder)) == (0, 0, 3)
