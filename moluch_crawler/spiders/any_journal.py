@@ -381,7 +381,7 @@ class AnyJournalSpider(HarvestSpider):
         if run.fetched >= _PAGES_BEFORE_EXPLAINING and not run.stored:
             self._has_explained = True
             say(
-                "These pages have no metadata tags, so their articles are stored only when all have been fetched."
+                "No article is stored yet. Those with no metadata tags are stored when all pages have been fetched."
             )
 
     def _second_reading_finished(

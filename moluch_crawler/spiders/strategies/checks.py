@@ -207,7 +207,7 @@ def unrecorded_entries(harvest: JournalHarvest) -> Iterator[Finding]:
         example = f"«{entries[0].title[:100]}» on {harvest.shown.url_of(entries[0].key)}"
         text = (
             f"no record was made of {counted(len(entries), 'possible article')}{such_as(len(entries))} {example} . "
-            f"`scrapy inspect` on that page shows its entries. If they are articles, {DESCRIBE_THE_ENTRIES}"
+            f"The command `inspect` shows that page's entries. If they are articles, {DESCRIBE_THE_ENTRIES}"
         )
         yield Finding(text, kind="entries", size=len(entries))
 
@@ -406,7 +406,7 @@ def _store_findings(harvest: JournalHarvest, *, accepts: bool) -> None:
     row.door = "+".join(now.used) or (row.door if harvest.stored else None)
     row.shortfalls = texts[Grade.SHORTFALL]
     row.notes = [
-        *(f"Accepted: {first_sentence(text)} ." for text in texts[Grade.ACCEPTED]),
+        *(f"Accepted: {first_sentence(text)}" for text in texts[Grade.ACCEPTED]),
         *now.notes,
         *texts[Grade.WARNING],
     ]

@@ -140,6 +140,14 @@ def test_an_entry_with_a_dead_link_is_a_record_until_its_page_comes(tmp_path):
     assert sum("/a/" in each["url"] for each in later.records) == 6
 
 
+def test_a_long_crawl_says_once_why_it_has_stored_nothing_yet(tmp_path, capsys):
+    pages = PlainJournal().pages() | {f"/news/{at}": html(f"News {at}", "") for at in range(20)}
+    pages["/"] = pages["/"].replace("</ul>", "</ul>" + "".join(f'<a href="{path}">go</a>' for path in pages))
+    with serve(site_of_pages(pages)) as server:
+        Harvest(tmp_path, server, "/")
+    assert capsys.readouterr().err.count("No article is stored yet") == 1
+
+
 def test_a_corrected_title_replaces_the_record_of_an_entry(tmp_path):
     journal = PlainJournal()
     with serve(journal) as server:
