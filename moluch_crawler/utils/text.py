@@ -67,7 +67,6 @@ def ascii_words(text: str) -> list[str]:
     return re.findall("[a-z0-9]+", "".join(each for each in plain if not unicodedata.combining(each)))
 
 
-@lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
     """Return the stem of an English or a Russian word."""
     folded = fold(word)
@@ -75,9 +74,13 @@ def stem(word: str) -> str:
     return str(stemmer.stemWord(folded))
 
 
+# The search index has its own cache, so one on `stem` itself would hold each of its words a second time.
+_cached_stem = lru_cache(maxsize=100_000)(stem)
+
+
 def stems(text: str) -> list[str]:
     """Return the stem of each word of the text."""
-    return list(map(stem, WORD.findall(normalized(text))))
+    return list(map(_cached_stem, WORD.findall(normalized(text))))
 
 
 @cache
