@@ -53,7 +53,7 @@ def test_it_resumes_updates_and_reparses(work, location, story):
             crawls = [
                 work.crawl(start, spider=spider, env=proxy.env).exits(0) for spider, start in CRAWLS.items()
             ]
-        assert all(f"this run {mode}" in crawl.err for crawl in crawls)
+        assert all(f"{mode} the crawl" in crawl.err for crawl in crawls)
         assert as_released(work.records(), expected) == expected
         assert articles_asked_for(proxy) == sorted(urls(expected) - urls(stored))
         stored = expected
