@@ -2,7 +2,7 @@
 
 A name is that of a site or of a set. The set `real` has the twelve journals in ../shared/sites, whose scorer is used
 for all sets. The others are in sites.tar.xz: invented sites with model-labelled records, written by models that had
-not seen the crawler. The rules and the weights are fitted to all sets but `unseen`.
+not seen the crawler. The rules and the weights are fitted to all sets but `unseen1` and `unseen2`.
 """
 
 import argparse

@@ -101,7 +101,7 @@ class Name(NamedTuple):
         """The initials of the given names, with the words that are never shortened, as in «А. Г. оглы»."""
         words = [word for word in self.given.split() if word[0].isalpha()]
         has_capitals = any(not word[0].islower() for word in words)
-        is_russian = _has_surname_ending(self.family) or any(map(_PATRONYMIC.search, words))
+        is_russian = has_surname_ending(self.family) or any(map(_PATRONYMIC.search, words))
 
         def shortened(word: str) -> str:
             if has_capitals and word.islower() and _is_particle(word):
@@ -296,7 +296,7 @@ def _is_particle(word: str) -> bool:
 
 
 def _is_surname(unit: str) -> bool:
-    return _has_surname_ending(unit.split()[0])
+    return has_surname_ending(unit.split()[0])
 
 
 @lru_cache(maxsize=2**12)
@@ -337,7 +337,7 @@ def _initial(word: str, *, is_russian: bool) -> str:
 
 
 @lru_cache(maxsize=2**14)
-def _has_surname_ending(word: str) -> bool:
+def has_surname_ending(word: str) -> bool:
     word = word.lower()
     if not _SURNAME_ENDING.search(word[-_LONGEST_WORD:]) or _GIVEN_LIKE_SURNAME.fullmatch(word):
         return False
@@ -356,7 +356,7 @@ def _word_score(word: str) -> int:
 
 @lru_cache(maxsize=2**14)
 def _part_score(word: str) -> int:
-    if _has_surname_ending(word):
+    if has_surname_ending(word):
         return SURE
     if word in _EASTERN_SURNAMES:
         return LIKELY

@@ -21,7 +21,7 @@ PATRONYMIC_SUFFIX = (
 )
 PARTICLE = (
     r"(?:аль|эль|ал|ибн|бин|бен|де|ван|фон|дер"
-    r"|v[ao]n|de[lrn]?|della|d[aiou]s?|l[ae]|l[oa]s|te[rn]|bin|ibn|[ae]l|[dye])\b"
+    r"|v[ao]n|de[lrn]?|dell?a|d[aiou]s?|l[ae]|l[oa]s|te[rn]|bin|ibn|[ae]l|[dye])\b"
 )
 _PART = rf"(?:{INITIAL}|(?:{PARTICLE}[ '’-]){{0,2}}{WORD}|\({WORD}\)|{PATRONYMIC_SUFFIX}|(?:[JS]r|St|Th|Ch|Ph|Ma|Md)\.)"
 _NAME = re.compile(rf"{_PART}(?:(?: |(?<=\.)-?){_PART}){{1,6}}")
@@ -134,7 +134,7 @@ POSITION = re.compile(
     r"\b(?:студент|магистр|аспирант|бакалавр|соискател|докторант|адъюнкт|курсант|слушател|учащ|ученик|учениц"
     r"|кандидат|доктор|доцент|профессор|преподавател|ассистент|учител|воспитател|сотрудник|заведующ|директор"
     r"|канд\.|д-р\b|(?:ст|мл|вед|гл)\. (?:науч|преп)|зав\."
-    r"|проф\.|доц\.|инженер\b|начальник|методист|[кд]\. ?\w{1,4}\. ?н\."
+    r"|проф\b|доц\b|инженер\b|начальник|методист|[кд]\. ?\w{1,4}\. ?н\."
     r"|student|professor|lecturer|teacher|ph\.? ?d|candidate|independent (?:scholar|researcher))",
     re.I,
 )
@@ -163,12 +163,12 @@ _PARTICLE = re.compile(PARTICLE)
 _GENERATION = re.compile(r"(?:Jr|Sr|II|III|IV)\.?")
 _DEGREE = re.compile(
     r"(?:^| )(?:(?i:Ph\.? ?D)|(?:Ed|Pharm|Psy|Sc)\.? ?D|[BMD]\.? ?(?:Sc|Eng|Tech|Phil|Ed)"
-    r"|M[AS]Ed|DrPH|MBBS|FRC[PS])\.?$"
+    r"|M[AS]Ed|LL\.? ?[BMD]|DrPH|MBBS|FRC[PS])\.?$"
 )
 # After a surname alone, these are initials or a given name.
 _DEGREE_OR_INITIALS = re.compile(r"M\.?D\.?|RN|MPH|MBA")
 _INITIALS = re.compile(rf"(?:{INITIAL}[ -]?){{1,4}}|(?:[^\W\d_]\.[ -]?){{1,4}}[A-ZА-Я]?|[A-ZА-Я]{{1,3}}")
-_AND = "(?:and|AND|&|и|und|(?<=[А-Я.][А-Я.] )И(?= [А-Я][А-Я.]))"
+_AND = "(?:and|AND|&|и|und|et(?= (?!al\\b)\\w+[ .-]+\\w)|(?<=[А-Я.][А-Я.] )И(?= [А-Я][А-Я.]))"
 _MARKS = "0123456789*∗⁎†‡§¶#✉⊥◊∥¹²³⁴⁵⁶⁷⁸⁹⁰ᵃᵇᶜᵈᵉᶠ"
 _FOOTNOTE_MARKS = f"{_MARKS} ,;"
 _LETTER_MARK = re.compile(r"(?:^|[ \d*])[a-h]$")
@@ -190,7 +190,7 @@ _SEPARATOR = re.compile(f"{_CONJUNCTION.pattern}|[,;]")
 _LEADING_CONJUNCTION = re.compile(f"^{_AND}(?: |$)")
 _NOBODY = re.compile(
     r"et\.? al\.?|и др\.?|others|anon(?:ymous|\.)?|unknown(?: author)?|no author|admin\w*|super ?user|editor"
-    r"|администратор|[\W\d]*",
+    r"|администратор|(?-i:г)\. [А-Я][\w -]+|[\W\d]*",
     re.I,
 )
 AND_OTHERS = re.compile(r",? ?\[?\b(?:и др|et al)\b\.?\]?\.?")
@@ -200,8 +200,8 @@ AUTHOR_ROLE = re.compile("author|creator|composer|lyricist|photographer|artist|(
 SUPERVISOR_ROLE = re.compile("(?:thesis |dissertation |faculty )?(?:advis[eo]r|supervisor|director)", re.I)
 _PLACEHOLDER = re.compile(r"^[-–—._?]{1,3}(?:, ?| )|(?:, ?| )[-–—._?]{1,3}$")
 _HONORIFIC = re.compile(
-    r"\b(?:(?:(?:Ass(?:oc|t|ist)(?:iate|ant)?\.? )?Prof(?:essor)?|Dr(?:\.-Ing)?|Mrs?|Ms|Engr|Atty)(?:\. ?| )"
-    r"|(?:PROF|DR|MRS?|ENGR)\. ?){1,3}(?=[A-Z]\S{0,30}[ .]\w)"
+    r"\b(?:(?:(?:Ass(?:oc|t|ist)(?:iate|ant)?\.? )?Prof(?:essor)?|Dr(?:\.-Ing)?|\(Dr\.?\)|Mrs?|Ms|Engr|Atty)(?:\. ?| )"
+    r"|(?:PROF|DR|MRS?|ENGR)\. ?|(?:prof|dr|hab|inż|mgr)\.? ){1,3}(?=[A-ZÀ-ÞŁŚŻ]\S{0,30}[ .]\w)"
 )
 _INITIALS_WITH_STOPS = rf"(?:{_CAPITAL}\. ?){{1,2}}"
 _SURNAME = rf"{_CAPITAL}[^\W\d_]+(?:[-'’][^\W\d_]+)?"
@@ -423,11 +423,13 @@ def split_byline(text: str) -> list[str]:
     """Split the text of a byline into names. It may open with "by", and slashes may separate the names too."""
     signed = re.split(" (?:on behalf of|for the) ", _BYLINE_LABEL.sub("", text), maxsplit=1)[0]
     sides = signed.strip("/ ").split(" / ") if "/" in signed else []
-    # If two sides sound alike, the slash separates a name from its transliteration.
+    # If two sides in different scripts sound alike, the slash separates a name from its transliteration.
     if (
         sides
         and all(map(looks_like_a_person, sides))
-        and not any(sounds_of(a) & sounds_of(b) for a, b in pairwise(sides))
+        and not any(
+            sounds_of(a) & sounds_of(b) and a[0].isascii() != b[0].isascii() for a, b in pairwise(sides)
+        )
     ):
         signed = "; ".join(sides)
     return split_name_list(without_full_stop(signed), is_list=True)

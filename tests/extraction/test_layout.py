@@ -117,6 +117,28 @@ LISTINGS = {
     "links in another language": listing(
         '<li>{authors}. <b>{title}</b> [<a href="/f/{at}.pdf">artykuł</a>] [<a href="/s/{at}.pdf">slajdy</a>]</li>'
     ),
+    "a cell that spans the rows of an entry": listing(
+        '<tr><td rowspan=2>A1-{at}<br>1{at}:20</td><td><a href="/f/{at}.pdf">{title}</a></td></tr>'
+        "<tr><td>{authors}</td></tr>",
+        wrap="<table>{}</table>",
+    ),
+    "terms and descriptions": listing(
+        '<dt>{authors}</dt><dd><a href="/f/{at}.pdf">{title}</a></dd>', wrap="<dl>{}<dt>Lena Horvat</dt></dl>"
+    ),
+    "degrees between styled names": listing(
+        "<p>Dr. <span class=n>{authors}</span>: {title}, S. {first}–{last}</p>",
+        join="</span> / Dr. <span class=n>".join,
+    ),
+    "entries that share a line": listing(
+        '<font><b>{authors}</b> {title}. С. {first}-{last}. <a href="/f/{at}.pdf">&gt;&gt;&gt;</a></font> '
+    ),
+    "a code before each title": listing("<p><b>R00{at}7 - {title}</b><br>{authors}<br>" + PDF + "</p>"),
+    "a remark after the file": listing(
+        "<p>{authors}. <b>{title}</b> [" + PDF + "] <small>Open access</small></p>"
+    ),
+    "leaders under a header": listing(
+        "{title} ......   {first}\n   {authors}\n\n", wrap="<pre>    page\n{}</pre>"
+    ),
     "a column of supervisors": listing(
         "<tr><td>{authors}</td><td>{title}</td><td>Prof. K. L. Horvat</td><td>" + PDF + "</td></tr>",
         wrap="<table><tr><th>Author</th><th>Topic</th><th>Supervisor</th><th>File</th></tr>{}</table>",
@@ -135,7 +157,15 @@ def test_a_listing_is_cut_into_its_entries(name):
 
 
 @pytest.mark.parametrize(
-    "odd", ["Rainfall Trends, 1981–2015", "Against Nostalgia", "Why Do Teachers Stay?", "Slugs"]
+    "odd",
+    [
+        "Rainfall Trends, 1981–2015",
+        "Against Nostalgia",
+        "Why Do Teachers Stay?",
+        "Slugs",
+        "C3: Pines",
+        "Вадим Эрастович Корф (к семидесятилетию со дня рождения)",
+    ],
 )
 @pytest.mark.parametrize(
     "entry",
@@ -147,9 +177,78 @@ def test_a_title_that_reads_as_something_else_is_read_as_its_neighbours_are(entr
     assert (learnt.works, set(learnt.values("year"))) == (works, {(2021,)})
 
 
-def test_the_initials_in_a_title_do_not_make_its_first_word_an_author():
-    works = [*RUSSIAN, ("Гербарий П. Н. Крылова и его значение", ["Зотов П. Н."])]
-    assert Learnt(listing("<p>{authors} {title} " + PDF + "</p>", works)).works == works
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Гербарий П. Н. Крылова и его значение",
+        "Коллекция Н. Э. Бремера в областном музее",
+        "Земские школы уезда",
+        "Маршрут П. А. Кропоткина 1866 года: уточнения",
+        "Частица «ужо» в записях 1960-х годов",
+        "Бобры",
+        "Флюидные включения в кварце жилы № 175",
+    ],
+)
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "<p>{authors} {title} " + PDF + "</p>",
+        '<p><a href="/f/{at}.pdf">{authors} (г. Пермь) {title}</a></p>',
+        "<p>{authors} {title} // Journal of Forests. 2021. № 2. С. {first}-{last}.</p>",
+    ],
+)
+def test_a_russian_title_that_follows_initials_keeps_its_first_word(entry, title):
+    works = [*RUSSIAN, (title, ["Зотов П. Н."])]
+    assert Learnt(listing(entry, works)).works == works
+
+
+def test_a_cell_that_spans_an_issues_rows_dates_them_all():
+    rows = [
+        f"<td>{title}</td><td>{', '.join(names)}</td><td>{PDF.format(at=at)}</td></tr>"
+        for at, (title, names) in enumerate(WORKS)
+    ]
+    table = "<tr><td rowspan=3>No. 1<br>2011</td>{}<tr>{}<tr>{}<tr><td rowspan=2>No. 2<br>2013</td>{}<tr>{}"
+    learnt = Learnt(html("Contents", f"<table>{table.format(*rows)}</table>"))
+    assert learnt.works == WORKS
+    assert learnt.values("year", "number") == [(2011, "1")] * 3 + [(2013, "2")] * 2
+
+
+def test_the_days_of_a_meeting_in_every_pages_banner_give_the_year_and_a_papers_number_does_not():
+    pages = journal('<p><a href="/R209{at}-1">{title}</a><br>{authors}</p>')
+    banner = "<body><div>Oslo, 9-11 November 2016</div>"
+    site = {
+        path.replace("/a/", "/R209") + "-1" * ("/a/" in path): body.replace("<body>", banner).replace(
+            ISSUE, "Accepted papers"
+        )
+        for path, body in pages.items()
+    }
+    assert Learnt(site).values("year") == [(2016,)] * len(WORKS)
+
+
+@pytest.mark.parametrize(
+    ("byline", "names"),
+    [
+        ("К. С. Ракитин, аспирант, Е. О. Зуева, д.т.н., проф.", ["К. С. Ракитин", "Е. О. Зуева"]),
+        ("Omar Haddad, PhD<br>Hannah R. Nowacki, LL.M.", ["Omar Haddad", "Hannah R. Nowacki"]),
+        ("Carlos A. Berg, Sarah K. Olsen; 2(8):103-122, 2021.", ["Carlos A. Berg", "Sarah K. Olsen"]),
+        ("Prof. (Dr.) Deshmukh S. K., dr hab. Łukasz Wróbel", ["Deshmukh S. K.", "Łukasz Wróbel"]),
+        ("Benoît Perrochon et Étienne Kerbrat", ["Benoît Perrochon", "Étienne Kerbrat"]),
+        ("Jörg Rößlein / Jörg Pfannstedt", ["Jörg Rößlein", "Jörg Pfannstedt"]),
+        ("David V. Lu <i>Search Consultant</i>", ["David V. Lu"]),
+    ],
+)
+def test_an_unusual_byline_loses_no_author(byline, names):
+    title = "Lichens on the walls of old towns"
+    learnt = Learnt(
+        listing("<div><h3>{title}</h3><p>{authors}</p>" + PDF + "</div>", [*WORKS, (title, [byline])])
+    )
+    assert learnt.works == [*WORKS, (title, names)]
+
+
+def test_a_page_gives_the_authors_that_its_entry_omits():
+    works = [(title, [*names, "Lena Horvat", "Sam Adeyemi"]) for title, names in WORKS]
+    contents = listing('<p><a href="/a/{at}">{title}</a><br>{authors} et al.</p>')
+    assert Learnt(journal(works=works) | {"/v/2": contents}).works == works
 
 
 def test_a_title_in_capitals_with_initials_is_no_name():
@@ -404,14 +503,33 @@ def test_a_journals_other_pages_give_no_records(name):
     assert (learnt.works, learnt.missing) == (WORKS + more, [])
 
 
+def as_another_site(body, name, heading):
+    return (
+        body.replace("Journal of Forests", name).replace(ISSUE, heading).replace("Editorial board", "Staff")
+    )
+
+
+@pytest.mark.parametrize("name", ["Forest Laboratory", "Thursday Journal Club", "Кафедра ботаники"])
+def test_a_site_that_does_not_speak_of_publishing_gives_no_records(name):
+    papers = listing("<p><b>{title}</b><br>{authors}<br>pp. {first}-{last} " + PDF + "</p>")
+    site = as_another_site(papers, name, "Papers of 2021")
+    assert Learnt(site).works == []
+    assert Learnt(site.replace("Staff", "For authors")).works == WORKS
+
+
+def test_a_researchers_own_papers_give_no_records():
+    works = [(title, ["Lena Horvat", *names]) for title, names in WORKS]
+    papers = listing("<p><b>{title}</b><br>{authors}<br>pp. {first}-{last} " + PDF + "</p>", works)
+    site = as_another_site(papers, "Lena Horvat", "Papers of 2021")
+    assert Learnt(site.replace("Staff", "I have joined an editorial board")).works == []
+
+
 def test_a_manual_with_signed_chapters_gives_no_records():
     def page(title, authors):
         return essay(title, authors) + f"<h2>References</h2><p>Olsen, P. On {title.lower()}. Oslo, 1990.</p>"
 
     pages = journal(page=page).items()
-    manual = {
-        path: body.replace("Journal of Forests", "Forester").replace(ISSUE, "Guide") for path, body in pages
-    }
+    manual = {path: as_another_site(body, "Forester", "Guide") for path, body in pages}
     assert Learnt(manual).works == []
     assert Learnt({path: body.replace(ISSUE, "Guide") for path, body in pages}).works == WORKS
 
@@ -460,9 +578,11 @@ def test_an_old_issue_that_has_only_printed_contents_is_read_too():
     more = [
         (f"Notes on the {each} of the south", ["Sam Adeyemi"]) for each in ("oak", "elm", "yew", "fir", "ash")
     ]
-    older = listing("<p><b>{title}</b><br>{authors}</p>", OTHERS, heading="No. 1, 1995")
+    names = ["Lena Horvat", "Ivan Petek", "Maria Costa", "Tom Veldkamp"]
+    printed = [(title, [name]) for (title, _), name in zip(OTHERS, names, strict=True)]
+    older = listing("<p><b>{title}</b><br>{authors}</p>", printed, heading="No. 1, 1995")
     learnt = Learnt(journal(works=WORKS + more) | {"/older": older})
-    assert (learnt.works, learnt.missing) == (WORKS + more + OTHERS, [])
+    assert (learnt.works, learnt.missing) == (WORKS + more + printed, [])
 
 
 def test_a_file_that_is_set_as_the_articles_files_are_and_has_no_title_is_missing():

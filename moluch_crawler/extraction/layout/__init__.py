@@ -3,7 +3,8 @@
 Read the modules in this order:
 
 - `lines` gives each visible line of a page its slot, which is its place in the site's template.
-- `pieces` splits a line into titles, names, pages and the like, with the help of `words` and `bylines`.
+- `readings` splits a line into `pieces`, such as titles, names and pages, with the help of `words` and `bylines`.
+- `splits` chooses where the names end and the title begins. `weights` adds up the signs of such a choice.
 - `template` finds the boilerplate, and settles each doubtful piece by the other lines in its slot.
 - `heads` pairs titles with names, `entries` cuts a listing at those pairs, and `outline` sums up the page.
 - `site_pages` holds the outlines, and `papers` reads a page as one article's own.

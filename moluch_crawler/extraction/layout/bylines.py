@@ -20,12 +20,13 @@ from moluch_crawler.extraction.names import (
 )
 
 LONGEST_BYLINE, LONGEST_WORKPLACE = 1_500, 70
-BY = re.compile(r"\W*(?:(?:reviewed|written) )?(?:by|von|por|oleh):? (?=(?-i:[^\Wa-z]))", re.I)
+BY = re.compile(r"\W*(?:(?:reviewed|written) )?(?:by|von|p[oa]r|oleh):? (?=(?-i:[^\Wa-z]))", re.I)
 SEPARATORS = " ,;:|/·•—–-−\\"
 WORD = re.compile(r"[^\W\d_]{2,}")
 _TWO_CAPITALS = re.compile(r"\b[^\W\d_a-zа-я][\w'‘’-]*(?:[.,]{1,2} ?| )(?:\w{1,3}[ -]){0,2}[^\W\d_a-zа-я]")
 _ACRONYM = re.compile(r"^[A-Z]{3,} [A-Z][^\WA-Z]+$")
-_NO_PERSON = re.compile(r"(?:Part|Chapter|Book|Teil|Часть) [IVX]+|памяти .*", re.I)
+_NO_PERSON = re.compile(r"(?:Part|Chapter|Book|Teil|Часть) [IVX]+|.*['’]s", re.I)
+_TRIBUTE = re.compile(r"^памяти |летию|со дня рождения|\bbirthday|in memor(?:iam|y of)", re.I)
 _CLASS_YEAR = re.compile(r",? \(?(?:['’‘]|[Cc]lass of (?:20)?)\d\d\b\)?")
 _SHORTENED_NAME = re.compile(r"(?<=\b[A-Z][a-z])([a-z]{0,2})\.(?= )")
 _SENTENCE = re.compile(r"\w{5}[.:?] \w|[\d\"“«]")
@@ -42,10 +43,10 @@ def names_in(text: str, *, is_expected: bool = False) -> list[str]:
         text = text[1:-1]
     if not text or len(text) > LONGEST_BYLINE or not (is_expected or any(map(str.isupper, text[:9]))):
         return []
-    text = re.sub(
-        r" [·•|/] | [ye] (?=\w+ \w)| et (?=[A-Z])| dan | та | және | va ", ", ", without_full_stop(text)
-    )
+    text = re.sub(r" [·•/] | [ye] (?=\w+ \w)| dan | та | және | va ", ", ", without_full_stop(text))
     if not (is_expected or _TWO_CAPITALS.search(text, 0, 120)):
+        return []
+    if _TRIBUTE.search(text):
         return []
     if len(text) < LONGEST_WORKPLACE and (words.ABOUT_THE_SITE.match(text) or words.COLLECTION.match(text)):
         return []
@@ -71,7 +72,7 @@ def names_in(text: str, *, is_expected: bool = False) -> list[str]:
         return names
     parts = [leading_names(each.strip()) for each in text.split(";")]
     if all(leading and is_affiliation(rest) and len(rest) < LONGEST_WORKPLACE for leading, rest in parts):
-        return [name for leading, _ in parts for name in leading]
+        return max([name for leading, _ in parts for name in leading], names_among_degrees(text), key=len)
     return names_among_degrees(text) or (
         names if is_expected and are_short and not is_workplace(text) else []
     )

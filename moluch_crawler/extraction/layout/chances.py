@@ -1,49 +1,29 @@
 """Gives each entry the chance that it is one of the journal's articles, by logistic regression on its signs.
 
 An entry is weighed twice: first by its own signs, and then beside the entries that resemble it or stand near it.
-`python -m benchmarks.layout_weights` fits the weights in `weights.toml`, and must be run when a sign changes.
 """
 
 import re
-import tomllib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
-from functools import cache
-from importlib.resources import files
+from collections.abc import Iterable, Iterator, MutableMapping, Sequence
 from itertools import chain
 from math import exp
 from statistics import fmean
 from typing import NamedTuple
 
 from moluch_crawler.extraction.layout.outline import is_numbered
-from moluch_crawler.extraction.layout.signs import Measured, Signs, scaled, signs_of
+from moluch_crawler.extraction.layout.signs import Measured
 from moluch_crawler.extraction.layout.site_pages import NewTable
+from moluch_crawler.extraction.layout.weights import Signs, Weights, scaled, score_of, signs_of
 
 LIKELY, POSSIBLE = 0.5, 0.25
 """A likely entry gives a record. One that is only possible is reported as missing, and the others are ignored."""
-BIAS, FIRST_SCORE = "bias", "the score of its own signs"
+FIRST_SCORE = "the score of its own signs"
 _UNLIKELY, _NEGLIGIBLE = 0.1, 0.02
 _SURE = 8.0
 """This is the score of an entry about which there is no doubt."""
 _MOST_ISSUES, _REACH = 3, 8
 _LAST_SEGMENT = re.compile(r"[^/]*/?$")
-
-
-class Weights(NamedTuple):
-    """The weight of each sign. In the first weighing, that depends on whether the entry names its authors."""
-
-    signed: Mapping[str, float]
-    unsigned: Mapping[str, float]
-    in_context: Mapping[str, float]
-
-
-@cache
-def fitted_weights() -> Weights:
-    return Weights(**tomllib.loads(files(__package__).joinpath("weights.toml").read_text(encoding="utf-8")))
-
-
-def _score(signs: Signs, weights: Mapping[str, float]) -> float:
-    return weights[BIAS] + sum(weights.get(name, 0) * strength for name, strength in signs.items())
 
 
 def _chance(score: float) -> float:
@@ -176,7 +156,7 @@ class Chances:
         """Yield the chance of each entry of a page, with the name of the entry's own page."""
         weights = self._weights.in_context
         weighed = [
-            (entry, _chance(_score(signs, weights)) if signs else float(bool(entry.is_an_article)))
+            (entry, _chance(score_of(signs, weights)) if signs else float(bool(entry.is_an_article)))
             for entry, signs in self.in_context(name)
         ]
         bounds = _Bounds(weighed, is_an_item=name in self._among_articles)
@@ -247,7 +227,7 @@ class Chances:
     def _scored(self, entry: Measured) -> Measured:
         """Return the entry with the score of its signs in their place."""
         if entry.is_an_article is None:
-            score = _score(entry.signs, self._weights.signed if entry.is_signed else self._weights.unsigned)
+            score = score_of(entry.signs, self._weights.signed if entry.is_signed else self._weights.unsigned)
         else:
             score = _SURE if entry.is_an_article else -_SURE
         return entry._replace(signs={FIRST_SCORE: score})

@@ -23,7 +23,7 @@ from moluch_crawler.extraction.layout.heads import (
     translates,
 )
 from moluch_crawler.extraction.layout.pieces import SAME_LINE, Kind, Piece
-from moluch_crawler.extraction.names import without_full_stop
+from moluch_crawler.extraction.names import AND_OTHERS, without_full_stop
 from moluch_crawler.extraction.publication import PublicationDetails, read_details
 
 Issue = dict[str, Any]
@@ -35,6 +35,7 @@ _CUT_SHORT = re.compile(r"(?:\.\.\.|…)\W{0,2}$")
 _MEDIUM_OR_BADGE = re.compile(
     r" [(\[](?:текст|электронный ресурс|oral|spotlight|poster)[)\]]\.?$| [★🏅🏆⭐].*", re.I
 )
+_CODE = re.compile(r"^[A-Z]{1,6}-?\d[\d.-]{0,8}(?::| [-–—])? ")
 _LONE_QUOTE = re.compile(r"^([^“”]+?)[,.]?”[,.]?$")
 _QUOTED = re.compile(r"[“\"«]([^“”\"«»]+?)[,.]?[”\"»][,.]?|[‘'](.+?)[,.]?[’'][,.]?")
 
@@ -60,6 +61,8 @@ class Entry:
     """Its pieces are those from `start` up to `end`."""
     is_linked_by_title: bool = False
     title_at: int = 0
+    omits_authors: bool = False
+    """Whether its names end with "et al."."""
 
     @property
     def title(self) -> str:
@@ -75,7 +78,9 @@ class Entry:
 
     @property
     def is_paperwork(self) -> bool:
-        """Whether it is a cover, a form or the like. A signed article may be about those."""
+        """Whether it is a cover, a form, an unsigned preface or the like. A signed article may be about those."""
+        if not (self.authors or self.urls) and words.PREFACE.fullmatch(self.title):
+            return True
         found = words.PAPERWORK.search(self.title)
         return found is not None and not (self.authors and len(self.title.replace(found[0], "").split()) > 1)
 
@@ -135,13 +140,14 @@ def own_pieces(pieces: Sequence[Piece]) -> list[Piece]:
 
 
 def _runs_on(first: Piece, second: Piece) -> bool:
-    if (first.slot, first.url) != (second.slot, second.url) or second.closeness % 1 != 0.5:
+    if (first.slot, first.url) != (second.slot, second.url) or not second.continues_its_block:
         return False
     if any(each.kind is not Kind.TEXT and (each.is_sure or not each.names) for each in (first, second)):
         return False
     if is_cyrillic(first.text) != is_cyrillic(second.text) or (first.names and second.names):
         return False
     is_open = bool(re.search(r"\b(?:of|and|in|for|the|on|и|в|на|для)$", first.text, re.I))
+    is_open |= bool(first.url) and first.mark == ":"
     is_one_style = bool(first.url) or first.is_prominent or (first.text.isupper() and second.text.isupper())
     return is_open or (not first.names and (second.text[0].islower() or (is_one_style and not second.names)))
 
@@ -162,6 +168,7 @@ def cut(pieces: Sequence[Piece], votes: Mapping[Pattern, float]) -> list[EntryLi
             before.fields.setdefault("abstract", between)
     for entries in by_pattern.values():
         _add_first_pages(pieces, entries)
+        _remove_codes(entries)
     return _lists_of(pieces, by_pattern)
 
 
@@ -178,6 +185,13 @@ def _add_first_pages(pieces: Sequence[Piece], entries: Sequence[Entry]) -> None:
     if len(numbers) == len(entries) and mostly_grow(numbers) and median_high(steps) > 2:
         for entry, number in zip(entries, numbers, strict=True):
             entry.fields.setdefault("pages", str(number))
+
+
+def _remove_codes(entries: Sequence[Entry]) -> None:
+    """Remove a code such as "A12: " from the titles, if nearly all have one of their own. "COVID-19: " is no code."""
+    codes = {found[0] for each in entries if (found := _CODE.match(each.title))}
+    for entry in entries if len(codes) > max(1, 0.7 * len(entries)) else ():
+        entry.fields["title"] = _CODE.sub("", entry.title)
 
 
 def mostly_grow(numbers: Sequence[int]) -> bool:
@@ -385,6 +399,7 @@ def _entry(pieces: Sequence[Piece], head: Head, start: int, end: int) -> Entry:
         end,
         bool(title.url) and title not in files,
         head.title,
+        any(AND_OTHERS.search(pieces[at].text) for at in head.names),
     )
 
 

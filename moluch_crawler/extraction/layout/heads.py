@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
+from operator import attrgetter
 from typing import NamedTuple
 
 from moluch_crawler.extraction.languages import is_cyrillic
@@ -120,6 +121,10 @@ class HeadFinder:
         """Return the free titles of the slot that have free names on the pattern's side."""
         places = (at for at in self._slots[pattern.slot] if not self._is_taken[at])
         heads = list(filter(None, (self._with_names(at, pattern) for at in places)))
+        heads = sorted(
+            {head.names[0]: head for head in sorted(heads, key=attrgetter("weight"))}.values(),
+            key=attrgetter("title"),
+        )
         # In a slot that holds both, a name can pass for the title of the next one.
         claimed = {at for head in heads for at in head.names}
         heads = [head for head in heads if head.title not in claimed]
@@ -261,7 +266,7 @@ def is_a_coauthor(pieces: Sequence[Piece], at: int, first_at: int) -> bool:
     is_an_address = _is_a_workplace(before) and not (
         after and _is_a_workplace(after[0]) and "@" not in after[0].text
     )
-    return form(piece.names[0]) == form(first.names[0]) and not (is_an_address and piece.closeness % 1 == 0.5)
+    return form(piece.names[0]) == form(first.names[0]) and not (is_an_address and piece.continues_its_block)
 
 
 def _is_a_workplace(piece: Piece) -> bool:

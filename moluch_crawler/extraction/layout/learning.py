@@ -11,7 +11,7 @@ from zlib import crc32
 from moluch_crawler.extraction.languages import is_cyrillic
 from moluch_crawler.extraction.layout import words
 from moluch_crawler.extraction.layout.bylines import names_in
-from moluch_crawler.extraction.layout.chances import LIKELY, POSSIBLE, Chances, fitted_weights
+from moluch_crawler.extraction.layout.chances import LIKELY, POSSIBLE, Chances
 from moluch_crawler.extraction.layout.entries import SELECTED, Entry, EntryList
 from moluch_crawler.extraction.layout.gaps import stray_marks, strays_among, surplus_marks
 from moluch_crawler.extraction.layout.heads import AFTER, BEFORE, UNSIGNED, Pattern
@@ -22,6 +22,7 @@ from moluch_crawler.extraction.layout.records import Role
 from moluch_crawler.extraction.layout.signs import measure
 from moluch_crawler.extraction.layout.site_pages import PageFacts, SitePages
 from moluch_crawler.extraction.layout.template import SAMPLE
+from moluch_crawler.extraction.layout.weights import fitted_weights
 from moluch_crawler.extraction.layout.works import Work, Works, without_language
 from moluch_crawler.extraction.platforms import shape_of
 from moluch_crawler.utils.text import letters
@@ -30,8 +31,8 @@ _PATTERNS_SHOWN = 3
 _FEWEST_OF_A_SHAPE = 3
 _HEAD_PIECES = 10
 _SIDES = {AFTER: "the authors after it", BEFORE: "the authors before it", UNSIGNED: "no authors"}
+_STYLES = {"link": "as a link", "bold": "in bold", "italic": "in italics"}
 _SITE_WIDE = ("abstract", "keywords")
-_OF_A_PUBLICATION = {"volume", "number", "pages", "doi", "udc", "keywords"}
 _IDENTIFYING = ("title", "authors", "year", "pages", "doi", "volume", "number")
 
 
@@ -49,14 +50,23 @@ class Layout:
     def lines(self) -> Iterator[str]:
         """Describe the layout for a user."""
         for slot, side, count in self.listings:
-            learnt = f"have the title in {_quoted(slot)}, and {_SIDES[side]}"
-            yield f"{count:,} of the entries {'come from the selectors' if slot == SELECTED.slot else learnt}."
+            entries = f"{count:,} of the entries" if count > 1 else "1 entry"
+            if slot == SELECTED.slot:
+                yield f"The selectors give {entries}."
+            else:
+                yield f"In {entries}, the title stands {_described(slot)}, with {_SIDES[side]}."
         for name, slot in self.slots.items():
-            yield f"An article's page has its {name} in {_quoted(slot)}."
+            yield f"An article's page has its {name} {_described(slot)}."
 
 
-def _quoted(slot: str) -> str:
-    return f"«{slot.strip(' |')}»"
+def _described(slot: str) -> str:
+    """Describe a slot by a CSS selector for its block, and by the style of its text."""
+    block, _, style = slot.partition(" | ")
+    block = re.sub(
+        r":(\d)", lambda column: f":nth-child({int(column[1]) + 1})", re.sub(":wide|:tall", "", block)
+    )
+    looks = [_STYLES[each] for each in style.split() if each in _STYLES]
+    return " ".join([*looks, f"in «{block or 'body'}»"])
 
 
 class _Judged(NamedTuple):
@@ -87,6 +97,8 @@ class Learner:
         self._tagged_values: Counter[tuple[str, str]] = Counter()
         self._issues: set[tuple[int | None, str | None]] = set()
         """The year and the number of each issue that has an article."""
+        self._headed_issues: set[str] = set()
+        """The numbered issues under whose headings articles are listed."""
         self.layout = Layout()
 
     def roles(self) -> Iterator[tuple[str, Role]]:
@@ -187,6 +199,8 @@ class Learner:
                 self._mismatched[target] = True
         role.selectors = site.selectors_of(name)
         if main := max(accepted.values(), key=len, default=None):
+            issues = [outline.issue, *(each.issue for each in main if Kind.SOURCE not in each.kinds)]
+            self._headed_issues.update(islice(map(str, filter(is_numbered, issues)), SAMPLE))
             if not role.selectors:
                 articles, explained = [*chain(*accepted.values())], self._explained(name, outline, role)
                 role.missing |= dict.fromkeys(surplus_marks(outline, articles, explained))
@@ -231,7 +245,7 @@ class Learner:
     def _is_one_article(self, name: str, facts: PageFacts, title_at: int | None) -> bool:
         """Return whether a page without tags is an article, though no list of articles leads to it."""
         paper, heading = facts.paper, next(iter(self._site.outline(name).headings), "")
-        if facts.is_news or self._listed.get(name, 1) < POSSIBLE or words.PAPERWORK.search(heading):
+        if facts.is_news or self._listed.get(name, 1) < POSSIBLE or words.is_about_the_site(heading):
             return False
         if not facts.found:
             fits = title_at is not None and self._shapes[shape_of(name)] >= _FEWEST_OF_A_SHAPE
@@ -243,21 +257,15 @@ class Learner:
         return not (is_cited and names_in(heading)) and not words.PAPERWORK.search(facts.found["title"])
 
     def _is_a_journal(self) -> bool:
-        """Return whether the site calls itself a journal, or its works show more than a manual's chapters would."""
-
-        def evidence(work: Work) -> float:
-            paper = self._site.facts[work.page].paper if work.page else None
-            if (
-                work.file
-                or work.fields.keys() & _OF_A_PUBLICATION
-                or (paper and paper.parts - {"references"})
-            ):
-                return 1
-            return 0.3 if work.listing and {"year", "authors"} <= work.fields.keys() else 0
-
-        works = Counter(map(evidence, self._works))
-        is_published = sum(each * count for each, count in works.items()) > max(1, works.total() / 5)
-        return self._site.template.is_scholarly or SELECTED in self._accepted or is_published
+        """Return whether the site publishes its works. A laboratory or a seminar only lists such things."""
+        template = self._site.template
+        if template.is_scholarly or len(self._headed_issues) > 1 or SELECTED in self._accepted:
+            return True
+        # A researcher's home page may speak of journals and editors too.
+        bylines = [{*work.fields.get("authors", ())} for work in islice(self._works, SAMPLE)]
+        most = max(Counter(chain(*bylines)).values(), default=0)
+        has_tags = any(facts.is_tagged for facts in self._site.facts.values())
+        return (template.speaks_of_publishing or has_tags) and most <= max(2, 0.7 * len(bylines))
 
     def _keep_only_tagged_pages(self) -> None:
         self._roles.clear()
@@ -289,12 +297,17 @@ class Learner:
     def _role_of(self, name: str, work: Work) -> Role:
         paper, found, _, _ = self._site.facts[name]
         most = max(2, self._shapes.total() / 2)
+        listed, authors = (
+            self._with_the_journal(work.fields) if work.listing else {},
+            work.fields.get("authors", ()),
+        )
+        shown = paper.values(paper.title_at(work.fields["title"]), self.layout.slots, authors)
+        if work.omits_authors and len(shown.get("authors", ())) > len(authors):
+            listed = listed | {"authors": shown["authors"]}
         return Role(
             is_article=True,
-            listed=self._with_the_journal(work.fields) if work.listing else {},
-            shown=paper.values(
-                paper.title_at(work.fields["title"]), self.layout.slots, work.fields.get("authors", ())
-            ),
+            listed=listed,
+            shown=shown,
             site_wide=[each for each in _SITE_WIDE if self._tagged_values[each, str(found.get(each))] > most],
         )
 
@@ -310,9 +323,8 @@ class Learner:
                 role.missing[f"the file {piece.url}" if piece.url else f"the entry with {piece.text}"] = None
         is_like_one |= name in self._linked_among_articles and (paper.is_long or paper.is_described)
         is_other = role.entries or facts.is_news or outline.is_about_the_site
-        role.may_be_an_article = not is_other and (
-            is_like_one or not paper.has_text or name in self._mismatched
-        )
+        is_empty = not paper.has_text and self._listed.get(name, 1) >= POSSIBLE
+        role.may_be_an_article = not is_other and (is_like_one or is_empty or name in self._mismatched)
 
     def _issues_without_works(self, outline: Outline) -> Iterator[str]:
         """Yield the files that an archive offers as whole issues, of which no page lists an article."""
@@ -346,7 +358,13 @@ def _works_of(entry_list: EntryList, listing: str) -> Iterator[Work]:
         shared = {"pdf_url": files[entry.file] > 1, "doi": dois[entry.fields.get("doi")] > 1}
         fields: dict[str, Any] = {name: value for name, value in entry.fields.items() if not shared.get(name)}
         place = f"{without_language(listing)} {position} of {len(entries)}"
-        yield Work(fields, listing, file="" if shared["pdf_url"] else entry.file, place=place)
+        yield Work(
+            fields,
+            listing,
+            file="" if shared["pdf_url"] else entry.file,
+            place=place,
+            omits_authors=entry.omits_authors,
+        )
 
 
 def _note_entry(role: Role, entry: Entry, dead_link: str | None) -> None:

@@ -1,12 +1,12 @@
 """Reads a page as lines of styled text. Each line has a slot, which is its place in the site's template."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import Literal, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
@@ -26,8 +26,10 @@ from moluch_crawler.utils.urls import resolved
 
 ICON = "\ufffc"
 """This stands for a link that has only a picture or an arrow."""
+TALL = ":tall"
+"""This marks the slot of a cell that spans several rows."""
 MOST_LINES = 50_000
-_BLOCKS_OF_A_SLOT, _MOST_LINKS = 3, 100
+_BLOCKS_OF_A_SLOT, _MOST_LINKS, _MOST_COLUMNS = 3, 100, 9
 _STATE_CLASS = re.compile(r"odd|even|first|last|active|current|selected|open|show|collapsed?|clearfix", re.I)
 _FRAME = re.compile(
     r"(?:^|\s)(?:(?:main|site|page|left|right|top|primary)[-_]?)?(?:side-?bar|navbar|menu|breadcrumbs?|footer|widget)"
@@ -42,7 +44,7 @@ _ROLES = {
 }
 _BOLD = re.compile(r"font-weight ?: ?(?:bold|[6-9]00)|(?:^|[ -])bold\b")
 _ARROWS = re.compile(r"[>›→►]*|»{2,}")
-_BREAK_OR_GAP = re.compile(r"\n|(?<=\S) {3,}(?=\S)")
+_BREAK_OR_GAP = re.compile(r"\n|(?<=\S)(?<!\.\.) {3,}(?=\S)")
 _SPACES = re.compile(r"\s+")
 _FOOTNOTE_MARK = re.compile(r"[\d*†‡§,;) a-e]{1,9}")
 
@@ -76,17 +78,38 @@ class _Block(NamedTuple):
     heading: int = 0
     in_frame: bool = False
     role: str = ""
+    row: int = 0
+    """The id of the table row that it is in."""
 
 
-class _Classes:
-    """Names the elements of a page by their classes."""
+class _Elements:
+    """Names the elements of a page by their classes, and table cells by their columns too."""
 
     def __init__(self, body: LexborNode) -> None:
         self._uses = Counter(
             name for node in body.css("[class]") for name in node.attrs.sget("class").split()
         )
+        self.spanned: defaultdict[int, list[int]] = defaultdict(list)
+        """For each table row, the columns that cells of earlier rows reach into."""
+        for cell in body.css("td[rowspan], th[rowspan]"):
+            height, column = re.match(r"\d{0,3}", cell.attrs.sget("rowspan")), self._column_of(cell)
+            for row in islice(_siblings(cell.parent, "next"), max(0, int((height and height[0]) or 1) - 1)):
+                self.spanned[row.mem_id].append(column)
 
-    def of(self, node: LexborNode) -> str:
+    def name_of(self, block: LexborNode) -> str:
+        if block.tag not in ("td", "th"):
+            return f"{block.tag}{self.class_of(block)}"
+        is_wide = block.attrs.sget("colspan") not in ("", "1")
+        is_tall = block.attrs.sget("rowspan") not in ("", "1")
+        return f"{block.tag}{self.class_of(block)}:{'wide' if is_wide else self._column_of(block)}{TALL * is_tall}"
+
+    def _column_of(self, cell: LexborNode) -> int:
+        column = len(list(islice(_siblings(cell, "prev"), _MOST_COLUMNS)))
+        for taken in sorted(self.spanned.get(cell.parent.mem_id if cell.parent else 0, ())[:_MOST_COLUMNS]):
+            column += taken <= column
+        return column
+
+    def class_of(self, node: LexborNode) -> str:
         """Return the element's first class that is not a state, without a number that only this element has."""
         names = (name for name in node.attrs.sget("class").split() if not _STATE_CLASS.fullmatch(name))
         name = next(names, "")
@@ -97,17 +120,19 @@ def slotted_lines(document: Document) -> list[SlottedLine]:
     """Return the page's visible lines."""
     if not (body := document.tree.body):
         return []
-    blocks, base, classes = {body.mem_id: _Block()}, base_of(document), _Classes(body)
+    blocks, base, elements = {body.mem_id: _Block()}, base_of(document), _Elements(body)
     lines: list[SlottedLine] = []
-    last_block = None
-    for line in chain.from_iterable(map(_split_up, read_lines(body, layout=partial(_with_styles, classes)))):
-        block = _described(line.block, blocks, classes)
+    last_block = last_row = None
+    for line in chain.from_iterable(map(_split_up, read_lines(body, layout=partial(_with_styles, elements)))):
+        block = _described(line.block, blocks, elements)
         text, spans = _spans_of(line, base, block.role)
         is_set_off = line.block.mem_id != last_block and _follows_a_rule(line.block)
-        closeness = line.shared_depth + 0.5 * line.continues - 0.4 * is_set_off
+        # Rows that share a cell belong together, as a description does with its term.
+        is_joined = (block.row != last_row and block.row in elements.spanned) or _is_a_description(line.block)
+        closeness = line.shared_depth + 0.5 * line.continues - 0.4 * is_set_off + 0.25 * is_joined
         slot = " > ".join(block.names)
         lines.append(SlottedLine(text, tuple(spans), slot, closeness, block.heading, block.in_frame))
-        last_block = line.block.mem_id
+        last_block, last_row = line.block.mem_id, block.row
         if len(lines) == MOST_LINES:
             break
     # A wrapper around the whole page may be named after the sidebar that it holds.
@@ -137,7 +162,7 @@ def _split_up(line: Line) -> Iterator[Line]:
 
 
 def _with_styles(
-    classes: _Classes, node: LexborNode, tag: str, outer: Markup, block: LexborNode, runs: list[Run]
+    elements: _Elements, node: LexborNode, tag: str, outer: Markup, block: LexborNode, runs: list[Run]
 ) -> tuple[Edge, Markup]:
     """Read an element as `by_markup` does, and keep its style in the markup's `role`."""
     if tag == "br" or not node.is_element_node:
@@ -147,8 +172,10 @@ def _with_styles(
     words = outer.role.split()
     if tag in ("b", "strong", "th", "dt", "summary") or _BOLD.search(looks):
         words.append("bold")
+    if tag == "a" and node.attrs.sget("href") == "#" and node.prev and " " not in node.text(strip=True):
+        words.append("badge")
     if tag not in BLOCK_TAGS:
-        words += filter(None, (_role_of(node), classes.of(node), "small" * (tag == "small")))
+        words += filter(None, (_role_of(node), elements.class_of(node), "small" * (tag == "small")))
     inner = inner._replace(role=" ".join(dict.fromkeys(words)), raised=outer.raised or tag == "sup")
     if tag == "a" and "href" in node.attrs and _ARROWS.fullmatch(node.text(strip=True)):
         runs.append(Run(f" {ICON} ", node, inner))
@@ -167,7 +194,7 @@ def _role_of(node: LexborNode) -> str:
     return next((role for role, words in _ROLES.items() if words.search(named)), "")
 
 
-def _described(node: LexborNode, known: dict[int, _Block], classes: _Classes) -> _Block:
+def _described(node: LexborNode, known: dict[int, _Block], elements: _Elements) -> _Block:
     """Describe a block element by the blocks that contain it. `known` caches the descriptions."""
     path, each = [], node
     while each.mem_id not in known and each.parent:
@@ -180,34 +207,30 @@ def _described(node: LexborNode, known: dict[int, _Block], classes: _Classes) ->
                 f"{each.id or ''} {each.attrs.sget('class')}"
             )
             is_in_a_card = tag == "footer" and any(name.startswith(("article", "li")) for name in block.names)
-            column = f":{_column_of(each)}" if tag in ("td", "th") else ""
             block = _Block(
-                (*block.names, tag + classes.of(each) + column)[-_BLOCKS_OF_A_SLOT:],
+                (*block.names, elements.name_of(each))[-_BLOCKS_OF_A_SLOT:],
                 int(tag[1]) if tag in HEADINGS else block.heading,
                 tag != "main" and (block.in_frame or bool(is_frame and not is_in_a_card)),
                 _role_of(each) or (block.role if tag in ("li", "ul", "p") and block.role == "author" else ""),
+                each.mem_id if tag == "tr" else block.row,
             )
         known[each.mem_id] = block
     return block
 
 
-def _column_of(cell: LexborNode) -> str:
-    if cell.attrs.sget("colspan") not in ("", "1"):
-        return "wide"
-    return str(sum(1 for _ in zip(range(9), _elements_before(cell), strict=False)))
+def _siblings(node: LexborNode | None, direction: Literal["prev", "next"]) -> Iterator[LexborNode]:
+    while node is not None and (node := getattr(node, direction)) is not None:
+        if node.is_element_node:
+            yield node
 
 
-def _elements_before(node: LexborNode) -> Iterator[LexborNode]:
-    each = node.prev
-    while each is not None:
-        if each.is_element_node:
-            yield each
-        each = each.prev
+def _is_a_description(block: LexborNode) -> bool:
+    return block.tag == "dd" and any(each.tag == "dt" for each in islice(_siblings(block, "prev"), 1))
 
 
 def _follows_a_rule(block: LexborNode) -> bool:
     """Return whether a rule or an empty paragraph stands before the block."""
-    before = next(_elements_before(block), None)
+    before = next(_siblings(block, "prev"), None)
     return before is not None and (before.tag == "hr" or (before.tag == "p" and not before.text().strip()))
 
 

@@ -18,6 +18,7 @@ from moluch_crawler.extraction.layout.entries import (
     own_pieces,
 )
 from moluch_crawler.extraction.layout.heads import Pattern
+from moluch_crawler.extraction.layout.lines import TALL
 from moluch_crawler.extraction.layout.pieces import Kind, Piece, Reading
 from moluch_crawler.extraction.layout.template import Template
 from moluch_crawler.extraction.publication import PublicationDetails
@@ -70,6 +71,13 @@ class Outline:
         is_a_season = bool(self.headings and _SEASON.fullmatch(self.headings[0]))
         return is_numbered(self.issue) or is_a_season or any(map(words.COLLECTION.search, self.headings))
 
+    def lists_among_others(self, title: str) -> bool:
+        """Return whether a signed entry has this title, as when the rules for one page take the first of a list."""
+        entries = (entry for each in self.lists if len(each.entries) > 1 for entry in each.entries)
+        return is_numbered(self.issue) and any(
+            each.authors and letters(each.title) == letters(title) for each in entries
+        )
+
     @property
     def is_about_the_site(self) -> bool:
         return any(map(words.is_about_the_site, self.headings))
@@ -104,8 +112,10 @@ def outline_of(source: Source, template: Template, votes: Mapping[Pattern, float
                 entry.issue, joined_issue(issues[entry.start] if issues else {}, named)
             )
     _add_sections(pieces, lists)
-    banners = (
-        each.text for each in all_pieces if each.is_boilerplate and (each.heading or each.is_prominent)
+    repeated = [each for each in all_pieces if each.is_boilerplate]
+    banners = [each.text for each in repeated if each.is_prominent]
+    banners += (
+        each.text for each in repeated if not (each.url or each.in_frame) and words.DAYS.search(each.text)
     )
     above = (each.text for each in pieces[: _start_of_the_list(lists, 0)] if not (each.in_frame or each.url))
     years = (only(words.issue_in(text).year for text in texts) for texts in (above, banners))
@@ -198,8 +208,10 @@ def _issues_above(pieces: Sequence[Piece], lists: Sequence[EntryList]) -> list[I
             or len(piece.text) > _LONGEST_HEADING
         ):
             pass
-        elif piece.kind is Kind.DETAILS and (at not in within or piece.heading):
+        elif piece.kind is Kind.DETAILS and (at not in within or piece.heading or TALL in piece.slot):
             named = issue_of(words.issue_in(piece.text))
+            if at and pieces[at - 1].kind is Kind.DETAILS and piece.continues_its_block:
+                named = issue_of(words.issue_in(pieces[at - 1].text)) | named
             # A line under the heading may give the month in which the issue came out.
             is_weaker = is_firm and not is_numbered(named) and not is_a_heading and at < first_entry
             issue = joined_issue(issue, named) if is_weaker else _after(issue, named)

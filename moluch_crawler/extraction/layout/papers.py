@@ -23,7 +23,7 @@ from moluch_crawler.extraction.rules import only
 from moluch_crawler.utils.text import fold, letters
 
 _MOST_TITLES = 80
-_REACH_OF_A_BYLINE, _REACH_OF_THE_HEAD, _LAST_PIECES = 8, 20, 3
+_REACH_OF_A_BYLINE, _REACH_OF_THE_HEAD, _LAST_PIECES = 8, 20, 8
 _LONG_TEXT, _LONGEST_ABSTRACT = 1_500, 3_000
 _TELLING_LETTERS, _SHORTEST_SENTENCE = 20, 60
 _LABELLED = {
@@ -176,7 +176,10 @@ class Paper:
         near += (
             each for each in below[-_LAST_PIECES:] if words.issue_in(each.text).has_numbering and not each.url
         )
-        dates = (each.text for each in near if each.kind in (Kind.DATE, Kind.DETAILS))
+        dates = [each.text for each in near if each.kind in (Kind.DATE, Kind.DETAILS)]
+        # A running head above the title may name the meeting.
+        heads = (each.text for each in self.pieces[:title_at][-_REACH_OF_A_BYLINE:] if not each.url)
+        dates = dates or list(filter(words.SCHOLARLY.search, heads))
         found["year"] = only(words.issue_in(text).year for text in dates)
         # A page that offers a file and has a single paragraph is a summary of that file.
         paragraphs = list(filter(is_a_paragraph, below))

@@ -18,7 +18,7 @@ from moluch_crawler.record import ALL_FIELDS, FIELDS, ISSUE_PAGE, Record, blank
 from moluch_crawler.utils.text import letters
 from moluch_crawler.utils.urls import page_link
 
-LISTED, SHOWN = "entry on the issue's page", "learnt slot"
+LISTED, SHOWN = "entry on the issue's page", "place that the site's articles share"
 
 
 @dataclass

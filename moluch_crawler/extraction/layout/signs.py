@@ -6,8 +6,7 @@ decides by itself: `chances` adds them up, each with a weight that was fitted to
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from math import log
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from moluch_crawler.extraction.layout import words
@@ -25,13 +24,10 @@ from moluch_crawler.extraction.layout.outline import Outline, is_numbered
 from moluch_crawler.extraction.layout.papers import PARTS, likeness
 from moluch_crawler.extraction.layout.pieces import Kind
 from moluch_crawler.extraction.layout.site_pages import OwnPage, SitePages
+from moluch_crawler.extraction.layout.weights import Signs, scaled, signs_of
 from moluch_crawler.utils.text import letters
 
-Signs = dict[str, float]
-"""This gives the strength of each sign: up to 1 if it speaks for an article, and down to -1 if it speaks against."""
-
 _SENTENCE_END = re.compile(r"[a-zа-я]{3}[.!?] [A-ZА-Я]")
-_OPEN_END = re.compile(r"\b(?:and|with|by|of|the|to|in|at|for|и|в|на|с)$|[(,]$")
 _RECENT_YEAR = re.compile(r"\b20[0-3]\d\b")
 
 
@@ -119,21 +115,6 @@ def _measured(
     )
 
 
-def signs_of(subject: str, favouring: Mapping[str, object], opposing: Mapping[str, object]) -> Signs:
-    """Return the signs that are present. A value is a strength if it is a float, and otherwise only true or false."""
-    return {
-        f"{subject} {name}": direction * (value if isinstance(value, float) else 1)
-        for direction, signs in ((1, favouring), (-1, opposing))
-        for name, value in signs.items()
-        if value
-    }
-
-
-def scaled(count: float, most: float) -> float:
-    """Map a count to the range from 0 to 1, so that each doubling adds about as much."""
-    return min(1.0, log(1 + max(0, count)) / log(1 + most))
-
-
 def _means(rows: Sequence[Signs]) -> Signs:
     totals: Counter[str] = Counter()
     for row in rows:
@@ -167,8 +148,8 @@ def _of_title(site: SitePages, entry: Entry, outline: Outline) -> Signs:
         "names an issue": words.issue_in(title).has_numbering,
         "has a recent year": _RECENT_YEAR.search(title),
         "names a collection": words.COLLECTION.search(title) or words.SCHOLARLY.search(title),
-        "is the site's name": site.template.is_named(title),
-        "ends as a phrase does not": _OPEN_END.search(title),
+        "is the site's name": site.template.pages > 2 and site.template.is_named(title),
+        "ends as a phrase does not": words.OPEN_END.search(title),
         "is about the site": words.ABOUT_THE_SITE.search(title),
         "is about an event": words.EVENT.search(title),
         "starts as a button does": words.ACTION.match(title.partition(" ")[0]),
@@ -330,7 +311,7 @@ def _of_listing(site: SitePages, name: str, outline: Outline) -> Signs:
         "is a bibliography": any(map(words.OTHER_WORKS.match, outline.headings)),
         "is about a person": any(map(names_in, outline.headings[:1])),
         "is a long text": facts.paper.is_long,
-        "is an article by itself": facts.found,
+        "is an article by itself": facts.found and not outline.lists_among_others(facts.found["title"]),
         "is filed elsewhere": is_among_articles is False,
     }
     return signs_of("the listing", favouring, opposing)

@@ -19,7 +19,7 @@ from moluch_crawler.extraction.layout.outline import (
     outline_of,
 )
 from moluch_crawler.extraction.layout.papers import Paper, likeness
-from moluch_crawler.extraction.layout.pieces import read_line
+from moluch_crawler.extraction.layout.readings import read_line
 from moluch_crawler.extraction.layout.template import SAMPLE, Template
 from moluch_crawler.extraction.selectors import Selectors
 from moluch_crawler.extraction.text import clean

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, zip_longest
 
@@ -12,12 +13,14 @@ from moluch_crawler.extraction.layout.bylines import BY, is_affiliation, names_i
 from moluch_crawler.extraction.layout.pieces import (
     NAMES_FIRST,
     NAMES_LAST,
+    ONLY_NAMES,
+    SAME_LINE,
     Form,
     Kind,
     Piece,
     Reading,
-    read_as,
 )
+from moluch_crawler.extraction.layout.readings import read_as
 from moluch_crawler.extraction.names import is_workplace
 from moluch_crawler.extraction.rules import only
 
@@ -32,7 +35,6 @@ _CELL = re.compile(r".*\bt([dh])[^ :]*:(\w+)")
 _WORKPLACE: Form = (Kind.OTHER,)
 _ANY_NAMES, _CAPITALS = "names", (Kind.NAMES, Kind.NAMES)
 """Names in capitals are counted as a form of a slot that all names share."""
-_ONLY_NAMES: Form = (Kind.NAMES,)
 
 
 class _Forms:
@@ -41,6 +43,7 @@ class _Forms:
     def __init__(self) -> None:
         self._lines: Counter[str] = Counter()
         self._forms: Counter[tuple[str, Form]] = Counter()
+        self._cuts: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
     def add(self, readings: Sequence[Reading]) -> None:
         for reading in readings:
@@ -49,8 +52,14 @@ class _Forms:
                     self._lines[slot] += 1
                     self._forms[slot, found[1]] += 1
             for people in (each for each in reading.pieces if each.names):
+                self._cuts[_look_of(reading)][people.cut] += 1
                 self._lines[_ANY_NAMES] += 1
                 self._forms[_ANY_NAMES, _CAPITALS] += people.text.isupper()
+
+    def usual_cut(self, look: str) -> str:
+        """Return how most lines with this look set their names apart from their title."""
+        cuts = self._cuts.get(look, Counter())
+        return next((cut for cut, count in cuts.items() if count >= max(3, 0.6 * cuts.total())), "")
 
     def share(self, slot: str, form: Form, fewest: int) -> float | None:
         """Return the share of the slot's lines that have this form, or None if it has too few lines to tell."""
@@ -62,7 +71,7 @@ class Template:
 
     def __init__(self) -> None:
         self.pages = self._scholarly_pages = self._institutional_pages = 0
-        self._starts_as_scholarly = False
+        self._starts_as_scholarly = self.speaks_of_publishing = False
         self._title_parts: Counter[str] = Counter()
         self._repeats: Counter[int] = Counter()
         self._common_words: set[str] = set()
@@ -91,6 +100,11 @@ class Template:
         is_scholarly = bool(words.SCHOLARLY.search(banner)) or any("ISSN" in each.text for each in pieces)
         self._scholarly_pages += is_scholarly
         self._starts_as_scholarly |= is_scholarly and self.pages == 1
+        telling = " | ".join(each.text for each in pieces if each.url or each.is_prominent or self.pages == 1)
+        self.speaks_of_publishing = self.speaks_of_publishing or bool(
+            any(map(words.PUBLISHING.search, telling.split(" | ")))
+            or (self.pages == 1 and words.SERIAL.search(telling))
+        )
         self._title_parts.update({*words.BETWEEN_PARTS_OF_A_TITLE.split(window_title)})
         self._institutional_pages += bool(words.INSTITUTION.search(banner))
         self._common_words.update(
@@ -141,6 +155,12 @@ class Template:
                 )
                 for piece in lines[-1]:
                     piece.is_boilerplate, piece.in_frame = not is_an_entry, piece.in_frame or is_an_entry
+        # A line may give no piece, and still open a block.
+        loosest = SAME_LINE
+        for line, reading in zip(lines, readings, strict=True):
+            loosest = min(loosest, line[0].closeness if line else reading.line.closeness)
+            if line:
+                line[0].closeness, loosest = loosest, SAME_LINE
         pieces = list(chain.from_iterable(lines))
         self._mark_labels(pieces)
         for label, value in _labels_with_values(pieces):
@@ -173,20 +193,35 @@ class Template:
         is_a_menu = all(each.url and len(self._targets.get(each.text, ())) == 1 for each in reading.pieces)
         if is_a_menu and all(each.kind is Kind.TEXT for each in reading.pieces):
             return self._is_repeated(reading, _FEWEST_REPEATS)
-        return self._is_repeated(reading, max(_FEWEST_REPEATS, _REPEATED_SHARE * self.pages))
+        # On a small site, the line with one issue's number may stand on most pages.
+        is_an_issue = any(not each.url and words.is_an_issue(each.text) for each in reading.pieces)
+        share = _REPEATED_SHARE * (1 + is_an_issue)
+        return self._is_repeated(reading, max(_FEWEST_REPEATS, share * self.pages))
 
     def _is_repeated(self, reading: Reading, at_least: float) -> bool:
         return bool(reading.pieces) and self._repeats[_identity_of(reading)] >= at_least
 
-    def _settled(self, reading: Reading, own: _Forms) -> list[Piece]:
-        """Return a line's pieces as the other lines in its slot are split, if it can be read in that way."""
-        found, look = _form_of(reading), _look_of(reading)
+    def _as_usual(self, reading: Reading, own: _Forms) -> list[Piece]:
+        """Return a line's pieces as most lines with its look are split, if it differs and can be read in that way."""
+        (slot, form), look = _form_of(reading) or ("", ()), _look_of(reading)
+        is_among_bylines = (own.share(look, ONLY_NAMES, 3) or own.share(slot, ONLY_NAMES, 3) or 0) > 0.5
+        if form == NAMES_FIRST and is_among_bylines and (whole := _as_byline(reading)):
+            return whole
+        cut = own.usual_cut(look) or self._forms.usual_cut(look)
+        is_cut_so = not cut or any(piece.cut == cut for piece in reading.pieces)
         for usual in (NAMES_FIRST, NAMES_LAST):
             share = own.share(look, usual, 3) or self._forms.share(look, usual, 4) or 0
-            if share >= 0.6 and not (found and found[1] == usual):
-                again = reading._replace(pieces=read_as(reading.line, usual))
+            if share > 0.5 and not (form == usual and is_cut_so):
+                again = reading._replace(pieces=read_as(reading.line, usual, cut))
                 if (split := _form_of(again)) and split[1] == usual:
                     return again.pieces
+        return []
+
+    def _settled(self, reading: Reading, own: _Forms) -> list[Piece]:
+        """Return a line's pieces, with the other lines in its slot deciding whether it has names."""
+        if usual := self._as_usual(reading, own):
+            return usual
+        found, look = _form_of(reading), _look_of(reading)
         if not found:
             return reading.pieces
         slot, form = found
@@ -198,7 +233,10 @@ class Template:
         if people := next((piece for piece in reading.pieces if piece.names), None):
             if reading.line.text.isupper() and not self._has_names_in_capitals(slot, form, own):
                 return reading.without_names
-            is_kept = self._has_names(people, max(shares(form), default=None), is_alone=form == _ONLY_NAMES)
+            # The names may have a style that other lines give only to names.
+            of_style = [own.share(people.slot, ONLY_NAMES, 3) or 0] if people.slot != slot else []
+            share = max(shares(form) + of_style) if shares(form) else None
+            is_kept = self._has_names(people, share, is_alone=form == ONLY_NAMES)
             links = (each.url for each in reading.pieces if each.kind is Kind.TEXT and each.url != people.url)
             is_kept |= people.is_sure and any(links)
             return reading.pieces if is_kept else reading.without_names
@@ -206,7 +244,7 @@ class Template:
         text = next(piece for piece in pieces if piece.kind is Kind.TEXT)
         if text.is_sure:
             return pieces
-        if min(shares(_ONLY_NAMES), default=0) >= 0.7 and (names := names_in(text.text, is_expected=True)):
+        if min(shares(ONLY_NAMES), default=0) >= 0.7 and (names := names_in(text.text, is_expected=True)):
             text.kind, text.names = Kind.NAMES, names
         elif max(shares(_WORKPLACE), default=0) >= 0.6 and not (text.url or text.is_prominent):
             text.kind = Kind.OTHER
@@ -244,6 +282,7 @@ def _identity_of(reading: Reading) -> int:
         (
             tag,
             depth,
+            reading.line.in_frame,
             *(piece.url if piece.kind is Kind.LINK and piece.url else piece.text for piece in pieces),
         )
     )
@@ -265,6 +304,16 @@ def _look_of(reading: Reading) -> str:
     return f"{reading.line.slot} {[*dict.fromkeys(span.style for span in reading.line.spans)][:2]}"
 
 
+def _as_byline(reading: Reading) -> list[Piece]:
+    """Read a line as names alone. A text in a style of its own after them is then their workplace."""
+    whole = read_as(reading.line, ONLY_NAMES)
+    if any(each.names for each in whole):
+        return whole
+    if len({each.slot for each in reading.pieces}) == 1 or any(each.url for each in reading.pieces):
+        return []
+    return [replace(each, kind=Kind.OTHER) if each.kind is Kind.TEXT else each for each in reading.pieces]
+
+
 def _has_its_byline_apart(readings: Sequence[Reading], at: int) -> bool:
     """Return whether a line of names and a title has its authors on the next line. Its names are then the title's."""
 
@@ -277,8 +326,8 @@ def _has_its_byline_apart(readings: Sequence[Reading], at: int) -> bool:
 
     if len(form(at)) < 2 or any("author" in piece.style for piece in readings[at].pieces):
         return False
-    is_under = form(at - 1) == _ONLY_NAMES and closeness(at) > closeness(at - 1)
-    is_above = form(at + 1) == _ONLY_NAMES and closeness(at + 1) > closeness(at)
+    is_under = form(at - 1) == ONLY_NAMES and closeness(at) > closeness(at - 1)
+    is_above = form(at + 1) == ONLY_NAMES and closeness(at + 1) > closeness(at)
     # A long list of names may run on into the line of the title.
     slots = {found[0] for found in map(_form_of, readings[max(0, at - 1) : at + 1]) if found}
     has_one_style = len(slots) == 1 and form(at)[0] is Kind.NAMES
@@ -294,7 +343,7 @@ def _unmask_titles(pieces: Sequence[Piece]) -> set[Piece]:
 
     unmasked = set()
     for at, piece in enumerate(pieces):
-        if not piece.names or piece.is_sure:
+        if not piece.names or piece.is_sure or is_workplace(piece.text.partition(",")[2]):
             continue
         is_credited = any(each.names and BY.match(each.text) for each in pieces[at + 1 : at + 2])
         near = (each for each in pieces[max(0, at - 2) : at + 3] if each.names and each.slot != piece.slot)
@@ -353,6 +402,8 @@ def _can_follow(label: Kind, value: Piece) -> bool:
         return value.kind is Kind.PROSE or (
             len(value.text) > 10 and value.text.endswith(".") and _is_plain(value)
         )
+    if label is Kind.PAGES:
+        return len(value.text.split()) < 4
     if label is Kind.KEYWORDS:
         return not value.is_prominent
     return "author" not in value.style and (label is Kind.TEXT or _is_plain(value))

@@ -1,10 +1,12 @@
 """The words and patterns by which the parts of a listing are recognised, in the main languages of small journals."""
 
 import re
+from datetime import date
 from functools import lru_cache
 
 from moluch_crawler.extraction.dates import MONTH, MONTH_NAME
 from moluch_crawler.extraction.publication import PublicationDetails
+from moluch_crawler.extraction.rules import only
 
 FILE = re.compile(
     r"\.(?:pdf|docx?|djvu?|rtf|epub|ps|dvi)(?:\.gz)?(?:$|[?#&])|[/=](?:download|pdf)\b|/file/d/", re.I
@@ -29,7 +31,8 @@ ACTION = re.compile(
 """This matches the whole text of a link such as "Download PDF (240 KB)"."""
 PAPERWORK = re.compile(
     r"(?:full|whole|entire|complete) (?:issue|volume|journal|proceedings)|(?:front|back)[ -]?(?:matter|cover)"
-    r"|^(?:table of )?contents\W*$|table of contents|^(?:issue |journal )?cover(?: page| image| art)?\b\W*(?:$|and)"
+    r"|^(?:table of )?contents\W*$|table of contents"
+    r"|^(?:issue |journal )?cover(?: page| image| art)?\b\W*(?:$|and|index)"
     r"|title page|^masthead|^(?:author|subject) index|^(?:author )?biographies|^how to (?:submit|cite)|^index\W*$"
     r"|editorial (?:board|team|staff|policy)|editor.in.chief"
     r"|^(?:managing|guest|associate) editors?\W*$|^call for papers|(?:for|to) (?:authors|contributors|reviewers)\W*$"
@@ -51,6 +54,7 @@ PAPERWORK = re.compile(
     re.I,
 )
 """This is found in the titles of covers, forms and other pages about the journal itself."""
+PREFACE = re.compile(r"preface|foreword|vorwort|предисловие|от редак\w+|(?:слово )?к читател\w+", re.I)
 ABOUT_THE_SITE = re.compile(
     rf"{PAPERWORK.pattern}|^(?:\w+ ){{0,2}}(?:guidelines|instructions|examples?|reference style"
     r"|style (?:sheet|guide)|submi(?:t|ssions?))\W*$"
@@ -86,11 +90,27 @@ COLLECTION = re.compile(
 )
 """This is found in the heading of an issue that has no number."""
 SCHOLARLY = re.compile(
-    r"\bISSN\b|\bISBN\b|journal|proceedings|peer.review|\breview\b|bulletin|transactions|annals|workshop|conference"
-    r"|symposium|журнал|вестник|вісник|известия|труды|записки|альманах|ежегодник|сборник|конференци|чтения\b"
+    r"\bISSN\b|\bISBN\b|journal(?! club)|proceedings|peer.review|\breview\b|bulletin|transactions|annals"
+    r"|workshop|conference|symposium"
+    r"|журнал|вестник|вісник|известия|труды|записки|альманах|ежегодник|сборник|конференци|чтения\b"
     r"|revista|zeitschrift|jurnal",
     re.I,
 )
+PUBLISHING = re.compile(
+    r"editorial|\beditors\b|editor.in.chief|(?:for|to) (?:authors|contributors)|author guid|\bsubmissions?\b"
+    r"|^(?:submit|contribute)\b|call for papers|peer.review|refereed|program(?:me)? committee|accepted papers"
+    r"|^proceedings|(?:back|current) issue|редколлеги|редакци|главный редактор|авторам\b|для авторов|рецензируем"
+    r"|программный комитет|оргкомитет|(?:архив|текущий|свежий) (?:номер|выпуск)|(?:при[её]м|требования к) стат"
+    r"|(?:прислать|подать|отправить) статью|\bredak[ct]|\br[eé]dac[ct]|herausge|\banais\b|tahrir",
+    re.I,
+)
+"""This is found in a heading or a link of a site that chooses and publishes other people's work."""
+SERIAL = re.compile(
+    r"\bISSN\b|\bjournal\b(?! club)|bulletin|working papers|журнал(?!ист)|бюллетень|вестник|вісник|альманах|ежегодник"
+    r"|сборник|revista|zeitschrift|jurnal",
+    re.I,
+)
+"""This is found in a text that speaks of a periodical or a series."""
 JOURNAL = re.compile(
     r"\w.* (?:journal|review|bulletin|quarterly)\b|(?:journal|bulletin|annals|transactions) of |.*(?:вестник|вісник)"
     r"|(?:известия|труды|уч[её]ные записки|revista|jurnal|zeitschrift) \w",
@@ -115,6 +135,8 @@ EVENT = re.compile(
     re.I,
 )
 """This is often found in the title of a news item, or of a part of a programme."""
+OPEN_END = re.compile(r"\b(?:and|with|by|of|the|to|in|at|for|и|в|на|с)$|[(,]$")
+"""This is found at the end of a phrase that breaks off."""
 REPOSITORY = re.compile(
     r"arxiv|openreview|doi\.org|elibrary|cyberleninka|anthology|zenodo|ceur-ws|ssrn|osf\.io|dspace|handle|eprints"
     r"|repositor|scholarworks|digitalcommons|drive\.google|disk\.yandex"
@@ -163,6 +185,11 @@ DATE = re.compile(
     rf"|\b{MONTH_NAME}\.? \d\d?(?:st|nd|rd|th)?,? \d{{4}}",
     re.I,
 )
+DAYS = re.compile(
+    rf"\b\d\d?(?: ?[-–—] ?| (?:a|to|по|bis) )(?:{DATE.pattern})|\b{MONTH_NAME}\.? \d\d? ?[-–—] ?\d\d?,? \d{{4}}",
+    re.I,
+)
+"""This is found in the dates of a meeting that lasts several days."""
 TIME = re.compile(
     r"\b[012]?\d[:.][0-5][05](?: ?[ap]\.?m\.?)?(?: ?[-–—] ?[012]?\d[:.][0-5]\d(?: ?[ap]\.?m\.?)?)?", re.I
 )
@@ -186,7 +213,7 @@ def issue_in(text: str) -> PublicationDetails:
     text = text.replace(pages[0], " ") if pages else text
     volume, number, year = _VOLUME.search(text), _NUMBER.search(text), _YEAR.search(text)
     found = PublicationDetails(
-        year=int(year[0]) if year else None,
+        year=int(year[0]) if year and _has_come(year[0]) else None,
         volume=volume[1] if volume else None,
         number=number[1].replace("–", "-") if number else volume[2] if volume else None,
         issue=number[2] if number else None,
@@ -204,15 +231,24 @@ def issue_in(text: str) -> PublicationDetails:
     )
 
 
+def is_an_issue(text: str) -> bool:
+    """Return whether a text gives an issue's number or volume, and its year."""
+    return bool((details := issue_in(text)).year and details.has_numbering)
+
+
 def has_words_of_its_own(text: str) -> bool:
     """Return whether a text with a year or a number says more than the heading of an issue does."""
-    details = issue_in(text)
-    if (details.year and details.has_numbering) or SCHOLARLY.search(text) or _NOT_OF_AN_ISSUE.search(text):
+    if is_an_issue(text) or SCHOLARLY.search(text) or _NOT_OF_AN_ISSUE.search(text):
         return False
     return len(re.findall(r"[^\W\d]{3,}", _OF_A_DATE_LINE.sub("", text))) > (3 if DATE.search(text) else 0)
 
 
 def year_of_url(url: str) -> int | None:
     """Return the year in the URL's path, if it has exactly one."""
-    years = set(re.findall(r"(?<![\d%])(?:19[5-9]|20[0-4])\d(?!\d)", url.split("/", 3)[-1]))
-    return int(years.pop()) if len(years) == 1 else None
+    years = re.findall(r"(?<![\d%])(?:19[5-9]|20\d)\d(?!\d)", url.split("/", 3)[-1])
+    return only(map(int, filter(_has_come, years)))
+
+
+def _has_come(year: str) -> bool:
+    """Return whether an issue can be of this year. A paper's number may look like a later one."""
+    return int(year) <= date.today().year + 1

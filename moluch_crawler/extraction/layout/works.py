@@ -29,6 +29,8 @@ class Work:
     """The URL of its file, unless other entries of its list have that too."""
     place: str = ""
     """Its listing and its position there, which are the same in each language of the site."""
+    omits_authors: bool = False
+    """Whether its entry names only the first authors."""
     on_its_page: dict[str, Any] = field(default_factory=dict)
     """The authors, the pages and the like that its own page gives."""
     copies: list[str] = field(default_factory=list)
@@ -132,7 +134,8 @@ def _are_one(shared: str, known: Work, new: Work) -> bool:
         ):
             return False
         if len(ours["title"].split()) < _WORDS_OF_A_TELLING_TITLE:
-            return not (has_other_page or differ("year", "volume", "number"))
+            is_a_copy = share_an_author and "number" in ours and "number" in theirs
+            return not ((has_other_page and not is_a_copy) or differ("year", "volume", "number"))
         return not (has_other_page and differ("year", "volume", "number"))
     # An issue's page may repeat its contents in English.
     if (is_beside and shared != "pages") or differ("year", "number"):

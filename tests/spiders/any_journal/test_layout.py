@@ -209,7 +209,9 @@ def test_a_kill_loses_nothing_and_the_tools_read_by_the_same_layout(work):
     assert works_in(before) == journal.works
     assert json.loads(inspected.out)["year"] == 2022
     for shown in (inspected.err, doctor.out):
-        assert "title in «div.paper > h3 | link», and the authors after it" in " ".join(shown.split())
+        assert "the title stands as a link in «div.paper > h3», with the authors after it" in " ".join(
+            shown.split()
+        )
     for file in [work.data / "articles.jsonl", *work.data.glob("moluch.sqlite*")]:
         file.unlink()
     work.run("reparse").exits(0)
