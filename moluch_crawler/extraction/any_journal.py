@@ -34,6 +34,7 @@ _SITEMAP = re.compile(rb"\A\x1f\x8b|\A(?:\xef\xbb\xbf)?\s*https?://|<(?:\w+:)?(?
 _OJS_ARTICLE = re.compile(r"/article/view/[^/]+(?:/version/\d+)?/?$")
 _LOGIN = re.compile(r"[/-](?:log|sign)[-_]?in(?:\.\w+|/\w*)?$", re.I)
 _TITLE_TAGS = "meta[name$=citation_title], meta[name='DC.Title' i], meta[name='eprints.title']"
+_AUTHOR_TAGS = "meta[name*=citation_author], meta[name^='DC.Creator' i], meta[name^='eprints.creators']"
 _HEAD_BYTES, _LONGEST_LABEL = 4096, 80
 _RANGE = re.compile(
     r"(?<![\d.])(?<!\. )(\d{1,6}) ?(?:[-–—]|to|по) ?(\d{1,6}) "
@@ -143,10 +144,9 @@ class AnyJournalPage(WebPage):
         """What the learner needs of the record that the page gives by itself, as JSON."""
         record: Mapping[str, Any] = self._own_article.record if self._own_article else {}
         filled = {name: value for name, value in record.items() if value and name not in FULL_TEXT_FIELDS}
-        return {
-            "record": filled,
-            "is_tagged": bool(filled) and (self._has_title_tag or filled["source"] != "web"),
-        }
+        # A template may put the journal's name into a title tag on every page.
+        has_tags = self._has_title_tag and self.document.tree.css_first(_AUTHOR_TAGS) is not None
+        return {"record": filled, "is_tagged": bool(filled) and (has_tags or filled["source"] != "web")}
 
     @cached_property
     def is_sure(self) -> bool:

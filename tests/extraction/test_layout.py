@@ -139,6 +139,17 @@ LISTINGS = {
     "leaders under a header": listing(
         "{title} ......   {first}\n   {authors}\n\n", wrap="<pre>    page\n{}</pre>"
     ),
+    "a link with an arrow": listing(
+        '<p>{authors}, <i>{title}</i> <a href="http://127.0.0.2/{at}">więcej »</a></p>'
+    ),
+    "an issue that folds": listing(
+        "<div><b>{title}</b></div><div><i>{authors}</i></div>" + PDF + "<hr>",
+        wrap=f"<details><summary>{ISSUE}</summary>{{}}</details>",
+        heading="Archive",
+    ),
+    "a subtitle under each title": listing(
+        "<div><h5>{title}</h5><h6>A study of plot {at} in the north</h6><p>{authors}</p>" + PDF + "</div>"
+    ),
     "a column of supervisors": listing(
         "<tr><td>{authors}</td><td>{title}</td><td>Prof. K. L. Horvat</td><td>" + PDF + "</td></tr>",
         wrap="<table><tr><th>Author</th><th>Topic</th><th>Supervisor</th><th>File</th></tr>{}</table>",
@@ -234,6 +245,8 @@ def test_the_days_of_a_meeting_in_every_pages_banner_give_the_year_and_a_papers_
         ("Prof. (Dr.) Deshmukh S. K., dr hab. Łukasz Wróbel", ["Deshmukh S. K.", "Łukasz Wróbel"]),
         ("Benoît Perrochon et Étienne Kerbrat", ["Benoît Perrochon", "Étienne Kerbrat"]),
         ("Jörg Rößlein / Jörg Pfannstedt", ["Jörg Rößlein", "Jörg Pfannstedt"]),
+        ("Омарова Жанар Сериковна, к.с.-х.н.", ["Омарова Жанар Сериковна"]),
+        ("И.Н.Корсун", ["И.Н.Корсун"]),
         ("David V. Lu <i>Search Consultant</i>", ["David V. Lu"]),
     ],
 )
@@ -382,6 +395,28 @@ def test_tags_that_are_the_same_on_every_page_are_replaced():
     tags = {"title": WORKS[0][0], "author": "Jane Doe", "journal_title": "Journal of Forests"}
     head = "".join(f'<meta name="citation_{name}" content="{value}">' for name, value in tags.items())
     assert Learnt(journal(page=lambda title, authors: essay(title, authors, head=head))).works == WORKS
+
+
+@pytest.mark.parametrize(
+    "tags", [{"title": "Journal of Forests"}, {"title": WORKS[0][0], "author": "Jane Doe"}]
+)
+def test_tags_that_a_template_puts_on_the_listings_do_not_hide_their_entries(tags):
+    head = "".join(f'<meta name="citation_{name}" content="{value}">' for name, value in tags.items())
+    entry = '<p><b>{title}</b><br>Authors: {authors}<br><a href="/f/{first}.pdf">PDF</a></p>'
+    pages = {
+        "/v/1": listing(entry, WORKS),
+        "/v/2": listing(entry.replace("/f/", "/g/"), RUSSIAN, heading="No. 3, 2022"),
+    }
+    learnt = Learnt({path: body.replace("<body>", f"{head}<body>") for path, body in pages.items()})
+    assert learnt.works == WORKS + RUSSIAN
+
+
+def test_a_banner_that_announces_the_next_volume_does_not_date_the_articles():
+    def page(title, authors):
+        head = f'<meta name="citation_title" content="{title}"><meta name="citation_author" content="{authors[0]}">'
+        return essay(title, authors, "<p>Volume 9, Issue 1 (2024)</p>", head)
+
+    assert set(Learnt(journal(page=page)).values("year", "volume", "number")) == {(2021, "3", "2")}
 
 
 def test_a_russian_page_with_latin_tags_gives_its_cyrillic_names():

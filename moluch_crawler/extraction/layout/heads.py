@@ -63,8 +63,11 @@ class HeadFinder:
         texts = Counter((piece.slot, piece.text) for piece in pieces)
         self._likeness = [_likeness_to_a_title(each) / texts[each.slot, each.text] ** 0.5 for each in pieces]
         for at, (title, piece) in enumerate(pairwise(pieces), 1):
-            if translates(piece, title) and piece.closeness > title.closeness and self._likeness[at - 1] >= 1:
-                self._likeness[at] *= 0.2
+            # A translation or a subtitle may stand nearer to the names than the title does.
+            if piece.closeness > title.closeness and self._likeness[at - 1] >= 1:
+                self._likeness[at] *= (
+                    0.2 if translates(piece, title) else 0.5 if piece.heading > title.heading > 0 else 1
+                )
         self._urls_of_titles = {each.url for each in pieces if each.kind is Kind.TEXT}
         for at, likeness in enumerate(self._likeness):
             if likeness:

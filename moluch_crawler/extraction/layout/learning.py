@@ -12,7 +12,7 @@ from moluch_crawler.extraction.languages import is_cyrillic
 from moluch_crawler.extraction.layout import words
 from moluch_crawler.extraction.layout.bylines import names_in
 from moluch_crawler.extraction.layout.chances import LIKELY, POSSIBLE, Chances
-from moluch_crawler.extraction.layout.entries import SELECTED, Entry, EntryList
+from moluch_crawler.extraction.layout.entries import ISSUE_FIELDS, SELECTED, Entry, EntryList
 from moluch_crawler.extraction.layout.gaps import stray_marks, strays_among, surplus_marks
 from moluch_crawler.extraction.layout.heads import AFTER, BEFORE, UNSIGNED, Pattern
 from moluch_crawler.extraction.layout.outline import Outline, is_numbered
@@ -32,7 +32,7 @@ _FEWEST_OF_A_SHAPE = 3
 _HEAD_PIECES = 10
 _SIDES = {AFTER: "the authors after it", BEFORE: "the authors before it", UNSIGNED: "no authors"}
 _STYLES = {"link": "as a link", "bold": "in bold", "italic": "in italics"}
-_SITE_WIDE = ("abstract", "keywords")
+_SITE_WIDE = ("abstract", "keywords", *ISSUE_FIELDS)
 _IDENTIFYING = ("title", "authors", "year", "pages", "doi", "volume", "number")
 
 
@@ -253,8 +253,10 @@ class Learner:
                 fits and bool(paper.byline(title_at or 0)) and len(paper.parts) > 0 and not paper.is_a_listing
             )
         at = paper.title_at(facts.found["title"])
+        if at is None and self._site.template.is_named(facts.found["title"]):
+            return False
         is_cited = at is None or (not paper.pieces[at].is_prominent and at > 0)
-        return not (is_cited and names_in(heading)) and not words.PAPERWORK.search(facts.found["title"])
+        return not (is_cited and names_in(heading)) and not words.is_about_the_site(facts.found["title"])
 
     def _is_a_journal(self) -> bool:
         """Return whether the site publishes its works. A laboratory or a seminar only lists such things."""
@@ -308,7 +310,12 @@ class Learner:
             is_article=True,
             listed=listed,
             shown=shown,
-            site_wide=[each for each in _SITE_WIDE if self._tagged_values[each, str(found.get(each))] > most],
+            site_wide=[
+                each
+                for each in _SITE_WIDE
+                if self._tagged_values[each, str(found.get(each))] > most
+                and (each not in ISSUE_FIELDS or listed.get(each, found[each]) != found[each])
+            ],
         )
 
     def _describe(self, name: str, facts: PageFacts, role: Role) -> None:

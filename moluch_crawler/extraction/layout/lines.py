@@ -30,6 +30,7 @@ TALL = ":tall"
 """This marks the slot of a cell that spans several rows."""
 MOST_LINES = 50_000
 _BLOCKS_OF_A_SLOT, _MOST_LINKS, _MOST_COLUMNS = 3, 100, 9
+_LOWEST_HEADING = 6
 _STATE_CLASS = re.compile(r"odd|even|first|last|active|current|selected|open|show|collapsed?|clearfix", re.I)
 _FRAME = re.compile(
     r"(?:^|\s)(?:(?:main|site|page|left|right|top|primary)[-_]?)?(?:side-?bar|navbar|menu|breadcrumbs?|footer|widget)"
@@ -209,7 +210,7 @@ def _described(node: LexborNode, known: dict[int, _Block], elements: _Elements) 
             is_in_a_card = tag == "footer" and any(name.startswith(("article", "li")) for name in block.names)
             block = _Block(
                 (*block.names, elements.name_of(each))[-_BLOCKS_OF_A_SLOT:],
-                int(tag[1]) if tag in HEADINGS else block.heading,
+                int(tag[1]) if tag in HEADINGS else _LOWEST_HEADING if tag == "summary" else block.heading,
                 tag != "main" and (block.in_frame or bool(is_frame and not is_in_a_card)),
                 _role_of(each) or (block.role if tag in ("li", "ul", "p") and block.role == "author" else ""),
                 each.mem_id if tag == "tr" else block.row,

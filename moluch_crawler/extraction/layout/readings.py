@@ -122,6 +122,8 @@ _CREDIT = re.compile(r"(?!review|author|submitt|present|contribut)(?:\w+ed and )
 _UNFINISHED = re.compile(r"\([^()]{0,60}$|\b(?:Dr|Prof|Md|Ma|hab|Vol|No)\.$", re.I)
 _TO_A_FILE = re.compile(rf"\W*(?:{ICON}|pdf)\W*", re.I)
 _MIDDLE_INITIAL = re.compile(r"[a-z] [A-Z]\. [A-Z][\w'’-]+(?:[,:;]| and )")
+_WITH_AN_ARROW = re.compile(r"\w+(?: \w+)? ?[»›→>]+")
+_YEAR_IN_A_PHRASE = re.compile(r"\w+(?: \w+)* [a-zа-я]+(?: \w+)* \d{4}\.?")
 _ASIDE = re.compile(r"\([^()]{4,}\)")
 _EDITORS = re.compile(
     r"(?:edited|translated|compiled) by |(?:herausgegeben|hrsg\.) von |под (?:\w+ )?ред", re.I
@@ -263,6 +265,7 @@ class LineReader:
         is_a_label = (label.isalpha() or (label.islower() and label.count(" ") < 3)) and (
             is_of_a_paper or _PAGES_AT_THE_END.search(self._text, start, first)
         )
+        is_a_label = is_a_label or _WITH_AN_ARROW.fullmatch(label)
         return (Kind.LINK, first, last) if is_action or (spans[side].url and is_a_label) else None
 
     def _head(self, start: int, end: int) -> tuple[Kind, int, int] | None:
@@ -328,13 +331,16 @@ class LineReader:
             head = self._names_and_title(*self._trimmed(start, at), is_cited=True)
             details = words.issue_in(self._text[at:end])
             is_placed = details.has_numbering or details.year or _BARE_VOLUME.search(self._text, at, end)
+            is_a_subtitle = _YEAR_IN_A_PHRASE.fullmatch(self._text, at, end) and not _is_a_source(
+                self._text[at:end]
+            )
             has_a_title = any(
                 not _VANCOUVER_NAME.fullmatch(piece.text.rstrip("."))
                 and piece.kind is Kind.TEXT
                 and (piece.url or len(WORD.findall(piece.text.partition("(")[0])) > 1)
                 for piece in head
             )
-            if is_placed and has_a_title and any(piece.names for piece in head):
+            if is_placed and not is_a_subtitle and has_a_title and any(piece.names for piece in head):
                 return at
         return None
 

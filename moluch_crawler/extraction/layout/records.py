@@ -31,7 +31,7 @@ class Role:
     shown: dict[str, Any] = field(default_factory=dict)
     """The values in the page's own slots."""
     site_wide: list[str] = field(default_factory=list)
-    """The fields whose tags are the same on most pages."""
+    """The fields for which the rules find the same value on most pages, as in a banner or a copied tag."""
     entries: list[int] = field(default_factory=list)
     """A checksum of the title of each article that the page lists."""
     printed: list[dict[str, Any]] = field(default_factory=list)

@@ -68,6 +68,7 @@ class SitePages:
         self._sources: MutableMapping[str, tuple[Source, dict[str, Any], bool]] = new_table()
         self._outlines: MutableMapping[str, Outline] = new_table()
         self._selectors: MutableMapping[str, str] = new_table()
+        self._tagged_titles: MutableMapping[str, int] = new_table()
         self._former_articles: MutableMapping[str, bool] = new_table()
         self._wanted: set[str] = set()
         self._matched: set[str] = set()
@@ -95,6 +96,8 @@ class SitePages:
         if source.selected:
             self._selectors[name] = str(selectors.as_dict())
         self._sources[name] = source, found, is_tagged
+        if is_tagged:
+            self._tagged_titles[found["title"]] = self._tagged_titles.get(found["title"], 0) + 1
         if not self.template.pages:
             self.is_cyrillic = is_cyrillic(" ".join(line.text[:30] for line in lines[-_LAST_LINES:]))
         if self.template.pages < SAMPLE:
@@ -140,7 +143,11 @@ class SitePages:
                 votes[each.pattern] += len(each.entries) - 1
         for name, (source, found, is_tagged) in self._sources.items():
             outline = self._outlines[name] = outline_of(source, self.template, votes)
-            self.facts[name] = PageFacts(Paper.of(outline), found, is_tagged, outline.is_news)
+            paper = Paper.of(outline)
+            # A listing may have been copied from an article's page, with its tags.
+            if is_tagged and paper.has_contents and self._tagged_titles[found["title"]] > 1:
+                found, is_tagged = {}, False
+            self.facts[name] = PageFacts(paper, found, is_tagged, outline.is_news)
             self._note_issues(name, outline)
 
     def _note_issues(self, source: str, outline: Outline) -> None:

@@ -21,7 +21,7 @@ from moluch_crawler.extraction.layout.pieces import (
     Reading,
 )
 from moluch_crawler.extraction.layout.readings import read_as
-from moluch_crawler.extraction.names import is_workplace
+from moluch_crawler.extraction.names import has_patronymic, is_workplace
 from moluch_crawler.extraction.rules import only
 
 SAMPLE = 300
@@ -257,7 +257,8 @@ class Template:
 
     def _has_names(self, people: Piece, share: float | None, *, is_alone: bool) -> bool:
         """Return whether a piece is names. `share` says how many lines of its slot are split in the same way."""
-        if self.pages >= _FEWEST_REPEATS and len(people.names) == 1 and self.is_named(people.text):
+        may_be_the_sites = len(people.names) == 1 and not has_patronymic(people.text)
+        if self.pages >= _FEWEST_REPEATS and may_be_the_sites and self.is_named(people.text):
             return False
         if people.is_sure:
             return is_alone or share is None or share >= 0.2

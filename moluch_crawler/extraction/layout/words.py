@@ -60,7 +60,7 @@ ABOUT_THE_SITE = re.compile(
     r"|style (?:sheet|guide)|submi(?:t|ssions?))\W*$"
     r"|^(?:editors|staff|people|team|speakers|organi[sz]ers|contacts?|about|programme|program|schedule)\W*$"
     r"|^(?:правила|требования|примеры?|образц?е?цы?)\b.{0,40}$|оформлени|^(?:о журнале|о нас|контакты|редакция)\W*$"
-    r"|^(?:программа|расписание)\b.{0,20}$|richtlinien|hinweise für|normas (?:de|para)|вимоги до",
+    r"|^(?:программа|расписание)\b.{0,20}$|richtlinien|hinweise für|aux auteurs|normas (?:de|para)|вимоги до",
     re.I,
 )
 """This is found in the heading of a page, or of a part of one, that lists no articles of the journal."""

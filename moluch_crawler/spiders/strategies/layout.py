@@ -123,7 +123,7 @@ def _changes_records(row: Any, role: Role) -> bool:
             role.printed,
         ) and bool(role.is_article or role.printed)
     if row.stage == Stage.STORED:
-        return role.adds_to(found)
+        return role.adds_to(found) or bool(role.printed)
     # A page that passed for an article has links that were not followed, and one that was an article may have failed.
     return bool(role.is_article or role.printed or found or old.is_article or old.printed)
 
