@@ -413,10 +413,16 @@ def test_tags_that_a_template_puts_on_the_listings_do_not_hide_their_entries(tag
 
 def test_a_banner_that_announces_the_next_volume_does_not_date_the_articles():
     def page(title, authors):
-        head = f'<meta name="citation_title" content="{title}"><meta name="citation_author" content="{authors[0]}">'
-        return essay(title, authors, "<p>Volume 9, Issue 1 (2024)</p>", head)
+        summary = f"<p>Abstract: {title}. {SENTENCE}</p><p>Keywords: forest, {title[:9]}</p>"
+        return essay(title, authors, f"<p>Volume 9, Issue 1 (2024)</p>{summary}")
 
     assert set(Learnt(journal(page=page)).values("year", "volume", "number")) == {(2021, "3", "2")}
+
+
+def test_the_number_of_a_law_in_a_title_is_not_an_issues():
+    works = [("Timber Exports and Their Taxes under Law Number 6 Year 2018", ["Lena Horvat"]), *WORKS]
+    learnt = Learnt(listing("<h3>{title}</h3><p>{authors}</p><p>" + PDF + "</p>", works))
+    assert (learnt.works, set(learnt.values("year", "number"))) == (works, {(2021, "2")})
 
 
 def test_a_russian_page_with_latin_tags_gives_its_cyrillic_names():

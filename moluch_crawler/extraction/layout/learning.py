@@ -297,7 +297,7 @@ class Learner:
         return fields | {"journal": template.journal} if template.journal and not is_cited else fields
 
     def _role_of(self, name: str, work: Work) -> Role:
-        paper, found, _, _ = self._site.facts[name]
+        paper, found, is_tagged, _ = self._site.facts[name]
         most = max(2, self._shapes.total() / 2)
         listed, authors = (
             self._with_the_journal(work.fields) if work.listing else {},
@@ -314,7 +314,10 @@ class Learner:
                 each
                 for each in _SITE_WIDE
                 if self._tagged_values[each, str(found.get(each))] > most
-                and (each not in ISSUE_FIELDS or listed.get(each, found[each]) != found[each])
+                and (
+                    each not in ISSUE_FIELDS
+                    or not (is_tagged or listed.get(each, found[each]) == found[each])
+                )
             ],
         )
 

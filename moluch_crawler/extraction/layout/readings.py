@@ -516,7 +516,6 @@ class LineReader:
         text, count = piece.text, len(WORD.findall(piece.text))
         details = words.issue_in(text) if len(text) < _LONGEST_DETAILS else None
         stands_out = piece.url or piece.is_prominent
-        is_terse = count < 5 and len(_LOWER_CASE_WORD.findall(text)) < 3
         sentences = len(_SENTENCE_END.findall(text))
         if len(text) > LONGEST_TITLE or (len(text) > _SHORTEST_PROSE and sentences > 1 and not stands_out):
             piece.kind = Kind.PROSE
@@ -525,7 +524,7 @@ class LineReader:
         elif len(text) < 60 and words.ACTION.fullmatch(text):
             piece.kind = Kind.LINK
         elif (
-            details and (details.volume or details.number) and (details.year or is_terse or details.pages)
+            details and (details.volume or details.number) and (details.year or count < 5 or details.pages)
         ) or (details and details.volume and details.number):
             piece.kind = Kind.DETAILS
         elif words.FILE.search(piece.url) and _CODE_OF_A_PAPER.fullmatch(text):

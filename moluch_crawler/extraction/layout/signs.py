@@ -81,12 +81,15 @@ def _measured(
     is_outside = bool(entry.urls) and not site.name_of(entry.urls[0])
     is_deposited = is_outside and bool(words.REPOSITORY.search(entry.urls[0]))
     is_linked, is_an_article = bool(own or entry.file or is_deposited), None
+    is_the_heading = len(its_list.entries) == 1 and outline.pieces[entry.title_at].heading == 1
     is_a_talk = Kind.TIME in entry.kinds and "pages" not in entry.fields
     if not own and site.awaits(target):
         is_an_article = False
     elif its_list.pattern == SELECTED:
         is_an_article = True
     elif entry.is_paperwork or (its_list.in_frame and not own) or (is_a_talk and not is_linked):
+        is_an_article = False
+    elif is_the_heading and not own and (outline.is_about_the_site or site.facts[name].paper.has_contents):
         is_an_article = False
     elif own and own.facts.is_tagged:
         is_an_article = True

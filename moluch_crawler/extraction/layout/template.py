@@ -21,7 +21,7 @@ from moluch_crawler.extraction.layout.pieces import (
     Reading,
 )
 from moluch_crawler.extraction.layout.readings import read_as
-from moluch_crawler.extraction.names import has_patronymic, is_workplace
+from moluch_crawler.extraction.names import is_workplace
 from moluch_crawler.extraction.rules import only
 
 SAMPLE = 300
@@ -96,7 +96,13 @@ class Template:
             ):
                 targets.add(piece.url)
         banner = " ".join([window_title, *(piece.text for piece in pieces[:_BANNER] if piece.is_prominent)])
-        self._names.update({*_WORD.findall(banner.lower())})
+        people = (
+            piece for each in readings[:_BANNER] for piece in each.pieces if piece.names and piece.is_sure
+        )
+        surnames = {word for piece in people for word in _WORD.findall(piece.text.lower())}
+        self._names.update(
+            {*_WORD.findall(banner.lower())} - surnames | {*_WORD.findall(window_title.lower())}
+        )
         is_scholarly = bool(words.SCHOLARLY.search(banner)) or any("ISSN" in each.text for each in pieces)
         self._scholarly_pages += is_scholarly
         self._starts_as_scholarly |= is_scholarly and self.pages == 1
@@ -257,8 +263,7 @@ class Template:
 
     def _has_names(self, people: Piece, share: float | None, *, is_alone: bool) -> bool:
         """Return whether a piece is names. `share` says how many lines of its slot are split in the same way."""
-        may_be_the_sites = len(people.names) == 1 and not has_patronymic(people.text)
-        if self.pages >= _FEWEST_REPEATS and may_be_the_sites and self.is_named(people.text):
+        if self.pages >= _FEWEST_REPEATS and len(people.names) == 1 and self.is_named(people.text):
             return False
         if people.is_sure:
             return is_alone or share is None or share >= 0.2

@@ -212,6 +212,8 @@ def issue_in(text: str) -> PublicationDetails:
     pages = _PAGES.search(text)
     text = text.replace(pages[0], " ") if pages else text
     volume, number, year = _VOLUME.search(text), _NUMBER.search(text), _YEAR.search(text)
+    if number and not volume and _is_a_long_phrase(text[: number.start()]):
+        return PublicationDetails()
     found = PublicationDetails(
         year=int(year[0]) if year and _has_come(year[0]) else None,
         volume=volume[1] if volume else None,
@@ -229,6 +231,12 @@ def issue_in(text: str) -> PublicationDetails:
     return found._replace(
         **{name: None for name in ("volume", "number") if getattr(found, name) == str(found.year)}
     )
+
+
+def _is_a_long_phrase(before: str) -> bool:
+    """Return whether the text before a number is a title's, as in "A Study of Trade under Law No. 6 of 2018"."""
+    phrase = re.split(r"[.,:;|/()«»—–]", before)[-1]
+    return len(phrase.split()) > 4 and not (SCHOLARLY.search(phrase) or _OF_A_DATE_LINE.search(phrase))
 
 
 def is_an_issue(text: str) -> bool:
