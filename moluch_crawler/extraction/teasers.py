@@ -54,6 +54,7 @@ class _Entry(NamedTuple):
     above: list[LexborNode]
     box: LexborNode
     box_text: str
+    text_below: str
     teaser: str
 
 
@@ -71,13 +72,15 @@ def entries_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, tuple[str, 
         node.mem_id for each in root.css(_ANY_HEADING) for node in with_ancestors(each, _DEEPEST_HEADING)
     }
     listed = {}
-    for key, link, text, is_repeated, above, box, box_text, _ in entries:
+    bylines_follow = _bylines_follow(entries)
+    for key, link, text, is_repeated, above, box, box_text, text_below, _ in entries:
         is_short = len(text) <= _LONGEST_LABEL
         is_label = is_repeated or not any(map(str.isalpha, text)) or ACTION.fullmatch(text)
         headings = box.css(_ANY_HEADING) if box.mem_id in have_headings and (is_label or not is_short) else []
         outer_headings = [each for each in above if is_label and each.tag in _HEADINGS]
         titles.update(each.mem_id for each in (*headings, *outer_headings))
         lines = [*box_text.split(_BREAK), *(each.text() for each in outer_headings)]
+        lines += text_below.split(_BREAK) if bylines_follow else []
         title = link.text(separator=" " if _is_card(link, text) else "")
         if is_label or is_short or len(text) > MAX_ANCHOR_LENGTH:
             title, lines = headings[0].text() if len(headings) == 1 else "", [*lines, title]
@@ -85,6 +88,29 @@ def entries_of(links: Iterable[tuple[LexborNode, str]]) -> dict[str, tuple[str, 
         listed[key] = clean(title)[:_LONGEST_LINE], list(dict.fromkeys(short_lines))[:_MOST_LINES]
     sections = _sections(root, {each.link.mem_id: each.key for each in entries}, titles)
     return {each.key: (each.teaser, Listed(*listed[each.key], sections.get(each.key))) for each in entries}
+
+
+def _bylines_follow(entries: list[_Entry]) -> bool:
+    """Return whether a byline between two entries' elements belongs to the first of them.
+
+    It does if there is one after every element, and none inside an element or before the first of a list.
+    """
+
+    def lines_of(text: str) -> Iterator[str]:
+        return filter(None, map(clean, text.split(_BREAK)))
+
+    boxes = {each.box.mem_id for each in entries}
+    for entry in entries:
+        if not names_in(next(lines_of(entry.text_below), "")):
+            return False
+        before, node = [], entry.box.prev
+        while node is not None and node.mem_id not in boxes:
+            before.append(node)
+            node = None if node.tag in _HEADINGS else node.prev
+        opening = "".join(_texts(before[::-1], skipped_id=None)) if node is None else ""
+        if any(map(names_in, lines_of(f"{opening}{_BREAK}{entry.box_text}"))):
+            return False
+    return True
 
 
 def _entries(links: Iterable[tuple[LexborNode, str]]) -> tuple[list[_Entry], set[int]]:
@@ -114,7 +140,7 @@ def _entries(links: Iterable[tuple[LexborNode, str]]) -> tuple[list[_Entry], set
             "".join(_texts(each, skipped_id=skipped_id)) if each else "" for each in (above, [box], below)
         )
         teaser = clean(f"{before}{own}{after}".replace(_BREAK, " "))[:LONGEST_TEASER]
-        entries.append(_Entry(key, link, text, uses[text] > 1, above, box, own, teaser))
+        entries.append(_Entry(key, link, text, uses[text] > 1, above, box, own, after, teaser))
     return entries, set(owners)
 
 

@@ -27,6 +27,7 @@ BYLINES = ["Зуев А. Б., Ким В. Г.", "Лосева Анна Павло
 AUTHORS = [each.split(", ") for each in BYLINES]
 SECTIONS = ["Право", "Право", "Маркетинг", "Маркетинг"]
 ENTRY = '<div><div><a href="{url}">{title}</a></div><div>{byline}</div><div>23.06.2025</div></div>'
+FLAT_ENTRY = '<div class="j_article_h"><a href="{url}">{title}</a></div><div>{byline}</div>'
 
 
 def contents(entry=ENTRY, sections=SECTIONS, bylines=BYLINES, titles=TITLES):
@@ -52,6 +53,7 @@ def given(field, **options):
     "entry",
     [
         ENTRY,
+        FLAT_ENTRY,
         '<p>{byline} <a href="{url}">{title}</a></p>',
         '<a href="{url}"><div>{title}</div><div>{byline}</div></a>',
         '<div><h3>{title}</h3><p>Авторы: {byline}</p><a href="{url}">Читать</a></div>',
@@ -68,8 +70,13 @@ def test_entries_of_several_styles_give_their_values(entry):
 def test_a_doubtful_value_is_not_given():
     bylines = ["Зуев А. Б. и др.", "Лосева А. П., научный руководитель Ким В. Г.", "Новый Взгляд", ""]
     assert given("authors", bylines=bylines) == [None] * 4
-    # Nothing says whether a byline between two links belongs to the first or to the second.
-    assert given("authors", entry='<p>{byline}</p><p><a href="{url}">{title}</a></p>') == [None] * 4
+    # A byline between two links is not given to the first, unless the ends of the list show that it is its own.
+    above = '<p>{byline}</p><p><a href="{url}">{title}</a></p>'
+    assert given("authors", entry=above) == [None] * 4
+    assert given("authors", entry=above, bylines=["", BYLINES[1], "", BYLINES[3]]) == [None] * 4
+    assert given("authors", entry=above + "<p>Ким В. Г.</p>") == [None] * 4
+    # A page's only heading may as well be its subtitle.
+    assert [each.section for each in entries(titles=TITLES[:2])] == [None, None]
     for other in ("Часть 2", "Самые читаемые", "Декабрь", "Выпуск 2, 2018"):
         assert given("section", sections=["Право", "", other, ""])[2:] == [None, None]
     one, other = entries()[0], entries(sections=["Экономика", *SECTIONS[1:]])[0]
@@ -149,6 +156,12 @@ def test_gaps_are_filled_follow_the_listing_and_survive_reparse(site):
     assert (summary.changed, summary.unchanged, summary.problem()) == (0, 4, None)
     assert site.rebuilt().new == 4
     assert site.stored() == list(zip(authors, sections, strict=True))
+
+
+def test_pages_with_no_author_or_citation_take_the_byline_that_follows_their_link(site):
+    site.pages["/archive/1/"] = contents(FLAT_ENTRY)
+    assert site.crawl() == ""
+    assert site.stored() == list(zip(AUTHORS, SECTIONS, strict=True))
 
 
 def test_an_article_that_is_read_before_its_listing_is_completed(site, database_address):
