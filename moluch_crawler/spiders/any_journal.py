@@ -33,7 +33,7 @@ from moluch_crawler.extraction.sites import AnyJournalSite, Site
 from moluch_crawler.middlewares.bodies import sitemap_meta
 from moluch_crawler.record import OAI
 from moluch_crawler.spiders.base import HarvestSpider, refuse_redirect_to_bot_check
-from moluch_crawler.spiders.strategies.checks import finish_journal
+from moluch_crawler.spiders.strategies.checks import CORRECT_THE_SELECTOR, MAY_BE_NO_JOURNAL, finish_journal
 from moluch_crawler.spiders.strategies.layout import (
     has_to_learn,
     learn_layout,
@@ -78,10 +78,14 @@ def incomplete_journals(harvest: Harvest) -> Iterator[Finding]:
         which = f" in {len(short):,} of {len(rows):,} journals{such_as(len(short))}" if rows[1:] else " at"
         can_accept = not harvest.is_sample and any(row.stored and row.is_finished for row in short)
         how_to_accept = " To accept that articles are missing, crawl once with -a accept_shortfall=all"
-        yield Finding(
-            f"The harvest is incomplete{which} {short[0].address} : {short[0].shortfalls[0]}. "
-            f"If the site had a passing fault, run the same command again.{how_to_accept if can_accept else ''}"
-        )
+        advice = f" If the site had a passing fault, run the same command again.{how_to_accept if can_accept else ''}"
+        faults = [each for row in short for each in row.shortfalls]
+        if all(MAY_BE_NO_JOURNAL in each or CORRECT_THE_SELECTOR in each for each in faults):
+            # These say what to do, and the same command would only end the same way.
+            advice = ""
+        is_empty = all(MAY_BE_NO_JOURNAL in each for each in faults)
+        opening = "Nothing was harvested" if is_empty else "The harvest is incomplete"
+        yield Finding(f"{opening}{which} {short[0].address} : {faults[0]}.{advice}")
 
 
 class AnyJournalSpider(HarvestSpider):

@@ -239,6 +239,9 @@ class RunHistory:
             if own and (fault := self._why_crawl_is_incomplete(crawl, own, of_journals)):
                 start = f" of {crawl.start_urls[0]}" if len(crawl.start_urls) == 1 else ""
                 yield f"the {crawl.spider} crawl{start} {fault}"
+                if crawl.spider == "journal":
+                    # The journals are parts of that harvest, and so do not count as others.
+                    rows = []
         # `crawl journal` is one crawl for all journals, and its last run covers only those that it named.
         for row in rows:
             if row.shortfalls:

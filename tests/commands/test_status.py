@@ -84,6 +84,14 @@ def test_reading_commands_say_why_the_collection_is_incomplete(work, journal, se
     assert warnings("export", "-") == []
 
 
+def test_a_killed_crawl_of_a_journal_counts_as_one_harvest(work, server, capsys):
+    limits = {"CLOSESPIDER_ITEMCOUNT": 1, "CONCURRENT_REQUESTS": 1}
+    assert not run_spider(AnyJournalSpider, work.data, start_url=server.start_url, **limits).problems
+    work.change("UPDATE runs SET outcome = NULL, ended_at = NULL")
+    reason = json.loads(command(capsys, "status", "--json", MOLUCH_DATA_DIR=work.data).out)["incomplete"]
+    assert reason.endswith("was killed before its end")
+
+
 @pytest.mark.parametrize(
     ("spider", "database_address"),
     [(MoluchSpider, "sqlite"), (AnyJournalSpider, "sqlite"), (AnyJournalSpider, "postgresql")],

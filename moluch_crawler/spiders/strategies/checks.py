@@ -21,6 +21,8 @@ from moluch_crawler.utils.console import counted, first_sentence, such_as
 DESCRIBE_THE_ENTRIES = (
     'describe them under [entries] in a selectors file: see "Correct a table of contents" in docs/problems.md'
 )
+MAY_BE_NO_JOURNAL = "The site may not be a journal: check the URL, or try `scrapy crawl web`"
+CORRECT_THE_SELECTOR = "Correct that selector"
 _NAMES = {OAI: "OAI-PMH", SITEMAP: "Sitemap", LINKS: "Links"}
 _UNAVAILABLE = {OAI: "no endpoint was found", SITEMAP: "none lists the journal's pages"}
 _NOT_SERVED = (State.MISSING, State.DISALLOWED)
@@ -148,7 +150,10 @@ def no_complete_strategy(harvest: JournalHarvest) -> Iterator[Finding]:
         f"{'not all of its articles were' if harvest.stored else 'no article was'} found{why and f' ({why})'}"
     )
     if not harvest.stored and now.has_read_pages and not journal.home.is_ojs:
-        text += f". If its pages do list articles, {DESCRIBE_THE_ENTRIES}"
+        if now.failures or harvest.expected:
+            text += f". If its pages do list articles, {DESCRIBE_THE_ENTRIES}"
+        else:
+            text += f". {MAY_BE_NO_JOURNAL}. To have its articles read all the same, {DESCRIBE_THE_ENTRIES}"
     if now.unread and not journal.progress.cursor:
         text = f"its URL cannot be read: {now.unread}"
     yield Finding(text, kind="strategies", size=harvest.expected - harvest.named)
@@ -241,7 +246,7 @@ def unused_selectors(harvest: JournalHarvest) -> Iterator[Finding]:
     if names := harvest.journal.progress.layout.get("unmatched"):
         text = (
             f"nothing on its pages matches `{names[0]}` in the selectors' table [entries]. "
-            f'Correct that selector, or remove it with a line {names[0]} = "" in that table'
+            f'{CORRECT_THE_SELECTOR}, or remove it with a line {names[0]} = "" in that table'
         )
         yield Finding(text, kind="selectors", size=len(names))
 

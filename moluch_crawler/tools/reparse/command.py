@@ -147,7 +147,7 @@ def reparse(
     """
     if not warc_files(folder.warc_folder):
         raise MoluchError(
-            f"There are no WARC files in {folder.warc_folder}. `scrapy crawl moluch` writes them, unless "
+            f"There are no WARC files in {folder.warc_folder}. A crawl writes them, unless "
             "MOLUCH_WARC is 0. If they are in another data folder, name it with -s MOLUCH_DATA_DIR=…"
         )
     with open_for_writing(folder) as database:

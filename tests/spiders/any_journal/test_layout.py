@@ -231,6 +231,7 @@ def test_selectors_for_the_entries_replace_the_records_that_were_misread(tmp_pat
         file.write_text(file.read_text(encoding="utf-8") + 'pages = "span.pp"\n', encoding="utf-8")
         mistyped = Harvest(tmp_path, server, "/", selectors=str(file))
     assert "nothing on its pages matches `pages`" in mistyped.problems[0]
+    assert not any(each in mistyped.problems[0] for each in ("passing fault", "accept_shortfall"))
     assert all(each["title"].startswith("Notes from") for each in learnt.records) and learnt.records
     assert (works_in(selected.records), selected.problems) == (
         sorted((title, [], 2021) for title, _ in WORKS),

@@ -219,7 +219,10 @@ def test_a_journal_printed_on_its_issues_pages_and_one_with_no_article(tmp_path)
         )
         update = Harvest(tmp_path, server, "/les/")
     assert first.counts == [("links", 2, 2), (None, 0, None)]
-    assert "/empty/ : no article was found" in first.problems[0]
+    [problem] = first.problems
+    assert "/empty/ : no article was found" in problem
+    assert all(each in problem for each in ("may not be a journal", "crawl web", "[entries]"))
+    assert not any(each in problem for each in ("incomplete", "passing fault"))
     assert (update.counts[0], update.new, update.corrected, update.problems) == (("links", 3, 3), 1, 0, [])
 
 

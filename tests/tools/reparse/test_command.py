@@ -83,7 +83,7 @@ def test_it_is_refused_during_a_crawl(crawled):
         reparse(folder)
 
 
-def test_with_no_files_it_names_the_crawl_and_makes_nothing(tmp_path):
-    with pytest.raises(MoluchError, match="scrapy crawl moluch"):
+def test_with_no_files_it_says_what_writes_them_and_makes_nothing(tmp_path):
+    with pytest.raises(MoluchError, match="A crawl writes them"):
         reparse(DataFolder.at(tmp_path / "data"))
     assert not (tmp_path / "data").exists()
