@@ -535,7 +535,7 @@ def affiliation_in(text: str) -> str | None:
             # "Neuroscience Program, Tea University" names one place; «доцент, Университет» does not.
             is_about_a_person = any(POSITION.search(one) or looks_like_a_person(one) for one in parts[:at])
             address = takewhile(lambda one: not POSITION.match(one), parts[at + 1 :])
-            name = " ".join([*parts[at if is_about_a_person else 0 : at + 1], *address]).strip(" ,;:")
+            name = " ".join([*parts[at if is_about_a_person else 0 : at + 1], *address]).strip(" ,;:*†‡")
             name += ")" * (
                 name.count("(") > name.count(")")
             )  # The closing bracket was cut off with a job title.

@@ -334,6 +334,55 @@ def test_a_title_on_two_lines_has_no_part_among_the_authors():
     ]
 
 
+def test_linked_titles_whose_two_lines_each_look_like_a_name_stay_whole():
+    titles = [
+        "Lichen Diversity On<br>Abandoned Railway Bridges",
+        "Groundwater Nitrates<br>Near Dairy Farms",
+        "Dialect Words For Snow<br>In Three Villages",
+    ]
+    works = [(title, names) for title, (_, names) in zip(titles, WORKS, strict=False)]
+    learnt = Learnt(
+        listing('<div><a href="/f/{at}.pdf">{title}</a><div class=w>{authors}</div></div>', works)
+    )
+    assert learnt.works == [(title.replace("<br>", " "), names) for title, names in works]
+
+
+def test_a_title_that_its_page_sets_as_two_paragraphs_gives_one_record():
+    def page(title, authors):
+        first, second, rest = title.split(" ", 2)
+        head = f"<p><b>{first} {second}</b></p><p><b>{rest}</b></p><div class=x>{', '.join(authors)}</div>"
+        return html("", f"{head}<p>Abstract. {title}. {SENTENCE}</p>{text(title)}")
+
+    learnt = Learnt(journal(page=page))
+    assert learnt.works == WORKS
+    assert learnt.values("url") == [(f"{HOME}/a/{at}",) for at in range(len(WORKS))]
+
+
+@pytest.mark.parametrize("label", ["", "Abstract. "])
+@pytest.mark.parametrize(
+    "end", ["", "<p>Keywords: fir, pine</p>", "<p>Journal of Forests, 2021, 3(2), pp. 31-39</p>"]
+)
+def test_an_unlisted_page_in_the_articles_template_is_an_article(label, end):
+    def page(title, authors):
+        head = f"<div class=t>{title}</div><div class=x>{', '.join(authors)}</div>"
+        body = text(title).replace("<p>", "<p>Part 1: ")
+        return html("", f"{head}<p class=s>{label}On {title.lower()}. {SENTENCE * 2}</p>{body}{end}")
+
+    works = [*WORKS, ("Fir cones in a dry year", ["Lena Horvat"])]
+    learnt = Learnt(journal(page=page) | {"/a/9": page(*works[-1])})
+    assert learnt.works == works
+    assert learnt.values("abstract") == [
+        (f"On {title.lower()}. {SENTENCE * 2}".strip(),) for title, _ in works
+    ]
+
+
+def test_a_mark_after_a_workplace_is_no_part_of_it():
+    learnt = Learnt(
+        journal(page=lambda title, authors: essay(title, [*authors[:-1], f"{authors[-1]} (Tea University)*"]))
+    )
+    assert (learnt.works, learnt.values("affiliations")) == (WORKS, [(["Tea University"],)] * len(WORKS))
+
+
 def test_each_entry_has_the_issue_and_the_section_of_the_heading_above_it():
     entry = "<p><b>{}</b><br>{}<br>pp. {}</p>"
     entries = [

@@ -138,6 +138,8 @@ class Learner:
             for chance, page in weighed:
                 if page:
                     self._listed[page] = max(chance, self._listed.get(page, 0))
+        listed = (page for page, chance in self._listed.items() if chance >= LIKELY)
+        self._shapes.update(map(shape_of, islice(listed, SAMPLE)))
 
     def _judged(self, name: str, outline: Outline) -> Iterator[_Judged]:
         entries = ((each, entry) for each in outline.lists for entry in each.entries)
@@ -150,12 +152,12 @@ class Learner:
             return not facts.is_tagged
         if self._listed.get(name, 0) >= LIKELY:
             return False
+        likely = [each for each in self._judged(name, outline) if each.chance >= LIKELY]
+        is_like_the_articles = self._shapes[shape_of(name)] >= _FEWEST_OF_A_SHAPE and facts.paper.is_described
+        if is_like_the_articles and len(likely) == 1 and not likely[0].own_page:
+            return False
         # The rules for a single page may have taken the first entry of a listing for the page's own article.
-        titles = (
-            entry.title
-            for its_list, entry, chance, _ in self._judged(name, outline)
-            if chance >= LIKELY and len(its_list.entries) > 1
-        )
+        titles = (each.entry.title for each in likely if len(each.its_list.entries) > 1)
         return (
             not facts.found
             or facts.paper.is_a_listing
@@ -216,7 +218,6 @@ class Learner:
         votes = SlotVotes()
         for name, fields in islice(((work.page, work.fields) for work in self._works if work.page), SAMPLE):
             paper, found, _, _ = self._site.facts[name]
-            self._shapes[shape_of(name)] += 1
             self._tagged_values.update((each, str(found[each])) for each in _SITE_WIDE if each in found)
             if (at := paper.title_at(fields["title"])) is not None:
                 votes.add(paper, at, fields | found)
@@ -247,14 +248,12 @@ class Learner:
         paper, heading = facts.paper, next(iter(self._site.outline(name).headings), "")
         if facts.is_news or self._listed.get(name, 1) < POSSIBLE or words.is_about_the_site(heading):
             return False
-        if not facts.found:
+        at = paper.title_at(facts.found["title"]) if facts.found else None
+        # The rules for a single page may have taken the journal's name for the title.
+        if not facts.found or (at is None and self._site.template.is_named(facts.found["title"])):
             fits = title_at is not None and self._shapes[shape_of(name)] >= _FEWEST_OF_A_SHAPE
-            return (
-                fits and bool(paper.byline(title_at or 0)) and len(paper.parts) > 0 and not paper.is_a_listing
-            )
-        at = paper.title_at(facts.found["title"])
-        if at is None and self._site.template.is_named(facts.found["title"]):
-            return False
+            has_parts = paper.parts or paper.in_slot(self.layout.slots.get("abstract"), Kind.PROSE, Kind.TEXT)
+            return bool(fits and paper.byline(title_at or 0) and has_parts) and not paper.is_a_listing
         is_cited = at is None or (not paper.pieces[at].is_prominent and at > 0)
         return not (is_cited and names_in(heading)) and not words.is_about_the_site(facts.found["title"])
 

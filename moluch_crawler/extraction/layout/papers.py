@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Any
 
 from moluch_crawler.extraction.labels import split_keywords
@@ -124,7 +124,14 @@ class Paper:
             for at, piece in enumerate(self.pieces[:_MOST_TITLES])
             if len(piece.text) <= 2 * LONGEST_TITLE and (score := likeness(title, piece.text))
         }
-        return max(scores, key=scores.__getitem__, default=None)
+        # A title may be typed as two paragraphs.
+        pairs = enumerate(pairwise(self.pieces[:_MOST_TITLES]))
+        halves = (
+            at
+            for at, (one, other) in pairs
+            if one.slot == other.slot and letters(one.text + other.text) == letters(title)
+        )
+        return max(scores, key=scores.__getitem__) if scores else next(halves, None)
 
     def in_slot(self, slot: str | None, *kinds: Kind) -> int | None:
         found = (at for at, piece in enumerate(self.pieces) if piece.slot == slot and piece.kind in kinds)
@@ -271,7 +278,8 @@ class SlotVotes:
     def add(self, paper: Paper, title_at: int, known: Mapping[str, Any]) -> None:
         byline = paper.byline(title_at)
         slots = {"title": paper.pieces[title_at].slot, "authors": byline[0].slot if byline else None}
-        abstract = known.get("abstract")
+        labelled = (each.text for each in paper.pieces if each.kind is Kind.ABSTRACT)
+        abstract = known.get("abstract") or next(labelled, None)
         slots["abstract"] = (abstract and paper.own_slot_of(abstract)) or paper.summary_slot(title_at)
         if keywords := known.get("keywords"):
             slots["keywords"] = paper.own_slot_of(" ".join(keywords))

@@ -62,7 +62,7 @@ class Role:
                 return True
             if any(is_cyrillic(name) for name in names) and not any(map(is_cyrillic, known)):
                 return True
-        if letters(self.listed.get("title", "")) not in ("", letters(found.get("title", ""))):
+        if letters((self.listed or self.shown).get("title", "")) not in ("", letters(found.get("title", ""))):
             return True
         is_overrun = _runs_on(found.get("abstract"), self.shown.get("abstract"))
         return (

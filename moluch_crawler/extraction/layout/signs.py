@@ -87,9 +87,12 @@ def _measured(
         is_an_article = False
     elif its_list.pattern == SELECTED:
         is_an_article = True
-    elif entry.is_paperwork or (its_list.in_frame and not own) or (is_a_talk and not is_linked):
-        is_an_article = False
-    elif is_the_heading and not own and (outline.is_about_the_site or site.facts[name].paper.has_contents):
+    elif (
+        entry.is_paperwork
+        or (its_list.in_frame and not own)
+        or (is_a_talk and not is_linked)
+        or (is_the_heading and not own and (outline.is_about_the_site or site.facts[name].paper.has_contents))
+    ):
         is_an_article = False
     elif own and own.facts.is_tagged:
         is_an_article = True

@@ -354,11 +354,17 @@ def _unmask_titles(pieces: Sequence[Piece]) -> set[Piece]:
         is_credited = any(each.names and BY.match(each.text) for each in pieces[at + 1 : at + 2])
         near = (each for each in pieces[max(0, at - 2) : at + 3] if each.names and each.slot != piece.slot)
         has_a_byline = any(not each.heading and (piece.heading or is_for_names(each.slot)) for each in near)
+        of_its_link = [
+            each
+            for each in pieces[max(0, at - 1) : at + 2]
+            if (each.url, each.slot) == (piece.url, piece.slot)
+        ]
+        is_a_wrapped_link = piece.url and len(of_its_link) > 1
         is_a_linked_title = piece.url and kinds[piece.slot, Kind.TEXT] >= 2 * kinds[piece.slot, Kind.NAMES]
         if (
             is_credited
             or is_a_linked_title
-            or (has_a_byline and (piece.heading or not is_for_names(piece.slot)))
+            or (has_a_byline and (piece.heading or is_a_wrapped_link or not is_for_names(piece.slot)))
         ):
             piece.kind, piece.names = Kind.TEXT, []
             unmasked.add(piece)
