@@ -39,7 +39,7 @@ PAPERWORK = re.compile(
     r"|^(?:notes on |list of |our )?(?:contributors|reviewers)\W*$|committees?\W*$|(?:author|submission) guidelines"
     r"|copyright (?:form|transfer)|(?:article|paper|manuscript) template|(?:licen[sc]e|publishing) agreement"
     r"|^publication ethics|all rights|©|^about (?:the |this )?(?:journal|authors?|publisher|university|society|us)"
-    r"|^about contributors|^на главную"
+    r"|^(?:part|часть) [\dIVX]+\W*$|^about contributors|^на главную"
     r"|^(?:back|return|go) to\b.{0,30}$|^(?:назад|вернуться|перейти)\b"
     r"|^(?:содержание|оглавление|зміст)\W*(?:$|номера|вып)"
     r"|^(?:download|скачать) (?:the |this )?(?:issue|volume|journal|номер|выпуск|журнал|сборник|том)|^возврат к"
