@@ -40,8 +40,9 @@ class Progress(RunComponent):
         settings, urls = self.run.settings, self.run.hooks.start_urls
         crawl = f"the crawl of {urls[0]}" if urls else "the crawl"
         crawl += f" and {counted(len(urls) - 1, 'other URL')}" if urls[1:] else ""
-        say(f"The spider `{self.run.hooks.name}` {self.run.mode} {crawl}")
-        say(f"The data folder is {self.run.folder.path}")
+        say(
+            f"The spider `{self.run.hooks.name}` {self.run.mode} {crawl} in the folder {self.run.folder.path}"
+        )
         if self.run.database.is_shared:
             say(f"The collection and the queue are in {self.run.database.location}")
         if self.run.hooks.topic and self.run.order_name in ("bfs", "dfs"):

@@ -124,10 +124,9 @@ class HeadFinder:
         """Return the free titles of the slot that have free names on the pattern's side."""
         places = (at for at in self._slots[pattern.slot] if not self._is_taken[at])
         heads = list(filter(None, (self._with_names(at, pattern) for at in places)))
-        heads = sorted(
-            {head.names[0]: head for head in sorted(heads, key=attrgetter("weight"))}.values(),
-            key=attrgetter("title"),
-        )
+        # Of two titles that reach the same names, the likelier one keeps them.
+        best = {head.names[0]: head for head in sorted(heads, key=attrgetter("weight"))}
+        heads = [head for head in heads if best[head.names[0]] is head]
         # In a slot that holds both, a name can pass for the title of the next one.
         claimed = {at for head in heads for at in head.names}
         heads = [head for head in heads if head.title not in claimed]
