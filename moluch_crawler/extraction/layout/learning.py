@@ -262,11 +262,12 @@ class Learner:
         template = self._site.template
         if template.is_scholarly or len(self._headed_issues) > 1 or SELECTED in self._accepted:
             return True
+        if not (template.speaks_of_publishing or any(facts.is_tagged for facts in self._site.facts.values())):
+            return False
         # A researcher's home page may speak of journals and editors too.
         bylines = [{*work.fields.get("authors", ())} for work in islice(self._works, SAMPLE)]
         most = max(Counter(chain(*bylines)).values(), default=0)
-        has_tags = any(facts.is_tagged for facts in self._site.facts.values())
-        return (template.speaks_of_publishing or has_tags) and most <= max(2, 0.7 * len(bylines))
+        return most <= max(2, 0.7 * len(bylines))
 
     def _keep_only_tagged_pages(self) -> None:
         self._roles.clear()

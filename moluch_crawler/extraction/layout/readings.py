@@ -169,6 +169,12 @@ def _is_a_source(text: str) -> bool:
     )
 
 
+def _may_be_a_cited_title(piece: Piece) -> bool:
+    if piece.kind is not Kind.TEXT or _VANCOUVER_NAME.fullmatch(piece.text.rstrip(".")):
+        return False
+    return bool(piece.url) or len(WORD.findall(piece.text.partition("(")[0])) > 1
+
+
 class LineReader:
     """Splits one line. Its methods take a part of the line as the offsets `start` and `end`."""
 
@@ -327,22 +333,18 @@ class LineReader:
             and re.search(r"[.,?”\"»]\W*(?:[Ii]n:? )?$", self._text[start : span.start])
         ]
         stops = [found.start() for found in _BEFORE_THE_SOURCE.finditer(self._text, start, end)]
-        for at in [*italics[-1:], *stops][:9]:
+        for at in filter(lambda at: self._may_be_a_source(at, end), [*italics[-1:], *stops][:9]):
             head = self._names_and_title(*self._trimmed(start, at), is_cited=True)
-            details = words.issue_in(self._text[at:end])
-            is_placed = details.has_numbering or details.year or _BARE_VOLUME.search(self._text, at, end)
-            is_a_subtitle = _YEAR_IN_A_PHRASE.fullmatch(self._text, at, end) and not _is_a_source(
-                self._text[at:end]
-            )
-            has_a_title = any(
-                not _VANCOUVER_NAME.fullmatch(piece.text.rstrip("."))
-                and piece.kind is Kind.TEXT
-                and (piece.url or len(WORD.findall(piece.text.partition("(")[0])) > 1)
-                for piece in head
-            )
-            if is_placed and not is_a_subtitle and has_a_title and any(piece.names for piece in head):
+            if any(map(_may_be_a_cited_title, head)) and any(piece.names for piece in head):
                 return at
         return None
+
+    def _may_be_a_source(self, start: int, end: int) -> bool:
+        """Return whether the part has a volume, a number or a year, and is not a subtitle that ends in a year."""
+        text = self._text[start:end]
+        details = words.issue_in(text)
+        is_placed = details.has_numbering or details.year or _BARE_VOLUME.search(text)
+        return bool(is_placed) and not (_YEAR_IN_A_PHRASE.fullmatch(text) and not _is_a_source(text))
 
     def _names_and_title(self, start: int, end: int, *, is_cited: bool = False) -> list[Piece]:
         """Return the part as names, as a title, or as both."""

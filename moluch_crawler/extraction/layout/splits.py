@@ -61,12 +61,13 @@ def best_of(choices: Sequence[Choice], *, is_expected: bool, usual_cut: str) -> 
     scores = [
         score_of(each.signs, fitted_weights().splits) + _USUAL * (each.cut == usual_cut) for each in choices
     ]
-    if max(scores, default=_UNLIKELY) <= (_UNLIKELY if is_expected else _DOUBTFUL):
+    score = max(scores, default=_UNLIKELY)
+    if score <= (_UNLIKELY if is_expected else _DOUBTFUL):
         return []
-    best = choices[scores.index(max(scores))]
+    best = choices[scores.index(score)]
     # Doubtful names are kept only if the other lines in their slot agree.
     for piece in best.pieces:
-        piece.is_sure &= max(scores) > _SURE
+        piece.is_sure &= score > _SURE
         piece.cut = best.cut or ""
     return best.pieces
 

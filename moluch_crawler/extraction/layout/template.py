@@ -106,11 +106,8 @@ class Template:
         is_scholarly = bool(words.SCHOLARLY.search(banner)) or any("ISSN" in each.text for each in pieces)
         self._scholarly_pages += is_scholarly
         self._starts_as_scholarly |= is_scholarly and self.pages == 1
-        telling = " | ".join(each.text for each in pieces if each.url or each.is_prominent or self.pages == 1)
-        self.speaks_of_publishing = self.speaks_of_publishing or bool(
-            any(map(words.PUBLISHING.search, telling.split(" | ")))
-            or (self.pages == 1 and words.SERIAL.search(telling))
-        )
+        if not self.speaks_of_publishing:
+            self.speaks_of_publishing = _speaks_of_publishing(pieces, is_the_start_page=self.pages == 1)
         self._title_parts.update({*words.BETWEEN_PARTS_OF_A_TITLE.split(window_title)})
         self._institutional_pages += bool(words.INSTITUTION.search(banner))
         self._common_words.update(
@@ -207,9 +204,8 @@ class Template:
     def _is_repeated(self, reading: Reading, at_least: float) -> bool:
         return bool(reading.pieces) and self._repeats[_identity_of(reading)] >= at_least
 
-    def _as_usual(self, reading: Reading, own: _Forms) -> list[Piece]:
+    def _as_usual(self, reading: Reading, slot: str, form: Form, look: str, own: _Forms) -> list[Piece]:
         """Return a line's pieces as most lines with its look are split, if it differs and can be read in that way."""
-        (slot, form), look = _form_of(reading) or ("", ()), _look_of(reading)
         is_among_bylines = (own.share(look, ONLY_NAMES, 3) or own.share(slot, ONLY_NAMES, 3) or 0) > 0.5
         if form == NAMES_FIRST and is_among_bylines and (whole := _as_byline(reading)):
             return whole
@@ -225,12 +221,11 @@ class Template:
 
     def _settled(self, reading: Reading, own: _Forms) -> list[Piece]:
         """Return a line's pieces, with the other lines in its slot deciding whether it has names."""
-        if usual := self._as_usual(reading, own):
+        (slot, form), look = _form_of(reading) or ("", ()), _look_of(reading)
+        if usual := self._as_usual(reading, slot, form, look, own):
             return usual
-        found, look = _form_of(reading), _look_of(reading)
-        if not found:
+        if not form:
             return reading.pieces
-        slot, form = found
 
         def shares(form: Form) -> list[float]:
             known = own.share(slot, form, 3), self._forms.share(slot, form, 4), own.share(look, form, 3)
@@ -241,7 +236,7 @@ class Template:
                 return reading.without_names
             # The names may have a style that other lines give only to names.
             of_style = [own.share(people.slot, ONLY_NAMES, 3) or 0] if people.slot != slot else []
-            share = max(shares(form) + of_style) if shares(form) else None
+            share = max(of_form + of_style) if (of_form := shares(form)) else None
             is_kept = self._has_names(people, share, is_alone=form == ONLY_NAMES)
             links = (each.url for each in reading.pieces if each.kind is Kind.TEXT and each.url != people.url)
             is_kept |= people.is_sure and any(links)
@@ -277,6 +272,16 @@ class Template:
         """Return whether the site also writes most words of the name in lower case, as it would those of a title."""
         found = [word.lower() for word in _WORD.findall(name) if not word.islower()]
         return 2 * sum(word in self._common_words for word in found) >= len(found) > 0
+
+
+def _speaks_of_publishing(pieces: Sequence[Piece], *, is_the_start_page: bool) -> bool:
+    """Return whether a link or a heading speaks of publishing. On the start page, any text may."""
+    texts = (each.text for each in pieces if each.url or each.is_prominent or is_the_start_page)
+    return any(
+        words.PUBLISHING.search(part) or (is_the_start_page and words.SERIAL.search(part))
+        for text in texts
+        for part in text.split(" | ")
+    )
 
 
 def _identity_of(reading: Reading) -> int:
